@@ -1,0 +1,12 @@
+"""What the commands share in how they answer."""
+
+import json
+from typing import Annotated
+
+import typer
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))

@@ -1,0 +1,98 @@
+"""The git checkout that a command runs in."""
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from checks.errors import BadInput
+from checks.git import Change, Commit, UnknownCommit
+
+
+class GitFailed(BadInput):
+    """git itself refused. The message ends with its reason."""
+
+
+class Checkout:
+    """Satisfies `checks.git.Git`."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @classmethod
+    def around(cls, folder: Path) -> "Checkout":
+        return cls(Path(cls(folder).git("rev-parse", "--show-toplevel")))
+
+    def git_bytes(self, *arguments: str) -> bytes:
+        try:
+            done = subprocess.run(
+                ["git", "--literal-pathspecs", *arguments], cwd=self.root, capture_output=True
+            )
+        except FileNotFoundError as error:
+            raise BadInput(f"cannot run git in {self.root}: {error.strerror}") from error
+        if done.returncode:
+            reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise GitFailed(f"git {arguments[0]} failed in {self.root}: {reason}")
+        return done.stdout
+
+    def git(self, *arguments: str) -> str:
+        return self.git_bytes(*arguments).decode(errors="replace").removesuffix("\n")
+
+    def resolve(self, revision: str) -> str | None:
+        """The id of the commit that a branch, tag or abbreviation names."""
+        try:
+            return self.git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        except GitFailed:
+            return None
+
+    def require(self, revision: str) -> str:
+        if (commit := self.resolve(revision)) is None:
+            raise BadInput(f"{revision!r} is not a commit in this checkout")
+        return commit
+
+    def commit(self, commit: str) -> Commit:
+        # The raw object still names its parents in a shallow clone; `git log` does not.
+        head, _, message = self._about(commit, "cat-file", "commit", commit).partition("\n\n")
+        fields = [line.partition(" ")[::2] for line in head.split("\n")]
+        parents = tuple(value for name, value in fields if name == "parent")
+        return Commit(commit, fields[0][1], parents, message)
+
+    def blob_id(self, commit: str, path: str) -> str | None:
+        return self._list(commit, "--", path).get(path)
+
+    def blob(self, blob_id: str) -> bytes:
+        return self.git_bytes("cat-file", "blob", blob_id)
+
+    def files(self, commit: str, folder: str) -> dict[str, str]:
+        below = [f"{folder.rstrip('/')}/"] if folder else []
+        return self._list(commit, "-r", "--", *below)
+
+    def changes(self, before: str, after: str) -> Sequence[Change]:
+        listing = self._about(f"{before} or {after}", "diff-tree", "-r", "-z", before, after)
+        fields = listing.split("\0")
+        return [
+            Change(path, *(blob if blob.strip("0") else None for blob in entry.split()[2:4]))
+            for entry, path in zip(fields[::2], fields[1::2], strict=False)
+        ]
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        for commit in (one, other):
+            self.commit(commit)
+        try:
+            return self.git("merge-base", one, other)
+        except GitFailed:
+            return None
+
+    def commits(self, base: str, head: str) -> Sequence[Commit]:
+        listing = self._about(f"{base} or {head}", "rev-list", "--reverse", f"{base}..{head}")
+        return [self.commit(commit) for commit in listing.split()]
+
+    def _list(self, commit: str, *arguments: str) -> dict[str, str]:
+        listing = self._about(commit, "ls-tree", "-z", commit, *arguments)
+        rows = (row.split("\t", 1) for row in listing.split("\0") if row)
+        return {path: entry.split()[2] for entry, path in rows if entry.split()[1] == "blob"}
+
+    def _about(self, commit: str, *arguments: str) -> str:
+        try:
+            return self.git(*arguments)
+        except GitFailed as error:
+            raise UnknownCommit(commit) from error

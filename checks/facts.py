@@ -1,0 +1,49 @@
+"""What GitHub says of pull requests, people and workflows, as the rules need it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+# "maintain" stands for the maintain and admin roles.
+Role = Literal["none", "read", "write", "maintain"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pull:
+    number: int
+    state: Literal["open", "closed", "merged"]
+    head: str
+    branch: str
+    target: str  # the base branch
+    fork: bool  # True as well when the head repository has been deleted
+    author: str
+    author_is_bot: bool = False
+    ours: bool = False  # this App opened it
+    body: str = ""
+    auto_merge: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    id: int
+    login: str
+    bot: bool
+    state: str  # APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED or PENDING
+    commit: str | None  # the head that was reviewed
+    at: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkflowRun:
+    """One attempt of a GitHub Actions run."""
+
+    id: int
+    attempt: int
+    workflow: str  # the path of its file
+    event: str
+    head: str
+    branch: str | None
+    fork: bool
+    conclusion: str | None  # None until it has completed
+    url: str
+    title: str = ""

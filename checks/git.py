@@ -1,0 +1,60 @@
+"""What the rules may ask of a repository. GitHub and a local checkout both answer it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+
+class UnknownCommit(Exception):
+    """The repository does not hold this commit, so nothing can be told about it."""
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    tree: str
+    parents: tuple[str, ...]
+    message: str
+    # GitHub logins. A local checkout, or an address that GitHub does not know, gives None.
+    author: str | None = None
+    committer: str | None = None
+
+
+@dataclass(frozen=True)
+class Change:
+    """One path that differs between two trees, in content or mode. None means absent."""
+
+    path: str
+    before: str | None
+    after: str | None
+
+
+class Git(Protocol):
+    """Commits are given by full id. Each method raises UnknownCommit for one that is missing."""
+
+    def commit(self, commit: str) -> Commit: ...
+
+    def blob_id(self, commit: str, path: str) -> str | None:
+        """None only when the commit is known to have no file at that path."""
+
+    def blob(self, blob_id: str) -> bytes: ...
+
+    def files(self, commit: str, folder: str) -> dict[str, str]:
+        """Path to blob id, for every file at any depth below the folder."""
+
+    def changes(self, before: str, after: str) -> Sequence[Change]:
+        """Every path that differs between the two commits' trees, with no cap on their number."""
+
+    def merge_base(self, one: str, other: str) -> str | None: ...
+
+    def commits(self, base: str, head: str) -> Sequence[Commit]:
+        """The commits that head has and base lacks, oldest first."""
+
+
+def read_file(git: Git, commit: str, path: str) -> bytes | None:
+    blob_id = git.blob_id(commit, path)
+    return None if blob_id is None else git.blob(blob_id)
+
+
+def contains(git: Git, commit: str, ancestor: str) -> bool:
+    return commit == ancestor or git.merge_base(ancestor, commit) == ancestor

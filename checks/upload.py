@@ -1,0 +1,87 @@
+"""What a CI job sends for one test command, and what it gets back.
+
+Plain dataclasses, so that `flakewarden run` starts quickly. The App validates them on arrival.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+MAX_TESTS = 1_000_000
+MAX_BYTES = 256 * 2**20  # of JSON, once decompressed
+MAX_MESSAGE_CHARS = 4_000
+MAX_TEXT_CHARS = 32_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Failure:
+    """One failing try of a test, already redacted. Its signature follows from these fields."""
+
+    test: str
+    file: str | None = None  # from the repository's root
+    blob: str | None = None  # of that file, in the commit tested
+    line: int | None = None  # where to annotate; no part of the signature
+    type: str = ""
+    message: str = ""
+    text: str = ""
+    retried: bool = False  # a later try in the same run passed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """Why this commit was tested."""
+
+    head: str  # the commit that carries the check: on a pull request, not the test merge
+    base: str | None = None  # what the test merge or the merge-queue commit was built on
+    branch: str | None = None  # the branch pushed to; None on a pull request and in the queue
+    pull: int | None = None
+    target: str | None = None  # the branch that the pull request or the queue merges into
+
+
+@dataclass(frozen=True, kw_only=True)
+class CiJob:
+    run: str = ""
+    attempt: int = 1
+    job: str = ""
+    workflow: str = ""  # .github/workflows/NAME.yml; empty outside GitHub Actions
+    url: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Upload:
+    schema: Literal[1] = 1
+    commit: str
+    tree: str
+    suite: str
+    variant: str
+    shard: str = ""  # I/N
+    runner: str = ""  # pytest, jest, vitest or playwright; empty for any other producer
+    origin: Origin
+    ci: CiJob
+    ran_at: int  # when the command started, in seconds since the epoch
+    exit_code: int  # the command's own, before leases
+    reports: tuple[str, ...]  # SHA-256 of each, which tells two executions apart
+    # Why the results are not the whole story: a crash, a collection error, an early stop.
+    problems: tuple[str, ...] = ()
+    # An identity is in `passed` only if none of its entries ended in failure.
+    passed: tuple[str, ...] = ()
+    skipped: tuple[str, ...] = ()
+    failures: tuple[Failure, ...] = ()
+    # Identities that several different tests of one report share.
+    ambiguous: tuple[str, ...] = ()
+    # Identities whose repeated, passing entries may be failed tries that the report hides.
+    possible_retries: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Owned:
+    test: str
+    owner: str
+    expires_on: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Receipt:
+    run: int
+    new: bool  # False when this run was on record already
+    owned: tuple[Owned, ...] = ()  # tests whose every failure in this run is under a live lease
+    notes: tuple[str, ...] = ()  # lines for the job's log

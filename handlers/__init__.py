@@ -1,0 +1,1 @@
+"""One module for each event, command or schedule: gather, judge, publish."""

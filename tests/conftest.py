@@ -1,0 +1,37 @@
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+OUTSIDE_SETTINGS = ("GITHUB_", "ACTIONS_", "RUNNER_", "FLAKEWARDEN_", "GIT_", "PYTEST_ADDOPTS")
+
+
+def pytest_configure():
+    # Our own CI must not look like the CI of the sample projects, nor lend them credentials.
+    for name in [name for name in os.environ if name.startswith(OUTSIDE_SETTINGS) or name == "CI"]:
+        del os.environ[name]
+    os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the outside corpus is not beside this checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def node_modules():
+    folder = ROOT / "tests" / "node" / "node_modules"
+    if not folder.is_dir():
+        pytest.skip("needs Node.js 20+ and npm, with which `make test` installs tests/node")
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path):
+    from tests.project import Project
+
+    return Project(tmp_path / "project")
