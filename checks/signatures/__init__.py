@@ -1,0 +1,64 @@
+"""Tells whether two failures are the same failure, from what the ledger keeps of each."""
+
+import hashlib
+from dataclasses import dataclass
+
+from checks.signatures import _assertions, _frames, _said
+from checks.upload import Failure
+
+__all__ = ["MASKING", "Signature", "has_text", "headline", "sign"]
+
+# Raise this whenever a failure would be signed differently: stored signatures are then redone.
+MASKING = 1
+
+_FUNCTIONS_NAMED = 3
+_NAME_CHARS = 80
+_HEADLINE_LINES = 6
+_HEADLINE_WIDTH = 200
+# These strike wherever the code happens to be, so the function that raised says nothing.
+_INTERRUPTIONS = ("timeout", "timed out", "recursion", "call stack size", "stackoverflow")
+
+
+@dataclass(frozen=True)
+class Signature:
+    digest: str
+    location: str
+
+
+def sign(failure: Failure) -> Signature:
+    said = _said.read(failure)
+    frames = _frames.read(said.trace)
+    own = _frames.in_test_file(frames, failure)
+    raiser = next((frame for frame in frames if not frame.in_library), None)
+
+    essence = [said.type, *_assertions.essence(said, raiser.statement if raiser else "")]
+    opening = " ".join([said.type, *said.lines[:1]]).lower()
+    if raiser and own and raiser not in own and not any(w in opening for w in _INTERRUPTIONS):
+        essence.append(raiser.function)
+    digest = hashlib.sha256("\n".join(essence).encode(errors="replace")).hexdigest()[:16]
+
+    kind = _assertions.operator(said) or said.type
+    # Jest names the calling frame after the matcher that it calls.
+    matcher = kind.rpartition(".")[2]
+    names = dict.fromkeys(f.function[:_NAME_CHARS] for f in own if f.function not in ("", matcher))
+    functions = " < ".join(list(names)[:_FUNCTIONS_NAMED])
+    if not kind and not functions:
+        return Signature(digest, digest)
+    kind = kind[:_NAME_CHARS] or "failure"
+    return Signature(digest, f"{kind} in {functions}" if functions else kind)
+
+
+def has_text(failure: Failure) -> bool:
+    """False for a retry that left nothing to compare."""
+    return bool(failure.message.strip() or failure.text.strip())
+
+
+def headline(failure: Failure) -> str:
+    """What the failure said, in a few lines, without colour or stack. Empty if it said nothing."""
+    said = _said.read(failure)
+    lines = said.lines or [said.type]
+    shown = [
+        line if len(line) <= _HEADLINE_WIDTH else f"{line[: _HEADLINE_WIDTH - 1]}…"
+        for line in lines[:_HEADLINE_LINES]
+    ]
+    return "\n".join([*shown, "…"] if len(lines) > len(shown) else shown)

@@ -1,0 +1,87 @@
+"""Masks what differs between two showings of one fault.
+
+Each pattern starts only at the edge of a token and never backtracks into one, so that time
+grows with the text's length and no faster.
+"""
+
+import re
+
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_PATH = re.compile(
+    r"(?<![\w./\\:~<-])(?:file://|[A-Za-z]:|~|\.\.(?=[/\\]))?(?:[/\\]{1,4}+[\w.@+~%=-]++){2,}+[/\\]?"
+)
+_TEMP_FOLDER = re.compile(r"/(?:_?te?mp|var/folders)/", re.IGNORECASE)
+_SET = re.compile(r"\{([^{}]*+)\}")
+_WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]{6,}+")
+_HEX = re.compile(r"[0-9a-f]++|[0-9A-F]++")
+_CHARACTER_RUN = re.compile(r"\d++|[A-Z]?[a-z]++|[A-Z]")
+_NUMBER = re.compile(r"(?<![A-Za-z\d])[-+]?\d++(?:\.\d++)?|<n>")
+_HTTP_STATUS = re.compile(r"[1-5]\d\d")
+_TOKEN = re.compile(r"<\w++>|\w++")
+
+_MASKS = [
+    (re.compile(pattern), mask)
+    for pattern, mask in (
+        (r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b", "<id>"),
+        (r"\b0x[0-9a-fA-F]{5,}+|(?<=\w)@[0-9a-f]{5,8}\b", "<id>"),
+        (r"\btmp[a-z0-9_]{8}\b", "<tmp>"),
+        (r"\bdatetime\.(?:datetime|date|time|timedelta)\([^()]*+", "<time>"),
+        (rf"\b(?:[A-Z][a-z]{{2}},? )?(?:\d\d? {_MONTH}|{_MONTH} {{1,2}}\d\d?)\b", "<time>"),
+        (r"\b(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?/\d\d?/\d{4})T?", "<time>"),
+        (r"(?<![\d:])\d\d?:\d\d:\d\d(?:[.,]\d++)?(?:Z| ?[-+]\d\d:?\d\d| [AP]M)?", "<time>"),
+        (r"\b\d{1,3}(?:\.\d{1,3}){3}\b|\[[0-9a-f]{0,4}:[0-9a-f:]{1,40}\]|(?<!\w)::1\b", "<host>"),
+        (r"(?:(?<=<host>)|(?<=localhost)):\d++", ":<n>"),
+        (r"(\.[a-z]{1,6}):\d++(?::\d++)?", r"\1"),
+        (
+            r"(?<![\w.])(?:\d++h)?(?:\d++m(?=\d))?\d++(?:\.\d++)? ?"
+            r"(?:[nuµm]?s|(?:milli|micro|nano)?sec(?:ond)?s?|min(?:ute)?s?)\b",
+            "<duration>",
+        ),
+        (
+            r"(?i)(?<![a-z])(pid|port|process|thread|worker|gw|id|seed|line|fd|attempt)"
+            r"[ =:#'\"-]{0,4}+\d++\b",
+            r"\1 <n>",
+        ),
+    )
+]
+_LONG_NUMBER = re.compile(r"(?<!\d)(?:\d++\.\d++(?:e[-+]?\d++)?|\d{4,}+)")
+
+
+def mask(line: str) -> str:
+    """Short whole numbers stay: a status or an exit code tells faults apart."""
+    line = _PATH.sub(_file_name, line)
+    for pattern, replacement in _MASKS:
+        line = pattern.sub(replacement, line)
+    line = _WORD.sub(lambda word: "<id>" if _is_random(word[0]) else word[0], line)
+    line = _LONG_NUMBER.sub("<n>", line)
+    line = _SET.sub(lambda found: f"{{{sorted(found[1].strip().split(', '))}}}", line)
+    return " ".join(line.split())
+
+
+def mask_observed(value: str, *, keep_status: bool) -> str:
+    """Of a value that the test saw, only the words count: not its numbers, order or length."""
+    if "..." in value or "…" in value:
+        return "<cut>"  # where a value was cut short depends on the noise in it
+
+    def number(found: re.Match[str]) -> str:
+        return found[0] if keep_status and _HTTP_STATUS.fullmatch(found[0]) else "<n>"
+
+    return " ".join(sorted(set(_TOKEN.findall(_NUMBER.sub(number, mask(value))))))
+
+
+def _file_name(found: re.Match[str]) -> str:
+    path = found[0].replace("\\", "/").rstrip("/.")
+    name = path.rpartition("/")[2]
+    return "<tmp>" if "." not in name and _TEMP_FOLDER.search(path) else f"<path>/{name}"
+
+
+def _is_random(word: str) -> bool:
+    """Hex, or letters and digits that change kind more often than any name's do."""
+    if word.isdigit():
+        return len(word) >= 7  # a short commit id may happen to have no letter
+    if _HEX.fullmatch(word):
+        return len(word) >= 8 or not word.isalpha()
+    runs = len(_CHARACTER_RUN.findall(word))
+    if word.isupper():
+        runs = len(re.findall(r"\d++|\D++", word))
+    return runs >= 4 and len(word) < runs * (2.5 if word.isalpha() else 4.5)
