@@ -1,0 +1,90 @@
+"""Picks a file's reader and compares the two readings."""
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import PurePosixPath
+
+from checks.semantic._form import DoesNotParse, Reading, TooLarge
+from checks.semantic._verdict import Comparison, Reason
+
+MAX_BYTES = 2_000_000
+
+# Named, not imported, so that a grammar loads only when a file needs it.
+_READERS = {
+    suffix: reader
+    for reader, suffixes in {
+        "_python.read": ".py .pyi .pyw",
+        "_data.read_json": ".json",
+        "_data.read_json_with_comments": ".jsonc",
+        "_data.read_toml": ".toml",
+        "_yaml.read": ".yaml .yml",
+    }.items()
+    for suffix in suffixes.split()
+}
+_MARKDOWN = (".md", ".markdown")
+
+
+def is_judged(path: str) -> bool:
+    """Whether a change to this file can count. Markdown never does."""
+    return _suffix(path) in _READERS
+
+
+def compare(path: str, before: bytes | None, after: bytes | None) -> Comparison:
+    """None means that the commit has no such file. No content makes this raise."""
+    if reason := _without_reading(path, before, after):
+        return Comparison(path, reason.verdict, reason)
+    read = _reader(path)
+    readings = []
+    for side, source in (("before", before), ("after", after)):
+        try:
+            readings.append(_read(read, source))
+        except (DoesNotParse, TooLarge) as error:
+            reason = Reason.TOO_LARGE if isinstance(error, TooLarge) else Reason.DOES_NOT_PARSE
+            return Comparison(path, reason.verdict, reason, f"{side} the change: {error}")
+    reason = _difference(*readings)
+    if before is None or after is None:
+        whole_file = Reason.ADDED if before is None else Reason.DELETED
+        reason = {Reason.CHANGED: whole_file, Reason.FORMAT_ONLY: Reason.EMPTY}.get(reason, reason)
+    return Comparison(path, reason.verdict, reason)
+
+
+def _suffix(path: str) -> str:
+    file = PurePosixPath(path.lower())
+    return ".jsonc" if file.match("[tj]sconfig*.json") else file.suffix
+
+
+def _without_reading(path: str, before: bytes | None, after: bytes | None) -> Reason | None:
+    if before is None and after is None:
+        return Reason.MISSING
+    if not is_judged(path):
+        return Reason.MARKDOWN if _suffix(path) in _MARKDOWN else Reason.NO_READER
+    return Reason.UNCHANGED if before == after else None
+
+
+def _reader(path: str) -> Callable[[bytes], Reading]:
+    module, name = _READERS[_suffix(path)].split(".")
+    read: Callable[[bytes], Reading] = getattr(import_module(f"checks.semantic.{module}"), name)
+    return read
+
+
+def _read(read: Callable[[bytes], Reading], source: bytes | None) -> Reading:
+    if source is None:
+        return Reading()
+    if len(source) > MAX_BYTES:
+        raise TooLarge(f"over {MAX_BYTES:,} bytes")
+    try:
+        return read(source)
+    except (RecursionError, MemoryError) as error:  # how the standard library's parsers give up
+        raise TooLarge("nested too deeply") from error
+
+
+def _difference(before: Reading, after: Reading) -> Reason:
+    for_types = before.for_types | after.for_types
+    old, new = ([code for code in side.code if code not in for_types] for side in (before, after))
+    if old != new:
+        return Reason.CHANGED
+    if list(before.types) != list(after.types) or list(before.code) != list(after.code):
+        return Reason.TYPE_ONLY
+    if list(before.comments) != list(after.comments):
+        return Reason.COMMENT_ONLY
+    return Reason.FORMAT_ONLY
