@@ -1,0 +1,93 @@
+"""`flakewarden inspect`: how we read these reports."""
+
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.output import JsonFlag, print_json
+from bot.runner.checkout import Checkout
+from bot.runner.report_files import ReportFiles, require
+from checks.errors import BadInput
+from checks.reports import Case, Report, failures_of, summarise
+
+app = typer.Typer()
+
+
+@app.command()
+def inspect(
+    reports: Annotated[
+        list[str], typer.Argument(metavar="REPORT...", help="JUnit XML files, folders or globs.")
+    ],
+    as_json: JsonFlag = False,
+) -> None:
+    """Show how test reports are read: counts, identities and signatures."""
+    checkout = None
+    with suppress(BadInput):
+        checkout = Checkout.around(Path.cwd())
+    files = ReportFiles(checkout)
+    read = [files.read(file) for file in require(reports)]
+    if as_json:
+        tests = [_row(report, case) for report in read for case in report.cases]
+        print_json({**_counts(read), "tests": tests})
+        return
+    for report in read:
+        _describe(report)
+    if len(read) > 1:
+        print(f"In all: {_totals(read)}")
+
+
+def _counts(reports: list[Report]) -> dict[str, int]:
+    cases = [case for report in reports for case in report.cases]
+    outcomes = Counter(case.outcome for case in cases)
+    return {
+        "cases": len(cases),
+        "failed": outcomes["failed"],
+        "skipped": outcomes["skipped"],
+        "retried": sum(bool(case.earlier) for case in cases),
+    }
+
+
+def _totals(reports: list[Report]) -> str:
+    return ", ".join(
+        f"{count:,} {'case' if (name, count) == ('cases', 1) else name}"
+        for name, count in _counts(reports).items()
+    )
+
+
+def _row(report: Report, case: Case) -> dict[str, str | None]:
+    digest = location = None
+    if case.faults or case.earlier:
+        from checks.signatures import sign
+
+        signature = sign(failures_of(case, retried=not case.faults)[0])
+        digest, location = signature.digest, signature.location
+    return {
+        "report": report.name,
+        "id": case.id,
+        "classname": case.classname,
+        "name": case.name,
+        "outcome": case.outcome,
+        "digest": digest,
+        "location": location,
+    }
+
+
+def _describe(report: Report) -> None:
+    print(f"{report.name} ({report.runner or 'JUnit XML'}): {_totals([report])}")
+    for case in report.cases:
+        if faults := case.faults or case.earlier:
+            said = (faults[0].message or faults[0].text).strip().partition("\n")[0]
+            row = _row(report, case)
+            print(f"  {'failed' if case.faults else 'failed, then passed'}: {case.id}")
+            print(f"    {said[:200] or '(no message)'}")
+            print(f"    location {row['location']}, digest {row['digest']}")
+    results = summarise([report])
+    for test in results.ambiguous:
+        print(f"  several tests share this name: {test}")
+    for test in results.possible_retries:
+        print(f"  listed more than once, which may hide a retry: {test}")
+    for problem in results.problems:
+        print(f"  incomplete: {problem}")

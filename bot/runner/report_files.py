@@ -1,0 +1,69 @@
+"""JUnit files on disk."""
+
+import glob
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
+from pathlib import Path
+
+from bot.runner.checkout import Checkout
+from checks.errors import BadInput
+from checks.reports import Paths, Report, identify, read_junit
+from checks.reports.junit import check_size
+
+
+def matching(pattern: str) -> list[Path]:
+    """A file, the XML files below a folder, or what a glob finds."""
+    path = Path(pattern).expanduser()
+    if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+        return sorted(path.rglob("*.xml"))
+    if os.path.exists(path):  # noqa: PTH110
+        return [path]
+    found = map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207 (it may be absolute)
+    return sorted(file for file in found if file.is_file())
+
+
+def distinct(files: Iterable[Path]) -> list[Path]:
+    return list({file.resolve(): file for file in files}.values())
+
+
+def require(patterns: Sequence[str]) -> list[Path]:
+    found = {pattern: matching(pattern) for pattern in patterns}
+    for pattern, files in found.items():
+        if not files:
+            raise BadInput(f"{pattern}: no such report")
+    return distinct(file for files in found.values() for file in files)
+
+
+class ReportFiles:
+    """Reads reports, and names their tests by the files of a checkout, if there is one."""
+
+    def __init__(self, checkout: Checkout | None, folder: Path | None = None) -> None:
+        self._root = checkout.root.resolve() if checkout else None
+        self._folder = folder or Path.cwd()
+        self._files: Callable[[], list[str]] = list
+        if checkout:
+            self._files = cache(lambda: checkout.git("ls-files", "-z").split("\0"))
+        self._paths = cache(self._paths_near)
+
+    def read(self, file: Path) -> Report:
+        try:
+            check_size(file.stat().st_size, str(file))
+            with file.open("rb") as stream:
+                report = read_junit(iter(partial(stream.read, 2**20), b""), str(file))
+        except OSError as error:
+            raise BadInput(f"{file}: {error.strerror}") from error
+        return self.identify(report, file.parent)
+
+    def identify(self, report: Report, folder: Path | None = None) -> Report:
+        return identify(report, self._paths(folder or self._folder))
+
+    def _paths_near(self, folder: Path) -> Paths:
+        if self._root is None:
+            return Paths(self._folder.resolve().as_posix())
+        near = [
+            at.relative_to(self._root).as_posix()
+            for at in (self._folder.resolve(), folder.resolve())
+            if at.is_relative_to(self._root)
+        ]
+        return Paths(self._root.as_posix(), self._files, near)

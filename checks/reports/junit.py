@@ -1,0 +1,163 @@
+"""JUnit XML from any producer. Elements are counted, since the headers' totals are often wrong."""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from xml.parsers import expat
+
+from checks.errors import BadInput
+from checks.reports.model import Case, Fault, Report
+from checks.upload import MAX_TESTS
+
+MAX_REPORT_BYTES = 256 * 2**20
+MAX_TAG_BYTES = 16 * 2**20  # expat reads an unfinished tag again with every chunk
+MAX_DEPTH = 100
+MAX_FAULTS = 10_000  # of one case
+SCRIPT_FILE = re.compile(r".+\.[cm]?[jt]sx?")
+
+_LAST_TRY = frozenset({"failure", "error"})
+_EARLIER_TRY = frozenset({"flakyFailure", "flakyError", "rerunFailure", "rerunError"})
+_NOT_RUN = frozenset({"disabled", "notrun", "skipped"})
+_ROOT_NAMES = {"pytest tests": "pytest", "jest tests": "jest", "vitest tests": "vitest"}
+
+
+def read_junit(chunks: Iterable[bytes], name: str) -> Report:
+    """Reads a report piece by piece. `name` is what a refusal calls it."""
+    try:
+        return _Reader(name).read(chunks)
+    except expat.ExpatError as error:
+        raise BadInput(f"{name}: not well-formed XML: {error}") from error
+    except (ValueError, LookupError) as error:  # ours, or an encoding that expat lacks
+        raise BadInput(f"{name}: {error}") from error
+
+
+def check_size(size: int, name: str) -> None:
+    if size > MAX_REPORT_BYTES:
+        raise BadInput(f"{name}: larger than the limit of {MAX_REPORT_BYTES >> 20} MiB")
+
+
+class _Reader:
+    def __init__(self, name: str) -> None:
+        self.report = Report(name, "")
+        self.root: dict[str, str] = {}
+        self.open: list[str] = []
+        self.suites: list[dict[str, str]] = []
+        self.suite_names: tuple[str, ...] = ()
+        self.cases: list[Case] = []  # those still open
+        self.fault: dict[str, str] = {}
+        self.fault_depth = 0
+        self.text: list[str] = []
+        self.shared: dict[str, str] = {}  # one copy of each class name and file name
+
+        self.parser = expat.ParserCreate()
+        self.parser.buffer_text = True
+        self.parser.StartDoctypeDeclHandler = self._doctype
+        self.parser.StartElementHandler = self._start_root
+        self.parser.EndElementHandler = self._end
+
+    def read(self, chunks: Iterable[bytes]) -> Report:
+        digest, size = hashlib.sha256(), 0
+        for chunk in chunks:
+            size += len(chunk)
+            check_size(size, self.report.name)
+            digest.update(chunk)
+            self.parser.Parse(chunk, False)
+            if size - self.parser.CurrentByteIndex > MAX_TAG_BYTES:
+                raise ValueError(f"one tag is larger than the limit of {MAX_TAG_BYTES >> 20} MiB")
+        if not size:
+            raise ValueError("the file is empty; did the test runner stop before writing it?")
+        self.parser.Parse(b"", True)
+        self.report.digest = digest.hexdigest()
+        self.report.runner = self._runner()
+        return self.report
+
+    def _runner(self) -> str:
+        if named := _ROOT_NAMES.get(self.root.get("name", "")):
+            return named
+        for case in self.report.cases[:1]:
+            if case.suites == ("pytest",):
+                return "pytest"
+            if case.suites == (case.classname,) and SCRIPT_FILE.fullmatch(case.classname):
+                return "playwright" if "id" in self.root else "vitest"
+        return ""
+
+    def _doctype(self, name: str, system: str | None, public: str | None, subset: bool) -> None:
+        if subset:
+            raise ValueError("its DOCTYPE declares entities or defaults, which no report needs")
+
+    def _start_root(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag not in ("testsuites", "testsuite"):
+            raise ValueError(f"not JUnit XML: it starts with <{tag[:40]}>, not <testsuites>")
+        self.root = attributes
+        self.parser.StartElementHandler = self._start
+        self._start(tag, attributes)
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        self.open.append(tag)
+        if len(self.open) > MAX_DEPTH:
+            raise ValueError(f"elements are nested more than {MAX_DEPTH} deep")
+        if self.fault_depth:
+            if tag in ("system-out", "system-err"):
+                self.parser.CharacterDataHandler = None
+        elif tag == "testcase":
+            self._start_case(attributes)
+        elif tag == "testsuite":
+            self.suites.append(attributes)
+            self.suite_names += (attributes.get("name", ""),)
+        elif tag in _LAST_TRY or tag in _EARLIER_TRY:
+            self.fault, self.fault_depth = attributes, len(self.open)
+            self.parser.CharacterDataHandler = self.text.append
+        elif tag == "skipped" and self.open[-2] == "testcase" and not self.cases[-1].faults:
+            self.cases[-1].outcome = "skipped"
+        elif tag == "property" and attributes.get("name") == "java.specification.version":
+            self.report.runtime = f"java{attributes.get('value', '')}"
+
+    def _start_case(self, attributes: dict[str, str]) -> None:
+        if len(self.report.cases) == MAX_TESTS:
+            raise ValueError(f"more than the limit of {MAX_TESTS:,} test cases")
+        suite = self.suites[-1] if self.suites else {}
+        classname, line = attributes.get("classname", ""), attributes.get("line", "")
+        file = attributes.get("file") or suite.get("file")
+        case = Case(
+            self.shared.setdefault(classname, classname),
+            attributes.get("name", ""),
+            "skipped" if attributes.get("status") in _NOT_RUN else "passed",
+            self.shared.setdefault(file, file) if file else None,
+            int(line) if line.isdecimal() and len(line) < 10 else None,
+            self.suite_names,
+            suite.get("hostname", ""),
+        )
+        self.cases.append(case)
+        self.report.cases.append(case)
+
+    def _end(self, tag: str) -> None:
+        self.open.pop()
+        if self.fault_depth:
+            if len(self.open) < self.fault_depth:
+                self._end_fault(tag)
+            else:
+                self.parser.CharacterDataHandler = self.text.append
+        elif tag == "testcase":
+            self.cases.pop()
+        elif tag == "testsuite":
+            self.suites.pop()
+            self.suite_names = self.suite_names[:-1]
+
+    def _end_fault(self, tag: str) -> None:
+        text = "".join(self.text).strip("\n").rstrip()
+        fault = Fault(self.fault.get("type", ""), self.fault.get("message", ""), text)
+        self.parser.CharacterDataHandler = None
+        self.text.clear()
+        self.fault_depth = 0
+        if self.open[-1] != "testcase":
+            said = (fault.message or text).strip().partition("\n")[0]
+            self.report.problems.append(f"{self.report.name} has an error outside any test: {said}")
+            return
+        case = self.cases[-1]
+        if len(case.faults) + len(case.earlier) == MAX_FAULTS:
+            raise ValueError(f"one test case has more than the limit of {MAX_FAULTS:,} failures")
+        if tag in _LAST_TRY:
+            case.outcome = "failed"
+            case.faults += (fault,)
+        else:
+            case.earlier += (fault,)

@@ -1,0 +1,43 @@
+"""A report as read. Not frozen: that would double the time it takes to read a large one."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Outcome = Literal["passed", "failed", "skipped"]
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """What one failing try said."""
+
+    type: str = ""
+    message: str = ""
+    text: str = ""
+
+
+@dataclass(slots=True)
+class Case:
+    """One entry of a report."""
+
+    classname: str
+    name: str
+    outcome: Outcome = "passed"
+    file: str | None = None  # as reported; after `identify`, from the repository's root
+    line: int | None = None
+    suites: tuple[str, ...] = ()  # the names of the enclosing suites, outermost first
+    project: str = ""  # Playwright's; other producers put a host name there
+    faults: tuple[Fault, ...] = ()  # of the last try
+    earlier: tuple[Fault, ...] = ()  # of the tries before it
+    id: str = ""  # set by `identify`
+
+
+@dataclass(slots=True)
+class Report:
+    name: str
+    digest: str  # SHA-256 of its bytes
+    runner: str = ""  # pytest, jest, vitest or playwright; empty for any other producer
+    runtime: str = ""  # such as py3.11, where the report tells
+    cases: list[Case] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # why the cases are not the whole story
+    # Written by our own hook in the runner, which sees every retry and every early stop.
+    recorded: bool = False

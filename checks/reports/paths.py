@@ -1,0 +1,61 @@
+"""From the way a report names a file to its path in the repository."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+
+class Paths:
+    """Reports name files from the runner's own root, which they do not state.
+
+    `files` lists the repository, and is called only if a report needs it. `near` are the folders,
+    from the root, where the runner probably ran: they settle a tie between two packages.
+    """
+
+    def __init__(
+        self, root: str = "", files: Callable[[], Iterable[str]] = tuple, near: Sequence[str] = ()
+    ) -> None:
+        self._root = root.replace("\\", "/").rstrip("/") + "/" if root else None
+        self._files = files
+        self._near = near
+        self._found: dict[str, str] = {}
+
+    def file(self, reported: str) -> str:
+        """The path from the root, or the reported one where the repository has no such file."""
+        if reported not in self._found:
+            self._found[reported] = self._find(posixpath.normpath(reported.replace("\\", "/")))
+        return self._found[reported]
+
+    def module(self, dotted: str) -> str | None:
+        """The Python file that pytest would write this way. A folder's name may hold dots too."""
+        named = self._by_name.get(f"{dotted.rpartition('.')[2]}.py", ())
+        ending = f".{dotted}.py"
+        return self._nearest(
+            [path for path in named if f".{path.replace('/', '.')}".endswith(ending)], len(ending)
+        )
+
+    def _find(self, path: str) -> str:
+        if self._root and path.startswith(self._root):
+            return path.removeprefix(self._root)
+        named = self._by_name.get(posixpath.basename(path), ())
+        if path.startswith("/") or path[1:3] == ":/":  # written in another checkout folder
+            return max((own for own in named if path.endswith(f"/{own}")), key=len, default=path)
+        ending = "/" + path.rpartition("../")[2]
+        matches = [own for own in named if f"/{own}".endswith(ending)]
+        return self._nearest(matches, len(ending)) or path
+
+    def _nearest(self, matches: list[str], ending: int) -> str | None:
+        def distance(path: str) -> tuple[list[int], int, str]:
+            runner_root = f"/{path}"[:-ending].split("/")[1:]
+            shared = [posixpath.commonprefix([runner_root, at.split("/")]) for at in self._near]
+            return [-len(parts) for parts in shared], len(runner_root), path
+
+        return min(matches, key=distance, default=None)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for path in self._files():
+            index[path.rpartition("/")[2]].append(path)
+        return index

@@ -1,0 +1,127 @@
+"""What the reports of one command say about each test."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from checks.reports.identity import JEST_LOAD_ERROR
+from checks.reports.model import Case, Report
+from checks.upload import Failure
+
+_WORKER_CRASH = re.compile(r"worker '\w+' crashed while running")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    """The fields mean what they do in `Upload`, but the failures are not redacted yet."""
+
+    passed: tuple[str, ...]
+    skipped: tuple[str, ...]
+    failures: tuple[Failure, ...]
+    ambiguous: tuple[str, ...]
+    possible_retries: tuple[str, ...]
+    problems: tuple[str, ...]
+
+    @property
+    def failed(self) -> set[str]:
+        """The tests that ended in failure."""
+        return {failure.test for failure in self.failures if not failure.retried}
+
+
+def summarise(reports: Sequence[Report]) -> Results:
+    """Takes identified reports."""
+    cases = [case for report in reports for case in report.cases]
+    failed = {case.id for case in cases if case.outcome == "failed"}
+    passed = {case.id for case in cases if case.outcome == "passed"} - failed
+    skipped = {case.id for case in cases if case.outcome == "skipped"} - failed - passed
+    repeats = [(report, entries) for report in reports for entries in _repeated(report)]
+    failures = (
+        failure
+        for case in cases
+        if case.faults or case.earlier
+        for failure in failures_of(case, retried=case.id in passed)
+    )
+    return Results(
+        passed=tuple(sorted(passed)),
+        skipped=tuple(sorted(skipped)),
+        failures=tuple(dict.fromkeys(failures)),
+        ambiguous=tuple(sorted({same[0].id for at, same in repeats if _different_tests(at, same)})),
+        possible_retries=tuple(
+            sorted({same[0].id for at, same in repeats if _may_hide_tries(at, same)} & passed)
+        ),
+        problems=tuple(dict.fromkeys(found for report in reports for found in _problems(report))),
+    )
+
+
+def failures_of(case: Case, *, retried: bool) -> list[Failure]:
+    """Each thing that went wrong in a case, those of the last try first."""
+    return [
+        Failure(
+            test=case.id,
+            file=case.file,
+            line=_line(case, fault.text),
+            type=fault.type,
+            message=fault.message,
+            text=fault.text,
+            retried=retried,
+        )
+        for fault in (*case.faults, *case.earlier)
+    ]
+
+
+def _line(case: Case, text: str) -> int | None:
+    """The first line of the test's own file that the stack names, else where the test starts."""
+    if not case.file:
+        return None
+    name = re.escape(posixpath.basename(case.file))
+    found = re.search(rf'(?<![\w.-]){name}(?::|", line )(\d{{1,9}})', text.replace("#x1B[0m", ""))
+    return (int(found[1]) if found else case.line) or None
+
+
+def _repeated(report: Report) -> list[list[Case]]:
+    counts = Counter(case.id for case in report.cases)
+    entries: dict[str, list[Case]] = {test: [] for test, count in counts.items() if count > 1}
+    for case in report.cases:
+        if case.id in entries:
+            entries[case.id].append(case)
+    return list(entries.values())
+
+
+def _different_tests(report: Report, same: list[Case]) -> bool:
+    if report.runner != "pytest" or report.recorded:
+        return True
+    # pytest repeats one test for each retry, and for a teardown error, but never after it ended.
+    return same[-1].outcome != "failed" and any(case.outcome == "failed" for case in same)
+
+
+def _may_hide_tries(report: Report, same: list[Case]) -> bool:
+    """pytest-rerunfailures writes a failed try as a passing entry, whatever the suite is called."""
+    passes = sum(case.outcome == "passed" for case in same)
+    return passes > 1 and report.runner in ("pytest", "") and not report.recorded
+
+
+def _problems(report: Report) -> Iterator[str]:
+    """Runners write some accidents as if they were failing tests. No lease covers those."""
+    yield from report.problems
+    if report.recorded:
+        return
+    failed = [case for case in report.cases if case.outcome == "failed"]
+    groups = _groups(report) if failed and report.runner == "vitest" else set()
+    for case in failed:
+        if case.id == case.file or case.classname == JEST_LOAD_ERROR:
+            yield f"{case.id} failed outside its tests"
+        elif case.id in groups:
+            yield f"a hook of {case.id} failed"
+        elif _WORKER_CRASH.search(case.faults[0].message):
+            yield f"a worker crashed while running {case.id}"
+        elif case.name in ("[build failed]", "[setup failed]") or case.faults[0].message in (
+            "Build error",
+            "Runtime error",
+        ):  # go-junit-report
+            yield f"{case.id} did not run to its end"
+
+
+def _groups(report: Report) -> set[str]:
+    return {case.id[: cut.start()] for case in report.cases for cut in re.finditer(" > ", case.id)}
