@@ -1,0 +1,78 @@
+from typing import Annotated
+
+import typer
+
+from bot.cli.output import JsonFlag, print_json
+from checks import bar
+from checks.errors import BadInput
+
+app = typer.Typer()
+
+
+@app.command()
+def odds(
+    runs: Annotated[int | None, typer.Option(help="Runs on each side.")] = None,
+    failures: Annotated[int | None, typer.Option(help="How many of the parent's failed.")] = None,
+    rate: Annotated[
+        str | None, typer.Option(help="The test's failure rate: 0.05, 5% or 3/60.")
+    ] = None,
+    look: Annotated[int, typer.Option(help="Which attempt this is since the last fix.")] = 1,
+    as_json: JsonFlag = False,
+) -> None:
+    """Say whether counts meet the bar, or how many runs a failure rate needs."""
+    if not 1 <= look <= bar.MAX_LOOKS:
+        raise BadInput(f"--look must be from 1 to {bar.MAX_LOOKS}, not {look}")
+    if rate is not None and runs is None and failures is None:
+        _advise(_read_rate(rate), look, as_json)
+    elif rate is None and runs is not None and failures is not None:
+        _weigh(runs, failures, look, as_json)
+    else:
+        raise BadInput("give either --runs with --failures, or --rate")
+
+
+def _read_rate(text: str) -> float:
+    failed, slash, runs = text.strip().removesuffix("%").partition("/")
+    try:
+        rate = float(failed) / (float(runs) if slash else 1) / (100 if "%" in text else 1)
+    except (ValueError, ZeroDivisionError):
+        rate = 0
+    if not 0 < rate <= 1:
+        raise BadInput(f"--rate must be above 0 and at most 1, like 0.05, 5% or 3/60, not {text!r}")
+    return rate
+
+
+def _advise(rate: float, look: int, as_json: bool) -> None:
+    needed = bar.runs_needed(rate, look)
+    if needed is None:
+        raise BadInput(
+            f"a rate of {rate:g} needs more than {bar.MAX_RUNS:,} runs a side: "
+            "look for conditions that make the test fail more often"
+        )
+    if as_json:
+        print_json({"runs_needed": needed})
+    else:
+        print(
+            f"{needed} runs a side accept a real fix of a {rate * 100:.3g}% flake "
+            f"nine times in ten, at look {look}."
+        )
+
+
+def _weigh(runs: int, failures: int, look: int, as_json: bool) -> None:
+    if not 1 <= runs <= bar.MAX_RUNS:
+        raise BadInput(f"--runs must be from 1 to {bar.MAX_RUNS:,}, not {runs}")
+    if not 0 <= failures <= runs:
+        raise BadInput(f"--failures must be from 0 to --runs ({runs}), not {failures}")
+    chance, accepted = float(bar.probability(runs, failures)), bar.meets_bar(runs, failures, look)
+    if as_json:
+        print_json({"probability": chance, "accepted": accepted})
+    else:
+        print(
+            f"{'Accepted' if accepted else 'Refused'}: {failures}/{runs} failures against "
+            f"0/{runs} has probability {chance:.2g} if the fix changes nothing. "
+            f"Look {look} allows {float(bar.level(look)):.2g}."
+        )
+        if not accepted:
+            needed = bar.failures_needed(runs, look)
+            print(f"It takes {needed} failures." if needed else f"{runs} runs are too few.")
+    if not accepted:
+        raise typer.Exit(1)

@@ -1,0 +1,69 @@
+"""Every look counts: which look a test's next attempt is."""
+
+from collections.abc import Iterable
+from datetime import UTC, date, datetime
+
+from checks.attempts.model import Attempt, Bundle, Kept
+from checks.attempts.verdict import judge_attempt
+from checks.bar import MAX_LOOKS
+from checks.decisions import Decision
+from checks.names import names_test
+from checks.policy import Policy
+
+# A file that no longer says when it was made might be the newest.
+_UNDATED = datetime.max.replace(tzinfo=UTC)
+
+
+def fix_ran(attempt: Attempt) -> bool:
+    return any(run.side == "fix" for run in attempt.runs)
+
+
+def spends_look(attempt: Attempt) -> bool:
+    """False when the look is given back: the door stopped by itself before the fix ran."""
+    return fix_ran(attempt) or attempt.ended == "cancelled"
+
+
+def next_look(
+    bundle: Bundle, test: str, suite: str, policy: Policy, decisions: Iterable[Decision] = ()
+) -> int:
+    """Above MAX_LOOKS no attempt can be accepted, until a decision resets the looks."""
+    resets = sorted(
+        decision.decided_on
+        for decision in decisions
+        if decision.reset_looks and _overlap(decision.test_id or "", test, suite)
+    )
+    look, day = 1, date.min
+    for made_at, kept in _looks(bundle, test, suite):
+        day = made_at.astimezone(UTC).date()
+        # A decision has only a date. On that day it takes effect when the looks run out.
+        while resets and (resets[0] < day or (resets[0] == day and look > MAX_LOOKS)):
+            resets, look = resets[1:], 1
+        accepted = (
+            kept is not None
+            and kept.recorded
+            and judge_attempt(kept, max(look, kept.attempt.look), policy).accepted
+        )
+        look = 1 if accepted else look + 1
+    return 1 if resets and (resets[-1] > day or look > MAX_LOOKS) else look
+
+
+def _looks(bundle: Bundle, test: str, suite: str) -> list[tuple[datetime, Kept | None]]:
+    looks: list[tuple[datetime, Kept | None]] = [
+        (kept.attempt.made_at, kept)
+        for kept in bundle.attempts
+        if spends_look(kept.attempt)
+        and _overlap(kept.attempt.test, test, suite)
+        and (kept.attempt.suite == suite or "" in (kept.attempt.suite, suite))
+    ]
+    # A file that no longer names its test might be about any test.
+    looks += [
+        (refusal.made_at or _UNDATED, None)
+        for refusal in bundle.refusals
+        if refusal.is_attempt and (refusal.test is None or _overlap(refusal.test, test, suite))
+    ]
+    return sorted(looks, key=lambda look: look[0])
+
+
+def _overlap(one: str, other: str, suite: str) -> bool:
+    """A claim on a whole function shares its looks with one on any of its parameter cases."""
+    return names_test(one, suite, other) or names_test(other, suite, one)

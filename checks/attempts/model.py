@@ -1,0 +1,157 @@
+"""What an attempt, its record and its evidence hold. Stored files must load for ever.
+
+A reader ignores keys that it does not know, so a key may be added with a default.
+Anything that changes what a verdict would be takes a new schema.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import AwareDatetime, Field
+
+from checks.bar import MAX_RUNS
+from checks.conditions import Conditions
+from checks.upload import Failure
+
+ATTEMPTS_PATH = "ci/flake_attempts"
+
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+ObjectId = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
+
+Side = Literal["parent", "fix"]
+Mode = Literal["statistical", "shim"]
+# "absent": the report has no entry for the test, or there is no report.
+Outcome = Literal["passed", "failed", "skipped", "absent", "timed-out", "cancelled"]
+Ending = Literal[
+    "finished",
+    "refused-early",
+    "cancelled",
+    "set-up-failed",
+    "wrong-code",  # the code under test came from outside the worktree
+    "not-semantic",
+    "bad-request",
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blobs:
+    """One path on both sides. None means that the commit has no such file."""
+
+    path: str
+    parent: ObjectId | None
+    fix: ObjectId | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    side: Side
+    outcome: Outcome
+    evidence: Digest
+    milliseconds: int = 0
+    order_seed: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Count:
+    runs: int
+    failed: int
+
+
+def count_runs(runs: Sequence[Run]) -> dict[Side, Count]:
+    def count(side: Side) -> Count:
+        outcomes = [run.outcome for run in runs if run.side == side and run.outcome != "cancelled"]
+        return Count(runs=len(outcomes), failed=outcomes.count("failed"))
+
+    return {"parent": count("parent"), "fix": count("fix")}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attempt:
+    schema: Literal[1] = 1
+    id: Annotated[str, Field(min_length=1)]
+    job: str | None = None  # the App's job; None for one made locally
+    made_at: AwareDatetime
+    test: str  # as claimed: without its parameters it names every case
+    suite: str = ""  # empty when none was named
+    parent: ObjectId
+    fix: ObjectId
+    causes: tuple[Blobs, ...]
+    test_file: Blobs | None = None  # None when the runner's report names no file
+    mechanism: str | None = None
+    conditions: Conditions  # redacted
+    commands: tuple[str, ...] = ()  # the suite's set-up, if any, and test command; redacted
+    shim: Digest | None = None  # of the preloaded file
+    mode: Mode = "statistical"
+    look: Annotated[int, Field(ge=1)]
+    planned: Annotated[int, Field(ge=1, le=MAX_RUNS)]  # runs a side
+    ended: Ending
+    detail: str = ""  # why it ended so, in a sentence
+    runs: tuple[Run, ...] = ()  # in the order in which they ran
+    counts: dict[Side, Count]
+    log: Digest | None = None  # evidence of a set-up that failed
+    records: tuple[Digest, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """What one run said, redacted. Signatures are recomputed from its failures."""
+
+    schema: Literal[1] = 1
+    output: str
+    failures: tuple[Failure, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Location:
+    """A place at which the parent failed often enough."""
+
+    location: str
+    failed: int  # runs
+    digests: tuple[str, ...]
+    varies: bool  # the runs say something new most times, so the location alone matches
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """The door's statement that it accepted a test. Verdicts are recomputed all the same."""
+
+    schema: Literal[1] = 1
+    attempt: str  # its id
+    test: str
+    parent: ObjectId
+    fix: ObjectId
+    causes: tuple[Blobs, ...]
+    look: int
+    counts: dict[Side, Count]
+    masking: int
+    locations: tuple[Location, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kept:
+    """A sound attempt, with those of its files that verify."""
+
+    digest: str
+    attempt: Attempt
+    evidence: Mapping[str, Evidence]
+    recorded: bool  # it names a record, and the record is intact
+    problems: tuple[str, ...] = ()  # its evidence or record files that are missing or edited
+
+
+@dataclass(frozen=True, kw_only=True)
+class Refusal:
+    """A file that counts for nothing."""
+
+    path: str
+    cause: str
+    is_attempt: bool  # then it is a look all the same
+    # What could still be made out of it. Neither is verified.
+    test: str | None = None
+    made_at: AwareDatetime | None = None
+
+
+@dataclass(frozen=True)
+class Bundle:
+    attempts: tuple[Kept, ...]  # oldest first
+    refusals: tuple[Refusal, ...]
