@@ -1,1 +1,5 @@
 """The GitHub client."""
+
+from bot.github._app import GitHubApp
+
+__all__ = ["GitHubApp"]

@@ -1,0 +1,155 @@
+"""Verifies the token with which a GitHub Actions job proves which run it belongs to."""
+
+import json
+import math
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from http.client import HTTPException
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import Request, urlopen
+
+import jwt
+
+from checks.errors import BadInput
+from handlers.github import Unavailable
+
+_KEYS_KEPT_SECONDS = 3600
+_REFRESH_SECONDS = 30  # anyone can send an unknown key id, so those must not each cost a fetch
+_LEEWAY_SECONDS = 60
+_TIMEOUT_SECONDS = 10
+_MAX_DOCUMENT_BYTES = 2**20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claims:
+    repository_id: int
+    repository: str
+    run_id: int
+    run_attempt: int
+    event_name: str
+    ref: str
+    sha: str
+    workflow: str  # .github/workflows/NAME.yml
+    runner_environment: str  # github-hosted or self-hosted; empty where the issuer does not say
+
+
+class Verifier:
+    """Blocks, and any thread may call it. Only the issuer given here is ever contacted."""
+
+    def __init__(
+        self, *, issuer: str, audience: str, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._issuer = issuer.strip().rstrip("/")
+        if not self._issuer.startswith(("https://", "http://")):
+            raise BadInput(f"the OIDC issuer must be an http or https URL, not {issuer!r}")
+        self._audience = audience
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._keys: dict[str | None, jwt.PyJWK] = {}
+        self._keys_url = ""
+        self._fetched = self._tried = -math.inf
+        self._outage = ""
+
+    def verify(self, token: str) -> Claims:
+        try:
+            key_id = jwt.get_unverified_header(token).get("kid")
+            told = jwt.decode(token, options={"verify_signature": False})
+        except (jwt.PyJWTError, ValueError):
+            raise BadInput("the OIDC token is not a JWT") from None
+        if told.get("iss") != self._issuer:
+            raise BadInput(
+                f"the OIDC token's issuer is {told.get('iss')!r:.200}, "
+                f"but this App trusts {self._issuer!r}"
+            )
+        key = self._key(key_id)
+        try:
+            proven = jwt.decode(
+                token,
+                key.key,
+                algorithms=["RS256"],
+                audience=self._audience,
+                leeway=_LEEWAY_SECONDS,
+                options={"require": ["exp", "aud"]},
+            )
+        except jwt.InvalidAudienceError:
+            raise BadInput(
+                f"the OIDC token's audience is {told['aud']!r:.200}, "
+                f"but this App's is {self._audience!r}"
+            ) from None
+        except jwt.ExpiredSignatureError:
+            raise BadInput(
+                "the OIDC token has expired; ask for it just before the upload"
+            ) from None
+        except jwt.PyJWTError as error:
+            raise BadInput(f"the OIDC token is not valid: {error}") from None
+        return _claims(proven)
+
+    def _key(self, key_id: str | None) -> jwt.PyJWK:
+        known = self._keys.get(key_id)
+        if known and self._clock() - self._fetched < _KEYS_KEPT_SECONDS:
+            return known
+        with self._lock:
+            if self._clock() - self._tried >= _REFRESH_SECONDS:
+                self._refresh()
+            # Through an outage the keys that we have go on working.
+            if known := self._keys.get(key_id):
+                return known
+            if self._outage:
+                raise Unavailable(self._outage, retry_after=_REFRESH_SECONDS)
+        raise BadInput(f"the OIDC token's key {key_id!r:.100} is not one of {self._issuer}'s")
+
+    def _refresh(self) -> None:
+        try:
+            if not self._keys_url:
+                discovered = self._fetch(f"{self._issuer}/.well-known/openid-configuration")
+                self._keys_url = discovered["jwks_uri"]
+            keys = jwt.PyJWKSet(self._fetch(self._keys_url)["keys"]).keys
+        except (
+            OSError,
+            HTTPException,
+            ValueError,
+            LookupError,
+            TypeError,
+            jwt.PyJWTError,
+        ) as error:
+            self._outage = f"cannot get the keys of the OIDC issuer {self._issuer}: {error}"
+            self._keys_url = ""
+        else:
+            self._keys = {key.key_id: key for key in keys if key.key_type == "RSA"}
+            self._fetched, self._outage = self._clock(), ""
+        self._tried = self._clock()
+
+    def _fetch(self, url: str) -> Any:
+        if urlsplit(url).scheme not in ("https", urlsplit(self._issuer).scheme):
+            raise ValueError(f"{url!r} is not an https address")
+        request = Request(url, headers={"User-Agent": "flakewarden"})
+        with urlopen(request, timeout=_TIMEOUT_SECONDS) as reply:
+            return json.loads(reply.read(_MAX_DOCUMENT_BYTES))
+
+
+def _claims(proven: dict[str, Any]) -> Claims:
+    def text(name: str) -> str:
+        if name not in proven:
+            raise BadInput(f"the OIDC token has no {name!r} claim; is it from GitHub Actions?")
+        return str(proven[name])
+
+    def number(name: str) -> int:
+        if not text(name).isdecimal():
+            raise BadInput(f"the OIDC token's {name!r} claim is not a number")
+        return int(text(name))
+
+    return Claims(
+        repository_id=number("repository_id"),
+        repository=text("repository"),
+        run_id=number("run_id"),
+        run_attempt=number("run_attempt"),
+        event_name=text("event_name"),
+        ref=text("ref"),
+        sha=text("sha"),
+        # OWNER/REPO/PATH@REF
+        workflow=text("workflow_ref").split("/", 2)[-1].partition("@")[0],
+        runner_environment=str(proven.get("runner_environment", "")),
+    )
