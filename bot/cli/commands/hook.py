@@ -1,0 +1,123 @@
+"""`flakewarden hook`: the git hooks."""
+
+import re
+import sys
+import textwrap
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.runner.checkout import Checkout
+from checks.errors import BadInput
+from checks.git import read_file
+
+if TYPE_CHECKING:
+    from checks.leases import Lease
+    from checks.policy import Policy
+
+app = typer.Typer()
+hook = typer.Typer(no_args_is_help=True, help="Git hooks that catch mistakes before a push.")
+app.add_typer(hook, name="hook")
+
+_SCISSORS = re.compile(r"^\S+ -{24} >8 -{24}$", re.MULTILINE)
+
+
+@hook.command("commit-msg")
+def commit_msg(file: Annotated[Path, typer.Argument(help="The file with the message.")]) -> None:
+    """Refuse a commit message with a malformed Flake trailer."""
+    from checks.claims import FORMS, MECHANISMS, read_claims
+
+    try:
+        text = file.read_text(encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise BadInput(f"cannot read {file}: {error.strerror}") from error
+    message = re.sub(r"(?m)^#.*", "", _SCISSORS.split(text)[0])
+    if problems := read_claims(message).problems:
+        _refuse(
+            *(f"commit message, {problem}" for problem in problems),
+            "\nThe trailers are written like this:\n",
+            *(f"    {form}" for form in FORMS),
+            f"\nMechanisms: {', '.join(MECHANISMS)}.",
+            f"Your message is still in {file}.",
+        )
+
+
+@hook.command("pre-commit")
+def pre_commit() -> None:
+    """Refuse staged changes that break the policy, the leases or the decisions."""
+    from checks.decisions import DECISIONS_PATH, read_decisions
+    from checks.leases import LEASES_PATH, read_leases
+    from checks.policy import POLICY_PATH, read_policy
+
+    checkout = Checkout.around(Path.cwd())
+    staged = checkout.git("write-tree")
+    parents = [commit for name in ("HEAD", "MERGE_HEAD") if (commit := checkout.resolve(name))]
+    readers = {POLICY_PATH: read_policy, DECISIONS_PATH: read_decisions, LEASES_PATH: read_leases}
+    faults: list[str] = []
+    for path, read in readers.items():
+        data = read_file(checkout, staged, path)
+        before = [read_file(checkout, parent, path) for parent in parents]
+        if data is None or data in before:
+            continue
+        try:
+            read(data)
+            if path == LEASES_PATH:
+                policy = read_policy(read_file(checkout, staged, POLICY_PATH))
+                faults += _row_faults(data, before, policy)
+        except BadInput as error:
+            faults.append(str(error))
+    if faults:
+        _refuse(*dict.fromkeys(faults))
+
+
+def _row_faults(data: bytes, before: list[bytes | None], policy: "Policy") -> Iterator[str]:
+    from checks.leases import (
+        LEASES_PATH,
+        lease_problems,
+        new_row_problems,
+        read_leases,
+        write_lease,
+    )
+
+    try:
+        old = {lease for version in before for lease in read_leases(version)}
+    except BadInput:
+        return  # This commit mends a broken file, in which old rows cannot be told from new ones.
+    today = datetime.now(UTC).date()
+    for lease in read_leases(data):
+        problems = (*lease_problems(lease, policy, today), *new_row_problems(lease))
+        if problems and lease not in old:
+            row = _mended(lease, {problem.code for problem in problems}, policy, today)
+            yield "\n".join(
+                [
+                    f"{LEASES_PATH}: the lease of {lease.test_id!r} is refused.",
+                    *(f"  - {problem.message}" for problem in problems),
+                    "  Paste this row in its place, and fill in anything in capitals:",
+                    textwrap.indent(write_lease(row), "    "),
+                ]
+            )
+
+
+def _mended(lease: "Lease", codes: set[str], policy: "Policy", today: date) -> "Lease":
+    """Dates are put right. What only a person knows gets a placeholder that is itself refused."""
+    from checks.leases import lease_end
+
+    if codes & {"expired", "too-long"}:
+        lease = replace(lease, leased_on=today, expires_on=lease_end(today, policy.lease_days))
+    reason = "WHY IT FAILS" if "waiver" in codes or not lease.reason else lease.reason
+    return replace(
+        lease,
+        owner="TODO" if "no-owner" in codes else lease.owner,
+        reason=f"{reason}, #ISSUE" if codes & {"waiver", "no-ticket"} else reason,
+        leased_on=lease.leased_on or today,
+        failure_rate={"in_ci": "FAILURES/RUNS"} if "no-rate" in codes else lease.failure_rate,
+    )
+
+
+def _refuse(first: str, *lines: str) -> None:
+    print(f"flakewarden: {first}", *lines, sep="\n", file=sys.stderr)
+    raise typer.Exit(1)

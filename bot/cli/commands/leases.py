@@ -1,0 +1,77 @@
+"""`flakewarden leases check`"""
+
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.output import JsonFlag, print_json
+from bot.runner.checkout import Checkout
+from checks.errors import BadInput
+
+app = typer.Typer()
+leases = typer.Typer(no_args_is_help=True, help="Work with the lease file.")
+app.add_typer(leases, name="leases")
+
+
+@leases.command()
+def check(
+    today: Annotated[
+        str | None, typer.Option(metavar="YYYY-MM-DD", help="Judge on this day, not today in UTC.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Judge the lease file in this checkout. Exits 1 if a lease is invalid."""
+    from checks.leases import LEASES_PATH, lease_problems, read_leases
+    from checks.policy import POLICY_PATH, read_policy
+
+    day = _day(today)
+    root = Checkout.around(Path.cwd()).root
+    policy = read_policy(_read(root, POLICY_PATH))
+    data = _read(root, LEASES_PATH)
+    judged = {lease: lease_problems(lease, policy, day) for lease in read_leases(data)}
+    invalid = sum(map(bool, judged.values()))
+    if as_json:
+        rows = [
+            {
+                "test_id": lease.test_id,
+                "valid": not problems,
+                "problems": [problem.message for problem in problems],
+                "codes": [problem.code for problem in problems],
+            }
+            for lease, problems in judged.items()
+        ]
+        print_json({"leases": rows})
+    elif data is None:
+        print(f"No leases: there is no {LEASES_PATH}.")
+    else:
+        for lease, problems in judged.items():
+            print(f"{'invalid' if problems else 'live   '}  {_one_line(lease.test_id)}")
+            live = f"{_one_line(lease.owner)} owns it through {lease.expires_on}"
+            for line in [problem.message for problem in problems] or [live]:
+                print(f"         {line}")
+        print(f"{len(judged) - invalid} live, {invalid} invalid on {day} (UTC).")
+    raise typer.Exit(1 if invalid else 0)
+
+
+def _day(written: str | None) -> date:
+    from checks.rows import read_day
+
+    try:
+        return datetime.now(UTC).date() if written is None else read_day(written)
+    except ValueError as error:
+        raise BadInput(f"--today {error}") from error
+
+
+def _read(root: Path, path: str) -> bytes | None:
+    try:
+        return (root / path).read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from error
+
+
+def _one_line(text: str) -> str:
+    return text if text.isprintable() else repr(text)

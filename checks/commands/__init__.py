@@ -1,0 +1,40 @@
+from checks.commands.forms import (
+    USAGE,
+    AdoptCommand,
+    ApproveCommand,
+    CloseCommand,
+    Command,
+    HelpCommand,
+    LeaseCommand,
+    Mistake,
+    MoveCommand,
+    OverrideCommand,
+    ReleaseCommand,
+    RenewCommand,
+    ReproduceCommand,
+    StatusCommand,
+    Usage,
+)
+from checks.commands.naming import quote, with_known_test
+from checks.commands.reader import read_command
+
+__all__ = [
+    "USAGE",
+    "AdoptCommand",
+    "ApproveCommand",
+    "CloseCommand",
+    "Command",
+    "HelpCommand",
+    "LeaseCommand",
+    "Mistake",
+    "MoveCommand",
+    "OverrideCommand",
+    "ReleaseCommand",
+    "RenewCommand",
+    "ReproduceCommand",
+    "StatusCommand",
+    "Usage",
+    "quote",
+    "read_command",
+    "with_known_test",
+]

@@ -1,0 +1,143 @@
+"""The slash commands, and how each is written."""
+
+from dataclasses import dataclass, field
+
+from checks.conditions import Conditions
+
+
+@dataclass(frozen=True)
+class StatusCommand:
+    test: str | None = None
+
+
+@dataclass(frozen=True)
+class HelpCommand:
+    pass
+
+
+@dataclass(frozen=True)
+class LeaseCommand:
+    test: str
+    reason: str
+    owner: str | None = None  # @user or @org/team
+    days: int | None = None
+    # Without quotes the name may run on into the reason, which `with_known_test` settles.
+    quoted: bool = False
+
+
+@dataclass(frozen=True)
+class RenewCommand:
+    reason: str
+    days: int | None = None
+
+
+@dataclass(frozen=True)
+class ReleaseCommand:
+    test: str | None = None
+
+
+@dataclass(frozen=True)
+class CloseCommand:
+    """Has either a test or a run."""
+
+    test: str | None
+    reason: str
+    run: str | None = None
+    coverage_lost: str | None = None
+    reset_looks: bool = False
+    quoted: bool = False  # as in LeaseCommand
+
+
+@dataclass(frozen=True)
+class AdoptCommand:
+    pass
+
+
+@dataclass(frozen=True)
+class OverrideCommand:
+    reason: str
+
+
+@dataclass(frozen=True)
+class ApproveCommand:
+    pass
+
+
+@dataclass(frozen=True)
+class ReproduceCommand:
+    test: str | None = None
+    conditions: Conditions = field(default_factory=Conditions)  # never with shell text
+    alongside: str | None = None  # a name from the policy
+    commit: str | None = None  # an id, perhaps abbreviated
+
+
+@dataclass(frozen=True)
+class MoveCommand:
+    old: str
+    new: str
+
+
+Command = (
+    StatusCommand
+    | HelpCommand
+    | LeaseCommand
+    | RenewCommand
+    | ReleaseCommand
+    | CloseCommand
+    | AdoptCommand
+    | OverrideCommand
+    | ApproveCommand
+    | ReproduceCommand
+    | MoveCommand
+)
+
+
+@dataclass(frozen=True)
+class Mistake:
+    cause: str  # may repeat what was typed, so it is the user's text
+    form: str
+
+
+@dataclass(frozen=True)
+class Usage:
+    form: str
+    where: str
+    effect: str
+
+
+_PULL, _ANYWHERE = "a pull request", "a pull request or an issue"
+
+USAGE = {
+    "status": Usage("/flake status [test]", _ANYWHERE, "gives the verdict, with its reasons"),
+    "help": Usage("/flake help", _ANYWHERE, "lists these commands"),
+    "lease": Usage(
+        "/flake lease <test> [owner=@name] [days=N] <reason>",
+        _ANYWHERE,
+        "opens a pull request that leases the test",
+    ),
+    "renew": Usage(
+        "/flake renew [days=N] <reason>",
+        "a lease's expiry issue",
+        "opens a pull request that extends the lease",
+    ),
+    "release": Usage(
+        "/flake release [test]", _ANYWHERE, "opens a pull request that removes the lease"
+    ),
+    "close": Usage(
+        '/flake close <test or run=URL> <reason> [coverage_lost="..."] [reset_looks]',
+        _ANYWHERE,
+        "opens a pull request with a decision on failures that no fix can explain",
+    ),
+    "adopt": Usage("/flake adopt", "an issue", "opens one pull request that leases every suspect"),
+    "override": Usage(
+        "/flake override <reason>", _PULL, "asks to let this head through in an emergency"
+    ),
+    "approve": Usage("/flake approve", _PULL, "gives the second person's approval"),
+    "reproduce": Usage(
+        "/flake reproduce [test] [runs=N] [env=K=V] [order-seed=N] [after=TEST] [twice] [load=N] "
+        "[jobs=N] [timeout=S] [preload=PATH] [alongside=NAME] [commit=SHA]",
+        _PULL,
+        "runs the parent against the fix on a runner",
+    ),
+    "move": Usage("/flake move <old> => <new>", _PULL, "records that a test or a folder moved"),
+}

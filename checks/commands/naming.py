@@ -1,0 +1,99 @@
+"""Where a test's name starts and ends in a command."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TypeVar
+
+from checks.commands.arguments import Word
+from checks.commands.forms import CloseCommand, LeaseCommand
+from checks.errors import BadInput
+from checks.names import find_test
+from checks.quoting import QUOTE_MARKS, is_inert, json_string
+
+Named = TypeVar("Named", LeaseCommand, CloseCommand)
+
+TERM = re.compile(r"([1-9][0-9]{0,3})d(?:ays?)?", re.IGNORECASE)
+NO_REASON = "a reason is missing: say why, in your own words"
+
+_PLAIN = re.compile(r"\w[\w./:-]*\.py(?:::\w+)+(?:\[[\w./:-]+\])?")
+
+
+def quote(identity: str) -> str:
+    """The spelling that a command reads back as exactly this identity."""
+    return identity if _PLAIN.fullmatch(identity) and is_inert(identity) else json_string(identity)
+
+
+def joined(words: list[Word]) -> str:
+    if len(words) == 1 and words[0].inside is not None:
+        return words[0].inside
+    return " ".join(word.typed for word in words)
+
+
+def whole_name(words: list[Word]) -> str | None:
+    """The name in a command that takes no reason."""
+    _refuse_open_quote(words)
+    return joined(words) or None
+
+
+def split_name(words: list[Word]) -> tuple[str, list[Word]]:
+    """The words that are surely the name, and the rest."""
+    _refuse_open_quote(words)
+    if not words or words[0].inside == "":
+        raise BadInput("the test's name is missing")
+    if words[0].inside is not None:
+        return words[0].inside, words[1:]
+    end = 1
+    while end < len(words):
+        name = joined(words[:end])
+        if ">" not in (words[end - 1].typed, words[end].typed) and not _in_brackets(name):
+            break
+        end += 1
+    return joined(words[:end]).rstrip(":,"), words[end:]
+
+
+def with_known_test(command: Named, identities: Iterable[str]) -> Named:
+    """The command with a full identity as its test, and only the words after that as its reason.
+
+    Raises BadInput, as `find_test` does.
+    """
+    if command.test is None:
+        return command
+    known = set(identities)
+    if command.quoted:
+        return replace(command, test=find_test(command.test, known))
+    words: list[str] = command.reason.split(" ")
+    taken: int = _words_in_name(command.test, words, known)
+    test = find_test(" ".join([command.test, *words[:taken]]).rstrip(":,"), known)
+    rest = words[taken:]
+    term = TERM.fullmatch(rest[0]) if rest else None
+    if term and isinstance(command, LeaseCommand) and command.days is None:
+        command, rest = replace(command, days=int(term[1])), rest[1:]
+    if not any(rest):
+        raise BadInput(NO_REASON)
+    return replace(command, test=test, reason=" ".join(rest), quoted=True)
+
+
+def _words_in_name(start: str, words: list[str], known: set[str]) -> int:
+    """The most words that end an identity, or failing that, the most that lie within one."""
+    within, ending = 0, None
+    pool = [f"{test.casefold()} " for test in known]
+    for count in range(len(words) + 1):
+        name = " ".join([start, *words[:count]]).casefold().rstrip(":,")
+        if not (pool := [test for test in pool if name in test]):
+            break
+        if any(test.endswith(f"{name} ") for test in pool):
+            ending = count
+        elif any(f"{name} " in test for test in pool):
+            within = count
+    # A later " > " cannot be the reason's: the name goes on into a group of that title.
+    return within if ending is None or ">" in words[ending:within] else ending
+
+
+def _in_brackets(name: str) -> bool:
+    return name.count("[") > name.count("]")
+
+
+def _refuse_open_quote(words: list[Word]) -> None:
+    if words and words[0].inside is None and words[0].typed[0] in QUOTE_MARKS:
+        raise BadInput("the quotes round the test's name are not closed")
