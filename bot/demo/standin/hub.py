@@ -1,0 +1,175 @@
+"""The stand-in itself: its server, its repositories, and its hold on webhooks and faults."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+from bot.demo.standin import webhooks
+from bot.demo.standin.branches import Edits
+from bot.demo.standin.records import Installation
+from bot.demo.standin.repo import Repo
+from bot.demo.standin.rest.server import Exchange, Fault, Server
+from bot.demo.standin.shapes import accounts
+from bot.demo.standin.site import Site
+from bot.demo.standin.state import AUTHOR, MAINTAINER
+from bot.demo.standin.webhooks import Delivery, DeliveryFailed
+
+_TEAM = {MAINTAINER: "admin", AUTHOR: "write"}
+
+
+class StandIn(Site):
+    """Listens while used as a context manager, and raises on leaving if a hook or a route did."""
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        permissions: Mapping[str, str],
+        events: Collection[str],
+        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+    ) -> None:
+        super().__init__(folder, permissions, events, clock)
+        self.webhook_url: str | None = None
+        self.sent: list[Delivery] = []
+        self._names: dict[str, Repo] = {}  # in lower case, former names included
+        self._server = Server(self, self._names)
+        self.requests: list[Exchange] = self._server.log
+        self.on_request: list[Callable[[Exchange], None]] = self._server.hooks
+
+    def __enter__(self) -> Self:
+        self.url = self._server.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.stop()
+
+    @property
+    def private_key(self) -> str:
+        return self.credentials.private_key
+
+    def create_repository(
+        self,
+        name: str,
+        files: Edits | None = None,
+        *,
+        private: bool = False,
+        collaborators: Mapping[str, str] = _TEAM,
+        issues: bool = True,
+        default_branch: str = "main",
+        install: bool = True,
+    ) -> Repo:
+        """`name` is owner/name. A role is read, triage, write, maintain or admin."""
+        with self.lock:
+            taken = self._names.get(name.lower())
+            if name.count("/") != 1 or (taken and taken.name.lower() == name.lower()):
+                raise ValueError(f"{name} is taken, or is not of the form owner/name")
+            repo = self._names[name.lower()] = Repo(
+                self,
+                name,
+                private=private,
+                collaborators=collaborators,
+                issues=issues,
+                default_branch=default_branch,
+            )
+            repo.begin(files or {})
+            if install:
+                self.install(repo)
+            return repo
+
+    def rename(self, repo: Repo, name: str) -> None:
+        """Within its owner. The old name redirects."""
+        with self.lock:
+            changes = {"repository": {"name": {"from": repo.name.partition("/")[2]}}}
+            repo.name = f"{repo.owner}/{name.rpartition('/')[2]}"
+            self._names[repo.name.lower()] = repo
+            accounts.emit(repo, "repository", MAINTAINER, action="renamed", changes=changes)
+
+    def install(self, repo: Repo) -> None:
+        """Each owner has one installation, which its first repository creates."""
+        with self.lock:
+            repo.installed = True
+            if repo.owner in self.installations:
+                self._announce_selection(repo, "added")
+            else:
+                self.installations[repo.owner] = Installation(
+                    self.new_id(), repo.owner, self.clock()
+                )
+                self._announce(repo, "created", repositories=[accounts.repository_name(repo)])
+
+    def uninstall(self, repo: Repo) -> None:
+        """The installation goes with its last repository."""
+        with self.lock:
+            repo.installed = False
+            if any(it.installed and it.owner == repo.owner for it in self._names.values()):
+                self._announce_selection(repo, "removed")
+            else:
+                self._announce(repo, "deleted", repositories=[accounts.repository_name(repo)])
+                del self.installations[repo.owner]
+
+    def suspend(self, repo: Repo, suspended: bool = True) -> None:
+        """Suspends the installation that the repository belongs to, or lifts that."""
+        with self.lock:
+            self.installations[repo.owner].suspended = suspended
+            self._announce(repo, "suspend" if suspended else "unsuspend")
+
+    def deliver(
+        self,
+        order: Callable[[list[Delivery]], Iterable[Delivery]] | None = None,
+        *,
+        strict: bool = True,
+    ) -> int:
+        """Empties `pending`, sends what `order` makes of it, and returns how many were sent.
+
+        A delivery that fails is never sent again. Unless `strict` is off, it raises too.
+        """
+        if self.webhook_url is None:
+            raise DeliveryFailed("webhook_url is not set")
+        with self.lock:
+            batch, self.pending = self.pending, []
+        batch = list(order(batch)) if order else batch
+        for delivery in batch:
+            self.sent.append(delivery)
+            try:
+                webhooks.send(delivery, self.webhook_url, self.webhook_secret)
+            except DeliveryFailed:
+                if strict:
+                    raise
+        return len(batch)
+
+    def fail(
+        self,
+        status: int | None = 502,
+        *,
+        method: str | None = None,
+        path: str = "",
+        times: int = 1,
+        headers: Mapping[str, str] | None = None,
+        message: str = "The stand-in was asked to fail",
+        after: bool = False,
+    ) -> Fault:
+        """Fails the next requests in which the pattern `path` is found.
+
+        A status of None drops the connection. With `after`, the request takes effect first.
+        Set the fault's `times` to 0 to end it early.
+        """
+        fault = Fault(status, method, path, times, dict(headers or {}), message, after)
+        with self.lock:
+            self._server.faults.append(fault)
+        return fault
+
+    def expire_tokens(self) -> None:
+        with self.lock:
+            self.credentials.grants.clear()
+
+    def _announce_selection(self, repo: Repo, action: str) -> None:
+        fields: dict[str, Any] = {"repositories_added": [], "repositories_removed": []}
+        fields[f"repositories_{action}"] = [accounts.repository_name(repo)]
+        fields |= {"repository_selection": "selected", "requester": None}
+        self._announce(repo, action, "installation_repositories", **fields)
+
+    def _announce(
+        self, repo: Repo, action: str, event: str = "installation", **fields: Any
+    ) -> None:
+        fields["installation"] = accounts.installation(self, self.installations[repo.owner])
+        self.emit(event, {"action": action, "sender": accounts.user(self, MAINTAINER), **fields})

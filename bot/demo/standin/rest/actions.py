@@ -1,0 +1,97 @@
+"""Workflow runs, their artifacts, and dispatch."""
+
+import hashlib
+from datetime import timedelta
+
+from bot.demo.standin.records import Artifact, Json, Refusal
+from bot.demo.standin.repo import Repo
+from bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
+from bot.demo.standin.runs import Run
+from bot.demo.standin.shapes import accounts
+
+routes = Routes()
+_RETENTION = timedelta(days=90)
+
+
+def _run(call: Call) -> Run:
+    for run in call.repo.runs:
+        if run.id == int(call["id"]):
+            return run
+    raise Refusal(404, "Not Found")
+
+
+def _expired(call: Call, artifact: Artifact) -> bool:
+    return artifact.expired or call.site.clock() > artifact.at + _RETENTION
+
+
+def _artifact(call: Call, repo: Repo | None) -> Artifact:
+    for artifact in (it for run in (repo.runs if repo else []) for it in run.artifacts):
+        if artifact.id == int(call["id"]):
+            if _expired(call, artifact):
+                raise Refusal(410, "Artifact has expired")
+            return artifact
+    raise Refusal(404, "Not Found")
+
+
+@routes.add("GET", REPO + "/actions/runs", "actions")
+def list_runs(call: Call) -> Json:
+    def wanted(run: Run) -> bool:
+        trigger, last = run.trigger, run.attempts[-1]
+        facts = {"head_sha": trigger.head, "event": trigger.event, "branch": trigger.branch}
+        same = all(call.query.get(name, value) == value for name, value in facts.items())
+        return same and call.query.get("status", last.status) in (last.status, last.conclusion)
+
+    runs = [run for run in reversed(call.repo.runs) if wanted(run)]
+    shapes = [run.shape(run.attempt) for run in call.page(runs)]
+    return {"total_count": len(runs), "workflow_runs": shapes}
+
+
+@routes.add("GET", REPO + "/actions/runs/{id}", "actions")
+@routes.add("GET", REPO + "/actions/runs/{id}/attempts/{number}", "actions")
+def get_run(call: Call) -> Json:
+    run = _run(call)
+    attempt = int(call.parameters.get("number", run.attempt))
+    if not 1 <= attempt <= run.attempt:
+        raise Refusal(404, "Not Found")
+    return run.shape(attempt)
+
+
+@routes.add("GET", REPO + "/actions/runs/{id}/artifacts", "actions")
+def list_artifacts(call: Call) -> Json:
+    def shape(it: Artifact) -> Json:
+        url = f"{call.repo.api_url}/actions/artifacts/{it.id}"
+        return {
+            **accounts.node(it.id),
+            **accounts.dates(it.at),
+            "name": it.name,
+            "size_in_bytes": len(it.archive),
+            "digest": f"sha256:{hashlib.sha256(it.archive).hexdigest()}",
+            "url": url,
+            "archive_download_url": f"{url}/zip",
+            "expired": _expired(call, it),
+            "expires_at": accounts.stamp(it.at + _RETENTION),
+        }
+
+    found = [it for it in _run(call).artifacts if call.query.get("name", it.name) == it.name]
+    return {"total_count": len(found), "artifacts": [shape(it) for it in call.page(found)]}
+
+
+@routes.add("GET", REPO + "/actions/artifacts/{id}/zip", "actions")
+def locate_artifact(call: Call) -> Reply:
+    stored = f"/_services/storage/{call.repo.name}/{_artifact(call, call.repo).id}"
+    return Reply(302, None, {"Location": call.site.url + stored})
+
+
+@routes.add("GET", "/_services/storage/{owner}/{repo}/{id}", "anyone")
+def download_artifact(call: Call) -> Reply:
+    return Reply(200, _artifact(call, call.named()).archive, {"Content-Type": "application/zip"})
+
+
+@routes.add("POST", REPO + "/actions/workflows/{workflow}/dispatches", "actions")
+def dispatch(call: Call) -> Reply:
+    inputs = call.body.get("inputs", {})
+    run = call.repo.dispatch(call["workflow"], call.required("ref"), inputs, call.site.bot)
+    if not call.body.get("return_run_details"):
+        return Reply(204)
+    url = f"{call.repo.api_url}/actions/runs/{run.id}"
+    return Reply(200, {"workflow_run_id": run.id, "run_url": url, "html_url": run.url})

@@ -1,0 +1,87 @@
+"""The App, its installations and tokens, and what it may know of a repository."""
+
+from datetime import UTC, datetime
+
+from bot.demo.standin.credentials import Grant
+from bot.demo.standin.records import Installation, Json, Refusal
+from bot.demo.standin.repo import Repo
+from bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
+from bot.demo.standin.shapes import accounts
+
+routes = Routes()
+_BASE_ROLES = {"maintain": "write", "triage": "read"}
+
+
+def _installation(call: Call) -> Installation:
+    installation = call.installation(int(call["id"]))
+    if installation is None:
+        raise Refusal(404, "Not Found")
+    return installation
+
+
+def _repositories(call: Call) -> list[Repo]:
+    return list(dict.fromkeys(call.names.values()))
+
+
+@routes.add("GET", "/app", "app")
+def get_app(call: Call) -> Json:
+    return accounts.app(call.site)
+
+
+@routes.add("GET", "/app/installations", "app")
+def list_installations(call: Call) -> list[Json]:
+    installations = list(call.site.installations.values())
+    return [accounts.installation(call.site, it) for it in call.page(installations)]
+
+
+@routes.add("GET", "/app/installations/{id}", "app")
+def get_installation(call: Call) -> Json:
+    return accounts.installation(call.site, _installation(call))
+
+
+@routes.add("GET", REPO + "/installation", "app")
+def find_installation(call: Call) -> Json:
+    repo = call.named()
+    if repo is None or not repo.installed:
+        raise Refusal(404, "Not Found")
+    return accounts.installation(call.site, call.site.installations[repo.owner])
+
+
+@routes.add("POST", "/app/installations/{id}/access_tokens", "app")
+def create_token(call: Call) -> Reply:
+    installation, granted = _installation(call), call.site.permissions
+    if installation.suspended:
+        raise Refusal(403, "This installation has been suspended")
+    permissions = call.body.get("permissions") or granted
+    if any(granted.get(name) not in (level, "write") for name, level in permissions.items()):
+        raise Refusal(422, "The permissions requested are not granted to this installation.")
+    reached = {it.id: it.name for it in _repositories(call) if it.installation is installation}
+    ids = {name.partition("/")[2]: number for number, name in reached.items()}
+    chosen = {ids.get(name, 0) for name in call.body.get("repositories", [])}
+    chosen.update(call.body.get("repository_ids", []))
+    if chosen - reached.keys():
+        raise Refusal(422, "A repository does not exist, or the installation cannot reach it.")
+    grant = Grant(installation.id, {"metadata": "read", **permissions}, chosen or None)
+    token = call.site.credentials.issue_token(grant)
+    expires = accounts.stamp(datetime.fromtimestamp(grant.expires, UTC))
+    return Reply(201, {"token": token, "expires_at": expires, "permissions": grant.permissions})
+
+
+@routes.add("GET", "/installation/repositories", "installation")
+def list_repositories(call: Call) -> Json:
+    reached = [repo for repo in _repositories(call) if call.reaches(repo)]
+    shapes = [accounts.repository(repo) for repo in call.page(reached)]
+    return {"total_count": len(reached), "repositories": shapes}
+
+
+@routes.add("GET", REPO, "metadata")
+def get_repository(call: Call) -> Json:
+    return accounts.repository(call.repo)
+
+
+@routes.add("GET", REPO + "/collaborators/{login}/permission", "metadata")
+def get_permission(call: Call) -> Json:
+    role = call.repo.role(call["login"])
+    name = "" if role == "none" else role
+    user = {**accounts.user(call.site, call["login"]), "role_name": name}
+    return {"permission": _BASE_ROLES.get(role, role), "role_name": name, "user": user}

@@ -1,0 +1,81 @@
+"""What every endpoint has in common: who may call it, ETags and the rate limit."""
+
+import hashlib
+import json
+import time
+from dataclasses import dataclass, field
+
+from bot.demo.standin.records import Refusal
+from bot.demo.standin.rest import actions, apps, checks, commits, git, issues, oidc, pulls
+from bot.demo.standin.rest.routing import Call, Reply, Route, Routes
+
+_VERSION = "2022-11-28"
+# `commits` comes last, because its /commits/{ref} would match the longer paths of the others.
+_FAMILIES = (apps, oidc, actions, checks, git, issues, pulls, commits)
+_ROUTES = Routes(route for family in _FAMILIES for route in family.routes)
+
+
+@dataclass
+class _Hour:
+    ends: int = field(default_factory=lambda: int(time.time()) + 3600)
+    used: int = 0
+
+
+class Gate:
+    def __init__(self) -> None:
+        self._hours: dict[int, _Hour] = {}
+
+    def answer(self, call: Call) -> Reply:
+        try:
+            reply = self._admit(call, _ROUTES.find(call))
+        except Refusal as refusal:
+            reply = Reply(refusal.status, refusal.body, refusal.headers)
+        reply.headers |= call.reply_headers
+        return reply
+
+    def _admit(self, call: Call, route: Route) -> Reply:
+        if route.access == "anyone":
+            return _run(call, route)
+        if not call.headers.get("User-Agent"):
+            raise Refusal(403, "Please make sure your request has a User-Agent header")
+        if call.headers.get("X-GitHub-Api-Version", _VERSION) != _VERSION:
+            raise Refusal(400, f"The stand-in speaks only version {_VERSION}")
+        if route.access == "app":
+            call.site.credentials.verify_jwt(call.token)
+            return _run(call, route)
+        self._spend(call, 1)
+        if "repo" in call.parameters:
+            _ = call.repo  # an unreachable repository is 404 before it is 403
+        if route.access != "installation":
+            call.need(route.access)
+        reply = _run(call, route)
+        if reply.status == 304:
+            self._spend(call, -1)
+        return reply
+
+    def _spend(self, call: Call, cost: int) -> None:
+        hour, limit = self._hours.get(call.grant.installation), call.site.rate_limit
+        if hour is None or hour.ends <= time.time():
+            hour = self._hours[call.grant.installation] = _Hour()
+        allowed = hour.used + cost <= limit
+        hour.used += cost if allowed else 0
+        call.reply_headers |= {
+            "X-RateLimit-Limit": str(limit),
+            "X-RateLimit-Remaining": str(max(limit - hour.used, 0)),
+            "X-RateLimit-Used": str(hour.used),
+            "X-RateLimit-Reset": str(hour.ends),
+            "X-RateLimit-Resource": "core",
+        }
+        if not allowed:
+            raise Refusal(403, "API rate limit exceeded for installation")
+
+
+def _run(call: Call, route: Route) -> Reply:
+    result = route.endpoint(call)
+    reply = result if isinstance(result, Reply) else Reply(200, result)
+    if call.method == "GET" and reply.status == 200:
+        content = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
+        etag = reply.headers["ETag"] = f'W/"{hashlib.sha256(content).hexdigest()}"'
+        if call.headers.get("If-None-Match") == etag:
+            return Reply(304, None, reply.headers)
+    return reply

@@ -1,0 +1,124 @@
+"""The HTTP server on its own thread, with the log of requests and the faults."""
+
+import asyncio
+import json
+import re
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from aiohttp import web
+
+from bot.demo.standin.repo import Repo
+from bot.demo.standin.rest.gate import Gate
+from bot.demo.standin.rest.routing import Call, Reply
+from bot.demo.standin.site import Site
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One request to the REST API, and its answer."""
+
+    method: str
+    path: str  # as sent, without the query
+    query: dict[str, str]
+    body: Any = field(repr=False)
+    status: int | None  # None: the connection was dropped
+    response: Any = field(repr=False)
+    headers: Mapping[str, str] = field(repr=False)
+    faulted: bool = False
+
+
+@dataclass
+class Fault:
+    status: int | None
+    method: str | None
+    path: str
+    times: int
+    headers: dict[str, str]
+    message: str
+    after: bool
+
+    def strikes(self, call: Call) -> bool:
+        wanted = self.times > 0 and self.method in (None, call.method)
+        return wanted and re.search(self.path, call.path) is not None
+
+
+class Server:
+    def __init__(self, site: Site, names: Mapping[str, Repo]) -> None:
+        self.log: list[Exchange] = []
+        self.hooks: list[Callable[[Exchange], None]] = []
+        self.faults: list[Fault] = []
+        self._site = site
+        self._names = names
+        self._gate = Gate()
+        self._errors: list[Exception] = []
+
+    def start(self) -> str:
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        return asyncio.run_coroutine_threadsafe(self._listen(), self._loop).result()
+
+    def stop(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+        if self._errors:
+            raise self._errors[0]
+
+    async def _listen(self) -> str:
+        self._runner = web.ServerRunner(web.Server(self._handle, access_log=None))
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        return f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+
+    async def _handle(self, request: web.BaseRequest) -> web.Response:
+        content = await request.content.read()
+        try:
+            body = json.loads(content) if content else None
+        except ValueError:
+            body = content
+        try:
+            with self._site.lock:
+                reply = self._exchange(request, body)
+        except Exception as error:  # a fault of ours must not pass for an outage that is retried
+            self._errors.append(error)
+            raise
+        if reply is None:
+            if request.transport:
+                request.transport.abort()
+            return web.Response()
+        if reply.body is None or isinstance(reply.body, bytes):
+            return web.Response(status=reply.status, body=reply.body, headers=reply.headers)
+        return web.json_response(reply.body, status=reply.status, headers=reply.headers)
+
+    def _exchange(self, request: web.BaseRequest, body: Any) -> Reply | None:
+        method, path, query = request.method, request.rel_url.raw_path, dict(request.query)
+        call = Call(self._site, self._names, method, path, query, request.headers, body or {})
+        fault = next((fault for fault in self.faults if fault.strikes(call)), None)
+        reply: Reply | None = None
+        if not isinstance(call.body, dict):
+            reply = Reply(400, {"message": "Problems parsing JSON"})
+        elif fault is None or fault.after:
+            reply = self._gate.answer(call)
+        if fault:
+            fault.times -= 1
+            answer = {"message": fault.message}
+            reply = Reply(fault.status, answer, fault.headers) if fault.status else None
+        # On GitHub, OIDC and artifact storage are other hosts, and no part of the REST API.
+        if not path.startswith("/_services/"):
+            status, response = (reply.status, reply.body) if reply else (None, None)
+            headers, faulted = request.headers, fault is not None
+            self._record(Exchange(method, path, query, body, status, response, headers, faulted))
+        return reply
+
+    def _record(self, exchange: Exchange) -> None:
+        self.log.append(exchange)
+        for hook in self.hooks:
+            try:
+                hook(exchange)
+            except Exception as error:
+                self._errors.append(error)

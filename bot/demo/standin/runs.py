@@ -1,0 +1,187 @@
+"""One workflow run, through its attempts. The caller says what each job does."""
+
+import io
+import subprocess
+import tempfile
+import zipfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from bot.demo.standin import jobs
+from bot.demo.standin.credentials import sign_oidc
+from bot.demo.standin.records import Artifact, Json, Refusal
+from bot.demo.standin.shapes import accounts
+from bot.demo.standin.shapes.commits import simple_commit
+from bot.demo.standin.shapes.issues import pulls_at
+from bot.demo.standin.state import State
+from bot.demo.standin.workflows import Trigger
+
+_RUN_LINKS = "artifacts cancel check_suite jobs logs rerun workflow"
+
+
+@dataclass
+class Attempt:
+    status: str = "queued"
+    conclusion: str | None = None
+    exit_codes: list[int] = field(default_factory=list)
+
+
+class Run:
+    def __init__(self, repo: State, trigger: Trigger, number: int) -> None:
+        self.id = repo.site.new_id()
+        self.trigger = trigger
+        self.number = number
+        self.attempts = [Attempt()]
+        self.artifacts: list[Artifact] = []
+        self.variables: dict[str, str] = {}  # of the newest job
+        self._repo = repo
+        self._lock = repo.site.lock
+        self._at = repo.site.clock()
+        self._announce("requested")
+
+    @property
+    def attempt(self) -> int:
+        return len(self.attempts)
+
+    @property
+    def url(self) -> str:
+        return f"{self._repo.url}/actions/runs/{self.id}"
+
+    @property
+    def inputs(self) -> Json:
+        return dict(self.trigger.payload.get("inputs", {}))
+
+    @property
+    def workspace(self) -> Path:
+        """The newest job's checkout."""
+        return Path(self.variables["GITHUB_WORKSPACE"])
+
+    def start(self) -> None:
+        """A runner picks it up. Starting a job does this too."""
+        with self._lock:
+            if self.attempts[-1].status == "queued":
+                self.attempts[-1].status = "in_progress"
+                self._announce("in_progress")
+
+    def environment(self, job: str = "test") -> dict[str, str]:
+        """Starts a job with an empty workspace, and returns the variables that Actions sets."""
+        with self._lock:
+            self.start()
+            folder = Path(tempfile.mkdtemp(prefix=f"job-{self.id}-", dir=self._repo.site.folder))
+            self.variables = jobs.prepare(self._repo, self.trigger, job, self._claims(), folder)
+            return dict(self.variables)
+
+    def oidc_token(self, audience: str, **claims: Any) -> str:
+        """What a job would be given. `claims` replace the true ones."""
+        return sign_oidc({**self._claims(), "aud": audience, **claims})
+
+    def job(
+        self, name: str, argv: Sequence[str | Path], env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        """Runs the command in a fresh checkout of the tested commit."""
+        variables = self.environment(name)
+        jobs.check_out(self._repo, self.trigger, Path(variables["GITHUB_WORKSPACE"]))
+        return self.step(argv, {**variables, **(env or {})})
+
+    def step(
+        self, argv: Sequence[str | Path], env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        """Runs one more command in the newest job."""
+        attempt, variables = self.attempts[-1], {**self.variables, **(env or {})}
+        done = subprocess.run(
+            argv,
+            cwd=variables["GITHUB_WORKSPACE"],
+            env=jobs.inherited() | variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        attempt.exit_codes.append(done.returncode)
+        return done
+
+    def upload_artifact(self, name: str, folder: Path | str) -> Artifact | None:
+        """A relative folder is in the workspace. Hidden files are skipped. None if empty."""
+        root = Path(folder) if Path(folder).is_absolute() else self.workspace / folder
+        found = [path.relative_to(root) for path in sorted(root.rglob("*")) if path.is_file()]
+        visible = [path for path in found if not any(part.startswith(".") for part in path.parts)]
+        if not visible:
+            return None
+        with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+            for path in visible:
+                archive.write(root / path, path)
+        site = self._repo.site
+        with self._lock:
+            self.artifacts.append(Artifact(site.new_id(), name, content.getvalue(), site.clock()))
+            return self.artifacts[-1]
+
+    def finish(self, conclusion: str | None = None) -> None:
+        """Unless told otherwise, it fails if one of this attempt's commands did."""
+        with self._lock:
+            attempt = self.attempts[-1]
+            attempt.status = "completed"
+            attempt.conclusion = conclusion or ("failure" if any(attempt.exit_codes) else "success")
+            self._announce("completed")
+
+    def rerun(self, *, failed_only: bool = False) -> "Run":
+        """Starts the next attempt. A full re-run erases the artifacts."""
+        with self._lock:
+            if self.attempts[-1].status != "completed":
+                raise Refusal(403, "This workflow is already running")
+            self.attempts.append(Attempt())
+            if not failed_only:
+                self.artifacts.clear()
+            self.start()
+        return self
+
+    def shape(self, attempt: int) -> Json:
+        repo, trigger, it = self._repo, self.trigger, self.attempts[attempt - 1]
+        url, actor = (
+            f"{repo.api_url}/actions/runs/{self.id}",
+            accounts.user(repo.site, trigger.actor),
+        )
+        return {
+            **accounts.node(self.id),
+            **accounts.dates(self._at),
+            **accounts.links(url, _RUN_LINKS),
+            "name": trigger.name,
+            "display_title": trigger.title,
+            "path": trigger.path,
+            "workflow_id": accounts.user_id(trigger.path),
+            "event": trigger.event,
+            "status": it.status,
+            "conclusion": it.conclusion,
+            "run_number": self.number,
+            "run_attempt": attempt,
+            "run_started_at": accounts.stamp(self._at),
+            "previous_attempt_url": f"{url}/attempts/{attempt - 1}" if attempt > 1 else None,
+            "html_url": self.url,
+            "head_sha": trigger.head,
+            "head_branch": trigger.branch,
+            "head_commit": simple_commit(repo, trigger.head),
+            "head_repository": accounts.repository(repo, trigger.fork),
+            "repository": accounts.repository(repo),
+            "pull_requests": pulls_at(repo, trigger.head),
+            "actor": actor,
+            "triggering_actor": actor,
+            "check_suite_id": self.id,
+            "check_suite_node_id": f"CS_{self.id}",
+        }
+
+    def _claims(self) -> dict[str, str]:
+        return jobs.claims(self._repo, self.trigger, self.id, self.number, self.attempt)
+
+    def _announce(self, action: str) -> None:
+        repo, trigger, run = self._repo, self.trigger, self.shape(self.attempt)
+        workflow = {
+            **accounts.node(run["workflow_id"]),
+            **accounts.dates(repo.at),
+            **accounts.links(run["workflow_url"], "badge html"),
+            "name": trigger.name,
+            "path": trigger.path,
+            "state": "active",
+        }
+        fields = {"action": action, "workflow": workflow, "workflow_run": run}
+        accounts.emit(repo, "workflow_run", trigger.actor, **fields)
