@@ -20,7 +20,7 @@ _ABOUT_A_CREDENTIAL = re.compile(
     r"_(?:FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|HOST|TYPE|METHOD|ENDPOINT)$|(?<!WEBHOOK)_URL$"
     r"|(?:^|_)(?:CACHE|PUBLIC)_KEY$"
 )
-_URL_PASSWORD = r"(://[^\s:/@]*+:)(?!\[redacted\])([^\s/]+)(?=@)"
+_URL_PASSWORD = r"(://[^\s:/@]*+:)([^\s/]+)(?=@)"
 
 # The first group is context, and stays.
 _SHAPES = (
@@ -40,17 +40,26 @@ _SHAPES = (
 
 class Redactor:
     def __init__(self, environ: Mapping[str, str]) -> None:
-        forms = {form for secret in _secrets(environ) for form in _forms(secret)}
-        self._forms = sorted(forms, key=lambda form: (-len(form), form))
+        self._forms = {form for secret in _secrets(environ) for form in _forms(secret)}
         self._shapes = [re.compile(shape) for shape in _SHAPES]
 
     def redact(self, text: str) -> str:
-        # Shapes go first: a known value may be only a part of a longer token.
+        # Everything is found first: masking one secret could hide a longer one around it.
+        kept = []
+        done = 0
+        for start, end in sorted(self._spans(text)):
+            if start >= done:
+                kept += [text[done:start], _MASK]
+            done = max(done, end)
+        return "".join([*kept, text[done:]])
+
+    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
         for shape in self._shapes:
-            text = shape.sub(rf"\1{_MASK}", text)
+            yield from ((found.end(1), found.end()) for found in shape.finditer(text))
         for form in self._forms:
-            text = text.replace(form, _MASK)
-        return text
+            end = 0
+            while (start := text.find(form, end)) >= 0:
+                yield start, (end := start + len(form))
 
 
 def _secrets(environ: Mapping[str, str]) -> Iterator[str]:

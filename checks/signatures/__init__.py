@@ -17,6 +17,7 @@ _HEADLINE_LINES = 6
 _HEADLINE_WIDTH = 200
 # These strike wherever the code happens to be, so the function that raised says nothing.
 _INTERRUPTIONS = ("timeout", "timed out", "recursion", "call stack size", "stackoverflow")
+_JEST_GLOBALS = ("describe", "it", "test", "expect")
 
 
 @dataclass(frozen=True)
@@ -38,9 +39,9 @@ def sign(failure: Failure) -> Signature:
     digest = hashlib.sha256("\n".join(essence).encode(errors="replace")).hexdigest()[:16]
 
     kind = _assertions.operator(said) or said.type
-    # Jest names the calling frame after the matcher that it calls.
-    matcher = kind.rpartition(".")[2]
-    names = dict.fromkeys(f.function[:_NAME_CHARS] for f in own if f.function not in ("", matcher))
+    # Jest names a frame after what it calls, which may be the matcher or Jest itself.
+    unnamed = {""} if said.python else {"", kind.rpartition(".")[2], *_JEST_GLOBALS}
+    names = dict.fromkeys(f.function[:_NAME_CHARS] for f in own if f.function not in unnamed)
     functions = " < ".join(list(names)[:_FUNCTIONS_NAMED])
     if not kind and not functions:
         return Signature(digest, digest)

@@ -1,30 +1,34 @@
 """What assertion libraries print: the operator, and which side is the value observed."""
 
 import re
+from itertools import takewhile
 
 from checks.signatures._noise import mask, mask_observed
 from checks.signatures._said import Said
 
-_MATCHER = re.compile(r"\bexpect\([^()]*+\)\.((?:(?:not|resolves|rejects)\.){0,2}\w++)")
+_MATCHER = re.compile(r"\bexpect\([^()]*+\)\.((?:(?:not|resolves|rejects)\.){0,2}to[A-Z]\w*+)")
 _CHAI = re.compile(
     r" (to (?:not )?(?:be (?:(?:less|greater) than(?: or equal)?|close to|truthy|falsy|defined"
     r"|above|below|at least|at most|called|an instance of|one of)|(?:deeply |strictly |deep )?"
     r"(?:equal|include)|have (?:a )?[a-z]++|[a-z]++))"
 )
 _NODE = re.compile(r"Expected (?:values|\"actual\") (?:not )?(to be [a-z -]++)")
+_NODE_UNDER_JEST = re.compile(r"^assert\.(\w++)\(")
 _QUOTED = re.compile(r"'[^']*+'|\"[^\"]*+\"")
 _STATUS = re.compile(r"status|http|respon[sc]e", re.IGNORECASE)
+_EXPECTED_TO = re.compile(r"^(?>.*?\b[Ee]xpected )(.+?) (?:not )?to ")
 _OBSERVED = (
-    re.compile(r"^(?>.*?\b[Ee]xpected )(.+?) (?:not )?to "),
+    _EXPECTED_TO,
     re.compile(
-        r"(?:\b(?:[Bb]ut (?:was|found|got|received)|got)\b"
-        r"|^\s*+(?:Received|[Aa]ctual|left|Number of calls)[\w ]{0,30}+:)(.+?)(?=\bwant|\bexpected|$)"
+        r"(?:\b(?:[Bb]ut (?:was|found|got|received)|got|promise resolved)\b"
+        r"|^\s*+(?:Received|Resolved|Rejected|[Aa]ctual|left|Number of calls)[\w ]{0,30}+:)"
+        r"(.+?)(?=\bwant|\bexpected|$)"
     ),
     re.compile(r" = ([^=]+?)[,;] want"),
     re.compile(r"^(.+?) !==? "),
 )
 _ABRIDGED = re.compile(r"…|Array\(|Object \(")
-_DIFF_HEADING = re.compile(r"\s*+([-+]) (?:Expected|Received|actual|expected)\b")
+_DIFF_HEADING = re.compile(r"\s*+[-+] (?:Expected|Received|actual|expected)\b")
 
 
 def operator(said: Said) -> str:
@@ -32,7 +36,7 @@ def operator(said: Said) -> str:
     if said.python or not said.lines:
         return ""
     first = said.lines[0]
-    if found := _MATCHER.search(first) or _NODE.search(first):
+    if found := _MATCHER.search(first) or _NODE.search(first) or _NODE_UNDER_JEST.search(first):
         return found[1].strip()
     if first.startswith("AssertionError") and "expected " in first:
         found = _CHAI.search(_QUOTED.sub("", first.partition("expected ")[2]))
@@ -45,21 +49,35 @@ def essence(said: Said, statement: str) -> list[str]:
     keep_status = bool(_STATUS.search(" ".join([statement, *said.lines[:3]])))
     if said.python and said.type == "AssertionError":
         return _python(said.lines, statement, keep_status)
+    prose = list(takewhile(lambda line: not _DIFF_HEADING.match(line), said.lines))
     essence = []
-    observed_sign = ""
-    for line in said.lines:
-        if heading := _DIFF_HEADING.match(line):
-            observed_sign = "-" if "- actual" in line and heading[1] == "+" else "+"
-        elif not observed_sign:
-            essence.append(_mask_line(line, keep_status))
-        elif line.lstrip().startswith(observed_sign):
+    observed = False  # under a heading, as in "Received:" with the value below it
+    for line in prose:
+        if observed and line.startswith(" "):
             essence.append(mask_observed(line, keep_status=keep_status))
-        elif line.lstrip().startswith(("+", "-")):
-            essence.append(mask(line))
-    if observed_sign and _OBSERVED[0].match(said.lines[0]) and not _ABRIDGED.search(said.lines[0]):
-        # The first line has both values whole, and what a diff marks depends on their order.
-        return essence[:1]
+        else:
+            observed = line.startswith("Received") and line.endswith(":")
+            essence.append(_mask_line(line, keep_status))
+    # Chai's first line has both values, unless it had to abridge the expected one.
+    chai = _EXPECTED_TO.match(prose[0]) if prose else None
+    if not chai or _ABRIDGED.search(prose[0], chai.end()):
+        essence += _diff(said.lines[len(prose) :], keep_status)
     return list(dict.fromkeys(essence))
+
+
+def _diff(lines: list[str], keep_status: bool) -> list[str]:
+    """The lines that only one side has. Those that merely moved depend on a random order."""
+    sides: dict[str, set[str]] = {"+": set(), "-": set()}
+    for line in lines:
+        if (sign := line.lstrip()[0]) in sides and not _DIFF_HEADING.match(line):
+            sides[sign].add(line.lstrip()[1:].strip(" ,"))
+    observed, expected = sides["+"], sides["-"]
+    if lines and "+ expected" in lines[0]:  # Mocha has them the other way round
+        observed, expected = expected, observed
+    return [
+        *sorted(map(mask, expected - observed)),
+        *sorted(mask_observed(line, keep_status=keep_status) for line in observed - expected),
+    ]
 
 
 def _python(lines: list[str], statement: str, keep_status: bool) -> list[str]:
@@ -82,5 +100,5 @@ def _mask_line(line: str, keep_status: bool) -> str:
     for shape in _OBSERVED:
         if found := shape.search(line):
             observed = mask_observed(found[1], keep_status=keep_status)
-            return f"{mask(line[: found.start(1)])} {observed} {mask(line[found.end(1) :])}"
+            line = f"{line[: found.start(1)]} {observed} {line[found.end(1) :]}"
     return mask(line)

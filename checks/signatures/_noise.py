@@ -11,12 +11,15 @@ _PATH = re.compile(
     r"(?<![\w./\\:~<-])(?:file://|[A-Za-z]:|~|\.\.(?=[/\\]))?(?:[/\\]{1,4}+[\w.@+~%=-]++){2,}+[/\\]?"
 )
 _TEMP_FOLDER = re.compile(r"/(?:_?te?mp|var/folders)/", re.IGNORECASE)
+_TEMP_ROOTS = ("/tmp", "/temp", "/t")  # the last is macOS's
 _SET = re.compile(r"\{([^{}]*+)\}")
+_LONG_WORD = re.compile(r"(?<![\w-])[\w-]{20,}+")  # may be base64url
 _WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]{6,}+")
 _HEX = re.compile(r"[0-9a-f]++|[0-9A-F]++")
 _CHARACTER_RUN = re.compile(r"\d++|[A-Z]?[a-z]++|[A-Z]")
 _NUMBER = re.compile(r"(?<![A-Za-z\d])[-+]?\d++(?:\.\d++)?|<n>")
 _HTTP_STATUS = re.compile(r"[1-5]\d\d")
+_MORE_ITEMS = re.compile(r", (?:…|\.\.\.)(?:\(\d++\))?(?= ?[\])}])")
 _TOKEN = re.compile(r"<\w++>|\w++")
 
 _MASKS = [
@@ -52,6 +55,7 @@ def mask(line: str) -> str:
     line = _PATH.sub(_file_name, line)
     for pattern, replacement in _MASKS:
         line = pattern.sub(replacement, line)
+    line = _LONG_WORD.sub(lambda word: "<id>" if _is_base64(word[0]) else word[0], line)
     line = _WORD.sub(lambda word: "<id>" if _is_random(word[0]) else word[0], line)
     line = _LONG_NUMBER.sub("<n>", line)
     line = _SET.sub(lambda found: f"{{{sorted(found[1].strip().split(', '))}}}", line)
@@ -60,6 +64,7 @@ def mask(line: str) -> str:
 
 def mask_observed(value: str, *, keep_status: bool) -> str:
     """Of a value that the test saw, only the words count: not its numbers, order or length."""
+    value = _MORE_ITEMS.sub("", value)
     if "..." in value or "…" in value:
         return "<cut>"  # where a value was cut short depends on the noise in it
 
@@ -71,8 +76,16 @@ def mask_observed(value: str, *, keep_status: bool) -> str:
 
 def _file_name(found: re.Match[str]) -> str:
     path = found[0].replace("\\", "/").rstrip("/.")
-    name = path.rpartition("/")[2]
-    return "<tmp>" if "." not in name and _TEMP_FOLDER.search(path) else f"<path>/{name}"
+    folder, _, name = path.rpartition("/")
+    # A temporary folder has a made-up name, and so has a file right in the shared root.
+    if folder.lower().endswith(_TEMP_ROOTS) or ("." not in name and _TEMP_FOLDER.search(path)):
+        return f"<tmp>{name.partition('.')[2]}"
+    return f"<path>/{name}"
+
+
+def _is_base64(word: str) -> bool:
+    mixed = not (word.islower() or word.isupper())
+    return mixed and len(word) < 3 * len(_CHARACTER_RUN.findall(word))
 
 
 def _is_random(word: str) -> bool:
@@ -81,7 +94,7 @@ def _is_random(word: str) -> bool:
         return len(word) >= 7  # a short commit id may happen to have no letter
     if _HEX.fullmatch(word):
         return len(word) >= 8 or not word.isalpha()
+    if word.islower() or word.isupper():
+        return len(word) >= 8 and bool(re.search(r"\d\D", word))
     runs = len(_CHARACTER_RUN.findall(word))
-    if word.isupper():
-        runs = len(re.findall(r"\d++|\D++", word))
     return runs >= 4 and len(word) < runs * (2.5 if word.isalpha() else 4.5)

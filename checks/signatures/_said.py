@@ -76,7 +76,7 @@ def _python_message(trace: list[str]) -> list[str]:
     if marked := [line.lstrip()[1:] for line in trace if _PYTEST_ERROR.match(line)]:
         lines = _lines(textwrap.dedent("\n".join(marked)))
     else:
-        lines = trace
+        lines = [line.removeprefix("  | ") for line in trace]  # the margin of a group
     # The interpreter indents the stack, and a syntax error's excerpt, but not the message.
     return next((lines[at:] for at, line in enumerate(lines) if _python_type(line)), [])
 
