@@ -28,7 +28,7 @@ from handlers.github import (
 )
 
 _ANNOTATIONS_PER_CALL = 50
-_GONE = (404, 410)
+_ABSENT = (404, 409, 410)  # 409: the repository is empty
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class GitHubRemote(Objects):
         return self._repository
 
     def branch_tip(self, branch: str) -> str | None:
-        ref = self._find("/git/ref/heads{/branch*}", (404, 409), branch=branch.split("/"))
+        ref = self._find("/git/ref/heads{/branch*}", branch=branch.split("/"))
         return ref["object"]["sha"] if ref else None
 
     def resolve(self, abbreviation: str) -> str | None:
@@ -181,8 +181,7 @@ class GitHubRemote(Objects):
         except TooLarge:
             raise BadInput(f"artifact {artifact} is larger than {max_bytes:,} bytes") from None
         except Refused as error:
-            if error.status not in _GONE:
-                raise
+            self._require_absent(error)
             return None
 
     def dispatch(self, workflow: str, *, branch: str, inputs: Mapping[str, str]) -> int | None:
@@ -259,14 +258,17 @@ class GitHubRemote(Objects):
     def _get(self, path: str, **variables: Any) -> Any:
         return self._api.get(REPO + path, self._where(**variables))
 
-    def _find(self, path: str, absent: tuple[int, ...] = _GONE, **variables: Any) -> Any:
+    def _find(self, path: str, **variables: Any) -> Any:
         try:
             return self._get(path, **variables)
         except Refused as error:
-            if error.status not in absent:
-                raise
+            self._require_absent(error)
+            return None
+
+    def _require_absent(self, error: Refused) -> None:
+        if error.status not in _ABSENT:
+            raise error
         self._get("")  # everything in a repository that we cannot read is 404 too: raise for that
-        return None
 
     def _pages(self, path: str, key: str = "", **variables: Any) -> Iterator[Any]:
         return self._api.pages(REPO + path, self._where(**variables), key)
