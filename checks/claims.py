@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 
 from checks.documents import nearest, shown
 from checks.errors import BadInput
@@ -28,6 +28,7 @@ FORMS = (
     "Flake-mechanism: <mechanism>",
     "Flake-move: <old> => <new>",
 )
+MAX_TRAILERS = 1_000
 MAX_TRAILER_CHARS = 10_000
 
 _KEYS = ("cause", "mechanism", "move")
@@ -83,7 +84,10 @@ class _Trailer:
 
 def read_claims(message: str) -> Claims:
     """Never raises: what is malformed is left out, and named in `problems`."""
-    trailers = list(_trailers(message))
+    trailers = list(islice(_trailers(message), MAX_TRAILERS + 1))
+    if len(trailers) > MAX_TRAILERS:
+        problem = f"line {trailers[-1].line}: a message may have at most {MAX_TRAILERS:,} trailers"
+        return Claims(problems=(problem,))
     mechanisms = _mechanisms([t for t in trailers if t.kind in ("cause", "mechanism")])
     used = {mechanism for named in mechanisms.values() for mechanism in named}
     fixes, moves, problems = [], [], []

@@ -25,6 +25,8 @@ _EXPECTED = {
 }
 _STRAYS = {
     "“”‘’": 'curly quotes are not allowed; type straight ones (")',
+    "`": "backticks are Markdown, and no part of the file; remove them",
+    "\r": "a line ends in a lone carriage return; save the file with LF or CRLF line ends",
     "\u00a0": "a no-break space is not allowed; type an ordinary space",
 }
 
@@ -55,7 +57,7 @@ def decode(path: str, data: bytes, encoding: str, max_bytes: int) -> str:
 
 def syntax_refusal(path: str, text: str, line: int, column: int, cause: str) -> BadInput:
     """Prefers what a merge or a word processor left behind to the parser's own account."""
-    lines = text.split("\n")
+    lines = text.replace("\r\n", "\n").split("\n")
     for number, content in enumerate(lines, 1):
         if content.startswith(("<<<<<<<", "=======", ">>>>>>>")):
             return refusal(path, number, "a merge-conflict marker is left; finish the merge")

@@ -90,6 +90,12 @@ def test_a_malformed_trailer_counts_for_nothing(message, problem):
     assert problem in claims.problems[0]
 
 
+def test_a_flood_of_trailers_is_refused_whole():
+    assert read_claims("Flake-move: a => b\n" * 1001) == Claims(
+        problems=("line 1001: a message may have at most 1,000 trailers",)
+    )
+
+
 @settings(deadline=None, derandomize=True)
 @given(NAMES, NAMES, st.lists(PATHS, min_size=1, max_size=2, unique=True), st.data())
 def test_what_is_written_is_read_back(test, new, causes, data):
