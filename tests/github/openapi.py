@@ -1,7 +1,7 @@
 """Holds requests, responses and webhooks to GitHub's own OpenAPI description.
 
-Each check raises Violation. `watch(hub)` applies them to a stand-in, which raises the first
-violation when it is closed.
+Each check raises Violation. `watch(hub)` checks every request that a stand-in gets, and the
+stand-in raises the first violation when it is closed.
 """
 
 import json
@@ -25,11 +25,12 @@ class Violation(AssertionError):
     pass
 
 
-def watch(hub, *, responses=False):
+def watch(hub, *, requests=True, responses=False):
     """Returns False, and checks nothing, where the description is not installed."""
     if not DESCRIPTION.is_file():
         return False
-    hub.on_request.append(lambda it: check_request(it.method, it.path, it.query, it.body))
+    if requests:
+        hub.on_request.append(lambda it: check_request(it.method, it.path, it.query, it.body))
     if responses:
         hub.on_request.append(
             lambda it: it.faulted or check_response(it.method, it.path, it.status, it.response)
@@ -78,7 +79,11 @@ def check_webhook(event, payload):
 
 @cache
 def _description():
-    return json.loads(DESCRIPTION.read_bytes())
+    description = json.loads(DESCRIPTION.read_bytes())
+    # As published, an installation's account has to be a user and an enterprise at once.
+    account = description["components"]["schemas"]["installation"]["properties"]["account"]
+    account["anyOf"] = account.pop("allOf")
+    return description
 
 
 @cache
@@ -139,6 +144,9 @@ def _plain(schema):
         plain = dict(schema)
         nullable = schema.get("nullable") is True
         _plain_schemas[id(schema)] = {"anyOf": [{"type": "null"}, plain]} if nullable else plain
+        if "workflow_dispatch" in schema.get("enum", []):
+            # Some lists of the events that an App can hear are older than merge queues.
+            plain["enum"] = [*schema["enum"], "merge_group"]
         if "properties" in schema:
             plain["properties"] = {name: _plain(it) for name, it in schema["properties"].items()}
         for keyword in schema.keys() & {"allOf", "anyOf", "oneOf"}:

@@ -14,6 +14,13 @@ Edits = Mapping[str, str | bytes | None]
 
 class Branches(Issues):
     @locked
+    def orphan(self, branch: str, files: Edits, *, author: str = AUTHOR) -> str:
+        """Pushes a commit that has no parent."""
+        sha = self.write_commit(self._edit(None, files), [], "Initial commit", author)
+        self.push(branch, sha, author)
+        return sha
+
+    @locked
     def commit(
         self,
         branch: str,

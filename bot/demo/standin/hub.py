@@ -72,7 +72,7 @@ class StandIn(Site):
                 issues=issues,
                 default_branch=default_branch,
             )
-            repo.begin(files or {})
+            repo.orphan(default_branch, files or {}, author=MAINTAINER)
             if install:
                 self.install(repo)
             return repo

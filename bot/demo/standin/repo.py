@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import Any, Literal
 
-from bot.demo.standin.branches import Edits
 from bot.demo.standin.merge_queue import MergeQueue, merge_group
 from bot.demo.standin.records import Check, Group, Json, Pull, Refusal
 from bot.demo.standin.runs import Run
@@ -23,10 +22,6 @@ class Repo(MergeQueue):
     @property
     def dispatched(self) -> list[Run]:
         return [run for run in self.runs if run.trigger.event == "workflow_dispatch"]
-
-    def begin(self, files: Edits) -> None:
-        root = self.write_commit(self._edit(None, files), [], "Initial commit", MAINTAINER)
-        self._set_tip(self.default_branch, root)
 
     @locked
     def check(self, head: Head) -> Check | None:

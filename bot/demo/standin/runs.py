@@ -81,9 +81,9 @@ class Run:
         self, name: str, argv: Sequence[str | Path], env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[str]:
         """Runs the command in a fresh checkout of the tested commit."""
-        variables = self.environment(name)
+        variables = self.variables = {**self.environment(name), **(env or {})}
         jobs.check_out(self._repo, self.trigger, Path(variables["GITHUB_WORKSPACE"]))
-        return self.step(argv, {**variables, **(env or {})})
+        return self.step(argv, variables)
 
     def step(
         self, argv: Sequence[str | Path], env: Mapping[str, str] | None = None

@@ -17,6 +17,15 @@ _STATUS = {  # by whether the head is ahead, and behind
 }
 
 
+@routes.add("GET", REPO + "/commits", "contents")
+def list_commits(call: Call) -> list[Json]:
+    head = call.repo.store.resolve(call.query.get("sha", call.repo.default_branch))
+    if head is None:
+        raise Refusal(404, "Not Found")
+    newest_first = history.between(call.repo.store, None, head)[::-1]
+    return [shapes.commit(call.repo, sha) for sha in call.page(newest_first)]
+
+
 @routes.add("GET", REPO + "/commits/{sha}/pulls", "pull_requests")
 def list_pulls_behind(call: Call) -> list[Json]:
     def brought(pull: Pull) -> bool:
