@@ -20,28 +20,39 @@ _ABOUT_A_CREDENTIAL = re.compile(
     r"_(?:FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|HOST|TYPE|METHOD|ENDPOINT)$|(?<!WEBHOOK)_URL$"
     r"|(?:^|_)(?:CACHE|PUBLIC)_KEY$"
 )
-_URL_PASSWORD = r"(://[^\s:/@]*+:)([^\s/]+)(?=@)"
+_URL_PASSWORD = r"(://[^\s:/@]*+:)(?!\d++[?#,'])([^\s/\"]+)(?=@)"
+_AUTHORIZATION = r"(?i)(authorization\\?['\"]?\]? ?[:=,] ?b?\\?['\"]?"
 
+# Each shape is tried only on text that holds one of its hints, which is several times faster.
 # The first group is context, and stays.
-_SHAPES = (
+_SHAPES = {
     # A key whose end was cut off is taken as far as it looks like one.
-    r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    ("private key",): r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:(?!-----)[\s\S])*+-----END [A-Z ]{0,40}-----|(?:(?:\s|\\[rn])*+[\w+/=]{16,}+)*+)",
-    r"()\b(?:gh[pousr]|github_pat|fwt)_[\w-]{16,}+(?:\.[\w-]++)*+",
-    r"()(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",
-    r"()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-    r"()\b(?:xox[abeprs]-|glpat-|pypi-AgE|[sr]k_live_|sk-(?:ant|proj)-|AIza)[\w-]{20,}+",
-    r"()\bnpm_[A-Za-z0-9]{36}\b",
-    _URL_PASSWORD,
-    r"(?i)(authorization\\?['\"]?\]? ?[:=,] ?b?\\?['\"]?(?:bearer|basic|token) )[\w.~+/=-]{4,}+",
-    r"(?i)(authorization\\?['\"]? ?: ?\\?['\"]?)(?=[a-z_-]*+\d)[\w.~+/=-]{16,}+",
-)
+    (
+        "ghp_",
+        "gho_",
+        "ghu_",
+        "ghs_",
+        "ghr_",
+        "github_pat_",
+        "fwt_",
+    ): r"()\b(?:gh[pousr]|github_pat|fwt)_"
+    r"[\w-]{16,}+(?:\.[\w-]++)*+",
+    ("eyj",): r"()(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",
+    ("akia", "asia"): r"()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    ("xox", "glpat-", "pypi-", "k_live_", "sk-", "aiza"): r"()\b"
+    r"(?:xox[abeprs]-|glpat-|pypi-AgE|[sr]k_live_|sk-(?:ant|proj)-|AIza)[\w-]{20,}+",
+    ("npm_",): r"()\bnpm_[A-Za-z0-9]{36}\b",
+    ("://",): _URL_PASSWORD,
+    ("bearer ", "basic ", "token "): _AUTHORIZATION + r"(?:bearer|basic|token) )[\w.~+/=-]{4,}+",
+    ("authorization",): _AUTHORIZATION + r")(?=[a-z_-]{0,64}+\d)[\w.~+/=-]{16,}+",
+}
 
 
 class Redactor:
     def __init__(self, environ: Mapping[str, str]) -> None:
         self._forms = {form for secret in _secrets(environ) for form in _forms(secret)}
-        self._shapes = [re.compile(shape) for shape in _SHAPES]
 
     def redact(self, text: str) -> str:
         # Everything is found first: masking one secret could hide a longer one around it.
@@ -54,8 +65,10 @@ class Redactor:
         return "".join([*kept, text[done:]])
 
     def _spans(self, text: str) -> Iterator[tuple[int, int]]:
-        for shape in self._shapes:
-            yield from ((found.end(1), found.end()) for found in shape.finditer(text))
+        lowered = text.lower()
+        for hints, shape in _SHAPES.items():
+            if any(hint in lowered for hint in hints):
+                yield from ((found.end(1), found.end()) for found in re.finditer(shape, text))
         for form in self._forms:
             end = 0
             while (start := text.find(form, end)) >= 0:

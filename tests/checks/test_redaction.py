@@ -101,6 +101,6 @@ def test_ordinary_text_is_left_alone():
     }
     text = (
         " ".join(value for value in environ.values() if "@" not in value)
-        + " http://localhost:8000/@me Authorization: required, authorization failed"
+        + " http://a:80/@me http://a:80?to=b@c Authorization: required, authorization failed"
     )
     assert Redactor(environ).redact(text) == text
