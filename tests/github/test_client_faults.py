@@ -27,6 +27,11 @@ def described(id=7, name="acme/shop"):
     return {"id": id, "full_name": name, "default_branch": "main", "private": True, "html_url": ""}
 
 
+def commit(sha, tree="root"):
+    inner = {"tree": {"sha": tree}, "message": ""}
+    return {"sha": sha, "commit": inner, "parents": [], "author": {}, "committer": None}
+
+
 @pytest.fixture
 def server():
     with Scripted() as server:
@@ -308,15 +313,20 @@ def test_a_truncated_tree_is_walked_and_never_taken_for_whole(server, remote):
 
     cut = reply(200, {"truncated": True, "tree": []})
     for sha, root in (("c1", "root"), ("c2", "huge")):
-        inner = {"tree": {"sha": root}, "message": ""}
-        commit = {"sha": sha, "commit": inner, "parents": [], "author": {}, "committer": None}
-        server.on(f"GET {REPO}/commits/{sha}", reply(200, commit))
+        server.on(f"GET {REPO}/commits/{sha}", reply(200, commit(sha, root)))
     server.on(f"GET {REPO}/git/trees/root", cut, tree("src", "tree", "t1"))
     server.on(f"GET {REPO}/git/trees/t1", tree("a.py", "blob", "b1"))
     server.on(f"GET {REPO}/git/trees/huge", cut)
     assert remote.files("c1", "") == {"src/a.py": "b1"}
     with pytest.raises(Refused, match="too large"):
         remote.blob_id("c2", "a.py")
+
+
+def test_an_unrelated_head_has_all_of_its_commits(server, remote):
+    for sha in ("base", "c2"):
+        server.on(f"GET {REPO}/commits/{sha}", reply(200, commit(sha)))
+    server.on(f"GET {REPO}/commits", reply(200, [commit("c2"), commit("c1")]))
+    assert [found.id for found in remote.commits("base", "c2")] == ["c1", "c2"]
 
 
 def test_a_cache_is_bounded_by_size():
