@@ -1,0 +1,61 @@
+"""`flakewarden attempts verify`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.cli.output import JsonFlag, print_json
+from bot.runner.checkout import Checkout
+from checks.errors import BadInput
+
+app = typer.Typer()
+attempts = typer.Typer(no_args_is_help=True, help="Work with the attempts that `reproduce` keeps.")
+app.add_typer(attempts, name="attempts")
+
+
+@attempts.command()
+def verify(
+    folder: Annotated[
+        Path | None, typer.Argument(help="By default, this checkout's ci/flake_attempts.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check every attempt, record and evidence file. Exits 1 if one does not verify."""
+    from bot.runner.door.folder import read_folder, read_tracked
+    from checks.attempts import ATTEMPTS_PATH, judge_attempt
+    from checks.documents import shown
+    from checks.policy import POLICY_PATH, read_policy
+
+    if folder and not folder.is_dir():
+        raise BadInput(f"{folder} is not a folder")
+    root = Checkout.around(Path.cwd()).root
+    policy = read_policy(read_tracked(root, POLICY_PATH))
+    bundle = read_folder(folder or root / ATTEMPTS_PATH)
+    judged = [(kept, judge_attempt(kept, kept.attempt.look, policy)) for kept in bundle.attempts]
+    faults = [(refusal.path, refusal.cause) for refusal in bundle.refusals]
+    faults += [(f"{kept.digest}.json", fault) for kept, _ in judged for fault in kept.problems]
+    if as_json:
+        rows = [
+            {
+                "attempt": kept.digest,
+                "test": kept.attempt.test,
+                "fix": kept.attempt.fix,
+                "look": kept.attempt.look,
+                "valid": not kept.problems,
+                "verdict": "accepted" if verdict.accepted else "refused",
+                "reason": verdict.reason,
+            }
+            for kept, verdict in judged
+        ]
+        print_json({"attempts": rows, "problems": [{"path": p, "cause": c} for p, c in faults]})
+    else:
+        for kept, verdict in judged:
+            attempt = kept.attempt
+            print(
+                f"{kept.digest[:12]}  look {attempt.look}  {verdict.reason}  {shown(attempt.test)}"
+            )
+        for path, cause in faults:
+            print(f"refused {path}: {cause}")
+        print(f"Sound attempts: {len(judged)}. Problems: {len(faults)}.")
+    raise typer.Exit(1 if faults else 0)

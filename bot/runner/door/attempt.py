@@ -1,0 +1,252 @@
+"""One look: the parent against the fix, interleaved, and the files that record it."""
+
+import threading
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from hashlib import sha256
+from pathlib import Path
+
+from bot.runner.checkout import Checkout
+from bot.runner.door.bench import Bench, SetUpFailed, WrongCode, redactor
+from bot.runner.door.observation import Observation
+from bot.runner.door.processes import Cancelled
+from bot.runner.door.request import Request, blobs, not_semantic
+from bot.runner.door.target import find_target
+from checks import bar
+from checks.attempts import Attempt, Evidence, Run, Verdict, judge_attempt, read_bundle, seal
+from checks.attempts.files import encode
+from checks.attempts.model import Ending, Mode, Side, count_runs
+from checks.attempts.verdict import one_run_is_enough, refusal_is_certain
+from checks.conditions import check_conditions
+from checks.errors import BadInput
+from checks.signatures import sign
+
+
+@dataclass(frozen=True)
+class Watcher:
+    """How the caller follows an attempt, and ends it."""
+
+    stop: threading.Event = field(default_factory=threading.Event)
+    say: Callable[[str], None] = lambda line: None
+    # Called before the first run and after each: the runs so far, and how many a side are planned.
+    progress: Callable[[list[Run], int], None] = lambda runs, planned: None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    digest: str
+    verdict: Verdict
+    attempt: Attempt
+    files: dict[str, bytes]  # by path in the attempts folder
+    last: Evidence | None  # of the last run, or of the set-up that failed
+    reported: tuple[str, ...]  # every test in the last run's report
+
+    def write(self, folder: Path) -> None:
+        for name, content in self.files.items():
+            path = folder / name
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                partial = path.with_suffix(".partial")
+                partial.write_bytes(content)
+                partial.replace(path)
+            except OSError as error:
+                raise BadInput(f"cannot write {path}: {error.strerror}") from error
+
+
+def reproduce(
+    request: Request, checkout: Checkout, folder: Path, watcher: Watcher | None = None
+) -> Result:
+    """Runs the request and writes its attempt into the folder, however it ends.
+
+    The checkout must hold both commits, or UnknownCommit is raised.
+    """
+    result = make_attempt(request, checkout, watcher or Watcher())
+    result.write(folder)
+    return result
+
+
+def make_attempt(request: Request, checkout: Checkout, watcher: Watcher) -> Result:
+    look = _Look(request, checkout, watcher)
+    try:
+        return look.result(*look.run())
+    except Cancelled:
+        return look.result("cancelled")
+    except SetUpFailed as error:
+        return look.result("set-up-failed", str(error), Evidence(output=error.output))
+    except WrongCode as error:
+        return look.result("wrong-code", str(error))
+    except (BadInput, OSError) as error:
+        if watcher.stop.is_set():  # Ctrl-C reaches the git commands too
+            return look.result("cancelled")
+        ended: Ending = "bad-request" if isinstance(error, BadInput) else "set-up-failed"
+        return look.result(ended, str(error))
+
+
+def plan_runs(request: Request) -> tuple[Mode, int]:
+    asked, policy = request.conditions.runs, request.policy
+    shim = _digest(request.shim)
+    if asked in (None, 1) and one_run_is_enough(
+        shim, request.test, request.suite, request.look, policy
+    ):
+        return "shim", 1
+    return "statistical", min(max(asked or 0, policy.reproduce.min_runs), bar.MAX_RUNS)
+
+
+def schedule(runs: int) -> Iterator[tuple[int, Side]]:
+    """Each pair's number and side. Who goes first follows the Thue-Morse sequence.
+
+    Strict turns would hand every failure to one side if the test fails every second time.
+    """
+    for pair in range(runs):
+        sides: tuple[Side, Side] = ("fix", "parent") if pair.bit_count() % 2 else ("parent", "fix")
+        yield from ((pair, side) for side in sides)
+
+
+class EarlyRefusal:
+    """Follows the runs, to tell when no outcome of the rest could lead to acceptance."""
+
+    def __init__(self, planned: int, look: int) -> None:
+        self._planned = self._remaining = planned
+        self._look = look
+        self._locations: Counter[str] = Counter()
+
+    def is_certain_after(self, side: Side, seen: Observation) -> bool:
+        if side == "fix":
+            return seen.outcome != "passed"
+        self._remaining -= 1
+        # The very first run shows a test that cannot run here, before a look is spent on it.
+        if seen.outcome in ("absent", "skipped") and self._remaining == self._planned - 1:
+            return True
+        self._locations.update({sign(failure).location for failure in seen.evidence.failures})
+        most = max(self._locations.values(), default=0)
+        return refusal_is_certain(most, self._remaining, self._planned, self._look)
+
+
+def _against(parent: Observation, fix: Observation) -> Observation:
+    """A fix that skips or drops some parameter cases has not passed them."""
+    if fix.outcome == "passed" and parent.outcome != "timed-out":
+        if fix.skipped > parent.skipped:
+            return replace(fix, outcome="skipped")
+        if fix.executed < parent.executed:
+            return replace(fix, outcome="absent")
+    return fix
+
+
+def _digest(shim: bytes | None) -> str | None:
+    return None if shim is None else sha256(shim).hexdigest()
+
+
+class _Look:
+    def __init__(self, request: Request, checkout: Checkout, watcher: Watcher) -> None:
+        self.request, self.checkout, self.watcher = request, checkout, watcher
+        self.redact = redactor(request.conditions)
+        self.mode, self.planned = plan_runs(request)
+        self.made_at = datetime.now(UTC)
+        self.causes = tuple(blobs(checkout, request, path) for path in request.causes)
+        self.runs: list[Run] = []
+        self.evidence: dict[str, Evidence] = {}
+        self.first: Observation | None = None
+        self.last: Observation | None = None
+        self.test_file: str | None = None
+        self.commands: tuple[str, ...] = ()
+
+    def run(self) -> tuple[Ending, str]:
+        request, checkout, conditions = self.request, self.checkout, self.request.conditions
+        check_conditions(conditions, request.shim)
+        if refusal := not_semantic(checkout, request):
+            return "not-semantic", refusal.message
+        if self.mode != "shim" and bar.failures_needed(self.planned, request.look) is None:
+            return "refused-early", ""
+        target = find_target(
+            checkout,
+            [request.fix, request.parent],
+            request.test,
+            request.suite,
+            request.policy,
+            conditions,
+        )
+        self.test_file = target.file
+        self.commands = tuple(filter(None, (target.setup, target.command)))
+        added = {}
+        if target.file and not (file := blobs(checkout, request, target.file)).parent and file.fix:
+            added[target.file] = checkout.blob(file.fix)
+            self.watcher.say(f"The fix adds {target.file}, so the parent runs a copy of it.")
+
+        watcher = self.watcher
+        with Bench(checkout, target, conditions, request.shim, watcher.stop, watcher.say) as bench:
+            trees = {
+                "parent": bench.prepare(request.parent, added),
+                "fix": bench.prepare(request.fix),
+            }
+            early = EarlyRefusal(self.planned, request.look)
+            watcher.progress(self.runs, self.planned)
+            for pair, side in schedule(self.planned):
+                seen = bench.run(trees[side], pair)
+                self.first = self.first or seen
+                seen = _against(self.first, seen) if side == "fix" else seen
+                self._note(side, seen)
+                if seen.outcome == "cancelled":
+                    raise Cancelled
+                if self.mode != "shim" and early.is_certain_after(side, seen):
+                    break
+        return "finished" if len(self.runs) == 2 * self.planned else "refused-early", ""
+
+    def _note(self, side: Side, seen: Observation) -> None:
+        self.last = seen
+        self.test_file = self.test_file or seen.file
+        self.runs.append(
+            Run(
+                side=side,
+                outcome=seen.outcome,
+                evidence=self._keep(seen.evidence),
+                milliseconds=seen.milliseconds,
+                order_seed=seen.order_seed,
+            )
+        )
+        self.watcher.progress(self.runs, self.planned)
+
+    def _keep(self, evidence: Evidence) -> str:
+        digest, _ = encode(evidence)
+        self.evidence[digest] = evidence
+        return digest
+
+    def result(self, ended: Ending, detail: str = "", log: Evidence | None = None) -> Result:
+        request = self.request
+        attempt = Attempt(
+            id=str(uuid.uuid4()),
+            job=request.job,
+            made_at=self.made_at,
+            test=request.test,
+            suite=request.suite,
+            parent=request.parent,
+            fix=request.fix,
+            causes=self.causes,
+            mechanism=request.mechanism,
+            conditions=request.conditions.redacted(self.redact),
+            commands=tuple(map(self.redact, self.commands)),
+            shim=_digest(request.shim),
+            mode=self.mode,
+            look=request.look,
+            planned=self.planned,
+            ended=ended,
+            detail=self.redact(detail),
+            runs=tuple(self.runs),
+            counts=count_runs(self.runs),
+            log=self._keep(log) if log else None,
+        )
+        if self.test_file:
+            attempt = replace(attempt, test_file=blobs(self.checkout, request, self.test_file))
+        digest, files = seal(attempt, self.evidence, request.policy)
+        # Judged as the App will judge it: from the bytes.
+        (kept,) = read_bundle(files).attempts
+        return Result(
+            digest=digest,
+            verdict=judge_attempt(kept, request.look, request.policy),
+            attempt=kept.attempt,
+            files=files,
+            last=log or (self.last.evidence if self.last else None),
+            reported=self.last.reported if self.last else (),
+        )

@@ -1,0 +1,221 @@
+"""Runs one test on any commit, under given conditions, in a fresh world. It judges nothing."""
+
+import os
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+
+from bot.runner.checkout import Checkout
+from bot.runner.door.launch import Launcher
+from bot.runner.door.observation import Observation, clip_output, observe, read_output
+from bot.runner.door.processes import Cancelled, Process, busy_loops
+from bot.runner.door.target import Target
+from bot.runner.door.worktree import Worktree
+from bot.runner.door.world import World, host_lock, temp_root
+from bot.runner.report_files import ReportFiles, matching
+from checks.attempts.model import Outcome
+from checks.conditions import Conditions, check_conditions
+from checks.documents import shown
+from checks.errors import BadInput
+from checks.redaction import Redactor
+from checks.reports import Report
+
+_SET_UP_SECONDS = 3600
+_NOT_FOUND = 127
+
+
+class SetUpFailed(Exception):
+    def __init__(self, message: str, output: str) -> None:
+        super().__init__(message)
+        self.output = output  # redacted
+
+
+class WrongCode(Exception):
+    """The run imported the checkout's code, which is neither side's."""
+
+
+def redactor(conditions: Conditions) -> Callable[[str], str]:
+    """Knows the caller's credentials and those passed to the runs, even where one hides another."""
+    own, passed = Redactor(os.environ), Redactor(conditions.env)
+    return lambda text: passed.redact(own.redact(text))
+
+
+class Bench:
+    """A block that holds the host's lock, and at its end removes all that it made or started."""
+
+    def __init__(
+        self,
+        checkout: Checkout,
+        target: Target,
+        conditions: Conditions,
+        shim: bytes | None,
+        stop: threading.Event,
+        say: Callable[[str], None],
+    ) -> None:
+        check_conditions(conditions, shim)
+        check_conditions(Conditions(setup=target.setup, command=target.command))
+        self._checkout = Checkout(checkout.root.resolve())
+        self._target, self._conditions, self._shim = target, conditions, shim
+        self._stop, self._say = stop, say
+        self._redact = redactor(conditions)
+        self._restoring: dict[Worktree, Future[None]] = {}
+        self._readers: dict[Worktree, ReportFiles] = {}
+        self._started = False
+
+    def __enter__(self) -> "Bench":
+        root = temp_root(self._checkout.root)
+        with ExitStack() as stack:
+            stack.enter_context(host_lock(root, self._stop, self._say))
+            # A short name: the path of a Unix socket in a run's TMPDIR may have about 100 bytes.
+            scratch = tempfile.TemporaryDirectory(
+                prefix="fw-", dir=root, ignore_cleanup_errors=True
+            )
+            self._scratch = Path(stack.enter_context(scratch))
+            self._launcher = Launcher(
+                self._scratch, self._checkout.root, self._target, self._conditions, self._shim
+            )
+            self._owned = stack.enter_context(ExitStack())
+            self._restorer = stack.enter_context(ThreadPoolExecutor(1))
+            self._stack = stack.pop_all()
+        self._say("This runs the commits' own code on this machine, unconfined.")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def prepare(self, commit: str, added: Mapping[str, bytes] | None = None) -> Worktree:
+        """A worktree of the commit with these files added, and set up."""
+        folder = Path(tempfile.mkdtemp(prefix="", dir=self._scratch))
+        tree = self._owned.enter_context(Worktree(self._checkout, commit, folder))
+        tree.add(added or {})
+        tree.link_node_modules()
+        # What the set-up installs may point into its HOME, so that world lasts.
+        world = self._owned.enter_context(World(self._scratch))
+        for command in filter(None, (self._target.setup, self._conditions.setup)):
+            self._say(f"Setting up {commit[:12]}: {self._redact(command)}")
+            self._set_up(command, tree, world)
+        tree.link_environment(self._target.directory, self._target.command)
+        tree.keep()
+        self._readers[tree] = ReportFiles(Checkout(tree.root), tree.root / self._target.directory)
+        return tree
+
+    def _start(self, command: str, tree: Worktree, env: dict[str, str], log: Path) -> Process:
+        folder = tree.root / self._target.directory
+        if not folder.is_dir():
+            raise BadInput(f"{tree.commit[:12]} has no folder {self._target.directory}")
+        return Process(command, folder, env, log)
+
+    def _set_up(self, command: str, tree: Worktree, world: World) -> None:
+        log = world.output / "set-up.log"
+        env = self._launcher.environment(tree, hooked=False) | world.variables
+        # Not ended here: it may have started a service for the runs.
+        process = self._owned.enter_context(self._start(command, tree, env, log))
+        ended = process.wait(time.monotonic() + _SET_UP_SECONDS, self._stop)
+        if process.exit_code != 0:
+            how = f"exited with {process.exit_code}" if ended else "ran for over an hour"
+            output = clip_output(self._redact(read_output(log)))
+            raise SetUpFailed(f"The set-up {how} on {tree.commit[:12]}.", output)
+
+    def run(self, tree: Worktree, number: int, *, in_suite: bool = False) -> Observation:
+        """Runs with one number have one order. An order seed implies `in_suite`."""
+        if self._stop.is_set():
+            raise Cancelled
+        if not self._started:
+            self._owned.enter_context(busy_loops(self._conditions.load, self._scratch))
+        if tree in self._restoring:
+            self._restoring.pop(tree).result()
+        seed = _order_seed(self._conditions.order_seed, number)
+        with World(self._scratch) as world:
+            started = time.monotonic()
+            cut_short = self._execute(tree, world, seed, in_suite or seed is not None)
+            milliseconds = round((time.monotonic() - started) * 1000)
+            seen = self._observe(tree, world)
+        # A large worktree takes a while to look through, so that overlaps the other side's run.
+        self._restoring[tree] = self._restorer.submit(tree.restore)
+        if cut_short == "cancelled" or (cut_short and seen.outcome != "failed"):
+            seen = replace(seen, outcome=cut_short)
+        elif not self._started and seen.executed:
+            self._check_run_first(seen.reported)
+        self._started = True
+        return replace(seen, milliseconds=milliseconds, order_seed=seed)
+
+    def _execute(
+        self, tree: Worktree, world: World, seed: int | None, in_suite: bool
+    ) -> Outcome | None:
+        conditions, launcher, out = self._conditions, self._launcher, world.output
+        env = launcher.environment(tree, hooked=True) | world.variables
+        env["FLAKEWARDEN_PLAN"] = str(launcher.plan(tree, out, seed, in_suite))
+        with ExitStack() as stack:
+            beside = None
+            if conditions.alongside:
+                plain = launcher.environment(tree, hooked=False) | world.variables
+                beside = self._start(conditions.alongside, tree, plain, out / "alongside.log")
+                stack.enter_context(beside)
+            copies = []
+            for job in range(conditions.jobs):
+                command = launcher.command(tree, out / f"junit-{job}.xml", seed, in_suite)
+                copies.append(stack.enter_context(self._start(command, tree, env, out / "run.log")))
+            deadline = time.monotonic() + conditions.timeout
+            try:
+                if not all(copy.wait(deadline, self._stop) for copy in copies):
+                    return "timed-out"
+            except Cancelled:
+                return "cancelled"
+            if beside and beside.exit_code == _NOT_FOUND and not self._started:
+                output = clip_output(self._redact(read_output(out / "alongside.log")))
+                raise SetUpFailed("The command alongside could not be started.", output)
+        return None
+
+    def _observe(self, tree: Worktree, world: World) -> Observation:
+        out, reader = world.output, self._readers[tree]
+        if (note := out / "outside.txt").exists():
+            raise WrongCode(
+                f"The test imported {note.read_text(errors='replace')} from the checkout, "
+                "not from its own worktree."
+            )
+        output = read_output(out / "run.log")
+        if self._conditions.alongside:
+            output += f"\n[alongside]\n{read_output(out / 'alongside.log')}"
+        reports: list[Report] = []
+        try:
+            reports += self._launcher.recording.reports(reader)
+            # Some runners write a folder of reports.
+            written = (file for path in out.glob("junit-*") for file in matching(str(path)))
+            reports += map(reader.read, written)
+        except BadInput as error:
+            reports, output = [], f"{output}\n[flakewarden] {error}\n"
+        for record in self._launcher.records.glob("*.jsonl"):
+            record.unlink()
+        seen = observe(self._target.test, reports, output, partial(self._scrub, tree))
+        failures = tuple(
+            replace(failure, blob=tree.files.get(failure.file or ""))
+            for failure in seen.evidence.failures
+        )
+        return replace(
+            seen,
+            evidence=replace(seen.evidence, failures=failures),
+            file=seen.file if seen.file in tree.files else None,
+        )
+
+    def _scrub(self, tree: Worktree, text: str) -> str:
+        # In a temporary folder a file's path would be masked as noise; in CI it is not.
+        return self._redact(text.replace(str(tree.root), str(self._checkout.root)))
+
+    def _check_run_first(self, reported: tuple[str, ...]) -> None:
+        for name in self._conditions.after:
+            starts = tuple(name + separator for separator in ("[", "::", " > ", "/"))
+            if not any(test == name or test.startswith(starts) for test in reported):
+                raise BadInput(f"--after {shown(name)} names no test that the runner found")
+
+
+def _order_seed(seed: int | None, number: int) -> int | None:
+    if seed is None:
+        return None
+    return int.from_bytes(sha256(f"{seed}:{number}".encode()).digest()[:4]) >> 1

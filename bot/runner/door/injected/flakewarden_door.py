@@ -1,0 +1,159 @@
+"""Loaded into the user's pytest: picks and orders tests, and turns retries off.
+
+It runs in the user's interpreter, which may be old, and imports nothing of Flakewarden.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import importlib.util
+import inspect
+import json
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+_PLAN = json.loads(Path(os.environ["FLAKEWARDEN_PLAN"]).read_text(encoding="utf-8"))
+_HOOKS = str(Path(__file__).parent)
+_WORKTREE, _CHECKOUT = Path(_PLAN["worktree"]), Path(_PLAN["checkout"])
+_RETRY_PLUGINS = ("pytest_rerunfailures", "flaky", "pytest_retry")
+
+
+def _within(path: Path, folder: Path) -> bool:
+    return path == folder or folder in path.parents
+
+
+def _is_installed(path: Path) -> bool:
+    return "site-packages" in path.parts or "dist-packages" in path.parts
+
+
+def _is_the_checkouts(path: Path) -> bool:
+    """Its own code, as against an environment that is kept inside it."""
+    prefixes = (Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix))
+    return (
+        _within(path, _CHECKOUT)
+        and not _is_installed(path)
+        and not any(_within(path, prefix) for prefix in prefixes if _CHECKOUT in prefix.parents)
+    )
+
+
+def _import_from_the_worktree() -> None:
+    """An install, editable or not, would give both sides one and the same code."""
+    folders = []
+    for index, entry in enumerate(sys.path):
+        if _is_the_checkouts(path := Path(entry).resolve()):
+            sys.path[index] = str(_WORKTREE / path.relative_to(_CHECKOUT))
+            folders.append(sys.path[index])
+    for package, is_near in _PLAN["packages"].items():
+        folder, name = (_WORKTREE / package).parent, Path(package).stem
+        spec = None if name in sys.modules else importlib.util.find_spec(name)
+        if spec and spec.has_location and spec.origin:
+            origin = Path(spec.origin).resolve()
+            standard = _within(origin, Path(os.__file__).resolve().parent)
+            # Far from the test, a namesake of an installed package may be only a fixture.
+            elsewhere = is_near if _is_installed(origin) else not standard
+            if elsewhere and not _within(origin, _WORKTREE):
+                sys.path.insert(0, str(folder))
+                folders.append(str(folder))
+    os.environ["PYTHONPATH"] = os.pathsep.join([*folders, os.environ["PYTHONPATH"]])
+
+
+_import_from_the_worktree()
+pytest_plugins = ["flakewarden_shim"] if _PLAN["shim"] else []
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_cmdline_main(config: Any) -> Iterator[None]:
+    if _PLAN["one_process"] and hasattr(config.option, "numprocesses"):
+        config.option.numprocesses = 0
+    yield
+
+
+def pytest_configure(config: Any) -> None:
+    if _PLAN["select"]:
+        config.option.maxfail = 0
+        config.option.continue_on_collection_errors = True
+        if _PLAN["files"]:
+            config.args = [str(_WORKTREE / file) for file in _PLAN["files"]]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session: Any) -> None:
+    # xdist has started its workers. A pytest that a test starts is not ours to steer.
+    os.environ.pop("PYTEST_PLUGINS", None)
+    folders = os.environ["PYTHONPATH"].split(os.pathsep)
+    os.environ["PYTHONPATH"] = os.pathsep.join(folder for folder in folders if folder != _HOOKS)
+    sys.path[:] = [folder for folder in sys.path if folder != _HOOKS]
+    plugins = session.config.pluginmanager
+    for plugin in plugins.get_plugins():
+        module = getattr(plugin, "__name__", type(plugin).__module__)
+        if module.partition(".")[0] in _RETRY_PLUGINS and hasattr(plugin, "pytest_addoption"):
+            plugins.unregister(plugin)
+
+
+def _identity(item: Any) -> str:
+    path = Path(getattr(item, "path", None) or item.fspath)
+    name = item.nodeid.partition("::")[2]
+    # xdist's --dist loadgroup adds the group to the id.
+    name = name if name.endswith("]") else name.partition("@")[0]
+    return f"{os.path.relpath(path, _WORKTREE)}::{name}"
+
+
+def _is_the_test(item: Any) -> bool:
+    return f"{_identity(item)}[".startswith(f"{_PLAN['test']}[")
+
+
+def _is_under(item: Any, name: str) -> bool:
+    return f"{_identity(item)}[".startswith((f"{name}[", f"{name}::", f"{name}/"))
+
+
+def _shuffled(item: Any) -> list[bytes]:
+    """By name, so that a test which only one side has moves no other."""
+    parts = _identity(item).split("::")
+    scopes = (f"{_PLAN['seed']}:{parts[: depth + 1]}" for depth in range(len(parts)))
+    return [hashlib.sha256(scope.encode()).digest() for scope in scopes]
+
+
+def _collect_again(tests: list[Any]) -> list[Any]:
+    """pytest cannot set one item up twice."""
+    parents = dict.fromkeys(item.parent for item in tests)
+    return [item for parent in parents for item in parent.collect() if _is_the_test(item)]
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_collection_modifyitems(items: list[Any]) -> Iterator[None]:
+    second = _collect_again(list(filter(_is_the_test, items))) if _PLAN["twice"] else []
+    # Here, so that the project's own hooks mark them and deselect them like the first.
+    items += second
+    yield
+    if not _PLAN["select"]:
+        return
+    is_second = {id(item) for item in second}
+    ordered = [item for item in items if id(item) not in is_second]
+    if _PLAN["seed"] is not None:
+        ordered.sort(key=_shuffled)
+    tests = [index for index, item in enumerate(ordered) if _is_the_test(item)]
+    if not tests:
+        # The report then shows which names there are.
+        items[:] = ordered if _PLAN["files"] else []
+        return
+    first = []
+    for name in _PLAN["after"]:
+        first += [item for item in ordered if _is_under(item, name) and not _is_the_test(item)]
+    rest = ordered[: tests[-1] + 1] if _PLAN["in_suite"] else [ordered[index] for index in tests]
+    chosen = {id(item): item for item in first + rest}
+    items[:] = [*chosen.values(), *(item for item in items if id(item) in is_second)]
+
+
+def pytest_sessionfinish() -> None:
+    for module in list(sys.modules.values()):
+        # Read without waking a lazy module.
+        file = str(inspect.getattr_static(module, "__file__", ""))
+        if not file.startswith(str(_CHECKOUT)) or not _is_the_checkouts(Path(file)):
+            continue
+        if (_WORKTREE / Path(file).relative_to(_CHECKOUT)).exists():
+            Path(_PLAN["output"], "outside.txt").write_text(file, encoding="utf-8")

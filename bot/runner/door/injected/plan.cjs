@@ -1,0 +1,54 @@
+// Picks and orders the tests of one file, for jest and vitest alike. Imports nothing of Flakewarden.
+const { createHash } = require("node:crypto");
+const { readFileSync } = require("node:fs");
+const { relative } = require("node:path");
+
+const plan = JSON.parse(readFileSync(process.env.FLAKEWARDEN_PLAN, "utf8"));
+
+const isUnder = (identity, name) =>
+  identity === name || identity.startsWith(`${name} > `) || identity.startsWith(`${name}/`);
+const holdsTheTest = (identity) => isUnder(plan.test, identity);
+// By name, so that a test which only one side has moves no other.
+const hash = (identity) => createHash("sha256").update(`${plan.seed}:${identity}`).digest("hex");
+
+function rank(identity) {
+  const first = plan.after.findIndex((name) => isUnder(identity, name) || isUnder(name, identity));
+  const isFirst = first >= 0 && !holdsTheTest(identity);
+  const isLast = plan.after.length > 0 && !plan.in_suite && holdsTheTest(identity);
+  const group = isFirst ? first : plan.after.length + Number(isLast);
+  return `${String(group).padStart(6, "0")}${plan.seed === null ? "" : hash(identity)}`;
+}
+
+function order(entries, identityOf) {
+  const ranks = new Map(entries.map((entry) => [entry, rank(identityOf(entry))]));
+  return entries.sort((a, b) => (ranks.get(a) > ranks.get(b)) - (ranks.get(a) < ranks.get(b)));
+}
+
+const fileIdentity = (path) => relative(plan.worktree, path);
+
+// Files that would run after the test's own cannot affect it.
+function orderFiles(entries, pathOf) {
+  const identityOf = (entry) => fileIdentity(pathOf(entry));
+  const isWanted = (entry) => plan.files.some((name) => isUnder(identityOf(entry), name));
+  const ordered = order(plan.in_suite ? [...entries] : entries.filter(isWanted), identityOf);
+  const last = ordered.map(identityOf).map(holdsTheTest).lastIndexOf(true);
+  return last < 0 ? ordered : ordered.slice(0, last + 1);
+}
+
+// `runner` says how its tree is built: children(node), and again(test) for a second execution.
+function arrange(node, identity, runner) {
+  const children = runner.children(node);
+  const identityOf = (child) => `${identity} > ${child.name}`;
+  for (const child of [...order(children, identityOf)]) {
+    const own = identityOf(child);
+    if (runner.children(child)) {
+      arrange(child, own, runner);
+    } else if (own === plan.test) {
+      if (plan.twice) runner.again(child, children);
+    } else if (!plan.in_suite && !plan.after.some((name) => isUnder(own, name))) {
+      child.mode = "skip";
+    }
+  }
+}
+
+module.exports = { plan, arrange, orderFiles, fileIdentity };

@@ -1,0 +1,16 @@
+// vitest's command line takes no set-up file or sequencer, but a reporter sees its configuration.
+import { fileURLToPath } from "node:url";
+import door from "./plan.cjs";
+
+class Sequencer {
+  shard = (files) => files;
+  sort = (files) => door.orderFiles(files, (file) => file.moduleId ?? file[1]);
+}
+
+export default class {
+  onInit(vitest) {
+    const setup = fileURLToPath(new URL("./vitest-setup.mjs", import.meta.url));
+    vitest.config.sequence.sequencer = Sequencer;
+    for (const { config } of vitest.projects) config.setupFiles.push(setup);
+  }
+}

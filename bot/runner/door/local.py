@@ -1,0 +1,127 @@
+"""From what was typed in a checkout to a request. On a runner, the App makes the request."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bot.runner.checkout import Checkout
+from bot.runner.door.folder import read_folder, read_tracked
+from bot.runner.door.request import Request, changed_causes
+from bot.runner.door.target import choose_suite, file_part
+from bot.runner.door.world import temp_root
+from checks.attempts import ATTEMPTS_PATH, next_look
+from checks.claims import Claim, read_claims
+from checks.conditions import Conditions, check_conditions
+from checks.decisions import DECISIONS_PATH, read_decisions
+from checks.documents import shown
+from checks.errors import BadInput
+from checks.git import UnknownCommit
+from checks.names import names_test
+from checks.policy import POLICY_PATH, Policy, read_policy
+
+_MAX_SHIM_BYTES = 16 * 2**20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Typed:
+    test: str
+    suite: str
+    fix: str
+    parent: str | None
+    causes: list[str]
+    conditions: Conditions
+
+
+def local_request(checkout: Checkout, typed: Typed) -> Request:
+    """Raises BadInput for a call that is wrong, before anything runs."""
+    if not all(word.isprintable() for word in (typed.test.strip() or "\0", *typed.causes)):
+        raise BadInput("--test and --cause take one line of text")
+    shim = _read_shim(typed.conditions.preload)
+    check_conditions(typed.conditions, shim)
+    temp_root(checkout.root)
+    policy = read_policy(read_tracked(checkout.root, POLICY_PATH))
+    fix = checkout.require(typed.fix)
+    parent = checkout.require(typed.parent) if typed.parent else _first_parent(checkout, fix)
+    suite, test = _split_suite(typed.test.strip(), typed.suite, policy)
+    test = _from_root(checkout, test)
+    suite = suite or choose_suite(test, policy)
+    claims = _claims(checkout, parent, fix, test, suite)
+    causes = [_from_root(checkout, path) for path in typed.causes]
+    causes = causes or [path for claim in claims for path in claim.causes]
+    after = tuple(_from_root(checkout, name.strip()) for name in typed.conditions.after)
+    bundle = read_folder(checkout.root / ATTEMPTS_PATH)
+    decisions = read_decisions(read_tracked(checkout.root, DECISIONS_PATH))
+    return Request(
+        test=test,
+        suite=suite,
+        parent=parent,
+        fix=fix,
+        causes=tuple(dict.fromkeys(causes)) or changed_causes(checkout, parent, fix),
+        mechanism=claims[-1].mechanism if claims else None,
+        conditions=replace(typed.conditions, after=after),
+        policy=policy,
+        look=next_look(bundle, test, suite, policy, decisions),
+        shim=shim,
+    )
+
+
+def _read_shim(path: str | None) -> bytes | None:
+    if path is None:
+        return None
+    try:
+        with Path(path).expanduser().open("rb") as stream:
+            content = stream.read(_MAX_SHIM_BYTES + 1)
+    except OSError as error:
+        raise BadInput(f"cannot read --preload {path}: {error.strerror}") from error
+    if len(content) > _MAX_SHIM_BYTES:
+        raise BadInput(f"--preload {path} is over the limit of {_MAX_SHIM_BYTES >> 20} MiB")
+    return content
+
+
+def _first_parent(checkout: Checkout, fix: str) -> str:
+    parents = checkout.commit(fix).parents
+    if not parents:
+        raise BadInput(f"{fix[:12]} is the first commit, and has no parent to compare it with")
+    if not checkout.resolve(parents[0]):
+        raise BadInput(f"this clone lacks the parent of {fix[:12]}: run `git fetch --deepen=1`")
+    return parents[0]
+
+
+def _split_suite(test: str, suite: str, policy: Policy) -> tuple[str, str]:
+    if suite and policy.suites and suite not in policy.suites:
+        raise BadInput(f"the policy has no suite {shown(suite)}, only {', '.join(policy.suites)}")
+    prefix, _, rest = test.partition(":")
+    if prefix in ([suite] if suite else policy.suites) and rest[:1] not in ("", ":"):
+        return prefix, rest
+    return suite, test
+
+
+def _from_root(checkout: Checkout, name: str) -> str:
+    """A path may be typed from the present folder, from the root, or in full."""
+    typed = file_part(name)
+    root = checkout.root.resolve()
+    for folder in (Path.cwd(), root):
+        path = Path(os.path.normpath(folder / typed.replace("\\", "/")))
+        if os.path.lexists(path) and path.is_relative_to(root):
+            return path.relative_to(root).as_posix() + name.removeprefix(typed)
+    return name.removeprefix("./")
+
+
+def _claims(checkout: Checkout, parent: str, fix: str, test: str, suite: str) -> list[Claim]:
+    """Those in the fix's own commits, and those that point back at it from a later one."""
+    try:
+        inside = checkout.commits(parent, fix)
+    except UnknownCommit as error:
+        raise BadInput(f"this clone lacks a commit between {parent[:12]} and {fix[:12]}") from error
+    later = checkout.git("log", "-z", "--format=%B", "-i", f"--grep={fix[:7]}", f"{fix}..HEAD")
+    claims = [claim for commit in inside for claim in read_claims(commit.message).fixes]
+    claims += [
+        claim for text in later.split("\0") for claim in read_claims(text).fixes if claim.fix
+    ]
+    ids = [commit.id for commit in inside]
+    return [
+        claim
+        for claim in claims
+        if (names_test(claim.test, suite, test) or names_test(test, suite, claim.test))
+        and (not claim.fix or any(commit.startswith(claim.fix) for commit in ids))
+    ]

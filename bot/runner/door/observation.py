@@ -1,0 +1,89 @@
+"""What one run showed of the test: its own entries in the report, never the exit code."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bot.runner.packing import _clip as clip
+from checks.attempts import Evidence
+from checks.attempts.model import Outcome
+from checks.names import names_test
+from checks.reports import Case, Report, failures_of, summarise
+from checks.upload import MAX_MESSAGE_CHARS, MAX_TEXT_CHARS, Failure
+
+_MAX_OUTPUT_CHARS = 64_000
+_MAX_FAILURES = 100  # of one run
+_READ_BYTES = 2**20  # from each end of a long output
+_HIDDEN_TRY = "the report repeats this test, which is how it writes a try that failed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observation:
+    outcome: Outcome
+    evidence: Evidence
+    milliseconds: int = 0
+    order_seed: int | None = None
+    file: str | None = None
+    # A name without parameters stands for several cases.
+    executed: int = 0
+    skipped: int = 0
+    reported: tuple[str, ...] = ()  # every test in the report
+
+
+def observe(
+    test: str, reports: Sequence[Report], output: str, scrub: Callable[[str], str]
+) -> Observation:
+    """`scrub` redacts. It comes before any cut, which could leave half a credential."""
+    named = [report for report in reports if _entries(test, report)]
+    # Our own record sees retries, and a JUnit file of the same run does not.
+    named = [report for report in named if report.recorded] or named
+    cases = [case for report in named for case in _entries(test, report)]
+    # A try that failed is a failure, whatever a retry made of it.
+    failures = [failure for case in cases for failure in failures_of(case, retried=False)]
+    hidden = summarise([report for report in named if report.runner == "pytest"]).possible_retries
+    failures += [Failure(test=one, message=_HIDDEN_TRY) for one in hidden if _is(test, one)]
+    skipped = sum(case.outcome == "skipped" for case in cases)
+    outcome: Outcome = "passed" if skipped < len(cases) else "skipped"
+    if failures:
+        outcome = "failed"
+    elif not cases or any(report.recorded and not report.finished for report in named):
+        outcome = "absent"
+    kept = [
+        replace(
+            failure,
+            test=scrub(failure.test),
+            type=scrub(failure.type),
+            message=clip(scrub(failure.message), MAX_MESSAGE_CHARS),
+            text=clip(scrub(failure.text), MAX_TEXT_CHARS),
+        )
+        for failure in list(dict.fromkeys(failures))[:_MAX_FAILURES]
+    ]
+    return Observation(
+        outcome=outcome,
+        evidence=Evidence(output=clip_output(scrub(output)), failures=tuple(kept)),
+        file=next((case.file for case in cases if case.file), None),
+        executed=len(cases) - skipped,
+        skipped=skipped,
+        reported=tuple(dict.fromkeys(case.id for report in reports for case in report.cases)),
+    )
+
+
+def _is(test: str, identity: str) -> bool:
+    return names_test(test, "", identity)
+
+
+def _entries(test: str, report: Report) -> list[Case]:
+    return [case for case in report.cases if _is(test, case.id)]
+
+
+def clip_output(output: str) -> str:
+    return clip(output, _MAX_OUTPUT_CHARS)
+
+
+def read_output(log: Path) -> str:
+    """Its two ends, each far longer than what is kept of it."""
+    with log.open("rb") as stream:
+        start = stream.read(_READ_BYTES)
+        stream.seek(max(len(start), os.fstat(stream.fileno()).st_size - _READ_BYTES))
+        return (start + stream.read(_READ_BYTES)).decode(errors="replace")

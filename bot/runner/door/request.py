@@ -1,0 +1,64 @@
+"""What is asked of the door, and what it checks before it runs anything."""
+
+from dataclasses import dataclass
+
+from bot.runner.checkout import Checkout
+from checks.attempts import Blobs
+from checks.conditions import Conditions
+from checks.git import read_file
+from checks.policy import Policy
+from checks.semantic import Comparison, Reason, compare, is_judged
+
+# When no cause really changed, the one that came nearest names the refusal.
+_NEAREST = (Reason.TYPE_ONLY, Reason.COMMENT_ONLY, Reason.FORMAT_ONLY)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    test: str
+    suite: str = ""  # one of the policy's suites gives the command, set-up and directory
+    parent: str  # full commit ids
+    fix: str
+    causes: tuple[str, ...]
+    mechanism: str | None = None
+    conditions: Conditions
+    policy: Policy
+    look: int
+    job: str | None = None
+    shim: bytes | None = None  # the content of `conditions.preload`
+
+
+@dataclass(frozen=True)
+class NotSemantic:
+    reason: Reason
+    message: str
+
+
+def blobs(checkout: Checkout, request: Request, path: str) -> Blobs:
+    parent, fix = (checkout.blob_id(commit, path) for commit in (request.parent, request.fix))
+    return Blobs(path=path, parent=parent, fix=fix)
+
+
+def changed_causes(checkout: Checkout, parent: str, fix: str) -> tuple[str, ...]:
+    """Every changed file that a reader judges; failing that, the others, for a refusal to name."""
+    changed = [change.path for change in checkout.changes(parent, fix)]
+    read = [_compare(checkout, parent, fix, path) for path in filter(is_judged, changed)]
+    return tuple([one.path for one in read if one.verdict != "unjudged"] or changed)
+
+
+def not_semantic(checkout: Checkout, request: Request) -> NotSemantic | None:
+    """Why these causes cannot be a fix, if they cannot."""
+    found = [_compare(checkout, request.parent, request.fix, path) for path in request.causes]
+    faulty = [one for one in found if one.verdict == "unjudged"]
+    if not faulty and any(one.verdict == "semantic" for one in found):
+        return None
+    if not found:
+        return NotSemantic(Reason.UNCHANGED, "The fix and its parent have the same files.")
+    faulty = faulty or sorted(found, key=lambda one: (*_NEAREST, one.reason).index(one.reason))
+    named = "; ".join(f"{one.path} is {one.reason}: {one.message}" for one in faulty[:5])
+    more = f"; and {len(faulty) - 5} more" if faulty[5:] else ""
+    return NotSemantic(faulty[0].reason, f"The causes show no change of code. {named}{more}.")
+
+
+def _compare(checkout: Checkout, parent: str, fix: str, path: str) -> Comparison:
+    return compare(path, read_file(checkout, parent, path), read_file(checkout, fix, path))
