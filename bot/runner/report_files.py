@@ -16,7 +16,7 @@ def matching(pattern: str) -> list[Path]:
     """A file, the XML files below a folder, or what a glob finds."""
     path = Path(pattern).expanduser()
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-        return sorted(path.rglob("*.xml"))
+        return sorted(file for file in path.rglob("*.xml") if file.is_file())
     if os.path.exists(path):  # noqa: PTH110
         return [path]
     found = map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207 (it may be absolute)

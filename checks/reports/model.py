@@ -41,3 +41,4 @@ class Report:
     problems: list[str] = field(default_factory=list)  # why the cases are not the whole story
     # Written by our own hook in the runner, which sees every retry and every early stop.
     recorded: bool = False
+    finished: bool = True  # False when the runner died while it was being recorded

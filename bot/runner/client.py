@@ -1,0 +1,134 @@
+"""Calls to the App from a CI job or a terminal. On urllib, which loads in a few milliseconds."""
+
+import gzip
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from http.client import HTTPException
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import quote
+from urllib.request import HTTPRedirectHandler, Request, build_opener
+
+from checks.errors import BadInput
+from checks.upload import Owned, Receipt, Upload
+
+_TIMEOUT = 30
+_OIDC_URL, _OIDC_BEARER = "ACTIONS_ID_TOKEN_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"
+
+
+class AppError(BadInput):
+    """The App refused, or gave no answer, in which case `status` is None."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class NotConfigured(BadInput):
+    """There is no App to call, or nothing to call it with."""
+
+
+def encode(value: object) -> bytes:
+    """Gzipped JSON, the same bytes for the same value. A dataclass is written as its fields."""
+    return gzip.compress(json.dumps(value, default=vars).encode(), compresslevel=3, mtime=0)
+
+
+@dataclass(frozen=True)
+class Client:
+    url: str
+    environ: Mapping[str, str] = field(repr=False)
+
+    @classmethod
+    def from_environment(cls, environ: Mapping[str, str]) -> "Client":
+        url = environ.get("FLAKEWARDEN_URL", "").strip().rstrip("/")
+        if not url:
+            raise NotConfigured("FLAKEWARDEN_URL is not set")
+        has_oidc = environ.get(_OIDC_URL) and environ.get(_OIDC_BEARER)
+        if not environ.get("FLAKEWARDEN_TOKEN", "").strip() and not has_oidc:
+            raise NotConfigured(
+                "there is no FLAKEWARDEN_TOKEN, and no Actions OIDC token"
+                " (that needs `id-token: write`, which a fork never has)"
+            )
+        return cls(url, environ)
+
+    def call(self, method: str, path: str, body: object = None) -> dict[str, Any]:
+        """`path` starts with /api/. Sent once: only the caller knows whether it may be repeated."""
+        data = None if body is None else encode(body)
+        return _exchange("the App", method, self.url + path, self._token(), data)
+
+    def upload(self, repository: str, upload: Upload) -> Receipt:
+        path = f"/api/v1/repos/{quote(repository)}/runs"
+        try:
+            answer = self.call("POST", path, upload)
+        except AppError as error:
+            # The App stores a run once, so another try is safe; behind a proxy it may be enough.
+            if error.status not in (502, 503, 504) and not isinstance(
+                error.__cause__, ConnectionError
+            ):
+                raise
+            answer = self.call("POST", path, upload)
+        try:
+            owned = tuple(
+                Owned(test=row["test"], owner=row["owner"], expires_on=row["expires_on"])
+                for row in answer.get("owned", ())
+            )
+            notes = tuple(map(str, answer.get("notes", ())))
+            return Receipt(run=answer["run"], new=answer["new"], owned=owned, notes=notes)
+        except (KeyError, TypeError) as error:
+            raise AppError(f"the answer from {self.url} is not a receipt") from error
+
+    def _token(self) -> str:
+        if token := self.environ.get("FLAKEWARDEN_TOKEN", "").strip():
+            return token
+        url = self.environ[_OIDC_URL]
+        url += f"{'&' if '?' in url else '?'}audience={quote(self.url, safe='')}"
+        answer = _exchange("the Actions token service", "GET", url, self.environ[_OIDC_BEARER])
+        return str(answer.get("value", ""))
+
+
+class _NoRedirects(HTTPRedirectHandler):
+    """urllib would hand the token to the new address, and turn a POST into a GET."""
+
+    def redirect_request(self, *arguments: Any, **options: Any) -> None:
+        return None
+
+
+def _exchange(
+    who: str, method: str, url: str, token: str, data: bytes | None = None
+) -> dict[str, Any]:
+    if not url.lower().startswith(("https://", "http://")):
+        raise AppError(f"the address of {who} must start with https:// or http://")
+    if not (token.isascii() and token.isprintable()):
+        raise AppError(f"the token for {who} holds a line break or another stray character")
+    headers = {
+        "Authorization": f"Bearer {token}",
+        "Accept": "application/json",
+        "User-Agent": "flakewarden",
+    }
+    if data is not None:
+        headers |= {"Content-Type": "application/json", "Content-Encoding": "gzip"}
+    try:
+        try:
+            request = Request(url, data, headers, method=method)
+            response = build_opener(_NoRedirects).open(request, timeout=_TIMEOUT)
+        except HTTPError as refusal:
+            response = refusal
+        with response:
+            answer = _object(response.read())
+    except (OSError, HTTPException, ValueError) as error:
+        raise AppError(f"cannot reach {who}: {getattr(error, 'reason', error)}") from error
+    if response.status >= 300:
+        cause = (answer or {}).get("error") or response.reason
+        raise AppError(f"{who} answered {response.status}: {cause}", response.status)
+    if answer is None:
+        raise AppError(f"{who} answered {response.status}, but not with JSON", response.status)
+    return answer
+
+
+def _object(data: bytes) -> dict[str, Any] | None:
+    try:
+        value = json.loads(data or b"{}")
+    except ValueError:
+        return None
+    return value if isinstance(value, dict) else None

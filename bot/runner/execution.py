@@ -1,0 +1,123 @@
+"""One execution of a test command: its exit code, and the reports that it left."""
+
+import os
+import re
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bot.runner.adapters import Recording, runners_in
+from bot.runner.adapters.commands import early_stop_flag, step_after_tests
+from bot.runner.child import run_child
+from bot.runner.report_files import ReportFiles, distinct, matching, require
+from checks.errors import BadInput
+from checks.reports import Report
+
+_NO_REPORT = (
+    "the command left no report. If its runner is not pytest, jest, vitest or Playwright, or runs"
+    " in a container or with PYTHONPATH or NODE_OPTIONS replaced, have it write JUnit XML and pass"
+    " --report"
+)
+
+
+@dataclass
+class Execution:
+    ran_at: int
+    exit_code: int
+    reports: list[Report] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # beside those that the reports show
+    unreadable: bool = False  # a report was written, and could not be read
+
+
+def from_reports(patterns: Sequence[str], exit_code: int, files: ReportFiles) -> Execution:
+    found = require(patterns)
+    reports = [files.read(file) for file in found]
+    # Not the present time, so that the same reports make the same upload.
+    return Execution(int(min(file.stat().st_mtime for file in found)), exit_code, reports)
+
+
+def execute(
+    command: Sequence[str],
+    patterns: Sequence[str],
+    files: ReportFiles,
+    meanwhile: Callable[[], None],
+) -> Execution:
+    stale = {_version(file) for pattern in patterns for file in matching(pattern)}
+    with tempfile.TemporaryDirectory(prefix="flakewarden-", ignore_cleanup_errors=True) as folder:
+        recording = Recording(Path(folder))
+        environ = recording.environment(os.environ, runners_in(command))
+        ran_at = int(time.time())
+        ending = run_child(command, environ, meanwhile)
+        execution = Execution(ran_at, ending.exit_code)
+        with _reading(execution):
+            execution.reports += recording.reports(files)
+    if ending.signal:
+        execution.problems.append(f"the command was stopped by signal {ending.signal}")
+    _add_named_reports(execution, patterns, stale, files)
+    if not execution.reports and not execution.problems:
+        known = runners_in(command) and execution.exit_code
+        execution.problems.append("the command failed and left no report" if known else _NO_REPORT)
+    if execution.exit_code:
+        execution.problems += _left_undone(command, execution.reports)
+    return execution
+
+
+def _version(file: Path) -> tuple[int, ...]:
+    """Changes whenever the file is written, whatever the clock or its mtime claim."""
+    status = file.stat()
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@contextmanager
+def _reading(execution: Execution) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        execution.problems.append(str(error))
+        execution.unreadable = True
+
+
+def _add_named_reports(
+    execution: Execution, patterns: Sequence[str], stale: set[tuple[int, ...]], files: ReportFiles
+) -> None:
+    written: list[Path] = []
+    for pattern in patterns:
+        found = matching(pattern)
+        fresh = [file for file in found if _version(file) not in stale]
+        written += fresh
+        if not fresh:
+            older = "; what is there is from before it started" if found else ""
+            execution.problems.append(f"the command wrote no report at {pattern}{older}")
+    for file in distinct(written):
+        with _reading(execution):
+            report = files.read(file)
+            if not _repeats_a_record(report, execution.reports):
+                execution.reports.append(report)
+
+
+def _repeats_a_record(report: Report, known: list[Report]) -> bool:
+    """A runner's own JUnit file says less than our record of that run, unless it fails more."""
+    records = [one for one in known if one.recorded and one.runner == report.runner]
+    if not records:
+        return False
+    failed = "\n".join(_letters(case.id) for one in records for case in one.cases if case.faults)
+    return all(_letters(case.name) in failed for case in report.cases if case.faults)
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"@[^\]]*$|\W", "", name)
+
+
+def _left_undone(command: Sequence[str], reports: list[Report]) -> list[str]:
+    undone = []
+    if any(not report.recorded for report in reports) and (flag := early_stop_flag(command)):
+        undone.append(f"{flag} may have stopped the run early")
+    if reports and (step := step_after_tests(command, Path.cwd())):
+        undone.append(
+            f"`{step}` follows the tests, and may have failed or not run;"
+            " put `flakewarden run` around the test runner alone"
+        )
+    return undone

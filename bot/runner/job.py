@@ -1,0 +1,157 @@
+"""`run` and `upload`: from an execution to an upload, and from its answer to an exit code."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib import import_module
+from pathlib import Path
+
+from bot.runner.checkout import Checkout
+from bot.runner.context import Context, Flags, repository_name
+from bot.runner.execution import Execution, execute, from_reports
+from bot.runner.report_files import ReportFiles
+from checks.errors import BadInput
+from checks.reports import Results, summarise
+from checks.reports.completeness import exit_problem, is_vacuous
+from checks.upload import Owned, Upload
+
+_LISTED = 10
+
+
+def run(command: Sequence[str], patterns: Sequence[str], flags: Flags) -> int:
+    try:
+        checkout = Checkout.around(Path.cwd())
+        checkout.require("HEAD")
+    except BadInput as error:
+        _say(f"nothing will be uploaded, and no lease applies: {error}")
+        return _settle(execute(command, patterns, ReportFiles(None), lambda: None), None, flags)
+    context = Context.capture(checkout, flags, os.environ)
+    return _settle(execute(command, patterns, ReportFiles(checkout), _load_early), context, flags)
+
+
+def upload(patterns: Sequence[str], exit_code: int, flags: Flags) -> int:
+    context = Context.capture(Checkout.around(Path.cwd()), flags, os.environ)
+    return _settle(from_reports(patterns, exit_code, ReportFiles(context.checkout)), context, flags)
+
+
+def _load_early() -> None:
+    """While the tests run, these imports cost the job nothing."""
+    import_module("bot.runner.packing")
+    if not os.environ.get("FLAKEWARDEN_URL"):
+        import_module("bot.runner.base_leases")
+
+
+def _settle(execution: Execution, context: Context | None, flags: Flags) -> int:
+    results = summarise(execution.reports)
+    problems = (*execution.problems, *results.problems)
+    if not problems and (problem := exit_problem(execution.exit_code, results)):
+        problems = (problem,)
+    results = replace(results, problems=problems)
+    _describe(execution, results)
+    owned: Sequence[Owned] = ()
+    if context:
+        try:
+            owned = _deliver(execution, results, context, flags, os.environ)
+        except BadInput as error:
+            _say(f"no lease applies: {error}")
+    _list([f"owned by {one.owner} until {one.expires_on}: {one.test}" for one in owned])
+    return _exit_code(execution, results, {one.test for one in owned}, flags)
+
+
+def _deliver(
+    execution: Execution,
+    results: Results,
+    context: Context,
+    flags: Flags,
+    environ: Mapping[str, str],
+) -> Sequence[Owned]:
+    from bot.runner.client import Client, NotConfigured
+    from bot.runner.packing import pack
+
+    packed = pack(execution, results, context, flags, environ)
+    if context.modified:
+        _say("not uploaded: tracked files are modified, so these are not the commit's results")
+        return _owned_in_git(packed, context)
+    try:
+        client = Client.from_environment(environ)
+        receipt = client.upload(repository_name(context.checkout, flags.repo, environ), packed)
+    except BadInput as error:
+        _say(f"not uploaded: {error}")
+        _keep(packed, context, environ)
+        # The App knows more than git does, such as which leases are spent.
+        return _owned_in_git(packed, context) if isinstance(error, NotConfigured) else ()
+    _say(f"{'uploaded' if receipt.new else 'already on record'} as run {receipt.run}")
+    _list(receipt.notes)
+    return receipt.owned
+
+
+def _keep(packed: Upload, context: Context, environ: Mapping[str, str]) -> None:
+    from bot.runner.packing import leave
+
+    try:
+        _say(f"the upload is kept in {leave(packed, context.checkout.root, environ)}")
+    except BadInput as error:
+        _say(str(error))
+
+
+def _owned_in_git(packed: Upload, context: Context) -> list[Owned]:
+    if not packed.failures:
+        return []
+    from bot.runner.base_leases import owned_in_git
+
+    found = list(owned_in_git(packed, context, datetime.now(UTC).date()))
+    _list([note for note in found if isinstance(note, str)])
+    return [one for one in found if isinstance(one, Owned)]
+
+
+def _exit_code(execution: Execution, results: Results, owned: set[str], flags: Flags) -> int:
+    code = execution.exit_code
+    if code == 0:
+        if execution.unreadable or not all(report.finished for report in execution.reports):
+            _say("exit 1: the command exited 0, but its results were cut short")
+            return 1
+        if is_vacuous(results) and not flags.shard:
+            _say("exit 1: the command exited 0, but no test is known to have run")
+            return 1
+        return 0
+    unowned = sorted({failure.test for failure in results.failures} - owned)
+    if owned and unowned:
+        _list([f"not under a lease: {test}" for test in unowned])
+    elif owned and results.problems:
+        _say(f"exit {code}: leases apply only to a complete run")
+    elif results.failed and not unowned:
+        _say("exit 0: every failure is under a live lease")
+        return 0
+    return code
+
+
+def _describe(execution: Execution, results: Results) -> None:
+    retried = sorted({failure.test for failure in results.failures if failure.retried})
+    counts = {"passed": results.passed, "failed": results.failed, "skipped": results.skipped}
+    if execution.reports:
+        _say(", ".join(f"{len(tests):,} {outcome}" for outcome, tests in counts.items()))
+    _list([f"failed, then passed on a retry: {test}" for test in retried])
+    _list([f"listed more than once, which may hide a retry: {t}" for t in results.possible_retries])
+    _list([f"incomplete: {problem}" for problem in results.problems])
+    # Surefire's reports, the only ones that name their runtime, always show retries.
+    blind = [
+        report.name
+        for report in execution.reports
+        if not report.runtime and not any(case.earlier for case in report.cases)
+    ]
+    if blind:
+        _say(f"warning: if the runner retries tests, {blind[0]} may not show the failed tries")
+
+
+def _list(lines: Sequence[str]) -> None:
+    for line in lines[:_LISTED]:
+        _say(line)
+    if len(lines) > _LISTED:
+        _say(f"and {len(lines) - _LISTED:,} more")
+
+
+def _say(line: str) -> None:
+    # On one line, so that a test's name cannot start a workflow command.
+    print(f"flakewarden: {' '.join(line.split())}", file=sys.stderr)

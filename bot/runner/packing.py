@@ -1,0 +1,119 @@
+"""Makes the upload for an execution, and keeps it when it cannot be sent."""
+
+import hashlib
+import re
+import subprocess
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from bot.runner.client import encode
+from bot.runner.context import Context, Flags, default_variant
+from bot.runner.execution import Execution
+from checks.errors import BadInput
+from checks.redaction import Redactor
+from checks.reports import Report, Results
+from checks.upload import MAX_BYTES, MAX_MESSAGE_CHARS, MAX_TEXT_CHARS, Failure, Upload
+
+_MAX_PROBLEMS = 100
+_CUT = "\n[...]\n"
+_ASK_VERSION = {"pytest": ("python", "py", r"\d+\.\d+")} | dict.fromkeys(
+    ("jest", "vitest", "playwright"), ("node", "node", r"\d+")
+)
+
+
+def pack(
+    execution: Execution,
+    results: Results,
+    context: Context,
+    flags: Flags,
+    environ: Mapping[str, str],
+) -> Upload:
+    redact = Redactor(environ).redact
+    runners = {report.runner for report in execution.reports}
+    return Upload(
+        commit=context.commit.id,
+        tree=context.commit.tree,
+        suite=flags.suite,
+        variant=flags.variant or default_variant(context.ci.job, _runtimes(execution.reports)),
+        shard=flags.shard,
+        runner=runners.pop() if len(runners) == 1 else "",
+        origin=context.origin,
+        ci=context.ci,
+        ran_at=execution.ran_at,
+        exit_code=execution.exit_code,
+        reports=tuple(report.digest for report in execution.reports),
+        problems=tuple(
+            _clip(redact(problem), MAX_MESSAGE_CHARS)
+            for problem in results.problems[:_MAX_PROBLEMS]
+        ),
+        passed=results.passed,
+        skipped=results.skipped,
+        failures=_failures(results.failures, context, redact),
+        ambiguous=results.ambiguous,
+        possible_retries=results.possible_retries,
+    )
+
+
+def leave(upload: Upload, root: Path, environ: Mapping[str, str]) -> Path:
+    """Writes the upload where the workflow's artifact step will find it."""
+    ours = root / ".flakewarden"
+    folder = ours / "outbox"
+    if named := environ.get("FLAKEWARDEN_OUTBOX"):
+        folder = Path(named)
+    elif temp := environ.get("RUNNER_TEMP"):
+        folder = Path(temp, "flakewarden")
+    data = encode(upload)
+    file = folder / f"{hashlib.sha256(data).hexdigest()}.json.gz"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if folder.parent == ours:
+            (ours / ".gitignore").write_text("*\n")
+        partial = file.with_suffix(".part")
+        partial.write_bytes(data)
+        partial.replace(file)
+    except OSError as error:
+        raise BadInput(f"cannot keep the upload in {folder}: {error.strerror}") from error
+    return folder
+
+
+def _failures(
+    failures: tuple[Failure, ...], context: Context, redact: Callable[[str], str]
+) -> tuple[Failure, ...]:
+    if not failures:
+        return ()
+    blobs = context.checkout.files(context.commit.id, "") if any(f.file for f in failures) else {}
+    # When nearly everything fails, shorter texts keep the upload within its limit.
+    share = max(MAX_BYTES // 8 // len(failures), 100)
+    return tuple(
+        replace(
+            failure,
+            file=None if re.match(r"/|\.\./|\w:/", failure.file or "") else failure.file,
+            blob=blobs.get(failure.file or ""),
+            type=_clip(redact(failure.type), 200),
+            message=_clip(redact(failure.message), min(share, MAX_MESSAGE_CHARS)),
+            text=_clip(redact(failure.text), min(share, MAX_TEXT_CHARS)),
+        )
+        for failure in failures
+    )
+
+
+def _clip(text: str, limit: int) -> str:
+    """Keeps both ends: Python says what went wrong last, and JavaScript first."""
+    if len(text) > limit:
+        half = (limit - len(_CUT)) // 2
+        text = text[:half] + _CUT + text[-half:]
+    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
+
+
+def _runtimes(reports: list[Report]) -> list[str]:
+    """A JUnit file rarely names its runtime; the one on PATH is the best guess."""
+    runtimes = [report.runtime for report in reports]
+    unknown = {report.runner for report in reports if not report.runtime}
+    for program, label, shape in {_ASK_VERSION[name] for name in unknown & _ASK_VERSION.keys()}:
+        try:
+            said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
+        except OSError:
+            continue
+        runtimes += [label + version for version in re.findall(shape, said)[:1]]
+    return runtimes

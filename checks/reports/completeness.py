@@ -1,0 +1,20 @@
+"""Whether failing tests are all that went wrong with a command."""
+
+from checks.reports.results import Results
+
+TESTS_FAILED = 1  # what pytest, jest, vitest, Playwright, Go, Gradle, Maven and RSpec exit with
+
+
+def exit_problem(exit_code: int, results: Results) -> str | None:
+    """None when the exit code says just what the reports say."""
+    if exit_code == 0:
+        return None
+    if not results.failed:
+        return f"the command exited {exit_code}, but no test in its reports failed"
+    if exit_code != TESTS_FAILED:
+        return f"the command exited {exit_code}, and failing tests alone give {TESTS_FAILED}"
+    return None
+
+
+def is_vacuous(results: Results) -> bool:
+    return not results.passed and not results.failures

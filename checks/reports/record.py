@@ -1,0 +1,47 @@
+"""What our hooks write from inside a test runner: JSON Lines, so that a crash loses little.
+
+The first row names the runner. Then come tests and problems, and `{"end": true}` if it finished.
+"""
+
+import hashlib
+import json
+from typing import Any
+
+from checks.errors import BadInput
+from checks.reports.model import Case, Fault, Report
+
+
+def read_record(data: bytes) -> Report:
+    whole_lines = data.split(b"\n")[:-1]
+    try:
+        header, *rows = json.loads(b"[" + b",".join(whole_lines) + b"]")
+        runner = header["runner"]
+        report = Report(
+            f"{runner}'s record",
+            hashlib.sha256(data).hexdigest(),
+            runner,
+            header["runtime"],
+            [_case(row) for row in rows if "outcome" in row],
+            [row["problem"] for row in rows if "problem" in row],
+            recorded=True,
+            finished=any(row.get("end") for row in rows),
+        )
+    except (ValueError, KeyError, TypeError) as error:
+        raise BadInput(f"the test runner's record is damaged: {error}") from error
+    if not report.finished:
+        report.problems.append(f"{runner} ended before it had finished its run")
+    return report
+
+
+def _case(row: dict[str, Any]) -> Case:
+    faults = tuple(Fault(**fault) for fault in row.get("faults") or ())
+    return Case(
+        row["file"],
+        row["name"],
+        row["outcome"],
+        row["file"],
+        row.get("line"),
+        project=row.get("project", ""),
+        faults=(faults or (Fault(),)) if row["outcome"] == "failed" else (),
+        earlier=tuple(Fault(**fault) for fault in row.get("earlier") or ()),
+    )
