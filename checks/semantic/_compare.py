@@ -13,6 +13,13 @@ MAX_BYTES = 2_000_000
 _READERS = {
     suffix: reader
     for reader, suffixes in {
+        "_script.read_javascript": ".js .mjs .cjs .jsx",
+        "_script.read_typescript": ".ts .mts .cts",
+        "_script.read_tsx": ".tsx",
+        "_script.read_declarations": ".d.ts",
+        "_c.read": ".c .h",
+        "_go.read": ".go",
+        "_java.read": ".java",
         "_python.read": ".py .pyi .pyw",
         "_data.read_json": ".json",
         "_data.read_json_with_comments": ".jsonc",
@@ -50,6 +57,8 @@ def compare(path: str, before: bytes | None, after: bytes | None) -> Comparison:
 
 def _suffix(path: str) -> str:
     file = PurePosixPath(path.lower())
+    if file.match("*.d.ts") or file.match("*.d.[cm]ts"):
+        return ".d.ts"
     return ".jsonc" if file.match("[tj]sconfig*.json") else file.suffix
 
 
@@ -81,10 +90,16 @@ def _read(read: Callable[[bytes], Reading], source: bytes | None) -> Reading:
 def _difference(before: Reading, after: Reading) -> Reason:
     for_types = before.for_types | after.for_types
     old, new = ([code for code in side.code if code not in for_types] for side in (before, after))
-    if old != new:
+    if old != new and not _same_to_second_reader(before, after):
         return Reason.CHANGED
-    if list(before.types) != list(after.types) or list(before.code) != list(after.code):
+    only_for_types = old == new and list(before.code) != list(after.code)
+    if only_for_types or list(before.types) != list(after.types):
         return Reason.TYPE_ONLY
     if list(before.comments) != list(after.comments):
         return Reason.COMMENT_ONLY
     return Reason.FORMAT_ONLY
+
+
+def _same_to_second_reader(before: Reading, after: Reading) -> bool:
+    form = before.second_form()
+    return form is not None and form == after.second_form()

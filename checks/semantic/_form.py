@@ -2,8 +2,8 @@
 
 import hashlib
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 
 # Grouping makes no difference to these: `a && (b && c)` is `a && b && c`.
 CHAINS = frozenset({"chain &&", "chain ||", "chain ??", "sequence_expression"})
@@ -69,6 +69,8 @@ class Reading:
     comments: Sequence[str] = ()
     # Statements of `code` that serve only types here, and so count in neither version.
     for_types: frozenset[bytes] = frozenset()
+    # Another parser's digest of the file, or None where it abstains. Asked only about a change.
+    second_form: Callable[[], bytes | None] = field(default=lambda: None)
 
 
 def decode(source: bytes) -> str:

@@ -1,0 +1,78 @@
+"""JavaScript and TypeScript, with or without JSX."""
+
+import re
+from dataclasses import replace
+from functools import partial
+
+import tree_sitter_javascript
+import tree_sitter_typescript
+from tree_sitter import Language
+
+from checks.semantic import _modules, _script_rules, _typescript
+from checks.semantic._form import Form, Reading, decode
+from checks.semantic._grammar import Tree, blank, fold, text_at
+from checks.semantic._script_gaps import parse_script, tag_type_arguments
+
+JAVASCRIPT = Language(tree_sitter_javascript.language())
+TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
+TSX = Language(tree_sitter_typescript.language_tsx())
+
+# Formatters add and remove the other signs.
+_TYPE_WORD = re.compile(r"""[\w$]+|[^\s(),;|&'"\\]""")
+_TYPE_NAME = re.compile(r"(?:export\s+)?(?:interface|type)\s+([\w$]+)")
+
+
+def read_javascript(data: bytes) -> Reading:
+    source = decode(data).encode()
+    tree = javascript_tree(source)
+    return Reading(
+        code=[statement.digest() for statement in _modules.split(tree.form.parts)],
+        comments=tree.comment_words(source),
+        second_form=partial(_second_form, source),
+    )
+
+
+def read_typescript(data: bytes, language: Language = TYPESCRIPT) -> Reading:
+    source = decode(data).encode()
+    tree = typescript_tree(source, language)
+    bare = blank(source, tree.comments)
+    types = [text_at(bare, span) for span in sorted((form.start, form.end) for form in tree.types)]
+    names = {found[1] for text in types if (found := _TYPE_NAME.match(text))}
+    statements = list(_modules.split(tree.form.parts))
+    return Reading(
+        code=[statement.digest() for statement in statements],
+        types=_TYPE_WORD.findall(" ".join(types)) + _typescript.marks(tree.form),
+        comments=tree.comment_words(source),
+        for_types=frozenset(form.digest() for form in _modules.serving_types(statements, names)),
+    )
+
+
+def read_tsx(data: bytes) -> Reading:
+    return read_typescript(data, TSX)
+
+
+def read_declarations(data: bytes) -> Reading:
+    reading = read_typescript(data)
+    return replace(reading, for_types=frozenset(reading.code))
+
+
+def javascript_tree(source: bytes) -> Tree:
+    return fold(parse_script(JAVASCRIPT, source).root, source, _script_rules.RULES)
+
+
+def typescript_tree(source: bytes, language: Language) -> Tree:
+    hidden = tag_type_arguments(language, source)
+    parsed = parse_script(language, blank(source, hidden))
+    tree = fold(parsed.root, source, _typescript.RULES)
+    misleading = [(t.start, t.end) for t in tree.types if _typescript.misleads_the_grammar(t)]
+    if misleading:
+        root = parse_script(language, blank(parsed.shown, misleading)).root
+        tree.form = fold(root, source, _typescript.RULES).form
+    tree.types += [Form("type_arguments", start=start, end=end) for start, end in hidden]
+    return tree
+
+
+def _second_form(source: bytes) -> bytes | None:
+    from checks.semantic._esprima import second_form  # takes long to load, and is often not asked
+
+    return second_form(source.decode())
