@@ -24,22 +24,31 @@ def spends_look(attempt: Attempt) -> bool:
 
 
 def next_look(
-    bundle: Bundle, test: str, suite: str, policy: Policy, decisions: Iterable[Decision] = ()
+    bundle: Bundle,
+    test: str,
+    suite: str,
+    policy: Policy,
+    decisions: Iterable[Decision] = (),
+    elsewhere: Iterable[tuple[datetime, bool]] = (),
 ) -> int:
-    """Above MAX_LOOKS no attempt can be accepted, until a decision resets the looks."""
+    """Above MAX_LOOKS no attempt can be accepted, until a decision resets the looks.
+
+    `elsewhere` has the time of each look that the bundle lacks, and whether it was accepted.
+    """
     resets = sorted(
         decision.decided_on
         for decision in decisions
-        if decision.reset_looks and _overlap(decision.test_id or "", test, suite)
+        if decision.reset_looks and share_looks(decision.test_id or "", test, suite)
     )
     look, day = 1, date.min
-    for made_at, kept in _looks(bundle, test, suite):
+    looks: list[tuple[datetime, Kept | bool | None]] = [*_looks(bundle, test, suite), *elsewhere]
+    for made_at, kept in sorted(looks, key=lambda one: one[0]):
         day = made_at.astimezone(UTC).date()
         # A decision has only a date. On that day it takes effect when the looks run out.
         while resets and (resets[0] < day or (resets[0] == day and look > MAX_LOOKS)):
             resets, look = resets[1:], 1
-        accepted = (
-            kept is not None
+        accepted = kept is True or (
+            isinstance(kept, Kept)
             and kept.recorded
             and judge_attempt(kept, max(look, kept.attempt.look), policy).accepted
         )
@@ -52,18 +61,18 @@ def _looks(bundle: Bundle, test: str, suite: str) -> list[tuple[datetime, Kept |
         (kept.attempt.made_at, kept)
         for kept in bundle.attempts
         if spends_look(kept.attempt)
-        and _overlap(kept.attempt.test, test, suite)
+        and share_looks(kept.attempt.test, test, suite)
         and (kept.attempt.suite == suite or "" in (kept.attempt.suite, suite))
     ]
     # A file that no longer names its test might be about any test.
     looks += [
         (refusal.made_at or _UNDATED, None)
         for refusal in bundle.refusals
-        if refusal.is_attempt and (refusal.test is None or _overlap(refusal.test, test, suite))
+        if refusal.is_attempt and (refusal.test is None or share_looks(refusal.test, test, suite))
     ]
-    return sorted(looks, key=lambda look: look[0])
+    return looks
 
 
-def _overlap(one: str, other: str, suite: str) -> bool:
+def share_looks(one: str, other: str, suite: str) -> bool:
     """A claim on a whole function shares its looks with one on any of its parameter cases."""
     return names_test(one, suite, other) or names_test(other, suite, one)
