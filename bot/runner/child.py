@@ -1,6 +1,7 @@
 """Runs the user's command on our own terminal, and passes signals on to it."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -53,8 +54,15 @@ def _start(command: Sequence[str], environ: Mapping[str, str]) -> subprocess.Pop
     try:
         return subprocess.Popen(command, executable=program, env=environ, close_fds=False)
     except OSError as error:
-        hint = "; give the command as separate words, without quotes" if " " in command[0] else ""
-        raise BadInput(f"cannot run {command[0]!r}: {error.strerror}{hint}") from error
+        raise BadInput(f"cannot run {command[0]!r}: {error.strerror}{_hint(command[0])}") from error
+
+
+def _hint(program: str) -> str:
+    if re.match(r"\w+=", program):
+        return "; set variables in front of `flakewarden`"
+    if " " in program:
+        return "; give the command as separate words, without quotes"
+    return "; put the glob after --report in quotes" if program.endswith(".xml") else ""
 
 
 def _in_foreground() -> bool:

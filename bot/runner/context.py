@@ -3,7 +3,7 @@
 import json
 import platform
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 from bot.runner.checkout import Checkout, GitFailed
 from checks.errors import BadInput
 from checks.git import Commit
+from checks.reports import Report
 from checks.upload import CiJob, Origin
 
 _CI_MARKS = ("CI", "GITHUB_ACTIONS", "JENKINS_URL", "TEAMCITY_VERSION", "TF_BUILD")
@@ -65,7 +66,9 @@ class Context:
     origin: Origin
     ci: CiJob
     event_base: str | None  # the base branch's tip when the event was sent
-    modified: bool  # outside CI, and tracked files differ from the commit
+    # Both are empty in CI, where a build step may write to the checkout.
+    modified: frozenset[str]
+    untracked: frozenset[str]
 
     @classmethod
     def capture(cls, checkout: Checkout, flags: Flags, environ: Mapping[str, str]) -> "Context":
@@ -80,14 +83,27 @@ class Context:
         in_ci = flags.ci_run or any(
             environ.get(mark, "").lower() not in ("", "0", "false") for mark in _CI_MARKS
         )
-        status = ("--no-optional-locks", "status", "--porcelain", "--untracked-files=no")
-        modified = not in_ci and bool(checkout.git(*status))
-        return cls(checkout, commit, origin, _job(flags, environ), event_base, modified)
+        changes = (frozenset(), frozenset()) if in_ci else _changes(checkout)
+        return cls(checkout, commit, origin, _job(flags, environ), event_base, *changes)
+
+    def uncommitted(self, reports: Iterable[Report]) -> str | None:
+        """A file that makes these results something other than the commit's."""
+        tested = {case.file for report in reports for case in report.cases}
+        return min(self.modified or self.untracked & tested, default=None)
+
+
+def _changes(checkout: Checkout) -> tuple[frozenset[str], frozenset[str]]:
+    listing = checkout.git("--no-optional-locks", "status", "-z", "--no-renames", "-uall")
+    rows = [row for row in listing.split("\0") if row]
+    return (
+        frozenset(row[3:] for row in rows if row[0] != "?"),
+        frozenset(row[3:] for row in rows if row[0] == "?"),
+    )
 
 
 def repository_name(checkout: Checkout, given: str | None, environ: Mapping[str, str]) -> str:
-    """OWNER/NAME: from Actions, else as given, else from the `origin` remote."""
-    if name := environ.get("GITHUB_REPOSITORY") or given:
+    """OWNER/NAME: as given, else from Actions, else from the `origin` remote."""
+    if name := given or environ.get("GITHUB_REPOSITORY"):
         return name
     with suppress(GitFailed):
         remote = checkout.git("config", "--get", "remote.origin.url")
@@ -142,7 +158,7 @@ def _actions_origin(commit: Commit, event: Any, environ: Mapping[str, str]) -> O
 
 
 def _merged_onto(commit: Commit, head: str) -> str | None:
-    return commit.parents[0] if commit.id != head and len(commit.parents) > 1 else None
+    return commit.parents[0] if head in commit.parents[1:] else None
 
 
 def _local_origin(checkout: Checkout, commit: Commit) -> Origin:

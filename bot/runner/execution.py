@@ -10,16 +10,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bot.runner.adapters import Recording, runners_in
-from bot.runner.adapters.commands import early_stop_flag, step_after_tests
+from bot.runner.adapters.commands import early_stop, step_after_tests
 from bot.runner.child import run_child
 from bot.runner.report_files import ReportFiles, distinct, matching, require
 from checks.errors import BadInput
 from checks.reports import Report
+from checks.reports.record import fold_reruns
 
 _NO_REPORT = (
-    "the command left no report. If its runner is not pytest, jest, vitest or Playwright, or runs"
-    " in a container or with PYTHONPATH or NODE_OPTIONS replaced, have it write JUnit XML and pass"
-    " --report"
+    "the command left no report. Have it write JUnit XML, and pass --report. pytest, jest, vitest"
+    " and Playwright need none, unless they run in a container, or the command sets PYTHONPATH or"
+    " NODE_OPTIONS without keeping the old value"
 )
 
 
@@ -29,7 +30,7 @@ class Execution:
     exit_code: int
     reports: list[Report] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # beside those that the reports show
-    unreadable: bool = False  # a report was written, and could not be read
+    runners: set[str] = field(default_factory=set)  # those that the command names
 
 
 def from_reports(patterns: Sequence[str], exit_code: int, files: ReportFiles) -> Execution:
@@ -48,17 +49,20 @@ def execute(
     stale = {_version(file) for pattern in patterns for file in matching(pattern)}
     with tempfile.TemporaryDirectory(prefix="flakewarden-", ignore_cleanup_errors=True) as folder:
         recording = Recording(Path(folder))
-        environ = recording.environment(os.environ, runners_in(command))
+        runners = runners_in(command)
+        environ = recording.environment(os.environ, runners)
         ran_at = int(time.time())
         ending = run_child(command, environ, meanwhile)
-        execution = Execution(ran_at, ending.exit_code)
+        execution = Execution(ran_at, ending.exit_code, runners=runners)
         with _reading(execution):
             execution.reports += recording.reports(files)
     if ending.signal:
         execution.problems.append(f"the command was stopped by signal {ending.signal}")
+    if not execution.exit_code:
+        fold_reruns(execution.reports)
     _add_named_reports(execution, patterns, stale, files)
     if not execution.reports and not execution.problems:
-        known = runners_in(command) and execution.exit_code
+        known = runners and execution.exit_code
         execution.problems.append("the command failed and left no report" if known else _NO_REPORT)
     if execution.exit_code:
         execution.problems += _left_undone(command, execution.reports)
@@ -77,30 +81,31 @@ def _reading(execution: Execution) -> Iterator[None]:
         yield
     except BadInput as error:
         execution.problems.append(str(error))
-        execution.unreadable = True
 
 
 def _add_named_reports(
     execution: Execution, patterns: Sequence[str], stale: set[tuple[int, ...]], files: ReportFiles
 ) -> None:
+    all_recorded = bool(execution.runners and execution.reports)
     written: list[Path] = []
     for pattern in patterns:
         found = matching(pattern)
         fresh = [file for file in found if _version(file) not in stale]
         written += fresh
-        if not fresh:
+        if not fresh and not all_recorded:
             older = "; what is there is from before it started" if found else ""
             execution.problems.append(f"the command wrote no report at {pattern}{older}")
     for file in distinct(written):
         with _reading(execution):
             report = files.read(file)
-            if not _repeats_a_record(report, execution.reports):
+            if not _repeats_a_record(report, execution):
                 execution.reports.append(report)
 
 
-def _repeats_a_record(report: Report, known: list[Report]) -> bool:
+def _repeats_a_record(report: Report, execution: Execution) -> bool:
     """A runner's own JUnit file says less than our record of that run, unless it fails more."""
-    records = [one for one in known if one.recorded and one.runner == report.runner]
+    writers = {report.runner} if report.runner else execution.runners
+    records = [one for one in execution.reports if one.recorded and one.runner in writers]
     if not records:
         return False
     failed = "\n".join(_letters(case.id) for one in records for case in one.cases if case.faults)
@@ -113,8 +118,8 @@ def _letters(name: str) -> str:
 
 def _left_undone(command: Sequence[str], reports: list[Report]) -> list[str]:
     undone = []
-    if any(not report.recorded for report in reports) and (flag := early_stop_flag(command)):
-        undone.append(f"{flag} may have stopped the run early")
+    if any(not report.recorded for report in reports) and (stop := early_stop(command, Path.cwd())):
+        undone.append(stop)
     if reports and (step := step_after_tests(command, Path.cwd())):
         undone.append(
             f"`{step}` follows the tests, and may have failed or not run;"

@@ -71,8 +71,8 @@ def _deliver(
     from bot.runner.packing import pack
 
     packed = pack(execution, results, context, flags, environ)
-    if context.modified:
-        _say("not uploaded: tracked files are modified, so these are not the commit's results")
+    if file := context.uncommitted(execution.reports):
+        _say(f"not uploaded: {file} has uncommitted changes, so these are not the commit's results")
         return _owned_in_git(packed, context)
     try:
         client = Client.from_environment(environ)
@@ -109,12 +109,14 @@ def _owned_in_git(packed: Upload, context: Context) -> list[Owned]:
 def _exit_code(execution: Execution, results: Results, owned: set[str], flags: Flags) -> int:
     code = execution.exit_code
     if code == 0:
-        if execution.unreadable or not all(report.finished for report in execution.reports):
-            _say("exit 1: the command exited 0, but its results were cut short")
-            return 1
         if is_vacuous(results) and not flags.shard:
             _say("exit 1: the command exited 0, but no test is known to have run")
             return 1
+        if results.problems:
+            _say("exit 1: the command exited 0, but its run was incomplete")
+            return 1
+        if results.failed:
+            _say("warning: tests failed, but the command exited 0, and that exit code stands")
         return 0
     unowned = sorted({failure.test for failure in results.failures} - owned)
     if owned and unowned:

@@ -12,7 +12,8 @@ from bot.runner.context import Context, Flags, default_variant
 from bot.runner.execution import Execution
 from checks.errors import BadInput
 from checks.redaction import Redactor
-from checks.reports import Report, Results
+from checks.reports import Results
+from checks.reports.model import storable
 from checks.upload import MAX_BYTES, MAX_MESSAGE_CHARS, MAX_TEXT_CHARS, Failure, Upload
 
 _MAX_PROBLEMS = 100
@@ -30,12 +31,13 @@ def pack(
     environ: Mapping[str, str],
 ) -> Upload:
     redact = Redactor(environ).redact
+    results = _without_secrets_in_names(results, redact)
     runners = {report.runner for report in execution.reports}
     return Upload(
         commit=context.commit.id,
         tree=context.commit.tree,
         suite=flags.suite,
-        variant=flags.variant or default_variant(context.ci.job, _runtimes(execution.reports)),
+        variant=flags.variant or default_variant(context.ci.job, _runtimes(execution)),
         shard=flags.shard,
         runner=runners.pop() if len(runners) == 1 else "",
         origin=context.origin,
@@ -77,6 +79,28 @@ def leave(upload: Upload, root: Path, environ: Mapping[str, str]) -> Path:
     return folder
 
 
+def _without_secrets_in_names(results: Results, redact: Callable[[str], str]) -> Results:
+    """A parameter may come from the environment. What only looks like a credential is source
+    text, and stays, so that the runner still accepts the name."""
+    by_shape = Redactor({}).redact
+    names = "\n".join((*results.passed, *results.skipped, *results.failed))
+    if (hidden := redact(names)) == names or hidden == by_shape(names):
+        return results
+
+    def hide(name: str) -> str:
+        return name if redact(name) == by_shape(name) else redact(name)
+
+    failed = set(map(hide, results.failed))
+    return replace(
+        results,
+        passed=tuple(sorted(set(map(hide, results.passed)) - failed)),
+        skipped=tuple(map(hide, results.skipped)),
+        failures=tuple(replace(one, test=hide(one.test)) for one in results.failures),
+        ambiguous=tuple(map(hide, results.ambiguous)),
+        possible_retries=tuple(map(hide, results.possible_retries)),
+    )
+
+
 def _failures(
     failures: tuple[Failure, ...], context: Context, redact: Callable[[str], str]
 ) -> tuple[Failure, ...]:
@@ -103,13 +127,14 @@ def _clip(text: str, limit: int) -> str:
     if len(text) > limit:
         half = (limit - len(_CUT)) // 2
         text = text[:half] + _CUT + text[-half:]
-    return text.encode(errors="replace").decode().replace("\0", "\ufffd")
+    return storable(text)
 
 
-def _runtimes(reports: list[Report]) -> list[str]:
-    """A JUnit file rarely names its runtime; the one on PATH is the best guess."""
+def _runtimes(execution: Execution) -> list[str]:
+    """Where a JUnit file or a crash does not tell, the runtime on PATH is the best guess."""
+    reports = execution.reports
     runtimes = [report.runtime for report in reports]
-    unknown = {report.runner for report in reports if not report.runtime}
+    unknown = {one.runner for one in reports if not one.runtime} if reports else execution.runners
     for program, label, shape in {_ASK_VERSION[name] for name in unknown & _ASK_VERSION.keys()}:
         try:
             said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout

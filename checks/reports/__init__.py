@@ -1,6 +1,6 @@
 """Test reports: reading them, naming their tests, and telling whether a run was complete."""
 
-from checks.reports.identity import identify, without_parameters
+from checks.reports.identity import identify
 from checks.reports.junit import read_junit
 from checks.reports.model import Case, Fault, Report
 from checks.reports.paths import Paths
@@ -16,5 +16,4 @@ __all__ = [
     "identify",
     "read_junit",
     "summarise",
-    "without_parameters",
 ]

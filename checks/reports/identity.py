@@ -12,14 +12,6 @@ JEST_LOAD_ERROR = "Test suite failed to run"
 _XDIST_GROUP = re.compile(r"@[^\]]*$")
 
 
-def without_parameters(identity: str) -> str:
-    """`a.py::test_b[x]` gives `a.py::test_b`. Brackets in a JavaScript title are only text."""
-    scope, _, name = identity.partition("::")
-    if not name.endswith("]") or name.startswith("[") or " > " in scope or " › " in scope:
-        return identity
-    return f"{scope}::{name.partition('[')[0]}"
-
-
 def identify(report: Report, paths: Paths) -> Report:
     """Gives each case its `id`, and its `file` from the repository's root."""
     name: Callable[[Case], str]

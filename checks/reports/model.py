@@ -42,3 +42,8 @@ class Report:
     # Written by our own hook in the runner, which sees every retry and every early stop.
     recorded: bool = False
     finished: bool = True  # False when the runner died while it was being recorded
+
+
+def storable(text: str) -> str:
+    """Without NUL and half characters, which a test may hold and a database may not."""
+    return text.encode(errors="replace").decode().replace("\0", "\ufffd")

@@ -5,10 +5,11 @@ The first row names the runner. Then come tests and problems, and `{"end": true}
 
 import hashlib
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from checks.errors import BadInput
-from checks.reports.model import Case, Fault, Report
+from checks.reports.model import Case, Fault, Report, storable
 
 
 def read_record(data: bytes) -> Report:
@@ -33,11 +34,23 @@ def read_record(data: bytes) -> Report:
     return report
 
 
+def fold_reruns(records: Sequence[Report]) -> None:
+    """For a command that succeeded, such as `pytest || pytest --lf`: a later pass was a retry."""
+    passed_later: set[tuple[str, str]] = set()
+    for record in reversed(records):
+        for case in record.cases:
+            if case.faults and (record.runtime, case.id) in passed_later:
+                case.outcome, case.earlier, case.faults = "passed", case.earlier + case.faults, ()
+        passed_later |= {
+            (record.runtime, case.id) for case in record.cases if case.outcome == "passed"
+        }
+
+
 def _case(row: dict[str, Any]) -> Case:
     faults = tuple(Fault(**fault) for fault in row.get("faults") or ())
     return Case(
         row["file"],
-        row["name"],
+        storable(row["name"]),
         row["outcome"],
         row["file"],
         row.get("line"),

@@ -4,16 +4,22 @@ import json
 import re
 import shlex
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path, PureWindowsPath
 
 _RUNNERS = {name: name for name in ("pytest", "jest", "vitest", "playwright")} | {
     "py.test": "pytest"
 }
-_LAUNCHER = re.compile(r"(?:python|pypy)[\d.]*|py|uvx?|poetry|pipenv|pdm|coverage|npx|node|env")
+_LAUNCHER = re.compile(
+    r"(?:python|pypy)[\d.]*|py|uvx?|poetry|pipenv|pdm|coverage|npx|node|env|timeout|xvfb-run"
+)
 _SHELLS = ("sh", "bash", "dash", "zsh")
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn")
-_STOPS_EARLY = re.compile(r"--?(?:bail|fail-?fast|exitfirst|stop-on-failure|maxfail)(?:=[1-9]\d*)?")
+_STOPS_EARLY = re.compile(
+    r"--?(?:bail|fail-?fast|exitfirst|stop-on-failure|maxfail|max-failures"
+    r"|Dsurefire\.skipAfterFailureCount)(?:=(?:[1-9]\d*|true))?"
+)
+_SHORT_FOR_STOP = {"pytest": "-x", "playwright": "-x", "jest": "-b", "mocha": "-b"}
 _MAX_SCRIPT_DEPTH = 5
 
 
@@ -25,32 +31,51 @@ def runners_in(command: Sequence[str]) -> set[str]:
     return set()
 
 
-def early_stop_flag(command: Sequence[str]) -> str | None:
+def early_stop(command: Sequence[str], folder: Path) -> str | None:
     """For a runner without a hook, whose report does not show that tests were left out."""
-    flags = [word for word in command if _STOPS_EARLY.fullmatch(word)]
-    if "-x" in command and "pytest" in map(_program, command):
-        return "-x"
-    return flags[0] if flags else None
+    for step in _steps(list(command), folder, _MAX_SCRIPT_DEPTH):
+        programs = set(map(_program, step))
+        short = {flag for program, flag in _SHORT_FOR_STOP.items() if program in programs}
+        for word in step:
+            if word in short or _STOPS_EARLY.fullmatch(word):
+                return f"{word} may have stopped the run early"
+        if programs & {"gradle", "gradlew"} and "--continue" not in step:
+            return "Gradle stops at the first task that fails; pass --continue"
+        if programs & {"mvn", "mvnw"} and _builds_several_modules(step, folder):
+            return "Maven skips modules after one fails; run each on its own, with -pl"
+    return None
 
 
 def step_after_tests(command: Sequence[str], folder: Path) -> str | None:
     """In `jest && eslint .`, a failing test hides what eslint would have said."""
     steps = _steps(list(command), folder, _MAX_SCRIPT_DEPTH)
-    for at, step in enumerate(steps[:-1]):
-        if runners_in(step) and "install" not in step:
-            return shlex.join(steps[at + 1])
+    for step, following in pairwise(steps):
+        through_manager = _program(step[0]) in _PACKAGE_MANAGERS
+        if runners_in(["npx", *step] if through_manager else step) and "install" not in step:
+            return shlex.join(following)
     return None
 
 
+def _builds_several_modules(step: list[str], folder: Path) -> bool:
+    chosen = [value for flag, value in pairwise(step) if flag in ("-pl", "--projects")]
+    if chosen:
+        return "," in "".join(chosen) or bool({"-am", "--also-make"} & set(step))
+    pom = folder / "pom.xml"
+    return not pom.is_file() or b"<module>" in pom.read_bytes()
+
+
 def _program(word: str) -> str:
-    return re.sub(r"\.(?:exe|cmd|[cm]?js)$", "", PureWindowsPath(word).name.lower())
+    return re.sub(r"\.(?:exe|cmd|bat|[cm]?js)$", "", PureWindowsPath(word).name.lower())
 
 
 def _steps(command: list[str], folder: Path, depth: int) -> list[list[str]]:
     script = _script(command, folder) if depth else None
     if script is None:
         return [command]
-    return [step for part in _split(script) for step in _steps(part, folder, depth - 1)]
+    steps = [step for part in _split(script) for step in _steps(part, folder, depth - 1)]
+    if steps and "--" in command:  # npm hands these words on to the script
+        steps[-1] += command[command.index("--") + 1 :]
+    return steps
 
 
 def _script(command: list[str], folder: Path) -> str | None:

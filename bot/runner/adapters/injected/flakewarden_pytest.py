@@ -17,7 +17,9 @@ TESTS_FAILED = 1
 
 
 def pytest_configure(config: Any) -> None:
-    if FOLDER in os.environ:
+    # `--help` and `--collect-only` run no tests, and a script may call them before those that do.
+    listing = any(getattr(config.option, name, None) for name in ("help", "markers", "collectonly"))
+    if FOLDER in os.environ and not listing:
         config.pluginmanager.register(Recorder(config), "flakewarden-recorder")
 
 
@@ -137,7 +139,7 @@ class Recorder:
         stop = session.shouldfail or session.shouldstop
         missing = session.testscollected - self.finished
         if stop or missing > 0 or 0 < (option.maxfail or 0) <= self.failed:
-            return f"pytest stopped early, after {self.finished} of {session.testscollected} tests"
+            return f"pytest stopped after {self.finished} of {session.testscollected} tests"
         if session.testsfailed > self.failed:
             return "a pytest plugin failed the session, as a coverage threshold does"
         if self.failed and getattr(option, "no_cov_on_fail", False):

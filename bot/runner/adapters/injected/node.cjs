@@ -22,6 +22,8 @@ function startRecord(runner) {
   write = (row) => writeSync(file, `${JSON.stringify(row)}\n`);
   write({ runner, runtime: `node${parseInt(process.versions.node, 10)}`, at, pid: process.pid });
   process.on('uncaughtExceptionMonitor', (error) => {
+    // While a test runs, jest catches these and fails the test.
+    if (runner === 'jest' && process.listenerCount('uncaughtException')) return;
     write({ problem: `${runner} crashed: ${error}` });
   });
 }
