@@ -27,6 +27,8 @@ _COMMENT = re.compile(rf"(\b{_NUMBER}|{_QUOTED})|(//.*|/\*(?s:.*?)(?:\*/|\Z))")
 _TOKEN = re.compile(
     rf"{_QUOTED}|{_NUMBER}|\w+|<<=|>>=|\+\+|--|&&|\|\||<<|>>|->|##|[-+*/%&|^<>=!]=|\S"
 )
+# As in `container_of(p, struct job, link)`, where the grammar wants a name.
+_TYPE_AS_ARGUMENT = re.compile(r"(,\s*+(?:struct|union|enum)) ++(?=\w++\s*+,)")
 # The guard of a header that C++ also reads leaves each brace alone in its own `#ifdef`.
 _FOR_CPP = re.compile(r'(?m)^# *if.*\b__cplusplus\b.*\s*+(?:extern *"C"\s*+\{|\})\s*+^# *endif.*')
 
@@ -39,7 +41,7 @@ def read(data: bytes) -> Reading:
     text = _COMMENT.sub(lambda found: found[1] or " " + "\r" * found[0].count("\n"), text)
     lines = (line.replace("\r", "").rstrip() + "\n" * line.count("\r") for line in text.split("\n"))
     text = _FOR_CPP.sub(lambda found: "\n" * found[0].count("\n"), "\n".join(lines))
-    source = text.encode()
+    source = _TYPE_AS_ARGUMENT.sub(r"\1_", text).encode()
     tree = fold(require_clean(parse(_LANGUAGE, source), source), source, _RULES)
     return Reading([statement.digest() for statement in tree.form.parts], comments=comments)
 

@@ -6,7 +6,7 @@ import esprima
 
 from checks.semantic._form import Form
 
-MAX_BYTES = 200_000  # it is written in Python, and a dozen times slower than the first reader
+MAX_BYTES = 100_000  # it is written in Python, and a dozen times slower than the first reader
 
 # It compiles a file's regular expressions with Python's `re`, whose warnings are not ours.
 warnings.filterwarnings("ignore", module=r"esprima\.")

@@ -5,11 +5,15 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Language, Node, Parser
 
-from checks.semantic._form import DoesNotParse, Form, words_of
+from checks.semantic._form import DoesNotParse, Form, TooLarge, words_of
 
 # A rule gets a form whose parts are done, and gives its plainest spelling, or None to drop it.
 Rule = Callable[[Form], Form | None]
 Span = tuple[int, int]
+
+MAX_BYTES = 500_000
+_CHUNK = 1024
+_MOST_READINGS = 30
 
 _COMMENTS = {"comment", "line_comment", "block_comment", "html_comment", "hash_bang_line"}
 # The shape of the tree already says what these do.
@@ -43,8 +47,21 @@ class Tree:
 
 
 def parse(language: Language, source: bytes) -> Node:
+    """Recovering from errors can read the rest of a file again and again, so reads are counted."""
+    if len(source) > MAX_BYTES:
+        raise TooLarge(f"over {MAX_BYTES:,} bytes")
+    reads_left = _MOST_READINGS * (len(source) // _CHUNK + 1000)
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal reads_left
+        reads_left -= 1
+        return source[offset : offset + _CHUNK] if reads_left > 0 else b""
+
     # A parser is not safe to share between threads, and costs next to nothing.
-    return Parser(language).parse(source).root_node
+    root = Parser(language).parse(read).root_node
+    if reads_left <= 0:
+        raise DoesNotParse("the parser gave up")
+    return root
 
 
 def nodes(root: Node) -> Iterator[Node]:

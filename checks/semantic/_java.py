@@ -1,9 +1,11 @@
 """Java. Its types choose overloads and its annotations are read at run time, so both count."""
 
+import re
+
 import tree_sitter_java
 from tree_sitter import Language
 
-from checks.semantic._form import Form, Reading, decode
+from checks.semantic._form import Form, Reading, TooLarge, decode
 from checks.semantic._grammar import (
     Rules,
     Tree,
@@ -18,6 +20,8 @@ from checks.semantic._grammar import (
 from checks.semantic._literals import typed_number, utf16_text
 
 _LANGUAGE = Language(tree_sitter_java.language())
+# Each `<` may open a type or compare, and the parser's memory grows with the square of a run.
+_OPEN_TYPES = re.compile(rb"(?:<[^<>;{}]++){200}")
 _NUMBERS = (
     *(f"{base}_integer_literal" for base in ("decimal", "hex", "octal", "binary")),
     *(f"{base}_floating_point_literal" for base in ("decimal", "hex")),
@@ -39,6 +43,8 @@ def read(data: bytes) -> Reading:
 
 
 def syntax_tree(source: bytes) -> Tree:
+    if _OPEN_TYPES.search(source):
+        raise TooLarge("nested too deeply")
     return fold(require_clean(parse(_LANGUAGE, source), source), source, _RULES)
 
 

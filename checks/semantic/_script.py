@@ -10,13 +10,14 @@ from tree_sitter import Language
 
 from checks.semantic import _modules, _script_rules, _typescript
 from checks.semantic._form import Form, Reading, decode
-from checks.semantic._grammar import Tree, blank, fold, text_at
+from checks.semantic._grammar import Span, Tree, blank, fold, text_at
 from checks.semantic._script_gaps import parse_script, tag_type_arguments
 
 JAVASCRIPT = Language(tree_sitter_javascript.language())
 TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
 TSX = Language(tree_sitter_typescript.language_tsx())
 
+_MOST_PARSES = 4
 # Formatters add and remove the other signs.
 _TYPE_WORD = re.compile(r"""[\w$]+|[^\s(),;|&'"\\]""")
 _TYPE_NAME = re.compile(r"(?:export\s+)?(?:interface|type)\s+([\w$]+)")
@@ -61,15 +62,20 @@ def javascript_tree(source: bytes) -> Tree:
 
 
 def typescript_tree(source: bytes, language: Language) -> Tree:
+    """Parses again without each type that misled the grammar, which may show up another."""
     hidden = tag_type_arguments(language, source)
-    parsed = parse_script(language, blank(source, hidden))
-    tree = fold(parsed.root, source, _typescript.RULES)
-    misleading = [(t.start, t.end) for t in tree.types if _typescript.misleads_the_grammar(t)]
-    if misleading:
-        root = parse_script(language, blank(parsed.shown, misleading)).root
-        tree.form = fold(root, source, _typescript.RULES).form
-    tree.types += [Form("type_arguments", start=start, end=end) for start, end in hidden]
-    return tree
+    types = [Form("hidden", start=start, end=end) for start, end in hidden]
+    comments: set[Span] = set()
+    shown = source
+    for _ in range(_MOST_PARSES):
+        parsed = parse_script(language, blank(shown, hidden))
+        tree, shown = fold(parsed.root, source, _typescript.RULES), parsed.shown
+        comments.update(tree.comments)
+        hidden = [span for form in tree.types if (span := _typescript.misleading(form, shown))]
+        types += [Form("hidden", start=start, end=end) for start, end in hidden]
+        if not hidden:
+            break
+    return Tree(tree.form, sorted(comments), types + tree.types)
 
 
 def _second_form(source: bytes) -> bytes | None:

@@ -22,10 +22,15 @@ _NAME = b"_"
 _GAPS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
+        # `import('a').B[]`, `<in out T>`, `export type * from`, `abstract override`
         (rb"(?<![\w$])(?<![^.]\.)(import\(\s*+%s\s*+\))" % _MODULE, _NAME),
         (rb"[<,]\s*+(in ++out|in|out) ++(?!%s)[A-Za-z_]" % _KEYWORD, b""),
         (rb"\bexport\s++type\s*+(\*\s*+as\s++[\w$]++|\* )", b"{}"),
         (rb"\babstract\s++(override)\s", b""),
+        # Without semicolons: a line that starts `in_loop`, and a pattern in a function's type.
+        (rb"(?m)^[ \t]*+(in|instanceof)[\d_$]", _NAME),
+        (rb"(?m)^[\w$, \t]++(\n)[ \t]*+\}:", b""),
+        # A member named `abstract`, `global {`, `export { a as null }`, `export ... with {`
         (rb"\b(abstract)\??:", _NAME),
         (rb"(?m)^[ \t]*+(global)\s*+\{", b""),
         (rb"\bas\s++(null|true|false|undefined|this|super)\s*+[,}]", _NAME),
@@ -35,7 +40,6 @@ _GAPS = [
 # A generic call signature, after a member that no semicolon ends.
 _SIGNATURE = re.compile(rb"""(?:[\w\])}"'`]|(?<!=)>)\s*?\n[ \t]*?([ \t])<(?=[A-Z_\n]|const )""")
 _TAG_TYPES_END = re.compile(rb"(?<![=\s])>`|\n *+>`")
-_LONGEST_TYPE = 2000
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,7 @@ def tag_type_arguments(language: Language, source: bytes) -> list[Span]:
 
 def _type_arguments(source: bytes, end: int) -> Span | None:
     depth = 0
-    for at in range(end - 1, max(end - _LONGEST_TYPE, 0), -1):
+    for at in range(end - 1, max(source.rfind(b"`", 0, end), 0), -1):
         depth += source.startswith(b">", at) - source.startswith((b"<", b"=>"), at)
         if depth == 0 and source.startswith(b"<", at):
             return (at, end) if re.match(rb"[\w$)]", source[at - 1 : at]) else None

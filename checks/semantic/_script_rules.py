@@ -110,7 +110,7 @@ def _arrow(form: Form) -> Form:
 
 
 def _misread_block(form: Form) -> Form | None:
-    """Where a statement may start, `{ a: 1 }` is a block with a label. The grammar sees an object."""
+    """Where a statement may start, `{ a: 1 }` is a labelled block, not an object."""
     if form.kind != "object" or form.parenthesized or [p.kind for p in form.parts] != ["pair"]:
         return None
     key, colon, value = form.parts[0].parts

@@ -1,12 +1,13 @@
 """Which parts of TypeScript are only types, and how the rest is spelled without them."""
 
+import re
 from dataclasses import replace
 
 from tree_sitter import Node
 
 from checks.semantic import _script_rules
 from checks.semantic._form import Form
-from checks.semantic._grammar import Rule, unwrap
+from checks.semantic._grammar import Rule, Span, unwrap
 
 _DECLARATIONS = {
     *("interface_declaration", "type_alias_declaration", "ambient_declaration"),
@@ -21,6 +22,7 @@ _MODIFIERS = {"accessibility_modifier", "override_modifier", "readonly"}
 _MEMBERS = {"public_field_definition", "method_definition"}
 _PARAMETERS = {"required_parameter", "optional_parameter"}
 _CASTS = {"as_expression", "satisfies_expression"}
+_REST_OF_NAME = re.compile(rb"(?:\.[\w$]++)++")
 # Words and signs that are types only inside these kinds.
 _MARKS = {
     "?": _MEMBERS | _PARAMETERS,
@@ -50,11 +52,18 @@ def _is_value(parent: Node, child: Node) -> bool:
     return child == parent.child_by_field_name("value")
 
 
-def misleads_the_grammar(erased: Form) -> bool:
-    """It reads `await f<T>(x)` as `(await f)<T>(x)`, and `a && b!.c` as `(a && b)!.c`."""
-    if erased.within == "type_assertion":
-        return False
-    return erased.kind == "type_arguments" or erased.within == "non_null_expression"
+def misleading(erased: Form, shown: bytes) -> Span | None:
+    """The part of a type that makes the grammar misread the code round it.
+
+    It takes `await f<T>(x)` for `(await f)<T>(x)`, `a && b!.c` for `(a && b)!.c`, and
+    `x as A.B.C` for `(x as A.B).C`.
+    """
+    if erased.within in _CASTS:
+        rest = _REST_OF_NAME.match(shown, erased.end)
+        return rest.span() if rest else None
+    is_argument = erased.kind == "type_arguments" and erased.within != "type_assertion"
+    is_non_null = erased.within == "non_null_expression"
+    return (erased.start, erased.end) if is_argument or is_non_null else None
 
 
 def marks(program: Form) -> list[str]:
