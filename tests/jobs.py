@@ -39,6 +39,9 @@ def job(project, *arguments, env=FEW_PLUGINS, cwd=None):
     outbox = project.root.parent / "outbox"
     shutil.rmtree(outbox, ignore_errors=True)
     settings = {"FLAKEWARDEN_OUTBOX": str(outbox), "no_proxy": "127.0.0.1", **env}
+    # One bytecode cache for the session, outside the sample checkouts.
+    cache = project.root.parent.parent / "bytecode"
+    settings |= {"PYTHONPYCACHEPREFIX": str(cache), "PYTHONDONTWRITEBYTECODE": ""}
     done = project.flakewarden(*arguments, env=settings, cwd=cwd)
     ours = [line for line in done.stderr.splitlines() if line.startswith("flakewarden: ")]
     kept = [read_upload(file.read_bytes()) for file in outbox.glob("*")]

@@ -14,9 +14,11 @@ from checks.reports.junit import check_size
 
 def matching(pattern: str) -> list[Path]:
     """A file, the XML files below a folder, or what a glob finds."""
-    path = Path(pattern).expanduser()
+    if not pattern:
+        raise BadInput("a report's path is empty; is a variable unset?")
+    path = Path(os.path.expanduser(pattern))  # noqa: PTH111 (Path's raises on an unknown user)
     if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-        return sorted(file for file in path.rglob("*.xml") if file.is_file())
+        return sorted(file for file in path.rglob("*.[xX][mM][lL]") if file.is_file())
     if os.path.exists(path):  # noqa: PTH110
         return [path]
     found = map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207 (it may be absolute)

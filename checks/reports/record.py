@@ -1,6 +1,7 @@
 """What our hooks write from inside a test runner: JSON Lines, so that a crash loses little.
 
-The first row names the runner. Then come tests and problems, and `{"end": true}` if it finished.
+The first row names the runner, and holds the time so that no two records share a digest. Then come
+tests and problems, and `{"end": true}` if it finished.
 """
 
 import hashlib

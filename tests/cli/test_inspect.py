@@ -59,3 +59,9 @@ def test_a_missing_or_oversized_report_is_refused_in_one_line(project):
         done = project.flakewarden("inspect", name, "--json")
         assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
         assert done.stderr.startswith(f"flakewarden: {name}: {cause}")
+
+
+def test_a_name_that_the_output_cannot_hold_is_escaped(project):
+    project.write({"junit.xml": REPORT.replace("[x]", "[é]")})
+    done = project.flakewarden("inspect", "junit.xml", env={"PYTHONIOENCODING": "ascii"})
+    assert "failed: tests/test_a.py::TestB::test_c[\\xe9]" in done.stdout

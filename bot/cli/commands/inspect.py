@@ -1,7 +1,9 @@
 """`flakewarden inspect`: how we read these reports."""
 
+import sys
 from collections import Counter
 from contextlib import suppress
+from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +35,8 @@ def inspect(
         tests = [_row(report, case) for report in read for case in report.cases]
         print_json({**_counts(read), "tests": tests})
         return
+    if isinstance(sys.stdout, TextIOWrapper):  # a pipe on Windows cannot hold every test's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     for report in read:
         _describe(report)
     if len(read) > 1:

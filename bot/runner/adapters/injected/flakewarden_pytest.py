@@ -1,4 +1,7 @@
-"""Records a pytest session for Flakewarden. It runs in the user's Python, 3.8 or later."""
+"""Records a pytest session for Flakewarden. It runs in the user's Python, 3.8 or later.
+
+PYTEST_DONT_REWRITE: it has no assertions, and pytest would rewrite it on every run.
+"""
 
 from __future__ import annotations
 
