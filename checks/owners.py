@@ -5,9 +5,16 @@ from functools import lru_cache
 
 from codeowners import CodeOwners
 
+from checks.git import Git, read_file
+
 # GitHub uses the first of these that exists, and ignores it past this size.
 CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _MAX_BYTES = 3 * 2**20
+
+
+def owners_in(git: Git, commit: str, path: str) -> tuple[str, ...]:
+    files = (read_file(git, commit, place) for place in CODEOWNERS_PATHS)
+    return owners_of(next((file for file in files if file is not None), None), path)
 
 
 def owners_of(codeowners: bytes | None, path: str) -> tuple[str, ...]:

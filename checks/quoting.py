@@ -25,6 +25,11 @@ def is_inert(text: str) -> bool:
     return text.isprintable() and not _LIVE.search(text)
 
 
+def defanged(text: str) -> str:
+    """Looks the same, but GitHub acts on none of it, even where it is not read as Markdown."""
+    return _LIVE.sub(lambda live: f"{live[0]}\N{WORD JOINER}", " ".join(text.split()))
+
+
 def json_string(text: str) -> str:
     """On one line, and with nothing in it that GitHub acts on."""
     escaped = json.dumps(text, ensure_ascii=not text.isprintable())

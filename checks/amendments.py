@@ -1,0 +1,170 @@
+"""What a pull request does to the leases, the decisions and the policy, and whether it may."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import Literal
+
+from checks.approvals import Approval, Consent, People, consent
+from checks.decisions import Decision
+from checks.gate import GATE_PATHS, Gate, read_gate
+from checks.git import Git, UnknownCommit
+from checks.leases import Lease, lease_problems, new_row_problems, ticket_issue
+from checks.reasons import Reason, because
+from checks.subject import Subject
+
+
+@dataclass(frozen=True, kw_only=True)
+class Amendment:
+    """Rows, not lines, so that it applies to a base that has moved on."""
+
+    leases: tuple[Lease, ...] = ()  # added or changed
+    released: frozenset[str] = frozenset()
+    decisions: tuple[Decision, ...] = ()
+    withdrawn: tuple[Decision, ...] = ()
+
+    @classmethod
+    def between(cls, before: Gate, after: Gate) -> "Amendment":
+        kept = {lease.test_id for lease in after.leases}
+        return cls(
+            leases=tuple(lease for lease in after.leases if lease not in before.leases),
+            released=frozenset(lease.test_id for lease in before.leases) - kept,
+            decisions=tuple(row for row in after.decisions if row not in before.decisions),
+            withdrawn=tuple(row for row in before.decisions if row not in after.decisions),
+        )
+
+    def applied_to(self, gate: Gate) -> Gate:
+        gone = self.released | {lease.test_id for lease in self.leases}
+        leases = [lease for lease in gate.leases if lease.test_id not in gone]
+        decisions = [row for row in gate.decisions if row not in self.withdrawn + self.decisions]
+        return replace(
+            gate, leases=(*leases, *self.leases), decisions=(*decisions, *self.decisions)
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ask:
+    """A change that needs a second person."""
+
+    kind: Literal["policy", "lease", "renewal", "lease-change", "decision"]
+    row: Lease | Decision | None = None
+    escalated: Reason | None = None
+    maintainer: bool = False
+    problems: tuple[Reason, ...] = ()
+    consent: Consent = field(default_factory=Consent)
+
+    @property
+    def granted(self) -> bool:
+        return self.consent.by is not None and not self.problems
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeaseFacts:
+    repository: str  # owner/name
+    today: date
+    ended: frozenset[str] = frozenset()  # tests whose earlier lease has ended
+    open_tickets: Mapping[int, bool] = field(default_factory=dict)  # absent: no such issue
+    adoption: bool = False  # this is the App's one adoption pull request
+
+
+def proposed(git: Git, subject: Subject) -> Amendment:
+    if subject.paths.isdisjoint(GATE_PATHS):
+        return Amendment()
+    before, after = read_gate(git, subject.start), read_gate(git, subject.head)
+    return Amendment() if after.broken.keys() & subject.paths else Amendment.between(before, after)
+
+
+def amend(
+    git: Git,
+    subject: Subject,
+    base: Gate,
+    people: People,
+    facts: LeaseFacts,
+    same_test: Callable[[str, str], bool],
+) -> tuple[Gate, tuple[Ask, ...]]:
+    """The gate that this pull request is judged by, and what it asks for. The policy stays."""
+    if not (touched := subject.paths.intersection(GATE_PATHS)):
+        return base, ()
+    head, amendment = read_gate(git, subject.head), proposed(git, subject)
+
+    def judged(ask: Ask, holds: Callable[[Gate], bool], *, solo: bool = False) -> Ask:
+        def is_current(approval: Approval) -> bool:
+            try:
+                return approval.head is not None and holds(read_gate(git, approval.head))
+            except UnknownCommit:
+                return False
+
+        own = solo or not base.policy.second_person
+        given = consent(people, is_current, maintainer=ask.maintainer, allow_own=own)
+        return replace(ask, consent=given)
+
+    def holding(row: Lease | Decision | None) -> Callable[[Gate], bool]:
+        return lambda gate: row in gate.leases or row in gate.decisions
+
+    rows = [_lease_ask(lease, base, facts, same_test) for lease in amendment.leases]
+    rows += [Ask(kind="decision", row=row, maintainer=True) for row in amendment.decisions]
+    asks = [judged(ask, holding(ask.row)) for ask in rows if ask]
+    if head.policy != read_gate(git, subject.start).policy and not head.broken.keys() & touched:
+        solo = people.sole_writer is not None and not head.policy.second_person
+        asks.append(judged(Ask(kind="policy"), lambda gate: gate.policy == head.policy, solo=solo))
+
+    waiting = [ask.row for ask in asks if not ask.granted]
+    counted = replace(
+        amendment,
+        leases=tuple(lease for lease in amendment.leases if lease not in waiting),
+        decisions=tuple(row for row in amendment.decisions if row not in waiting),
+    )
+    broken = {path: cause for path, cause in base.broken.items() if path not in touched}
+    broken |= {path: cause for path, cause in head.broken.items() if path in touched}
+    return replace(counted.applied_to(base), broken=broken), tuple(asks)
+
+
+def _lease_ask(
+    lease: Lease, base: Gate, facts: LeaseFacts, same_test: Callable[[str, str], bool]
+) -> Ask | None:
+    earlier = [row for row in base.leases if same_test(row.test_id, lease.test_id)]
+    old = max(earlier, key=lambda row: (row.test_id == lease.test_id, row.renewals), default=None)
+    if old and _only_shrinks(old, lease):
+        return None
+    problems = list(lease_problems(lease, base.policy, facts.today))
+    kind: Literal["lease", "renewal", "lease-change"]
+    escalated = None
+    if old is None:
+        kind, renewals = "lease", 0
+        if any(same_test(name, lease.test_id) for name in facts.ended):
+            escalated = because("leased-before")
+    elif lease.expires_on > old.expires_on:
+        kind, renewals = "renewal", old.renewals + 1
+        if renewals > base.policy.max_renewals:
+            escalated = because("renewed-too-often", most=base.policy.max_renewals)
+    else:
+        kind, renewals = "lease-change", old.renewals
+    if kind == "lease":
+        problems += new_row_problems(lease)
+    reasons = [because("row-problem", problem=problem) for problem in problems]
+    if lease.renewals < renewals:
+        reasons.append(because("renewals-miscounted", renewals=renewals))
+    if lease.adopted and not (facts.adoption or (old and old.adopted)):
+        reasons.append(because("not-an-adoption"))
+    if kind != "lease-change":
+        reasons += _ticket_problems(lease, facts)
+    return Ask(
+        kind=kind,
+        row=lease,
+        escalated=escalated,
+        maintainer=escalated is not None,
+        problems=tuple(reasons),
+    )
+
+
+def _only_shrinks(old: Lease, new: Lease) -> bool:
+    fewer = new.locations == old.locations or set() < set(new.locations) <= set(old.locations)
+    rest = replace(new, expires_on=old.expires_on, locations=old.locations) == old
+    return rest and fewer and new.expires_on <= old.expires_on
+
+
+def _ticket_problems(lease: Lease, facts: LeaseFacts) -> Iterable[Reason]:
+    number = ticket_issue(lease, facts.repository)
+    if number is not None and not facts.open_tickets.get(number):
+        code = "ticket-closed" if number in facts.open_tickets else "ticket-missing"
+        yield because(code, number=number)

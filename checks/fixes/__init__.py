@@ -1,0 +1,1 @@
+"""Claims of a fix, the looks at them, and what an accepted one explains."""

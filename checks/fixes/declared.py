@@ -1,0 +1,92 @@
+"""The fixes and moves that a pull request or a push declares."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from checks.attempts import Blobs
+from checks.claims import Claim, Move, read_claims
+from checks.fixes.presence import compare_blobs
+from checks.git import Commit, Git
+from checks.reasons import Reason, because
+from checks.semantic import Comparison
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declared:
+    """A well-formed claim, pinned to bytes. Amending or rebasing its commit leaves `causes` be."""
+
+    test: str
+    mechanism: str
+    parent: str
+    fix: str
+    causes: tuple[Blobs, ...]
+    refusal: Reason | None  # the code did not really change
+
+
+@dataclass(frozen=True)
+class Declarations:
+    fixes: tuple[Declared, ...] = ()  # oldest first
+    moves: tuple[Move, ...] = ()
+    warnings: tuple[Reason, ...] = ()
+
+
+def has_trailers(message: str) -> bool:
+    claims = read_claims(message)
+    return bool(claims.fixes or claims.moves or claims.problems)
+
+
+def declarations(
+    git: Git,
+    commits: Sequence[Commit],
+    *,
+    description: str,
+    start: str,
+    head: str,
+    resolve: Callable[[str], str | None],
+) -> Declarations:
+    """A description declares everything from `start` to `head` as the fix."""
+    fixes, warnings = [], []
+    moves: list[Move] = []
+    sources: list[tuple[Commit | None, str]] = [(commit, commit.message) for commit in commits]
+    for commit, message in [*sources, (None, description)]:
+        claims, where = read_claims(message), commit and commit.id
+        moves += claims.moves
+        warnings += [because("malformed-claim", commit=where, cause=p) for p in claims.problems]
+        for claim in claims.fixes:
+            carrier = commit
+            if claim.fix:
+                if (named := resolve(claim.fix)) is None:
+                    warnings.append(because("unknown-fix", commit=where, fix=claim.fix))
+                    continue
+                carrier = git.commit(named)
+            if carrier is None:
+                fixes.append(_pin(git, claim, start, head))
+            elif carrier.parents:
+                fixes.append(_pin(git, claim, carrier.parents[0], carrier.id))
+    return Declarations(tuple(fixes), tuple(dict.fromkeys(moves)), tuple(warnings))
+
+
+def code_refusal(git: Git, causes: Iterable[Blobs]) -> Reason | None:
+    """Every cause has to be judged, and one has to have changed."""
+    compared: list[Comparison] = [compare_blobs(git, c.path, c.parent, c.fix) for c in causes]
+    if unjudged := [one for one in compared if one.verdict == "unjudged"]:
+        return because("cause-unjudged", comparisons=unjudged)
+    if all(one.verdict == "not-semantic" for one in compared):
+        return because("not-semantic", comparisons=compared)
+    return None
+
+
+def blobs_of(git: Git, path: str, parent: str, fix: str) -> Blobs:
+    return Blobs(path=path, parent=git.blob_id(parent, path), fix=git.blob_id(fix, path))
+
+
+def _pin(git: Git, claim: Claim, parent: str, fix: str) -> Declared:
+    causes = tuple(blobs_of(git, path, parent, fix) for path in sorted(set(claim.causes)))
+    return Declared(
+        test=claim.test,
+        mechanism=claim.mechanism,
+        parent=parent,
+        fix=fix,
+        causes=causes,
+        refusal=code_refusal(git, causes),
+    )

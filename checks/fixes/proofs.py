@@ -1,0 +1,131 @@
+"""What an accepted reproduction explains."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from checks.attempts import Blobs, Location
+from checks.fixes.presence import has_form, is_undone
+from checks.git import Git, UnknownCommit, contains
+from checks.history import FailingRow, History
+from checks.indictment import Scope, indictments
+from checks.moves import relocated
+from checks.subject import Subject
+
+Presence = Literal["landed", "proposed", "absent", "changed", "reverted"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proof:
+    attempt: str  # its digest
+    test: str  # as claimed
+    suite: str  # empty: any
+    pull: int | None = None  # in which it was claimed
+    fix: str
+    causes: tuple[Blobs, ...]
+    test_file: Blobs | None
+    locations: tuple[Location, ...]
+    declared_for: tuple[str, ...] = ()  # the other tests that the same fix was claimed for
+    landings: dict[str, str] = field(default_factory=dict, hash=False)  # branch to commit
+
+    def is_for(self, history: History) -> bool:
+        return history.answers_to(f"{self.suite}:{self.test}" if self.suite else self.test)
+
+    def reproduced(self, history: History, row: FailingRow) -> bool:
+        """Whether the parent's runs showed this very failure."""
+        return not row.has_text or any(
+            (row.digest in place.digests or place.varies) and _is_at(history, row, place.location)
+            for place in self.locations
+        )
+
+
+def presence(git: Git, proof: Proof, subject: Subject) -> Presence:
+    own = any(cause.path in subject.paths for cause in proof.causes)
+    at_head = own and has_form(git, proof.causes, subject.head)
+    if at_head and not has_form(git, proof.causes, subject.start):
+        return "proposed"
+    if subject.branch not in proof.landings and not _holds(git, proof, subject.base, undone=True):
+        return "changed" if subject.pull is not None and proof.pull == subject.pull else "absent"
+    reverts = own and _lacks(git, proof, subject.head) and not _lacks(git, proof, subject.start)
+    return "reverted" if reverts or _lacks(git, proof, subject.base) else "landed"
+
+
+def on_parent_bytes(
+    git: Git, row: FailingRow, causes: Iterable[Blobs], test_file: Blobs | None
+) -> bool:
+    try:
+        return all(
+            blobs.parent
+            == (row.blob if blobs.path == row.file else git.blob_id(row.run.commit, blobs.path))
+            for blobs in (*causes, *filter(None, [test_file]))
+        )
+    except UnknownCommit:
+        return False
+
+
+def ran_with_fix(git: Git, proof: Proof, row: FailingRow) -> bool:
+    """True as well where that cannot be told."""
+    if on_parent_bytes(git, row, proof.causes, None):
+        return False
+    try:
+        git.commit(row.run.commit)
+        return _holds(git, proof, row.run.commit, undone=False)
+    except UnknownCommit:
+        return True
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    history: History
+    row: FailingRow
+    wide: bool
+    certain: bool  # otherwise it is only listed
+
+    def reopens(self, row: FailingRow) -> bool:
+        alike = row.digest == self.row.digest or row.location == self.row.location
+        return self.certain and (alike or not row.has_text or not self.row.has_text)
+
+
+def recurrences(
+    git: Git, proof: Proof, histories: Sequence[History], proofs: Sequence[Proof], scope: Scope
+) -> list[Recurrence]:
+    """The reproduced failure, seen again with the fix in, in any test that it was declared for."""
+    siblings = [other for other in proofs if other.causes == proof.causes]
+    digests = {digest for place in proof.locations for digest in place.digests}
+    found = []
+    for history in histories:
+        own = [other for other in siblings if other.is_for(history)]
+        if not own and not any(map(history.answers_to, proof.declared_for)):
+            continue
+        indicting = {one.row.id: one.wide for one in indictments(history.rows, scope)}
+        for row in history.rows:
+            again = any(p.reproduced(history, row) for p in own) if own else row.digest in digests
+            if again and scope.reaches(row.run) and ran_with_fix(git, proof, row):
+                on_branch = not row.run.fork and row.run.origin.branch in scope.judged_branches
+                wide = on_branch or indicting.get(row.id, False)
+                found.append(Recurrence(history, row, wide, on_branch or row.id in indicting))
+    return found
+
+
+def _is_at(history: History, row: FailingRow, location: str) -> bool:
+    renamed = (relocated(location, old, history.identity) for old in history.earlier)
+    return row.location == location or row.location in renamed
+
+
+def _lacks(git: Git, proof: Proof, commit: str) -> bool:
+    return is_undone(git, proof.causes, commit)
+
+
+def _holds(git: Git, proof: Proof, commit: str, *, undone: bool) -> bool:
+    """By content or by ancestry. With `undone`, a fix that was reverted since counts too."""
+    if has_form(git, proof.causes, commit):
+        return True
+    if not undone and _lacks(git, proof, commit):
+        return False
+    for ancestor in (*proof.landings.values(), proof.fix):
+        try:
+            if contains(git, commit, ancestor):
+                return True
+        except UnknownCommit:
+            continue  # a commit that GitHub has dropped is no ancestor of one that it holds
+    return False

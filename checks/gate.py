@@ -1,0 +1,48 @@
+"""The policy, leases and decisions that one commit holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TypeVar
+
+from checks.decisions import DECISIONS_PATH, Decision, read_decisions
+from checks.errors import BadInput
+from checks.git import Git, read_file
+from checks.leases import LEASES_PATH, Lease, read_leases
+from checks.policy import POLICY_PATH, Policy, read_policy
+
+GATE_PATHS = (POLICY_PATH, LEASES_PATH, DECISIONS_PATH)
+
+_Read = TypeVar("_Read")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gate:
+    policy: Policy = field(default_factory=Policy)
+    leases: tuple[Lease, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+    # Path to cause, for each file that cannot be read. Its stand-in above loosens nothing.
+    broken: dict[str, str] = field(default_factory=dict)
+
+
+def read_gate(git: Git, commit: str) -> Gate:
+    return _parse(*(read_file(git, commit, path) for path in GATE_PATHS))
+
+
+@lru_cache(maxsize=32)
+def _parse(policy: bytes | None, leases: bytes | None, decisions: bytes | None) -> Gate:
+    broken = {}
+
+    def read(path: str, reader: Callable[[bytes | None], _Read], data: bytes | None) -> _Read:
+        try:
+            return reader(data)
+        except BadInput as error:
+            broken[path] = str(error)
+            return reader(None)
+
+    return Gate(
+        policy=read(POLICY_PATH, read_policy, policy),
+        leases=read(LEASES_PATH, read_leases, leases),
+        decisions=read(DECISIONS_PATH, read_decisions, decisions),
+        broken=broken,
+    )

@@ -1,0 +1,49 @@
+"""Every fact that a verdict rests on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from checks.amendments import LeaseFacts
+from checks.approvals import Override, People
+from checks.fixes.counting import LookRecord
+from checks.fixes.declared import Declarations
+from checks.fixes.proofs import Proof
+from checks.gate import Gate
+from checks.git import Git
+from checks.history import History
+from checks.indictment import Scope
+from checks.moves import Inventories, RecordedMove
+from checks.reasons import Reason
+from checks.reporting import Reporting
+from checks.subject import Subject
+
+
+@dataclass(frozen=True, kw_only=True)
+class Case:
+    git: Git
+    now: datetime
+    subject: Subject
+    gate: Gate  # the base's
+    scope: Scope
+    histories: Sequence[History]
+    lease_facts: LeaseFacts
+    # The newest run on record when each lease landed.
+    lease_marks: Mapping[str, int] = field(default_factory=dict)
+    # Of the suites that reported in full: on the base, and on the commit being judged.
+    before: Inventories = field(default_factory=dict)
+    after: Inventories = field(default_factory=dict)
+    reporting: Reporting = field(default_factory=Reporting)
+    people: People = field(default_factory=People)
+    override: Override | None = None
+    declarations: Declarations = field(default_factory=Declarations)
+    proofs: Sequence[Proof] = ()
+    record: LookRecord = field(default_factory=LookRecord)
+    has_runner: bool = False  # the runner workflow is on the default branch
+    fork: bool = False
+    moves: Sequence[RecordedMove] = ()  # landed, or this pull request's; oldest first
+    notes: Sequence[Reason] = ()
+
+    @property
+    def present(self) -> Inventories:
+        return {**self.before, **self.after}

@@ -1,0 +1,97 @@
+"""How far each claimed fix has come, and whether a look at it is due."""
+
+from collections.abc import Iterator, Sequence
+
+from checks import bar
+from checks.conditions import Conditions
+from checks.fixes.declared import Declared
+from checks.fixes.looks import Look
+from checks.gate import Gate
+from checks.history import History, Identity
+from checks.names import names_test
+from checks.policy import Policy
+from checks.reasons import Reason, because
+from checks.verdict.case import Case
+from checks.verdict.model import ClaimState, Suspect
+
+# A look that expects fewer parent failures than this is accepted about one time in thirty.
+_HOPEFUL_FAILURES = 3
+
+
+def claim_states(
+    case: Case, gate: Gate, histories: Sequence[History], suspects: Sequence[Suspect]
+) -> Iterator[ClaimState]:
+    """One for each test, about its latest claim."""
+    unexplained = [suspect.history for suspect in suspects if suspect.state != "explained"]
+    for claim in {claim.test: claim for claim in case.declarations.fixes}.values():
+        if case.subject.pull is None and not any(h.answers_to(claim.test) for h in unexplained):
+            continue
+        named = [history for history in histories if history.answers_to(claim.test)]
+        identity = _identity(case, claim.test, named)
+        looks = [
+            look
+            for look in case.record.looks
+            if (look.suite, look.test) == identity and look.causes == claim.causes
+        ]
+        look = next((one for one in looks if one.proof), looks[-1] if looks else None)
+        number = case.record.next_number(identity, gate)
+        obstacle = _obstacle(case, claim, identity, number)
+        yield ClaimState(
+            claim=claim,
+            identity=identity,
+            number=number,
+            look=look,
+            stage=_progress(case, claim, named, look)
+            or obstacle
+            or _why_wait(case, identity, named, number),
+            obstacle=obstacle,
+        )
+
+
+def usual_conditions(identity: Identity, policy: Policy) -> Conditions:
+    """For a look that no command has given any."""
+    shims = (s.path for s in policy.shims if any(names_test(name, *identity) for name in s.tests))
+    return Conditions(preload=next(shims, None))
+
+
+def _identity(case: Case, name: str, named: Sequence[History]) -> Identity:
+    """Its suite is empty when no report has ever listed the test."""
+    listed = (
+        suite
+        for suite, results in sorted(case.present.items())
+        if name in results.inventory or any(names_test(name, suite, t) for t in results.inventory)
+    )
+    suite = next((h.identity.suite for h in named if h.identity.suite), None) or next(listed, "")
+    return Identity(suite, name.removeprefix(f"{suite}:") if suite else name)
+
+
+def _progress(
+    case: Case, claim: Declared, named: Sequence[History], look: Look | None
+) -> Reason | None:
+    if look and look.outcome:
+        return because("look-accepted" if look.outcome.accepted else "look-refused")
+    for proof in case.proofs:
+        if proof.causes == claim.causes and any(map(proof.is_for, named)):
+            return because("attempt-trusted", digest=proof.attempt)
+    return because(f"look-{look.dispatch.state}") if look else None
+
+
+def _obstacle(case: Case, claim: Declared, identity: Identity, number: int) -> Reason | None:
+    if claim.refusal:
+        return claim.refusal
+    if not identity.suite:
+        return because("claim-unknown-test")
+    if number > bar.MAX_LOOKS:
+        return because("too-many-looks", most=bar.MAX_LOOKS)
+    return None if case.has_runner else because("no-runner")
+
+
+def _why_wait(case: Case, identity: Identity, named: Sequence[History], number: int) -> Reason:
+    if case.fork:
+        return because("fork-needs-command", head=case.subject.head)
+    policy = case.gate.policy
+    rate = max((history.failed / history.runs for history in named if history.runs), default=0)
+    plain = usual_conditions(identity, policy) == Conditions()
+    if plain and 0 < rate * policy.reproduce.min_runs < _HOPEFUL_FAILURES:
+        return because("hopeless", runs=bar.runs_needed(rate, number) or bar.MAX_RUNS)
+    return because("look-due")

@@ -1,0 +1,205 @@
+"""Which of a test's indicting failures still stand, and why."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from checks.artifacts import generated_at
+from checks.decisions import Decision
+from checks.fixes.declared import blobs_of, code_refusal
+from checks.fixes.proofs import (
+    Proof,
+    Recurrence,
+    on_parent_bytes,
+    presence,
+    ran_with_fix,
+    recurrences,
+)
+from checks.git import read_file
+from checks.history import FailingRow, History
+from checks.indictment import Indictment, indictments
+from checks.moves import RecordedMove
+from checks.policy.model import Suite
+from checks.reasons import Reason, because
+from checks.verdict.case import Case
+
+
+@dataclass(frozen=True, kw_only=True)
+class Account:
+    history: History
+    ever: tuple[Indictment, ...]
+    standing: tuple[Indictment, ...]
+    undecided: tuple[FailingRow, ...]
+    beyond_fix: tuple[FailingRow, ...]
+    fixed: bool  # an accepted fix for it is in what is being judged
+    claimed: bool  # by this pull request
+    reasons: tuple[Reason, ...]
+
+
+class Explainer:
+    def __init__(
+        self, case: Case, histories: Sequence[History], decisions: Sequence[Decision]
+    ) -> None:
+        self._case = case
+        self._by_failure = {failure: row for row in decisions for failure in row.failures}
+        self._by_run = {row.run.rstrip("/"): row for row in decisions if row.run}
+        self.proofs = [proof for proof in case.proofs if not code_refusal(case.git, proof.causes)]
+        self.presence = {p.attempt: presence(case.git, p, case.subject) for p in self.proofs}
+        self._recurrences = {
+            proof.attempt: recurrences(case.git, proof, histories, self.proofs, case.scope)
+            for proof in self.proofs
+            if self._is_in(proof)
+        }
+
+    def account(self, history: History) -> Account:
+        case = self._case
+        proofs = [proof for proof in self.proofs if proof.is_for(history)]
+        again = [
+            found
+            for recurred in self._recurrences.values()
+            for found in recurred
+            if found.history.identity == history.identity
+        ]
+        undecided = [row for row in history.rows if not self._decision(history, row)]
+        ever = _with_recurrences(indictments(history.rows, case.scope), again)
+        reasons = [
+            because("decided", decision=decision, own=decision not in case.gate.decisions)
+            for decision in dict.fromkeys(self._decision(history, one.row) for one in ever)
+            if decision
+        ]
+        ids = {row.id for row in undecided}
+        standing = indictments(undecided, case.scope)
+        standing = _with_recurrences(standing, [found for found in again if found.row.id in ids])
+        for reason, explains in self._explanations(history, proofs):
+            rest = [one for one in standing if not explains(one.row)]
+            reasons += [reason] if len(rest) < len(standing) else []
+            standing = rest
+        rows = [one.row for one in standing]
+        shortfalls, beyond = self._shortfalls(history, proofs, rows)
+        reasons += shortfalls
+        if possible := [found.row for found in again if not found.certain and found.row.id in ids]:
+            reasons.append(because("possible-recurrence", rows=possible))
+        unapproved = bool(rows) and any(
+            moved.pull and moved.pull == case.subject.pull and not moved.approved
+            for moved in self._moves_out(history)
+        )
+        if unapproved:
+            reasons.append(because("move-needs-approval", suite=history.identity.suite))
+        return Account(
+            history=history,
+            ever=tuple(ever),
+            standing=tuple(standing),
+            undecided=tuple(undecided),
+            beyond_fix=tuple(beyond),
+            fixed=any(map(self._is_in, proofs)),
+            claimed=unapproved
+            or any(self.presence[proof.attempt] == "proposed" for proof in proofs)
+            or any(history.answers_to(declared.test) for declared in case.declarations.fixes),
+            reasons=tuple(reasons),
+        )
+
+    def _is_in(self, proof: Proof) -> bool:
+        return self.presence[proof.attempt] in ("landed", "proposed")
+
+    def _decision(self, history: History, row: FailingRow) -> Decision | None:
+        decision = self._by_failure.get(row.id)
+        if decision and history.answers_to(decision.test_id or ""):
+            return decision
+        return self._by_run.get(row.run.ci.url.rstrip("/"))
+
+    def _explanations(
+        self, history: History, proofs: Sequence[Proof]
+    ) -> Iterator[tuple[Reason, Callable[[FailingRow], bool]]]:
+        case, (suite, test) = self._case, history.identity
+        subject = case.subject
+
+        def by_fix(proof: Proof) -> Callable[[FailingRow], bool]:
+            return lambda row: self._unmet(proof, history, row) is None
+
+        for proof in filter(self._is_in, proofs):
+            own = self.presence[proof.attempt] == "proposed"
+            landing = proof.landings.get(subject.branch) == subject.commit
+            yield because("fixed", proof=proof, own=own or landing), by_fix(proof)
+
+        for moved in self._moves_out(history):
+            if moved.approved:
+                own = subject.pull is not None and moved.pull == subject.pull
+                yield because("moved", suite=suite, own=own), lambda row: row.run.suite != suite
+
+        for artifact in case.gate.policy.artifacts:
+            if any(history.answers_to(n) or fnmatchcase(test, n) for n in artifact.tests):
+                report = read_file(case.git, subject.holder(artifact.path), artifact.path)
+                if at := generated_at(report, case.now):
+                    own = artifact.path in subject.paths
+                    reason = because("regenerated", path=artifact.path, at=at, own=own)
+                    yield reason, lambda row, at=at: row.run.ran_at < at  # type: ignore[misc]
+
+    def _moves_out(self, history: History) -> list[RecordedMove]:
+        """The moves that took it into a suite that is not hermetic, while that suite lists it."""
+        case, (suite, test) = self._case, history.identity
+        if case.gate.policy.suites.get(suite, Suite()).hermetic:
+            return []
+        if suite not in case.present or test not in case.present[suite].inventory:
+            return []
+        return [
+            moved
+            for moved in case.moves
+            if moved.source != suite and history.identity in map(moved.apply, history.earlier)
+        ]
+
+    def _unmet(self, proof: Proof, history: History, row: FailingRow) -> str | None:
+        """The first of the conditions on a single failure that this fix does not meet."""
+        git = self._case.git
+        if self._recurrence(proof, row):
+            return "recurred"
+        if not on_parent_bytes(git, row, proof.causes, proof.test_file):
+            lenient = self._case.gate.policy.older_failures == "explain"
+            if not lenient or ran_with_fix(git, proof, row):
+                return "other-bytes"
+        return None if proof.reproduced(history, row) else "other-failure"
+
+    def _recurrence(self, proof: Proof, row: FailingRow) -> Recurrence | None:
+        return next((r for r in self._recurrences[proof.attempt] if r.reopens(row)), None)
+
+    def _shortfalls(
+        self, history: History, proofs: Sequence[Proof], rows: Sequence[FailingRow]
+    ) -> tuple[list[Reason], list[FailingRow]]:
+        """Why the latest fix leaves these rows standing, and which of them need a decision."""
+        case = self._case
+        if not rows:
+            return [], []
+        claims = [one for one in case.declarations.fixes if history.answers_to(one.test)]
+        claim = next((one for one in reversed(claims) if not one.refusal), None)
+        if claim and not any(proof.causes == claim.causes for proof in proofs):
+            # Said before any run is spent.
+            file = history.file
+            test_file = blobs_of(case.git, file, claim.parent, claim.fix) if file else None
+            other = [r for r in rows if not on_parent_bytes(case.git, r, claim.causes, test_file)]
+            if case.gate.policy.older_failures == "explain" or not other:
+                return [], []
+            return [because("will-be-other-bytes", rows=other)], other
+        if not proofs:
+            return [], []
+        proof = next(filter(self._is_in, reversed(proofs)), proofs[-1])
+        if not self._is_in(proof):
+            return [because(f"fix-{self.presence[proof.attempt]}", proof=proof)], []
+        unmet = defaultdict(list)
+        for row in rows:
+            unmet[self._unmet(proof, history, row)].append(row)
+        reasons = [
+            because(str(code), rows=found, proof=proof, again=self._recurrence(proof, found[0]))
+            for code, found in unmet.items()
+        ]
+        return reasons, unmet.get("other-bytes", [])
+
+
+def _with_recurrences(found: list[Indictment], again: Sequence[Recurrence]) -> list[Indictment]:
+    """A reproduced failure that is back on a judged branch indicts without a pass beside it."""
+    known = {one.row.id for one in found}
+    added = {
+        recurrence.row.id: Indictment(recurrence.row, None, recurrence.wide)
+        for recurrence in again
+        if recurrence.certain and recurrence.row.id not in known
+    }
+    return sorted([*found, *added.values()], key=lambda one: one.row.run.id)

@@ -1,0 +1,88 @@
+from dataclasses import dataclass, field
+from typing import Literal
+
+from checks.amendments import Ask
+from checks.approvals import Consent, Override
+from checks.fixes.declared import Declared
+from checks.fixes.looks import Look
+from checks.gate import Gate
+from checks.history import FailingRow, History, Identity, Run
+from checks.indictment import Indictment
+from checks.leases import Lease
+from checks.reasons import Reason
+
+State = Literal["red", "owned", "explained"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suspect:
+    name: str  # its identity, with its suite in front if another suite has the same one
+    history: History
+    state: State
+    wide: bool = True  # repository-wide, rather than this pull request's alone
+    standing: tuple[Indictment, ...] = ()  # neither explained nor decided
+    uncovered: tuple[Indictment, ...] = ()  # nor under a live lease
+    beyond_fix: tuple[
+        FailingRow, ...
+    ] = ()  # standing, and no claimed or accepted fix explains them
+    lease: Lease | None = None
+    spent: bool = False
+    covers: frozenset[str] | None = None  # the locations under its lease, if that is live
+    addressed: bool = False  # this pull request claims to fix it, or deletes it
+    reasons: tuple[Reason, ...] = ()
+    blocks: bool = False
+
+    @property
+    def file(self) -> str | None:
+        return self.history.file
+
+    def owns(self, row: FailingRow) -> bool:
+        return self.covers is not None and (row.location in self.covers or not row.has_text)
+
+
+@dataclass(frozen=True)
+class Unconfirmed:
+    name: str
+    history: History
+    rows: tuple[FailingRow, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClaimState:
+    """How far a claimed fix has come."""
+
+    claim: Declared
+    identity: Identity  # as claimed: without its parameters it names every case
+    number: int  # of the next look
+    look: Look | None  # the latest at these very bytes
+    stage: Reason
+    obstacle: Reason | None  # why not even a command can start a look now
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    conclusion: Literal["success", "neutral", "failure"] | None  # None: reports are awaited
+    gate: Gate  # with this pull request's approved rows
+    suspects: tuple[Suspect, ...] = ()  # red first
+    unconfirmed: tuple[Unconfirmed, ...] = ()
+    claims: tuple[ClaimState, ...] = ()
+    asks: tuple[Ask, ...] = ()
+    faults: tuple[Reason, ...] = ()  # what fails the check besides suspects and asks
+    awaited: tuple[Reason, ...] = ()
+    notes: tuple[Reason, ...] = ()
+    repair: bool = False
+    observed: bool = False  # it would have failed, but for observe mode
+    override: Override | None = None
+    override_consent: Consent = field(default_factory=Consent)
+
+    def in_state(self, state: State) -> list[Suspect]:
+        return [suspect for suspect in self.suspects if suspect.state == state]
+
+    def owned_in(self, run: Run) -> list[Suspect]:
+        """The tests that failed in this run only in ways that their live leases cover."""
+        return [
+            suspect
+            for suspect in self.suspects
+            if (rows := [row for row in suspect.history.rows if row.run.id == run.id])
+            and all(map(suspect.owns, rows))
+        ]

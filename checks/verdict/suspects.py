@@ -1,0 +1,168 @@
+"""Each test's state, from what stands against it and the lease that it has."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from checks.gate import Gate
+from checks.history import History, Identity
+from checks.indictment import Indictment
+from checks.leases import Lease, lease_problems
+from checks.moves import file_of, likely_move, relocated
+from checks.names import without_parameters
+from checks.reasons import Reason, because
+from checks.verdict.case import Case
+from checks.verdict.explanations import Account
+from checks.verdict.model import Suspect, Unconfirmed
+
+
+def with_leased(case: Case, histories: Sequence[History], gate: Gate) -> list[History]:
+    """Adds an empty history for each leased test that has never failed here."""
+    known = {name for history in histories for name in _names(history)}
+    unseen = [lease.test_id for lease in gate.leases if lease.test_id not in known]
+
+    def identity(name: str) -> Identity:
+        suite, _, test = name.partition(":")
+        if suite in case.present and not test.startswith(":"):
+            return Identity(suite, test)
+        suites = (suite for suite, results in case.present.items() if name in results.inventory)
+        return Identity(next(suites, ""), name)
+
+    return [*histories, *(History(identity=identity(name)) for name in unseen)]
+
+
+def judge_suspects(case: Case, gate: Gate, accounts: Sequence[Account]) -> Iterator[Suspect]:
+    by_name = {lease.test_id: lease for lease in gate.leases}
+    leases = [[by_name[n] for n in _names(one.history) if n in by_name] for one in accounts]
+    leased: dict[Lease, list[Account]] = {}
+    for account, own in zip(accounts, leases, strict=True):
+        for lease in own:
+            leased.setdefault(lease, []).append(account)
+    spent = {lease for lease, theirs in leased.items() if _is_spent(theirs)}
+    for account, own in zip(accounts, leases, strict=True):
+        if account.ever or own:
+            yield _suspect(case, gate, account, own, spent)
+
+
+def unconfirmed(case: Case, accounts: Sequence[Account]) -> Iterator[Unconfirmed]:
+    for account in accounts:
+        indicting = {one.row.id for one in account.ever}
+        rows = tuple(
+            row
+            for row in account.undecided
+            if row.went_away and row.id not in indicting and case.scope.reaches(row.run)
+        )
+        if rows:
+            yield Unconfirmed(name_of(case, account.history), account.history, rows)
+
+
+def name_of(case: Case, history: History) -> str:
+    suite, test = history.identity
+    shared = any(
+        other != suite and test in results.inventory for other, results in case.present.items()
+    )
+    return f"{suite}:{test}" if shared and suite else test
+
+
+def _names(history: History) -> list[str]:
+    """Every way in which a lease may name it, the most exact first."""
+    return list(
+        dict.fromkeys(
+            name
+            for suite, test in (history.identity, *history.earlier)
+            for form in (test, without_parameters(test))
+            for name in (f"{suite}:{form}", form)
+        )
+    )
+
+
+def _is_spent(accounts: Sequence[Account]) -> bool:
+    if any(account.standing or _is_suspect_elsewhere(account) for account in accounts):
+        return False
+    return any(account.ever or account.fixed for account in accounts)
+
+
+def _is_suspect_elsewhere(account: Account) -> bool:
+    """Explained here, it has since flaked in some other pull request, which needs the lease."""
+    latest = max((one.row.run.id for one in account.ever), default=None)
+    return latest is not None and any(r.passes and r.run.id > latest for r in account.undecided)
+
+
+def _suspect(
+    case: Case, gate: Gate, account: Account, leases: Sequence[Lease], spent: set[Lease]
+) -> Suspect:
+    history, reasons = account.history, list(account.reasons)
+    suspect = Suspect(
+        name=name_of(case, history),
+        history=history,
+        state="explained",
+        standing=account.standing,
+        beyond_fix=account.beyond_fix,
+        lease=next(iter(leases), None),
+        spent=bool(leases) and spent.issuperset(leases),
+        addressed=account.claimed,
+        reasons=account.reasons,
+    )
+    if suspect.spent or not (leases or account.standing):
+        return suspect
+
+    today = case.lease_facts.today
+    problems = {lease: lease_problems(lease, gate.policy, today) for lease in leases}
+    reasons += [because("lease-invalid", problems=found) for found in problems.values() if found]
+    if live := [lease for lease in leases if not problems[lease]]:
+        covers = frozenset(place for lease in live for place in _covered(case, lease, history))
+        suspect = replace(suspect, covers=covers, lease=live[0])
+    uncovered = [one for one in account.standing if not suspect.owns(one.row)]
+    if live:
+        uncovered += _new_failures_here(case, account, suspect)
+        reasons += [because("new-location", rows=[o.row for o in uncovered])] if uncovered else []
+    absence = _absence(case, history)
+    deleted = absence is not None and absence.code == "deleted"
+    red = uncovered or deleted or any(problems.values())
+    return replace(
+        suspect,
+        state="red" if red else "owned",
+        wide=any(one.wide for one in uncovered) or any(problems.values()) or not red,
+        uncovered=tuple(uncovered),
+        addressed=account.claimed or deleted,
+        reasons=tuple(reasons + ([absence] if absence else [])),
+    )
+
+
+def _covered(case: Case, lease: Lease, history: History) -> set[str]:
+    if lease.locations:
+        return {
+            relocated(place, old, history.identity)
+            for place in lease.locations
+            for old in (history.identity, *history.earlier)
+        }
+    if not history.rows:
+        return set()
+    # A lease that landed before any failure was on record is about the first to come.
+    mark = max(case.lease_marks.get(lease.test_id, history.rows[-1].run.id), history.rows[0].run.id)
+    return {row.location for row in history.rows if row.run.id <= mark}
+
+
+def _new_failures_here(case: Case, account: Account, suspect: Suspect) -> list[Indictment]:
+    """A leased test that fails in a new way on this commit is red before any re-run."""
+    indicting = {one.row.id for one in account.ever}
+    return [
+        Indictment(row, None, wide=False)
+        for row in account.undecided
+        if row.run.origin.head == case.subject.commit
+        and row.id not in indicting
+        and not suspect.owns(row)
+    ]
+
+
+def _absence(case: Case, history: History) -> Reason | None:
+    suite, test = history.identity
+    if not history.rows or suite not in case.after:
+        return None
+    before, after = case.before.get(suite), case.after[suite]
+    if test in after.inventory:
+        return because("skipped") if test in after.skipped else None
+    edited = (history.file or file_of(test)) in case.subject.paths
+    if case.subject.pull is not None and not edited:
+        return None  # a pull request may run only some of the tests
+    here = edited and (before is None or test in before.inventory)
+    return because("deleted" if here else "gone", move=likely_move(test, before, after))
