@@ -109,6 +109,9 @@ class Remote(Git, Protocol):
 
     def role(self, login: str) -> Role: ...
 
+    def writers(self) -> Sequence[str]:
+        """Every person with write access."""
+
     # Pull requests
 
     def pull(self, number: int) -> Pull | None: ...

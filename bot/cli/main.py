@@ -3,6 +3,7 @@
 import pkgutil
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 
 import typer
 
@@ -39,6 +40,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):  # a test's name may hold what the terminal cannot
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build(sys.argv[1:])(prog_name="flakewarden")
     except BadInput as error:

@@ -74,6 +74,10 @@ class GitHubRemote(Objects):
         found = self._find("/collaborators/{login}/permission", login=login)
         return _replies.role(found) if found else "none"
 
+    def writers(self) -> Sequence[str]:
+        people = self._pages("/collaborators")
+        return [p["login"] for p in people if p["permissions"]["push"] and p["type"] != "Bot"]
+
     def pull(self, number: int) -> Pull | None:
         found = self._find("/pulls/{number}", number=number)
         return _replies.pull(found, self._app().login) if found else None

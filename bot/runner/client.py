@@ -40,12 +40,13 @@ class Client:
     environ: Mapping[str, str] = field(repr=False)
 
     @classmethod
-    def from_environment(cls, environ: Mapping[str, str]) -> "Client":
+    def from_environment(cls, environ: Mapping[str, str], *, anonymous: bool = False) -> "Client":
+        """`anonymous` allows a client with no credentials, which can read a public repository."""
         url = environ.get("FLAKEWARDEN_URL", "").strip().rstrip("/")
         if not url:
             raise NotConfigured("FLAKEWARDEN_URL is not set")
         has_oidc = environ.get(_OIDC_URL) and environ.get(_OIDC_BEARER)
-        if not environ.get("FLAKEWARDEN_TOKEN", "").strip() and not has_oidc:
+        if not environ.get("FLAKEWARDEN_TOKEN", "").strip() and not (has_oidc or anonymous):
             raise NotConfigured(
                 "there is no FLAKEWARDEN_TOKEN, and no Actions OIDC token"
                 " (that needs `id-token: write`, which a fork never has)"
@@ -81,7 +82,8 @@ class Client:
     def _token(self) -> str:
         if token := self.environ.get("FLAKEWARDEN_TOKEN", "").strip():
             return token
-        url = self.environ[_OIDC_URL]
+        if not (url := self.environ.get(_OIDC_URL)):
+            return ""
         url += f"{'&' if '?' in url else '?'}audience={quote(self.url, safe='')}"
         answer = _exchange("the Actions token service", "GET", url, self.environ[_OIDC_BEARER])
         return str(answer.get("value", ""))
@@ -101,11 +103,9 @@ def _exchange(
         raise AppError(f"the address of {who} must start with https:// or http://")
     if not (token.isascii() and token.isprintable()):
         raise AppError(f"the token for {who} holds a line break or another stray character")
-    headers = {
-        "Authorization": f"Bearer {token}",
-        "Accept": "application/json",
-        "User-Agent": "flakewarden",
-    }
+    headers = {"Accept": "application/json", "User-Agent": "flakewarden"}
+    if token:
+        headers["Authorization"] = f"Bearer {token}"
     if data is not None:
         headers |= {"Content-Type": "application/json", "Content-Encoding": "gzip"}
     try:

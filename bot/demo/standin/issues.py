@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from bot.demo.standin.records import Comment, Issue, IssueEvent, Pull, Refusal, invalid
 from bot.demo.standin.shapes import issues as shapes
-from bot.demo.standin.shapes.accounts import emit, user
+from bot.demo.standin.shapes.accounts import emit, stamp, user
 from bot.demo.standin.state import AUTHOR, MAINTAINER, State, locked
 
 _I = TypeVar("_I", bound=Issue)
@@ -126,6 +126,7 @@ class Issues(State):
     def _announce(self, issue: Issue, action: str, by: str, **fields: Any) -> None:
         if isinstance(issue, Pull):
             fields |= {"number": issue.number, "pull_request": shapes.pull(self, issue)}
+            fields["pull_request"]["updated_at"] = stamp(self.site.clock())
             emit(self, "pull_request", by, action=action, **fields)
         else:
             emit(self, "issues", by, action=action, issue=shapes.issue(self, issue), **fields)

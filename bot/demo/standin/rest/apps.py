@@ -10,6 +10,7 @@ from bot.demo.standin.shapes import accounts
 
 routes = Routes()
 _BASE_ROLES = {"maintain": "write", "triage": "read"}
+_WRITING = ("write", "maintain", "admin")
 
 
 def _installation(call: Call) -> Installation:
@@ -77,6 +78,18 @@ def list_repositories(call: Call) -> Json:
 @routes.add("GET", REPO, "metadata")
 def get_repository(call: Call) -> Json:
     return accounts.repository(call.repo)
+
+
+@routes.add("GET", REPO + "/collaborators", "metadata")
+def list_collaborators(call: Call) -> list[Json]:
+    return [
+        {
+            **accounts.user(call.site, login),
+            "role_name": role,
+            "permissions": {"pull": True, "push": role in _WRITING, "admin": role == "admin"},
+        }
+        for login, role in call.page(list(call.repo.collaborators.items()))
+    ]
 
 
 @routes.add("GET", REPO + "/collaborators/{login}/permission", "metadata")

@@ -1,0 +1,34 @@
+# The GitHub App's registration. Every permission is here because a feature needs it.
+name: Flakewarden
+description: Keeps a flaky test red until a fix is reproduced or a person owns it.
+public: false
+
+default_permissions:
+  # Reads whether CI is still running, and the artifacts of forks. Writes to start the runner workflow.
+  actions: write
+  # Posts the check.
+  checks: write
+  # Reads commits, the policy and the leases. Writes only the flakewarden/* branches of its own
+  # pull requests.
+  contents: write
+  # Hears slash commands, answers them, and keeps each lease's expiry issue.
+  issues: write
+  # Without it no merge_group event arrives, and a queued pull request waits until it is ejected.
+  merge_queues: read
+  # Tells whether a commenter or an approver has write access.
+  metadata: read
+  # Reads pull requests and their reviews. Opens those that change leases and decisions.
+  pull_requests: write
+
+# Installation events come without being asked for.
+default_events:
+  - check_run
+  - check_suite
+  - issue_comment
+  - issues
+  - merge_group
+  - pull_request
+  - pull_request_review
+  - push
+  - repository
+  - workflow_run

@@ -1,0 +1,83 @@
+"""`flakewarden init`"""
+
+import json
+import textwrap
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.runner.checkout import Checkout
+from bot.shipped import shipped
+from checks.errors import BadInput
+
+app = typer.Typer()
+
+_POLICY = """\
+# The App reads this file from the base branch. Every key has a default.
+
+# The check says what it would block, and blocks nothing. When nothing is red, set "enforce".
+mode = "observe"
+"""
+_SOLO = """
+# One maintainer approves their own leases. An agent that holds their token is that person.
+second_person = false
+"""
+_HOOK = """\
+#!/bin/sh
+# Written by `flakewarden init`. Where Flakewarden is not installed, the App's check says the same.
+if command -v flakewarden >/dev/null; then exec flakewarden hook {name} "$@"; fi
+"""
+_NEXT = """
+Next:
+
+1. In the repository's Actions variables, set FLAKEWARDEN_URL to the App's address, and
+   FLAKEWARDEN_SOURCE to the git URL (git+https://...) or wheel that Flakewarden installs from.
+2. Give your test job `permissions: {{contents: read, id-token: write}}`, let its workflow run on
+   push, pull_request and merge_group, and end it with these steps, around your own test command:
+
+{steps}
+3. Commit the files above. Once they have merged, `/flake adopt` leases the flakes that you have."""
+
+
+@app.command()
+def init(
+    solo: Annotated[bool, typer.Option("--solo", help="You are the only maintainer.")] = False,
+    runs_on: Annotated[
+        str, typer.Option(metavar="LABEL", help="The runner's labels, with commas between.")
+    ] = "self-hosted",
+) -> None:
+    """Write the policy, the runner workflow and the git hooks. Nothing is overwritten."""
+    from checks.policy import POLICY_PATH
+
+    labels = [label.strip() for label in runs_on.strip("[] ").split(",")]
+    if not all(label and label.isprintable() and "${{" not in label for label in labels):
+        raise BadInput(f"--runs-on takes labels such as self-hosted,linux, not {runs_on!r}")
+    checkout = Checkout.around(Path.cwd())
+    workflow = shipped("flakewarden.yml")
+    if labels != ["self-hosted"]:
+        workflow = workflow.replace("runs-on: self-hosted", f"runs-on: {json.dumps(labels)}")
+    _write(checkout, POLICY_PATH, _POLICY + (_SOLO if solo else ""))
+    _write(checkout, ".github/workflows/flakewarden.yml", workflow)
+    hooks = checkout.git("rev-parse", "--git-path", "hooks")
+    for name in ("commit-msg", "pre-commit"):
+        advice = f"; have it call `flakewarden hook {name}`"
+        _write(checkout, f"{hooks}/{name}", _HOOK.format(name=name), 0o755, advice)
+    example = shipped("tests.yml")
+    steps = example[example.index("      - name: Install Flakewarden") :]
+    print(_NEXT.format(steps=textwrap.indent(textwrap.dedent(steps), "      ")))
+
+
+def _write(checkout: Checkout, name: str, text: str, mode: int = 0o644, advice: str = "") -> None:
+    path = checkout.root / name
+    try:
+        if path.exists():
+            same = path.read_bytes() == text.encode()
+            print(f"kept   {name}{'' if same else f', which differs from ours{advice}'}")
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+        path.chmod(mode)
+    except OSError as error:
+        raise BadInput(f"cannot write {name}: {error.strerror}") from error
+    print(f"wrote  {name}")

@@ -1,0 +1,40 @@
+"""`flakewarden serve`"""
+
+import logging
+from typing import Annotated, Any
+
+import typer
+
+from checks.errors import BadInput
+
+app = typer.Typer()
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+) -> None:
+    """Run the App."""
+    import socket
+
+    from aiohttp import web
+
+    from bot.server.app import SERVER_OPTIONS, build
+    from bot.server.service import open_service
+    from bot.settings import Settings
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    for ours in ("bot", "handlers"):
+        logging.getLogger(ours).setLevel(logging.INFO)
+    settings = Settings.load()
+    settings.require_credentials()
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        raise BadInput(f"cannot listen on {host}:{port}: {error.strerror}") from error
+    options: dict[str, Any] = SERVER_OPTIONS
+    with listener, open_service(settings) as service:
+        print(f"Flakewarden listens on http://{host}:{listener.getsockname()[1]}", flush=True)
+        web.run_app(build(service), sock=listener, print=None, shutdown_timeout=10, **options)

@@ -1,0 +1,41 @@
+"""`flakewarden status`"""
+
+import os
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote, urlencode
+
+import typer
+
+from bot.cli.output import JsonFlag, print_json
+
+app = typer.Typer()
+
+
+@app.command()
+def status(
+    test: Annotated[str | None, typer.Argument(help="Any unambiguous part of a name.")] = None,
+    pull: Annotated[int | None, typer.Option(min=1, help="Ask about a pull request.")] = None,
+    branch: Annotated[str | None, typer.Option(help="Ask about another judged branch.")] = None,
+    repo: Annotated[str | None, typer.Option(metavar="OWNER/NAME")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Ask the App for its verdict on the default branch. Exits 1 if that is red."""
+    from bot.cli.reading import print_markdown
+    from bot.runner.checkout import Checkout
+    from bot.runner.client import Client
+    from bot.runner.context import repository_name
+
+    client = Client.from_environment(os.environ, anonymous=True)
+    name = repo or repository_name(Checkout(Path.cwd()), None, os.environ)
+    asked = {"test": test, "pull": pull, "branch": branch}
+    query = urlencode({key: value for key, value in asked.items() if value})
+    found = client.call("GET", f"/api/v1/repos/{quote(name)}/status?{query}")
+    if as_json:
+        print_json(found)
+    else:
+        where = f"pull request {found['pull']}" if found["pull"] else found["branch"]
+        print(f"{name}, {where}: {found['title']}\n")
+        print_markdown(found["summary"])
+    red = any(one["state"] == "red" for one in found["suspects"])
+    raise typer.Exit(1 if (red if test else found["conclusion"] == "failure") else 0)

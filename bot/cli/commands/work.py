@@ -1,0 +1,15 @@
+"""`flakewarden work`"""
+
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command()
+def work(job: Annotated[str, typer.Option(metavar="ID", help="As the App dispatched it.")]) -> None:
+    """Do a job for the App. The runner workflow calls this."""
+    from bot.runner.work import work_on
+
+    raise typer.Exit(work_on(job.strip()))

@@ -1,0 +1,64 @@
+"""One repository's ledger."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from bot.ledger import recording
+from bot.ledger.agenda import Agenda
+from bot.ledger.database import Store, batches
+from bot.ledger.failures import Failures
+from bot.ledger.runs import Runs
+from bot.ledger.shelves import Shelf
+from bot.ledger.tables import attempt_files, holdings
+from checks.history import Run
+from checks.upload import Upload
+from handlers.ledger import Kept
+
+
+class Book:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.runs = Runs(store)
+        self.failures = Failures(store)
+        self.agenda = Agenda(store)
+
+    def shelf(self, kind: type[Kept]) -> Shelf[Kept]:
+        return Shelf(self._store, kind)
+
+    @contextmanager
+    def locked(self) -> Iterator["Book"]:
+        with self._store.locked() as store:
+            yield Book(store)
+
+    def record(self, upload: Upload, *, fork: bool, now: datetime) -> tuple[Run, bool]:
+        return recording.record(self._store, upload, fork=fork, now=now)
+
+    def hold(self, pull: int, objects: Iterable[str]) -> None:
+        with self.locked() as book:
+            new = set(objects) - book.held_by(pull)
+            book._store.insert(holdings, [{"pull": pull, "object": id} for id in new])
+
+    def held_by(self, pull: int) -> set[str]:
+        query = sa.select(holdings).where(self._store.owns(holdings), holdings.c.pull == pull)
+        return {row.object for row in self._store.read(query)}
+
+    def holders(self, objects: Iterable[str]) -> Mapping[str, set[int]]:
+        found = defaultdict(set)
+        for batch in batches(sorted(set(objects))):
+            which = self._store.owns(holdings) & holdings.c.object.in_(batch)
+            for row in self._store.read(sa.select(holdings).where(which)):
+                found[row.object].add(row.pull)
+        return found
+
+    def keep_attempt(self, digest: str, files: Mapping[str, bytes]) -> None:
+        rows = [{"attempt": digest, "path": path, "content": data} for path, data in files.items()]
+        self._store.insert(attempt_files, rows)
+
+    def attempt_files(self, digest: str) -> dict[str, bytes]:
+        which = self._store.owns(attempt_files) & (attempt_files.c.attempt == digest)
+        rows = self._store.read(sa.select(attempt_files).where(which))
+        return {row.path: row.content for row in rows}

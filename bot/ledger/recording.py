@@ -1,0 +1,132 @@
+"""Storing a run, together with every pass and failure on its tree that it contradicts."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import Any
+
+import sqlalchemy as sa
+
+from bot.ledger import inventories, tallies
+from bot.ledger.database import Store, batches
+from bot.ledger.runs import FACTS, Runs
+from bot.ledger.tables import failures, passes, runs
+from checks.history import Run
+from checks.names import without_parameters
+from checks.signatures import MASKING, has_text, headline, sign
+from checks.upload import Failure, Upload
+
+
+def record(store: Store, upload: Upload, *, fork: bool, now: datetime) -> tuple[Run, bool]:
+    key = _key(upload)
+    signed = [asdict(failure) | signature_columns(failure) for failure in upload.failures]
+    with store.locked() as store:
+        if known := Runs(store).where(runs.c.key == key):
+            return known[0], False
+        run = _insert_run(store, upload, key, fork=fork, now=now)
+        ambiguous = set(upload.ambiguous)
+        for index, row in enumerate(signed):
+            row.update(
+                run=run.id,
+                id=sha256(f"{key} {index}".encode()).hexdigest()[:12],
+                function=without_parameters(row["test"]),
+                ambiguous=row["test"] in ambiguous,
+                open_in=run.lane,
+            )
+        store.insert(failures, signed)
+        tallies.count(store, run, failing={failure.test for failure in upload.failures})
+        tallies.begin(store, run.suite, _pair(store, run))
+    return run, True
+
+
+def signature_columns(failure: Failure) -> dict[str, Any]:
+    derived = {"masking": MASKING, "headline": headline(failure), "has_text": has_text(failure)}
+    return asdict(sign(failure)) | derived
+
+
+def _key(upload: Upload) -> str:
+    """The same for one run however it reaches us. The time and the link play no part."""
+    ci = upload.ci
+    where = [upload.commit, upload.suite, upload.variant, upload.shard, ci.run, ci.attempt, ci.job]
+    return sha256(json.dumps([*where, upload.exit_code, *upload.reports]).encode()).hexdigest()
+
+
+def _insert_run(store: Store, upload: Upload, key: str, *, fork: bool, now: datetime) -> Run:
+    executed = {*upload.passed, *(failure.test for failure in upload.failures)}
+    run = Run(
+        id=0,
+        commit=upload.commit,
+        tree=upload.tree,
+        suite=upload.suite,
+        variant=upload.variant,
+        shard=upload.shard,
+        origin=upload.origin,
+        ci=upload.ci,
+        fork=fork,
+        ran_at=datetime.fromtimestamp(min(upload.ran_at, int(now.timestamp())), UTC),
+        exit_code=upload.exit_code,
+        executed=len(executed),
+        problems=upload.problems[:10],
+        possible_retries=upload.possible_retries[:50],
+    )
+    row = {
+        "key": key,
+        "head": run.origin.head,
+        "tree": run.tree,
+        "lane": run.lane,
+        "suite": run.suite,
+        "variant": run.variant,
+        "inventory": inventories.save(store, executed.union(upload.skipped)),
+        "skipped": inventories.save(store, set(upload.skipped) - executed),
+        "facts": FACTS.dump_json(run).decode(),
+    }
+    [new] = store.read(
+        runs.insert().values(repository=store.repository, **row).returning(runs.c.id)
+    )
+    return replace(run, id=new.id)
+
+
+def _pair(store: Store, run: Run) -> set[str]:
+    """Notes each failure and pass of one test on this tree, and returns those tests."""
+    cell = [runs.c.tree == run.tree, runs.c.suite == run.suite, runs.c.variant == run.variant]
+    ours = sa.select(runs.c.id).where(store.owns(runs), *cell)
+    columns = failures.c["number", "run", "test", "retried"]
+    rows = store.read(sa.select(*columns).where(failures.c.run.in_(ours)))
+    if not rows:
+        return set()
+    siblings = Runs(store).where(*cell)
+    results = Runs(store).results_of(siblings)
+    pairs = {
+        (row.number, _source(other)): (row, other)
+        for row in rows
+        for other in (reversed(siblings) if row.run == run.id else [run])
+        if results[other.id].passed(row.test) or (row.retried and row.run == other.id)
+    }
+    for known in _known_passes(store, (number for number, _ in pairs)):
+        pairs.pop(known, None)
+    store.write(
+        passes.insert(),
+        [
+            {"failure": number, "source": source, "run": other.id}
+            for (number, source), (_, other) in pairs.items()
+        ],
+    )
+    settled = [row.number for row, other in pairs.values() if not other.fork or other.id == row.run]
+    for batch in batches(settled):
+        store.write(failures.update().where(failures.c.number.in_(batch)).values(open_in=None))
+    return {row.test for row, _ in pairs.values()}
+
+
+def _source(run: Run) -> str:
+    """Two passes from one source have one scope, so the second adds nothing."""
+    return f"{run.lane} {run.origin.head}"
+
+
+def _known_passes(store: Store, numbers: Iterable[int]) -> list[tuple[int, str]]:
+    return [
+        (row.failure, row.source)
+        for batch in batches(sorted(set(numbers)))
+        for row in store.read(sa.select(passes).where(passes.c.failure.in_(batch)))
+    ]

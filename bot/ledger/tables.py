@@ -1,0 +1,168 @@
+"""The ledger's tables. Every change here needs a migration."""
+
+import sqlalchemy as sa
+
+metadata = sa.MetaData()
+
+# SQLite numbers rows only in a column that is declared INTEGER.
+_Id = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+
+def _repository(*, primary_key: bool = False) -> sa.Column[int]:
+    return sa.Column(
+        "repository", _Id, sa.ForeignKey("repositories.id"), primary_key=primary_key, nullable=False
+    )
+
+
+def _text(name: str, *, primary_key: bool = False) -> sa.Column[str]:
+    return sa.Column(name, sa.Text, primary_key=primary_key, nullable=False)
+
+
+repositories = sa.Table(
+    "repositories",
+    metadata,
+    sa.Column("id", _Id, primary_key=True, autoincrement=False),
+    sa.Column("installation", sa.BigInteger, nullable=False),
+    _text("name"),
+    _text("default_branch"),
+    _text("url"),
+    sa.Column("private", sa.Boolean, nullable=False),
+    sa.Column("installed", sa.Boolean, nullable=False),
+)
+
+tokens = sa.Table(
+    "tokens",
+    metadata,
+    _text("digest", primary_key=True),
+    _repository(),
+    _text("label"),
+    sa.Column("created_at", sa.BigInteger, nullable=False),
+)
+
+# A compressed, sorted list of identities, shared by every run that has the same one.
+inventories = sa.Table(
+    "inventories",
+    metadata,
+    _repository(primary_key=True),
+    _text("digest", primary_key=True),
+    sa.Column("tests", sa.LargeBinary, nullable=False),
+)
+
+runs = sa.Table(
+    "runs",
+    metadata,
+    sa.Column("id", _Id, primary_key=True),
+    _repository(),
+    _text("key"),
+    _text("head"),
+    _text("tree"),
+    _text("lane"),
+    _text("suite"),
+    _text("variant"),
+    _text("inventory"),
+    _text("skipped"),
+    _text("facts"),  # a Run, as JSON
+    sa.UniqueConstraint("repository", "key", name="runs_once"),
+    sa.Index("runs_by_head", "repository", "head"),
+    sa.Index("runs_by_tree", "repository", "tree"),
+    sa.Index("runs_by_lane", "repository", "lane", "id"),
+    sa.Index("runs_by_suite", "repository", "suite", "id"),
+    sqlite_autoincrement=True,
+)
+
+failures = sa.Table(
+    "failures",
+    metadata,
+    sa.Column("number", _Id, primary_key=True),
+    _repository(),
+    sa.Column("run", _Id, sa.ForeignKey("runs.id"), nullable=False),
+    _text("id"),
+    _text("test"),
+    _text("function"),  # the test without its parameters
+    sa.Column("file", sa.Text),
+    sa.Column("blob", sa.Text),
+    sa.Column("line", sa.Integer),
+    _text("type"),
+    _text("message"),
+    _text("text"),
+    sa.Column("retried", sa.Boolean, nullable=False),
+    sa.Column("ambiguous", sa.Boolean, nullable=False),
+    sa.Column("masking", sa.Integer, nullable=False),
+    _text("digest"),
+    _text("location"),
+    _text("headline"),
+    sa.Column("has_text", sa.Boolean, nullable=False),
+    # Its run's lane, until the test is seen to pass again.
+    sa.Column("open_in", sa.Text),
+    # Set when it went away with no fix in sight; `base` is what its pull request stood on.
+    sa.Column("went_away", _Id, sa.ForeignKey("runs.id")),
+    sa.Column("base", sa.Text),
+    sa.Index("failures_by_run", "run"),
+    sa.Index("failures_by_function", "repository", "function"),
+    sa.Index("failures_still_open", "repository", "open_in"),
+    sa.Index("failures_by_departure", "went_away"),
+    sa.Index("failures_by_masking", "masking"),
+)
+
+# A pass on a failure's own tree. One is kept for each place that such a pass came from.
+passes = sa.Table(
+    "passes",
+    metadata,
+    sa.Column("failure", _Id, sa.ForeignKey("failures.number"), primary_key=True),
+    _text("source", primary_key=True),
+    sa.Column("run", _Id, sa.ForeignKey("runs.id"), nullable=False),
+    sa.Index("passes_by_run", "run"),
+)
+
+# The tests that a judgement has to look at, with counts that compaction leaves alone.
+tallies = sa.Table(
+    "tallies",
+    metadata,
+    _repository(primary_key=True),
+    _text("suite", primary_key=True),
+    _text("test", primary_key=True),
+    sa.Column("runs", sa.Integer, nullable=False),
+    sa.Column("failed", sa.Integer, nullable=False),
+)
+
+# Every commit and tree that a pull request has held.
+holdings = sa.Table(
+    "holdings",
+    metadata,
+    _repository(primary_key=True),
+    _text("object", primary_key=True),
+    sa.Column("pull", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Index("holdings_by_pull", "repository", "pull"),
+)
+
+# Commits whose check has to be judged again.
+agenda = sa.Table(
+    "agenda",
+    metadata,
+    _repository(primary_key=True),
+    _text("head", primary_key=True),
+    sa.Column("at", sa.BigInteger, nullable=False),
+    sa.Column("urgency", sa.Integer, nullable=False),
+)
+
+# The records of handlers/records.py, as JSON.
+records = sa.Table(
+    "records",
+    metadata,
+    _repository(primary_key=True),
+    _text("shelf", primary_key=True),
+    _text("key", primary_key=True),
+    _text("tag"),
+    _text("value"),
+    sa.Index("records_by_tag", "repository", "shelf", "tag"),
+)
+
+# Attempts, with their records and evidence, byte for byte as a runner sent them.
+attempt_files = sa.Table(
+    "attempt_files",
+    metadata,
+    _repository(primary_key=True),
+    _text("attempt", primary_key=True),
+    _text("path", primary_key=True),
+    sa.Column("content", sa.LargeBinary, nullable=False),
+)

@@ -1,0 +1,105 @@
+"""On the team's runner: claim a job, take it through the door, and report."""
+
+import base64
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from pydantic import TypeAdapter, ValidationError
+
+from bot.runner.checkout import Checkout
+from bot.runner.client import AppError, Client
+from bot.runner.context import repository_name
+from bot.runner.door import Request, Watcher, stop_on_signals
+from bot.runner.door.attempt import make_attempt
+from checks.errors import BadInput
+from checks.git import read_file
+from checks.orders import LookOrder, LookReport
+from checks.policy import POLICY_PATH, read_policy
+
+_REPORT_PAUSES = (2, 10, 60, 180)  # a look can cost hours, and the App may be restarting
+
+
+def work_on(job: str) -> int:
+    checkout = Checkout.around(Path.cwd())
+    # A token says which repository is calling, but not which run.
+    client = Client.from_environment(
+        {k: v for k, v in os.environ.items() if k != "FLAKEWARDEN_TOKEN"}
+    )
+    repository = repository_name(checkout, None, os.environ)
+    path = f"/api/v1/repos/{quote(repository)}/jobs/{quote(job, safe='')}"
+    try:
+        order = TypeAdapter(LookOrder).validate_python(client.call("POST", f"{path}/claim", {}))
+    except ValidationError as error:
+        raise BadInput("this runner's Flakewarden is older than the App's: upgrade it") from error
+    with stop_on_signals() as stop:
+        report = _look(job, order, checkout, stop)
+        answer = _report(client, f"{path}/report", report, stop)
+    _say(f"the App recorded attempt {answer['attempt']} as {answer['verdict']}")
+    return 0 if answer["verdict"] == "accepted" else 1
+
+
+def _look(job: str, order: LookOrder, checkout: Checkout, stop: threading.Event) -> LookReport:
+    _fetch(checkout, [order.gate, order.parent, order.fix])
+    preload = order.conditions.preload
+    request = Request(
+        test=order.test,
+        suite=order.suite,
+        parent=order.parent,
+        fix=order.fix,
+        causes=order.causes,
+        mechanism=order.mechanism,
+        conditions=order.conditions,
+        policy=read_policy(read_file(checkout, order.gate, POLICY_PATH)),
+        look=order.look,
+        job=job,
+        shim=read_file(checkout, order.gate, preload) if preload else None,
+    )
+    _say(f"look {order.look} at {order.test}: {order.parent[:12]} against {order.fix[:12]}")
+    result = make_attempt(request, checkout, Watcher(stop, _say, _progress))
+    _say(result.verdict.message)
+    files = {path: content.decode() for path, content in result.files.items()}
+    return LookReport(digest=result.digest, files=files)
+
+
+def _fetch(checkout: Checkout, commits: Iterable[str]) -> None:
+    """A fork's commits are on no branch. The token is lent to this one command, and not stored."""
+    if not (missing := [commit for commit in set(commits) if not checkout.resolve(commit)]):
+        return
+    environ = dict(os.environ)
+    if token := environ.get("GITHUB_TOKEN"):
+        basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
+        environ |= {
+            "GIT_CONFIG_COUNT": "1",
+            "GIT_CONFIG_KEY_0": f"http.{environ.get('GITHUB_SERVER_URL')}/.extraheader",
+            "GIT_CONFIG_VALUE_0": f"Authorization: basic {basic}",
+        }
+    command = ["git", "fetch", "--quiet", "--no-tags", "--end-of-options", "origin", *missing]
+    if subprocess.run(command, cwd=checkout.root, env=environ).returncode:
+        raise BadInput(f"cannot fetch {', '.join(commit[:12] for commit in missing)} from origin")
+
+
+def _report(client: Client, path: str, report: object, stop: threading.Event) -> dict[str, Any]:
+    for pause in _REPORT_PAUSES:
+        try:
+            return client.call("POST", path, report)
+        except AppError as error:
+            if (error.status or 500) < 500 or stop.wait(pause):
+                raise
+            _say(f"{error}; sending the report again")
+    return client.call("POST", path, report)
+
+
+def _progress(done: int, planned: int, so_far: str) -> None:
+    if done and done % max(planned // 10, 1) == 0:
+        _say(f"{done} of {planned} runs; {so_far}")
+
+
+def _say(line: str) -> None:
+    # On one line, so that a test's name cannot start a workflow command.
+    print(f"flakewarden: {' '.join(line.split())}", file=sys.stderr, flush=True)

@@ -1,0 +1,75 @@
+"""Who is calling the API, and whether the repository in the path is theirs."""
+
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from bot.github.oidc import Claims
+from bot.ledger.tokens import PREFIX
+from bot.server.http import Refusal
+from bot.server.service import SERVICE, Service
+from checks.errors import BadInput
+from handlers.github import Repository
+from handlers.jobs import Runner
+
+
+@dataclass(frozen=True)
+class Caller:
+    repository: Repository
+    claims: Claims | None  # None for a token
+
+    def as_runner(self) -> Runner:
+        if (claims := self.claims) is None:
+            raise Refusal(403, "a job is claimed with the Actions OIDC token of its run")
+        return Runner(
+            run=claims.run_id,
+            attempt=claims.run_attempt,
+            event=claims.event_name,
+            workflow=claims.workflow,
+        )
+
+
+async def caller_of(request: web.Request) -> Caller:
+    service = request.app[SERVICE]
+    return await service.call(_identify, service, _name(request), _credential(request))
+
+
+async def readable(request: web.Request) -> Repository:
+    """A public repository is open to all. A private one looks like one that is not there."""
+    if "Authorization" in request.headers:
+        return (await caller_of(request)).repository
+    service = request.app[SERVICE]
+    repository = await service.call(service.ledger.named, _name(request))
+    if repository is None or repository.private:
+        raise Refusal(404, f"no public repository is called {_name(request)}; send a token")
+    return repository
+
+
+def _name(request: web.Request) -> str:
+    return f"{request.match_info['owner']}/{request.match_info['repo']}"
+
+
+def _credential(request: web.Request) -> str:
+    scheme, _, credential = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not credential.strip():
+        raise Refusal(401, "send `Authorization: Bearer` with a token or an Actions OIDC token")
+    return credential.strip()
+
+
+def _identify(service: Service, name: str, credential: str) -> Caller:
+    claims = None
+    if credential.startswith(PREFIX):
+        if (own := service.ledger.tokens.repository_of(credential)) is None:
+            raise Refusal(401, "this token is unknown, or was revoked")
+    else:
+        try:
+            claims = service.oidc.verify(credential)
+        except BadInput as error:
+            raise Refusal(401, str(error)) from None
+        own = claims.repository_id
+    repository = service.router.find(name)
+    if repository is None and claims and claims.repository.lower() == name.lower():
+        raise Refusal(404, f"the App is not installed on {name}")
+    if repository is None or repository.id != own:
+        raise Refusal(403, f"this token is for another repository than {name}")
+    return Caller(repository, claims)

@@ -1,0 +1,21 @@
+"""The web application."""
+
+from aiohttp import web
+
+from bot.server import api, webhook
+from bot.server.http import refusals
+from bot.server.service import SERVICE, Service
+
+# A body is decompressed by the route that reads it, under that route's limit.
+SERVER_OPTIONS = {"auto_decompress": False, "access_log": None}
+
+
+def build(service: Service) -> web.Application:
+    app = web.Application(middlewares=[refusals])
+    app[SERVICE] = service
+    app.add_routes([*webhook.routes, *api.routes, web.get("/healthz", _alive)])
+    return app
+
+
+async def _alive(request: web.Request) -> web.Response:
+    return web.json_response({"ok": True})

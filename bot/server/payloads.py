@@ -1,0 +1,131 @@
+"""From a webhook's payload to the small event that is queued, if it needs one."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from handlers.events import Event
+
+_EVENTS: TypeAdapter[Event] = TypeAdapter(Event)
+_Fields = dict[str, Any] | None
+
+_PULL_ACTIONS = (
+    *("opened", "reopened", "synchronize", "edited", "closed"),
+    *("auto_merge_enabled", "auto_merge_disabled"),
+)
+_ISSUE_ACTIONS = ("closed", "reopened", "deleted", "transferred")
+
+
+def is_heard(name: str) -> bool:
+    return name in _READERS or name in ("installation", "installation_repositories")
+
+
+def read_event(name: str, payload: Any) -> Event | None:
+    """A foreign payload raises LookupError, TypeError, AttributeError or ValueError."""
+    if not (installation := payload.get("installation")):  # a repository's own hook, not the App's
+        return None
+    fields: _Fields = {"kind": "installation"}
+    if name in _READERS:
+        fields = _READERS[name](payload)
+        fields = fields and fields | {"repository": payload["repository"]["id"]}
+    return (
+        _EVENTS.validate_python(fields | {"installation": installation["id"]}) if fields else None
+    )
+
+
+def _branch(ref: str) -> str:
+    return ref.removeprefix("refs/heads/")
+
+
+def _push(payload: Any) -> _Fields:
+    if not payload["ref"].startswith("refs/heads/"):
+        return None
+    commit = None if payload["deleted"] else payload["after"]
+    return {"kind": "push", "branch": _branch(payload["ref"]), "commit": commit}
+
+
+def _pull(payload: Any) -> _Fields:
+    pull = payload["pull_request"]
+    if payload["action"] not in _PULL_ACTIONS:
+        return None
+    fields = {"kind": "pull", "number": pull["number"]}
+    if payload["action"] in ("opened", "synchronize"):
+        fields |= {"head": pull["head"]["sha"], "at": pull["updated_at"]}
+    return fields
+
+
+def _review(payload: Any) -> _Fields:
+    if payload["review"]["state"].lower() == "commented":
+        return None
+    return {"kind": "pull", "number": payload["pull_request"]["number"]}
+
+
+def _group(payload: Any) -> _Fields:
+    group = payload["merge_group"]
+    return {
+        "kind": "group",
+        "head": group["head_sha"],
+        "base": group["base_sha"],
+        "branch": _branch(group["head_ref"]),
+        "target": _branch(group["base_ref"]),
+    }
+
+
+def _check(payload: Any) -> _Fields:
+    if payload["action"] != "rerequested":
+        return None
+    check = payload.get("check_run") or payload["check_suite"]
+    return {"kind": "rerequest", "head": check["head_sha"]}
+
+
+def _workflow(payload: Any) -> _Fields:
+    run = payload["workflow_run"]
+    return {
+        "kind": "workflow",
+        "run": run["id"],
+        "attempt": run.get("run_attempt", 1),
+        "head": run["head_sha"],
+        "dispatched": run["event"] == "workflow_dispatch",
+        "completed": payload["action"] == "completed",
+    }
+
+
+def _comment(payload: Any) -> _Fields:
+    comment, issue = payload["comment"], payload["issue"]
+    if payload["action"] == "deleted" or "/flake" not in (comment["body"] or "").lower():
+        return None
+    edited = payload["action"] == "edited"
+    return {
+        "kind": "comment",
+        "number": issue["number"],
+        "on_pull": bool(issue.get("pull_request")),
+        "comment": comment["id"],
+        "login": comment["user"]["login"],
+        "bot": comment["user"]["type"] == "Bot",
+        "body": comment["body"],
+        "at": comment["created_at"],
+        "edited_from": payload.get("changes", {}).get("body", {}).get("from", "")
+        if edited
+        else None,
+    }
+
+
+def _issue(payload: Any) -> _Fields:
+    if payload["action"] not in _ISSUE_ACTIONS:
+        return None
+    return {"kind": "issue", "number": payload["issue"]["number"]}
+
+
+_READERS: dict[str, Callable[[Any], _Fields]] = {
+    "check_run": _check,
+    "check_suite": _check,
+    "issue_comment": _comment,
+    "issues": _issue,
+    "merge_group": _group,
+    "pull_request": _pull,
+    "pull_request_review": _review,
+    "push": _push,
+    "repository": lambda payload: {"kind": "repository"},
+    "workflow_run": _workflow,
+}

@@ -1,0 +1,7 @@
+"""Links to the files at the project's top that an installed Flakewarden needs too."""
+
+from importlib.resources import files
+
+
+def shipped(name: str) -> str:
+    return files(__name__).joinpath(name).read_text(encoding="utf-8")

@@ -1,0 +1,1 @@
+../../deploy/workflows/flakewarden.yml

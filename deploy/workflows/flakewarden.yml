@@ -1,0 +1,43 @@
+# The Flakewarden App starts this workflow to reproduce a fix, or to measure a test.
+# It runs the named commits' code unconfined: use a runner that you would trust with them.
+name: Flakewarden
+# The App recognises its run by the job's id in this title.
+run-name: Flakewarden job ${{ inputs.job }}
+
+on:
+  workflow_dispatch:
+    inputs:
+      job:
+        description: The App's id for this job
+        required: true
+        type: string
+
+permissions:
+  contents: read
+  id-token: write
+
+jobs:
+  work:
+    runs-on: self-hosted
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+
+      # Add the steps that install your tests' dependencies here, as in your CI workflow.
+
+      - name: Install Flakewarden, in an environment of its own
+        env:
+          SOURCE: ${{ vars.FLAKEWARDEN_SOURCE }}
+        run: |
+          python3 -m venv "$RUNNER_TEMP/flakewarden-tool"
+          "$RUNNER_TEMP/flakewarden-tool/bin/pip" install --quiet "${SOURCE:?set the variable FLAKEWARDEN_SOURCE}"
+
+      - name: Do the job
+        env:
+          FLAKEWARDEN_URL: ${{ vars.FLAKEWARDEN_URL }}
+          # Fetches a fork's commit. The tests never see it.
+          GITHUB_TOKEN: ${{ github.token }}
+          JOB: ${{ inputs.job }}
+        run: exec "$RUNNER_TEMP/flakewarden-tool/bin/flakewarden" work --job "$JOB"

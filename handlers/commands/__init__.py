@@ -1,0 +1,96 @@
+"""Slash commands: each gets a reaction at once, and one reply."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from checks import commands as forms
+from checks.commands import USAGE, Command, Mistake, read_command
+from checks.errors import BadInput
+from handlers.commands import decisions, leases, pulls, status
+from handlers.commands.call import Call, Declined
+from handlers.events import Commented
+from handlers.github import IssuesDisabled, Refused
+from handlers.records import Answer
+from handlers.views.markdown import say
+from handlers.warden import Warden
+
+_MARKER = "<!-- flakewarden reply"
+_ONLY_QUOTED = re.compile(
+    r"(?:\s*>)++\s*/flake\s.*|(?: {4}|\t)\s*/flake\s.*"
+    r"|\s*(`{3,}|~{3,})\w*\s+/flake\s.*+\s+\1|\s*`/flake\s.*`",
+    re.IGNORECASE,
+)
+
+
+class _Route(NamedTuple):
+    name: str
+    act: Callable[[Call, Any], str]
+    on_pull: bool | None = None  # None: anywhere
+    for_anyone: bool = False
+
+
+_ROUTES: dict[type, _Route] = {
+    forms.StatusCommand: _Route("status", status.status, for_anyone=True),
+    forms.HelpCommand: _Route("help", status.help, for_anyone=True),
+    forms.LeaseCommand: _Route("lease", leases.lease),
+    forms.RenewCommand: _Route("renew", leases.renew, on_pull=False),
+    forms.ReleaseCommand: _Route("release", leases.release),
+    forms.AdoptCommand: _Route("adopt", leases.adopt, on_pull=False),
+    forms.CloseCommand: _Route("close", decisions.close),
+    forms.OverrideCommand: _Route("override", pulls.override, on_pull=True),
+    forms.ApproveCommand: _Route("approve", pulls.approve, on_pull=True),
+    forms.ReproduceCommand: _Route("reproduce", pulls.reproduce, on_pull=True),
+    forms.MoveCommand: _Route("move", pulls.move, on_pull=True),
+}
+
+
+def on_comment(warden: Warden, event: Commented) -> None:
+    command, edited = read_command(event.body), event.edited_from is not None
+    if event.bot and _MARKER in event.body:
+        return
+    if edited and command in (None, read_command(event.edited_from or "")):
+        return
+    if command is None and not _ONLY_QUOTED.fullmatch(event.body.rstrip()):
+        return
+    key = f"{event.comment}{' edited' if edited else ''}"
+    marker = f"{_MARKER} {key} -->"
+    if answer := warden.answers.get(key):
+        earlier = [] if answer.sent else warden.remote.comments(event.number)
+        if answer.sent or any(one.ours and one.body.endswith(marker) for one in earlier):
+            return
+    warden.answers.put(Answer(key, sent=False))
+    if edited or command is None:
+        reply = str(say("replies", "edited" if edited else "quoted"))
+    else:
+        reply = _answer(Call(warden, event), command)
+    warden.remote.comment(event.number, f"{reply}\n\n{marker}")
+    warden.answers.put(Answer(key, sent=True))
+
+
+def _answer(call: Call, command: Command | Mistake) -> str:
+    _react(call, understood=not isinstance(command, Mistake))
+    if isinstance(command, Mistake):
+        return str(say("replies", "mistake", cause=command.cause, form=command.form))
+    route, event = _ROUTES[type(command)], call.event
+    usage = USAGE[route.name]
+    if route.on_pull not in (None, event.on_pull):
+        return str(say("replies", "wrong_place", usage=usage))
+    # A bot's approval goes on record, so that the check can say why it does not count.
+    let_in = route.for_anyone or (event.bot and route.name == "approve")
+    if not let_in and call.warden.remote.role(event.login) not in ("write", "maintain"):
+        return str(say("replies", "no_write_access", login=event.login))
+    try:
+        return str(route.act(call, command))
+    except (Declined, Refused, IssuesDisabled) as error:
+        return str(say("replies", "mistake", cause=str(error), form=None))
+    except BadInput as error:
+        return str(say("replies", "mistake", cause=str(error), form=usage.form))
+
+
+def _react(call: Call, *, understood: bool) -> None:
+    try:
+        call.warden.remote.react(call.event.comment, "eyes" if understood else "confused")
+    except Refused as error:
+        if error.status != 404:  # the comment was deleted, but it was said
+            raise

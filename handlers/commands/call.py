@@ -1,0 +1,70 @@
+"""One command, and the verdict that its author had in front of them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+
+from checks.errors import BadInput
+from checks.verdict import Case, Verdict, judge
+from handlers.branches import advance, read_pull
+from handlers.events import Commented
+from handlers.gathering import Judged, gather, known_names, of_branch, of_pull
+from handlers.records import PullState
+from handlers.warden import Warden
+
+
+class Declined(BadInput):
+    """The command is well formed, but cannot be carried out."""
+
+
+class Call:
+    def __init__(self, warden: Warden, event: Commented) -> None:
+        self.warden = warden
+        self.event = event
+
+    @cached_property
+    def pull(self) -> PullState | None:
+        """The open pull request that it was made on, as that is now."""
+        advance(self.warden, self.warden.repository.default_branch)
+        state = read_pull(self.warden, self.event.number) if self.event.on_pull else None
+        return state if state and state.pull.state == "open" else None
+
+    @cached_property
+    def target(self) -> str:
+        """The branch that a lease or a decision has to land on."""
+        if self.pull and self.warden.judged([self.pull.pull.target]):
+            return self.pull.pull.target
+        return self.warden.repository.default_branch
+
+    @property
+    def approver(self) -> dict[str, object]:
+        """What a reply needs, to say who may approve."""
+        second_person = self.warden.gate(self.target).policy.second_person
+        return {"login": self.event.login, "second_person": second_person}
+
+    def open_pull(self) -> PullState:
+        if self.pull is None:
+            raise Declined("this pull request is not open")
+        return self.pull
+
+    def change_pull(self, **fields: object) -> None:
+        self.pull = replace(self.open_pull(), **fields)  # type: ignore[arg-type]
+        self.warden.pulls.put(self.pull)
+
+    def judged(self, also: Iterable[str] = ()) -> tuple[Case, Verdict]:
+        case = gather(self.warden, *self._subject(), also)
+        return case, judge(case)
+
+    def verdict_on(self, pull: int) -> Verdict:
+        [state] = self.warden.pulls.some([pull])
+        return judge(gather(self.warden, *of_pull(self.warden, state)))
+
+    def names(self, verdict: Verdict) -> set[str]:
+        return known_names(self.warden, verdict)
+
+    def _subject(self) -> Judged:
+        if self.pull:
+            return of_pull(self.warden, self.pull)
+        if judged := of_branch(self.warden):
+            return judged
+        raise Declined("the default branch has no commit yet")

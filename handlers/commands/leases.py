@@ -1,0 +1,202 @@
+"""`/flake lease`, `renew`, `release` and `adopt`"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from checks.amendments import Amendment
+from checks.commands import (
+    AdoptCommand,
+    LeaseCommand,
+    ReleaseCommand,
+    RenewCommand,
+    with_known_test,
+)
+from checks.documents import shown
+from checks.errors import BadInput
+from checks.history import History
+from checks.leases import Lease, lease_end, lease_problems, names_ticket, ticket_issue
+from checks.leases.drafts import locations_of, rate_of, staggered_ends
+from checks.names import find_test
+from checks.owners import owners_in
+from checks.verdict import Case, Suspect
+from handlers import proposals
+from handlers.commands.call import Call, Declined
+from handlers.expiry import Issues
+from handlers.github import IssuesDisabled
+from handlers.records import Proposal
+from handlers.views import leases as views
+from handlers.views.markdown import say
+
+_TITLES = {"lease": "Lease", "renewal": "Renew the lease of", "change": "Change the lease of"}
+
+
+def lease(call: Call, command: LeaseCommand) -> str:
+    warden = call.warden
+    case, verdict = call.judged()
+    command = with_known_test(command, call.names(verdict))
+    for history in call.judged([command.test])[0].histories:
+        if history.answers_to(command.test):
+            warden.book.failures.watch(history.identity)  # which gives it a rate
+    case, verdict = call.judged([command.test])
+    suspects = [one for one in verdict.suspects if one.history.answers_to(command.test)]
+    histories = [one.history for one in suspects]
+    histories = histories or [one for one in case.histories if one.answers_to(command.test)]
+    base = warden.gate(call.target).leases
+    old = next((s.lease for s in suspects if s.lease in base and not s.spent), None)
+    if old is None:
+        row = _draft(call, case, command.test, suspects, histories)
+        row = replace(row, owner=command.owner or row.owner, reason=command.reason)
+        return _propose(call, "lease", _for_a_term(call, row, command.days))
+    row = replace(old, owner=command.owner or old.owner, reason=command.reason)
+    if any(one.uncovered for one in suspects if one.covers is not None):
+        covered = {place for one in suspects for place in one.covers or ()}
+        row = replace(row, locations=tuple(sorted({*covered, *locations_of(suspects, histories)})))
+    if (row.locations, row.owner) != (old.locations, old.owner) and old.expires_on >= warden.today:
+        return _propose(call, "change", row, old)
+    return _renew(call, old, row, histories, command.days)
+
+
+def renew(call: Call, command: RenewCommand) -> str:
+    old = _lease_of_issue(call)
+    if old is None:
+        raise BadInput("this is not the expiry issue of a lease; the check links to that")
+    suspects = [one for one in call.judged()[1].suspects if one.lease == old]
+    if any(suspect.spent for suspect in suspects):
+        raise Declined("this lease is spent: its test is explained")
+    histories = [one.history for one in suspects]
+    return _renew(call, old, replace(old, reason=command.reason), histories, command.days)
+
+
+def release(call: Call, command: ReleaseCommand) -> str:
+    _, verdict = call.judged()
+    leases = call.warden.gate(call.target).leases
+    named = {one.name: one.lease for one in verdict.suspects if one.lease in leases}
+    named = {row.test_id: row for row in leases if row not in named.values()} | named
+    if not named:
+        raise Declined(f"{call.target} has no lease")
+    row = named[find_test(command.test, named)] if command.test else _lease_of_issue(call)
+    if row is None:
+        raise BadInput("name the test, or comment on its lease's expiry issue")
+    change = Amendment(released=frozenset([row.test_id]))
+    proposal = Proposal(
+        branch=proposals.branch_for("release", call.target, row.test_id),
+        title=views.titled("Release", [row.test_id]),
+    )
+    body = views.pull_body(change, call.event.login)
+    pull = proposals.propose(call.warden, proposal, call.target, change, body)
+    standing = any(one.standing for one in verdict.suspects if one.lease == row)
+    return say("replies", "released", pull=pull, test=row.test_id, still_suspect=standing)
+
+
+def adopt(call: Call, command: AdoptCommand) -> str:
+    warden, login = call.warden, call.event.login
+    case, verdict = call.judged()
+    if warden.calendar.adopted or any(row.adopted for row in case.gate.leases):
+        raise Declined("this repository has had its one adoption; lease each test by itself")
+    suspects = [one for one in verdict.in_state("red") if not one.lease]
+    if not suspects:
+        raise Declined("no red suspect lacks a lease, so there is nothing to adopt")
+    suspects.sort(key=lambda one: -one.history.failed / max(one.history.runs, 1))
+    ends = staggered_ends(warden.today, case.gate.policy.lease_days, len(suspects))
+    issues = Issues(warden)
+    rows = [
+        replace(
+            _draft(call, case, one.name, [one], [one.history]),
+            reason=f"flaky before Flakewarden was adopted, #{issues.open_for(one.name)}",
+            expires_on=end,
+            adopted=True,
+        )
+        for one, end in zip(suspects, ends, strict=True)
+    ]
+    change = Amendment(leases=tuple(rows))
+    proposal = Proposal(
+        branch=proposals.branch_for("adoption", call.target),
+        title=views.titled("Adopt", [row.test_id for row in rows], "Adopt {} flaky tests"),
+        requesters=frozenset([login.lower()]),
+        tests=tuple(row.test_id for row in rows),
+        adoption=True,
+    )
+    pull = proposals.propose(warden, proposal, call.target, change, views.pull_body(change, login))
+    return say("replies", "adopted", pull=pull, leases=rows, **call.approver)
+
+
+def _draft(
+    call: Call, case: Case, test: str, suspects: Sequence[Suspect], histories: Sequence[History]
+) -> Lease:
+    file = next((history.file for history in histories if history.file), None)
+    owners = owners_in(case.git, case.subject.base, file) if file else ()
+    return Lease(
+        test_id=test,
+        owner=next((one for one in owners if one.startswith("@")), f"@{call.event.login}"),
+        expires_on=call.warden.today,
+        leased_on=call.warden.today,
+        failure_rate=rate_of(histories),
+        locations=locations_of(suspects, histories),
+    )
+
+
+def _for_a_term(call: Call, row: Lease, days: int | None) -> Lease:
+    today, longest = call.warden.today, call.warden.gate(call.target).policy.lease_days
+    if days and days > longest:
+        raise BadInput(f"the policy allows a lease of at most {longest} days, not {days}")
+    return replace(row, leased_on=today, expires_on=lease_end(today, days or longest))
+
+
+def _renew(
+    call: Call, old: Lease, row: Lease, histories: Sequence[History], days: int | None
+) -> str:
+    row = _for_a_term(call, row, days)
+    if row.expires_on <= old.expires_on:
+        raise Declined(f"the lease holds through {old.expires_on}; a new term would end no later")
+    rates = old.failure_rate | rate_of(histories)
+    row = replace(row, renewals=old.renewals + 1, failure_rate=rates, adopted=False)
+    return _propose(call, "renewal", row, old)
+
+
+def _propose(call: Call, kind: str, row: Lease, old: Lease | None = None) -> str:
+    warden, login = call.warden, call.event.login
+    problems = lease_problems(row, warden.gate(call.target).policy, warden.today)
+    for problem in problems:
+        if problem.code != "no-ticket":
+            raise Declined(f"the lease would be invalid: {problem.message}")
+    row, issue = _with_ticket(call, row, old)
+    change = Amendment(leases=(row,))
+    proposal = Proposal(
+        branch=proposals.branch_for("lease", call.target, row.test_id),
+        title=views.titled(_TITLES[kind], [row.test_id]),
+        requesters=frozenset([login.lower()]),
+        tests=(row.test_id,),
+    )
+    pull = proposals.propose(warden, proposal, call.target, change, views.pull_body(change, login))
+    asks = call.verdict_on(pull).asks
+    escalated = next((ask.escalated for ask in asks if ask.escalated), None)
+    values = {"kind": kind, "lease": row, "issue": issue, "escalated": escalated}
+    return say("replies", "leased", pull=pull, **values, **call.approver)
+
+
+def _with_ticket(call: Call, row: Lease, old: Lease | None) -> tuple[Lease, int | None]:
+    """The row, and the issue that we gave it as its ticket if its reason named none."""
+    warden, policy = call.warden, call.warden.gate(call.target).policy
+
+    def is_open(number: int | None) -> bool:
+        return bool(number and (issue := warden.remote.issue(number)) and issue.open)
+
+    if names_ticket(row.reason, policy):
+        if (number := ticket_issue(row, warden.repository.name)) and not is_open(number):
+            raise Declined(f"the ticket, issue {number}, is closed or does not exist")
+        return row, None
+    number = ticket_issue(old, warden.repository.name) if old else None
+    try:
+        number = number if is_open(number) else Issues(warden).open_for(row.test_id)
+    except IssuesDisabled:
+        raise BadInput(
+            "Issues are switched off here, so the reason has to name a ticket elsewhere, "
+            f"one that matches {shown(policy.ticket_pattern)}"
+        ) from None
+    return replace(row, reason=f"{row.reason}, #{number}"), number
+
+
+def _lease_of_issue(call: Call) -> Lease | None:
+    leases = call.warden.gate(call.target).leases
+    tests = {term.test_id for term in call.warden.terms.all(str(call.event.number))}
+    return next((row for row in leases if row.test_id in tests), None)

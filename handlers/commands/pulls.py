@@ -1,0 +1,120 @@
+"""The commands about one pull request: approve, override, move and reproduce."""
+
+from dataclasses import replace
+
+from checks.claims import Move
+from checks.commands import ApproveCommand, MoveCommand, OverrideCommand, ReproduceCommand
+from checks.conditions import Conditions
+from checks.documents import shown
+from checks.errors import BadInput
+from checks.names import candidates, find_test
+from checks.policy import Policy
+from checks.verdict import ClaimState, Verdict
+from checks.verdict.claims import usual_conditions
+from handlers import dispatching
+from handlers.commands.call import Call, Declined
+from handlers.records import DeclaredMove, Word
+from handlers.views.check import Page
+from handlers.views.markdown import said, say
+
+
+def approve(call: Call, command: ApproveCommand) -> str:
+    state, word = call.open_pull(), _word(call)
+    call.change_pull(approvals=tuple(dict.fromkeys([*state.approvals, word])))
+    case, verdict = call.judged()
+    consents = [ask.consent for ask in verdict.asks]
+    consents += [verdict.override_consent] if verdict.override else []
+    counted = [consent for consent in consents if consent.by == word.login]
+    refused = {
+        reason.code: reason
+        for consent in consents
+        for reason in consent.refused
+        if reason.details["login"] == word.login
+    }
+    moved = any(move.approved and move.pull == state.pull.number for move in case.moves)
+    return say(
+        "replies",
+        "approved",
+        login=word.login,
+        counted=counted or moved,
+        own=any(consent.own for consent in counted),
+        refused=refused.values(),
+        problems=[problem for ask in verdict.asks for problem in ask.problems][:5],
+    )
+
+
+def override(call: Call, command: OverrideCommand) -> str:
+    state, word = call.open_pull(), replace(_word(call), reason=command.reason)
+    earlier = [one for one in (*state.earlier_overrides, state.override) if one and one != word]
+    *earlier, latest = sorted([*earlier, word], key=lambda one: one.at)
+    call.change_pull(override=latest, earlier_overrides=tuple(earlier))
+    head = state.head_at(word.at) or state.pull.head
+    return say("replies", "override", head=head, **call.approver)
+
+
+def move(call: Call, command: MoveCommand) -> str:
+    state = call.open_pull()
+    failed = [identity.test for identity in call.warden.book.failures.identities()]
+    # A folder or a file is taken as typed; a part of one test's name is completed.
+    wanted = Move(command.old, command.new)
+    if not any(map(wanted.apply, failed)) and len(found := candidates(command.old, failed)) == 1:
+        arrived = [t for results in call.judged()[0].after.values() for t in results.inventory]
+        new = candidates(command.new, arrived)
+        wanted = Move(found[0], new[0] if len(new) == 1 else command.new)
+    others = [one for one in state.moves if one.move != wanted and one.move.old != wanted.old]
+    call.change_pull(moves=(*others, DeclaredMove(wanted, call.event.at, call.event.login)))
+    return next(said(note) for note in call.judged()[1].notes if note.details.get("move") == wanted)
+
+
+def reproduce(call: Call, command: ReproduceCommand) -> str:
+    warden, pull = call.warden, call.open_pull().pull
+    case, verdict = call.judged()
+    claim, page = _claim(command.test, verdict), Page(warden, case, verdict)
+    if claim.obstacle:
+        return page.claim(replace(claim, stage=claim.obstacle))
+    if command.commit and not pull.head.startswith(command.commit):
+        raise Declined(f"the head is {pull.head[:12]} now, not {command.commit[:12]}")
+    if pull.fork and not command.commit:
+        raise BadInput(f"a fork's code runs only when you name it: add commit={pull.head}")
+    look = claim.look
+    if not look or not (look.dispatch.is_open or look.proof) or _asks_more(command, claim):
+        conditions = _conditions(command, claim, case.gate.policy)
+        dispatching.ask_for_look(warden, case, claim, conditions, call.event.comment)
+        case, verdict = call.judged()
+    return Page(warden, case, verdict).claim(_claim(claim.claim.test, verdict))
+
+
+def _asks_more(command: ReproduceCommand, claim: ClaimState) -> bool:
+    """Other conditions may show another of its failures, even after an acceptance."""
+    asked = command.conditions != Conditions() or command.alongside is not None
+    return asked and claim.look is not None and command.conditions != claim.look.conditions
+
+
+def _word(call: Call) -> Word:
+    event = call.event
+    return Word(comment=event.comment, login=event.login, bot=event.bot, at=event.at)
+
+
+def _claim(test: str | None, verdict: Verdict) -> ClaimState:
+    claims = {state.claim.test: state for state in verdict.claims}
+    if not claims:
+        raise Declined(
+            "this pull request claims no fix: add Flake-cause and Flake-mechanism lines to a "
+            "commit message or to its description"
+        )
+    if test is None and len(claims) > 1:
+        raise BadInput(f"{len(claims)} tests are claimed here, so name one")
+    return claims[find_test(test, claims)] if test else next(iter(claims.values()))
+
+
+def _conditions(command: ReproduceCommand, claim: ClaimState, policy: Policy) -> Conditions:
+    """A comment carries no shell text and no code: it only picks from the base's policy."""
+    conditions, named = command.conditions, policy.reproduce.alongside
+    if conditions.preload and conditions.preload not in (shim.path for shim in policy.shims):
+        raise Declined(f"the base branch's policy lists no shim {shown(conditions.preload)}")
+    if command.alongside and command.alongside not in named:
+        raise Declined(f"the policy's reproduce.alongside has no {shown(command.alongside)}")
+    if replace(conditions, runs=None) == Conditions() and not command.alongside:
+        usual = claim.look.conditions if claim.look else usual_conditions(claim.identity, policy)
+        return replace(usual, runs=conditions.runs or usual.runs)
+    return replace(conditions, alongside=named.get(command.alongside or ""))

@@ -1,0 +1,114 @@
+"""Hands jobs to the team's runner, and sees that each one ends in a visible state."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from checks.conditions import Conditions
+from checks.facts import WorkflowRun
+from checks.fixes.looks import Look
+from checks.jobs import Dispatch
+from checks.verdict import Case, ClaimState
+from checks.verdict.claims import usual_conditions
+from handlers.events import JobChanged
+from handlers.github import Refused
+from handlers.landings import note_merge
+from handlers.warden import Warden, digest
+
+
+def ask_for_look(
+    warden: Warden,
+    case: Case,
+    state: ClaimState,
+    conditions: Conditions | None = None,
+    comment: int | None = None,
+) -> Look:
+    """Once for a claim's bytes, and once for each command, however often it is handled."""
+    claim, identity, policy = state.claim, state.identity, case.gate.policy
+    job = digest(warden.repository.id, identity, claim.causes, comment)
+    siblings = (one.test for one in case.declarations.fixes if one.causes == claim.causes)
+    look = warden.looks.get(job) or Look(
+        dispatch=Dispatch(id=job, workflow=policy.reproduce.workflow, requested_at=warden.now),
+        pull=case.subject.pull,
+        gate=case.subject.base,
+        suite=identity.suite,
+        test=identity.test,
+        parent=claim.parent,
+        fix=claim.fix,
+        causes=claim.causes,
+        mechanism=claim.mechanism,
+        conditions=conditions or usual_conditions(identity, policy),
+        declared_for=tuple(dict.fromkeys(test for test in siblings if test != claim.test)),
+    )
+    if not warden.looks.get(job):
+        warden.looks.put(look)
+    send(warden, look.dispatch)
+    return warden.looks.get(job) or look
+
+
+def send(warden: Warden, dispatch: Dispatch) -> None:
+    if not dispatch.is_to_send(warden.now):
+        return
+    _change(warden, dispatch.id, lambda known: replace(known, sent_at=warden.now))
+    branch = warden.repository.default_branch
+    try:
+        run = warden.remote.dispatch(dispatch.workflow, branch=branch, inputs={"job": dispatch.id})
+    except Refused as error:
+        cause = str(error)
+        _change(
+            warden, dispatch.id, lambda known: replace(known, state="not-started", detail=cause)
+        )
+    else:
+        url = f"{warden.repository.url}/actions/runs/{run}" if run else ""
+        _change(warden, dispatch.id, lambda known: known.started(run, url))
+
+
+def on_run(warden: Warden, run: WorkflowRun) -> bool:
+    """False if this workflow run is none of ours."""
+    ours = [dispatch for dispatch in open_dispatches(warden) if dispatch.is_about(run)]
+    for dispatch in ours:
+        _change(warden, dispatch.id, lambda known: known.seen_as(run))
+    return bool(ours)
+
+
+def on_job(warden: Warden, event: JobChanged) -> None:
+    _show(warden, event.job)
+
+
+def watch(warden: Warden) -> None:
+    """Sends what was not sent, and ends what no runner will."""
+    for dispatch in open_dispatches(warden):
+        if dispatch.at(warden.now) != dispatch:
+            _change(warden, dispatch.id, lambda known: known.at(warden.now))
+        else:
+            send(warden, dispatch)
+
+
+def poll(warden: Warden) -> None:
+    """For a run whose end we were never told of."""
+    for dispatch in open_dispatches(warden):
+        if dispatch.run and (run := warden.remote.workflow_run(dispatch.run, dispatch.attempt)):
+            on_run(warden, run)
+
+
+def open_dispatches(warden: Warden) -> list[Dispatch]:
+    return [look.dispatch for state in ("queued", "running") for look in warden.looks.all(state)]
+
+
+def _change(warden: Warden, job: str, edit: Callable[[Dispatch], Dispatch]) -> None:
+    # A runner's claim or report may come in at any moment, on another thread.
+    warden.looks.change(job, lambda look: replace(look, dispatch=edit(look.dispatch)))
+    _show(warden, job)
+
+
+def _show(warden: Warden, job: str) -> None:
+    if (look := warden.looks.get(job)) is None:
+        return
+    for state in warden.pulls.some([look.pull]):
+        if state.pull.state == "merged":
+            note_merge(warden, state, [look])
+        warden.judge_pull_soon(state)
+    warden.judge_branches_soon()
+    if look.proof:  # another pull request may carry the same fix
+        for state in warden.open_pulls():
+            if any(cause.path in state.paths for cause in look.causes):
+                warden.judge_pull_soon(state)

@@ -1,0 +1,129 @@
+"""What waits in the queue. Each is a prompt to read the present state, not a copy of it.
+
+Queued events outlive a release: a new field needs a default, and no `kind` may be renamed.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+
+@dataclass(frozen=True, kw_only=True)
+class InstallationChanged:
+    kind: Literal["installation"] = "installation"
+    installation: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class InRepository:
+    repository: int
+    installation: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepositoryChanged(InRepository):
+    kind: Literal["repository"] = "repository"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pushed(InRepository):
+    kind: Literal["push"] = "push"
+    branch: str
+    commit: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PullChanged(InRepository):
+    kind: Literal["pull"] = "pull"
+    number: int
+    # Of a push. GitHub's API does not say when a head came.
+    head: str | None = None
+    at: datetime | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupChanged(InRepository):
+    kind: Literal["group"] = "group"
+    head: str
+    base: str
+    branch: str
+    target: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rerequested(InRepository):
+    kind: Literal["rerequest"] = "rerequest"
+    head: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkflowChanged(InRepository):
+    kind: Literal["workflow"] = "workflow"
+    run: int
+    attempt: int
+    head: str
+    dispatched: bool
+    completed: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Commented(InRepository):
+    """The exception: a comment can be edited by others, so its first words are kept here."""
+
+    kind: Literal["comment"] = "comment"
+    number: int
+    on_pull: bool
+    comment: int
+    login: str
+    bot: bool
+    body: str
+    at: datetime
+    edited_from: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class IssueChanged(InRepository):
+    kind: Literal["issue"] = "issue"
+    number: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRecorded(InRepository):
+    kind: Literal["run"] = "run"
+    run: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobChanged(InRepository):
+    kind: Literal["job"] = "job"
+    job: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChecksDue(InRepository):
+    kind: Literal["checks"] = "checks"
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimePassed(InRepository):
+    kind: Literal["time"] = "time"
+
+
+Event = Annotated[
+    InstallationChanged
+    | RepositoryChanged
+    | Pushed
+    | PullChanged
+    | GroupChanged
+    | Rerequested
+    | WorkflowChanged
+    | Commented
+    | IssueChanged
+    | RunRecorded
+    | JobChanged
+    | ChecksDue
+    | TimePassed,
+    Field(discriminator="kind"),
+]

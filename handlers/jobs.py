@@ -1,0 +1,116 @@
+"""A runner claims a job and reports on it."""
+
+from dataclasses import dataclass, replace
+
+from checks.errors import BadInput
+from checks.fixes.counting import LookRecord
+from checks.fixes.looks import Look
+from checks.gate import read_gate
+from checks.history import Identity
+from checks.jobs import Dispatch
+from checks.orders import LookOrder, LookReport
+from handlers.proofs import committed
+from handlers.warden import Warden
+
+
+class NoSuchJob(BadInput):
+    pass
+
+
+class NotYours(BadInput):
+    """The caller is not the workflow run that the App started for this job."""
+
+
+class Ended(BadInput):
+    """The job can no longer be claimed or reported on."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Runner:
+    """As its OIDC token has it."""
+
+    run: int
+    attempt: int
+    event: str
+    workflow: str
+
+
+def claim(warden: Warden, job: str, runner: Runner) -> LookOrder:
+    """Counts the look, so that losing or hiding its attempt cannot lower k."""
+    look = _find(warden, job)
+    _require_dispatched(warden, look.dispatch, runner)
+    state = warden.pulls.get(look.pull)
+    base = warden.tip(state.pull.target if state else None) or look.gate
+    gate = read_gate(warden.remote, base)
+    bundle = committed(warden, gate, base, state.pull.head if state else look.fix)
+    with warden.book.locked() as book:
+        looks = book.shelf(Look)
+        look = looks.get(job) or look
+        dispatch = _claimed(warden, look.dispatch, runner)
+        identity = Identity(look.suite, look.test)
+        number = look.number or LookRecord(looks.all(), bundle).next_number(identity, gate)
+        looks.put(replace(look, dispatch=dispatch, number=number))
+    return LookOrder(
+        gate=look.gate,
+        suite=look.suite,
+        test=look.test,
+        parent=look.parent,
+        fix=look.fix,
+        causes=tuple(cause.path for cause in look.causes),
+        mechanism=look.mechanism,
+        conditions=look.conditions,
+        look=number,
+    )
+
+
+def report(warden: Warden, job: str, runner: Runner, said: LookReport) -> Look:
+    look = _find(warden, job)
+    _require_claimant(look.dispatch, runner)
+    files = {path: text.encode() for path, text in said.files.items()}
+    judged = look.reported(said.digest, files, read_gate(warden.remote, look.gate).policy)
+    with warden.book.locked() as book:
+        look = book.shelf(Look).get(job) or look
+        if look.outcome and look.outcome == judged.outcome:  # the answer was lost on its way
+            return look
+        if look.dispatch.state in ("reported", "rejected"):
+            raise Ended(f"job {job} has had its report, and takes no other")
+        book.shelf(Look).put(judged)
+        if judged.outcome:
+            book.keep_attempt(said.digest, files)
+    return judged
+
+
+def _find(warden: Warden, job: str) -> Look:
+    if (look := warden.looks.get(job)) is None:
+        raise NoSuchJob(f"{warden.repository.name} has no job {job!r:.80}")
+    return look
+
+
+def _require_dispatched(warden: Warden, dispatch: Dispatch, runner: Runner) -> None:
+    workflow = f".github/workflows/{dispatch.workflow}"
+    if (runner.event, runner.workflow) != ("workflow_dispatch", workflow):
+        raise NotYours(f"only a dispatched run of {workflow} may claim job {dispatch.id}")
+    # GitHub does not always say which run it started, but the run's title names the job.
+    run = None if dispatch.run else warden.remote.workflow_run(runner.run)
+    if dispatch.run != runner.run and not (run and dispatch.is_about(run)):
+        raise NotYours(f"run {runner.run} is not the one that was started for job {dispatch.id}")
+
+
+def _claimed(warden: Warden, dispatch: Dispatch, runner: Runner) -> Dispatch:
+    if dispatch.state == "running" and (dispatch.run, dispatch.attempt) == (
+        runner.run,
+        runner.attempt,
+    ):
+        return dispatch
+    if dispatch.state != "queued":
+        raise Ended(f"job {dispatch.id} is {dispatch.state}; a command on GitHub starts a new one")
+    url = f"{warden.repository.url}/actions/runs/{runner.run}"
+    started = dispatch.started(runner.run, url)
+    return replace(
+        started, state="running", run=runner.run, attempt=runner.attempt, claimed_at=warden.now
+    )
+
+
+def _require_claimant(dispatch: Dispatch, runner: Runner) -> None:
+    if (dispatch.run, dispatch.attempt) != (runner.run, runner.attempt):
+        raise NotYours(f"job {dispatch.id} takes a report only from the run that claimed it")

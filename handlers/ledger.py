@@ -1,0 +1,143 @@
+"""What the handlers need of the ledger."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from datetime import datetime
+from enum import IntEnum
+from typing import Protocol, TypeVar
+
+from checks.history import History, Identity, Results, Run
+from checks.upload import Failure, Upload
+from handlers.github import Repository
+
+Kept = TypeVar("Kept")
+
+
+class Shelf(Protocol[Kept]):
+    """Records of one kind. `handlers.records.SHELVES` gives each its key and its tag."""
+
+    def get(self, key: object) -> Kept | None: ...
+
+    def some(self, keys: Iterable[object]) -> list[Kept]: ...
+
+    def all(self, tag: str | None = None) -> list[Kept]: ...
+
+    def starting(self, prefix: str) -> list[Kept]:
+        """Those whose tag starts like this."""
+
+    def put(self, record: Kept) -> None: ...
+
+    def change(self, key: object, edit: Callable[[Kept], Kept]) -> Kept | None:
+        """With no other writer between the read and the write."""
+
+    def remove(self, key: object) -> None: ...
+
+
+class Urgency(IntEnum):
+    """Lower goes first. Past OWN, a check is rewritten only if its verdict changed."""
+
+    OWN = 0  # something happened to this very commit
+    BRANCH = 1
+    MERGING = 2
+    OPEN = 3
+
+
+class Agenda(Protocol):
+    def add(self, heads: Iterable[str], at: datetime, urgency: Urgency) -> None:
+        """For a head that is due already, the earlier time and the greater urgency hold."""
+
+    def next(self, now: datetime) -> tuple[str, Urgency] | None: ...
+
+    def remove(self, head: str) -> None: ...
+
+
+class Runs(Protocol):
+    """Lists come oldest first."""
+
+    def by_id(self, ids: Iterable[int]) -> Mapping[int, Run]: ...
+
+    def on(self, head: str) -> Sequence[Run]: ...
+
+    def alongside(self, run: Run, *, newest: int) -> Sequence[Run]:
+        """Runs of the same lane, suite and variant on other trees."""
+
+    def newest_id(self) -> int: ...
+
+    def suites(self) -> Sequence[str]: ...
+
+    def latest_whole(self, suite: str, branch: str) -> Sequence[Run]:
+        """The runs on the branch's latest commit for which the whole suite reported."""
+
+    def results(self, run: Run) -> Results: ...
+
+    def forgive(self, run: Run) -> None: ...
+
+    def compact(self, kept: int, *, heads: Collection[str]) -> int:
+        """Drops passing runs that prove nothing, but not a suite's newest or those on `heads`."""
+
+
+class Failures(Protocol):
+    def histories(self, names: Iterable[str]) -> Sequence[History]:
+        """Of every watched test, and of at least the tests that these names stand for."""
+
+    def identities(self) -> Sequence[Identity]:
+        """Every test that has ever failed."""
+
+    def watch(self, identity: Identity) -> None: ...
+
+    def still_open(self, lane: str) -> Mapping[Run, set[str]]:
+        """The tests that failed in each run of the lane and have not passed since."""
+
+    def as_reported(self, run: Run) -> Sequence[Failure]: ...
+
+    def close(
+        self, run: Run, tests: Collection[str], *, went_away: Run | None, base: str | None = None
+    ) -> None:
+        """These passed on another tree. `went_away` is that run if no fix was in sight."""
+
+
+class Book(Protocol):
+    """One repository's ledger."""
+
+    @property
+    def runs(self) -> Runs: ...
+
+    @property
+    def failures(self) -> Failures: ...
+
+    @property
+    def agenda(self) -> Agenda: ...
+
+    def shelf(self, kind: type[Kept]) -> Shelf[Kept]: ...
+
+    def locked(self) -> AbstractContextManager["Book"]:
+        """One transaction with no other writer. Make no call to GitHub inside it."""
+
+    def record(self, upload: Upload, *, fork: bool, now: datetime) -> tuple[Run, bool]:
+        """The stored run, and whether it is new."""
+
+    def hold(self, pull: int, objects: Iterable[str]) -> None:
+        """Notes that a pull request has held these commits or trees."""
+
+    def held_by(self, pull: int) -> set[str]: ...
+
+    def holders(self, objects: Iterable[str]) -> Mapping[str, set[int]]: ...
+
+    def keep_attempt(self, digest: str, files: Mapping[str, bytes]) -> None: ...
+
+    def attempt_files(self, digest: str) -> Mapping[str, bytes]: ...
+
+
+class Ledger(Protocol):
+    def book(self, repository: int) -> Book: ...
+
+    def repository(self, id: int) -> Repository | None: ...
+
+    def named(self, name: str) -> Repository | None: ...
+
+    def repositories(self) -> Sequence[Repository]: ...
+
+    def remember(self, repository: Repository) -> None: ...
+
+    def set_aside(self, id: int) -> None:
+        """The App was removed from it. What is on record stays."""

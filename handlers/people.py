@@ -1,0 +1,51 @@
+"""Who has approved a pull request, and who may not."""
+
+from checks.approvals import Approval, Override, People
+from checks.facts import Review
+from checks.gate import GATE_PATHS, read_gate
+from checks.policy import POLICY_PATH
+from checks.subject import Subject
+from handlers.records import PullState
+from handlers.warden import Warden
+
+
+def people_of(warden: Warden, subject: Subject, state: PullState | None) -> People:
+    """Most pull requests ask for nothing, and then GitHub is not asked either."""
+    if not state or not (state.override or state.moves or state.paths.intersection(GATE_PATHS)):
+        return People()
+    remote, pull = warden.remote, state.pull
+    reviews = remote.reviews(pull.number)
+    given = [(r.at, r.login, r.bot, r.commit) for r in reviews if r.state == "APPROVED" and r.at]
+    given += [(word.at, word.login, word.bot, state.head_at(word.at)) for word in state.approvals]
+    roles = {login: remote.role(login) for _, login, bot, _ in given if not bot}
+    approvals = [
+        Approval(login=login, role=roles.get(login, "none"), bot=bot, head=head, at=at)
+        for at, login, bot, head in sorted(given, key=lambda one: one[0])
+    ]
+    proposal = warden.proposals.get(pull.branch) if pull.ours else None
+    movers = {move.by.lower() for move in state.moves if move.by}
+    return People(
+        approvals=tuple(one for one in approvals if not any(_withdraws(r, one) for r in reviews)),
+        involved=state.authors | movers | (proposal.requesters if proposal else set()),
+        sole_writer=_sole_writer(warden, subject),
+    )
+
+
+def override_of(state: PullState | None) -> Override | None:
+    """It is for the head that its requester saw, and lapses with the next push."""
+    if not state or not (word := state.override) or state.head_at(word.at) != state.pull.head:
+        return None
+    return Override(head=state.pull.head, requester=word.login, reason=word.reason, at=word.at)
+
+
+def _withdraws(review: Review, approval: Approval) -> bool:
+    later = review.at is not None and review.at >= approval.at
+    return later and review.login == approval.login and review.state == "CHANGES_REQUESTED"
+
+
+def _sole_writer(warden: Warden, subject: Subject) -> str | None:
+    remote = warden.remote
+    if POLICY_PATH not in subject.paths or read_gate(remote, subject.head).policy.second_person:
+        return None
+    writers = remote.writers()
+    return writers[0] if len(writers) == 1 else None

@@ -1,0 +1,103 @@
+"""The App's own pull requests, which are its only way to change a lease or a decision."""
+
+from dataclasses import replace
+
+from checks.amendments import Amendment, proposed
+from checks.decisions import DECISIONS_PATH, write_decisions
+from checks.errors import BadInput
+from checks.gate import read_gate
+from checks.leases import LEASES_PATH, write_leases
+from handlers import pulls
+from handlers.gathering import of_pull
+from handlers.records import Proposal, PullState
+from handlers.warden import Warden, digest
+
+_OURS = (LEASES_PATH, DECISIONS_PATH)
+
+
+def branch_for(kind: str, target: str, *about: object) -> str:
+    """A second request about the same thing finds the first one's pull request."""
+    return f"flakewarden/{kind}-{digest(target, *about)[:10]}"
+
+
+def propose(warden: Warden, proposal: Proposal, target: str, change: Amendment, body: str) -> int:
+    """Returns the pull request's number."""
+    earlier = warden.proposals.get(proposal.branch)
+    if earlier and open_state(warden, earlier):
+        proposal = replace(proposal, requesters=proposal.requesters | earlier.requesters)
+    warden.proposals.put(proposal)  # before the pull request can be judged without its requester
+    if not _write(warden, proposal, target, change):
+        raise BadInput(f"{target} says that already, so there is nothing to propose")
+    remote = warden.remote
+    pull = remote.open_pull(branch=proposal.branch, base=target, title=proposal.title, body=body)
+    if pull.body != body:
+        remote.edit_issue(pull.number, title=proposal.title, body=body)
+    warden.proposals.put(replace(proposal, pull=pull.number))
+    pulls.refresh(warden, pull)
+    return pull.number
+
+
+def open_state(warden: Warden, proposal: Proposal) -> PullState | None:
+    state = warden.pulls.get(proposal.pull)
+    return state if state and state.pull.state == "open" else None
+
+
+def keep_fresh(warden: Warden, target: str) -> None:
+    """Rebuilds each one whose files have changed under it, row by row, so that none conflicts."""
+    git, queued = warden.remote, {group.pull for group in warden.groups.all()}
+    for proposal in warden.proposals.all():
+        state = warden.pulls.get(proposal.pull)
+        if state is None or state.pull.target != target or state.pull.number in queued:
+            continue
+        if state.pull.state != "open":
+            _retire(warden, proposal, state)
+        elif _is_behind(warden, state) and (pull := git.pull(state.pull.number)):
+            state = pulls.refresh(warden, pull)
+            if pull.state == "open" and state.paths.issubset(_OURS) and _is_behind(warden, state):
+                _rebuild(warden, proposal, state)
+
+
+def _is_behind(warden: Warden, state: PullState) -> bool:
+    git, tip = warden.remote, warden.tip(state.pull.target) or state.start
+    return any(git.blob_id(tip, path) != git.blob_id(state.start, path) for path in _OURS)
+
+
+def _rebuild(warden: Warden, proposal: Proposal, state: PullState) -> None:
+    git, pull = warden.remote, state.pull
+    if any(read_gate(git, at).broken.keys() & _OURS for at in (pull.head, state.start)):
+        return
+    if warden.gate(pull.target).broken.keys() & _OURS:
+        return
+    # Whoever edited a row by hand is still its author when their commit is gone.
+    proposal = replace(proposal, requesters=proposal.requesters | state.authors)
+    warden.proposals.put(proposal)
+    if not _write(warden, proposal, pull.target, proposed(git, of_pull(warden, state)[0])):
+        git.close_pull(pull.number)
+    if again := git.pull(pull.number):
+        pulls.refresh(warden, again)
+
+
+def _retire(warden: Warden, proposal: Proposal, state: PullState) -> None:
+    """One that was closed unmerged is kept: it may be reopened, and its requesters stay such."""
+    if state.pull.state == "merged":
+        if warden.remote.branch_tip(proposal.branch) == state.pull.head:
+            warden.remote.delete_branch(proposal.branch)
+        warden.proposals.remove(proposal.branch)
+
+
+def _write(warden: Warden, proposal: Proposal, target: str, change: Amendment) -> bool:
+    """False if the target's files would stay as they are."""
+    tip, before = warden.tip(target), warden.gate(target)
+    if tip is None:
+        raise BadInput(f"the branch {target} does not exist")
+    after = change.applied_to(before)
+    files = {}
+    if set(after.leases) != set(before.leases):
+        files[LEASES_PATH] = write_leases(after.leases)
+    if set(after.decisions) != set(before.decisions):
+        files[DECISIONS_PATH] = write_decisions(after.decisions)
+    for path in files.keys() & before.broken.keys():
+        raise BadInput(f"mend this file on {target} first: {before.broken[path]}")
+    if files:
+        warden.remote.write_branch(proposal.branch, parent=tip, files=files, message=proposal.title)
+    return bool(files)

@@ -1,0 +1,151 @@
+"""Works through the commits whose check is due: gather, judge, publish."""
+
+import logging
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from checks.git import UnknownCommit
+from checks.reporting import START_GRACE
+from checks.verdict import Case, Verdict, judge
+from handlers import dispatching, expiry, proposals
+from handlers.gathering import Judged, gather, subjects_on
+from handlers.github import CheckRun, Refused
+from handlers.landings import note_tip
+from handlers.ledger import Urgency
+from handlers.moves import keep_moves
+from handlers.records import Head, Posted, Tip
+from handlers.views.check import render_check
+from handlers.warden import Warden, digest
+from handlers.workflows import read_attempts
+
+log = logging.getLogger(__name__)
+
+_BATCH = 25  # then the repository's other events get their turn
+_LOOK_AGAIN = timedelta(minutes=10)
+_AFTER_ERROR = timedelta(minutes=1)
+_WORST_FIRST = ("failure", None, "neutral", "success")
+
+
+def work_agenda(warden: Warden) -> None:
+    agenda = warden.book.agenda
+    for _ in range(_BATCH):
+        if (due := agenda.next(warden.now)) is None:
+            return
+        commit, urgency = due
+        again: datetime | None = warden.now + _AFTER_ERROR
+        try:
+            again = publish(warden, commit, urgency)
+        except UnknownCommit:
+            log.warning("%s: a commit that %s needs is gone", warden.repository.name, commit)
+            again = None
+        finally:
+            # Also after an error, so that one commit cannot hold up the others.
+            with warden.book.locked() as book:
+                book.agenda.remove(commit)
+                if again:
+                    book.agenda.add([commit], again, Urgency.OWN)
+
+
+def publish(warden: Warden, commit: str, urgency: Urgency) -> datetime | None:
+    """Returns when to look again, if the check waits for something."""
+    if not (subjects := subjects_on(warden, commit)):
+        return None
+    if urgency == Urgency.OWN:
+        read_attempts(warden, commit)
+    judged = [_judge(warden, subject) for subject in subjects]
+    case, verdict = min(judged, key=lambda one: _WORST_FIRST.index(one[1].conclusion))
+    head, gist = warden.head(commit), _gist(verdict)
+    if urgency == Urgency.OWN or head.writing or not head.posted or head.posted.gist != gist:
+        _post(warden, head, render_check(warden, case, verdict), gist)
+    for one in judged:
+        _follow_up(warden, *one)
+    if any(reason.code == "ci-not-started" for reason in verdict.awaited):
+        return head.seen_at + START_GRACE
+    return warden.now + _LOOK_AGAIN if verdict.awaited else None
+
+
+def _judge(warden: Warden, judged: Judged) -> tuple[Case, Verdict]:
+    case = gather(warden, *judged)
+    verdict = judge(case)
+    keep_moves(warden, case)
+    due = [claim for claim in verdict.claims if claim.stage.code == "look-due"]
+    if not due or case.subject.commit != case.subject.head:
+        return case, verdict
+    for claim in due:
+        dispatching.ask_for_look(warden, case, claim)
+    case = gather(warden, *judged)
+    return case, judge(case)
+
+
+def _follow_up(warden: Warden, case: Case, verdict: Verdict) -> None:
+    """What the verdict on a branch's tip means for everything else."""
+    subject = case.subject
+    tip = warden.tips.get(subject.branch)
+    if subject.pull is not None or tip is None or tip.commit != subject.commit:
+        return
+    note_tip(warden, case.proofs, subject.branch, subject.commit)
+    standing = digest(_standing(verdict), verdict.gate, case.has_runner, case.moves)
+    if standing != tip.standing:
+        warden.judge_pulls_soon()
+
+        def noted(known: Tip) -> Tip:
+            return replace(known, standing=standing)
+
+        warden.tips.change(subject.branch, noted)
+    proposals.keep_fresh(warden, subject.branch)
+    if subject.branch == warden.repository.default_branch:
+        expiry.tend(warden, case, verdict)
+
+
+def _standing(verdict: Verdict) -> list[object]:
+    return [
+        (
+            (one.name, one.state, one.blocks, one.spent, one.lease),
+            [reason.code for reason in one.reasons],
+            sorted({indictment.row.location for indictment in one.uncovered}),
+        )
+        for one in verdict.suspects
+    ]
+
+
+def _gist(verdict: Verdict) -> str:
+    """Leaves out counts and links, which change with every run anywhere."""
+    reasons = (*verdict.faults, *verdict.awaited, *(claim.stage for claim in verdict.claims))
+    asks = [(ask.granted, [problem.code for problem in ask.problems]) for ask in verdict.asks]
+    codes, unconfirmed = [one.code for one in reasons], [one.name for one in verdict.unconfirmed]
+    return digest(verdict.conclusion, _standing(verdict), asks, codes, unconfirmed)
+
+
+def _post(warden: Warden, head: Head, check: CheckRun, gist: str) -> None:
+    remote, posted = warden.remote, head.posted
+    text, notes = digest(check), {digest(note): note for note in check.annotations}
+    if head.writing:
+        posted = _as_on_github(warden, head, tuple(notes))
+    if posted and posted.text == text:
+        warden.heads.put(replace(head, posted=replace(posted, gist=gist)))
+        return
+    warden.heads.put(replace(head, writing=True))
+    # GitHub can neither reopen a completed run nor take an annotation back.
+    reopens = posted and posted.completed and check.conclusion is None
+    if posted and not reopens and notes.keys() >= set(posted.annotations):
+        added = tuple(note for key, note in notes.items() if key not in posted.annotations)
+        try:
+            remote.update_check(id := posted.id, replace(check, annotations=added))
+        except Refused as error:
+            if error.status != 404:  # past GitHub's retention
+                raise
+            id = remote.create_check(head.commit, check)
+    else:
+        id = remote.create_check(head.commit, check)
+    completed = check.conclusion is not None
+    posted = Posted(id=id, completed=completed, text=text, gist=gist, annotations=tuple(notes))
+    warden.heads.put(replace(head, posted=posted, writing=False))
+
+
+def _as_on_github(warden: Warden, head: Head, wanted: tuple[str, ...]) -> Posted | None:
+    if (found := warden.remote.latest_check(head.commit)) is None:
+        return None
+    # GitHub gives only their number. They are those of the last write, or of the one before.
+    earlier = head.posted.annotations if head.posted and head.posted.id == found.id else ()
+    held = next((one for one in (earlier, wanted) if len(one) == found.annotations), ("unknown",))
+    return Posted(id=found.id, completed=found.completed, annotations=held)

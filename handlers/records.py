@@ -1,0 +1,181 @@
+"""What the handlers remember between events. Stored as JSON: a new field needs a default."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from checks.claims import Move
+from checks.facts import Pull, WorkflowRun
+from checks.fixes.looks import Look
+from checks.moves import RecordedMove
+from checks.reporting import Habit
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tip:
+    """A branch that is judged, or that a pull request is aimed at."""
+
+    branch: str
+    commit: str
+    before: str | None = None
+    claims: tuple[str, ...] = ()  # the latest commits with trailers that came by no pull request
+    standing: str = ""  # a digest of what its last verdict means for pull requests
+
+
+@dataclass(frozen=True, kw_only=True)
+class Word:
+    """`/flake approve`, or `/flake override` with its reason."""
+
+    comment: int
+    login: str
+    bot: bool = False
+    at: datetime
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class DeclaredMove:
+    move: Move
+    at: datetime
+    by: str | None = None  # who commanded it; None for a trailer
+
+
+@dataclass(frozen=True, kw_only=True)
+class PullState:
+    pull: Pull
+    start: str  # where its head left the base
+    paths: frozenset[str] = frozenset()
+    claims: tuple[str, ...] = ()  # its commits that have trailers
+    authors: frozenset[str] = frozenset()  # and requesters, in lower case
+    pushes: dict[str, datetime] = field(default_factory=dict)  # when each head came
+    approvals: tuple[Word, ...] = ()
+    override: Word | None = None
+    earlier_overrides: tuple[Word, ...] = ()
+    moves: tuple[DeclaredMove, ...] = ()
+
+    def head_at(self, moment: datetime) -> str | None:
+        """A comment names no commit, so its time has to tell which head its author saw."""
+        earlier = [(at, head) for head, at in self.pushes.items() if at < moment]
+        return max(earlier, key=lambda push: push[0])[1] if earlier else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group:
+    """An entry of a merge queue."""
+
+    head: str
+    base: str
+    branch: str
+    target: str
+    pull: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Posted:
+    id: int
+    completed: bool
+    text: str = ""  # a digest, as are the next two
+    gist: str = ""
+    annotations: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Head:
+    """A commit that carries a check."""
+
+    commit: str
+    seen_at: datetime
+    branches: tuple[str, ...] = ()  # the judged ones that it was pushed to
+    attempts: tuple[WorkflowRun, ...] = ()
+    posted: Posted | None = None
+    writing: bool = False  # a write began, and may or may not have happened
+    unreadable: dict[str, str] = field(default_factory=dict)  # artifacts, and why
+
+
+@dataclass(frozen=True)
+class Measured:
+    on: date
+    text: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Term:
+    """The life of one test's lease on the default branch."""
+
+    test_id: str
+    live: bool = False  # its row is there now
+    ended: bool = False  # an earlier lease of this test has ended
+    mark: int = 0  # the newest run on record when the row landed
+    issue: int | None = None
+    round: int = 0  # how many issues it has had closed, which keeps their markers apart
+    shown: str = ""  # a digest of what the issue was last seen to say
+    assigned: str = ""  # the owner that we last tried to assign
+    assignable: bool = False
+    measured: tuple[Measured, ...] = ()  # the latest scheduled runs
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    """One of the App's own pull requests."""
+
+    branch: str
+    pull: int | None = None
+    title: str
+    requesters: frozenset[str] = frozenset()
+    tests: tuple[str, ...] = ()  # that it leases
+    adoption: bool = False
+    about: str = ""  # what the App proposed unasked, so that a refusal is not asked again
+
+
+@dataclass(frozen=True)
+class Landing:
+    attempt: str
+    commits: dict[str, str]  # by branch
+
+
+@dataclass(frozen=True)
+class Answer:
+    comment: str
+    sent: bool  # until then, the reply may or may not be on GitHub
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calendar:
+    tended_on: date | None = None
+    adopted: bool = False
+
+
+class Layout(NamedTuple):
+    name: str
+    key: Callable[[Any], object]
+    tag: Callable[[Any], str] = lambda record: ""
+
+
+def _pull_tag(state: PullState) -> str:
+    pull = state.pull
+    return f"{pull.state} {pull.head if pull.state == 'open' else pull.target}"
+
+
+def _move_key(moved: RecordedMove) -> str:
+    return repr((moved.pull, moved.source, moved.destination, moved.move.old, moved.move.new))
+
+
+SHELVES: dict[type, Layout] = {
+    Answer: Layout("answers", lambda answer: answer.comment),
+    Calendar: Layout("calendar", lambda calendar: ""),
+    Group: Layout("groups", lambda group: group.head),
+    Habit: Layout("habits", lambda habit: f"{habit.workflow} {habit.event}"),
+    Head: Layout("heads", lambda head: head.commit),
+    Landing: Layout("landings", lambda landing: landing.attempt),
+    Look: Layout("looks", lambda look: look.dispatch.id, lambda look: look.dispatch.state),
+    Proposal: Layout("proposals", lambda proposal: proposal.branch),
+    PullState: Layout("pulls", lambda state: state.pull.number, _pull_tag),
+    RecordedMove: Layout("moves", _move_key, lambda moved: str(moved.pull)),
+    Term: Layout("terms", lambda term: term.test_id, lambda term: str(term.issue)),
+    Tip: Layout("tips", lambda tip: tip.branch),
+}
+
+
+def key_of(record: object) -> object:
+    return SHELVES[type(record)].key(record)

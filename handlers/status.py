@@ -1,0 +1,90 @@
+"""The verdict as data, for the API and the command line."""
+
+from dataclasses import asdict
+from typing import Any
+
+from checks.documents import shown
+from checks.errors import BadInput
+from checks.history import FailingRow, Run
+from checks.names import find_test
+from checks.verdict import Suspect, Verdict, judge
+from handlers.gathering import Judged, gather, known_names, of_branch, of_pull
+from handlers.views.check import Page, fitted, title
+from handlers.warden import Warden
+
+
+def status_of(
+    warden: Warden, *, pull: int = 0, branch: str | None = None, test: str | None = None
+) -> dict[str, Any]:
+    judged = _subject(warden, pull, branch)
+    verdict = judge(case := gather(warden, *judged))
+    if test:
+        test = find_test(test, known_names(warden, verdict))
+        verdict = judge(case := gather(warden, *judged, [test]))
+    page = Page(warden, case, verdict)
+    suspects = [one for one in verdict.suspects if not test or one.history.answers_to(test)]
+    unconfirmed = [one for one in verdict.unconfirmed if not test or one.history.answers_to(test)]
+    return {
+        "repository": warden.repository.name,
+        "branch": case.subject.branch,
+        "pull": case.subject.pull,
+        "commit": case.subject.commit,
+        "conclusion": verdict.conclusion,
+        "title": title(verdict),
+        "summary": fitted(page.about_test(test) if test else page.sections()),
+        "suspects": [_suspect(one) for one in suspects],
+        "unconfirmed": [
+            {"test": one.name, "failures": [_failure(row, row.went_away) for row in one.rows]}
+            for one in unconfirmed
+        ],
+        "faults": _faults(verdict),
+    }
+
+
+def _subject(warden: Warden, pull: int, branch: str | None) -> Judged:
+    if pull:
+        state = warden.pulls.get(pull)
+        if state is None or state.pull.state != "open":
+            raise BadInput(f"{warden.repository.name} has no open pull request {pull}")
+        return of_pull(warden, state)
+    if branch and not (warden.tips.get(branch) and warden.judged([branch])):
+        raise BadInput(f"the branch {shown(branch)} is not judged; ask about its pull request")
+    if judged := of_branch(warden, branch):
+        return judged
+    raise BadInput("the default branch has no commit yet")
+
+
+def _suspect(suspect: Suspect) -> dict[str, Any]:
+    lease = suspect.lease
+    return {
+        "test": suspect.name,
+        "suite": suspect.history.identity.suite,
+        "file": suspect.file,
+        "state": suspect.state,
+        "blocks": suspect.blocks,
+        "scope": "repository" if suspect.wide else "pull",
+        "runs": suspect.history.runs,
+        "failed": suspect.history.failed,
+        "reasons": [reason.code for reason in suspect.reasons],
+        "lease": lease
+        and {"owner": lease.owner, "expires_on": str(lease.expires_on), "spent": suspect.spent},
+        "failures": [_failure(one.row, one.passed) for one in suspect.standing],
+    }
+
+
+def _failure(row: FailingRow, passed: Run | None) -> dict[str, Any]:
+    return {
+        "id": row.id,
+        "message": row.headline,
+        "digest": row.digest,
+        "location": row.location,
+        "commit": row.run.commit,
+        "variant": row.run.variant,
+        "failed_in": asdict(row.run.ci),
+        "passed_in": passed and asdict(passed.ci),
+    }
+
+
+def _faults(verdict: Verdict) -> list[str]:
+    waiting = [f"unapproved-{ask.kind}" for ask in verdict.asks if not ask.granted]
+    return [*(fault.code for fault in verdict.faults), *waiting]

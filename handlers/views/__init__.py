@@ -1,0 +1,1 @@
+"""Everything that users read on GitHub. The words are in `templates/`."""

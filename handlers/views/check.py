@@ -1,0 +1,218 @@
+"""The Check Run: red first, and within GitHub's limits whatever the tests said."""
+
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from checks.claims import Claim, write_claim
+from checks.conditions import Conditions
+from checks.history import Run
+from checks.leases import Lease, lease_end, write_lease
+from checks.leases.drafts import rate_of
+from checks.owners import owners_in
+from checks.verdict import Case, ClaimState, Suspect, Verdict
+from handlers.github import Annotation, CheckRun
+from handlers.views.markdown import clipped, said, say
+from handlers.warden import Warden
+
+MAX_BYTES = 65_535  # GitHub documents characters, and counts bytes
+FOLD_AT = 10
+WARNING_DAYS = 3
+_MAX_ANNOTATIONS = 50
+_LISTED = 20
+
+
+def render_check(warden: Warden, case: Case, verdict: Verdict) -> CheckRun:
+    return CheckRun(
+        conclusion=verdict.conclusion,
+        title=title(verdict),
+        summary=fitted(Page(warden, case, verdict).sections()),
+        annotations=tuple(_annotations(case, verdict))[:_MAX_ANNOTATIONS],
+    )
+
+
+def title(verdict: Verdict) -> str:
+    waiting = [ask for ask in verdict.asks if not ask.granted]
+    counts = {
+        "red": len(verdict.in_state("red")),
+        "owned": len(verdict.in_state("owned")),
+        "explained": len(_explained_here(verdict)),
+        "unconfirmed": len(verdict.unconfirmed),
+        "awaiting approval": sum(not ask.problems for ask in waiting),
+        "refused": sum(bool(ask.problems) for ask in waiting),
+    }
+    faults = Counter(fault.code for fault in verdict.faults)
+    return str(say("check", "title", verdict=verdict, counts=counts, faults=faults))
+
+
+def fitted(sections: Iterable[str], limit: int = MAX_BYTES) -> str:
+    """Whole sections only: a cut could end inside a code block, or inside a character."""
+    kept: list[str] = []
+    room = limit - 400
+    for section in filter(None, sections):
+        room -= len(section.encode()) + 2
+        if room < 0:
+            kept.append(say("check", "cut"))
+            break
+        kept.append(section)
+    return "\n\n".join(kept)
+
+
+class Page:
+    def __init__(self, warden: Warden, case: Case, verdict: Verdict) -> None:
+        self._warden = warden
+        self._case = case
+        self._verdict = verdict
+        self._issues = {term.test_id: term.issue for term in warden.terms.all()}
+
+    def sections(self) -> Iterator[str]:
+        verdict = self._verdict
+        yield self._say("lead", blocking=sum(suspect.blocks for suspect in verdict.suspects))
+        yield from self._listed([said(one) for one in (*verdict.awaited, *verdict.faults)])
+        yield from self._asks()
+        yield from map(self.claim, verdict.claims)
+        yield from self._red()
+        owned = [self._suspect("owned", one) for one in verdict.in_state("owned")]
+        yield from self._listed(owned, "owned_heading")
+        explained = [self._suspect("explained", one) for one in _explained_here(verdict)]
+        yield from self._listed(explained, "explained_heading")
+        unconfirmed = [self._say("unconfirmed", one=one) for one in verdict.unconfirmed]
+        yield from self._listed(unconfirmed, "unconfirmed_heading")
+        yield from self._listed([said(note) for note in verdict.notes], "notes_heading")
+
+    def about_test(self, test: str) -> list[str]:
+        verdict = self._verdict
+        suspects = [one for one in verdict.suspects if one.history.answers_to(test)]
+        claims = [
+            c for c in verdict.claims if any(s.history.answers_to(c.claim.test) for s in suspects)
+        ]
+        sections = [self._suspect(one.state, one) for one in suspects] + [*map(self.claim, claims)]
+        for one in verdict.unconfirmed:
+            if one.history.answers_to(test):
+                sections += [self._say("unconfirmed_heading"), self._say("unconfirmed", one=one)]
+        failures = sum(len(one.rows) for one in self._case.histories if one.answers_to(test))
+        return sections or [say("replies", "no_suspect", test=test, failures=failures)]
+
+    def claim(self, state: ClaimState) -> str:
+        claim, look = state.claim, state.look
+        conditions = look.conditions if look else Conditions()
+        words = ["flakewarden", "reproduce", "--test", claim.test, "--fix", claim.fix[:12]]
+        words += ["--parent", claim.parent[:12], *conditions.flags()]
+        words += [word for cause in claim.causes for word in ("--cause", cause.path)]
+        stage = said(
+            state.stage,
+            state=state,
+            look=look,
+            test=claim.test,
+            policy=self._verdict.gate.policy,
+            locally=shlex.join(words),
+        )
+        return self._say("claim", claim=claim, stage=stage)
+
+    def _say(self, block: str, **values: object) -> str:
+        common = {"case": self._case, "verdict": self._verdict, "url": self._warden.repository.url}
+        return say("check", block, **common, **values)
+
+    def _listed(self, lines: Sequence[str], heading: str = "") -> Iterator[str]:
+        if lines and heading:
+            yield self._say(heading)
+        if lines:
+            yield self._say("list", lines=lines[:_LISTED], more=len(lines) - _LISTED)
+
+    def _asks(self) -> Iterator[str]:
+        asks = sorted(self._verdict.asks, key=lambda ask: (ask.granted, not ask.problems))
+        if not asks:
+            return
+        waiting = [ask for ask in asks if not ask.consent.by]
+        refused = {str(one): one for ask in waiting for one in ask.consent.refused}
+        yield from self._listed([self._say("ask", ask=ask) for ask in asks], "asks_heading")
+        for ask in asks[:FOLD_AT]:
+            codes = {getattr(one.details.get("problem"), "code", "") for one in ask.problems}
+            if isinstance(ask.row, Lease) and codes & {"no-date", "no-rate", "too-long"}:
+                yield self._say("row_to_paste", row=write_lease(self._mended(ask.row)))
+        if waiting:
+            maintainer = any(ask.maintainer for ask in waiting)
+            yield self._say("how_to_approve", maintainer=maintainer, refused=refused.values())
+
+    def _mended(self, lease: Lease) -> Lease:
+        today, policy = self._warden.today, self._verdict.gate.policy
+        theirs = [one for one in self._case.histories if one.answers_to(lease.test_id)]
+        end = min(lease.expires_on, lease_end(today, policy.lease_days))
+        rate = lease.failure_rate or rate_of(theirs) or {"in_ci": "FAILURES/RUNS"}
+        return replace(lease, leased_on=today, expires_on=end, failure_rate=rate)
+
+    def _red(self) -> Iterator[str]:
+        red = self._verdict.in_state("red")
+        by_run, red = _folds(red, lambda one: {_attempt_of(i.row.run) for i in one.uncovered})
+        by_file, red = _folds(red, lambda one: {one.file} if one.file else set())
+        for key, suspects in by_run.items():
+            first = next(i for i in suspects[0].uncovered if _attempt_of(i.row.run) == key)
+            yield self._say("folded_run", suspects=suspects, first=first)
+        for file, suspects in by_file.items():
+            yield self._say("folded_file", suspects=suspects, file=file)
+        yield from (self._suspect("red", one) for one in red)
+
+    def _suspect(self, block: str, suspect: Suspect) -> str:
+        lease, file = suspect.lease, suspect.file
+        claim = Claim(suspect.name, ("PATH",), None, "MECHANISM")
+        owners = owners_in(self._case.git, self._case.subject.base, file) if file else ()
+        return self._say(
+            block,
+            suspect=suspect,
+            codes={reason.code for reason in suspect.reasons},
+            reasons=[said(reason, test=suspect.name) for reason in suspect.reasons],
+            owners=owners,
+            trailers=write_claim(claim),
+            issue=lease and self._issues.get(lease.test_id),
+            soon=lease and (lease.expires_on - self._warden.today).days <= WARNING_DAYS,
+        )
+
+
+def _attempt_of(run: Run) -> str:
+    return f"{run.ci.run or run.id} {run.ci.attempt} {run.ci.url}"
+
+
+def _folds(
+    suspects: list[Suspect], keys: Callable[[Suspect], set[str]]
+) -> tuple[dict[str, list[Suspect]], list[Suspect]]:
+    """The groups that are large enough to fold, largest first, and the suspects left over."""
+    folded: dict[str, list[Suspect]] = {}
+    while True:
+        groups = defaultdict(list)
+        for suspect in suspects:
+            for key in sorted(keys(suspect)) if not (suspect.lease or suspect.addressed) else ():
+                groups[key].append(suspect)
+        key = max(groups, key=lambda one: len(groups[one]), default="")
+        if len(groups[key]) < FOLD_AT:
+            return folded, suspects
+        folded[key] = groups[key]
+        names = {id(suspect) for suspect in groups[key]}
+        suspects = [suspect for suspect in suspects if id(suspect) not in names]
+
+
+def _explained_here(verdict: Verdict) -> list[Suspect]:
+    """One that was explained long ago is no news."""
+    return [
+        suspect
+        for suspect in verdict.in_state("explained")
+        if suspect.spent
+        or any(r.details.get("own") or r.code == "possible-recurrence" for r in suspect.reasons)
+    ]
+
+
+def _annotations(case: Case, verdict: Verdict) -> Iterator[Annotation]:
+    if verdict.conclusion is None:
+        return
+    for suspect in verdict.suspects:
+        standing = suspect.uncovered or suspect.standing
+        touched = suspect.file in case.subject.paths
+        if suspect.file and standing and (suspect.state == "red" or touched):
+            row = standing[0].row
+            yield Annotation(
+                path=suspect.file,
+                line=max(row.line or 1, 1) if row.file == suspect.file else 1,
+                level="failure" if suspect.blocks and not verdict.observed else "warning",
+                title=clipped(f"{suspect.state.capitalize()}: {suspect.name}", 255),
+                message=clipped(row.headline, 4_000) or "It failed, and left no message.",
+            )

@@ -1,0 +1,113 @@
+"""Puts users' text into Markdown so that it stays text.
+
+A template writes any plain string as a code span, so forgetting a filter is safe.
+"""
+
+import re
+from functools import cache
+from typing import Any
+from urllib.parse import quote as percent_encoded
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2.ext import Extension
+from markupsafe import Markup
+
+from checks.claims import write_move
+from checks.commands import quote
+from checks.quoting import defanged
+from checks.reasons import Reason
+
+_SPAN_CHARS = 500
+_BLOCK_CHARS = 4_000
+_HANDLE = re.compile(r"@?([A-Za-z0-9][\w-]*(?:/[\w.-]*\w)?)", re.ASCII)
+_SYNTAX = re.compile(r"[\\`*\[\]<>&~|$]|(?<![^\W_])_|_(?![^\W_])")
+_UNSEEN = re.compile(r"[\0-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def say(template: str, block: str, /, **values: Any) -> Markup:
+    loaded = _environment().get_template(f"{template}.md")
+    render = loaded.blocks[block.replace("-", "_")]
+    return Markup("".join(render(loaded.new_context(values))).strip())
+
+
+def said(reason: Reason, **more: Any) -> Markup:
+    return say("reasons", reason.code, **{**more, **reason.details})
+
+
+def clipped(text: str, chars: int) -> str:
+    text = _UNSEEN.sub("\N{REPLACEMENT CHARACTER}", text)
+    return text if len(text) <= chars else f"{text[: chars - 1]}…"
+
+
+def span(text: str) -> Markup:
+    text = clipped(re.sub(r"[\r\n]+", " ", text), _SPAN_CHARS) or " "
+    fence = _fence(text, 1)
+    padding = " " if "`" in text else ""
+    return Markup(f"{fence}{padding}{text}{padding}{fence}")
+
+
+def block(text: str) -> Markup:
+    text = clipped(re.sub(r"\r\n?", "\n", text), _BLOCK_CHARS)
+    fence = _fence(text, 3)
+    return Markup(f"{fence}text\n{text}\n{fence}")
+
+
+def prose(text: str) -> Markup:
+    """For a sentence of ours with users' words in it, and for text that may become a commit's."""
+    return Markup(_SYNTAX.sub(r"\\\g<0>", defanged(clipped(text, _BLOCK_CHARS))))
+
+
+def link(label: Markup, url: str) -> Markup:
+    if not re.match(r"https?://", url):
+        return label
+    return Markup(f"[{label}]({percent_encoded(url, safe=':/?#=&%+,;@')})")
+
+
+def handle_of(owner: str) -> str | None:
+    """A login, or org/team."""
+    found = _HANDLE.fullmatch(owner)
+    return found[1] if found else None
+
+
+def mention(owner: str) -> Markup:
+    handle = handle_of(owner)
+    return Markup(f"@{handle}") if handle else span(owner)
+
+
+def count(number: int, one: str, many: str = "") -> Markup:
+    return Markup(f"{number:,} {one if number == 1 else many or f'{one}s'}")
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _finalize(value: object) -> object:
+    return span(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+class _JoinedLines(Extension):
+    """GitHub keeps a comment's line breaks, so a template continues a line with a backslash."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        return re.sub(r"\\\n *", "", source)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,  # so that what a block or a filter returns is told from users' text
+        finalize=_finalize,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        extensions=[_JoinedLines],
+    )
+    environment.filters.update(
+        block=block, count=count, link=link, mention=mention, prose=prose, said=said
+    )
+    environment.filters.update(short=lambda commit: commit[:7], trailer=write_move, typed=quote)
+    environment.globals.update(say=say)
+    return environment

@@ -1,0 +1,43 @@
+import itertools
+
+import pytest
+
+from bot.demo.stage import START, open_stage
+from tests.github import openapi
+from tests.stories.driver import Story
+
+_owners = itertools.count(1)
+
+
+@pytest.fixture(scope="session")
+def stage(tmp_path_factory):
+    with open_stage(tmp_path_factory.mktemp("stage")) as opened:
+        # Every request that the App makes in any story is held against GitHub's description.
+        openapi.watch(opened.hub)
+        yield opened
+
+
+@pytest.fixture
+def begin(stage):
+    """Makes a repository with the App installed. Each story has its own, under its own owner."""
+    stage.clock.now = START
+    stage.hub.requests.clear()
+    stories = []
+
+    def create(files=None, **options):
+        stories.append(Story(stage, f"team{next(_owners)}/shop", files, **options))
+        return stories[-1]
+
+    yield create
+    for story in stories:
+        if story.repo.installed:
+            stage.hub.uninstall(story.repo)
+    stage.hub.pending[:] = [one for one in stage.hub.pending if one.event.startswith("install")]
+    stage.settle(strict=False)
+    stage.service.engine.sweep(patient=False)
+    stage.settle()
+
+
+@pytest.fixture
+def story(begin):
+    return begin()
