@@ -1,5 +1,6 @@
 """`run` and `upload`: from an execution to an upload, and from its answer to an exit code."""
 
+import gc
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -41,6 +42,7 @@ def _load_early() -> None:
     import_module("bot.runner.packing")
     if not os.environ.get("FLAKEWARDEN_URL"):
         import_module("bot.runner.base_leases")
+    gc.freeze()  # or the collector walks every loaded module again on the way out
 
 
 def _settle(execution: Execution, context: Context | None, flags: Flags) -> int:
