@@ -20,40 +20,47 @@ _LONG_KEY = re.compile(rf"(?:\.{_KEY_PART}){{{_MAX_KEY_PARTS}}}")
 
 
 def read_json(source: bytes) -> Reading:
-    return Reading([_json(decode(source))])
+    return Reading([_form(_json(decode(source))).digest()])
 
 
 def read_json_with_comments(source: bytes) -> Reading:
     text = decode(source)
     comments = words_of(comment for _, comment in _SLASH_COMMENT.findall(text))
+    return Reading([_form(parse_json_with_comments(text)).digest()], comments=comments)
+
+
+def parse_json_with_comments(text: str) -> object:
     text = _SLASH_COMMENT.sub(lambda found: found[1] or " " + "\n" * found[0].count("\n"), text)
-    return Reading([_json(_TRAILING_COMMA.sub(r"\1", text))], comments=comments)
+    return _json(_TRAILING_COMMA.sub(r"\1", text))
 
 
 def read_toml(source: bytes) -> Reading:
     text = decode(source)
+    table = parse_toml(text)
+    return Reading([_form(table).digest()] if table else [], comments=hash_comments(text))
+
+
+def parse_toml(text: str) -> dict[str, object]:
     if _LONG_KEY.search(text):
         raise TooLarge(f"a key has over {_MAX_KEY_PARTS} parts")
     try:
-        table = tomllib.loads(text)
+        return tomllib.loads(text)
     except ValueError as error:
         line = re.search(r"\(at (line \d+), column \d+\)$", str(error))
         raise DoesNotParse(line[1] if line else "at its end") from error
-    return Reading([_form(table).digest()] if table else [], comments=hash_comments(text))
 
 
 def hash_comments(text: str) -> list[str]:
     return words_of(_HASH_COMMENT.findall(text))
 
 
-def _json(text: str) -> bytes:
+def _json(text: str) -> object:
     try:
-        value = json.loads(text, parse_int=Decimal, parse_float=Decimal, parse_constant=_refuse)
+        return json.loads(text, parse_int=Decimal, parse_float=Decimal, parse_constant=_refuse)
     except json.JSONDecodeError as error:
         raise DoesNotParse(f"line {error.lineno}") from error
     except ArithmeticError as error:
         raise TooLarge("a number is out of range") from error
-    return _form(value).digest()
 
 
 def _refuse(constant: str) -> NoReturn:

@@ -22,7 +22,7 @@ warnings.filterwarnings("ignore", module=_FILE_NAME)
 
 
 def read(source: bytes) -> Reading:
-    text, module = _parse(source)
+    text, module = parse_python(source)
     eraser = _Eraser()
     eraser.erase(module)
     body = [(statement, _form(statement)) for statement in module.body]
@@ -44,7 +44,7 @@ def read(source: bytes) -> Reading:
     )
 
 
-def _parse(source: bytes) -> tuple[str, ast.Module]:
+def parse_python(source: bytes) -> tuple[str, ast.Module]:
     try:
         text = decode_source(source)
     except (SyntaxError, ValueError, LookupError) as error:

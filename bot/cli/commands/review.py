@@ -1,0 +1,92 @@
+"""`flakewarden review`"""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.output import JsonFlag, print_json
+from bot.runner.checkout import Checkout
+from checks.errors import BadInput
+from checks.git import read_file
+
+if TYPE_CHECKING:
+    from checks.review import Facts
+
+app = typer.Typer()
+
+
+@app.command()
+def review(
+    base: Annotated[str, typer.Argument(metavar="BASE", help="The branch that the patch is for.")],
+    head: Annotated[str, typer.Argument(metavar="HEAD", help="The patch's last commit.")],
+    suspects: Annotated[
+        list[str] | None,
+        typer.Option("--suspect", metavar="TEST", help="A flaky test's full identity. Repeatable."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find retries, skips, fixed sleeps and loosened assertions in a patch.
+
+    Exits 1 if a finding blocks it.
+    """
+    from checks.review import review as review_patch
+
+    checkout = Checkout.around(Path.cwd())
+    tip, last = checkout.require(base), checkout.require(head)
+    start = checkout.merge_base(tip, last)
+    if start is None:
+        raise BadInput(
+            f"{base!r} and {head!r} have no common commit here; "
+            "in a shallow clone, run `git fetch --unshallow`"
+        )
+    findings = review_patch(checkout, start, last, _facts(checkout, tip, last, suspects or []))
+    blocking = sum(finding.blocking for finding in findings)
+    if as_json:
+        print_json({"findings": [asdict(finding) for finding in findings]})
+    else:
+        for finding in findings:
+            state = "blocks" if finding.blocking else "listed"
+            print(_printable(f"{finding.path}:{finding.line}: {state}, {finding.rule}"))
+            print(_printable(f"    {finding.message}"))
+        if start == last:
+            print(f"Nothing to review: {_printable(head)} has no commit that the base lacks.")
+        else:
+            print(f"{blocking} blocking, {len(findings) - blocking} listed.")
+    raise typer.Exit(1 if blocking else 0)
+
+
+def _facts(checkout: Checkout, base: str, head: str, suspects: list[str]) -> "Facts":
+    """With no ledger, the suspects are the tests that a lease, a claim or the user names."""
+    from checks.claims import read_claims
+    from checks.decisions import DECISIONS_PATH, read_decisions
+    from checks.leases import LEASES_PATH, lease_problems, read_leases
+    from checks.policy import POLICY_PATH, read_policy
+    from checks.review import Facts, KnownTest
+
+    policy = read_policy(read_file(checkout, base, POLICY_PATH))
+    leases = read_leases(read_file(checkout, base, LEASES_PATH))
+    decisions = read_decisions(read_file(checkout, base, DECISIONS_PATH))
+    new_shims = read_policy(read_file(checkout, head, POLICY_PATH)).shims
+    claims = []
+    for commit in checkout.commits(base, head):
+        claims.append(read_claims(commit.message))
+        for problem in claims[-1].problems:
+            typer.echo(f"warning: {commit.id[:12]}, {problem}", err=True)
+    claimed = [fix.test for each in claims for fix in each.fixes]
+    named = [*map(str.strip, suspects), *claimed, *(lease.test_id for lease in leases)]
+    today = datetime.now(UTC).date()
+    return Facts(
+        suspects=[KnownTest(test) for test in dict.fromkeys(named)],
+        claimed=[KnownTest(test) for test in dict.fromkeys(claimed)],
+        leased=[lease.test_id for lease in leases if not lease_problems(lease, policy, today)],
+        decided_deletions=[row.test_id for row in decisions if row.test_id and row.coverage_lost],
+        moves=[move for each in claims for move in each.moves],
+        shims=[shim.path for shim in (*policy.shims, *new_shims)],
+    )
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else repr(text)
