@@ -1,6 +1,5 @@
 """The durable queue and the timer. Nothing else imports DBOS."""
 
-import logging
 import threading
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
@@ -12,14 +11,13 @@ from pydantic import TypeAdapter
 
 from handlers.events import Event, InstallationChanged
 
-log = logging.getLogger(__name__)
-
 # DBOS runs only the jobs of its own version, and by default takes that from our source code.
 # With it pinned, the names below and the order of a job's steps are a stored format.
 _VERSION = "1"
 _QUEUE = "events"
 _EVENTS: TypeAdapter[Event] = TypeAdapter(Event)
 _WORKERS = 4
+_POLL_SECONDS = 1.0  # a poll is dear, so the queue is woken whenever there is work
 _FINISHED_KEPT = timedelta(days=4)  # GitHub redelivers for three
 _LONGEST_BACKOFF = timedelta(hours=1)
 _SWEPT_AT_ONCE = 5_000
@@ -43,6 +41,8 @@ class Engine:
         self._database = database
         self._timer = timer
         self._finished = threading.Event()
+        self._thread = threading.local()
+        sa.event.listen(database, "checkin", self._after_write)
 
     def __enter__(self) -> Self:
         Engine.running = self
@@ -58,7 +58,10 @@ class Engine:
         )
         DBOS.launch()
         DBOS.register_queue(
-            _QUEUE, partition_concurrency=1, worker_concurrency=_WORKERS, polling_interval_sec=0.1
+            _QUEUE,
+            partition_concurrency=1,
+            worker_concurrency=_WORKERS,
+            polling_interval_sec=_POLL_SECONDS,
         )
         if self._timer:
             DBOS.apply_schedules(
@@ -102,10 +105,9 @@ class Engine:
 
     def drain(self) -> None:
         """Blocks until no job is waiting or running."""
-        while waiting := _jobs(["ENQUEUED", "PENDING"], limit=1):
-            DBOS.wake_queue(_QUEUE)
-            # A job's status is written just after it says that it has finished.
-            self._finished.wait(0.05 if waiting[0].status == "PENDING" else 0.02)
+        self._finished.clear()
+        while _jobs(["ENQUEUED", "PENDING"], limit=1):
+            self._finished.wait(_POLL_SECONDS)
             self._finished.clear()
 
     def failures(self) -> dict[str, str]:
@@ -114,12 +116,14 @@ class Engine:
         return {job.workflow_id: str(job.error) for job in failed}
 
     def job_ended(self) -> None:
-        def wake() -> None:
+        self._thread.ended = True
+
+    def _after_write(self, *_: object) -> None:
+        """A repository's next job can start once DBOS, on this thread, has stored this one's end."""
+        if getattr(self._thread, "ended", False):
+            self._thread.ended = False
             DBOS.wake_queue(_QUEUE)
             self._finished.set()
-
-        # The repository's next job can start only after DBOS has recorded this one's end.
-        threading.Timer(0.004, wake).start()
 
 
 def _enqueue(event: Event) -> None:

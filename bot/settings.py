@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     public_url: str = ""
     data_dir: Path = Path("flakewarden-data")
     database_url: SecretStr | None = None
+    sentry_dsn: SecretStr | None = None
     github_api_url: str = "https://api.github.com"
     oidc_issuer: str = "https://token.actions.githubusercontent.com"
 

@@ -144,6 +144,7 @@ class Answer:
 class Calendar:
     tended_on: date | None = None
     adopted: bool = False
+    summoned: bool = False  # a job is queued to work through the agenda
 
 
 class Layout(NamedTuple):

@@ -13,7 +13,6 @@ from handlers.ledger import Ledger
 from handlers.warden import Warden
 
 _HANDLERS: dict[type, Callable[[Warden, Any], None]] = {
-    events.ChecksDue: lambda warden, event: publishing.work_agenda(warden),
     events.Commented: on_comment,
     events.GroupChanged: branches.on_group,
     events.IssueChanged: expiry.on_issue,
@@ -47,11 +46,14 @@ class Router:
         following: list[Event] = []
         if isinstance(event, events.TimePassed):
             following += [events.PullChanged(**here, number=n) for n in upkeep.on_time(warden)]
+        elif isinstance(event, events.ChecksDue):
+            warden.calendar = replace(warden.calendar, summoned=False)
+            publishing.work_agenda(warden)
         elif isinstance(event, events.RepositoryChanged):
             branches.advance(warden, repository.default_branch)
         else:
             _HANDLERS[type(event)](warden, event)
-        if warden.book.agenda.next(warden.now):
+        if _summon(warden, event):
             following.append(events.ChecksDue(**here))
         return following
 
@@ -90,6 +92,16 @@ class Router:
             self.ledger.remember(self.github.remote(known).describe())
         except Refused:  # deleted, or transferred away
             self._read_installation(known.installation)
+
+
+def _summon(warden: Warden, event: Event) -> bool:
+    """However many events put checks on the agenda, one job waits to work through it."""
+    if not warden.calendar.summoned or isinstance(event, events.TimePassed):  # it may be lost
+        due = warden.book.agenda.next(warden.now) is not None
+        if due != warden.calendar.summoned:
+            warden.calendar = replace(warden.calendar, summoned=due)
+        return due
+    return False
 
 
 def where(repository: Repository) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from bot.server import api, webhook
+from bot.server import api, health, webhook
 from bot.server.http import refusals
 from bot.server.service import SERVICE, Service
 
@@ -11,11 +11,7 @@ SERVER_OPTIONS = {"auto_decompress": False, "access_log": None}
 
 
 def build(service: Service) -> web.Application:
-    app = web.Application(middlewares=[refusals])
+    app = web.Application(middlewares=[*health.middlewares, refusals])
     app[SERVICE] = service
-    app.add_routes([*webhook.routes, *api.routes, web.get("/healthz", _alive)])
+    app.add_routes([*webhook.routes, *api.routes, *health.routes])
     return app
-
-
-async def _alive(request: web.Request) -> web.Response:
-    return web.json_response({"ok": True})

@@ -81,6 +81,8 @@ def _check(payload: Any) -> _Fields:
 
 def _workflow(payload: Any) -> _Fields:
     run = payload["workflow_run"]
+    if payload["action"] == "in_progress" and run.get("run_attempt", 1) == 1:
+        return None  # `requested` has said as much, but a re-run sends none
     return {
         "kind": "workflow",
         "run": run["id"],

@@ -1,6 +1,5 @@
 """`flakewarden serve`"""
 
-import logging
 from typing import Annotated, Any
 
 import typer
@@ -21,13 +20,12 @@ def serve(
     from aiohttp import web
 
     from bot.server.app import SERVER_OPTIONS, build
+    from bot.server.monitoring import start_monitoring
     from bot.server.service import open_service
     from bot.settings import Settings
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    for ours in ("bot", "handlers"):
-        logging.getLogger(ours).setLevel(logging.INFO)
     settings = Settings.load()
+    start_monitoring(settings)
     settings.require_credentials()
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
