@@ -1,10 +1,16 @@
 """The operator's settings. A repository's own are in its policy."""
 
+import json
+import os
+import tempfile
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Self
 
-from pydantic import SecretStr, ValidationError
+from pydantic import SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from bot import addresses
 from checks.errors import BadInput
 
 PREFIX = "FLAKEWARDEN_"
@@ -24,22 +30,70 @@ class Settings(BaseSettings):
     private_key: SecretStr | None = None
     private_key_file: Path | None = None
     webhook_secret: SecretStr | None = None
+    client_id: str = ""
+    client_secret: SecretStr | None = None
     public_url: str = ""
     data_dir: Path = Path("flakewarden-data")
     database_url: SecretStr | None = None
     sentry_dsn: SecretStr | None = None
     github_api_url: str = "https://api.github.com"
-    oidc_issuer: str = "https://token.actions.githubusercontent.com"
+    github_web_url: str = ""  # follows from the API's address, as does the next
+    oidc_issuer: str = ""
+
+    @field_validator("public_url", "github_api_url", "github_web_url", "oidc_issuer")
+    @classmethod
+    def _is_an_address(cls, text: str) -> str:
+        return text and addresses.checked(text)
+
+    @field_validator("data_dir")
+    @classmethod
+    def _from_home(cls, folder: Path) -> Path:
+        return folder.expanduser()
+
+    @model_validator(mode="after")
+    def _follow_the_api(self) -> Self:
+        self.github_api_url, web, issuer = addresses.of_github(self.github_api_url)
+        self.github_web_url = self.github_web_url or web
+        self.oidc_issuer = self.oidc_issuer or issuer
+        return self
 
     @classmethod
     def load(cls) -> "Settings":
+        """The environment, then .env, then what the set-up page stored."""
+        given = cls._read(Path(".env"))
+        if given.has_credentials:
+            return given
+        return cls._read(given.stored_at, Path(".env"))
+
+    @classmethod
+    def _read(cls, *files: Path) -> "Settings":
         try:
-            return cls()
+            return cls(_env_file=files)
         except ValidationError as error:
             first = error.errors(include_input=False)[0]
-            raise BadInput(f"{PREFIX}{str(first['loc'][0]).upper()}: {first['msg']}") from None
+            cause = first["msg"].removeprefix("Value error, ")
+            raise BadInput(f"{PREFIX}{str(first['loc'][0]).upper()}: {cause}") from None
         except (OSError, UnicodeError) as error:
-            raise BadInput(f"cannot read .env as UTF-8 text: {error}") from error
+            raise BadInput(f"cannot read {files[0]} as UTF-8 text: {error}") from error
+
+    @property
+    def stored_at(self) -> Path:
+        return self.data_dir / "app.env"
+
+    @property
+    def has_credentials(self) -> bool:
+        """Even some: whoever has set one does not want another App registered."""
+        return bool(self.app_id or self.private_key or self.private_key_file or self.webhook_secret)
+
+    def store(self, values: Mapping[str, str]) -> None:
+        """Whole or not at all, and for this user's eyes only. GitHub shows a key just once."""
+        lines = [f"{PREFIX}{name.upper()}={json.dumps(text)}\n" for name, text in values.items()]
+        descriptor, draft = tempfile.mkstemp(dir=self.data_dir)
+        with os.fdopen(descriptor, "w") as file:
+            file.writelines(lines)
+            file.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(self.stored_at)
 
     def require_credentials(self) -> None:
         given = {

@@ -33,6 +33,7 @@ class Installation:
     owner: str
     at: datetime
     suspended: bool = False
+    accepted: dict[str, str] | None = None  # its permissions, while it lags behind the App's
 
 
 @dataclass(eq=False)

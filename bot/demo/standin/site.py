@@ -34,6 +34,7 @@ class Site:
         self.lock = threading.RLock()
         self.credentials = Credentials(self.app_id, self.client_id)
         self.webhook_secret = secrets.token_hex(20)
+        self.webhook_url: str | None = None
         self.installations: dict[str, Installation] = {}  # by owner
         self.pending: list[Delivery] = []
         self.rate_limit = 5000  # requests an hour, for each installation

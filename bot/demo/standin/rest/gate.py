@@ -6,12 +6,22 @@ import time
 from dataclasses import dataclass, field
 
 from bot.demo.standin.records import Refusal
-from bot.demo.standin.rest import actions, apps, checks, commits, git, issues, oidc, pulls
+from bot.demo.standin.rest import (
+    actions,
+    apps,
+    checks,
+    commits,
+    git,
+    issues,
+    oidc,
+    pulls,
+    registration,
+)
 from bot.demo.standin.rest.routing import Call, Reply, Route, Routes
 
 _VERSION = "2022-11-28"
 # `commits` comes last, because its /commits/{ref} would match the longer paths of the others.
-_FAMILIES = (apps, oidc, actions, checks, git, issues, pulls, commits)
+_FAMILIES = (apps, registration, oidc, actions, checks, git, issues, pulls, commits)
 _ROUTES = Routes(route for family in _FAMILIES for route in family.routes)
 
 

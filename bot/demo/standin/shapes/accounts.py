@@ -89,7 +89,7 @@ def installation(site: Site, it: Installation) -> Json:
         "access_tokens_url": f"{site.url}/app/installations/{it.id}/access_tokens",
         "repositories_url": f"{site.url}/installation/repositories",
         "html_url": f"{site.web_url}/settings/installations/{it.id}",
-        "permissions": dict(site.permissions),
+        "permissions": dict(site.permissions if it.accepted is None else it.accepted),
         "events": list(site.events),
         "single_file_name": None,
         "suspended_at": stamp(it.at) if it.suspended else None,

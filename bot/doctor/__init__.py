@@ -1,0 +1,1 @@
+"""Compares the App's registration and a repository's files with what Flakewarden needs."""

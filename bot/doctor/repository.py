@@ -1,0 +1,151 @@
+"""A repository's policy and workflows."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from hashlib import sha256
+
+from bot.doctor.findings import Finding, ok, problem, warning
+from bot.doctor.workflows import FOLDER, Job, Workflow, read_workflow
+from checks.decisions import DECISIONS_PATH, read_decisions
+from checks.errors import BadInput
+from checks.leases import LEASES_PATH, read_leases
+from checks.policy import POLICY_PATH, Policy, read_policy
+from handlers.workflows import ARTIFACT_PREFIX
+
+Read = Callable[[str], bytes | None]
+
+_PULL_EVENTS = {"pull_request", "pull_request_target"}
+_AFTER_FAILURE = re.compile(r"always\(\)|!\s*cancelled\(\)")
+_AS_PRINTED = "as `flakewarden init` prints it"
+
+
+def examine_repository(read: Read, workflow_paths: Iterable[str]) -> list[Finding]:
+    found = list(_unreadable(read))
+    try:
+        policy = read_policy(read(POLICY_PATH))
+    except BadInput:
+        policy = Policy()
+    else:
+        found += _policy(policy, read)
+    workflows = {}
+    for path in sorted(workflow_paths):
+        if path.rpartition("/")[0] == FOLDER and path.endswith((".yml", ".yaml")):
+            try:
+                workflows[path] = read_workflow(path, read(path) or b"")
+            except BadInput as error:
+                message = f"{path} is not YAML, so it was not examined: {error}."
+                found.append(warning("workflow-unreadable", message, "Mend its syntax."))
+    runner = f"{FOLDER}/{policy.reproduce.workflow}"
+    found += _runner(runner, workflows.pop(runner, None))
+    return found + list(_test_workflows(workflows, policy))
+
+
+def _unreadable(read: Read) -> Iterator[Finding]:
+    readers = {POLICY_PATH: read_policy, LEASES_PATH: read_leases, DECISIONS_PATH: read_decisions}
+    for path, reader in readers.items():
+        try:
+            reader(read(path))
+        except BadInput as error:
+            mend = f"Mend {path}. Until then nothing in it counts, and the check fails."
+            yield problem("file-unreadable", f"{error}.", mend)
+
+
+def _policy(policy: Policy, read: Read) -> Iterator[Finding]:
+    if policy.mode == "observe":
+        yield warning(
+            "observing",
+            "The policy is in observe mode, so the check blocks nothing.",
+            f'When nothing is red, set `mode = "enforce"` in {POLICY_PATH}.',
+        )
+    else:
+        yield ok("policy", "The policy loads, and enforces the check.")
+    for shim in policy.shims:
+        content = read(shim.path)
+        if content is None or sha256(content).hexdigest() != shim.sha256:
+            state = "is not there" if content is None else "has another SHA-256"
+            message = f"The policy registers the shim {shim.path}, which {state}."
+            yield problem("shim-differs", message, f"Correct its entry in {POLICY_PATH}.")
+
+
+def _runner(path: str, workflow: Workflow | None) -> list[Finding]:
+    if workflow is None:
+        message = f"There is no {path}, so the App cannot reproduce a fix."
+        return [warning("runner-missing", message, "`flakewarden init` writes it.")]
+    jobs = [job for job in workflow.jobs if job.works]
+    needs = {
+        "a `workflow_dispatch` trigger with the input `job`": "job" in workflow.inputs,
+        "`inputs.job` in its `run-name`": "inputs.job" in workflow.run_name,
+        "a step that runs `flakewarden work`": bool(jobs),
+        "`id-token: write`": all(job.has_oidc for job in jobs),
+        "FLAKEWARDEN_URL in its environment": all(job.sets("FLAKEWARDEN_URL") for job in jobs),
+    }
+    return [
+        problem(
+            "runner-broken",
+            f"{path} lacks {need}, so no runner can claim a job.",
+            "Add that, as in the workflow that `flakewarden init` writes.",
+        )
+        for need, met in needs.items()
+        if not met
+    ] or [ok("runner", f"{path} can take the App's jobs.")]
+
+
+def _test_workflows(workflows: Mapping[str, Workflow], policy: Policy) -> Iterator[Finding]:
+    reporting = {}
+    for path, workflow in workflows.items():
+        jobs = [job for job in workflow.all_jobs(workflows) if job.reports]
+        if jobs and set(workflow.events) != {"workflow_call"}:
+            reporting[path] = [job for job in jobs if job.names_us] or jobs
+    if not reporting and policy.workflows != ():
+        yield problem(
+            "nothing-reports",
+            "No workflow runs `flakewarden run` or `upload`, so the App sees no test results.",
+            f"Add the CI step {_AS_PRINTED}. If another CI system reports, "
+            f"set `workflows = []` in {POLICY_PATH}.",
+        )
+    for name in policy.workflows or ():
+        if (path := f"{FOLDER}/{name.rpartition('/')[2]}") not in reporting:
+            state = "reports no tests" if path in workflows else "is not there"
+            message = f"The policy waits for the reports of {path}, which {state}."
+            yield problem("workflow-awaited", message, f"Correct `workflows` in {POLICY_PATH}.")
+    for path, jobs in reporting.items():
+        yield from list(_test_workflow(workflows[path], jobs)) or [
+            ok("reports", f"{path} reports its tests.")
+        ]
+    events = {event for path in reporting for event in workflows[path].events}
+    if reporting and not events & _PULL_EVENTS:
+        message = "No workflow reports on pull requests, so a new flake is seen only once merged."
+        yield warning("no-pull-request", message, "Add `pull_request:` under `on`.")
+    if reporting and "push" not in events:
+        message = "No workflow reports on a push, so the App lacks the default branch's test list."
+        yield warning("no-push", message, "Add `push:` under `on`, for the default branch.")
+
+
+def _test_workflow(workflow: Workflow, jobs: list[Job]) -> Iterator[Finding]:
+    on_pulls = not _PULL_EVENTS.isdisjoint(workflow.events)
+    for job in jobs:
+        where = f"The job `{job.name}` of {workflow.path}"
+        if not (job.uses_action or job.sets("FLAKEWARDEN_URL")):
+            message = f"{where} is not given FLAKEWARDEN_URL, so it cannot upload."
+            mend = "Add `FLAKEWARDEN_URL: ${{ vars.FLAKEWARDEN_URL }}` to the step's `env`."
+            yield problem("no-url", message, mend)
+        if not (job.has_oidc or job.sets("FLAKEWARDEN_TOKEN")):
+            message = f"{where} lacks `id-token: write`, so it cannot upload."
+            mend = "Give it `permissions: {contents: read, id-token: write}`."
+            yield problem("no-id-token", message, mend)
+        if not job.uses_action:
+            yield from _artifact_step(job, where)
+    if on_pulls and "merge_group" not in workflow.events:
+        message = f"{workflow.path} does not run on `merge_group`, so a merge queue gets no report."
+        yield warning("no-merge-group", message, "Add `merge_group:` under `on`.")
+
+
+def _artifact_step(job: Job, where: str) -> Iterator[Finding]:
+    lost = "results are lost for forks and Dependabot, and while the App is down"
+    condition = job.artifact_condition(ARTIFACT_PREFIX)
+    if condition is None:
+        message = f"{where} uploads no `{ARTIFACT_PREFIX}*` artifact, so {lost}."
+        yield warning("no-artifact", message, f"Add the last step {_AS_PRINTED}.")
+    elif not _AFTER_FAILURE.search(condition):
+        message = f"{where} does not always upload its artifact, so some {lost}."
+        yield warning("artifact-skipped", message, "Give that step `if: always()`.")

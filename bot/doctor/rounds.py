@@ -1,0 +1,98 @@
+"""Fetches what there is to examine: from GitHub, or with no App from a checkout."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import yaml
+
+from bot.doctor.findings import Examined, Finding, problem, warning
+from bot.doctor.registration import examine_app, examine_installation, examine_webhook
+from bot.doctor.repository import examine_repository
+from bot.doctor.workflows import FOLDER
+from bot.github.registry import Registration, Registry
+from bot.settings import Settings
+from bot.shipped import shipped
+from checks.errors import BadInput
+from checks.git import read_file
+from handlers.github import GitHubError, Refused, Repository
+
+
+def of_checkout(root: Path) -> Iterator[Examined]:
+    def read(path: str) -> bytes | None:
+        try:
+            return (root / path).read_bytes() if (root / path).is_file() else None
+        except OSError as error:
+            raise BadInput(f"cannot read {path}: {error.strerror}") from error
+
+    message = "No credentials are set here, so its registration was not examined."
+    mend = "Run `flakewarden doctor` where `serve` runs, too."
+    yield Examined("The App", [warning("no-credentials", message, mend)])
+    paths = [f"{FOLDER}/{path.name}" for path in (root / FOLDER).glob("*")]
+    yield Examined("This checkout", examine_repository(read, paths))
+
+
+def of_app(settings: Settings, names: Sequence[str]) -> Iterator[Examined]:
+    """With no names, every repository that the App is installed on."""
+    settings.require_credentials()
+    api = settings.github_api_url
+    with Registry(app_id=settings.app_id, private_key=settings.key(), api_url=api) as github:
+        try:
+            yield from _rounds(github, settings, names)
+        except GitHubError as error:
+            yield Examined("GitHub", [_no_answer(error, api)])
+
+
+def _rounds(github: Registry, settings: Settings, names: Sequence[str]) -> Iterator[Examined]:
+    manifest = yaml.safe_load(shipped("app.yml"))
+    app, installations = github.registration(settings.github_web_url), github.installations()
+    found = examine_app(app, manifest)
+    found.append(examine_webhook(app, github.webhook_url(), settings.public_url))
+    if not (settings.client_id and settings.client_secret):
+        found.append(_no_sign_in(app, settings))
+    if not installations:
+        found.append(_not_installed(app, "anywhere"))
+    yield Examined(f"The App {app.name}", found)
+    owners = {name.partition("/")[0].lower() for name in names}
+    for one in installations:
+        if not names or one.account.lower() in owners:
+            subject = f"Its installation on {one.account}"
+            yield Examined(subject, examine_installation(one, app, manifest))
+            for repository in () if names else github.installed(one.id):
+                yield Examined(repository.name, _repository(github, repository))
+    for name in names:
+        named = github.find(name)
+        yield Examined(name, _repository(github, named) if named else [_not_installed(app, "here")])
+
+
+def _repository(github: Registry, repository: Repository) -> list[Finding]:
+    git, branch = github.remote(repository), repository.default_branch
+    try:
+        if (tip := git.branch_tip(branch)) is None:
+            return [warning("empty", f"{branch} has no commit yet.", "Push one.")]
+        return examine_repository(partial(read_file, git, tip), git.files(tip, FOLDER))
+    except Refused as error:
+        message = f"The App cannot read it: {error}."
+        return [problem("unreadable", message, "Grant the permissions that are named above.")]
+
+
+def _not_installed(app: Registration, where: str) -> Finding:
+    message = f"The App is not installed {where}."
+    return problem("not-installed", message, f"Install it at {app.install_url}.")
+
+
+def _no_sign_in(app: Registration, settings: Settings) -> Finding:
+    return warning(
+        "no-sign-in",
+        "Nobody can sign in, so the pages of private repositories open only with a token.",
+        f"At {app.settings_url}, add the callback URL {settings.public_url}/signed-in and make a "
+        "client secret. Set FLAKEWARDEN_CLIENT_ID and FLAKEWARDEN_CLIENT_SECRET.",
+    )
+
+
+def _no_answer(error: GitHubError, api: str) -> Finding:
+    if isinstance(error, Refused) and error.status in (401, 404):
+        mend = "Check FLAKEWARDEN_APP_ID, the private key, and this machine's clock."
+        return problem("credentials", f"{api} does not accept the App: {error}.", mend)
+    mend = "Check FLAKEWARDEN_GITHUB_API_URL, and that this machine can reach it."
+    return problem("unreachable", f"The examination stopped at {api}: {error}.", mend)

@@ -1,0 +1,121 @@
+"""Reads Actions workflows for what `doctor` asks of them. Any shape of YAML is survived."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import yaml
+
+from checks.errors import BadInput
+
+FOLDER = ".github/workflows"
+
+_REPORTS = re.compile(r"""flakewarden["']?[\s\\]+(run|upload)\b""")
+_WORKS = re.compile(r"""flakewarden["']?[\s\\]+work\b""")
+
+
+def _table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    name: str
+    steps: tuple[dict[str, Any], ...]
+    permissions: object  # None: the repository's default, which never has id-token
+    variables: frozenset[str]  # the names that any of its steps is given
+    calls: str  # the reusable workflow that it stands for
+
+    @property
+    def uses_action(self) -> bool:
+        """Our composite action, which sets the address and keeps the artifact itself."""
+        return any("flakewarden" in _text(step.get("uses")).lower() for step in self.steps)
+
+    @property
+    def reports(self) -> bool:
+        """A job that is given the App's address may call `run` from a script or a Makefile."""
+        told = "FLAKEWARDEN_URL" in self.variables and not self.works
+        return self.uses_action or self._runs(_REPORTS) or told
+
+    @property
+    def names_us(self) -> bool:
+        return self.uses_action or self._runs(_REPORTS)
+
+    @property
+    def works(self) -> bool:
+        return self._runs(_WORKS)
+
+    @property
+    def has_oidc(self) -> bool:
+        return (
+            self.permissions == "write-all" or _table(self.permissions).get("id-token") == "write"
+        )
+
+    def sets(self, variable: str) -> bool:
+        return variable in self.variables or self._runs(re.compile(rf"\b{variable}="))
+
+    def artifact_condition(self, prefix: str) -> str | None:
+        """The `if` of the step that uploads an artifact of this name. None if there is no step."""
+        for step in self.steps:
+            name = _text(_table(step.get("with")).get("name"))
+            if "upload-artifact" in _text(step.get("uses")) and name.startswith(prefix):
+                return _text(step.get("if"))
+        return None
+
+    def _runs(self, pattern: re.Pattern[str]) -> bool:
+        return any(pattern.search(_text(step.get("run"))) for step in self.steps)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Workflow:
+    path: str
+    events: Mapping[str, Any]
+    run_name: str
+    jobs: tuple[Job, ...]
+
+    @property
+    def inputs(self) -> set[str]:
+        return set(_table(_table(self.events.get("workflow_dispatch")).get("inputs")))
+
+    def all_jobs(self, others: Mapping[str, "Workflow"]) -> Iterator[Job]:
+        """With those of local reusable workflows, which hold what their caller grants."""
+        for job in self.jobs:
+            called = others.get(job.calls.removeprefix("./"))
+            for inner in called.jobs if called else [job]:
+                granted = inner.permissions is not None and job.has_oidc
+                yield inner if granted else replace(inner, permissions=job.permissions)
+
+
+def read_workflow(path: str, content: bytes) -> Workflow:
+    try:
+        # This loader keeps every scalar a string, so that `on` does not become true.
+        document = _table(yaml.load(content, yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError) as error:
+        raise BadInput(" ".join(str(error).split())[:300]) from None
+    on = document.get("on")
+    names = on if isinstance(on, list) else [on]
+    return Workflow(
+        path=path,
+        events=_table(on) or dict.fromkeys(filter(None, map(_text, names))),
+        run_name=_text(document.get("run-name")),
+        jobs=tuple(
+            _job(name, _table(job), document) for name, job in _table(document.get("jobs")).items()
+        ),
+    )
+
+
+def _job(name: str, job: dict[str, Any], workflow: dict[str, Any]) -> Job:
+    steps = tuple(map(_table, job["steps"])) if isinstance(job.get("steps"), list) else ()
+    scopes = (workflow, job, *steps)
+    return Job(
+        name=name,
+        steps=steps,
+        permissions=job.get("permissions", workflow.get("permissions")),
+        variables=frozenset(variable for scope in scopes for variable in _table(scope.get("env"))),
+        calls=_text(job.get("uses")),
+    )
