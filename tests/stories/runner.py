@@ -1,0 +1,95 @@
+"""A runner that makes up its runs, for stories about what the App does with an attempt."""
+
+import uuid
+from dataclasses import replace
+
+from pydantic import TypeAdapter
+
+from checks.attempts import Attempt, Blobs, Evidence, Run, seal
+from checks.attempts.files import encode
+from checks.attempts.model import count_runs
+from checks.orders import LookOrder, LookReport
+from checks.policy import Policy
+from tests.stories.driver import FILE, TEST, failure
+
+FIX = {"cart.py": "def total(prices):\n    return sum(prices)\n"}
+
+
+def trailers(test=TEST, causes="cart.py"):
+    return f"Fix the total\n\nFlake-cause: {test} => {causes}\nFlake-mechanism: randomness"
+
+
+class Runner:
+    """Takes the newest job that the App has dispatched."""
+
+    def __init__(self, story, run=None):
+        self.story = story
+        self.run = run or story.repo.dispatched[-1]
+        self.job = self.run.inputs["job"]
+
+    def call(self, verb, body, as_run=None):
+        story = self.story
+        client = story.client((as_run or self.run).oidc_token(story.stage.url))
+        try:
+            return client.call("POST", f"/api/v1/repos/{story.repo.name}/jobs/{self.job}/{verb}", body)
+        finally:
+            story.settle()
+
+    def claim(self):
+        self.run.start()
+        self.order = TypeAdapter(LookOrder).validate_python(self.call("claim", {}))
+        return self
+
+    def attempt(self, failed=25, shows=None, fix="passed", **fields):
+        order = self.order
+        runs = order.conditions.runs or 50
+        bad, good = Evidence(output="F", failures=(shows or failure(order.test),)), Evidence(output=".")
+        evidence = {"failed": bad, "passed": good}
+        outcomes = [("parent", "failed")] * failed + [("parent", "passed")] * (runs - failed)
+        outcomes += [("fix", fix)] * runs if fix else []
+        made = tuple(Run(side=s, outcome=o, evidence=encode(evidence[o])[0]) for s, o in outcomes)
+        attempt = Attempt(
+            id=str(uuid.uuid4()),
+            job=self.job,
+            made_at=self.story.stage.clock.now,
+            test=order.test,
+            suite=order.suite,
+            parent=order.parent,
+            fix=order.fix,
+            causes=tuple(map(self._blobs, order.causes)),
+            test_file=self._blobs(FILE),
+            mechanism=order.mechanism,
+            conditions=order.conditions,
+            look=order.look,
+            planned=runs,
+            ended="finished",
+            runs=made,
+            counts=count_runs(made),
+        )
+        kept = {encode(one)[0]: one for one in evidence.values()}
+        digest, files = seal(replace(attempt, **fields), kept, Policy())
+        return LookReport(digest=digest, files={path: data.decode() for path, data in files.items()})
+
+    def finish(self, **attempt):
+        self.report = self.attempt(**attempt)
+        answer = self.call("report", self.report)
+        self.run.finish()
+        self.story.settle()
+        return answer
+
+    def _blobs(self, path):
+        store = self.story.repo.store
+        parent, fix = (store.files(c).get(path) for c in (self.order.parent, self.order.fix))
+        return Blobs(path=path, parent=parent and parent.id, fix=fix and fix.id)
+
+
+def propose_fix(story, files=FIX, message=None, **options):
+    pull = story.open_pr(files, trailers() if message is None else message, **options)
+    story.ci(pull)
+    return pull
+
+
+def accepted_fix(story, *arguments, **options):
+    pull = propose_fix(story, *arguments, **options)
+    assert Runner(story).claim().finish()["verdict"] == "accepted"
+    return pull

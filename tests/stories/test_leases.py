@@ -1,0 +1,246 @@
+"""A lease's life: proposed, approved, owned, warned of, renewed, expired, escalated."""
+
+import json
+
+import pytest
+
+from tests.stories.driver import FILE, LEASES, OTHER, POLICY, TEST, failure, lease_file, lease_row
+
+RED, OWNED = ("failure", "1 red"), ("neutral", "1 owned")
+LEASE = "/flake lease test_total the order of a set"
+
+
+@pytest.fixture
+def leased(begin):
+    story = begin(lease_file())
+    story.flake()
+    return story
+
+
+def test_a_live_lease_owns_the_test_and_forgives_its_job(leased):
+    assert leased.verdict() == OWNED
+    assert f"`{TEST}` is owned by `@author` through 2027-01-14" in leased.summary()
+    pull = leased.open_pr({"a.py": "a = 1\n"})
+    leased.ci(pull, TEST, OTHER)
+    assert [(one.test, one.owner) for one in leased.receipt.owned] == [(TEST, "@author")]
+    assert leased.verdict(pull) == OWNED
+
+
+def test_a_new_kind_of_failure_is_red_until_the_lease_covers_it(leased):
+    leased.push("main", {"a.py": "a = 1\n"})
+    run = leased.ci("main", failure(said="'price'", kind="KeyError"))
+    assert leased.receipt.owned == ()
+    assert leased.verdict() == RED
+    leased.ci(run)
+    assert "does not cover this new kind of failure: `KeyError in test_total`" in leased.summary()
+
+    leased.land(leased.ask(leased.issue(), "/flake lease test_total prices go missing too, PAY-8"))
+
+    assert leased.verdict() == OWNED
+    [row] = leased.leases()
+    assert row["locations"] == ["AssertionError in test_total", "KeyError in test_total"]
+    assert (row["expires_on"], row["renewals"]) == ("2027-01-14", 0)
+
+
+def test_a_command_gives_a_whole_row_an_issue_and_a_pull_request(begin):
+    story = begin({".github/CODEOWNERS": "tests/ @reviewer\n"})
+    story.flake()
+    blocked = story.docs_pr()
+    assert "Code owner: `@reviewer`" in story.summary(blocked)
+
+    pull = story.ask(blocked, LEASE)
+
+    [issue] = story.expiry_issues
+    assert story.repo.comments(blocked)[0].reactions == ["eyes"]
+    assert story.leases(pull) == [
+        {
+            "test_id": TEST,
+            "owner": "@reviewer",
+            "reason": f"the order of a set, #{issue.number}",
+            "expires_on": "2027-01-18",
+            "leased_on": "2027-01-04",
+            "failure_rate": {"in_ci": "1/3"},
+            "locations": ["AssertionError in test_total"],
+            "renewals": 0,
+        }
+    ]
+    assert story.verdict(pull) == ("failure", "1 red, 1 awaiting approval")
+    story.approve(pull)
+    assert story.verdict(pull) == OWNED
+    assert story.verdict(blocked) == RED
+    story.merge(pull)
+    assert story.verdict(blocked) == OWNED
+    assert story.expiry_issues == [issue]
+    assert (issue.open, issue.assignees) == (True, ["reviewer"])
+    assert pull.branch not in story.repo.tips
+
+
+def test_warning_renewal_expiry_and_escalation(story):
+    story.flake()
+    pull = story.docs_pr()
+    story.land(story.ask(pull, LEASE))
+    [issue] = story.expiry_issues
+    story.advance(days=10)
+    assert issue.title == f"Flaky test, leased until 2027-01-18: {TEST}"
+    assert "`@author` owns" in issue.body
+
+    story.advance(days=1)
+    assert issue.title == f"Lease ends on 2027-01-18: {TEST}"
+    assert issue.body.startswith("**@author, the lease")
+    assert "/flake renew <reason>" in issue.body
+    story.land(story.ask(issue, "/flake renew waiting for upstream"), by="reviewer")
+    assert [(r["expires_on"], r["renewals"]) for r in story.leases()] == [("2027-01-28", 1)]
+
+    story.advance(days=14)
+    assert story.verdict(pull) == story.verdict() == RED
+    assert "it expired on 2027-01-28" in story.summary(pull)
+    assert "the fix, or its deletion" in issue.body
+    again = story.ask(issue, "/flake renew still waiting")
+    assert "**Escalated:** the policy allows 1 renewal." in story.reply
+    story.approve(again, "reviewer")
+    assert "this needs a maintainer" in story.summary(again)
+    assert story.check(again).conclusion == "failure"
+    story.land(again)
+    assert story.verdict(pull) == OWNED
+    assert story.expiry_issues == [issue]
+    assert [one.author for one in issue.comments] == ["author", story.hub.bot] * 2
+
+
+@pytest.mark.parametrize(("blocking", "after"), [("repo", "failure"), ("affected", "neutral")])
+def test_expiry_comes_at_midnight_utc_and_never_blocks_the_repair(begin, blocking, after):
+    story = begin(lease_file() | {POLICY: f'blocking = "{blocking}"\n'})
+    story.flake()
+    docs = story.docs_pr()
+    story.advance(days=10, hours=14, minutes=50)  # 23:50 on its last day
+    assert story.verdict(docs) == OWNED
+    assert story.expiry_issues[0].title.startswith("Lease ends on 2027-01-14")
+    story.advance(minutes=11)
+    assert story.verdict(docs) == (after, "1 red")
+    repair = story.ask(story.expiry_issues[0], "/flake release")
+    assert story.verdict(repair) == ("neutral", "1 red")
+
+
+def test_a_month_of_downtime_is_caught_up_at_once(leased):
+    leased.advance(days=30)
+    assert leased.verdict() == RED
+    assert leased.expiry_issues[0].title == f"Lease expired: {TEST}"
+
+
+def test_its_issue_is_reopened_replaced_and_closed_with_the_lease(leased):
+    [issue] = leased.expiry_issues
+    leased.repo.close_issue(issue)
+    leased.settle()
+    assert issue.open
+
+    leased.repo.delete_issue(issue)
+    leased.settle()
+    [second] = leased.expiry_issues
+    assert second.assignees == ["author"]
+
+    leased.merge(leased.ask(second, "/flake release"))
+    assert not second.open
+    leased.ci()
+    assert leased.verdict() == RED
+
+
+@pytest.mark.parametrize("owner", ["@acme/payments", "@departed"])
+def test_an_owner_who_cannot_be_assigned_is_mentioned(begin, owner):
+    [issue] = begin(lease_file(lease_row(owner=owner))).expiry_issues
+    assert issue.assignees == []
+    assert issue.body.startswith(f"{owner} owns")
+
+
+def test_with_issues_off_the_check_warns_and_a_command_renews(begin):
+    story = begin(issues=False)
+    story.flake()
+    pull = story.docs_pr()
+    assert "Issues are switched off here" in story.comment(pull, LEASE)
+    story.land(story.ask(pull, f"{LEASE}, PAY-7"))
+    story.advance(days=12)
+    story.ci()
+    assert f"To renew it, comment `/flake lease {TEST} <reason>`" in story.summary()
+    story.land(story.ask(pull, f"{LEASE}, PAY-7"))
+    assert story.leases()[0]["renewals"] == 1
+
+
+def test_a_lease_has_one_issue_past_a_page_of_others_a_lost_reply_and_two_uploads(story):
+    for number in range(110):
+        story.repo.open_issue(f"Earlier {number}", author=story.hub.bot)
+    story.flake()
+    story.hub.fail(None, method="POST", path="/issues$", after=True)
+    story.repo.commit("main", lease_file())
+    run = story.start_ci()
+    story.upload(run, TEST, variant="linux")
+    story.upload(run, TEST, variant="windows")
+    run.finish()
+    story.stage.settle(strict=False)
+    for number in range(110):
+        story.repo.open_issue(f"Later {number}", author=story.hub.bot)
+    story.stage.service.engine.sweep(patient=False)
+    story.advance(minutes=1)
+    [issue] = [one for one in story.expiry_issues if TEST in one.title]
+    assert issue.assignees == ["author"]
+
+
+def test_a_lease_that_is_turned_down_takes_its_issue_along(story):
+    story.flake()
+    pull = story.ask(story.issue(), LEASE)
+    story.repo.close_pull(pull)
+    story.settle()
+    assert [issue.open for issue in story.expiry_issues] == [False]
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"owner": ""}, "it has no owner"),
+        ({"reason": "agent skip, PAY-7"}, "an agent's waiver"),
+        ({"reason": "flaky on CI"}, "names no ticket"),
+    ],
+)
+def test_an_invalid_lease_is_red_and_forgives_nothing(begin, fields, cause):
+    story = begin(lease_file(lease_row(**fields)))
+    story.ci("main", TEST)
+    assert story.receipt.owned == ()
+    assert story.verdict() == RED
+    assert cause in story.summary()
+
+
+def test_a_broken_file_never_reads_as_no_leases(leased):
+    text = leased.repo.read("main", LEASES)
+    leased.push("main", {LEASES: text.replace('"owner"', "'owner'")})
+    leased.ci()
+    assert leased.check().conclusion == "failure"
+    assert f"{LEASES}, line 5" in leased.summary().replace("\\", "")
+    assert leased.expiry_issues[0].open
+    assert "mend this file on main first" in leased.comment(leased.issue(), f"{LEASE}, PAY-7")
+
+    leased.land(leased.open_pr({LEASES: "\ufeff" + text.replace("\n", "\r\n")}))
+    assert leased.verdict() == OWNED
+
+
+def test_a_row_by_hand_that_lacks_its_rate_is_given_one_to_paste(story):
+    story.flake()
+    bare = {key: lease_row()[key] for key in ("test_id", "owner", "reason", "expires_on")}
+    pull = story.open_pr(lease_file(bare))
+    story.ci(pull)
+    story.approve(pull)
+    assert story.verdict(pull) == ("failure", "1 red, 1 refused")
+    pasted = story.summary(pull).split("```text\n")[1].split("\n```")[0]
+
+    story.push(pull.branch, lease_file(json.loads(pasted)))
+    story.ci(pull)
+    story.approve(pull)
+
+    assert story.verdict(pull) == OWNED
+    assert story.leases(pull)[0]["failure_rate"] == {"in_ci": "1/3"}
+
+
+def test_a_pull_request_can_lease_the_flake_that_it_brings(story):
+    pull = story.open_pr({FILE: "changed = True\n"})
+    story.flake(pull)
+    story.push(pull.branch, lease_file())
+    story.ci(pull, TEST)
+    assert story.receipt.owned == ()
+    story.approve(pull)
+    assert story.verdict(pull) == OWNED
