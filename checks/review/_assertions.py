@@ -26,10 +26,12 @@ class Assertion:
     slack: dict[str, float] = field(default_factory=dict)
     conditional: bool = False
     polled: bool = False
+    strings: frozenset[str] = frozenset()
 
 
 _ASSERTS = re.compile(
-    r"(?:\w+\.)*assert\w*(?:\.\w+)*|(?:chai\.)?expect(?:\.\w+)+|(?:\w+\.)+should(?:\.\w+)*"
+    r"(?:\w+\.)*assert\w*(?:\.\w+)*|(?:chai\.)?expect(?:\w*(?:\.\w+)+|[A-Z]\w*)"
+    r"|(?:\w+\.)+should(?:\.\w+)*"
     r"|[Rr]equire\.[A-Z]\w*|\w+\.Require\.\w+|(?:pytest\.)?(?:raises|warns)|(?:verify|Expect)(?:\.\w+)+"
     r"|t\.(?:is|not|ok|true|false|truthy|falsy|throws\w*|(?:deep|strict)?[eE]qual|same)"
 )
@@ -53,6 +55,7 @@ _LENIENT = re.compile(
 _UPPER, _LOWER = re.compile("less|below|most", re.I), re.compile("greater|above|least", re.I)
 _TOLERANCES = ("rel", "abs", "delta", "rtol", "atol", "rel_tol", "abs_tol")
 _CATCH_ALL = {"AssertionError", "Exception", "BaseException", "Throwable", "Error"}
+_GO_ERRORS = ("err", "fmt.Errorf", "errors.New")
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _NOT_A_SUBJECT = re.compile(
     r"self|this|t|pytest|expect|require|assert\w*|to[A-Z]\w*|to|be|not|screen"
@@ -69,12 +72,21 @@ def fails(code: Code) -> bool:
 
 def is_assertion(code: Code) -> bool:
     if code.kind not in ("call", "member"):
-        return code.kind == "assert"
+        return code.kind == "assert" or _returns_an_error(code)
     parent = code.parent
     if parent and parent.kind in ("call", "member") and parent.parts[0] is code:
         return False  # the chain goes on
     is_used = code.kind == "member" and (parent is None or parent.kind != "block")
     return not is_used and bool(_ASSERTS.fullmatch(code.name) or _FAILS.fullmatch(code.name))
+
+
+def _returns_an_error(code: Code) -> bool:
+    """How the callback of a Go polling helper says that its condition does not hold yet."""
+    if code.kind != "return" or [part.name in _GO_ERRORS for part in code.parts] != [True]:
+        return False
+    function = next((outer for outer in code.above() if outer.kind == "function"), None)
+    caller = function.parent if function else None
+    return caller is not None and any(argument.text == "t" for argument in caller.arguments[:1])
 
 
 def swallows_failure(attempt: Code) -> bool:
@@ -97,7 +109,8 @@ def assertions(body: Code) -> Iterator[Assertion]:
         path = [code, *code.above()]
         path = path[: path.index(body) + 1]
         if not _is_caught(path):
-            conditional = not fails(code) and any(outer.kind == "if" for outer in path)
+            is_guarded = fails(code) or code.kind == "return"  # its `if` is what it asserts
+            conditional = not is_guarded and any(outer.kind == "if" for outer in path)
             yield from (replace(each, conditional=conditional) for each in read)
 
 
@@ -113,10 +126,13 @@ def _is_caught(path: list[Code]) -> bool:
 def _read(code: Code) -> list[Assertion]:
     if code.kind == "assert":
         return _conditions(code.parts[0])
-    if fails(code):
+    if fails(code) or code.kind == "return":
         branch = code.parent.parent if code.parent else None
         if branch and branch.kind == "if" and branch.parts[1] is code.parent:
-            return _conditions(branch.parts[0], negated=True)
+            # Go's `if err := f(); err != nil` is about `f`.
+            first = "".join(part.spelling for part in branch.parts[2:] if part.kind == "assign")
+            asserted = _conditions(branch.parts[0], negated=True)
+            return [replace(each, spelling=first + each.spelling) for each in asserted]
         return [Assertion(code.line, "fail", frozenset({"fail"}), Strictness.EXACT)]
     matcher = code.last_name
     subjects = [a for link in code.chain for a in link.arguments if a.name != "t"]
@@ -180,7 +196,8 @@ def _whole(code: Code, strictness: Strictness) -> Assertion:
         slack |= _bound("digits", places.number)
     leaves = (each.text for each in inside if each.kind in ("name", "member", "string", "number"))
     words = frozenset(word for word in leaves if not _NOT_A_SUBJECT.fullmatch(word))
-    return Assertion(code.line, code.spelling, words, strictness, slack)
+    strings = frozenset(each.text for each in inside if each.kind == "string")
+    return Assertion(code.line, code.spelling, words, strictness, slack, strings=strings)
 
 
 def _matcher_slack(matcher: str, arguments: Sequence[Code]) -> dict[str, float]:

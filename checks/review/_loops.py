@@ -11,6 +11,7 @@ from checks.review._sleeps import pauses
 
 # Polling looks often and briefly. A handful of rounds is a handful of attempts.
 _MOST_ATTEMPTS = 10
+_EXITS = ("break", "return")
 _ATTEMPT = re.compile(r"attempt|retr(?:y|ies)|^(?:max_?)?tries$", re.IGNORECASE)
 _CLOCK = re.compile(r"now|time|monotonic|since|until|currentTimeMillis|nanoTime", re.IGNORECASE)
 
@@ -38,15 +39,16 @@ def loops_until_passing(outline: Outline) -> Iterator[Mark]:
 
 def _stops_early(body: Code) -> bool:
     """On success, that is: leaving from a catch is giving up."""
-    exits = (code for code in body.walk(not_into="function") if code.kind in ("break", "return"))
+    exits = (code for code in body.walk(not_into="function") if code.kind in _EXITS)
     return any(all(outer.kind != "catch" for outer in each.above()) for each in exits)
 
 
 def _tries_assertions(body: Code, waits: bool) -> bool:
     for attempt in (code for code in body.walk(not_into="function") if code.kind == "try"):
         tried = attempt.parts[0]
-        if not swallows_failure(attempt) or (waits and all(map(is_assertion, tried.parts))):
-            continue  # the latter only looks again, and repeats no action
+        repeats_an_action = any(not is_assertion(s) and s.kind not in _EXITS for s in tried.parts)
+        if not swallows_failure(attempt) or (waits and not repeats_an_action):
+            continue
         expects_them = any(code.text == "AssertionError" for code in attempt.walk())
         if expects_them or any(map(is_assertion, tried.walk())):
             return True

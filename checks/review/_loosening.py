@@ -18,20 +18,25 @@ def weakened(
     before: Sequence[Assertion], after: Sequence[Assertion]
 ) -> Iterator[tuple[int | None, str]]:
     """The line at the head, or None for one that is gone, and what happened."""
-    pairs, old, new = _pair(before, after)
+    pairs, old = _pair(before, after)
     for was, now in pairs:
         if how := _how_looser(was, now):
             yield now.line, f"this assertion {how}"
-    constants = [each for each in new if each.strictness == Strictness.NOTHING]
+    # One new poll may wait for what several assertions expected.
+    known = {each.spelling for each in before}
+    awaited = {s for now in after if now.polled and now.spelling not in known for s in now.strings}
     for was in old:
-        line = constants.pop(0).line if constants else None
-        yield line, f"the assertion that was on line {was.line} is gone, or its failure is caught"
+        if not was.strings or not was.strings <= awaited:
+            yield (
+                None,
+                f"the assertion that was on line {was.line} is gone, or its failure is caught",
+            )
 
 
 def _pair(
     before: Sequence[Assertion], after: Sequence[Assertion]
-) -> tuple[list[tuple[Assertion, Assertion]], list[Assertion], list[Assertion]]:
-    """Those spelled alike first, then those that share most of their names and values."""
+) -> tuple[list[tuple[Assertion, Assertion]], list[Assertion]]:
+    """Those spelled alike first, then those that share most words. Also gives the old ones left."""
     waiting: dict[str, list[Assertion]] = {}
     for now in after:
         waiting.setdefault(now.spelling, []).append(now)
@@ -43,7 +48,7 @@ def _pair(
             old.append(was)
     new = [now for same in waiting.values() for now in same]
     if len(old) * len(new) > _MOST_PAIRS:
-        return pairs, old, new
+        return pairs, old
     ranked = sorted(
         (-len(was.words & now.words) / len(was.words | now.words), i, j)
         for i, was in enumerate(old)
@@ -54,7 +59,7 @@ def _pair(
     for _, i, j in ranked:
         if i in left and j in right:
             pairs.append((left.pop(i), right.pop(j)))
-    return pairs, list(left.values()), list(right.values())
+    return pairs, list(left.values())
 
 
 def _how_looser(was: Assertion, now: Assertion) -> str | None:

@@ -7,6 +7,8 @@ from enum import StrEnum
 
 from checks.claims import Move
 
+MAX_MARKS = 1_000  # in one file
+
 
 class Rule(StrEnum):
     RETRY = "retry"

@@ -42,6 +42,7 @@ class Outline:
         self.module = module
         self.code = list(module.walk())
         self.calls = [code for code in self.code if code.kind == "call"]
+        self._found: dict[KnownTest, Definition | None] = {}
         self.definitions: dict[Code, Definition] = {}
         for code in self.code:
             if code.kind in ("call", "function", "class") and (found := self._definition(code)):
@@ -86,6 +87,11 @@ class Outline:
         return definition is not None and definition.is_case
 
     def find(self, test: KnownTest) -> Definition | None:
+        if test not in self._found:
+            self._found[test] = self._find(test)
+        return self._found[test]
+
+    def _find(self, test: KnownTest) -> Definition | None:
         cases = [each for each in self.definitions.values() if each.is_case]
         for title in self._titles(test):
             named = [case for case in cases if fnmatchcase(title, self._title(case))]

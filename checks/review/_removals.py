@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from checks.conditions import unsafe_removals
 from checks.review._code import Code
-from checks.review._model import Mark, Rule
+from checks.review._model import MAX_MARKS, Mark, Rule
 from checks.review._outline import Outline
 from checks.review._shell import without_comments
+from checks.semantic.syntax import TooLarge
 
 _RUNS_A_COMMAND = re.compile(
     r"(?:exec|execFile|spawn|execa|execaCommand)(?:Sync)?|system|popen|Popen|run|call|check_call"
@@ -16,11 +17,14 @@ _RUNS_A_COMMAND = re.compile(
 _OWN_FOLDER = re.compile(
     r"mkdtemp(?:Sync)?|tmp_path\w*|(?i:temp(?:orary)?dir(?:ectory)?)|createTemp\w+"
 )
+_RM = re.compile(r"\brm\b")
 _HOME = ("homedir", "home", "HOME", "UserHomeDir", "user.home")
 _JOINED = ("template", "array", "binary")
 
 
 def removals(script: str, line: int = 1, *, certain: bool = True) -> Iterator[Mark]:
+    if len(_RM.findall(script)) > MAX_MARKS:  # the lint looks back through the text for each
+        raise TooLarge(f"over {MAX_MARKS:,} `rm` commands")
     for removal in unsafe_removals(without_comments(script)):
         what = f"`rm -r` on {removal.target}"
         yield Mark(Rule.UNSAFE_REMOVAL, line + removal.line - 1, what, certain=certain)
@@ -28,7 +32,7 @@ def removals(script: str, line: int = 1, *, certain: bool = True) -> Iterator[Ma
 
 def removals_in_strings(outline: Outline) -> Iterator[Mark]:
     """A string that no call runs may be a test's data, so it is only listed."""
-    strings = [c for c in outline.code if c.kind == "string" and re.search(r"\brm(?:\s|$)", c.text)]
+    strings = [c for c in outline.code if c.kind == "string" and _RM.search(c.text)]
     values = {c.text: c.parts[0] for c in outline.code if c.kind == "assign"} if strings else {}
     for command in dict.fromkeys(map(_whole_command, strings)):
         call = command if command.kind == "call" else command.parent

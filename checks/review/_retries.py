@@ -78,7 +78,8 @@ def _called(outline: Outline) -> Iterator[tuple[Code, str, float]]:
                 options = outline.resolved(argument)
                 value = options.option("retry", "retries") if options.kind == "object" else None
                 if value and value.parent:
-                    yield argument, f"the option `{value.parent.text}`", _count(value, outline)
+                    place = value.parent if options is argument else argument
+                    yield place, f"the option `{value.parent.text}`", _count(value, outline)
 
 
 def _count_of(call: Code, outline: Outline, default: float = math.inf) -> float:

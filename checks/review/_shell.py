@@ -10,7 +10,7 @@ from checks.review._model import Mark, Rule
 
 _TOKEN = re.compile(
     r"""(?P<comment>\#.*)|(?P<end>\|\||&&|[;\n|{}()](?![^\s;|&()])|[;\n|()])|[ \t]+|\\\n"""
-    r"""|(?P<word>(?:\$\{\{.*?\}\}|\$\([^()\n]*+\)|"(?:[^"\\]|\\.|\\\n)*+"|'[^']*+'|\\.|&(?!&)"""
+    r"""|(?P<word>(?:\$\{\{[^{}\n]*+\}\}|\$\([^()\n]*+\)|"(?:[^"\\]|\\.|\\\n)*+"|'[^']*+'|\\.|&(?!&)"""
     r"|[^\s;|&()\\])++)"
 )
 _RUNS_TESTS = re.compile(
@@ -108,7 +108,8 @@ def _repeats(commands: list[_Command]) -> Iterator[Mark]:
         if first.end == "||" and first.runner and first.runner == second.runner:
             yield Mark(Rule.RETRY, second.line, "running the tests again after `||`")
     for command in commands:
-        if re.match(r"\S*retry\S* ", command.text.partition("=")[0]) and command.runner:
+        program = command.text.partition(" ")[0]
+        if "retry" in program and "=" not in program and runs_tests(command.text[len(program) :]):
             yield Mark(Rule.RETRY, command.line, "a retry wrapper round the tests")
         elif command.text.startswith("gh run rerun"):
             yield Mark(Rule.RETRY, command.line, "`gh run rerun`")

@@ -163,6 +163,8 @@ UNREADABLE = {
     PY: "def test_a(:",
     JS: "x = " + "[" * 2000 + "]" * 2000,
     GO: "\n" * 500_001,
+    "many.sh": "rm -r $a\n" * 1001,
+    "Makefile": "pytest --reruns 1\n" * 1001,
     "package.json": "{",
     "pom.xml": "<a>",
     "tox.ini": "a = 1",
