@@ -1,6 +1,6 @@
 """From an event to its handler."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -31,31 +31,18 @@ class Router:
     ledger: Ledger
     clock: Callable[[], datetime]
 
-    def handle(self, event: Event) -> list[Event]:
-        """May run more than once, and in any order. Returns the events that follow from it."""
+    def handle(self, event: Event) -> Iterator[Event]:
+        """May run more than once, and in any order. Store each event that follows as it comes."""
         if isinstance(event, events.InstallationChanged):
-            return list(map(_time_passed, self._read_installation(event.installation)))
-        known = self.ledger.repository(event.repository)
-        if not known or known.installation != event.installation:
-            self._read_installation(event.installation)
-        elif isinstance(event, events.RepositoryChanged):
-            self._read_repository(known)
-        if not (repository := self.ledger.repository(event.repository)):
-            return []
-        warden, here = self.warden(repository), where(repository)
-        following: list[Event] = []
-        if isinstance(event, events.TimePassed):
-            following += [events.PullChanged(**here, number=n) for n in upkeep.on_time(warden)]
-        elif isinstance(event, events.ChecksDue):
-            warden.calendar = replace(warden.calendar, summoned=False)
-            publishing.work_agenda(warden)
-        elif isinstance(event, events.RepositoryChanged):
-            branches.advance(warden, repository.default_branch)
-        else:
-            _HANDLERS[type(event)](warden, event)
-        if _summon(warden, event):
-            following.append(events.ChecksDue(**here))
-        return following
+            yield from map(_time_passed, self._read_installation(event.installation))
+        elif repository := self._repository_of(event):
+            try:
+                yield from _act(self.warden(repository), event)
+            except Refused:
+                # It may have been moved, removed or suspended, and the news be late or lost.
+                self._read_repository(repository)
+                if self.ledger.repository(repository.id):
+                    raise
 
     def due(self) -> list[Event]:
         """For the timer."""
@@ -74,17 +61,28 @@ class Router:
             self.ledger.remember(repository)
         return repository
 
+    def _repository_of(self, event: events.InRepository) -> Repository | None:
+        known = self.ledger.repository(event.repository)
+        if not known or known.installation != event.installation:
+            self._read_installation(event.installation)
+        elif isinstance(event, events.RepositoryChanged) or (
+            isinstance(event, events.TimePassed) and upkeep.is_new_day(self.warden(known))
+        ):
+            self._read_repository(known)
+        else:
+            return known
+        return self.ledger.repository(event.repository)
+
     def _read_installation(self, installation: int) -> list[Repository]:
+        # In this order: what another job adds meanwhile is not among those that have left.
+        known = {one.id for one in self.ledger.repositories() if one.installation == installation}
         reached = list(self.github.installed(installation))
         for repository in reached:
-            was_away = self.ledger.repository(repository.id) is None
             self.ledger.remember(repository)
-            if was_away:  # so that today's upkeep reads what it has missed
-                warden = self.warden(repository)
-                warden.calendar = replace(warden.calendar, tended_on=None)
-        for known in self.ledger.repositories():
-            if known.installation == installation and known not in reached:
-                self.ledger.set_aside(known.id)
+        for id in known - {repository.id for repository in reached}:
+            if (left := self.ledger.repository(id)) and left.installation == installation:
+                upkeep.start_over(self.warden(left))
+                self.ledger.set_aside(id)
         return reached
 
     def _read_repository(self, known: Repository) -> None:
@@ -94,14 +92,24 @@ class Router:
             self._read_installation(known.installation)
 
 
-def _summon(warden: Warden, event: Event) -> bool:
-    """However many events put checks on the agenda, one job waits to work through it."""
-    if not warden.calendar.summoned or isinstance(event, events.TimePassed):  # it may be lost
-        due = warden.book.agenda.next(warden.now) is not None
-        if due != warden.calendar.summoned:
+def _act(warden: Warden, event: events.InRepository) -> Iterator[Event]:
+    here = where(warden.repository)
+    if isinstance(event, events.TimePassed):
+        yield from (events.PullChanged(**here, number=n) for n in upkeep.on_time(warden))
+    elif isinstance(event, events.ChecksDue):
+        warden.calendar = replace(warden.calendar, summoned=False)
+        publishing.work_agenda(warden)
+    elif isinstance(event, events.RepositoryChanged):
+        branches.advance(warden, warden.repository.default_branch)
+    else:
+        _HANDLERS[type(event)](warden, event)
+    # However many events put checks on the agenda, one job waits to work through it.
+    summoned = warden.calendar.summoned
+    if not summoned or isinstance(event, events.TimePassed):  # that job may have been dropped
+        if due := warden.book.agenda.next(warden.now) is not None:
+            yield events.ChecksDue(**here)
+        if due != summoned:
             warden.calendar = replace(warden.calendar, summoned=due)
-        return due
-    return False
 
 
 def where(repository: Repository) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """What is due because time has passed. It looks at the date, so it catches up after downtime."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 
 from handlers import dispatching
 from handlers.branches import advance
 from handlers.expiry import judge_lease_pulls_soon
+from handlers.records import Calendar
 from handlers.warden import Warden
 
 _HEADS_KEPT = timedelta(days=35)  # GitHub allows a re-run for 30
@@ -14,7 +16,7 @@ _HEADS_KEPT = timedelta(days=35)  # GitHub allows a re-run for 30
 def is_due(warden: Warden) -> bool:
     """Reads only the ledger."""
     return (
-        warden.calendar.tended_on != warden.today
+        is_new_day(warden)
         or warden.book.agenda.next(warden.now) is not None
         or any(
             dispatch.is_to_send(warden.now) or dispatch.at(warden.now) != dispatch
@@ -23,11 +25,20 @@ def is_due(warden: Warden) -> bool:
     )
 
 
-def on_time(warden: Warden) -> set[int]:
-    """Returns the pull requests that have changed without our hearing of it."""
+def is_new_day(warden: Warden) -> bool:
+    return warden.calendar.tended_on != warden.today
+
+
+def start_over(warden: Warden) -> None:
+    """The next upkeep reads everything from GitHub again, even today."""
+    warden.book.shelf(Calendar).change("", lambda calendar: replace(calendar, tended_on=None))
+
+
+def on_time(warden: Warden) -> Iterator[int]:
+    """Yields the pull requests that have changed without our hearing of it."""
     dispatching.watch(warden)
-    if warden.calendar.tended_on == warden.today:
-        return set()
+    if not is_new_day(warden):
+        return
     for branch in {warden.repository.default_branch, *(tip.branch for tip in warden.tips.all())}:
         advance(warden, branch)
     known = {state.pull.number: state.pull for state in warden.open_pulls()}
@@ -43,8 +54,8 @@ def on_time(warden: Warden) -> set[int]:
     warden.judge_branches_soon()
     judge_lease_pulls_soon(warden)
     _compact(warden)
+    yield from (n for n in sorted({*known, *present}) if known.get(n) != present.get(n))
     warden.calendar = replace(warden.calendar, tended_on=warden.today)
-    return {number for number in {*known, *present} if known.get(number) != present.get(number)}
 
 
 def _compact(warden: Warden) -> None:

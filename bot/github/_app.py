@@ -2,7 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Self
 
 import jwt
@@ -15,6 +17,7 @@ from bot.github._api import Api, Connection
 from bot.github._cache import Cache
 from bot.github._credentials import Credential
 from bot.github._objects import REPO
+from bot.github._pacing import PacedApi
 from bot.github._remote import GitHubRemote, Identity
 from bot.github._transport import Transport
 from checks.errors import BadInput
@@ -25,6 +28,18 @@ _TOKEN_SECONDS = 55 * 60  # of sixty
 _INSTALLATIONS = 10_000
 _ETAG_BYTES = 32 * 2**20
 _OBJECT_BYTES = 128 * 2**20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delivery:
+    """One try at delivering a webhook."""
+
+    id: int
+    guid: str  # the same for every try
+    event: str
+    at: datetime
+    status: int  # the receiver's answer, if there was one
+    again: bool
 
 
 class GitHubApp:
@@ -50,6 +65,7 @@ class GitHubApp:
             raise BadInput("the App's private key is not an RSA private key in PEM form") from None
         self._connection = Connection(base, Transport(timeout), Cache(_ETAG_BYTES), clock, wait)
         self._api = Api(self._connection, signed)
+        self._paced = PacedApi(self._connection, signed)  # a token never waits behind these
         self._objects = Cache(_OBJECT_BYTES)
         self._lock = threading.Lock()
         self._installations: LRUCache[int, Api] = LRUCache(_INSTALLATIONS)
@@ -93,6 +109,23 @@ class GitHubApp:
         api = self._as(repository.installation)
         return GitHubRemote(api, repository, self._objects, self._identity)
 
+    def deliveries(self, since: datetime) -> Iterator[Delivery]:
+        """Newest first. Unfiltered, as GitHub may not count a time-out as a failure."""
+        for item in self._paced.pages("/app/hook/deliveries", {}):
+            if (at := datetime.fromisoformat(item["delivered_at"])) < since:
+                return
+            yield Delivery(
+                id=item["id"],
+                guid=item["guid"],
+                event=item["event"],
+                at=at,
+                status=item["status_code"],
+                again=item["redelivery"],
+            )
+
+    def redeliver(self, delivery: int) -> None:
+        self._paced.write("POST", "/app/hook/deliveries/{id}/attempts", {"id": delivery})
+
     def _identity(self) -> Identity:
         # The id that we were given may be the client id, which check runs do not carry.
         if self._known_as is None:
@@ -108,7 +141,7 @@ class GitHubApp:
         with self._lock:
             if installation not in self._installations:
                 token = Credential(mint, _TOKEN_SECONDS, self._connection.clock)
-                self._installations[installation] = Api(self._connection, token)
+                self._installations[installation] = PacedApi(self._connection, token)
             return self._installations[installation]
 
 

@@ -55,7 +55,10 @@ class Book:
         return found
 
     def keep_attempt(self, digest: str, files: Mapping[str, bytes]) -> None:
-        rows = [{"attempt": digest, "path": path, "content": data} for path, data in files.items()]
+        rows = [
+            {"attempt": digest, "path_key": path, "path": path, "content": data}
+            for path, data in files.items()
+        ]
         self._store.insert(attempt_files, rows)
 
     def attempt_files(self, digest: str) -> dict[str, bytes]:

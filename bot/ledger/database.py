@@ -10,19 +10,61 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
+from sqlalchemy.dialects import postgresql, sqlite
 
 from bot.ledger import tables
 from checks.errors import BadInput
 
 _Item = TypeVar("_Item")
 _VALUES_A_QUERY = 5000
+_MIGRATION_LOCK = 0x666C6B77_6D696772
+_LOCK = (
+    sa.select(tables.repositories.c.id)
+    .where(tables.repositories.c.id == sa.bindparam("id"))
+    .with_for_update()
+)
+_POSTGRESQL = ("postgres", "postgresql", "postgresql+psycopg")
+# Each side gives up on a silent peer within half a minute, which frees a lost host's locks.
+_CLIENT_PATIENCE = {
+    "connect_timeout": "5",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "25000",
+}
+_SERVER_PATIENCE = """
+    SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
+    SET tcp_user_timeout = 25000; SET idle_session_timeout = 0
+"""
 
 
-def connect(url: str, *, pool_size: int = 8) -> sa.Engine:
-    engine = sa.create_engine(url, pool_size=pool_size, max_overflow=0, hide_parameters=True)
-    if engine.dialect.name == "sqlite":
+def connect(url: str, *, queue: bool = False) -> sa.Engine:
+    """The ledger's writes need `transaction`. DBOS, which has the queue, begins its own."""
+    try:
+        address = sa.make_url(url)
+    except (sa.exc.ArgumentError, ValueError):
+        address = sa.URL.create("unreadable")
+    options: dict[str, Any] = {"pool_size": 8, "max_overflow": 0, "hide_parameters": True}
+    if address.drivername == "sqlite" and address.database not in (None, "", ":memory:"):
+        engine = sa.create_engine(address, **options | ({"pool_size": 2} if queue else {}))
         sa.event.listen(engine, "connect", _make_durable)
+    elif address.drivername in _POSTGRESQL:
+        query = {"application_name": "flakewarden", **_CLIENT_PATIENCE, **address.query}
+        address = address.set(drivername="postgresql+psycopg", query=query)
+        if not queue:  # a read is then one round trip, not three
+            options |= {"isolation_level": "AUTOCOMMIT"}
+        engine = sa.create_engine(address, **options)
+        sa.event.listen(engine, "connect", _set_patience)
+    else:
+        raise BadInput(
+            "FLAKEWARDEN_DATABASE_URL should read postgresql://USER:PASSWORD@HOST/DATABASE"
+        )
     return engine
+
+
+def _set_patience(connection: Any, _record: object) -> None:
+    connection.execute(_SERVER_PATIENCE)
+    connection.commit()
 
 
 def _make_durable(connection: Any, _record: object) -> None:
@@ -34,10 +76,17 @@ def _make_durable(connection: Any, _record: object) -> None:
 @contextmanager
 def transaction(engine: sa.Engine) -> Iterator[sa.Connection]:
     with engine.begin() as connection:
-        if engine.dialect.name == "sqlite":
-            # The driver would begin only at the first write, after what was read to decide on it.
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        # SQLite's driver would begin only at the first write, after what was read to decide on it.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if engine.name == "sqlite" else "BEGIN")
         yield connection
+
+
+def upsert(connection: sa.Connection, table: sa.Table, row: dict[str, Any]) -> None:
+    insert = sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert
+    key = list(table.primary_key)
+    connection.execute(
+        insert(table).values(row).on_conflict_do_update(index_elements=key, set_=row)
+    )
 
 
 def migrate(engine: sa.Engine) -> None:
@@ -45,12 +94,15 @@ def migrate(engine: sa.Engine) -> None:
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")))
     try:
         with transaction(engine) as connection:
+            if engine.name == "postgresql":  # replicas start together
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
     except CommandError as error:
         raise BadInput(f"the ledger was written by a newer Flakewarden: {error}") from error
     except sa.exc.DBAPIError as error:
-        raise BadInput(f"cannot open the ledger at {engine.url}: {error.orig}") from error
+        where, cause = engine.url.set(query={}), str(error.orig).partition("\n")[0]
+        raise BadInput(f"cannot open the ledger at {where}: {cause}") from error
 
 
 def batches(items: Sequence[_Item]) -> Iterator[Sequence[_Item]]:
@@ -91,6 +143,6 @@ class Store:
             yield self
             return
         with transaction(self.engine) as connection:
-            row = tables.repositories.c.id == self.repository
-            connection.execute(sa.select(tables.repositories.c.id).where(row).with_for_update())
+            if self.engine.name == "postgresql":  # on SQLite, a transaction has the whole file
+                connection.execute(_LOCK, {"id": self.repository})
             yield replace(self, held=connection)

@@ -110,7 +110,9 @@ def sign_again(engine: sa.Engine) -> None:
     older = sa.select(failures.c.number, *_AS_REPORTED).where(failures.c.masking < MASKING)
     while True:
         with transaction(engine) as connection:
-            if not (rows := connection.execute(older.limit(1000)).all()):
+            if not (
+                rows := connection.execute(older.order_by(failures.c.number).limit(1000)).all()
+            ):
                 return
             for row in rows:
                 values = row._asdict()

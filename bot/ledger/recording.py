@@ -77,6 +77,7 @@ def _insert_run(store: Store, upload: Upload, key: str, *, fork: bool, now: date
         "tree": run.tree,
         "lane": run.lane,
         "suite": run.suite,
+        "suite_key": run.suite,
         "variant": run.variant,
         "inventory": inventories.save(store, executed.union(upload.skipped)),
         "skipped": inventories.save(store, set(upload.skipped) - executed),
@@ -121,7 +122,7 @@ def _pair(store: Store, run: Run) -> set[str]:
 
 def _source(run: Run) -> str:
     """Two passes from one source have one scope, so the second adds nothing."""
-    return f"{run.lane} {run.origin.head}"
+    return sha256(f"{run.lane} {run.origin.head}".encode()).hexdigest()[:32]
 
 
 def _known_passes(store: Store, numbers: Iterable[int]) -> list[tuple[int, str]]:

@@ -47,7 +47,8 @@ class Runs:
         return next((run.id for run in self.where(newest=1)), 0)
 
     def suites(self) -> list[str]:
-        query = sa.select(runs.c.suite).where(self._store.owns(runs)).distinct()
+        each = sa.select(sa.func.max(runs.c.id)).where(self._store.owns(runs))
+        query = sa.select(runs.c.suite).where(runs.c.id.in_(each.group_by(runs.c.suite_key)))
         return sorted(row.suite for row in self._store.read(query))
 
     def latest_whole(self, suite: str, branch: str) -> list[Run]:
@@ -96,7 +97,7 @@ class Runs:
 
 
 def _compact(store: Store, suite: str, kept: int, heads: Collection[str]) -> int:
-    ours = store.owns(runs) & (runs.c.suite == suite)
+    ours = store.owns(runs) & (runs.c.suite_key == suite)
     newest = sa.select(runs.c.id).where(ours).order_by(runs.c.id.desc()).limit(kept)
     spare = sa.select(runs.c.id, runs.c.head).where(
         ours,

@@ -57,5 +57,6 @@ class Shelf(Generic[Kept]):
         self._store.write(records.delete().where(self._ours, records.c.key == str(key)))
 
     def _where(self, condition: sa.ColumnElement[bool]) -> list[Kept]:
-        query = sa.select(records.c.value).where(self._ours, condition).order_by(records.c.key)
-        return [_adapter(self._kind).validate_json(row.value) for row in self._store.read(query)]
+        query = sa.select(records.c.key, records.c.value).where(self._ours, condition)
+        rows = sorted(self._store.read(query))  # here, since PostgreSQL sorts by its locale
+        return [_adapter(self._kind).validate_json(row.value) for row in rows]

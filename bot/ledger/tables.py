@@ -2,6 +2,8 @@
 
 import sqlalchemy as sa
 
+from bot.ledger.text import Key, Words
+
 metadata = sa.MetaData()
 
 # SQLite numbers rows only in a column that is declared INTEGER.
@@ -15,7 +17,11 @@ def _repository(*, primary_key: bool = False) -> sa.Column[int]:
 
 
 def _text(name: str, *, primary_key: bool = False) -> sa.Column[str]:
-    return sa.Column(name, sa.Text, primary_key=primary_key, nullable=False)
+    return sa.Column(name, Words, primary_key=primary_key, nullable=False)
+
+
+def _key(name: str, *, primary_key: bool = False) -> sa.Column[str]:
+    return sa.Column(name, Key, primary_key=primary_key, nullable=False)
 
 
 repositories = sa.Table(
@@ -28,6 +34,14 @@ repositories = sa.Table(
     _text("url"),
     sa.Column("private", sa.Boolean, nullable=False),
     sa.Column("installed", sa.Boolean, nullable=False),
+)
+
+# Moments that concern the whole App.
+marks = sa.Table(
+    "marks",
+    metadata,
+    _text("name", primary_key=True),
+    sa.Column("at", sa.BigInteger, nullable=False),
 )
 
 tokens = sa.Table(
@@ -56,8 +70,9 @@ runs = sa.Table(
     _text("key"),
     _text("head"),
     _text("tree"),
-    _text("lane"),
+    _key("lane"),
     _text("suite"),
+    _key("suite_key"),
     _text("variant"),
     _text("inventory"),
     _text("skipped"),
@@ -66,7 +81,7 @@ runs = sa.Table(
     sa.Index("runs_by_head", "repository", "head"),
     sa.Index("runs_by_tree", "repository", "tree"),
     sa.Index("runs_by_lane", "repository", "lane", "id"),
-    sa.Index("runs_by_suite", "repository", "suite", "id"),
+    sa.Index("runs_by_suite", "repository", "suite_key", "id"),
     sqlite_autoincrement=True,
 )
 
@@ -78,8 +93,8 @@ failures = sa.Table(
     sa.Column("run", _Id, sa.ForeignKey("runs.id"), nullable=False),
     _text("id"),
     _text("test"),
-    _text("function"),  # the test without its parameters
-    sa.Column("file", sa.Text),
+    _key("function"),  # the test without its parameters
+    sa.Column("file", Words),
     sa.Column("blob", sa.Text),
     sa.Column("line", sa.Integer),
     _text("type"),
@@ -93,7 +108,7 @@ failures = sa.Table(
     _text("headline"),
     sa.Column("has_text", sa.Boolean, nullable=False),
     # Its run's lane, until the test is seen to pass again.
-    sa.Column("open_in", sa.Text),
+    sa.Column("open_in", Key),
     # Set when it went away with no fix in sight; `base` is what its pull request stood on.
     sa.Column("went_away", _Id, sa.ForeignKey("runs.id")),
     sa.Column("base", sa.Text),
@@ -109,7 +124,7 @@ passes = sa.Table(
     "passes",
     metadata,
     sa.Column("failure", _Id, sa.ForeignKey("failures.number"), primary_key=True),
-    _text("source", primary_key=True),
+    _text("source", primary_key=True),  # a digest
     sa.Column("run", _Id, sa.ForeignKey("runs.id"), nullable=False),
     sa.Index("passes_by_run", "run"),
 )
@@ -119,8 +134,10 @@ tallies = sa.Table(
     "tallies",
     metadata,
     _repository(primary_key=True),
-    _text("suite", primary_key=True),
-    _text("test", primary_key=True),
+    _key("suite_key", primary_key=True),
+    _key("test_key", primary_key=True),
+    _text("suite"),
+    _text("test"),
     sa.Column("runs", sa.Integer, nullable=False),
     sa.Column("failed", sa.Integer, nullable=False),
 )
@@ -151,8 +168,8 @@ records = sa.Table(
     metadata,
     _repository(primary_key=True),
     _text("shelf", primary_key=True),
-    _text("key", primary_key=True),
-    _text("tag"),
+    _key("key", primary_key=True),
+    _key("tag"),
     _text("value"),
     sa.Index("records_by_tag", "repository", "shelf", "tag"),
 )
@@ -163,6 +180,7 @@ attempt_files = sa.Table(
     metadata,
     _repository(primary_key=True),
     _text("attempt", primary_key=True),
-    _text("path", primary_key=True),
+    _key("path_key", primary_key=True),
+    _text("path"),
     sa.Column("content", sa.LargeBinary, nullable=False),
 )

@@ -17,7 +17,7 @@ def count(store: Store, run: Run, *, failing: Set[str]) -> None:
     if not (watched := _watched(store, run.suite)):
         return
     results = Runs(store).results(run)
-    which = (tallies.c.suite == run.suite) & (tallies.c.test == sa.bindparam("name"))
+    which = (tallies.c.suite_key == run.suite) & (tallies.c.test_key == sa.bindparam("name"))
     more = {"runs": tallies.c.runs + 1, "failed": tallies.c.failed + sa.bindparam("more")}
     store.write(
         tallies.update().where(store.owns(tallies), which).values(more),
@@ -29,18 +29,17 @@ def begin(store: Store, suite: str, tests: Set[str]) -> None:
     """Starts to watch these tests, with their counts in the suite's latest runs."""
     if not tests or not (new := tests - _watched(store, suite)):
         return
-    latest = Runs(store).where(runs.c.suite == suite, newest=_RUNS_COUNTED_BACK)
+    latest = Runs(store).where(runs.c.suite_key == suite, newest=_RUNS_COUNTED_BACK)
     ran: Counter[str] = Counter()
     for run in latest:
         ran.update(filter(Runs(store).results(run).executed, new))
     failing = sa.select(failures.c.run, failures.c.test).distinct()
     failing = failing.where(failures.c.run.in_([run.id for run in latest]))
     failed = Counter(row.test for row in store.read(failing))
-    store.insert(
-        tallies, [{"suite": suite, "test": t, "runs": ran[t], "failed": failed[t]} for t in new]
-    )
+    rows = [{"test_key": t, "test": t, "runs": ran[t], "failed": failed[t]} for t in new]
+    store.insert(tallies, [{"suite_key": suite, "suite": suite, **row} for row in rows])
 
 
 def _watched(store: Store, suite: str) -> set[str]:
-    query = sa.select(tallies.c.test).where(store.owns(tallies), tallies.c.suite == suite)
+    query = sa.select(tallies.c.test).where(store.owns(tallies), tallies.c.suite_key == suite)
     return {row.test for row in store.read(query)}

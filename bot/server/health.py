@@ -1,12 +1,78 @@
-"""Routes for the operator's probes."""
+"""Routes for the operator's probes. No label or answer here names a repository or a test."""
 
+import asyncio
+import time
+
+import sqlalchemy as sa
 from aiohttp import web
-from aiohttp.typedefs import Middleware
+from aiohttp.typedefs import Handler, Middleware
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Counter, Gauge, Histogram, generate_latest
+
+from bot.engine.jobs import Census
+from bot.server.http import Refusal
+from bot.server.service import SERVICE, Service
+
+_ANSWER_WITHIN = 3  # seconds
+
+_REQUESTS = Counter("flakewarden_requests", "HTTP requests.", ["route", "status"])
+_SECONDS = Histogram("flakewarden_request_seconds", "Time to answer.", ["route"])
+_JOBS = Gauge("flakewarden_jobs", "Unfinished jobs, over all replicas.", ["state"])
+_OLDEST = Gauge("flakewarden_oldest_job_seconds", "Age of the oldest unfinished job.")
+_UP = Gauge("flakewarden_database_up", "Whether the ledger and the queue answer.")
 
 routes = web.RouteTableDef()
-middlewares: list[Middleware] = []
+
+
+@web.middleware
+async def measured(request: web.Request, handler: Handler) -> web.StreamResponse:
+    resource = request.match_info.route.resource
+    route, status, began = resource.canonical if resource else "other", 500, time.monotonic()
+    try:
+        response = await handler(request)
+        status = response.status
+    except web.HTTPException as answer:
+        status = answer.status
+        raise
+    finally:
+        _REQUESTS.labels(route, status).inc()
+        _SECONDS.labels(route).observe(time.monotonic() - began)
+    return response
+
+
+middlewares: list[Middleware] = [measured]
 
 
 @routes.get("/healthz")
 async def alive(request: web.Request) -> web.Response:
     return web.json_response({"ok": True})
+
+
+@routes.get("/readyz")
+async def ready(request: web.Request) -> web.Response:
+    """GitHub plays no part: while it is away, uploads are still stored."""
+    if await _census(request.app[SERVICE]) is None:
+        raise Refusal(503, "the App's database does not answer")
+    return web.json_response({"ok": True})
+
+
+@routes.get("/metrics")
+async def metrics(request: web.Request) -> web.Response:
+    census = await _census(request.app[SERVICE])
+    _UP.set(census is not None)
+    if census:
+        for state in ("waiting", "running", "failed"):
+            _JOBS.labels(state).set(getattr(census, state))
+        _OLDEST.set(census.oldest_seconds)
+    return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
+
+
+async def _census(service: Service) -> Census | None:
+    def read() -> Census:
+        service.ledger.deliveries_whole_until()  # any read will do
+        return service.engine.jobs.census()
+
+    try:
+        reading = asyncio.wrap_future(service.storing.submit(read))
+        return await asyncio.wait_for(reading, _ANSWER_WITHIN)
+    except (TimeoutError, sa.exc.SQLAlchemyError):
+        return None

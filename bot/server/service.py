@@ -1,22 +1,24 @@
 """The App's parts, opened and closed together."""
 
 import asyncio
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
-from typing import ParamSpec, TypeVar
+from typing import Literal, ParamSpec, TypeVar
 
 from aiohttp import web
 from filelock import FileLock, Timeout
 
-from bot.engine import Engine
+from bot.engine import Engine, Jobs, Timer
 from bot.github import GitHubApp
 from bot.github.oidc import Verifier
 from bot.ledger import Ledger
 from bot.ledger.database import connect
+from bot.server.repair import Repair
 from bot.settings import Settings
 from checks.errors import BadInput
 from handlers.events import Event
@@ -25,6 +27,7 @@ from handlers.routing import Router
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+_TIMER = Timer()
 _STORE_WITHIN = 8  # seconds; GitHub waits for ten
 
 
@@ -64,8 +67,8 @@ def open_service(
     settings: Settings,
     *,
     clock: Callable[[], datetime] = lambda: datetime.now(UTC),
-    timer: bool = True,
-    wait: Callable[[float], None] | None = None,
+    timer: Timer | Literal[False] = _TIMER,
+    wait: Callable[[float], None] = time.sleep,
 ) -> Iterator[Service]:
     """`clock`, `timer` and `wait` let the demo and the tests pass the time themselves."""
     settings.require_credentials()
@@ -75,15 +78,19 @@ def open_service(
                 app_id=settings.app_id,
                 private_key=settings.key(),
                 api_url=settings.github_api_url,
-                **({"wait": wait} if wait else {}),  # type: ignore[arg-type]
+                wait=wait,
             )
         )
         oidc = Verifier(issuer=settings.oidc_issuer, audience=settings.public_url.rstrip("/"))
         ledger = stack.enter_context(closing(Ledger(settings.store_url("ledger"))))
-        stack.enter_context(_only_server(settings))
+        queue = connect(settings.store_url("queue"), queue=True)
+        if queue.name == "sqlite":
+            stack.enter_context(_only_server(settings))
         router = Router(github, ledger, clock)
-        queue = connect(settings.store_url("queue"), pool_size=2)
-        engine = Engine(queue, handle=router.handle, due=router.due, timer=timer)
+        repair = Repair(github, ledger, Jobs(queue), clock)
+        engine = Engine(
+            queue, handle=router.handle, due=router.due, repair=repair, timer=timer or None
+        )
         yield Service(
             settings=settings,
             ledger=ledger,

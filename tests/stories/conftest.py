@@ -1,9 +1,14 @@
+"""The App runs on SQLite, or with TEST_STORE=postgresql on that: a process has one engine."""
+
 import itertools
+import os
+from contextlib import ExitStack
 
 import pytest
 
 from bot.demo.stage import START, open_stage
 from tests.github import openapi
+from tests.postgres import running_postgres
 from tests.stories.driver import Story
 
 _owners = itertools.count(1)
@@ -11,7 +16,12 @@ _owners = itertools.count(1)
 
 @pytest.fixture(scope="session")
 def stage(tmp_path_factory):
-    with open_stage(tmp_path_factory.mktemp("stage")) as opened:
+    with ExitStack() as stack:
+        settings, store = {}, os.environ.get("TEST_STORE", "sqlite")
+        assert store in ("sqlite", "postgresql")
+        if store == "postgresql":
+            settings["database_url"] = stack.enter_context(running_postgres()).database()
+        opened = stack.enter_context(open_stage(tmp_path_factory.mktemp("stage"), **settings))
         # Every request that the App makes in any story is held against GitHub's description.
         openapi.watch(opened.hub)
         yield opened

@@ -13,7 +13,7 @@ from bot.demo.standin.rest.server import Exchange, Fault, Server
 from bot.demo.standin.shapes import accounts
 from bot.demo.standin.site import Site
 from bot.demo.standin.state import AUTHOR, MAINTAINER
-from bot.demo.standin.webhooks import Delivery, DeliveryFailed
+from bot.demo.standin.webhooks import Delivery, DeliveryFailed, Try
 
 _TEAM = {MAINTAINER: "admin", AUTHOR: "write"}
 
@@ -32,6 +32,7 @@ class StandIn(Site):
         super().__init__(folder, permissions, events, clock)
         self.webhook_url: str | None = None
         self.sent: list[Delivery] = []
+        self._tried: set[str] = set()
         self._names: dict[str, Repo] = {}  # in lower case, former names included
         self._server = Server(self, self._names)
         self.requests: list[Exchange] = self._server.log
@@ -85,6 +86,15 @@ class StandIn(Site):
             self._names[repo.name.lower()] = repo
             accounts.emit(repo, "repository", MAINTAINER, action="renamed", changes=changes)
 
+    def transfer(self, repo: Repo, owner: str) -> None:
+        """Only the new owner's installation, if there is one, hears of it."""
+        with self.lock:
+            changes = {"owner": {"from": {"user": accounts.user(self, repo.owner)}}}
+            repo.name = f"{owner}/{repo.name.partition('/')[2]}"
+            self._names[repo.name.lower()] = repo
+            repo.installed = owner in self.installations
+            accounts.emit(repo, "repository", MAINTAINER, action="transferred", changes=changes)
+
     def install(self, repo: Repo) -> None:
         """Each owner has one installation, which its first repository creates."""
         with self.lock:
@@ -121,7 +131,7 @@ class StandIn(Site):
     ) -> int:
         """Empties `pending`, sends what `order` makes of it, and returns how many were sent.
 
-        A delivery that fails is never sent again. Unless `strict` is off, it raises too.
+        A delivery that fails is sent again only if the App asks. Unless `strict` is off, it raises.
         """
         if self.webhook_url is None:
             raise DeliveryFailed("webhook_url is not set")
@@ -135,7 +145,15 @@ class StandIn(Site):
             except DeliveryFailed:
                 if strict:
                     raise
+            finally:
+                self._log(delivery, delivery.status)
         return len(batch)
+
+    def drop(self, delivery: Delivery) -> None:
+        """A pending delivery times out on its way: GitHub lists it, and the App never sees it."""
+        with self.lock:
+            self.pending.remove(delivery)
+            self._log(delivery, None)
 
     def fail(
         self,
@@ -161,6 +179,12 @@ class StandIn(Site):
     def expire_tokens(self) -> None:
         with self.lock:
             self.credentials.grants.clear()
+
+    def _log(self, delivery: Delivery, status: int | None) -> None:
+        with self.lock:
+            again = delivery.guid in self._tried
+            self._tried.add(delivery.guid)
+            self.tries.append(Try(len(self.tries) + 1, delivery, self.clock(), status, again))
 
     def _announce_selection(self, repo: Repo, action: str) -> None:
         fields: dict[str, Any] = {"repositories_added": [], "repositories_removed": []}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bot.demo.standin.credentials import Credentials
 from bot.demo.standin.records import Installation, Json
-from bot.demo.standin.webhooks import Delivery, is_heard
+from bot.demo.standin.webhooks import Delivery, Try, is_heard
 
 
 class Site:
@@ -34,9 +34,15 @@ class Site:
         self.lock = threading.RLock()
         self.credentials = Credentials(self.app_id, self.client_id)
         self.webhook_secret = secrets.token_hex(20)
+        self.client_secret = secrets.token_hex(20)
+        self.owner = "app-owner"
+        self.organisations: set[str] = set()  # besides those with an installation
+        self.callback_urls: list[str] = []
+        self.at_browser = "maintainer"  # who is signed in to the web pages, and agrees to all
         self.webhook_url: str | None = None
         self.installations: dict[str, Installation] = {}  # by owner
         self.pending: list[Delivery] = []
+        self.tries: list[Try] = []  # oldest first
         self.rate_limit = 5000  # requests an hour, for each installation
         self.tree_limit = 100_000  # entries before a tree is truncated
         # Past 32 bits, like GitHub's own.

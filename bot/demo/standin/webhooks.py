@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Collection, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import datetime
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
@@ -41,6 +42,17 @@ class Delivery:
     def name(self) -> str:
         """Such as `push` or `pull_request.opened`."""
         return ".".join(filter(None, [self.event, self.payload.get("action")]))
+
+
+@dataclass(frozen=True)
+class Try:
+    """A row of GitHub's log of deliveries."""
+
+    id: int
+    delivery: Delivery
+    at: datetime
+    status: int | None
+    again: bool
 
 
 def is_heard(event: str, permissions: Mapping[str, str], events: Collection[str]) -> bool:

@@ -1,15 +1,18 @@
 """The App, its installations and tokens, and what it may know of a repository."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
 
 from bot.demo.standin.credentials import Grant
 from bot.demo.standin.records import Installation, Json, Refusal
 from bot.demo.standin.repo import Repo
 from bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
 from bot.demo.standin.shapes import accounts
+from bot.demo.standin.webhooks import Try
 
 routes = Routes()
 _BASE_ROLES = {"maintain": "write", "triage": "read"}
+_DELIVERIES_KEPT = timedelta(days=3)
 _WRITING = ("write", "maintain", "admin")
 
 
@@ -27,6 +30,44 @@ def _repositories(call: Call) -> list[Repo]:
 @routes.add("GET", "/app", "app")
 def get_app(call: Call) -> Json:
     return accounts.app(call.site)
+
+
+@routes.add("GET", "/app/hook/deliveries", "app")
+def list_deliveries(call: Call) -> list[Json]:
+    """Newest first, and paged by a cursor."""
+    size = min(int(call.query.get("per_page", 30)), 100)
+    end = int(call.query.get("cursor", len(call.site.tries)))
+    page = call.site.tries[max(end - size, 0) : end]
+    if end > size:
+        link = f"{call.site.url}{call.path}?per_page={size}&cursor={end - size}"
+        call.reply_headers["Link"] = f'<{link}>; rel="next"'
+    return [_delivery(one) for one in reversed(page)]
+
+
+@routes.add("POST", "/app/hook/deliveries/{id}/attempts", "app")
+def redeliver(call: Call) -> Reply:
+    found = next((one for one in call.site.tries if one.id == int(call["id"])), None)
+    if found is None or call.site.clock() - found.at > _DELIVERIES_KEPT:
+        raise Refusal(422, "Validation Failed")
+    call.site.pending.append(found.delivery)
+    return Reply(202, {})
+
+
+def _delivery(one: Try) -> Json:
+    payload = one.delivery.payload
+    return {
+        "id": one.id,
+        "guid": one.delivery.guid,
+        "delivered_at": accounts.stamp(one.at),
+        "redelivery": one.again,
+        "duration": 0.1,
+        "status": HTTPStatus(one.status).phrase if one.status else "timed out",
+        "status_code": one.status or 0,
+        "event": one.delivery.event,
+        "action": payload.get("action"),
+        "installation_id": payload.get("installation", {}).get("id"),
+        "repository_id": payload.get("repository", {}).get("id"),
+    }
 
 
 @routes.add("GET", "/app/installations", "app")

@@ -22,6 +22,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "marks",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "agenda",
         sa.Column("repository", _ID, nullable=False),
         sa.Column("head", sa.Text(), nullable=False),
@@ -37,13 +43,14 @@ def upgrade() -> None:
         "attempt_files",
         sa.Column("repository", _ID, nullable=False),
         sa.Column("attempt", sa.Text(), nullable=False),
+        sa.Column("path_key", sa.Text(), nullable=False),
         sa.Column("path", sa.Text(), nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["repository"],
             ["repositories.id"],
         ),
-        sa.PrimaryKeyConstraint("repository", "attempt", "path"),
+        sa.PrimaryKeyConstraint("repository", "attempt", "path_key"),
     )
     op.create_table(
         "holdings",
@@ -91,6 +98,7 @@ def upgrade() -> None:
         sa.Column("tree", sa.Text(), nullable=False),
         sa.Column("lane", sa.Text(), nullable=False),
         sa.Column("suite", sa.Text(), nullable=False),
+        sa.Column("suite_key", sa.Text(), nullable=False),
         sa.Column("variant", sa.Text(), nullable=False),
         sa.Column("inventory", sa.Text(), nullable=False),
         sa.Column("skipped", sa.Text(), nullable=False),
@@ -105,11 +113,13 @@ def upgrade() -> None:
     )
     op.create_index("runs_by_head", "runs", ["repository", "head"])
     op.create_index("runs_by_lane", "runs", ["repository", "lane", "id"])
-    op.create_index("runs_by_suite", "runs", ["repository", "suite", "id"])
+    op.create_index("runs_by_suite", "runs", ["repository", "suite_key", "id"])
     op.create_index("runs_by_tree", "runs", ["repository", "tree"])
     op.create_table(
         "tallies",
         sa.Column("repository", _ID, nullable=False),
+        sa.Column("suite_key", sa.Text(), nullable=False),
+        sa.Column("test_key", sa.Text(), nullable=False),
         sa.Column("suite", sa.Text(), nullable=False),
         sa.Column("test", sa.Text(), nullable=False),
         sa.Column("runs", sa.Integer(), nullable=False),
@@ -118,7 +128,7 @@ def upgrade() -> None:
             ["repository"],
             ["repositories.id"],
         ),
-        sa.PrimaryKeyConstraint("repository", "suite", "test"),
+        sa.PrimaryKeyConstraint("repository", "suite_key", "test_key"),
     )
     op.create_table(
         "tokens",

@@ -1,0 +1,81 @@
+"""`flakewarden jobs`: run on the App's host, with its settings."""
+
+import json
+import os
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bot.cli.output import JsonFlag, print_json
+from checks.errors import BadInput
+from checks.redaction import Redactor
+
+if TYPE_CHECKING:
+    from bot.engine.jobs import FailedJob, Jobs
+
+app = typer.Typer()
+jobs = typer.Typer(no_args_is_help=True, help="The App's queue, and its failed jobs.")
+app.add_typer(jobs, name="jobs")
+
+Key = Annotated[list[str], typer.Argument(metavar="KEY", help="As `jobs list` shows it.")]
+
+
+@jobs.command("list")
+def list_jobs(as_json: JsonFlag = False) -> None:
+    """Count unfinished jobs, and say why each failed one failed. Exits 1 if there is one."""
+    with _open() as queue:
+        census, failed = queue.census(), [_described(job) for job in queue.failed()]
+    if as_json:
+        print_json({"waiting": census.waiting, "running": census.running, "failed": failed})
+    else:
+        print(f"{census.waiting} waiting, {census.running} running, {len(failed)} failed")
+        for job in failed:
+            print(f"\n{job['key']}\n  a {job['kind']} job for repository {job['repository']}")
+            print(f"  stored {job['since']}, next try after {job['retry_at']}\n  {job['error']}")
+    raise typer.Exit(1 if failed else 0)
+
+
+@jobs.command()
+def retry(key: Annotated[list[str] | None, typer.Argument(metavar="[KEY]")] = None) -> None:
+    """Put a failed job back in the queue now; with no key, all of them."""
+    with _open() as queue:
+        chosen = [_find(queue, key)] if key else queue.failed()
+        for job in chosen:
+            queue.retry(job)
+    print(f"Back in the queue: {len(chosen)}.")
+
+
+@jobs.command()
+def drop(key: Key) -> None:
+    """Give up on a failed job. The ledger keeps what it has."""
+    with _open() as queue:
+        queue.drop(_find(queue, key))
+    print("Dropped.")
+
+
+def _open() -> AbstractContextManager["Jobs"]:
+    from bot.server.stores import open_jobs
+    from bot.settings import Settings
+
+    return open_jobs(Settings.load())
+
+
+def _find(queue: "Jobs", words: list[str]) -> "FailedJob":
+    """A key has spaces, and is pasted with or without quotes."""
+    key = " ".join(words).strip()
+    if found := next((job for job in queue.failed() if job.key == key), None):
+        return found
+    raise BadInput(f"no failed job has the key {key!r}; `jobs list` shows the keys")
+
+
+def _described(job: "FailedJob") -> dict[str, Any]:
+    event = json.loads(job.event)
+    return {
+        "key": job.key,
+        "kind": event["kind"],
+        "repository": event.get("repository"),
+        "since": job.created_at.isoformat(timespec="seconds"),
+        "retry_at": job.retry_at.isoformat(timespec="seconds"),
+        "error": Redactor(os.environ).redact(job.error),
+    }

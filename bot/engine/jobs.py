@@ -1,0 +1,187 @@
+"""The queue as it is stored. Any process may add to it and read it; only an Engine works it."""
+
+import secrets
+import time
+from contextlib import suppress
+from contextvars import Context
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import sqlalchemy as sa
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
+from dbos import error as errors
+from pydantic import TypeAdapter
+
+from bot.ledger.database import batches
+from handlers.events import Event, InstallationChanged
+
+# DBOS runs only the jobs of its own version, and by default takes that from our source code.
+# With it pinned, these names are a stored format.
+APPLICATION, VERSION, QUEUE, WORKFLOW = "flakewarden", "1", "events", "event"
+EVENTS: TypeAdapter[Event] = TypeAdapter(Event)
+FINISHED_KEPT = timedelta(days=8)  # GitHub redelivers for three, and Enterprise Server for seven
+
+# Starts the key of a job that came with none. Old SQLite keeps times to the second, and DBOS then
+# orders by key: this sorts after `delivery` and `run`, so that one check answers a whole burst.
+_UNKEYED = "then "
+_LONGEST_BACKOFF = timedelta(hours=1)
+_SWEPT_AT_ONCE = 5_000
+_FAILED = ["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+# Written as DBOS's partial indexes are, so that finished jobs cost these queries nothing.
+_IN_FLIGHT = f"status IN ('ENQUEUED', 'PENDING') AND queue_name = '{QUEUE}'"
+_STOPPED = "status IN ('ERROR', 'CANCELLED', 'MAX_RECOVERY_ATTEMPTS_EXCEEDED')"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FailedJob:
+    key: str
+    event: str  # as JSON
+    lane: str
+    error: str
+    created_at: datetime
+    failed_at: datetime
+
+    @property
+    def retry_at(self) -> datetime:
+        """Each wait is as long as the job has been failing."""
+        return self.failed_at + min(self.failed_at - self.created_at, _LONGEST_BACKOFF)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Census:
+    waiting: int
+    running: int
+    failed: int
+    oldest_seconds: int  # since the oldest of all these was stored
+
+
+def create_queue(database: sa.Engine) -> None:
+    """For a store that no Engine has started on."""
+    DBOS.migrate(database.url.render_as_string(hide_password=False))
+
+
+class Jobs:
+    """Its calls raise when the database is away, where those of DBOS itself wait without end."""
+
+    def __init__(self, database: sa.Engine) -> None:
+        self._database = database
+        self._schema = "dbos" if database.dialect.name == "postgresql" else "main"
+        self._table = f"{self._schema}.workflow_status"
+        self._client = DBOSClient(
+            system_database_engine=database,
+            serializer=DBOSPortableJSONSerializer(),
+            application_name=APPLICATION,
+            retry_connection_errors=False,
+            lazy=True,
+        )
+
+    def exist(self) -> bool:
+        return sa.inspect(self._database).has_table("workflow_status", self._schema)
+
+    def add(self, event: Event, key: str | None = None) -> None:
+        """Returns once the event is stored. A key that was seen before adds nothing."""
+        # One repository's events are handled one at a time.
+        lane = "installations" if isinstance(event, InstallationChanged) else str(event.repository)
+        options: EnqueueOptions = {
+            "workflow_name": WORKFLOW,
+            "workflow_id": key or f"{_UNKEYED}{time.time_ns():x}{secrets.token_hex(4)}",
+            "app_version": VERSION,
+            "queue_name": QUEUE,
+            "queue_partition_key": lane,
+        }
+        # Inside a job DBOS would record this as a step, and a job that runs again need not
+        # add the same events. An empty context hides the job from it.
+        Context().run(self._client.enqueue, options, EVENTS.dump_json(event).decode())
+
+    def known(self, keys: list[str]) -> set[str]:
+        query = sa.text(f"SELECT workflow_uuid FROM {self._table} WHERE workflow_uuid IN :keys")
+        query = query.bindparams(sa.bindparam("keys", expanding=True))
+        with self._database.connect() as connection:
+            return {
+                key for some in batches(keys) for key in connection.scalars(query, {"keys": some})
+            }
+
+    def any_stored(self) -> bool:
+        query = f"SELECT 1 FROM {self._table} WHERE name = '{WORKFLOW}' LIMIT 1"
+        return self.exist() and bool(self._read(query))
+
+    def any_in_flight(self) -> bool:
+        return bool(self._read(f"SELECT 1 FROM {self._table} WHERE {_IN_FLIGHT} LIMIT 1"))
+
+    def census(self) -> Census:
+        counted = f"SELECT status, count(*), min(created_at) FROM {self._table} WHERE"
+        rows = self._read(
+            f"{counted} {_IN_FLIGHT} GROUP BY status UNION ALL "
+            f"{counted} {_STOPPED} AND name = '{WORKFLOW}' GROUP BY status"
+        )
+        counts, now = {status: count for status, count, _ in rows}, time.time()
+        return Census(
+            waiting=counts.get("ENQUEUED", 0),
+            running=counts.get("PENDING", 0),
+            failed=sum(counts.get(status, 0) for status in _FAILED),
+            oldest_seconds=max([0, *(int(now - stored / 1000) for *_, stored in rows)]),
+        )
+
+    def holders(self) -> set[str]:
+        """The replicas that have begun a job or a chore, and not ended it."""
+        query = f"SELECT DISTINCT executor_id FROM {self._table} WHERE status = 'PENDING'"
+        return {holder for (holder,) in self._read(query)}
+
+    def unfinished(self) -> list[str]:
+        """Their events, as JSON."""
+        states = ["ENQUEUED", "PENDING", *_FAILED]
+        found = self._client.list_workflows(status=states, name=WORKFLOW, load_output=False)
+        return [_event_of(job) for job in found]
+
+    def failed(self) -> list[FailedJob]:
+        """Oldest first."""
+        return [
+            FailedJob(
+                key=job.workflow_id,
+                event=_event_of(job),
+                lane=job.queue_partition_key or "",
+                error=str(job.error or "its process died each time that it ran"),
+                created_at=_time(job.created_at),
+                failed_at=_time(job.updated_at),
+            )
+            for job in self._client.list_workflows(status=_FAILED, name=WORKFLOW)
+        ]
+
+    def retry(self, job: FailedJob) -> None:
+        with suppress(errors.DBOSException):  # someone else has just retried or dropped it
+            self._client.rewind_workflow(job.key, queue_name=QUEUE, queue_partition_key=job.lane)
+
+    def drop(self, job: FailedJob) -> None:
+        self._client.delete_workflows([job.key])
+
+    def sweep(self, now: datetime, *, patient: bool = True) -> None:
+        """Starts failed jobs again, ever more slowly, and forgets finished ones."""
+        seen = set()
+        for job in self.failed():
+            if job.event in seen and job.key.startswith(_UNKEYED):
+                self.drop(job)  # through an outage, the timer asks for the same every minute
+            elif not patient or now >= job.retry_at:
+                self.retry(job)
+            seen.add(job.event)
+        old = self._keys(status="SUCCESS", completed_before=(now - FINISHED_KEPT).isoformat())
+        if old := old + self._keys(status=_FAILED, name=["tick", "repair"]):
+            self._client.delete_workflows(old)
+
+    def _keys(self, **filters: Any) -> list[str]:
+        found = self._client.list_workflows(
+            limit=_SWEPT_AT_ONCE, load_input=False, load_output=False, **filters
+        )
+        return [job.workflow_id for job in found]
+
+    def _read(self, query: str) -> list[Any]:
+        with self._database.connect() as connection:
+            return list(connection.exec_driver_sql(query))
+
+
+def _event_of(job: Any) -> str:
+    return str(job.input["args"][0])
+
+
+def _time(milliseconds: int | None) -> datetime:
+    return datetime.fromtimestamp((milliseconds or 0) / 1000, UTC)

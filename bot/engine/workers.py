@@ -1,0 +1,216 @@
+"""The threads that work the queue, and the schedules that feed it."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from contextvars import Context, ContextVar
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Self
+
+import sqlalchemy as sa
+from dbos import DBOS, DBOSPortableJSONSerializer
+from dbos import error as errors
+from prometheus_client import Counter, Gauge, Histogram
+
+from bot.engine.jobs import APPLICATION, EVENTS, QUEUE, VERSION, WORKFLOW, Jobs
+from bot.engine.replicas import Replica
+from handlers.events import Event
+from handlers.github import Unavailable
+
+log = logging.getLogger(__name__)
+
+current_job: ContextVar[str | None] = ContextVar("current_job", default=None)
+
+_WORKERS = 4
+_POLL_SECONDS = 1.0  # a poll is dear, so the queue is woken whenever there is work
+_FINISH_WITHIN = 5  # seconds, on shutdown; a job that needs more runs again
+_ERROR_CHARS = 2_000
+# Mended by waiting, so no defect to report.
+_OUTAGES = (Unavailable, sa.exc.OperationalError, sa.exc.TimeoutError)
+
+_ENDED = Counter("flakewarden_jobs_ended", "Runs of a job.", ["kind", "outcome"])
+_SECONDS = Histogram("flakewarden_job_seconds", "How long a job ran.")
+_CHORES = Gauge("flakewarden_chore_done_timestamp_seconds", "When it last ended well.", ["chore"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timer:
+    """Each schedule fires on one replica only."""
+
+    tick: str = "* * * * *"
+    repair: str = "*/5 * * * *"
+    # Seconds. When the database restarts, live replicas need a moment to take their locks again.
+    takeover_after: float = 10
+
+
+class JobFailed(Exception):
+    """What the queue keeps of an error. The error itself has been logged."""
+
+
+class Engine:
+    """DBOS is a singleton, so a process has one of these at a time."""
+
+    running: "Engine"
+
+    def __init__(
+        self,
+        database: sa.Engine,
+        *,
+        handle: Callable[[Event], Iterable[Event]],
+        due: Callable[[], Iterable[Event]],
+        repair: Callable[[], object],
+        timer: Timer | None,
+    ) -> None:
+        self.jobs = Jobs(database)
+        self.repair = repair
+        self._handle = handle
+        self._due = due
+        self._database = database
+        self._timer = timer
+        self._replica = None
+        if database.dialect.name == "postgresql":
+            self._replica = Replica(database, self.jobs, (timer or Timer()).takeover_after)
+        self._finished = threading.Event()
+        self._thread = threading.local()
+        sa.event.listen(database, "checkin", self._after_write)
+
+    def __enter__(self) -> Self:
+        Engine.running = self
+        with ExitStack() as stack:
+            stack.callback(self._database.dispose)
+            if self._replica:  # before its first job, and until after its last
+                stack.enter_context(self._replica.present())
+            stack.callback(DBOS.destroy, workflow_completion_timeout_sec=_FINISH_WITHIN)
+            self._launch()
+            if self._replica:
+                stack.enter_context(self._replica.watching())
+            self._opened = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._opened.close()
+
+    def enqueue(self, event: Event, key: str | None = None) -> None:
+        """Returns once the event is stored. A key that was seen before adds nothing."""
+        self.jobs.add(event, key)
+        DBOS.wake_queue(QUEUE)
+
+    def tick(self) -> None:
+        """Queues what is due because time has passed."""
+        for event in self._due():
+            self.enqueue(event)
+
+    def sweep(self, *, patient: bool = True) -> None:
+        self.jobs.sweep(datetime.now(UTC), patient=patient)
+        DBOS.wake_queue(QUEUE)
+
+    def drain(self) -> None:
+        """Blocks until no job is waiting or running."""
+        self._finished.clear()
+        while self.jobs.any_in_flight():
+            self._finished.wait(_POLL_SECONDS)
+            self._finished.clear()
+
+    def failures(self) -> dict[str, str]:
+        """The error of each job that waits to be started again, by its key."""
+        failed = self.jobs.failed() if self.jobs.census().failed else []  # the count is cheaper
+        return {job.key: job.error for job in failed}
+
+    def work(self, written: str) -> None:
+        kind, marked = "unreadable", current_job.set(DBOS.workflow_id)
+        try:
+            with _SECONDS.time():
+                event = EVENTS.validate_json(written)
+                kind = event.kind
+                for following in self._handle(event):
+                    self.jobs.add(following)
+        except Exception as error:
+            _ENDED.labels(kind, "failed").inc()
+            _report(f"a {kind} job", error)
+            raise JobFailed(f"{type(error).__name__}: {error}"[:_ERROR_CHARS]) from None
+        else:
+            _ENDED.labels(kind, "done").inc()
+        finally:
+            current_job.reset(marked)
+            self._thread.ended = True
+
+    def _launch(self) -> None:
+        DBOS(
+            config={
+                "name": APPLICATION,
+                "application_version": VERSION,
+                # On SQLite one name for good, so that each start takes up what the last one left.
+                "executor_id": self._replica.name if self._replica else "local",
+                "system_database_url": self._database.url.render_as_string(hide_password=False),
+                "system_database_engine": self._database,
+                "serializer": DBOSPortableJSONSerializer(),
+                "log_level": "WARNING",
+            }
+        )
+        logging.getLogger("dbos").addFilter(_is_news)
+        DBOS.launch()
+        DBOS.register_queue(
+            QUEUE,
+            partition_concurrency=1,
+            worker_concurrency=_WORKERS,
+            polling_interval_sec=_POLL_SECONDS,
+        )
+        if timer := self._timer:
+            DBOS.apply_schedules(
+                [
+                    {"schedule_name": "tick", "workflow_fn": _tick, "schedule": timer.tick},
+                    {"schedule_name": "repair", "workflow_fn": _repair, "schedule": timer.repair},
+                ]
+            )
+            self.tick()
+
+    def _after_write(self, *_: object) -> None:
+        """A repository's next job can start once DBOS, on this thread, has stored this one's end."""
+        if getattr(self._thread, "ended", False):
+            self._thread.ended = False
+            self._finished.set()
+            with suppress(errors.DBOSException):  # it has shut down meanwhile
+                DBOS.wake_queue(QUEUE)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], JobFailed))
+
+
+def _report(what: str, error: Exception) -> None:
+    if isinstance(error, _OUTAGES):
+        log.warning("%s failed, and will run again: %s", what, error)
+    else:
+        log.error("%s failed, and will run again", what, exc_info=error)
+
+
+def _chore(name: str, do: Callable[[], object]) -> None:
+    """Outside DBOS's context, which would record each call on the queue as a step to replay."""
+    try:
+        Context().run(do)
+    except Exception as error:
+        _report(f"the {name}", error)
+    else:
+        _CHORES.labels(name).set(time.time())
+
+
+# None of these has steps: each is idempotent, and runs again from its start.
+
+
+@DBOS.workflow(name=WORKFLOW)
+def _job(event: str) -> None:
+    Engine.running.work(event)
+
+
+@DBOS.workflow(name="tick")
+def _tick(scheduled: datetime, context: object) -> None:
+    _chore("sweep", Engine.running.sweep)
+    _chore("tick", Engine.running.tick)
+
+
+@DBOS.workflow(name="repair")
+def _repair(scheduled: datetime, context: object) -> None:
+    _chore("repair", Engine.running.repair)

@@ -1,0 +1,31 @@
+"""A whole ledger, from one database to another of either kind."""
+
+import sqlalchemy as sa
+
+from bot.ledger.database import transaction
+from bot.ledger.tables import failures, metadata, repositories, runs
+
+_ROWS_AT_ONCE = 200  # one of them may be an attempt's evidence
+
+
+def is_empty(ledger: sa.Engine) -> bool:
+    with ledger.connect() as connection:
+        return connection.scalar(sa.select(repositories.c.id).limit(1)) is None
+
+
+def copy(source: sa.Engine, target: sa.Engine) -> int:
+    """Of one moment, and all or nothing. Returns the number of failures."""
+    with source.connect() as reading, transaction(target) as writing:
+        if source.name == "postgresql":
+            reading.execution_options(isolation_level="REPEATABLE READ")
+        else:
+            reading.exec_driver_sql("BEGIN")
+        for table in metadata.sorted_tables:
+            writing.execute(table.delete())
+            rows = reading.execute(table.select().execution_options(yield_per=_ROWS_AT_ONCE))
+            for some in rows.partitions():
+                writing.execute(table.insert(), [row._asdict() for row in some])
+        for number in (runs.c.id, failures.c.number) if target.name == "postgresql" else ():
+            sequence = sa.func.pg_get_serial_sequence(number.table.name, number.name)
+            writing.execute(sa.select(sa.func.setval(sequence, sa.func.max(number))))
+        return writing.execute(sa.select(sa.func.count()).select_from(failures)).scalar_one()

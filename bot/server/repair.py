@@ -1,0 +1,70 @@
+"""GitHub never resends a webhook unasked, so we ask for those that we did not store."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from prometheus_client import Counter
+
+from bot.engine import Jobs
+from bot.github import Delivery, GitHubApp
+from bot.ledger import Ledger
+from bot.server.payloads import is_heard
+from handlers.github import Refused
+
+log = logging.getLogger(__name__)
+
+_REACH = timedelta(days=3)  # GitHub redelivers nothing older
+_LISTED_LATE = timedelta(minutes=15)  # how far each look reaches behind the last
+_AT_ONCE = 240  # at one a second, done before the next look
+# The receiver has read it and has nothing to store, or will refuse it every time.
+_SETTLED = (200, 400, 413)
+_ASKED = Counter("flakewarden_redeliveries", "Missed webhooks that GitHub was asked to resend.")
+
+
+@dataclass(frozen=True)
+class Repair:
+    github: GitHubApp
+    ledger: Ledger
+    jobs: Jobs
+    clock: Callable[[], datetime]
+
+    def __call__(self) -> None:
+        now = self.clock()
+        since = now - _REACH
+        # Kept in the ledger, so that restoring a backup takes the look back with it.
+        if whole_until := self.ledger.deliveries_whole_until():
+            since = max(since, whole_until - _LISTED_LATE)
+        missed = self._missed(since)
+        # Each wait is as long as the delivery has been failing.
+        due = [tries for tries in missed if now - tries[-1].at >= tries[-1].at - tries[0].at]
+        for tries in due[:_AT_ONCE]:
+            try:
+                self.github.redeliver(tries[0].id)
+            except Refused as error:
+                log.warning("delivery %s cannot be resent: %s", tries[0].guid, error)
+            else:
+                _ASKED.inc()
+        if missed:
+            log.info(
+                "missed webhooks: %d, of which asked for: %d", len(missed), len(due[:_AT_ONCE])
+            )
+        self.ledger.note_deliveries_whole_until(missed[0][0].at if missed else now)
+
+    def _missed(self, since: datetime) -> list[list[Delivery]]:
+        """The tries of each, oldest first. A 202 proves nothing after a restore."""
+        by_guid = defaultdict(list)
+        for delivery in sorted(self.github.deliveries(since), key=lambda one: (one.at, one.id)):
+            if is_heard(delivery.event):
+                by_guid[f"delivery {delivery.guid}"].append(delivery)
+        stored = self.jobs.known(list(by_guid))
+        return [
+            tries
+            for key, tries in by_guid.items()
+            if key not in stored
+            and not any(one.status in _SETTLED for one in tries)
+            # If its first try is out of sight, it is out of reach or was settled.
+            and not all(one.again for one in tries)
+        ]

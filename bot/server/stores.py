@@ -1,0 +1,121 @@
+"""The App's stores, as an operator's command opens them: to see jobs, back up and restore."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import sqlalchemy as sa
+
+from bot.engine import Jobs, create_queue
+from bot.engine.jobs import EVENTS
+from bot.ledger import copying
+from bot.ledger.database import connect, migrate, transaction
+from bot.settings import PREFIX, Settings
+from checks.errors import BadInput
+
+# A backup is a ledger in SQLite, with this beside its tables.
+_UNFINISHED = sa.Table("unfinished_jobs", sa.MetaData(), sa.Column("event", sa.Text))
+
+
+@dataclass(frozen=True)
+class Copied:
+    failures: int
+    jobs: int
+
+
+@contextmanager
+def open_jobs(settings: Settings) -> Iterator[Jobs]:
+    if not settings.database_url and not (settings.data_dir / "queue.sqlite").is_file():
+        raise BadInput(f"there is no ledger in {settings.data_dir}; set {PREFIX}DATA_DIR")
+    with _opened(settings.store_url("queue"), queue=True) as queue:
+        if not (jobs := Jobs(queue)).exist():
+            raise BadInput(f"the App has never run on the database in {PREFIX}DATABASE_URL")
+        yield jobs
+
+
+def back_up(settings: Settings, file: Path) -> Copied:
+    """The App may be running. The file appears only once it is whole."""
+    if file.exists():
+        raise BadInput(f"{file} exists already, and a backup replaces nothing")
+    with ExitStack() as stack:
+        jobs = stack.enter_context(open_jobs(settings))
+        ledger = stack.enter_context(_ledger(settings.store_url("ledger")))
+        stack.enter_context(_file_errors(f"cannot write {file}"))
+        draft = Path(stack.enter_context(TemporaryDirectory(dir=file.parent)), "backup")
+        draft.touch(0o600)
+        with _ledger(_url(draft)) as backup:
+            before = jobs.unfinished()  # one may end, and another begin, while we copy
+            failures = copying.copy(ledger, backup)
+            events = list(dict.fromkeys([*before, *jobs.unfinished()]))
+            with transaction(backup) as connection:
+                _UNFINISHED.create(connection)
+                for event in events:
+                    connection.execute(_UNFINISHED.insert(), {"event": event})
+        os.link(draft, file)  # which, unlike a rename, cannot replace a file made meanwhile
+    return Copied(failures, len(events))
+
+
+def restore(settings: Settings, file: Path) -> Copied:
+    with ExitStack() as stack:
+        # Migrations run on a copy, since the backup may be older than this release.
+        working = Path(stack.enter_context(TemporaryDirectory()), "backup")
+        with _file_errors(f"cannot read {file}"):
+            shutil.copyfile(file, working)
+        backup = stack.enter_context(_opened(_url(working)))
+        try:
+            with backup.connect() as connection:
+                events = connection.scalars(_UNFINISHED.select()).all()
+                whole = connection.exec_driver_sql("PRAGMA quick_check").scalar() == "ok"
+        except sa.exc.DatabaseError:
+            whole = False
+        if not whole:
+            raise BadInput(f"{file} is damaged, or was not made by `flakewarden backup`")
+        migrate(backup)
+        ledger = stack.enter_context(_ledger(settings.store_url("ledger")))
+        queue = stack.enter_context(_opened(settings.store_url("queue"), queue=True))
+        # An old queue would take new runs and resent webhooks for ones that it has seen.
+        if (jobs := Jobs(queue)).any_stored() or not copying.is_empty(ledger):
+            raise BadInput(
+                "this store is in use, and a restore replaces nothing: "
+                f"give a new {PREFIX}DATA_DIR, or an empty database in {PREFIX}DATABASE_URL"
+            )
+        failures = copying.copy(backup, ledger)
+        create_queue(queue)
+        for event in events:
+            jobs.add(EVENTS.validate_json(event))
+    return Copied(failures, len(events))
+
+
+def _url(file: Path) -> str:
+    return sa.URL.create("sqlite", database=str(file)).render_as_string()
+
+
+@contextmanager
+def _opened(url: str, *, queue: bool = False) -> Iterator[sa.Engine]:
+    database = connect(url, queue=queue)
+    try:
+        yield database
+    except sa.exc.OperationalError as error:
+        cause = str(error.orig).partition("\n")[0]
+        raise BadInput(f"the database failed: {cause}") from error
+    finally:
+        database.dispose()
+
+
+@contextmanager
+def _ledger(url: str) -> Iterator[sa.Engine]:
+    with _opened(url) as database:
+        migrate(database)
+        yield database
+
+
+@contextmanager
+def _file_errors(what: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BadInput(f"{what}: {error.strerror}") from error
