@@ -1,4 +1,4 @@
-"""Replicas on one PostgreSQL. Each holds an advisory lock, and takes over from those that do not."""
+"""Replicas on one PostgreSQL. Each holds a lock, and takes over from those that do not."""
 
 import logging
 import secrets

@@ -168,7 +168,7 @@ class Engine:
             self.tick()
 
     def _after_write(self, *_: object) -> None:
-        """A repository's next job can start once DBOS, on this thread, has stored this one's end."""
+        """A lane's next job can start once DBOS, on this thread, has stored this one's end."""
         if getattr(self._thread, "ended", False):
             self._thread.ended = False
             self._finished.set()

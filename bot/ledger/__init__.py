@@ -45,7 +45,7 @@ class Ledger:
         return self._installed(sa.true())
 
     def remember(self, repository: Repository) -> None:
-        """Another that we knew by this name has lost it, and is set aside until it is read again."""
+        """Any other of this name has lost it, and is set aside until it is read again."""
         former = _is_called(repository.name) & (repositories.c.id != repository.id)
         with transaction(self._engine) as connection:
             connection.execute(repositories.update().where(former).values(installed=False))

@@ -83,11 +83,11 @@ def _start_sentry(dsn: str, redactor: Redactor) -> None:
             release=f"flakewarden@{version('flakewarden')}",
             default_integrations=False,
             integrations=[
-                LoggingIntegration(level=None),
+                LoggingIntegration(level=None, event_level=logging.ERROR, breadcrumb_level=None),
                 ExcepthookIntegration(),
                 AtexitIntegration(lambda pending, timeout: None),
             ],
-            include_local_variables=False,
+            data_collection={"stack_frame_variables": False, "user_info": False},
             before_send=lambda event, hint: scrubbed(event),
         )
     except (BadDsn, ValueError):
