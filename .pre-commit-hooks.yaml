@@ -5,11 +5,11 @@
   language: python
   stages: [commit-msg]
 - id: flakewarden-pre-commit
-  name: Flakewarden policy, leases and decisions
-  description: Refuses a broken file, and a new or changed lease that is invalid or incomplete.
+  name: Flakewarden policy, leases, decisions and sealed paths
+  description: Refuses a broken file, an invalid new lease, and sealed paths changed with others.
   entry: flakewarden hook pre-commit
   language: python
-  files: ^(\.github/flakewarden\.toml|ci/flake_(leases|decisions)\.json)$
+  always_run: true
   pass_filenames: false
   stages: [pre-commit]
   minimum_pre_commit_version: "3.2.0"

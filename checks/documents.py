@@ -98,6 +98,7 @@ def _unknown_key(keys: KeyPath, schema: dict[str, Any]) -> str:
     for key in keys[:-1]:
         named = node.get("properties", {}).get(key)
         node = named or node.get("items") or node["additionalProperties"]
+        node = node.get("anyOf", [node])[0]  # a table that may be left out
         if "$ref" in node:
             node = schema["$defs"][node["$ref"].rpartition("/")[2]]
     unknown = str(keys[-1])

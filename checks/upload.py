@@ -10,6 +10,7 @@ MAX_TESTS = 1_000_000
 MAX_BYTES = 256 * 2**20  # of JSON, once decompressed
 MAX_MESSAGE_CHARS = 4_000
 MAX_TEXT_CHARS = 32_000
+MAX_INPUT_CHARS = 8_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,30 @@ class Failure:
     message: str = ""
     text: str = ""
     retried: bool = False  # a later try in the same run passed
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counterexample:
+    """Inputs as the framework prints them, an argument a line, already redacted."""
+
+    shrunk: str
+    first: str  # the failing input that the shrinking began with
+    # These three are of the whole inputs, where the texts above may be cut.
+    shrunk_size: int
+    first_size: int
+    digest: str  # of the shrunk one
+
+
+@dataclass(frozen=True, kw_only=True)
+class PropertyRun:
+    """What a property's framework did in one test."""
+
+    test: str
+    framework: str
+    version: str
+    examples: int  # executed, without those discarded and those tried in shrinking
+    seed: str = ""  # in decimal: Hypothesis's are too long for a JSON number
+    counterexample: Counterexample | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +95,7 @@ class Upload:
     ambiguous: tuple[str, ...] = ()
     # Identities whose repeated, passing entries may be failed tries that the report hides.
     possible_retries: tuple[str, ...] = ()
+    properties: tuple[PropertyRun, ...] = ()  # only where the policy has a [properties] table
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,11 +4,13 @@ import re
 import zlib
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import chain
 from zipfile import BadZipFile, ZipFile
 
 from pydantic import TypeAdapter, ValidationError
 
 from checks.errors import BadInput
+from checks.properties.records import property_faults
 from checks.upload import MAX_BYTES, MAX_MESSAGE_CHARS, MAX_TESTS, MAX_TEXT_CHARS, Upload
 
 MAX_PACKED_BYTES = 64 * 2**20  # of a request's body, or of an artifact
@@ -25,7 +27,7 @@ def read_upload(data: bytes) -> Upload:
         upload = _MODEL.validate_json(data, strict=True)
     except ValidationError as error:
         raise BadInput(f"the upload cannot be read: {first_fault(error)}") from error
-    if fault := next(_faults(upload), None):
+    if fault := next(chain(_faults(upload), property_faults(upload.properties)), None):
         raise BadInput(f"the upload is refused: {fault}")
     return upload
 

@@ -11,11 +11,13 @@ from pathlib import Path
 
 from bot.runner.adapters import Recording, runners_in
 from bot.runner.adapters.commands import early_stop, step_after_tests
+from bot.runner.adapters.recording import PROPERTIES_FOLDER
 from bot.runner.child import run_child
 from bot.runner.report_files import ReportFiles, distinct, matching, require
 from checks.errors import BadInput
 from checks.reports import Report
 from checks.reports.record import fold_reruns
+from checks.upload import PropertyRun
 
 _NO_REPORT = (
     "the command left no report. Have it write JUnit XML, and pass --report. pytest, jest, vitest"
@@ -31,6 +33,7 @@ class Execution:
     reports: list[Report] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # beside those that the reports show
     runners: set[str] = field(default_factory=set)  # those that the command names
+    properties: list[PropertyRun] = field(default_factory=list)  # redacted, and not yet cut
 
 
 def from_reports(patterns: Sequence[str], exit_code: int, files: ReportFiles) -> Execution:
@@ -45,28 +48,52 @@ def execute(
     patterns: Sequence[str],
     files: ReportFiles,
     meanwhile: Callable[[], None],
+    *,
+    properties: bool = False,
 ) -> Execution:
     stale = {_version(file) for pattern in patterns for file in matching(pattern)}
     with tempfile.TemporaryDirectory(prefix="flakewarden-", ignore_cleanup_errors=True) as folder:
         recording = Recording(Path(folder))
         runners = runners_in(command)
-        environ = recording.environment(os.environ, runners)
+        environ, written = dict(os.environ), Path(folder, "properties")
+        if properties:
+            written.mkdir()
+            environ[PROPERTIES_FOLDER] = str(written)
+        environ = recording.environment(environ, runners)
         ran_at = int(time.time())
         ending = run_child(command, environ, meanwhile)
         execution = Execution(ran_at, ending.exit_code, runners=runners)
         with _reading(execution):
             execution.reports += recording.reports(files)
-    if ending.signal:
-        execution.problems.append(f"the command was stopped by signal {ending.signal}")
-    if not execution.exit_code:
-        fold_reruns(execution.reports)
-    _add_named_reports(execution, patterns, stale, files)
+        if ending.signal:
+            execution.problems.append(f"the command was stopped by signal {ending.signal}")
+        if not execution.exit_code:
+            fold_reruns(execution.reports)
+        _add_named_reports(execution, patterns, stale, files)
+        if properties:
+            _add_properties(execution, written, files)
     if not execution.reports and not execution.problems:
         known = runners and execution.exit_code
         execution.problems.append("the command failed and left no report" if known else _NO_REPORT)
     if execution.exit_code:
         execution.problems += _left_undone(command, execution.reports)
     return execution
+
+
+def _add_properties(execution: Execution, folder: Path, files: ReportFiles) -> None:
+    from bot.runner.properties.records import read_properties
+    from checks.redaction import Redactor
+
+    cases = [case for report in execution.reports for case in report.cases]
+    tests, failed = {c.id for c in cases}, {c.id for c in cases if c.faults or c.earlier}
+    with _reading(execution):
+        redact = Redactor(os.environ).redact
+        execution.properties = read_properties(folder, files, tests, failed, redact)
+    execution.problems += (
+        f"the property {one.test} executed no example, so it checked nothing"
+        for one in execution.properties
+        if not one.examples
+    )
 
 
 def _version(file: Path) -> tuple[int, ...]:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,11 +13,12 @@ from pathlib import Path
 from bot.runner.checkout import Checkout
 from bot.runner.context import Context, Flags, repository_name
 from bot.runner.execution import Execution, execute, from_reports
+from bot.runner.properties import property_table
 from bot.runner.report_files import ReportFiles
 from checks.errors import BadInput
 from checks.reports import Results, summarise
 from checks.reports.completeness import exit_problem, is_vacuous
-from checks.upload import Owned, Upload
+from checks.upload import Owned, PropertyRun, Upload
 
 _LISTED = 10
 
@@ -29,7 +31,16 @@ def run(command: Sequence[str], patterns: Sequence[str], flags: Flags) -> int:
         _say(f"nothing will be uploaded, and no lease applies: {error}")
         return _settle(execute(command, patterns, ReportFiles(None), lambda: None), None, flags)
     context = Context.capture(checkout, flags, os.environ)
-    return _settle(execute(command, patterns, ReportFiles(checkout), _load_early), context, flags)
+    if table := property_table(checkout):
+        from bot.runner.properties.corpus import seal_faults
+
+        if faults := seal_faults(checkout, table):
+            for line in (*faults, "exit 1: no test was started"):
+                _say(line)
+            return 1
+    files = ReportFiles(checkout)
+    execution = execute(command, patterns, files, _load_early, properties=table is not None)
+    return _settle(execution, context, flags)
 
 
 def upload(patterns: Sequence[str], exit_code: int, flags: Flags) -> int:
@@ -51,6 +62,10 @@ def _settle(execution: Execution, context: Context | None, flags: Flags) -> int:
     if not problems and (problem := exit_problem(execution.exit_code, results)):
         problems = (problem,)
     results = replace(results, problems=problems)
+    if vacuous := {one.test for one in execution.properties if not one.examples}:
+        skipped = sorted({*results.skipped, *vacuous.intersection(results.passed)})
+        passed = tuple(test for test in results.passed if test not in vacuous)
+        results = replace(results, passed=passed, skipped=tuple(skipped))
     _describe(execution, results)
     owned: Sequence[Owned] = ()
     if context:
@@ -136,6 +151,7 @@ def _describe(execution: Execution, results: Results) -> None:
     counts = {"passed": results.passed, "failed": results.failed, "skipped": results.skipped}
     if execution.reports:
         _say(", ".join(f"{len(tests):,} {outcome}" for outcome, tests in counts.items()))
+    _describe_properties(execution.properties)
     _list([f"failed, then passed on a retry: {test}" for test in retried])
     _list([f"listed more than once, which may hide a retry: {t}" for t in results.possible_retries])
     _list([f"incomplete: {problem}" for problem in results.problems])
@@ -147,6 +163,17 @@ def _describe(execution: Execution, results: Results) -> None:
     ]
     if blind:
         _say(f"warning: if the runner retries tests, {blind[0]} may not show the failed tries")
+
+
+def _describe_properties(properties: Sequence[PropertyRun]) -> None:
+    if not properties:
+        return
+    frameworks = ", ".join(sorted({f"{one.framework} {one.version}" for one in properties}))
+    examples = sum(one.examples for one in properties)
+    _say(f"properties: {len(properties):,}, examples: {examples:,} ({frameworks})")
+    failed = [one for one in properties if one.counterexample and one.seed]
+    replays = (["flakewarden", "replay", "--test", one.test, "--seed", one.seed] for one in failed)
+    _list([f"to replay a failure: {shlex.join(words)}" for words in replays])
 
 
 def _list(lines: Sequence[str]) -> None:

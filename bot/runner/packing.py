@@ -14,7 +14,16 @@ from checks.errors import BadInput
 from checks.redaction import Redactor
 from checks.reports import Results
 from checks.reports.model import storable
-from checks.upload import MAX_BYTES, MAX_MESSAGE_CHARS, MAX_TEXT_CHARS, Failure, Upload
+from checks.upload import (
+    MAX_BYTES,
+    MAX_INPUT_CHARS,
+    MAX_MESSAGE_CHARS,
+    MAX_TEXT_CHARS,
+    Counterexample,
+    Failure,
+    PropertyRun,
+    Upload,
+)
 
 _MAX_PROBLEMS = 100
 _CUT = "\n[...]\n"
@@ -54,6 +63,7 @@ def pack(
         failures=_failures(results.failures, context, redact),
         ambiguous=results.ambiguous,
         possible_retries=results.possible_retries,
+        properties=_properties(execution.properties, results, redact),
     )
 
 
@@ -120,6 +130,30 @@ def _failures(
         )
         for failure in failures
     )
+
+
+def _properties(
+    properties: list[PropertyRun], results: Results, redact: Callable[[str], str]
+) -> tuple[PropertyRun, ...]:
+    if not properties:
+        return ()
+    named = {*results.passed, *results.skipped, *results.failed}
+    failed = sum(one.counterexample is not None for one in properties)
+    share = min(max(MAX_BYTES // 16 // max(failed, 1), 100), MAX_INPUT_CHARS)
+    return tuple(
+        replace(
+            one,
+            test=one.test if one.test in named else redact(one.test),
+            counterexample=clip_inputs(one.counterexample, share),
+        )
+        for one in properties
+    )
+
+
+def clip_inputs(found: Counterexample | None, limit: int) -> Counterexample | None:
+    if found is None:
+        return None
+    return replace(found, shrunk=_clip(found.shrunk, limit), first=_clip(found.first, limit))
 
 
 def _clip(text: str, limit: int) -> str:

@@ -2,9 +2,19 @@
 
 import re
 from fnmatch import fnmatchcase
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictInt,
+    field_validator,
+)
+
+from checks.quoting import repository_path
 
 POLICY_PATH = ".github/flakewarden.toml"
 USUAL_LEASE_DAYS = 14
@@ -44,6 +54,35 @@ class Artifact(Table):
     tests: tuple[str, ...]
 
 
+def _inside(path: str) -> str:
+    if (inside := repository_path(path.strip().replace("\\", "/"))) is None:
+        raise ValueError(f"should be a path below the repository's root; it is {path!r}")
+    return inside
+
+
+def _one_path(path: str) -> str:
+    if "*" in path:
+        raise ValueError(f"takes one path, and no pattern; it is {path!r}")
+    return _inside(path)
+
+
+_Pattern = Annotated[str, AfterValidator(_inside)]
+_Path = Annotated[str, AfterValidator(_one_path)]
+
+
+class Properties(Table):
+    """Turns property checks on. Every path named here is sealed."""
+
+    paths: tuple[_Pattern, ...] = ("tests/properties",)
+    corpus: _Path = "tests/corpus"
+    seeds: _Path | None = None
+    sealed: tuple[_Pattern, ...] = ()
+
+    @property
+    def seed_list(self) -> str:
+        return self.seeds or f"{self.corpus}/seeds.txt"
+
+
 class Policy(Table):
     mode: Literal["enforce", "observe"] = "enforce"
     blocking: Literal["repo", "affected"] = "repo"
@@ -70,6 +109,7 @@ class Policy(Table):
     suites: dict[str, Suite] = {}
     shims: tuple[Shim, ...] = ()
     artifacts: tuple[Artifact, ...] = ()
+    properties: Properties | None = None
 
     @field_validator("ticket_pattern")
     @classmethod

@@ -18,6 +18,8 @@ from checks.git import read_file
 if TYPE_CHECKING:
     from checks.leases import Lease
     from checks.policy import Policy
+    from checks.policy.model import Properties
+    from checks.reasons import Reason
 
 app = typer.Typer()
 hook = typer.Typer(no_args_is_help=True, help="Git hooks that catch mistakes before a push.")
@@ -48,7 +50,7 @@ def commit_msg(file: Annotated[Path, typer.Argument(help="The file with the mess
 
 @hook.command("pre-commit")
 def pre_commit() -> None:
-    """Refuse staged changes that break the policy, the leases or the decisions."""
+    """Refuse staged changes that break the policy, the leases, the decisions or the seal."""
     from checks.decisions import DECISIONS_PATH, read_decisions
     from checks.leases import LEASES_PATH, read_leases
     from checks.policy import POLICY_PATH, read_policy
@@ -70,8 +72,50 @@ def pre_commit() -> None:
                 faults += _row_faults(data, before, policy)
         except BadInput as error:
             faults.append(str(error))
+    if parents:
+        faults += _sealed_faults(checkout, staged, parents)
     if faults:
         _refuse(*dict.fromkeys(faults))
+
+
+def _sealed_faults(checkout: Checkout, staged: str, parents: list[str]) -> Iterator[str]:
+    """By the policy before this commit, as the check goes by the base branch's."""
+    from bot.runner.properties.wording import explain
+    from checks.policy import POLICY_PATH, read_policy
+    from checks.properties.seal import seal_problems
+    from checks.properties.sealed import is_sealed, mixed_change
+
+    def changed(commit: str) -> set[str]:
+        return {change.path for change in checkout.changes(commit, staged)}
+
+    try:
+        table = read_policy(read_file(checkout, parents[0], POLICY_PATH)).properties
+    except BadInput:
+        return  # a broken policy must not stop the commit that mends it
+    if table is None:
+        return
+    # What a merge takes from either side is not this commit's change.
+    paths = set.intersection(*map(changed, parents))
+    if mixed := mixed_change(table, paths):
+        yield from explain(mixed)
+    elif paths and (mixed := _mixed_on_branch(checkout, staged, parents, table)):
+        # Only a warning: the pull request may be for another base than the default branch.
+        first, *rest = explain(mixed)
+        print(f"flakewarden: warning: on this branch, {first}", *rest, sep="\n", file=sys.stderr)
+    if any(is_sealed(table, path) for path in paths):
+        for problem in seal_problems(checkout, staged, table):
+            yield from explain(problem)
+
+
+def _mixed_on_branch(
+    checkout: Checkout, staged: str, parents: list[str], table: "Properties"
+) -> "Reason | None":
+    from checks.properties.sealed import mixed_change
+
+    default = checkout.resolve("refs/remotes/origin/HEAD")
+    if not default or len(parents) > 1 or not (start := checkout.merge_base(default, parents[0])):
+        return None
+    return mixed_change(table, [change.path for change in checkout.changes(start, staged)])
 
 
 def _row_faults(data: bytes, before: list[bytes | None], policy: "Policy") -> Iterator[str]:

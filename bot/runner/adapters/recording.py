@@ -12,6 +12,8 @@ from checks.reports.record import read_record
 _INJECTED = Path(__file__).resolve().parent / "injected"
 _FOLDER = "FLAKEWARDEN_RECORDS"
 _PLUGIN = "flakewarden_pytest"
+_PROBE = "flakewarden_hypothesis"
+PROPERTIES_FOLDER = "FLAKEWARDEN_PROPERTIES"
 
 
 class Recording:
@@ -32,7 +34,7 @@ class Recording:
             if environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
                 extend("PYTEST_PLUGINS", ",", _PLUGIN)
         if not runners:
-            for name in ("PYTHONPATH", _FOLDER):
+            for name in ("PYTHONPATH", _FOLDER, *base.keys() & {PROPERTIES_FOLDER}):
                 extend("TOX_OVERRIDE", ";", f"testenv.pass_env+={name}")
         if not runners or "jest" in runners or "vitest" in runners:
             preload = json.dumps(str(_INJECTED / "node.cjs"), ensure_ascii=False)
@@ -53,5 +55,6 @@ class Recording:
         metadata.mkdir(parents=True, exist_ok=True)
         (metadata / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {_PLUGIN}\nVersion: 1\n")
         (metadata / "entry_points.txt").write_text(f"[pytest11]\n{_PLUGIN} = {_PLUGIN}\n")
-        (site / f"{_PLUGIN}.py").write_bytes((_INJECTED / f"{_PLUGIN}.py").read_bytes())
+        for name in (_PLUGIN, _PROBE):
+            (site / f"{name}.py").write_bytes((_INJECTED / f"{name}.py").read_bytes())
         return site

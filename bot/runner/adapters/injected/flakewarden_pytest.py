@@ -24,6 +24,8 @@ def pytest_configure(config: Any) -> None:
     listing = any(getattr(config.option, name, None) for name in ("help", "markers", "collectonly"))
     if FOLDER in os.environ and not listing:
         config.pluginmanager.register(Recorder(config), "flakewarden-recorder")
+    if "FLAKEWARDEN_PROPERTIES" in os.environ:
+        config.pluginmanager.import_plugin("flakewarden_hypothesis")
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)

@@ -12,6 +12,7 @@ const { isMainThread } = require('worker_threads');
 const FOLDER = 'FLAKEWARDEN_RECORDS';
 const folder = process.env[FOLDER];
 const plain = (text) => String(text ?? '').replace(/\u001b\[[0-9;]*m/g, '');
+const fastCheck = process.env.FLAKEWARDEN_PROPERTIES ? require('./fast-check.cjs') : null;
 let write = () => {};
 
 function startRecord(runner) {
@@ -70,8 +71,10 @@ function keepingRetries(runFile) {
   const KEEP = Symbol.for('LOG_ERRORS_BEFORE_RETRY');
   return async (globalConfig, config, environment, ...rest) => {
     const handle = environment.handleTestEvent;
+    const follow = fastCheck?.joinJest(environment.global, rest[1]);
     let printed = false;
     environment.handleTestEvent = (event, state) => {
+      follow?.(event);
       if (event.name === 'run_start') {
         printed = environment.global[KEEP];
         environment.global[KEEP] = true;

@@ -1,0 +1,46 @@
+"""`flakewarden seal`"""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bot.runner.checkout import Checkout
+from bot.runner.properties import property_table, write_working_file
+from checks.errors import BadInput
+
+app = typer.Typer()
+
+
+@app.command()
+def seal(
+    check: Annotated[
+        bool, typer.Option("--check", help="Write nothing; exit 1 if the corpus has changed.")
+    ] = False,
+) -> None:
+    """Write the digest of the property corpus, or check the corpus against it."""
+    from bot.runner.properties.corpus import corpus_files, seal_faults
+    from checks.policy import POLICY_PATH
+    from checks.policy.model import Properties
+    from checks.properties.seal import SEAL_PATH, corpus_digest, write_seal
+
+    checkout = Checkout.around(Path.cwd())
+    configured = property_table(checkout)
+    table = configured or Properties()
+    if check and (faults := seal_faults(checkout, table)):
+        print(f"flakewarden: {faults[0]}", *faults[1:], sep="\n", file=sys.stderr)
+        raise typer.Exit(1)
+    files = corpus_files(checkout, table)
+    if not files and not (checkout.root / SEAL_PATH).exists() and not (check and configured):
+        raise BadInput(
+            f"the corpus {table.corpus} has no file that git would track; "
+            f"add one, or set `corpus` under [properties] in {POLICY_PATH}"
+        )
+    if not check:
+        write_working_file(checkout, SEAL_PATH, write_seal(files))
+    count = f"{len(files):,} file{'s' * (len(files) != 1)} in {table.corpus}"
+    print(f"{'The seal holds' if check else f'Wrote {SEAL_PATH}'}: {count}")
+    print(f"Digest: {corpus_digest(files)}")
+    if not configured:
+        print(f"Nothing enforces it until {POLICY_PATH} has a [properties] table.")

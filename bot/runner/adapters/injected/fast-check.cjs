@@ -1,0 +1,132 @@
+// Writes a counterexample file for each property that fast-check runs, and sets a replay's seed.
+// A test's own parameters override fast-check's global ones, and it reports no first failing
+// input, so its source is amended as it loads. Line numbers stay as they are.
+'use strict';
+
+const fs = require('fs');
+const Module = require('module');
+const path = require('path');
+const { fileURLToPath, pathToFileURL } = require('url');
+
+const { readFileSync, writeFileSync } = fs;
+const { FLAKEWARDEN_PROPERTIES: folder, FLAKEWARDEN_SEED: seed } = process.env;
+const SOURCE = /^(.*[\\/]fast-check)[\\/]lib[\\/].*\.[cm]?js$/;
+const PROBE = 'flakewarden.probe';
+const PRINT = 'flakewarden.stringify';
+const END_CHARS = 250000;
+const MAX_REJECTED = 1000000;
+const writer = require('crypto').randomUUID();
+let written = 0;
+
+function amend(file, source) {
+  if (source.includes('flakewarden.')) return source; // one Node version may pass both ways
+  const { version } = JSON.parse(readFileSync(path.join(SOURCE.exec(file)[1], 'package.json')));
+  const shared = (name) => `globalThis[Symbol.for('${name}')]`;
+  return source
+    .replace(/^(export )?function check\(rawProperty, params\) \{/m, (head) =>
+      `${head} const probe = ${shared(PROBE)}; return probe`
+      + ` ? probe(unprobed, rawProperty, params, ${JSON.stringify(version)})`
+      + ' : unprobed(rawProperty, params); } function unprobed(rawProperty, params) {')
+    .replace(/^(export )?function stringify\(value\) \{/m, `${shared(PRINT)} = stringify; $&`)
+    // A filter that leaves nothing would loop for ever, past any test's timeout.
+    .replace(/while \(true\) \{(?=\s+const g = this\.arb\.generate\()/,
+      `for (let rejected = 0; ; rejected++) { if (rejected === ${MAX_REJECTED})`
+      + ` throw new Error('a filter rejected ${MAX_REJECTED} values in a row');`);
+}
+
+// A cut may split a credential, so it goes in the middle, which is never uploaded.
+const storable = (text) =>
+  Buffer.from(text.slice(0, END_CHARS) + text.slice(END_CHARS).slice(-END_CHARS)).toString();
+
+// `global` is the tests' own: in jest that is a sandbox, whose objects only its fast-check prints.
+function install(global, currentTest) {
+  const print = (values) =>
+    storable([values].flat().map((value) => global[Symbol.for(PRINT)](value)).join('\n'));
+
+  global[Symbol.for(PROBE)] = (check, property, params, version) => {
+    const test = currentTest();
+    if (!test || !property?.run) return check(property, params);
+    const record = { ...test, framework: 'fast-check', version, examples: 0 };
+    const watched = Object.create(property);
+    watched.run = (value, ...rest) => {
+      const count = (failure) => {
+        const discarded = typeof failure === 'object' && failure && 'footprint' in failure;
+        if (record.first === undefined && !discarded) {
+          record.examples += 1;
+          if (failure) record.first = print(value);
+        }
+        return failure;
+      };
+      const result = property.run(value, ...rest);
+      return property.isAsync() ? result.then(count) : count(result);
+    };
+    const write = (details) => {
+      if (details) record.examples = details.numRuns;
+      if (Number.isSafeInteger(details?.seed)) record.seed = details.seed;
+      if (details?.counterexample) record.shrunk = print(details.counterexample);
+      const name = `${writer}-${String(written++).padStart(9, '0')}.json`;
+      writeFileSync(path.join(folder, name), JSON.stringify(record));
+      return details;
+    };
+    const abandon = (error) => {
+      write();
+      throw error;
+    };
+    const replayed = { ...params, seed: Number(seed), path: '', endOnFailure: false };
+    let details;
+    try {
+      details = check(watched, seed ? replayed : params);
+    } catch (error) {
+      abandon(error);
+    }
+    return property.isAsync() ? details.then(write, abandon) : write(details);
+  };
+}
+
+const named = (runner, file, titles) => ({ runner, file, test: storable(titles.join(' > ')) });
+
+// Gives the function that follows jest's events for one file.
+exports.joinJest = (global, file) => {
+  let current;
+  install(global, () => {
+    const titles = [];
+    for (let node = current; node?.parent; node = node.parent) titles.unshift(node.name);
+    return current && named('jest', file, titles);
+  });
+  return (event) => {
+    if (event.name === 'test_fn_start') current = event.test;
+    if (event.name === 'test_done' && event.test === current) current = undefined;
+  };
+};
+
+function currentVitestTest() {
+  const task = globalThis.__vitest_worker__?.current;
+  if (!task || task.tasks) return undefined;
+  const titles = [];
+  for (let node = task; node && node !== task.file; node = node.suite) titles.unshift(node.name);
+  return named('vitest', task.file.filepath, titles);
+}
+
+// Node's hook for ES modules, which is how vitest loads fast-check.
+exports.load = async (url, context, next) => {
+  const loaded = await next(url, context);
+  const file = url.startsWith('file:') ? fileURLToPath(url) : '';
+  if (!loaded.source || !SOURCE.test(file)) return loaded;
+  return { ...loaded, source: amend(file, Buffer.from(loaded.source).toString()) };
+};
+
+// jest, and `require`, read it with this.
+fs.readFileSync = function (file, ...rest) {
+  const source = readFileSync.call(this, file, ...rest);
+  if (typeof file !== 'string' || !SOURCE.test(file)) return source;
+  const amended = amend(file, source.toString());
+  return typeof source === 'string' ? amended : Buffer.from(amended);
+};
+
+// The thread that runs the hook preloads this file too, and must not start another.
+if (process.env.VITEST && !process.env.FLAKEWARDEN_HOOKING && Module.register) {
+  install(globalThis, currentVitestTest);
+  process.env.FLAKEWARDEN_HOOKING = '1';
+  Module.register(pathToFileURL(__filename));
+  delete process.env.FLAKEWARDEN_HOOKING;
+}

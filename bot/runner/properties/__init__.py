@@ -1,0 +1,41 @@
+"""Property checks on a user's machine. Every `run` imports this file, so it loads little."""
+
+import re
+from typing import TYPE_CHECKING
+
+from bot.runner.checkout import Checkout
+from checks.errors import BadInput
+
+if TYPE_CHECKING:
+    from checks.policy.model import Properties
+
+# Reading the policy in earnest loads pydantic, which would delay every project's tests.
+_POLICY_PATH = ".github/flakewarden.toml"
+_MAY_HAVE_TABLE = re.compile(rb"(?m)^[^#=\n]*\bproperties\b")
+
+
+def property_table(checkout: Checkout) -> "Properties | None":
+    """From the working copy of the policy."""
+    data = read_working_file(checkout, _POLICY_PATH)
+    if not _MAY_HAVE_TABLE.search(data or b""):
+        return None
+    from checks.policy import read_policy
+
+    return read_policy(data).properties
+
+
+def read_working_file(checkout: Checkout, path: str) -> bytes | None:
+    try:
+        return (checkout.root / path).read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise BadInput(f"cannot read {path}: {error.strerror}") from error
+
+
+def write_working_file(checkout: Checkout, path: str, content: bytes) -> None:
+    try:
+        (checkout.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (checkout.root / path).write_bytes(content)
+    except OSError as error:
+        raise BadInput(f"cannot write {path}: {error.strerror}") from error

@@ -1,0 +1,1 @@
+"""Property checks: sealed paths, the corpus digest, and the verdict of a replay."""
