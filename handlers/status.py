@@ -13,10 +13,14 @@ from handlers.views.check import Page, fitted, title
 from handlers.warden import Warden
 
 
+class Absent(BadInput):
+    """What was asked about is not on record."""
+
+
 def status_of(
     warden: Warden, *, pull: int = 0, branch: str | None = None, test: str | None = None
 ) -> dict[str, Any]:
-    judged = _subject(warden, pull, branch)
+    judged = subject_asked(warden, pull, branch)
     verdict = judge(case := gather(warden, *judged))
     if test:
         test = find_test(test, known_names(warden, verdict))
@@ -34,24 +38,26 @@ def status_of(
         "summary": fitted(page.about_test(test) if test else page.sections()),
         "suspects": [_suspect(one) for one in suspects],
         "unconfirmed": [
-            {"test": one.name, "failures": [_failure(row, row.went_away) for row in one.rows]}
+            {"test": one.name, "failures": [failure_data(row, row.went_away) for row in one.rows]}
             for one in unconfirmed
         ],
         "faults": _faults(verdict),
     }
 
 
-def _subject(warden: Warden, pull: int, branch: str | None) -> Judged:
+def subject_asked(warden: Warden, pull: int, branch: str | None) -> Judged:
     if pull:
         state = warden.pulls.get(pull)
         if state is None or state.pull.state != "open":
-            raise BadInput(f"{warden.repository.name} has no open pull request {pull}")
+            raise Absent(f"{warden.repository.name} has no open pull request {pull}")
         return of_pull(warden, state)
-    if branch and not (warden.tips.get(branch) and warden.judged([branch])):
-        raise BadInput(f"the branch {shown(branch)} is not judged; ask about its pull request")
+    if branch and not (
+        branch.isprintable() and warden.tips.get(branch) and warden.judged([branch])
+    ):
+        raise Absent(f"the branch {shown(branch)} is not judged; ask about its pull request")
     if judged := of_branch(warden, branch):
         return judged
-    raise BadInput("the default branch has no commit yet")
+    raise Absent("the default branch has no commit yet")
 
 
 def _suspect(suspect: Suspect) -> dict[str, Any]:
@@ -68,11 +74,11 @@ def _suspect(suspect: Suspect) -> dict[str, Any]:
         "reasons": [reason.code for reason in suspect.reasons],
         "lease": lease
         and {"owner": lease.owner, "expires_on": str(lease.expires_on), "spent": suspect.spent},
-        "failures": [_failure(one.row, one.passed) for one in suspect.standing],
+        "failures": [failure_data(one.row, one.passed) for one in suspect.standing],
     }
 
 
-def _failure(row: FailingRow, passed: Run | None) -> dict[str, Any]:
+def failure_data(row: FailingRow, passed: Run | None) -> dict[str, Any]:
     return {
         "id": row.id,
         "message": row.headline,

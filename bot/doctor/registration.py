@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from bot.doctor.findings import Finding, ok, problem, warning
-from bot.github.registry import Installation, Registration
+from bot.github.registry import Delivery, Installation, Registration
 
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
 # GitHub sends these to every App that may write checks, and need not list them.
@@ -71,6 +71,19 @@ def examine_webhook(app: Registration, webhook_url: str, public_url: str) -> Fin
         f"GitHub sends webhooks to {webhook_url}, but this server is at {ours}.",
         f"Change the webhook's address at {app.settings_url}, or FLAKEWARDEN_PUBLIC_URL.",
     )
+
+
+def examine_delivery(app: Registration, latest: Delivery) -> Finding:
+    """GitHub's own record shows whether it can reach the server, and shares its secret."""
+    what = f"The latest webhook ({latest.event}, {latest.at:%Y-%m-%d %H:%M} UTC)"
+    if 200 <= latest.status < 300:
+        return ok("delivery", f"{what} arrived.")
+    if latest.status == 401:
+        mend = f"Set the same secret at {app.settings_url} and in FLAKEWARDEN_WEBHOOK_SECRET."
+        return problem("delivery-unsigned", f"{what} was refused for its signature.", mend)
+    answer = f"was answered {latest.status}" if latest.status else "got no answer"
+    mend = f"See that the server is up at its public address. {app.settings_url}/advanced has more."
+    return problem("delivery-failed", f"{what} {answer}.", mend)
 
 
 def examine_installation(

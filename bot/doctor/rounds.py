@@ -7,7 +7,12 @@ from pathlib import Path
 import yaml
 
 from bot.doctor.findings import Examined, Finding, problem, warning
-from bot.doctor.registration import examine_app, examine_installation, examine_webhook
+from bot.doctor.registration import (
+    examine_app,
+    examine_delivery,
+    examine_installation,
+    examine_webhook,
+)
 from bot.doctor.repository import examine_repository
 from bot.doctor.workflows import FOLDER
 from bot.github.registry import Registration, Registry
@@ -48,6 +53,8 @@ def _rounds(github: Registry, settings: Settings, names: Sequence[str]) -> Itera
     app, installations = github.registration(settings.github_web_url), github.installations()
     found = examine_app(app, manifest)
     found.append(examine_webhook(app, github.webhook_url(), settings.public_url))
+    if found[-1].level == "ok" and (latest := github.latest_delivery()):
+        found.append(examine_delivery(app, latest))
     if not (settings.client_id and settings.client_secret):
         found.append(_no_sign_in(app, settings))
     if not installations:

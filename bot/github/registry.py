@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
-from bot.github._app import GitHubApp
+from bot.github._app import Delivery, GitHubApp
 from handlers.github import Refused
+
+__all__ = ["Delivery", "Installation", "Registration", "Registry", "registration_from"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +42,11 @@ class Registry(GitHubApp):
             if error.status != 404:
                 raise
             return ""
+
+    def latest_delivery(self) -> Delivery | None:
+        """Not the ping, which GitHub sends while the App is still being registered."""
+        sent = self.deliveries(datetime.min.replace(tzinfo=UTC))
+        return next((one for one in sent if one.event != "ping"), None)
 
     def installations(self) -> list[Installation]:
         return [

@@ -1,5 +1,6 @@
 """Who is calling the API, and whether the repository in the path is theirs."""
 
+import re
 from dataclasses import dataclass
 
 from aiohttp import web
@@ -8,6 +9,7 @@ from bot.github.oidc import Claims
 from bot.ledger.tokens import PREFIX
 from bot.server.http import Refusal
 from bot.server.service import SERVICE, Service
+from bot.server.signin import SIGN_IN, visitor_of
 from checks.errors import BadInput
 from handlers.github import Repository
 from handlers.jobs import Runner
@@ -38,15 +40,24 @@ async def readable(request: web.Request) -> Repository:
     """A public repository is open to all. A private one looks like one that is not there."""
     if "Authorization" in request.headers:
         return (await caller_of(request)).repository
-    service = request.app[SERVICE]
-    repository = await service.call(service.ledger.named, _name(request))
-    if repository is None or repository.private:
-        raise Refusal(404, f"no public repository is called {_name(request)}; send a token")
+    service, name = request.app[SERVICE], _name(request)
+    repository = await service.call(service.ledger.named, name)
+    if repository and not repository.private:
+        return repository
+    if (visitor := visitor_of(request)) is None:
+        raise Refusal(404, f"no public repository is called {name}; sign in, or send a token")
+    # Asked even of one that is not here, so that neither a delay nor an outage tells them apart.
+    theirs = await request.app[SIGN_IN].repository_id(visitor, name)
+    if repository is None or repository.id != theirs:
+        raise Refusal(404, f"the App has no repository {name} that {visitor.login} can read")
     return repository
 
 
 def _name(request: web.Request) -> str:
-    return f"{request.match_info['owner']}/{request.match_info['repo']}"
+    name = f"{request.match_info['owner']}/{request.match_info['repo']}"
+    if not re.fullmatch(r"[\w.-]{1,100}/[\w.-]{1,100}", name, re.ASCII):
+        raise Refusal(404, "no repository has such a name")
+    return name
 
 
 def _credential(request: web.Request) -> str:

@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from bot.server import api, health, webhook
+from bot.server import api, health, pages, webhook
 from bot.server.http import refusals
 from bot.server.service import SERVICE, Service
 
@@ -14,4 +14,5 @@ def build(service: Service) -> web.Application:
     app = web.Application(middlewares=[*health.middlewares, refusals])
     app[SERVICE] = service
     app.add_routes([*webhook.routes, *api.routes, *health.routes])
+    pages.add_to(app)  # last, since its paths would match those above
     return app

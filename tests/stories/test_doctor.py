@@ -1,13 +1,13 @@
 """`flakewarden doctor`, against a stand-in of its own whose registration the tests spoil."""
 
 import json
-import os
 
 import pytest
 from typer.testing import CliRunner
 
 from bot.cli.commands.doctor import app
 from bot.demo.stage import Clock, settings_for, stand_in
+from bot.demo.standin.webhooks import Delivery, Try
 from bot.shipped import shipped
 from checks.errors import BadInput
 from tests.github import openapi
@@ -137,6 +137,23 @@ def test_the_webhook_address(hub, address, code):
     assert f"{URL}/webhook" in found["message"] + found["mend"]
 
 
+@pytest.mark.parametrize(
+    ("status", "codes"),
+    [
+        (202, []),
+        (401, ["delivery-unsigned"]),
+        (502, ["delivery-failed"]),
+        (None, ["delivery-failed"]),
+    ],
+)
+def test_what_became_of_the_latest_webhook(hub, status, codes):
+    hub.create_repository("acme/shop", SOUND)
+    sent = [(hub.pending[0], 500), (hub.pending[0], status), (Delivery("ping", {}), 503)]
+    hub.tries += [Try(n, one, hub.clock(), answer, False) for n, (one, answer) in enumerate(sent)]
+
+    assert [one["code"] for one in faults()[1]] == codes
+
+
 def test_where_the_app_is_not_installed(hub):
     assert [one["code"] for one in faults()[1]] == ["not-installed"]
     hub.create_repository("acme/shop", {})
@@ -213,5 +230,4 @@ CASES = {
 
 @pytest.mark.parametrize(("files", "code", "codes"), CASES.values(), ids=CASES)
 def test_a_checkout_with_no_app(checkout, files, code, codes):
-    assert "FLAKEWARDEN_APP_ID" not in os.environ
     assert checkout(files) == (code, codes)

@@ -14,7 +14,7 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
 ) -> None:
-    """Run the App."""
+    """Run the App. With no credentials, first serve the page that registers one."""
     import socket
 
     from aiohttp import web
@@ -22,17 +22,26 @@ def serve(
     from bot.server.app import SERVER_OPTIONS, build
     from bot.server.monitoring import start_monitoring
     from bot.server.service import open_service
+    from bot.server.setup import register
     from bot.settings import Settings
 
     settings = Settings.load()
     start_monitoring(settings)
-    settings.require_credentials()
+    if settings.has_credentials:
+        settings.require_credentials()
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=1024)
     except OSError as error:
         raise BadInput(f"cannot listen on {host}:{port}: {error.strerror}") from error
     options: dict[str, Any] = SERVER_OPTIONS
-    with listener, open_service(settings) as service:
-        print(f"Flakewarden listens on http://{host}:{listener.getsockname()[1]}", flush=True)
-        web.run_app(build(service), sock=listener, print=None, shutdown_timeout=10, **options)
+    with listener:
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        if not settings.has_credentials:
+            if not register(settings, listener, address):
+                return
+            settings = Settings.load()
+            start_monitoring(settings)
+        with open_service(settings) as service:
+            print(f"Flakewarden listens on {address}", flush=True)
+            web.run_app(build(service), sock=listener, print=None, shutdown_timeout=10, **options)

@@ -41,6 +41,8 @@ class Credentials:
         self._issuers = (str(app_id), client_id)
         self.grants: dict[str, Grant] = {}
         self.jobs: dict[str, Json] = {}  # a job's request token, to its OIDC claims
+        self.users: dict[str, str] = {}  # a user access token, to the person's login
+        self.codes: dict[str, Json] = {}  # what each one-time code can be traded for
 
     @property
     def private_key(self) -> str:
@@ -80,6 +82,11 @@ class Credentials:
         if grant is None or grant.expires <= time.time():
             raise Refusal(401, "Bad credentials")
         return grant
+
+    def issue_code(self, **worth: object) -> str:
+        code = secrets.token_hex(20)
+        self.codes[code] = worth
+        return code
 
     def admit_job(self, claims: Json) -> str:
         """The ACTIONS_ID_TOKEN_REQUEST_TOKEN that yields these claims."""

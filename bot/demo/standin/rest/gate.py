@@ -16,12 +16,13 @@ from bot.demo.standin.rest import (
     oidc,
     pulls,
     registration,
+    users,
 )
 from bot.demo.standin.rest.routing import Call, Reply, Route, Routes
 
 _VERSION = "2022-11-28"
 # `commits` comes last, because its /commits/{ref} would match the longer paths of the others.
-_FAMILIES = (apps, registration, oidc, actions, checks, git, issues, pulls, commits)
+_FAMILIES = (apps, registration, users, oidc, actions, checks, git, issues, pulls, commits)
 _ROUTES = Routes(route for family in _FAMILIES for route in family.routes)
 
 
@@ -53,6 +54,8 @@ class Gate:
         if route.access == "app":
             call.site.credentials.verify_jwt(call.token)
             return _run(call, route)
+        if route.access == "user" or call.token.startswith(users.TOKEN_PREFIX):
+            return _run(call, users.as_user(call, route))
         self._spend(call, 1)
         if "repo" in call.parameters:
             _ = call.repo  # an unreachable repository is 404 before it is 403

@@ -124,7 +124,7 @@ class Route:
 
 class Routes(list[Route]):
     def add(self, method: str, template: str, access: str) -> Callable[[Endpoint], Endpoint]:
-        """`access` is a permission, `installation` for any token, `app` for a JWT, or `anyone`."""
+        """`access` is a permission, `anyone`, or a kind of token: `installation`, `app`, `user`."""
 
         def group(match: re.Match[str]) -> str:
             return f"(?P<{match[1]}>{_PATTERNS.get(match[1], '[^/]+')})"

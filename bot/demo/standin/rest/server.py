@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import parse_qsl
 
 from aiohttp import web
 
@@ -14,6 +15,8 @@ from bot.demo.standin.repo import Repo
 from bot.demo.standin.rest.gate import Gate
 from bot.demo.standin.rest.routing import Call, Reply
 from bot.demo.standin.site import Site
+
+_WEB = ("/login/", "/settings/", "/organizations/")
 
 
 @dataclass(frozen=True)
@@ -77,8 +80,12 @@ class Server:
 
     async def _handle(self, request: web.BaseRequest) -> web.Response:
         content = await request.content.read()
+        body: Any
         try:
-            body = json.loads(content) if content else None
+            if request.path.startswith(_WEB):
+                body = dict(parse_qsl(content.decode()))
+            else:
+                body = json.loads(content) if content else None
         except ValueError:
             body = content
         try:
@@ -97,6 +104,7 @@ class Server:
 
     def _exchange(self, request: web.BaseRequest, body: Any) -> Reply | None:
         method, path, query = request.method, request.rel_url.raw_path, dict(request.query)
+        path = path.removeprefix("/api/v3")  # where Enterprise Server has it
         call = Call(self._site, self._names, method, path, query, request.headers, body or {})
         fault = next((fault for fault in self.faults if fault.strikes(call)), None)
         reply: Reply | None = None
@@ -108,8 +116,8 @@ class Server:
             fault.times -= 1
             answer = {"message": fault.message}
             reply = Reply(fault.status, answer, fault.headers) if fault.status else None
-        # On GitHub, OIDC and artifact storage are other hosts, and no part of the REST API.
-        if not path.startswith("/_services/"):
+        # On GitHub, OIDC, artifact storage and the web pages are no part of the REST API.
+        if not path.startswith(("/_services/", *_WEB)):
             status, response = (reply.status, reply.body) if reply else (None, None)
             headers, faulted = request.headers, fault is not None
             self._record(Exchange(method, path, query, body, status, response, headers, faulted))

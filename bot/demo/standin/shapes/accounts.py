@@ -44,7 +44,7 @@ def user_id(login: str) -> int:
 
 
 def user(site: Site, login: str) -> Json:
-    kind = "Organization" if login in site.installations else "User"
+    kind = "Organization" if login in {*site.installations, *site.organisations} else "User"
     return {
         **node(user_id(login)),
         **links(f"{site.url}/users/{login}", _USER_LINKS),
@@ -63,7 +63,7 @@ def app(site: Site) -> Json:
         "slug": site.slug,
         "name": site.slug,
         "client_id": site.client_id,
-        "owner": user(site, "app-owner"),
+        "owner": user(site, site.owner),
         "description": None,
         "external_url": site.web_url,
         "html_url": f"{site.web_url}/apps/{site.slug}",

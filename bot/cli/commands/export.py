@@ -1,0 +1,33 @@
+"""`flakewarden export`: run on the App's host, with its settings."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from checks.errors import BadInput
+
+app = typer.Typer()
+
+
+@app.command()
+def export(
+    repository: Annotated[
+        str | None, typer.Argument(metavar="[OWNER/REPO]", help="By default, all of them.")
+    ] = None,
+) -> None:
+    """Print the ledger as JSON Lines. Tokens and credentials are left out."""
+    from bot.ledger import Ledger
+    from bot.ledger.export import export as rows
+    from bot.settings import Settings
+
+    settings, name = Settings.load(), (repository or "").strip()
+    if not settings.database_url and not (settings.data_dir / "ledger.sqlite").is_file():
+        raise BadInput(f"there is no ledger in {settings.data_dir}; set FLAKEWARDEN_DATA_DIR")
+    url = settings.store_url("ledger")
+    Ledger(url).close()  # migrates it, or says why it cannot be opened
+    row = None
+    for row in rows(url, name):
+        print(json.dumps(row))
+    if name and row is None:
+        raise BadInput(f"the ledger has no repository called {name!r}")

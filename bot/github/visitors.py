@@ -1,0 +1,59 @@
+"""Asks GitHub as a person who has signed in, so that GitHub decides what they may see."""
+
+import time
+from collections.abc import Mapping
+
+from yarl import URL
+
+from bot.github._api import Api, Connection
+from bot.github._cache import Cache
+from bot.github._credentials import Credential
+from bot.github._objects import REPO
+from bot.github._transport import Transport
+from bot.github.exchanges import TIMEOUT, user_token
+from handlers.github import Refused
+
+_ETAG_BYTES = 2**20
+
+
+class Visitors:
+    """Its calls block, and any thread may make them."""
+
+    def __init__(self, *, api_url: str, web_url: str) -> None:
+        self._web_url = web_url
+        # Someone is waiting for the page, so a read is tried again without a pause.
+        self._connection = Connection(
+            URL(api_url), Transport(TIMEOUT), Cache(_ETAG_BYTES), time.time, lambda seconds: None
+        )
+
+    def close(self) -> None:
+        self._connection.transport.close()
+
+    def sign_in(self, form: Mapping[str, str]) -> tuple[str, str]:
+        """Their login and their token."""
+        token = user_token(self._connection.transport, self._web_url, form)
+        return self._as(token).get("/user", {}, etag=False)["login"], token
+
+    def repository_id(self, token: str, name: str) -> int | None:
+        """None if they cannot read it, or have revoked the token."""
+        owner, _, repo = name.partition("/")
+        try:
+            return int(self._as(token).get(REPO, {"owner": owner, "repo": repo}, etag=False)["id"])
+        except Refused:
+            return None
+
+    def repository_ids(self, token: str) -> set[int]:
+        """Those of the App's repositories that they can read."""
+        api, path = self._as(token), "/user/installations/{id}/repositories"
+        try:
+            return {
+                repository["id"]
+                for one in api.pages("/user/installations", {}, "installations")
+                if not one["suspended_at"]
+                for repository in api.pages(path, {"id": one["id"]}, "repositories")
+            }
+        except Refused:
+            return set()
+
+    def _as(self, token: str) -> Api:
+        return Api(self._connection, Credential(lambda: token, 0, time.time))

@@ -1,0 +1,135 @@
+"""A repository's pages. Each is rendered from the very JSON that its twin in the API returns."""
+
+import asyncio
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from urllib.parse import quote, urlencode
+
+from aiohttp import web
+
+from bot.ledger.timeline import latest_runs
+from bot.server.access import readable
+from bot.server.api import REPOSITORY
+from bot.server.http import Refusal
+from bot.server.pages.rendering import render
+from bot.server.pages.site import frame, page
+from bot.server.service import SERVICE, Service
+from checks.errors import BadInput
+from handlers.github import Repository
+from handlers.reading.attempts import attempt_of
+from handlers.reading.lists import leases_of, suspects_of
+from handlers.reading.one_test import about_test
+from handlers.reading.view import Data, View
+from handlers.status import Absent
+from handlers.warden import Warden
+
+# Anyone may read a public repository, and must leave threads free for uploads.
+READERS_AT_ONCE = 2
+TURNS = web.AppKey("turns", asyncio.Semaphore)
+# A request line may hold 8190 bytes, and the start of a long name finds its test.
+_NAME_BYTES = 2400
+
+routes = web.RouteTableDef()
+
+
+@dataclass(frozen=True)
+class Question:
+    service: Service
+    repository: Repository
+    parameters: Mapping[str, str]
+
+    @property
+    def warden(self) -> Warden:
+        return self.service.router.warden(self.repository)
+
+    def view(self) -> View:
+        return View(self.warden, self.number("pull"), self.parameters.get("branch"))
+
+    def number(self, name: str) -> int:
+        """0 if it is not given."""
+        text = self.parameters.get(name, "").strip().removeprefix("#") or "0"
+        if not (text.isascii() and text.isdecimal() and len(text) < 10):
+            raise BadInput(f"{name} should be a number")
+        return int(text)
+
+
+@dataclass(frozen=True)
+class Links:
+    """To the repository's other pages, about the same pull request or branch."""
+
+    base: str
+    judged: Mapping[str, object]
+
+    def to(self, path: str = "", **query: object) -> str:
+        asked = urlencode({**query, **self.judged}, quote_via=quote)
+        return f"{self.base}{path}{'?' if asked else ''}{asked}"
+
+    def test(self, name: str) -> str:
+        start = name.encode(errors="replace")[:_NAME_BYTES].decode(errors="ignore")
+        return self.to("/test", name=start)
+
+
+Reader = Callable[[Question], Data]
+
+
+def _offer(name: str, *paths: str) -> Callable[[Reader], Reader]:
+    """The first path is the API's too."""
+
+    def register(reader: Reader) -> Reader:
+        async def as_json(request: web.Request) -> web.Response:
+            return web.json_response(text=(await _answer(request, reader))[1])
+
+        async def as_page(request: web.Request) -> web.Response:
+            question, text = await _answer(request, reader)
+            around, repository = frame(request), question.repository
+            judged = {
+                key: request.query[key] for key in ("pull", "branch") if request.query.get(key)
+            }
+            links = Links(f"{around['root']}/{repository.name}", judged)
+            api = f"{around['root']}/api/v1/repos/{repository.name}"
+            api += paths[0].format_map(request.match_info)
+            api += f"?{request.rel_url.raw_query_string}" if request.query else ""
+            values = {"it": json.loads(text), "repository": repository, "links": links, "api": api}
+            return await question.service.call(partial(render, name, **around, **values))
+
+        routes.get(REPOSITORY + paths[0])(as_json)
+        for path in paths:
+            routes.get("/{owner}/{repo}" + path)(page(as_page))
+        return reader
+
+    return register
+
+
+async def _answer(request: web.Request, reader: Reader) -> tuple[Question, str]:
+    async with request.app[TURNS]:
+        parameters = {**request.query, **request.match_info}
+        question = Question(request.app[SERVICE], await readable(request), parameters)
+        try:
+            return question, await question.service.call(lambda: json.dumps(reader(question)))
+        except Absent as error:
+            raise Refusal(404, str(error)) from None
+
+
+@_offer("suspects", "/suspects", "", "/")
+def suspects(question: Question) -> Data:
+    return suspects_of(question.view())
+
+
+@_offer("test", "/test")
+def one_test(question: Question) -> Data:
+    if not (name := question.parameters.get("name", "")).strip():
+        raise BadInput("say which test, with ?name=")
+    book = question.service.ledger.book(question.repository.id)
+    return about_test(question.view(), name, partial(latest_runs, book))
+
+
+@_offer("leases", "/leases")
+def leases(question: Question) -> Data:
+    return leases_of(question.view())
+
+
+@_offer("attempt", "/attempts/{digest}")
+def attempt(question: Question) -> Data:
+    return attempt_of(question.warden, question.parameters["digest"], question.number("run"))

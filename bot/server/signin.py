@@ -1,0 +1,135 @@
+"""Who has signed in with GitHub, and what GitHub lets them read.
+
+The person's token lives only in their own cookie, encrypted, so replicas share no session store.
+"""
+
+import hmac
+import json
+import secrets
+from base64 import urlsafe_b64encode
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any
+from urllib.parse import urlencode
+
+from aiohttp import web
+from cachetools import TTLCache
+from cryptography.fernet import Fernet, InvalidToken
+
+from bot.github.visitors import Visitors
+from bot.server.http import Refusal
+from bot.server.service import SERVICE, Service
+
+CALLBACK = "/signed-in"
+
+_SESSION, _PENDING = "flakewarden-session", "flakewarden-sign-in"
+# In seconds. GitHub's user tokens last as long as a session.
+_LIFETIMES = {_SESSION: 8 * 3600, _PENDING: 600}
+_ACCESS_KEPT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Visitor:
+    login: str
+    token: str = field(repr=False)
+
+
+class SignIn:
+    def __init__(self, service: Service, client_secret: str) -> None:
+        settings = service.settings
+        self.github = Visitors(api_url=settings.github_api_url, web_url=settings.github_web_url)
+        self._service = service
+        self._client = {
+            "client_id": settings.client_id,
+            "redirect_uri": settings.public_url + CALLBACK,
+        }
+        self._client_secret = client_secret
+        self._secure = settings.public_url.startswith("https:")
+        # With this prefix a browser lets no sibling domain set the cookie.
+        self._prefix = "__Host-" if self._secure else ""
+        self._seen: TTLCache[tuple[str, str], int] = TTLCache(
+            10_000, _ACCESS_KEPT_SECONDS, timer=self._now
+        )
+
+    def begin(self, response: web.StreamResponse, back: str) -> str:
+        """The address on GitHub to send the browser to."""
+        state, verifier = secrets.token_urlsafe(32), secrets.token_urlsafe(48)
+        self._set(response, _PENDING, [state, verifier, back])
+        challenge = urlsafe_b64encode(sha256(verifier.encode()).digest()).rstrip(b"=").decode()
+        proof = {"state": state, "code_challenge": challenge, "code_challenge_method": "S256"}
+        web_url = self._service.settings.github_web_url
+        return f"{web_url}/login/oauth/authorize?{urlencode(self._client | proof)}"
+
+    async def finish(self, request: web.Request, response: web.StreamResponse) -> str:
+        """The path that the person came from."""
+        state, verifier, back = self._get(request, _PENDING) or (None, "", "")
+        if state is None or request.query.get("state") != state:
+            raise Refusal(400, "this sign-in did not start in this browser, or took too long")
+        if not (code := request.query.get("code")):
+            raise Refusal(403, "the sign-in was cancelled on GitHub")
+        proof = {"client_secret": self._client_secret, "code": code, "code_verifier": verifier}
+        visitor = await self._service.call(self.github.sign_in, self._client | proof)
+        self._set(response, _SESSION, visitor)
+        self._set(response, _PENDING, None)
+        return str(back)
+
+    def end(self, response: web.StreamResponse) -> None:
+        self._set(response, _SESSION, None)
+
+    def visitor(self, request: web.Request) -> Visitor | None:
+        kept = self._get(request, _SESSION)
+        return Visitor(*kept) if kept else None
+
+    async def repository_id(self, visitor: Visitor, name: str) -> int | None:
+        """Only a yes is remembered, so that new access counts at once."""
+        key = visitor.token, name.lower()
+        if (found := self._seen.get(key)) is None:
+            found = await self._service.call(self.github.repository_id, visitor.token, name)
+            if found is not None:
+                self._seen[key] = found
+        return found
+
+    def _now(self) -> int:
+        return int(self._service.router.clock().timestamp())
+
+    def _seal(self, cookie: str) -> Fernet:
+        """A key for each cookie, so that one cannot pass for the other."""
+        key = hmac.digest(self._client_secret.encode(), cookie.encode(), "sha256")
+        return Fernet(urlsafe_b64encode(key))
+
+    def _set(self, response: web.StreamResponse, cookie: str, value: object) -> None:
+        sealed = self._seal(cookie).encrypt_at_time(json.dumps(value).encode(), self._now())
+        response.set_cookie(
+            self._prefix + cookie,
+            sealed.decode() if value else "",
+            max_age=_LIFETIMES[cookie] if value else 0,
+            httponly=True,
+            samesite="Lax",
+            secure=self._secure,
+        )
+
+    def _get(self, request: web.Request, cookie: str) -> Any:
+        sealed = request.cookies.get(self._prefix + cookie, "")
+        try:
+            opened = self._seal(cookie).decrypt_at_time(sealed, _LIFETIMES[cookie], self._now())
+        except (InvalidToken, ValueError):
+            return None
+        return json.loads(opened)
+
+
+SIGN_IN = web.AppKey("sign_in", SignIn)
+
+
+async def offer_sign_in(app: web.Application) -> AsyncIterator[None]:
+    """Where the App has a client secret."""
+    settings = app[SERVICE].settings
+    if settings.client_id and settings.client_secret:
+        app[SIGN_IN] = SignIn(app[SERVICE], settings.client_secret.get_secret_value())
+    yield
+    if SIGN_IN in app:
+        app[SIGN_IN].github.close()
+
+
+def visitor_of(request: web.Request) -> Visitor | None:
+    return request.app[SIGN_IN].visitor(request) if SIGN_IN in request.app else None
