@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote, quote_plus
 
-_MASK = "[redacted]"
+MASK = "[redacted]"
 _SHORTEST = 8  # a shorter value turns up in ordinary text too often
 _SHORTEST_PART = 16  # of one line of a value, or of a word that has only letters
 
@@ -60,7 +60,7 @@ class Redactor:
         done = 0
         for start, end in sorted(self._spans(text)):
             if start >= done:
-                kept += [text[done:start], _MASK]
+                kept += [text[done:start], MASK]
             done = max(done, end)
         return "".join([*kept, text[done:]])
 
@@ -75,11 +75,15 @@ class Redactor:
                 yield start, (end := start + len(form))
 
 
+def names_credential(variable: str) -> bool:
+    name = variable.upper()
+    return bool(_CREDENTIAL_NAME.search(name)) and not _ABOUT_A_CREDENTIAL.search(name)
+
+
 def _secrets(environ: Mapping[str, str]) -> Iterator[str]:
     for name, value in environ.items():
         found = [password for _, password in re.findall(_URL_PASSWORD, value)]
-        name = name.upper()
-        if _CREDENTIAL_NAME.search(name) and not _ABOUT_A_CREDENTIAL.search(name):
+        if names_credential(name):
             found.append(value.strip())
             # Tracebacks indent or prefix each line of a value.
             lines = (line.strip() for line in value.splitlines())
