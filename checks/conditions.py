@@ -3,14 +3,20 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from checks.bar import MAX_RUNS
 from checks.errors import BadInput
+from checks.redaction import MASK, names_credential
+from checks.shims import is_builtin, read_builtin
 
 DEFAULT_TIMEOUT = 600
 MAX_TIMEOUT = 86_400
 MAX_SEED = 2**32 - 1
 MAX_PROCESSES = 256
+
+# Which other tests run: none, those before it in the suite's order, or all of them before it.
+Scope = Literal["alone", "in-suite", "last"]
 
 _WORLD = ("HOME", "TMPDIR", "TMP", "TEMP")
 _PRELOADS = ("NODE_OPTIONS", "PYTEST_PLUGINS", "LD_PRELOAD", "DYLD_INSERT_LIBRARIES")
@@ -24,7 +30,7 @@ class Conditions:
     env: dict[str, str] = field(default_factory=dict)
     setup: str | None = None
     alongside: str | None = None
-    preload: str | None = None  # the shim's path; its bytes travel beside the conditions
+    preload: str | None = None  # a built-in shim, or a path whose bytes travel beside this
     order_seed: int | None = None
     after: tuple[str, ...] = ()
     twice: bool = False
@@ -50,14 +56,29 @@ class Conditions:
                 words += [flag, str(value)]
         return words
 
+    def surroundings(self) -> "Conditions":
+        """What the test needs in order to run at all, without what provokes it."""
+        return Conditions(
+            env=self.env,
+            setup=self.setup,
+            alongside=self.alongside,
+            timeout=self.timeout,
+            command=self.command,
+        )
+
     def redacted(self, redact: Callable[[str], str]) -> "Conditions":
         return replace(
             self,
-            env={name: redact(value) for name, value in self.env.items()},
+            env={name: _redact_variable(name, value, redact) for name, value in self.env.items()},
             setup=self.setup and redact(self.setup),
             alongside=self.alongside and redact(self.alongside),
             command=self.command and redact(self.command),
         )
+
+
+def _redact_variable(name: str, value: str, redact: Callable[[str], str]) -> str:
+    # A short password cannot be looked for in text, but here its name gives it away.
+    return MASK if value and names_credential(name) else redact(value)
 
 
 def is_reserved(variable: str) -> bool:
@@ -86,6 +107,8 @@ def check_conditions(conditions: Conditions, shim: bytes | None = None) -> None:
             raise BadInput(f"the variable {name} is reserved: {hint}")
         if not re.fullmatch(r"[A-Za-z_][\w.-]*", name):
             raise BadInput(f"{name!r} is not the name of an environment variable")
+    if conditions.preload and is_builtin(conditions.preload):
+        read_builtin(conditions.preload)
     for flag, value, least, most in (
         ("--runs", conditions.runs, 1, MAX_RUNS),
         ("--order-seed", conditions.order_seed, 0, MAX_SEED),

@@ -8,25 +8,19 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from bot.cli.output import print_json
-from bot.cli.run_progress import RunProgress
+from bot.cli.run_progress import RunProgress, last_lines
 from bot.runner.checkout import Checkout
 from bot.runner.door import Request, Result, Watcher, stop_on_signals
-from bot.runner.door.attempt import make_attempt, plan_runs
+from bot.runner.door.attempt import make_attempt
 from bot.runner.door.local import Typed, local_request
+from bot.runner.door.naming import whole_name
 from bot.runner.door.request import not_semantic
-from bot.runner.door.target import file_part
 from checks import bar
 from checks.attempts import ATTEMPTS_PATH, Count, spends_look
 from checks.decisions import DECISIONS_PATH
 from checks.errors import BadInput
-from checks.names import candidates, find_test, without_parameters
 from checks.signatures import headline
 
-_OUTPUT_LINES = 15
-_MORE_OFTEN = (
-    "Make the parent fail more often: --after TEST, --order-seed N, --twice, --env TZ=ZONE, "
-    "--jobs N, --load N or --preload SHIM."
-)
 _ADVICE = {
     "fix-failed": "Change the fix, commit it, and run this again.",
     "fix-skipped": "Make the test run on the fix. To leave it unfixed, lease it.",
@@ -34,7 +28,7 @@ _ADVICE = {
     "fix-timed-out": "If the test is only slow, raise --timeout.",
     "parent-skipped": "Give the test what it needs to run, with --env, --setup or --alongside.",
     "parent-absent": "Check the name. If the runner did not start, try --setup or --env.",
-    "not-reproduced": _MORE_OFTEN,
+    "cancelled": "Run this again. The cancelled look counts.",
     "too-many-looks": f'It takes a decision with "reset_looks": true in {DECISIONS_PATH}.',
     "set-up-failed": "Mend the command, and run this again.",
     "wrong-code": "Point the import at the worktree, for example with --env PYTHONPATH=src.",
@@ -49,7 +43,9 @@ def reproduce_here(typed: Typed, as_json: bool) -> int:
         return 1
     with stop_on_signals() as stop:
         result = _run(request, checkout, stop)
-        if whole := _whole_name(request, result):
+        # The run that shows which names there are has spent no look.
+        is_absent = result.verdict.reason == "parent-absent"
+        if is_absent and (whole := whole_name(request.test, result.reported)):
             print(f"The test's whole name is {whole}", file=sys.stderr)
             request = local_request(checkout, replace(typed, test=whole))
             if _refuse_by_name(checkout, request, as_json):
@@ -97,33 +93,8 @@ def _refuse_by_name(checkout: Checkout, request: Request, as_json: bool) -> bool
 
 
 def _run(request: Request, checkout: Checkout, stop: threading.Event) -> Result:
-    asked, (_, planned) = request.conditions.runs, plan_runs(request)
     with RunProgress(f"Look {request.look}") as progress:
-        if asked and asked < planned:
-            progress.say(
-                f"Running {planned} times a side, not {asked}: that is the policy's minimum."
-            )
         return make_attempt(request, checkout, Watcher(stop, progress.say, progress.show))
-
-
-def _whole_name(request: Request, result: Result) -> str | None:
-    """The test that a part of a name means. The run that showed it has spent no look."""
-    if result.verdict.reason != "parent-absent":
-        return None
-    known, file = result.reported, file_part(request.test)
-    tests = [test for test in known if test != file_part(test)]
-    if any(file_part(test) == file for test in known):
-        # In the right file, `test_a` must not turn into `test_a_too`.
-        ending = request.test.removeprefix(file)
-        tests = [test for test in tests if without_parameters(test).endswith(ending)]
-        return find_test(ending.lstrip(": >"), map(without_parameters, tests)) if tests else None
-    query = request.test
-    for names in (set(map(without_parameters, tests)), tests):
-        if candidates(query, names):
-            return find_test(query, names)
-    # JUnit's own tools join a class and a name with a dot.
-    dotted = "::".join(query.rsplit(".", 1))
-    return find_test(dotted, tests) if candidates(dotted, tests) else None
 
 
 def _describe(typed: Typed, result: Result) -> list[str]:
@@ -146,7 +117,10 @@ def _describe(typed: Typed, result: Result) -> list[str]:
         lines += ["", textwrap.indent(said, "    "), ""]
     if verdict.runs_needed:
         lines.append(f"Next: {_command(typed, result, verdict.runs_needed)}")
-        lines += [_MORE_OFTEN.replace("Make", "Or make")] * (verdict.reason == "too-few-failures")
+        if verdict.reason == "too-few-failures":
+            lines.append(f"Or find what makes the parent fail more often: {_diagnose(result)}")
+    elif verdict.reason == "not-reproduced":
+        lines.append(f"Next, find what makes the parent fail: {_diagnose(result)}")
     elif advice := _ADVICE.get(verdict.reason):
         lines.append(f"Next: {advice}")
     return lines
@@ -157,8 +131,15 @@ def _what_it_said(result: Result) -> str:
         return headline(result.last.failures[0])
     unexplained = ("parent-absent", "fix-absent", "fix-timed-out", "set-up-failed")
     if result.last and result.verdict.reason in unexplained:
-        return "\n".join(result.last.output.strip().splitlines()[-_OUTPUT_LINES:])
+        return last_lines(result.last.output)
     return ""
+
+
+def _diagnose(result: Result) -> str:
+    attempt, asked = result.attempt, result.attempt.conditions
+    words = ["flakewarden", "diagnose", "--test", attempt.test, "--rev", attempt.parent[:12]]
+    words += ["--suite", attempt.suite] if attempt.suite else []
+    return shlex.join(words + asked.surroundings().flags())
 
 
 def _command(typed: Typed, result: Result, runs: int) -> str:

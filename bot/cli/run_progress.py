@@ -6,10 +6,12 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from checks.attempts import Run
-from checks.attempts.model import count_runs
-
 _LOG_SECONDS = 15
+_OUTPUT_LINES = 15
+
+
+def last_lines(output: str) -> str:
+    return "\n".join(output.strip().splitlines()[-_OUTPUT_LINES:])
 
 
 class RunProgress:
@@ -24,7 +26,8 @@ class RunProgress:
             transient=True,
         )
         self._task = self._bar.add_task(title, total=None)
-        self._started = self._logged = 0.0
+        self._started = 0.0
+        self._logged: float | None = None
 
     def __enter__(self) -> "RunProgress":
         if self._console.is_terminal:
@@ -38,18 +41,17 @@ class RunProgress:
     def say(self, line: str) -> None:
         self._console.print(line, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
-    def show(self, runs: list[Run], planned: int) -> None:
-        now, done, total = time.monotonic(), len(runs), 2 * planned
-        line = f"{self._title}: {done}/{total} runs"
+    def show(self, done: int, total: int, note: str) -> None:
+        now, line = time.monotonic(), f"{self._title}: {note}"
         if done:
-            left = timedelta(seconds=round((now - self._started) / done * (total - done)))
-            line += f", parent failed {count_runs(runs)['parent'].failed}, {left} left"
+            left = timedelta(seconds=round((now - self._started) / done * max(total - done, 0)))
+            line += f", {left} left"
         else:
             self._started = now
         if self._console.is_terminal:
             self._bar.update(
                 self._task, description=line, completed=done, total=total, refresh=True
             )
-        elif done == 1 or (done and now - self._logged >= _LOG_SECONDS):
+        elif done and (self._logged is None or now - self._logged >= _LOG_SECONDS):
             self._logged = now
             self.say(line)

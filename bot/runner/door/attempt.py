@@ -1,10 +1,9 @@
 """One look: the parent against the fix, interleaved, and the files that record it."""
 
-import threading
 import uuid
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
@@ -14,7 +13,9 @@ from bot.runner.door.bench import Bench, SetUpFailed, WrongCode, redactor
 from bot.runner.door.observation import Observation
 from bot.runner.door.processes import Cancelled
 from bot.runner.door.request import Request, blobs, not_semantic
-from bot.runner.door.target import find_target
+from bot.runner.door.target import Target, find_target
+from bot.runner.door.trial import Trial, shim_bytes
+from bot.runner.door.watcher import Watcher
 from checks import bar
 from checks.attempts import Attempt, Evidence, Run, Verdict, judge_attempt, read_bundle, seal
 from checks.attempts.files import encode
@@ -23,16 +24,6 @@ from checks.attempts.verdict import one_run_is_enough, refusal_is_certain
 from checks.conditions import check_conditions
 from checks.errors import BadInput
 from checks.signatures import sign
-
-
-@dataclass(frozen=True)
-class Watcher:
-    """How the caller follows an attempt, and ends it."""
-
-    stop: threading.Event = field(default_factory=threading.Event)
-    say: Callable[[str], None] = lambda line: None
-    # Called before the first run and after each: the runs so far, and how many a side are planned.
-    progress: Callable[[list[Run], int], None] = lambda runs, planned: None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,9 +76,8 @@ def make_attempt(request: Request, checkout: Checkout, watcher: Watcher) -> Resu
         return look.result(ended, str(error))
 
 
-def plan_runs(request: Request) -> tuple[Mode, int]:
+def _plan_runs(request: Request, shim: str | None) -> tuple[Mode, int]:
     asked, policy = request.conditions.runs, request.policy
-    shim = _digest(request.shim)
     if asked in (None, 1) and one_run_is_enough(
         shim, request.test, request.suite, request.look, policy
     ):
@@ -108,9 +98,9 @@ def schedule(runs: int) -> Iterator[tuple[int, Side]]:
 class EarlyRefusal:
     """Follows the runs, to tell when no outcome of the rest could lead to acceptance."""
 
-    def __init__(self, planned: int, look: int) -> None:
+    def __init__(self, planned: int, look: int, mode: Mode = "statistical") -> None:
         self._planned = self._remaining = planned
-        self._look = look
+        self._look, self._mode = look, mode
         self._locations: Counter[str] = Counter()
 
     def is_certain_after(self, side: Side, seen: Observation) -> bool:
@@ -120,6 +110,8 @@ class EarlyRefusal:
         # The very first run shows a test that cannot run here, before a look is spent on it.
         if seen.outcome in ("absent", "skipped") and self._remaining == self._planned - 1:
             return True
+        if self._mode == "shim":
+            return False
         self._locations.update({sign(failure).location for failure in seen.evidence.failures})
         most = max(self._locations.values(), default=0)
         return refusal_is_certain(most, self._remaining, self._planned, self._look)
@@ -143,7 +135,8 @@ class _Look:
     def __init__(self, request: Request, checkout: Checkout, watcher: Watcher) -> None:
         self.request, self.checkout, self.watcher = request, checkout, watcher
         self.redact = redactor(request.conditions)
-        self.mode, self.planned = plan_runs(request)
+        self.shim: bytes | None = None
+        self.mode, self.planned = _plan_runs(request, None)
         self.made_at = datetime.now(UTC)
         self.causes = tuple(blobs(checkout, request, path) for path in request.causes)
         self.runs: list[Run] = []
@@ -156,6 +149,8 @@ class _Look:
     def run(self) -> tuple[Ending, str]:
         request, checkout, conditions = self.request, self.checkout, self.request.conditions
         check_conditions(conditions, request.shim)
+        self.shim = shim_bytes(conditions.preload, request.shim)
+        self.mode, self.planned = _plan_runs(request, _digest(self.shim))
         if refusal := not_semantic(checkout, request):
             return "not-semantic", refusal.message
         if self.mode != "shim" and bar.failures_needed(self.planned, request.look) is None:
@@ -175,24 +170,33 @@ class _Look:
             added[target.file] = checkout.blob(file.fix)
             self.watcher.say(f"The fix adds {target.file}, so the parent runs a copy of it.")
 
-        watcher = self.watcher
-        with Bench(checkout, target, conditions, request.shim, watcher.stop, watcher.say) as bench:
+        if conditions.runs and conditions.runs < self.planned:
+            self.watcher.say(
+                f"Running {self.planned} times a side, not {conditions.runs}: "
+                "that is the policy's minimum."
+            )
+        self._interleave(target, added)
+        return "finished" if len(self.runs) == 2 * self.planned else "refused-early", ""
+
+    def _interleave(self, target: Target, added: dict[str, bytes]) -> None:
+        request, conditions = self.request, self.request.conditions
+        trial = Trial(test=target.test, files=target.files, conditions=conditions, shim=self.shim)
+        early = EarlyRefusal(self.planned, request.look, self.mode)
+        with Bench(self.checkout, target, conditions, self.watcher) as bench:
             trees = {
                 "parent": bench.prepare(request.parent, added),
                 "fix": bench.prepare(request.fix),
             }
-            early = EarlyRefusal(self.planned, request.look)
-            watcher.progress(self.runs, self.planned)
+            self._show_progress()
             for pair, side in schedule(self.planned):
-                seen = bench.run(trees[side], pair)
+                seen = bench.run(trees[side], replace(trial, number=pair))
                 self.first = self.first or seen
                 seen = _against(self.first, seen) if side == "fix" else seen
                 self._note(side, seen)
                 if seen.outcome == "cancelled":
                     raise Cancelled
-                if self.mode != "shim" and early.is_certain_after(side, seen):
+                if early.is_certain_after(side, seen):
                     break
-        return "finished" if len(self.runs) == 2 * self.planned else "refused-early", ""
 
     def _note(self, side: Side, seen: Observation) -> None:
         self.last = seen
@@ -206,7 +210,12 @@ class _Look:
                 order_seed=seen.order_seed,
             )
         )
-        self.watcher.progress(self.runs, self.planned)
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        done, total = len(self.runs), 2 * self.planned
+        failed = count_runs(self.runs)["parent"].failed
+        self.watcher.progress(done, total, f"{done}/{total} runs, parent failed {failed}")
 
     def _keep(self, evidence: Evidence) -> str:
         digest, _ = encode(evidence)
@@ -227,7 +236,7 @@ class _Look:
             mechanism=request.mechanism,
             conditions=request.conditions.redacted(self.redact),
             commands=tuple(map(self.redact, self.commands)),
-            shim=_digest(request.shim),
+            shim=_digest(self.shim),
             mode=self.mode,
             look=request.look,
             planned=self.planned,
@@ -248,5 +257,5 @@ class _Look:
             attempt=kept.attempt,
             files=files,
             last=log or (self.last.evidence if self.last else None),
-            reported=self.last.reported if self.last else (),
+            reported=tuple(self.last.reported) if self.last else (),
         )

@@ -2,14 +2,12 @@
 
 import os
 import tempfile
-import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 
 from bot.runner.checkout import Checkout
@@ -17,6 +15,8 @@ from bot.runner.door.launch import Launcher
 from bot.runner.door.observation import Observation, clip_output, observe, read_output
 from bot.runner.door.processes import Cancelled, Process, busy_loops
 from bot.runner.door.target import Target
+from bot.runner.door.trial import Trial
+from bot.runner.door.watcher import Watcher
 from bot.runner.door.worktree import Worktree
 from bot.runner.door.world import World, host_lock, temp_root
 from bot.runner.report_files import ReportFiles, matching
@@ -48,22 +48,18 @@ def redactor(conditions: Conditions) -> Callable[[str], str]:
 
 
 class Bench:
-    """A block that holds the host's lock, and at its end removes all that it made or started."""
+    """A block that holds the host's lock, and at its end removes all that it made or started.
+
+    Its conditions give the set-up, the command alongside and the credentials, for every trial.
+    """
 
     def __init__(
-        self,
-        checkout: Checkout,
-        target: Target,
-        conditions: Conditions,
-        shim: bytes | None,
-        stop: threading.Event,
-        say: Callable[[str], None],
+        self, checkout: Checkout, target: Target, conditions: Conditions, watcher: Watcher
     ) -> None:
-        check_conditions(conditions, shim)
         check_conditions(Conditions(setup=target.setup, command=target.command))
         self._checkout = Checkout(checkout.root.resolve())
-        self._target, self._conditions, self._shim = target, conditions, shim
-        self._stop, self._say = stop, say
+        self._target, self._conditions = target, conditions
+        self._stop, self._say = watcher.stop, watcher.say
         self._redact = redactor(conditions)
         self._restoring: dict[Worktree, Future[None]] = {}
         self._readers: dict[Worktree, ReportFiles] = {}
@@ -72,14 +68,14 @@ class Bench:
     def __enter__(self) -> "Bench":
         root = temp_root(self._checkout.root)
         with ExitStack() as stack:
-            stack.enter_context(host_lock(root, self._stop, self._say))
+            stack.enter_context(host_lock(self._stop, self._say))
             # A short name: the path of a Unix socket in a run's TMPDIR may have about 100 bytes.
             scratch = tempfile.TemporaryDirectory(
                 prefix="fw-", dir=root, ignore_cleanup_errors=True
             )
             self._scratch = Path(stack.enter_context(scratch))
             self._launcher = Launcher(
-                self._scratch, self._checkout.root, self._target, self._conditions, self._shim
+                self._scratch, self._checkout.root, self._target, self._conditions.env
             )
             self._owned = stack.enter_context(ExitStack())
             self._restorer = stack.enter_context(ThreadPoolExecutor(1))
@@ -114,7 +110,7 @@ class Bench:
 
     def _set_up(self, command: str, tree: Worktree, world: World) -> None:
         log = world.output / "set-up.log"
-        env = self._launcher.environment(tree, hooked=False) | world.variables
+        env = self._launcher.environment(tree) | world.variables
         # Not ended here: it may have started a service for the runs.
         process = self._owned.enter_context(self._start(command, tree, env, log))
         ended = process.wait(time.monotonic() + _SET_UP_SECONDS, self._stop)
@@ -123,20 +119,16 @@ class Bench:
             output = clip_output(self._redact(read_output(log)))
             raise SetUpFailed(f"The set-up {how} on {tree.commit[:12]}.", output)
 
-    def run(self, tree: Worktree, number: int, *, in_suite: bool = False) -> Observation:
-        """Runs with one number have one order. An order seed implies `in_suite`."""
+    def run(self, tree: Worktree, trial: Trial) -> Observation:
         if self._stop.is_set():
             raise Cancelled
-        if not self._started:
-            self._owned.enter_context(busy_loops(self._conditions.load, self._scratch))
         if tree in self._restoring:
             self._restoring.pop(tree).result()
-        seed = _order_seed(self._conditions.order_seed, number)
         with World(self._scratch) as world:
             started = time.monotonic()
-            cut_short = self._execute(tree, world, seed, in_suite or seed is not None)
+            cut_short = self._execute(tree, world, trial)
             milliseconds = round((time.monotonic() - started) * 1000)
-            seen = self._observe(tree, world)
+            seen = self._observe(tree, world, trial.test)
         # A large worktree takes a while to look through, so that overlaps the other side's run.
         self._restoring[tree] = self._restorer.submit(tree.restore)
         if cut_short == "cancelled" or (cut_short and seen.outcome != "failed"):
@@ -144,23 +136,21 @@ class Bench:
         elif not self._started and seen.executed:
             self._check_run_first(seen.reported)
         self._started = True
-        return replace(seen, milliseconds=milliseconds, order_seed=seed)
+        return replace(seen, milliseconds=milliseconds, order_seed=trial.order_seed)
 
-    def _execute(
-        self, tree: Worktree, world: World, seed: int | None, in_suite: bool
-    ) -> Outcome | None:
-        conditions, launcher, out = self._conditions, self._launcher, world.output
-        env = launcher.environment(tree, hooked=True) | world.variables
-        env["FLAKEWARDEN_PLAN"] = str(launcher.plan(tree, out, seed, in_suite))
+    def _execute(self, tree: Worktree, world: World, trial: Trial) -> Outcome | None:
+        conditions, launcher, out = trial.conditions, self._launcher, world.output
+        env = launcher.hooked_environment(tree, trial, out) | world.variables
         with ExitStack() as stack:
+            stack.enter_context(busy_loops(conditions.load, self._scratch))
             beside = None
-            if conditions.alongside:
-                plain = launcher.environment(tree, hooked=False) | world.variables
-                beside = self._start(conditions.alongside, tree, plain, out / "alongside.log")
+            if self._conditions.alongside:
+                plain = launcher.environment(tree) | world.variables
+                beside = self._start(self._conditions.alongside, tree, plain, out / "alongside.log")
                 stack.enter_context(beside)
             copies = []
             for job in range(conditions.jobs):
-                command = launcher.command(tree, out / f"junit-{job}.xml", seed, in_suite)
+                command = launcher.command(tree, trial, out / f"junit-{job}.xml")
                 copies.append(stack.enter_context(self._start(command, tree, env, out / "run.log")))
             deadline = time.monotonic() + conditions.timeout
             try:
@@ -173,7 +163,7 @@ class Bench:
                 raise SetUpFailed("The command alongside could not be started.", output)
         return None
 
-    def _observe(self, tree: Worktree, world: World) -> Observation:
+    def _observe(self, tree: Worktree, world: World, test: str) -> Observation:
         out, reader = world.output, self._readers[tree]
         if (note := out / "outside.txt").exists():
             raise WrongCode(
@@ -193,7 +183,7 @@ class Bench:
             reports, output = [], f"{output}\n[flakewarden] {error}\n"
         for record in self._launcher.records.glob("*.jsonl"):
             record.unlink()
-        seen = observe(self._target.test, reports, output, partial(self._scrub, tree))
+        seen = observe(test, reports, output, partial(self._scrub, tree))
         failures = tuple(
             replace(failure, blob=tree.files.get(failure.file or ""))
             for failure in seen.evidence.failures
@@ -208,14 +198,8 @@ class Bench:
         # In a temporary folder a file's path would be masked as noise; in CI it is not.
         return self._redact(text.replace(str(tree.root), str(self._checkout.root)))
 
-    def _check_run_first(self, reported: tuple[str, ...]) -> None:
+    def _check_run_first(self, reported: Collection[str]) -> None:
         for name in self._conditions.after:
             starts = tuple(name + separator for separator in ("[", "::", " > ", "/"))
             if not any(test == name or test.startswith(starts) for test in reported):
                 raise BadInput(f"--after {shown(name)} names no test that the runner found")
-
-
-def _order_seed(seed: int | None, number: int) -> int | None:
-    if seed is None:
-        return None
-    return int.from_bytes(sha256(f"{seed}:{number}".encode()).digest()[:4]) >> 1

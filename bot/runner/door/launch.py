@@ -6,14 +6,15 @@ import re
 import shlex
 import shutil
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from hashlib import sha256
 from pathlib import Path, PurePosixPath
 
 from bot.runner.adapters import Recording
-from bot.runner.door.target import JUNIT, PYTHON_PROJECT, SEED, Target
+from bot.runner.door.target import JUNIT, PYTHON_PROJECT, SEED, Target, file_part
+from bot.runner.door.trial import Trial
 from bot.runner.door.worktree import Worktree
 from bot.runner.door.world import inherited
-from checks.conditions import Conditions
 from checks.errors import BadInput
 
 _INJECTED = Path(__file__).parent / "injected"
@@ -28,10 +29,8 @@ _WHERE_IT_IS = {
 class Launcher:
     """Keeps what it injects in a folder of its own, where it is compiled only once."""
 
-    def __init__(
-        self, folder: Path, root: Path, target: Target, conditions: Conditions, shim: bytes | None
-    ) -> None:
-        self._root, self._target, self._conditions = root, target, conditions
+    def __init__(self, folder: Path, root: Path, target: Target, env: Mapping[str, str]) -> None:
+        self._root, self._target, self._asked = root, target, env
         self._command = target.command
         self._hooks = folder / "hooks"
         shutil.copytree(_INJECTED, self._hooks, ignore=shutil.ignore_patterns("__*"))
@@ -41,12 +40,11 @@ class Launcher:
         (metadata / "METADATA").write_text(f"Name: {_PLUGIN}\nVersion: 1\n")
         (metadata / "entry_points.txt").write_text(f"[pytest11]\n{_PLUGIN} = {_PLUGIN}\n")
 
-        self._base = {**inherited(os.environ), **conditions.env}
+        self._base = {**inherited(os.environ), **env}
         self._look_past_version_managers()
         self._injected = {**self._base, "PYTHONPATH": self._path("PYTHONPATH", [self._hooks])}
         if self._base.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
             self._injected["PYTEST_PLUGINS"] = _PLUGIN
-        self._shim = None if shim is None else self._install_shim(shim)
         self.records = folder / "records"
         self.recording = Recording(self.records)
         runners = [target.runner] if target.runner else ["pytest", "jest", "vitest"]
@@ -80,33 +78,46 @@ class Launcher:
             if user_base:  # what `pip install --user` installed
                 self._base.setdefault("PYTHONUSERBASE", user_base[0])
 
-    def _install_shim(self, content: bytes) -> str | None:
-        """Gives its path if one of our hooks is to load it."""
-        suffix = PurePosixPath(self._conditions.preload or "").suffix.lower()
-        runner = self._target.runner
-        file = self._hooks / f"flakewarden_shim{suffix}"
-        file.write_bytes(content)
-        if suffix == ".py" and runner in ("pytest", ""):
-            if runner or "pytest" in self._command:
-                return str(file)
-            file.rename(self._hooks / "sitecustomize.py")
-        elif suffix in _NODE_SHIMS and runner == "jest":
-            return str(file)
-        elif suffix in _NODE_SHIMS and runner != "pytest":
+    def environment(self, tree: Worktree) -> dict[str, str]:
+        """For the set-up and the command alongside, which get no hooks."""
+        return self._pointed_at(tree, dict(self._base))
+
+    def hooked_environment(self, tree: Worktree, trial: Trial, output: Path) -> dict[str, str]:
+        added = trial.conditions.env.items() - self._asked.items()
+        env = self._injected | dict(added)
+        shim = None if trial.shim is None else self._install_shim(trial, trial.shim, env)
+        env["FLAKEWARDEN_PLAN"] = str(self._write_plan(tree, trial, output, shim))
+        return self._pointed_at(tree, env)
+
+    def _install_shim(self, trial: Trial, content: bytes, env: dict[str, str]) -> Path | None:
+        """Adds it to the environment, or gives its path if one of our hooks is to load it."""
+        preload, runner = trial.conditions.preload or "", self._target.runner
+        suffix = PurePosixPath(preload).suffix.lower()
+        file = self._hooks / f"flakewarden_shim_{sha256(content).hexdigest()[:12]}{suffix}"
+        if not file.exists():
+            file.write_bytes(content)
+        if suffix == ".py" and (runner == "pytest" or (not runner and "pytest" in self._command)):
+            return file
+        if suffix in _NODE_SHIMS and runner in ("jest", "vitest"):
+            return file
+        if suffix == ".py" and not runner:
+            site = file.with_suffix(".site")
+            site.mkdir(exist_ok=True)
+            (site / "sitecustomize.py").write_bytes(content)
+            env["PYTHONPATH"] = os.pathsep.join([str(site), env["PYTHONPATH"]])
+        elif suffix in _NODE_SHIMS and not runner:
             quoted = json.dumps(str(file), ensure_ascii=False)
-            self._injected["NODE_OPTIONS"] = f"{_NODE_SHIMS[suffix]} {quoted}"
+            env["NODE_OPTIONS"] = f"{_NODE_SHIMS[suffix]} {quoted} {env['NODE_OPTIONS']}"
         elif suffix == ".so":
-            self._injected["LD_PRELOAD"] = str(file)
+            env["LD_PRELOAD"] = str(file)
         else:
             raise BadInput(
-                f"cannot preload {self._conditions.preload} into {runner or 'the command'}: "
+                f"cannot preload {preload} into {runner or 'the command'}: "
                 "a shim is .py for Python, .js, .cjs or .mjs for Node, or .so"
             )
         return None
 
-    def environment(self, tree: Worktree, *, hooked: bool) -> dict[str, str]:
-        """Without the hooks it serves the set-up and the command alongside."""
-        env = dict(self._injected if hooked else self._base)
+    def _pointed_at(self, tree: Worktree, env: dict[str, str]) -> dict[str, str]:
         folder = tree.root / self._target.directory
         above = (at for at in (folder, *folder.parents) if at.is_relative_to(tree.root.parent))
         env["PATH"] = self._path("PATH", (at / "node_modules" / ".bin" for at in above))
@@ -121,9 +132,9 @@ class Launcher:
             return str(own) if own.exists() else entry
         return entry
 
-    def plan(self, tree: Worktree, output: Path, seed: int | None, in_suite: bool) -> Path:
-        """Writes what the hooks inside the runner are to do."""
-        target, conditions = self._target, self._conditions
+    def _write_plan(self, tree: Worktree, trial: Trial, output: Path, shim: Path | None) -> Path:
+        """What the hooks inside the runner are to do."""
+        target, conditions = self._target, trial.conditions
         if tree.root not in self._packages:
             self._packages[tree.root] = _python_packages(tree.files, target.directory)
         plan = {
@@ -131,35 +142,30 @@ class Launcher:
             "checkout": str(self._root),
             "output": str(output),
             "select": bool(target.runner),
-            "test": target.test,
-            "files": self._files(tree, in_suite),
+            "test": trial.test,
+            "files": _files(tree, trial),
             "after": conditions.after,
             "twice": conditions.twice,
-            "seed": seed,
-            "in_suite": in_suite,
-            "one_process": bool(target.runner) and self._one_process(seed),
-            "shim": self._shim,
+            "jobs": conditions.jobs,
+            "seed": trial.order_seed,
+            "in_suite": trial.in_suite,
+            "last": trial.scope == "last",
+            "one_process": bool(target.runner) and trial.needs_one_process,
+            "shim": shim and str(shim),
             "packages": self._packages[tree.root],
         }
         path = output / "plan.json"
         path.write_text(json.dumps(plan))
         return path
 
-    def _one_process(self, seed: int | None) -> bool:
-        return bool(self._conditions.after or self._conditions.twice or seed is not None)
-
-    def _files(self, tree: Worktree, in_suite: bool) -> list[str]:
-        own, *others = self._target.files or [""]
-        # The fix may have deleted a file that is run first.
-        present = [own, *(file for file in others if (tree.root / file).exists())]
-        return present if own and not in_suite else []
-
-    def command(self, tree: Worktree, junit: Path, seed: int | None, in_suite: bool) -> str:
+    def command(self, tree: Worktree, trial: Trial, junit: Path) -> str:
         runner, command = self._target.runner, self._command
         if not runner:
-            return command.replace(JUNIT, shlex.quote(str(junit))).replace(SEED, str(seed))
+            command = command.replace(SEED, str(trial.order_seed))
+            return command.replace(JUNIT, shlex.quote(str(junit)))
         folder = tree.root / self._target.directory
-        files = [os.path.relpath(tree.root / file, folder) for file in self._files(tree, in_suite)]
+        files = [os.path.relpath(tree.root / file, folder) for file in _files(tree, trial)]
+        files = [f"./{file}" if file.startswith("-") else file for file in files]
         if runner == "pytest":
             # The hook picks the files too; named here, they also find their own configuration.
             words = files if command.endswith("pytest") else []
@@ -172,10 +178,19 @@ class Launcher:
             ]
         else:
             reporter = self._hooks / "vitest-reporter.mjs"
-            words = [*files, "--run", "--reporter=default", f"--reporter={reporter}"]
-            words += ["--no-file-parallelism"] if self._one_process(seed) else []
+            words = [*files, "--run", "--bail=0", "--reporter=default", f"--reporter={reporter}"]
+            words += ["--no-file-parallelism"] if trial.needs_one_process else []
         through_npm = words and re.match(r"npm (?!.* -- )", f"{command} ")
         return f"{command.strip()}{' --' if through_npm else ''} {shlex.join(words)}"
+
+
+def _files(tree: Worktree, trial: Trial) -> list[str]:
+    """Those that the runner is to load. None means its whole suite."""
+    if trial.in_suite or not trial.files:
+        return []
+    own, *others = dict.fromkeys([*trial.files, *map(file_part, trial.conditions.after)])
+    # The fix may have deleted a file that is run first.
+    return [own, *(file for file in others if (tree.root / file).exists())]
 
 
 def _python_packages(files: Iterable[str], directory: str) -> dict[str, bool]:

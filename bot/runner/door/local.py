@@ -1,23 +1,22 @@
 """From what was typed in a checkout to a request. On a runner, the App makes the request."""
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.runner.checkout import Checkout
 from bot.runner.door.folder import read_folder, read_tracked
+from bot.runner.door.naming import from_root, suite_and_test
 from bot.runner.door.request import Request, changed_causes
-from bot.runner.door.target import choose_suite, file_part
 from bot.runner.door.world import temp_root
 from checks.attempts import ATTEMPTS_PATH, next_look
 from checks.claims import Claim, read_claims
 from checks.conditions import Conditions, check_conditions
 from checks.decisions import DECISIONS_PATH, read_decisions
-from checks.documents import shown
 from checks.errors import BadInput
 from checks.git import UnknownCommit
 from checks.names import names_test
-from checks.policy import POLICY_PATH, Policy, read_policy
+from checks.policy import POLICY_PATH, read_policy
+from checks.shims import is_builtin
 
 _MAX_SHIM_BYTES = 16 * 2**20
 
@@ -34,21 +33,16 @@ class Typed:
 
 def local_request(checkout: Checkout, typed: Typed) -> Request:
     """Raises BadInput for a call that is wrong, before anything runs."""
-    if not all(word.isprintable() for word in (typed.test.strip() or "\0", *typed.causes)):
-        raise BadInput("--test and --cause take one line of text")
-    shim = _read_shim(typed.conditions.preload)
-    check_conditions(typed.conditions, shim)
-    temp_root(checkout.root)
+    if not all(path.isprintable() for path in typed.causes):
+        raise BadInput("--cause takes one line of text")
+    conditions, shim = local_conditions(checkout, typed.conditions)
     policy = read_policy(read_tracked(checkout.root, POLICY_PATH))
     fix = checkout.require(typed.fix)
     parent = checkout.require(typed.parent) if typed.parent else _first_parent(checkout, fix)
-    suite, test = _split_suite(typed.test.strip(), typed.suite, policy)
-    test = _from_root(checkout, test)
-    suite = suite or choose_suite(test, policy)
+    suite, test = suite_and_test(checkout, typed.test, typed.suite, policy)
     claims = _claims(checkout, parent, fix, test, suite)
-    causes = [_from_root(checkout, path) for path in typed.causes]
+    causes = [from_root(checkout, path) for path in typed.causes]
     causes = causes or [path for claim in claims for path in claim.causes]
-    after = tuple(_from_root(checkout, name.strip()) for name in typed.conditions.after)
     bundle = read_folder(checkout.root / ATTEMPTS_PATH)
     decisions = read_decisions(read_tracked(checkout.root, DECISIONS_PATH))
     return Request(
@@ -58,15 +52,24 @@ def local_request(checkout: Checkout, typed: Typed) -> Request:
         fix=fix,
         causes=tuple(dict.fromkeys(causes)) or changed_causes(checkout, parent, fix),
         mechanism=claims[-1].mechanism if claims else None,
-        conditions=replace(typed.conditions, after=after),
+        conditions=conditions,
         policy=policy,
         look=next_look(bundle, test, suite, policy, decisions),
         shim=shim,
     )
 
 
+def local_conditions(checkout: Checkout, typed: Conditions) -> tuple[Conditions, bytes | None]:
+    """The conditions with their paths from the root, and the bytes of the user's own shim."""
+    shim = _read_shim(typed.preload)
+    check_conditions(typed, shim)
+    temp_root(checkout.root)
+    after = tuple(from_root(checkout, name.strip()) for name in typed.after)
+    return replace(typed, after=after), shim
+
+
 def _read_shim(path: str | None) -> bytes | None:
-    if path is None:
+    if path is None or is_builtin(path):
         return None
     try:
         with Path(path).expanduser().open("rb") as stream:
@@ -85,26 +88,6 @@ def _first_parent(checkout: Checkout, fix: str) -> str:
     if not checkout.resolve(parents[0]):
         raise BadInput(f"this clone lacks the parent of {fix[:12]}: run `git fetch --deepen=1`")
     return parents[0]
-
-
-def _split_suite(test: str, suite: str, policy: Policy) -> tuple[str, str]:
-    if suite and policy.suites and suite not in policy.suites:
-        raise BadInput(f"the policy has no suite {shown(suite)}, only {', '.join(policy.suites)}")
-    prefix, _, rest = test.partition(":")
-    if prefix in ([suite] if suite else policy.suites) and rest[:1] not in ("", ":"):
-        return prefix, rest
-    return suite, test
-
-
-def _from_root(checkout: Checkout, name: str) -> str:
-    """A path may be typed from the present folder, from the root, or in full."""
-    typed = file_part(name)
-    root = checkout.root.resolve()
-    for folder in (Path.cwd(), root):
-        path = Path(os.path.normpath(folder / typed.replace("\\", "/")))
-        if os.path.lexists(path) and path.is_relative_to(root):
-            return path.relative_to(root).as_posix() + name.removeprefix(typed)
-    return name.removeprefix("./")
 
 
 def _claims(checkout: Checkout, parent: str, fix: str, test: str, suite: str) -> list[Claim]:

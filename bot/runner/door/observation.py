@@ -1,8 +1,8 @@
 """What one run showed of the test: its own entries in the report, never the exit code."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bot.runner.packing import _clip as clip
@@ -28,7 +28,8 @@ class Observation:
     # A name without parameters stands for several cases.
     executed: int = 0
     skipped: int = 0
-    reported: tuple[str, ...] = ()  # every test in the report
+    # Every test in the report, in its order.
+    reported: Mapping[str, Outcome] = field(default_factory=dict)
 
 
 def observe(
@@ -65,8 +66,18 @@ def observe(
         file=next((case.file for case in cases if case.file), None),
         executed=len(cases) - skipped,
         skipped=skipped,
-        reported=tuple(dict.fromkeys(case.id for report in reports for case in report.cases)),
+        reported=_outcomes(reports),
     )
+
+
+def _outcomes(reports: Sequence[Report]) -> dict[str, Outcome]:
+    found: dict[str, Outcome] = {}
+    for case in (case for report in reports for case in report.cases):
+        if case.earlier or case.outcome == "failed":
+            found[case.id] = "failed"
+        elif found.get(case.id, "skipped") == "skipped":
+            found[case.id] = case.outcome
+    return found
 
 
 def _is(test: str, identity: str) -> bool:

@@ -25,7 +25,7 @@ class Request:
     policy: Policy
     look: int
     job: str | None = None
-    shim: bytes | None = None  # the content of `conditions.preload`
+    shim: bytes | None = None  # the content of `conditions.preload`, unless that is built in
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ _OWN_COMMAND = f"for another runner, pass --command 'CMD {JUNIT}'"
 class Target:
     test: str
     file: str | None  # None where the name does not say
-    files: tuple[str, ...]  # those that the runner must load: the test's, and those run first
+    files: tuple[str, ...]  # those that may hold the test
     runner: str  # pytest, jest or vitest; empty for a command that is run as it stands
     command: str
     setup: str | None  # the suite's
@@ -49,7 +49,10 @@ def find_target(
     policy: Policy,
     conditions: Conditions,
 ) -> Target:
-    """The test's file may be in any of the commits. The runner is told from the first."""
+    """The test's file may be in any of the commits. The runner is told from the first.
+
+    An empty name stands for the whole suite.
+    """
     tracked = {path for commit in commits for path in checkout.files(commit, "")}
     file = file_part(test) if file_part(test) in tracked else None
     suite = policy.suites.get(suite_name, Suite())
@@ -59,15 +62,19 @@ def find_target(
     if command and (conditions.command or JUNIT in command):
         _check_own_command(command, conditions)
     else:
-        files = [file] if file else _files_mentioning(checkout, commits[0], test, tracked)
+        if not test:
+            files = [_any_test_file(suite, tracked)]
+        else:
+            files = [file] if file else _files_mentioning(checkout, commits[0], test, tracked)
         runner, found_in = _detect(checkout, commits[0], files[0], suite, tracked)
         if not command and "directory" not in suite.model_fields_set:
             directory = found_in
-        files += [_file_run_first(name, tracked) for name in conditions.after]
+        for name in conditions.after:
+            _check_run_first(name, tracked)
     return Target(
         test=test,
         file=file,
-        files=tuple(dict.fromkeys(files)),
+        files=tuple(files),
         runner=runner,
         command=command or _COMMANDS[runner],
         setup=suite.setup,
@@ -115,6 +122,19 @@ def _check_own_command(command: str, conditions: Conditions) -> None:
         raise BadInput(f"--order-seed goes with {SEED} in the command, and {SEED} with it")
 
 
+def _any_test_file(suite: Suite, tracked: Collection[str]) -> str:
+    files = sorted(path for path in tracked if _is_test_file(path) and _may_hold(suite, path))
+    if not files:
+        raise BadInput("found no pytest, jest or vitest file: name one test with --test")
+    if len({file.endswith(".py") for file in files}) > 1:
+        raise BadInput("there are Python and JavaScript tests: pick with --suite, or --test")
+    return files[0]
+
+
+def _is_test_file(path: str) -> bool:
+    return bool(_TEST_FILE.search(path) and (path.endswith(".py") or SCRIPT_FILE.fullmatch(path)))
+
+
 def _files_mentioning(
     checkout: Checkout, commit: str, test: str, tracked: Collection[str]
 ) -> list[str]:
@@ -126,8 +146,7 @@ def _files_mentioning(
         listing = checkout.git("grep", "-zliF", "-e", title, commit).split("\0")
     except GitFailed:
         listing = []
-    files = [path for row in listing if _TEST_FILE.search(path := row.partition(":")[2])]
-    files = [path for path in files if path.endswith(".py") or SCRIPT_FILE.fullmatch(path)]
+    files = [path for row in listing if _is_test_file(path := row.partition(":")[2])]
     if not files:
         raise BadInput(f"no pytest, jest or vitest file has a test {shown(test)}; {_OWN_COMMAND}")
     if len(files) > 20 or len({file.endswith(".py") for file in files}) > 1:
@@ -135,11 +154,10 @@ def _files_mentioning(
     return files
 
 
-def _file_run_first(name: str, tracked: Collection[str]) -> str:
+def _check_run_first(name: str, tracked: Collection[str]) -> None:
     path = file_part(name)
     if path not in tracked and not any(file.startswith(f"{path}/") for file in tracked):
         raise BadInput(f"--after {shown(name)} must start with a file or folder of the repository")
-    return path
 
 
 def _detect(

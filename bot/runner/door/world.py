@@ -15,7 +15,8 @@ from bot.runner.door.processes import Cancelled
 from checks.conditions import is_reserved
 from checks.errors import BadInput
 
-_LOCK_NAME = "flakewarden-door.lock"
+# Not in TMPDIR, which differs between the users and the runners of one host.
+_LOCK = "/tmp/flakewarden-door.lock"
 _RUNNER_TOKEN = re.compile(r"(GH|GITHUB|ACTIONS|INPUT|FLAKEWARDEN)_.*(TOKEN|SECRET|KEY|PAT)")
 # These let a process speak for the job: its services, and the files that steer its later steps.
 _RUNNER_CHANNEL = re.compile(r"ACTIONS_.*|GITHUB_(ENV|PATH|OUTPUT|STATE|STEP_SUMMARY)")
@@ -39,9 +40,9 @@ def temp_root(repository: Path) -> Path:
 
 
 @contextmanager
-def host_lock(root: Path, stop: threading.Event, say: Callable[[str], None]) -> Iterator[None]:
+def host_lock(stop: threading.Event, say: Callable[[str], None]) -> Iterator[None]:
     """Two doors at once would load each other's runs, and share their ports."""
-    lock = FileLock(root / _LOCK_NAME, mode=0o666)
+    lock = FileLock(os.environ.get("FLAKEWARDEN_LOCK") or _LOCK, mode=0o666)
     waiting = False
     while not lock.is_locked:
         try:
@@ -53,7 +54,10 @@ def host_lock(root: Path, stop: threading.Event, say: Callable[[str], None]) -> 
                 say(f"Waiting for another reproduction on this host (it holds {lock.lock_file}).")
             waiting = True
         except OSError as error:
-            raise BadInput(f"cannot lock {lock.lock_file}: {error.strerror}") from error
+            raise BadInput(
+                f"cannot lock {lock.lock_file} ({error.strerror}): "
+                "set FLAKEWARDEN_LOCK to a file that can be written"
+            ) from error
     try:
         yield
     finally:

@@ -5,12 +5,14 @@ It runs in the user's interpreter, which may be old, and imports nothing of Flak
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import importlib.util
 import inspect
 import json
 import os
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -21,6 +23,9 @@ _PLAN = json.loads(Path(os.environ["FLAKEWARDEN_PLAN"]).read_text(encoding="utf-
 _HOOKS = str(Path(__file__).parent)
 _WORKTREE, _CHECKOUT = Path(_PLAN["worktree"]), Path(_PLAN["checkout"])
 _RETRY_PLUGINS = ("pytest_rerunfailures", "flaky", "pytest_retry")
+_WAIT_FOR_COPIES = 10  # seconds
+# Bound now, since a shim or a test may replace them.
+_now, _sleep = time.monotonic, time.sleep
 
 
 def _within(path: Path, folder: Path) -> bool:
@@ -63,7 +68,7 @@ def _import_from_the_worktree() -> None:
 
 
 _import_from_the_worktree()
-pytest_plugins = ["flakewarden_shim"] if _PLAN["shim"] else []
+pytest_plugins = [Path(_PLAN["shim"]).stem] if _PLAN["shim"] else []
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -95,20 +100,32 @@ def pytest_collection(session: Any) -> None:
             plugins.unregister(plugin)
 
 
+@functools.lru_cache(maxsize=None)  # noqa: UP033 (Python 3.8)
+def _file(path: object) -> str:
+    return os.path.relpath(str(path), _WORKTREE)
+
+
 def _identity(item: Any) -> str:
-    path = Path(getattr(item, "path", None) or item.fspath)
     name = item.nodeid.partition("::")[2]
     # xdist's --dist loadgroup adds the group to the id.
     name = name if name.endswith("]") else name.partition("@")[0]
-    return f"{os.path.relpath(path, _WORKTREE)}::{name}"
+    return f"{_file(getattr(item, 'path', None) or item.fspath)}::{name}"
 
 
 def _is_the_test(item: Any) -> bool:
     return f"{_identity(item)}[".startswith(f"{_PLAN['test']}[")
 
 
-def _is_under(item: Any, name: str) -> bool:
-    return f"{_identity(item)}[".startswith((f"{name}[", f"{name}::", f"{name}/"))
+def _run_first(others: list[Any]) -> list[Any]:
+    """In the order in which they were named, as tests, groups, files or folders."""
+    ranks = {name: rank for rank, name in reversed(list(enumerate(_PLAN["after"])))}
+    ranked = []
+    for item in others:
+        identity = _identity(item)
+        names = [identity, *(identity[:at] for at, mark in enumerate(identity) if mark in "[:/")]
+        if found := [ranks[name] for name in names if name in ranks]:
+            ranked.append((min(found), item))
+    return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
 
 
 def _shuffled(item: Any) -> list[bytes]:
@@ -139,14 +156,26 @@ def pytest_collection_modifyitems(items: list[Any]) -> Iterator[None]:
     tests = [index for index, item in enumerate(ordered) if _is_the_test(item)]
     if not tests:
         # The report then shows which names there are.
-        items[:] = ordered if _PLAN["files"] else []
+        items[:] = ordered if _PLAN["files"] or not _PLAN["test"] else []
         return
-    first = []
-    for name in _PLAN["after"]:
-        first += [item for item in ordered if _is_under(item, name) and not _is_the_test(item)]
+    others = [item for item in ordered if not _is_the_test(item)]
+    first = others if _PLAN["last"] else _run_first(others)
     rest = ordered[: tests[-1] + 1] if _PLAN["in_suite"] else [ordered[index] for index in tests]
     chosen = {id(item): item for item in first + rest}
     items[:] = [*chosen.values(), *(item for item in items if id(item) in is_second)]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: Any) -> None:
+    """Copies start up at different speeds, and would rarely be in a short test together."""
+    if _PLAN["jobs"] == 1 or not _is_the_test(item):
+        return
+    output = Path(_PLAN["output"])
+    arrival, deadline = output / f"arrived-{os.getpid()}", _now() + _WAIT_FOR_COPIES
+    if not arrival.exists():
+        arrival.touch()
+        while len(list(output.glob("arrived-*"))) < _PLAN["jobs"] and _now() < deadline:
+            _sleep(0.0005)
 
 
 def pytest_sessionfinish() -> None:

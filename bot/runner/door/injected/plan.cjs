@@ -1,9 +1,11 @@
 // Picks and orders the tests of one file, for jest and vitest alike. Imports nothing of Flakewarden.
 const { createHash } = require("node:crypto");
-const { readFileSync } = require("node:fs");
-const { relative } = require("node:path");
+const { readdirSync, readFileSync, writeFileSync } = require("node:fs");
+const { join, relative } = require("node:path");
 
 const plan = JSON.parse(readFileSync(process.env.FLAKEWARDEN_PLAN, "utf8"));
+
+const WAIT_FOR_COPIES_MS = 10000;
 
 const isUnder = (identity, name) =>
   identity === name || identity.startsWith(`${name} > `) || identity.startsWith(`${name}/`);
@@ -14,7 +16,7 @@ const hash = (identity) => createHash("sha256").update(`${plan.seed}:${identity}
 function rank(identity) {
   const first = plan.after.findIndex((name) => isUnder(identity, name) || isUnder(name, identity));
   const isFirst = first >= 0 && !holdsTheTest(identity);
-  const isLast = plan.after.length > 0 && !plan.in_suite && holdsTheTest(identity);
+  const isLast = (plan.last || (plan.after.length > 0 && !plan.in_suite)) && holdsTheTest(identity);
   const group = isFirst ? first : plan.after.length + Number(isLast);
   return `${String(group).padStart(6, "0")}${plan.seed === null ? "" : hash(identity)}`;
 }
@@ -35,6 +37,16 @@ function orderFiles(entries, pathOf) {
   return last < 0 ? ordered : ordered.slice(0, last + 1);
 }
 
+// Copies start up at different speeds, and would rarely be in a short test together.
+function waitForCopies() {
+  writeFileSync(join(plan.output, `arrived-${process.pid}`), "");
+  const arrived = () => readdirSync(plan.output).filter((name) => name.startsWith("arrived-"));
+  const never = new Int32Array(new SharedArrayBuffer(4));
+  for (let waited = 0; arrived().length < plan.jobs && waited < WAIT_FOR_COPIES_MS; waited++) {
+    Atomics.wait(never, 0, 0, 1);
+  }
+}
+
 // `runner` says how its tree is built: children(node), and again(test) for a second execution.
 function arrange(node, identity, runner) {
   const children = runner.children(node);
@@ -45,6 +57,7 @@ function arrange(node, identity, runner) {
       arrange(child, own, runner);
     } else if (own === plan.test) {
       if (plan.twice) runner.again(child, children);
+      if (plan.jobs > 1) waitForCopies();
     } else if (!plan.in_suite && !plan.after.some((name) => isUnder(own, name))) {
       child.mode = "skip";
     }

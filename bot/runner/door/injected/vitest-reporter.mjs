@@ -9,8 +9,11 @@ class Sequencer {
 
 export default class {
   onInit(vitest) {
-    const setup = fileURLToPath(new URL("./vitest-setup.mjs", import.meta.url));
+    const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
     vitest.config.sequence.sequencer = Sequencer;
-    for (const { config } of vitest.projects) config.setupFiles.push(setup);
+    for (const { config } of vitest.projects) {
+      if (door.plan.shim) config.setupFiles.unshift(beside("./vitest-shim.mjs"));
+      config.setupFiles.push(beside("./vitest-setup.mjs"));
+    }
   }
 }

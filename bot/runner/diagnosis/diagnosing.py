@@ -1,0 +1,101 @@
+"""Gives the search its runs, within a budget of time."""
+
+import math
+import os
+import time
+from collections.abc import Collection
+from dataclasses import replace
+
+from bot.runner.checkout import Checkout
+from bot.runner.diagnosis.study import USUAL_RUNS, Study, Subject
+from bot.runner.door.observation import Observation
+from bot.runner.door.target import file_part
+from bot.runner.door.watcher import Watcher
+from checks.diagnosis import Diagnosis
+from checks.diagnosis.conclusion import conclude
+from checks.diagnosis.lab import Lab, Seen, Stopped
+from checks.diagnosis.probes import Probe, Probes
+from checks.diagnosis.search import Search
+from checks.errors import BadInput
+from checks.names import names_test
+from checks.shims import Language
+
+DEFAULT_BUDGET = 600  # seconds
+_QUICK_SECONDS = 10
+_QUICK_RUNS = 5  # times as long as the test's first run
+_LANGUAGES: dict[str, Language] = {"pytest": "py", "jest": "cjs", "vitest": "cjs"}
+
+
+def diagnose(
+    study: Study,
+    checkout: Checkout,
+    watcher: Watcher | None = None,
+    *,
+    locations: Collection[str] = (),
+    budget: int = DEFAULT_BUDGET,
+) -> Diagnosis:
+    """With locations, only a failure at one of them counts. The budget starts after the set-up.
+
+    The answer says how it ended; it does not raise.
+    """
+    watcher = watcher or Watcher()
+    subject, asked = Subject(study, checkout, watcher), study.conditions
+    base = asked.surroundings()
+    lab, found = Lab(_Runs(subject, watcher, budget), frozenset(locations)), None
+    with subject.guarded(), subject.on_the_bench():
+        if replace(asked, runs=None) != base:
+            raise BadInput(
+                "a diagnosis takes only runs, env, setup, alongside, timeout and command"
+            )
+        target = subject.target
+        probes = Probes(base, _LANGUAGES.get(target.runner), os.cpu_count() or 1)
+        starts_services = bool(asked.alongside or asked.setup or target.setup)
+        found = Search(lab, probes, asked.runs or USUAL_RUNS, starts_services).find()
+    start = Diagnosis(**subject.heading | {"conditions": base})
+    answer = conclude(start, lab, found, study.policy.reproduce.min_runs)
+    redact = subject.redact
+    return answer.model_copy(
+        update={
+            "conditions": answer.conditions.redacted(redact),
+            "evidence": tuple(map(redact, answer.evidence)),
+        }
+    )
+
+
+class _Runs:
+    def __init__(self, subject: Subject, watcher: Watcher, budget: int) -> None:
+        self._subject, self._watcher, self._budget = subject, watcher, budget
+        self._started: float | None = None
+        self._quick = 0.0
+        self._made = 0
+
+    def __call__(self, probe: Probe) -> Seen:
+        self._started = self._started or time.monotonic()
+        spent = time.monotonic() - self._started
+        if spent >= self._budget:
+            raise Stopped("out-of-time")
+        note = f"run {self._made + 1}, {self._subject.redact(probe.name)}"
+        self._watcher.progress(math.ceil(spent) if self._made else 0, self._budget, note)
+        # No one run may use up the time that would confirm what it shows.
+        limit = min(self._budget - spent, self._budget / 3, probe.conditions.timeout)
+        limit = min(limit, self._quick) if probe.quick else limit
+        conditions = replace(probe.conditions, timeout=math.ceil(limit))
+        seen = self._subject.run_test(conditions, probe.scope)
+        self._made += 1
+        if self._made == 1:
+            if seen.outcome == "timed-out":
+                raise Stopped("out-of-time")
+            self._quick = max(_QUICK_SECONDS, _QUICK_RUNS * seen.milliseconds / 1000)
+        return Seen(seen.outcome, seen.evidence.failures, _before(self._subject.test, seen))
+
+
+def _before(test: str, seen: Observation) -> tuple[str, ...]:
+    """The other tests that ran, but for those that follow the test in its own file."""
+    ran = [name for name, outcome in seen.reported.items() if outcome != "skipped"]
+    own = [at for at, name in enumerate(ran) if names_test(test, "", name)]
+    return tuple(
+        name
+        for at, name in enumerate(ran)
+        if own and at not in own and name != file_part(name)
+        if at < own[-1] or file_part(name) != file_part(test)
+    )

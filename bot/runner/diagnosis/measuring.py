@@ -1,0 +1,117 @@
+"""How often a test fails alone and in its suite, and whether a suite minds its order."""
+
+from collections import Counter
+from dataclasses import replace
+
+from bot.runner.checkout import Checkout
+from bot.runner.diagnosis.study import USUAL_RUNS, Study, Subject
+from bot.runner.door.observation import Observation
+from bot.runner.door.target import file_part
+from bot.runner.door.watcher import Watcher
+from checks.attempts import Count
+from checks.conditions import Scope
+from checks.diagnosis import Measurement, SuiteCheck
+from checks.diagnosis.model import NO_RUNS, counted
+from checks.errors import BadInput
+from checks.names import names_test
+from checks.signatures import sign
+from checks.upload import Failure
+
+USUAL_ORDERS = 10
+_MOST_LOCATIONS = 10
+
+
+def measure(study: Study, checkout: Checkout, watcher: Watcher | None = None) -> Measurement:
+    """Alternates runs alone and in the suite. The answer says how it ended; it does not raise."""
+    watcher = watcher or Watcher()
+    subject, conditions = Subject(study, checkout, watcher), study.conditions
+    counts: dict[Scope, Count] = {"alone": NO_RUNS, "in-suite": NO_RUNS}
+    failures: dict[str, Failure] = {}
+    uncounted = 0
+    with subject.guarded(), subject.on_the_bench():
+        is_steered = bool(subject.target.runner)
+        scopes = [*counts][: 2 if is_steered else 1] * (conditions.runs or USUAL_RUNS)
+        alone = replace(conditions, order_seed=None) if is_steered else conditions
+        watcher.progress(0, len(scopes), f"0/{len(scopes)} runs")
+        for done, scope in enumerate(scopes, 1):
+            seen = subject.run_test(alone if scope == "alone" else conditions, scope)
+            # Only its report tells what a command that is run as it stands has run.
+            if not is_steered and any(not names_test(subject.test, "", t) for t in seen.reported):
+                scope = "in-suite"
+            if seen.outcome in ("passed", "failed"):
+                counts[scope] = counted(counts[scope], seen.outcome == "failed")
+            else:
+                uncounted += 1
+            for failure in seen.evidence.failures:
+                failures.setdefault(sign(failure).location, failure)
+            failed = sum(count.failed for count in counts.values())
+            watcher.progress(done, len(scopes), f"{done}/{len(scopes)} runs, {failed} failed")
+    return Measurement(
+        **subject.heading,
+        alone=counts["alone"],
+        in_suite=counts["in-suite"],
+        uncounted=uncounted,
+        failures=tuple(failures.values())[:_MOST_LOCATIONS],
+    )
+
+
+def check_suite(
+    study: Study,
+    checkout: Checkout,
+    watcher: Watcher | None = None,
+    *,
+    shuffled: bool = True,
+    each_alone: bool = True,
+) -> SuiteCheck:
+    """Runs the suite in its own order, then shuffled, then each test alone.
+
+    A test in the study only says which suite is meant.
+    """
+    watcher = watcher or Watcher()
+    subject = Subject(study, checkout, watcher)
+    tests: list[str] = []
+    in_order: list[str] = []
+    failed_shuffled: Counter[str] = Counter()
+    failed_alone: list[str] = []
+    orders = alone = NO_RUNS
+    with subject.guarded(), subject.on_the_bench():
+        if not subject.target.runner:
+            raise BadInput("a command that is run as it stands cannot run each test of a suite")
+        conditions = replace(study.conditions, order_seed=None)
+        whole = replace(subject.trial(conditions, "in-suite"), test="", files=())
+        seen = subject.run(whole)
+        tests = [test for test, outcome in seen.reported.items() if outcome != "skipped"]
+        if not tests or seen.outcome == "timed-out":
+            how = "timed out: raise --timeout" if seen.outcome == "timed-out" else "ran no test"
+            raise subject.cannot_run(f"the suite {how}", seen)
+        in_order = _not_passed(tests, seen)
+        planned = (conditions.runs or USUAL_ORDERS) * shuffled
+        total = planned + len(tests) * each_alone
+        watcher.progress(0, total, f"0/{total} runs")
+        shuffle = replace(conditions, order_seed=study.conditions.order_seed or 0)
+        for done in range(1, total + 1):
+            if done <= planned:
+                failed = _not_passed(tests, subject.run(replace(whole, conditions=shuffle)))
+                failed_shuffled.update(failed)
+                orders = counted(orders, bool(failed))
+            else:
+                test = tests[alone.runs]
+                trial = replace(whole, test=test, files=(file_part(test),), scope="alone")
+                failed = _not_passed([test], subject.run(trial))
+                failed_alone += failed
+                alone = counted(alone, bool(failed))
+            watcher.progress(done, total, f"{done}/{total} runs")
+    return SuiteCheck(
+        **subject.heading,
+        tests=len(tests),
+        failed_in_order=tuple(map(subject.redact, in_order)),
+        shuffled=orders,
+        failed_shuffled={subject.redact(test): n for test, n in failed_shuffled.items()},
+        alone=alone,
+        failed_alone=tuple(map(subject.redact, failed_alone)),
+    )
+
+
+def _not_passed(tests: list[str], seen: Observation) -> list[str]:
+    """A test that ran in the suite's own order, and now is skipped or missing, has not passed."""
+    return [test for test in tests if seen.reported.get(test) != "passed"]

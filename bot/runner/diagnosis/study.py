@@ -1,0 +1,120 @@
+"""One commit on the bench, and the ways in which work on it can end."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from bot.runner.checkout import Checkout
+from bot.runner.door.bench import Bench, SetUpFailed, WrongCode, redactor
+from bot.runner.door.naming import whole_name
+from bot.runner.door.observation import Observation
+from bot.runner.door.processes import Cancelled
+from bot.runner.door.target import find_target
+from bot.runner.door.trial import Trial, shim_bytes
+from bot.runner.door.watcher import Watcher
+from checks.conditions import Conditions, Scope, check_conditions
+from checks.diagnosis import Ending
+from checks.diagnosis.lab import Stopped
+from checks.documents import shown
+from checks.errors import BadInput
+from checks.policy import Policy
+
+USUAL_RUNS = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    test: str  # its identity or a part of it; may be empty for a check of the whole suite
+    suite: str = ""  # one of the policy's suites gives the command, set-up and directory
+    commit: str  # a full id
+    conditions: Conditions = field(default_factory=Conditions)
+    policy: Policy
+    shim: bytes | None = None  # the content of `conditions.preload`, unless that is built in
+
+
+class Subject:
+    """The test under study. What goes wrong in a `guarded` block ends up in `heading`."""
+
+    def __init__(self, study: Study, checkout: Checkout, watcher: Watcher) -> None:
+        self.study, self.test = study, study.test
+        self.redact = redactor(study.conditions)
+        self._checkout, self._watcher = checkout, watcher
+        self._ended: tuple[Ending, str] = "finished", ""
+        self._output = ""
+        self._runs = 0
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except Cancelled:
+            self._ended = "cancelled", "It was cancelled."
+        except Stopped as stopped:
+            self._ended = stopped.ending, "The time ran out."
+        except SetUpFailed as error:
+            self._ended, self._output = ("set-up-failed", str(error)), error.output
+        except WrongCode as error:
+            self._ended = "wrong-code", str(error)
+        except (BadInput, OSError) as error:
+            ended: Ending = "bad-request" if isinstance(error, BadInput) else "set-up-failed"
+            self._ended = "cancelled" if self._watcher.stop.is_set() else ended, str(error)
+
+    @contextmanager
+    def on_the_bench(self) -> Iterator[None]:
+        study, checkout = self.study, self._checkout
+        check_conditions(study.conditions, study.shim)
+        self.target = find_target(
+            checkout, [study.commit], study.test, study.suite, study.policy, study.conditions
+        )
+        with Bench(checkout, self.target, study.conditions, self._watcher) as self._bench:
+            self._tree = self._bench.prepare(study.commit)
+            yield
+
+    def trial(self, conditions: Conditions, scope: Scope = "alone") -> Trial:
+        return Trial(
+            test=self.test,
+            files=self.target.files,
+            conditions=conditions,
+            shim=shim_bytes(conditions.preload, self.study.shim),
+            scope=scope,
+        )
+
+    def run(self, trial: Trial) -> Observation:
+        """Each shuffled run has an order of its own."""
+        self._runs += 1
+        seen = self._bench.run(self._tree, replace(trial, number=self._runs))
+        if seen.outcome == "cancelled":
+            raise Cancelled
+        return seen
+
+    def run_test(self, conditions: Conditions, scope: Scope = "alone") -> Observation:
+        """The first run also settles the test's whole name, and that it can run here."""
+        is_first, seen = not self._runs, self.run(self.trial(conditions, scope))
+        if not is_first:
+            return seen
+        if seen.outcome == "absent" and (whole := whole_name(self.test, seen.reported)):
+            self._watcher.say(f"The test's whole name is {whole}")
+            self.test = whole
+            seen = self.run(self.trial(conditions, scope))
+        if seen.outcome in ("absent", "skipped"):
+            advice = "check its name, and what it needs from --env, --setup or --alongside"
+            raise self.cannot_run(f"{shown(self.test)} was {seen.outcome} in a run: {advice}", seen)
+        return seen
+
+    def cannot_run(self, cause: str, seen: Observation) -> BadInput:
+        self._output = seen.evidence.output
+        return BadInput(cause)
+
+    @property
+    def heading(self) -> dict[str, Any]:
+        """The fields that every answer has."""
+        return {
+            "test": self.test,
+            "suite": self.study.suite,
+            "commit": self.study.commit,
+            "conditions": self.study.conditions.redacted(self.redact),
+            "ended": self._ended[0],
+            "detail": self.redact(self._ended[1]),
+            "output": self._output,
+        }

@@ -1,0 +1,199 @@
+"""The door as a runner calls it: a frozen request in, an attempt out."""
+
+import base64
+import random
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+from hashlib import sha256
+
+import pytest
+
+from bot.runner.checkout import Checkout
+from bot.runner.door import Request, Watcher, reproduce
+from bot.runner.door.attempt import EarlyRefusal, schedule
+from bot.runner.door.folder import read_folder
+from bot.runner.door.observation import Observation
+from bot.runner.door.world import temp_root
+from checks.attempts import Evidence, judge_attempt, spends_look
+from checks.conditions import Conditions
+from checks.errors import BadInput
+from checks.policy import Policy
+from tests.attempts import POLICY as USUAL_POLICY
+from tests.attempts import failure, kept_attempt
+from tests.door import COMMAND, SHELL_TEST, TEST, one_test, shell_test
+
+POLICY = Policy(reproduce={"min_runs": 5})
+
+
+def look(door, parent, fix, said=None, conditions=None, **fields):
+    """Shell commands stand for the test on each side, unless files are given."""
+    is_shell = isinstance(parent, str)
+    parent, fix = (shell_test(side) if is_shell else side for side in (parent, fix))
+    request = Request(
+        test=SHELL_TEST if is_shell else TEST,
+        parent=door.commit(parent),
+        fix=door.commit(fix),
+        causes=("check.yaml" if is_shell else "test_a.py",),
+        conditions=Conditions(**{"command": COMMAND if is_shell else None} | (conditions or {})),
+        policy=POLICY,
+        look=1,
+    )
+    watcher = Watcher(say=said.append) if said is not None else None
+    folder = door.outside / "attempts"
+    result = reproduce(replace(request, **fields), Checkout(door.root), folder, watcher)
+    assert door.is_clean()
+    return result
+
+
+def test_the_folder_holds_what_the_app_needs_to_reach_the_same_verdict(door):
+    result = look(door, "exit 1", "exit 0", job="job-7", look=2)
+    (kept,) = read_folder(door.outside / "attempts").attempts
+    assert (kept.digest, kept.attempt.job, kept.attempt.look) == (result.digest, "job-7", 2)
+    assert judge_attempt(kept, 2, POLICY) == result.verdict
+    assert result.verdict.accepted
+    assert not door.git("status", "--porcelain")
+
+
+@pytest.mark.parametrize(
+    ("parent", "fix", "fields", "reason", "runs", "spent"),
+    [
+        ("exit 1", "exit 2", {}, "fix-failed", 2, True),
+        ("exit 0", "echo", {"conditions": {"runs": 10}}, "not-reproduced", 10, True),
+        ("exit 1", "tail -f /dev/null", {"conditions": {"timeout": 1}}, "fix-timed-out", 2, True),
+        ("exit 1", "exit 0", {"test": "shell::another"}, "parent-absent", 1, False),
+        ("exit 1", "exit 0", {"look": 3}, "too-few-runs", 0, False),
+        ("exit 1", "exit 0", {"look": 21}, "too-many-looks", 0, False),
+        ("exit 1", "exit 1 # mended", {}, "not-semantic", 0, False),
+        ("exit 1", "exit 0", {"conditions": {"env": {"GIT_DIR": "x"}}}, "bad-request", 0, False),
+        ("exit 1", "exit 0", {"conditions": {"preload": "lost.py"}}, "bad-request", 0, False),
+    ],
+)
+def test_a_refusal_comes_as_soon_as_it_is_certain(door, parent, fix, fields, reason, runs, spent):
+    result = look(door, parent, fix, **fields)
+    assert (result.verdict.reason, len(result.attempt.runs)) == (reason, runs)
+    assert spends_look(result.attempt) is spent
+
+
+def test_fewer_runs_than_the_minimum_are_never_made(door):
+    assert look(door, "exit 1", "exit 0", conditions={"runs": 1}).attempt.planned == 5
+
+
+@pytest.mark.parametrize(("number", "registered", "planned"), [(1, 1, 1), (2, 1, 5), (1, 0, 5)])
+def test_one_run_takes_a_first_look_and_the_registered_bytes(door, number, registered, planned):
+    entry = {"path": "s.py", "sha256": sha256(b"1").hexdigest(), "tests": [SHELL_TEST]}
+    policy = Policy(reproduce=POLICY.reproduce, shims=[entry])
+    fields = {"look": number, "policy": policy, "shim": str(registered).encode()}
+    result = look(door, "exit 1", "exit 0", conditions={"preload": "s.py"}, **fields)
+    assert (result.verdict.accepted, result.attempt.planned) == (True, planned)
+    assert result.attempt.shim == sha256(fields["shim"]).hexdigest()
+
+
+CASES = "@pytest.mark.parametrize('n', {})\ndef test_a(n):\n    assert n == 1"
+
+
+@pytest.mark.parametrize(
+    ("cases", "reason"),
+    [("[1]", "fix-absent"), ("[1, pytest.param(2, marks=pytest.mark.skip)]", "fix-skipped")],
+)
+def test_a_fix_that_drops_or_skips_a_case_has_not_passed_it(door, cases, reason):
+    parent, fix = ({"test_a.py": f"import pytest\n{CASES.format(c)}"} for c in ("[1, 2]", cases))
+    assert look(door, parent, fix).verdict.reason == reason
+
+
+def test_a_test_file_that_the_fix_adds_is_run_on_the_parent(door):
+    fix = one_test("assert lib.ready", "import lib") | {"lib.py": "ready = 0"}
+    result = look(door, {"lib.py": "ready = False"}, fix)
+    assert [run.outcome for run in result.attempt.runs] == ["failed", "failed"]
+    assert result.attempt.test_file.parent is None
+
+
+def test_a_suite_command_with_a_report_is_run_as_it_stands(door):
+    files = {f"web/{name}": text for name, text in shell_test("test -f built").items()}
+    suite = {
+        "command": COMMAND,
+        "directory": "web",
+        "setup": "[ -f ../test_a.py ] && touch built; :",
+    }
+    policy = Policy(reproduce=POLICY.reproduce, suites={"web": suite})
+    result = look(door, files, one_test("pass"), test=SHELL_TEST, suite="web", policy=policy)
+    assert result.verdict.accepted
+
+
+def test_no_credential_is_kept_and_the_runners_own_never_reach_the_run(door, monkeypatch):
+    own = {
+        name: f"{name.lower()}-0123456789"
+        for name in (
+            "GITHUB_TOKEN",
+            "GH_TOKEN",
+            "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
+            "FLAKEWARDEN_TOKEN",
+        )
+    }
+    own["COPY"] = f"x-access-token:{own['GITHUB_TOKEN']}"
+    inherited, passed = {"DEPLOY_KEY": "deploy-7f3a9c"}, {"DB_PASSWORD": "db-51e08b2d"}
+    for name, value in (own | inherited).items():
+        monkeypatch.setenv(name, value)
+    show = "env | tee -a $OUTSIDE/env | grep -v '[<&]'; printf %s $DB_PASSWORD | base64"
+    conditions = {
+        "env": passed | {"ADMIN_PASSWORD": "pw4711"},
+        "setup": f"unset ADMIN_PASSWORD; {show}; : {passed['DB_PASSWORD']}",
+        "alongside": f"unset ADMIN_PASSWORD; {show}",
+    }
+    said, check = [], f"unset ADMIN_PASSWORD; {show}"
+    result = look(door, f"{check}; false", check, said, conditions)
+    assert result.verdict.accepted
+    conditions["setup"] += "; false"
+    assert look(door, "exit 1", "exit 0", said, conditions).verdict.reason == "set-up-failed"
+
+    reached = (door.outside / "env").read_text()
+    assert all(value in reached for value in (inherited | passed).values())
+    assert not any(value in reached for value in own.values())
+    kept = "".join([*said, *(path.read_text() for path in door.outside.rglob("*.json"))])
+    assert "DEPLOY_KEY=[redacted]" in kept
+    encoded = base64.b64encode(passed["DB_PASSWORD"].encode()).decode()
+    for secret in (*(own | inherited | passed).values(), encoded, "pw4711"):
+        assert secret not in kept
+
+
+@pytest.mark.parametrize("root", ["/", "home", "project/build"])
+def test_a_temp_root_that_holds_real_files_is_refused(tmp_path, monkeypatch, root):
+    (tmp_path / root).mkdir(parents=True, exist_ok=True)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("TMPDIR", str(tmp_path / root))
+    with pytest.raises(BadInput, match="set TMPDIR to a scratch folder"):
+        temp_root(tmp_path / "project")
+
+
+FAILED = Observation(outcome="failed", evidence=Evidence(output="", failures=(failure(),)))
+PASSED = Observation(outcome="passed", evidence=Evidence(output=""))
+
+
+@cache
+def is_accepted(parent_failed, parent_passed, fix_failed, fix_passed, number):
+    parent = [failure()] * parent_failed + ["passed"] * parent_passed
+    fix = ["passed"] * fix_passed + [failure()] * fix_failed
+    kept = kept_attempt(parent, fix, planned=50, look=number)
+    return judge_attempt(kept, number, USUAL_POLICY).accepted
+
+
+def simulated_look(chance, rates, number):
+    """The door's own order of runs, early stop and verdict, with drawn outcomes."""
+    early, counts = EarlyRefusal(50, number), Counter()
+    for _, side in schedule(50):
+        failed = chance.random() < rates[side]
+        counts[side, failed] += 1
+        if early.is_certain_after(side, FAILED if failed else PASSED):
+            break
+    if counts["fix", True]:  # one such attempt stands for all that differ only in its length
+        return is_accepted(1, 0, 1, 0, number)
+    return is_accepted(*(counts[s, f] for s in ("parent", "fix") for f in (True, False)), number)
+
+
+def test_a_fix_that_changes_nothing_gets_through_20_looks_under_one_time_in_a_hundred():
+    chance = random.Random(1)
+    no_op = {"parent": 0.08, "fix": 0.08}  # near the rate at which it does best
+    claims = [any(simulated_look(chance, no_op, k) for k in range(1, 21)) for _ in range(1000)]
+    assert 0 < sum(claims) < 10
+    real = {"parent": 0.3, "fix": 0}
+    assert sum(simulated_look(chance, real, 1) for _ in range(100)) >= 95

@@ -1,0 +1,218 @@
+"""The search, with simulated tests in place of real runs."""
+
+import random
+from collections import Counter
+
+import pytest
+from scipy.stats import binomtest, fisher_exact
+
+from checks.attempts import Count
+from checks.conditions import Conditions
+from checks.diagnosis import Diagnosis, interval
+from checks.diagnosis.bisection import find_culprits
+from checks.diagnosis.conclusion import conclude
+from checks.diagnosis.lab import Lab, Seen, Stopped
+from checks.diagnosis.probes import Probes
+from checks.diagnosis.rates import chance_of_lead
+from checks.diagnosis.search import Search
+from tests.attempts import failure
+
+OTHERS = tuple(f"test_b.py::test_{number}" for number in range(999))
+FAILURE = failure("no such key", "KeyError")
+
+
+class Simulated:
+    """`fails` gets a run's conditions and the tests before it, and gives a truth or a failure."""
+
+    def __init__(self, fails, others=OTHERS[:20], seed=0):
+        self.fails, self.others, self.probes = fails, others, []
+        self.random = random.Random(seed)
+
+    def __call__(self, probe):
+        self.probes.append(probe)
+        asked, before = probe.conditions, probe.conditions.after
+        if asked.order_seed is not None:
+            before = self.random.sample(self.others, self.random.randrange(len(self.others)))
+        elif probe.scope != "alone":
+            before = self.others if probe.scope == "last" else self.others[:3]
+        results = [self.fails(asked, before) for _ in range(asked.jobs + asked.twice)]
+        result = next(filter(None, results), None)
+        if isinstance(result, str):
+            return Seen(result)
+        failures = (FAILURE if result is True else result,) if result else ()
+        return Seen("failed" if result else "passed", failures, tuple(before))
+
+    def diagnose(self, locations=(), language="py", services=False):
+        lab = Lab(self, locations)
+        found = Search(lab, Probes(Conditions(), language, 2), 50, services).find()
+        return conclude(Diagnosis(commit="a" * 40), lab, found, 50)
+
+
+def diagnose(fails, **options):
+    return Simulated(fails).diagnose(**options)
+
+
+def preloads(asked, *kinds):
+    return (asked.preload or "").removeprefix("builtin:").startswith(kinds)
+
+
+@pytest.mark.parametrize(
+    ("fails", "mechanism", "flags"),
+    [
+        (lambda asked, _: asked.twice, "shared-state", "--twice"),
+        (lambda asked, _: "Kath" in asked.env.get("TZ", ""), "clock", "--env TZ=Asia/Kathmandu"),
+        (lambda asked, _: preloads(asked, "leap"), "clock", "--preload builtin:leap-day.py"),
+        (lambda asked, _: preloads(asked, "pause."), "fixed-sleep", "--preload builtin:pause.py"),
+        (
+            lambda asked, _: preloads(asked, "pause"),
+            "unawaited-async",
+            "--preload builtin:pause.py",
+        ),
+        (lambda asked, _: asked.jobs > 1, "resource-collision", "--jobs 2"),
+        (lambda asked, _: asked.load > 0, "load-dependence", "--load 8"),
+        (lambda asked, _: preloads(asked, "off", "iso"), "network", "--preload builtin:offline.py"),
+        (lambda _, before: OTHERS[9] in before, "order-dependence", f"--after {OTHERS[9]}"),
+        (
+            lambda _, before: {OTHERS[4], OTHERS[15]} <= set(before),
+            "order-dependence",
+            f"--after {OTHERS[4]} --after {OTHERS[15]}",
+        ),
+        # The last test cleans up after the polluter, so only a shuffle shows it.
+        (
+            lambda _, before: OTHERS[9] in before and OTHERS[19] not in before,
+            "order-dependence",
+            f"--after {OTHERS[9]}",
+        ),
+        (lambda _, before: OTHERS[1] not in before, "order-dependence", ""),
+        (lambda asked, _: asked.env.get("TZ") != "UTC", "clock", ""),
+    ],
+)
+def test_the_condition_names_the_mechanism(fails, mechanism, flags):
+    answer = diagnose(fails)
+    assert (answer.mechanism, " ".join(answer.conditions.flags())) == (mechanism, flags)
+    assert answer.failed == answer.runs >= 6
+    assert answer.failure == FAILURE
+
+
+def test_a_steady_test_gets_no_mechanism_and_a_bound():
+    answer = diagnose(lambda *_: False)
+    assert (answer.mechanism, answer.runs, answer.failed) == (None, 51, 0)
+    assert "below 5.7%" in answer.evidence[0]
+
+
+def test_a_test_that_always_fails_is_called_broken():
+    answer = diagnose(lambda *_: True)
+    assert answer.mechanism is None
+    assert "broken" in answer.evidence[0]
+
+
+def test_a_test_that_minds_any_shifted_clock_is_no_clock_flake():
+    shifted = ("new-year", "leap-day", "month-end", "midweek")
+    assert diagnose(lambda asked, _: preloads(asked, *shifted)).mechanism is None
+
+
+def test_a_service_that_the_set_up_starts_is_not_the_network():
+    assert diagnose(lambda asked, _: preloads(asked, "isolated")).mechanism == "network"
+    assert diagnose(lambda asked, _: preloads(asked, "isolated"), services=True).mechanism is None
+
+
+def test_only_the_failure_on_record_counts():
+    def fails(asked, _):
+        return failure("other", "OSError") if asked.twice else asked.jobs > 1
+
+    assert diagnose(fails).mechanism == "shared-state"
+    answer = diagnose(fails, locations=["KeyError"])
+    assert answer.mechanism == "resource-collision"
+    assert "twice in one process, but at another location: OSError" in answer.evidence[-1]
+
+
+def test_a_control_that_does_not_pass_confirms_nothing():
+    plain = iter([False])
+    answer = diagnose(lambda asked, _: asked.twice or next(plain, "absent"))
+    assert answer.mechanism is None
+
+
+def test_a_slow_suite_waits_until_the_cheap_probes_are_done():
+    test = Simulated(lambda _, before: OTHERS[9] in before)
+    lab = Lab(lambda probe: Seen("timed-out") if probe.quick else test(probe), ())
+    assert Search(lab, Probes(Conditions(), "py", 2), 50, False).find().culprits == (OTHERS[9],)
+    assert test.probes[1].conditions.twice
+
+
+def test_a_command_gets_only_the_conditions_that_reach_it():
+    test = Simulated(lambda *_: False)
+    test.diagnose(language=None)
+    flags = {flag for probe in test.probes for flag in probe.conditions.flags() if flag[0] == "-"}
+    assert flags == {"--env", "--jobs", "--load"}
+    assert {probe.scope for probe in test.probes} == {"alone"}
+
+
+def test_the_search_ends_when_the_runs_do():
+    def out_of_time(*_):
+        raise Stopped("out-of-time")
+
+    with pytest.raises(Stopped):
+        diagnose(out_of_time)
+
+
+def drawn(rate, seed, pinned_by):
+    chance = random.Random(seed)
+
+    def fails(asked, _):
+        pin = pinned_by(asked)
+        return (random.Random(f"{seed}:{pin}") if pin else chance).random() < rate
+
+    return Simulated(fails, seed=seed)
+
+
+def by_generator(asked):
+    return preloads(asked, "seed") and asked.preload
+
+
+def test_a_hash_seed_is_pinned_and_a_generators_seed_is_not():
+    hashed = drawn(0.2, 1, lambda asked: asked.env.get("PYTHONHASHSEED")).diagnose()
+    assert (hashed.mechanism, [*hashed.conditions.env]) == ("randomness", ["PYTHONHASHSEED"])
+    assert hashed.conditions.preload is None
+    random_one = drawn(0.1, 1, by_generator).diagnose()
+    assert random_one.mechanism == "randomness"
+    assert random_one.conditions == Conditions(runs=random_one.conditions.runs)
+    assert random_one.conditions.runs > 50
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.3, 0.5, 0.8])
+def test_chance_is_rarely_taken_for_a_condition(rate):
+    named = Counter(drawn(rate, n, lambda _: None).diagnose().mechanism for n in range(100))
+    assert named[None] >= 98
+    named = Counter(drawn(rate, n, by_generator).diagnose().mechanism for n in range(100))
+    assert named["randomness"] >= 96
+
+
+def test_a_condition_that_only_raises_the_rate_is_found():
+    def named(seed):
+        chance = random.Random(seed)
+        return diagnose(lambda asked, _: chance.random() < (0.5 if asked.load else 0.02)).mechanism
+
+    assert sum(named(seed) == "load-dependence" for seed in range(50)) >= 48
+
+
+@pytest.mark.parametrize("polluter", OTHERS[::111] + OTHERS[-1:])
+def test_a_polluter_among_a_thousand_tests_takes_at_most_25_runs(polluter):
+    test = Simulated(lambda _, before: polluter in before, OTHERS)
+    assert test.diagnose().conditions.after == (polluter,)
+    assert sum(probe.scope == "alone" for probe in test.probes[1:]) <= 25
+
+
+def test_bisection_finds_a_polluter_in_any_place():
+    for polluter in OTHERS:
+        assert find_culprits(OTHERS, lambda tests: polluter in tests) == (polluter,)  # noqa: B023
+    assert find_culprits(OTHERS, lambda tests: False) is None
+
+
+@pytest.mark.parametrize(("runs", "failed", "control"), [(5, 5, 0), (12, 9, 2), (30, 4, 7)])
+def test_the_statistics_are_scipys(runs, failed, control):
+    table = [[failed, runs - failed], [control, runs - control]]
+    expected = fisher_exact(table, alternative="greater").pvalue
+    assert float(chance_of_lead(runs, failed, control)) == pytest.approx(expected)
+    for count in (failed, control):
+        expected = binomtest(count, runs).proportion_ci()
+        assert interval(Count(runs=runs, failed=count)) == pytest.approx(tuple(expected))
