@@ -93,6 +93,7 @@ class Policy(Table):
     second_person: StrictBool = True
     lease_days: StrictInt = Field(default=USUAL_LEASE_DAYS, ge=1, le=365)
     lease_days_incident: str | None = None
+    leased_runs: StrictInt = Field(default=10, ge=0, le=1000)
     max_renewals: StrictInt = Field(default=1, ge=0)
     # PROJ-123, but not the name of a standard such as UTF-8.
     ticket_pattern: str = r"\b(?!(?:UTF|SHA|ISO|RFC)-)[A-Z][A-Z0-9]+-\d+\b"
