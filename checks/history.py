@@ -92,6 +92,7 @@ class FailingRow:
     passes: tuple[Run, ...] = ()
     # The run on another tree in which it went away, with no fix in sight.
     went_away: Run | None = None
+    measured_in: str | None = None  # the link to a runner's job that saw it pass on its commit
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,9 +1,12 @@
 """What passes between the App and `flakewarden work` on a runner."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from checks.conditions import Conditions
+from checks.surveys import Task
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +22,16 @@ class LookOrder:
     mechanism: str
     conditions: Conditions
     look: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurveyOrder:
+    schema: Literal[1] = 1
+    kind: Literal["survey"] = "survey"
+    task: Task
+
+
+Order = Annotated[LookOrder | SurveyOrder, Field(discriminator="kind")]
 
 
 @dataclass(frozen=True, kw_only=True)

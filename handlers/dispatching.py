@@ -9,9 +9,11 @@ from checks.fixes.looks import Look
 from checks.jobs import Dispatch
 from checks.verdict import Case, ClaimState
 from checks.verdict.claims import usual_conditions
+from handlers.answers import answer, is_answered
 from handlers.events import JobChanged
 from handlers.github import Refused
 from handlers.landings import note_merge
+from handlers.views.surveys import survey_reply
 from handlers.warden import Warden, digest
 
 
@@ -36,7 +38,7 @@ def ask_for_look(
         fix=claim.fix,
         causes=claim.causes,
         mechanism=claim.mechanism,
-        conditions=conditions or usual_conditions(identity, policy),
+        conditions=conditions or usual_conditions(case, identity),
         declared_for=tuple(dict.fromkeys(test for test in siblings if test != claim.test)),
     )
     if not warden.looks.get(job):
@@ -91,24 +93,30 @@ def poll(warden: Warden) -> None:
 
 
 def open_dispatches(warden: Warden) -> list[Dispatch]:
-    return [look.dispatch for state in ("queued", "running") for look in warden.looks.all(state)]
+    states = "queued", "running"
+    looks = [look.dispatch for state in states for look in warden.looks.all(state)]
+    return looks + [survey.dispatch for state in states for survey in warden.surveys.all(state)]
 
 
 def _change(warden: Warden, job: str, edit: Callable[[Dispatch], Dispatch]) -> None:
     # A runner's claim or report may come in at any moment, on another thread.
-    warden.looks.change(job, lambda look: replace(look, dispatch=edit(look.dispatch)))
+    if not warden.looks.change(job, lambda look: replace(look, dispatch=edit(look.dispatch))):
+        warden.surveys.change(job, lambda survey: replace(survey, dispatch=edit(survey.dispatch)))
     _show(warden, job)
 
 
 def _show(warden: Warden, job: str) -> None:
-    if (look := warden.looks.get(job)) is None:
-        return
-    for state in warden.pulls.some([look.pull]):
-        if state.pull.state == "merged":
+    look, survey = warden.looks.get(job), warden.surveys.get(job)
+    for state in warden.pulls.some(one.pull for one in (look, survey) if one):
+        if look and state.pull.state == "merged":
             note_merge(warden, state, [look])
         warden.judge_pull_soon(state)
     warden.judge_branches_soon()
-    if look.proof:  # another pull request may carry the same fix
+    if look and look.proof:  # another pull request may carry the same fix
         for state in warden.open_pulls():
             if any(cause.path in state.paths for cause in look.causes):
                 warden.judge_pull_soon(state)
+    if survey and survey.asked_in and not survey.dispatch.is_open:
+        number, key = survey.asked_in[0], str(survey.asked_in[1])
+        if not is_answered(warden, number, key) and warden.remote.issue(number):
+            answer(warden, number, key, survey_reply(survey))

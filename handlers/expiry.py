@@ -7,6 +7,7 @@ from functools import cached_property
 
 from checks.amendments import Amendment
 from checks.leases import LEASES_PATH, Lease
+from checks.surveys import Survey
 from checks.verdict import Case, Suspect, Verdict
 from handlers import proposals
 from handlers.branches import advance
@@ -46,7 +47,7 @@ def tend(warden: Warden, case: Case, verdict: Verdict) -> None:
         for term in terms:
             if lease := leases.get(term.test_id):
                 suspects = [one for one in verdict.suspects if one.history.answers_to(term.test_id)]
-                issues.show(term, lease, suspects)
+                issues.show(term, lease, suspects, case.surveys)
             elif term.issue and not _is_proposed(warden, term):
                 issues.close(term)
     except IssuesDisabled:
@@ -67,11 +68,13 @@ class Issues:
         self._warden.terms.put(replace(term, issue=issue.number, shown=""))
         return issue.number
 
-    def show(self, term: Term, lease: Lease, suspects: Sequence[Suspect]) -> None:
+    def show(
+        self, term: Term, lease: Lease, suspects: Sequence[Suspect], surveys: Sequence[Survey]
+    ) -> None:
         warden = self._warden
 
         def text() -> tuple[str, str]:
-            return views.expiry_issue(warden, term, lease, suspects)
+            return views.expiry_issue(warden, term, lease, suspects, surveys)
 
         if term.shown == digest(text()):
             return
@@ -120,7 +123,9 @@ def _terms(warden: Warden, leased: Sequence[str]) -> list[Term]:
     for test in sorted({*terms, *leased}):
         term = terms.get(test) or Term(test_id=test)
         if test in leased and not term.live:
-            terms[test] = replace(term, live=True, mark=warden.book.runs.newest_id())
+            terms[test] = replace(
+                term, live=True, landed_on=warden.today, mark=warden.book.runs.newest_id()
+            )
         elif term.live and test not in leased:
             terms[test] = replace(term, live=False, ended=True)
         else:

@@ -13,7 +13,7 @@ from checks.leases import ticket_issue
 from checks.moves import Inventories
 from checks.names import without_parameters
 from checks.reasons import because
-from checks.reporting import judge_reporting
+from checks.reporting import START_GRACE, judge_reporting
 from checks.subject import Subject
 from checks.verdict import Case, Verdict
 from handlers import pulls
@@ -99,6 +99,8 @@ def gather(
     proposal = warden.proposals.get(state.pull.branch) if state and state.pull.ours else None
     numbers = {ticket_issue(lease, warden.repository.name) for lease in amendment.leases}
     tickets = (git.issue(number) for number in numbers if number)
+    # A check that has concluded does not go back to waiting for CI to start.
+    waited = START_GRACE if head.posted and head.posted.completed else warden.now - head.seen_at
     unreadable = [because("bad-artifact", name=n, cause=c) for n, c in head.unreadable.items()]
     return Case(
         git=git,
@@ -118,13 +120,14 @@ def gather(
         before=before,
         after=after,
         reporting=judge_reporting(
-            head.attempts, runs, warden.habits.all(), gate.policy, waited=warden.now - head.seen_at
+            head.attempts, runs, warden.habits.all(), gate.policy, waited=waited
         ),
         people=people,
         override=override_of(state),
         declarations=declared,
         proofs=proofs,
         record=record,
+        surveys=sorted(warden.surveys.all(), key=lambda one: one.dispatch.requested_at),
         has_runner=has_runner(warden, gate),
         fork=bool(state and state.pull.fork),
         moves=moves,

@@ -1,6 +1,9 @@
 """A runner claims a job and reports on it."""
 
 from dataclasses import dataclass, replace
+from typing import TypeVar
+
+from pydantic import TypeAdapter, ValidationError
 
 from checks.errors import BadInput
 from checks.fixes.counting import LookRecord
@@ -8,9 +11,20 @@ from checks.fixes.looks import Look
 from checks.gate import read_gate
 from checks.history import Identity
 from checks.jobs import Dispatch
-from checks.orders import LookOrder, LookReport
+from checks.orders import LookOrder, LookReport, Order, SurveyOrder
+from checks.surveys import Findings, Survey
+from checks.upload_reader import first_fault
 from handlers.proofs import committed
 from handlers.warden import Warden
+
+_Body = TypeVar("_Body")
+_REPORTS = TypeAdapter(LookReport)
+_FINDINGS = TypeAdapter(Findings)
+_MAX_FINDINGS_BYTES = 8 * 2**20
+
+
+class Unverified(BadInput):
+    pass
 
 
 class NoSuchJob(BadInput):
@@ -35,7 +49,44 @@ class Runner:
     workflow: str
 
 
-def claim(warden: Warden, job: str, runner: Runner) -> LookOrder:
+def claim(warden: Warden, job: str, runner: Runner) -> Order:
+    if (survey := warden.surveys.get(job)) is None:
+        return _claim_look(warden, job, runner)
+    _require_dispatched(warden, survey.dispatch, runner)
+    warden.surveys.change(job, lambda s: replace(s, dispatch=_claimed(warden, s.dispatch, runner)))
+    return SurveyOrder(task=survey.task)
+
+
+def report(warden: Warden, job: str, runner: Runner, body: bytes) -> dict[str, object]:
+    """A look's report that does not verify is on record when this raises Unverified."""
+    if (survey := warden.surveys.get(job)) is None:
+        look = _report_look(warden, job, runner, _read(_REPORTS, body))
+        if look.outcome is None:
+            raise Unverified(f"the report does not verify: {look.dispatch.detail}")
+        verdict = "accepted" if look.outcome.accepted else "refused"
+        return {"verdict": verdict, "look": look.number, "attempt": look.outcome.digest}
+    _require_claimant(survey.dispatch, runner)
+    if len(body) > _MAX_FINDINGS_BYTES:
+        raise BadInput(f"a survey's report may have {_MAX_FINDINGS_BYTES >> 20} MiB")
+    findings = _read(_FINDINGS, body)
+
+    def reported(known: Survey) -> Survey:
+        if known.dispatch.state == "reported" and known.findings != findings:
+            raise Ended(f"job {job} has had its report, and takes no other")
+        return replace(known, findings=findings, dispatch=replace(known.dispatch, state="reported"))
+
+    warden.surveys.change(job, reported)
+    return {"verdict": "recorded"}
+
+
+def _read(model: TypeAdapter[_Body], body: bytes) -> _Body:
+    try:
+        return model.validate_json(body)
+    except ValidationError as error:
+        raise BadInput(f"the report cannot be read: {first_fault(error)}") from None
+
+
+def _claim_look(warden: Warden, job: str, runner: Runner) -> LookOrder:
     """Counts the look, so that losing or hiding its attempt cannot lower k."""
     look = _find(warden, job)
     _require_dispatched(warden, look.dispatch, runner)
@@ -63,7 +114,7 @@ def claim(warden: Warden, job: str, runner: Runner) -> LookOrder:
     )
 
 
-def report(warden: Warden, job: str, runner: Runner, said: LookReport) -> Look:
+def _report_look(warden: Warden, job: str, runner: Runner, said: LookReport) -> Look:
     look = _find(warden, job)
     _require_claimant(look.dispatch, runner)
     files = {path: text.encode() for path, text in said.files.items()}

@@ -2,6 +2,7 @@
 
 from checks.approvals import Approval, Override, People
 from checks.facts import Review
+from checks.fixes.declared import has_trailers
 from checks.gate import GATE_PATHS, read_gate
 from checks.policy import POLICY_PATH
 from checks.subject import Subject
@@ -11,7 +12,7 @@ from handlers.warden import Warden
 
 def people_of(warden: Warden, subject: Subject, state: PullState | None) -> People:
     """Most pull requests ask for nothing, and then GitHub is not asked either."""
-    if not state or not (state.override or state.moves or state.paths.intersection(GATE_PATHS)):
+    if not state or not _asks(state):
         return People()
     remote, pull = warden.remote, state.pull
     reviews = remote.reviews(pull.number)
@@ -36,6 +37,11 @@ def override_of(state: PullState | None) -> Override | None:
     if not state or not (word := state.override) or state.head_at(word.at) != state.pull.head:
         return None
     return Override(head=state.pull.head, requester=word.login, reason=word.reason, at=word.at)
+
+
+def _asks(state: PullState) -> bool:
+    claims = state.claims or has_trailers(state.pull.body)
+    return bool(state.override or state.moves or claims or state.paths.intersection(GATE_PATHS))
 
 
 def _withdraws(review: Review, approval: Approval) -> bool:

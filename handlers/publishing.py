@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from checks.git import UnknownCommit
 from checks.reporting import START_GRACE
 from checks.verdict import Case, Verdict, judge
-from handlers import dispatching, expiry, proposals
+from handlers import dispatching, expiry, proposals, surveying
 from handlers.gathering import Judged, gather, subjects_on
 from handlers.github import CheckRun, Refused
 from handlers.landings import note_tip
@@ -68,11 +68,13 @@ def _judge(warden: Warden, judged: Judged) -> tuple[Case, Verdict]:
     case = gather(warden, *judged)
     verdict = judge(case)
     keep_moves(warden, case)
-    due = [claim for claim in verdict.claims if claim.stage.code == "look-due"]
-    if not due or case.subject.commit != case.subject.head:
+    if case.subject.commit != case.subject.head:  # the queue inherits, and asks for nothing
         return case, verdict
+    due = [claim for claim in verdict.claims if claim.stage.code == "look-due"]
     for claim in due:
         dispatching.ask_for_look(warden, case, claim)
+    if not (surveying.ask_for_what_is_due(warden, case, verdict) or due):
+        return case, verdict
     case = gather(warden, *judged)
     return case, judge(case)
 
@@ -95,6 +97,7 @@ def _follow_up(warden: Warden, case: Case, verdict: Verdict) -> None:
     proposals.keep_fresh(warden, subject.branch)
     if subject.branch == warden.repository.default_branch:
         expiry.tend(warden, case, verdict)
+        surveying.run_leased(warden, case, verdict)
 
 
 def _standing(verdict: Verdict) -> list[object]:

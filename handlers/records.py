@@ -10,6 +10,7 @@ from checks.facts import Pull, WorkflowRun
 from checks.fixes.looks import Look
 from checks.moves import RecordedMove
 from checks.reporting import Habit
+from checks.surveys import Survey
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,12 +94,6 @@ class Head:
     unreadable: dict[str, str] = field(default_factory=dict)  # artifacts, and why
 
 
-@dataclass(frozen=True)
-class Measured:
-    on: date
-    text: str
-
-
 @dataclass(frozen=True, kw_only=True)
 class Term:
     """The life of one test's lease on the default branch."""
@@ -106,13 +101,13 @@ class Term:
     test_id: str
     live: bool = False  # its row is there now
     ended: bool = False  # an earlier lease of this test has ended
+    landed_on: date | None = None
     mark: int = 0  # the newest run on record when the row landed
     issue: int | None = None
     round: int = 0  # how many issues it has had closed, which keeps their markers apart
     shown: str = ""  # a digest of what the issue was last seen to say
     assigned: str = ""  # the owner that we last tried to assign
     assignable: bool = False
-    measured: tuple[Measured, ...] = ()  # the latest scheduled runs
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,6 +168,7 @@ SHELVES: dict[type, Layout] = {
     Proposal: Layout("proposals", lambda proposal: proposal.branch),
     PullState: Layout("pulls", lambda state: state.pull.number, _pull_tag),
     RecordedMove: Layout("moves", _move_key, lambda moved: str(moved.pull)),
+    Survey: Layout("surveys", lambda one: one.dispatch.id, lambda one: one.dispatch.state),
     Term: Layout("terms", lambda term: term.test_id, lambda term: str(term.issue)),
     Tip: Layout("tips", lambda tip: tip.branch),
 }

@@ -9,6 +9,7 @@ from checks.fixes.looks import Look
 from checks.gate import Gate, read_gate
 from checks.moves import RecordedMove
 from checks.reporting import Habit
+from checks.surveys import Survey
 from handlers import records
 from handlers.github import Remote, Repository
 from handlers.ledger import Book, Urgency
@@ -30,6 +31,7 @@ class Warden:
         self.moves = book.shelf(RecordedMove)
         self.proposals = book.shelf(records.Proposal)
         self.pulls = book.shelf(records.PullState)
+        self.surveys = book.shelf(Survey)
         self.terms = book.shelf(records.Term)
         self.tips = book.shelf(records.Tip)
 

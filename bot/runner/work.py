@@ -17,11 +17,14 @@ from bot.runner.client import AppError, Client
 from bot.runner.context import repository_name
 from bot.runner.door import Request, Watcher, stop_on_signals
 from bot.runner.door.attempt import make_attempt
+from bot.runner.surveying import survey
 from checks.errors import BadInput
 from checks.git import read_file
-from checks.orders import LookOrder, LookReport
+from checks.orders import LookOrder, LookReport, Order
 from checks.policy import POLICY_PATH, read_policy
+from checks.surveys import Findings
 
+_ORDERS: TypeAdapter[Order] = TypeAdapter(Order)
 _REPORT_PAUSES = (2, 10, 60, 180)  # a look can cost hours, and the App may be restarting
 
 
@@ -34,17 +37,25 @@ def work_on(job: str) -> int:
     repository = repository_name(checkout, None, os.environ)
     path = f"/api/v1/repos/{quote(repository)}/jobs/{quote(job, safe='')}"
     try:
-        order = TypeAdapter(LookOrder).validate_python(client.call("POST", f"{path}/claim", {}))
+        order = _ORDERS.validate_python(client.call("POST", f"{path}/claim", {}))
     except ValidationError as error:
         raise BadInput("this runner's Flakewarden is older than the App's: upgrade it") from error
     with stop_on_signals() as stop:
-        report = _look(job, order, checkout, stop)
-        answer = _report(client, f"{path}/report", report, stop)
-    _say(f"the App recorded attempt {answer['attempt']} as {answer['verdict']}")
-    return 0 if answer["verdict"] == "accepted" else 1
+        watcher = Watcher(stop, _say, _progress)
+        if isinstance(order, LookOrder):
+            report = _look(job, order, checkout, watcher)
+            answer = _report(client, f"{path}/report", report, stop)
+            _say(f"the App recorded attempt {report.digest} as {answer['verdict']}")
+        else:
+            _fetch(checkout, [order.task.gate, order.task.commit])
+            findings = survey(order.task, checkout, watcher)
+            written = TypeAdapter(Findings).dump_python(findings, mode="json", by_alias=True)
+            answer = _report(client, f"{path}/report", written, stop)
+            _say("the App has the findings")
+    return 1 if answer["verdict"] == "refused" else 0
 
 
-def _look(job: str, order: LookOrder, checkout: Checkout, stop: threading.Event) -> LookReport:
+def _look(job: str, order: LookOrder, checkout: Checkout, watcher: Watcher) -> LookReport:
     _fetch(checkout, [order.gate, order.parent, order.fix])
     preload = order.conditions.preload
     request = Request(
@@ -61,7 +72,7 @@ def _look(job: str, order: LookOrder, checkout: Checkout, stop: threading.Event)
         shim=read_file(checkout, order.gate, preload) if preload else None,
     )
     _say(f"look {order.look} at {order.test}: {order.parent[:12]} against {order.fix[:12]}")
-    result = make_attempt(request, checkout, Watcher(stop, _say, _progress))
+    result = make_attempt(request, checkout, watcher)
     _say(result.verdict.message)
     files = {path: content.decode() for path, content in result.files.items()}
     return LookReport(digest=result.digest, files=files)
@@ -97,7 +108,7 @@ def _report(client: Client, path: str, report: object, stop: threading.Event) ->
 
 def _progress(done: int, planned: int, so_far: str) -> None:
     if done and done % max(planned // 10, 1) == 0:
-        _say(f"{done} of {planned} runs; {so_far}")
+        _say(so_far)
 
 
 def _say(line: str) -> None:

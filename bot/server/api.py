@@ -3,16 +3,16 @@
 from dataclasses import asdict, replace
 
 from aiohttp import web
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from bot.server.access import Caller, caller_of, readable
 from bot.server.http import read_body
 from bot.server.service import SERVICE, Service
 from checks.errors import BadInput
 from checks.history import Run
-from checks.orders import LookOrder, LookReport
+from checks.orders import Order
 from checks.upload import Upload
-from checks.upload_reader import MAX_PACKED_BYTES, first_fault, gunzip, read_upload
+from checks.upload_reader import MAX_PACKED_BYTES, gunzip, read_upload
 from handlers import jobs
 from handlers.events import JobChanged, RunRecorded
 from handlers.routing import where
@@ -20,8 +20,7 @@ from handlers.status import status_of
 from handlers.uploads import receipt
 
 REPOSITORY = "/api/v1/repos/{owner}/{repo}"
-_ORDERS = TypeAdapter(LookOrder)
-_REPORTS = TypeAdapter(LookReport)
+_ORDERS: TypeAdapter[Order] = TypeAdapter(Order)
 
 routes = web.RouteTableDef()
 
@@ -63,16 +62,14 @@ async def claim(request: web.Request) -> web.Response:
 async def report(request: web.Request) -> web.Response:
     service, caller, job = request.app[SERVICE], await caller_of(request), request.match_info["job"]
     runner, warden = caller.as_runner(), service.router.warden(caller.repository)
+    changed = JobChanged(**where(caller.repository), job=job)
     try:
-        said = await service.call(_REPORTS.validate_json, await _body(request))
-    except ValidationError as error:
-        raise BadInput(f"the report cannot be read: {first_fault(error)}") from None
-    look = await service.call(jobs.report, warden, job, runner, said)
-    await service.enqueue(JobChanged(**where(caller.repository), job=job))
-    if look.outcome is None:
-        raise BadInput(f"the report does not verify: {look.dispatch.detail}")
-    verdict = "accepted" if look.outcome.accepted else "refused"
-    return web.json_response({"verdict": verdict, "look": look.number, "attempt": said.digest})
+        answer = await service.call(jobs.report, warden, job, runner, await _body(request))
+    except jobs.Unverified:
+        await service.enqueue(changed)
+        raise
+    await service.enqueue(changed)
+    return web.json_response(answer)
 
 
 async def _body(request: web.Request) -> bytes:

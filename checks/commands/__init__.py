@@ -4,18 +4,21 @@ from checks.commands.forms import (
     ApproveCommand,
     CloseCommand,
     Command,
+    DiagnoseCommand,
     HelpCommand,
     LeaseCommand,
+    MeasureCommand,
     Mistake,
     MoveCommand,
     OverrideCommand,
     ReleaseCommand,
     RenewCommand,
+    ReplayCommand,
     ReproduceCommand,
     StatusCommand,
     Usage,
 )
-from checks.commands.naming import quote, with_known_test
+from checks.commands.naming import quote, with_known_test, written_conditions
 from checks.commands.reader import read_command
 
 __all__ = [
@@ -24,17 +27,21 @@ __all__ = [
     "ApproveCommand",
     "CloseCommand",
     "Command",
+    "DiagnoseCommand",
     "HelpCommand",
     "LeaseCommand",
+    "MeasureCommand",
     "Mistake",
     "MoveCommand",
     "OverrideCommand",
     "ReleaseCommand",
     "RenewCommand",
+    "ReplayCommand",
     "ReproduceCommand",
     "StatusCommand",
     "Usage",
     "quote",
     "read_command",
     "with_known_test",
+    "written_conditions",
 ]

@@ -72,6 +72,25 @@ class ReproduceCommand:
 
 
 @dataclass(frozen=True)
+class MeasureCommand:
+    test: str
+    runs: int | None = None
+
+
+@dataclass(frozen=True)
+class DiagnoseCommand:
+    test: str
+    runs: int | None = None
+
+
+@dataclass(frozen=True)
+class ReplayCommand:
+    test: str
+    seed: str | None = None
+    commit: str | None = None
+
+
+@dataclass(frozen=True)
 class MoveCommand:
     old: str
     new: str
@@ -88,6 +107,9 @@ Command = (
     | OverrideCommand
     | ApproveCommand
     | ReproduceCommand
+    | MeasureCommand
+    | DiagnoseCommand
+    | ReplayCommand
     | MoveCommand
 )
 
@@ -138,6 +160,17 @@ USAGE = {
         "[jobs=N] [timeout=S] [preload=PATH] [alongside=NAME] [commit=SHA]",
         _PULL,
         "runs the parent against the fix on a runner",
+    ),
+    "measure": Usage(
+        "/flake measure <test> [runs=N]", _ANYWHERE, "finds its rate, alone and in its suite"
+    ),
+    "diagnose": Usage(
+        "/flake diagnose <test> [runs=N]", _ANYWHERE, "finds what makes it fail, and the mechanism"
+    ),
+    "replay": Usage(
+        "/flake replay <property> [seed=N] [commit=SHA]",
+        _PULL,
+        "shrinks a property's failure, and replays it in two worktrees",
     ),
     "move": Usage("/flake move <old> => <new>", _PULL, "records that a test or a folder moved"),
 }

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from checks.commands.arguments import Word
 from checks.commands.forms import CloseCommand, LeaseCommand
+from checks.conditions import Conditions
 from checks.errors import BadInput
 from checks.names import find_test
 from checks.quoting import QUOTE_MARKS, is_inert, json_string
@@ -22,6 +23,18 @@ _PLAIN = re.compile(r"\w[\w./:-]*\.py(?:::\w+)+(?:\[[\w./:-]+\])?")
 def quote(identity: str) -> str:
     """The spelling that a command reads back as exactly this identity."""
     return identity if _PLAIN.fullmatch(identity) and is_inert(identity) else json_string(identity)
+
+
+def written_conditions(conditions: Conditions) -> str:
+    """As `/flake reproduce` reads them."""
+    words = []
+    flags = iter(conditions.flags())
+    for flag in flags:
+        name = flag.removeprefix("--")
+        value = "" if name == "twice" else next(flags)
+        plain = re.fullmatch(r"[\w=./:+-]*", value) and is_inert(value)
+        words.append(f"{name}={value if plain else json_string(value)}" if value else name)
+    return " ".join(words)
 
 
 def joined(words: list[Word]) -> str:

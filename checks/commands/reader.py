@@ -12,7 +12,9 @@ from checks.conditions import Conditions, check_conditions, read_variable
 from checks.documents import nearest, shown
 from checks.errors import BadInput
 from checks.markdown import own_lines
+from checks.properties.seeds import read_seed
 from checks.quoting import repository_path, unquote
+from checks.shims import is_builtin
 
 MAX_CHARS = 10_000
 
@@ -105,10 +107,9 @@ def _reproduce(text: str) -> Command:
         raise BadInput("name one test, in quotes if it has spaces")
     if test and arguments.words[0].inside is not None and len(arguments.words) > 1:
         raise BadInput(f"{shown(arguments.words[1].typed)} is not a condition")
-    commit = arguments.matching("commit", r"([0-9a-f]{7,64})", "7 or more hex digits")
     alongside = arguments.matching("alongside", r"([\w.-]+)", "a name from the policy")
     conditions = _conditions(arguments)
-    return forms.ReproduceCommand(test or named, conditions, alongside, commit and commit.lower())
+    return forms.ReproduceCommand(test or named, conditions, alongside, _commit(arguments))
 
 
 def _conditions(arguments: Arguments) -> Conditions:
@@ -142,9 +143,35 @@ def _earlier_test(test: str) -> str:
 
 
 def _preload(path: str | None) -> str | None:
+    if is_builtin(path):
+        return path
     if path is not None and not (path.isprintable() and repository_path(path)):
         raise BadInput(f"preload should be a path from the repository's root; it is {shown(path)}")
     return path and repository_path(path)
+
+
+def _study(text: str) -> tuple[str, int | None]:
+    arguments = Arguments(text, ("runs",))
+    runs = arguments.count("runs")
+    check_conditions(Conditions(runs=runs))
+    return _named(arguments), runs
+
+
+def _replay(text: str) -> Command:
+    arguments = Arguments(text, ("seed", "commit"))
+    seed = arguments.one("seed")
+    return forms.ReplayCommand(_named(arguments), seed and read_seed(seed), _commit(arguments))
+
+
+def _named(arguments: Arguments) -> str:
+    if (test := whole_name(arguments.words)) is None:
+        raise BadInput("the test's name is missing")
+    return test
+
+
+def _commit(arguments: Arguments) -> str | None:
+    commit = arguments.matching("commit", r"([0-9a-f]{7,64})", "7 or more hex digits")
+    return commit and commit.lower()
 
 
 def _move(text: str) -> Command:
@@ -173,5 +200,8 @@ _READERS: dict[str, Callable[[str], Command]] = {
     "override": lambda text: forms.OverrideCommand(_reason(Arguments(text, prose=True).words)),
     "approve": _alone(forms.ApproveCommand()),
     "reproduce": _reproduce,
+    "measure": lambda text: forms.MeasureCommand(*_study(text)),
+    "diagnose": lambda text: forms.DiagnoseCommand(*_study(text)),
+    "replay": _replay,
     "move": _move,
 }

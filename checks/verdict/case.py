@@ -17,6 +17,7 @@ from checks.moves import Inventories, RecordedMove
 from checks.reasons import Reason
 from checks.reporting import Reporting
 from checks.subject import Subject
+from checks.surveys import Survey
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +40,7 @@ class Case:
     declarations: Declarations = field(default_factory=Declarations)
     proofs: Sequence[Proof] = ()
     record: LookRecord = field(default_factory=LookRecord)
+    surveys: Sequence[Survey] = ()  # oldest first
     has_runner: bool = False  # the runner workflow is on the default branch
     fork: bool = False
     moves: Sequence[RecordedMove] = ()  # landed, or this pull request's; oldest first

@@ -9,8 +9,8 @@ from checks.fixes.looks import Look
 from checks.gate import Gate
 from checks.history import History, Identity
 from checks.names import names_test
-from checks.policy import Policy
 from checks.reasons import Reason, because
+from checks.surveys import diagnosed, reusable
 from checks.verdict.case import Case
 from checks.verdict.model import ClaimState, Suspect
 
@@ -48,10 +48,13 @@ def claim_states(
         )
 
 
-def usual_conditions(identity: Identity, policy: Policy) -> Conditions:
-    """For a look that no command has given any."""
-    shims = (s.path for s in policy.shims if any(names_test(name, *identity) for name in s.tests))
-    return Conditions(preload=next(shims, None))
+def usual_conditions(case: Case, identity: Identity) -> Conditions:
+    """For a look that no command has given any: a registered shim's, or a diagnosis's."""
+    for shim in case.gate.policy.shims:
+        if any(names_test(name, *identity) for name in shim.tests):
+            return Conditions(preload=shim.path)
+    found = diagnosed(case.surveys, identity)
+    return reusable(found.conditions) if found else Conditions()
 
 
 def _identity(case: Case, name: str, named: Sequence[History]) -> Identity:
@@ -91,7 +94,8 @@ def _why_wait(case: Case, identity: Identity, named: Sequence[History], number: 
         return because("fork-needs-command", head=case.subject.head)
     policy = case.gate.policy
     rate = max((history.failed / history.runs for history in named if history.runs), default=0)
-    plain = usual_conditions(identity, policy) == Conditions()
+    plain = usual_conditions(case, identity) == Conditions()
+    plain = plain and not diagnosed(case.surveys, identity)
     if plain and 0 < rate * policy.reproduce.min_runs < _HOPEFUL_FAILURES:
         return because("hopeless", runs=bar.runs_needed(rate, number) or bar.MAX_RUNS)
     return because("look-due")

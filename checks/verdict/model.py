@@ -10,6 +10,8 @@ from checks.history import FailingRow, History, Identity, Run
 from checks.indictment import Indictment
 from checks.leases import Lease
 from checks.reasons import Reason
+from checks.review import Finding
+from checks.surveys import Survey
 
 State = Literal["red", "owned", "explained"]
 
@@ -60,12 +62,31 @@ class ClaimState:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SharedCause:
+    """Suspects with one mechanism and one cause, by their claims or by their diagnoses."""
+
+    mechanism: str
+    path: str
+    tests: tuple[Identity, ...]
+    fix: tuple[str, ...] = ()  # the bytes that this pull request claims as their fix
+    survey: Survey | None = None  # of that fix's suite, shuffled and with each test alone
+    failing: tuple[str, ...] | None = None  # in that survey; None until it has a result
+
+    @property
+    def passed(self) -> bool:
+        return self.failing == ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Verdict:
     conclusion: Literal["success", "neutral", "failure"] | None  # None: reports are awaited
     gate: Gate  # with this pull request's approved rows
     suspects: tuple[Suspect, ...] = ()  # red first
     unconfirmed: tuple[Unconfirmed, ...] = ()
     claims: tuple[ClaimState, ...] = ()
+    findings: tuple[Finding, ...] = ()  # of the review; those that block are faults too
+    shared: tuple[SharedCause, ...] = ()
+    fix_consent: Consent | None = None  # None when no claimed fix needs a second person
     asks: tuple[Ask, ...] = ()
     faults: tuple[Reason, ...] = ()  # what fails the check besides suspects and asks
     awaited: tuple[Reason, ...] = ()

@@ -12,10 +12,12 @@ from checks.history import History
 from checks.moves import file_of, follow, touches
 from checks.names import without_parameters
 from checks.reasons import because
+from checks.surveys import settled
 from checks.verdict.case import Case
 from checks.verdict.claims import claim_states
 from checks.verdict.explanations import Explainer
 from checks.verdict.model import Suspect, Verdict
+from checks.verdict.reviewing import review_patch
 from checks.verdict.suspects import judge_suspects, unconfirmed, with_leased
 
 _ORDER = {"red": 0, "owned": 1, "explained": 2}
@@ -30,7 +32,8 @@ def judge(case: Case) -> Verdict:
         case.lease_facts,
         lambda one, other: _same_test(case, one, other),
     )
-    histories = follow(with_leased(case, case.histories, gate), case.moves, case.present)
+    histories = with_leased(case, settled(case.histories, case.surveys), gate)
+    histories = follow(histories, case.moves, case.present)
     explainer = Explainer(case, histories, gate.decisions)
     accounts = [explainer.account(history) for history in histories]
     proposed = [p for p in explainer.proofs if explainer.presence[p.attempt] == "proposed"]
@@ -39,6 +42,8 @@ def judge(case: Case) -> Verdict:
         replace(suspect, blocks=_blocks(case, suspect, repair=repair))
         for suspect in judge_suspects(case, gate, accounts)
     ]
+    claims = tuple(claim_states(case, gate, histories, suspects))
+    review = review_patch(case, gate, histories, suspects, claims)
     broken = [
         because("unreadable", path=path, cause=cause)
         for path, cause in gate.broken.items()
@@ -49,9 +54,12 @@ def judge(case: Case) -> Verdict:
         gate=gate,
         suspects=tuple(sorted(suspects, key=lambda s: (_ORDER[s.state], not s.blocks, s.name))),
         unconfirmed=tuple(unconfirmed(case, accounts)),
-        claims=tuple(claim_states(case, gate, histories, suspects)),
+        claims=claims,
+        findings=review.findings,
+        shared=review.shared,
+        fix_consent=review.consent,
         asks=asks,
-        faults=(*broken, *case.reporting.faults),
+        faults=(*broken, *case.reporting.faults, *review.faults),
         awaited=case.reporting.awaited,
         notes=(*case.declarations.warnings, *case.notes, *case.reporting.notes),
         repair=repair,

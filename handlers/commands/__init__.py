@@ -7,15 +7,14 @@ from typing import Any, NamedTuple
 from checks import commands as forms
 from checks.commands import USAGE, Command, Mistake, read_command
 from checks.errors import BadInput
-from handlers.commands import decisions, leases, pulls, status
+from handlers.answers import MARKER, answer, is_answered
+from handlers.commands import decisions, leases, pulls, status, surveys
 from handlers.commands.call import Call, Declined
 from handlers.events import Commented
 from handlers.github import IssuesDisabled, Refused
-from handlers.records import Answer
 from handlers.views.markdown import say
 from handlers.warden import Warden
 
-_MARKER = "<!-- flakewarden reply"
 _ONLY_QUOTED = re.compile(
     r"(?:\s*>)++\s*/flake\s.*|(?: {4}|\t)\s*/flake\s.*"
     r"|\s*(`{3,}|~{3,})\w*\s+/flake\s.*+\s+\1|\s*`/flake\s.*`",
@@ -25,7 +24,7 @@ _ONLY_QUOTED = re.compile(
 
 class _Route(NamedTuple):
     name: str
-    act: Callable[[Call, Any], str]
+    act: Callable[[Call, Any], str | None]  # None: the reply comes when a runner has finished
     on_pull: bool | None = None  # None: anywhere
     for_anyone: bool = False
 
@@ -41,51 +40,47 @@ _ROUTES: dict[type, _Route] = {
     forms.OverrideCommand: _Route("override", pulls.override, on_pull=True),
     forms.ApproveCommand: _Route("approve", pulls.approve, on_pull=True),
     forms.ReproduceCommand: _Route("reproduce", pulls.reproduce, on_pull=True),
+    forms.MeasureCommand: _Route("measure", surveys.measure),
+    forms.DiagnoseCommand: _Route("diagnose", surveys.diagnose),
     forms.MoveCommand: _Route("move", pulls.move, on_pull=True),
 }
 
 
 def on_comment(warden: Warden, event: Commented) -> None:
     command, edited = read_command(event.body), event.edited_from is not None
-    if event.bot and _MARKER in event.body:
+    if event.bot and MARKER in event.body:
         return
     if edited and command in (None, read_command(event.edited_from or "")):
         return
     if command is None and not _ONLY_QUOTED.fullmatch(event.body.rstrip()):
         return
     key = f"{event.comment}{' edited' if edited else ''}"
-    marker = f"{_MARKER} {key} -->"
-    if answer := warden.answers.get(key):
-        earlier = [] if answer.sent else warden.remote.comments(event.number)
-        if answer.sent or any(one.ours and one.body.endswith(marker) for one in earlier):
-            return
-    warden.answers.put(Answer(key, sent=False))
+    if is_answered(warden, event.number, key):
+        return
     if edited or command is None:
-        reply = str(say("replies", "edited" if edited else "quoted"))
-    else:
-        reply = _answer(Call(warden, event), command)
-    warden.remote.comment(event.number, f"{reply}\n\n{marker}")
-    warden.answers.put(Answer(key, sent=True))
+        answer(warden, event.number, key, say("replies", "edited" if edited else "quoted"))
+    elif reply := _answer(Call(warden, event), command):
+        answer(warden, event.number, key, reply)
 
 
-def _answer(call: Call, command: Command | Mistake) -> str:
+def _answer(call: Call, command: Command | Mistake) -> str | None:
     _react(call, understood=not isinstance(command, Mistake))
     if isinstance(command, Mistake):
-        return str(say("replies", "mistake", cause=command.cause, form=command.form))
+        return say("replies", "mistake", cause=command.cause, form=command.form)
     route, event = _ROUTES[type(command)], call.event
     usage = USAGE[route.name]
     if route.on_pull not in (None, event.on_pull):
-        return str(say("replies", "wrong_place", usage=usage))
+        return say("replies", "wrong_place", usage=usage)
     # A bot's approval goes on record, so that the check can say why it does not count.
     let_in = route.for_anyone or (event.bot and route.name == "approve")
     if not let_in and call.warden.remote.role(event.login) not in ("write", "maintain"):
-        return str(say("replies", "no_write_access", login=event.login))
+        return say("replies", "no_write_access", login=event.login)
     try:
-        return str(route.act(call, command))
+        return route.act(call, command)
     except (Declined, Refused, IssuesDisabled) as error:
-        return str(say("replies", "mistake", cause=str(error), form=None))
+        return say("replies", "mistake", cause=str(error), form=None)
     except BadInput as error:
-        return str(say("replies", "mistake", cause=str(error), form=usage.form))
+        return say("replies", "mistake", cause=str(error), form=usage.form)
 
 
 def _react(call: Call, *, understood: bool) -> None:

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 from checks.errors import BadInput
+from checks.history import Identity
+from checks.names import candidates, find_test, names_test
 from checks.verdict import Case, Verdict, judge
 from handlers.branches import advance, read_pull
 from handlers.events import Commented
@@ -61,6 +64,19 @@ class Call:
 
     def names(self, verdict: Verdict) -> set[str]:
         return known_names(self.warden, verdict)
+
+    def identify(self, typed: str, case: Case, verdict: Verdict) -> tuple[str, Identity]:
+        """Any test that runs will do, but one that has failed is meant first."""
+        known = self.names(verdict)
+        if not candidates(typed, known):
+            known |= {test for results in case.present.values() for test in results.inventory}
+        name = find_test(typed, known)
+        failed = [one.history.identity for one in verdict.suspects]
+        failed += self.warden.book.failures.identities()
+        listed = (Identity(suite, name) for suite, r in case.present.items() if name in r.inventory)
+        suites = (one.suite for one in chain(failed, listed) if names_test(name, *one))
+        suite = next(suites, "")
+        return name, Identity(suite, name.removeprefix(f"{suite}:"))
 
     def _subject(self) -> Judged:
         if self.pull:

@@ -24,6 +24,7 @@ from handlers.commands.call import Call, Declined
 from handlers.expiry import Issues
 from handlers.github import IssuesDisabled
 from handlers.records import Proposal
+from handlers.surveying import measured_rates
 from handlers.views import leases as views
 from handlers.views.markdown import say
 
@@ -130,7 +131,7 @@ def _draft(
         owner=next((one for one in owners if one.startswith("@")), f"@{call.event.login}"),
         expires_on=call.warden.today,
         leased_on=call.warden.today,
-        failure_rate=rate_of(histories),
+        failure_rate=rate_of(histories) | measured_rates(case, test),
         locations=locations_of(suspects, histories),
     )
 

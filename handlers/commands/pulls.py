@@ -8,10 +8,10 @@ from checks.conditions import Conditions
 from checks.documents import shown
 from checks.errors import BadInput
 from checks.names import candidates, find_test
-from checks.policy import Policy
-from checks.verdict import ClaimState, Verdict
+from checks.shims import is_builtin
+from checks.verdict import Case, ClaimState, Verdict
 from checks.verdict.claims import usual_conditions
-from handlers import dispatching
+from handlers import dispatching, surveying
 from handlers.commands.call import Call, Declined
 from handlers.records import DeclaredMove, Word
 from handlers.views.check import Page
@@ -24,6 +24,7 @@ def approve(call: Call, command: ApproveCommand) -> str:
     case, verdict = call.judged()
     consents = [ask.consent for ask in verdict.asks]
     consents += [verdict.override_consent] if verdict.override else []
+    consents += [verdict.fix_consent] if verdict.fix_consent else []
     counted = [consent for consent in consents if consent.by == word.login]
     refused = {
         reason.code: reason
@@ -76,18 +77,19 @@ def reproduce(call: Call, command: ReproduceCommand) -> str:
         raise Declined(f"the head is {pull.head[:12]} now, not {command.commit[:12]}")
     if pull.fork and not command.commit:
         raise BadInput(f"a fork's code runs only when you name it: add commit={pull.head}")
-    look = claim.look
-    if not look or not (look.dispatch.is_open or look.proof) or _asks_more(command, claim):
-        conditions = _conditions(command, claim, case.gate.policy)
+    for shared in verdict.shared:  # a check of the suite that gave no result is owed again
+        if (
+            shared.fix
+            and shared.failing is None
+            and not (shared.survey and shared.survey.dispatch.is_open)
+        ):
+            surveying.check_suite(warden, case, shared.tests, shared.fix, call.event.comment)
+    look, conditions = claim.look, _conditions(command, claim, case)
+    # Other conditions may show another of its failures, even after an acceptance.
+    if not (look and look.conditions == conditions and (look.dispatch.is_open or look.proof)):
         dispatching.ask_for_look(warden, case, claim, conditions, call.event.comment)
         case, verdict = call.judged()
     return Page(warden, case, verdict).claim(_claim(claim.claim.test, verdict))
-
-
-def _asks_more(command: ReproduceCommand, claim: ClaimState) -> bool:
-    """Other conditions may show another of its failures, even after an acceptance."""
-    asked = command.conditions != Conditions() or command.alongside is not None
-    return asked and claim.look is not None and command.conditions != claim.look.conditions
 
 
 def _word(call: Call) -> Word:
@@ -107,14 +109,18 @@ def _claim(test: str | None, verdict: Verdict) -> ClaimState:
     return claims[find_test(test, claims)] if test else next(iter(claims.values()))
 
 
-def _conditions(command: ReproduceCommand, claim: ClaimState, policy: Policy) -> Conditions:
+def _conditions(command: ReproduceCommand, claim: ClaimState, case: Case) -> Conditions:
     """A comment carries no shell text and no code: it only picks from the base's policy."""
+    policy = case.gate.policy
     conditions, named = command.conditions, policy.reproduce.alongside
-    if conditions.preload and conditions.preload not in (shim.path for shim in policy.shims):
+    listed = is_builtin(conditions.preload) or conditions.preload in {s.path for s in policy.shims}
+    if conditions.preload and not listed:
         raise Declined(f"the base branch's policy lists no shim {shown(conditions.preload)}")
     if command.alongside and command.alongside not in named:
         raise Declined(f"the policy's reproduce.alongside has no {shown(command.alongside)}")
     if replace(conditions, runs=None) == Conditions() and not command.alongside:
-        usual = claim.look.conditions if claim.look else usual_conditions(claim.identity, policy)
+        usual = usual_conditions(case, claim.identity)
+        if usual == Conditions() and claim.look:
+            usual = claim.look.conditions
         return replace(usual, runs=conditions.runs or usual.runs)
     return replace(conditions, alongside=named.get(command.alongside or ""))

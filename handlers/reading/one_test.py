@@ -26,7 +26,6 @@ def about_test(view: View, query: str, latest: LatestRuns) -> Data:
     view, name, history = _find(view, query)
     suspect = next((one for one in view.verdict.suspects if one.history == history), None)
     unconfirmed = any(one.history == history for one in view.verdict.unconfirmed)
-    indicting = view.indicting(history)
     return view.heading() | {
         "test": name,
         "suite": history.identity.suite,
@@ -40,8 +39,8 @@ def about_test(view: View, query: str, latest: LatestRuns) -> Data:
         "lease": view.lease(suspect.lease) if suspect and suspect.lease else None,
         "tree": verdict_tree(view, history, suspect),
         "text": "\n\n".join(Page(view.warden, view.case, view.verdict).about_test(name)),
-        "timeline": _timeline(view, history, indicting, latest),
-        "signatures": _signatures(view, history, indicting, suspect),
+        "timeline": _timeline(view, history, latest),
+        "signatures": _signatures(view, history, suspect),
         "attempts": attempts_at(view, history),
     }
 
@@ -68,19 +67,19 @@ def _histories(view: View) -> dict[str, History]:
     return {name_of(view.case, history): history for history in others} | judged
 
 
-def _timeline(view: View, history: History, indicting: set[str], latest: LatestRuns) -> list[Data]:
+def _timeline(view: View, history: History, latest: LatestRuns) -> list[Data]:
     """No further back than passes are kept, where the test would seem always to have failed."""
     most = min(_RUNS_SHOWN, view.verdict.gate.policy.history_kept)
     outcomes = {row.run.id: "failed" for row in history.rows}
-    outcomes |= {row.run.id: "indicting" for row in history.rows if row.id in indicting}
-    identities = (history.identity, *history.earlier)
+    outcomes |= {row.run.id: "flaked" for row in history.rows if row.passes or row.went_away}
+    identities, pull = (history.identity, *history.earlier), view.case.subject.pull
     runs = [
         run
         for suite in {identity.suite for identity in identities}
         for run, results in latest(suite, most)
         if any(results.executed(one.test) for one in identities if one.suite == suite)
-        # A fork can report anything, at any time.
-        and (view.case.scope.is_trusted(run) or run.origin.pull == view.case.subject.pull)
+        # A fork can report anything, under any date.
+        and (view.case.scope.is_trusted(run) or (pull and run.origin.pull == pull))
     ]
     return [
         {
@@ -95,10 +94,9 @@ def _timeline(view: View, history: History, indicting: set[str], latest: LatestR
     ]
 
 
-def _signatures(
-    view: View, history: History, indicting: set[str], suspect: Suspect | None
-) -> list[Data]:
+def _signatures(view: View, history: History, suspect: Suspect | None) -> list[Data]:
     """Those that indict it first, then the most frequent."""
+    indicting = view.indicting(history)
     alike: dict[tuple[str, str], list[FailingRow]] = defaultdict(list)
     for row in history.rows:
         alike[row.location, row.digest].append(row)

@@ -5,15 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from checks.claims import Claim, write_claim
 from checks.conditions import Conditions
 from checks.history import Run
 from checks.leases import Lease, lease_end, write_lease
 from checks.leases.drafts import rate_of
 from checks.owners import owners_in
+from checks.reasons import because
+from checks.surveys import diagnosed
 from checks.verdict import Case, ClaimState, Suspect, Verdict
 from handlers.github import Annotation, CheckRun
 from handlers.views.markdown import clipped, said, say
+from handlers.views.surveys import advice
 from handlers.warden import Warden
 
 MAX_BYTES = 65_535  # GitHub documents characters, and counts bytes
@@ -28,7 +30,7 @@ def render_check(warden: Warden, case: Case, verdict: Verdict) -> CheckRun:
         conclusion=verdict.conclusion,
         title=title(verdict),
         summary=fitted(Page(warden, case, verdict).sections()),
-        annotations=tuple(_annotations(case, verdict))[:_MAX_ANNOTATIONS],
+        annotations=tuple(sorted(_annotations(case, verdict), key=_urgency)[:_MAX_ANNOTATIONS]),
     )
 
 
@@ -70,8 +72,11 @@ class Page:
         verdict = self._verdict
         yield self._say("lead", blocking=sum(suspect.blocks for suspect in verdict.suspects))
         yield from self._listed([said(one) for one in (*verdict.awaited, *verdict.faults)])
+        if verdict.fix_consent:
+            yield self._say("fix_consent", consent=verdict.fix_consent)
         yield from self._asks()
         yield from map(self.claim, verdict.claims)
+        yield from (say("surveys", "shared", shared=one) for one in verdict.shared)
         yield from self._red()
         owned = [self._suspect("owned", one) for one in verdict.in_state("owned")]
         yield from self._listed(owned, "owned_heading")
@@ -79,7 +84,8 @@ class Page:
         yield from self._listed(explained, "explained_heading")
         unconfirmed = [self._say("unconfirmed", one=one) for one in verdict.unconfirmed]
         yield from self._listed(unconfirmed, "unconfirmed_heading")
-        yield from self._listed([said(note) for note in verdict.notes], "notes_heading")
+        listed = [because("finding", finding=one) for one in verdict.findings if not one.blocking]
+        yield from self._listed([said(one) for one in (*verdict.notes, *listed)], "notes_heading")
 
     def about_test(self, test: str) -> list[str]:
         verdict = self._verdict
@@ -155,7 +161,7 @@ class Page:
 
     def _suspect(self, block: str, suspect: Suspect) -> str:
         lease, file = suspect.lease, suspect.file
-        claim = Claim(suspect.name, ("PATH",), None, "MECHANISM")
+        surveys = [one for one in self._case.surveys if one.is_for(suspect.history)]
         owners = owners_in(self._case.git, self._case.subject.base, file) if file else ()
         return self._say(
             block,
@@ -163,7 +169,8 @@ class Page:
             codes={reason.code for reason in suspect.reasons},
             reasons=[said(reason, test=suspect.name) for reason in suspect.reasons],
             owners=owners,
-            trailers=write_claim(claim),
+            **advice(suspect.name, diagnosed(surveys, suspect.history.identity)),
+            pending=[one for one in surveys if one.asked_in and one.dispatch.is_open],
             issue=lease and self._issues.get(lease.test_id),
             soon=lease and (lease.expires_on - self._warden.today).days <= WARNING_DAYS,
         )
@@ -204,6 +211,15 @@ def _explained_here(verdict: Verdict) -> list[Suspect]:
 def _annotations(case: Case, verdict: Verdict) -> Iterator[Annotation]:
     if verdict.conclusion is None:
         return
+    for finding in verdict.findings:
+        fails = finding.blocking and not verdict.observed
+        yield Annotation(
+            path=finding.path,
+            line=max(finding.line, 1),
+            level="failure" if fails else "warning" if finding.blocking else "notice",
+            title=finding.rule.replace("-", " ").capitalize(),
+            message=clipped(finding.message, 4_000),
+        )
     for suspect in verdict.suspects:
         standing = suspect.uncovered or suspect.standing
         touched = suspect.file in case.subject.paths
@@ -216,3 +232,7 @@ def _annotations(case: Case, verdict: Verdict) -> Iterator[Annotation]:
                 title=clipped(f"{suspect.state.capitalize()}: {suspect.name}", 255),
                 message=clipped(row.headline, 4_000) or "It failed, and left no message.",
             )
+
+
+def _urgency(annotation: Annotation) -> int:
+    return ("failure", "warning", "notice").index(annotation.level)

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 
 from checks.amendments import Amendment
-from checks.claims import Claim, write_claim
 from checks.leases import Lease, ticket_issue
 from checks.quoting import defanged
+from checks.surveys import Survey, diagnosed, is_about
 from checks.verdict import Suspect
 from handlers.records import Term
 from handlers.views.check import WARNING_DAYS, fitted
 from handlers.views.markdown import clipped, say
+from handlers.views.surveys import advice
 from handlers.warden import Warden, digest
 
+_SCHEDULED_SHOWN = 5
 _NAME_CHARS = 150  # a title may have 256
 
 
@@ -24,7 +26,7 @@ def proposed_issue(test: str) -> tuple[str, str]:
 
 
 def expiry_issue(
-    warden: Warden, term: Term, lease: Lease, suspects: Sequence[Suspect]
+    warden: Warden, term: Term, lease: Lease, suspects: Sequence[Suspect], surveys: Sequence[Survey]
 ) -> tuple[str, str]:
     left = (lease.expires_on - warden.today).days
     if suspects and all(suspect.spent for suspect in suspects):
@@ -36,6 +38,7 @@ def expiry_issue(
     else:
         stage, title = "live", f"Flaky test, leased until {lease.expires_on}"
     ticket = ticket_issue(lease, warden.repository.name)
+    diagnoses = (diagnosed(surveys, one.history.identity) for one in suspects)
     body = say(
         "leases",
         "issue",
@@ -44,10 +47,21 @@ def expiry_issue(
         term=term,
         ticket=None if ticket == term.issue else ticket,
         first=next((one.standing[0] for one in suspects if one.standing), None),
-        trailers=write_claim(Claim(lease.test_id, ("PATH",), None, "MECHANISM")),
+        trailers=advice(lease.test_id, next(filter(None, diagnoses), None))["trailers"],
+        scheduled=_scheduled(suspects, surveys)[-_SCHEDULED_SHOWN:],
         escalated=lease.renewals >= warden.gate().policy.max_renewals,
     )
     return f"{title}: {_titled(lease.test_id)}", f"{body!s}\n\n{marker(term)}"
+
+
+def _scheduled(suspects: Sequence[Suspect], surveys: Sequence[Survey]) -> list[str]:
+    return [
+        say("surveys", "scheduled", survey=survey, found=dict(survey.measured()).get(test))
+        for survey in surveys
+        if survey.purpose == "schedule" and not survey.dispatch.is_open
+        for test in survey.task.tests
+        if any(is_about(test, suspect.history) for suspect in suspects)
+    ]
 
 
 def ended_issue(term: Term) -> tuple[str, str]:

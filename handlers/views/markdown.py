@@ -57,6 +57,20 @@ def prose(text: str) -> Markup:
     return Markup(_SYNTAX.sub(r"\\\g<0>", defanged(clipped(text, _BLOCK_CHARS))))
 
 
+def advice(text: str) -> Markup:
+    """Prose whose backticks mark code. One in a test's name can only move those marks."""
+    parts = text.split("`")
+    if len(parts) % 2 == 0 or not all(parts[1::2]) or not all(parts[2:-1:2]):
+        return prose(text)
+    marked = (span(part) if at % 2 else _padded(part) for at, part in enumerate(parts))
+    return Markup("").join(marked)
+
+
+def _padded(text: str) -> Markup:
+    before, after = " " * text[:1].isspace(), " " * (text[-1:].isspace() and bool(text.strip()))
+    return Markup(f"{before}{prose(text)}{after}")
+
+
 def link(label: Markup, url: str) -> Markup:
     if not re.match(r"https?://", url):
         return label
@@ -106,7 +120,7 @@ def _environment() -> Environment:
         extensions=[_JoinedLines],
     )
     environment.filters.update(
-        block=block, count=count, link=link, mention=mention, prose=prose, said=said
+        advice=advice, block=block, count=count, link=link, mention=mention, prose=prose, said=said
     )
     environment.filters.update(short=lambda commit: commit[:7], trailer=write_move, typed=quote)
     environment.globals.update(say=say)

@@ -31,7 +31,9 @@ class Runner:
         story = self.story
         client = story.client((as_run or self.run).oidc_token(story.stage.url))
         try:
-            return client.call("POST", f"/api/v1/repos/{story.repo.name}/jobs/{self.job}/{verb}", body)
+            return client.call(
+                "POST", f"/api/v1/repos/{story.repo.name}/jobs/{self.job}/{verb}", body
+            )
         finally:
             story.settle()
 
@@ -43,7 +45,10 @@ class Runner:
     def attempt(self, failed=25, shows=None, fix="passed", **fields):
         order = self.order
         runs = order.conditions.runs or 50
-        bad, good = Evidence(output="F", failures=(shows or failure(order.test),)), Evidence(output=".")
+        bad, good = (
+            Evidence(output="F", failures=(shows or failure(order.test),)),
+            Evidence(output="."),
+        )
         evidence = {"failed": bad, "passed": good}
         outcomes = [("parent", "failed")] * failed + [("parent", "passed")] * (runs - failed)
         outcomes += [("fix", fix)] * runs if fix else []
@@ -68,7 +73,9 @@ class Runner:
         )
         kept = {encode(one)[0]: one for one in evidence.values()}
         digest, files = seal(replace(attempt, **fields), kept, Policy())
-        return LookReport(digest=digest, files={path: data.decode() for path, data in files.items()})
+        return LookReport(
+            digest=digest, files={path: data.decode() for path, data in files.items()}
+        )
 
     def finish(self, **attempt):
         self.report = self.attempt(**attempt)

@@ -84,7 +84,9 @@ def test_twenty_thousand_emoji_in_each_of_many_failures_still_fit(story):
     for at in range(0, len(tests), 8):  # too few to a run to fold
         run = story.start_ci()
         said = "\n".join(["🙂" * 500] * 7)
-        story.upload(run, *(failure(t, said, retried=True) for t in tests[at : at + 8]), tests=tests)
+        story.upload(
+            run, *(failure(t, said, retried=True) for t in tests[at : at + 8]), tests=tests
+        )
         run.finish()
     story.settle()
     check = story.check()

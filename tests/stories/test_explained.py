@@ -233,6 +233,7 @@ def test_a_rename_is_red_until_its_trailer_which_the_check_prints(red):
     assert "is borne out" in red.comment(pull, "/flake move test_total => test_sum")
     assert red.verdict(pull) == ("neutral", "1 red")
     red.merge(pull)
+    red.ci(tests=[renamed, OTHER])
     assert [(s["test"], s["state"]) for s in red.status()["suspects"]] == [(renamed, "red")]
 
 

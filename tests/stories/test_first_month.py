@@ -117,7 +117,10 @@ def test_a_fix_whose_merge_closes_the_ticket_spends_the_lease(begin):
 def test_two_lease_pull_requests_do_not_conflict_or_lose_their_approval(story):
     story.flake("main", TEST, OTHER)
     issue = story.issue()
-    first, second = story.ask(issue, LEASE), story.ask(issue, "/flake lease test_empty a shared cart")
+    first, second = (
+        story.ask(issue, LEASE),
+        story.ask(issue, "/flake lease test_empty a shared cart"),
+    )
     story.approve(second)
     story.land(first)
     assert story.repo.mergeable(second)
@@ -134,7 +137,9 @@ def test_deleting_a_leased_test(story):
     pull = story.open_pr({FILE: "def test_empty():\n    pass\n"})
     story.ci(pull, tests=[OTHER])
     assert story.verdict(pull) == ("failure", "1 red")
-    command = command_in(story.summary(pull), "close").replace("<reason>", "totals moved to billing")
+    command = command_in(story.summary(pull), "close").replace(
+        "<reason>", "totals moved to billing"
+    )
     assert "say in coverage_lost" in story.comment(pull, command)
 
     story.land(story.ask(pull, re.sub("<.*>", "the sum of a cart", command)))

@@ -215,7 +215,9 @@ def test_a_broken_file_never_reads_as_no_leases(leased):
     assert leased.expiry_issues[0].open
     assert "mend this file on main first" in leased.comment(leased.issue(), f"{LEASE}, PAY-7")
 
-    leased.land(leased.open_pr({LEASES: "\ufeff" + text.replace("\n", "\r\n")}))
+    repair = leased.open_pr({LEASES: "\ufeff" + text.replace("\n", "\r\n")})
+    leased.ci(repair)
+    leased.land(repair)
     assert leased.verdict() == OWNED
 
 

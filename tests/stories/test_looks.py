@@ -42,7 +42,7 @@ def test_a_job_that_nobody_picks_up_ends_and_costs_no_look(red):
     pull = propose_fix(red)
     red.advance(hours=7)
     assert "No runner claimed" in red.summary(pull)
-    with pytest.raises(AppError, match="409: job .* is unclaimed"):
+    with pytest.raises(AppError, match=r"409: job .* is unclaimed"):
         Runner(red).claim()
     red.comment(pull, "/flake reproduce")
     assert Runner(red).claim().order.look == 1
@@ -177,9 +177,11 @@ def test_only_the_dispatched_run_may_claim_and_report(red):
         with pytest.raises(AppError, match="403"):
             runner.call("claim", {}, as_run=other)
     with pytest.raises(AppError, match="403: a job is claimed with the Actions OIDC token"):
-        red.client(red.token()).call("POST", f"/api/v1/repos/{red.repo.name}/jobs/{runner.job}/claim")
+        red.client(red.token()).call(
+            "POST", f"/api/v1/repos/{red.repo.name}/jobs/{runner.job}/claim"
+        )
     runner.claim()
-    with pytest.raises(AppError, match="403: .* only from the run that claimed it"):
+    with pytest.raises(AppError, match=r"403: .* only from the run that claimed it"):
         runner.call("report", runner.attempt(), as_run=by_hand)
     by_hand.finish("failure")
     red.settle()
@@ -198,7 +200,7 @@ def test_a_refusal_cannot_be_replaced_by_a_luckier_report(red):
     pull = propose_fix(red)
     runner = Runner(red).claim()
     runner.call("report", runner.attempt(failed=2))
-    with pytest.raises(AppError, match="409: job .* has had its report"):
+    with pytest.raises(AppError, match=r"409: job .* has had its report"):
         runner.finish()
     assert red.verdict(pull) == RED
 
@@ -214,9 +216,7 @@ def test_a_committed_attempt_counts_as_a_look_and_explains_only_if_trusted(begin
     story.ci(pull)
     assert story.verdict(pull) == verdict
     if trust == "false":
-        assert "take look 3" in story.summary(pull) or "Look 3" in story.comment(
-            pull, "/flake reproduce"
-        )
+        assert "Look 3" in story.comment(pull, "/flake reproduce")
 
 
 def test_after_twenty_looks_it_takes_a_decision(red):

@@ -111,6 +111,7 @@ def test_the_merge_queue_gets_its_check_with_the_permissions_of_the_manifest(sto
 def test_a_failure_that_a_requeue_got_past_is_unconfirmed(story):
     pull = story.open_pr(CHANGE)
     story.ci(pull)
+    story.push("main", {"first.py": "a = 1\n"})
     group = story.enqueue(pull)
     story.ci(group, TEST)
     story.repo.dequeue(group)

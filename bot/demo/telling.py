@@ -1,0 +1,76 @@
+"""Plays the demo's CI, and prints what its team would read."""
+
+import itertools
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from functools import cache
+
+from bot.cli.reading import print_markdown
+from bot.demo.standin import Issue, Pull, Run
+from bot.demo.standin.state import AUTHOR
+from bot.demo.team import Target, Team
+
+_MARGIN = "  │ "
+# Whatever plugins sit beside Flakewarden are none of the shop's.
+_PLAIN = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""}
+
+
+class Teller:
+    def __init__(self, team: Team, *, quiet: bool) -> None:
+        self.team = team
+        self.steps: list[dict[str, str | None]] = []
+        self._quiet = quiet
+        self._print: Callable[[str], None] = (lambda text: None) if quiet else print
+
+    def chapter(self, title: str) -> None:
+        self._print(f"\n\n{title}\n{'═' * len(title)}")
+
+    def say(self, line: str) -> None:
+        self._print(f"\n▸ {line}")
+
+    def ci(self, target: Target | Run = "main", *, lucky: bool = True) -> Run:
+        """Real pytest, through `flakewarden run`."""
+        run = self.team.start_ci(target)
+        env = _PLAIN | {"PYTHONHASHSEED": _hash_seed(lucky=lucky)}
+        self.exit_code = self.team.job(run, ["run", "--", "python", "-m", "pytest"], env).returncode
+        return run
+
+    def work(self, env: Mapping[str, str] | None = None) -> None:
+        self.team.work(_PLAIN | {"PYTHONHASHSEED": ""} | dict(env or {}))
+
+    def command(self, where: Issue, body: str, by: str = AUTHOR) -> None:
+        self.say(f"@{by} comments: {body}")
+        if reply := self.team.comment(where, body, by):
+            self._quote("Flakewarden replies", reply)
+
+    def reply(self, where: Issue) -> None:
+        self._quote("Flakewarden replies", self.team.repo.comments(where)[-1].body)
+
+    def issue(self, issue: Issue) -> None:
+        self._quote(f"Issue #{issue.number}: {issue.title}", issue.body)
+
+    def step(self, name: str, target: Target = "main") -> None:
+        check = self.team.check(target)
+        self.steps.append({"name": name, "conclusion": check.conclusion})
+        where = f"#{target.number}" if isinstance(target, Pull) else target
+        state = check.conclusion or "in progress"
+        self._quote(f"flakewarden on {where}: {state}: {check.title}", check.summary or "")
+
+    def _quote(self, heading: str, markdown: str) -> None:
+        if not self._quiet:
+            print(f"  ╭─ {heading}")
+            print_markdown(markdown, _MARGIN)
+            print("  ╰─", flush=True)
+
+
+@cache
+def _hash_seed(*, lucky: bool) -> str:
+    """Python draws one for each process. The demo picks its luck, so that it always ends alike."""
+    probe = [sys.executable, "-S", "-c", "raise SystemExit(list({'tea', 'jam'})[0] != 'tea')"]
+    seeds = map(str, itertools.count(1))
+    return next(
+        seed
+        for seed in seeds
+        if (subprocess.run(probe, env={"PYTHONHASHSEED": seed}).returncode == 0) == lucky
+    )

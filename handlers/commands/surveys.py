@@ -1,0 +1,53 @@
+"""`/flake measure` and `/flake diagnose`. Their one reply comes when the runner has finished."""
+
+import shlex
+
+from checks.commands import DiagnoseCommand, MeasureCommand
+from checks.history import Identity
+from checks.surveys import Kind, Task
+from checks.verdict import Case, Verdict
+from handlers import surveying
+from handlers.commands.call import Call
+from handlers.views.markdown import say
+
+
+def measure(call: Call, command: MeasureCommand) -> str | None:
+    return _survey(call, "measure", command.test, command.runs)
+
+
+def diagnose(call: Call, command: DiagnoseCommand) -> str | None:
+    return _survey(call, "diagnose", command.test, command.runs)
+
+
+def _survey(call: Call, kind: Kind, typed: str, runs: int | None) -> str | None:
+    case, verdict = call.judged()
+    name, identity = call.identify(typed, case, verdict)
+    suspects = [one for one in verdict.suspects if one.history.answers_to(name)]
+    rows = [one.row for suspect in suspects for one in suspect.uncovered or suspect.standing]
+    task = Task(
+        kind=kind,
+        commit=_commit(case, verdict, identity),
+        gate=case.subject.base,
+        tests=(identity,),
+        runs=runs,
+        locations=tuple(sorted({row.location for row in rows if row.has_text})),
+    )
+    return start(call, case, task, [kind, "--test", identity.test, "--rev", task.commit[:12]])
+
+
+def start(call: Call, case: Case, task: Task, locally: list[str], **fields: object) -> str | None:
+    event = call.event
+    if not case.has_runner:
+        command = shlex.join(["flakewarden", *locally])
+        return say("surveys", "no_runner", policy=case.gate.policy, locally=command)
+    asked_in = event.number, event.comment
+    surveying.ask(call.warden, case, task, event.comment, asked_in=asked_in, **fields)
+    return None
+
+
+def _commit(case: Case, verdict: Verdict, identity: Identity) -> str:
+    """Where the fault still is. A fork's code does not run, since this command names no commit."""
+    if case.fork:
+        return case.subject.base
+    claims = (state.claim for state in verdict.claims if state.identity == identity)
+    return next((claim.parent for claim in claims), case.subject.head)

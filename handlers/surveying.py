@@ -1,0 +1,101 @@
+"""Asks the runner for surveys: on a command, and wherever a verdict calls for one."""
+
+from dataclasses import replace
+
+from checks.history import Identity
+from checks.jobs import Dispatch
+from checks.surveys import Survey, Task, is_about
+from checks.verdict import Case, Verdict
+from handlers import dispatching
+from handlers.warden import Warden, digest
+
+SHORT_RUNS = 10  # for what nobody asked for: a run in the suite can take as long as all of CI
+_OUTAGE = 10  # unconfirmed tests in one run
+_AT_ONCE = 3
+
+
+def ask(warden: Warden, case: Case, task: Task, *key: object, **fields: object) -> bool:
+    """Once for each key. False if it was asked for before."""
+    job = digest(warden.repository.id, task.kind, *key)
+    if known := warden.surveys.get(job):
+        dispatching.send(warden, known.dispatch)
+        return False
+    workflow = case.gate.policy.reproduce.workflow
+    dispatch = Dispatch(id=job, workflow=workflow, requested_at=warden.now)
+    survey = Survey(dispatch=dispatch, task=task, pull=case.subject.pull, purpose="command")
+    warden.surveys.put(replace(survey, **fields))  # type: ignore[arg-type]
+    dispatching.send(warden, dispatch)
+    return True
+
+
+def ask_for_what_is_due(warden: Warden, case: Case, verdict: Verdict) -> bool:
+    if not case.has_runner or case.fork:
+        return False
+    return any([_check_suites(warden, case, verdict), _settle(warden, case, verdict)])
+
+
+def _check_suites(warden: Warden, case: Case, verdict: Verdict) -> bool:
+    due = [one for one in verdict.shared if one.fix and one.survey is None]
+    return sum(check_suite(warden, case, one.tests, one.fix) for one in due) > 0
+
+
+def check_suite(
+    warden: Warden, case: Case, tests: tuple[Identity, ...], fix: tuple[str, ...], *key: object
+) -> bool:
+    task = Task(kind="suite", commit=case.subject.head, gate=case.subject.base, tests=tests)
+    return ask(warden, case, task, fix, *key, purpose="shared-cause", about=fix)
+
+
+def _settle(warden: Warden, case: Case, verdict: Verdict) -> bool:
+    """Measures each unconfirmed failure once, on its own commit. An outage's are left listed."""
+    earlier = [one for one in case.surveys if one.purpose == "unconfirmed"]
+    taken = {row for survey in earlier for row in survey.about}
+    room = _AT_ONCE - sum(survey.dispatch.is_open for survey in earlier)
+    runs = [id for one in verdict.unconfirmed for id in {row.run.id for row in one.rows}]
+    asked = False
+    for one in verdict.unconfirmed:
+        row = one.rows[-1]
+        if room <= 0 or row.id in taken or row.run.fork or runs.count(row.run.id) >= _OUTAGE:
+            continue
+        episode = tuple(other.id for other in one.rows if other.run.tree == row.run.tree)
+        tested = next(h.identity for h in case.histories if any(r.id == row.id for r in h.rows))
+        task = Task(
+            kind="measure",
+            commit=row.run.commit,
+            gate=case.subject.base,
+            tests=(tested,),
+            runs=SHORT_RUNS,
+        )
+        asked |= ask(warden, case, task, row.id, purpose="unconfirmed", about=episode)
+        room -= 1
+    return asked
+
+
+def run_leased(warden: Warden, case: Case, verdict: Verdict) -> None:
+    """Once a day, from the day after a lease has landed."""
+    runs = case.gate.policy.leased_runs
+    busy = any(one.purpose == "schedule" and one.dispatch.is_open for one in case.surveys)
+    older = {term.test_id for term in warden.terms.all() if term.landed_on != warden.today}
+    tests = tuple(
+        suspect.history.identity
+        for suspect in verdict.suspects
+        if suspect.lease and suspect.lease.test_id in older and not suspect.spent
+        if suspect.history.identity.suite
+    )
+    if tests and runs and case.has_runner and not busy:
+        tip = case.subject.commit
+        task = Task(kind="measure", commit=tip, gate=tip, tests=tests, runs=runs)
+        ask(warden, case, task, warden.today, purpose="schedule")
+
+
+def measured_rates(case: Case, test: str) -> dict[str, str]:
+    """From the latest finished measurement of a test."""
+    histories = [history for history in case.histories if history.answers_to(test)]
+    found = [
+        measurement
+        for survey in case.surveys
+        for identity, measurement in survey.measured()
+        if measurement.ended == "finished" and any(is_about(identity, h) for h in histories)
+    ]
+    counts = {"alone": found[-1].alone, "in_suite": found[-1].in_suite} if found else {}
+    return {where: f"{count.failed}/{count.runs}" for where, count in counts.items() if count.runs}
