@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from checks.properties.seal import SEAL_PATH
@@ -69,3 +72,13 @@ def test_the_hook_warns_of_a_mixed_branch_and_passes_a_merge(project):
     project.git("merge", "--no-commit", "main")
     merged = hook(project, {})
     assert (merged.returncode, merged.stderr) == (0, "")
+
+
+def test_a_project_without_the_table_does_not_wait_for_the_policy_reader(project):
+    project.commit(dict.fromkeys(POLICY, "mode = 'observe'  # no properties yet\n"))
+    script = (
+        "import sys, pathlib, bot.runner.job as job;"
+        "print(job.property_table(job.Checkout(pathlib.Path())), 'pydantic' in sys.modules)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=project.root, text=True)
+    assert printed == "None False\n"
