@@ -61,9 +61,8 @@ class Settings(BaseSettings):
     def load(cls) -> "Settings":
         """The environment, then .env, then what the set-up page stored."""
         given = cls._read(Path(".env"))
-        if given.has_credentials:
-            return given
-        return cls._read(given.stored_at, Path(".env"))
+        # Whoever names an App brings all its credentials, which may be another App's than these.
+        return given if given.app_id else cls._read(given.stored_at, Path(".env"))
 
     @classmethod
     def _read(cls, *files: Path) -> "Settings":
@@ -106,7 +105,8 @@ class Settings(BaseSettings):
             raise BadInput(f"set {', '.join(missing)} in the environment or in .env")
 
     def key(self) -> str:
-        if self.private_key:  # many hosts allow no line break in a variable
+        if self.private_key and not self.private_key_file:
+            # Many hosts allow no line break in a variable.
             return self.private_key.get_secret_value().replace("\\n", "\n")
         assert self.private_key_file
         try:

@@ -13,7 +13,7 @@ _MOST_BARS, _FEWEST_BARS, _LABELS = 60, 14, 7
 _LEAST_HEIGHT = 3  # one failure among hundreds of passes must still show
 _DAY = 86_400
 _STEPS = {60: "minute", 600: "10 minutes", 3600: "hour", _DAY: "day"}
-_STACKED = ("indicting", "failed", "passed")  # from the axis up
+_STACKED = ("flaked", "failed", "passed")  # from the axis up
 
 
 @dataclass(frozen=True)
