@@ -21,6 +21,7 @@ class Dispatch:
     requested_at: datetime
     state: State = "queued"
     sent_at: datetime | None = None
+    sent_on: str | None = None  # the commit that its run, if one began, is listed under
     confirmed: bool = False  # GitHub has said that it started the workflow
     run: int | None = None
     attempt: int | None = None  # of that run; set by the claim

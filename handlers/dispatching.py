@@ -50,8 +50,13 @@ def ask_for_look(
 def send(warden: Warden, dispatch: Dispatch) -> None:
     if not dispatch.is_to_send(warden.now):
         return
-    _change(warden, dispatch.id, lambda known: replace(known, sent_at=warden.now))
+    # The last try may have started a run, and the news of it be late or lost as well.
+    earlier = warden.remote.workflow_runs(dispatch.sent_on) if dispatch.sent_on else ()
+    if any(on_run(warden, run) for run in earlier if dispatch.is_about(run)):
+        return
     branch = warden.repository.default_branch
+    tip = warden.remote.branch_tip(branch)
+    _change(warden, dispatch.id, lambda known: replace(known, sent_at=warden.now, sent_on=tip))
     try:
         run = warden.remote.dispatch(dispatch.workflow, branch=branch, inputs={"job": dispatch.id})
     except Refused as error:
