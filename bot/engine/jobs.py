@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from contextvars import Context
 from dataclasses import dataclass
@@ -20,12 +21,13 @@ from handlers.events import Event, InstallationChanged
 # With it pinned, these names are a stored format.
 APPLICATION, VERSION, QUEUE, WORKFLOW = "flakewarden", "1", "events", "event"
 EVENTS: TypeAdapter[Event] = TypeAdapter(Event)
+LONGEST_BACKOFF = timedelta(minutes=15)
 FINISHED_KEPT = timedelta(days=8)  # GitHub redelivers for three, and Enterprise Server for seven
 
 # Starts the key of a job that came with none. Old SQLite keeps times to the second, and DBOS then
 # orders by key: this sorts after `delivery` and `run`, so that one check answers a whole burst.
 _UNKEYED = "then "
-_LONGEST_BACKOFF = timedelta(hours=1)
+_TIMED = f"{_UNKEYED}timer "
 _SWEPT_AT_ONCE = 5_000
 _FAILED = ["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 # Written as DBOS's partial indexes are, so that finished jobs cost these queries nothing.
@@ -42,10 +44,9 @@ class FailedJob:
     created_at: datetime
     failed_at: datetime
 
-    @property
-    def retry_at(self) -> datetime:
+    def retry_at(self, longest: timedelta = LONGEST_BACKOFF) -> datetime:
         """Each wait is as long as the job has been failing."""
-        return self.failed_at + min(self.failed_at - self.created_at, _LONGEST_BACKOFF)
+        return self.failed_at + min(self.failed_at - self.created_at, longest)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,18 +82,25 @@ class Jobs:
 
     def add(self, event: Event, key: str | None = None) -> None:
         """Returns once the event is stored. A key that was seen before adds nothing."""
-        # One repository's events are handled one at a time.
-        lane = "installations" if isinstance(event, InstallationChanged) else str(event.repository)
         options: EnqueueOptions = {
             "workflow_name": WORKFLOW,
-            "workflow_id": key or f"{_UNKEYED}{time.time_ns():x}{secrets.token_hex(4)}",
+            "workflow_id": key or _fresh(_UNKEYED),
             "app_version": VERSION,
             "queue_name": QUEUE,
-            "queue_partition_key": lane,
+            "queue_partition_key": _lane(event),
         }
         # Inside a job DBOS would record this as a step, and a job that runs again need not
         # add the same events. An empty context hides the job from it.
         Context().run(self._client.enqueue, options, EVENTS.dump_json(event).decode())
+
+    def add_timed(self, events: Iterable[Event]) -> None:
+        """However far behind a lane is, the timer keeps one job waiting in it."""
+        timed = f"substr(workflow_uuid, 1, {len(_TIMED)}) = '{_TIMED}'"
+        query = f"SELECT queue_partition_key FROM {self._table} WHERE {_IN_FLIGHT} AND {timed}"
+        served = {lane for (lane,) in self._read(query)}
+        for event in events:
+            if _lane(event) not in served:
+                self.add(event, _fresh(_TIMED))
 
     def known(self, keys: list[str]) -> set[str]:
         query = sa.text(f"SELECT workflow_uuid FROM {self._table} WHERE workflow_uuid IN :keys")
@@ -155,13 +163,13 @@ class Jobs:
     def drop(self, job: FailedJob) -> None:
         self._client.delete_workflows([job.key])
 
-    def sweep(self, now: datetime, *, patient: bool = True) -> None:
+    def sweep(self, now: datetime, longest_backoff: timedelta = LONGEST_BACKOFF) -> None:
         """Starts failed jobs again, ever more slowly, and forgets finished ones."""
         seen = set()
         for job in self.failed():
             if job.event in seen and job.key.startswith(_UNKEYED):
                 self.drop(job)  # through an outage, the timer asks for the same every minute
-            elif not patient or now >= job.retry_at:
+            elif now >= job.retry_at(longest_backoff):
                 self.retry(job)
             seen.add(job.event)
         old = self._keys(status="SUCCESS", completed_before=(now - FINISHED_KEPT).isoformat())
@@ -177,6 +185,15 @@ class Jobs:
     def _read(self, query: str) -> list[Any]:
         with self._database.connect() as connection:
             return list(connection.exec_driver_sql(query))
+
+
+def _lane(event: Event) -> str:
+    """One repository's events are handled one at a time."""
+    return "installations" if isinstance(event, InstallationChanged) else str(event.repository)
+
+
+def _fresh(start: str) -> str:
+    return f"{start}{time.time_ns():x}{secrets.token_hex(4)}"
 
 
 def _event_of(job: Any) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from contextvars import Context, ContextVar
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Self
 
 import sqlalchemy as sa
@@ -15,7 +15,7 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from dbos import error as errors
 from prometheus_client import Counter, Gauge, Histogram
 
-from bot.engine.jobs import APPLICATION, EVENTS, QUEUE, VERSION, WORKFLOW, Jobs
+from bot.engine.jobs import APPLICATION, EVENTS, LONGEST_BACKOFF, QUEUE, VERSION, WORKFLOW, Jobs
 from bot.engine.replicas import Replica
 from handlers.events import Event
 from handlers.github import Unavailable
@@ -42,6 +42,7 @@ class Timer:
 
     tick: str = "* * * * *"
     repair: str = "*/5 * * * *"
+    longest_backoff: timedelta = LONGEST_BACKOFF  # of a failed job
     # Seconds. When the database restarts, live replicas need a moment to take their locks again.
     takeover_after: float = 10
 
@@ -100,11 +101,12 @@ class Engine:
 
     def tick(self) -> None:
         """Queues what is due because time has passed."""
-        for event in self._due():
-            self.enqueue(event)
+        self.jobs.add_timed(self._due())
+        DBOS.wake_queue(QUEUE)
 
     def sweep(self, *, patient: bool = True) -> None:
-        self.jobs.sweep(datetime.now(UTC), patient=patient)
+        longest = (self._timer or Timer()).longest_backoff if patient else timedelta(0)
+        self.jobs.sweep(datetime.now(UTC), longest)
         DBOS.wake_queue(QUEUE)
 
     def drain(self) -> None:
@@ -129,7 +131,7 @@ class Engine:
                     self.jobs.add(following)
         except Exception as error:
             _ENDED.labels(kind, "failed").inc()
-            _report(f"a {kind} job", error)
+            _report(f"the {kind} job", error)
             raise JobFailed(f"{type(error).__name__}: {error}"[:_ERROR_CHARS]) from None
         else:
             _ENDED.labels(kind, "done").inc()

@@ -20,7 +20,7 @@ def copy(source: sa.Engine, target: sa.Engine) -> int:
             reading.execution_options(isolation_level="REPEATABLE READ")
         else:
             reading.exec_driver_sql("BEGIN")
-        for table in metadata.sorted_tables:
+        for table in map(_as_stored, metadata.sorted_tables):
             writing.execute(table.delete())
             rows = reading.execute(table.select().execution_options(yield_per=_ROWS_AT_ONCE))
             for some in rows.partitions():
@@ -29,3 +29,9 @@ def copy(source: sa.Engine, target: sa.Engine) -> int:
             sequence = sa.func.pg_get_serial_sequence(number.table.name, number.name)
             writing.execute(sa.select(sa.func.setval(sequence, sa.func.max(number))))
         return writing.execute(sa.select(sa.func.count()).select_from(failures)).scalar_one()
+
+
+def _as_stored(table: sa.Table) -> sa.TableClause:
+    """Without our own column types, which would shorten a key a second time."""
+    columns = (sa.column(one.name, getattr(one.type, "impl", one.type)) for one in table.columns)
+    return sa.table(table.name, *columns)

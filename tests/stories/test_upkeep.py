@@ -6,7 +6,8 @@ import pytest
 
 from bot.engine.jobs import FINISHED_KEPT
 from bot.runner.client import AppError
-from tests.stories.driver import TEST
+from tests.stories.driver import RUNNER, TEST
+from tests.stories.runner import FIX, trailers
 
 RED = ("failure", "1 red")
 
@@ -62,9 +63,26 @@ def test_what_was_acknowledged_after_the_last_backup_is_asked_for(listed):
     later = datetime.now(UTC) + FINISHED_KEPT + timedelta(minutes=1)
     listed.stage.service.engine.jobs.sweep(later)  # prunes them all, as a restored queue lacks them
 
-    assert repair(listed) == ["issue_comment.created"]
+    assert repair(listed) == ["issue_comment.created"] * 2  # the reply has `/flake` in it too
     listed.settle()
     assert len(listed.repo.comments(issue)) == 2
+
+
+@pytest.mark.parametrize("took_effect", [True, False])
+def test_a_dispatch_whose_answer_and_webhook_are_both_lost_runs_once(begin, took_effect):
+    story = begin(RUNNER)
+    story.flake()
+    story.hub.fail(None, method="POST", path="/dispatches$", after=took_effect)
+    story.repo.commit("fix", FIX, trailers())
+    story.repo.open_pull("fix")
+    story.stage.settle(lambda all: [it for it in all if it.event != "workflow_run"], strict=False)
+    story.stage.service.engine.sweep(patient=False)
+    story.push("main", {"a.md": "Words.\n"})
+    assert len(story.repo.dispatched) == took_effect
+
+    story.advance(minutes=6)
+
+    assert len(story.repo.dispatched) == 1
 
 
 def test_a_failed_job_is_visible_and_waits_longer_each_time(story):
@@ -74,11 +92,11 @@ def test_a_failed_job_is_visible_and_waits_longer_each_time(story):
     story.stage.settle(strict=False)
     [job] = engine.jobs.failed()
     assert "/comments: 502" in job.error
-    assert job.retry_at - job.failed_at == job.failed_at - job.created_at
+    assert job.retry_at() - job.failed_at == job.failed_at - job.created_at
 
-    engine.jobs.sweep(job.retry_at - timedelta(seconds=1))
+    engine.jobs.sweep(job.retry_at() - timedelta(seconds=1))
     assert engine.jobs.census().failed == 1
-    engine.jobs.sweep(job.retry_at)
+    engine.jobs.sweep(job.retry_at())
     story.settle()
 
     assert len(story.repo.comments(issue)) == 2
@@ -111,9 +129,12 @@ def test_a_rate_limit_keeps_every_job_away_from_github(begin):
     assert [it.status for it in story.hub.requests if story.repo.name in it.path] == [429]
     assert other.check()
     failed = story.stage.service.engine.jobs.failed()
-    assert ["rate limit holds" in job.error for job in failed] == [True, True]
     for job in failed:
         story.stage.service.engine.jobs.drop(job)
+    # The limit outlasts this story, so no later one may have to deal with this installation.
+    story.stage.service.ledger.set_aside(story.repo.id)
+    story.repo.installed = False
+    assert ["rate limit holds" in job.error for job in failed] == [True, True]
 
 
 @pytest.mark.parametrize("heard", [True, False])

@@ -31,7 +31,7 @@ def list_jobs(as_json: JsonFlag = False) -> None:
     else:
         print(f"{census.waiting} waiting, {census.running} running, {len(failed)} failed")
         for job in failed:
-            print(f"\n{job['key']}\n  a {job['kind']} job for repository {job['repository']}")
+            print(f"\n{job['key']}\n  event: {job['kind']}, repository: {job['repository']}")
             print(f"  stored {job['since']}, next try after {job['retry_at']}\n  {job['error']}")
     raise typer.Exit(1 if failed else 0)
 
@@ -76,6 +76,6 @@ def _described(job: "FailedJob") -> dict[str, Any]:
         "kind": event["kind"],
         "repository": event.get("repository"),
         "since": job.created_at.isoformat(timespec="seconds"),
-        "retry_at": job.retry_at.isoformat(timespec="seconds"),
+        "retry_at": job.retry_at().isoformat(timespec="seconds"),
         "error": Redactor(os.environ).redact(job.error),
     }

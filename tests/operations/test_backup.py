@@ -1,0 +1,90 @@
+"""A backup of either store restores into either."""
+
+from contextlib import closing
+
+import pytest
+
+from bot.demo.stage import START
+from bot.engine import create_queue
+from bot.engine.jobs import EVENTS
+from bot.ledger import Ledger
+from bot.ledger.database import connect
+from bot.server.stores import Copied, back_up, open_jobs, restore
+from bot.settings import Settings
+from checks.errors import BadInput
+from handlers.events import RunRecorded
+from handlers.records import Term
+from tests.operations.ledgers import SHOP, record
+from tests.stories.driver import TEST, failure
+
+WAITING = RunRecorded(repository=SHOP.id, installation=SHOP.installation, run=2)
+
+
+def contents(settings):
+    with closing(Ledger(settings.store_url("ledger"))) as ledger, open_jobs(settings) as jobs:
+        book = ledger.book(SHOP.id)
+        return (
+            (ledger.repositories(), ledger.tokens.of(SHOP.id), ledger.deliveries_whole_until()),
+            [
+                (run, book.runs.results(run), book.failures.as_reported(run))
+                for run in book.runs.where()
+            ],
+            (book.failures.histories([]), book.shelf(Term).all(), book.attempt_files("digest")),
+            [EVENTS.validate_json(event) for event in jobs.unfinished()],
+        )
+
+
+def filled(folder, **store):
+    settings = Settings(_env_file=None, data_dir=folder, **store)
+    with closing(Ledger(settings.store_url("ledger"))) as ledger:
+        ledger.remember(SHOP)
+        ledger.tokens.create(SHOP.id, "ci", START)
+        ledger.note_deliveries_whole_until(START)
+        book = ledger.book(SHOP.id)
+        record(book, failure(said="a\0b"), failure(TEST + "x" * 5000))
+        record(book, passed=[TEST, TEST + "x" * 5000])
+        book.shelf(Term).put(Term(test_id=TEST, live=True))
+        book.keep_attempt("digest", {"attempt.json": b"\0\xff"})
+    create_queue(connect(settings.store_url("queue"), queue=True))
+    with open_jobs(settings) as jobs:
+        jobs.add(WAITING, "run 2")
+    return settings
+
+
+@pytest.mark.parametrize("onto", ["sqlite", "postgresql"])
+def test_a_restored_store_holds_everything_and_takes_more(store, onto, request, tmp_path):
+    old = filled(tmp_path / "old", **store)
+    url = request.getfixturevalue("postgres").database() if onto == "postgresql" else None
+    new = Settings(_env_file=None, data_dir=tmp_path / "new", database_url=url)
+    file = tmp_path / "back up?.sqlite"
+
+    assert back_up(old, file) == restore(new, file) == Copied(failures=2, jobs=1)
+
+    assert contents(new) == contents(old)
+    assert contents(new)[-1] == [WAITING]
+    assert file.stat().st_mode & 0o777 == 0o600
+    with closing(Ledger(new.store_url("ledger"))) as ledger:
+        assert record(ledger.book(SHOP.id), failure()).id == 3
+    with pytest.raises(BadInput, match="this store is in use"):
+        restore(new, file)
+
+
+def test_a_wrong_file_or_place_is_refused_and_loses_nothing(tmp_path):
+    old, new = filled(tmp_path / "old"), Settings(_env_file=None, data_dir=tmp_path / "new")
+    file = tmp_path / "backup"
+    back_up(old, file)
+    whole = file.read_bytes()
+    with pytest.raises(BadInput, match="exists already"):
+        back_up(old, file)
+    with pytest.raises(BadInput, match=r"cannot write .*: No such file"):
+        back_up(old, tmp_path / "absent" / "backup")
+    with pytest.raises(BadInput, match="there is no ledger"):
+        back_up(new, tmp_path / "nothing")
+    with pytest.raises(BadInput, match=r"cannot read .*: No such file"):
+        restore(new, tmp_path / "absent")
+    assert file.read_bytes() == whole
+    for content in (b"", b"words", whole[: len(whole) // 2]):
+        file.write_bytes(content)
+        with pytest.raises(BadInput, match="is damaged, or was not made by"):
+            restore(new, file)
+    assert not new.data_dir.exists()

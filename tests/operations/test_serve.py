@@ -1,0 +1,116 @@
+"""A real `flakewarden serve`, as its operator sees it."""
+
+import gzip
+import json
+import signal
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from bot.runner.client import Client
+from tests.operations.processes import PUBLIC_URL, Host, Unwatched, eventually
+from tests.postgres import running_postgres
+from tests.stories.driver import TEST
+
+TOKEN = "ghs_4242_" + "aB3" * 40 + ".cD4eF5.gH6"
+
+
+@pytest.fixture
+def sentry():
+    """Takes envelopes on loopback, and keeps them."""
+
+    class Ingest(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            server.envelopes.append(gzip.decompress(body).decode())
+            self.send_response(200)
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Ingest) as server:
+        server.envelopes, server.dsn = [], f"http://key@127.0.0.1:{server.server_port}/1"
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def ask_for_help(story):
+    issue = story.repo.open_issue("A question")
+    story.repo.comment(issue, "author", "/flake help")
+    return issue
+
+
+def test_a_failed_job_shows_everywhere_without_secrets_and_can_be_retried(hub, sentry, tmp_path):
+    story = Unwatched(hub).story("hidden-team/hidden-shop", private=True)
+    said = f"no {TOKEN} nor {hub.webhook_secret}"
+    refusal = hub.fail(422, method="POST", path="/comments$", message=said, times=100)
+    with Host(hub, tmp_path / "host", sentry_dsn=sentry.dsn) as host:
+        server = host.start()
+        hub.webhook_url = f"{server.url}/webhook"
+        issue, run = ask_for_help(story), story.start_ci()
+        hub.deliver()
+        client = Client(server.url, {"FLAKEWARDEN_TOKEN": run.oidc_token(PUBLIC_URL)})
+        client.upload(story.repo.name, story.packed(run, TEST))
+        eventually(lambda: server.metric('flakewarden_jobs{state="failed"}'), saying=server.log)
+
+        listed = host.run("jobs", "list")
+        envelope = eventually(lambda: sentry.envelopes, saying=server.log)[0]
+        lines = [json.loads(line) for line in server.log().splitlines() if "listens on" not in line]
+        logged = next(line for line in lines if line["level"] == "error")
+        assert logged["job"] in listed.stdout
+        for told in (listed.stdout, envelope, logged["error"]):
+            assert "422 no [redacted] nor [redacted]" in told
+            assert TOKEN not in told
+            assert hub.webhook_secret not in told
+        assert '"vars"' not in envelope
+        assert server.get("/hidden-team/hidden-shop")[0] != 500
+        metrics = server.get("/metrics")[1]
+        assert 'route="/api/v1/repos/{owner}/{repo}/runs",status="201"} 1.0' in metrics
+        assert "hidden" not in metrics
+
+        refusal.times = 0
+        assert host.run("jobs", "retry").returncode == 0
+        eventually(lambda: len(story.repo.comments(issue)) == 2, saying=server.log)
+
+
+def test_sigterm_lets_the_running_job_end(hub, store, tmp_path):
+    story = Unwatched(hub).story("team/shop")
+    with Host(hub, tmp_path / "host", **store) as host:
+        server = host.start()
+        hub.webhook_url = f"{server.url}/webhook"
+        hub.on_request.append(
+            lambda it: it.path.endswith("/reactions") and server.process.send_signal(signal.SIGTERM)
+        )
+        hub.pending.clear()
+        issue = ask_for_help(story)
+        hub.deliver()
+
+        assert server.process.wait(timeout=120) == 0
+
+        assert len(story.repo.comments(issue)) == 2
+        assert '"level": "error"' not in server.log()
+
+
+def test_without_its_database_it_says_so_and_acknowledges_nothing(hub, tmp_path):
+    story = Unwatched(hub).story("team/shop")
+    with (
+        running_postgres(durable=True) as postgres,
+        Host(hub, tmp_path / "host", database_url=postgres.database()) as host,
+    ):
+        server = host.start()
+        hub.webhook_url = f"{server.url}/webhook"
+        assert server.get("/readyz")[0] == 200
+
+        postgres.stop()
+        issue = ask_for_help(story)
+        command = hub.pending[-1]
+        hub.deliver(strict=False)
+        assert (server.get("/healthz")[0], server.get("/readyz")[0]) == (200, 503)
+        assert command.status == 503
+        assert "flakewarden_database_up 0.0" in server.get("/metrics")[1]
+
+        postgres.start()
+        eventually(lambda: server.get("/readyz")[0] == 200, saying=server.log)
+        eventually(lambda: "is holding its lock again" in server.log(), saying=server.log)
+        hub.deliver(lambda _: [command])
+        eventually(lambda: len(story.repo.comments(issue)) == 2, saying=server.log)
