@@ -51,6 +51,7 @@ class Door(Project):
             "OUTSIDE": str(self.outside),
             "FLAKEWARDEN_LOCK": str(self.lock),
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",  # our own plugins double the time of a run
+            "PYTHONDONTWRITEBYTECODE": "",
             "TZ": "UTC",
         }
 

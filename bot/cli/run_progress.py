@@ -15,8 +15,9 @@ def last_lines(output: str) -> str:
 
 
 class RunProgress:
-    def __init__(self, title: str) -> None:
-        self._title = title
+    def __init__(self, title: str, *, in_seconds: bool = False) -> None:
+        """`in_seconds` says that the work is counted in seconds of a budget, and not in runs."""
+        self._title, self._in_seconds = title, in_seconds
         self._console = Console(stderr=True)
         self._bar = Progress(
             BarColumn(bar_width=20),
@@ -44,8 +45,8 @@ class RunProgress:
     def show(self, done: int, total: int, note: str) -> None:
         now, line = time.monotonic(), f"{self._title}: {note}"
         if done:
-            left = timedelta(seconds=round((now - self._started) / done * max(total - done, 0)))
-            line += f", {left} left"
+            pace = 1 if self._in_seconds else (now - self._started) / done
+            line += f", {timedelta(seconds=round(pace * max(total - done, 0)))} left"
         else:
             self._started = now
         if self._console.is_terminal:

@@ -48,8 +48,8 @@ def local_study(
     return study, checkout
 
 
-def _follow(title: str, work: Callable[[Watcher], _Answer]) -> _Answer:
-    with stop_on_signals() as stop, RunProgress(title) as progress:
+def _follow(progress: RunProgress, work: Callable[[Watcher], _Answer]) -> _Answer:
+    with stop_on_signals() as stop, progress:
         answer = work(Watcher(stop, progress.say, progress.show))
     if answer.output:
         print(textwrap.indent(last_lines(answer.output), "    "), file=sys.stderr)
@@ -80,7 +80,7 @@ def _said(failure: Failure) -> str:
 
 
 def measure_here(study: Study, checkout: Checkout, as_json: bool) -> int:
-    answer = _follow("Measuring", partial(measure, study, checkout))
+    answer = _follow(RunProgress("Measuring"), partial(measure, study, checkout))
     intervals = {"alone": interval(answer.alone), "in_suite": interval(answer.in_suite)}
     _print(answer, _rates(answer), as_json, intervals=intervals)
     return 0 if answer.ended == "finished" and answer.alone.runs + answer.in_suite.runs else 1
@@ -101,7 +101,7 @@ def check_suite_here(
     study: Study, checkout: Checkout, shuffled: bool, each_alone: bool, as_json: bool
 ) -> int:
     work = partial(check_suite, study, checkout, shuffled=shuffled, each_alone=each_alone)
-    answer = _follow("Checking the suite", work)
+    answer = _follow(RunProgress("Checking the suite"), work)
     _print(answer, _suite_lines(answer), as_json, passed=answer.passed)
     return 0 if answer.passed else 1
 
@@ -132,7 +132,7 @@ def diagnose_here(
     study: Study, checkout: Checkout, locations: list[str], budget: int, as_json: bool
 ) -> int:
     work = partial(diagnose, study, checkout, locations=locations, budget=budget)
-    answer = _follow("Diagnosing", work)
+    answer = _follow(RunProgress("Diagnosing", in_seconds=True), work)
     flags = answer.conditions.flags()
     lines = _finding(answer) if answer.mechanism else _nothing_found(answer)
     _print(answer, lines, as_json, conditions=flags)

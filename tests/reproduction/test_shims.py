@@ -167,10 +167,12 @@ def test_node_offline_leaves_loopback_and_isolated_only_its_own_ports(under):
         // Every name is this machine, so nothing leaves it.
         const lookup = (name, options, found) => found(null, "127.0.0.1", 4);
         const attempt = (port, host = "127.0.0.1") =>
-          once(connect({ port, host, lookup, family: 4 }), "connect").then(() => "open", () => "blocked");
+          once(connect({ port, host, lookup, family: 4 }), "connect")
+            .then(() => "open", () => "blocked");
         const { port } = own.address();
         const other = process.env.RATES_PORT;
-        console.log(await attempt(port), await attempt(other), await attempt(port, "service.invalid"));
+        const attempts = [attempt(port), attempt(other), attempt(port, "service.invalid")];
+        console.log(...(await Promise.all(attempts)));
         process.exit();
     """
     with rates_service() as env:

@@ -179,6 +179,8 @@ class Launcher:
         else:
             reporter = self._hooks / "vitest-reporter.mjs"
             words = [*files, "--run", "--bail=0", "--reporter=default", f"--reporter={reporter}"]
+            # For the versions that our recorder does not know, such as vitest 2.
+            words += ["--reporter=junit", f"--outputFile.junit={junit}"]
             words += ["--no-file-parallelism"] if trial.needs_one_process else []
         through_npm = words and re.match(r"npm (?!.* -- )", f"{command} ")
         return f"{command.strip()}{' --' if through_npm else ''} {shlex.join(words)}"
