@@ -18,6 +18,7 @@ from bot.engine import Jobs
 from bot.ledger import Ledger
 from bot.ledger.database import connect
 from bot.runner.client import AppError, Client
+from handlers.dispatching import open_dispatches
 from handlers.warden import Warden
 from tests.operations import replica
 from tests.operations.fortnight import fortnight, seen
@@ -163,7 +164,7 @@ class Peace:
         warden = Warden(None, None, self.book(story), self.clock.now)
         return (
             warden.calendar.tended_on != warden.today
-            or any(look.dispatch.is_to_send(_NEVER) for look in warden.looks.all())
+            or any(dispatch.is_to_send(_NEVER) for dispatch in open_dispatches(warden))
             or warden.book.agenda.next(_NEVER)
         )
 
@@ -233,15 +234,19 @@ class Trouble(Peace):
 
     def deliver(self, order=None):
         for delivery in list(self.hub.pending):
-            if self.dice.random() < 0.06:
+            if self.happens("deliveries dropped", 0.06):
                 self.hub.drop(delivery)
-                self.counts["deliveries dropped"] += 1
         super().deliver(self.jumble)
 
+    def happens(self, fault, chance):
+        """The first time always, so that a short run has it too."""
+        struck = self.dice.random() < chance or not self.counts[fault]
+        self.counts[fault] += struck
+        return struck
+
     def jumble(self, batch):
-        doubled = [delivery for delivery in batch if self.dice.random() < 0.1]
+        doubled = [delivery for delivery in batch if self.happens("deliveries doubled", 0.1)]
         jumbled = self.dice.sample(batch, len(batch))
-        self.counts["deliveries doubled"] += len(doubled)
         self.counts["deliveries out of order"] += sum(map(lambda a, b: a != b, batch, jumbled))
         return jumbled + doubled
 

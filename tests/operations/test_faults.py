@@ -9,11 +9,11 @@ def test_faults_change_no_check_issue_or_look(tmp_path):
     with running_postgres(durable=True) as postgres:
         peace, trouble = compare(tmp_path, postgres, seed=1, teams=1, kills=1)
 
-    print(trouble.counts, *peace.rounds, sep="\n")
     assert trouble.rounds == peace.rounds
     [end] = peace.rounds[-1].values()
     assert end["looks"] == [(1, "reported", False), (2, "reported", True)]
-    assert (end["dispatches"], len(end["issues"]), end["main"][0]) == (2, 1, "failure")
+    assert end["dispatches"] == 3  # two looks, and the leased test's scheduled run
+    assert (len(end["issues"]), end["main"][:2]) == (1, ("failure", "1 red, 1 explained"))
     assert (len(end["failures"][TEST]), len(end["failures"][OTHER])) == (1, 2)
     struck = {name for name, count in trouble.counts.items() if count}
     assert struck >= {"kill -9", "database restarts", "answers lost after a write"}
