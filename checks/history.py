@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from checks.names import names_test
-from checks.upload import CiJob, Origin
+from checks.upload import CiJob, Origin, PropertyRun
 
 
 class Identity(NamedTuple):
@@ -32,6 +32,7 @@ class Run:
     forgiven: bool = False  # leases let its job pass
     problems: tuple[str, ...] = ()
     possible_retries: tuple[str, ...] = ()
+    properties: tuple[PropertyRun, ...] = ()
 
     @property
     def lane(self) -> str:

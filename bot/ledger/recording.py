@@ -18,6 +18,8 @@ from checks.names import without_parameters
 from checks.signatures import MASKING, has_text, headline, sign
 from checks.upload import Failure, Upload
 
+_PROPERTIES_KEPT = 10_000
+
 
 def record(store: Store, upload: Upload, *, fork: bool, now: datetime) -> tuple[Run, bool]:
     key = _key(upload)
@@ -69,6 +71,7 @@ def _insert_run(store: Store, upload: Upload, key: str, *, fork: bool, now: date
         exit_code=upload.exit_code,
         executed=len(executed),
         problems=upload.problems[:10],
+        properties=upload.properties[:_PROPERTIES_KEPT],
         possible_retries=upload.possible_retries[:50],
     )
     row = {
