@@ -81,6 +81,7 @@ def amend(
     people: People,
     facts: LeaseFacts,
     same_test: Callable[[str, str], bool],
+    more_problems: Callable[[Lease], tuple[Reason, ...]],
 ) -> tuple[Gate, tuple[Ask, ...]]:
     """The gate that this pull request is judged by, and what it asks for. The policy stays."""
     if not (touched := subject.paths.intersection(GATE_PATHS)):
@@ -96,7 +97,8 @@ def amend(
 
         own = solo or not base.policy.second_person
         given = consent(people, is_current, maintainer=ask.maintainer, allow_own=own)
-        return replace(ask, consent=given)
+        more = more_problems(ask.row) if isinstance(ask.row, Lease) else ()
+        return replace(ask, consent=given, problems=ask.problems + more)
 
     def holding(row: Lease | Decision | None) -> Callable[[Gate], bool]:
         return lambda gate: row in gate.leases or row in gate.decisions

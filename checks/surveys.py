@@ -10,7 +10,7 @@ from checks.diagnosis import Diagnosis, Measurement, SuiteCheck
 from checks.history import FailingRow, History, Identity
 from checks.jobs import Dispatch
 from checks.names import names_test
-from checks.properties.replay import Replay
+from checks.properties.replay import Replay, judge_replay
 from checks.shims import is_builtin
 
 Kind = Literal["measure", "diagnose", "suite", "replay"]
@@ -46,6 +46,7 @@ class Survey:
     dispatch: Dispatch
     task: Task
     pull: int | None = None
+    branch: str | None = None  # where there is no pull request
     purpose: Literal["command", "unconfirmed", "schedule", "shared-cause", "property"]
     about: tuple[str, ...] = ()  # the failures that it is to settle, or the fix that it checks
     # Where its command waits for the one reply: the issue's number, and the comment.
@@ -65,7 +66,8 @@ def is_about(test: Identity, history: History) -> bool:
 
 def settled(histories: Iterable[History], surveys: Sequence[Survey]) -> list[History]:
     """A pass on an unconfirmed failure's own commit indicts it, and steady failure dismisses it."""
-    by_row = {row: one for one in surveys if one.purpose == "unconfirmed" for row in one.about}
+    answered = [one for one in surveys if one.findings.measurements or one.findings.replay]
+    by_row = {row: one for one in reversed(answered) for row in one.about}
     return [
         replace(history, rows=tuple(_settled(row, by_row.get(row.id)) for row in history.rows))
         if any(row.id in by_row for row in history.rows)
@@ -75,7 +77,12 @@ def settled(histories: Iterable[History], surveys: Sequence[Survey]) -> list[His
 
 
 def _settled(row: FailingRow, survey: Survey | None) -> FailingRow:
-    if survey is None or not survey.findings.measurements or not row.went_away:
+    if survey is None:
+        return row
+    indicted = replace(row, passes=(*row.passes, row.run), measured_in=survey.dispatch.url)
+    if finding := survey.findings.replay and judge_replay(survey.findings.replay):
+        return indicted if finding.disagreed or finding.verdict == "passed" else row
+    if not survey.findings.measurements or not row.went_away:
         return row
     # Failing on one system and passing on another is no flake.
     named = {name for name, words in _SYSTEMS.items() if re.search(words, row.run.variant, re.I)}
@@ -87,7 +94,7 @@ def _settled(row: FailingRow, survey: Survey | None) -> FailingRow:
         found.alone.failed + found.in_suite.failed,
     )
     if failed < runs:
-        return replace(row, passes=(*row.passes, row.run), measured_in=survey.dispatch.url)
+        return indicted
     return replace(row, went_away=None) if runs and found.ended == "finished" else row
 
 

@@ -10,6 +10,7 @@ from checks.jobs import Dispatch
 from checks.verdict import Case, ClaimState
 from checks.verdict.claims import usual_conditions
 from handlers.answers import answer, is_answered
+from handlers.disagreements import record_disagreement
 from handlers.events import JobChanged
 from handlers.github import Refused
 from handlers.landings import note_merge
@@ -112,6 +113,8 @@ def _change(warden: Warden, job: str, edit: Callable[[Dispatch], Dispatch]) -> N
 
 def _show(warden: Warden, job: str) -> None:
     look, survey = warden.looks.get(job), warden.surveys.get(job)
+    if survey:
+        record_disagreement(warden, survey)
     for state in warden.pulls.some(one.pull for one in (look, survey) if one):
         if look and state.pull.state == "merged":
             note_merge(warden, state, [look])

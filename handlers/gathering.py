@@ -85,7 +85,7 @@ def gather(
     runs = book.runs.on(subject.commit)
     before, after = _before(warden, subject), _inventories(warden, runs)
     declared = _declarations(warden, subject, state)
-    people = people_of(warden, subject, state)
+    people = people_of(warden, subject, state, gate)
     moves, move_notes = moves_for(warden, subject, state, declared, people, before, after)
     record = look_record(warden, subject, gate, claimed=bool(declared.fixes))
     proofs = proofs_of(warden, record, gate)
@@ -94,7 +94,11 @@ def gather(
     names += [claim.test for claim in declared.fixes]
     names += [name for proof in proofs for name in (proof.test, *proof.declared_for)]
     names += [new for name in names for moved in moves if (new := moved.move.apply(name))]
+    names += [one.test for run in runs for one in run.properties if one.counterexample]
+    surveys = sorted(warden.surveys.all(), key=lambda one: one.dispatch.requested_at)
+    names += [one.task.tests[0].test for one in surveys if one.purpose != "schedule" and one.about]
     histories = book.failures.histories(names)
+    queued = book.runs.on(subject.head) if subject.head != subject.commit else ()
     terms = warden.terms.all()
     proposal = warden.proposals.get(state.pull.branch) if state and state.pull.ours else None
     numbers = {ticket_issue(lease, warden.repository.name) for lease in amendment.leases}
@@ -127,9 +131,12 @@ def gather(
         declarations=declared,
         proofs=proofs,
         record=record,
-        surveys=sorted(warden.surveys.all(), key=lambda one: one.dispatch.requested_at),
+        surveys=surveys,
         has_runner=has_runner(warden, gate),
         fork=bool(state and state.pull.fork),
+        author_is_bot=bool(state and state.pull.author_is_bot),
+        runs=runs,
+        tested_as=frozenset(run.commit for run in queued),
         moves=moves,
         notes=[*move_notes, *unreadable],
     )

@@ -3,16 +3,17 @@
 from checks.approvals import Approval, Override, People
 from checks.facts import Review
 from checks.fixes.declared import has_trailers
-from checks.gate import GATE_PATHS, read_gate
+from checks.gate import GATE_PATHS, Gate, read_gate
 from checks.policy import POLICY_PATH
+from checks.properties.sealed import is_sealed
 from checks.subject import Subject
 from handlers.records import PullState
 from handlers.warden import Warden
 
 
-def people_of(warden: Warden, subject: Subject, state: PullState | None) -> People:
+def people_of(warden: Warden, subject: Subject, state: PullState | None, gate: Gate) -> People:
     """Most pull requests ask for nothing, and then GitHub is not asked either."""
-    if not state or not _asks(state):
+    if not state or not _asks(state, gate):
         return People()
     remote, pull = warden.remote, state.pull
     reviews = remote.reviews(pull.number)
@@ -39,7 +40,9 @@ def override_of(state: PullState | None) -> Override | None:
     return Override(head=state.pull.head, requester=word.login, reason=word.reason, at=word.at)
 
 
-def _asks(state: PullState) -> bool:
+def _asks(state: PullState, gate: Gate) -> bool:
+    if (table := gate.policy.properties) and any(is_sealed(table, path) for path in state.paths):
+        return True
     claims = state.claims or has_trailers(state.pull.body)
     return bool(state.override or state.moves or claims or state.paths.intersection(GATE_PATHS))
 

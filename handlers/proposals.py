@@ -1,12 +1,15 @@
 """The App's own pull requests, which are its only way to change a lease or a decision."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from checks.amendments import Amendment, proposed
 from checks.decisions import DECISIONS_PATH, write_decisions
 from checks.errors import BadInput
 from checks.gate import read_gate
+from checks.git import read_file
 from checks.leases import LEASES_PATH, write_leases
+from checks.properties.replay import COUNTEREXAMPLES
 from handlers import pulls
 from handlers.gathering import of_pull
 from handlers.records import Proposal, PullState
@@ -20,13 +23,20 @@ def branch_for(kind: str, target: str, *about: object) -> str:
     return f"flakewarden/{kind}-{digest(target, *about)[:10]}"
 
 
-def propose(warden: Warden, proposal: Proposal, target: str, change: Amendment, body: str) -> int:
-    """Returns the pull request's number."""
+def propose(
+    warden: Warden,
+    proposal: Proposal,
+    target: str,
+    change: Amendment,
+    body: str,
+    beside: Mapping[str, bytes] | None = None,
+) -> int:
+    """Returns the pull request's number. `beside` are the counterexamples that its rows name."""
     earlier = warden.proposals.get(proposal.branch)
     if earlier and open_state(warden, earlier):
         proposal = replace(proposal, requesters=proposal.requesters | earlier.requesters)
     warden.proposals.put(proposal)  # before the pull request can be judged without its requester
-    if not _write(warden, proposal, target, change):
+    if not _write(warden, proposal, target, change, beside or {}):
         raise BadInput(f"{target} says that already, so there is nothing to propose")
     remote = warden.remote
     pull = remote.open_pull(branch=proposal.branch, base=target, title=proposal.title, body=body)
@@ -53,7 +63,8 @@ def keep_fresh(warden: Warden, target: str) -> None:
             _retire(warden, proposal, state)
         elif _is_behind(warden, state) and (pull := git.pull(state.pull.number)):
             state = pulls.refresh(warden, pull)
-            if pull.state == "open" and state.paths.issubset(_OURS) and _is_behind(warden, state):
+            ours = all(p in _OURS or p.startswith(f"{COUNTEREXAMPLES}/") for p in state.paths)
+            if pull.state == "open" and ours and _is_behind(warden, state):
                 _rebuild(warden, proposal, state)
 
 
@@ -71,7 +82,8 @@ def _rebuild(warden: Warden, proposal: Proposal, state: PullState) -> None:
     # Whoever edited a row by hand is still its author when their commit is gone.
     proposal = replace(proposal, requesters=proposal.requesters | state.authors)
     warden.proposals.put(proposal)
-    if not _write(warden, proposal, pull.target, proposed(git, of_pull(warden, state)[0])):
+    beside = {p: data for p in state.paths - {*_OURS} if (data := read_file(git, pull.head, p))}
+    if not _write(warden, proposal, pull.target, proposed(git, of_pull(warden, state)[0]), beside):
         git.close_pull(pull.number)
     if again := git.pull(pull.number):
         pulls.refresh(warden, again)
@@ -85,7 +97,9 @@ def _retire(warden: Warden, proposal: Proposal, state: PullState) -> None:
         warden.proposals.remove(proposal.branch)
 
 
-def _write(warden: Warden, proposal: Proposal, target: str, change: Amendment) -> bool:
+def _write(
+    warden: Warden, proposal: Proposal, target: str, change: Amendment, beside: Mapping[str, bytes]
+) -> bool:
     """False if the target's files would stay as they are."""
     tip, before = warden.tip(target), warden.gate(target)
     if tip is None:
@@ -99,5 +113,7 @@ def _write(warden: Warden, proposal: Proposal, target: str, change: Amendment) -
     for path in files.keys() & before.broken.keys():
         raise BadInput(f"mend this file on {target} first: {before.broken[path]}")
     if files:
-        warden.remote.write_branch(proposal.branch, parent=tip, files=files, message=proposal.title)
+        warden.remote.write_branch(
+            proposal.branch, parent=tip, files={**beside, **files}, message=proposal.title
+        )
     return bool(files)

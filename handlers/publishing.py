@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from checks.git import UnknownCommit
 from checks.reporting import START_GRACE
 from checks.verdict import Case, Verdict, judge
-from handlers import dispatching, expiry, proposals, surveying
+from handlers import dispatching, expiry, proposals, replays, surveying, weekly
 from handlers.gathering import Judged, gather, subjects_on
 from handlers.github import CheckRun, Refused
 from handlers.landings import note_tip
@@ -58,6 +58,7 @@ def publish(warden: Warden, commit: str, urgency: Urgency) -> datetime | None:
     if urgency == Urgency.OWN or head.writing or not head.posted or head.posted.gist != gist:
         _post(warden, head, render_check(warden, case, verdict), gist)
     for one in judged:
+        weekly.note_verdict(warden, *one)
         _follow_up(warden, *one)
     if any(reason.code == "ci-not-started" for reason in verdict.awaited):
         return head.seen_at + START_GRACE
@@ -73,7 +74,8 @@ def _judge(warden: Warden, judged: Judged) -> tuple[Case, Verdict]:
     due = [claim for claim in verdict.claims if claim.stage.code == "look-due"]
     for claim in due:
         dispatching.ask_for_look(warden, case, claim)
-    if not (surveying.ask_for_what_is_due(warden, case, verdict) or due):
+    replaying = replays.ask_for_replays(warden, case, verdict)
+    if not (surveying.ask_for_what_is_due(warden, case, verdict) or replaying or due):
         return case, verdict
     case = gather(warden, *judged)
     return case, judge(case)

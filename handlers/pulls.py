@@ -11,6 +11,7 @@ from handlers.events import PullChanged
 from handlers.landings import note_merge
 from handlers.records import DeclaredMove, PullState
 from handlers.warden import Warden
+from handlers.weekly import note_merged
 
 _GITHUB_ITSELF = "web-flow"
 
@@ -86,6 +87,7 @@ def _hold(warden: Warden, pull: Pull, commits: Sequence[Commit]) -> None:
 def _merged(warden: Warden, state: PullState) -> None:
     pull = state.pull
     note_merge(warden, state, warden.looks.all("reported"))
+    note_merged(warden, state)
     proposal = warden.proposals.get(pull.branch) if pull.ours else None
     if proposal and proposal.adoption:
         warden.calendar = replace(warden.calendar, adopted=True)

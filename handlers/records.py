@@ -136,6 +136,15 @@ class Answer:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Mark:
+    """One event of a weekly count."""
+
+    kind: str
+    about: str
+    monday: date
+
+
+@dataclass(frozen=True, kw_only=True)
 class Calendar:
     tended_on: date | None = None
     adopted: bool = False
@@ -165,6 +174,7 @@ SHELVES: dict[type, Layout] = {
     Head: Layout("heads", lambda head: head.commit),
     Landing: Layout("landings", lambda landing: landing.attempt),
     Look: Layout("looks", lambda look: look.dispatch.id, lambda look: look.dispatch.state),
+    Mark: Layout("marks", lambda mark: f"{mark.kind} {mark.about}", lambda mark: str(mark.monday)),
     Proposal: Layout("proposals", lambda proposal: proposal.branch),
     PullState: Layout("pulls", lambda state: state.pull.number, _pull_tag),
     RecordedMove: Layout("moves", _move_key, lambda moved: str(moved.pull)),

@@ -11,6 +11,7 @@ from checks.verdict import Suspect, Verdict, judge
 from handlers.gathering import Judged, gather, known_names, of_branch, of_pull
 from handlers.views.check import Page, fitted, title
 from handlers.warden import Warden
+from handlers.weekly import weekly_counts
 
 
 class Absent(BadInput):
@@ -42,6 +43,7 @@ def status_of(
             for one in unconfirmed
         ],
         "faults": _faults(verdict),
+        "weeks": [asdict(week) | {"monday": str(week.monday)} for week in weekly_counts(warden)],
     }
 
 

@@ -22,7 +22,8 @@ def ask(warden: Warden, case: Case, task: Task, *key: object, **fields: object) 
         return False
     workflow = case.gate.policy.reproduce.workflow
     dispatch = Dispatch(id=job, workflow=workflow, requested_at=warden.now)
-    survey = Survey(dispatch=dispatch, task=task, pull=case.subject.pull, purpose="command")
+    pull, branch = case.subject.pull, None if case.subject.pull else case.subject.branch
+    survey = Survey(dispatch=dispatch, task=task, pull=pull, branch=branch, purpose="command")
     warden.surveys.put(replace(survey, **fields))  # type: ignore[arg-type]
     dispatching.send(warden, dispatch)
     return True

@@ -28,6 +28,7 @@ class Warden:
         self.heads = book.shelf(records.Head)
         self.landings = book.shelf(records.Landing)
         self.looks = book.shelf(Look)
+        self.marks = book.shelf(records.Mark)
         self.moves = book.shelf(RecordedMove)
         self.proposals = book.shelf(records.Proposal)
         self.pulls = book.shelf(records.PullState)

@@ -51,3 +51,7 @@ class Project:
             capture_output=True,
             text=True,
         )
+
+    def shell(self, line):
+        options = {"cwd": self.root, "env": self.environment(), "capture_output": True}
+        return subprocess.run(line, shell=True, text=True, **options)

@@ -20,6 +20,7 @@ def tell(folder: Path, *, quiet: bool) -> list[dict[str, str | None]]:
         bystander = a_rerun(teller)
         a_lease(teller, bystander)
         a_fix(teller, bystander)
+        a_property(teller)
         return teller.steps
 
 
@@ -105,3 +106,18 @@ def a_fix(teller: Teller, bystander: Pull) -> None:
     teller.say("The spent lease is removed. Then someone proposes to revert the fix.")
     teller.step("a revert is red", undo)
     team.repo.close_pull(undo)
+
+
+def a_property(teller: Teller) -> None:
+    team = teller.team
+    teller.chapter("4. A property's question is out of the patch's reach")
+    team.push("main", shop.PROPERTY, by="maintainer")
+    pull = team.open_pr(shop.FASTER_TOTAL, "Keep a total in one byte")
+    teller.ci(pull)
+    teller.work()
+    teller.say("A pull request breaks a property. A runner replays its seed, unasked.")
+    teller.step("a counterexample is stable", pull)
+    team.push(pull.branch, shop.EASIER_PROPERTY)
+    teller.ci(pull)
+    teller.say(f"The author makes the property easier, and its job exits {teller.exit_code}.")
+    teller.step("the property is out of reach", pull)

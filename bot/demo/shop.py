@@ -38,3 +38,26 @@ Keep the order of a receipt's lines
 Flake-cause: {TEST} => {SOURCE}
 Flake-mechanism: randomness
 """
+
+_PRICES = "def total(prices):\n    return sum(prices)\n"
+PROPERTY = {
+    "prices.py": _PRICES,
+    "tests/properties/test_prices.py": """\
+from hypothesis import given, settings, strategies as st
+
+from prices import total
+
+
+@settings(max_examples=80, deadline=None)
+@given(st.lists(st.integers(1, 500)))
+def test_no_item_is_free(prices):
+    assert total(prices) >= max(prices, default=0)
+""",
+    ".github/flakewarden.toml": FILES[".github/flakewarden.toml"] + "\n[properties]\n",
+}
+FASTER_TOTAL = {"prices.py": _PRICES.replace("sum(prices)", "sum(prices) % 256")}
+EASIER_PROPERTY = {
+    path: text.replace("(1, 500)", "(1, 5), max_size=3")
+    for path, text in PROPERTY.items()
+    if path.startswith("tests/")
+}

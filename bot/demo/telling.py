@@ -3,7 +3,7 @@
 import itertools
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 
 from bot.cli.reading import print_markdown
@@ -19,6 +19,7 @@ _PLAIN = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""}
 class Teller:
     def __init__(self, team: Team, *, quiet: bool) -> None:
         self.team = team
+        self.exit_code = 0  # of the latest CI job
         self.steps: list[dict[str, str | None]] = []
         self._quiet = quiet
         self._print: Callable[[str], None] = (lambda text: None) if quiet else print
@@ -32,12 +33,13 @@ class Teller:
     def ci(self, target: Target | Run = "main", *, lucky: bool = True) -> Run:
         """Real pytest, through `flakewarden run`."""
         run = self.team.start_ci(target)
-        env = _PLAIN | {"PYTHONHASHSEED": _hash_seed(lucky=lucky)}
+        env = _PLAIN | {"PYTHONHASHSEED": _hash_seed(lucky=lucky), "FLAKEWARDEN_SEED": "1"}
         self.exit_code = self.team.job(run, ["run", "--", "python", "-m", "pytest"], env).returncode
         return run
 
-    def work(self, env: Mapping[str, str] | None = None) -> None:
-        self.team.work(_PLAIN | {"PYTHONHASHSEED": ""} | dict(env or {}))
+    def work(self) -> None:
+        lock = self.team.stage.hub.folder / "door.lock"  # its own, so that it waits for no other
+        self.team.work(_PLAIN | {"PYTHONHASHSEED": "", "FLAKEWARDEN_LOCK": str(lock)})
 
     def command(self, where: Issue, body: str, by: str = AUTHOR) -> None:
         self.say(f"@{by} comments: {body}")

@@ -6,6 +6,7 @@ from dataclasses import replace
 from bot.runner.checkout import Checkout
 from bot.runner.diagnosis import Study, check_suite, diagnose, measure
 from bot.runner.door import Watcher
+from bot.runner.properties.replay import ReplayRequest, replay
 from checks.conditions import Conditions
 from checks.git import read_file
 from checks.policy import POLICY_PATH, read_policy
@@ -26,6 +27,12 @@ def survey(task: Task, checkout: Checkout, watcher: Watcher) -> Findings:
     ]
     findings = Findings(system=platform.system().lower().replace("darwin", "macos"))
     watcher.say(f"{task.kind} on {task.commit[:12]}")
+    if task.kind == "replay":
+        suite, test = task.tests[0]
+        request = ReplayRequest(
+            test=test, suite=suite, commit=task.commit, seed=task.seed, policy=policy
+        )
+        return replace(findings, replay=replay(request, checkout, watcher))
     if task.kind == "diagnose":
         found = diagnose(studies[0], checkout, watcher, locations=task.locations)
         return replace(findings, diagnosis=found)

@@ -11,7 +11,7 @@ from checks.fixes.declared import Declarations
 from checks.fixes.proofs import Proof
 from checks.gate import Gate
 from checks.git import Git
-from checks.history import History
+from checks.history import History, Run
 from checks.indictment import Scope
 from checks.moves import Inventories, RecordedMove
 from checks.reasons import Reason
@@ -43,6 +43,9 @@ class Case:
     surveys: Sequence[Survey] = ()  # oldest first
     has_runner: bool = False  # the runner workflow is on the default branch
     fork: bool = False
+    author_is_bot: bool = False
+    runs: Sequence[Run] = ()  # of the commit being judged, oldest first
+    tested_as: frozenset[str] = frozenset()  # in a merge queue: the head's own test merges
     moves: Sequence[RecordedMove] = ()  # landed, or this pull request's; oldest first
     notes: Sequence[Reason] = ()
 

@@ -9,9 +9,11 @@ from checks.gate import Gate
 from checks.history import FailingRow, History, Identity, Run
 from checks.indictment import Indictment
 from checks.leases import Lease
+from checks.properties.replay import Finding as ReplayFinding
 from checks.reasons import Reason
 from checks.review import Finding
 from checks.surveys import Survey
+from checks.upload import PropertyRun
 
 State = Literal["red", "owned", "explained"]
 
@@ -78,6 +80,24 @@ class SharedCause:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Falsified:
+    """A property, and a seed with which it has failed or is being replayed."""
+
+    identity: Identity
+    seed: str
+    run: Run | None = None  # in which it failed on this commit
+    in_ci: PropertyRun | None = None
+    survey: Survey | None = None  # its replay on this commit
+    finding: ReplayFinding | None = None
+    earlier: ReplayFinding | None = None  # of a replay on an earlier commit
+    blocks: bool = False
+
+    @property
+    def here(self) -> bool:
+        return self.survey is not None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Verdict:
     conclusion: Literal["success", "neutral", "failure"] | None  # None: reports are awaited
     gate: Gate  # with this pull request's approved rows
@@ -87,6 +107,8 @@ class Verdict:
     findings: tuple[Finding, ...] = ()  # of the review; those that block are faults too
     shared: tuple[SharedCause, ...] = ()
     fix_consent: Consent | None = None  # None when no claimed fix needs a second person
+    falsified: tuple[Falsified, ...] = ()  # those that block are faults too
+    drift_consent: Consent | None = None  # None when no sealed path changes
     asks: tuple[Ask, ...] = ()
     faults: tuple[Reason, ...] = ()  # what fails the check besides suspects and asks
     awaited: tuple[Reason, ...] = ()

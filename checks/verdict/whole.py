@@ -11,12 +11,14 @@ from checks.gate import GATE_PATHS, Gate, read_gate
 from checks.history import History
 from checks.moves import file_of, follow, touches
 from checks.names import without_parameters
+from checks.properties.replay import COUNTEREXAMPLES
 from checks.reasons import because
 from checks.surveys import settled
 from checks.verdict.case import Case
 from checks.verdict.claims import claim_states
 from checks.verdict.explanations import Explainer
 from checks.verdict.model import Suspect, Verdict
+from checks.verdict.properties import check_properties, lease_problems_of_property
 from checks.verdict.reviewing import review_patch
 from checks.verdict.suspects import judge_suspects, unconfirmed, with_leased
 
@@ -31,6 +33,7 @@ def judge(case: Case) -> Verdict:
         case.people,
         case.lease_facts,
         lambda one, other: _same_test(case, one, other),
+        lambda lease: lease_problems_of_property(case, lease),
     )
     histories = with_leased(case, settled(case.histories, case.surveys), gate)
     histories = follow(histories, case.moves, case.present)
@@ -44,6 +47,7 @@ def judge(case: Case) -> Verdict:
     ]
     claims = tuple(claim_states(case, gate, histories, suspects))
     review = review_patch(case, gate, histories, suspects, claims)
+    properties = check_properties(case, suspects)
     broken = [
         because("unreadable", path=path, cause=cause)
         for path, cause in gate.broken.items()
@@ -58,8 +62,10 @@ def judge(case: Case) -> Verdict:
         findings=review.findings,
         shared=review.shared,
         fix_consent=review.consent,
+        falsified=properties.falsified,
+        drift_consent=properties.drift,
         asks=asks,
-        faults=(*broken, *case.reporting.faults, *review.faults),
+        faults=(*broken, *case.reporting.faults, *review.faults, *properties.faults),
         awaited=case.reporting.awaited,
         notes=(*case.declarations.warnings, *case.notes, *case.reporting.notes),
         repair=repair,
@@ -119,7 +125,7 @@ def _is_repair(
     moves = [moved.move for moved in case.moves if moved.pull == subject.pull]
     return all(
         path in allowed
-        or path.startswith(f"{ATTEMPTS_PATH}/")
+        or path.startswith((f"{ATTEMPTS_PATH}/", f"{COUNTEREXAMPLES}/"))
         or any(touches(move, path) for move in moves)
         for path in subject.paths
     )

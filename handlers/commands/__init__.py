@@ -9,7 +9,7 @@ from checks.commands import USAGE, Command, Mistake, read_command
 from checks.errors import BadInput
 from handlers.answers import MARKER, answer, is_answered
 from handlers.commands import decisions, leases, pulls, status, surveys
-from handlers.commands.call import Call, Declined
+from handlers.commands.call import Call, Declined, Explained
 from handlers.events import Commented
 from handlers.github import IssuesDisabled, Refused
 from handlers.views.markdown import say
@@ -42,6 +42,7 @@ _ROUTES: dict[type, _Route] = {
     forms.ReproduceCommand: _Route("reproduce", pulls.reproduce, on_pull=True),
     forms.MeasureCommand: _Route("measure", surveys.measure),
     forms.DiagnoseCommand: _Route("diagnose", surveys.diagnose),
+    forms.ReplayCommand: _Route("replay", surveys.replay, on_pull=True),
     forms.MoveCommand: _Route("move", pulls.move, on_pull=True),
 }
 
@@ -77,6 +78,8 @@ def _answer(call: Call, command: Command | Mistake) -> str | None:
         return say("replies", "no_write_access", login=event.login)
     try:
         return route.act(call, command)
+    except Explained as error:
+        return say("replies", "explained", reason=error.args[0])
     except (Declined, Refused, IssuesDisabled) as error:
         return say("replies", "mistake", cause=str(error), form=None)
     except BadInput as error:

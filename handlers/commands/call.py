@@ -20,6 +20,10 @@ class Declined(BadInput):
     """The command is well formed, but cannot be carried out."""
 
 
+class Explained(Declined):
+    """Its message is a reason that a template has written already."""
+
+
 class Call:
     def __init__(self, warden: Warden, event: Commented) -> None:
         self.warden = warden
@@ -49,6 +53,14 @@ class Call:
         if self.pull is None:
             raise Declined("this pull request is not open")
         return self.pull
+
+    def require_named(self, commit: str | None) -> None:
+        """A fork's code runs on the runner only after a writer has named that very commit."""
+        pull = self.open_pull().pull
+        if commit and not pull.head.startswith(commit):
+            raise Declined(f"the head is {pull.head[:12]} now, not {commit[:12]}")
+        if pull.fork and not commit:
+            raise BadInput(f"a fork's code runs only when you name it: add commit={pull.head}")
 
     def change_pull(self, **fields: object) -> None:
         self.pull = replace(self.open_pull(), **fields)  # type: ignore[arg-type]

@@ -18,15 +18,17 @@ from checks.leases import Lease, lease_end, lease_problems, names_ticket, ticket
 from checks.leases.drafts import locations_of, rate_of, staggered_ends
 from checks.names import find_test
 from checks.owners import owners_in
+from checks.properties.replay import judge_replay, write_counterexample
 from checks.verdict import Case, Suspect
+from checks.verdict.properties import lease_problems_of_property, replays_of
 from handlers import proposals
-from handlers.commands.call import Call, Declined
+from handlers.commands.call import Call, Declined, Explained
 from handlers.expiry import Issues
 from handlers.github import IssuesDisabled
 from handlers.records import Proposal
 from handlers.surveying import measured_rates
 from handlers.views import leases as views
-from handlers.views.markdown import say
+from handlers.views.markdown import said, say
 
 _TITLES = {"lease": "Lease", "renewal": "Renew the lease of", "change": "Change the lease of"}
 
@@ -160,6 +162,7 @@ def _propose(call: Call, kind: str, row: Lease, old: Lease | None = None) -> str
     for problem in problems:
         if problem.code != "no-ticket":
             raise Declined(f"the lease would be invalid: {problem.message}")
+    row, files = _with_counterexample(call, row)
     row, issue = _with_ticket(call, row, old)
     change = Amendment(leases=(row,))
     proposal = Proposal(
@@ -168,11 +171,26 @@ def _propose(call: Call, kind: str, row: Lease, old: Lease | None = None) -> str
         requesters=frozenset([login.lower()]),
         tests=(row.test_id,),
     )
-    pull = proposals.propose(warden, proposal, call.target, change, views.pull_body(change, login))
+    body = views.pull_body(change, login)
+    pull = proposals.propose(warden, proposal, call.target, change, body, files)
     asks = call.verdict_on(pull).asks
     escalated = next((ask.escalated for ask in asks if ask.escalated), None)
     values = {"kind": kind, "lease": row, "issue": issue, "escalated": escalated}
     return say("replies", "leased", pull=pull, **values, **call.approver)
+
+
+def _with_counterexample(call: Call, row: Lease) -> tuple[Lease, dict[str, bytes]]:
+    """A property's lease names its counterexample, which lands along with the row."""
+    case, _ = call.judged([row.test_id])
+    files = {}
+    for problem in lease_problems_of_property(case, row):
+        if problem.code != "property-lease-unnamed":
+            raise Explained(said(problem))
+        row = replace(row, reason=f"{row.reason}, {problem.details['path']}")
+    for replay in replays_of(case):
+        if (finding := judge_replay(replay)) and finding.path and finding.path in row.reason:
+            files[finding.path] = write_counterexample(replay, finding)
+    return row, files
 
 
 def _with_ticket(call: Call, row: Lease, old: Lease | None) -> tuple[Lease, int | None]:

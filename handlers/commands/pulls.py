@@ -24,7 +24,7 @@ def approve(call: Call, command: ApproveCommand) -> str:
     case, verdict = call.judged()
     consents = [ask.consent for ask in verdict.asks]
     consents += [verdict.override_consent] if verdict.override else []
-    consents += [verdict.fix_consent] if verdict.fix_consent else []
+    consents += filter(None, (verdict.fix_consent, verdict.drift_consent))
     counted = [consent for consent in consents if consent.by == word.login]
     refused = {
         reason.code: reason
@@ -68,15 +68,13 @@ def move(call: Call, command: MoveCommand) -> str:
 
 
 def reproduce(call: Call, command: ReproduceCommand) -> str:
-    warden, pull = call.warden, call.open_pull().pull
+    warden = call.warden
+    call.open_pull()
     case, verdict = call.judged()
     claim, page = _claim(command.test, verdict), Page(warden, case, verdict)
     if claim.obstacle:
         return page.claim(replace(claim, stage=claim.obstacle))
-    if command.commit and not pull.head.startswith(command.commit):
-        raise Declined(f"the head is {pull.head[:12]} now, not {command.commit[:12]}")
-    if pull.fork and not command.commit:
-        raise BadInput(f"a fork's code runs only when you name it: add commit={pull.head}")
+    call.require_named(command.commit)
     for shared in verdict.shared:  # a check of the suite that gave no result is owed again
         if (
             shared.fix

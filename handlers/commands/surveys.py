@@ -1,13 +1,16 @@
-"""`/flake measure` and `/flake diagnose`. Their one reply comes when the runner has finished."""
+"""`/flake measure`, `diagnose` and `replay`. Their one reply comes when the runner has finished."""
 
 import shlex
 
-from checks.commands import DiagnoseCommand, MeasureCommand
+from checks.commands import DiagnoseCommand, MeasureCommand, ReplayCommand
+from checks.errors import BadInput
 from checks.history import Identity
 from checks.surveys import Kind, Task
 from checks.verdict import Case, Verdict
+from checks.verdict.model import Falsified
 from handlers import surveying
-from handlers.commands.call import Call
+from handlers.commands.call import Call, Declined
+from handlers.replays import failures_of, task_for
 from handlers.views.markdown import say
 
 
@@ -17,6 +20,21 @@ def measure(call: Call, command: MeasureCommand) -> str | None:
 
 def diagnose(call: Call, command: DiagnoseCommand) -> str | None:
     return _survey(call, "diagnose", command.test, command.runs)
+
+
+def replay(call: Call, command: ReplayCommand) -> str | None:
+    call.require_named(command.commit)
+    case, verdict = call.judged()
+    if case.gate.policy.properties is None:
+        raise Declined("property checks are off: the policy has no [properties] table")
+    _, identity = call.identify(command.test, case, verdict)
+    known = [one for one in verdict.falsified if one.identity == identity and one.seed]
+    found = next((one for one in reversed(known) if command.seed in (None, one.seed)), None)
+    if found is None and command.seed is None:
+        raise BadInput("no seed is on record for it here, so give one")
+    found = found or Falsified(identity=identity, seed=command.seed or "")
+    locally = ["replay", "--test", identity.test, "--seed", found.seed]
+    return _start(call, case, task_for(case, found), locally, about=failures_of(case, found))
 
 
 def _survey(call: Call, kind: Kind, typed: str, runs: int | None) -> str | None:
@@ -32,10 +50,10 @@ def _survey(call: Call, kind: Kind, typed: str, runs: int | None) -> str | None:
         runs=runs,
         locations=tuple(sorted({row.location for row in rows if row.has_text})),
     )
-    return start(call, case, task, [kind, "--test", identity.test, "--rev", task.commit[:12]])
+    return _start(call, case, task, [kind, "--test", identity.test, "--rev", task.commit[:12]])
 
 
-def start(call: Call, case: Case, task: Task, locally: list[str], **fields: object) -> str | None:
+def _start(call: Call, case: Case, task: Task, locally: list[str], **fields: object) -> str | None:
     event = call.event
     if not case.has_runner:
         command = shlex.join(["flakewarden", *locally])

@@ -13,6 +13,7 @@ from checks.owners import owners_in
 from checks.reasons import because
 from checks.surveys import diagnosed
 from checks.verdict import Case, ClaimState, Suspect, Verdict
+from checks.verdict.model import Falsified
 from handlers.github import Annotation, CheckRun
 from handlers.views.markdown import clipped, said, say
 from handlers.views.surveys import advice
@@ -70,14 +71,22 @@ class Page:
 
     def sections(self) -> Iterator[str]:
         verdict = self._verdict
+        yield from map(self._falsified, verdict.falsified)  # the shrunk input, before any prose
         yield self._say("lead", blocking=sum(suspect.blocks for suspect in verdict.suspects))
-        yield from self._listed([said(one) for one in (*verdict.awaited, *verdict.faults)])
+        faults = [fault for fault in verdict.faults if fault.code != "falsified"]
+        yield from self._listed([said(one) for one in (*verdict.awaited, *faults)])
+        if verdict.drift_consent:
+            yield say("properties", "drift", consent=verdict.drift_consent)
         if verdict.fix_consent:
             yield self._say("fix_consent", consent=verdict.fix_consent)
         yield from self._asks()
         yield from map(self.claim, verdict.claims)
         yield from (say("surveys", "shared", shared=one) for one in verdict.shared)
         yield from self._red()
+        others = [
+            self._say("not_blocking", suspect=s) for s in verdict.in_state("red") if not s.blocks
+        ]
+        yield from self._listed(others, "not_blocking_heading")
         owned = [self._suspect("owned", one) for one in verdict.in_state("owned")]
         yield from self._listed(owned, "owned_heading")
         explained = [self._suspect("explained", one) for one in _explained_here(verdict)]
@@ -116,6 +125,10 @@ class Page:
         )
         return self._say("claim", claim=claim, stage=stage)
 
+    def _falsified(self, one: Falsified) -> str:
+        words = ["flakewarden", "replay", "--test", one.identity.test, "--seed", one.seed]
+        return say("properties", "falsified", one=one, case=self._case, locally=shlex.join(words))
+
     def _say(self, block: str, **values: object) -> str:
         common = {"case": self._case, "verdict": self._verdict, "url": self._warden.repository.url}
         return say("check", block, **common, **values)
@@ -149,7 +162,7 @@ class Page:
         return replace(lease, leased_on=today, expires_on=end, failure_rate=rate)
 
     def _red(self) -> Iterator[str]:
-        red = self._verdict.in_state("red")
+        red = [suspect for suspect in self._verdict.in_state("red") if suspect.blocks]
         by_run, red = _folds(red, lambda one: {_attempt_of(i.row.run) for i in one.uncovered})
         by_file, red = _folds(red, lambda one: {one.file} if one.file else set())
         for key, suspects in by_run.items():

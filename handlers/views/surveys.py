@@ -3,6 +3,7 @@
 from checks.claims import Claim, write_claim
 from checks.commands import written_conditions
 from checks.diagnosis import REMEDIES, Diagnosis, describe_rate
+from checks.properties.replay import judge_replay
 from checks.surveys import Survey, reusable
 from handlers.views.markdown import say
 
@@ -15,7 +16,13 @@ def survey_reply(survey: Survey) -> str:
     if findings.measurements:
         return say("surveys", "measurement", **values, found=findings.measurements[0])
     if findings.replay:
-        return say("properties", "reply", **values, replay=findings.replay)
+        return say(
+            "properties",
+            "reply",
+            **values,
+            replay=findings.replay,
+            finding=judge_replay(findings.replay),
+        )
     return say("surveys", "no_answer", **values)
 
 

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from checks.attempts import Attempt, Blobs, Evidence, Run, seal
+from checks.attempts import Attempt, Blobs, Count, Evidence, Run, seal
 from checks.attempts.files import encode
 from checks.attempts.model import count_runs
-from checks.orders import LookOrder, LookReport
+from checks.diagnosis import Measurement
+from checks.orders import LookReport, Order
 from checks.policy import Policy
+from checks.surveys import Findings
 from tests.stories.driver import FILE, TEST, failure
 
 FIX = {"cart.py": "def total(prices):\n    return sum(prices)\n"}
@@ -39,7 +41,7 @@ class Runner:
 
     def claim(self):
         self.run.start()
-        self.order = TypeAdapter(LookOrder).validate_python(self.call("claim", {}))
+        self.order = TypeAdapter(Order).validate_python(self.call("claim", {}))
         return self
 
     def attempt(self, failed=25, shows=None, fix="passed", **fields):
@@ -83,6 +85,24 @@ class Runner:
         self.run.finish()
         self.story.settle()
         return answer
+
+    def answer(self, **found):
+        """Ends a survey."""
+        findings = Findings(**{"system": "linux"} | found)
+        self.call("report", TypeAdapter(Findings).dump_python(findings, mode="json", by_alias=True))
+        self.run.finish()
+        self.story.settle()
+
+    def measured(self, alone, in_suite, **more):
+        task = self.order.task
+        runs = task.runs or 50
+        counts = {
+            "alone": Count(runs=runs, failed=alone),
+            "in_suite": Count(runs=runs, failed=in_suite),
+        }
+        self.answer(
+            measurements=(Measurement(commit=task.commit, **counts),) * len(task.tests), **more
+        )
 
     def _blobs(self, path):
         store = self.story.repo.store

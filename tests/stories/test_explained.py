@@ -149,7 +149,7 @@ def test_6_a_recurrence_reopens_every_test_that_the_fix_was_for(begin):
     story = begin(RUNNER)
     story.flake("main", TEST, OTHER)
     pull = propose_fix(story, message=f"{trailers()}\n\n{trailers(OTHER)}")
-    for run in story.repo.dispatched:
+    for run in story.repo.dispatched[:2]:
         Runner(story, run).claim().finish()
     story.merge(pull)
     story.ci()

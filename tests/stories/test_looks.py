@@ -156,7 +156,8 @@ def replayed(report, other):
 def test_a_spoilt_report_explains_nothing_and_harms_no_other_attempt(begin, spoil, cause):
     story = begin(RUNNER)
     story.flake("main", TEST, OTHER)
-    pull = propose_fix(story, message=f"{trailers()}\n\n{trailers(OTHER)}")
+    message = f"{trailers()}\n\n{trailers(OTHER).replace('randomness', 'clock')}"
+    pull = propose_fix(story, message=message)
     honest, spoilt = (Runner(story, run).claim() for run in story.repo.dispatched)
     honest.finish()
 

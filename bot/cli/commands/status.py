@@ -11,6 +11,13 @@ from bot.cli.output import JsonFlag, print_json
 
 app = typer.Typer()
 
+_WEEK = """
+Week of {monday}
+  expired leases that blocked a patch: {expired_leases_that_blocked}
+  shrinks that at least halved their input: {shrinks_that_halved}
+  patches refused after a second run or seed disagreed: {patches_refused_on_disagreement}
+  renewals by a patch's own author: {own_renewals_tried} tried, {own_renewals_landed} landed"""
+
 
 @app.command()
 def status(
@@ -37,5 +44,7 @@ def status(
         where = f"pull request {found['pull']}" if found["pull"] else found["branch"]
         print(f"{name}, {where}: {found['title']}\n")
         print_markdown(found["summary"])
+        if not test:
+            print(_WEEK.format_map(found["weeks"][0]))
     red = any(one["state"] == "red" for one in found["suspects"])
     raise typer.Exit(1 if (red if test else found["conclusion"] == "failure") else 0)

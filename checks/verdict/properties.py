@@ -1,0 +1,142 @@
+"""Property checks in a verdict: sealed paths, and failures that have to agree twice."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from checks.approvals import Consent
+from checks.history import Identity
+from checks.leases import Lease
+from checks.policy.model import Properties
+from checks.properties.gate import (
+    added_properties,
+    addition_problems,
+    is_property,
+    property_lease_problems,
+    vacuous_problems,
+)
+from checks.properties.replay import Replay, judge_replay
+from checks.properties.seal import seal_problems
+from checks.properties.sealed import judge_drift
+from checks.reasons import Reason, because
+from checks.surveys import Survey, is_about
+from checks.verdict.case import Case
+from checks.verdict.model import Falsified, Suspect
+
+
+@dataclass(frozen=True)
+class PropertyCheck:
+    falsified: tuple[Falsified, ...] = ()
+    faults: tuple[Reason, ...] = ()
+    drift: Consent | None = None  # None when no sealed path changes
+
+
+def check_properties(case: Case, suspects: Sequence[Suspect]) -> PropertyCheck:
+    if (table := case.gate.policy.properties) is None:
+        return PropertyCheck()
+    subject = case.subject
+    falsified = tuple(_falsified(case, suspects))
+    faults = [because("falsified", one=one) for one in falsified if one.blocks]
+    latest = {(r.suite, r.variant, one.test): one for r in case.runs for one in r.properties}
+    faults += vacuous_problems(latest.values())
+    if subject.pull is None:
+        faults += seal_problems(case.git, subject.commit, table)
+        return PropertyCheck(falsified, tuple(faults))
+    drift = judge_drift(
+        case.git,
+        table,
+        subject.start,
+        subject.head,
+        case.people,
+        author_is_bot=case.author_is_bot,
+        allow_own=not case.gate.policy.second_person,
+    )
+    faults += drift.problems
+    if drift.paths:
+        faults += seal_problems(case.git, subject.head, table)
+        faults += _additions(case, table, falsified, suspects)
+    return PropertyCheck(falsified, tuple(faults), drift.consent if drift.paths else None)
+
+
+def lease_problems_of_property(case: Case, lease: Lease) -> tuple[Reason, ...]:
+    """Only a failure on one seed of those tried may be leased."""
+    if not names_property(case, lease.test_id):
+        return ()
+    return property_lease_problems(lease, replays_of(case))
+
+
+def replays_of(case: Case) -> list[Replay]:
+    return [one.findings.replay for one in case.surveys if one.findings.replay]
+
+
+def names_property(case: Case, name: str) -> bool:
+    table = case.gate.policy.properties
+    theirs = [history for history in case.histories if history.answers_to(name)]
+    recorded = {one.test for h in theirs for row in h.rows for one in row.run.properties}
+    tests = [name, *(history.identity.test for history in theirs)]
+    return table is not None and any(is_property(table, test, recorded) for test in tests)
+
+
+def _additions(
+    case: Case, table: Properties, falsified: Sequence[Falsified], suspects: Sequence[Suspect]
+) -> Iterator[Reason]:
+    recorded = {one.test for run in case.runs for one in run.properties}
+    red = [one.identity.test for one in falsified if one.blocks]
+    red += [s.history.identity.test for s in suspects if s.blocks and names_property(case, s.name)]
+    for suite in case.after.keys() & case.before.keys():
+        before, after = case.before[suite].inventory, case.after[suite].inventory
+        yield from addition_problems(added_properties(table, before, after, recorded), red)
+
+
+def _falsified(case: Case, suspects: Sequence[Suspect]) -> Iterator[Falsified]:
+    """Each seed that has failed, until a replay of this very commit passes with it."""
+    seen = _replayed(case)
+    for run in case.runs:
+        for one in (one for one in run.properties if one.counterexample):
+            key = Identity(run.suite, one.test), one.seed
+            known = seen.get(key) or Falsified(identity=key[0], seed=one.seed)
+            seen[key] = replace(known, run=run, in_ci=one)
+    for found in seen.values():
+        if _still_matters(case, found):
+            states = [one.state for one in suspects if is_about(found.identity, one.history)]
+            yield replace(found, blocks=_blocks(found, states))
+
+
+def _replayed(case: Case) -> dict[tuple[Identity, str], Falsified]:
+    commits = {case.subject.head, *(run.commit for run in case.runs), *case.tested_as}
+    seen: dict[tuple[Identity, str], Falsified] = {}
+    for survey in (s for s in case.surveys if s.task.kind == "replay" and _is_in_lane(case, s)):
+        key = survey.task.tests[0], survey.task.seed
+        known = seen.get(key) or Falsified(identity=key[0], seed=key[1])
+        finding = judge_replay(survey.findings.replay) if survey.findings.replay else None
+        if survey.task.commit not in commits:
+            seen[key] = replace(known, earlier=finding or known.earlier)
+        elif known.finding is None or known.finding.verdict == "passed":  # no replaying to green
+            seen[key] = replace(known, survey=survey, finding=finding)
+    return seen
+
+
+def _blocks(found: Falsified, states: Sequence[str]) -> bool:
+    """Once it is a suspect it answers as one, unless other seeds show a plain bug."""
+    finding = found.finding or found.earlier
+    if found.finding and found.finding.verdict == "passed":
+        return False
+    if finding is None or finding.verdict == "passed":
+        return found.in_ci is not None and "owned" not in states
+    return not (states and finding.disagreed)
+
+
+def _is_in_lane(case: Case, survey: Survey) -> bool:
+    subject = case.subject
+    return survey.pull == subject.pull and (bool(subject.pull) or survey.branch == subject.branch)
+
+
+def _still_matters(case: Case, found: Falsified) -> bool:
+    if found.here or found.in_ci:
+        return True
+    suite, test = found.identity
+    listed = suite not in case.after or test in case.after[suite].inventory
+    return listed and found.earlier is not None and found.earlier.verdict != "passed"
+
+
+def commit_to_replay(case: Case, found: Falsified) -> str:
+    return found.run.commit if found.run else case.subject.head
