@@ -53,7 +53,8 @@ def test_a_failed_job_shows_everywhere_without_secrets_and_can_be_retried(hub, s
         client.upload(story.repo.name, story.packed(run, TEST))
         eventually(lambda: server.metric('flakewarden_jobs{state="failed"}'), saying=server.log)
 
-        listed = host.run("jobs", "list")
+        # On the minute, the timer runs it again for a moment.
+        listed = eventually(lambda: (done := host.run("jobs", "list")).returncode == 1 and done)
         envelope = eventually(lambda: sentry.envelopes, saying=server.log)[0]
         lines = [json.loads(line) for line in server.log().splitlines() if "listens on" not in line]
         logged = next(line for line in lines if line["level"] == "error")

@@ -200,4 +200,5 @@ def test_a_repository_that_leaves_is_left_alone_and_caught_up_with_on_return(sto
     pull = repo.open_pull("meanwhile")
     come_back()
     story.settle()
+    story.advance(minutes=3)  # its check waits that long for CI to start
     assert story.verdict(pull) == RED
