@@ -121,9 +121,9 @@ class Store:
     def owns(self, table: sa.Table) -> sa.ColumnElement[bool]:
         return table.c.repository == self.repository
 
-    def read(self, query: sa.Executable) -> Sequence[sa.Row[Any]]:
+    def read(self, query: sa.Executable, **values: object) -> Sequence[sa.Row[Any]]:
         with nullcontext(self.held) if self.held else self.engine.connect() as connection:
-            return connection.execute(query).all()
+            return connection.execute(query, values).all()
 
     def write(self, statement: sa.Executable, rows: Sequence[dict[str, Any]] | None = None) -> int:
         """Returns the number of rows that it touched."""

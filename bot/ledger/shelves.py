@@ -12,6 +12,20 @@ from bot.ledger.tables import records
 from handlers.ledger import Kept
 from handlers.records import SHELVES
 
+# Built once: a job makes dozens of these calls, and building one costs more than running it.
+_OURS = (records.c.repository == sa.bindparam("owner")) & (records.c.shelf == sa.bindparam("name"))
+_THIS = records.c.key == sa.bindparam("wanted")
+_ALL = sa.select(records.c.key, records.c.value).where(_OURS)
+_ONE = _ALL.where(_THIS)
+_SOME = _ALL.where(records.c.key.in_(sa.bindparam("wanted", expanding=True)))
+_TAGGED = _ALL.where(records.c.tag == sa.bindparam("wanted"))
+_STARTING = _ALL.where(
+    sa.func.substr(records.c.tag, 1, sa.bindparam("length", type_=sa.Integer))
+    == sa.bindparam("wanted")
+)
+_UPDATE = records.update().where(_OURS, _THIS)
+_DELETE = records.delete().where(_OURS, _THIS)
+
 
 @cache
 def _adapter(kind: type) -> TypeAdapter[Any]:
@@ -23,27 +37,26 @@ class Shelf(Generic[Kept]):
         self._store = store
         self._kind: type = kind
         self._layout = SHELVES[kind]
-        self._ours = store.owns(records) & (records.c.shelf == self._layout.name)
+        self._ours = {"owner": store.repository, "name": self._layout.name}
 
     def get(self, key: object) -> Kept | None:
-        return next(iter(self.some([key])), None)
+        return next(iter(self._read(_ONE, wanted=str(key))), None)
 
     def some(self, keys: Iterable[object]) -> list[Kept]:
         wanted = batches([str(key) for key in keys])
-        return [record for batch in wanted for record in self._where(records.c.key.in_(batch))]
+        return [record for batch in wanted for record in self._read(_SOME, wanted=batch)]
 
     def all(self, tag: str | None = None) -> list[Kept]:
-        return self._where(sa.true() if tag is None else records.c.tag == tag)
+        return self._read(_ALL) if tag is None else self._read(_TAGGED, wanted=tag)
 
     def starting(self, prefix: str) -> list[Kept]:
-        return self._where(sa.func.substr(records.c.tag, 1, len(prefix)) == prefix)
+        return self._read(_STARTING, length=len(prefix), wanted=prefix)
 
     def put(self, record: Kept) -> None:
         name, key, tag = self._layout.name, str(self._layout.key(record)), self._layout.tag(record)
         row = {"tag": tag, "value": _adapter(self._kind).dump_json(record).decode()}
         with self._store.locked() as store:
-            update = records.update().where(self._ours, records.c.key == key)
-            if not store.write(update.values(row)):
+            if not store.write(_UPDATE, [{"wanted": key, **self._ours, **row}]):
                 store.insert(records, [{"shelf": name, "key": key, **row}])
 
     def change(self, key: object, edit: Callable[[Kept], Kept]) -> Kept | None:
@@ -54,9 +67,9 @@ class Shelf(Generic[Kept]):
             return record
 
     def remove(self, key: object) -> None:
-        self._store.write(records.delete().where(self._ours, records.c.key == str(key)))
+        self._store.write(_DELETE, [{"wanted": str(key), **self._ours}])
 
-    def _where(self, condition: sa.ColumnElement[bool]) -> list[Kept]:
-        query = sa.select(records.c.key, records.c.value).where(self._ours, condition)
-        rows = sorted(self._store.read(query))  # here, since PostgreSQL sorts by its locale
+    def _read(self, query: sa.Executable, **values: object) -> list[Kept]:
+        # Sorted here, since PostgreSQL would sort by its locale.
+        rows = sorted(self._store.read(query, **self._ours, **values))
         return [_adapter(self._kind).validate_json(row.value) for row in rows]
