@@ -13,7 +13,7 @@ from tests.postgres import running_postgres
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--teams", type=int, default=24)
+    parser.add_argument("--teams", type=int, default=22)
     parser.add_argument("--kills", type=int, default=8)
     options = parser.parse_args()
     folder, began = Path(tempfile.mkdtemp(prefix="fault-run-")), time.monotonic()

@@ -31,6 +31,8 @@ _ERROR_CHARS = 2_000
 # Mended by waiting, so no defect to report.
 _OUTAGES = (Unavailable, sa.exc.OperationalError, sa.exc.TimeoutError)
 
+_BUSY = {name: threading.Lock() for name in ("sweep", "tick", "repair")}
+
 _ENDED = Counter("flakewarden_jobs_ended", "Runs of a job.", ["kind", "outcome"])
 _SECONDS = Histogram("flakewarden_job_seconds", "How long a job ran.")
 _CHORES = Gauge("flakewarden_chore_done_timestamp_seconds", "When it last ended well.", ["chore"])
@@ -190,13 +192,18 @@ def _report(what: str, error: Exception) -> None:
 
 
 def _chore(name: str, do: Callable[[], object]) -> None:
-    """Outside DBOS's context, which would record each call on the queue as a step to replay."""
+    # One that takes longer than its period would be slowed further by each that joined it.
+    if not _BUSY[name].acquire(blocking=False):
+        return
     try:
+        # Outside DBOS's context, which would record each call on the queue as a step to replay.
         Context().run(do)
     except Exception as error:
         _report(f"the {name}", error)
     else:
         _CHORES.labels(name).set(time.time())
+    finally:
+        _BUSY[name].release()
 
 
 # None of these has steps: each is idempotent, and runs again from its start.

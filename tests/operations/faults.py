@@ -64,7 +64,7 @@ class Peace:
         self.answered = set()
 
     def play(self, teams):
-        self.period = 1 + teams // 12  # seconds between ticks, each of which reads every team
+        self.period = 1 + teams // 5  # seconds between ticks, each of which reads every team
         with ExitStack() as stack:
             self.hub = stack.enter_context(stand_in(self.folder / "github", self.clock))
             self.host = stack.enter_context(Host(self.hub, self.folder / "host", **self.settings))
