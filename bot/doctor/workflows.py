@@ -12,6 +12,7 @@ from checks.errors import BadInput
 FOLDER = ".github/workflows"
 
 _REPORTS = re.compile(r"""flakewarden["']?[\s\\]+(run|upload)\b""")
+_ACTION = re.compile(r"flakewarden|/deploy/action@", re.IGNORECASE)
 _WORKS = re.compile(r"""flakewarden["']?[\s\\]+work\b""")
 
 
@@ -34,7 +35,7 @@ class Job:
     @property
     def uses_action(self) -> bool:
         """Our composite action, which sets the address and keeps the artifact itself."""
-        return any("flakewarden" in _text(step.get("uses")).lower() for step in self.steps)
+        return any(_ACTION.search(_text(step.get("uses"))) for step in self.steps)
 
     @property
     def reports(self) -> bool:

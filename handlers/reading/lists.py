@@ -1,9 +1,13 @@
-"""A repository's suspects, and its leases."""
+"""A repository's suspects, its leases and its weekly counts."""
+
+from dataclasses import asdict
 
 from checks.history import History
 from checks.verdict import Suspect
 from handlers.reading.view import Data, View
 from handlers.views.markdown import said
+from handlers.warden import Warden
+from handlers.weekly import weekly_counts
 
 
 def suspects_of(view: View) -> Data:
@@ -33,6 +37,11 @@ def leases_of(view: View) -> Data:
             )
         ]
     }
+
+
+def weeks_of(warden: Warden) -> Data:
+    weeks = [asdict(week) | {"monday": str(week.monday)} for week in weekly_counts(warden)]
+    return {"repository": warden.repository.name, "weeks": weeks}
 
 
 def _suspect(view: View, suspect: Suspect) -> Data:

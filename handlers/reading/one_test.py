@@ -121,7 +121,8 @@ def _signatures(view: View, history: History, suspect: Suspect | None) -> list[D
 def _failure(row: FailingRow) -> Data:
     origin = row.run.origin
     where = {"at": row.run.ran_at.isoformat(), "pull": origin.pull, "branch": origin.branch}
-    return failure_data(row, next(iter(row.passes), None)) | where
+    passed = None if row.measured_in else next(iter(row.passes), None)
+    return failure_data(row, passed) | where | {"measured_in": row.measured_in}
 
 
 def _output(view: View, history: History, row: FailingRow) -> str:

@@ -184,6 +184,12 @@ def test_a_wrong_call(hub, monkeypatch):
         doctor()
 
 
+def test_with_neither_an_app_nor_a_checkout(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(BadInput, match=r"no App credentials here .* and no checkout"):
+        doctor()
+
+
 def edited(path, old, new=""):
     assert old in SOUND[path]
     return {path: SOUND[path].replace(old, new)}
@@ -193,10 +199,12 @@ CALLER = "on: [push, pull_request, merge_group]\njobs:\n  all:\n    uses: ./" + 
 CALLED = {TESTS: "on: workflow_call\n" + SOUND[TESTS][SOUND[TESTS].index("jobs:") :]}
 TOKEN = "env:\n  FLAKEWARDEN_TOKEN: ${{ secrets.TOKEN }}\npermissions:\n  contents: read\n"
 SHIM = f'[[shims]]\npath = "ci/shim.py"\nsha256 = "{"0" * 64}"\ntests = []\n'
+ACTION = SOUND[TESTS].partition("      - name: Install")[0] + "      - uses: a/b/deploy/action@v1"
 CASES = {
     "sound": ({}, 0, []),
     "saved on Windows": ({TESTS: "\ufeff" + SOUND[TESTS].replace("\n", "\r\n")}, 0, []),
     "through make": (edited(TESTS, "flakewarden run -- pytest", "make test"), 0, []),
+    "through the action": ({TESTS: ACTION}, 0, []),
     "no id-token": (edited(TESTS, "  id-token: write\n"), 1, ["no-id-token"]),
     "a token": (edited(TESTS, "permissions:\n  contents: read\n  id-token: write\n", TOKEN), 0, []),
     "the job's permissions win": (

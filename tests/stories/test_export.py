@@ -1,14 +1,12 @@
 """`flakewarden export`"""
 
 import json
-import subprocess
 from hashlib import sha256
 
 import pytest
 from typer.testing import CliRunner
 
 from bot.cli.commands.export import app
-from bot.demo.team import FLAKEWARDEN
 from bot.ledger.export import export
 from checks.attempts import read_bundle
 from checks.errors import BadInput
@@ -65,9 +63,10 @@ def test_it_is_one_moment_while_the_app_goes_on_writing(story):
     assert {row["kind"] for row in rows} == {"record"}
 
 
-def test_with_no_ledger_it_says_so_and_makes_none(tmp_path):
-    done = subprocess.run([*FLAKEWARDEN, "export"], cwd=tmp_path, capture_output=True, text=True)
+def test_with_no_ledger_it_says_so_and_makes_none(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
-    assert (done.returncode, done.stdout) == (2, "")
-    assert "there is no ledger in flakewarden-data; set FLAKEWARDEN_DATA_DIR" in done.stderr
+    with pytest.raises(BadInput, match="no ledger in flakewarden-data; set FLAKEWARDEN_DATA_DIR"):
+        CliRunner().invoke(app, catch_exceptions=False)
+
     assert list(tmp_path.iterdir()) == []

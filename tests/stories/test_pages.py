@@ -146,6 +146,18 @@ def test_leases_come_by_expiry(begin, visitor):
     assert "It is in none of its suite's latest runs." in never_ran.text
 
 
+def test_the_weekly_counts(begin, visitor):
+    story = begin(lease_file(lease_row(expires_on="2027-01-02", leased_on="2027-01-01")))
+    story.docs_pr()
+
+    this_week, last_week, *_ = data(story, "weekly")["weeks"]
+
+    assert (this_week["monday"], this_week["expired_leases_that_blocked"]) == ("2027-01-04", 1)
+    assert (last_week["monday"], last_week["expired_leases_that_blocked"]) == ("2026-12-28", 0)
+    text = visitor.get(f"/{story.repo.name}/weekly").text
+    assert "2027-01-04 1 0 0 0 tried, 0 landed 2026-12-28 0 0 0" in text
+
+
 def test_the_chart_leaves_out_forks_and_what_lies_beyond_the_kept_passes(begin):
     story = begin({POLICY: "history_kept = 3"})
     story.flake()

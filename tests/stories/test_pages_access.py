@@ -83,7 +83,7 @@ def test_no_credential_of_one_repository_opens_any_route_of_another(begin, stage
     assert (statuses(reader, "GET"), statuses(reader, "POST")) == ({200}, {401})
     own = ask_every_route(stage, Visitor(url, own_token), ours.repo.name, **values)
     assert statuses(own, "GET") == {200}
-    assert len(own) >= 14
+    assert len(own) >= 16
 
 
 def test_a_public_repository_is_read_by_all_until_it_is_made_private(story, stage):

@@ -157,12 +157,3 @@ def test_only_the_secret_opens_the_page_and_only_until_a_person_has_registered(h
     assert str(host.stored) in host.process.stdout.readline()
     assert host.process.stdout.readline() == f"Flakewarden listens on {host.url}\n"
     assert {visitor.get(outage.url).status, visitor.post("/setup", **form).status} == {404}
-
-
-def test_some_credentials_are_no_invitation_to_register_another_app(host):
-    host.env["FLAKEWARDEN_APP_ID"] = "1"
-
-    done = host.run("serve", "--port", "0")
-
-    assert (done.returncode, done.stdout) == (2, "")
-    assert "set FLAKEWARDEN_PRIVATE_KEY_FILE, FLAKEWARDEN_WEBHOOK_SECRET" in done.stderr

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from bot.cli.commands.serve import serve
+from bot.server.setup import _Setup
 from bot.settings import Settings
 from checks.errors import BadInput
 
@@ -78,9 +80,25 @@ def test_stored_credentials_yield_to_the_operators_and_never_mix_with_another_ap
     assert load(app_id="2").client_id == ""
 
 
+def test_some_credentials_are_no_invitation_to_register_another_app(load):
+    load(app_id="1", github_api_url="http://127.0.0.1:1", oidc_issuer="http://127.0.0.1:1")
+
+    with pytest.raises(BadInput, match="set FLAKEWARDEN_PRIVATE_KEY_FILE, FLAKEWARDEN_WEBHOOK_"):
+        serve(port=0)
+
+
+def test_the_set_up_page_refuses_an_address_that_github_cannot_reach(load):
+    setup = _Setup(load(github_api_url=SERVER[0]))
+
+    assert setup._reachable("https://flakes.test/") == "https://flakes.test"
+    for address in ("http://localhost:8000", "http://127.0.0.1", "http://[::1]:8000"):
+        with pytest.raises(BadInput, match="GitHub cannot reach"):
+            setup._reachable(address)
+
+
 def test_the_docs_list_every_setting():
     text = (Path(__file__).parents[2] / "docs" / "setup.md").read_text("utf-8")
 
-    listed = re.findall(r"^\| `([A-Z_]+)` \|", text, re.MULTILINE)
+    listed = re.findall(r"^\| `([A-Z_]+)` \|", text.partition("## Server settings")[2], re.M)
 
     assert sorted(listed) == sorted(name.upper() for name in Settings.model_fields)

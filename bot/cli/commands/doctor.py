@@ -28,7 +28,7 @@ def doctor(
     With no App credentials it examines the checkout's files. Exits 1 if there is a problem.
     """
     from bot.doctor import rounds
-    from bot.runner.checkout import Checkout
+    from bot.runner.checkout import Checkout, GitFailed
     from bot.settings import Settings
 
     names, settings = [name.strip() for name in repositories or ()], Settings.load()
@@ -37,7 +37,11 @@ def doctor(
     if names or settings.has_credentials:
         examinations = rounds.of_app(settings, names)
     else:
-        examinations = rounds.of_checkout(Checkout.around(Path.cwd()).root)
+        try:
+            examinations = rounds.of_checkout(Checkout.around(Path.cwd()).root)
+        except GitFailed as error:
+            cause = f"there are no App credentials here or in {settings.stored_at}"
+            raise BadInput(f"{cause}, and no checkout to examine: {error}") from error
     rows = []
     for examined in examinations:
         rows += [{"subject": examined.subject, **asdict(one)} for one in examined.findings]

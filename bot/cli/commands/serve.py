@@ -26,9 +26,9 @@ def serve(
     from bot.settings import Settings
 
     settings = Settings.load()
-    start_monitoring(settings)
     if settings.has_credentials:
         settings.require_credentials()
+    start_monitoring(settings)
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=1024)

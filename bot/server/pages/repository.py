@@ -19,7 +19,7 @@ from bot.server.service import SERVICE, Service
 from checks.errors import BadInput
 from handlers.github import Repository
 from handlers.reading.attempts import attempt_of
-from handlers.reading.lists import leases_of, suspects_of
+from handlers.reading.lists import leases_of, suspects_of, weeks_of
 from handlers.reading.one_test import about_test
 from handlers.reading.view import Data, View
 from handlers.status import Absent
@@ -128,6 +128,11 @@ def one_test(question: Question) -> Data:
 @_offer("leases", "/leases")
 def leases(question: Question) -> Data:
     return leases_of(question.view())
+
+
+@_offer("weekly", "/weekly")
+def weekly(question: Question) -> Data:
+    return weeks_of(question.warden)
 
 
 @_offer("attempt", "/attempts/{digest}")
