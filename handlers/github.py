@@ -62,6 +62,7 @@ class CheckRun:
     title: str
     summary: str
     annotations: tuple[Annotation, ...] = ()
+    details_url: str = ""
 
 
 @dataclass(frozen=True)

@@ -136,6 +136,15 @@ class Answer:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Pace:
+    """One person's commands in the latest minute in which they gave any."""
+
+    login: str
+    minute: datetime
+    comments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Mark:
     """One event of a weekly count."""
 
@@ -175,6 +184,7 @@ SHELVES: dict[type, Layout] = {
     Landing: Layout("landings", lambda landing: landing.attempt),
     Look: Layout("looks", lambda look: look.dispatch.id, lambda look: look.dispatch.state),
     Mark: Layout("marks", lambda mark: f"{mark.kind} {mark.about}", lambda mark: str(mark.monday)),
+    Pace: Layout("paces", lambda pace: pace.login),
     Proposal: Layout("proposals", lambda proposal: proposal.branch),
     PullState: Layout("pulls", lambda state: state.pull.number, _pull_tag),
     RecordedMove: Layout("moves", _move_key, lambda moved: str(moved.pull)),

@@ -30,6 +30,7 @@ class Router:
     github: GitHub
     ledger: Ledger
     clock: Callable[[], datetime]
+    public_url: str = ""
 
     def handle(self, event: Event) -> Iterator[Event]:
         """May run more than once, and in any order. Store each event that follows as it comes."""
@@ -51,7 +52,7 @@ class Router:
 
     def warden(self, repository: Repository) -> Warden:
         book = self.ledger.book(repository.id)
-        return Warden(repository, self.github.remote(repository), book, self.clock())
+        return Warden(repository, self.github.remote(repository), book, self.clock(), self.public_url)
 
     def find(self, name: str) -> Repository | None:
         """Asks GitHub too: an upload can overtake the news of an installation or a new name."""

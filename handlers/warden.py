@@ -16,11 +16,19 @@ from handlers.ledger import Book, Urgency
 
 
 class Warden:
-    def __init__(self, repository: Repository, remote: Remote, book: Book, now: datetime) -> None:
+    def __init__(
+        self,
+        repository: Repository,
+        remote: Remote,
+        book: Book,
+        now: datetime,
+        public_url: str = "",
+    ) -> None:
         self.repository = repository
         self.remote = remote
         self.book = book
         self.now = now
+        self.pages = public_url and f"{public_url.rstrip('/')}/{repository.name}"
         self.today = now.astimezone(UTC).date()
         self.answers = book.shelf(records.Answer)
         self.groups = book.shelf(records.Group)
@@ -30,6 +38,7 @@ class Warden:
         self.looks = book.shelf(Look)
         self.marks = book.shelf(records.Mark)
         self.moves = book.shelf(RecordedMove)
+        self.paces = book.shelf(records.Pace)
         self.proposals = book.shelf(records.Proposal)
         self.pulls = book.shelf(records.PullState)
         self.surveys = book.shelf(Survey)

@@ -299,6 +299,8 @@ def _check_bodies(check: CheckRun) -> Iterator[dict[str, Any]]:
     state = {"status": "in_progress"}
     if check.conclusion:
         state = {"status": "completed", "conclusion": check.conclusion}
+    if check.details_url:
+        state["details_url"] = check.details_url
     annotations = [
         {
             "path": note.path,

@@ -86,7 +86,7 @@ def open_service(
         queue = connect(settings.store_url("queue"), queue=True)
         if queue.name == "sqlite":
             stack.enter_context(_only_server(settings))
-        router = Router(github, ledger, clock)
+        router = Router(github, ledger, clock, settings.public_url)
         repair = Repair(github, ledger, Jobs(queue), clock)
         engine = Engine(
             queue, handle=router.handle, due=router.due, repair=repair, timer=timer or None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from checks import commands as forms
@@ -12,9 +13,11 @@ from handlers.commands import decisions, leases, pulls, status, surveys
 from handlers.commands.call import Call, Declined, Explained
 from handlers.events import Commented
 from handlers.github import IssuesDisabled, Refused
+from handlers.records import Pace
 from handlers.views.markdown import say
 from handlers.warden import Warden
 
+_COMMANDS_A_MINUTE = 20
 _ONLY_QUOTED = re.compile(
     r"(?:\s*>)++\s*/flake\s.*|(?: {4}|\t)\s*/flake\s.*"
     r"|\s*(`{3,}|~{3,})\w*\s+/flake\s.*+\s+\1|\s*`/flake\s.*`",
@@ -58,10 +61,25 @@ def on_comment(warden: Warden, event: Commented) -> None:
     key = f"{event.comment}{' edited' if edited else ''}"
     if is_answered(warden, event.number, key):
         return
-    if edited or command is None:
+    if (earlier := _recent(warden, event, key)) >= _COMMANDS_A_MINUTE:
+        if earlier == _COMMANDS_A_MINUTE:
+            answer(warden, event.number, key, say("replies", "too_many", most=_COMMANDS_A_MINUTE))
+    elif edited or command is None:
         answer(warden, event.number, key, say("replies", "edited" if edited else "quoted"))
     elif reply := _answer(Call(warden, event), command):
         answer(warden, event.number, key, reply)
+
+
+def _recent(warden: Warden, event: Commented, key: str) -> int:
+    """How many commands came before this one in its minute. Anyone can ask for a status."""
+    login, minute = event.login.lower(), event.at.replace(second=0, microsecond=0)
+    known = warden.paces.get(login)
+    pace = known if known and known.minute == minute else Pace(login=login, minute=minute)
+    if key in pace.comments:
+        return pace.comments.index(key)
+    if len(pace.comments) <= _COMMANDS_A_MINUTE and not (known and known.minute > minute):
+        warden.paces.put(replace(pace, comments=(*pace.comments, key)))
+    return len(pace.comments)
 
 
 def _answer(call: Call, command: Command | Mistake) -> str | None:

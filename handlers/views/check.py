@@ -15,6 +15,7 @@ from checks.surveys import diagnosed
 from checks.verdict import Case, ClaimState, Suspect, Verdict
 from checks.verdict.model import Falsified
 from handlers.github import Annotation, CheckRun
+from handlers.views.links import Links
 from handlers.views.markdown import clipped, said, say
 from handlers.views.surveys import advice
 from handlers.warden import Warden
@@ -28,11 +29,20 @@ _LISTED = 20
 
 def render_check(warden: Warden, case: Case, verdict: Verdict) -> CheckRun:
     return CheckRun(
+        details_url=warden.pages and _links(warden, case).to(),
         conclusion=verdict.conclusion,
         title=title(verdict),
         summary=fitted(Page(warden, case, verdict).sections()),
         annotations=tuple(sorted(_annotations(case, verdict), key=_urgency)[:_MAX_ANNOTATIONS]),
     )
+
+
+def _links(warden: Warden, case: Case) -> Links:
+    subject = case.subject
+    if subject.pull:
+        return Links(warden.pages, {"pull": subject.pull})
+    is_default = subject.branch == warden.repository.default_branch
+    return Links(warden.pages, {} if is_default else {"branch": subject.branch})
 
 
 def title(verdict: Verdict) -> str:
@@ -182,6 +192,7 @@ class Page:
             codes={reason.code for reason in suspect.reasons},
             reasons=[said(reason, test=suspect.name) for reason in suspect.reasons],
             owners=owners,
+            page=_links(self._warden, self._case).test(suspect.name),
             **advice(suspect.name, diagnosed(surveys, suspect.history.identity)),
             pending=[one for one in surveys if one.asked_in and one.dispatch.is_open],
             issue=lease and self._issues.get(lease.test_id),

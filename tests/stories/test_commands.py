@@ -68,13 +68,27 @@ def test_status_tells_of_one_test_whatever_its_state(begin):
     assert "is not a suspect here. It has 1 failure" in story.comment(issue, "/flake status empty")
 
 
+def test_a_flood_of_commands_gets_one_refusal_and_holds_up_nobody_else(story):
+    issue = story.issue()
+    for _ in range(25):
+        story.repo.comment(issue, "stranger", "/flake help")
+    story.settle()
+    replies = [one.body for one in issue.comments if one.author == story.hub.bot]
+    assert (len(replies), "20 commands a minute" in replies[-1]) == (21, True)
+    assert "/flake adopt" in story.comment(issue, "/flake help")
+    story.advance(minutes=1)
+    assert "/flake adopt" in story.comment(issue, "/flake help", "stranger")
+
+
 def live_text(markdown):
     """What GitHub could act on: everything outside code, without our own links and markers."""
     tokens = MarkdownIt("gfm-like").parse(re.sub(r"<!-- flakewarden [\w ]+ -->$", "", markdown))
     inline = [child for token in tokens for child in token.children or [token]]
     assert not [token for token in inline if token.type.startswith(("html", "image"))]
     links = [token.attrs["href"] for token in inline if token.type == "link_open"]
-    assert all(link.startswith("https://github.test/") for link in links), links
+    assert all(link.startswith(("https://github.test/", "http://127.0.0.1:")) for link in links), (
+        links
+    )
     return " ".join(token.content for token in inline if token.type == "text")
 
 

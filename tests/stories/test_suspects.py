@@ -21,7 +21,8 @@ def test_a_rerun_leaves_the_check_red_and_says_what_to_do(story):
         "\n"
         "It failed in [run N, attempt 1](RUN/attempts/1) and passed in "
         "[run N, attempt 2](RUN/attempts/2), on the same code (`linux`). "
-        "It has failed 1 of 2 runs. Nobody owns it.\n"
+        f"It has [failed 1 of 2 runs]({story.stage.url}/{story.repo.name}/test?name="
+        "tests%2Ftest_cart.py%3A%3Atest_total). Nobody owns it.\n"
         "\n"
         "**Fix it**, and say so in the commit message or the pull request's description:\n"
         "\n"
@@ -32,6 +33,7 @@ def test_a_rerun_leaves_the_check_red_and_says_what_to_do(story):
         "\n"
         "```text\n/flake lease tests/test_cart.py::test_total <reason>\n```"
     )
+    assert story.check().details_url == f"{story.stage.url}/{story.repo.name}"
     [note] = story.check().annotations
     assert (note["path"], note["start_line"], note["annotation_level"]) == (FILE, 2, "failure")
 
@@ -52,7 +54,7 @@ def test_time_and_compaction_forgive_nothing(begin):
     assert story.verdict(pull) == story.verdict() == RED
     assert f"{first.url}/attempts/1" in story.summary(pull)
     assert f"{first.url}/attempts/2" in story.summary(pull)
-    assert "It has failed 1 of 8 runs" in story.summary(pull)
+    assert "[failed 1 of 8 runs" in story.summary(pull)
 
 
 def test_a_pass_and_then_a_failure_indicts_too(story):
@@ -208,4 +210,4 @@ def test_the_same_upload_twice_is_stored_once(story):
     assert (first.new, second.new, second.run) == (True, False, first.run)
     run.finish("failure")
     story.ci(run)
-    assert "It has failed 1 of 2 runs" in story.summary()
+    assert "[failed 1 of 2 runs" in story.summary()

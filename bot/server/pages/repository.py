@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from urllib.parse import quote, urlencode
 
 from aiohttp import web
 
@@ -23,13 +22,13 @@ from handlers.reading.lists import leases_of, suspects_of, weeks_of
 from handlers.reading.one_test import about_test
 from handlers.reading.view import Data, View
 from handlers.status import Absent
+from handlers.views.links import Links
 from handlers.warden import Warden
 
 # Anyone may read a public repository, and must leave threads free for uploads.
 READERS_AT_ONCE = 2
 TURNS = web.AppKey("turns", asyncio.Semaphore)
 # A request line may hold 8190 bytes, and the start of a long name finds its test.
-_NAME_BYTES = 2400
 
 routes = web.RouteTableDef()
 
@@ -53,22 +52,6 @@ class Question:
         if not (text.isascii() and text.isdecimal() and len(text) < 10):
             raise BadInput(f"{name} should be a number")
         return int(text)
-
-
-@dataclass(frozen=True)
-class Links:
-    """To the repository's other pages, about the same pull request or branch."""
-
-    base: str
-    judged: Mapping[str, object]
-
-    def to(self, path: str = "", **query: object) -> str:
-        asked = urlencode({**query, **self.judged}, quote_via=quote)
-        return f"{self.base}{path}{'?' if asked else ''}{asked}"
-
-    def test(self, name: str) -> str:
-        start = name.encode(errors="replace")[:_NAME_BYTES].decode(errors="ignore")
-        return self.to("/test", name=start)
 
 
 Reader = Callable[[Question], Data]

@@ -1,0 +1,32 @@
+"""The references stay in step with the code."""
+
+import re
+from pathlib import Path
+
+import pytest
+from typer.main import get_command
+
+from bot.cli.main import build
+from checks.commands import USAGE
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def first_cells(heading):
+    section = (ROOT / "docs/commands.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
+    return set(re.findall(r"^\| `(.+?)` \|", section, re.MULTILINE))
+
+
+def test_every_slash_command_is_listed_as_it_is_typed():
+    assert first_cells("On GitHub") == {usage.form for usage in USAGE.values()}
+
+
+def test_every_command_is_listed():
+    assert first_cells("On the command line") == set(get_command(build([])).commands)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
