@@ -7,8 +7,12 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import sentry_sdk
 
 from bot.runner.client import Client
+from bot.server import monitoring
+from bot.settings import Settings
+from checks.errors import BadInput
 from tests.operations.processes import PUBLIC_URL, Host, Unwatched, eventually
 from tests.postgres import running_postgres
 from tests.stories.driver import TEST
@@ -72,6 +76,15 @@ def test_a_failed_job_shows_everywhere_without_secrets_and_can_be_retried(hub, s
         refusal.times = 0
         assert host.run("jobs", "retry").returncode == 0
         eventually(lambda: len(story.repo.comments(issue)) == 2, saying=server.log)
+
+
+def test_sentry_is_off_without_a_dsn_of_ours_and_a_bad_one_is_named(sentry, monkeypatch):
+    monkeypatch.setattr(monitoring, "_start_logs", lambda redactor: None)  # they are pytest's
+    monkeypatch.setenv("SENTRY_DSN", sentry.dsn)
+    monitoring.start_monitoring(Settings(_env_file=None))
+    with pytest.raises(BadInput, match="FLAKEWARDEN_SENTRY_DSN should read"):
+        monitoring.start_monitoring(Settings(_env_file=None, sentry_dsn="127.0.0.1"))
+    assert not sentry_sdk.get_client().is_active()
 
 
 def test_sigterm_lets_the_running_job_end(hub, store, tmp_path):
