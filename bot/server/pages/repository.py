@@ -28,7 +28,6 @@ from handlers.warden import Warden
 # Anyone may read a public repository, and must leave threads free for uploads.
 READERS_AT_ONCE = 2
 TURNS = web.AppKey("turns", asyncio.Semaphore)
-# A request line may hold 8190 bytes, and the start of a long name finds its test.
 
 routes = web.RouteTableDef()
 
