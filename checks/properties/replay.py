@@ -10,7 +10,6 @@ from pydantic import Field
 
 from checks.properties.inputs import is_halved, is_nothing
 from checks.properties.seeds import SEED
-from checks.reasons import Reason, because
 from checks.upload import Counterexample
 
 COUNTEREXAMPLES = "ci/counterexamples"
@@ -102,16 +101,6 @@ def judge_replay(replay: Replay) -> Finding | None:
         fixture_hint=found is not None and is_nothing(found),
         halved=found is not None and is_halved(found),
     )
-
-
-def replay_problems(replay: Replay) -> tuple[Reason, ...]:
-    """Empty only for two runs that both passed."""
-    about = {"test": replay.test, "seed": replay.seed}
-    if (finding := judge_replay(replay)) is None:
-        return (because("replay-unfinished", **about, ended=replay.ended, detail=replay.detail),)
-    if finding.verdict == "passed":
-        return ()
-    return (because(f"replay-{finding.verdict}", **about, finding=finding),)
 
 
 def _spread(replay: Replay) -> Spread | None:

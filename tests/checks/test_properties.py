@@ -24,7 +24,6 @@ from checks.properties.replay import (
     SeedRun,
     counterexample_path,
     judge_replay,
-    replay_problems,
 )
 from checks.properties.seal import SEAL_PATH, compare_seal, seal_problems, write_seal
 from checks.properties.sealed import is_sealed, judge_drift
@@ -217,11 +216,9 @@ def test_the_verdict_of_a_replay_survives_the_wire(runs, others, verdict, spread
     finding = judge_replay(replay)
     assert (finding.verdict, finding.spread) == (verdict, spread)
     assert finding.disagreed == (verdict == "unstable" or spread == "one-seed")
-    assert codes(replay_problems(replay)) == [f"replay-{verdict}"] * (verdict != "passed")
 
 
 def test_a_replay_that_was_cut_short_approves_nothing():
-    assert codes(replay_problems(replayed("pass"))) == ["replay-unfinished"]
     assert judge_replay(replayed("[1] [1]", "pass", ended="cancelled")).spread is None
 
 

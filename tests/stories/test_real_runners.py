@@ -42,10 +42,12 @@ def test_the_whole_story_with_vitest(begin, tmp_path, node_modules):
     pull = story.open_pr({"day.js": f"// In UTC.\n{DAY}"}, trailers(DAY_TEST, "day.js"))
     assert "`day.js` is comment-only" in story.summary(pull)
     story.amend(pull, {"day.js": DAY.replace("getDate()", "getDate() + 0")})
-    assert real.work(TZ="Asia/Tokyo").returncode == 1
+    story.comment(pull, "/flake reproduce env=TZ=Asia/Tokyo")
+    assert real.work().returncode == 1
     assert "The test still fails on the fix." in story.summary(pull)
     story.amend(pull, {"day.js": DAY.replace("getDate", "getUTCDate")})
-    assert real.work(TZ="Asia/Tokyo").returncode == 0
+    story.comment(pull, "/flake reproduce env=TZ=Asia/Tokyo")
+    assert real.work().returncode == 0
     real.ci(pull)
     assert story.verdict(pull) == ("success", "1 explained")
     assert "**Accepted at [look 2]" in story.summary(pull)
@@ -109,15 +111,16 @@ import os, pathlib
 
 def test_total():
     print(dict(os.environ))
-    count = pathlib.Path(os.environ['OUTSIDE'], 'SIDE')
+    count = pathlib.Path(os.environ['OUTSIDE'], 'WHICH')
     count.write_text(count.read_text() + '.' if count.exists() else '.')
-    assert count.read_text() != '..' and 'SIDE' == 'fix', dict(os.environ)
+    assert count.read_text() != '..' and 'WHICH' == 'fix', dict(os.environ)
 """
     policy = {POLICY: "[reproduce]\nmin_runs = 5\n"}
-    story = begin(RUNNER | policy | lease_file() | {FILE: second_time.replace("SIDE", "parent")})
+    story = begin(RUNNER | policy | lease_file() | {FILE: second_time.replace("WHICH", "parent")})
     story.flake()
-    pull = story.open_pr({FILE: second_time.replace("SIDE", "fix")}, trailers(causes=FILE))
+    pull = story.open_pr({FILE: second_time.replace("WHICH", "fix")}, trailers(causes=FILE))
     story.ci(pull)
+    story.comment(pull, "/flake reproduce")
 
     done = Real(story, tmp_path, PYTEST).work(DATABASE_PASSWORD=secret, GITHUB_TOKEN="runners-own")
 
