@@ -14,33 +14,42 @@ _XDIST_GROUP = re.compile(r"@[^\]]*$")
 
 def identify(report: Report, paths: Paths) -> Report:
     """Gives each case its `id`, and its `file` from the repository's root."""
-    name: Callable[[Case], str]
+    namer: Callable[[Case, str], str]
     if report.runner == "pytest" and not report.recorded:
-        name = partial(_pytest_junit, cache(partial(_split_classname, paths)))
+        namer = partial(_pytest_junit, cache(partial(_file_and_scope, paths)))
     else:
-        name = partial(_NAMERS.get(report.runner, _other), paths)
+        namer = partial(_NAMERS.get(report.runner, _other), paths)
     for case in report.cases:
-        case.id = name(case)
+        name = case.name
+        case.identify_as(namer(case, name), name)
     return report
 
 
-def _node_id(case: Case, *scope: str) -> str:
-    return "::".join(filter(None, (case.file, *scope, _XDIST_GROUP.sub("", case.name))))
+def _node_id(scope: str, name: str) -> str:
+    name = _XDIST_GROUP.sub("", name) if "@" in name else name
+    return f"{scope}::{name}" if scope and name else scope or name
 
 
-def _pytest(paths: Paths, case: Case) -> str:
+def _pytest(paths: Paths, case: Case, name: str) -> str:
     case.file = paths.file(case.file or "")
-    return _node_id(case)
+    return _node_id(case.file, name)
 
 
-def _pytest_junit(split: Callable[[str, str | None], list[str]], case: Case) -> str:
+def _pytest_junit(
+    split: Callable[[str, str | None], tuple[str, str]], case: Case, name: str
+) -> str:
     if case.line is not None:
         case.line += 1  # pytest counts from 0
     if not case.classname:  # a whole module, which was skipped or failed to load
-        case.file = split(case.name, case.file)[0]
+        case.file = split(name, case.file)[0]
         return case.file
-    case.file, *classes = split(case.classname, case.file)
-    return _node_id(case, *classes)
+    case.file, scope = split(case.classname, case.file)
+    return _node_id(scope, name)
+
+
+def _file_and_scope(paths: Paths, classname: str, reported: str | None) -> tuple[str, str]:
+    parts = _split_classname(paths, classname, reported)
+    return parts[0], "::".join(filter(None, parts))
 
 
 def _split_classname(paths: Paths, classname: str, reported: str | None) -> list[str]:
@@ -61,37 +70,37 @@ def _split_classname(paths: Paths, classname: str, reported: str | None) -> list
     return [f"{'/'.join(parts[:end])}.py", *parts[end:]]
 
 
-def _vitest(paths: Paths, case: Case) -> str:
+def _vitest(paths: Paths, case: Case, name: str) -> str:
     reported = case.file or (case.suites[0] if case.suites else case.classname)
     case.file = paths.file(reported)
-    return case.file if case.name in ("", reported) else f"{case.file} > {case.name}"
+    return case.file if name in ("", reported) else f"{case.file} > {name}"
 
 
-def _jest(paths: Paths, case: Case) -> str:
+def _jest(paths: Paths, case: Case, name: str) -> str:
     """jest-junit's templates may put the file, the describe blocks or everything in classname."""
     reported = case.file or next(
         filter(SCRIPT_FILE.fullmatch, (*case.suites, case.classname)), None
     )
     if reported is None:
-        return _other(paths, case)
+        return _other(paths, case, name)
     case.file = paths.file(reported)
-    scope, title = case.classname.strip(), case.name.strip().removeprefix("> ")
+    scope, title = case.classname.strip(), name.strip().removeprefix("> ")
     if scope == JEST_LOAD_ERROR or not title:
         return case.file
-    if scope in ("", reported, case.name.strip()) or title.startswith(f"{scope} > "):
+    if scope in ("", reported, name.strip()) or title.startswith(f"{scope} > "):
         return f"{case.file} > {title}"
     return f"{case.file} > {scope.replace(' › ', ' > ')} > {title}"
 
 
-def _playwright(paths: Paths, case: Case) -> str:
+def _playwright(paths: Paths, case: Case, name: str) -> str:
     case.file = paths.file(case.classname)
     project = f"[{case.project}]" if case.project else ""
-    return " › ".join(filter(None, (project, case.file, case.name.removeprefix(f"{project} "))))
+    return " › ".join(filter(None, (project, case.file, name.removeprefix(f"{project} "))))
 
 
-def _other(paths: Paths, case: Case) -> str:
+def _other(paths: Paths, case: Case, name: str) -> str:
     case.file = case.file and paths.file(case.file)
-    scope, name = case.classname.strip(), case.name.strip()
+    scope, name = case.classname.strip(), name.strip()
     if scope in ("", "test"):  # node:test calls every class "test"
         scope = "::".join(filter(None, case.suites))
     return "::".join(dict.fromkeys(filter(None, (scope, name)))) or "(unnamed)"

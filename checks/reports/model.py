@@ -20,7 +20,7 @@ class Case:
     """One entry of a report."""
 
     classname: str
-    name: str
+    _name: str | int  # or where it starts in `id`: a second copy is a quarter of a large report
     outcome: Outcome = "passed"
     file: str | None = None  # as reported; after `identify`, from the repository's root
     line: int | None = None
@@ -29,6 +29,14 @@ class Case:
     faults: tuple[Fault, ...] = ()  # of the last try
     earlier: tuple[Fault, ...] = ()  # of the tries before it
     id: str = ""  # set by `identify`
+
+    @property
+    def name(self) -> str:
+        return self._name if isinstance(self._name, str) else self.id[self._name :]
+
+    def identify_as(self, identity: str, name: str) -> None:
+        self.id = identity
+        self._name = len(identity) - len(name) if identity.endswith(name) else name
 
 
 @dataclass(slots=True)

@@ -2,15 +2,18 @@
 
 import posixpath
 import re
-from collections import Counter
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, groupby, pairwise
 
 from checks.reports.identity import JEST_LOAD_ERROR
-from checks.reports.model import Case, Report
+from checks.reports.model import Case, Outcome, Report
 from checks.upload import Failure
 
 _WORKER_CRASH = re.compile(r"worker '\w+' crashed while running")
+_STARTS_A_NAME = re.compile(r"(?<![\w.-])")
+_LINE = re.compile(r'(?::|", line )(\d{1,9})')
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,27 +35,35 @@ class Results:
 
 def summarise(reports: Sequence[Report]) -> Results:
     """Takes identified reports."""
-    cases = [case for report in reports for case in report.cases]
-    failed = {case.id for case in cases if case.outcome == "failed"}
-    passed = {case.id for case in cases if case.outcome == "passed"} - failed
-    skipped = {case.id for case in cases if case.outcome == "skipped"} - failed - passed
     repeats = [(report, entries) for report in reports for entries in _repeated(report)]
+    tests: dict[Outcome, list[str]] = {"passed": [], "failed": [], "skipped": []}
+    faulty = []
+    for case in chain.from_iterable(report.cases for report in reports):
+        tests[case.outcome].append(case.id)
+        if case.faults or case.earlier:
+            faulty.append(case)
+    failed = set(tests["failed"])
+    # Sorted and not put in a set, which would take a sixth more memory for a large report.
+    tests["passed"].sort()
+    passed = tuple(test for test, _ in groupby(tests["passed"]) if test not in failed)
+    skipped = {test for test in tests["skipped"] if test not in failed and not _has(passed, test)}
+    hiding = {same[0].id for at, same in repeats if _may_hide_tries(at, same)}
     failures = (
-        failure
-        for case in cases
-        if case.faults or case.earlier
-        for failure in failures_of(case, retried=case.id in passed)
+        failure for case in faulty for failure in failures_of(case, retried=_has(passed, case.id))
     )
     return Results(
-        passed=tuple(sorted(passed)),
+        passed=passed,
         skipped=tuple(sorted(skipped)),
         failures=tuple(dict.fromkeys(failures)),
         ambiguous=tuple(sorted({same[0].id for at, same in repeats if _different_tests(at, same)})),
-        possible_retries=tuple(
-            sorted({same[0].id for at, same in repeats if _may_hide_tries(at, same)} & passed)
-        ),
+        possible_retries=tuple(sorted(hiding - failed)),
         problems=tuple(dict.fromkeys(found for report in reports for found in _problems(report))),
     )
+
+
+def _has(in_order: Sequence[str], test: str) -> bool:
+    at = bisect_left(in_order, test)
+    return at < len(in_order) and in_order[at] == test
 
 
 def failures_of(case: Case, *, retried: bool) -> list[Failure]:
@@ -75,15 +86,20 @@ def _line(case: Case, text: str) -> int | None:
     """The first line of the test's own file that the stack names, else where the test starts."""
     if not case.file:
         return None
-    name = re.escape(posixpath.basename(case.file))
-    found = re.search(rf'(?<![\w.-]){name}(?::|", line )(\d{{1,9}})', text.replace("#x1B[0m", ""))
-    return (int(found[1]) if found else case.line) or None
+    # A pattern made of the name would be compiled anew for each file.
+    name, text = posixpath.basename(case.file), text.replace("#x1B[0m", "")
+    at = -1
+    while (at := text.find(name, at + 1)) >= 0:
+        if _STARTS_A_NAME.match(text, at) and (found := _LINE.match(text, at + len(name))):
+            return int(found[1]) or None
+    return case.line or None
 
 
 def _repeated(report: Report) -> list[list[Case]]:
-    counts = Counter(case.id for case in report.cases)
-    entries: dict[str, list[Case]] = {test: [] for test, count in counts.items() if count > 1}
-    for case in report.cases:
+    tests = [case.id for case in report.cases]
+    tests.sort()
+    entries: dict[str, list[Case]] = {test: [] for test, after in pairwise(tests) if test == after}
+    for case in report.cases if entries else ():
         if case.id in entries:
             entries[case.id].append(case)
     return list(entries.values())
