@@ -1,14 +1,10 @@
 """How much time `flakewarden run` adds to a pytest command.
 
-    .venv/bin/python benchmarks/run_overhead.py [--pairs N]
-
 Each pair runs the command bare and wrapped, in alternating order. The App is a server on loopback
 that reads the upload and answers at once, so the network and the ledger are not in the figure.
 """
 
-import argparse
 import json
-import os
 import shutil
 import statistics
 import subprocess
@@ -21,10 +17,16 @@ from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+from benchmarks.result import Result
+from benchmarks.rows._projects import FLAKEWARDEN, commit, environment
+
+NAME = "wrapping"
+
+PAIRS = 7
 LEASED = "test_0.py::test_leased"
 TODAY = datetime.now(UTC).date().isoformat()
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
-WRAPPER = [str(Path(sys.executable).with_name("flakewarden")), "run", "--repo=bench/mark", "--"]
+WRAPPER = [FLAKEWARDEN, "run", "--repo=bench/mark", "--"]
 TESTS_A_FILE = 100
 
 
@@ -47,11 +49,7 @@ def make_project(folder: Path, tests: int) -> None:
         text = passing if n else passing.replace("test_0(): pass", "test_leased(): assert 1 == 2")
         (folder / f"test_{n}.py").write_text(text)
     row = {"test_id": LEASED, "owner": "@team", "reason": "see #1", "expires_on": TODAY}
-    (folder / "ci").mkdir()
-    (folder / "ci" / "flake_leases.json").write_text(json.dumps({"leases": [row]}))
-    git = ["git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com"]
-    for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Add tests"]):
-        subprocess.run([*git, *step], cwd=folder, check=True, capture_output=True)
+    commit(folder, {"ci/flake_leases.json": json.dumps({"leases": [row]})})
 
 
 def seconds(wrapped: bool, folder: Path, environ: dict[str, str]) -> float:
@@ -66,14 +64,12 @@ def seconds(wrapped: bool, folder: Path, environ: dict[str, str]) -> float:
 
 def drop_bytecode(cache: Path) -> None:
     """Leaves the standard library's, as an install that does not compile would."""
-    for folder in (sysconfig.get_path("purelib"), Path(__file__).resolve().parent.parent):
+    for folder in (sysconfig.get_path("purelib"), Path(__file__).resolve().parents[2]):
         shutil.rmtree(cache / Path(*Path(folder).parts[1:]), ignore_errors=True)
 
 
-def measure(tests: int, settings: dict[str, str], compiled: bool, pairs: int) -> str:
-    outside = ("FLAKEWARDEN_", "GITHUB_", "ACTIONS_", "RUNNER_", "PYTHONDONTWRITEBYTECODE")
-    environ = {name: value for name, value in os.environ.items() if not name.startswith(outside)}
-    environ |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "no_proxy": "127.0.0.1", **settings}
+def compare(label: str, tests: int, settings: dict[str, str], compiled: bool) -> Result:
+    environ = environment() | settings
     with tempfile.TemporaryDirectory() as name, tempfile.TemporaryDirectory() as cache:
         folder = Path(name)
         make_project(folder, tests)
@@ -82,30 +78,29 @@ def measure(tests: int, settings: dict[str, str], compiled: bool, pairs: int) ->
         if not compiled:
             drop_bytecode(Path(cache))
             environ["PYTHONDONTWRITEBYTECODE"] = "1"
-        orders = [(pair % 2 == 0, pair % 2 == 1) for pair in range(pairs)]
+        orders = [(pair % 2 == 0, pair % 2 == 1) for pair in range(PAIRS)]
         times = [{one: seconds(one, folder, environ) for one in order} for order in orders]
     low, median, high = statistics.quantiles(pair[True] - pair[False] for pair in times)
     bare = statistics.median(pair[False] for pair in times)
-    return f"bare {bare:.2f} s, added {median:.2f} s (quartiles {low:.2f} to {high:.2f})"
+    return Result(
+        what=f"time that `run` adds to {tests:,} tests, {label}",
+        value=median,
+        unit="s",
+        detail=f"to a bare {bare:.2f} s; quartiles {low:.2f} to {high:.2f} of {PAIRS} pairs",
+    )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pairs", type=int, default=15)
-    pairs = parser.parse_args().pairs
+def measure() -> list[Result]:
     with HTTPServer(("127.0.0.1", 0), App) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
         app = {"FLAKEWARDEN_URL": url, "FLAKEWARDEN_TOKEN": "benchmark"}
-        for label, tests, settings, compiled in [
-            ("leases from the App", 100, app, True),
-            ("leases from git", 100, {}, True),
-            ("leases from the App", 5000, app, True),
-            ("leases from the App, no bytecode", 100, app, False),
-        ]:
-            print(f"{tests:5} tests, {label}: {measure(tests, settings, compiled, pairs)}")
-        server.shutdown()
-
-
-if __name__ == "__main__":
-    main()
+        try:
+            return [
+                compare("leases from the App", 100, app, compiled=True),
+                compare("leases from git", 100, {}, compiled=True),
+                compare("leases from the App", 5000, app, compiled=True),
+                compare("installed without bytecode", 100, app, compiled=False),
+            ]
+        finally:
+            server.shutdown()
