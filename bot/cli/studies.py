@@ -161,7 +161,7 @@ def _nothing_found(answer: Diagnosis) -> Iterator[str]:
     yield "\nTried (failed/runs):"
     yield from (f"  {f'{one.failed}/{one.runs}':>7}  {one.name}" for one in answer.tried)
     if answer.ended == "out-of-time":
-        yield "\nNext: run this again with a larger --budget."
+        yield "\nNext: run this again with a larger --budget or --timeout."
     elif 0 < answer.failed < answer.runs:
         yield f"\nA fix can still be proven by plain runs: {_reproduce(answer)}"
     elif answer.ended == "finished" and not answer.failed:

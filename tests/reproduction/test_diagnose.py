@@ -2,11 +2,13 @@
 
 import json
 import shlex
+import threading
 
 import pytest
 
 from bot.runner.checkout import Checkout
 from bot.runner.diagnosis import Study, diagnose
+from bot.runner.door import Watcher
 from checks.claims import MECHANISMS, read_claims
 from checks.conditions import Conditions
 from checks.diagnosis import Diagnosis
@@ -109,6 +111,13 @@ def test_the_budget_ends_a_run_and_the_search(door):
     files, conditions = shell_test("tail -f /dev/null"), {"command": COMMAND}
     answer = diagnosed(door, files, SHELL_TEST, conditions, budget=1)
     assert (answer.mechanism, answer.ended, answer.runs) == (None, "out-of-time", 0)
+
+
+def test_a_cancelled_search_keeps_what_it_has_counted(door):
+    stop = threading.Event()
+    watcher = Watcher(stop, progress=lambda done, total, note: "run 3" in note and stop.set())
+    answer = diagnosed(door, IN_FAR_ZONE, SHELL_TEST, {"command": COMMAND}, watcher=watcher)
+    assert (answer.ended, len(answer.tried)) == ("cancelled", 2)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from bot.runner.door import Request, Watcher, reproduce
 from bot.runner.door.attempt import EarlyRefusal, schedule
 from bot.runner.door.folder import read_folder
 from bot.runner.door.observation import Observation
+from bot.runner.door.target import choose_suite
 from bot.runner.door.world import temp_root
 from checks.attempts import Evidence, judge_attempt, spends_look
 from checks.conditions import Conditions
@@ -118,6 +119,22 @@ def test_a_suite_command_with_a_report_is_run_as_it_stands(door):
     policy = Policy(reproduce=POLICY.reproduce, suites={"web": suite})
     result = look(door, files, one_test("pass"), test=SHELL_TEST, suite="web", policy=policy)
     assert result.verdict.accepted
+
+
+API, WEB = {"directory": "api", "runner": "pytest"}, {"command": "npx jest"}
+
+
+@pytest.mark.parametrize(
+    ("suites", "test", "chosen"),
+    [
+        ({"api": API, "web": WEB}, "api/test_a.py::test_a", "api"),
+        ({"api": API, "web": WEB}, "api/a.test.js > works", "web"),
+        ({"web": WEB}, "test_a.py::test_a", ""),
+        ({"api": API}, "com.example.ATest::works", "api"),
+    ],
+)
+def test_the_suite_follows_from_the_tests_file(suites, test, chosen):
+    assert choose_suite(test, Policy(suites=suites)) == chosen
 
 
 def test_no_credential_is_kept_and_the_runners_own_never_reach_the_run(door, monkeypatch):

@@ -36,7 +36,7 @@ def diagnose(
 ) -> Diagnosis:
     """With locations, only a failure at one of them counts. The budget starts after the set-up.
 
-    The answer says how it ended; it does not raise.
+    The answer says how it ended. Only a commit that the checkout lacks raises UnknownCommit.
     """
     watcher = watcher or Watcher()
     subject, asked = Subject(study, checkout, watcher), study.conditions

@@ -22,7 +22,7 @@ _MOST_LOCATIONS = 10
 
 
 def measure(study: Study, checkout: Checkout, watcher: Watcher | None = None) -> Measurement:
-    """Alternates runs alone and in the suite. The answer says how it ended; it does not raise."""
+    """Alternates runs alone and in the suite. The answer says how it ended."""
     watcher = watcher or Watcher()
     subject, conditions = Subject(study, checkout, watcher), study.conditions
     counts: dict[Scope, Count] = {"alone": NO_RUNS, "in-suite": NO_RUNS}

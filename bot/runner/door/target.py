@@ -88,7 +88,7 @@ def choose_suite(test: str, policy: Policy) -> str:
     depths = {
         name: len(PurePosixPath(suite.directory).parts)
         for name, suite in policy.suites.items()
-        if len(policy.suites) == 1 or _may_hold(suite, file)
+        if _may_hold(suite, file) or (len(policy.suites) == 1 and not _is_source(file))
     }
     deepest = [name for name, depth in depths.items() if depth == max(depths.values())]
     if len({policy.suites[name] for name in deepest}) > 1:
@@ -132,7 +132,11 @@ def _any_test_file(suite: Suite, tracked: Collection[str]) -> str:
 
 
 def _is_test_file(path: str) -> bool:
-    return bool(_TEST_FILE.search(path) and (path.endswith(".py") or SCRIPT_FILE.fullmatch(path)))
+    return bool(_TEST_FILE.search(path)) and _is_source(path)
+
+
+def _is_source(path: str) -> bool:
+    return path.endswith(".py") or bool(SCRIPT_FILE.fullmatch(path))
 
 
 def _files_mentioning(
