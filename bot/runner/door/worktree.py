@@ -4,7 +4,9 @@ import os
 import shutil
 import stat
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from bot.runner.checkout import Checkout, GitFailed
@@ -13,6 +15,7 @@ from bot.runner.checkout import Checkout, GitFailed
 _LEFT_ALONE = frozenset({".git", "node_modules", "__pycache__"})
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 _PATHS_A_CALL = 500
+_DELETING_THREADS = 12
 
 # A file's mode, size and change time; a folder's mode. Writing cannot keep the change time.
 _State = tuple[int, ...]
@@ -34,9 +37,17 @@ class Worktree:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if not self.root.is_symlink():
+            self._delete_folders()
         # git forgets the worktree even where it cannot delete all of it.
         with suppress(GitFailed):
             self._checkout.git("worktree", "remove", "--force", "--force", str(self.root))
+
+    def _delete_folders(self) -> None:
+        """Many at a time: git deletes file after file, and a disk may take 1 ms over each."""
+        walked = [folder for folder, _, _ in os.walk(self.root, topdown=False)]
+        with ThreadPoolExecutor(_DELETING_THREADS) as pool:
+            pool.map(partial(shutil.rmtree, ignore_errors=True), walked[:-1])  # not the root
 
     def add(self, files: Mapping[str, bytes]) -> None:
         for path, content in files.items():
@@ -53,7 +64,7 @@ class Worktree:
     def link_node_modules(self) -> None:
         """Lends the checkout's installed packages, which git does not bring along."""
         source = self._checkout.root
-        packages = {Path(path).parent for path in self.files if Path(path).name == "package.json"}
+        packages = {Path(path).parent for path in self.files if path.endswith("/package.json")}
         for folder in {Path(), *packages}:
             own = self.root / folder / "node_modules"
             if (source / folder / "node_modules").is_dir() and not os.path.lexists(own):
