@@ -1,7 +1,7 @@
 """`flakewarden reproduce` beside a shell loop that makes the same runs and nothing else.
 
 The test computes for 0.3 s, then fails on the parent and passes on the fix. The door is timed as a
-command, from its start to its verdict. The loop runs in two ready checkouts, in three parts: before,
+command, from its start to its exit. The loop runs in two ready checkouts, in three parts: before,
 between and after the door's two attempts.
 """
 
