@@ -67,6 +67,7 @@ class _Reader:
         if not size:
             raise ValueError("the file is empty; did the test runner stop before writing it?")
         self.parser.Parse(b"", True)
+        del self.parser  # it refers back to us, so its buffer would wait for the collector
         self.report.digest = digest.hexdigest()
         self.report.runner = self._runner()
         return self.report
