@@ -219,6 +219,7 @@ def test_the_verdict_of_a_replay_survives_the_wire(runs, others, verdict, spread
 
 
 def test_a_replay_that_was_cut_short_approves_nothing():
+    assert judge_replay(replayed("pass")) is None
     assert judge_replay(replayed("[1] [1]", "pass", ended="cancelled")).spread is None
 
 
