@@ -15,12 +15,14 @@ ENOUGH = 18  # of each kind
 
 def test_kill_9_under_load_loses_no_acknowledged_webhook_or_upload(hub, tmp_path):
     stories = [Unwatched(hub).story(f"team{number}/shop") for number in range(TEAMS)]
+    runs = [story.start_ci() for story in stories]
+    # Before the threads: the stand-in makes its key on first use, and each would make its own.
+    tokens = [run.oidc_token(PUBLIC_URL) for run in runs]
     comments, uploads = [], []
 
-    def work(story):
+    def work(story, run, token):
         """Comments and uploads until the App is gone."""
-        run = story.start_ci()
-        client = Client(first.url, {"FLAKEWARDEN_TOKEN": run.oidc_token(PUBLIC_URL)})
+        client = Client(first.url, {"FLAKEWARDEN_TOKEN": token})
         with suppress(DeliveryFailed, AppError):
             while True:
                 with hub.lock:
@@ -46,9 +48,10 @@ def test_kill_9_under_load_loses_no_acknowledged_webhook_or_upload(hub, tmp_path
         first = host.start()
         hub.on_request.append(kill_in_the_middle_of_a_job)
         with ThreadPoolExecutor(TEAMS) as teams:
-            list(teams.map(work, stories))
-        assert first.process.poll() == -9, first.log()
+            list(teams.map(work, stories, runs, tokens))
+        assert first.process.wait(timeout=30) == -9, first.log()
 
+        hub.on_request.clear()
         host.start()
         eventually(lambda: all(replies()), saying=host.logs)
         eventually(lambda: all(story.repo.check("main") for story in stories), saying=host.logs)
