@@ -15,6 +15,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 from bot.ledger import tables
 from checks.errors import BadInput
 
+Row = sa.Row[*tuple[Any, ...]]
+
 _Item = TypeVar("_Item")
 _VALUES_A_QUERY = 5000
 _MIGRATION_LOCK = 0x666C6B77_6D696772
@@ -81,12 +83,14 @@ def transaction(engine: sa.Engine) -> Iterator[sa.Connection]:
         yield connection
 
 
+def insert_into(engine: sa.Engine, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+    """One that can say what to do on a conflict."""
+    return sqlite.insert(table) if engine.name == "sqlite" else postgresql.insert(table)
+
+
 def upsert(connection: sa.Connection, table: sa.Table, row: dict[str, Any]) -> None:
-    insert = sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert
-    key = list(table.primary_key)
-    connection.execute(
-        insert(table).values(row).on_conflict_do_update(index_elements=key, set_=row)
-    )
+    insert = insert_into(connection.engine, table).values(row)
+    connection.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=row))
 
 
 def migrate(engine: sa.Engine) -> None:
@@ -121,7 +125,7 @@ class Store:
     def owns(self, table: sa.Table) -> sa.ColumnElement[bool]:
         return table.c.repository == self.repository
 
-    def read(self, query: sa.Executable, **values: object) -> Sequence[sa.Row[Any]]:
+    def read(self, query: sa.Executable, **values: object) -> Sequence[Row]:
         with nullcontext(self.held) if self.held else self.engine.connect() as connection:
             return connection.execute(query, values).all()
 

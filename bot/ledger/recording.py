@@ -10,9 +10,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from bot.ledger import inventories, tallies
-from bot.ledger.database import Store, batches
+from bot.ledger.database import Store, batches, insert_into
 from bot.ledger.runs import FACTS, Runs
-from bot.ledger.tables import failures, passes, runs
+from bot.ledger.tables import failures, last_failures, passes, runs
 from checks.history import Run
 from checks.names import without_parameters
 from checks.signatures import MASKING, has_text, headline, sign
@@ -29,15 +29,20 @@ def record(store: Store, upload: Upload, *, fork: bool, now: datetime) -> tuple[
             return known[0], False
         run = _insert_run(store, upload, key, fork=fork, now=now)
         ambiguous = set(upload.ambiguous)
+        properties = {without_parameters(one.test) for one in run.properties}
         for index, row in enumerate(signed):
+            function = without_parameters(row["test"])
             row.update(
                 run=run.id,
                 id=sha256(f"{key} {index}".encode()).hexdigest()[:12],
-                function=without_parameters(row["test"]),
+                function=function,
+                telling=function in properties,
                 ambiguous=row["test"] in ambiguous,
                 open_in=run.lane,
             )
-        store.insert(failures, signed)
+        if signed:
+            store.insert(failures, signed)
+            _note_last(store, run)
         tallies.count(store, run, failing={failure.test for failure in upload.failures})
         tallies.begin(store, run.suite, _pair(store, run))
     return run, True
@@ -92,6 +97,21 @@ def _insert_run(store: Store, upload: Upload, key: str, *, fork: bool, now: date
     return replace(run, id=new.id)
 
 
+def _note_last(store: Store, run: Run) -> None:
+    columns = failures.c["number", "test", "file"]
+    rows = store.read(sa.select(*columns).where(failures.c.run == run.id).order_by("number"))
+    suite = {"repository": store.repository, "suite": run.suite, "suite_key": run.suite}
+    filed: dict[str, dict[str, Any]] = {}
+    unfiled: dict[str, dict[str, Any]] = {}
+    for number, test, file in rows:
+        named = {"function": without_parameters(test), "test": test, "test_key": test}
+        (filed if file else unfiled)[test] = {"failure": number, **suite, **named}
+    insert, key = insert_into(store.engine, last_failures), last_failures.primary_key
+    newer = {"failure": insert.excluded.failure}
+    store.write(insert.on_conflict_do_update(index_elements=key, set_=newer), [*filed.values()])
+    store.write(insert.on_conflict_do_nothing(), [*unfiled.values()])
+
+
 def _pair(store: Store, run: Run) -> set[str]:
     """Notes each failure and pass of one test on this tree, and returns those tests."""
     cell = [runs.c.tree == run.tree, runs.c.suite == run.suite, runs.c.variant == run.variant]
@@ -117,6 +137,8 @@ def _pair(store: Store, run: Run) -> set[str]:
             for (number, source), (_, other) in pairs.items()
         ],
     )
+    for batch in batches([number for number, _ in pairs]):
+        store.write(failures.update().where(failures.c.number.in_(batch)).values(telling=True))
     settled = [row.number for row, other in pairs.values() if not other.fork or other.id == row.run]
     for batch in batches(settled):
         store.write(failures.update().where(failures.c.number.in_(batch)).values(open_in=None))

@@ -3,20 +3,19 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from typing import Any
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
 from bot.ledger import inventories, tables
-from bot.ledger.database import Store, batches
+from bot.ledger.database import Row, Store, batches
 from bot.ledger.tables import failures, passes, runs
 from checks.history import Results, Run, is_whole
 
 FACTS = TypeAdapter(Run)
 
 
-def as_run(row: sa.Row[Any]) -> Run:
+def as_run(row: Row) -> Run:
     return replace(FACTS.validate_json(row.facts), id=row.id)
 
 

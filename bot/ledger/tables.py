@@ -112,11 +112,26 @@ failures = sa.Table(
     # Set when it went away with no fix in sight; `base` is what its pull request stood on.
     sa.Column("went_away", _Id, sa.ForeignKey("runs.id")),
     sa.Column("base", sa.Text),
+    # It has a pass beside it, went away, or is a property's: any verdict may turn on it.
+    sa.Column("telling", sa.Boolean, nullable=False),
     sa.Index("failures_by_run", "run"),
-    sa.Index("failures_by_function", "repository", "function"),
+    sa.Index("failures_by_function", "repository", "function", "telling"),
     sa.Index("failures_still_open", "repository", "open_in"),
     sa.Index("failures_by_departure", "went_away"),
     sa.Index("failures_by_masking", "masking"),
+)
+
+# Each test's latest failure that names a file. If none does, any.
+last_failures = sa.Table(
+    "last_failures",
+    metadata,
+    _repository(primary_key=True),
+    _key("function", primary_key=True),
+    _key("test_key", primary_key=True),
+    _key("suite_key", primary_key=True),
+    _text("suite"),
+    _text("test"),
+    sa.Column("failure", _Id, sa.ForeignKey("failures.number"), nullable=False),
 )
 
 # A pass on a failure's own tree. One is kept for each place that such a pass came from.

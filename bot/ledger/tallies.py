@@ -5,7 +5,8 @@ from collections.abc import Set
 
 import sqlalchemy as sa
 
-from bot.ledger.database import Store
+from bot.ledger import inventories
+from bot.ledger.database import Store, batches
 from bot.ledger.runs import Runs
 from bot.ledger.tables import failures, runs, tallies
 from checks.history import Run
@@ -29,13 +30,20 @@ def begin(store: Store, suite: str, tests: Set[str]) -> None:
     """Starts to watch these tests, with their counts in the suite's latest runs."""
     if not tests or not (new := tests - _watched(store, suite)):
         return
-    latest = Runs(store).where(runs.c.suite_key == suite, newest=_RUNS_COUNTED_BACK)
+    lists = sa.select(runs.c.id, runs.c.inventory, runs.c.skipped).order_by(runs.c.id.desc())
+    lists = lists.where(store.owns(runs), runs.c.suite_key == suite).limit(_RUNS_COUNTED_BACK)
+    latest = store.read(lists)
     ran: Counter[str] = Counter()
-    for run in latest:
-        ran.update(filter(Runs(store).results(run).executed, new))
+    for (listed, skipped), times in Counter(tuple(digests) for _, *digests in latest).items():
+        executed = (new & inventories.load(store, listed)) - inventories.load(store, skipped)
+        ran.update(dict.fromkeys(executed, times))
     failing = sa.select(failures.c.run, failures.c.test).distinct()
     failing = failing.where(failures.c.run.in_([run.id for run in latest]))
-    failed = Counter(row.test for row in store.read(failing))
+    failed = Counter(
+        row.test
+        for batch in batches(sorted(new))
+        for row in store.read(failing.where(failures.c.test.in_(batch)))
+    )
     rows = [{"test_key": t, "test": t, "runs": ran[t], "failed": failed[t]} for t in new]
     store.insert(tallies, [{"suite_key": suite, "suite": suite, **row} for row in rows])
 

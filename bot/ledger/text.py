@@ -20,7 +20,9 @@ class Words(sa.TypeDecorator[str]):
         return value and _escaped(value)
 
     def process_result_value(self, value: str | None, dialect: sa.Dialect) -> str | None:
-        return value and _ESCAPED.sub(lambda found: f"\0{_ESCAPE}"[int(found[1])], value)
+        if not value or _ESCAPE not in value:
+            return value
+        return _ESCAPED.sub(lambda found: f"\0{_ESCAPE}"[int(found[1])], value)
 
 
 class Key(sa.TypeDecorator[str]):

@@ -166,6 +166,7 @@ def upgrade() -> None:
         sa.Column("open_in", sa.Text(), nullable=True),
         sa.Column("went_away", _ID, nullable=True),
         sa.Column("base", sa.Text(), nullable=True),
+        sa.Column("telling", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["repository"],
             ["repositories.id"],
@@ -181,10 +182,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("number"),
     )
     op.create_index("failures_by_departure", "failures", ["went_away"])
-    op.create_index("failures_by_function", "failures", ["repository", "function"])
+    op.create_index("failures_by_function", "failures", ["repository", "function", "telling"])
     op.create_index("failures_by_masking", "failures", ["masking"])
     op.create_index("failures_by_run", "failures", ["run"])
     op.create_index("failures_still_open", "failures", ["repository", "open_in"])
+    op.create_table(
+        "last_failures",
+        sa.Column("repository", _ID, nullable=False),
+        sa.Column("function", sa.Text(), nullable=False),
+        sa.Column("test_key", sa.Text(), nullable=False),
+        sa.Column("suite_key", sa.Text(), nullable=False),
+        sa.Column("suite", sa.Text(), nullable=False),
+        sa.Column("test", sa.Text(), nullable=False),
+        sa.Column("failure", _ID, nullable=False),
+        sa.ForeignKeyConstraint(["repository"], ["repositories.id"]),
+        sa.ForeignKeyConstraint(["failure"], ["failures.number"]),
+        sa.PrimaryKeyConstraint("repository", "function", "test_key", "suite_key"),
+    )
     op.create_table(
         "passes",
         sa.Column("failure", _ID, nullable=False),

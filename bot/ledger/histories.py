@@ -1,0 +1,105 @@
+"""Tests' histories: whole, or only the rows that one verdict can turn on."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import sqlalchemy as sa
+
+from bot.ledger.database import Row, Store, batches
+from bot.ledger.runs import Runs
+from bot.ledger.tables import failures, holdings, last_failures, passes, runs, tallies
+from checks.history import FailingRow, History, Identity
+from checks.names import without_parameters
+from handlers.focus import Focus
+
+_SHOWN = ("id", "file", "blob", "line", "headline", "digest", "location", "has_text", "ambiguous")
+_ROWS = sa.select(*failures.c[("number", "run", "test", "went_away", "base", *_SHOWN)])
+
+
+def read_histories(store: Store, names: Iterable[str], focus: Focus | None) -> list[History]:
+    query = sa.select(*tallies.c["suite", "test", "runs", "failed"]).where(store.owns(tallies))
+    counts = {Identity(suite, test): counted for suite, test, *counted in store.read(query)}
+    named, watched = _functions(names), {without_parameters(test) for _, test in counts}
+    if focus:
+        rows = _in_focus(store, focus, named, (watched | _functions(focus.also)) - named)
+    else:
+        rows = _of(store, named | watched)
+    rows = sorted({row[0]: row for row in rows}.values(), key=lambda row: row[0])
+    passing = _passes(store, [row[0] for row in rows])
+    run_of = Runs(store).by_id(
+        id for number, run, _, away, *_ in rows for id in (run, away, *passing[number]) if id
+    )
+    failed_on = {(run_of[run].commit, test) for _, run, test, *_ in rows}
+    found: dict[Identity, list[FailingRow]] = {identity: [] for identity in counts}
+    for number, run, test, went_away, base, *shown in rows:
+        # Known only now: the base's own run may have come in after the pull request's.
+        inherited = (base, test) in failed_on
+        found.setdefault(Identity(run_of[run].suite, test), []).append(
+            FailingRow(
+                run=run_of[run],
+                passes=tuple(run_of[id] for id in passing[number]),
+                went_away=None if inherited else run_of.get(went_away),
+                **dict(zip(_SHOWN, shown, strict=True)),
+            )
+        )
+    return [
+        History(identity=identity, rows=tuple(found[identity]), runs=ran, failed=failed)
+        for identity in sorted(found)
+        for ran, failed in [counts.get(identity, (0, 0))]
+    ]
+
+
+def _functions(names: Iterable[str]) -> set[str]:
+    """A name may have its suite in front."""
+    return {without_parameters(form) for name in names for form in (name, name.partition(":")[2])}
+
+
+def _in_focus(store: Store, focus: Focus, whole: set[str], others: set[str]) -> list[Row]:
+    query = sa.select(*last_failures.c["suite", "test", "failure"]).where(store.owns(last_failures))
+    last = _among(store, query, last_failures.c.function, others)
+    moved = (test for suite, test, _ in last if focus.is_moved(Identity(suite, test)))
+    rows = _of(store, whole | set(map(without_parameters, moved)))
+    if not last:
+        return rows
+    telling = _of(store, others, failures.c.telling == sa.true())
+    # A failure on the base says that one which went away was not the pull request's own.
+    heads, trees = {focus.commit, *(row.base for row in telling if row.base)}, set[str]()
+    ours = sa.select(runs.c.id).where(store.owns(runs))
+    near: list[Row] = []
+    if focus.pull:
+        held = sa.select(holdings.c.object).where(holdings.c.pull == focus.pull)
+        trees = {id for (id,) in store.read(held.where(store.owns(holdings)))}
+        near += store.read(ours.where(runs.c.lane == f"pull {focus.pull}"))
+    near += _among(store, ours, runs.c.head, heads | trees)
+    near += _among(store, ours, runs.c.tree, trees)
+    nearby = _among(store, _ROWS, failures.c.run, {id for (id,) in near})
+    rows += [*telling, *(row for row in nearby if without_parameters(row.test) in others)]
+    missing = {number for *_, number in last} - {row[0] for row in rows}
+    return rows + _among(store, _ROWS, failures.c.number, missing)
+
+
+def _of(store: Store, functions: set[str], *conditions: sa.ColumnElement[bool]) -> list[Row]:
+    query = _ROWS.where(store.owns(failures), *conditions)
+    return _among(store, query, failures.c.function, functions)
+
+
+def _passes(store: Store, numbers: Collection[int]) -> dict[int, list[int]]:
+    query = sa.select(passes.c.failure, passes.c.run).order_by(passes.c.run)
+    found = defaultdict(list)
+    for failure, run in _among(store, query, passes.c.failure, numbers):
+        found[failure].append(run)
+    return found
+
+
+def _among(
+    store: Store,
+    query: sa.Select[*tuple[Any, ...]],
+    column: sa.Column[Any],
+    values: Collection[Any],
+) -> list[Row]:
+    return [
+        row
+        for batch in batches(sorted(values))
+        for row in store.read(query.where(column.in_(batch)))
+    ]

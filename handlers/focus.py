@@ -1,0 +1,26 @@
+"""How a judgement asks the ledger for less than whole histories."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from checks.history import History, Identity
+
+
+@dataclass(frozen=True, kw_only=True)
+class Focus:
+    """Keeps a history to what the verdict on one commit can turn on.
+
+    That is the failures that can indict, those of this commit and of its pull request, and one
+    that says where the test is. The rest were plain breakage on other code.
+    """
+
+    commit: str
+    pull: int | None
+    also: Collection[str]  # names of tests that need a history, though not a whole one
+    is_moved: Callable[[Identity], bool]  # then its history is whole, as it may join another
+
+
+class Focusing(Protocol):
+    def histories(self, names: Iterable[str], focus: Focus | None = None) -> Sequence[History]:
+        """Those of the named tests are whole, whatever the focus."""
