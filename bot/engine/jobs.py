@@ -82,16 +82,24 @@ class Jobs:
 
     def add(self, event: Event, key: str | None = None) -> None:
         """Returns once the event is stored. A key that was seen before adds nothing."""
-        options: EnqueueOptions = {
-            "workflow_name": WORKFLOW,
-            "workflow_id": key or _fresh(_UNKEYED),
-            "app_version": VERSION,
-            "queue_name": QUEUE,
-            "queue_partition_key": _lane(event),
-        }
-        # Inside a job DBOS would record this as a step, and a job that runs again need not
-        # add the same events. An empty context hides the job from it.
-        Context().run(self._client.enqueue, options, EVENTS.dump_json(event).decode())
+        self.add_together([(event, key)])
+
+    def add_together(self, keyed: Iterable[tuple[Event, str | None]]) -> None:
+        """In one transaction, and so with one wait for the disk."""
+        events = {key or _fresh(_UNKEYED): event for event, key in keyed}
+        with self._database.begin() as connection:
+            for key in sorted(events):  # two replicas then lock the same keys in the same order
+                options: EnqueueOptions = {
+                    "workflow_name": WORKFLOW,
+                    "workflow_id": key,
+                    "app_version": VERSION,
+                    "queue_name": QUEUE,
+                    "queue_partition_key": _lane(events[key]),
+                }
+                written = EVENTS.dump_json(events[key]).decode()
+                # Inside a job DBOS would take this for a step, and a job that runs again need
+                # not add the same events. An empty context hides the job from it.
+                Context().run(self._client.enqueue_in_transaction, connection, options, written)
 
     def add_timed(self, events: Iterable[Event]) -> None:
         """However far behind a lane is, the timer keeps one job waiting in it."""

@@ -15,6 +15,7 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 from dbos import error as errors
 from prometheus_client import Counter, Gauge, Histogram
 
+from bot.engine.intake import Intake
 from bot.engine.jobs import APPLICATION, EVENTS, LONGEST_BACKOFF, QUEUE, VERSION, WORKFLOW, Jobs
 from bot.engine.replicas import Replica
 from handlers.events import Event
@@ -68,6 +69,7 @@ class Engine:
         timer: Timer | None,
     ) -> None:
         self.jobs = Jobs(database)
+        self.intake = Intake(self._store)
         self.repair = repair
         self._handle = handle
         self._due = due
@@ -87,6 +89,7 @@ class Engine:
             if self._replica:  # before its first job, and until after its last
                 stack.enter_context(self._replica.present())
             stack.callback(DBOS.destroy, workflow_completion_timeout_sec=_FINISH_WITHIN)
+            stack.callback(self.intake.close)
             self._launch()
             if self._replica:
                 stack.enter_context(self._replica.watching())
@@ -98,8 +101,7 @@ class Engine:
 
     def enqueue(self, event: Event, key: str | None = None) -> None:
         """Returns once the event is stored. A key that was seen before adds nothing."""
-        self.jobs.add(event, key)
-        DBOS.wake_queue(QUEUE)
+        self._store([(event, key)])
 
     def tick(self) -> None:
         """Queues what is due because time has passed."""
@@ -140,6 +142,10 @@ class Engine:
         finally:
             current_job.reset(marked)
             self._thread.ended = True
+
+    def _store(self, keyed: Iterable[tuple[Event, str | None]]) -> None:
+        self.jobs.add_together(keyed)
+        DBOS.wake_queue(QUEUE)
 
     def _launch(self) -> None:
         DBOS(

@@ -1,5 +1,6 @@
 """The receiver: verify, store, and only then answer."""
 
+import asyncio
 import json
 from urllib.parse import parse_qs
 
@@ -12,6 +13,7 @@ from bot.server.service import SERVICE
 from checks.errors import BadInput
 
 MAX_BYTES = 32 * 2**20  # GitHub sends up to 25 MB
+_STORE_WITHIN = 8  # seconds; GitHub waits for ten
 
 routes = web.RouteTableDef()
 
@@ -45,5 +47,10 @@ async def receive(request: web.Request) -> web.Response:
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise BadInput(f"the payload is not that of a {name} event: {error!r:.300}") from None
     if event:
-        await service.enqueue(event, f"delivery {delivery}")
+        stored = service.engine.intake.submit(event, f"delivery {delivery}")
+        try:
+            async with asyncio.timeout(_STORE_WITHIN):
+                await asyncio.wrap_future(stored)
+        except TimeoutError:
+            raise Refusal(503, "the queue's database does not answer") from None
     return web.json_response({"queued": bool(event)}, status=202 if event else 200)
