@@ -9,15 +9,44 @@ import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from benchmarks.serving import App
 from bot.demo.standin import Delivery
 
 CONNECTIONS = 32
+REPOSITORIES = 8
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 
 
-def signed(delivery: Delivery, secret: str) -> bytes:
+class Traffic(NamedTuple):
+    """A request of each kind for each repository."""
+
+    edits: list[bytes]  # of a pull request, which is then read from GitHub and judged
+    pushes: list[bytes]  # to a branch that is not judged: stored, and the cheapest of jobs
+    ignored: list[bytes]  # news of a check, which the App has to read before it can ignore it
+
+
+def traffic(app: App) -> Traffic:
+    hub = app.hub
+    for number in range(REPOSITORIES):
+        repo = hub.create_repository(f"team{number}/shop", {"README.md": "A shop.\n"})
+        app.settle()
+        repo.commit("topic", {"README.md": "A small shop.\n"}, "Say more")
+        repo.edit_pull(repo.open_pull("topic"), body="More words.")
+        repo.rerequest("main")
+    app.settle()
+    edits = [one for one in hub.sent if one.name == "pull_request.edited"]
+    pushes = [one for one in hub.sent if one.payload.get("ref") == "refs/heads/topic"]
+    checks = [one for one in hub.sent if one.name == "check_run.rerequested"]
+    for one in checks:
+        one.payload["action"] = "completed"
+    kinds = (edits, pushes, checks)
+    return Traffic(*([_signed(one, hub.webhook_secret) for one in kind] for kind in kinds))
+
+
+def _signed(delivery: Delivery, secret: str) -> bytes:
     """All of the request but its first lines, which give each sending an id of its own."""
     body = json.dumps(delivery.payload).encode()
     headers = {

@@ -10,13 +10,12 @@ from itertools import cycle
 from pathlib import Path
 from statistics import median, quantiles
 
-from benchmarks.load import Answers, for_seconds, send, signed
+from benchmarks.load import Answers, for_seconds, send, traffic
 from benchmarks.result import Result
 from benchmarks.serving import ROOT, App, Server, serving
 
 NAME = "webhooks"
 PROBOT = "probot@14.3.2"
-REPOSITORIES = 8
 ROUNDS = 5
 SECONDS = 2
 _RECEIVERS = ROOT / "benchmarks" / "receivers"
@@ -24,7 +23,7 @@ _RECEIVERS = ROOT / "benchmarks" / "receivers"
 
 def measure() -> list[Result]:
     with tempfile.TemporaryDirectory() as name, serving(Path(name)) as app:
-        stored, ignored = _requests(app)
+        _, stored, ignored = traffic(app)
         with _bare(app, Path(name, "bare")) as bare, _probot(app, Path(name, "probot")) as probot:
             loads = {
                 "bare": (bare, stored),
@@ -79,23 +78,6 @@ def measure() -> list[Result]:
             detail=f"of {acknowledged:,}",
         ),
     ]
-
-
-def _requests(app: App) -> tuple[list[bytes], list[bytes]]:
-    """Pushes, which the App stores; and news of checks, which it has to read and then ignores."""
-    hub = app.hub
-    for number in range(REPOSITORIES):
-        repo = hub.create_repository(f"team/shop{number}", {"README.md": "A shop.\n"})
-        app.settle()
-        repo.commit("topic", {"README.md": "A small shop.\n"}, "Say more")
-        repo.rerequest("main")
-    app.settle()
-    pushes = [one for one in hub.sent if one.payload.get("ref") == "refs/heads/topic"]
-    checks = [one for one in hub.sent if one.name == "check_run.rerequested"]
-    for one in checks:
-        one.payload["action"] = "completed"
-    secret = hub.webhook_secret
-    return [signed(one, secret) for one in pushes], [signed(one, secret) for one in checks]
 
 
 def _bare(app: App, folder: Path) -> Server:
