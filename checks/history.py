@@ -35,6 +35,11 @@ class Run:
     properties: tuple[PropertyRun, ...] = ()
 
     @property
+    def attempt(self) -> str:
+        """The same for every job of one CI attempt."""
+        return f"{self.ci.run or self.id} {self.ci.attempt} {self.ci.url}"
+
+    @property
     def lane(self) -> str:
         """Runs of one lane follow each other: a pull request's, or a branch's."""
         if self.origin.pull is not None:

@@ -91,6 +91,7 @@ def _follow_up(warden: Warden, case: Case, verdict: Verdict) -> None:
     standing = digest(_standing(verdict), verdict.gate, case.has_runner, case.moves)
     if standing != tip.standing:
         warden.judge_pulls_soon()
+        warden.judge_branches_soon()
 
         def noted(known: Tip) -> Tip:
             return replace(known, standing=standing)

@@ -52,7 +52,9 @@ class Router:
 
     def warden(self, repository: Repository) -> Warden:
         book = self.ledger.book(repository.id)
-        return Warden(repository, self.github.remote(repository), book, self.clock(), self.public_url)
+        return Warden(
+            repository, self.github.remote(repository), book, self.clock(), self.public_url
+        )
 
     def find(self, name: str) -> Repository | None:
         """Asks GitHub too: an upload can overtake the news of an installation or a new name."""

@@ -104,6 +104,8 @@ def _suspect(
     )
     if suspect.spent or not (leases or account.standing):
         return suspect
+    if not account.standing and _is_dropped_case(gate, history, leases):
+        return replace(suspect, lease=None)
 
     today = case.lease_facts.today
     problems = {lease: lease_problems(lease, gate.policy, today) for lease in leases}
@@ -126,6 +128,13 @@ def _suspect(
         addressed=account.claimed or deleted,
         reasons=tuple(reasons + ([absence] if absence else [])),
     )
+
+
+def _is_dropped_case(gate: Gate, history: History, leases: Sequence[Lease]) -> bool:
+    """A decision may let one parameter case go, while the others keep their lease."""
+    own = _names(history)[:2]
+    decided = any(row.coverage_lost and row.test_id in own for row in gate.decisions)
+    return decided and all(lease.test_id not in own for lease in leases)
 
 
 def _covered(case: Case, lease: Lease, history: History) -> set[str]:

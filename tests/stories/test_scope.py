@@ -5,8 +5,9 @@ import random
 import pytest
 import yaml
 
+from bot.runner.client import encode
 from bot.shipped import shipped
-from tests.stories.driver import FILE, POLICY, TEST, failure
+from tests.stories.driver import FILE, FILES, POLICY, TEST, failure
 
 RED, GREEN = ("failure", "1 red"), ("success", "No flaky failures")
 CHANGE = {"cart.py": "total = sum\n"}
@@ -71,7 +72,7 @@ def test_a_flake_on_an_unjudged_branch_concerns_nobody_else(begin):
 def test_affected_blocks_only_those_who_touch_the_test_or_saw_it_fail(begin):
     story = begin({POLICY: 'blocking = "affected"\n'})
     story.flake()
-    touching, seeing = story.open_pr({FILE: "edited = True\n"}), story.open_pr(CHANGE)
+    touching, seeing = story.open_pr({FILE: FILES[FILE] + "# Edited.\n"}), story.open_pr(CHANGE)
     story.ci(touching)
     story.ci(seeing, TEST)
     assert story.verdict() == story.verdict(touching) == story.verdict(seeing) == RED
@@ -125,8 +126,6 @@ def test_a_failure_that_a_requeue_got_past_is_unconfirmed(story):
 
 
 def test_a_fork_cannot_indict_a_test_for_everyone(story, tmp_path):
-    from bot.runner.client import encode
-
     main = story.ci()
     pull = story.open_pr(CHANGE, by="stranger", fork=True)
     run = story.start_ci(pull)
