@@ -1,5 +1,6 @@
 """What a pull request does to the leases, the decisions and the policy, and whether it may."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -104,7 +105,7 @@ def amend(
         return lambda gate: row in gate.leases or row in gate.decisions
 
     rows = [_lease_ask(lease, base, facts, same_test) for lease in amendment.leases]
-    rows += [Ask(kind="decision", row=row, maintainer=True) for row in amendment.decisions]
+    rows += map(_decision_ask, amendment.decisions)
     asks = [judged(ask, holding(ask.row)) for ask in rows if ask]
     if head.policy != read_gate(git, subject.start).policy and not head.broken.keys() & touched:
         solo = people.sole_writer is not None and not head.policy.second_person
@@ -119,6 +120,12 @@ def amend(
     broken = {path: cause for path, cause in base.broken.items() if path not in touched}
     broken |= {path: cause for path, cause in head.broken.items() if path in touched}
     return replace(counted.applied_to(base), broken=broken), tuple(asks)
+
+
+def _decision_ask(decision: Decision) -> Ask:
+    whole_run = re.search(r"/actions/runs/\d+(?!\d|/attempts/\d+/?$)", decision.run or "")
+    problems = (because("run-without-attempt"),) if whole_run else ()
+    return Ask(kind="decision", row=decision, maintainer=True, problems=problems)
 
 
 def _lease_ask(

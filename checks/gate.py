@@ -1,7 +1,7 @@
 """The policy, leases and decisions that one commit holds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TypeVar
 
@@ -23,6 +23,13 @@ class Gate:
     decisions: tuple[Decision, ...] = ()
     # Path to cause, for each file that cannot be read. Its stand-in above loosens nothing.
     broken: dict[str, str] = field(default_factory=dict)
+
+    def joined(self, other: "Gate") -> "Gate":
+        """With the other's rows too. Of two leases of one test, the later end holds."""
+        rows = sorted((*self.leases, *other.leases), key=lambda lease: lease.expires_on)
+        leases = {lease.test_id: lease for lease in rows}
+        decisions = dict.fromkeys((*self.decisions, *other.decisions))
+        return replace(self, leases=tuple(leases.values()), decisions=tuple(decisions))
 
 
 def read_gate(git: Git, commit: str) -> Gate:

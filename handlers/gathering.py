@@ -3,20 +3,23 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import cast
 
 from checks.amendments import LeaseFacts, proposed
 from checks.fixes.declared import Declarations, declarations
-from checks.gate import Gate, read_gate
+from checks.gate import Gate
 from checks.history import History, Results, Run, is_whole
 from checks.indictment import Scope
 from checks.leases import ticket_issue
-from checks.moves import Inventories
+from checks.moves import Inventories, RecordedMove
 from checks.names import without_parameters
 from checks.reasons import because
 from checks.reporting import START_GRACE, judge_reporting
 from checks.subject import Subject
 from checks.verdict import Case, Verdict
 from handlers import pulls
+from handlers.focus import Focus, Focusing
+from handlers.gates import gate_of, lease_marks
 from handlers.moves import moves_for
 from handlers.people import override_of, people_of
 from handlers.proofs import look_record, proofs_of
@@ -77,11 +80,14 @@ def subject_of_run(warden: Warden, run: Run) -> Judged | None:
 
 
 def gather(
-    warden: Warden, subject: Subject, state: PullState | None, also: Iterable[str] = ()
+    warden: Warden, subject: Subject, state: PullState | None, also: Iterable[str] | None = None
 ) -> Case:
-    """`also` names tests whose history is wanted even if they are no suspects."""
+    """`also` is for reading histories, and may name tests that are no suspects.
+
+    Without it the verdict is the same, and failures that have no bearing on it are left out.
+    """
     git, book = warden.remote, warden.book
-    gate, head = read_gate(git, subject.base), warden.head(subject.commit)
+    gate, head = gate_of(warden, subject), warden.head(subject.commit)
     runs = book.runs.on(subject.commit)
     before, after = _before(warden, subject), _inventories(warden, runs)
     declared = _declarations(warden, subject, state)
@@ -90,14 +96,26 @@ def gather(
     record = look_record(warden, subject, gate, claimed=bool(declared.fixes))
     proofs = proofs_of(warden, record, gate)
     amendment = proposed(git, subject)
-    names = [*also, *(lease.test_id for lease in (*gate.leases, *amendment.leases))]
+    # A lease that lists no locations covers those on record, so it needs all of the record.
+    leases = [*amendment.leases, *(lease for lease in gate.leases if not lease.locations)]
+    names = [*(also or ()), *(lease.test_id for lease in leases)]
     names += [claim.test for claim in declared.fixes]
     names += [name for proof in proofs for name in (proof.test, *proof.declared_for)]
-    names += [new for name in names for moved in moves if (new := moved.move.apply(name))]
+    names = _with_new_names(names, moves)
     names += [one.test for run in runs for one in run.properties if one.counterexample]
     surveys = sorted(warden.surveys.all(), key=lambda one: one.dispatch.requested_at)
     names += [one.task.tests[0].test for one in surveys if one.purpose != "schedule" and one.about]
-    histories = book.failures.histories(names)
+    leased = _with_new_names([lease.test_id for lease in gate.leases], moves)
+    if also is None:
+        focus = Focus(
+            commit=subject.commit,
+            pull=subject.pull,
+            also=leased,
+            is_moved=lambda identity: any(moved.apply(identity) for moved in moves),
+        )
+        histories = cast(Focusing, book.failures).histories(names, focus)
+    else:
+        histories = book.failures.histories([*names, *leased])
     queued = book.runs.on(subject.head) if subject.head != subject.commit else ()
     terms = warden.terms.all()
     proposal = warden.proposals.get(state.pull.branch) if state and state.pull.ours else None
@@ -120,7 +138,7 @@ def gather(
             open_tickets={issue.number: issue.open for issue in tickets if issue},
             adoption=bool(proposal and proposal.adoption and not warden.calendar.adopted),
         ),
-        lease_marks={term.test_id: term.mark for term in terms if term.live},
+        lease_marks=lease_marks(warden, subject, gate),
         before=before,
         after=after,
         reporting=judge_reporting(
@@ -155,6 +173,10 @@ def known_names(warden: Warden, verdict: Verdict) -> set[str]:
 def has_runner(warden: Warden, gate: Gate) -> bool:
     tip, workflow = warden.tip(), f".github/workflows/{gate.policy.reproduce.workflow}"
     return bool(tip and warden.remote.blob_id(tip, workflow))
+
+
+def _with_new_names(names: list[str], moves: Sequence[RecordedMove]) -> list[str]:
+    return names + [new for name in names for moved in moves if (new := moved.move.apply(name))]
 
 
 def _declarations(warden: Warden, subject: Subject, state: PullState | None) -> Declarations:

@@ -25,6 +25,7 @@ _CONDITIONS = (
     *("preload", "alongside", "commit"),
 )
 _URL = r"<?(https?://[^\s/]+/[^\s<>]*[^\s<>,;.])>?"
+_RUN = r"<?(https?://[^\s/]+/[^\s<>]*[^\s<>,;.]|upload-\d+)>?"  # the latter has no link
 
 
 def read_command(body: str) -> Command | Mistake | None:
@@ -80,7 +81,7 @@ def _term(days: int | None, words: list[Word]) -> tuple[int | None, list[Word]]:
 def _close(text: str) -> Command:
     text = f"run={text}" if re.match(_URL, text) else text
     arguments = Arguments(text, ("run", "coverage-lost", "reset-looks"), prose=True)
-    run = arguments.matching("run", _URL, "the URL of one CI attempt")
+    run = arguments.matching("run", _RUN, "the URL of one CI attempt")
     coverage_lost, reset_looks = arguments.one("coverage-lost"), bool(arguments.one("reset-looks"))
     if coverage_lost is not None and not coverage_lost.strip():
         raise BadInput("coverage_lost is empty: say what is no longer tested")

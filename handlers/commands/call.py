@@ -36,11 +36,9 @@ class Call:
         state = read_pull(self.warden, self.event.number) if self.event.on_pull else None
         return state if state and state.pull.state == "open" else None
 
-    @cached_property
+    @property
     def target(self) -> str:
-        """The branch that a lease or a decision has to land on."""
-        if self.pull and self.warden.judged([self.pull.pull.target]):
-            return self.pull.pull.target
+        """Where leases and decisions land, since those rows count on every branch."""
         return self.warden.repository.default_branch
 
     @property

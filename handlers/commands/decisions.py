@@ -1,6 +1,7 @@
 """`/flake close`"""
 
 import re
+from collections import defaultdict
 from dataclasses import replace
 
 from checks.amendments import Amendment
@@ -8,6 +9,7 @@ from checks.commands import CloseCommand, with_known_test
 from checks.decisions import Decision
 from checks.documents import shown
 from checks.errors import BadInput
+from checks.history import FailingRow
 from checks.verdict import Verdict
 from handlers import proposals
 from handlers.commands.call import Call, Declined
@@ -31,7 +33,7 @@ def close(call: Call, command: CloseCommand) -> str:
         title = views.titled("Decide on the failures of", [command.test or ""])
     login, decision = call.event.login, change.decisions[0]
     proposal = Proposal(
-        branch=proposals.branch_for("decision", call.target, decision.test_id, decision.run),
+        branch=proposals.branch_for("decision", call.target, decision.test_id, command.run),
         title=title,
         requesters=frozenset([login.lower()]),
     )
@@ -41,8 +43,11 @@ def close(call: Call, command: CloseCommand) -> str:
 
 
 def _of_run(call: Call, url: str, reason: str, verdict: Verdict) -> tuple[Amendment, int]:
-    rows = [one.row for suspect in verdict.suspects for one in suspect.standing]
-    rows += [row for one in verdict.unconfirmed for row in one.rows]
+    named = [(suspect.name, one.row) for suspect in verdict.suspects for one in suspect.standing]
+    named += [(one.name, row) for one in verdict.unconfirmed for row in one.rows]
+    if "://" not in url:
+        return _of_unlinked(call, url, reason, named)
+    rows = [row for _, row in named]
     urls = {row.run.ci.url for row in rows}
     found = {known for known in urls if known.rstrip("/") == url.rstrip("/")}
     if not found and (typed := _ACTIONS_RUN.match(url)):
@@ -54,6 +59,24 @@ def _of_run(call: Call, url: str, reason: str, verdict: Verdict) -> tuple[Amendm
         raise BadInput(f"{len(found)} attempts of that run failed; name one, such as {min(found)}")
     decision = Decision(run=found.pop(), reason=reason, decided_on=call.warden.today)
     return Amendment(decisions=(decision,)), sum(row.run.ci.url == decision.run for row in rows)
+
+
+def _of_unlinked(
+    call: Call, upload: str, reason: str, named: list[tuple[str, FailingRow]]
+) -> tuple[Amendment, int]:
+    """A run that has no link cannot be named in a row, so each of its tests gets one."""
+    attempts = {row.run.attempt for _, row in named if upload == f"upload-{row.run.id}"}
+    failures = defaultdict(list)
+    for test, row in named:
+        if row.run.attempt in attempts:
+            failures[test].append(row.id)
+    if not failures:
+        raise Declined(f"no failure that stands here comes from {shown(upload)}")
+    rows = (
+        Decision(test_id=test, failures=tuple(ids), reason=reason, decided_on=call.warden.today)
+        for test, ids in failures.items()
+    )
+    return Amendment(decisions=tuple(rows)), sum(map(len, failures.values()))
 
 
 def _of_test(call: Call, command: CloseCommand, verdict: Verdict) -> Amendment:
@@ -78,6 +101,8 @@ def _of_test(call: Call, command: CloseCommand, verdict: Verdict) -> Amendment:
     rows = beyond if beyond and not lost else rows
     if not rows and not lost:
         raise Declined(f"no failure of {shown(test)} stands here")
-    leased = {suspect.lease.test_id for suspect in suspects if suspect.lease and lost}
+    # A deleted test's lease goes with it, unless other parameter cases live under it.
+    needed = {one.lease for one in verdict.suspects if not one.history.answers_to(test)}
+    leased = {s.lease.test_id for s in suspects if lost and s.lease and s.lease not in needed}
     decision = replace(decision, failures=tuple(dict.fromkeys(row.id for row in rows)))
     return Amendment(decisions=(decision,), released=frozenset(leased))

@@ -7,7 +7,7 @@ from checks.commands import ApproveCommand, MoveCommand, OverrideCommand, Reprod
 from checks.conditions import Conditions
 from checks.documents import shown
 from checks.errors import BadInput
-from checks.names import candidates, find_test
+from checks.names import candidates, find_test, without_parameters
 from checks.shims import is_builtin
 from checks.verdict import Case, ClaimState, Verdict
 from checks.verdict.claims import usual_conditions
@@ -58,10 +58,9 @@ def move(call: Call, command: MoveCommand) -> str:
     failed = [identity.test for identity in call.warden.book.failures.identities()]
     # A folder or a file is taken as typed; a part of one test's name is completed.
     wanted = Move(command.old, command.new)
-    if not any(map(wanted.apply, failed)) and len(found := candidates(command.old, failed)) == 1:
+    if not any(map(wanted.apply, failed)) and (old := _completed(command.old, failed)):
         arrived = [t for results in call.judged()[0].after.values() for t in results.inventory]
-        new = candidates(command.new, arrived)
-        wanted = Move(found[0], new[0] if len(new) == 1 else command.new)
+        wanted = Move(old, _completed(command.new, arrived) or command.new)
     others = [one for one in state.moves if one.move != wanted and one.move.old != wanted.old]
     call.change_pull(moves=(*others, DeclaredMove(wanted, call.event.at, call.event.login)))
     return next(said(note) for note in call.judged()[1].notes if note.details.get("move") == wanted)
@@ -88,6 +87,11 @@ def reproduce(call: Call, command: ReproduceCommand) -> str:
         dispatching.ask_for_look(warden, case, claim, conditions, call.event.comment)
         case, verdict = call.judged()
     return Page(warden, case, verdict).claim(_claim(claim.claim.test, verdict))
+
+
+def _completed(part: str, tests: list[str]) -> str | None:
+    found = candidates(part, {*tests, *map(without_parameters, tests)})
+    return found[0] if len(found) == 1 else None
 
 
 def _word(call: Call) -> Word:

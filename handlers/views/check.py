@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from checks.conditions import Conditions
-from checks.history import Run
 from checks.leases import Lease, lease_end, write_lease
 from checks.leases.drafts import rate_of
 from checks.owners import owners_in
@@ -173,13 +172,14 @@ class Page:
 
     def _red(self) -> Iterator[str]:
         red = [suspect for suspect in self._verdict.in_state("red") if suspect.blocks]
-        by_run, red = _folds(red, lambda one: {_attempt_of(i.row.run) for i in one.uncovered})
+        adopted = self._warden.calendar.adopted
+        by_run, red = _folds(red, lambda one: {i.row.run.attempt for i in one.uncovered})
         by_file, red = _folds(red, lambda one: {one.file} if one.file else set())
         for key, suspects in by_run.items():
-            first = next(i for i in suspects[0].uncovered if _attempt_of(i.row.run) == key)
-            yield self._say("folded_run", suspects=suspects, first=first)
+            first = next(i for i in suspects[0].uncovered if i.row.run.attempt == key)
+            yield self._say("folded_run", suspects=suspects, first=first, adopted=adopted)
         for file, suspects in by_file.items():
-            yield self._say("folded_file", suspects=suspects, file=file)
+            yield self._say("folded_file", suspects=suspects, file=file, adopted=adopted)
         yield from (self._suspect("red", one) for one in red)
 
     def _suspect(self, block: str, suspect: Suspect) -> str:
@@ -198,10 +198,6 @@ class Page:
             issue=lease and self._issues.get(lease.test_id),
             soon=lease and (lease.expires_on - self._warden.today).days <= WARNING_DAYS,
         )
-
-
-def _attempt_of(run: Run) -> str:
-    return f"{run.ci.run or run.id} {run.ci.attempt} {run.ci.url}"
 
 
 def _folds(

@@ -38,20 +38,23 @@ def expiry_issue(
     else:
         stage, title = "live", f"Flaky test, leased until {lease.expires_on}"
     ticket = ticket_issue(lease, warden.repository.name)
+    moved = len(suspects) == 1 and suspects[0].history.earlier
+    test = suspects[0].name if moved else lease.test_id
     diagnoses = (diagnosed(surveys, one.history.identity) for one in suspects)
     body = say(
         "leases",
         "issue",
         stage=stage,
         lease=lease,
+        name=test,
         term=term,
         ticket=None if ticket == term.issue else ticket,
         first=next((one.standing[0] for one in suspects if one.standing), None),
-        trailers=advice(lease.test_id, next(filter(None, diagnoses), None))["trailers"],
+        trailers=advice(test, next(filter(None, diagnoses), None))["trailers"],
         scheduled=_scheduled(suspects, surveys)[-_SCHEDULED_SHOWN:],
         escalated=lease.renewals >= warden.gate().policy.max_renewals,
     )
-    return f"{title}: {_titled(lease.test_id)}", f"{body!s}\n\n{marker(term)}"
+    return f"{title}: {_titled(test)}", f"{body!s}\n\n{marker(term)}"
 
 
 def _scheduled(suspects: Sequence[Suspect], surveys: Sequence[Survey]) -> list[str]:
