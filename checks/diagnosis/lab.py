@@ -31,7 +31,7 @@ class Stopped(Exception):
 class Seen:
     outcome: Outcome
     failures: tuple[Failure, ...] = ()
-    before: tuple[str, ...] = ()  # the other tests that ran, in their order
+    others: tuple[str, ...] = ()  # the other tests that ran, in the order of the report
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Lab:
         if is_plain:
             self.plain = counted(self.plain, bool(found))
             self.plain_failure = self.plain_failure or next(iter(found), None)
-        return Seen("absent" if located and not found else seen.outcome, found, seen.before)
+        return Seen("absent" if located and not found else seen.outcome, found, seen.others)
 
     def seeks(self, location: str) -> bool:
         return not self.sought or location in self.sought

@@ -87,7 +87,7 @@ class Search:
         failure = seen.failures[0]
         self._leads[probe.name] += 1
         if probe.mechanism == "order-dependence":
-            found = self._find_polluter(seen.before, failure)
+            found = self._find_polluter(seen.others, failure)
             # Of these probes, only the shuffle is a condition that `reproduce` takes.
             if found or probe.scope != "alone":
                 return found
@@ -106,9 +106,9 @@ class Search:
             evidence=(_compared(probe, control, contrast),),
         )
 
-    def _find_polluter(self, before: tuple[str, ...], failure: Failure) -> Finding | None:
+    def _find_polluter(self, others: tuple[str, ...], failure: Failure) -> Finding | None:
         lab, probes, location = self._lab, self._probes, location_of(failure)
-        culprits = find_culprits(before, lambda tests: lab.fails(probes.after(tests), location))
+        culprits = find_culprits(others, lambda tests: lab.fails(probes.after(tests), location))
         if not culprits:
             return None
         probe = replace(probes.after(culprits), name=f"after {' and '.join(culprits)}")
@@ -129,7 +129,7 @@ class Search:
         for order in probes.orders(quick=False):
             seen = lab.run(order)
             culprits = seen.outcome == "passed" and find_culprits(
-                seen.before, lambda tests: lab.run(probes.after(tests)).outcome == "passed"
+                seen.others, lambda tests: lab.run(probes.after(tests)).outcome == "passed"
             )
             if culprits:
                 control = replace(probes.after(culprits), name=f"after {' and '.join(culprits)}")

@@ -11,9 +11,9 @@ from bot.runner.diagnosis import Study, diagnose
 from bot.runner.door import Watcher
 from checks.claims import MECHANISMS, read_claims
 from checks.conditions import Conditions
-from checks.diagnosis import Diagnosis
+from checks.diagnosis import Diagnosis, Tried
 from checks.policy import Policy
-from tests.door import COMMAND, POLICY, SHELL_TEST, TEST, one_test, shell_test
+from tests.door import COMMAND, POLICY, SCRIPT, SHELL_TEST, TEST, one_test, shell_test
 from tests.flakes import FLAKES, rates_service
 
 # An unseeded generator then draws the same in each of our own runs of this file.
@@ -76,6 +76,14 @@ def test_a_steady_test_gets_no_mechanism(door):
     assert (answer.mechanism, answer.failed, answer.ended) == (None, 0, "finished")
     assert "its rate here is below" in answer.evidence[0]
     assert len(answer.tried) == 23
+
+
+def test_a_polluter_that_is_written_below_the_test_is_found_in_node(door, script):
+    files = script("it('it (works)', () => { expect(n).toBe(0) }); it('dirt', () => { n = 2 });")
+    stop = threading.Event()
+    watcher = Watcher(stop, progress=lambda done, total, note: "run 6" in note and stop.set())
+    answer = diagnosed(door, files, SCRIPT, watcher=watcher)
+    assert answer.tried[-1] == Tried(name="after a.test.js > outer > dirt", runs=1, failed=1)
 
 
 IN_FAR_ZONE = shell_test('test "$(date +%z)" != +1400')

@@ -86,16 +86,13 @@ class _Runs:
             if seen.outcome == "timed-out":
                 raise Stopped("out-of-time")
             self._quick = max(_QUICK_SECONDS, _QUICK_RUNS * seen.milliseconds / 1000)
-        return Seen(seen.outcome, seen.evidence.failures, _before(self._subject.test, seen))
+        return Seen(seen.outcome, seen.evidence.failures, _others(self._subject.test, seen))
 
 
-def _before(test: str, seen: Observation) -> tuple[str, ...]:
-    """The other tests that ran, but for those that follow the test in its own file."""
-    ran = [name for name, outcome in seen.reported.items() if outcome != "skipped"]
-    own = [at for at, name in enumerate(ran) if names_test(test, "", name)]
+def _others(test: str, seen: Observation) -> tuple[str, ...]:
+    """Even those that are reported after the test: vitest reports a file in its written order."""
     return tuple(
         name
-        for at, name in enumerate(ran)
-        if own and at not in own and name != file_part(name)
-        if at < own[-1] or file_part(name) != file_part(test)
+        for name, outcome in seen.reported.items()
+        if outcome != "skipped" and name != file_part(name) and not names_test(test, "", name)
     )
