@@ -1,10 +1,9 @@
 """How a judgement asks the ledger for less than whole histories."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from typing import Protocol
 
-from checks.history import History, Identity
+from checks.history import Identity
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,8 +18,3 @@ class Focus:
     pull: int | None
     also: Collection[str]  # names of tests that need a history, though not a whole one
     is_moved: Callable[[Identity], bool]  # then its history is whole, as it may join another
-
-
-class Focusing(Protocol):
-    def histories(self, names: Iterable[str], focus: Focus | None = None) -> Sequence[History]:
-        """Those of the named tests are whole, whatever the focus."""

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import cast
 
 from checks.amendments import LeaseFacts, proposed
 from checks.fixes.declared import Declarations, declarations
@@ -18,7 +17,7 @@ from checks.reporting import START_GRACE, judge_reporting
 from checks.subject import Subject
 from checks.verdict import Case, Verdict
 from handlers import pulls
-from handlers.focus import Focus, Focusing
+from handlers.focus import Focus
 from handlers.gates import gate_of, lease_marks
 from handlers.moves import moves_for
 from handlers.people import override_of, people_of
@@ -113,7 +112,7 @@ def gather(
             also=leased,
             is_moved=lambda identity: any(moved.apply(identity) for moved in moves),
         )
-        histories = cast(Focusing, book.failures).histories(names, focus)
+        histories = book.failures.histories(names, focus)
     else:
         histories = book.failures.histories([*names, *leased])
     queued = book.runs.on(subject.head) if subject.head != subject.commit else ()

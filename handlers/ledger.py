@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 
 from checks.history import History, Identity, Results, Run
 from checks.upload import Failure, Upload
+from handlers.focus import Focus
 from handlers.github import Repository
 
 Kept = TypeVar("Kept")
@@ -77,8 +78,11 @@ class Runs(Protocol):
 
 
 class Failures(Protocol):
-    def histories(self, names: Iterable[str]) -> Sequence[History]:
-        """Of every watched test, and of at least the tests that these names stand for."""
+    def histories(self, names: Iterable[str], focus: Focus | None = None) -> Sequence[History]:
+        """Of every watched test, and of at least the tests that these names stand for.
+
+        Those of the named tests are whole, whatever the focus.
+        """
 
     def identities(self) -> Sequence[Identity]:
         """Every test that has ever failed."""

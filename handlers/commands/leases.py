@@ -1,6 +1,6 @@
 """`/flake lease`, `renew`, `release` and `adopt`"""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from checks.amendments import Amendment
@@ -16,7 +16,7 @@ from checks.errors import BadInput
 from checks.history import History
 from checks.leases import Lease, lease_end, lease_problems, names_ticket, ticket_issue
 from checks.leases.drafts import locations_of, rate_of, staggered_ends
-from checks.names import find_test
+from checks.names import candidates, find_test
 from checks.owners import owners_in
 from checks.properties.replay import judge_replay, write_counterexample
 from checks.verdict import Case, Suspect
@@ -44,8 +44,7 @@ def lease(call: Call, command: LeaseCommand) -> str:
     suspects = [one for one in verdict.suspects if one.history.answers_to(command.test)]
     histories = [one.history for one in suspects]
     histories = histories or [one for one in case.histories if one.answers_to(command.test)]
-    base = warden.gate(call.target).leases
-    old = next((s.lease for s in suspects if s.lease in base and not s.spent), None)
+    old = _held(warden.gate(call.target).leases, command.test, suspects)
     if old is None:
         row = _draft(call, case, command.test, suspects, histories)
         row = replace(row, owner=command.owner or row.owner, reason=command.reason)
@@ -72,21 +71,21 @@ def renew(call: Call, command: RenewCommand) -> str:
 
 def release(call: Call, command: ReleaseCommand) -> str:
     _, verdict = call.judged()
-    leases = call.warden.gate(call.target).leases
-    named = {one.name: one.lease for one in verdict.suspects if one.lease in leases}
-    named = {row.test_id: row for row in leases if row not in named.values()} | named
-    if not named:
+    # Another branch may still hold a row that the default branch has dropped.
+    branches = [call.pull.pull.target, call.target] if call.pull else [call.target]
+    homes = {row: branch for branch in branches for row in call.warden.gate(branch).leases}
+    if not homes:
         raise Declined(f"{call.target} has no lease")
-    row = named[find_test(command.test, named)] if command.test else _lease_of_issue(call)
+    row = _named(command.test, homes, verdict.suspects) if command.test else _lease_of_issue(call)
     if row is None:
         raise BadInput("name the test, or comment on its lease's expiry issue")
     change = Amendment(released=frozenset([row.test_id]))
     proposal = Proposal(
-        branch=proposals.branch_for("release", call.target, row.test_id),
+        branch=proposals.branch_for("release", homes[row], row.test_id),
         title=views.titled("Release", [row.test_id]),
     )
     body = views.pull_body(change, call.event.login)
-    pull = proposals.propose(call.warden, proposal, call.target, change, body)
+    pull = proposals.propose(call.warden, proposal, homes[row], change, body)
     standing = any(one.standing for one in verdict.suspects if one.lease == row)
     return say("replies", "released", pull=pull, test=row.test_id, still_suspect=standing)
 
@@ -121,6 +120,21 @@ def adopt(call: Call, command: AdoptCommand) -> str:
     )
     pull = proposals.propose(warden, proposal, call.target, change, views.pull_body(change, login))
     return say("replies", "adopted", pull=pull, leases=rows, **call.approver)
+
+
+def _held(leases: Sequence[Lease], test: str, suspects: Sequence[Suspect]) -> Lease | None:
+    """The lease that the command is about. One case's row is not the lease of every case."""
+    rows = [one.lease for one in suspects if one.lease and one.lease in leases and not one.spent]
+    shared = {one.lease for one in suspects if not one.spent}
+    return next((row for row in rows if row.test_id == test or shared == {row}), None)
+
+
+def _named(typed: str, leases: Collection[Lease], suspects: Sequence[Suspect]) -> Lease:
+    """By its own name, or by that of any test that lives under it."""
+    named = {one.name: one.lease for one in suspects if one.lease and one.lease in leases}
+    named |= {row.test_id: row for row in leases}
+    found = {named[name] for name in candidates(typed, named)}
+    return found.pop() if len(found) == 1 else named[find_test(typed, named)]
 
 
 def _draft(

@@ -4,7 +4,17 @@ import json
 
 import pytest
 
-from tests.stories.driver import FILE, LEASES, OTHER, POLICY, TEST, failure, lease_file, lease_row
+from tests.stories.driver import (
+    FILE,
+    FILES,
+    LEASES,
+    OTHER,
+    POLICY,
+    TEST,
+    failure,
+    lease_file,
+    lease_row,
+)
 
 RED, OWNED = ("failure", "1 red"), ("neutral", "1 owned")
 LEASE = "/flake lease test_total the order of a set"
@@ -239,7 +249,7 @@ def test_a_row_by_hand_that_lacks_its_rate_is_given_one_to_paste(story):
 
 
 def test_a_pull_request_can_lease_the_flake_that_it_brings(story):
-    pull = story.open_pr({FILE: "changed = True\n"})
+    pull = story.open_pr({FILE: FILES[FILE] + "changed = True\n"})
     story.flake(pull)
     story.push(pull.branch, lease_file())
     story.ci(pull, TEST)
