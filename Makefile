@@ -5,14 +5,21 @@ UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 RUN := $(UV) run --locked --quiet
 NODE_TOOLS := $(if $(shell command -v npm 2>/dev/null),tests/node/node_modules/.package-lock.json)
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-postgresql compiled lint benchmark
 
 demo: $(UV)
 	@$(RUN) flakewarden demo
 
-test: $(UV) $(NODE_TOOLS)
-	@$(RUN) python -m compileall -q bot checks handlers
+test: compiled $(NODE_TOOLS)
 	$(RUN) pytest --numprocesses=auto --maxprocesses=8 --random-order $(ARGS)
+
+# One process, so that it fits beside `make test` on two cores.
+test-postgresql: compiled $(NODE_TOOLS)
+	TEST_STORE=postgresql $(RUN) pytest --random-order -p no:cacheprovider tests/stories $(ARGS)
+
+# The tests start the command line hundreds of times.
+compiled: $(UV)
+	@$(RUN) python -m compileall -q bot checks handlers
 
 lint: $(UV)
 	$(RUN) ruff check .
