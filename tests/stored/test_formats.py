@@ -1,0 +1,87 @@
+"""Each numbered folder is what one release stored. None is ever edited or written again."""
+
+import json
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from datetime import date
+from pathlib import Path
+
+import pytest
+
+from bot.ledger import Ledger
+from checks.attempts import read_bundle
+from checks.decisions import read_decisions
+from checks.fixes.looks import Look
+from checks.leases import read_leases
+from checks.policy import read_policy
+from handlers.records import SHELVES
+from tests.conftest import ROOT
+from tests.stories.driver import OTHER, TEST
+
+FIRST = Path(__file__).with_name("1")
+# In a process of its own, since a process has one engine.
+WORK_OFF = """
+import sys
+from bot.engine import Engine
+from bot.ledger.database import connect
+
+queue, kinds = connect(sys.argv[1], queue=True), []
+note = lambda event: kinds.append(event.kind) or ()
+with Engine(queue, handle=note, due=list, repair=list, timer=None) as engine:
+    engine.drain()
+print(*kinds)
+"""
+
+
+def loaded(name, folder):
+    with closing(sqlite3.connect(folder / name)) as database:
+        database.executescript((FIRST / f"{name}.sql").read_text())
+    return folder / name
+
+
+@pytest.fixture
+def book(tmp_path):
+    with closing(Ledger(f"sqlite:///{loaded('ledger', tmp_path)}")) as ledger:
+        [repository] = ledger.repositories()
+        assert len(ledger.tokens.of(repository.id)) == 1
+        yield ledger.book(repository.id)
+
+
+def test_runs_and_failures_are_whole(book):
+    assert len([book.runs.results(run).inventory for run in book.runs.where()]) == 10
+    rows = {one.identity.test: one.rows for one in book.failures.histories([])}
+    assert {test: (row.location, len(row.passes)) for test, [row] in rows.items()} == {
+        TEST: ("AssertionError in test_total", 1),
+        OTHER: ("OSError in test_empty", 1),
+    }
+    [decision] = read_decisions((FIRST / "flake_decisions.json").read_bytes())
+    assert decision.failures == (rows[OTHER][0].id,)
+
+
+def test_every_record_is_read(book):
+    assert sum(len(book.shelf(kind).all()) for kind in SHELVES) == 35
+
+
+def test_the_accepted_attempt_still_verifies(book):
+    [look] = book.shelf(Look).all()
+    [kept] = read_bundle(book.attempt_files(look.outcome.digest)).attempts
+    assert (look.outcome.accepted, kept.digest, kept.problems) == (True, look.outcome.digest, ())
+
+
+def test_the_lease_and_the_policy_are_read():
+    [lease] = read_leases((FIRST / "flake_leases.json").read_bytes())
+    assert (lease.test_id, lease.expires_on) == (OTHER, date(2027, 1, 18))
+    policy = read_policy((FIRST / "flakewarden.toml").read_bytes())
+    assert (policy.lease_days, policy.blocking) == (14, "repo")
+
+
+def test_a_waiting_job_of_each_kind_is_worked_off(tmp_path):
+    with closing(sqlite3.connect(queue := loaded("queue", tmp_path))) as database:
+        inputs = [json.loads(row[1]) for row in database.execute("SELECT * FROM workflow_input")]
+    kinds = {json.loads(one["positionalArgs"][0])["kind"] for one in inputs}
+    command = [sys.executable, "-c", WORK_OFF, f"sqlite:///{queue}"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=120)
+    assert len(kinds) == 13
+    assert sorted(done.stdout.split()) == sorted(kinds), done.stderr
