@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from checks.amendments import Amendment
-from checks.leases import LEASES_PATH, Lease
+from checks.leases import LEASES_PATH, Lease, ticket_issue
 from checks.surveys import Survey
 from checks.verdict import Case, Suspect, Verdict
 from handlers import proposals
@@ -78,7 +78,7 @@ class Issues:
 
         if term.shown == digest(text()):
             return
-        issue = self._find(term)
+        issue = self._find(term) or self._earlier_ticket(term, lease)
         if issue is None:
             term = replace(term, assigned="", assignable=True)
             issue = self._open(term, *text())
@@ -108,6 +108,12 @@ class Issues:
         # A call that opened it may have timed out.
         marked = (issue for issue in self._ours if issue.body.endswith(views.marker(term)))
         return min(marked, key=lambda issue: issue.number, default=None)
+
+    def _earlier_ticket(self, term: Term, lease: Lease) -> Issue | None:
+        """A proposal that was closed and then reopened still names the issue that it began with."""
+        earlier = term.round and self._find(replace(term, issue=None, round=term.round - 1))
+        named = ticket_issue(lease, self._warden.repository.name)
+        return earlier if earlier and earlier.number == named else None
 
     def _open(self, term: Term, title: str, body: str) -> Issue:
         body = body.removesuffix(views.marker(term)) + views.marker(term)

@@ -192,12 +192,21 @@ def test_a_lease_has_one_issue_past_a_page_of_others_a_lost_reply_and_two_upload
     assert issue.assignees == ["author"]
 
 
-def test_a_lease_that_is_turned_down_takes_its_issue_along(story):
+def test_a_lease_that_is_turned_down_takes_its_issue_along_and_has_it_back_if_it_lands(story):
     story.flake()
     pull = story.ask(story.issue(), LEASE)
     story.repo.close_pull(pull)
     story.settle()
-    assert [issue.open for issue in story.expiry_issues] == [False]
+    [issue] = story.expiry_issues
+    assert not issue.open
+
+    story.repo.reopen_pull(pull)
+    story.settle()
+    assert f"issue {issue.number}, is closed. Reopen that" in story.summary(pull)
+    story.repo.reopen_issue(issue)
+    story.land(pull)
+    assert story.expiry_issues == [issue]
+    assert (issue.open, issue.assignees) == (True, ["author"])
 
 
 @pytest.mark.parametrize(
