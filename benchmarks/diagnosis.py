@@ -89,7 +89,8 @@ NODE = {
     ),
     "a write that is not awaited": script(
         "unawaited-async",
-        'fs.promises.mkdir("out"); await fs.promises.readFile(process.execPath); '
+        'fs.promises.mkdir("out", { recursive: true }); '
+        "await fs.promises.readFile(process.execPath); "
         'expect(fs.existsSync("out")).toBe(true)',
         ("fs.promises.mkdir", "await fs.promises.mkdir"),
     ),

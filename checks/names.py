@@ -45,17 +45,17 @@ def find_test(query: str, identities: Iterable[str]) -> str:
         return found[0]
     if found:
         raise BadInput(f"{shown(query)} fits {len(found)} tests; name one of {_listed(found)}")
-    near = _nearest(query, known)
-    advice = f"; the nearest: {_listed(near)}" if near else ""
-    raise BadInput(f"no test on record fits {shown(query)}{advice}")
+    raise BadInput(f"no test on record fits {shown(query)}{suggestion(query, known)}")
 
 
-def _nearest(query: str, known: set[str]) -> list[str]:
-    by_ending = {_final_part(test): test for test in sorted(known, reverse=True)}
-    return [by_ending[ending] for ending in get_close_matches(_final_part(query), by_ending)]
+def suggestion(query: str, known: Iterable[str]) -> str:
+    """The end of a sentence that says that no test fits."""
+    by_ending = {final_part(test): test for test in sorted(known, reverse=True)}
+    near = [by_ending[ending] for ending in get_close_matches(final_part(query), by_ending)]
+    return f"; the nearest: {_listed(near)}" if near else ""
 
 
-def _final_part(test: str) -> str:
+def final_part(test: str) -> str:
     return re.split("::| > ", without_parameters(test))[-1][:100]
 
 

@@ -10,3 +10,7 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object an
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
+
+
+def one_line(text: str) -> str:
+    return text if text.isprintable() else repr(text)

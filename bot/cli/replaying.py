@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bot.cli.output import print_json
-from bot.cli.run_progress import RunProgress, last_lines
+from bot.cli.run_progress import RunProgress, commit_to_run, last_lines
 from bot.runner.checkout import Checkout
 from bot.runner.door import Watcher, stop_on_signals
 from bot.runner.door.naming import suite_and_test
-from bot.runner.properties import read_working_file, write_working_file
+from bot.runner.properties import write_working_file
 from bot.runner.properties.replay import ReplayRequest, replay
 from checks.conditions import Conditions
 from checks.errors import BadInput
@@ -30,11 +30,9 @@ def replay_here(
     test: str, suite: str, rev: str, seed: str, conditions: Conditions, as_json: bool
 ) -> int:
     checkout = Checkout.around(Path.cwd())
-    policy = read_policy(read_working_file(checkout, POLICY_PATH))
+    policy = read_policy(checkout.working_file(POLICY_PATH))
     suite, test = suite_and_test(checkout, test, suite, policy)
-    commit = checkout.require(rev)
-    if rev == "HEAD" and checkout.git("status", "--porcelain", "--untracked-files=no"):
-        print("Only what is committed runs, and this checkout has changes.", file=sys.stderr)
+    commit = commit_to_run(checkout, rev)
     request = ReplayRequest(
         test=test, suite=suite, commit=commit, seed=seed, policy=policy, conditions=conditions
     )

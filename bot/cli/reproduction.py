@@ -7,14 +7,15 @@ import threading
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from bot.cli.output import print_json
-from bot.cli.run_progress import RunProgress, last_lines
+from bot.cli.output import one_line, print_json
+from bot.cli.run_progress import RunProgress, commit_to_run, last_lines
 from bot.runner.checkout import Checkout
 from bot.runner.door import Request, Result, Watcher, stop_on_signals
 from bot.runner.door.attempt import make_attempt
 from bot.runner.door.local import Typed, local_request
-from bot.runner.door.naming import whole_name
-from bot.runner.door.request import not_semantic
+from bot.runner.door.naming import refuse_misspelt, whole_name
+from bot.runner.door.request import changed_causes, not_semantic
+from bot.runner.door.target import file_part
 from checks import bar
 from checks.attempts import ATTEMPTS_PATH, Count, spends_look
 from checks.decisions import DECISIONS_PATH
@@ -38,6 +39,7 @@ _ADVICE = {
 def reproduce_here(typed: Typed, as_json: bool) -> int:
     """Gives the exit code."""
     checkout = Checkout.around(Path.cwd())
+    typed = replace(typed, fix=commit_to_run(checkout, typed.fix))
     request = local_request(checkout, typed)
     if _refuse_by_name(checkout, request, as_json):
         return 1
@@ -51,6 +53,8 @@ def reproduce_here(typed: Typed, as_json: bool) -> int:
             if _refuse_by_name(checkout, request, as_json):
                 return 1
             result = _run(request, checkout, stop)
+        elif is_absent:
+            refuse_misspelt(checkout, request, result.reported)
         if result.attempt.ended == "bad-request":
             raise BadInput(result.attempt.detail)
         result.write(checkout.root / ATTEMPTS_PATH)
@@ -88,12 +92,29 @@ def _refuse_by_name(checkout: Checkout, request: Request, as_json: bool) -> bool
         else:
             print(f"Refused ({refusal.reason}). {refusal.message}")
             print("Nothing ran, and no look was spent.")
-            print("Next: change the code, or name the file that holds the fix with --cause PATH.")
+            print(f"Next: {_other_causes(checkout, request)}")
     return refusal is not None
 
 
+def _other_causes(checkout: Checkout, request: Request) -> str:
+    others = [
+        path
+        for path in changed_causes(checkout, request.parent, request.fix)
+        if not not_semantic(checkout, replace(request, causes=(path,)))
+    ]
+    if not others:
+        return "change the code, and commit it."
+    listed = ", ".join(map(one_line, others[:5])) + (" and more" if others[5:] else "")
+    return (
+        f"the fix changes code in {listed}. "
+        "Name what holds the fix in the commit's Flake-cause trailer, or with --cause PATH."
+    )
+
+
 def _run(request: Request, checkout: Checkout, stop: threading.Event) -> Result:
-    with RunProgress(f"Look {request.look}") as progress:
+    # Looks are counted by the whole name, which a part of one has yet to lead to.
+    is_whole = file_part(request.test) != request.test
+    with RunProgress(f"Look {request.look}" if is_whole else "Finding the test") as progress:
         return make_attempt(request, checkout, Watcher(stop, progress.say, progress.show))
 
 
@@ -106,6 +127,8 @@ def _describe(typed: Typed, result: Result) -> list[str]:
     for side, count in sorted(attempt.counts.items(), reverse=True):
         commit = attempt.parent if side == "parent" else attempt.fix
         lines.append(f"  {side:8} {commit[:12]}  failed {count.failed} of {count.runs}")
+    causes = [one_line(cause.path) for cause in attempt.causes]
+    lines.append(f"  causes   {', '.join(causes[:5])}{' and more' if causes[5:] else ''}")
     look = f"{verdict.look}" if spends_look(attempt) else f"{verdict.look}, not spent"
     if verdict.probability is not None:
         allowed = float(bar.level(verdict.look))

@@ -1,10 +1,13 @@
 """Shows a long series of runs on standard error: a bar in a terminal, a line at times in a log."""
 
+import sys
 import time
 from datetime import timedelta
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
+
+from bot.runner.checkout import Checkout
 
 _LOG_SECONDS = 15
 _OUTPUT_LINES = 15
@@ -12,6 +15,12 @@ _OUTPUT_LINES = 15
 
 def last_lines(output: str) -> str:
     return "\n".join(output.strip().splitlines()[-_OUTPUT_LINES:])
+
+
+def commit_to_run(checkout: Checkout, revision: str) -> str:
+    if revision == "HEAD" and checkout.git("status", "--porcelain", "--untracked-files=no"):
+        print("Only what is committed runs, and this checkout has changes.", file=sys.stderr)
+    return checkout.require(revision)
 
 
 class RunProgress:

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from bot.cli.output import print_json
-from bot.cli.run_progress import RunProgress, last_lines
+from bot.cli.run_progress import RunProgress, commit_to_run, last_lines
 from bot.runner.checkout import Checkout
 from bot.runner.diagnosis import Study, check_suite, diagnose, measure
 from bot.runner.door import Watcher, stop_on_signals
-from bot.runner.door.folder import read_tracked
 from bot.runner.door.local import local_conditions
 from bot.runner.door.naming import only_suite, suite_and_test
 from checks.claims import Claim, write_claim
@@ -34,14 +33,12 @@ def local_study(
 ) -> tuple[Study, Checkout]:
     checkout = Checkout.around(Path.cwd())
     conditions, shim = local_conditions(checkout, typed)
-    policy = read_policy(read_tracked(checkout.root, POLICY_PATH))
+    policy = read_policy(checkout.working_file(POLICY_PATH))
     if test is None:
         suite, test = only_suite(suite, policy), ""
     else:
         suite, test = suite_and_test(checkout, test, suite, policy)
-    commit = checkout.require(rev)
-    if rev == "HEAD" and checkout.git("status", "--porcelain", "--untracked-files=no"):
-        print("Only what is committed runs, and this checkout has changes.", file=sys.stderr)
+    commit = commit_to_run(checkout, rev)
     study = Study(
         test=test, suite=suite, commit=commit, conditions=conditions, policy=policy, shim=shim
     )

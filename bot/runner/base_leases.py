@@ -35,6 +35,13 @@ def owned_in_git(upload: Upload, context: Context, today: date) -> Iterator[Owne
                 break
         else:
             yield from (f"the lease on {test} does not hold: {why}" for why in objections)
+            yield from (
+                f"the lease on {lease.test_id} does not hold: its test_id has to be {test}"
+                for lease in leases
+                if not objections and test.endswith((f"::{lease.test_id}", f" > {lease.test_id}"))
+            )
+    if LEASES_PATH in context.modified | context.untracked:
+        yield f"the uncommitted changes to {LEASES_PATH} do not count"
 
 
 def _lease_commit(context: Context) -> str:

@@ -44,6 +44,14 @@ class Checkout:
         except GitFailed:
             return None
 
+    def working_file(self, path: str) -> bytes | None:
+        try:
+            return (self.root / path).read_bytes()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise BadInput(f"cannot read {path}: {error.strerror}") from error
+
     def require(self, revision: str) -> str:
         if (commit := self.resolve(revision)) is None:
             raise BadInput(f"{revision!r} is not a commit in this checkout")

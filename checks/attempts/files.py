@@ -60,7 +60,9 @@ def read_bundle(files: Mapping[str, bytes]) -> Bundle:
         if path.startswith(_FOLDERS[Record]) and path not in named
     ]
     kept.sort(key=lambda one: (one.attempt.made_at, one.attempt.look))
-    return Bundle(tuple(kept), tuple(refusals))
+    named = {path_of(Evidence, name) for one in kept for name in _evidence_of(one.attempt)}
+    stray = sum(path.startswith(_FOLDERS[Evidence]) and path not in named for path in stored)
+    return Bundle(tuple(kept), tuple(refusals), stray)
 
 
 def _no_floats(number: str) -> NoReturn:
@@ -126,8 +128,7 @@ def _gather(digest: str, attempt: Attempt, files: Mapping[str, bytes]) -> Kept:
             problems.append(f"{path}: {error}")
             return None
 
-    named = {run.evidence for run in attempt.runs} | ({attempt.log} if attempt.log else set())
-    evidence = {name: found for name in sorted(named) if (found := load(Evidence, name))}
+    evidence = {name: found for name in _evidence_of(attempt) if (found := load(Evidence, name))}
     recorded = False
     for name in attempt.records:
         if (record := load(Record, name)) and _is_about(record, attempt):
@@ -141,6 +142,10 @@ def _gather(digest: str, attempt: Attempt, files: Mapping[str, bytes]) -> Kept:
         recorded=recorded,
         problems=tuple(problems),
     )
+
+
+def _evidence_of(attempt: Attempt) -> list[str]:
+    return sorted({run.evidence for run in attempt.runs} | {*filter(None, [attempt.log])})
 
 
 def _is_about(record: Record, attempt: Attempt) -> bool:

@@ -155,3 +155,4 @@ class Refusal:
 class Bundle:
     attempts: tuple[Kept, ...]  # oldest first
     refusals: tuple[Refusal, ...]
+    stray_evidence: int = 0  # files that no sound attempt names

@@ -43,6 +43,14 @@ def test_a_new_row_is_refused_with_a_row_that_passes_once_filled_in(project):
     assert project.flakewarden("hook", "pre-commit").returncode == 0
 
 
+def test_the_row_to_paste_counts_a_renewal(project):
+    stage(project, EXPIRED)
+    project.commit()
+    stage(project, EXPIRED | {"expires_on": "2999-01-01"})
+    row = project.flakewarden("hook", "pre-commit").stderr.split("capitals:")[1]
+    assert json.loads(row)["renewals"] == 1
+
+
 def test_an_expired_row_can_be_removed_while_another_stays(project):
     stage(project, EXPIRED, EXPIRED | {"test_id": "older"})
     project.commit()

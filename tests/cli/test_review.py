@@ -73,3 +73,9 @@ def test_commits_with_nothing_in_common_are_a_wrong_call(branch):
     done = branch.flakewarden("review", "main", "other", "--json")
     assert (done.returncode, done.stdout) == (2, "")
     assert "no common commit" in done.stderr
+
+
+def test_a_part_of_a_suspects_name_is_refused(branch):
+    done = branch.flakewarden("review", "main", "topic", "--suspect", "test_a")
+    assert done.returncode == 2
+    assert "full identity" in done.stderr

@@ -19,6 +19,7 @@ EMPTY = junit()
         (leases("C::t", locations=["OSError"]), FAILS, 1, 1, "not cover this kind of failure"),
         (leases("C::t", days=-1), FAILS, 1, 1, "it expired on"),
         (leases("C::t", reason="flaky on CI"), FAILS, 1, 1, "names no ticket"),
+        (leases("t"), FAILS, 1, 1, "its test_id has to be C::t"),
         (leases("other:C::t"), FAILS, 1, 1, "1 passed, 1 failed"),
         ({"ci/flake_leases.json": "{"}, FAILS, 1, 1, "no lease applies: ci/flake_leases.json"),
         (leases("C::t"), junit(t="<error/>", u="<error/>"), 1, 1, "not under a lease: C::u"),
@@ -37,6 +38,14 @@ def test_exit_codes(project, lease, report, code, expected, said):
     done = job(project, "run", *writing(report, code))
     assert (done.code, done.upload.exit_code) == (expected, code)
     assert said in done.said
+
+
+def test_a_lease_that_is_not_committed_is_said_not_to_count(project):
+    project.commit()
+    project.write(leases("C::t"))
+    done = job(project, "run", *writing(FAILS, 1))
+    assert done.code == 1
+    assert "uncommitted changes to ci/flake_leases.json do not count" in done.said
 
 
 def test_a_shard_may_be_empty_but_must_report(project):

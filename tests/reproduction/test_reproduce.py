@@ -16,6 +16,7 @@ from filelock import FileLock
 from checks.policy import POLICY_PATH, read_policy
 from tests.attempts import attempt_files, results
 from tests.door import COMMAND, POLICY, SCRIPT, SHELL_TEST, TEST, one_test, shell_test
+from tests.jobs import leases
 
 TWICE = one_test("seen.append(1); assert len(seen) == 1", "seen = []")
 MENDED = one_test("seen = [1]; assert len(seen) == 1")
@@ -51,6 +52,29 @@ def test_a_comment_is_refused_by_name_and_the_real_fix_accepted(door):
     assert [cause.path for cause in attempt.causes] == ["test_a.py"]
     assert "".join(run.side[0] for run in attempt.runs) == "pffpfppffp"
     assert door.is_clean()
+
+
+def test_an_uncommitted_fix_is_pointed_out_and_a_lease_is_no_fix(door):
+    door.history(TWICE, leases(TEST))
+    door.write(MENDED)
+    done = door.call(TEST, "--twice")
+    assert "Only what is committed runs" in done.stderr
+    assert done.stdout.startswith("Refused (unchanged)")
+    assert not door.attempts()
+
+
+def test_a_trailer_that_names_the_wrong_file_is_told_the_right_one(door):
+    trailers = f"Flake-cause: {TEST} => test_a.py\nFlake-mechanism: shared-state"
+    door.history(TWICE, {"shop.py": "x = 1"}, f"Fix\n\n{trailers}")
+    assert "the fix changes code in shop.py. Name what" in door.call(TEST).stdout
+
+
+def test_a_misspelt_test_is_a_wrong_call_and_one_that_the_fix_adds_is_absent(door):
+    door.history(TWICE, {"test_a.py": "def test_a(): pass\ndef test_new(): pass"})
+    done = door.call("test_a.py::tset_a")
+    assert (done.returncode, door.attempts()) == (2, ())
+    assert f"has no test 'tset_a'; the nearest: '{TEST}'" in done.stderr
+    assert door.reproduce("test_a.py::test_new")["reason"] == "parent-absent"
 
 
 def test_a_registered_shim_proves_a_fix_in_one_run_a_side(door, script):
@@ -167,3 +191,14 @@ def test_verify_refuses_a_tampered_attempt_and_an_edited_record_each_alone(door)
         its_attempt: "unverified",
     }
     assert [problem["path"] for problem in answer["problems"]] == [attempt, orphan, its_attempt]
+
+
+def test_verify_sees_what_a_deleted_attempt_left_and_knows_a_wrong_folder(door):
+    door.history(shell_test("false"), shell_test("exit 1"))
+    digest = door.reproduce(*SHELL)["attempt"]
+    assert door.flakewarden("attempts", "verify", "ci/flake_attempts").returncode == 0
+    assert "no folder of attempts" in door.flakewarden("attempts", "verify", "ci").stderr
+    door.write({f"ci/flake_attempts/{digest}.json": None})
+    done = door.flakewarden("attempts", "verify")
+    assert done.returncode == 1
+    assert "one was deleted" in done.stdout

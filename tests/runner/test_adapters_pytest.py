@@ -14,6 +14,7 @@ FAILS_ONCE = """
         open("seen", "w").close()
         assert not first, "first try"
 """
+NESTED = "def check(n):\n    assert n == 2\n\ndef test_b():\n    check(1)\n"
 SHAPES = """
     import pytest
     class Base:
@@ -127,3 +128,14 @@ def test_a_pytest_that_a_test_starts_is_not_recorded(project):
     project.commit({"test_a.py": outer, "inner.py": TESTS})
     done = job(project, "run", "--", "pytest")
     assert (done.code, done.failed, done.upload.passed) == (0, [], ("test_a.py::test_outer",))
+
+
+@pytest.mark.parametrize("style", ["line", "no"])
+def test_a_traceback_style_changes_no_signature(project, style):
+    project.commit({"test_a.py": SHAPES, "test_b.py": NESTED})
+    usual, terse = (
+        job(project, "run", "--", "python", "-m", "pytest", f"--tb={one}").upload.failures
+        for one in ("auto", style)
+    )
+    assert [*map(sign, terse)] == [*map(sign, usual)]
+    assert "AssertionError in check < test_b" in [sign(failure).location for failure in terse]

@@ -13,6 +13,8 @@ app = typer.Typer()
 attempts = typer.Typer(no_args_is_help=True, help="Work with the attempts that `reproduce` keeps.")
 app.add_typer(attempts, name="attempts")
 
+_SIGNS = ("evidence", f"{'?' * 64}.json")
+
 
 @attempts.command()
 def verify(
@@ -22,19 +24,23 @@ def verify(
     as_json: JsonFlag = False,
 ) -> None:
     """Check every attempt, record and evidence file. Exits 1 if one does not verify."""
-    from bot.runner.door.folder import read_folder, read_tracked
+    from bot.runner.door.folder import read_folder
     from checks.attempts import ATTEMPTS_PATH, judge_attempt
     from checks.documents import shown
     from checks.policy import POLICY_PATH, read_policy
 
     if folder and not folder.is_dir():
         raise BadInput(f"{folder} is not a folder")
-    root = Checkout.around(Path.cwd()).root
-    policy = read_policy(read_tracked(root, POLICY_PATH))
-    bundle = read_folder(folder or root / ATTEMPTS_PATH)
+    if folder and any(folder.iterdir()) and not any(any(folder.glob(s)) for s in _SIGNS):
+        raise BadInput(f"{folder} is no folder of attempts, such as {ATTEMPTS_PATH}")
+    checkout = Checkout.around(Path.cwd())
+    policy = read_policy(checkout.working_file(POLICY_PATH))
+    bundle = read_folder(folder or checkout.root / ATTEMPTS_PATH)
     judged = [(kept, judge_attempt(kept, kept.attempt.look, policy)) for kept in bundle.attempts]
     faults = [(refusal.path, refusal.cause) for refusal in bundle.refusals]
     faults += [(f"{kept.digest}.json", fault) for kept, _ in judged for fault in kept.problems]
+    if bundle.stray_evidence and not bundle.refusals:
+        faults.append(("evidence/", "no attempt names some of these files: one was deleted"))
     if as_json:
         rows = [
             {

@@ -136,6 +136,9 @@ def _row_faults(data: bytes, before: list[bytes | None], policy: "Policy") -> It
         problems = (*lease_problems(lease, policy, today), *new_row_problems(lease))
         if problems and lease not in old:
             row = _mended(lease, {problem.code for problem in problems}, policy, today)
+            for earlier in old:
+                if earlier.test_id == row.test_id and earlier.expires_on < row.expires_on:
+                    row = replace(row, renewals=max(row.renewals, earlier.renewals + 1))
             yield "\n".join(
                 [
                     f"{LEASES_PATH}: the lease of {lease.test_id!r} is refused.",

@@ -65,6 +65,8 @@ def init(
         _write(checkout, f"{hooks}/{name}", _HOOK.format(name=name), 0o755, advice)
     example = shipped("tests.yml")
     steps = example[example.index("      - name: Install Flakewarden") :]
+    if (checkout.root / "package.json").exists():
+        steps = steps.replace("-- pytest", "-- npm test")
     print(_NEXT.format(steps=textwrap.indent(textwrap.dedent(steps), "      ")))
 
 

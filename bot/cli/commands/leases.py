@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json
+from bot.cli.output import JsonFlag, one_line, print_json
 from bot.runner.checkout import Checkout
 from checks.errors import BadInput
 
@@ -27,9 +27,9 @@ def check(
     from checks.policy import POLICY_PATH, read_policy
 
     day = _day(today)
-    root = Checkout.around(Path.cwd()).root
-    policy = read_policy(_read(root, POLICY_PATH))
-    data = _read(root, LEASES_PATH)
+    checkout = Checkout.around(Path.cwd())
+    policy = read_policy(checkout.working_file(POLICY_PATH))
+    data = checkout.working_file(LEASES_PATH)
     judged = {lease: lease_problems(lease, policy, day) for lease in read_leases(data)}
     invalid = sum(map(bool, judged.values()))
     if as_json:
@@ -47,8 +47,8 @@ def check(
         print(f"No leases: there is no {LEASES_PATH}.")
     else:
         for lease, problems in judged.items():
-            print(f"{'invalid' if problems else 'live   '}  {_one_line(lease.test_id)}")
-            live = f"{_one_line(lease.owner)} owns it through {lease.expires_on}"
+            print(f"{'invalid' if problems else 'live   '}  {one_line(lease.test_id)}")
+            live = f"{one_line(lease.owner)} owns it through {lease.expires_on}"
             for line in [problem.message for problem in problems] or [live]:
                 print(f"         {line}")
         print(f"{len(judged) - invalid} live, {invalid} invalid on {day} (UTC).")
@@ -62,16 +62,3 @@ def _day(written: str | None) -> date:
         return datetime.now(UTC).date() if written is None else read_day(written)
     except ValueError as error:
         raise BadInput(f"--today {error}") from error
-
-
-def _read(root: Path, path: str) -> bytes | None:
-    try:
-        return (root / path).read_bytes()
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from error
-
-
-def _one_line(text: str) -> str:
-    return text if text.isprintable() else repr(text)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json
+from bot.cli.output import JsonFlag, one_line, print_json
 from bot.runner.checkout import Checkout
 from checks.errors import BadInput
 from checks.git import read_file
@@ -34,6 +34,9 @@ def review(
     """
     from checks.review import review as review_patch
 
+    for test in suspects or ():
+        if "::" not in test and " > " not in test:
+            raise BadInput(f"--suspect takes a test's full identity, with its file, not {test!r}")
     checkout = Checkout.around(Path.cwd())
     tip, last = checkout.require(base), checkout.require(head)
     start = checkout.merge_base(tip, last)
@@ -49,10 +52,10 @@ def review(
     else:
         for finding in findings:
             state = "blocks" if finding.blocking else "listed"
-            print(_printable(f"{finding.path}:{finding.line}: {state}, {finding.rule}"))
-            print(_printable(f"    {finding.message}"))
+            print(one_line(f"{finding.path}:{finding.line}: {state}, {finding.rule}"))
+            print(one_line(f"    {finding.message}"))
         if start == last:
-            print(f"Nothing to review: {_printable(head)} has no commit that the base lacks.")
+            print(f"Nothing to review: {one_line(head)} has no commit that the base lacks.")
         else:
             print(f"{blocking} blocking, {len(findings) - blocking} listed.")
     raise typer.Exit(1 if blocking else 0)
@@ -86,7 +89,3 @@ def _facts(checkout: Checkout, base: str, head: str, suspects: list[str]) -> "Fa
         moves=[move for each in claims for move in each.moves],
         shims=[shim.path for shim in (*policy.shims, *new_shims)],
     )
-
-
-def _printable(text: str) -> str:
-    return text if text.isprintable() else repr(text)

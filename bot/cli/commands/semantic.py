@@ -17,8 +17,8 @@ app = typer.Typer()
 
 @app.command()
 def semantic(
-    before: Annotated[str, typer.Argument(metavar="REV", help="The commit before the change.")],
-    after: Annotated[str, typer.Argument(metavar="REV", help="The commit after it.")],
+    before: Annotated[str, typer.Argument(metavar="BEFORE", help="The commit before the change.")],
+    after: Annotated[str, typer.Argument(metavar="AFTER", help="The commit after it.")],
     paths: Annotated[
         list[str] | None,
         typer.Argument(metavar="[PATH]...", help="Files or folders. Default: every changed file."),

@@ -14,11 +14,3 @@ def read_folder(folder: Path) -> Bundle:
         )
     except OSError as error:
         raise BadInput(f"cannot read {error.filename}: {error.strerror}") from error
-
-
-def read_tracked(root: Path, path: str) -> bytes | None:
-    """The working copy of a file that steers the door: the policy, or the decisions."""
-    try:
-        return (root / path).read_bytes() if (root / path).exists() else None
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from error

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bot.runner.checkout import Checkout
-from bot.runner.door.folder import read_folder, read_tracked
+from bot.runner.door.folder import read_folder
 from bot.runner.door.naming import from_root, suite_and_test
 from bot.runner.door.request import Request, changed_causes
 from bot.runner.door.world import temp_root
@@ -36,7 +36,7 @@ def local_request(checkout: Checkout, typed: Typed) -> Request:
     if not all(path.isprintable() for path in typed.causes):
         raise BadInput("--cause takes one line of text")
     conditions, shim = local_conditions(checkout, typed.conditions)
-    policy = read_policy(read_tracked(checkout.root, POLICY_PATH))
+    policy = read_policy(checkout.working_file(POLICY_PATH))
     fix = checkout.require(typed.fix)
     parent = checkout.require(typed.parent) if typed.parent else _first_parent(checkout, fix)
     suite, test = suite_and_test(checkout, typed.test, typed.suite, policy)
@@ -44,7 +44,7 @@ def local_request(checkout: Checkout, typed: Typed) -> Request:
     causes = [from_root(checkout, path) for path in typed.causes]
     causes = causes or [path for claim in claims for path in claim.causes]
     bundle = read_folder(checkout.root / ATTEMPTS_PATH)
-    decisions = read_decisions(read_tracked(checkout.root, DECISIONS_PATH))
+    decisions = read_decisions(checkout.working_file(DECISIONS_PATH))
     return Request(
         test=test,
         suite=suite,

@@ -5,10 +5,12 @@ from collections.abc import Collection
 from pathlib import Path
 
 from bot.runner.checkout import Checkout
+from bot.runner.door.request import Request
 from bot.runner.door.target import choose_suite, file_part
 from checks.documents import shown
 from checks.errors import BadInput
-from checks.names import candidates, find_test, without_parameters
+from checks.git import read_file
+from checks.names import candidates, final_part, find_test, suggestion, without_parameters
 from checks.policy import Policy
 
 
@@ -64,3 +66,12 @@ def whole_name(query: str, reported: Collection[str]) -> str | None:
     # JUnit's own tools join a class and a name with a dot.
     dotted = "::".join(query.rsplit(".", 1))
     return find_test(dotted, tests) if candidates(dotted, tests) else None
+
+
+def refuse_misspelt(checkout: Checkout, request: Request, reported: Collection[str]) -> None:
+    """For a test that the parent lacks, though its file ran. The fix may have added it."""
+    file, title = file_part(request.test), final_part(request.test)
+    beside = [test for test in reported if file_part(test) == file != test]
+    source = read_file(checkout, request.fix, file) if beside else None
+    if source and title.encode() not in source:
+        raise BadInput(f"{file} has no test {shown(title)}{suggestion(request.test, beside)}")

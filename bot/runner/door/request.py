@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 from bot.runner.checkout import Checkout
-from checks.attempts import Blobs
+from checks.attempts import ATTEMPTS_PATH, Blobs
 from checks.conditions import Conditions
+from checks.gate import GATE_PATHS
 from checks.git import read_file
 from checks.policy import Policy
 from checks.semantic import Comparison, Reason, compare, is_judged
 
 # When no cause really changed, the one that came nearest names the refusal.
 _NEAREST = (Reason.TYPE_ONLY, Reason.COMMENT_ONLY, Reason.FORMAT_ONLY)
+_OUR_FILES = (*GATE_PATHS, f"{ATTEMPTS_PATH}/")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +44,7 @@ def blobs(checkout: Checkout, request: Request, path: str) -> Blobs:
 def changed_causes(checkout: Checkout, parent: str, fix: str) -> tuple[str, ...]:
     """Every changed file that a reader judges; failing that, the others, for a refusal to name."""
     changed = [change.path for change in checkout.changes(parent, fix)]
+    changed = [path for path in changed if not path.startswith(_OUR_FILES)]
     read = [_compare(checkout, parent, fix, path) for path in filter(is_judged, changed)]
     return tuple([one.path for one in read if one.verdict != "unjudged"] or changed)
 
@@ -53,7 +56,7 @@ def not_semantic(checkout: Checkout, request: Request) -> NotSemantic | None:
     if not faulty and any(one.verdict == "semantic" for one in found):
         return None
     if not found:
-        return NotSemantic(Reason.UNCHANGED, "The fix and its parent have the same files.")
+        return NotSemantic(Reason.UNCHANGED, "The fix changes none of the project's files.")
     faulty = faulty or sorted(found, key=lambda one: (*_NEAREST, one.reason).index(one.reason))
     named = "; ".join(f"{one.path} is {one.reason}: {one.message}" for one in faulty[:5])
     more = f"; and {len(faulty) - 5} more" if faulty[5:] else ""

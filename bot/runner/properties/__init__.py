@@ -16,21 +16,12 @@ _MAY_HAVE_TABLE = re.compile(rb"(?m)^[^#=\n]*\bproperties\b")
 
 def property_table(checkout: Checkout) -> "Properties | None":
     """From the working copy of the policy."""
-    data = read_working_file(checkout, _POLICY_PATH)
+    data = checkout.working_file(_POLICY_PATH)
     if not _MAY_HAVE_TABLE.search(data or b""):
         return None
     from checks.policy import read_policy
 
     return read_policy(data).properties
-
-
-def read_working_file(checkout: Checkout, path: str) -> bytes | None:
-    try:
-        return (checkout.root / path).read_bytes()
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise BadInput(f"cannot read {path}: {error.strerror}") from error
 
 
 def write_working_file(checkout: Checkout, path: str, content: bytes) -> None:

@@ -3,7 +3,6 @@
 import os
 
 from bot.runner.checkout import Checkout
-from bot.runner.properties import read_working_file
 from bot.runner.properties.wording import explain
 from checks.documents import shown
 from checks.errors import BadInput
@@ -40,5 +39,5 @@ def corpus_files(checkout: Checkout, table: Properties) -> dict[str, str]:
 
 def seal_faults(checkout: Checkout, table: Properties) -> list[str]:
     """Lines for the user. Empty if the corpus is as it was sealed."""
-    problems = compare_seal(read_working_file(checkout, SEAL_PATH), corpus_files(checkout, table))
+    problems = compare_seal(checkout.working_file(SEAL_PATH), corpus_files(checkout, table))
     return [line for problem in problems for line in explain(problem)]

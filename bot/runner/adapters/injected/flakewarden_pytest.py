@@ -29,13 +29,17 @@ def pytest_configure(config: Any) -> None:
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_runtest_makereport(item: Any) -> Generator[None, Any, None]:
+def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None]:
     """Retry plugins relabel or drop a failed try's report, so it is copied as it is made."""
     made = yield
     if made.excinfo:
         return
     report = made.get_result()
     if report.failed:
+        if item.config.getoption("tbstyle", None) in ("line", "no") and call.excinfo:
+            # These styles drop the stack, from which a failure's location is read.
+            stack = pytest.Item.repr_failure(item, call.excinfo, style="short")
+            report.flakewarden_text = str(stack)
         item.flakewarden_tries = [*getattr(item, "flakewarden_tries", []), fault(report)]
     if report.when == "teardown" and hasattr(item, "flakewarden_tries"):
         report.flakewarden_tries = dumps(item.flakewarden_tries)  # xdist carries it over
@@ -43,7 +47,7 @@ def pytest_runtest_makereport(item: Any) -> Generator[None, Any, None]:
 
 def fault(report: Any) -> dict[str, str]:
     """Worded as in pytest's JUnit XML, so that both give one signature."""
-    text = str(report.longrepr)
+    text = getattr(report, "flakewarden_text", None) or str(report.longrepr)
     crash = getattr(report.longrepr, "reprcrash", None)
     message = crash.message if crash else text
     if report.when in ("setup", "teardown"):
