@@ -35,7 +35,8 @@ class Conditions:
     after: tuple[str, ...] = ()
     twice: bool = False
     load: int = 0
-    jobs: int = 1
+    copies: int = 1  # of the test in one run, which share its world
+    jobs: int = 1  # runs at a time
     timeout: int = DEFAULT_TIMEOUT
     command: str | None = None
 
@@ -113,6 +114,7 @@ def check_conditions(conditions: Conditions, shim: bytes | None = None) -> None:
         ("--runs", conditions.runs, 1, MAX_RUNS),
         ("--order-seed", conditions.order_seed, 0, MAX_SEED),
         ("--load", conditions.load, 0, MAX_PROCESSES),
+        ("--copies", conditions.copies, 1, MAX_PROCESSES),
         ("--jobs", conditions.jobs, 1, MAX_PROCESSES),
         ("--timeout", conditions.timeout, 1, MAX_TIMEOUT),
     ):

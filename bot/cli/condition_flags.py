@@ -34,7 +34,8 @@ Twice = Annotated[
     typer.Option("--twice", help="Execute the test twice in one process.", rich_help_panel=_PANEL),
 ]
 Load = Annotated[int, _condition("N", "Keep N processes busy.")]
-Jobs = Annotated[int, _condition("N", "Each run starts N copies at a time, and fails if any does.")]
+Copies = Annotated[int, _condition("N", "Each run starts N copies at once, and fails if any does.")]
+Jobs = Annotated[int, _condition("N", "Make N runs at a time, each in its own worktree.")]
 Timeout = Annotated[float, _condition("S", "Kill a run and all it started after S seconds.")]
 Command = Annotated[str | None, _condition("'CMD {junit}'", "For any runner that writes JUnit.")]
 

@@ -157,7 +157,7 @@ USAGE = {
     "approve": Usage("/flake approve", _PULL, "gives the second person's approval"),
     "reproduce": Usage(
         "/flake reproduce [test] [runs=N] [env=K=V] [order-seed=N] [after=TEST] [twice] [load=N] "
-        "[jobs=N] [timeout=S] [preload=PATH] [alongside=NAME] [commit=SHA]",
+        "[copies=N] [jobs=N] [timeout=S] [preload=PATH] [alongside=NAME] [commit=SHA]",
         _PULL,
         "runs the parent against the fix on a runner",
     ),

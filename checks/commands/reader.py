@@ -21,7 +21,7 @@ MAX_CHARS = 10_000
 _START = re.compile(r"\s*/flake(?:warden)?(?:\s+|$)(?P<name>\S*)(?P<rest>.*)", re.IGNORECASE)
 _WITH_REASON = ("lease", "renew", "close", "override")
 _CONDITIONS = (
-    *("test", "runs", "env", "order-seed", "after", "twice", "load", "jobs", "timeout"),
+    *("test", "runs", "env", "order-seed", "after", "twice", "load", "copies", "jobs", "timeout"),
     *("preload", "alongside", "commit"),
 )
 _URL = r"<?(https?://[^\s/]+/[^\s<>]*[^\s<>,;.])>?"
@@ -122,6 +122,7 @@ def _conditions(arguments: Arguments) -> Conditions:
         after=tuple(map(_earlier_test, arguments.all("after"))),
         twice=bool(arguments.one("twice")),
         load=arguments.count("load", least=0) or usual.load,
+        copies=arguments.count("copies") or usual.copies,
         jobs=arguments.count("jobs") or usual.jobs,
         timeout=arguments.count("timeout", "s") or usual.timeout,
         preload=_preload(arguments.one("preload")),

@@ -84,7 +84,7 @@ class Probes:
 
     @property
     def _copies(self) -> Probe:
-        probe = self._probe("beside a copy of itself", "resource-collision", jobs=2)
+        probe = self._probe("beside a copy of itself", "resource-collision", copies=2)
         return replace(probe, chancy=True, executions=2)
 
     def single_runs(self) -> Iterator[Probe]:

@@ -87,6 +87,7 @@ def test_conditions_pasted_from_the_command_line():
         after=("a.py::t[x]", "a.ts > b c"),
         twice=True,
         load=4,
+        copies=3,
         jobs=2,
         timeout=30,
         preload="ci/shim.py",

@@ -101,8 +101,8 @@ def test_each_number_has_an_order_that_an_added_test_does_not_move(door):
     assert [seen.outcome for seen in one] == [seen.outcome for seen in two]
 
 
-def test_jobs_share_the_runs_world(door):
-    seen = door.run(one_test("os.mkdir(os.environ['TMPDIR'] + '/fixed')"), jobs=2)
+def test_copies_share_the_runs_world(door):
+    seen = door.run(one_test("os.mkdir(os.environ['TMPDIR'] + '/fixed')"), copies=2)
     assert (seen.outcome, seen.executed, len(seen.evidence.failures)) == ("failed", 2, 1)
 
 

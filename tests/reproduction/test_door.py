@@ -11,9 +11,9 @@ import pytest
 
 from bot.runner.checkout import Checkout
 from bot.runner.door import Request, Watcher, reproduce
-from bot.runner.door.attempt import EarlyRefusal, schedule
 from bot.runner.door.folder import read_folder
 from bot.runner.door.observation import Observation
+from bot.runner.door.schedule import EarlyRefusal, schedule, worktrees_a_side
 from bot.runner.door.target import choose_suite
 from bot.runner.door.world import temp_root
 from checks.attempts import Evidence, judge_attempt, spends_look
@@ -214,3 +214,22 @@ def test_a_fix_that_changes_nothing_gets_through_20_looks_under_one_time_in_a_hu
     assert 0 < sum(claims) < 10
     real = {"parent": 0.3, "fix": 0}
     assert sum(simulated_look(chance, real, 1) for _ in range(100)) >= 95
+
+
+@pytest.mark.parametrize("jobs", [1, 2, 3, 8, 9])
+def test_runs_that_overlap_never_need_one_worktree(jobs):
+    sides = [side for _, side in schedule(200)]
+    most = max(sides[n : n + jobs].count(side) for n in range(400) for side in ("parent", "fix"))
+    assert most == worktrees_a_side(jobs)
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.1, 0.2])
+def test_bad_spells_that_fail_two_runs_at_once_get_no_no_op_past_the_bar(rate):
+    chance, sides = random.Random(1), [side for _, side in schedule(50)]
+
+    def look():
+        spells = [chance.random() < rate for _ in range(51)]
+        failed = Counter(side for n, side in enumerate(sides) if spells[(n + 1) // 2])
+        return not failed["fix"] and is_accepted(failed["parent"], 50 - failed["parent"], 0, 50, 1)
+
+    assert sum(look() for _ in range(2000)) < 20

@@ -26,9 +26,10 @@ def study(door, files, test, **conditions):
     return Study(test=test, commit=commit, conditions=asked, policy=Policy()), Checkout(door.root)
 
 
-def test_it_counts_alone_and_in_the_suite(door):
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_it_counts_alone_and_in_the_suite(door, jobs):
     door.commit(ORDERED)
-    done = door.flakewarden("measure", "--test", TEST, "--runs", 2, "--json")
+    done = door.flakewarden("measure", "--test", TEST, "--runs", 2, "--jobs", jobs, "--json")
     answer = json.loads(done.stdout)
     assert done.returncode == 0
     assert answer["alone"] == {"runs": 2, "failed": 0}
@@ -55,7 +56,9 @@ def test_a_run_that_timed_out_is_neither_a_pass_nor_a_failure(door):
 
 def test_a_suite_that_minds_its_order_fails_the_check(door):
     door.commit(ORDERED)
-    done = door.flakewarden("measure", "--shuffled", "--each-alone", "--runs", 2, "--json")
+    done = door.flakewarden(
+        "measure", "--shuffled", "--each-alone", "--runs=2", "--jobs=2", "--json"
+    )
     answer = json.loads(done.stdout)
     assert (done.returncode, answer["tests"], answer["failed_in_order"]) == (1, 3, [TEST])
     assert answer["shuffled"] == {"runs": 2, "failed": 2}

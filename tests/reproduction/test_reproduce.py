@@ -106,6 +106,19 @@ def test_too_few_failures_prints_the_command_that_then_succeeds(door):
     assert [kept.attempt.look for kept in door.attempts()] == [1, 2]
 
 
+def test_jobs_make_runs_at_once_each_in_a_worktree_and_a_world_of_its_own(door):
+    os.mkfifo(door.outside / "pipe")
+    note = "echo $PWD $TMPDIR >> $OUTSIDE/places; mkdir left-behind || exit; cd $OUTSIDE"
+    meet = "if mkdir first; then cat pipe; elif mkdir second; then echo > pipe; fi"
+    door.history(shell_test(f"{note}; false"), shell_test(f"{note}; {meet}"))
+    answer = door.reproduce(*SHELL, "--jobs", 2, "--timeout", 60)
+    assert (answer["verdict"], answer["parent"]["failed"]) == ("accepted", 5)
+    places = [line.split() for line in (door.outside / "places").read_text().splitlines()]
+    assert [len(set(column)) for column in zip(*places, strict=True)] == [4, 10]
+    assert [kept.attempt.conditions.jobs for kept in door.attempts()] == [2]
+    assert door.is_clean()
+
+
 def test_a_failed_set_up_shows_its_output_and_spends_no_look(door):
     door.history(shell_test("false"), shell_test("true"))
     done = door.call(*SHELL, "--setup", "echo no compiler; false")

@@ -35,7 +35,7 @@ class Simulated:
             before = self.random.sample(self.others, self.random.randrange(len(self.others)))
         elif probe.scope != "alone":
             before = self.others if probe.scope == "last" else self.others[:3]
-        results = [self.fails(asked, before) for _ in range(asked.jobs + asked.twice)]
+        results = [self.fails(asked, before) for _ in range(asked.copies + asked.twice)]
         result = next(filter(None, results), None)
         if isinstance(result, str):
             return Seen(result)
@@ -68,7 +68,7 @@ def preloads(asked, *kinds):
             "unawaited-async",
             "--preload builtin:pause.py",
         ),
-        (lambda asked, _: asked.jobs > 1, "resource-collision", "--jobs 2"),
+        (lambda asked, _: asked.copies > 1, "resource-collision", "--copies 2"),
         (lambda asked, _: asked.load > 0, "load-dependence", "--load 8"),
         (lambda asked, _: preloads(asked, "off", "iso"), "network", "--preload builtin:offline.py"),
         (lambda _, before: OTHERS[9] in before, "order-dependence", f"--after {OTHERS[9]}"),
@@ -118,7 +118,7 @@ def test_a_service_that_the_set_up_starts_is_not_the_network():
 
 def test_only_the_failure_on_record_counts():
     def fails(asked, _):
-        return failure("other", "OSError") if asked.twice else asked.jobs > 1
+        return failure("other", "OSError") if asked.twice else asked.copies > 1
 
     assert diagnose(fails).mechanism == "shared-state"
     answer = diagnose(fails, locations=["KeyError"])
@@ -143,7 +143,7 @@ def test_a_command_gets_only_the_conditions_that_reach_it():
     test = Simulated(lambda *_: False)
     test.diagnose(language=None)
     flags = {flag for probe in test.probes for flag in probe.conditions.flags() if flag[0] == "-"}
-    assert flags == {"--env", "--jobs", "--load"}
+    assert flags == {"--env", "--copies", "--load"}
     assert {probe.scope for probe in test.probes} == {"alone"}
 
 

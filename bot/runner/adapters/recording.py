@@ -22,9 +22,14 @@ class Recording:
     def __init__(self, folder: Path) -> None:
         self._folder = folder.resolve()
 
+    @property
+    def destination(self) -> dict[str, str]:
+        """Sends the results here, whichever recording installed the hooks."""
+        return {_FOLDER: str(self._folder)}
+
     def environment(self, base: Mapping[str, str], runners: Collection[str] = ()) -> dict[str, str]:
         """`base`, with the hooks of these runners added. With none named, those of all."""
-        environ = {**base, _FOLDER: str(self._folder)}
+        environ = {**base, **self.destination}
 
         def extend(name: str, separator: str, value: str) -> None:
             environ[name] = separator.join(filter(None, (environ.get(name), value)))

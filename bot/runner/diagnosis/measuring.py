@@ -1,7 +1,9 @@
 """How often a test fails alone and in its suite, and whether a suite minds its order."""
 
 from collections import Counter
+from contextlib import ExitStack
 from dataclasses import replace
+from itertools import chain
 
 from bot.runner.checkout import Checkout
 from bot.runner.diagnosis.study import USUAL_RUNS, Study, Subject
@@ -28,13 +30,15 @@ def measure(study: Study, checkout: Checkout, watcher: Watcher | None = None) ->
     counts: dict[Scope, Count] = {"alone": NO_RUNS, "in-suite": NO_RUNS}
     failures: dict[str, Failure] = {}
     uncounted = 0
-    with subject.guarded(), subject.on_the_bench():
+    with subject.guarded(), subject.on_the_bench(), ExitStack() as stack:
         is_steered = bool(subject.target.runner)
         scopes = [*counts][: 2 if is_steered else 1] * (conditions.runs or USUAL_RUNS)
         alone = replace(conditions, order_seed=None) if is_steered else conditions
         watcher.progress(0, len(scopes), f"0/{len(scopes)} runs")
-        for done, scope in enumerate(scopes, 1):
-            seen = subject.run_test(alone if scope == "alone" else conditions, scope)
+        first = subject.run_test(alone)
+        trials = (subject.trial(alone if s == "alone" else conditions, s) for s in scopes[1:])
+        observed = chain([first], stack.enter_context(subject.running(trials)))
+        for done, (scope, seen) in enumerate(zip(scopes, observed, strict=True), 1):
             # Only its report tells what a command that is run as it stands has run.
             if not is_steered and any(not names_test(subject.test, "", t) for t in seen.reported):
                 scope = "in-suite"
@@ -74,7 +78,7 @@ def check_suite(
     failed_shuffled: Counter[str] = Counter()
     failed_alone: list[str] = []
     orders = alone = NO_RUNS
-    with subject.guarded(), subject.on_the_bench():
+    with subject.guarded(), subject.on_the_bench(), ExitStack() as stack:
         if not subject.target.runner:
             raise BadInput("a command that is run as it stands cannot run each test of a suite")
         conditions = replace(study.conditions, order_seed=None)
@@ -85,22 +89,21 @@ def check_suite(
             how = "timed out: raise --timeout" if seen.outcome == "timed-out" else "ran no test"
             raise subject.cannot_run(f"the suite {how}", seen)
         in_order = _not_passed(tests, seen)
-        planned = (conditions.runs or USUAL_ORDERS) * shuffled
-        total = planned + len(tests) * each_alone
-        watcher.progress(0, total, f"0/{total} runs")
         shuffle = replace(conditions, order_seed=study.conditions.order_seed or 0)
-        for done in range(1, total + 1):
-            if done <= planned:
-                failed = _not_passed(tests, subject.run(replace(whole, conditions=shuffle)))
-                failed_shuffled.update(failed)
-                orders = counted(orders, bool(failed))
-            else:
-                test = tests[alone.runs]
-                trial = replace(whole, test=test, files=(file_part(test),), scope="alone")
-                failed = _not_passed([test], subject.run(trial))
+        trials = [replace(whole, conditions=shuffle)] * (conditions.runs or USUAL_ORDERS) * shuffled
+        for test in tests if each_alone else ():
+            trials.append(replace(whole, test=test, files=(file_part(test),), scope="alone"))
+        watcher.progress(0, len(trials), f"0/{len(trials)} runs")
+        observed = stack.enter_context(subject.running(trials))
+        for done, (trial, seen) in enumerate(zip(trials, observed, strict=True), 1):
+            failed = _not_passed([trial.test] if trial.test else tests, seen)
+            if trial.test:
                 failed_alone += failed
                 alone = counted(alone, bool(failed))
-            watcher.progress(done, total, f"{done}/{total} runs")
+            else:
+                failed_shuffled.update(failed)
+                orders = counted(orders, bool(failed))
+            watcher.progress(done, len(trials), f"{done}/{len(trials)} runs")
     return SuiteCheck(
         **subject.heading,
         tests=len(tests),

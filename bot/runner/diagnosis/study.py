@@ -1,8 +1,9 @@
 """One commit on the bench, and the ways in which work on it can end."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import cycle
 from typing import Any
 
 from bot.runner.checkout import Checkout
@@ -13,6 +14,7 @@ from bot.runner.door.processes import Cancelled
 from bot.runner.door.target import find_target
 from bot.runner.door.trial import Trial, shim_bytes
 from bot.runner.door.watcher import Watcher
+from bot.runner.door.worktree import Worktree
 from checks.conditions import Conditions, Scope, check_conditions
 from checks.diagnosis import Ending
 from checks.diagnosis.lab import Stopped
@@ -68,7 +70,8 @@ class Subject:
             checkout, [study.commit], study.test, study.suite, study.policy, study.conditions
         )
         with Bench(checkout, self.target, study.conditions, self._watcher) as self._bench:
-            self._tree = self._bench.prepare(study.commit)
+            trees = [self._bench.prepare(study.commit) for _ in range(study.conditions.jobs)]
+            self._trees = cycle(trees)
             yield
 
     def trial(self, conditions: Conditions, scope: Scope = "alone") -> Trial:
@@ -81,12 +84,18 @@ class Subject:
         )
 
     def run(self, trial: Trial) -> Observation:
+        return _unless_cancelled(self._bench.run(*self._placed(trial)))
+
+    @contextmanager
+    def running(self, trials: Iterable[Trial]) -> Iterator[Iterator[Observation]]:
+        """As many at a time as the conditions ask for."""
+        with closing(self._bench.run_all(map(self._placed, trials))) as observed:
+            yield map(_unless_cancelled, observed)
+
+    def _placed(self, trial: Trial) -> tuple[Worktree, Trial]:
         """Each shuffled run has an order of its own."""
         self._runs += 1
-        seen = self._bench.run(self._tree, replace(trial, number=self._runs))
-        if seen.outcome == "cancelled":
-            raise Cancelled
-        return seen
+        return next(self._trees), replace(trial, number=self._runs)
 
     def run_test(self, conditions: Conditions, scope: Scope = "alone") -> Observation:
         """The first run also settles the test's whole name, and that it can run here."""
@@ -118,3 +127,9 @@ class Subject:
             "detail": self.redact(self._ended[1]),
             "output": self._output,
         }
+
+
+def _unless_cancelled(seen: Observation) -> Observation:
+    if seen.outcome == "cancelled":
+        raise Cancelled
+    return seen

@@ -1,11 +1,11 @@
 """One look: the parent against the fix, interleaved, and the files that record it."""
 
 import uuid
-from collections import Counter
-from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from hashlib import sha256
+from itertools import cycle
 from pathlib import Path
 
 from bot.runner.checkout import Checkout
@@ -13,6 +13,7 @@ from bot.runner.door.bench import Bench, SetUpFailed, WrongCode, redactor
 from bot.runner.door.observation import Observation
 from bot.runner.door.processes import Cancelled
 from bot.runner.door.request import Request, blobs, not_semantic
+from bot.runner.door.schedule import EarlyRefusal, schedule, worktrees_a_side
 from bot.runner.door.target import Target, find_target
 from bot.runner.door.trial import Trial, shim_bytes
 from bot.runner.door.watcher import Watcher
@@ -20,10 +21,9 @@ from checks import bar
 from checks.attempts import Attempt, Evidence, Run, Verdict, judge_attempt, read_bundle, seal
 from checks.attempts.files import encode
 from checks.attempts.model import Ending, Mode, Side, count_runs
-from checks.attempts.verdict import one_run_is_enough, refusal_is_certain
+from checks.attempts.verdict import one_run_is_enough
 from checks.conditions import check_conditions
 from checks.errors import BadInput
-from checks.signatures import sign
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,38 +83,6 @@ def _plan_runs(request: Request, shim: str | None) -> tuple[Mode, int]:
     ):
         return "shim", 1
     return "statistical", min(max(asked or 0, policy.reproduce.min_runs), bar.MAX_RUNS)
-
-
-def schedule(runs: int) -> Iterator[tuple[int, Side]]:
-    """Each pair's number and side. Who goes first follows the Thue-Morse sequence.
-
-    Strict turns would hand every failure to one side if the test fails every second time.
-    """
-    for pair in range(runs):
-        sides: tuple[Side, Side] = ("fix", "parent") if pair.bit_count() % 2 else ("parent", "fix")
-        yield from ((pair, side) for side in sides)
-
-
-class EarlyRefusal:
-    """Follows the runs, to tell when no outcome of the rest could lead to acceptance."""
-
-    def __init__(self, planned: int, look: int, mode: Mode = "statistical") -> None:
-        self._planned = self._remaining = planned
-        self._look, self._mode = look, mode
-        self._locations: Counter[str] = Counter()
-
-    def is_certain_after(self, side: Side, seen: Observation) -> bool:
-        if side == "fix":
-            return seen.outcome != "passed"
-        self._remaining -= 1
-        # The very first run shows a test that cannot run here, before a look is spent on it.
-        if seen.outcome in ("absent", "skipped") and self._remaining == self._planned - 1:
-            return True
-        if self._mode == "shim":
-            return False
-        self._locations.update({sign(failure).location for failure in seen.evidence.failures})
-        most = max(self._locations.values(), default=0)
-        return refusal_is_certain(most, self._remaining, self._planned, self._look)
 
 
 def _against(parent: Observation, fix: Observation) -> Observation:
@@ -183,20 +151,23 @@ class _Look:
         trial = Trial(test=target.test, files=target.files, conditions=conditions, shim=self.shim)
         early = EarlyRefusal(self.planned, request.look, self.mode)
         with Bench(self.checkout, target, conditions, self.watcher) as bench:
+            a_side = range(worktrees_a_side(conditions.jobs))
             trees = {
-                "parent": bench.prepare(request.parent, added),
-                "fix": bench.prepare(request.fix),
+                "parent": cycle([bench.prepare(request.parent, added) for _ in a_side]),
+                "fix": cycle([bench.prepare(request.fix) for _ in a_side]),
             }
             self._show_progress()
-            for pair, side in schedule(self.planned):
-                seen = bench.run(trees[side], replace(trial, number=pair))
-                self.first = self.first or seen
-                seen = _against(self.first, seen) if side == "fix" else seen
-                self._note(side, seen)
-                if seen.outcome == "cancelled":
-                    raise Cancelled
-                if early.is_certain_after(side, seen):
-                    break
+            turns = list(schedule(self.planned))
+            runs = ((next(trees[side]), replace(trial, number=pair)) for pair, side in turns)
+            with closing(bench.run_all(runs)) as observed:
+                for (_, side), seen in zip(turns, observed, strict=True):
+                    self.first = self.first or seen
+                    judged = _against(self.first, seen) if side == "fix" else seen
+                    self._note(side, judged)
+                    if judged.outcome == "cancelled":
+                        raise Cancelled
+                    if early.is_certain_after(side, judged):
+                        break
 
     def _note(self, side: Side, seen: Observation) -> None:
         self.last = seen

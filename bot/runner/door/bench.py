@@ -3,13 +3,15 @@
 import os
 import tempfile
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections import deque
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from bot.runner.adapters import Recording
 from bot.runner.checkout import Checkout
 from bot.runner.door.launch import Launcher
 from bot.runner.door.observation import Observation, clip_output, observe, read_output
@@ -119,6 +121,19 @@ class Bench:
             output = clip_output(self._redact(read_output(log)))
             raise SetUpFailed(f"The set-up {how} on {tree.commit[:12]}.", output)
 
+    def run_all(self, runs: Iterable[tuple[Worktree, Trial]]) -> Generator[Observation, None, None]:
+        """In order, `jobs` at a time, so no worktree may come up twice among that many in a row.
+
+        The first goes alone, as it may show that the test cannot run. Close this before the bench.
+        """
+        jobs, begun = self._conditions.jobs, deque[Future[Observation]]()
+        with ThreadPoolExecutor(jobs) as pool:
+            for number, run in enumerate(runs):
+                begun.append(pool.submit(self.run, *run))
+                if number == 0 or len(begun) == jobs:
+                    yield begun.popleft().result()
+            yield from (run.result() for run in begun)
+
     def run(self, tree: Worktree, trial: Trial) -> Observation:
         if self._stop.is_set():
             raise Cancelled
@@ -149,8 +164,8 @@ class Bench:
                 beside = self._start(self._conditions.alongside, tree, plain, out / "alongside.log")
                 stack.enter_context(beside)
             copies = []
-            for job in range(conditions.jobs):
-                command = launcher.command(tree, trial, out / f"junit-{job}.xml")
+            for number in range(conditions.copies):
+                command = launcher.command(tree, trial, out / f"junit-{number}.xml")
                 copies.append(stack.enter_context(self._start(command, tree, env, out / "run.log")))
             deadline = time.monotonic() + conditions.timeout
             try:
@@ -175,14 +190,12 @@ class Bench:
             output += f"\n[alongside]\n{read_output(out / 'alongside.log')}"
         reports: list[Report] = []
         try:
-            reports += self._launcher.recording.reports(reader)
+            reports += Recording(out).reports(reader)
             # Some runners write a folder of reports.
             written = (file for path in out.glob("junit-*") for file in matching(str(path)))
             reports += map(reader.read, written)
         except BadInput as error:
             reports, output = [], f"{output}\n[flakewarden] {error}\n"
-        for record in self._launcher.records.glob("*.jsonl"):
-            record.unlink()
         seen = observe(test, reports, output, partial(self._scrub, tree))
         failures = tuple(
             replace(failure, blob=tree.files.get(failure.file or ""))

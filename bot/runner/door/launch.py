@@ -45,11 +45,8 @@ class Launcher:
         self._injected = {**self._base, "PYTHONPATH": self._path("PYTHONPATH", [self._hooks])}
         if self._base.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
             self._injected["PYTEST_PLUGINS"] = _PLUGIN
-        self.records = folder / "records"
-        self.recording = Recording(self.records)
         runners = [target.runner] if target.runner else ["pytest", "jest", "vitest"]
-        self._injected = self.recording.environment(self._injected, runners)
-        self.records.mkdir(exist_ok=True)
+        self._injected = Recording(folder / "recorders").environment(self._injected, runners)
         self._packages: dict[Path, dict[str, bool]] = {}
 
     def _path(self, variable: str, first: Iterable[Path]) -> str:
@@ -84,7 +81,7 @@ class Launcher:
 
     def hooked_environment(self, tree: Worktree, trial: Trial, output: Path) -> dict[str, str]:
         added = trial.conditions.env.items() - self._asked.items()
-        env = self._injected | dict(added)
+        env = self._injected | dict(added) | Recording(output).destination
         shim = None if trial.shim is None else self._install_shim(trial, trial.shim, env)
         env["FLAKEWARDEN_PLAN"] = str(self._write_plan(tree, trial, output, shim))
         return self._pointed_at(tree, env)
@@ -102,8 +99,9 @@ class Launcher:
             return file
         if suffix == ".py" and not runner:
             site = file.with_suffix(".site")
-            site.mkdir(exist_ok=True)
-            (site / "sitecustomize.py").write_bytes(content)
+            if not site.exists():
+                site.mkdir()
+                (site / "sitecustomize.py").write_bytes(content)
             env["PYTHONPATH"] = os.pathsep.join([str(site), env["PYTHONPATH"]])
         elif suffix in _NODE_SHIMS and not runner:
             quoted = json.dumps(str(file), ensure_ascii=False)
@@ -146,7 +144,7 @@ class Launcher:
             "files": _files(tree, trial),
             "after": conditions.after,
             "twice": conditions.twice,
-            "jobs": conditions.jobs,
+            "copies": conditions.copies,
             "seed": trial.order_seed,
             "in_suite": trial.in_suite,
             "last": trial.scope == "last",

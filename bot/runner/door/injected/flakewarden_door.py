@@ -168,13 +168,13 @@ def pytest_collection_modifyitems(items: list[Any]) -> Iterator[None]:
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: Any) -> None:
     """Copies start up at different speeds, and would rarely be in a short test together."""
-    if _PLAN["jobs"] == 1 or not _is_the_test(item):
+    if _PLAN["copies"] == 1 or not _is_the_test(item):
         return
     output = Path(_PLAN["output"])
     arrival, deadline = output / f"arrived-{os.getpid()}", _now() + _WAIT_FOR_COPIES
     if not arrival.exists():
         arrival.touch()
-        while len(list(output.glob("arrived-*"))) < _PLAN["jobs"] and _now() < deadline:
+        while len(list(output.glob("arrived-*"))) < _PLAN["copies"] and _now() < deadline:
             _sleep(0.0005)
 
 

@@ -42,7 +42,7 @@ function waitForCopies() {
   writeFileSync(join(plan.output, `arrived-${process.pid}`), "");
   const arrived = () => readdirSync(plan.output).filter((name) => name.startsWith("arrived-"));
   const never = new Int32Array(new SharedArrayBuffer(4));
-  for (let waited = 0; arrived().length < plan.jobs && waited < WAIT_FOR_COPIES_MS; waited++) {
+  for (let waited = 0; arrived().length < plan.copies && waited < WAIT_FOR_COPIES_MS; waited++) {
     Atomics.wait(never, 0, 0, 1);
   }
 }
@@ -57,7 +57,7 @@ function arrange(node, identity, runner) {
       arrange(child, own, runner);
     } else if (own === plan.test) {
       if (plan.twice) runner.again(child, children);
-      if (plan.jobs > 1) waitForCopies();
+      if (plan.copies > 1) waitForCopies();
     } else if (!plan.in_suite && !plan.after.some((name) => isUnder(own, name))) {
       child.mode = "skip";
     }
