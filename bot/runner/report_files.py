@@ -52,7 +52,7 @@ class ReportFiles:
         try:
             check_size(file.stat().st_size, str(file))
             with file.open("rb") as stream:
-                report = read_junit(iter(partial(stream.read, 2**20), b""), str(file))
+                report = read_junit(iter(partial(stream.read, 2**18), b""), str(file))
         except OSError as error:
             raise BadInput(f"{file}: {error.strerror}") from error
         return self.identify(report, file.parent)
