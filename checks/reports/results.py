@@ -45,7 +45,7 @@ def summarise(reports: Sequence[Report]) -> Results:
     failed = set(tests["failed"])
     # Sorted and not put in a set, which would take a sixth more memory for a large report.
     tests["passed"].sort()
-    passed = tuple(test for test, _ in groupby(tests["passed"]) if test not in failed)
+    passed = tuple(test for test, _ in groupby(tests.pop("passed")) if test not in failed)
     skipped = {test for test in tests["skipped"] if test not in failed and not _has(passed, test)}
     hiding = {same[0].id for at, same in repeats if _may_hide_tries(at, same)}
     failures = (
