@@ -1,14 +1,14 @@
 """Events that arrive while others are being stored share the next commit."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from handlers.events import Event
 
 
 class Intake:
-    def __init__(self, store: Callable[[Iterable[tuple[Event, str]]], None]) -> None:
+    def __init__(self, store: Callable[[Sequence[tuple[Event, str]]], None]) -> None:
         self._store = store
         self._waiting: deque[tuple[Event, str, Future[None]]] = deque()
         self._thread = ThreadPoolExecutor(1, "intake")
@@ -28,7 +28,7 @@ class Intake:
         if not (wanted := [one for one in taken if one[2].set_running_or_notify_cancel()]):
             return
         try:
-            self._store((event, key) for event, key, _ in wanted)
+            self._store([(event, key) for event, key, _ in wanted])
         except Exception as error:
             for *_, stored in wanted:
                 stored.set_exception(error)

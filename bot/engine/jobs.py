@@ -94,7 +94,7 @@ class Jobs:
                     "workflow_id": key,
                     "app_version": VERSION,
                     "queue_name": QUEUE,
-                    "queue_partition_key": _lane(events[key]),
+                    "queue_partition_key": lane_of(events[key]),
                 }
                 written = EVENTS.dump_json(events[key]).decode()
                 # Inside a job DBOS would take this for a step, and a job that runs again need
@@ -107,7 +107,7 @@ class Jobs:
         query = f"SELECT queue_partition_key FROM {self._table} WHERE {_IN_FLIGHT} AND {timed}"
         served = {lane for (lane,) in self._read(query)}
         for event in events:
-            if _lane(event) not in served:
+            if lane_of(event) not in served:
                 self.add(event, _fresh(_TIMED))
 
     def known(self, keys: list[str]) -> set[str]:
@@ -195,7 +195,7 @@ class Jobs:
             return list(connection.exec_driver_sql(query))
 
 
-def _lane(event: Event) -> str:
+def lane_of(event: Event) -> str:
     """One repository's events are handled one at a time."""
     return "installations" if isinstance(event, InstallationChanged) else str(event.repository)
 

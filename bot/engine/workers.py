@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from contextvars import Context, ContextVar
 from dataclasses import dataclass
@@ -16,7 +16,16 @@ from dbos import error as errors
 from prometheus_client import Counter, Gauge, Histogram
 
 from bot.engine.intake import Intake
-from bot.engine.jobs import APPLICATION, EVENTS, LONGEST_BACKOFF, QUEUE, VERSION, WORKFLOW, Jobs
+from bot.engine.jobs import (
+    APPLICATION,
+    EVENTS,
+    LONGEST_BACKOFF,
+    QUEUE,
+    VERSION,
+    WORKFLOW,
+    Jobs,
+    lane_of,
+)
 from bot.engine.replicas import Replica
 from handlers.events import Event
 from handlers.github import Unavailable
@@ -80,6 +89,7 @@ class Engine:
             self._replica = Replica(database, self.jobs, (timer or Timer()).takeover_after)
         self._finished = threading.Event()
         self._thread = threading.local()
+        self._busy: set[str] = set()  # lanes that have a job running here
         sa.event.listen(database, "checkin", self._after_write)
 
     def __enter__(self) -> Self:
@@ -126,11 +136,12 @@ class Engine:
         return {job.key: job.error for job in failed}
 
     def work(self, written: str) -> None:
-        kind, marked = "unreadable", current_job.set(DBOS.workflow_id)
+        kind, lane, marked = "unreadable", "", current_job.set(DBOS.workflow_id)
         try:
             with _SECONDS.time():
                 event = EVENTS.validate_json(written)
-                kind = event.kind
+                kind, lane = event.kind, lane_of(event)
+                self._busy.add(lane)
                 for following in self._handle(event):
                     self.jobs.add(following)
         except Exception as error:
@@ -141,11 +152,14 @@ class Engine:
             _ENDED.labels(kind, "done").inc()
         finally:
             current_job.reset(marked)
+            self._busy.discard(lane)
             self._thread.ended = True
 
-    def _store(self, keyed: Iterable[tuple[Event, str | None]]) -> None:
+    def _store(self, keyed: Sequence[tuple[Event, str | None]]) -> None:
         self.jobs.add_together(keyed)
-        DBOS.wake_queue(QUEUE)
+        # A busy lane has to wait anyway, and the end of its job wakes the queue.
+        if any(lane_of(event) not in self._busy for event, _ in keyed):
+            DBOS.wake_queue(QUEUE)
 
     def _launch(self) -> None:
         DBOS(
