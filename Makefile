@@ -13,9 +13,12 @@ demo: $(UV)
 test: compiled $(NODE_TOOLS)
 	$(RUN) pytest --numprocesses=auto --maxprocesses=8 --random-order $(ARGS)
 
-# One process, so that it fits beside `make test` on two cores.
+# One process, to fit beside `make test` on two cores, and so without the stories whose time goes
+# to real test runners or a browser. ON_SQLITE_ONLY= takes those in too.
+ON_SQLITE_ONLY := command_line pages_browser properties real_runners setup
 test-postgresql: compiled $(NODE_TOOLS)
-	TEST_STORE=postgresql $(RUN) pytest --random-order -p no:cacheprovider tests/stories $(ARGS)
+	TEST_STORE=postgresql $(RUN) pytest --random-order -p no:cacheprovider tests/stories \
+		$(ON_SQLITE_ONLY:%=--ignore=tests/stories/test_%.py) $(ARGS)
 
 # The tests start the command line hundreds of times.
 compiled: $(UV)

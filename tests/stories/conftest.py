@@ -1,5 +1,6 @@
 """The App runs on SQLite, or with TEST_STORE=postgresql on that: a process has one engine."""
 
+import gc
 import itertools
 import os
 from contextlib import ExitStack
@@ -24,6 +25,7 @@ def stage(tmp_path_factory):
         opened = stack.enter_context(open_stage(tmp_path_factory.mktemp("stage"), **settings))
         # Every request that the App makes in any story is held against GitHub's description.
         openapi.watch(opened.hub)
+        gc.freeze()  # or the collector walks that description over and over
         yield opened
 
 
