@@ -224,6 +224,8 @@ class Trouble(Peace):
     def restart_the_database(self):
         with self.hub.lock:
             self.postgres_is_up = False
+        # A replica that starts without its database exits, and here no supervisor would restart it.
+        eventually(lambda: all(server.listening() for server in self.servers))
         self.postgres.stop()
         self.deliver()
         self.postgres.start()
