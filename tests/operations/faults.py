@@ -124,12 +124,12 @@ class Peace:
 
     def deliver(self, order=None):
         self.hub.webhook_url = f"{self.any_replica()}/webhook"
-        sent = len(self.hub.sent)
+        earlier = len(self.hub.tries)
         self.hub.deliver(order, strict=False)
-        for delivery in self.hub.sent[sent:]:
-            if delivery.status in (200, 202) and delivery.guid not in self.answered:
-                self.answered.add(delivery.guid)
-                self.counts["webhooks"] += 1
+        # Try by try: a doubled delivery may be answered once and then meet a dying replica.
+        tries = self.hub.tries[earlier:]
+        self.answered |= {one.delivery.guid for one in tries if one.status in (200, 202)}
+        self.counts["webhooks"] = len(self.answered)
 
     def catch_up(self):
         """While the App only waits, as for a retry or a redelivery, its clock runs fast."""
@@ -154,7 +154,10 @@ class Peace:
         # A job may hand work on to the ledger or to GitHub, and back, while we look at each.
         requests = len(self.hub.requests)
         ends = [it.repo.name for it in self.stories if self.has_work(it)]
-        ends += {one.delivery.guid for one in self.hub.tries} - self.answered
+        unanswered = {one.delivery.guid for one in self.hub.tries} - self.answered
+        # One that was stored just before its replica died is rightly not asked for again.
+        keys = [f"delivery {guid}" for guid in unanswered]
+        ends += {*keys} - self.jobs.known(keys)
         census = self.jobs.census()
         ends += [census] * bool(census.waiting or census.running or census.failed)
         ends += [it.path for it in self.hub.requests[requests:] if "/hook/" not in it.path]
