@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from io import BytesIO
 from itertools import chain
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -59,7 +59,12 @@ def packed_uploads(archive: bytes) -> Iterator[bytes]:
                 raise BadInput(f"it holds more than {MAX_UPLOADS_AN_ARTIFACT} uploads")
             if sum(member.file_size for member in members) > MAX_PACKED_BYTES:
                 raise BadInput(f"it is over {MAX_PACKED_BYTES >> 20} MiB once unpacked")
-            yield from map(files.read, members)
+            for member in members:
+                # zipfile unpacks the other methods without a bound.
+                if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+                    raise BadInput("an upload in it is neither stored nor deflated")
+                with files.open(member) as stream:
+                    yield stream.read(member.file_size)  # no more, as that size may be false
     except (BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise BadInput(f"it is not a readable zip archive: {error}") from error
 
