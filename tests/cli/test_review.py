@@ -79,3 +79,4 @@ def test_a_part_of_a_suspects_name_is_refused(branch):
     done = branch.flakewarden("review", "main", "topic", "--suspect", "test_a")
     assert done.returncode == 2
     assert "full identity" in done.stderr
+    assert findings(branch, "--suspect", "[chromium] › cart.spec.ts › adds") == []

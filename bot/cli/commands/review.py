@@ -35,7 +35,7 @@ def review(
     from checks.review import review as review_patch
 
     for test in suspects or ():
-        if "::" not in test and " > " not in test:
+        if not any(separator in test for separator in ("::", " > ", " › ")):
             raise BadInput(f"--suspect takes a test's full identity, with its file, not {test!r}")
     checkout = Checkout.around(Path.cwd())
     tip, last = checkout.require(base), checkout.require(head)
