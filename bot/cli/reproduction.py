@@ -104,11 +104,14 @@ def _other_causes(checkout: Checkout, request: Request) -> str:
     ]
     if not others:
         return "change the code, and commit it."
-    listed = ", ".join(map(one_line, others[:5])) + (" and more" if others[5:] else "")
     return (
-        f"the fix changes code in {listed}. "
+        f"the fix changes code in {_listed(others)}. "
         "Name what holds the fix in the commit's Flake-cause trailer, or with --cause PATH."
     )
+
+
+def _listed(paths: list[str]) -> str:
+    return ", ".join(map(one_line, paths[:5])) + (" and more" if paths[5:] else "")
 
 
 def _run(request: Request, checkout: Checkout, stop: threading.Event) -> Result:
@@ -127,8 +130,7 @@ def _describe(typed: Typed, result: Result) -> list[str]:
     for side, count in sorted(attempt.counts.items(), reverse=True):
         commit = attempt.parent if side == "parent" else attempt.fix
         lines.append(f"  {side:8} {commit[:12]}  failed {count.failed} of {count.runs}")
-    causes = [one_line(cause.path) for cause in attempt.causes]
-    lines.append(f"  causes   {', '.join(causes[:5])}{' and more' if causes[5:] else ''}")
+    lines.append(f"  causes   {_listed([cause.path for cause in attempt.causes])}")
     look = f"{verdict.look}" if spends_look(attempt) else f"{verdict.look}, not spent"
     if verdict.probability is not None:
         allowed = float(bar.level(verdict.look))

@@ -24,8 +24,9 @@ _CONDITIONS = (
     *("test", "runs", "env", "order-seed", "after", "twice", "load", "copies", "jobs", "timeout"),
     *("preload", "alongside", "commit"),
 )
-_URL = r"<?(https?://[^\s/]+/[^\s<>]*[^\s<>,;.])>?"
-_RUN = r"<?(https?://[^\s/]+/[^\s<>]*[^\s<>,;.]|upload-\d+)>?"  # the latter has no link
+_LINK = r"https?://[^\s/]+/[^\s<>]*[^\s<>,;.]"
+_URL = rf"<?({_LINK})>?"
+_RUN = rf"<?({_LINK}|upload-\d+)>?"  # the latter has no link
 
 
 def read_command(body: str) -> Command | Mistake | None:

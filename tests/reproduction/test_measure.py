@@ -70,7 +70,8 @@ def test_an_independent_suite_passes_the_check(door):
     assert (answer.passed, answer.shuffled.runs, answer.alone.runs) == (True, 1, 1)
 
 
-def test_node_runs_the_whole_suite(door, script):
+def test_node_runs_the_whole_suite_or_moves_the_test_to_its_end(door, script):
     files = script("it('it (works)', () => { expect(n).toBe(0) }); it('dirt', () => { n = 2 });")
     with door.bench(files, SCRIPT) as run:
+        assert run(scope="last").outcome == "failed"
         assert list(run(scope="in-suite", test="").reported.values()) == ["passed", "passed"]

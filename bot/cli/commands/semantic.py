@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json
+from bot.cli.output import JsonFlag, one_line, print_json
 from bot.runner.checkout import Checkout
 from checks.errors import BadInput
 from checks.git import read_file
@@ -46,7 +46,7 @@ def semantic(
         print_json({"paths": [_row(each) for each in comparisons]})
     else:
         for each in comparisons:
-            print(f"{each.verdict:<12}  {_shown(each.path)}: {each.reason}, {each.message}")
+            print(f"{each.verdict:<12}  {one_line(each.path)}: {each.reason}, {each.message}")
         print(_conclusion(comparisons, refused, really_changed))
     raise typer.Exit(0 if really_changed and not refused else 1)
 
@@ -79,13 +79,9 @@ def _row(comparison: Comparison) -> dict[str, str]:
     return {name: getattr(comparison, name) for name in ("path", "verdict", "reason", "message")}
 
 
-def _shown(path: str) -> str:
-    return path if path.isprintable() else repr(path)
-
-
 def _conclusion(comparisons: list[Comparison], refused: list[str], really_changed: bool) -> str:
     if refused:
-        return f"Refused: {', '.join(map(_shown, refused))} cannot be judged."
+        return f"Refused: {', '.join(map(one_line, refused))} cannot be judged."
     if really_changed:
         return "This is a semantic change."
     if not comparisons:
