@@ -7,7 +7,7 @@ from typing import Literal
 
 from checks.bar import MAX_RUNS
 from checks.errors import BadInput
-from checks.redaction import MASK, names_credential
+from checks.redaction import MASK, Redactor, names_credential
 from checks.shims import is_builtin, read_builtin
 
 DEFAULT_TIMEOUT = 600
@@ -67,10 +67,12 @@ class Conditions:
             command=self.command,
         )
 
-    def redacted(self, redact: Callable[[str], str]) -> "Conditions":
+    def redacted(self, redactor: Redactor) -> "Conditions":
+        redact = redactor.redact
         return replace(
             self,
             env={name: _redact_variable(name, value, redact) for name, value in self.env.items()},
+            after=tuple(map(redactor.redact_name, self.after)),
             setup=self.setup and redact(self.setup),
             alongside=self.alongside and redact(self.alongside),
             command=self.command and redact(self.command),
@@ -78,7 +80,7 @@ class Conditions:
 
 
 def _redact_variable(name: str, value: str, redact: Callable[[str], str]) -> str:
-    # A short password cannot be looked for in text, but here its name gives it away.
+    # A password such as `test` is not looked for in text, but here its name gives it away.
     return MASK if value and names_credential(name) else redact(value)
 
 

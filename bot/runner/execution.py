@@ -49,8 +49,9 @@ def execute(
     files: ReportFiles,
     meanwhile: Callable[[], None],
     *,
-    properties: bool = False,
+    properties: Callable[[str], str] | None = None,
 ) -> Execution:
+    """`properties` turns on their records, and redacts their inputs."""
     stale = {_version(file) for pattern in patterns for file in matching(pattern)}
     with tempfile.TemporaryDirectory(prefix="flakewarden-", ignore_cleanup_errors=True) as folder:
         recording = Recording(Path(folder))
@@ -71,7 +72,7 @@ def execute(
             fold_reruns(execution.reports)
         _add_named_reports(execution, patterns, stale, files)
         if properties:
-            _add_properties(execution, written, files)
+            _add_properties(execution, written, files, properties)
     if not execution.reports and not execution.problems:
         known = runners and execution.exit_code
         execution.problems.append("the command failed and left no report" if known else _NO_REPORT)
@@ -80,14 +81,14 @@ def execute(
     return execution
 
 
-def _add_properties(execution: Execution, folder: Path, files: ReportFiles) -> None:
+def _add_properties(
+    execution: Execution, folder: Path, files: ReportFiles, redact: Callable[[str], str]
+) -> None:
     from bot.runner.properties.records import read_properties
-    from checks.redaction import Redactor
 
     cases = [case for report in execution.reports for case in report.cases]
     tests, failed = {c.id for c in cases}, {c.id for c in cases if c.faults or c.earlier}
     with _reading(execution):
-        redact = Redactor(os.environ).redact
         execution.properties = read_properties(folder, files, tests, failed, redact)
     execution.problems += (
         f"the property {one.test} executed no example, so it checked nothing"

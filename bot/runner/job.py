@@ -4,11 +4,13 @@ import gc
 import os
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bot.runner.checkout import Checkout
 from bot.runner.context import Context, Flags, repository_name
@@ -20,6 +22,9 @@ from checks.reports import Results, summarise
 from checks.reports.completeness import exit_problem, is_vacuous
 from checks.upload import Owned, PropertyRun, Upload
 
+if TYPE_CHECKING:
+    from checks.redaction import Redactor
+
 _LISTED = 10
 
 
@@ -29,7 +34,8 @@ def run(command: Sequence[str], patterns: Sequence[str], flags: Flags) -> int:
         checkout.require("HEAD")
     except BadInput as error:
         _say(f"nothing will be uploaded, and no lease applies: {error}")
-        return _settle(execute(command, patterns, ReportFiles(None), lambda: None), None, flags)
+        execution = execute(command, patterns, ReportFiles(None), lambda: None)
+        return _settle(execution, None, flags, _redactor(Path.cwd(), command))
     context = Context.capture(checkout, flags, os.environ)
     if table := property_table(checkout):
         from bot.runner.properties.corpus import seal_faults
@@ -38,25 +44,40 @@ def run(command: Sequence[str], patterns: Sequence[str], flags: Flags) -> int:
             for line in (*faults, "exit 1: no test was started"):
                 _say(line)
             return 1
-    files = ReportFiles(checkout)
-    execution = execute(command, patterns, files, _load_early, properties=table is not None)
-    return _settle(execution, context, flags)
+    redactor = cache(partial(_redactor, checkout.root, command))
+    redact = (lambda text: redactor().redact(text)) if table else None
+    meanwhile = partial(_load_early, redactor)
+    execution = execute(command, patterns, ReportFiles(checkout), meanwhile, properties=redact)
+    return _settle(execution, context, flags, redactor())
 
 
 def upload(patterns: Sequence[str], exit_code: int, flags: Flags) -> int:
-    context = Context.capture(Checkout.around(Path.cwd()), flags, os.environ)
-    return _settle(from_reports(patterns, exit_code, ReportFiles(context.checkout)), context, flags)
+    checkout = Checkout.around(Path.cwd())
+    context = Context.capture(checkout, flags, os.environ)
+    execution = from_reports(patterns, exit_code, ReportFiles(checkout))
+    return _settle(execution, context, flags, _redactor(checkout.root, ()))
 
 
-def _load_early() -> None:
-    """While the tests run, these imports cost the job nothing."""
+def _redactor(root: Path, command: Sequence[str]) -> "Redactor":
+    from bot.runner.secrets import named_in, redactor_for
+
+    return redactor_for(root, os.environ, named_in(command))
+
+
+def _load_early(redactor: Callable[[], object]) -> None:
+    """While the tests run, all this costs the job nothing."""
     import_module("bot.runner.packing")
     if not os.environ.get("FLAKEWARDEN_URL"):
         import_module("bot.runner.base_leases")
+    redactor()
     gc.freeze()  # or the collector walks every loaded module again on the way out
 
 
-def _settle(execution: Execution, context: Context | None, flags: Flags) -> int:
+def _settle(
+    execution: Execution, context: Context | None, flags: Flags, redactor: "Redactor"
+) -> int:
+    from bot.runner.packing import without_secrets
+
     results = summarise(execution.reports)
     problems = (*execution.problems, *results.problems)
     if not problems and (problem := exit_problem(execution.exit_code, results)):
@@ -66,11 +87,12 @@ def _settle(execution: Execution, context: Context | None, flags: Flags) -> int:
         skipped = sorted({*results.skipped, *vacuous.intersection(results.passed)})
         passed = tuple(test for test in results.passed if test not in vacuous)
         results = replace(results, passed=passed, skipped=tuple(skipped))
+    execution, results = without_secrets(execution, results, redactor)
     _describe(execution, results)
     owned: Sequence[Owned] = ()
     if context:
         try:
-            owned = _deliver(execution, results, context, flags, os.environ)
+            owned = _deliver(execution, results, context, flags, redactor)
         except BadInput as error:
             _say(f"no lease applies: {error}")
     _list([f"owned by {one.owner} until {one.expires_on}: {one.test}" for one in owned])
@@ -82,12 +104,12 @@ def _deliver(
     results: Results,
     context: Context,
     flags: Flags,
-    environ: Mapping[str, str],
+    redactor: "Redactor",
 ) -> Sequence[Owned]:
     from bot.runner.client import Client, NotConfigured
     from bot.runner.packing import pack
 
-    packed = pack(execution, results, context, flags, environ)
+    packed, environ = pack(execution, results, context, flags, redactor), os.environ
     if file := context.uncommitted(execution.reports):
         _say(f"not uploaded: {file} has uncommitted changes, so these are not the commit's results")
         return _owned_in_git(packed, context)

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,20 +33,16 @@ _ASK_VERSION = {"pytest": ("python", "py", r"\d+\.\d+")} | dict.fromkeys(
 
 
 def pack(
-    execution: Execution,
-    results: Results,
-    context: Context,
-    flags: Flags,
-    environ: Mapping[str, str],
+    execution: Execution, results: Results, context: Context, flags: Flags, redactor: Redactor
 ) -> Upload:
-    redact = Redactor(environ).redact
-    results = _without_secrets_in_names(results, redact)
+    """Takes what `without_secrets` gives."""
     runners = {report.runner for report in execution.reports}
+    variant = flags.variant or default_variant(context.ci.job, _runtimes(execution))
     return Upload(
         commit=context.commit.id,
         tree=context.commit.tree,
         suite=flags.suite,
-        variant=flags.variant or default_variant(context.ci.job, _runtimes(execution)),
+        variant=redactor.redact_name(variant),
         shard=flags.shard,
         runner=runners.pop() if len(runners) == 1 else "",
         origin=context.origin,
@@ -54,16 +50,13 @@ def pack(
         ran_at=execution.ran_at,
         exit_code=execution.exit_code,
         reports=tuple(report.digest for report in execution.reports),
-        problems=tuple(
-            _clip(redact(problem), MAX_MESSAGE_CHARS)
-            for problem in results.problems[:_MAX_PROBLEMS]
-        ),
+        problems=tuple(_clip(one, MAX_MESSAGE_CHARS) for one in results.problems[:_MAX_PROBLEMS]),
         passed=results.passed,
         skipped=results.skipped,
-        failures=_failures(results.failures, context, redact),
+        failures=_failures(results.failures, context),
         ambiguous=results.ambiguous,
         possible_retries=results.possible_retries,
-        properties=_properties(execution.properties, results, redact),
+        properties=_properties(execution.properties),
     )
 
 
@@ -89,31 +82,30 @@ def leave(upload: Upload, root: Path, environ: Mapping[str, str]) -> Path:
     return folder
 
 
-def _without_secrets_in_names(results: Results, redact: Callable[[str], str]) -> Results:
-    """A parameter may come from the environment. What only looks like a credential is source
-    text, and stays, so that the runner still accepts the name."""
-    by_shape = Redactor({}).redact
-    names = "\n".join((*results.passed, *results.skipped, *results.failed))
-    if (hidden := redact(names)) == names or hidden == by_shape(names):
-        return results
-
-    def hide(name: str) -> str:
-        return name if redact(name) == by_shape(name) else redact(name)
-
-    failed = set(map(hide, results.failed))
-    return replace(
+def without_secrets(
+    execution: Execution, results: Results, redactor: Redactor
+) -> tuple[Execution, Results]:
+    """Before anything is printed or cut. A test's parameter may come from the environment."""
+    results = replace(
         results,
-        passed=tuple(sorted(set(map(hide, results.passed)) - failed)),
-        skipped=tuple(map(hide, results.skipped)),
-        failures=tuple(replace(one, test=hide(one.test)) for one in results.failures),
-        ambiguous=tuple(map(hide, results.ambiguous)),
-        possible_retries=tuple(map(hide, results.possible_retries)),
+        failures=tuple(map(redactor.redact_failure, results.failures)),
+        problems=tuple(map(redactor.redact, results.problems)),
     )
+    names = "\n".join((*results.passed, *results.skipped, *results.ambiguous))
+    hide = redactor.redact_name
+    if hide(names) != names:
+        results = replace(
+            results,
+            passed=tuple(sorted(set(map(hide, results.passed)) - results.failed)),
+            skipped=tuple(map(hide, results.skipped)),
+            ambiguous=tuple(map(hide, results.ambiguous)),
+            possible_retries=tuple(map(hide, results.possible_retries)),
+        )
+    properties = [replace(one, test=hide(one.test)) for one in execution.properties]
+    return replace(execution, properties=properties), results
 
 
-def _failures(
-    failures: tuple[Failure, ...], context: Context, redact: Callable[[str], str]
-) -> tuple[Failure, ...]:
+def _failures(failures: tuple[Failure, ...], context: Context) -> tuple[Failure, ...]:
     if not failures:
         return ()
     blobs = context.checkout.files(context.commit.id, "") if any(f.file for f in failures) else {}
@@ -124,29 +116,19 @@ def _failures(
             failure,
             file=None if re.match(r"/|\.\./|\w:/", failure.file or "") else failure.file,
             blob=blobs.get(failure.file or ""),
-            type=_clip(redact(failure.type), 200),
-            message=_clip(redact(failure.message), min(share, MAX_MESSAGE_CHARS)),
-            text=_clip(redact(failure.text), min(share, MAX_TEXT_CHARS)),
+            type=_clip(failure.type, 200),
+            message=_clip(failure.message, min(share, MAX_MESSAGE_CHARS)),
+            text=_clip(failure.text, min(share, MAX_TEXT_CHARS)),
         )
         for failure in failures
     )
 
 
-def _properties(
-    properties: list[PropertyRun], results: Results, redact: Callable[[str], str]
-) -> tuple[PropertyRun, ...]:
-    if not properties:
-        return ()
-    named = {*results.passed, *results.skipped, *results.failed}
+def _properties(properties: list[PropertyRun]) -> tuple[PropertyRun, ...]:
     failed = sum(one.counterexample is not None for one in properties)
     share = min(max(MAX_BYTES // 16 // max(failed, 1), 100), MAX_INPUT_CHARS)
     return tuple(
-        replace(
-            one,
-            test=one.test if one.test in named else redact(one.test),
-            counterexample=clip_inputs(one.counterexample, share),
-        )
-        for one in properties
+        replace(one, counterexample=clip_inputs(one.counterexample, share)) for one in properties
     )
 
 

@@ -18,7 +18,7 @@ from sentry_sdk.utils import BadDsn
 from bot.engine import current_job
 from bot.settings import PREFIX, Settings
 from checks.errors import BadInput
-from checks.redaction import Redactor
+from checks.redaction import Redactor, credentials_in
 
 _HANDLER = "flakewarden"
 
@@ -28,7 +28,7 @@ def start_monitoring(settings: Settings) -> None:
     secrets = {
         name: value.get_secret_value() for name, value in settings if isinstance(value, SecretStr)
     }
-    redactor = Redactor({**os.environ, **secrets})
+    redactor = Redactor(credentials_in({**os.environ, **secrets}))
     _start_logs(redactor)
     if settings.sentry_dsn:
         _start_sentry(settings.sentry_dsn.get_secret_value(), redactor)

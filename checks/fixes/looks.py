@@ -118,4 +118,5 @@ class Look:
 
 def _shape(conditions: Conditions) -> Conditions:
     """Without the text that the door may have redacted."""
-    return replace(conditions.redacted(lambda text: ""), setup=None, command=None)
+    env, alongside = dict.fromkeys(conditions.env, ""), conditions.alongside and ""
+    return replace(conditions, env=env, alongside=alongside, setup=None, command=None)

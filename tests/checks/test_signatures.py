@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from checks.redaction import Redactor
 from checks.reports import Paths, failures_of, identify, read_junit
 from checks.signatures import has_text, headline, sign
 from checks.upload import Failure
@@ -242,10 +243,11 @@ def test_any_text_gets_a_location_of_one_short_line(kind, message, text):
 
 def test_the_corpus_of_failure_pairs(shared_data):
     folder = shared_data / "failures"
-    signatures = {}
+    signatures, redactor = {}, Redactor(["q7Lm2Xv9Rt4Kp8Zw3Nc6Hb1Y", "https://chat.test/in/box"])
     for path in folder.glob("*/*.xml"):
         for case in identify(read_junit([path.read_bytes()], path.name), Paths()).cases:
             failure = failures_of(case, retried=False)[0]
+            assert sign(redactor.redact_failure(failure)) == sign(failure)
             signatures[f"{path.parent.name}/{path.name}", case.name] = sign(failure)
     right = {True: 0, False: 0}
     for pair in json.loads((folder / "pairs.json").read_text()):

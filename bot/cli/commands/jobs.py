@@ -9,7 +9,7 @@ import typer
 
 from bot.cli.output import JsonFlag, print_json
 from checks.errors import BadInput
-from checks.redaction import Redactor
+from checks.redaction import Redactor, credentials_in
 
 if TYPE_CHECKING:
     from bot.engine.jobs import FailedJob, Jobs
@@ -77,5 +77,5 @@ def _described(job: "FailedJob") -> dict[str, Any]:
         "repository": event.get("repository"),
         "since": job.created_at.isoformat(timespec="seconds"),
         "retry_at": job.retry_at().isoformat(timespec="seconds"),
-        "error": Redactor(os.environ).redact(job.error),
+        "error": Redactor(credentials_in(os.environ)).redact(job.error),
     }

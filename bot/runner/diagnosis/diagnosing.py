@@ -53,11 +53,12 @@ def diagnose(
         found = Search(lab, probes, asked.runs or USUAL_RUNS, starts_services).find()
     start = Diagnosis(**subject.heading | {"conditions": base})
     answer = conclude(start, lab, found, study.policy.reproduce.min_runs)
-    redact = subject.redact
+    redact = subject.redactor.redact
     return answer.model_copy(
         update={
-            "conditions": answer.conditions.redacted(redact),
+            "conditions": answer.conditions.redacted(subject.redactor),
             "evidence": tuple(map(redact, answer.evidence)),
+            "tried": tuple(t.model_copy(update={"name": redact(t.name)}) for t in answer.tried),
         }
     )
 
@@ -74,7 +75,7 @@ class _Runs:
         spent = time.monotonic() - self._started
         if spent >= self._budget:
             raise Stopped("out-of-time")
-        note = f"run {self._made + 1}, {self._subject.redact(probe.name)}"
+        note = f"run {self._made + 1}, {self._subject.redactor.redact(probe.name)}"
         self._watcher.progress(math.ceil(spent) if self._made else 0, self._budget, note)
         # No one run may use up the time that would confirm what it shows.
         limit = min(self._budget - spent, self._budget / 3, probe.conditions.timeout)

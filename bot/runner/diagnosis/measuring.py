@@ -104,14 +104,15 @@ def check_suite(
                 failed_shuffled.update(failed)
                 orders = counted(orders, bool(failed))
             watcher.progress(done, len(trials), f"{done}/{len(trials)} runs")
+    hide = subject.redactor.redact_name
     return SuiteCheck(
         **subject.heading,
         tests=len(tests),
-        failed_in_order=tuple(map(subject.redact, in_order)),
+        failed_in_order=tuple(map(hide, in_order)),
         shuffled=orders,
-        failed_shuffled={subject.redact(test): n for test, n in failed_shuffled.items()},
+        failed_shuffled={hide(test): n for test, n in failed_shuffled.items()},
         alone=alone,
-        failed_alone=tuple(map(subject.redact, failed_alone)),
+        failed_alone=tuple(map(hide, failed_alone)),
     )
 
 

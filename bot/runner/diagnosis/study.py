@@ -40,7 +40,7 @@ class Subject:
 
     def __init__(self, study: Study, checkout: Checkout, watcher: Watcher) -> None:
         self.study, self.test = study, study.test
-        self.redact = redactor(study.conditions)
+        self.redactor = redactor(checkout, study.conditions)
         self._checkout, self._watcher = checkout, watcher
         self._ended: tuple[Ending, str] = "finished", ""
         self._output = ""
@@ -119,12 +119,12 @@ class Subject:
     def heading(self) -> dict[str, Any]:
         """The fields that every answer has."""
         return {
-            "test": self.test,
+            "test": self.redactor.redact_name(self.test),
             "suite": self.study.suite,
             "commit": self.study.commit,
-            "conditions": self.study.conditions.redacted(self.redact),
+            "conditions": self.study.conditions.redacted(self.redactor),
             "ended": self._ended[0],
-            "detail": self.redact(self._ended[1]),
+            "detail": self.redactor.redact(self._ended[1]),
             "output": self._output,
         }
 

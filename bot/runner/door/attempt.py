@@ -102,7 +102,7 @@ def _digest(shim: bytes | None) -> str | None:
 class _Look:
     def __init__(self, request: Request, checkout: Checkout, watcher: Watcher) -> None:
         self.request, self.checkout, self.watcher = request, checkout, watcher
-        self.redact = redactor(request.conditions)
+        self.redactor = redactor(checkout, request.conditions)
         self.shim: bytes | None = None
         self.mode, self.planned = _plan_runs(request, None)
         self.made_at = datetime.now(UTC)
@@ -205,14 +205,14 @@ class _Look:
             fix=request.fix,
             causes=self.causes,
             mechanism=request.mechanism,
-            conditions=request.conditions.redacted(self.redact),
-            commands=tuple(map(self.redact, self.commands)),
+            conditions=request.conditions.redacted(self.redactor),
+            commands=tuple(map(self.redactor.redact, self.commands)),
             shim=_digest(self.shim),
             mode=self.mode,
             look=request.look,
             planned=self.planned,
             ended=ended,
-            detail=self.redact(detail),
+            detail=self.redactor.redact(detail),
             runs=tuple(self.runs),
             counts=count_runs(self.runs),
             log=self._keep(log) if log else None,

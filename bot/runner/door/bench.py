@@ -4,7 +4,7 @@ import os
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Generator, Iterable, Mapping
+from collections.abc import Collection, Generator, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -22,6 +22,7 @@ from bot.runner.door.watcher import Watcher
 from bot.runner.door.worktree import Worktree
 from bot.runner.door.world import World, host_lock, temp_root
 from bot.runner.report_files import ReportFiles, matching
+from bot.runner.secrets import named_in, redactor_for
 from checks.attempts.model import Outcome
 from checks.conditions import Conditions, check_conditions
 from checks.documents import shown
@@ -43,10 +44,11 @@ class WrongCode(Exception):
     """The run imported the checkout's code, which is neither side's."""
 
 
-def redactor(conditions: Conditions) -> Callable[[str], str]:
-    """Knows the caller's credentials and those passed to the runs, even where one hides another."""
-    own, passed = Redactor(os.environ), Redactor(conditions.env)
-    return lambda text: passed.redact(own.redact(text))
+def redactor(checkout: Checkout, conditions: Conditions) -> Redactor:
+    """Knows the caller's secrets and those passed to the runs, even where one hides another."""
+    commands = (conditions.setup, conditions.alongside, conditions.command)
+    words = (word.strip("'\"") for command in commands for word in (command or "").split())
+    return redactor_for(checkout.root, os.environ, [*conditions.env.items(), *named_in(words)])
 
 
 class Bench:
@@ -62,7 +64,8 @@ class Bench:
         self._checkout = Checkout(checkout.root.resolve())
         self._target, self._conditions = target, conditions
         self._stop, self._say = watcher.stop, watcher.say
-        self._redact = redactor(conditions)
+        self._redactor = redactor(checkout, conditions)
+        self._redact = self._redactor.redact
         self._restoring: dict[Worktree, Future[None]] = {}
         self._readers: dict[Worktree, ReportFiles] = {}
         self._started = False
@@ -196,7 +199,7 @@ class Bench:
             reports += map(reader.read, written)
         except BadInput as error:
             reports, output = [], f"{output}\n[flakewarden] {error}\n"
-        seen = observe(test, reports, output, partial(self._scrub, tree))
+        seen = observe(test, reports, output, partial(self._as_in_checkout, tree), self._redactor)
         failures = tuple(
             replace(failure, blob=tree.files.get(failure.file or ""))
             for failure in seen.evidence.failures
@@ -207,9 +210,9 @@ class Bench:
             file=seen.file if seen.file in tree.files else None,
         )
 
-    def _scrub(self, tree: Worktree, text: str) -> str:
+    def _as_in_checkout(self, tree: Worktree, text: str) -> str:
         # In a temporary folder a file's path would be masked as noise; in CI it is not.
-        return self._redact(text.replace(str(tree.root), str(self._checkout.root)))
+        return text.replace(str(tree.root), str(self._checkout.root))
 
     def _check_run_first(self, reported: Collection[str]) -> None:
         for name in self._conditions.after:

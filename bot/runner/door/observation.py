@@ -9,6 +9,7 @@ from bot.runner.packing import _clip as clip
 from checks.attempts import Evidence
 from checks.attempts.model import Outcome
 from checks.names import names_test
+from checks.redaction import Redactor
 from checks.reports import Case, Report, failures_of, summarise
 from checks.upload import MAX_MESSAGE_CHARS, MAX_TEXT_CHARS, Failure
 
@@ -33,9 +34,13 @@ class Observation:
 
 
 def observe(
-    test: str, reports: Sequence[Report], output: str, scrub: Callable[[str], str]
+    test: str,
+    reports: Sequence[Report],
+    output: str,
+    relocate: Callable[[str], str],
+    redactor: Redactor,
 ) -> Observation:
-    """`scrub` redacts. It comes before any cut, which could leave half a credential."""
+    """`relocate` rewrites the worktree's paths. Redaction comes before any cut."""
     named = [report for report in reports if _entries(test, report)]
     # Our own record sees retries, and a JUnit file of the same run does not.
     named = [report for report in named if report.recorded] or named
@@ -50,19 +55,18 @@ def observe(
         outcome = "failed"
     elif not cases or any(report.recorded and not report.finished for report in named):
         outcome = "absent"
-    kept = [
-        replace(
-            failure,
-            test=scrub(failure.test),
-            type=scrub(failure.type),
-            message=clip(scrub(failure.message), MAX_MESSAGE_CHARS),
-            text=clip(scrub(failure.text), MAX_TEXT_CHARS),
-        )
-        for failure in list(dict.fromkeys(failures))[:_MAX_FAILURES]
-    ]
+
+    def keep(failure: Failure) -> Failure:
+        test, message, text = map(relocate, (failure.test, failure.message, failure.text))
+        failure = redactor.redact_failure(replace(failure, test=test, message=message, text=text))
+        message, text = clip(failure.message, MAX_MESSAGE_CHARS), clip(failure.text, MAX_TEXT_CHARS)
+        return replace(failure, message=message, text=text)
+
+    kept = map(keep, list(dict.fromkeys(failures))[:_MAX_FAILURES])
+    output = clip_output(redactor.redact(relocate(output)))
     return Observation(
         outcome=outcome,
-        evidence=Evidence(output=clip_output(scrub(output)), failures=tuple(kept)),
+        evidence=Evidence(output=output, failures=tuple(kept)),
         file=next((case.file for case in cases if case.file), None),
         executed=len(cases) - skipped,
         skipped=skipped,

@@ -76,7 +76,7 @@ class _Session:
     def __init__(self, request: ReplayRequest, checkout: Checkout, watcher: Watcher) -> None:
         self._request, self._checkout, self._watcher = request, checkout, watcher
         self._conditions = request.conditions.surroundings()
-        self.redact = redactor(self._conditions)
+        self.redact = redactor(checkout, self._conditions).redact
         seed = read_seed(request.seed)
         self.seen = Replay(test=request.test, suite=request.suite, commit=request.commit, seed=seed)
 

@@ -1,0 +1,65 @@
+"""The secrets of the job or the terminal that this process runs in."""
+
+import re
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+
+from checks.redaction import Redactor, credentials_in, names_credential, unexplained_in
+
+# GitHub's runner writes each `run:` step to such a file, with its expressions filled in.
+_STEP_SCRIPT = "????????-????-????-????-????????????*"
+_FLAG = re.compile(r"--?([\w.-]+)")
+
+
+def redactor_for(
+    root: Path, environ: Mapping[str, str], passed: Iterable[tuple[str, str]] = ()
+) -> Redactor:
+    """For a checkout's tests. `passed` are values that they get by name besides the environment."""
+    passed = list(passed)
+    secrets = [
+        *credentials_in(environ),
+        *(s for one in passed for s in credentials_in(dict([one]))),
+    ]
+    plain: set[str] = set()
+    github = root / ".github"
+    if files := [*_read(github, "workflows/*.y*ml"), *_read(github, "actions/**/action.y*ml")]:
+        from checks.redaction.workflows import Workflows
+
+        workflows, temp = Workflows(files), environ.get("RUNNER_TEMP")
+        scripts = _read(Path(temp), _STEP_SCRIPT) if temp else ()
+        texts = (script.decode(errors="replace") for script in scripts)
+        secrets += workflows.secrets_in({**environ, **dict(passed)}, texts)
+        plain = workflows.plain()
+    doubtful = unexplained_in(environ, plain) if environ.get("GITHUB_ACTIONS") else ()
+    return Redactor(secrets, doubtful, cache(partial(_is_committed, root)))
+
+
+def named_in(command: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """The credentials in a command line: `--name value`, `--name=value` or `NAME=value`."""
+    flag = ""
+    for word in command:
+        name, equals, value = word.lstrip("-").partition("=")
+        if equals and names_credential(name):
+            yield name, value
+        elif names_credential(flag) and not word.startswith("-"):
+            yield flag, word
+        flag = found[1] if (found := _FLAG.fullmatch(word)) else ""
+
+
+def _read(folder: Path, pattern: str) -> Iterator[bytes]:
+    for path in folder.glob(pattern):
+        with suppress(OSError):
+            yield path.read_bytes()
+
+
+def _is_committed(root: Path, value: str) -> bool:
+    """Then whoever may read the App's pages can read it already."""
+    if not value.isprintable():
+        return False
+    # On standard input, since other users of the machine can see a command's arguments.
+    command = ["git", "grep", "--quiet", "--fixed-strings", "-f", "-", "HEAD"]
+    search = subprocess.run(command, cwd=root, input=value.encode(), capture_output=True)
+    return search.returncode == 0
