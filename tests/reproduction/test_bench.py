@@ -113,7 +113,7 @@ def test_load_and_the_command_alongside_run_with_the_test_and_end_with_it(door):
         def test_a():
             assert open(os.environ["OUTSIDE"] + "/pipe").read() == "up"
             others = psutil.Process(int(os.environ["DOOR"])).children()
-            assert sum("getppid" in other.cmdline()[-1] for other in others) == 1
+            assert sum("while True" in other.cmdline()[-1] for other in others) == 1
     """
     os.mkfifo(door.outside / "pipe")
     before = psutil.Process().children(recursive=True)

@@ -10,6 +10,7 @@ import sys
 from contextlib import suppress
 from hashlib import sha256
 
+import psutil
 import pytest
 from filelock import FileLock
 
@@ -17,6 +18,7 @@ from checks.policy import POLICY_PATH, read_policy
 from tests.attempts import attempt_files, results
 from tests.door import COMMAND, POLICY, SCRIPT, SHELL_TEST, TEST, one_test, shell_test
 from tests.jobs import leases
+from tests.operations.processes import eventually
 
 TWICE = one_test("seen.append(1); assert len(seen) == 1", "seen = []")
 MENDED = one_test("seen = [1]; assert len(seen) == 1")
@@ -156,6 +158,43 @@ def test_an_interrupt_cleans_up_and_still_records_the_look(door, number):
         assert process.communicate()[0].startswith("Refused (cancelled)")
     assert process.returncode == 1
     assert [kept.attempt.ended for kept in door.attempts()] == ["cancelled"]
+    assert door.is_clean()
+
+
+# A daemon, and a process that has shed its environment, each hold the pipe open.
+LINGERING = (
+    "exec 3> $OUTSIDE/pipe; (setsid tail -f /dev/null &); (env -i tail -f /dev/null &);"
+    " echo started >&3; tail -f /dev/null"
+)
+
+
+def test_kill_9_leaves_no_process_worktree_or_folder(door):
+    os.mkfifo(door.outside / "pipe")
+    door.history(shell_test(LINGERING), shell_test("true"))
+    with start(door, *SHELL) as process, (door.outside / "pipe").open() as pipe:
+        assert pipe.readline() == "started\n"
+        process.kill()
+        assert pipe.read() == ""
+    eventually(door.is_clean)
+
+
+def test_the_next_door_clears_up_after_one_whose_watcher_was_killed_too(door, tmp_path):
+    os.mkfifo(door.outside / "pipe")
+    door.history(shell_test(LINGERING), shell_test("true"))
+    with start(door, *SHELL) as process, (door.outside / "pipe").open() as pipe:
+        assert pipe.readline() == "started\n"
+        children = psutil.Process(process.pid).children()
+        [watcher] = [one for one in children if "scratch" in " ".join(one.cmdline()[-2:-1])]
+        watcher.kill()
+        process.kill()
+        process.wait()
+        assert not door.is_clean()
+
+        (elsewhere := tmp_path / "another-temp").mkdir()
+        door.history(shell_test("false"), shell_test("true"))
+        answer = door.reproduce(*SHELL, env={"TMPDIR": str(elsewhere)})
+
+        assert (answer["verdict"], pipe.read()) == ("accepted", "")
     assert door.is_clean()
 
 

@@ -1,6 +1,7 @@
 """Runs one test on any commit, under given conditions, in a fresh world. It judges nothing."""
 
 import os
+import sys
 import tempfile
 import time
 from collections import deque
@@ -15,7 +16,8 @@ from bot.runner.adapters import Recording
 from bot.runner.checkout import Checkout
 from bot.runner.door.launch import Launcher
 from bot.runner.door.observation import Observation, clip_output, observe, read_output
-from bot.runner.door.processes import Cancelled, Process, busy_loops
+from bot.runner.door.processes import Cancelled, Process
+from bot.runner.door.scratch import scratch_folder
 from bot.runner.door.target import Target
 from bot.runner.door.trial import Trial
 from bot.runner.door.watcher import Watcher
@@ -32,6 +34,8 @@ from checks.reports import Report
 
 _SET_UP_SECONDS = 3600
 _NOT_FOUND = 127
+_BUSY_LOOP = (sys.executable, "-I", "-S", "-c", "while True: sum(range(100_000))")
+_NO_LOG = Path(os.devnull)
 
 
 class SetUpFailed(Exception):
@@ -74,13 +78,10 @@ class Bench:
         root = temp_root(self._checkout.root)
         with ExitStack() as stack:
             stack.enter_context(host_lock(self._stop, self._say))
-            # A short name: the path of a Unix socket in a run's TMPDIR may have about 100 bytes.
-            scratch = tempfile.TemporaryDirectory(
-                prefix="fw-", dir=root, ignore_cleanup_errors=True
-            )
-            self._scratch = Path(stack.enter_context(scratch))
+            self._scratch = stack.enter_context(scratch_folder(root, self._checkout))
+            self.folder = self._scratch.folder
             self._launcher = Launcher(
-                self._scratch, self._checkout.root, self._target, self._conditions.env
+                self.folder, self._checkout.root, self._target, self._conditions.env
             )
             self._owned = stack.enter_context(ExitStack())
             self._restorer = stack.enter_context(ThreadPoolExecutor(1))
@@ -93,12 +94,12 @@ class Bench:
 
     def prepare(self, commit: str, added: Mapping[str, bytes] | None = None) -> Worktree:
         """A worktree of the commit with these files added, and set up."""
-        folder = Path(tempfile.mkdtemp(prefix="", dir=self._scratch))
+        folder = Path(tempfile.mkdtemp(prefix="", dir=self.folder))
         tree = self._owned.enter_context(Worktree(self._checkout, commit, folder))
         tree.add(added or {})
         tree.link_node_modules()
         # What the set-up installs may point into its HOME, so that world lasts.
-        world = self._owned.enter_context(World(self._scratch))
+        world = self._owned.enter_context(World(self.folder))
         for command in filter(None, (self._target.setup, self._conditions.setup)):
             self._say(f"Setting up {commit[:12]}: {self._redact(command)}")
             self._set_up(command, tree, world)
@@ -111,7 +112,7 @@ class Bench:
         folder = tree.root / self._target.directory
         if not folder.is_dir():
             raise BadInput(f"{tree.commit[:12]} has no folder {self._target.directory}")
-        return Process(command, folder, env, log)
+        return self._scratch.start(command, folder, env, log)
 
     def _set_up(self, command: str, tree: Worktree, world: World) -> None:
         log = world.output / "set-up.log"
@@ -142,7 +143,7 @@ class Bench:
             raise Cancelled
         if tree in self._restoring:
             self._restoring.pop(tree).result()
-        with World(self._scratch) as world:
+        with World(self.folder) as world:
             started = time.monotonic()
             cut_short = self._execute(tree, world, trial)
             milliseconds = round((time.monotonic() - started) * 1000)
@@ -160,7 +161,8 @@ class Bench:
         conditions, launcher, out = trial.conditions, self._launcher, world.output
         env = launcher.hooked_environment(tree, trial, out) | world.variables
         with ExitStack() as stack:
-            stack.enter_context(busy_loops(conditions.load, self._scratch))
+            for _ in range(conditions.load):
+                stack.enter_context(self._scratch.start(_BUSY_LOOP, self.folder, {}, _NO_LOG))
             beside = None
             if self._conditions.alongside:
                 plain = launcher.environment(tree) | world.variables

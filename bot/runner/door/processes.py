@@ -3,11 +3,10 @@
 import os
 import signal
 import subprocess
-import sys
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -15,8 +14,6 @@ import psutil
 
 _MARK = "FLAKEWARDEN_PROCESS"
 _POLL_SECONDS = 0.05
-# It ends by itself if the door is killed outright.
-_BUSY_LOOP = "import os\ndoor = os.getppid()\nwhile os.getppid() == door: sum(range(100_000))"
 
 
 class Cancelled(Exception):
@@ -38,9 +35,15 @@ class Process:
     """A command and all its descendants. Leaving the block kills whatever is left of them."""
 
     def __init__(
-        self, command: str | Sequence[str], folder: Path, env: Mapping[str, str], log: Path
+        self,
+        command: str | Sequence[str],
+        folder: Path,
+        env: Mapping[str, str],
+        log: Path,
+        *,
+        owner: str,
     ) -> None:
-        self._mark = uuid.uuid4().hex
+        self._mark = f"{owner} {uuid.uuid4().hex}"
         self._older = set(psutil.pids())
         with log.open("ab") as output:
             self._child = subprocess.Popen(
@@ -53,6 +56,7 @@ class Process:
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
+        self.identity = _identity(psutil.Process(self._child.pid))
         # Popen.wait polls when it is given a time-out, which would add to every run.
         self._waiter = threading.Thread(target=self._child.wait, daemon=True)
         self._waiter.start()
@@ -73,29 +77,46 @@ class Process:
         return self
 
     def __exit__(self, *_: object) -> None:
-        descendants = []
+        running = []
         if self._waiter.is_alive():
             with suppress(psutil.Error):
-                descendants = psutil.Process(self._child.pid).children(recursive=True)
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._child.pid, signal.SIGKILL)
-        for process in (*descendants, *self._daemons()):
-            with suppress(psutil.Error):
-                process.kill()
+                running.append(psutil.Process(self._child.pid))
+        _end([*running, *_marked(self._mark, set(psutil.pids()) - self._older)], [self._child.pid])
         self._waiter.join()
 
-    def _daemons(self) -> Iterator[psutil.Process]:
-        """One that left both its group and its parent still has our mark in its environment."""
-        for pid in set(psutil.pids()) - self._older:
-            with suppress(psutil.Error, OSError):
-                if (process := psutil.Process(pid)).environ().get(_MARK) == self._mark:
-                    yield process
+
+def end_orphans(owner: str, identities: Collection[str]) -> None:
+    """Kills what a door that died has left running. `identities` are those of its commands."""
+    leaders = []
+    for identity in identities:
+        with suppress(psutil.Error, ValueError):
+            # The id may have gone to another process since.
+            if _identity(leader := psutil.Process(int(identity.split()[0]))) == identity:
+                leaders.append(leader)
+    _end([*leaders, *_marked(f"{owner} ", psutil.pids())], [leader.pid for leader in leaders])
 
 
-@contextmanager
-def busy_loops(count: int, folder: Path) -> Iterator[None]:
-    command = [sys.executable, "-I", "-S", "-c", _BUSY_LOOP]
-    with ExitStack() as stack:
-        for _ in range(count):
-            stack.enter_context(Process(command, folder, {}, Path(os.devnull)))
-        yield
+def _identity(process: psutil.Process) -> str:
+    return f"{process.pid} {process.create_time()}"
+
+
+def _marked(mark: str, pids: Iterable[int]) -> Iterator[psutil.Process]:
+    """One that left both its group and its parent still has our mark in its environment."""
+    for pid in pids:
+        with suppress(psutil.Error, OSError):
+            if (process := psutil.Process(pid)).environ().get(_MARK, "").startswith(mark):
+                yield process
+
+
+def _end(processes: Sequence[psutil.Process], groups: Iterable[int]) -> None:
+    """With their descendants, which are listed first: a kill cuts the way to them."""
+    doomed = set(processes)
+    for process in processes:
+        with suppress(psutil.Error):
+            doomed.update(process.children(recursive=True))
+    for group in groups:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, signal.SIGKILL)
+    for process in doomed:
+        with suppress(psutil.Error):
+            process.kill()

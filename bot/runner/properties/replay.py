@@ -144,7 +144,7 @@ class _Session:
             return self.redact(text.replace(str(tree.root), str(self._checkout.root)))
 
         test = self.seen.test
-        with tempfile.TemporaryDirectory(prefix="fw-", ignore_cleanup_errors=True) as folder:
+        with tempfile.TemporaryDirectory(dir=self._bench.folder) as folder:
             env = self._conditions.env | {PROPERTIES_FOLDER: folder, _SEED: seed}
             conditions = replace(self._conditions, env=env)
             trial = Trial(test=test, files=self._target.files, conditions=conditions)
