@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Set
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import NamedTuple
 
-from checks.names import names_test
+from checks.names import without_parameters
 from checks.upload import CiJob, Origin, PropertyRun
 
 
@@ -118,5 +119,17 @@ class History:
         name = self.identity.test
         return next((file for file in files if not self.earlier or file in name), None)
 
+    @cached_property
+    def names(self) -> list[str]:
+        """Every way in which a lease, a claim or a command may name it, the most exact first."""
+        return list(
+            dict.fromkeys(
+                name
+                for suite, test in (self.identity, *self.earlier)
+                for form in (test, without_parameters(test))
+                for name in (f"{suite}:{form}", form)
+            )
+        )
+
     def answers_to(self, name: str) -> bool:
-        return any(names_test(name, *identity) for identity in (self.identity, *self.earlier))
+        return name in self.names

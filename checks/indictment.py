@@ -1,7 +1,7 @@
 """Which failures indict a test, and whom that concerns."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 
 from checks.history import FailingRow, Run
@@ -31,6 +31,14 @@ class Scope:
 
     def _belongs(self, run: Run, pulls: frozenset[int]) -> bool:
         return not pulls.isdisjoint(self.pulls_of.get(run.id, ()))
+
+
+def pulls_followed(run: Run, holders: Mapping[str, Set[int]]) -> frozenset[int]:
+    """Its own, and those that have held its code. `holders` has them by commit and by tree."""
+    own, by_head = run.origin.pull or 0, holders.get(run.origin.head, ())
+    if run.fork:  # anyone can copy the commit or the tree of an earlier pull request
+        return frozenset({own, *(number for number in by_head if number > own)})
+    return frozenset({own, *by_head, *holders.get(run.tree, ())})
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,8 @@ def _on_one_tree(row: FailingRow, scope: Scope) -> Indictment | None:
         if all(map(scope.is_trusted, pair)) and any(map(scope.is_wide, pair)):
             return Indictment(row, pair[1], wide=True)
     for pair in pairs:
-        if any(map(scope.is_own, pair)):
+        believed = all(scope.is_trusted(run) or scope.is_own(run) for run in pair)
+        if believed and any(map(scope.is_own, pair)):
             return Indictment(row, pair[1], wide=False)
     return None
 

@@ -3,14 +3,18 @@
 Plain dataclasses, so that `flakewarden run` starts quickly. The App validates them on arrival.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 MAX_TESTS = 1_000_000
-MAX_BYTES = 256 * 2**20  # of JSON, once decompressed
+MAX_FAILURES = 100_000
+MAX_BYTES = 128 * 2**20  # of JSON, once decompressed
 MAX_MESSAGE_CHARS = 4_000
 MAX_TEXT_CHARS = 32_000
 MAX_INPUT_CHARS = 8_000
+# A merge queue's branch, which names its target and its pull request.
+QUEUE_BRANCH = re.compile(r"refs/heads/gh-readonly-queue/(.+)/pr-(\d{1,9})-\w+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,3 +115,4 @@ class Receipt:
     new: bool  # False when this run was on record already
     owned: tuple[Owned, ...] = ()  # tests whose every failure in this run is under a live lease
     notes: tuple[str, ...] = ()  # lines for the job's log
+    unfinished: bool = False  # GitHub was slow: the same upload, sent again, may get its leases

@@ -1,17 +1,16 @@
 """Pushes, pull requests and merge-queue entries: everything that moves a commit to be judged."""
 
-import re
 from dataclasses import replace
 
 from checks.fixes.declared import has_trailers
 from checks.git import UnknownCommit
+from checks.upload import QUEUE_BRANCH
 from handlers import pulls
 from handlers.events import GroupChanged, PullChanged, Pushed, Rerequested
 from handlers.records import Group, PullState, Tip
 from handlers.warden import Warden
 
 _CLAIMS_KEPT = 20
-_QUEUED_PULL = re.compile(r"gh-readonly-queue/.+/pr-(\d+)-\w+")
 
 
 def on_push(warden: Warden, event: Pushed) -> None:
@@ -28,11 +27,11 @@ def on_pull(warden: Warden, event: PullChanged) -> None:
 
 
 def on_group(warden: Warden, event: GroupChanged) -> None:
-    queued = _QUEUED_PULL.fullmatch(event.branch)
+    queued = QUEUE_BRANCH.fullmatch(f"refs/heads/{event.branch}")
     if not queued or warden.remote.branch_tip(event.branch) != event.head:
         warden.groups.remove(event.head)
         return
-    number = int(queued[1])
+    number = int(queued[2])
     warden.groups.put(
         Group(
             head=event.head, base=event.base, branch=event.branch, target=event.target, pull=number
@@ -44,7 +43,7 @@ def on_group(warden: Warden, event: GroupChanged) -> None:
 
 def on_rerequest(warden: Warden, event: Rerequested) -> None:
     # GitHub shows the suite as queued until the App writes, so write even the same words.
-    warden.heads.change(event.head, lambda head: replace(head, writing=True))
+    warden.heads.change(event.head, lambda head: replace(head, writing=True, begun=0))
     advance(warden, warden.repository.default_branch)
     known = [state.pull for state in warden.pulls.all(f"open {event.head}")]
     for pull in known or warden.remote.pulls_behind(event.head):

@@ -9,6 +9,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+MOST_STARTS = 4  # of work during which the process dies each time
+
 
 @dataclass(frozen=True, kw_only=True)
 class InstallationChanged:

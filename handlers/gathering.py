@@ -8,7 +8,7 @@ from checks.amendments import LeaseFacts, proposed
 from checks.fixes.declared import Declarations, declarations
 from checks.gate import Gate
 from checks.history import History, Results, Run, is_whole
-from checks.indictment import Scope
+from checks.indictment import Scope, pulls_followed
 from checks.leases import ticket_issue
 from checks.moves import Inventories, RecordedMove
 from checks.names import without_parameters
@@ -207,12 +207,7 @@ def _scope(warden: Warden, subject: Subject, histories: Sequence[History]) -> Sc
         for run in (row.run, *row.passes)
     }.values()
     holders = warden.book.holders(id for run in runs for id in (run.origin.head, run.tree))
-    pulls_of = {
-        run.id: frozenset(
-            {run.origin.pull or 0, *holders.get(run.origin.head, ()), *holders.get(run.tree, ())}
-        )
-        for run in runs
-    }
+    pulls_of = {run.id: pulls_followed(run, holders) for run in runs}
     states = warden.pulls.some({number for numbers in pulls_of.values() for number in numbers})
     merged = [state.pull for state in states if state.pull.state == "merged"]
     branches = [*(run.origin.branch or "" for run in runs), *(pull.target for pull in merged)]

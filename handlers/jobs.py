@@ -1,26 +1,29 @@
 """A runner claims a job and reports on it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from pydantic import TypeAdapter, ValidationError
-
+from checks.bodies import ONE_LARGE, Body, Chunks, validator
 from checks.errors import BadInput
 from checks.fixes.counting import LookRecord
 from checks.fixes.looks import Look
 from checks.gate import read_gate
 from checks.history import Identity
 from checks.jobs import Dispatch
+from checks.json_size import LIMIT, Size, measure, require
 from checks.orders import LookOrder, LookReport, Order, SurveyOrder
+from checks.policy import Policy
 from checks.surveys import Findings, Survey
-from checks.upload_reader import first_fault
 from handlers.proofs import committed
 from handlers.warden import Warden
 
-_Body = TypeVar("_Body")
-_REPORTS = TypeAdapter(LookReport)
-_FINDINGS = TypeAdapter(Findings)
-_MAX_FINDINGS_BYTES = 8 * 2**20
+_Report = TypeVar("_Report")
+_read_look_report = validator(LookReport)
+_read_findings = validator(Findings)
+_FINDINGS_LIMIT = Size(bytes=8 * 2**20, values=200_000, containers=30_000)
+# The report is held as text, as bytes and as evidence at once.
+_LOOK_LIMIT = LIMIT._replace(bytes=64 * 2**20, containers=250_000)
 
 
 class Unverified(BadInput):
@@ -57,18 +60,23 @@ def claim(warden: Warden, job: str, runner: Runner) -> Order:
     return SurveyOrder(task=survey.task)
 
 
-def report(warden: Warden, job: str, runner: Runner, body: bytes) -> dict[str, object]:
+def report(warden: Warden, job: str, runner: Runner, chunks: Chunks) -> dict[str, object]:
     """A look's report that does not verify is on record when this raises Unverified."""
     if (survey := warden.surveys.get(job)) is None:
-        look = _report_look(warden, job, runner, _read(_REPORTS, body))
+        look = _find(warden, job)
+        _require_claimant(look.dispatch, runner)
+        body = Body.checked(chunks, _LOOK_LIMIT)
+        policy = read_gate(warden.remote, look.gate).policy  # not while others wait for the room
+        with ONE_LARGE:  # its files are JSON again, so its size tells little
+            look = _report_look(warden, look, _read(_read_look_report, body), policy)
         if look.outcome is None:
             raise Unverified(f"the report does not verify: {look.dispatch.detail}")
         verdict = "accepted" if look.outcome.accepted else "refused"
         return {"verdict": verdict, "look": look.number, "attempt": look.outcome.digest}
     _require_claimant(survey.dispatch, runner)
-    if len(body) > _MAX_FINDINGS_BYTES:
-        raise BadInput(f"a survey's report may have {_MAX_FINDINGS_BYTES >> 20} MiB")
-    findings = _read(_FINDINGS, body)
+    body = Body.checked(chunks, _FINDINGS_LIMIT)
+    with body.room():
+        findings = _read(_read_findings, body)
 
     def reported(known: Survey) -> Survey:
         if known.dispatch.state == "reported" and known.findings != findings:
@@ -79,11 +87,11 @@ def report(warden: Warden, job: str, runner: Runner, body: bytes) -> dict[str, o
     return {"verdict": "recorded"}
 
 
-def _read(model: TypeAdapter[_Body], body: bytes) -> _Body:
+def _read(read: Callable[[bytes], _Report], body: Body) -> _Report:
     try:
-        return model.validate_json(body)
-    except ValidationError as error:
-        raise BadInput(f"the report cannot be read: {first_fault(error)}") from None
+        return read(body.read())
+    except BadInput as error:
+        raise BadInput(f"the report cannot be read: {error}") from None
 
 
 def _claim_look(warden: Warden, job: str, runner: Runner) -> LookOrder:
@@ -114,11 +122,11 @@ def _claim_look(warden: Warden, job: str, runner: Runner) -> LookOrder:
     )
 
 
-def _report_look(warden: Warden, job: str, runner: Runner, said: LookReport) -> Look:
-    look = _find(warden, job)
-    _require_claimant(look.dispatch, runner)
-    files = {path: text.encode() for path, text in said.files.items()}
-    judged = look.reported(said.digest, files, read_gate(warden.remote, look.gate).policy)
+def _report_look(warden: Warden, look: Look, said: LookReport, policy: Policy) -> Look:
+    job, files = look.dispatch.id, {path: text.encode() for path, text in said.files.items()}
+    sizes = [measure([content], _LOOK_LIMIT) for content in files.values()]
+    require(Size(*map(sum, zip((0, 0, len(files)), *sizes, strict=True))), _LOOK_LIMIT)
+    judged = look.reported(said.digest, files, policy)
     with warden.book.locked() as book:
         look = book.shelf(Look).get(job) or look
         if look.outcome and look.outcome == judged.outcome:  # the answer was lost on its way

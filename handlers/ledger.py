@@ -7,6 +7,7 @@ from enum import IntEnum
 from typing import Protocol, TypeVar
 
 from checks.history import History, Identity, Results, Run
+from checks.origins import Place
 from checks.upload import Failure, Upload
 from handlers.focus import Focus
 from handlers.github import Repository
@@ -22,6 +23,9 @@ class Shelf(Protocol[Kept]):
     def some(self, keys: Iterable[object]) -> list[Kept]: ...
 
     def all(self, tag: str | None = None) -> list[Kept]: ...
+
+    def first(self) -> Kept | None:
+        """Any one of them."""
 
     def starting(self, prefix: str) -> list[Kept]:
         """Those whose tag starts like this."""
@@ -119,6 +123,11 @@ class Book(Protocol):
 
     def record(self, upload: Upload, *, fork: bool, now: datetime) -> tuple[Run, bool]:
         """The stored run, and whether it is new."""
+
+    def record_at(self, upload: Upload, place: Place, *, now: datetime) -> tuple[Run, bool]:
+        """The same, but at a place where it waits to be moved, and indicts nothing till then."""
+
+    def move(self, run: Run, place: Place) -> Run: ...
 
     def hold(self, pull: int, objects: Iterable[str]) -> None:
         """Notes that a pull request has held these commits or trees."""

@@ -8,13 +8,14 @@ from checks.git import UnknownCommit
 from checks.reporting import START_GRACE
 from checks.verdict import Case, Verdict, judge
 from handlers import dispatching, expiry, proposals, replays, surveying, weekly
+from handlers.events import MOST_STARTS
 from handlers.gathering import Judged, gather, subjects_on
-from handlers.github import CheckRun, Refused
+from handlers.github import CheckRun, GitHubError, Refused
 from handlers.landings import note_tip
 from handlers.ledger import Urgency
 from handlers.moves import keep_moves
 from handlers.records import Head, Posted, Tip
-from handlers.views.check import render_check
+from handlers.views.check import render_check, unjudged_check
 from handlers.warden import Warden, digest
 from handlers.workflows import read_attempts
 
@@ -50,6 +51,34 @@ def publish(warden: Warden, commit: str, urgency: Urgency) -> datetime | None:
     """Returns when to look again, if the check waits for something."""
     if not (subjects := subjects_on(warden, commit)):
         return None
+    # Every event asks for a branch's check again, so setting one job aside would not be enough.
+    head = warden.head(commit)
+    if head.begun >= MOST_STARTS:
+        _give_up(warden, head)
+        return None
+    warden.heads.put(replace(head, begun=head.begun + 1))
+    try:
+        return _publish(warden, commit, subjects, urgency)
+    finally:
+        warden.heads.change(commit, lambda ended: replace(ended, begun=0))
+
+
+def _give_up(warden: Warden, head: Head) -> None:
+    """Said once, in case it is the saying that kills."""
+    if head.begun > MOST_STARTS:
+        return
+    log.error("%s: the process died each time it judged %s", warden.repository.name, head.commit)
+    warden.heads.put(replace(head, begun=MOST_STARTS + 1))
+    try:
+        _post(warden, warden.head(head.commit), unjudged_check(warden), gist="")
+    except GitHubError:
+        warden.heads.change(head.commit, lambda known: replace(known, begun=MOST_STARTS))
+        raise
+
+
+def _publish(
+    warden: Warden, commit: str, subjects: list[Judged], urgency: Urgency
+) -> datetime | None:
     if urgency == Urgency.OWN:
         read_attempts(warden, commit)
     judged = [_judge(warden, subject) for subject in subjects]

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from checks.claims import Move
 from checks.facts import Pull, WorkflowRun
 from checks.fixes.looks import Look
 from checks.moves import RecordedMove
+from checks.origins import Place, Witness
 from checks.reporting import Habit
 from checks.surveys import Survey
+from handlers.events import Commented
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +94,16 @@ class Head:
     posted: Posted | None = None
     writing: bool = False  # a write began, and may or may not have happened
     unreadable: dict[str, str] = field(default_factory=dict)  # artifacts, and why
+    begun: int = 0  # judgements in a row that the process did not live to end
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unplaced:
+    """A stored run whose upload has yet to be held against GitHub."""
+
+    run: int
+    said: Place
+    witness: Witness
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,6 +120,20 @@ class Term:
     shown: str = ""  # a digest of what the issue was last seen to say
     assigned: str = ""  # the owner that we last tried to assign
     assignable: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class IssueDraft:
+    """What a lease's issue is to say, until GitHub has it."""
+
+    test_id: str
+    stage: Literal["proposed", "leased", "spent", "ended"]
+    title: str
+    body: str
+    unassigned_body: str = ""  # for an owner who turns out not to be assignable
+    owner: str = ""
+    found: int | None = None  # an issue of ours that has its marker
+    opening: bool = False  # a call to open it began, and may or may not have happened
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -157,7 +183,8 @@ class Mark:
 class Calendar:
     tended_on: date | None = None
     adopted: bool = False
-    summoned: bool = False  # a job is queued to work through the agenda
+    summoned: bool = False  # a job is queued to work through the agenda and the drafts
+    adoption: Commented | None = None  # a command that waits for its tickets
 
 
 class Layout(NamedTuple):
@@ -181,6 +208,7 @@ SHELVES: dict[type, Layout] = {
     Group: Layout("groups", lambda group: group.head),
     Habit: Layout("habits", lambda habit: f"{habit.workflow} {habit.event}"),
     Head: Layout("heads", lambda head: head.commit),
+    IssueDraft: Layout("issue drafts", lambda draft: draft.test_id),
     Landing: Layout("landings", lambda landing: landing.attempt),
     Look: Layout("looks", lambda look: look.dispatch.id, lambda look: look.dispatch.state),
     Mark: Layout("marks", lambda mark: f"{mark.kind} {mark.about}", lambda mark: str(mark.monday)),
@@ -191,6 +219,7 @@ SHELVES: dict[type, Layout] = {
     Survey: Layout("surveys", lambda one: one.dispatch.id, lambda one: one.dispatch.state),
     Term: Layout("terms", lambda term: term.test_id, lambda term: str(term.issue)),
     Tip: Layout("tips", lambda tip: tip.branch),
+    Unplaced: Layout("unplaced", lambda one: one.run, lambda one: str(one.witness.run)),
 }
 
 

@@ -5,7 +5,17 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from handlers import branches, dispatching, events, expiry, publishing, upkeep, uploads, workflows
+from handlers import (
+    branches,
+    dispatching,
+    events,
+    expiry,
+    issues,
+    publishing,
+    upkeep,
+    uploads,
+    workflows,
+)
 from handlers.commands import on_comment
 from handlers.events import Event
 from handlers.github import GitHub, Refused, Repository
@@ -101,7 +111,7 @@ def _act(warden: Warden, event: events.InRepository) -> Iterator[Event]:
         yield from (events.PullChanged(**here, number=n) for n in upkeep.on_time(warden))
     elif isinstance(event, events.ChecksDue):
         warden.calendar = replace(warden.calendar, summoned=False)
-        publishing.work_agenda(warden)
+        yield from _work_off(warden)
     elif isinstance(event, events.RepositoryChanged):
         branches.advance(warden, warden.repository.default_branch)
     else:
@@ -109,10 +119,21 @@ def _act(warden: Warden, event: events.InRepository) -> Iterator[Event]:
     # However many events put checks on the agenda, one job waits to work through it.
     summoned = warden.calendar.summoned
     if not summoned or isinstance(event, events.TimePassed):  # that job may have been dropped
-        if due := warden.book.agenda.next(warden.now) is not None:
+        if due := bool(warden.book.agenda.next(warden.now) or warden.drafts.first()):
             yield events.ChecksDue(**here)
         if due != summoned:
             warden.calendar = replace(warden.calendar, summoned=due)
+
+
+def _work_off(warden: Warden) -> Iterator[Event]:
+    """Checks come first, however many issues wait."""
+    if warden.book.agenda.next(warden.now):
+        publishing.work_agenda(warden)
+    else:
+        issues.work_drafts(warden)
+    if (adoption := warden.calendar.adoption) and not warden.drafts.first():
+        yield adoption
+        warden.calendar = replace(warden.calendar, adoption=None)
 
 
 def where(repository: Repository) -> dict[str, Any]:

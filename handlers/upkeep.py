@@ -7,7 +7,7 @@ from datetime import timedelta
 from handlers import dispatching
 from handlers.branches import advance
 from handlers.expiry import judge_lease_pulls_soon
-from handlers.records import Calendar
+from handlers.records import Calendar, Term
 from handlers.warden import Warden
 
 _HEADS_KEPT = timedelta(days=35)  # GitHub allows a re-run for 30
@@ -47,9 +47,10 @@ def on_time(warden: Warden) -> Iterator[int]:
         if warden.remote.branch_tip(group.branch) != group.head:
             warden.groups.remove(group.head)
     dispatching.poll(warden)
-    for term in warden.terms.all():
-        if term.shown:  # have another look at its issue
-            warden.terms.put(replace(term, shown=""))
+    with warden.book.locked() as book:
+        for term in book.shelf(Term).all():
+            if term.shown:  # have another look at its issue
+                book.shelf(Term).put(replace(term, shown=""))
     # A green check never lapses by itself. If a lease has, the branch's verdict fans out.
     warden.judge_branches_soon()
     judge_lease_pulls_soon(warden)

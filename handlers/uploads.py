@@ -1,31 +1,62 @@
 """A run arrives: from the CI job itself, or later in an artifact."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+from checks.bodies import Body
 from checks.git import UnknownCommit
 from checks.history import Run
-from checks.upload import Owned, Receipt, Upload
+from checks.origins import Witness
+from checks.upload import Owned, Receipt
+from checks.upload_reader import read_upload
 from checks.verdict import judge
 from handlers.departures import settle
 from handlers.events import RunRecorded
 from handlers.gathering import gather, subject_of_run
 from handlers.github import GitHubError
+from handlers.placing import placed, record_witnessed
 from handlers.warden import Warden
 
 
-def receipt(warden: Warden, run: Run, upload: Upload, *, new: bool) -> Receipt:
+@dataclass(frozen=True)
+class Stored:
+    """What is left to know of an upload, which may be too large to keep while GitHub is asked."""
+
+    receipt: Receipt  # with no lease yet
+    failing: frozenset[str]
+
+
+def store(warden: Warden, body: Body, witness: Witness | None, *, is_live: bool = True) -> Stored:
+    """It asks GitHub nothing. With no witness, the upload came with the repository's own token."""
+    with body.room():
+        upload = read_upload(body.read())
+        notes = []
+        if witness is None:
+            run, new = warden.book.record(upload, fork=False, now=warden.now)
+        else:
+            if is_live:  # which attempt this is, the token knows better than the job
+                upload = replace(upload, ci=replace(upload.ci, attempt=witness.attempt))
+            run, new = record_witnessed(warden, upload, witness)
+            notes += [_instead(witness)] if witness.denies(upload.origin) else []
+        failing = frozenset(failure.test for failure in upload.failures)
+    return Stored(Receipt(run=run.id, new=new, notes=tuple(notes)), failing)
+
+
+def _instead(witness: Witness) -> str:
+    own = f"pull request {witness.pull}" if witness.pull else witness.branch or witness.commit
+    return f"this job was started for {own}, and its results count for nothing else"
+
+
+def receipt(warden: Warden, stored: Stored) -> Receipt:
     """The run is stored by now. What goes wrong here only withholds the leases."""
-    answer = Receipt(run=run.id, new=new)
-    if not upload.failures:
-        return answer
+    answer, failing = stored.receipt, stored.failing
     try:
-        found = subject_of_run(warden, run)
+        run = placed(warden, answer.run)
+        found = run and subject_of_run(warden, run)
         verdict = found and judge(gather(warden, *found))
     except (GitHubError, UnknownCommit) as error:
-        return replace(answer, notes=(f"no lease applies, as GitHub cannot be read: {error}",))
-    if not verdict:
+        return without_leases(answer, f"GitHub cannot be read: {error}")
+    if not run or not verdict:
         return answer
-    failing = {failure.test for failure in upload.failures}
     owned = tuple(
         Owned(test=test, owner=suspect.lease.owner, expires_on=str(suspect.lease.expires_on))
         for suspect in verdict.owned_in(run)
@@ -40,15 +71,23 @@ def receipt(warden: Warden, run: Run, upload: Upload, *, new: bool) -> Receipt:
         for suspect in verdict.suspects
         if suspect.lease and suspect.history.identity.test in failing - {o.test for o in owned}
     ]
-    return replace(answer, owned=owned, notes=tuple(notes))
+    return replace(answer, owned=owned, notes=(*answer.notes, *notes))
+
+
+def without_leases(answer: Receipt, cause: str) -> Receipt:
+    return replace(answer, notes=(*answer.notes, f"no lease applies, as {cause}"))
 
 
 def on_run(warden: Warden, event: RunRecorded) -> None:
-    if run := warden.book.runs.by_id([event.run]).get(event.run):
-        follow_up(warden, run)
+    take_up(warden, event.run)
 
 
-def follow_up(warden: Warden, run: Run) -> None:
+def take_up(warden: Warden, id: int) -> None:
+    if run := placed(warden, id):
+        _follow_up(warden, run)
+
+
+def _follow_up(warden: Warden, run: Run) -> None:
     book = warden.book
     settle(warden, run)
     holders = book.holders([run.origin.head, run.tree]).values()

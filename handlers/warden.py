@@ -31,6 +31,7 @@ class Warden:
         self.pages = public_url and f"{public_url.rstrip('/')}/{repository.name}"
         self.today = now.astimezone(UTC).date()
         self.answers = book.shelf(records.Answer)
+        self.drafts = book.shelf(records.IssueDraft)
         self.groups = book.shelf(records.Group)
         self.habits = book.shelf(Habit)
         self.heads = book.shelf(records.Head)
@@ -44,6 +45,7 @@ class Warden:
         self.surveys = book.shelf(Survey)
         self.terms = book.shelf(records.Term)
         self.tips = book.shelf(records.Tip)
+        self.unplaced = book.shelf(records.Unplaced)
 
     @property
     def calendar(self) -> records.Calendar:

@@ -1,20 +1,26 @@
 """News of GitHub Actions runs: which are still going, and what they left behind."""
 
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
+from checks.bodies import MAX_PACKED_BYTES
 from checks.errors import BadInput
 from checks.facts import WorkflowRun
+from checks.origins import Witness
+from checks.outbox import uploads_in
 from checks.reporting import GATED_EVENTS, Habit
-from checks.upload import Origin, Upload
-from checks.upload_reader import MAX_PACKED_BYTES, gunzip, packed_uploads, read_upload
-from handlers import dispatching
+from handlers import dispatching, uploads
 from handlers.events import WorkflowChanged
+from handlers.github import Artifact
 from handlers.records import key_of
-from handlers.uploads import follow_up
 from handlers.warden import Warden
 
 ARTIFACT_PREFIX = "flakewarden-"
+
+_SMALL_BYTES = 2 * 2**20
+_ONE_LARGE = threading.Lock()  # an archive is held in memory, twice while it comes in
 
 
 def on_workflow(warden: Warden, event: WorkflowChanged) -> None:
@@ -42,9 +48,12 @@ def read_attempts(warden: Warden, commit: str) -> None:
 def _note(warden: Warden, run: WorkflowRun) -> None:
     if run in warden.head(run.head).attempts:
         return
-    for artifact in warden.remote.artifacts(run.id) if run.conclusion else ():
-        if artifact.name.startswith(ARTIFACT_PREFIX):
-            _collect(warden, run, artifact.id, artifact.name)
+    if run.conclusion:
+        ours = [a for a in warden.remote.artifacts(run.id) if a.name.startswith(ARTIFACT_PREFIX)]
+        collected = {id for artifact in ours for id in _collect(warden, run, artifact)}
+        # This news may have overtaken an upload's own job.
+        for id in sorted(collected | {one.run for one in warden.unplaced.all(str(run.id))}):
+            uploads.take_up(warden, id)
     if run.event not in GATED_EVENTS:
         return
     if run.conclusion:
@@ -58,38 +67,23 @@ def _note(warden: Warden, run: WorkflowRun) -> None:
     warden.heads.put(replace(head, attempts=tuple(attempts[key] for key in sorted(attempts))))
 
 
-def _collect(warden: Warden, run: WorkflowRun, artifact: int, name: str) -> None:
-    try:
-        archive = warden.remote.download(artifact, max_bytes=MAX_PACKED_BYTES)
-        _record(warden, run, packed_uploads(archive) if archive else ())
-    except BadInput as error:
-        head = warden.head(run.head)
-        warden.heads.put(replace(head, unreadable=head.unreadable | {name: str(error)}))
+def _collect(warden: Warden, run: WorkflowRun, artifact: Artifact) -> list[int]:
+    """The ids of its runs. One bad file does not cost the others their place on record."""
+    ids, faults, witness = [], [], Witness.of_run(run)
 
-
-def _record(warden: Warden, run: WorkflowRun, packed: Iterable[bytes]) -> None:
-    """One bad file does not cost the others their place on record."""
-    faults = []
-    for data in packed:
+    @contextmanager
+    def noting_fault() -> Iterator[None]:
         try:
-            upload = _as_github_saw_it(warden, run, read_upload(gunzip(data)))
+            yield
         except BadInput as error:
-            faults.append(error)
-            continue
-        follow_up(warden, warden.book.record(upload, fork=run.fork, now=warden.now)[0])
+            faults.append(str(error))
+
+    with _ONE_LARGE if artifact.size > _SMALL_BYTES else nullcontext(), noting_fault():
+        archive = warden.remote.download(artifact.id, max_bytes=MAX_PACKED_BYTES)
+        for checked in uploads_in(archive) if archive else ():
+            with noting_fault():
+                ids.append(uploads.store(warden, checked(), witness, is_live=False).receipt.run)
     if faults:
-        raise faults[0]
-
-
-def _as_github_saw_it(warden: Warden, run: WorkflowRun, upload: Upload) -> Upload:
-    """A fork's workflow can write anything, so it speaks only for its own head."""
-    if not run.fork:
-        return upload
-    origin = upload.origin
-    pull = warden.remote.pull(origin.pull) if origin.pull else None
-    held = pull and (pull.head == run.head or run.head in warden.book.held_by(pull.number))
-    origin = replace(origin, head=run.head, branch=None) if held else Origin(head=run.head)
-    attempt = min(upload.ci.attempt, run.attempt)
-    url = f"{run.url}/attempts/{attempt}"
-    ci = replace(upload.ci, run=str(run.id), attempt=attempt, workflow=run.workflow, url=url)
-    return replace(upload, origin=origin, ci=ci)
+        head = warden.head(run.head)
+        warden.heads.put(replace(head, unreadable=head.unreadable | {artifact.name: faults[0]}))
+    return ids

@@ -95,7 +95,10 @@ def open_stage(folder: Path, **more: str) -> Iterator[Stage]:
         }
         given: dict[str, Any] = unset | settings_for(hub, url, folder / "app") | more
         settings = Settings(**given)
-        service = open_service(settings, clock=clock, timer=False, wait=lambda seconds: None)
+        # Its GitHub may be slow only because the machine is busy, which must change no story.
+        service = open_service(
+            settings, clock=clock, timer=False, wait=lambda seconds: None, patience=60
+        )
         stage = Stage(hub, stack.enter_context(service), clock)
         stack.enter_context(_serving(build(stage.service), listener))
         yield stage

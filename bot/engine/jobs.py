@@ -1,10 +1,10 @@
 """The queue as it is stored. Any process may add to it and read it; only an Engine works it."""
 
+import json
 import secrets
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from contextvars import Context
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -23,6 +23,7 @@ APPLICATION, VERSION, QUEUE, WORKFLOW = "flakewarden", "1", "events", "event"
 EVENTS: TypeAdapter[Event] = TypeAdapter(Event)
 LONGEST_BACKOFF = timedelta(minutes=15)
 FINISHED_KEPT = timedelta(days=8)  # GitHub redelivers for three, and Enterprise Server for seven
+SET_ASIDE = "set aside, since the process died each time that it ran"
 
 # Starts the key of a job that came with none. Old SQLite keeps times to the second, and DBOS then
 # orders by key: this sorts after `delivery` and `run`, so that one check answers a whole burst.
@@ -44,8 +45,14 @@ class FailedJob:
     created_at: datetime
     failed_at: datetime
 
-    def retry_at(self, longest: timedelta = LONGEST_BACKOFF) -> datetime:
-        """Each wait is as long as the job has been failing."""
+    @property
+    def is_set_aside(self) -> bool:
+        return self.error == SET_ASIDE
+
+    def retry_at(self, longest: timedelta = LONGEST_BACKOFF) -> datetime | None:
+        """Each wait is as long as the job has been failing. None if only the operator starts it."""
+        if self.is_set_aside:
+            return None
         return self.failed_at + min(self.failed_at - self.created_at, longest)
 
 
@@ -97,15 +104,15 @@ class Jobs:
                     "queue_partition_key": lane_of(events[key]),
                 }
                 written = EVENTS.dump_json(events[key]).decode()
-                # Inside a job DBOS would take this for a step, and a job that runs again need
-                # not add the same events. An empty context hides the job from it.
-                Context().run(self._client.enqueue_in_transaction, connection, options, written)
+                self._client.enqueue_in_transaction(connection, options, written)
 
     def add_timed(self, events: Iterable[Event]) -> None:
         """However far behind a lane is, the timer keeps one job waiting in it."""
         timed = f"substr(workflow_uuid, 1, {len(_TIMED)}) = '{_TIMED}'"
         query = f"SELECT queue_partition_key FROM {self._table} WHERE {_IN_FLIGHT} AND {timed}"
         served = {lane for (lane,) in self._read(query)}
+        if self.census().failed:  # or the timer would ask again for what kills the process
+            served |= {it.lane for it in self.failed() if it.is_set_aside and _TIMED in it.key}
         for event in events:
             if lane_of(event) not in served:
                 self.add(event, _fresh(_TIMED))
@@ -117,6 +124,17 @@ class Jobs:
             return {
                 key for some in batches(keys) for key in connection.scalars(query, {"keys": some})
             }
+
+    def starts(self, key: str) -> tuple[int, int]:
+        """How often a replica has taken up this job, and how many deaths are counted against it."""
+        columns = f"SELECT recovery_attempts, CAST(attributes AS TEXT) FROM {self._table}"
+        with self._database.connect() as connection:
+            query = sa.text(f"{columns} WHERE workflow_uuid = :key")
+            taken, attributes = connection.execute(query, {"key": key}).one()
+        return taken, (json.loads(attributes or "null") or {}).get("deaths", 0)
+
+    def count_deaths(self, key: str, deaths: int) -> None:
+        self._client.update_workflow_attributes(key, {"deaths": deaths})
 
     def any_stored(self) -> bool:
         query = f"SELECT 1 FROM {self._table} WHERE name = '{WORKFLOW}' LIMIT 1"
@@ -157,7 +175,7 @@ class Jobs:
                 key=job.workflow_id,
                 event=_event_of(job),
                 lane=job.queue_partition_key or "",
-                error=str(job.error or "its process died each time that it ran"),
+                error=str(job.error or SET_ASIDE),
                 created_at=_time(job.created_at),
                 failed_at=_time(job.updated_at),
             )
@@ -175,9 +193,11 @@ class Jobs:
         """Starts failed jobs again, ever more slowly, and forgets finished ones."""
         seen = set()
         for job in self.failed():
+            if (due := job.retry_at(longest_backoff)) is None:
+                continue
             if job.event in seen and job.key.startswith(_UNKEYED):
                 self.drop(job)  # through an outage, the timer asks for the same every minute
-            elif now >= job.retry_at(longest_backoff):
+            elif now >= due:
                 self.retry(job)
             seen.add(job.event)
         old = self._keys(status="SUCCESS", completed_before=(now - FINISHED_KEPT).isoformat())
@@ -197,7 +217,9 @@ class Jobs:
 
 def lane_of(event: Event) -> str:
     """One repository's events are handled one at a time."""
-    return "installations" if isinstance(event, InstallationChanged) else str(event.repository)
+    if isinstance(event, InstallationChanged):
+        return f"installation {event.installation}"
+    return str(event.repository)
 
 
 def _fresh(start: str) -> str:

@@ -1,10 +1,13 @@
 """The threads that work the queue, and the schedules that feed it."""
 
+import asyncio
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack, suppress
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import Context, ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -14,6 +17,7 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer
 from dbos import error as errors
 from prometheus_client import Counter, Gauge, Histogram
+from pydantic import ValidationError
 
 from bot.engine.intake import Intake
 from bot.engine.jobs import (
@@ -21,20 +25,23 @@ from bot.engine.jobs import (
     EVENTS,
     LONGEST_BACKOFF,
     QUEUE,
+    SET_ASIDE,
     VERSION,
     WORKFLOW,
     Jobs,
     lane_of,
 )
 from bot.engine.replicas import Replica
-from handlers.events import Event
+from handlers.events import MOST_STARTS, Event
 from handlers.github import Unavailable
 
 log = logging.getLogger(__name__)
 
 current_job: ContextVar[str | None] = ContextVar("current_job", default=None)
 
-_WORKERS = 4
+_WORKERS = 64
+_AN_OWNER = 4  # of those at most
+_FREE_STARTS = 2  # a restart interrupts jobs too
 _POLL_SECONDS = 1.0  # a poll is dear, so the queue is woken whenever there is work
 _FINISH_WITHIN = 5  # seconds, on shutdown; a job that needs more runs again
 _ERROR_CHARS = 2_000
@@ -88,9 +95,10 @@ class Engine:
         if database.dialect.name == "postgresql":
             self._replica = Replica(database, self.jobs, (timer or Timer()).takeover_after)
         self._finished = threading.Event()
-        self._thread = threading.local()
-        self._busy: set[str] = set()  # lanes that have a job running here
-        sa.event.listen(database, "checkin", self._after_write)
+        self._busy: set[str] = set()  # lanes that have a job in hand here
+        self._threads = ThreadPoolExecutor(_WORKERS, "job")
+        self._turns = defaultdict[int, asyncio.Semaphore](lambda: asyncio.Semaphore(_AN_OWNER))
+        self._alone = threading.Lock()
 
     def __enter__(self) -> Self:
         Engine.running = self
@@ -98,6 +106,7 @@ class Engine:
             stack.callback(self._database.dispose)
             if self._replica:  # before its first job, and until after its last
                 stack.enter_context(self._replica.present())
+            stack.callback(self._threads.shutdown, wait=False, cancel_futures=True)
             stack.callback(DBOS.destroy, workflow_completion_timeout_sec=_FINISH_WITHIN)
             stack.callback(self.intake.close)
             self._launch()
@@ -135,25 +144,56 @@ class Engine:
         failed = self.jobs.failed() if self.jobs.census().failed else []  # the count is cheaper
         return {job.key: job.error for job in failed}
 
-    def work(self, written: str) -> None:
-        kind, lane, marked = "unreadable", "", current_job.set(DBOS.workflow_id)
+    async def take(self, written: str) -> None:
+        """A job waits here, on no thread, for one of its owner's turns.
+
+        So an owner whose jobs sleep for GitHub's sake, or wait for its answer, delays no other.
+        """
+        key, task = DBOS.workflow_id, asyncio.current_task()
+        assert key
+        assert task
+        task.add_done_callback(self._after_job)
         try:
-            with _SECONDS.time():
-                event = EVENTS.validate_json(written)
-                kind, lane = event.kind, lane_of(event)
-                self._busy.add(lane)
+            event = EVENTS.validate_json(written)
+        except ValidationError as error:
+            raise _failure("unreadable", error) from None
+        self._busy.add(lane := lane_of(event))
+        try:
+            async with self._turns[event.installation]:
+                # An empty context hides the job from DBOS, which would take its calls for steps.
+                work = self._threads.submit(Context().run, self._work, key, event)
+                await asyncio.wrap_future(work)
+        finally:
+            self._busy.discard(lane)
+
+    def _work(self, key: str, event: Event) -> None:
+        current_job.set(key)
+        try:
+            with self._wary_of(key), _SECONDS.time():
                 for following in self._handle(event):
                     self.jobs.add(following)
+        except JobFailed:
+            raise
         except Exception as error:
-            _ENDED.labels(kind, "failed").inc()
-            _report(f"the {kind} job", error)
-            raise JobFailed(f"{type(error).__name__}: {error}"[:_ERROR_CHARS]) from None
-        else:
-            _ENDED.labels(kind, "done").inc()
-        finally:
-            current_job.reset(marked)
-            self._busy.discard(lane)
-            self._thread.ended = True
+            raise _failure(event.kind, error) from None
+        _ENDED.labels(event.kind, "done").inc()
+
+    @contextmanager
+    def _wary_of(self, key: str) -> Iterator[None]:
+        """Many jobs are in hand when a process dies. Run one at a time, the culprit stands out."""
+        taken, deaths = self.jobs.starts(key)
+        if taken <= _FREE_STARTS:
+            yield
+            return
+        with self._alone:
+            try:
+                if _FREE_STARTS + deaths >= MOST_STARTS:
+                    log.error("this job is %s; see `flakewarden jobs list`", SET_ASIDE)
+                    raise JobFailed(SET_ASIDE)
+                self.jobs.count_deaths(key, deaths + 1)
+                yield
+            finally:
+                self.jobs.count_deaths(key, 0)
 
     def _store(self, keyed: Sequence[tuple[Event, str | None]]) -> None:
         self.jobs.add_together(keyed)
@@ -179,7 +219,6 @@ class Engine:
         DBOS.register_queue(
             QUEUE,
             partition_concurrency=1,
-            worker_concurrency=_WORKERS,
             polling_interval_sec=_POLL_SECONDS,
         )
         if timer := self._timer:
@@ -191,17 +230,22 @@ class Engine:
             )
             self.tick()
 
-    def _after_write(self, *_: object) -> None:
-        """A lane's next job can start once DBOS, on this thread, has stored this one's end."""
-        if getattr(self._thread, "ended", False):
-            self._thread.ended = False
-            self._finished.set()
-            with suppress(errors.DBOSException):  # it has shut down meanwhile
-                DBOS.wake_queue(QUEUE)
+    def _after_job(self, _: object) -> None:
+        """A lane's next job can start once DBOS has stored this one's end."""
+        self._finished.set()
+        with suppress(errors.DBOSException):  # it has shut down meanwhile
+            DBOS.wake_queue(QUEUE)
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    return not (record.exc_info and isinstance(record.exc_info[1], JobFailed))
+    logged = record.exc_info and isinstance(record.exc_info[1], JobFailed)
+    return not logged and not record.getMessage().startswith("Asyncio task cancelled")
+
+
+def _failure(kind: str, error: Exception) -> JobFailed:
+    _ENDED.labels(kind, "failed").inc()
+    _report(f"the {kind} job", error)
+    return JobFailed(f"{type(error).__name__}: {error}"[:_ERROR_CHARS])
 
 
 def _report(what: str, error: Exception) -> None:
@@ -230,8 +274,8 @@ def _chore(name: str, do: Callable[[], object]) -> None:
 
 
 @DBOS.workflow(name=WORKFLOW)
-def _job(event: str) -> None:
-    Engine.running.work(event)
+async def _job(event: str) -> None:
+    await Engine.running.take(event)
 
 
 @DBOS.workflow(name="tick")

@@ -17,6 +17,7 @@ from bot.github._cache import Cache
 from bot.github._credentials import Credential
 from bot.github._limit import RateLimit
 from bot.github._transport import NoReply, Reply, TooLarge, Transport
+from bot.github.deadline import allow, holding
 from handlers.github import Refused, Unavailable
 
 _VERSION = "2022-11-28"
@@ -80,7 +81,7 @@ class Api:
     def write(self, method: str, path: str, variables: Mapping[str, Any], data: Any = None) -> Any:
         body = b"" if data is None else json.dumps(data).encode()
         request = _Request(method, self._url(path, variables), body)
-        with self._writing:
+        with holding(self._writing):
             return _decode(request, self._call(request))[0]
 
     def download(self, path: str, variables: Mapping[str, Any], max_bytes: int) -> bytes:
@@ -127,7 +128,7 @@ class Api:
                 failure = Unavailable(f"{request}: {_cause(reply)}")
             if not pauses:
                 raise failure
-            self._connection.wait(pauses.pop(0))
+            self._connection.wait(allow(pauses.pop(0)))
 
     def _authorised(self, request: _Request) -> Reply:
         """A request answered 401 was not carried out, so even a write can go again."""
@@ -139,7 +140,7 @@ class Api:
             token = self._credential.get()
             reply = self._follow(request, token)
         if reply.status == 401:
-            self._connection.wait(2)  # a new token takes a moment to reach all of GitHub
+            self._connection.wait(allow(2))  # a new token takes a moment to reach all of GitHub
             reply = self._follow(request, token)
         return reply
 

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 import aiohttp
 from yarl import URL
 
-_CONNECTIONS = 50  # GitHub allows 100 requests at once
+from bot.github import deadline
+
+_CONNECTIONS = 100  # as many requests as GitHub allows at once, and more than we have workers
 
 
 class NoReply(Exception):
@@ -40,21 +42,29 @@ class Transport:
     def send(
         self, method: str, url: URL, headers: Mapping[str, str], body: bytes, max_bytes: int
     ) -> Reply:
+        deadline.allow(0)
         with self._lock:
             if self._closed:
                 raise NoReply("the client is closed")
             exchange = self._exchange(method, url, headers, body, max_bytes)
             future = asyncio.run_coroutine_threadsafe(exchange, self._loop)
         try:
-            return future.result()
+            future.exception(deadline.time_left())
+        except TimeoutError:
+            future.cancel()
+            raise deadline.missed() from None
         except CancelledError:
             raise NoReply("the client is closed") from None
+        try:
+            reply = future.result()
         except TimeoutError:
             raise NoReply(f"{url.host} timed out") from None
         except aiohttp.ClientError as error:
             # Some of aiohttp's errors print the whole request, with its token or signed address.
             cause = error.strerror if isinstance(error, OSError) else None
             raise NoReply(f"no reply from {url.host}: {cause or type(error).__name__}") from None
+        deadline.note_answer()
+        return reply
 
     def close(self) -> None:
         with self._lock:

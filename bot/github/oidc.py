@@ -13,7 +13,9 @@ from urllib.request import Request, urlopen
 
 import jwt
 
+from bot.github import deadline
 from checks.errors import BadInput
+from checks.origins import Witness
 from handlers.github import Unavailable
 
 _KEYS_KEPT_SECONDS = 3600
@@ -34,24 +36,58 @@ class Claims:
     sha: str
     workflow: str  # .github/workflows/NAME.yml
     runner_environment: str  # github-hosted or self-hosted; empty where the issuer does not say
+    head_ref: str = ""  # of a pull request, as is the next
+    base_ref: str = ""
+    visibility: str = ""  # public, private or internal
+
+    @property
+    def witness(self) -> Witness:
+        seen = Witness(
+            run=self.run_id,
+            attempt=self.run_attempt,
+            workflow=self.workflow,
+            event=self.event_name,
+            commit=self.sha,
+        )
+        return seen.at(self.ref, self.head_ref, self.base_ref)
 
 
 class Verifier:
-    """Blocks, and any thread may call it. Only the issuer given here is ever contacted."""
+    """Any thread may call it. Only the issuer given here is ever contacted.
+
+    `kept` is the key set that an earlier process gave to `keep`.
+    """
 
     def __init__(
-        self, *, issuer: str, audience: str, clock: Callable[[], float] = time.monotonic
+        self,
+        *,
+        issuer: str,
+        audience: str,
+        clock: Callable[[], float] = time.monotonic,
+        kept: str | None = None,
+        keep: Callable[[str], None] = lambda key_set: None,
     ) -> None:
         self._issuer = issuer.strip().rstrip("/")
         if not self._issuer.startswith(("https://", "http://")):
             raise BadInput(f"the OIDC issuer must be an http or https URL, not {issuer!r}")
         self._audience = audience
         self._clock = clock
+        self._keep = keep
         self._lock = threading.Lock()
-        self._keys: dict[str | None, jwt.PyJWK] = {}
+        self._refreshing: threading.Thread | None = None
+        self._keys = _read_keys(json.loads(kept)) if kept else {}
         self._keys_url = ""
         self._fetched = self._tried = -math.inf
         self._outage = ""
+
+    def refresh_soon(self) -> threading.Thread | None:
+        """Fetches the keys on the thread that it returns, unless that was tried a moment ago."""
+        with self._lock:
+            busy = self._refreshing and self._refreshing.is_alive()
+            if not busy and self._clock() - self._tried >= _REFRESH_SECONDS:
+                self._refreshing = threading.Thread(target=self._refresh, name="keys", daemon=True)
+                self._refreshing.start()
+            return self._refreshing
 
     def verify(self, token: str) -> Claims:
         try:
@@ -91,14 +127,15 @@ class Verifier:
         known = self._keys.get(key_id)
         if known and self._clock() - self._fetched < _KEYS_KEPT_SECONDS:
             return known
-        with self._lock:
-            if self._clock() - self._tried >= _REFRESH_SECONDS:
-                self._refresh()
-            # Through an outage the keys that we have go on working.
-            if known := self._keys.get(key_id):
-                return known
-            if self._outage:
-                raise Unavailable(self._outage, retry_after=_REFRESH_SECONDS)
+        if refreshing := self.refresh_soon():
+            refreshing.join(deadline.time_left())
+        # Through an outage the keys that we have go on working.
+        if known := self._keys.get(key_id):
+            return known
+        if refreshing and refreshing.is_alive():
+            raise deadline.missed()
+        if self._outage:
+            raise Unavailable(self._outage, retry_after=_REFRESH_SECONDS)
         raise BadInput(f"the OIDC token's key {key_id!r:.100} is not one of {self._issuer}'s")
 
     def _refresh(self) -> None:
@@ -106,7 +143,7 @@ class Verifier:
             if not self._keys_url:
                 discovered = self._fetch(f"{self._issuer}/.well-known/openid-configuration")
                 self._keys_url = discovered["jwks_uri"]
-            keys = jwt.PyJWKSet(self._fetch(self._keys_url)["keys"]).keys
+            keys = _read_keys(key_set := self._fetch(self._keys_url))
         except (
             OSError,
             HTTPException,
@@ -116,11 +153,11 @@ class Verifier:
             jwt.PyJWTError,
         ) as error:
             self._outage = f"cannot get the keys of the OIDC issuer {self._issuer}: {error}"
-            self._keys_url = ""
+            self._keys_url, self._tried = "", self._clock()
         else:
-            self._keys = {key.key_id: key for key in keys if key.key_type == "RSA"}
-            self._fetched, self._outage = self._clock(), ""
-        self._tried = self._clock()
+            self._keys, self._outage = keys, ""
+            self._fetched = self._tried = self._clock()
+            self._keep(json.dumps(key_set))
 
     def _fetch(self, url: str) -> Any:
         if urlsplit(url).scheme not in ("https", urlsplit(self._issuer).scheme):
@@ -128,6 +165,10 @@ class Verifier:
         request = Request(url, headers={"User-Agent": "flakewarden"})
         with urlopen(request, timeout=_TIMEOUT_SECONDS) as reply:
             return json.loads(reply.read(_MAX_DOCUMENT_BYTES))
+
+
+def _read_keys(key_set: Any) -> dict[str | None, jwt.PyJWK]:
+    return {key.key_id: key for key in jwt.PyJWKSet(key_set["keys"]).keys if key.key_type == "RSA"}
 
 
 def _claims(proven: dict[str, Any]) -> Claims:
@@ -152,4 +193,7 @@ def _claims(proven: dict[str, Any]) -> Claims:
         # OWNER/REPO/PATH@REF
         workflow=text("workflow_ref").split("/", 2)[-1].partition("@")[0],
         runner_environment=str(proven.get("runner_environment", "")),
+        head_ref=str(proven.get("head_ref", "")),
+        base_ref=str(proven.get("base_ref", "")),
+        visibility=str(proven.get("repository_visibility", "")),
     )

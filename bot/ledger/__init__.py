@@ -1,14 +1,16 @@
 """The ledger: what GitHub would let expire."""
 
+import secrets
 from dataclasses import asdict, fields
-from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
+from bot.ledger import tables
 from bot.ledger.book import Book
 from bot.ledger.database import Store, connect, migrate, transaction, upsert
 from bot.ledger.failures import sign_again
-from bot.ledger.tables import marks, repositories
+from bot.ledger.marks import Marks
+from bot.ledger.tables import issuer_keys, repositories
 from bot.ledger.text import Words
 from bot.ledger.tokens import Tokens
 from handlers.github import Repository
@@ -24,16 +26,17 @@ class Ledger:
     """Opening one migrates it."""
 
     def __init__(self, url: str) -> None:
-        self._engine = connect(url)
-        self.tokens = Tokens(self._engine)
-        migrate(self._engine)
-        sign_again(self._engine)
+        self.engine = connect(url)
+        self.tokens = Tokens(self.engine)
+        self.marks = Marks(self.engine)
+        migrate(self.engine)
+        sign_again(self.engine)
 
     def close(self) -> None:
-        self._engine.dispose()
+        self.engine.dispose()
 
     def book(self, repository: int) -> Book:
-        return Book(Store(self._engine, repository))
+        return Book(Store(self.engine, repository))
 
     def repository(self, id: int) -> Repository | None:
         return next(iter(self._installed(repositories.c.id == id)), None)
@@ -47,26 +50,31 @@ class Ledger:
     def remember(self, repository: Repository) -> None:
         """Any other of this name has lost it, and is set aside until it is read again."""
         former = _is_called(repository.name) & (repositories.c.id != repository.id)
-        with transaction(self._engine) as connection:
+        with transaction(self.engine) as connection:
             connection.execute(repositories.update().where(former).values(installed=False))
             upsert(connection, repositories, asdict(repository) | {"installed": True})
 
     def set_aside(self, id: int) -> None:
-        with transaction(self._engine) as connection:
+        with transaction(self.engine) as connection:
             update = repositories.update().where(repositories.c.id == id)
             connection.execute(update.values(installed=False))
 
-    def deliveries_whole_until(self) -> datetime | None:
-        """Every webhook that GitHub sent before this is known to be stored."""
-        with self._engine.connect() as connection:
-            at = connection.scalar(sa.select(marks.c.at).where(marks.c.name == "deliveries"))
-        return datetime.fromtimestamp(at, UTC) if at else None
+    def prove_writable(self) -> None:
+        """Raises if a write cannot reach the disk."""
+        with transaction(self.engine) as connection:  # a new value, or SQLite would write nothing
+            upsert(connection, tables.marks, {"name": "probe", "at": secrets.randbits(31)})
 
-    def note_deliveries_whole_until(self, at: datetime) -> None:
-        with transaction(self._engine) as connection:
-            upsert(connection, marks, {"name": "deliveries", "at": int(at.timestamp())})
+    def issuer_keys(self, issuer: str) -> str | None:
+        query = sa.select(issuer_keys.c.key_set).where(issuer_keys.c.issuer == issuer)
+        with self.engine.connect() as connection:
+            kept: str | None = connection.scalar(query)
+        return kept
+
+    def keep_issuer_keys(self, issuer: str, key_set: str) -> None:
+        with transaction(self.engine) as connection:
+            upsert(connection, issuer_keys, {"issuer": issuer, "key_set": key_set})
 
     def _installed(self, condition: sa.ColumnElement[bool]) -> list[Repository]:
         query = sa.select(*_DESCRIPTION).where(repositories.c.installed, condition)
-        with self._engine.connect() as connection:
+        with self.engine.connect() as connection:
             return [Repository(**row._asdict()) for row in connection.execute(query)]

@@ -15,6 +15,7 @@ from bot.ledger.runs import Runs
 from bot.ledger.shelves import Shelf
 from bot.ledger.tables import attempt_files, holdings
 from checks.history import Run
+from checks.origins import Place
 from checks.upload import Upload
 from handlers.ledger import Kept
 
@@ -35,7 +36,14 @@ class Book:
             yield Book(store)
 
     def record(self, upload: Upload, *, fork: bool, now: datetime) -> tuple[Run, bool]:
-        return recording.record(self._store, upload, fork=fork, now=now)
+        place = Place(commit=upload.commit, tree=upload.tree, origin=upload.origin, fork=fork)
+        return recording.record(self._store, upload, place, now=now, confirmed=True)
+
+    def record_at(self, upload: Upload, place: Place, *, now: datetime) -> tuple[Run, bool]:
+        return recording.record(self._store, upload, place, now=now, confirmed=False)
+
+    def move(self, run: Run, place: Place) -> Run:
+        return recording.move(self._store, run, place)
 
     def hold(self, pull: int, objects: Iterable[str]) -> None:
         with self.locked() as book:

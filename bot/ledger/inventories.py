@@ -2,25 +2,38 @@
 
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from itertools import groupby
 from threading import Lock
 
 import sqlalchemy as sa
 from cachetools import LRUCache, cached
 
-from bot.ledger.database import Store
+from bot.ledger.database import Store, batches
 from bot.ledger.tables import inventories
 
 _CACHED_IDENTITIES = 400_000
 
 
 def save(store: Store, tests: Iterable[str]) -> str:
-    listing = json.dumps(sorted(set(tests))).encode()
-    digest = sha256(listing).hexdigest()[:32]
+    ordered, hashed = [test for test, _ in groupby(sorted(tests))], sha256()
+    for piece in _listing(ordered):
+        hashed.update(piece)
+    digest = hashed.hexdigest()[:32]
     if not store.read(sa.select(inventories.c.digest).where(_is(store, digest))):
-        store.insert(inventories, [{"digest": digest, "tests": zlib.compress(listing)}])
+        packer = zlib.compressobj()
+        packed = b"".join([*map(packer.compress, _listing(ordered)), packer.flush()])
+        store.insert(inventories, [{"digest": digest, "tests": packed}])
     return digest
+
+
+def _listing(tests: list[str]) -> Iterator[bytes]:
+    """What `json.dumps` writes, in pieces: whole, it would take as much memory as the upload."""
+    yield b"["
+    for number, batch in enumerate(batches(tests)):
+        yield (", " * bool(number) + json.dumps(batch)[1:-1]).encode()
+    yield b"]"
 
 
 @cached(

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from hashlib import sha256
+from itertools import chain
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,37 +16,64 @@ from bot.ledger.runs import FACTS, Runs
 from bot.ledger.tables import failures, last_failures, passes, runs
 from checks.history import Run
 from checks.names import without_parameters
+from checks.origins import Place
 from checks.signatures import MASKING, has_text, headline, sign
 from checks.upload import Failure, Upload
 
 _PROPERTIES_KEPT = 10_000
 
 
-def record(store: Store, upload: Upload, *, fork: bool, now: datetime) -> tuple[Run, bool]:
-    key = _key(upload)
-    signed = [asdict(failure) | signature_columns(failure) for failure in upload.failures]
+def record(
+    store: Store, upload: Upload, place: Place, *, now: datetime, confirmed: bool
+) -> tuple[Run, bool]:
+    """One whose place is not confirmed meets the others on its tree only when it is moved."""
+    key, ambiguous = _key(upload), set(upload.ambiguous)
+    signed = [signature_columns(failure) for failure in upload.failures]
     with store.locked() as store:
         if known := Runs(store).where(runs.c.key == key):
             return known[0], False
-        run = _insert_run(store, upload, key, fork=fork, now=now)
-        ambiguous = set(upload.ambiguous)
+        run = _insert_run(store, upload, place, key, now)
         properties = {without_parameters(one.test) for one in run.properties}
-        for index, row in enumerate(signed):
-            function = without_parameters(row["test"])
-            row.update(
-                run=run.id,
-                id=sha256(f"{key} {index}".encode()).hexdigest()[:12],
-                function=function,
-                telling=function in properties,
-                ambiguous=row["test"] in ambiguous,
-                open_in=run.lane,
+
+        def row(index: int) -> dict[str, Any]:
+            failure = upload.failures[index]
+            function = without_parameters(failure.test)
+            return (
+                vars(failure)
+                | signed[index]
+                | {
+                    "run": run.id,
+                    "id": sha256(f"{key} {index}".encode()).hexdigest()[:12],
+                    "function": function,
+                    "telling": function in properties,
+                    "ambiguous": failure.test in ambiguous,
+                    "open_in": run.lane,
+                }
             )
+
+        for indices in batches(range(len(signed))):
+            store.insert(failures, list(map(row, indices)))
         if signed:
-            store.insert(failures, signed)
             _note_last(store, run)
-        tallies.count(store, run, failing={failure.test for failure in upload.failures})
-        tallies.begin(store, run.suite, _pair(store, run))
+        tallies.count(store, run, upload)
+        if confirmed:
+            tallies.begin(store, run.suite, _pair(store, run))
     return run, True
+
+
+def move(store: Store, run: Run, place: Place) -> Run:
+    """From where it waited to its confirmed place."""
+    run = replace(run, **vars(place))
+    with store.locked() as store:
+        store.write(runs.update().where(runs.c.id == run.id).values(_place_columns(run)))
+        store.write(failures.update().where(failures.c.run == run.id).values(open_in=run.lane))
+        tallies.begin(store, run.suite, _pair(store, run))
+    return run
+
+
+def _place_columns(run: Run) -> dict[str, str]:
+    facts = FACTS.dump_json(run).decode()
+    return {"head": run.origin.head, "tree": run.tree, "lane": run.lane, "facts": facts}
 
 
 def signature_columns(failure: Failure) -> dict[str, Any]:
@@ -60,18 +88,15 @@ def _key(upload: Upload) -> str:
     return sha256(json.dumps([*where, upload.exit_code, *upload.reports]).encode()).hexdigest()
 
 
-def _insert_run(store: Store, upload: Upload, key: str, *, fork: bool, now: datetime) -> Run:
+def _insert_run(store: Store, upload: Upload, place: Place, key: str, now: datetime) -> Run:
     executed = {*upload.passed, *(failure.test for failure in upload.failures)}
     run = Run(
         id=0,
-        commit=upload.commit,
-        tree=upload.tree,
+        **vars(place),
         suite=upload.suite,
         variant=upload.variant,
         shard=upload.shard,
-        origin=upload.origin,
         ci=upload.ci,
-        fork=fork,
         ran_at=datetime.fromtimestamp(min(upload.ran_at, int(now.timestamp())), UTC),
         exit_code=upload.exit_code,
         executed=len(executed),
@@ -81,15 +106,12 @@ def _insert_run(store: Store, upload: Upload, key: str, *, fork: bool, now: date
     )
     row = {
         "key": key,
-        "head": run.origin.head,
-        "tree": run.tree,
-        "lane": run.lane,
+        **_place_columns(run),
         "suite": run.suite,
         "suite_key": run.suite,
         "variant": run.variant,
-        "inventory": inventories.save(store, executed.union(upload.skipped)),
+        "inventory": inventories.save(store, chain(executed, upload.skipped)),
         "skipped": inventories.save(store, set(upload.skipped) - executed),
-        "facts": FACTS.dump_json(run).decode(),
     }
     [new] = store.read(
         runs.insert().values(repository=store.repository, **row).returning(runs.c.id)

@@ -16,6 +16,7 @@ from handlers.records import SHELVES
 _OURS = (records.c.repository == sa.bindparam("owner")) & (records.c.shelf == sa.bindparam("name"))
 _THIS = records.c.key == sa.bindparam("wanted")
 _ALL = sa.select(records.c.key, records.c.value).where(_OURS)
+_FIRST = _ALL.order_by(records.c.key).limit(1)
 _ONE = _ALL.where(_THIS)
 _SOME = _ALL.where(records.c.key.in_(sa.bindparam("wanted", expanding=True)))
 _TAGGED = _ALL.where(records.c.tag == sa.bindparam("wanted"))
@@ -48,6 +49,9 @@ class Shelf(Generic[Kept]):
 
     def all(self, tag: str | None = None) -> list[Kept]:
         return self._read(_ALL) if tag is None else self._read(_TAGGED, wanted=tag)
+
+    def first(self) -> Kept | None:
+        return next(iter(self._read(_FIRST)), None)
 
     def starting(self, prefix: str) -> list[Kept]:
         return self._read(_STARTING, length=len(prefix), wanted=prefix)

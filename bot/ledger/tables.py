@@ -36,13 +36,16 @@ repositories = sa.Table(
     sa.Column("installed", sa.Boolean, nullable=False),
 )
 
-# Moments that concern the whole App.
+# Moments that no repository's lock guards.
 marks = sa.Table(
     "marks",
     metadata,
     _text("name", primary_key=True),
     sa.Column("at", sa.BigInteger, nullable=False),
 )
+
+# Public keys, kept so that a restart needs no answer from GitHub to accept an upload.
+issuer_keys = sa.Table("issuer_keys", metadata, _text("issuer", primary_key=True), _text("key_set"))
 
 tokens = sa.Table(
     "tokens",

@@ -7,22 +7,23 @@ import sqlalchemy as sa
 
 from bot.ledger import inventories
 from bot.ledger.database import Store, batches
-from bot.ledger.runs import Runs
 from bot.ledger.tables import failures, runs, tallies
 from checks.history import Run
+from checks.upload import Upload
 
 _RUNS_COUNTED_BACK = 200
 
 
-def count(store: Store, run: Run, *, failing: Set[str]) -> None:
+def count(store: Store, run: Run, upload: Upload) -> None:
     if not (watched := _watched(store, run.suite)):
         return
-    results = Runs(store).results(run)
+    failing = {failure.test for failure in upload.failures}
+    executed = watched.intersection(upload.passed) | (watched & failing)
     which = (tallies.c.suite_key == run.suite) & (tallies.c.test_key == sa.bindparam("name"))
     more = {"runs": tallies.c.runs + 1, "failed": tallies.c.failed + sa.bindparam("more")}
     store.write(
         tallies.update().where(store.owns(tallies), which).values(more),
-        [{"name": t, "more": int(t in failing)} for t in watched if results.executed(t)],
+        [{"name": t, "more": int(t in failing)} for t in executed],
     )
 
 

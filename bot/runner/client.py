@@ -3,7 +3,7 @@
 import gzip
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
@@ -14,6 +14,7 @@ from checks.errors import BadInput
 from checks.upload import Owned, Receipt, Upload
 
 _TIMEOUT = 30
+_ASKED_AGAIN = 5
 _OIDC_URL, _OIDC_BEARER = "ACTIONS_ID_TOKEN_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_TOKEN"
 
 
@@ -59,6 +60,14 @@ class Client:
         return _exchange("the App", method, self.url + path, self._token(), data)
 
     def upload(self, repository: str, upload: Upload) -> Receipt:
+        """The App keeps what it has read from a slow GitHub, so each answer gets further."""
+        first = receipt = self._upload(repository, upload)
+        for _ in range(_ASKED_AGAIN):
+            if receipt.unfinished:
+                receipt = self._upload(repository, upload)
+        return replace(receipt, new=first.new)
+
+    def _upload(self, repository: str, upload: Upload) -> Receipt:
         path = f"/api/v1/repos/{quote(repository)}/runs"
         try:
             answer = self.call("POST", path, upload)
@@ -75,7 +84,8 @@ class Client:
                 for row in answer.get("owned", ())
             )
             notes = tuple(map(str, answer.get("notes", ())))
-            return Receipt(run=answer["run"], new=answer["new"], owned=owned, notes=notes)
+            run, new, unfinished = answer["run"], answer["new"], bool(answer.get("unfinished"))
+            return Receipt(run=run, new=new, owned=owned, notes=notes, unfinished=unfinished)
         except (KeyError, TypeError) as error:
             raise AppError(f"the answer from {self.url} is not a receipt") from error
 

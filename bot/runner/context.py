@@ -13,10 +13,9 @@ from bot.runner.checkout import Checkout, GitFailed
 from checks.errors import BadInput
 from checks.git import Commit
 from checks.reports import Report
-from checks.upload import CiJob, Origin
+from checks.upload import QUEUE_BRANCH, CiJob, Origin
 
 _CI_MARKS = ("CI", "GITHUB_ACTIONS", "JENKINS_URL", "TEAMCITY_VERSION", "TF_BUILD")
-_QUEUE_BRANCH = re.compile(r"refs/heads/gh-readonly-queue/(.+)/pr-(\d+)-\w+")
 
 
 @dataclass(frozen=True)
@@ -69,6 +68,7 @@ class Context:
     # Both are empty in CI, where a build step may write to the checkout.
     modified: frozenset[str]
     untracked: frozenset[str]
+    overruled: bool = False  # the flags named another branch or pull request than the event
 
     @classmethod
     def capture(cls, checkout: Checkout, flags: Flags, environ: Mapping[str, str]) -> "Context":
@@ -79,12 +79,15 @@ class Context:
             event_base = event.get("pull_request", {}).get("base", {}).get("sha")
         except (KeyError, TypeError, AttributeError) as error:
             raise BadInput(f"the event in GITHUB_EVENT_PATH is incomplete: {error}") from error
-        origin = _with_flags(origin or _local_origin(checkout, commit), checkout, commit, flags)
+        asked = _with_flags(origin or _local_origin(checkout, commit), checkout, commit, flags)
+        # Or a pull request's job would read its own lease file, and try to speak for a branch.
+        overruled = bool(origin and origin.pull and asked.pull != origin.pull)
+        origin = origin if origin and overruled else asked
         in_ci = flags.ci_run or any(
             environ.get(mark, "").lower() not in ("", "0", "false") for mark in _CI_MARKS
         )
         changes = (frozenset(), frozenset()) if in_ci else _changes(checkout)
-        return cls(checkout, commit, origin, _job(flags, environ), event_base, *changes)
+        return cls(checkout, commit, origin, _job(flags, environ), event_base, *changes, overruled)
 
     def uncommitted(self, reports: Iterable[Report]) -> str | None:
         """A file that makes these results something other than the commit's."""
@@ -143,14 +146,14 @@ def _actions_origin(commit: Commit, event: Any, environ: Mapping[str, str]) -> O
         return Origin(head=head, base=base, pull=pull["number"], target=pull["base"]["ref"])
     if name == "merge_group":
         group = event["merge_group"]
-        queued = _QUEUE_BRANCH.search(f"refs/heads/{group['head_ref'].removeprefix('refs/heads/')}")
+        queued = QUEUE_BRANCH.search(f"refs/heads/{group['head_ref'].removeprefix('refs/heads/')}")
         return Origin(
             head=group["head_sha"],
             base=group["base_sha"],
             pull=int(queued[2]) if queued else None,
             target=group["base_ref"].removeprefix("refs/heads/"),
         )
-    if queued := _QUEUE_BRANCH.fullmatch(ref):  # `on: push` fires for the queue's branches too
+    if queued := QUEUE_BRANCH.fullmatch(ref):  # `on: push` fires for the queue's branches too
         return Origin(head=commit.id, pull=int(queued[2]), target=queued[1])
     # A workflow that checked out something else says nothing about its branch.
     on_branch = as_triggered and ref.startswith("refs/heads/")

@@ -20,7 +20,7 @@ from bot.runner.report_files import ReportFiles
 from checks.errors import BadInput
 from checks.reports import Results, summarise
 from checks.reports.completeness import exit_problem, is_vacuous
-from checks.upload import Owned, PropertyRun, Upload
+from checks.upload import MAX_FAILURES, Owned, PropertyRun, Upload
 
 if TYPE_CHECKING:
     from checks.redaction import Redactor
@@ -82,6 +82,8 @@ def _settle(
     problems = (*execution.problems, *results.problems)
     if not problems and (problem := exit_problem(execution.exit_code, results)):
         problems = (problem,)
+    if len(results.failures) > MAX_FAILURES:
+        problems += (f"only the first {MAX_FAILURES:,} failures are uploaded",)
     results = replace(results, problems=problems)
     if vacuous := {one.test for one in execution.properties if not one.examples}:
         skipped = sorted({*results.skipped, *vacuous.intersection(results.passed)})
@@ -109,6 +111,8 @@ def _deliver(
     from bot.runner.client import Client, NotConfigured
     from bot.runner.packing import pack
 
+    if context.overruled:
+        _say(f"--branch and --pull are ignored: this job is for pull request {context.origin.pull}")
     packed, environ = pack(execution, results, context, flags, redactor), os.environ
     if file := context.uncommitted(execution.reports):
         _say(f"not uploaded: {file} has uncommitted changes, so these are not the commit's results")

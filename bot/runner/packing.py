@@ -1,6 +1,7 @@
 """Makes the upload for an execution, and keeps it when it cannot be sent."""
 
 import hashlib
+import json
 import re
 import subprocess
 from collections.abc import Mapping
@@ -11,11 +12,13 @@ from bot.runner.client import encode
 from bot.runner.context import Context, Flags, default_variant
 from bot.runner.execution import Execution
 from checks.errors import BadInput
+from checks.json_size import size_of_string
 from checks.redaction import Redactor
 from checks.reports import Results
 from checks.reports.model import storable
 from checks.upload import (
     MAX_BYTES,
+    MAX_FAILURES,
     MAX_INPUT_CHARS,
     MAX_MESSAGE_CHARS,
     MAX_TEXT_CHARS,
@@ -26,6 +29,7 @@ from checks.upload import (
 )
 
 _MAX_PROBLEMS = 100
+_LEAST_SHARE = 32
 _CUT = "\n[...]\n"
 _ASK_VERSION = {"pytest": ("python", "py", r"\d+\.\d+")} | dict.fromkeys(
     ("jest", "vitest", "playwright"), ("node", "node", r"\d+")
@@ -53,7 +57,7 @@ def pack(
         problems=tuple(_clip(one, MAX_MESSAGE_CHARS) for one in results.problems[:_MAX_PROBLEMS]),
         passed=results.passed,
         skipped=results.skipped,
-        failures=_failures(results.failures, context),
+        failures=_failures(results.failures[:MAX_FAILURES], context),
         ambiguous=results.ambiguous,
         possible_retries=results.possible_retries,
         properties=_properties(execution.properties),
@@ -110,7 +114,9 @@ def _failures(failures: tuple[Failure, ...], context: Context) -> tuple[Failure,
         return ()
     blobs = context.checkout.files(context.commit.id, "") if any(f.file for f in failures) else {}
     # When nearly everything fails, shorter texts keep the upload within its limit.
-    share = max(MAX_BYTES // 8 // len(failures), 100)
+    share = MAX_TEXT_CHARS
+    while share > _LEAST_SHARE and sum(_cost(one, share) for one in failures) > MAX_BYTES // 3:
+        share //= 2
     return tuple(
         replace(
             failure,
@@ -118,15 +124,20 @@ def _failures(failures: tuple[Failure, ...], context: Context) -> tuple[Failure,
             blob=blobs.get(failure.file or ""),
             type=_clip(failure.type, 200),
             message=_clip(failure.message, min(share, MAX_MESSAGE_CHARS)),
-            text=_clip(failure.text, min(share, MAX_TEXT_CHARS)),
+            text=_clip(failure.text, share),
         )
         for failure in failures
     )
 
 
+def _cost(failure: Failure, share: int) -> int:
+    texts = _clip(failure.message, min(share, MAX_MESSAGE_CHARS)), _clip(failure.text, share)
+    return sum(size_of_string(json.dumps(text).encode()) for text in texts)
+
+
 def _properties(properties: list[PropertyRun]) -> tuple[PropertyRun, ...]:
     failed = sum(one.counterexample is not None for one in properties)
-    share = min(max(MAX_BYTES // 16 // max(failed, 1), 100), MAX_INPUT_CHARS)
+    share = min(max(MAX_BYTES // 64 // max(failed, 1), 100), MAX_INPUT_CHARS)
     return tuple(
         replace(one, counterexample=clip_inputs(one.counterexample, share)) for one in properties
     )

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 from aiohttp import web
 
@@ -11,7 +12,7 @@ from bot.server.http import Refusal
 from bot.server.service import SERVICE, Service
 from bot.server.signin import SIGN_IN, visitor_of
 from checks.errors import BadInput
-from handlers.github import Repository
+from handlers.github import Repository, Unavailable
 from handlers.jobs import Runner
 
 
@@ -32,8 +33,16 @@ class Caller:
 
 
 async def caller_of(request: web.Request) -> Caller:
+    """Most are known from the ledger alone, and wait behind none who needs GitHub."""
     service = request.app[SERVICE]
-    return await service.call(_identify, service, _name(request), _credential(request))
+    identify = partial(_identify, service, _name(request), _credential(request))
+    try:
+        caller = await service.queueing.call(identify)
+    except Unavailable:
+        caller = await service.answering.call(identify)
+    if caller.claims and caller.claims.visibility not in ("", "public"):
+        await service.note_private(caller.repository.id)
+    return caller
 
 
 async def readable(request: web.Request) -> Repository:
@@ -41,9 +50,10 @@ async def readable(request: web.Request) -> Repository:
     if "Authorization" in request.headers:
         return (await caller_of(request)).repository
     service, name = request.app[SERVICE], _name(request)
-    repository = await service.call(service.ledger.named, name)
-    if repository and not repository.private:
-        return repository
+    repository = await service.reading.call(service.ledger.named, name)
+    known = [repository] if repository else []
+    if await service.reading.call(service.publicity.open_among, known):
+        return known[0]
     if (visitor := visitor_of(request)) is None:
         raise Refusal(404, f"no public repository is called {name}; sign in, or send a token")
     # Asked even of one that is not here, so that neither a delay nor an outage tells them apart.
@@ -78,9 +88,16 @@ def _identify(service: Service, name: str, credential: str) -> Caller:
         except BadInput as error:
             raise Refusal(401, str(error)) from None
         own = claims.repository_id
-    repository = service.router.find(name)
+    repository = (claims and _renamed(service, name, claims)) or service.router.find(name)
     if repository is None and claims and claims.repository.lower() == name.lower():
         raise Refusal(404, f"the App is not installed on {name}")
     if repository is None or repository.id != own:
         raise Refusal(403, f"this token is for another repository than {name}")
     return Caller(repository, claims)
+
+
+def _renamed(service: Service, name: str, claims: Claims) -> Repository | None:
+    """An upload can overtake the news of a new name, and its token gives the id."""
+    known = service.ledger.repository(claims.repository_id)
+    owners = {one.partition("/")[0].lower() for one in (name, known.name if known else "")}
+    return known if claims.repository.lower() == name.lower() and len(owners) == 1 else None

@@ -1,26 +1,31 @@
 """The JSON API."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import asdict, replace
+from functools import partial
 
 from aiohttp import web
 from pydantic import TypeAdapter
 
-from bot.server.access import Caller, caller_of, readable
-from bot.server.http import read_body
+from bot.github.deadline import Deadline
+from bot.server.access import caller_of, readable
+from bot.server.http import received
 from bot.server.service import SERVICE, Service
+from checks.bodies import MAX_PACKED_BYTES, Body, Chunks, gunzip
 from checks.errors import BadInput
-from checks.history import Run
 from checks.orders import Order
-from checks.upload import Upload
-from checks.upload_reader import MAX_PACKED_BYTES, gunzip, read_upload
-from handlers import jobs
+from checks.upload import Receipt
+from handlers import jobs, uploads
 from handlers.events import JobChanged, RunRecorded
 from handlers.routing import where
 from handlers.status import status_of
-from handlers.uploads import receipt
+from handlers.warden import Warden
 
 REPOSITORY = "/api/v1/repos/{owner}/{repo}"
 _ORDERS: TypeAdapter[Order] = TypeAdapter(Order)
+_JUDGE_WITHIN = 15  # seconds beyond the wait for GitHub; `run` waits for 30 in all
 
 routes = web.RouteTableDef()
 
@@ -28,12 +33,27 @@ routes = web.RouteTableDef()
 @routes.post(REPOSITORY + "/runs")
 async def upload(request: web.Request) -> web.Response:
     service, caller = request.app[SERVICE], await caller_of(request)
-    sent, run, new = await service.call(_record, service, caller, await _body(request))
-    event = RunRecorded(**where(caller.repository), run=run.id)
-    await service.enqueue(event, f"run {event.repository} {run.id}")
     warden = service.router.warden(caller.repository)
-    answer = await service.call(receipt, warden, run, sent, new=new)
-    return web.json_response(asdict(answer), status=201 if new else 200)
+    async with _json_of(request) as chunks:
+        body = await service.storing.call(Body.checked, chunks)
+        threads = service.storing_large if body.is_large else service.storing
+        witness = caller.claims.witness if caller.claims else None
+        stored = await threads.call(uploads.store, warden, body, witness)
+    event = RunRecorded(**where(caller.repository), run=stored.receipt.run)
+    await service.enqueue(event, f"run {event.repository} {event.run}")
+    answer = await _with_leases(service, warden, stored) if stored.failing else stored.receipt
+    return web.json_response(asdict(answer), status=201 if answer.new else 200)
+
+
+async def _with_leases(service: Service, warden: Warden, stored: uploads.Stored) -> Receipt:
+    threads = service.answering
+    deadline = Deadline(threads.patience)
+    try:
+        async with asyncio.timeout(threads.patience + _JUDGE_WITHIN):
+            answer = await threads.call_by(deadline, partial(uploads.receipt, warden, stored))
+    except TimeoutError:
+        return uploads.without_leases(stored.receipt, "the App is too busy to judge this run")
+    return replace(answer, unfinished=deadline.missed and deadline.answers > 0)
 
 
 @routes.get(REPOSITORY + "/status")
@@ -43,7 +63,7 @@ async def status(request: web.Request) -> web.Response:
     pull = query.get("pull")
     if pull is not None and not (pull.isascii() and pull.isdecimal() and len(pull) < 10):
         raise BadInput("pull should be a pull request's number")
-    found = await service.call(
+    found = await service.reading.call(
         status_of, warden, pull=int(pull or 0), branch=query.get("branch"), test=query.get("test")
     )
     return web.json_response(found)
@@ -53,7 +73,7 @@ async def status(request: web.Request) -> web.Response:
 async def claim(request: web.Request) -> web.Response:
     service, caller, job = request.app[SERVICE], await caller_of(request), request.match_info["job"]
     warden = service.router.warden(caller.repository)
-    order = await service.call(jobs.claim, warden, job, caller.as_runner())
+    order = await service.for_runners.call(jobs.claim, warden, job, caller.as_runner())
     await service.enqueue(JobChanged(**where(caller.repository), job=job))
     return web.json_response(_ORDERS.dump_python(order, mode="json"))
 
@@ -64,7 +84,8 @@ async def report(request: web.Request) -> web.Response:
     runner, warden = caller.as_runner(), service.router.warden(caller.repository)
     changed = JobChanged(**where(caller.repository), job=job)
     try:
-        answer = await service.call(jobs.report, warden, job, runner, await _body(request))
+        async with _json_of(request) as chunks:
+            answer = await service.for_runners.call(jobs.report, warden, job, runner, chunks)
     except jobs.Unverified:
         await service.enqueue(changed)
         raise
@@ -72,17 +93,8 @@ async def report(request: web.Request) -> web.Response:
     return web.json_response(answer)
 
 
-async def _body(request: web.Request) -> bytes:
-    body = await read_body(request, MAX_PACKED_BYTES)
-    if request.headers.get("Content-Encoding", "").lower() == "gzip":
-        return await request.app[SERVICE].call(gunzip, body)
-    return body
-
-
-def _record(service: Service, caller: Caller, body: bytes) -> tuple[Upload, Run, bool]:
-    sent = read_upload(body)
-    if claims := caller.claims:  # which run this is, the token knows better than the job
-        ci = replace(sent.ci, run=str(claims.run_id), attempt=claims.run_attempt)
-        sent = replace(sent, ci=replace(ci, workflow=claims.workflow))
-    book = service.ledger.book(caller.repository.id)
-    return sent, *book.record(sent, fork=False, now=service.router.clock())
+@asynccontextmanager
+async def _json_of(request: web.Request) -> AsyncIterator[Chunks]:
+    async with received(request, MAX_PACKED_BYTES) as chunks:
+        packed = request.headers.get("Content-Encoding", "").lower() == "gzip"
+        yield (lambda: gunzip(chunks())) if packed else chunks

@@ -9,7 +9,8 @@ from aiohttp.typedefs import Handler, Middleware
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Counter, Gauge, Histogram, generate_latest
 
 from bot.engine.jobs import Census
-from bot.server.http import Refusal
+from bot.server.disk import FULL, is_full
+from bot.server.http import SILENT, Refusal
 from bot.server.service import SERVICE, Service
 
 _ANSWER_WITHIN = 3  # seconds
@@ -18,7 +19,7 @@ _REQUESTS = Counter("flakewarden_requests", "HTTP requests.", ["route", "status"
 _SECONDS = Histogram("flakewarden_request_seconds", "Time to answer.", ["route"])
 _JOBS = Gauge("flakewarden_jobs", "Unfinished jobs, over all replicas.", ["state"])
 _OLDEST = Gauge("flakewarden_oldest_job_seconds", "Age of the oldest unfinished job.")
-_UP = Gauge("flakewarden_database_up", "Whether the ledger and the queue answer.")
+_UP = Gauge("flakewarden_database_up", "Whether the ledger and the queue can store.")
 
 routes = web.RouteTableDef()
 
@@ -50,15 +51,15 @@ async def alive(request: web.Request) -> web.Response:
 @routes.get("/readyz")
 async def ready(request: web.Request) -> web.Response:
     """GitHub plays no part: while it is away, uploads are still stored."""
-    if await _census(request.app[SERVICE]) is None:
-        raise Refusal(503, "the App's database does not answer")
+    if cause := (await _probe(request.app[SERVICE]))[1]:
+        raise Refusal(503, cause)
     return web.json_response({"ok": True})
 
 
 @routes.get("/metrics")
 async def metrics(request: web.Request) -> web.Response:
-    census = await _census(request.app[SERVICE])
-    _UP.set(census is not None)
+    census, cause = await _probe(request.app[SERVICE])
+    _UP.set(not cause)
     if census:
         for state in ("waiting", "running", "failed"):
             _JOBS.labels(state).set(getattr(census, state))
@@ -66,13 +67,18 @@ async def metrics(request: web.Request) -> web.Response:
     return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 
 
-async def _census(service: Service) -> Census | None:
-    def read() -> Census:
-        service.ledger.deliveries_whole_until()  # any read will do
-        return service.engine.jobs.census()
+async def _probe(service: Service) -> tuple[Census | None, str]:
+    """The queue's counts, and why nothing could be stored now."""
+    census = None
+
+    def probe() -> str:
+        nonlocal census
+        census = service.engine.jobs.census()
+        service.ledger.prove_writable()
+        return "" if service.disk.has_room() else FULL
 
     try:
-        reading = asyncio.wrap_future(service.storing.submit(read))
-        return await asyncio.wait_for(reading, _ANSWER_WITHIN)
-    except (TimeoutError, sa.exc.SQLAlchemyError):
-        return None
+        cause = await asyncio.wait_for(service.probing.call(probe), _ANSWER_WITHIN)
+    except (TimeoutError, sa.exc.SQLAlchemyError) as error:
+        cause = FULL if is_full(getattr(error, "orig", None)) else SILENT
+    return census, cause

@@ -1,16 +1,25 @@
 """How every route reads a body and says no."""
 
 import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from tempfile import SpooledTemporaryFile
 
 import sqlalchemy as sa
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from bot.server.disk import FULL, is_full
+from checks.bodies import Chunks, chunks_of
 from checks.errors import BadInput
 from handlers import jobs
 from handlers.github import GitHubError, Unavailable
 
 log = logging.getLogger(__name__)
+
+SILENT = "the App's database does not answer"
+_KEPT_IN_MEMORY = 2**18
 
 
 class Refusal(Exception):
@@ -38,21 +47,27 @@ async def refusals(request: web.Request, handler: Handler) -> web.StreamResponse
     except (BadInput, GitHubError) as error:
         status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
         cause = str(error)
-    except (sa.exc.OperationalError, sa.exc.TimeoutError):
-        log.exception("the database does not answer")
-        status, cause = 503, "the App's database does not answer"
+    except (sa.exc.OperationalError, sa.exc.InternalError, sa.exc.TimeoutError) as error:
+        status, cause = 503, FULL if is_full(getattr(error, "orig", None)) else SILENT
+        log.exception(cause)
     except web.HTTPClientError as error:
         status, cause = error.status, f"{error.reason}: {request.method} {request.path[:200]}"
     log.info("%s %s refused with %s: %r", request.method, request.rel_url.raw_path, status, cause)
     return web.json_response({"error": cause}, status=status)
 
 
-async def read_body(request: web.Request, most: int) -> bytes:
-    """Refuses before it reads, where the request says how large it is."""
+@asynccontextmanager
+async def received(request: web.Request, most: int) -> AsyncIterator[Chunks]:
+    """The body as it was sent. A large one waits on disk, since any number may come at once."""
     refusal = Refusal(413, f"the body is over the limit of {most >> 20} MiB")
     if (request.content_length or 0) > most:
         raise refusal
-    try:
-        return await request.clone(client_max_size=most + 1).read()
-    except web.HTTPRequestEntityTooLarge:
-        raise refusal from None
+    with SpooledTemporaryFile(_KEPT_IN_MEMORY) as file:
+        async for chunk in request.content.iter_any():
+            if file.tell() + len(chunk) > most:
+                raise refusal
+            try:
+                file.write(chunk)
+            except OSError as error:
+                raise Refusal(503, f"the App cannot keep the body: {error.strerror}") from error
+        yield partial(chunks_of, file)

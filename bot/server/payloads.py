@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from bot.server.publicity import of_installation, of_repository
 from handlers.events import Event
 
 _EVENTS: TypeAdapter[Event] = TypeAdapter(Event)
@@ -32,6 +33,22 @@ def read_event(name: str, payload: Any) -> Event | None:
     return (
         _EVENTS.validate_python(fields | {"installation": installation["id"]}) if fields else None
     )
+
+
+def private_in(payload: Any) -> int | None:
+    """The payload's repository, if that is private."""
+    repository = payload.get("repository") or {}
+    return int(repository["id"]) if repository.get("private") else None
+
+
+def doubts_in(name: str, payload: Any) -> tuple[str, ...]:
+    """What this event may have taken out of the public's sight, or out of ours."""
+    action = payload.get("action")
+    if name == "repository" and action in ("privatized", "transferred", "deleted"):
+        return (of_repository(int(payload["repository"]["id"])),)
+    if name == "installation" and action in ("deleted", "suspend"):
+        return (of_installation(int(payload["installation"]["id"])),)
+    return tuple(of_repository(int(one["id"])) for one in payload.get("repositories_removed", ()))
 
 
 def _branch(ref: str) -> str:

@@ -16,6 +16,7 @@ from handlers.github import Refused
 
 log = logging.getLogger(__name__)
 
+_WHOLE_UNTIL = "deliveries"  # every webhook sent before this mark is known to be stored
 _REACH = timedelta(days=3)  # GitHub redelivers nothing older
 _LISTED_LATE = timedelta(minutes=15)  # how far each look reaches behind the last
 _AT_ONCE = 240  # at one a second, done before the next look
@@ -35,7 +36,7 @@ class Repair:
         now = self.clock()
         since = now - _REACH
         # Kept in the ledger, so that restoring a backup takes the look back with it.
-        if whole_until := self.ledger.deliveries_whole_until():
+        if whole_until := self.ledger.marks.get(_WHOLE_UNTIL):
             since = max(since, whole_until - _LISTED_LATE)
         missed = self._missed(since)
         # Each wait is as long as the delivery has been failing.
@@ -51,7 +52,7 @@ class Repair:
             log.info(
                 "missed webhooks: %d, of which asked for: %d", len(missed), len(due[:_AT_ONCE])
             )
-        self.ledger.note_deliveries_whole_until(missed[0][0].at if missed else now)
+        self.ledger.marks.put([_WHOLE_UNTIL], missed[0][0].at if missed else now)
 
     def _missed(self, since: datetime) -> list[list[Delivery]]:
         """The tries of each, oldest first. A 202 proves nothing after a restore."""

@@ -2,13 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
-from typing import Literal, ParamSpec, TypeVar
+from typing import Literal
 
 from aiohttp import web
 from filelock import FileLock, Timeout
@@ -18,16 +17,18 @@ from bot.github import GitHubApp
 from bot.github.oidc import Verifier
 from bot.ledger import Ledger
 from bot.ledger.database import connect
+from bot.server.disk import Disk
+from bot.server.publicity import Publicity
 from bot.server.repair import Repair
+from bot.server.threads import Threads
 from bot.settings import Settings
 from checks.errors import BadInput
 from handlers.events import Event
 from handlers.github import Unavailable
 from handlers.routing import Router
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
 _TIMER = Timer()
+_PATIENCE = 3  # seconds that a receipt waits for GitHub
 _STORE_WITHIN = 8  # seconds; GitHub waits for ten
 
 
@@ -38,25 +39,32 @@ class Service:
     router: Router
     engine: Engine
     oidc: Verifier
-    # Apart, so that a slow upload cannot keep a webhook waiting.
-    storing: ThreadPoolExecutor
-    working: ThreadPoolExecutor
+    publicity: Publicity
+    disk: Disk
+    probing: Threads
+    queueing: Threads  # for events and doubts
+    for_webhooks: Threads  # that are large
+    storing: Threads  # for uploads
+    storing_large: Threads
+    answering: Threads  # for receipts
+    for_runners: Threads
+    reading: Threads  # for pages, the API's reads and signing in
 
     async def enqueue(self, event: Event, key: str | None = None) -> None:
-        stored = asyncio.wrap_future(self.storing.submit(self.engine.enqueue, event, key))
-        try:
-            await asyncio.wait_for(stored, _STORE_WITHIN)
-        except TimeoutError:
-            raise Unavailable("the queue's database does not answer") from None
+        await stored_in_time(self.queueing.call(self.engine.enqueue, event, key))
 
-    async def call(
-        self,
-        blocking: Callable[_Arguments, _Result],
-        *arguments: _Arguments.args,
-        **options: _Arguments.kwargs,
-    ) -> _Result:
-        work = partial(blocking, *arguments, **options)
-        return await asyncio.wrap_future(self.working.submit(work))
+    async def note_private(self, repository: int) -> None:
+        """Every payload and token of a private repository says so, and few of them are news."""
+        if not self.publicity.has_just_heard(repository):
+            await self.queueing.call(self.publicity.note_private, repository)
+
+
+async def stored_in_time(storing: Awaitable[object]) -> None:
+    try:
+        async with asyncio.timeout(_STORE_WITHIN):
+            await storing
+    except TimeoutError:
+        raise Unavailable("the queue's database does not answer") from None
 
 
 SERVICE = web.AppKey("service", Service)
@@ -69,8 +77,9 @@ def open_service(
     clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     timer: Timer | Literal[False] = _TIMER,
     wait: Callable[[float], None] = time.sleep,
+    patience: float = _PATIENCE,
 ) -> Iterator[Service]:
-    """`clock`, `timer` and `wait` let the demo and the tests pass the time themselves."""
+    """The options let the demo and the tests pass the time themselves."""
     settings.require_credentials()
     with ExitStack() as stack:
         github = stack.enter_context(
@@ -81,8 +90,14 @@ def open_service(
                 wait=wait,
             )
         )
-        oidc = Verifier(issuer=settings.oidc_issuer, audience=settings.public_url.rstrip("/"))
         ledger = stack.enter_context(closing(Ledger(settings.store_url("ledger"))))
+        oidc = Verifier(
+            issuer=settings.oidc_issuer,
+            audience=settings.public_url.rstrip("/"),
+            kept=ledger.issuer_keys(settings.oidc_issuer),
+            keep=partial(ledger.keep_issuer_keys, settings.oidc_issuer),
+        )
+        oidc.refresh_soon()
         queue = connect(settings.store_url("queue"), queue=True)
         if queue.name == "sqlite":
             stack.enter_context(_only_server(settings))
@@ -91,14 +106,26 @@ def open_service(
         engine = Engine(
             queue, handle=router.handle, due=router.due, repair=repair, timer=timer or None
         )
+
+        def threads(count: int, name: str, patience: float) -> Threads:
+            return stack.enter_context(Threads(count, name, patience=patience))
+
         yield Service(
             settings=settings,
             ledger=ledger,
             router=router,
+            disk=Disk([ledger.engine, queue]),
             engine=stack.enter_context(engine),
             oidc=oidc,
-            storing=stack.enter_context(ThreadPoolExecutor(4, "store")),
-            working=stack.enter_context(ThreadPoolExecutor(4, "request")),
+            publicity=Publicity(github, ledger, clock),
+            probing=threads(1, "probe", 0),
+            queueing=threads(4, "queue", 0),
+            for_webhooks=threads(2, "webhook", 0),
+            storing=threads(4, "store", 0),
+            storing_large=threads(1, "store large", 0),
+            answering=threads(8, "receipt", patience),
+            for_runners=threads(2, "runner", 8 * patience),
+            reading=threads(2, "read", 4 * patience),
         )
 
 

@@ -69,7 +69,7 @@ class SignIn:
         if not (code := request.query.get("code")):
             raise Refusal(403, "the sign-in was cancelled on GitHub")
         proof = {"client_secret": self._client_secret, "code": code, "code_verifier": verifier}
-        visitor = await self._service.call(self.github.sign_in, self._client | proof)
+        visitor = await self._service.reading.call(self.github.sign_in, self._client | proof)
         self._set(response, _SESSION, visitor)
         self._set(response, _PENDING, None)
         return str(back)
@@ -85,7 +85,7 @@ class SignIn:
         """Only a yes is remembered, so that new access counts at once."""
         key = visitor.token, name.lower()
         if (found := self._seen.get(key)) is None:
-            found = await self._service.call(self.github.repository_id, visitor.token, name)
+            found = await self._service.reading.call(self.github.repository_id, visitor.token, name)
             if found is not None:
                 self._seen[key] = found
         return found

@@ -1,56 +1,100 @@
 """The receiver: verify, store, and only then answer."""
 
 import asyncio
+import hmac
 import json
-from urllib.parse import parse_qs
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
 
 from aiohttp import web
-from gidgethub import ValidationFailure, sansio
 
-from bot.server.http import Refusal, read_body
-from bot.server.payloads import is_heard, read_event
-from bot.server.service import SERVICE
+from bot.server.http import Refusal, received
+from bot.server.payloads import doubts_in, is_heard, private_in, read_event
+from bot.server.service import SERVICE, Service, stored_in_time
+from checks.bodies import Body, Chunks
 from checks.errors import BadInput
+from handlers.events import Event
 
 MAX_BYTES = 32 * 2**20  # GitHub sends up to 25 MB
-_STORE_WITHIN = 8  # seconds; GitHub waits for ten
+_READ_AT_ONCE = 2**16  # bytes, which take the event loop less time than a thread's turn would
+_FORM = "application/x-www-form-urlencoded"
 
 routes = web.RouteTableDef()
+
+
+class _News(NamedTuple):
+    event: Event | None = None
+    doubts: tuple[str, ...] = ()
+    private: int | None = None  # the repository, if the payload calls it private
 
 
 @routes.post("/webhook")
 async def receive(request: web.Request) -> web.Response:
     service, headers = request.app[SERVICE], request.headers
-    signature = headers.get("X-Hub-Signature-256", "")
-    if not signature.startswith("sha256="):
+    if not headers.get("X-Hub-Signature-256", "").startswith("sha256="):
         raise Refusal(401, "X-Hub-Signature-256 is missing: give the App a webhook secret")
-    body = await read_body(request, MAX_BYTES)
-    assert service.settings.webhook_secret
-    try:
-        secret = service.settings.webhook_secret.get_secret_value()
-        sansio.validate_event(body, signature=signature, secret=secret)
-    except (ValidationFailure, TypeError):  # the latter for a signature that is not ASCII
-        raise Refusal(401, "the signature does not match FLAKEWARDEN_WEBHOOK_SECRET") from None
-    name, delivery = headers.get("X-GitHub-Event"), headers.get("X-GitHub-Delivery")
-    if not name or not delivery:
+    async with received(request, MAX_BYTES) as chunks:
+        if (request.content_length or MAX_BYTES) <= _READ_AT_ONCE:
+            news = _read(request, chunks, is_small=True)
+        else:
+            news = await service.for_webhooks.call(_read, request, chunks, is_small=False)
+    if any(news):
+        await stored_in_time(_store(service, news, f"delivery {headers['X-GitHub-Delivery']}"))
+    return web.json_response({"queued": bool(news.event)}, status=202 if news.event else 200)
+
+
+async def _store(service: Service, news: _News, key: str) -> None:
+    """Pages close here, and not in the event's job, which may have to wait for GitHub."""
+    if news.private:
+        await service.note_private(news.private)
+    if news.doubts:
+        await service.queueing.call(service.publicity.doubt, news.doubts)
+    if news.event:
+        await asyncio.wrap_future(service.engine.intake.submit(news.event, key))
+
+
+def _read(request: web.Request, chunks: Chunks, *, is_small: bool) -> _News:
+    _verify(request, chunks)
+    name = request.headers.get("X-GitHub-Event")
+    if not name or not request.headers.get("X-GitHub-Delivery"):
         raise BadInput("X-GitHub-Event or X-GitHub-Delivery is missing")
     if not is_heard(name):
-        return web.json_response({"queued": False})
+        return _News()
+    if request.content_type == _FORM:
+        chunks = partial(_unquoted, b"".join(chunks()))
+    if is_small:
+        return _news(name, b"".join(chunks()))
+    body = Body.checked(chunks)
+    with body.room():
+        return _news(name, body.read())
+
+
+def _verify(request: web.Request, chunks: Chunks) -> None:
+    secret = request.app[SERVICE].settings.webhook_secret
+    assert secret
+    digest = hmac.new(secret.get_secret_value().encode(), digestmod="sha256")
+    for chunk in chunks():
+        digest.update(chunk)
+    given = request.headers["X-Hub-Signature-256"].encode(errors="replace")
+    if not hmac.compare_digest(given, f"sha256={digest.hexdigest()}".encode()):
+        raise Refusal(401, "the signature does not match FLAKEWARDEN_WEBHOOK_SECRET")
+
+
+def _unquoted(form: bytes) -> Iterator[bytes]:
+    """In pieces, since urllib keeps an object for each escape."""
+    for piece in re.finditer(rb"(?s).{1,65536}[^%]*", form.removeprefix(b"payload=")):
+        yield unquote_to_bytes(piece[0].replace(b"+", b" "))
+
+
+def _news(name: str, data: bytes) -> _News:
     try:
-        if request.content_type == "application/x-www-form-urlencoded":
-            body = parse_qs(body.decode())["payload"][0].encode()
-        payload = json.loads(body)
-    except (ValueError, KeyError, RecursionError) as error:
+        payload = json.loads(data)
+    except (ValueError, RecursionError) as error:
         raise BadInput(f"the payload is not JSON: {error}") from None
     try:
-        event = read_event(name, payload)
+        return _News(read_event(name, payload), doubts_in(name, payload), private_in(payload))
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise BadInput(f"the payload is not that of a {name} event: {error!r:.300}") from None
-    if event:
-        stored = service.engine.intake.submit(event, f"delivery {delivery}")
-        try:
-            async with asyncio.timeout(_STORE_WITHIN):
-                await asyncio.wrap_future(stored)
-        except TimeoutError:
-            raise Refusal(503, "the queue's database does not answer") from None
-    return web.json_response({"queued": bool(event)}, status=202 if event else 200)

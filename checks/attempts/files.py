@@ -3,19 +3,26 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Any, NoReturn, TypeVar
 
 import rfc8785
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from checks.attempts.model import Attempt, Bundle, Evidence, Kept, Record, Refusal, count_runs
+from checks.bar import MAX_RUNS
+from checks.bodies import validator
+from checks.errors import BadInput
+from checks.json_size import Size, measure
 
 _Stored = TypeVar("_Stored", Attempt, Record, Evidence)
 _FOLDERS = {Attempt: "", Record: "records/", Evidence: "evidence/"}
 _MODELS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in _FOLDERS}
+_READERS: dict[type, Callable[[bytes], Any]] = {k: validator(k, strict=True) for k in _FOLDERS}
+# Room for an attempt with the most runs on both sides.
+_LIMIT = Size(bytes=32 * 2**20, values=13 * MAX_RUNS, containers=2 * MAX_RUNS + 10_000)
 
 
 class _Unsound(Exception):
@@ -71,9 +78,10 @@ def _no_floats(number: str) -> NoReturn:
 
 def _decode(kind: type[_Stored], path: str, content: bytes) -> _Stored:
     try:
+        measure([content], _LIMIT)
         value = json.loads(content, parse_float=_no_floats, parse_constant=_no_floats)
         canonical = rfc8785.dumps(value)
-    except (ValueError, RecursionError) as error:
+    except (BadInput, ValueError, RecursionError) as error:
         raise _Unsound(f"it is unreadable: {error}") from error
     if content != canonical:
         raise _Unsound("it is not canonical JSON: it was edited, or a formatter rewrote it")
@@ -82,10 +90,9 @@ def _decode(kind: type[_Stored], path: str, content: bytes) -> _Stored:
     if not isinstance(value, dict) or value.get("schema") != 1:
         raise _Unsound("its schema is not 1, the only one that this version reads")
     try:
-        stored: _Stored = _MODELS[kind].validate_json(content, strict=True)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise _Unsound(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+        stored: _Stored = _READERS[kind](content)
+    except BadInput as error:
+        raise _Unsound(str(error)) from error
     return stored
 
 

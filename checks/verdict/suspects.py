@@ -8,7 +8,6 @@ from checks.history import History, Identity
 from checks.indictment import Indictment
 from checks.leases import Lease, lease_problems
 from checks.moves import file_of, likely_move, relocated
-from checks.names import without_parameters
 from checks.reasons import Reason, because
 from checks.verdict.case import Case
 from checks.verdict.explanations import Account
@@ -17,7 +16,7 @@ from checks.verdict.model import Suspect, Unconfirmed
 
 def with_leased(case: Case, histories: Sequence[History], gate: Gate) -> list[History]:
     """Adds an empty history for each leased test that has never failed here."""
-    known = {name for history in histories for name in _names(history)}
+    known = {name for history in histories for name in history.names}
     unseen = [lease.test_id for lease in gate.leases if lease.test_id not in known]
 
     def identity(name: str) -> Identity:
@@ -32,7 +31,7 @@ def with_leased(case: Case, histories: Sequence[History], gate: Gate) -> list[Hi
 
 def judge_suspects(case: Case, gate: Gate, accounts: Sequence[Account]) -> Iterator[Suspect]:
     by_name = {lease.test_id: lease for lease in gate.leases}
-    leases = [[by_name[n] for n in _names(one.history) if n in by_name] for one in accounts]
+    leases = [[by_name[n] for n in one.history.names if n in by_name] for one in accounts]
     leased: dict[Lease, list[Account]] = {}
     for account, own in zip(accounts, leases, strict=True):
         for lease in own:
@@ -61,18 +60,6 @@ def name_of(case: Case, history: History) -> str:
         other != suite and test in results.inventory for other, results in case.present.items()
     )
     return f"{suite}:{test}" if shared and suite else test
-
-
-def _names(history: History) -> list[str]:
-    """Every way in which a lease may name it, the most exact first."""
-    return list(
-        dict.fromkeys(
-            name
-            for suite, test in (history.identity, *history.earlier)
-            for form in (test, without_parameters(test))
-            for name in (f"{suite}:{form}", form)
-        )
-    )
 
 
 def _is_spent(accounts: Sequence[Account]) -> bool:
@@ -132,7 +119,7 @@ def _suspect(
 
 def _is_dropped_case(gate: Gate, history: History, leases: Sequence[Lease]) -> bool:
     """A decision may let one parameter case go, while the others keep their lease."""
-    own = _names(history)[:2]
+    own = history.names[:2]
     decided = any(row.coverage_lost and row.test_id in own for row in gate.decisions)
     return decided and all(lease.test_id not in own for lease in leases)
 

@@ -27,7 +27,7 @@ _ONLY_QUOTED = re.compile(
 
 class _Route(NamedTuple):
     name: str
-    act: Callable[[Call, Any], str | None]  # None: the reply comes when a runner has finished
+    act: Callable[[Call, Any], str | None]  # None: the reply comes when other work has finished
     on_pull: bool | None = None  # None: anywhere
     for_anyone: bool = False
 

@@ -23,13 +23,14 @@ from checks.verdict import Case, Suspect
 from checks.verdict.properties import lease_problems_of_property, replays_of
 from handlers import proposals
 from handlers.commands.call import Call, Declined, Explained
-from handlers.expiry import Issues
 from handlers.github import IssuesDisabled
-from handlers.records import Proposal
+from handlers.issues import Issues
+from handlers.records import IssueDraft, Proposal, Term
 from handlers.surveying import measured_rates
 from handlers.views import leases as views
 from handlers.views.markdown import said, say
 
+_TICKETS_AT_ONCE = 10
 _TITLES = {"lease": "Lease", "renewal": "Renew the lease of", "change": "Change the lease of"}
 
 
@@ -90,7 +91,7 @@ def release(call: Call, command: ReleaseCommand) -> str:
     return say("replies", "released", pull=pull, test=row.test_id, still_suspect=standing)
 
 
-def adopt(call: Call, command: AdoptCommand) -> str:
+def adopt(call: Call, command: AdoptCommand) -> str | None:
     warden, login = call.warden, call.event.login
     case, verdict = call.judged()
     if warden.calendar.adopted or any(row.adopted for row in case.gate.leases):
@@ -100,7 +101,16 @@ def adopt(call: Call, command: AdoptCommand) -> str:
         raise Declined("no red suspect lacks a lease, so there is nothing to adopt")
     suspects.sort(key=lambda one: -one.history.failed / max(one.history.runs, 1))
     ends = staggered_ends(warden.today, case.gate.policy.lease_days, len(suspects))
-    issues = Issues(warden)
+    issues, tests = Issues(warden), tuple(one.name for one in suspects)
+    proposal = Proposal(
+        branch=proposals.branch_for("adoption", call.target),
+        title=views.titled("Adopt", tests, "Adopt {} flaky tests"),
+        requesters=frozenset([login.lower()]),
+        tests=tests,
+        adoption=True,
+    )
+    if _awaits_tickets(call, issues, proposal):
+        return None
     rows = [
         replace(
             _draft(call, case, one.name, [one], [one.history]),
@@ -111,15 +121,28 @@ def adopt(call: Call, command: AdoptCommand) -> str:
         for one, end in zip(suspects, ends, strict=True)
     ]
     change = Amendment(leases=tuple(rows))
-    proposal = Proposal(
-        branch=proposals.branch_for("adoption", call.target),
-        title=views.titled("Adopt", [row.test_id for row in rows], "Adopt {} flaky tests"),
-        requesters=frozenset([login.lower()]),
-        tests=tuple(row.test_id for row in rows),
-        adoption=True,
-    )
     pull = proposals.propose(warden, proposal, call.target, change, views.pull_body(change, login))
     return say("replies", "adopted", pull=pull, leases=rows, **call.approver)
+
+
+def _awaits_tickets(call: Call, issues: Issues, proposal: Proposal) -> bool:
+    """Many are opened between checks, and the command is then handled again."""
+    warden = call.warden
+    terms = {term.test_id: term for term in warden.terms.all()}
+    wanted = [terms.get(test) or Term(test_id=test) for test in proposal.tests]
+    if len(lacking := [term for term in wanted if not term.issue]) <= _TICKETS_AT_ONCE:
+        return False
+    issues.open_for(lacking[0].test_id)  # which fails now if the others would
+    drafts = [issues.proposed(term) for term in lacking[1:]]
+    earlier = warden.proposals.get(proposal.branch)
+    with warden.book.locked() as book:
+        # While it stands, no ticket is closed for want of a lease.
+        requesters = proposal.requesters | (earlier.requesters if earlier else set())
+        book.shelf(Proposal).put(replace(proposal, requesters=requesters))
+        for draft in drafts:
+            book.shelf(IssueDraft).put(draft)
+    warden.calendar = replace(warden.calendar, adoption=call.event)
+    return True
 
 
 def _held(leases: Sequence[Lease], test: str, suspects: Sequence[Suspect]) -> Lease | None:

@@ -36,6 +36,11 @@ def render_check(warden: Warden, case: Case, verdict: Verdict) -> CheckRun:
     )
 
 
+def unjudged_check(warden: Warden) -> CheckRun:
+    summary = say("check", "unjudged")
+    return CheckRun("failure", "Could not be judged", summary, details_url=warden.pages)
+
+
 def _links(warden: Warden, case: Case) -> Links:
     subject = case.subject
     if subject.pull:
@@ -250,7 +255,8 @@ def _annotations(case: Case, verdict: Verdict) -> Iterator[Annotation]:
                 line=max(row.line or 1, 1) if row.file == suspect.file else 1,
                 level="failure" if suspect.blocks and not verdict.observed else "warning",
                 title=clipped(f"{suspect.state.capitalize()}: {suspect.name}", 255),
-                message=clipped(row.headline, 4_000) or "It failed, and left no message.",
+                # Not what the test said: GitHub lets nobody take an annotation back.
+                message="The check's summary has this flaky test's failure, and the next step.",
             )
 
 

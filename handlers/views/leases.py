@@ -1,11 +1,14 @@
 """Expiry issues, and the App's own pull requests."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from checks.amendments import Amendment
+from checks.diagnosis import Measurement
 from checks.leases import Lease, ticket_issue
+from checks.policy import Policy
 from checks.quoting import defanged
-from checks.surveys import Survey, diagnosed, is_about
+from checks.surveys import Survey, diagnosed
 from checks.verdict import Suspect
 from handlers.records import Term
 from handlers.views.check import WARNING_DAYS, fitted
@@ -21,50 +24,59 @@ def marker(term: Term) -> str:
     return f"<!-- flakewarden lease {digest(term.test_id, term.round)} -->"
 
 
-def proposed_issue(test: str) -> tuple[str, str]:
-    return f"Flaky test: {_titled(test)}", str(say("leases", "proposed", test=test))
+def proposed_issue(term: Term) -> tuple[str, str]:
+    body = say("leases", "proposed", test=term.test_id)
+    return f"Flaky test: {_titled(term.test_id)}", f"{body!s}{marker(term)}"
 
 
-def expiry_issue(
-    warden: Warden, term: Term, lease: Lease, suspects: Sequence[Suspect], surveys: Sequence[Survey]
-) -> tuple[str, str]:
-    left = (lease.expires_on - warden.today).days
-    if suspects and all(suspect.spent for suspect in suspects):
-        stage, title = "spent", "Lease spent"
-    elif left < 0:
-        stage, title = "expired", "Lease expired"
-    elif left <= WARNING_DAYS:
-        stage, title = "warning", f"Lease ends on {lease.expires_on}"
-    else:
-        stage, title = "live", f"Flaky test, leased until {lease.expires_on}"
-    ticket = ticket_issue(lease, warden.repository.name)
-    moved = len(suspects) == 1 and suspects[0].history.earlier
-    test = suspects[0].name if moved else lease.test_id
-    diagnoses = (diagnosed(surveys, one.history.identity) for one in suspects)
-    body = say(
-        "leases",
-        "issue",
-        stage=stage,
-        lease=lease,
-        name=test,
-        term=term,
-        ticket=None if ticket == term.issue else ticket,
-        first=next((one.standing[0] for one in suspects if one.standing), None),
-        trailers=advice(test, next(filter(None, diagnoses), None))["trailers"],
-        scheduled=_scheduled(suspects, surveys)[-_SCHEDULED_SHOWN:],
-        escalated=lease.renewals >= warden.gate().policy.max_renewals,
-    )
-    return f"{title}: {_titled(test)}", f"{body!s}\n\n{marker(term)}"
+class ExpiryIssues:
+    def __init__(self, warden: Warden, policy: Policy, surveys: Sequence[Survey]) -> None:
+        self._warden, self._policy = warden, policy
+        self._scheduled: dict[str, list[tuple[Survey, Measurement | None]]] = defaultdict(list)
+        for survey in surveys:
+            if survey.purpose == "schedule" and not survey.dispatch.is_open:
+                found = dict(survey.measured())
+                for test in survey.task.tests:
+                    self._scheduled[f"{test.suite}:{test.test}"].append((survey, found.get(test)))
+        self._diagnosed = [survey for survey in surveys if survey.findings.diagnosis]
 
+    def text(self, term: Term, lease: Lease, suspects: Sequence[Suspect]) -> tuple[str, str]:
+        left = (lease.expires_on - self._warden.today).days
+        if suspects and all(suspect.spent for suspect in suspects):
+            stage, title = "spent", "Lease spent"
+        elif left < 0:
+            stage, title = "expired", "Lease expired"
+        elif left <= WARNING_DAYS:
+            stage, title = "warning", f"Lease ends on {lease.expires_on}"
+        else:
+            stage, title = "live", f"Flaky test, leased until {lease.expires_on}"
+        ticket = ticket_issue(lease, self._warden.repository.name)
+        moved = len(suspects) == 1 and suspects[0].history.earlier
+        test = suspects[0].name if moved else lease.test_id
+        diagnoses = (diagnosed(self._diagnosed, one.history.identity) for one in suspects)
+        body = say(
+            "leases",
+            "issue",
+            stage=stage,
+            lease=lease,
+            name=test,
+            term=term,
+            ticket=None if ticket == term.issue else ticket,
+            first=next((one.standing[0] for one in suspects if one.standing), None),
+            trailers=advice(test, next(filter(None, diagnoses), None))["trailers"],
+            scheduled=self._latest_runs(suspects),
+            escalated=lease.renewals >= self._policy.max_renewals,
+        )
+        return f"{title}: {_titled(test)}", f"{body!s}\n\n{marker(term)}"
 
-def _scheduled(suspects: Sequence[Suspect], surveys: Sequence[Survey]) -> list[str]:
-    return [
-        say("surveys", "scheduled", survey=survey, found=dict(survey.measured()).get(test))
-        for survey in surveys
-        if survey.purpose == "schedule" and not survey.dispatch.is_open
-        for test in survey.task.tests
-        if any(is_about(test, suspect.history) for suspect in suspects)
-    ]
+    def _latest_runs(self, suspects: Sequence[Suspect]) -> list[str]:
+        names = dict.fromkeys(name for suspect in suspects for name in suspect.history.names)
+        runs = [run for name in names for run in self._scheduled.get(name, ())]
+        runs.sort(key=lambda run: run[0].dispatch.requested_at)
+        return [
+            say("surveys", "scheduled", survey=survey, found=found)
+            for survey, found in runs[-_SCHEDULED_SHOWN:]
+        ]
 
 
 def ended_issue(term: Term) -> tuple[str, str]:

@@ -16,7 +16,8 @@ import itertools, resource, sys
 from pathlib import Path
 from checks.errors import BadInput
 from checks.reports import read_junit
-from checks.upload_reader import gunzip, packed_uploads
+from checks.bodies import Body, gunzip
+from checks.outbox import uploads_in
 
 resource.setrlimit(resource.RLIMIT_DATA, ({cap}, {cap}))
 load = lambda name: Path(name).read_bytes()
@@ -50,10 +51,10 @@ def bombs(tmp_path_factory):
 
 def test_each_is_refused_by_its_cause(bombs):
     calls = {
-        f"gunzip(load({str(bombs / 'gzip')!r}))": "over 256 MiB once decompressed",
-        f"[*packed_uploads(load({str(bombs / 'zip')!r}))]": "over 64 MiB once unpacked",
-        f"[*packed_uploads(load({str(bombs / 'lying')!r}))]": "not a readable zip",
-        f"[*packed_uploads(load({str(bombs / 'bzip2')!r}))]": "neither stored nor deflated",
+        f"Body.checked(lambda: gunzip([load({str(bombs / 'gzip')!r})]))": "over 128 MiB",
+        f"uploads_in(load({str(bombs / 'zip')!r}))": "over 64 MiB once unpacked",
+        f"uploads_in(load({str(bombs / 'lying')!r}))[0]()": "not a readable zip",
+        f"uploads_in(load({str(bombs / 'bzip2')!r}))[0]()": "neither stored nor deflated",
         "endless(b'<testsuite>' * 1000)": "nested more than 100 deep",
         "endless(b'<testcase/>' * 10_000)": "limit of 1,000,000 test cases",
         "endless(b' ' * 2**20)": "larger than the limit of 256 MiB",

@@ -1,5 +1,6 @@
 """The composite action's own shell, in a job of the stand-in. Installing is left out."""
 
+import gzip
 import sys
 import zipfile
 from io import BytesIO
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from checks.upload_reader import gunzip, read_upload
+from checks.upload_reader import read_upload
 from tests.conftest import ROOT
 
 INSTALL, TEST, _ = yaml.safe_load((ROOT / "deploy/action/action.yml").read_text())["runs"]["steps"]
@@ -35,7 +36,7 @@ def test_with_no_app_the_failure_stays_red_and_goes_into_the_artifact(hub):
     assert done.returncode == 1, done.stderr
     assert artifact.name.startswith("flakewarden-1-")
     with zipfile.ZipFile(BytesIO(artifact.archive)) as archive:
-        [upload] = [read_upload(gunzip(archive.read(name))) for name in archive.namelist()]
+        [upload] = [read_upload(gzip.decompress(archive.read(name))) for name in archive.namelist()]
     assert (upload.suite, [one.test for one in upload.failures]) == (
         "my unit",
         ["test_a.py::test_a"],

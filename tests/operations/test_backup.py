@@ -24,7 +24,7 @@ def contents(settings):
     with closing(Ledger(settings.store_url("ledger"))) as ledger, open_jobs(settings) as jobs:
         book = ledger.book(SHOP.id)
         return (
-            (ledger.repositories(), ledger.tokens.of(SHOP.id), ledger.deliveries_whole_until()),
+            (ledger.repositories(), ledger.tokens.of(SHOP.id), ledger.marks.get("deliveries")),
             [
                 (run, book.runs.results(run), book.failures.as_reported(run))
                 for run in book.runs.where()
@@ -39,7 +39,7 @@ def filled(folder, **store):
     with closing(Ledger(settings.store_url("ledger"))) as ledger:
         ledger.remember(SHOP)
         ledger.tokens.create(SHOP.id, "ci", START)
-        ledger.note_deliveries_whole_until(START)
+        ledger.marks.put(["deliveries"], START)
         book = ledger.book(SHOP.id)
         record(book, failure(said="a\0b"), failure(TEST + "x" * 5000))
         record(book, passed=[TEST, TEST + "x" * 5000])

@@ -52,7 +52,8 @@ def test_a_bad_webhook_is_refused_by_its_cause(story):
         (hook(story, b"{}", X_Hub_Signature_256=None, X_Hub_Signature=sha1), (401, "is missing")),
         (hook(story, b"{}", X_GitHub_Event=None), (400, "X-GitHub-Event")),
         (hook(story, b'{"ref": '), (400, "not JSON")),
-        (hook(story, b"[" * 200_000), (400, "not JSON")),
+        (hook(story, b"[" * 60_000), (400, "not JSON")),
+        (hook(story, b"[" * 200_000), (400, "more than 120,000 lists and objects")),
         (hook(story, b"[]"), (400, "not that of a push event")),
         (hook(story, b'{"installation": {"id": 1}}'), (400, "not that of a push event")),
         (hook(story, b"", Content_Length=str(33 * 2**20)), (413, "32 MiB")),
@@ -92,21 +93,21 @@ def test_githubs_example_payloads_are_all_taken(story, node_modules):
 def test_a_bad_upload_is_refused_by_its_cause(story):
     run = story.flake()
     good = asdict(story.packed(run, TEST))
-    bomb = gzip.compress(b" " * (257 * 2**20), compresslevel=1)
+    bomb = gzip.compress(b" " * (129 * 2**20), compresslevel=1)
 
     def changed(**fields):
         return json.dumps(good | fields).encode()
 
     for (status, cause), expected in [
         (upload(story, b'{"commit": '), "Invalid JSON"),
-        (upload(story, b"[" * 200_000), "Invalid JSON"),
+        (upload(story, b"[" * 100_000), "Invalid JSON"),
         (upload(story, changed(schema=2)), "schema"),
         (upload(story, changed(tree="HEAD")), "its tree is not a full git object id"),
         (upload(story, changed(passed=[7])), "passed.0"),
         (upload(story, changed(passed=["t"] * 1_000_001)), "more than 1,000,000 tests"),
         (upload(story, changed(), Content_Encoding="gzip"), "not gzip"),
         (upload(story, gzip.compress(changed())[:-20], Content_Encoding="gzip"), "cut short"),
-        (upload(story, bomb, Content_Encoding="gzip"), "over 256 MiB once decompressed"),
+        (upload(story, bomb, Content_Encoding="gzip"), "over 128 MiB once decompressed"),
     ]:
         assert (status, expected in cause) == (400, True), cause
     assert upload(story, b"", Content_Length=str(65 * 2**20))[0] == 413

@@ -16,7 +16,7 @@ RED = ("failure", "1 red")
 def listed(story):
     """Only this story's deliveries are in GitHub's log."""
     story.hub.tries.clear()
-    story.stage.service.ledger.note_deliveries_whole_until(story.stage.clock.now)
+    story.stage.service.ledger.marks.put(["deliveries"], story.stage.clock.now)
     return story
 
 

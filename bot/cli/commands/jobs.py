@@ -18,6 +18,8 @@ app = typer.Typer()
 jobs = typer.Typer(no_args_is_help=True, help="The App's queue, and its failed jobs.")
 app.add_typer(jobs, name="jobs")
 
+_WAITS = "waits for `jobs retry` or `jobs drop`"
+
 Key = Annotated[list[str], typer.Argument(metavar="KEY", help="As `jobs list` shows it.")]
 
 
@@ -32,7 +34,8 @@ def list_jobs(as_json: JsonFlag = False) -> None:
         print(f"{census.waiting} waiting, {census.running} running, {len(failed)} failed")
         for job in failed:
             print(f"\n{job['key']}\n  event: {job['kind']}, repository: {job['repository']}")
-            print(f"  stored {job['since']}, next try after {job['retry_at']}\n  {job['error']}")
+            then = f"next try after {job['retry_at']}" if job["retry_at"] else _WAITS
+            print(f"  stored {job['since']}, {then}\n  {job['error']}")
     raise typer.Exit(1 if failed else 0)
 
 
@@ -70,12 +73,12 @@ def _find(queue: "Jobs", words: list[str]) -> "FailedJob":
 
 
 def _described(job: "FailedJob") -> dict[str, Any]:
-    event = json.loads(job.event)
+    event, due = json.loads(job.event), job.retry_at()
     return {
         "key": job.key,
         "kind": event["kind"],
         "repository": event.get("repository"),
         "since": job.created_at.isoformat(timespec="seconds"),
-        "retry_at": job.retry_at().isoformat(timespec="seconds"),
+        "retry_at": due and due.isoformat(timespec="seconds"),
         "error": Redactor(credentials_in(os.environ)).redact(job.error),
     }

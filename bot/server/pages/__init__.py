@@ -1,7 +1,5 @@
 """The pages, and the same data as JSON."""
 
-import asyncio
-
 from aiohttp import web
 
 from bot.server.pages import repository, site
@@ -9,7 +7,6 @@ from bot.server.signin import offer_sign_in
 
 
 def add_to(app: web.Application) -> None:
-    app[repository.TURNS] = asyncio.Semaphore(repository.READERS_AT_ONCE)
     app.cleanup_ctx.append(offer_sign_in)
     app.on_response_prepare.append(_keep_private)
     app.add_routes([*site.routes, *repository.routes])

@@ -1,6 +1,5 @@
 """A repository's pages. Each is rendered from the very JSON that its twin in the API returns."""
 
-import asyncio
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -24,10 +23,6 @@ from handlers.reading.view import Data, View
 from handlers.status import Absent
 from handlers.views.links import Links
 from handlers.warden import Warden
-
-# Anyone may read a public repository, and must leave threads free for uploads.
-READERS_AT_ONCE = 2
-TURNS = web.AppKey("turns", asyncio.Semaphore)
 
 routes = web.RouteTableDef()
 
@@ -74,7 +69,7 @@ def _offer(name: str, *paths: str) -> Callable[[Reader], Reader]:
             api += paths[0].format_map(request.match_info)
             api += f"?{request.rel_url.raw_query_string}" if request.query else ""
             values = {"it": json.loads(text), "repository": repository, "links": links, "api": api}
-            return await question.service.call(partial(render, name, **around, **values))
+            return await question.service.reading.call(partial(render, name, **around, **values))
 
         routes.get(REPOSITORY + paths[0])(as_json)
         for path in paths:
@@ -85,13 +80,12 @@ def _offer(name: str, *paths: str) -> Callable[[Reader], Reader]:
 
 
 async def _answer(request: web.Request, reader: Reader) -> tuple[Question, str]:
-    async with request.app[TURNS]:
-        parameters = {**request.query, **request.match_info}
-        question = Question(request.app[SERVICE], await readable(request), parameters)
-        try:
-            return question, await question.service.call(lambda: json.dumps(reader(question)))
-        except Absent as error:
-            raise Refusal(404, str(error)) from None
+    service, parameters = request.app[SERVICE], {**request.query, **request.match_info}
+    question = Question(service, await readable(request), parameters)
+    try:
+        return question, await service.reading.call(lambda: json.dumps(reader(question)))
+    except Absent as error:
+        raise Refusal(404, str(error)) from None
 
 
 @_offer("suspects", "/suspects", "", "/")

@@ -56,9 +56,11 @@ def page(route: Route) -> Route:
 async def front(request: web.Request) -> web.Response:
     service, theirs = request.app[SERVICE], set[int]()
     if visitor := visitor_of(request):
-        theirs = await service.call(request.app[SIGN_IN].github.repository_ids, visitor.token)
-    installed = await service.call(service.ledger.repositories)
-    shown = [one for one in installed if not one.private or one.id in theirs]
+        github = request.app[SIGN_IN].github
+        theirs = await service.reading.call(github.repository_ids, visitor.token)
+    installed = await service.reading.call(service.ledger.repositories)
+    theirs |= await service.reading.call(service.publicity.open_among, installed)
+    shown = [one for one in installed if one.id in theirs]
     return render("front", repositories=shown, **frame(request))
 
 

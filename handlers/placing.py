@@ -1,0 +1,51 @@
+"""Stores an Actions job's run at once, and gives it its place when GitHub has confirmed that."""
+
+from dataclasses import dataclass, replace
+
+from checks.facts import Pull
+from checks.history import Run
+from checks.origins import Place, Witness, confirmed_place, unconfirmed_place
+from checks.upload import Upload
+from handlers.records import Unplaced
+from handlers.warden import Warden
+
+
+def record_witnessed(warden: Warden, upload: Upload, witness: Witness) -> tuple[Run, bool]:
+    """The stored run, and whether it is new. It asks GitHub nothing."""
+    said = Place(commit=upload.commit, tree=upload.tree, origin=upload.origin)
+    upload = replace(upload, ci=witness.job(upload.ci, warden.repository.url))
+    with warden.book.locked() as book:
+        run, new = book.record_at(upload, unconfirmed_place(said, witness), now=warden.now)
+        if new:
+            book.shelf(Unplaced).put(Unplaced(run=run.id, said=said, witness=witness))
+    return run, new
+
+
+def placed(warden: Warden, id: int) -> Run | None:
+    """None if the run has been compacted away."""
+    if unplaced := warden.unplaced.get(id):
+        place = confirmed_place(warden.remote, _Refs(warden), unplaced.said, unplaced.witness)
+        with warden.book.locked() as book:  # its receipt and its job may both have come this far
+            if book.shelf(Unplaced).get(id) and (run := book.runs.by_id([id]).get(id)):
+                book.move(run, place)
+            book.shelf(Unplaced).remove(id)
+    return warden.book.runs.by_id([id]).get(id)
+
+
+@dataclass(frozen=True)
+class _Refs:
+    warden: Warden
+
+    @property
+    def default_branch(self) -> str:
+        return self.warden.repository.default_branch
+
+    def tip(self, branch: str) -> str | None:
+        return self.warden.remote.branch_tip(branch)
+
+    def pulls_holding(self, commit: str, named: int | None) -> list[Pull]:
+        warden = self.warden
+        numbers = warden.book.holders([commit]).get(commit, set())
+        known = [state.pull for state in warden.pulls.some(numbers)]
+        fresh = warden.remote.pull(named) if named and named not in numbers else None
+        return [*known, fresh] if fresh and fresh.head == commit else known
