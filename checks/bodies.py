@@ -9,7 +9,7 @@ from io import BytesIO
 from typing import IO, Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import SchemaValidator
+from pydantic_core import SchemaValidator, from_json
 
 from checks.errors import BadInput
 from checks.json_size import LIMIT, Size, measure
@@ -71,27 +71,34 @@ def gunzip(chunks: Iterable[bytes]) -> Iterator[bytes]:
         raise BadInput("the body's gzip stream is cut short")
 
 
-def validator(kind: type[_Model], *, strict: bool = False) -> Callable[[bytes], _Model]:
+def validator(kind: type[_Model]) -> Callable[[bytes], _Model]:
     """Reads JSON as this type, or raises BadInput with the first fault."""
-    checker = SchemaValidator(_failing_fast(TypeAdapter(kind).core_schema))
+    checker = SchemaValidator(_frugal(TypeAdapter(kind).core_schema))
 
     def read(data: bytes) -> _Model:
         try:
-            value: _Model = checker.validate_json(data, strict=strict)
+            # Not `validate_json`, which copies the whole input for each field that is missing.
+            value: _Model = checker.validate_python(from_json(data, cache_strings="keys"))
         except ValidationError as error:
             first = error.errors(include_input=False, include_url=False)[0]
-            where = ".".join(map(str, first["loc"]))[:200]
-            raise BadInput(": ".join(filter(None, [where, first["msg"]]))) from None
-        return value
+            where = ".".join(str(key)[:200] for key in first["loc"])[:200]
+            cause = ": ".join(filter(None, [where, first["msg"]]))
+        except ValueError as error:
+            cause = f"Invalid JSON: {error}"
+        else:
+            return value
+        raise BadInput(cause)  # out here, where it does not keep the input alive
 
     return read
 
 
-def _failing_fast(schema: Any) -> Any:
-    """Left to itself, pydantic keeps a kilobyte for each wrong item of a list."""
+def _frugal(schema: Any) -> Any:
+    """Stops at a list's first wrong item, as each costs a kilobyte, and converts no scalar."""
     if isinstance(schema, list):
-        return [_failing_fast(item) for item in schema]
+        return [_frugal(item) for item in schema]
     if not isinstance(schema, dict):
         return schema
-    copy = {key: _failing_fast(value) for key, value in schema.items()}
-    return copy | {"fail_fast": True} if copy.get("type") in ("list", "tuple", "dict") else copy
+    copy = {key: _frugal(value) for key, value in schema.items()}
+    if copy.get("type") in ("list", "tuple", "dict"):
+        return copy | {"fail_fast": True}
+    return copy | {"strict": True} if copy.get("type") in ("int", "str", "bool") else copy

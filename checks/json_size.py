@@ -11,6 +11,7 @@ from checks.upload import MAX_BYTES
 _WIDE = re.compile(rb"\\u(?!00)|[\xc4-\xf4]")
 _WIDEST = re.compile(rb"\\u[dD][89abAB]|[\xf0-\xf4]")
 _LONGEST_ESCAPE = 6
+_LONGEST_STRING = 32 * 2**20
 _PIECE = 2**18
 
 
@@ -22,7 +23,11 @@ class Size(NamedTuple):
     def exceeds(self, other: "Size") -> bool:
         return any(ours > theirs for ours, theirs in zip(self, other, strict=True))
 
+    def plus(self, *others: "Size") -> "Size":
+        return Size(*map(sum, zip(self, *others, strict=True)))
 
+
+NOTHING = Size(0, 0, 0)
 LIMIT = Size(bytes=MAX_BYTES, values=2_000_000, containers=120_000)
 
 
@@ -76,6 +81,8 @@ class _Strings:
         for number, string in enumerate(strings, 1):
             self._length += len(string)
             self._width = max(self._width, _width(string) if any_wide else 1)
+            if self._length > _LONGEST_STRING:  # the parser holds one three times over
+                raise BadInput(f"the JSON holds a string of over {_LONGEST_STRING >> 20} MiB")
             if number < len(strings) or not ends_inside:
                 self._closed, self._length, self._width = self.extra, 0, 1
 

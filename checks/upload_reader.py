@@ -11,7 +11,7 @@ from checks.upload import MAX_FAILURES, MAX_MESSAGE_CHARS, MAX_TESTS, MAX_TEXT_C
 
 MAX_NAME_CHARS = 1_000  # of a suite, variant, branch, job or link
 
-_read = validator(Upload, strict=True)
+_read = validator(Upload)
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _LARGEST = 2**31 - 1
 

@@ -70,6 +70,9 @@ class PostedCheck:
     id: int
     completed: bool
     annotations: int  # how many it holds
+    title: str = ""
+    summary: str = ""
+    url: str = ""
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,7 @@ class Issue:
     is_pull: bool
     ours: bool  # this App opened it
     assignees: tuple[str, ...]
+    url: str = ""
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,7 @@ class Comment:
     body: str
     ours: bool
     created_at: datetime
+    url: str = ""
 
 
 class Remote(Git, Protocol):
@@ -141,8 +146,12 @@ class Remote(Git, Protocol):
 
     # Checks
 
-    def latest_check(self, head: str) -> PostedCheck | None:
-        """This App's newest Check Run on the commit."""
+    def checks(self, head: str) -> Sequence[PostedCheck]:
+        """This App's Check Runs on the commit, oldest first."""
+
+    def annotation_texts(self, check_id: int) -> Sequence[str]: ...
+
+    def reword_check(self, check_id: int, title: str, summary: str) -> None: ...
 
     def create_check(self, head: str, check: CheckRun) -> int: ...
 
@@ -171,7 +180,7 @@ class Remote(Git, Protocol):
         """None when it never existed, or was deleted or moved away."""
 
     def our_issues(self) -> Sequence[Issue]:
-        """Every issue that this App opened, open or closed, and no pull request."""
+        """Every issue and pull request that this App opened, open or closed."""
 
     def open_issue(self, *, title: str, body: str) -> Issue: ...
 
@@ -189,7 +198,11 @@ class Remote(Git, Protocol):
 
     def comments(self, number: int) -> Sequence[Comment]: ...
 
+    def our_comments(self) -> Sequence[Comment]: ...
+
     def comment(self, number: int, body: str) -> None: ...
+
+    def edit_comment(self, comment: int, body: str) -> None: ...
 
     def react(self, comment: int, reaction: Literal["eyes", "+1", "confused"]) -> None: ...
 

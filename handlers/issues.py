@@ -78,7 +78,8 @@ class Issues:
 
     @cached_property
     def _by_marker(self) -> dict[str, Issue]:
-        newest_first = sorted(self._warden.remote.our_issues(), key=lambda it: -it.number)
+        ours = (issue for issue in self._warden.remote.our_issues() if not issue.is_pull)
+        newest_first = sorted(ours, key=lambda issue: -issue.number)
         return {issue.body[issue.body.rfind("<!--") :]: issue for issue in newest_first}
 
 

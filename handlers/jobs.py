@@ -125,7 +125,7 @@ def _claim_look(warden: Warden, job: str, runner: Runner) -> LookOrder:
 def _report_look(warden: Warden, look: Look, said: LookReport, policy: Policy) -> Look:
     job, files = look.dispatch.id, {path: text.encode() for path, text in said.files.items()}
     sizes = [measure([content], _LOOK_LIMIT) for content in files.values()]
-    require(Size(*map(sum, zip((0, 0, len(files)), *sizes, strict=True))), _LOOK_LIMIT)
+    require(Size(0, 0, len(files)).plus(*sizes), _LOOK_LIMIT)
     judged = look.reported(said.digest, files, policy)
     with warden.book.locked() as book:
         look = book.shelf(Look).get(job) or look

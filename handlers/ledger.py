@@ -66,6 +66,9 @@ class Runs(Protocol):
     def alongside(self, run: Run, *, newest: int) -> Sequence[Run]:
         """Runs of the same lane, suite and variant on other trees."""
 
+    def first_on(self, branch: str, since: datetime) -> Run | None:
+        """The branch's last run up to that moment, or else its first."""
+
     def newest_id(self) -> int: ...
 
     def suites(self) -> Sequence[str]: ...

@@ -178,8 +178,9 @@ def _post(warden: Warden, head: Head, check: CheckRun, gist: str) -> None:
 
 
 def _as_on_github(warden: Warden, head: Head, wanted: tuple[str, ...]) -> Posted | None:
-    if (found := warden.remote.latest_check(head.commit)) is None:
+    if not (checks := warden.remote.checks(head.commit)):
         return None
+    found = checks[-1]
     # GitHub gives only their number. They are those of the last write, or of the one before.
     earlier = head.posted.annotations if head.posted and head.posted.id == found.id else ()
     held = next((one for one in (earlier, wanted) if len(one) == found.annotations), ("unknown",))

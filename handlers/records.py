@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from checks.claims import Move
 from checks.facts import Pull, WorkflowRun
 from checks.fixes.looks import Look
+from checks.json_size import NOTHING, Size
 from checks.moves import RecordedMove
 from checks.origins import Place, Witness
 from checks.reporting import Habit
@@ -94,6 +95,7 @@ class Head:
     posted: Posted | None = None
     writing: bool = False  # a write began, and may or may not have happened
     unreadable: dict[str, str] = field(default_factory=dict)  # artifacts, and why
+    from_forks: Size = NOTHING  # of the uploads in their artifacts, together
     begun: int = 0  # judgements in a row that the process did not live to end
 
 

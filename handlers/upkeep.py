@@ -10,7 +10,7 @@ from handlers.expiry import judge_lease_pulls_soon
 from handlers.records import Calendar, Term
 from handlers.warden import Warden
 
-_HEADS_KEPT = timedelta(days=35)  # GitHub allows a re-run for 30
+HEADS_KEPT = timedelta(days=35)  # GitHub allows a re-run for 30
 
 
 def is_due(warden: Warden) -> bool:
@@ -65,5 +65,5 @@ def _compact(warden: Warden) -> None:
     current |= {group.head for group in warden.groups.all()}
     warden.book.runs.compact(warden.gate().policy.history_kept, heads=current)
     for head in warden.heads.all():
-        if head.commit not in current and warden.now - head.seen_at > _HEADS_KEPT:
+        if head.commit not in current and warden.now - head.seen_at > HEADS_KEPT:
             warden.heads.remove(head.commit)

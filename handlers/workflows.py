@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
-from checks.bodies import MAX_PACKED_BYTES
+from checks.bodies import MAX_PACKED_BYTES, Body
 from checks.errors import BadInput
 from checks.facts import WorkflowRun
+from checks.json_size import LIMIT, require
 from checks.origins import Witness
 from checks.outbox import uploads_in
 from checks.reporting import GATED_EVENTS, Habit
@@ -69,7 +70,7 @@ def _note(warden: Warden, run: WorkflowRun) -> None:
 
 def _collect(warden: Warden, run: WorkflowRun, artifact: Artifact) -> list[int]:
     """The ids of its runs. One bad file does not cost the others their place on record."""
-    ids, faults, witness = [], [], Witness.of_run(run)
+    ids, faults = [], []
 
     @contextmanager
     def noting_fault() -> Iterator[None]:
@@ -82,8 +83,22 @@ def _collect(warden: Warden, run: WorkflowRun, artifact: Artifact) -> list[int]:
         archive = warden.remote.download(artifact.id, max_bytes=MAX_PACKED_BYTES)
         for checked in uploads_in(archive) if archive else ():
             with noting_fault():
-                ids.append(uploads.store(warden, checked(), witness, is_live=False).receipt.run)
+                ids.append(_store(warden, run, checked()))
     if faults:
         head = warden.head(run.head)
         warden.heads.put(replace(head, unreadable=head.unreadable | {artifact.name: faults[0]}))
     return ids
+
+
+def _store(warden: Warden, run: WorkflowRun, body: Body) -> int:
+    """A judgement holds all of a commit's runs at once, so a stranger's share one limit."""
+    head = warden.head(run.head)
+    together = head.from_forks.plus(body.size)
+    try:
+        require(together if run.fork else body.size, LIMIT)
+    except BadInput as error:
+        raise BadInput(f"with this fork's other uploads for the commit, {error}") from None
+    stored = uploads.store(warden, body, Witness.of_run(run), is_live=False).receipt
+    if run.fork and stored.new:
+        warden.heads.put(replace(head, from_forks=together))
+    return stored.run

@@ -5,7 +5,7 @@ import secrets
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -14,8 +14,9 @@ from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from dbos import error as errors
 from pydantic import TypeAdapter
 
-from bot.ledger.database import batches
-from handlers.events import Event, InstallationChanged
+from bot.ledger.database import batches, erase_remnants
+from checks.redaction.documents import Strike, struck_json
+from handlers.events import Commented, Event, InstallationChanged
 
 # DBOS runs only the jobs of its own version, and by default takes that from our source code.
 # With it pinned, these names are a stored format.
@@ -188,6 +189,32 @@ class Jobs:
 
     def drop(self, job: FailedJob) -> None:
         self._client.delete_workflows([job.key])
+
+    def strike(self, strike: Strike, *, dry: bool) -> int:
+        """From the comments and the errors that jobs keep. Returns how many held the value."""
+
+        def in_event(text: str) -> str:
+            if not isinstance(event := EVENTS.validate_json(text), Commented):
+                return text
+            earlier = event.edited_from and strike(event.edited_from)
+            after = replace(event, body=strike(event.body), edited_from=earlier)
+            return text if after == event else EVENTS.dump_json(after).decode()
+
+        found = 0
+        for table, column, inner in (("input", "inputs", in_event), ("output", "error", strike)):
+            name = f"{self._schema}.workflow_{table}"
+            update = sa.text(f"UPDATE {name} SET {column} = :text WHERE workflow_uuid = :key")
+            events = f"SELECT workflow_uuid FROM {self._table} WHERE name = '{WORKFLOW}'"
+            which = f"{column} <> '' AND workflow_uuid IN ({events})"
+            rows = self._read(f"SELECT workflow_uuid, {column} FROM {name} WHERE {which}")
+            for key, before in rows:
+                found += (text := struck_json(before, inner)) != before
+                if text != before and not dry:
+                    with self._database.begin() as connection:
+                        connection.execute(update, {"text": text, "key": key})
+        if found and not dry:
+            erase_remnants(self._database)
+        return found
 
     def sweep(self, now: datetime, longest_backoff: timedelta = LONGEST_BACKOFF) -> None:
         """Starts failed jobs again, ever more slowly, and forgets finished ones."""

@@ -140,15 +140,20 @@ class GitHubRemote(Objects):
             if error.status not in (404, 422) or self.branch_tip(branch) is not None:
                 raise
 
-    def latest_check(self, head: str) -> PostedCheck | None:
+    def checks(self, head: str) -> Sequence[PostedCheck]:
         app = self._app().id
         # The default filter goes by completion, and so can hide a newer run that is in progress.
         path = "/commits/{head}/check-runs?check_name={name}&app_id={app}&filter=all"
         runs = self._pages(path, "check_runs", head=head, name=CHECK_NAME, app=app)
-        if run := max(runs, key=lambda run: run["id"], default=None):
-            completed = run["status"] == "completed"
-            return PostedCheck(run["id"], completed, run["output"]["annotations_count"])
-        return None
+        return sorted(map(_replies.check, runs), key=lambda check: check.id)
+
+    def annotation_texts(self, check_id: int) -> Sequence[str]:
+        notes = self._pages("/check-runs/{id}/annotations", id=check_id)
+        return [note[field] or "" for note in notes for field in ("title", "message")]
+
+    def reword_check(self, check_id: int, title: str, summary: str) -> None:
+        output = {"title": title, "summary": summary}
+        self._write("PATCH", "/check-runs/{id}", {"output": output}, id=check_id)
 
     def create_check(self, head: str, check: CheckRun) -> int:
         first, *rest = _check_bodies(check)
@@ -217,7 +222,7 @@ class GitHubRemote(Objects):
         with self._with_issues():
             listed = self._pages("/issues?state=all&creator={bot}", bot=bot)
             issues = [_replies.issue(item, bot) for item in listed]
-        return [issue for issue in issues if issue.ours and not issue.is_pull]
+        return [issue for issue in issues if issue.ours]
 
     def open_issue(self, *, title: str, body: str) -> Issue:
         bot = self._app().login
@@ -252,6 +257,13 @@ class GitHubRemote(Objects):
     def comments(self, number: int) -> Sequence[Comment]:
         listed = self._pages("/issues/{number}/comments", number=number)
         return [_replies.comment(item, self._app().login) for item in listed]
+
+    def our_comments(self) -> Sequence[Comment]:
+        every = (_replies.comment(it, self._app().login) for it in self._pages("/issues/comments"))
+        return [comment for comment in every if comment.ours]
+
+    def edit_comment(self, comment: int, body: str) -> None:
+        self._write("PATCH", "/issues/comments/{id}", {"body": body}, id=comment)
 
     def comment(self, number: int, body: str) -> None:
         self._write("POST", "/issues/{number}/comments", {"body": body}, number=number)

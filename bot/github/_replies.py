@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from checks.facts import Pull, Review, Role, WorkflowRun
-from handlers.github import Comment, Issue, Repository
+from handlers.github import Comment, Issue, PostedCheck, Repository
 
 
 def repository(item: Any, installation: int) -> Repository:
@@ -70,6 +70,18 @@ def workflow_run(item: Any) -> WorkflowRun:
     )
 
 
+def check(item: Any) -> PostedCheck:
+    output = item["output"]
+    return PostedCheck(
+        id=item["id"],
+        completed=item["status"] == "completed",
+        annotations=output["annotations_count"],
+        title=output["title"] or "",
+        summary=output["summary"] or "",
+        url=item["html_url"] or "",
+    )
+
+
 def issue(item: Any, bot: str) -> Issue:
     return Issue(
         number=item["number"],
@@ -79,6 +91,7 @@ def issue(item: Any, bot: str) -> Issue:
         is_pull=bool(item.get("pull_request")),
         ours=_login(item) == bot,
         assignees=tuple(person["login"] for person in item.get("assignees") or ()),
+        url=item["html_url"],
     )
 
 
@@ -88,6 +101,7 @@ def comment(item: Any, bot: str) -> Comment:
         body=item.get("body") or "",
         ours=_login(item) == bot,
         created_at=datetime.fromisoformat(item["created_at"]),
+        url=item["html_url"],
     )
 
 

@@ -109,6 +109,14 @@ def migrate(engine: sa.Engine) -> None:
         raise BadInput(f"cannot open the ledger at {where}: {cause}") from error
 
 
+def erase_remnants(engine: sa.Engine) -> None:
+    """SQLite leaves what was overwritten in its free pages and its log."""
+    if engine.name == "sqlite":
+        with engine.connect() as connection:
+            connection.exec_driver_sql("VACUUM")
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
 def batches(items: Sequence[_Item]) -> Iterator[Sequence[_Item]]:
     for start in range(0, len(items), _VALUES_A_QUERY):
         yield items[start : start + _VALUES_A_QUERY]

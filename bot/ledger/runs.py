@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from datetime import datetime
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
@@ -41,6 +42,12 @@ class Runs:
     def alongside(self, run: Run, *, newest: int) -> list[Run]:
         cell = (runs.c.suite == run.suite) & (runs.c.variant == run.variant)
         return self.where(runs.c.lane == run.lane, cell, runs.c.tree != run.tree, newest=newest)
+
+    def first_on(self, branch: str, since: datetime) -> Run | None:
+        every = self.where(runs.c.lane == f"branch {branch}")
+        return next(
+            (run for run in reversed(every) if run.ran_at <= since), next(iter(every), None)
+        )
 
     def newest_id(self) -> int:
         return next((run.id for run in self.where(newest=1)), 0)

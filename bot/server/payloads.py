@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from bot.server.publicity import of_installation, of_repository
+from handlers.answers import MARKER
 from handlers.events import Event
 
 _EVENTS: TypeAdapter[Event] = TypeAdapter(Event)
@@ -114,6 +115,9 @@ def _comment(payload: Any) -> _Fields:
     comment, issue = payload["comment"], payload["issue"]
     if payload["action"] == "deleted" or "/flake" not in (comment["body"] or "").lower():
         return None
+    bot = comment["user"]["type"] == "Bot"
+    if bot and MARKER in comment["body"]:  # our own reply, whose failure text must not be queued
+        return None
     edited = payload["action"] == "edited"
     return {
         "kind": "comment",
@@ -121,7 +125,7 @@ def _comment(payload: Any) -> _Fields:
         "on_pull": bool(issue.get("pull_request")),
         "comment": comment["id"],
         "login": comment["user"]["login"],
-        "bot": comment["user"]["type"] == "Bot",
+        "bot": bot,
         "body": comment["body"],
         "at": comment["created_at"],
         "edited_from": payload.get("changes", {}).get("body", {}).get("from", "")

@@ -1,19 +1,16 @@
 """Whether a repository's pages are open to anyone: only while GitHub has lately said so."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from datetime import datetime, timedelta
 
-from cachetools import TTLCache
-
 from bot.ledger import Ledger
 from handlers.github import GitHub, GitHubError, Repository
 
-_BELIEVED = 60  # seconds, for which GitHub's yes holds
-_ASKED_APART = 5  # seconds after a no or an outage, so that readers cannot spend the rate limit
+_YES_HOLDS = timedelta(seconds=60)
+_NO_HOLDS = timedelta(seconds=5)  # as does an outage, so that readers cannot spend the rate limit
 # GitHub's API can lag its webhooks, so a yes counts only this long after a sign to the contrary.
-_LAG = timedelta(seconds=60)
+_LAG = _YES_HOLDS + timedelta(seconds=1)  # marks are kept to the second
 
 
 def of_repository(id: int) -> str:
@@ -29,10 +26,10 @@ class Publicity:
 
     def __init__(self, github: GitHub, ledger: Ledger, clock: Callable[[], datetime]) -> None:
         self._github, self._ledger, self._clock = github, ledger, clock
-        self._lock = threading.Lock()
-        self._yes: TTLCache[int, datetime] = TTLCache(100_000, _BELIEVED, self._seconds)
-        self._no: TTLCache[int, None] = TTLCache(100_000, _ASKED_APART, self._seconds)
-        self._heard: TTLCache[int, None] = TTLCache(100_000, _ASKED_APART, self._seconds)
+        # When each was last said of a repository.
+        self._yes: dict[int, datetime] = {}
+        self._no: dict[int, datetime] = {}
+        self._private: dict[int, datetime] = {}
 
     def doubt(self, marks: Collection[str]) -> None:
         """There is a sign that these are private, or out of our sight."""
@@ -41,12 +38,10 @@ class Publicity:
     def note_private(self, repository: int) -> None:
         if (known := self._ledger.repository(repository)) and not known.private:
             self.doubt([of_repository(repository)])
-        with self._lock:
-            self._heard[repository] = None
+        self._private[repository] = self._clock()
 
     def has_just_heard(self, repository: int) -> bool:
-        with self._lock:
-            return repository in self._heard
+        return self._is_within(self._private.get(repository), _NO_HOLDS)
 
     def open_among(self, repositories: Iterable[Repository]) -> set[int]:
         now, public = self._clock(), [one for one in repositories if not one.private]
@@ -54,20 +49,18 @@ class Publicity:
         doubts = self._ledger.marks.some({name for both in names.values() for name in both})
         confirmed, to_ask = set(), defaultdict(list)
         for one in public:
-            settled = [doubts[name] + _LAG for name in names[one] if name in doubts]
-            with self._lock:
-                asked_at, refused = self._yes.get(one.id), one.id in self._no
-            if asked_at and all(asked_at >= moment for moment in settled):
+            # An older yes has lapsed by the time that a doubt has.
+            if any(now < doubts[name] + _LAG for name in names[one] if name in doubts):
+                continue
+            if self._is_within(self._yes.get(one.id), _YES_HOLDS):
                 confirmed.add(one.id)
-            elif not refused and all(now >= moment for moment in settled):
+            elif not self._is_within(self._no.get(one.id), _NO_HOLDS):
                 to_ask[one.installation].append(one)
-        for theirs in to_ask.values():
-            confirmed |= self._ask(theirs, now)
-        return confirmed
+        return confirmed.union(*map(self._ask, to_ask.values()))
 
-    def _ask(self, repositories: list[Repository], now: datetime) -> set[int]:
+    def _ask(self, repositories: list[Repository]) -> set[int]:
         """They are of one installation."""
-        first, ids = repositories[0], {one.id for one in repositories}
+        first, ids, began = repositories[0], {one.id for one in repositories}, self._clock()
         try:
             if len(repositories) == 1:
                 found = [self._github.remote(first).describe()]
@@ -76,10 +69,9 @@ class Publicity:
         except GitHubError:
             found = []
         public = ids & {one.id for one in found if not one.private}
-        with self._lock:
-            self._yes.update(dict.fromkeys(public, now))
-            self._no.update(dict.fromkeys(ids - public))
+        self._yes.update(dict.fromkeys(public, began))
+        self._no.update(dict.fromkeys(ids - public, self._clock()))
         return public
 
-    def _seconds(self) -> float:
-        return self._clock().timestamp()
+    def _is_within(self, moment: datetime | None, span: timedelta) -> bool:
+        return moment is not None and moment <= self._clock() < moment + span

@@ -20,7 +20,7 @@ from checks.json_size import Size, measure
 _Stored = TypeVar("_Stored", Attempt, Record, Evidence)
 _FOLDERS = {Attempt: "", Record: "records/", Evidence: "evidence/"}
 _MODELS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in _FOLDERS}
-_READERS: dict[type, Callable[[bytes], Any]] = {k: validator(k, strict=True) for k in _FOLDERS}
+_READERS: dict[type, Callable[[bytes], Any]] = {k: validator(k) for k in _FOLDERS}
 # Room for an attempt with the most runs on both sides.
 _LIMIT = Size(bytes=32 * 2**20, values=13 * MAX_RUNS, containers=2 * MAX_RUNS + 10_000)
 

@@ -17,7 +17,6 @@ from handlers.github import (
     Artifact,
     CheckRun,
     IssuesDisabled,
-    PostedCheck,
     Refused,
     Unavailable,
 )
@@ -143,7 +142,7 @@ def test_calls_outlive_a_rename_and_a_revoked_token(hub, repo, remote):
     hub.expire_tokens()
     remote.comment(issue.number, "Still here")
     assert [comment.body for comment in repo.comments(issue.number)] == ["Still here"]
-    assert remote.issue(issue.number) == issue
+    assert replace(remote.issue(issue.number), url=issue.url) == issue
     assert remote.describe().name == "acme/store"
 
 
@@ -207,14 +206,19 @@ def test_our_own_branch_and_pull_request(repo, remote):
 def test_checks_carry_any_number_of_annotations(repo, remote):
     head = repo.sha("main")
     notes = tuple(Annotation("a.py", n, "failure", "Flaky", "It failed.") for n in range(1, 102))
-    assert remote.latest_check(head) is None
+
+    def latest():
+        check = remote.checks(head)[-1]
+        return check.id, check.completed, check.annotations
+
+    assert remote.checks(head) == []
     first = remote.create_check(head, CheckRun("failure", "1 red", "A suspect.", notes))
-    assert remote.latest_check(head) == PostedCheck(first, True, 101)
+    assert latest() == (first, True, 101)
 
     second = remote.create_check(head, CheckRun(None, "Waiting", "No report yet."))
-    assert remote.latest_check(head) == PostedCheck(second, False, 0)
+    assert latest() == (second, False, 0)
     remote.update_check(second, CheckRun("neutral", "1 owned", "A lease.", notes[:51]))
-    assert remote.latest_check(head) == PostedCheck(second, True, 51)
+    assert latest() == (second, True, 51)
     assert (repo.check(head).conclusion, repo.check(head).title) == ("neutral", "1 owned")
 
 

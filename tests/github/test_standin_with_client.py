@@ -5,7 +5,7 @@ import pytest
 from bot.github import GitHubApp
 from bot.github.oidc import Verifier
 from checks.git import UnknownCommit, read_file
-from handlers.github import Annotation, CheckRun, PostedCheck
+from handlers.github import Annotation, CheckRun
 from tests.github import openapi
 
 
@@ -58,7 +58,8 @@ def test_a_pull_request_of_the_apps(repo, remote):
     note = Annotation("x", 1, "failure", "t", "m")
     check = remote.create_check(head, CheckRun(None, "t", "s"))
     remote.update_check(check, CheckRun("failure", "t", "s", (note,) * 51))
-    assert remote.latest_check(head) == PostedCheck(check, True, 51)
+    [posted] = remote.checks(head)
+    assert (posted.id, posted.completed, posted.annotations) == (check, True, 51)
     repo.review(1, "maintainer")
     assert [it.commit for it in remote.reviews(1)] == [head]
     landed = repo.merge(1, "squash")

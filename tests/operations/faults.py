@@ -7,7 +7,7 @@ fault strikes depends on timing too.
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from random import Random
@@ -118,6 +118,9 @@ class Peace:
     def begin(self, number):
         pass
 
+    def around_upload(self):
+        return nullcontext()
+
     def settle(self, order=None):
         """Called after each thing that a team does. The App works on meanwhile."""
         self.deliver()
@@ -184,6 +187,7 @@ class Trouble(Peace):
         self.postgres_is_up = True
 
     def begin(self, number):
+        self.round = number
         if number == 0:
             self.hub.on_request.append(self.strike)
             for path in _WRITES:  # these take effect, and their answers are lost
@@ -205,6 +209,17 @@ class Trouble(Peace):
             self.hub.fail(None, method=dice.choice(["POST", "PATCH"]), path="^/repos/", after=True)
         if wrote and self.kills_due and dice.random() < 1 / self.teams:
             self.kill_a_worker()
+
+    @contextmanager
+    def around_upload(self):
+        """A stall ends only once the upload has had its answer."""
+        # In the first round the App may not yet have heard of the repository.
+        if not (self.round and self.happens("uploads while GitHub stalls", 0.1)):
+            yield
+            return
+        with self.hub.stalled() as stall:
+            yield
+        self.counts["requests stalled"] += stall.held
 
     def kill_a_worker(self):
         """GitHub has not answered yet, so some replica is in the middle of a job."""
@@ -269,7 +284,8 @@ class _Insistent:
         self._environ = {"FLAKEWARDEN_TOKEN": token}
 
     def upload(self, *arguments):
-        return self._insist(lambda client: client.upload(*arguments))
+        with self._world.around_upload():
+            return self._insist(lambda client: client.upload(*arguments))
 
     def call(self, *arguments):
         return self._insist(lambda client: client.call(*arguments))

@@ -11,6 +11,7 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 from bot.demo.stage import Clock, settings_for
+from bot.runner.client import Client
 from tests.conftest import ROOT
 from tests.stories.driver import Story
 
@@ -51,9 +52,9 @@ class Host:
         ours = {f"FLAKEWARDEN_{name.upper()}": value for name, value in self.settings.items()}
         return os.environ | ours | {"PYTHONPATH": str(ROOT), "no_proxy": "127.0.0.1"}
 
-    def run(self, *arguments):
+    def run(self, *arguments, input=None):
         command = [*FLAKEWARDEN, *map(str, arguments)]
-        options = {"capture_output": True, "text": True, "timeout": 120}
+        options = {"capture_output": True, "text": True, "timeout": 120, "input": input}
         return subprocess.run(command, cwd=self.folder, env=self.environment, **options)
 
     def start(self, command=SERVE):
@@ -92,8 +93,22 @@ class Server:
         with response:
             return response.status, response.read().decode()
 
+    def drain(self, hub):
+        """Delivers webhooks until no job is waiting or running."""
+
+        def idle():
+            hub.deliver()
+            jobs = re.findall(r'^flakewarden_jobs{state="(?:wai|run).+ (.+)', self._metrics(), re.M)
+            return jobs == ["0.0", "0.0"] and not hub.pending
+
+        hub.webhook_url = f"{self.url}/webhook"
+        eventually(idle, saying=self.log)
+
+    def _metrics(self):
+        return self.get("/metrics")[1]
+
     def metric(self, sample):
-        found = re.search(rf"^{re.escape(sample)} (\S+)$", self.get("/metrics")[1], re.MULTILINE)
+        found = re.search(rf"^{re.escape(sample)} (\S+)$", self._metrics(), re.MULTILINE)
         return float(found[1]) if found else 0
 
     def log(self):
@@ -118,3 +133,19 @@ class Unwatched:
 
     def story(self, name, files=None, **options):
         return Story(self, name, files, **options)
+
+
+class Watched(Unwatched):
+    """The same, but after each of a story's verbs this server has caught up."""
+
+    def __init__(self, hub, server):
+        super().__init__(hub)
+        self.server = server
+
+    def settle(self, order=None):
+        self.server.drain(self.hub)
+
+    def story(self, name, files=None, **options):
+        story = super().story(name, files, **options)
+        story.client = lambda token: Client(self.server.url, {"FLAKEWARDEN_TOKEN": token})
+        return story

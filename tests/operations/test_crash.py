@@ -1,12 +1,16 @@
 """What `flakewarden serve` has acknowledged outlives kill -9."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from dataclasses import replace
 
 from bot.demo.standin import DeliveryFailed, webhooks
 from bot.ledger import Ledger
-from bot.runner.client import AppError, Client
-from tests.operations.processes import PUBLIC_URL, Host, Unwatched, eventually
+from bot.runner.client import AppError, Client, encode
+from handlers.events import MOST_STARTS
+from handlers.records import Head
+from tests.operations.processes import PUBLIC_URL, Host, Unwatched, Watched, eventually
 from tests.stories.driver import TEST, failure
 
 TEAMS = 6
@@ -63,3 +67,54 @@ def test_kill_9_under_load_loses_no_acknowledged_webhook_or_upload(hub, tmp_path
                 book = ledger.book(story.repo.id)
                 [kept] = book.failures.as_reported(book.runs.by_id([id])[id])
                 assert kept.message.endswith(said)
+
+
+def test_a_job_that_kills_the_process_is_set_aside_and_the_others_go_on(hub, tmp_path):
+    with Host(hub, tmp_path / "host") as host:
+        stage = Watched(hub, host.start())
+        story, bystander = stage.story("team/shop"), stage.story("other/shop")
+        run = story.start_ci(pull := story.open_pr({"a": "a"}, by="stranger", fork=True))
+        (tmp_path / "outbox").mkdir()
+        (tmp_path / "outbox" / "upload.json.gz").write_bytes(encode(story.packed(run)))
+        run.upload_artifact("flakewarden-test", tmp_path / "outbox")
+        hub.on_request.append(lambda it: it.path.endswith("/zip") and host.servers[-1].kill())
+
+        def restart_until(done):
+            deaths = 0
+            while (
+                eventually(lambda: host.servers[-1].process.poll() or done(), saying=host.logs)
+                == -9
+            ):
+                deaths += 1
+                host.start()
+            stage.server = host.servers[-1]
+            return deaths
+
+        stage.settle()
+        run.finish()
+        commit = bystander.repo.commit("main", {"b": "b"})
+        hub.deliver(reversed, strict=False)
+        assert (
+            restart_until(lambda: "this job is set aside" in host.servers[-1].log()) == MOST_STARTS
+        )
+
+        stage.settle()
+        assert bystander.repo.check(commit)
+        [job] = json.loads(host.run("jobs", "list", "--json").stdout)["failed"]
+        assert (job["kind"], job["retry_at"]) == ("workflow", None)
+        assert "waits for `jobs retry` or `jobs drop`" in host.run("jobs", "list").stdout
+        assert host.run("jobs", "drop", job["key"]).returncode == 0
+        assert host.run("jobs", "list").returncode == 0
+
+        # Judging the commit reads the artifact too, and every event asks for that again.
+        with closing(Ledger(f"sqlite:///{host.folder}/data/ledger.sqlite")) as ledger:
+            heads = ledger.book(story.repo.id).shelf(Head)
+            heads.change(pull.head, lambda head: replace(head, begun=MOST_STARTS - 1))
+        story.repo.edit_pull(pull, body="More words.")
+        hub.deliver(strict=False)
+        assert restart_until(lambda: story.verdict(pull) == ("failure", "Could not be judged")) == 1
+
+        hub.on_request.clear()
+        story.repo.rerequest(pull)
+        stage.settle()
+        assert story.verdict(pull) == ("success", "No flaky failures")

@@ -17,5 +17,5 @@ def test_faults_change_no_check_issue_or_look(tmp_path):
     assert (len(end["failures"][TEST]), len(end["failures"][OTHER])) == (1, 2)
     struck = {name for name, count in trouble.counts.items() if count}
     assert struck >= {"kill -9", "database restarts", "answers lost after a write"}
-    assert struck >= {"GitHub 5xx", "GitHub 403", "GitHub 429"}
+    assert struck >= {"GitHub 5xx", "GitHub 403", "GitHub 429", "uploads while GitHub stalls"}
     assert struck >= {"deliveries doubled", "deliveries dropped", "deliveries out of order"}

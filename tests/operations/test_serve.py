@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import resource
 import signal
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -9,13 +10,13 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import sentry_sdk
 
-from bot.runner.client import Client
+from bot.runner.client import AppError, Client
 from bot.server import monitoring
 from bot.settings import Settings
 from checks.errors import BadInput
-from tests.operations.processes import PUBLIC_URL, Host, Unwatched, eventually
+from tests.operations.processes import PUBLIC_URL, Host, Unwatched, Watched, eventually
 from tests.postgres import running_postgres
-from tests.stories.driver import TEST
+from tests.stories.driver import TEST, failure
 
 TOKEN = "ghs_4242_" + "aB3" * 40 + ".cD4eF5.gH6"
 
@@ -128,3 +129,38 @@ def test_without_its_database_it_says_so_and_acknowledges_nothing(hub, tmp_path)
         eventually(lambda: "is holding its lock again" in server.log(), saying=server.log)
         hub.deliver(lambda _: [command])
         eventually(lambda: len(story.repo.comments(issue)) == 2, saying=server.log)
+
+
+def test_a_server_that_cannot_write_is_not_ready(hub, tmp_path):
+    with Host(hub, tmp_path / "host") as host:
+        stage = Watched(hub, server := host.start())
+        story = stage.story("team/shop")
+        run = story.start_ci()
+        hub.pending.clear()
+        assert server.get("/readyz")[0] == 200
+
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
+
+        status, said = server.get("/readyz")
+        assert (status, "its disk is full" in said) == (503, True)
+        assert "flakewarden_database_up 0.0" in server.get("/metrics")[1]
+        with pytest.raises(AppError, match=r"503: .* its disk is full"):
+            story.upload(run)
+
+
+def test_strike_reads_the_value_from_standard_input_while_the_server_runs(hub, store, tmp_path):
+    with Host(hub, tmp_path / "host", **store) as host:
+        story = Watched(hub, host.start()).story("team/shop")
+        story.flake("main", failure(said="refused two words"))
+        issue = story.issue()
+        story.comment(issue, "/flake status test_total\n\nIs it two words?")
+        story.comment(issue, "/flake status test_total")
+
+        done = host.run("strike", input="two words\r\n")
+
+        assert done.returncode == 0, done.stderr
+        assert "Struck from what is stored (failures: 1, jobs: 1)." in done.stdout
+        assert f"Struck from the check {story.repo.url}/runs/{story.check().id}" in done.stdout
+        assert "refused [redacted]" in story.summary()
+        assert "refused [redacted]" in issue.comments[-1].body
+        assert host.run("strike", input="two words").stdout == "The value was not found.\n"

@@ -3,44 +3,26 @@
 import gzip
 import hmac
 import json
-import uuid
 from dataclasses import asdict
-from http.client import HTTPConnection
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 import pytest
 
 from bot.server.payloads import is_heard
+from tests.operations.floods import post, post_hook
 from tests.stories.driver import TEST, failure
 
 RED = ("failure", "1 red")
 
 
-def post(story, path, body, headers):
-    connection = HTTPConnection(urlsplit(story.stage.url).netloc)
-    connection.request("POST", path, body, headers)
-    reply = connection.getresponse()
-    answer = json.loads(reply.read())
-    connection.close()
-    return reply.status, answer.get("error", answer)
-
-
 def hook(story, body, event="push", **replaced):
-    signature = hmac.digest(story.hub.webhook_secret.encode(), body, "sha256").hex()
-    headers = {
-        "X-GitHub-Event": event,
-        "X-GitHub-Delivery": str(uuid.uuid4()),
-        "X-Hub-Signature-256": f"sha256={signature}",
-        "Content-Type": "application/json",
-    }
-    headers |= {name.replace("_", "-"): value for name, value in replaced.items()}
-    return post(story, "/webhook", body, {k: v for k, v in headers.items() if v is not None})
+    return post_hook(story.stage.url, body, story.hub.webhook_secret, event, **replaced)
 
 
 def upload(story, body, token=None, **headers):
     headers = {name.replace("_", "-"): value for name, value in headers.items()}
     headers["Authorization"] = f"Bearer {token or story.token()}"
-    return post(story, f"/api/v1/repos/{story.repo.name}/runs", body, headers)
+    return post(story.stage.url, f"/api/v1/repos/{story.repo.name}/runs", body, headers)
 
 
 def test_a_bad_webhook_is_refused_by_its_cause(story):

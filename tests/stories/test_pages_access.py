@@ -6,7 +6,6 @@ from urllib.parse import urlencode
 
 import pytest
 
-from bot.demo.standin.shapes import accounts
 from bot.ledger.export import export
 from bot.server.app import build
 from tests.stories.driver import RUNNER, TEST
@@ -92,13 +91,80 @@ def test_a_public_repository_is_read_by_all_until_it_is_made_private(story, stag
     assert visitor.get(base).headers["Cache-Control"] == "no-store"
     assert visitor.send(f"/api/v1/repos{base}/runs", b"{}").status == 401
 
-    story.repo.private = True
-    accounts.emit(story.repo, "repository", "maintainer", action="privatized")
+    stage.hub.set_private(story.repo)
     story.settle()
 
     assert visitor.get(base).status == 404
     assert base not in visitor.get("/").links
     assert "needs FLAKEWARDEN_CLIENT_ID" in visitor.get("/sign-in").text
+
+
+def is_open(story):
+    visitor, base = Visitor(story.stage.url), f"/{story.name}"
+    paths = (base, f"/api/v1/repos{base}/status")
+    [answer] = {*(visitor.get(it).status == 200 for it in paths), base in visitor.get("/").links}
+    return answer
+
+
+@pytest.fixture
+def public(story):
+    """Its pages have just been read, so GitHub's word on it is fresh."""
+    story.name = story.repo.name
+    assert is_open(story)
+    return story
+
+
+def unheard(story):
+    story.repo.private = True
+
+
+SIGNS = {
+    "the event": lambda story: story.hub.set_private(story.repo),
+    "any payload": lambda story: unheard(story) or story.repo.commit("topic", {"a": "a"}),
+    "a token": lambda story: unheard(story) or story.upload(story.start_ci()),
+    "a suspension": lambda story: story.hub.suspend(story.repo),
+    "a removal": lambda story: story.hub.uninstall(story.repo),
+}
+
+
+@pytest.mark.parametrize("sign", SIGNS)
+def test_pages_close_at_the_first_sign_though_github_cannot_be_asked(public, stage, sign):
+    with stage.hub.stalled(f"/repos/{public.name}|/installation/repositories"):
+        SIGNS[sign](public)
+        if sign == "a token":
+            stage.hub.pending.clear()
+        stage.hub.deliver()
+        assert not is_open(public)
+
+
+def test_an_answer_that_lags_its_event_does_not_open_them_again(public, stage):
+    stage.hub.set_private(public.repo)
+    public.repo.private = False
+    public.settle()
+    assert not is_open(public)
+
+
+@pytest.mark.parametrize("cause", ["transfer", "outage"])
+def test_pages_close_within_a_minute_when_nobody_can_tell(public, stage, cause):
+    fault = stage.hub.fail(500, path=f"/repos/{public.name}$", times=99 * (cause == "outage"))
+    if cause == "transfer":
+        stage.hub.transfer(public.repo, "someone-else")
+        public.repo.private = True
+    stage.clock.now += timedelta(seconds=60)
+    assert not is_open(public)
+
+    fault.times = 0
+    stage.clock.now += timedelta(seconds=5)
+    assert is_open(public) == (cause == "outage")
+
+
+def test_pages_open_when_a_repository_is_made_public(begin, stage):
+    story = begin(private=True)
+    story.name = story.repo.name
+    story.flake()
+    stage.hub.set_private(story.repo, False)
+    story.settle()
+    assert is_open(story)
 
 
 def test_how_a_sign_in_ends(begin, stage, url):

@@ -1,6 +1,7 @@
 """The stand-in itself: its server, its repositories, and its hold on webhooks and faults."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
@@ -9,7 +10,7 @@ from bot.demo.standin import webhooks
 from bot.demo.standin.branches import Edits
 from bot.demo.standin.records import Installation
 from bot.demo.standin.repo import Repo
-from bot.demo.standin.rest.server import Exchange, Fault, Server
+from bot.demo.standin.rest.server import Exchange, Fault, Server, Stall
 from bot.demo.standin.shapes import accounts
 from bot.demo.standin.site import Site
 from bot.demo.standin.state import AUTHOR, MAINTAINER
@@ -85,6 +86,12 @@ class StandIn(Site):
             repo.name = f"{repo.owner}/{name.rpartition('/')[2]}"
             self._names[repo.name.lower()] = repo
             accounts.emit(repo, "repository", MAINTAINER, action="renamed", changes=changes)
+
+    def set_private(self, repo: Repo, private: bool = True) -> None:
+        with self.lock:
+            repo.private = private
+            action = "privatized" if private else "publicized"
+            accounts.emit(repo, "repository", MAINTAINER, action=action)
 
     def transfer(self, repo: Repo, owner: str) -> None:
         """Only the new owner's installation, if there is one, hears of it."""
@@ -175,6 +182,15 @@ class StandIn(Site):
         with self.lock:
             self._server.faults.append(fault)
         return fault
+
+    @contextmanager
+    def stalled(self, path: str = "") -> Iterator[Stall]:
+        """Within the block, no request in which the pattern `path` is found gets an answer."""
+        self._server.stalls.append(stall := Stall(path))
+        try:
+            yield stall
+        finally:
+            self._server.end(stall)
 
     def expire_tokens(self) -> None:
         with self.lock:

@@ -94,6 +94,12 @@ def get_check(call: Call) -> Json:
     return shapes.check(call.repo, _check(call))
 
 
+@routes.add("GET", REPO + "/check-runs/{id}/annotations", "checks")
+def list_annotations(call: Call) -> list[Json]:
+    unset = dict.fromkeys(("start_column", "end_column", "title", "raw_details"))
+    return [{**unset, "blob_href": "", **it} for it in call.page(_check(call).annotations)]
+
+
 @routes.add("GET", REPO + "/commits/{ref}/check-runs", "checks")
 def list_checks(call: Call) -> Json:
     def wanted(it: Check) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from bot.demo.standin.records import Issue, Json, Pull, Refusal, invalid
+from bot.demo.standin.records import Comment, Issue, Json, Pull, Refusal, invalid
 from bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
 from bot.demo.standin.shapes import accounts
 from bot.demo.standin.shapes import issues as shapes
@@ -35,6 +35,19 @@ def _issue(call: Call, number: int | None = None) -> Issue:
     return issue
 
 
+def _comments(call: Call) -> list[Comment]:
+    issues = (it for number, it in call.repo.numbered.items() if number not in call.repo.deleted)
+    return sorted((it for issue in issues for it in issue.comments), key=lambda it: it.id)
+
+
+def _comment(call: Call) -> Comment:
+    comment = next((it for it in _comments(call) if it.id == int(call["id"])), None)
+    if comment is None:
+        raise Refusal(404, "Not Found")
+    _issue(call, comment.number)
+    return comment
+
+
 def _assignees(call: Call) -> list[str]:
     logins: list[str] = call.body.get("assignees", [])
     for login in logins:
@@ -62,6 +75,17 @@ def create_issue(call: Call) -> Reply:
     logins = _assignees(call)
     issue = call.repo.open_issue(call.required("title"), call.body.get("body", ""), call.site.bot)
     return Reply(201, _assign(call, issue, logins))
+
+
+@routes.add("GET", REPO + "/issues/comments", "installation")
+def list_all_comments(call: Call) -> list[Json]:
+    return [shapes.comment(call.repo, comment) for comment in call.page(_comments(call))]
+
+
+@routes.add("PATCH", REPO + "/issues/comments/{id}", "installation")
+def update_comment(call: Call) -> Json:
+    call.repo.edit_comment(comment := _comment(call), call.required("body"), call.site.bot)
+    return shapes.comment(call.repo, comment)
 
 
 @routes.add("GET", REPO + "/issues/{number}", "installation")
@@ -108,12 +132,7 @@ def create_comment(call: Call) -> Reply:
 
 @routes.add("POST", REPO + "/issues/comments/{id}/reactions", "installation")
 def react(call: Call) -> Reply:
-    comments = (it for issue in call.repo.numbered.values() for it in issue.comments)
-    comment = next((it for it in comments if it.id == int(call["id"])), None)
-    if comment is None or comment.number in call.repo.deleted:
-        raise Refusal(404, "Not Found")
-    _issue(call, comment.number)
-    content = call.required("content")
+    comment, content = _comment(call), call.required("content")
     if content not in shapes.REACTIONS:
         raise invalid("Reaction", "content", f"{content} is not a reaction")
     new = content not in comment.reactions

@@ -48,11 +48,21 @@ class Fault:
         return wanted and re.search(self.path, call.path) is not None
 
 
+@dataclass(eq=False)
+class Stall:
+    """Requests in which the pattern `path` is found are accepted, and never answered."""
+
+    path: str
+    held: int = 0  # how many so far
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
+
+
 class Server:
     def __init__(self, site: Site, names: Mapping[str, Repo]) -> None:
         self.log: list[Exchange] = []
         self.hooks: list[Callable[[Exchange], None]] = []
         self.faults: list[Fault] = []
+        self.stalls: list[Stall] = []
         self._site = site
         self._names = names
         self._gate = Gate()
@@ -63,6 +73,11 @@ class Server:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         return asyncio.run_coroutine_threadsafe(self._listen(), self._loop).result()
+
+    def end(self, stall: Stall) -> None:
+        """The connections that it has held are dropped."""
+        self.stalls.remove(stall)
+        self._loop.call_soon_threadsafe(stall.ended.set)
 
     def stop(self) -> None:
         asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
@@ -80,6 +95,10 @@ class Server:
 
     async def _handle(self, request: web.BaseRequest) -> web.Response:
         content = await request.content.read()
+        if stall := next((it for it in [*self.stalls] if re.search(it.path, request.path)), None):
+            stall.held += 1
+            await stall.ended.wait()
+            return _dropped(request)
         body: Any
         try:
             if request.path.startswith(_WEB):
@@ -95,9 +114,7 @@ class Server:
             self._errors.append(error)
             raise
         if reply is None:
-            if request.transport:
-                request.transport.abort()
-            return web.Response()
+            return _dropped(request)
         if reply.body is None or isinstance(reply.body, bytes):
             return web.Response(status=reply.status, body=reply.body, headers=reply.headers)
         return web.json_response(reply.body, status=reply.status, headers=reply.headers)
@@ -130,3 +147,9 @@ class Server:
                 hook(exchange)
             except Exception as error:
                 self._errors.append(error)
+
+
+def _dropped(request: web.BaseRequest) -> web.Response:
+    if request.transport:
+        request.transport.abort()
+    return web.Response()

@@ -1,0 +1,71 @@
+"""`flakewarden strike`: run on the App's host, with its settings."""
+
+import sys
+from functools import partial
+from getpass import getpass
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bot.cli.output import JsonFlag, print_json
+
+if TYPE_CHECKING:
+    from bot.server.striking import Struck
+
+app = typer.Typer()
+
+_LEFT = {
+    "annotation": "GitHub lets nobody remove an annotation. These checks still show the value:",
+    "edited": "GitHub keeps each earlier text under “edited”, where an admin can delete it:",
+}
+
+
+@app.command()
+def strike(
+    repository: Annotated[
+        str | None, typer.Argument(metavar="[OWNER/REPO]", help="By default, all of them.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say where it is.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Strike a leaked value, given on standard input, from what the App has stored and posted."""
+    from bot.server.striking import strike_value
+    from bot.settings import Settings
+
+    settings = Settings.load()
+    # Never an argument, which the shell's history and the list of processes would keep.
+    if sys.stdin.isatty():
+        value = getpass("The leaked value: ")
+    else:
+        value = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+    say = partial(typer.echo, err=True)
+    struck = strike_value(settings, value, repository, dry=dry_run, say=say)
+    if as_json:
+        posts = [vars(post) for post in struck.posts]
+        print_json({"stored": struck.stored, "posted": posts, "unreached": struck.unreached})
+    else:
+        _describe(struck, dry=dry_run)
+    raise typer.Exit(1 if struck.unreached else 0)
+
+
+def _describe(struck: "Struck", *, dry: bool) -> None:
+    done = "Found in" if dry else "Struck from"
+    if struck.stored:
+        counts = ", ".join(f"{kind}: {count:,}" for kind, count in sorted(struck.stored.items()))
+        print(f"{done} what is stored ({counts}).")
+    posts = [post for post in struck.posts if post.kind != "annotation"]
+    for post in posts:
+        print(f"{done} the {post.kind} {post.url}")
+    left = {
+        "annotation": [post.url for post in struck.posts if post.kind == "annotation"],
+        "edited": [post.url for post in posts if post.kind != "check" and not dry],
+    }
+    for kind, urls in left.items():
+        if urls:
+            print(_LEFT[kind], *urls, sep="\n  ")
+    for name, cause in struck.unreached.items():
+        print(f"{name} was not searched to the end on GitHub: {cause}. Run this again.")
+    if struck.stored or struck.posts:
+        print("Replace the secret: it may have been read, and backups and artifacts still hold it.")
+    elif not struck.unreached:
+        print("The value was not found.")

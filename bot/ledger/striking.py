@@ -1,0 +1,149 @@
+"""Strikes a leaked value from one repository's part of the ledger."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter, ValidationError
+
+from bot.ledger import inventories, tables
+from bot.ledger.book import Book
+from bot.ledger.database import Row, Store, insert_into
+from bot.ledger.recording import signature_columns
+from bot.ledger.runs import FACTS, Runs
+from bot.ledger.shelves import Shelf
+from bot.ledger.tables import attempt_files, failures, last_failures, records, runs, tallies
+from checks.errors import BadInput
+from checks.fixes.looks import Look
+from checks.names import without_parameters
+from checks.redaction.documents import Strike, resealed, struck_json
+from checks.upload import Failure
+from handlers.records import SHELVES
+
+_ROWS_AT_ONCE = 500
+_TEXTS = ("test", "file", "type", "message", "text")
+_RUN_TEXTS = ("variant", "ci", "problems", "possible_retries", "properties")
+_KINDS = {layout.name: kind for kind, layout in SHELVES.items()}
+
+
+class Striking:
+    """In short transactions, so that the App can go on. With `dry`, it only counts."""
+
+    def __init__(self, store: Store, strike: Strike, *, dry: bool) -> None:
+        self._store, self._strike, self._dry = store, strike, dry
+        self.counts: Counter[str] = Counter()
+        self.since: datetime | None = None  # when the first run that held it began
+
+    def run(self) -> None:
+        store, lists = self._store, tables.inventories
+        attempts, digests = self._attempts()
+        # First, as only these can refuse, and together, as looks name their attempts.
+        with store.locked() as held:
+            self._records(held, digests)
+            for digest, files in attempts.items():
+                which = held.owns(attempt_files) & (attempt_files.c.attempt == digest)
+                held.write(attempt_files.delete().where(which))
+                Book(held).keep_attempt(digests.get(digest, digest), files)
+            self._renamed(held, last_failures)
+            self._renamed(held, tallies)
+        for row in self._each(failures, failures.c.number):
+            self._failure(row)
+        for row in self._each(runs, runs.c.id):
+            self._run(row)
+        for (digest,) in store.read(sa.select(lists.c.digest).where(store.owns(lists))):
+            self._inventory(digest)
+
+    def _found(self, kind: str) -> bool:
+        """Whether to write."""
+        self.counts[kind] += 1
+        return not self._dry
+
+    def _each(self, table: sa.Table, key: sa.Column[int]) -> Iterator[Row]:
+        ours, after = sa.select(table).where(self._store.owns(table)).order_by(key), 0
+        while rows := self._store.read(ours.where(key > after).limit(_ROWS_AT_ONCE)):
+            yield from rows
+            after = rows[-1]._mapping[key]
+
+    def _attempts(self) -> tuple[dict[str, dict[str, bytes]], dict[str, str]]:
+        """The files to write for each attempt, and the new digests by the old."""
+        store, changed, renamed = self._store, {}, dict[str, str]()
+        ours = sa.select(attempt_files.c.attempt).where(store.owns(attempt_files))
+        for (digest,) in store.read(ours.distinct()):
+            files, digests = resealed(Book(store).attempt_files(digest), self._strike)
+            if digests and self._found("attempts"):
+                changed[digest] = files
+            renamed |= digests
+        return changed, renamed
+
+    def _records(self, store: Store, digests: dict[str, str]) -> None:
+        for row in store.read(sa.select(records).where(store.owns(records))):
+            value = struck_json(row.value, lambda text: digests.get(text) or self._strike(text))
+            if value == row.value:
+                continue
+            kind, layout = _KINDS[row.shelf], SHELVES[_KINDS[row.shelf]]
+            try:
+                old, new = (TypeAdapter[Any](kind).validate_json(it) for it in (row.value, value))
+            except ValidationError:
+                raise BadInput(
+                    "that is a word which the ledger itself uses; it is not struck"
+                ) from None
+            if isinstance(new, Look) and new.outcome:  # to be signed anew, like the failures
+                new = replace(new, outcome=replace(new.outcome, masking=0))
+            if self._found("records"):
+                Shelf(store, kind).remove(layout.key(old))
+                Shelf(store, kind).put(new)
+
+    def _failure(self, row: Row) -> None:
+        texts = {name: row._mapping[name] for name in _TEXTS}
+        after: dict[str, Any] = {name: text and self._strike(text) for name, text in texts.items()}
+        if after == texts:
+            return
+        began = Runs(self._store).by_id([row.run])[row.run].ran_at
+        self.since = min(self.since or began, began)
+        if self._found("failures"):
+            derived = signature_columns(Failure(**after))
+            derived["function"] = without_parameters(after["test"])
+            which = failures.c.number == row.number
+            self._store.write(failures.update().where(which).values(after | derived))
+
+    def _run(self, row: Row) -> None:
+        if (facts := struck_json(row.facts, self._strike)) == row.facts:
+            return
+        # The others are the workflow's and git's own names, by which the run is found.
+        struck = FACTS.validate_json(facts)
+        texts = {name: getattr(struck, name) for name in _RUN_TEXTS}
+        with self._store.locked() as store:
+            for run in Runs(store).by_id([row.id]).values():
+                if (after := replace(run, **texts)) != run and self._found("runs"):
+                    values = {"facts": FACTS.dump_json(after).decode(), "variant": after.variant}
+                    store.write(runs.update().where(runs.c.id == row.id).values(values))
+
+    def _renamed(self, store: Store, table: sa.Table) -> None:
+        """A row that later, masked uploads have made under the new name stays."""
+        for row in store.read(sa.select(table).where(store.owns(table))):
+            if (test := self._strike(row.test)) != row.test and self._found("names"):
+                which = (table.c.suite_key == row.suite) & (table.c.test_key == row.test)
+                store.write(table.delete().where(store.owns(table), which))
+                named = {"test": test, "test_key": test, "suite_key": row.suite}
+                named |= {"function": without_parameters(test)} if "function" in table.c else {}
+                insert = insert_into(store.engine, table).on_conflict_do_nothing()
+                store.write(insert, [row._asdict() | named])
+
+    def _inventory(self, digest: str) -> None:
+        lists = tables.inventories
+        this = self._store.owns(lists) & (lists.c.digest == digest)
+        try:
+            tests = inventories.load(self._store, digest)
+        except ValueError:  # compacted away meanwhile
+            return
+        if self._strike(joined := "\n".join(tests)) == joined or not self._found("inventories"):
+            return
+        with self._store.locked() as store:
+            if (new := inventories.save(store, map(self._strike, tests))) != digest:
+                for column in (runs.c.inventory, runs.c.skipped):
+                    which = store.owns(runs) & (column == digest)
+                    store.write(runs.update().where(which).values({column: new}))
+                store.write(lists.delete().where(this))

@@ -1,0 +1,131 @@
+"""Strikes a leaked value from the App's stores, and then from GitHub."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+
+import sqlalchemy as sa
+
+from bot.github import GitHubApp
+from bot.ledger import Ledger, tables
+from bot.ledger.database import Store, erase_remnants
+from bot.ledger.striking import Striking
+from bot.server.stores import open_jobs
+from bot.settings import Settings
+from checks.errors import BadInput
+from checks.redaction import Redactor
+from checks.redaction.documents import Strike
+from handlers.github import GitHubError, Unavailable
+from handlers.routing import Router
+from handlers.striking import Post, commits_with_checks, strike_checks, strike_texts
+from handlers.warden import Warden
+
+SHORTEST = 6
+_ALWAYS = datetime.fromtimestamp(0, UTC)
+
+
+@dataclass
+class Struck:
+    stored: Counter[str] = field(default_factory=Counter)
+    posts: list[Post] = field(default_factory=list)
+    unreached: dict[str, str] = field(default_factory=dict)  # repositories, and why
+
+
+def strike_value(
+    settings: Settings, value: str, name: str | None, *, dry: bool, say: Callable[[str], None]
+) -> Struck:
+    """On GitHub it searches the named repository, or else those whose ledger held the value."""
+    if len(value.strip()) < SHORTEST:
+        raise BadInput(
+            f"the value has fewer than {SHORTEST} characters, and ordinary text holds it"
+        )
+    settings.require_credentials()
+    strike, struck = Redactor([value]).strike, Struck()
+    with ExitStack() as stack:
+        jobs = stack.enter_context(open_jobs(settings))
+        ledger = stack.enter_context(closing(Ledger(settings.store_url("ledger"))))
+        names = _repositories(ledger, name)
+        since = {id: _from_ledger(ledger, id, strike, struck, dry=dry) for id in names}
+        if struck.stored and not dry:
+            erase_remnants(ledger.engine)
+        struck.stored += Counter(jobs=jobs.strike(strike, dry=dry))
+        app = GitHubApp(
+            app_id=settings.app_id, private_key=settings.key(), api_url=settings.github_api_url
+        )
+        router = Router(stack.enter_context(app), ledger, partial(datetime.now, UTC))
+        for id in (id for id in names if since[id] or name):
+            if (repository := ledger.repository(id)) is None:
+                struck.unreached[names[id]] = "the App is not installed on it"
+                continue
+            try:
+                warden = router.warden(repository)
+                _from_github(warden, since[id] or _ALWAYS, strike, struck, dry=dry, say=say)
+            except GitHubError as error:
+                struck.unreached[names[id]] = str(error)
+            else:
+                if not dry:
+                    ledger.marks.remove(_mark(id))
+    return struck
+
+
+def _repositories(ledger: Ledger, name: str | None) -> dict[int, str]:
+    """Those that the App has left are included."""
+    with ledger.engine.connect() as connection:
+        every = connection.execute(sa.select(*tables.repositories.c["id", "name"]))
+        found = {id: one for id, one in every if not name or one.lower() == name.strip().lower()}
+    if name and not found:
+        raise BadInput(f"the ledger has no repository called {name!r}")
+    return found
+
+
+def _mark(repository: int) -> str:
+    """Stands until GitHub is done too, since the ledger no longer tells where the value was."""
+    return f"striking {repository}"
+
+
+def _from_ledger(
+    ledger: Ledger, repository: int, strike: Strike, struck: Struck, *, dry: bool
+) -> datetime | None:
+    """From when it may have been posted. None if there is no sign of it."""
+    store = Store(ledger.engine, repository)
+    (found := Striking(store, strike, dry=True)).run()
+    moments = [ledger.marks.get(_mark(repository)), found.counts and (found.since or _ALWAYS)]
+    since = min((moment for moment in moments if moment), default=None)
+    if found.counts and since and not dry:
+        ledger.marks.put([_mark(repository)], since)
+        Striking(store, strike, dry=False).run()
+    struck.stored += found.counts
+    return since
+
+
+def _from_github(
+    warden: Warden,
+    since: datetime,
+    strike: Strike,
+    struck: Struck,
+    *,
+    dry: bool,
+    say: Callable[[str], None],
+) -> None:
+    def patiently(work: Callable[[], Iterable[Post]]) -> None:
+        while True:
+            try:
+                for post in work():
+                    struck.posts += [] if post in struck.posts else [post]
+            except Unavailable as error:
+                if not error.retry_after:
+                    raise
+                say(f"Waiting {error.retry_after:.0f} s for GitHub's rate limit.")
+                time.sleep(error.retry_after)
+            else:
+                return
+
+    commits = commits_with_checks(warden, since)
+    say(f"{warden.repository.name}: searching issues, comments and {len(commits):,} commits.")
+    patiently(partial(strike_texts, warden, strike, dry=dry))
+    for commit in commits:
+        patiently(partial(strike_checks, warden, commit, strike, dry=dry))

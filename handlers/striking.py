@@ -1,0 +1,75 @@
+"""Strikes a leaked value from what the App has posted in one repository."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from checks.git import UnknownCommit
+from checks.redaction.documents import Strike
+from handlers.github import IssuesDisabled, Refused
+from handlers.upkeep import HEADS_KEPT
+from handlers.views.check import MAX_BYTES
+from handlers.warden import Warden
+
+
+@dataclass(frozen=True)
+class Post:
+    """One that held the value. GitHub lets nobody edit or delete an annotation."""
+
+    kind: Literal["check", "annotation", "issue", "pull request", "comment"]
+    url: str
+
+
+def strike_texts(warden: Warden, strike: Strike, *, dry: bool) -> Iterator[Post]:
+    remote = warden.remote
+    with suppress(IssuesDisabled):
+        for issue in remote.our_issues():
+            title, body = strike(issue.title), strike(issue.body)
+            if (title, body) != (issue.title, issue.body):
+                if not dry:
+                    remote.edit_issue(issue.number, title=title[:256], body=_fitted(body))
+                yield Post("pull request" if issue.is_pull else "issue", issue.url)
+    for comment in remote.our_comments():
+        if (body := strike(comment.body)) != comment.body:
+            if not dry:
+                remote.edit_comment(comment.id, _fitted(body))
+            yield Post("comment", comment.url)
+
+
+def strike_checks(warden: Warden, commit: str, strike: Strike, *, dry: bool) -> Iterator[Post]:
+    remote = warden.remote
+    try:
+        checks = remote.checks(commit)
+    except Refused as error:
+        if error.status not in (404, 422):  # the commit is gone, and its checks with it
+            raise
+        return
+    for check in checks:
+        title, summary = strike(check.title), strike(check.summary)
+        if (title, summary) != (check.title, check.summary):
+            if not dry:
+                remote.reword_check(check.id, title, _fitted(summary))
+            yield Post("check", check.url)
+        if check.annotations and any(strike(it) != it for it in remote.annotation_texts(check.id)):
+            yield Post("annotation", check.url)
+
+
+def commits_with_checks(warden: Warden, since: datetime) -> list[str]:
+    """Newest first. A suspect shows in every check, and the ledger forgets those of old commits."""
+    heads = sorted(warden.heads.all(), key=lambda head: head.seen_at, reverse=True)
+    commits = [head.commit for head in heads if head.posted or head.writing]
+    pushes = (push for state in warden.pulls.all() for push in state.pushes.items())
+    commits += [head for head, at in pushes if at + HEADS_KEPT >= since]
+    for tip in warden.tips.all():
+        with suppress(UnknownCommit):
+            if first := warden.book.runs.first_on(tip.branch, since):
+                landed = warden.remote.commits(first.origin.head, tip.commit)
+                commits += [*(commit.id for commit in reversed(landed)), first.origin.head]
+    return list(dict.fromkeys(commits))
+
+
+def _fitted(text: str) -> str:
+    """The mask may be longer than the value."""
+    return text.encode()[:MAX_BYTES].decode(errors="ignore")
