@@ -1,9 +1,11 @@
 """What a pull request does to the leases, the decisions and the policy, and whether it may."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cache, partial
 from typing import Literal
 
 from checks.approvals import Approval, Consent, People, consent
@@ -11,6 +13,7 @@ from checks.decisions import Decision
 from checks.gate import GATE_PATHS, Gate, read_gate
 from checks.git import Git, UnknownCommit
 from checks.leases import Lease, lease_problems, new_row_problems, ticket_issue
+from checks.names import without_parameters
 from checks.reasons import Reason, because
 from checks.subject import Subject
 
@@ -28,16 +31,17 @@ class Amendment:
     def between(cls, before: Gate, after: Gate) -> "Amendment":
         kept = {lease.test_id for lease in after.leases}
         return cls(
-            leases=tuple(lease for lease in after.leases if lease not in before.leases),
+            leases=tuple(lease for lease in after.leases if lease not in before.rows),
             released=frozenset(lease.test_id for lease in before.leases) - kept,
-            decisions=tuple(row for row in after.decisions if row not in before.decisions),
-            withdrawn=tuple(row for row in before.decisions if row not in after.decisions),
+            decisions=tuple(row for row in after.decisions if row not in before.rows),
+            withdrawn=tuple(row for row in before.decisions if row not in after.rows),
         )
 
     def applied_to(self, gate: Gate) -> Gate:
         gone = self.released | {lease.test_id for lease in self.leases}
         leases = [lease for lease in gate.leases if lease.test_id not in gone]
-        decisions = [row for row in gate.decisions if row not in self.withdrawn + self.decisions]
+        replaced = {*self.withdrawn, *self.decisions}
+        decisions = [row for row in gate.decisions if row not in replaced]
         return replace(
             gate, leases=(*leases, *self.leases), decisions=(*decisions, *self.decisions)
         )
@@ -81,7 +85,7 @@ def amend(
     base: Gate,
     people: People,
     facts: LeaseFacts,
-    same_test: Callable[[str, str], bool],
+    spelling: Callable[[str], str],
     more_problems: Callable[[Lease], tuple[Reason, ...]],
 ) -> tuple[Gate, tuple[Ask, ...]]:
     """The gate that this pull request is judged by, and what it asks for. The policy stays."""
@@ -89,10 +93,12 @@ def amend(
         return base, ()
     head, amendment = read_gate(git, subject.head), proposed(git, subject)
 
+    gate_at = cache(partial(read_gate, git))
+
     def judged(ask: Ask, holds: Callable[[Gate], bool], *, solo: bool = False) -> Ask:
         def is_current(approval: Approval) -> bool:
             try:
-                return approval.head is not None and holds(read_gate(git, approval.head))
+                return approval.head is not None and holds(gate_at(approval.head))
             except UnknownCommit:
                 return False
 
@@ -102,16 +108,27 @@ def amend(
         return replace(ask, consent=given, problems=ask.problems + more)
 
     def holding(row: Lease | Decision | None) -> Callable[[Gate], bool]:
-        return lambda gate: row in gate.leases or row in gate.decisions
+        return lambda gate: row in gate.rows
 
-    rows = [_lease_ask(lease, base, facts, same_test) for lease in amendment.leases]
+    held = {lease.test_id: lease for lease in base.leases}
+    among_held, among_ended = _finder(held, spelling), _finder(facts.ended, spelling)
+    rows = [
+        _lease_ask(
+            lease,
+            [held[name] for name in among_held(lease.test_id)],
+            base,
+            facts,
+            leased_before=bool(among_ended(lease.test_id)),
+        )
+        for lease in amendment.leases
+    ]
     rows += map(_decision_ask, amendment.decisions)
     asks = [judged(ask, holding(ask.row)) for ask in rows if ask]
     if head.policy != read_gate(git, subject.start).policy and not head.broken.keys() & touched:
         solo = people.sole_writer is not None and not head.policy.second_person
         asks.append(judged(Ask(kind="policy"), lambda gate: gate.policy == head.policy, solo=solo))
 
-    waiting = [ask.row for ask in asks if not ask.granted]
+    waiting = {ask.row for ask in asks if not ask.granted}
     counted = replace(
         amendment,
         leases=tuple(lease for lease in amendment.leases if lease not in waiting),
@@ -122,6 +139,21 @@ def amend(
     return replace(counted.applied_to(base), broken=broken), tuple(asks)
 
 
+def _finder(names: Iterable[str], spelling: Callable[[str], str]) -> Callable[[str], list[str]]:
+    """Finds those of the names that are about one test with another, however each spells it."""
+    by_function = defaultdict(list)
+    for name in names:
+        spelt = spelling(name)
+        by_function[without_parameters(spelt)].append((name, spelt))
+
+    def find(wanted: str) -> list[str]:
+        function = without_parameters(own := spelling(wanted))
+        alike = by_function.get(function, ())
+        return [name for name, spelt in alike if spelt in (own, function) or own == function]
+
+    return find
+
+
 def _decision_ask(decision: Decision) -> Ask:
     whole_run = re.search(r"/actions/runs/\d+(?!\d|/attempts/\d+/?$)", decision.run or "")
     problems = (because("run-without-attempt"),) if whole_run else ()
@@ -129,9 +161,8 @@ def _decision_ask(decision: Decision) -> Ask:
 
 
 def _lease_ask(
-    lease: Lease, base: Gate, facts: LeaseFacts, same_test: Callable[[str, str], bool]
+    lease: Lease, earlier: list[Lease], base: Gate, facts: LeaseFacts, *, leased_before: bool
 ) -> Ask | None:
-    earlier = [row for row in base.leases if same_test(row.test_id, lease.test_id)]
     old = max(earlier, key=lambda row: (row.test_id == lease.test_id, row.renewals), default=None)
     if old and _only_shrinks(old, lease):
         return None
@@ -140,7 +171,7 @@ def _lease_ask(
     escalated = None
     if old is None:
         kind, renewals = "lease", 0
-        if any(same_test(name, lease.test_id) for name in facts.ended):
+        if leased_before:
             escalated = because("leased-before")
     elif lease.expires_on > old.expires_on:
         kind, renewals = "renewal", old.renewals + 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 from checks.decisions import DECISIONS_PATH, Decision, read_decisions
@@ -23,6 +23,10 @@ class Gate:
     decisions: tuple[Decision, ...] = ()
     # Path to cause, for each file that cannot be read. Its stand-in above loosens nothing.
     broken: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def rows(self) -> frozenset[Lease | Decision]:
+        return frozenset((*self.leases, *self.decisions))
 
     def joined(self, other: "Gate") -> "Gate":
         """With the other's rows too. Of two leases of one test, the later end holds."""

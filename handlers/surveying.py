@@ -1,5 +1,6 @@
 """Asks the runner for surveys: on a command, and wherever a verdict calls for one."""
 
+from collections import Counter
 from dataclasses import replace
 
 from checks.history import Identity
@@ -52,11 +53,11 @@ def _settle(warden: Warden, case: Case, verdict: Verdict) -> bool:
     earlier = [one for one in case.surveys if one.purpose == "unconfirmed"]
     taken = {row for survey in earlier for row in survey.about}
     room = _AT_ONCE - sum(survey.dispatch.is_open for survey in earlier)
-    runs = [id for one in verdict.unconfirmed for id in {row.run.id for row in one.rows}]
+    runs = Counter(id for one in verdict.unconfirmed for id in {row.run.id for row in one.rows})
     asked = False
     for one in verdict.unconfirmed:
         row = one.rows[-1]
-        if room <= 0 or row.id in taken or row.run.fork or runs.count(row.run.id) >= _OUTAGE:
+        if room <= 0 or row.id in taken or row.run.fork or runs[row.run.id] >= _OUTAGE:
             continue
         episode = tuple(other.id for other in one.rows if other.run.tree == row.run.tree)
         tested = next(h.identity for h in case.histories if any(r.id == row.id for r in h.rows))
@@ -91,7 +92,7 @@ def run_leased(warden: Warden, case: Case, verdict: Verdict) -> None:
 
 def measured_rates(case: Case, test: str) -> dict[str, str]:
     """From the latest finished measurement of a test."""
-    histories = [history for history in case.histories if history.answers_to(test)]
+    histories = case.named(test)
     found = [
         measurement
         for survey in case.surveys

@@ -80,7 +80,7 @@ def _serves_own_patch(warden: Warden, case: Case, renewal: Lease) -> bool:
         return True
     old = [row for row in case.gate.leases if row.test_id == renewal.test_id]
     expired = any(row.expires_on < warden.today for row in old)
-    rows = [row for h in case.histories if h.answers_to(renewal.test_id) for row in h.rows]
+    rows = [row for h in case.named(renewal.test_id) for row in h.rows]
     failed_in = {row.run.origin.pull for row in rows}
     return any(
         state.pull.author.lower() in case.people.involved

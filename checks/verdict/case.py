@@ -1,8 +1,10 @@
 """Every fact that a verdict rests on."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from checks.amendments import LeaseFacts
 from checks.approvals import Override, People
@@ -52,3 +54,15 @@ class Case:
     @property
     def present(self) -> Inventories:
         return {**self.before, **self.after}
+
+    def named(self, name: str) -> list[History]:
+        """The histories that answer to this name."""
+        return self._by_name.get(name, [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[History]]:
+        found = defaultdict(list)
+        for history in self.histories:
+            for name in history.names:
+                found[name].append(history)
+        return found

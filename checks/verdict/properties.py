@@ -70,7 +70,7 @@ def replays_of(case: Case) -> list[Replay]:
 
 def names_property(case: Case, name: str) -> bool:
     table = case.gate.policy.properties
-    theirs = [history for history in case.histories if history.answers_to(name)]
+    theirs = case.named(name)
     recorded = {one.test for h in theirs for row in h.rows for one in row.run.properties}
     tests = [name, *(history.identity.test for history in theirs)]
     return table is not None and any(is_property(table, test, recorded) for test in tests)

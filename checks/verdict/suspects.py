@@ -16,7 +16,7 @@ from checks.verdict.model import Suspect, Unconfirmed
 
 def with_leased(case: Case, histories: Sequence[History], gate: Gate) -> list[History]:
     """Adds an empty history for each leased test that has never failed here."""
-    known = {name for history in histories for name in history.names}
+    known = {name for history in histories for name in history.names} if gate.leases else ()
     unseen = [lease.test_id for lease in gate.leases if lease.test_id not in known]
 
     def identity(name: str) -> Identity:
@@ -31,7 +31,8 @@ def with_leased(case: Case, histories: Sequence[History], gate: Gate) -> list[Hi
 
 def judge_suspects(case: Case, gate: Gate, accounts: Sequence[Account]) -> Iterator[Suspect]:
     by_name = {lease.test_id: lease for lease in gate.leases}
-    leases = [[by_name[n] for n in one.history.names if n in by_name] for one in accounts]
+    names = (one.history.names if by_name else () for one in accounts)
+    leases = [[by_name[name] for name in own if name in by_name] for own in names]
     leased: dict[Lease, list[Account]] = {}
     for account, own in zip(accounts, leases, strict=True):
         for lease in own:

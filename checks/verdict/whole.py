@@ -10,7 +10,6 @@ from checks.fixes.proofs import Proof
 from checks.gate import GATE_PATHS, Gate, read_gate
 from checks.history import History
 from checks.moves import file_of, follow, touches
-from checks.names import without_parameters
 from checks.properties.replay import COUNTEREXAMPLES
 from checks.reasons import because
 from checks.surveys import settled
@@ -32,7 +31,7 @@ def judge(case: Case) -> Verdict:
         case.gate,
         case.people,
         case.lease_facts,
-        lambda one, other: _same_test(case, one, other),
+        lambda name: _spelling(case, name),
         lambda lease: lease_problems_of_property(case, lease),
     )
     histories = with_leased(case, settled(case.histories, case.surveys), gate)
@@ -146,12 +145,6 @@ def _override_consent(case: Case) -> Consent:
         maintainer=True,
         allow_own=not case.gate.policy.second_person,
     )
-
-
-def _same_test(case: Case, one: str, other: str) -> bool:
-    """Whether two lease rows are about one test, however each spells it."""
-    first, second = _spelling(case, one), _spelling(case, other)
-    return first in (second, without_parameters(second)) or second == without_parameters(first)
 
 
 def _spelling(case: Case, name: str) -> str:

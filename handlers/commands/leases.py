@@ -38,13 +38,12 @@ def lease(call: Call, command: LeaseCommand) -> str:
     warden = call.warden
     case, verdict = call.judged()
     command = with_known_test(command, call.names(verdict))
-    for history in call.judged([command.test])[0].histories:
-        if history.answers_to(command.test):
-            warden.book.failures.watch(history.identity)  # which gives it a rate
+    for history in call.judged([command.test])[0].named(command.test):
+        warden.book.failures.watch(history.identity)  # which gives it a rate
     case, verdict = call.judged([command.test])
     suspects = [one for one in verdict.suspects if one.history.answers_to(command.test)]
     histories = [one.history for one in suspects]
-    histories = histories or [one for one in case.histories if one.answers_to(command.test)]
+    histories = histories or case.named(command.test)
     old = _held(warden.gate(call.target).leases, command.test, suspects)
     if old is None:
         row = _draft(call, case, command.test, suspects, histories)

@@ -28,10 +28,9 @@ def suspects_of(view: View) -> Data:
 
 def leases_of(view: View) -> Data:
     """The first to end comes first."""
-    suspects = view.verdict.suspects
     return view.heading() | {
         "leases": [
-            view.lease(lease) | {"tests": [one.name for one in suspects if one.lease == lease]}
+            view.lease(lease) | {"tests": [one.name for one in view.under(lease)]}
             for lease in sorted(
                 view.verdict.gate.leases, key=lambda it: (it.expires_on, it.test_id)
             )

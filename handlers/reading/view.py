@@ -1,5 +1,6 @@
 """One judgement, and what every page says of it."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from checks.history import History
 from checks.indictment import indictments
 from checks.leases import Lease, lease_problems
-from checks.verdict import judge
+from checks.verdict import Suspect, judge
 from handlers.gathering import gather
 from handlers.status import subject_asked
 from handlers.views.check import title
@@ -49,7 +50,7 @@ class View:
 
     def lease(self, lease: Lease) -> Data:
         today = self.warden.today
-        spent = any(one.spent for one in self.verdict.suspects if one.lease == lease)
+        spent = any(one.spent for one in self.under(lease))
         problems = () if spent else lease_problems(lease, self.verdict.gate.policy, today)
         expired = any(problem.code == "expired" for problem in problems)
         states = {"spent": spent, "expired": expired, "invalid": problems, "live": True}
@@ -66,6 +67,17 @@ class View:
             "problems": [problem.message for problem in problems],
             "issue": self._issues.get(lease.test_id),
         }
+
+    def under(self, lease: Lease) -> list[Suspect]:
+        return [one for one in self._leased.get(lease.test_id, ()) if one.lease == lease]
+
+    @cached_property
+    def _leased(self) -> dict[str, list[Suspect]]:
+        by_test = defaultdict(list)
+        for suspect in self.verdict.suspects:
+            if suspect.lease:
+                by_test[suspect.lease.test_id].append(suspect)
+        return by_test
 
     @cached_property
     def _issues(self) -> dict[str, int | None]:

@@ -4,6 +4,8 @@ import shlex
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 from checks.conditions import Conditions
 from checks.leases import Lease, lease_end, write_lease
@@ -24,6 +26,8 @@ FOLD_AT = 10
 WARNING_DAYS = 3
 _MAX_ANNOTATIONS = 50
 _LISTED = 20
+
+_Item = TypeVar("_Item")
 
 
 def render_check(warden: Warden, case: Case, verdict: Verdict) -> CheckRun:
@@ -88,7 +92,7 @@ class Page:
         yield from map(self._falsified, verdict.falsified)  # the shrunk input, before any prose
         yield self._say("lead", blocking=sum(suspect.blocks for suspect in verdict.suspects))
         faults = [fault for fault in verdict.faults if fault.code != "falsified"]
-        yield from self._listed([said(one) for one in (*verdict.awaited, *faults)])
+        yield from self._listed([*verdict.awaited, *faults], said)
         if verdict.drift_consent:
             yield say("properties", "drift", consent=verdict.drift_consent)
         if verdict.fix_consent:
@@ -97,18 +101,20 @@ class Page:
         yield from map(self.claim, verdict.claims)
         yield from (say("surveys", "shared", shared=one) for one in verdict.shared)
         yield from self._red()
-        others = [
-            self._say("not_blocking", suspect=s) for s in verdict.in_state("red") if not s.blocks
-        ]
-        yield from self._listed(others, "not_blocking_heading")
-        owned = [self._suspect("owned", one) for one in verdict.in_state("owned")]
-        yield from self._listed(owned, "owned_heading")
-        explained = [self._suspect("explained", one) for one in _explained_here(verdict)]
-        yield from self._listed(explained, "explained_heading")
-        unconfirmed = [self._say("unconfirmed", one=one) for one in verdict.unconfirmed]
-        yield from self._listed(unconfirmed, "unconfirmed_heading")
+        others = [suspect for suspect in verdict.in_state("red") if not suspect.blocks]
+        yield from self._listed(
+            others, lambda one: self._say("not_blocking", suspect=one), "not_blocking_heading"
+        )
+        owned, explained = verdict.in_state("owned"), _explained_here(verdict)
+        yield from self._listed(owned, partial(self._suspect, "owned"), "owned_heading")
+        yield from self._listed(explained, partial(self._suspect, "explained"), "explained_heading")
+        yield from self._listed(
+            verdict.unconfirmed,
+            lambda one: self._say("unconfirmed", one=one),
+            "unconfirmed_heading",
+        )
         listed = [because("finding", finding=one) for one in verdict.findings if not one.blocking]
-        yield from self._listed([said(one) for one in (*verdict.notes, *listed)], "notes_heading")
+        yield from self._listed([*verdict.notes, *listed], said, "notes_heading")
 
     def about_test(self, test: str) -> list[str]:
         verdict = self._verdict
@@ -120,7 +126,7 @@ class Page:
         for one in verdict.unconfirmed:
             if one.history.answers_to(test):
                 sections += [self._say("unconfirmed_heading"), self._say("unconfirmed", one=one)]
-        failures = sum(len(one.rows) for one in self._case.histories if one.answers_to(test))
+        failures = sum(len(one.rows) for one in self._case.named(test))
         return sections or [say("replies", "no_suspect", test=test, failures=failures)]
 
     def claim(self, state: ClaimState) -> str:
@@ -147,11 +153,13 @@ class Page:
         common = {"case": self._case, "verdict": self._verdict, "url": self._warden.repository.url}
         return say("check", block, **common, **values)
 
-    def _listed(self, lines: Sequence[str], heading: str = "") -> Iterator[str]:
-        if lines and heading:
+    def _listed(
+        self, items: Sequence[_Item], line: Callable[[_Item], str], heading: str = ""
+    ) -> Iterator[str]:
+        if items and heading:
             yield self._say(heading)
-        if lines:
-            yield self._say("list", lines=lines[:_LISTED], more=len(lines) - _LISTED)
+        if items:
+            yield self._say("list", lines=[*map(line, items[:_LISTED])], more=len(items) - _LISTED)
 
     def _asks(self) -> Iterator[str]:
         asks = sorted(self._verdict.asks, key=lambda ask: (ask.granted, not ask.problems))
@@ -159,7 +167,7 @@ class Page:
             return
         waiting = [ask for ask in asks if not ask.consent.by]
         refused = {str(one): one for ask in waiting for one in ask.consent.refused}
-        yield from self._listed([self._say("ask", ask=ask) for ask in asks], "asks_heading")
+        yield from self._listed(asks, lambda ask: self._say("ask", ask=ask), "asks_heading")
         for ask in asks[:FOLD_AT]:
             codes = {getattr(one.details.get("problem"), "code", "") for one in ask.problems}
             if isinstance(ask.row, Lease) and codes & {"no-date", "no-rate", "too-long"}:
@@ -170,7 +178,7 @@ class Page:
 
     def _mended(self, lease: Lease) -> Lease:
         today, policy = self._warden.today, self._verdict.gate.policy
-        theirs = [one for one in self._case.histories if one.answers_to(lease.test_id)]
+        theirs = self._case.named(lease.test_id)
         end = min(lease.expires_on, lease_end(today, policy.lease_days))
         rate = lease.failure_rate or rate_of(theirs) or {"in_ci": "FAILURES/RUNS"}
         return replace(lease, leased_on=today, expires_on=end, failure_rate=rate)
@@ -209,18 +217,16 @@ def _folds(
     suspects: list[Suspect], keys: Callable[[Suspect], set[str]]
 ) -> tuple[dict[str, list[Suspect]], list[Suspect]]:
     """The groups that are large enough to fold, largest first, and the suspects left over."""
-    folded: dict[str, list[Suspect]] = {}
-    while True:
-        groups = defaultdict(list)
-        for suspect in suspects:
-            for key in sorted(keys(suspect)) if not (suspect.lease or suspect.addressed) else ():
-                groups[key].append(suspect)
-        key = max(groups, key=lambda one: len(groups[one]), default="")
-        if len(groups[key]) < FOLD_AT:
-            return folded, suspects
-        folded[key] = groups[key]
-        names = {id(suspect) for suspect in groups[key]}
-        suspects = [suspect for suspect in suspects if id(suspect) not in names]
+    groups = defaultdict(list)
+    for suspect in suspects:
+        for key in sorted(keys(suspect)) if not (suspect.lease or suspect.addressed) else ():
+            groups[key].append(suspect)
+    folded, taken = {}, set[int]()
+    for key in sorted(groups, key=lambda one: -len(groups[one])):
+        if len(left := [one for one in groups[key] if id(one) not in taken]) >= FOLD_AT:
+            folded[key] = left
+            taken.update(map(id, left))
+    return folded, [suspect for suspect in suspects if id(suspect) not in taken]
 
 
 def _explained_here(verdict: Verdict) -> list[Suspect]:

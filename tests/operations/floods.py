@@ -36,6 +36,10 @@ def flood(kind, field):
     return packed.getvalue()
 
 
+def field_for(kind):
+    return "failures" if "objects" in kind else "passed"
+
+
 def cap(pid):
     resource.prlimit(pid, resource.RLIMIT_DATA, (CAP, CAP))
 

@@ -3,14 +3,10 @@
 import gzip
 import json
 
-from tests.operations.floods import KINDS, cap, flood, post_hook, post_packed
+from tests.operations.floods import KINDS, cap, field_for, flood, post_hook, post_packed
 from tests.operations.processes import PUBLIC_URL, Host, Watched
 from tests.stories.driver import RUNNER
 from tests.stories.runner import Runner, propose_fix
-
-
-def field_for(kind):
-    return "failures" if "objects" in kind else "passed"
 
 
 def test_floods_are_refused_on_every_route_and_the_server_goes_on(hub, tmp_path):

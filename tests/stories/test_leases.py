@@ -15,6 +15,7 @@ from tests.stories.driver import (
     lease_file,
     lease_row,
 )
+from tests.stories.landing import writes_ahead_of_a_check
 
 RED, OWNED = ("failure", "1 red"), ("neutral", "1 owned")
 LEASE = "/flake lease test_total the order of a set"
@@ -265,3 +266,27 @@ def test_a_pull_request_can_lease_the_flake_that_it_brings(story):
     assert story.receipt.owned == ()
     story.approve(pull)
     assert story.verdict(pull) == OWNED
+
+
+def many_flakes(story, count):
+    story.tests = [f"{FILE}::test_{number}" for number in range(count)]
+    story.flake("main", *story.tests)
+
+
+def test_a_check_does_not_wait_for_the_issues_of_many_leases(story):
+    many_flakes(story, 20)
+    leases = lease_file(*map(lease_row, story.tests))
+    ahead = writes_ahead_of_a_check(story, lambda: story.push("main", leases))
+    assert ahead <= 3  # one issue is finished, and one more comes between the event's two jobs
+    assert [issue.assignees for issue in story.expiry_issues] == [["author"]] * 20
+
+
+def test_the_tickets_of_a_large_adoption_are_opened_between_checks(story):
+    many_flakes(story, 20)
+    issue = story.issue()
+    ahead = writes_ahead_of_a_check(story, lambda: story.comment(issue, "/flake adopt"))
+    [reply] = story.repo.comments(issue)[1:]
+    assert ahead <= 1
+    assert len(story.leases(story.repo.pulls[-1])) == 20
+    assert reply.body.startswith(f"#{story.repo.pulls[-1].number} ")
+    assert [one.open for one in story.expiry_issues] == [True] * 20
