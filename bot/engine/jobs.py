@@ -187,6 +187,10 @@ class Jobs:
         with suppress(errors.DBOSException):  # someone else has just retried or dropped it
             self._client.rewind_workflow(job.key, queue_name=QUEUE, queue_partition_key=job.lane)
 
+    def start_again(self, key: str) -> None:
+        """For one whose end could not be stored."""
+        self._client.resume_workflow(key)
+
     def drop(self, job: FailedJob) -> None:
         self._client.delete_workflows([job.key])
 

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import Context, ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Self
 
 import sqlalchemy as sa
@@ -98,6 +99,7 @@ class Engine:
         self._busy: set[str] = set()  # lanes that have a job in hand here
         self._threads = ThreadPoolExecutor(_WORKERS, "job")
         self._turns = defaultdict[int, asyncio.Semaphore](lambda: asyncio.Semaphore(_AN_OWNER))
+        self._unended: set[str] = set()  # jobs that are over, though the queue does not say so
         self._alone = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -129,6 +131,13 @@ class Engine:
 
     def sweep(self, *, patient: bool = True) -> None:
         longest = (self._timer or Timer()).longest_backoff if patient else timedelta(0)
+        for key in [*self._unended]:
+            self._unended.discard(key)  # first, since it may end that way again at once
+            try:
+                self.jobs.start_again(key)
+            except sa.exc.SQLAlchemyError:
+                self._unended.add(key)
+                raise
         self.jobs.sweep(datetime.now(UTC), longest)
         DBOS.wake_queue(QUEUE)
 
@@ -152,7 +161,7 @@ class Engine:
         key, task = DBOS.workflow_id, asyncio.current_task()
         assert key
         assert task
-        task.add_done_callback(self._after_job)
+        task.add_done_callback(partial(self._after_job, key))
         try:
             event = EVENTS.validate_json(written)
         except ValidationError as error:
@@ -230,8 +239,10 @@ class Engine:
             )
             self.tick()
 
-    def _after_job(self, _: object) -> None:
+    def _after_job(self, key: str, task: asyncio.Task[object]) -> None:
         """A lane's next job can start once DBOS has stored this one's end."""
+        if not task.cancelled() and not isinstance(task.exception(), JobFailed | None):
+            self._unended.add(key)  # as on a full disk; it would hold its lane until a restart
         self._finished.set()
         with suppress(errors.DBOSException):  # it has shut down meanwhile
             DBOS.wake_queue(QUEUE)

@@ -14,11 +14,13 @@ from bot.runner.client import AppError, Client
 from bot.server import monitoring
 from bot.settings import Settings
 from checks.errors import BadInput
+from tests.operations import replica
 from tests.operations.processes import PUBLIC_URL, Host, Unwatched, Watched, eventually
 from tests.postgres import running_postgres
 from tests.stories.driver import TEST, failure
 
 TOKEN = "ghs_4242_" + "aB3" * 40 + ".cD4eF5.gH6"
+FAILED_COMMANDS = 'flakewarden_jobs_ended_total{kind="comment",outcome="failed"}'
 
 
 @pytest.fixture
@@ -131,21 +133,31 @@ def test_without_its_database_it_says_so_and_acknowledges_nothing(hub, tmp_path)
         eventually(lambda: len(story.repo.comments(issue)) == 2, saying=server.log)
 
 
-def test_a_server_that_cannot_write_is_not_ready(hub, tmp_path):
+def test_a_server_that_cannot_write_is_not_ready_and_goes_on_when_it_can(hub, tmp_path):
+    def limit_files(most):
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (most, resource.RLIM_INFINITY))
+
     with Host(hub, tmp_path / "host") as host:
-        stage = Watched(hub, server := host.start())
-        story = stage.story("team/shop")
+        replica.set_time(tmp_path / "clock", hub.clock())
+        server = host.start(replica.command(tmp_path / "clock", 1))
+        story = Watched(hub, server).story("team/shop")
         run = story.start_ci()
-        hub.pending.clear()
+        story.settle()
         assert server.get("/readyz")[0] == 200
 
-        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
-
+        hub.on_request.append(lambda it: it.path.endswith("/comments") and limit_files(4096))
+        ask_for_help(story)  # its job is in hand when the disk fills
+        hub.deliver()
+        eventually(lambda: server.metric(FAILED_COMMANDS), saying=server.log)
         status, said = server.get("/readyz")
         assert (status, "its disk is full" in said) == (503, True)
         assert "flakewarden_database_up 0.0" in server.get("/metrics")[1]
         with pytest.raises(AppError, match=r"503: .* its disk is full"):
             story.upload(run)
+
+        hub.on_request.clear()
+        limit_files(resource.RLIM_INFINITY)
+        assert story.check(story.push("main", {"a": "a"})).conclusion == "success"
 
 
 def test_strike_reads_the_value_from_standard_input_while_the_server_runs(hub, store, tmp_path):
