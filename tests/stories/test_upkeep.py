@@ -63,7 +63,7 @@ def test_what_was_acknowledged_after_the_last_backup_is_asked_for(listed):
     later = datetime.now(UTC) + FINISHED_KEPT + timedelta(minutes=1)
     listed.stage.service.engine.jobs.sweep(later)  # prunes them all, as a restored queue lacks them
 
-    assert repair(listed) == ["issue_comment.created"] * 2  # the reply has `/flake` in it too
+    assert repair(listed) == ["issue_comment.created"]
     listed.settle()
     assert len(listed.repo.comments(issue)) == 2
 
