@@ -140,6 +140,15 @@ def test_a_time_out_kills_even_a_daemon(door):
         pass
 
 
+def test_a_server_with_its_own_session_and_environment_ends_with_its_run(door):
+    os.mkfifo(door.outside / "pipe")
+    server = "setsid env -i sh -c 'tail -f /dev/null &' 3<> $OUTSIDE/pipe"
+    with os.fdopen(os.open(door.outside / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
+        door.run({"a": "a"}, command=f"true {{junit}}; {server}")
+        os.set_blocking(pipe.fileno(), True)
+        assert pipe.read() == ""
+
+
 def test_a_python_shim_loads_before_the_test(door):
     shim = b"import random\nrandom.random = lambda: 2"
     files = one_test("assert random.random() < 1", "import random")

@@ -161,10 +161,10 @@ def test_an_interrupt_cleans_up_and_still_records_the_look(door, number):
     assert door.is_clean()
 
 
-# A daemon, and a process that has shed its environment, each hold the pipe open.
+# A daemon, a process that has shed its environment, and one that is both, hold the pipe open.
 LINGERING = (
     "exec 3> $OUTSIDE/pipe; (setsid tail -f /dev/null &); (env -i tail -f /dev/null &);"
-    " echo started >&3; tail -f /dev/null"
+    " setsid env -i sh -c '(echo started >&3; exec tail -f /dev/null) &'; tail -f /dev/null"
 )
 
 

@@ -162,7 +162,7 @@ class Bench:
         env = launcher.hooked_environment(tree, trial, out) | world.variables
         with ExitStack() as stack:
             for _ in range(conditions.load):
-                stack.enter_context(self._scratch.start(_BUSY_LOOP, self.folder, {}, _NO_LOG))
+                stack.enter_context(self._scratch.start(_BUSY_LOOP, out, {}, _NO_LOG))
             beside = None
             if self._conditions.alongside:
                 plain = launcher.environment(tree) | world.variables

@@ -44,6 +44,7 @@ class Process:
         owner: str,
     ) -> None:
         self._mark = f"{owner} {uuid.uuid4().hex}"
+        self._folder = folder
         self._older = set(psutil.pids())
         with log.open("ab") as output:
             self._child = subprocess.Popen(
@@ -81,7 +82,8 @@ class Process:
         if self._waiter.is_alive():
             with suppress(psutil.Error):
                 running.append(psutil.Process(self._child.pid))
-        _end([*running, *_marked(self._mark, set(psutil.pids()) - self._older)], [self._child.pid])
+        newer = set(psutil.pids()) - self._older
+        _end([*running, *_strays(newer, self._mark, self._folder)], [self._child.pid])
         self._waiter.join()
 
 
@@ -93,19 +95,31 @@ def end_orphans(owner: str, identities: Collection[str]) -> None:
             # The id may have gone to another process since.
             if _identity(leader := psutil.Process(int(identity.split()[0]))) == identity:
                 leaders.append(leader)
-    _end([*leaders, *_marked(f"{owner} ", psutil.pids())], [leader.pid for leader in leaders])
+    strays = _strays(psutil.pids(), f"{owner} ", Path(owner))
+    _end([*leaders, *strays], [leader.pid for leader in leaders])
 
 
 def _identity(process: psutil.Process) -> str:
     return f"{process.pid} {process.create_time()}"
 
 
-def _marked(mark: str, pids: Iterable[int]) -> Iterator[psutil.Process]:
-    """One that left both its group and its parent still has our mark in its environment."""
+def _strays(pids: Iterable[int], mark: str, folder: Path) -> Iterator[psutil.Process]:
+    """One that left both its group and its parent still has our mark, or works in our folder."""
     for pid in pids:
         with suppress(psutil.Error, OSError):
-            if (process := psutil.Process(pid)).environ().get(_MARK, "").startswith(mark):
+            found = (process := psutil.Process(pid)).environ().get(_MARK)
+            if found.startswith(mark) if found else _is_orphan_in(folder.resolve(), process):
                 yield process
+
+
+def _is_orphan_in(folder: Path, process: psutil.Process) -> bool:
+    """Not a person's shell, nor the door's own git, nor the child of a set-up's service."""
+    if not Path(process.cwd()).is_relative_to(folder) or process.terminal():
+        return False
+    with suppress(psutil.AccessDenied):  # as for init
+        if (parent := process.parent()) and Path(parent.cwd()).is_relative_to(folder):
+            return False
+    return process.ppid() != os.getpid()
 
 
 def _end(processes: Sequence[psutil.Process], groups: Iterable[int]) -> None:
