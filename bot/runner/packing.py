@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import subprocess
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -90,19 +91,22 @@ def without_secrets(
     execution: Execution, results: Results, redactor: Redactor
 ) -> tuple[Execution, Results]:
     """Before anything is printed or cut. A test's parameter may come from the environment."""
+    names = [*results.passed, *results.skipped, *results.failed]
     results = replace(
         results,
         failures=tuple(map(redactor.redact_failure, results.failures)),
         problems=tuple(map(redactor.redact, results.problems)),
     )
-    names = "\n".join((*results.passed, *results.skipped, *results.ambiguous))
     hide = redactor.redact_name
-    if hide(names) != names:
+    if hide(together := "\n".join(names)) != together:
+        # Tests that differ only in a secret now share a name, and count like any others that do.
+        shared = {name for name, times in Counter(map(hide, names)).items() if times > 1}
+        passed = set(map(hide, results.passed)) - results.failed
         results = replace(
             results,
-            passed=tuple(sorted(set(map(hide, results.passed)) - results.failed)),
-            skipped=tuple(map(hide, results.skipped)),
-            ambiguous=tuple(map(hide, results.ambiguous)),
+            passed=tuple(sorted(passed)),
+            skipped=tuple(sorted(set(map(hide, results.skipped)) - passed - results.failed)),
+            ambiguous=tuple(sorted({*map(hide, results.ambiguous), *shared})),
             possible_retries=tuple(map(hide, results.possible_retries)),
         )
     properties = [replace(one, test=hide(one.test)) for one in execution.properties]

@@ -5,12 +5,15 @@ import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
+from string import Template
 
 from checks.redaction import Redactor, credentials_in, names_credential, unexplained_in
 
 # GitHub's runner writes each `run:` step to such a file, with its expressions filled in.
 _STEP_SCRIPT = "????????-????-????-????-????????????*"
+_LARGEST_FILE = 2**16  # GitHub takes no secret over 48 KB
 _FLAG = re.compile(r"--?([\w.-]+)")
 
 
@@ -23,7 +26,7 @@ def redactor_for(
         *credentials_in(environ),
         *(s for one in passed for s in credentials_in(dict([one]))),
     ]
-    plain: set[str] = set()
+    plain, written = set[str](), set[str]()
     github = root / ".github"
     if files := [*_read(github, "workflows/*.y*ml"), *_read(github, "actions/**/action.y*ml")]:
         from checks.redaction.workflows import Workflows
@@ -32,8 +35,11 @@ def redactor_for(
         scripts = _read(Path(temp), _STEP_SCRIPT) if temp else ()
         texts = (script.decode(errors="replace") for script in scripts)
         secrets += workflows.secrets_in({**environ, **dict(passed)}, texts)
-        plain = workflows.plain()
-    doubtful = unexplained_in(environ, plain) if environ.get("GITHUB_ACTIONS") else ()
+        plain, written = workflows.plain(), workflows.written_files()
+    doubtful = []
+    if environ.get("GITHUB_ACTIONS"):
+        paths = (Template(path).safe_substitute(environ) for path in written)
+        doubtful = [*unexplained_in(environ, plain), *_contents(root, paths)]
     return Redactor(secrets, doubtful, cache(partial(_is_committed, root)))
 
 
@@ -53,6 +59,15 @@ def _read(folder: Path, pattern: str) -> Iterator[bytes]:
     for path in folder.glob(pattern):
         with suppress(OSError):
             yield path.read_bytes()
+
+
+def _contents(root: Path, paths: Iterable[str]) -> Iterator[str]:
+    """A step may have run in the checkout's root, or in the same folder as this one."""
+    for path, base in product(paths, {root, Path.cwd()}):
+        with suppress(OSError, ValueError, RuntimeError):  # the last for an unknown `~user`
+            file = base / Path(path).expanduser()
+            if file.is_file() and file.stat().st_size <= _LARGEST_FILE:
+                yield file.read_text("utf-8-sig")
 
 
 def _is_committed(root: Path, value: str) -> bool:

@@ -40,9 +40,7 @@ def strike_value(
 ) -> Struck:
     """On GitHub it searches the named repository, or else those whose ledger held the value."""
     if len(value.strip()) < SHORTEST:
-        raise BadInput(
-            f"the value has fewer than {SHORTEST} characters, and ordinary text holds it"
-        )
+        raise BadInput(f"a value of fewer than {SHORTEST} characters is in ordinary text too")
     settings.require_credentials()
     strike, struck = Redactor([value]).strike, Struck()
     with ExitStack() as stack:
@@ -125,7 +123,8 @@ def _from_github(
                 return
 
     commits = commits_with_checks(warden, since)
-    say(f"{warden.repository.name}: searching issues, comments and {len(commits):,} commits.")
+    name = warden.repository.name
+    say(f"{name}: searching issues, comments and checks (commits: {len(commits):,}).")
     patiently(partial(strike_texts, warden, strike, dry=dry))
     for commit in commits:
         patiently(partial(strike_checks, warden, commit, strike, dry=dry))

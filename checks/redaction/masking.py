@@ -6,7 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from checks.names import final_part
-from checks.redaction.parts import TOKEN, encodings, parts_of, random_tokens, spellings, switches
+from checks.redaction.parts import (
+    TOKEN,
+    encodings,
+    parts_of,
+    phrases,
+    random_tokens,
+    spellings,
+    switches,
+)
 from checks.redaction.shapes import announced, shaped_spans
 from checks.upload import Failure
 
@@ -19,6 +27,8 @@ _SHORTEST_INSIDE = 6  # a shorter value counts only as a word of its own
 _PIECE = 8  # so many characters of a random token are too many to show
 _STUMP = 4  # and so many of any secret, where they touch an ellipsis
 _ELLIPSIS = re.compile(r"\.{3,}|…")
+# A space, or the end of a line with the quotes and the margin of a traceback or a diff round it.
+_GAP = r"""(?: +| ?["']?\r?\n(?:E )?[ +>|-]*(?:b?["'])?)"""
 _COLOUR = re.compile(r"(?:\x1b|#x1B|&#27;|[\u241b\ufffd])\[[\d;]*m")
 
 
@@ -88,6 +98,7 @@ class _Values:
         short = "|".join(map(re.escape, sorted(spelt - self._long, key=len, reverse=True)))
         # An escape such as \n or %3A ends a word too.
         self._short = short and re.compile(rf"(?:(?<!\w)|(?<=\\\w)|(?<=%\w\w))(?:{short})(?!\w)")
+        self._phrases = {phrase for part in parts for phrase in phrases(part)}
         self._pieces = {
             piece
             for part in parts
@@ -101,6 +112,10 @@ class _Values:
             yield from _find(form, text) if form in text else ()
         if self._short:
             yield from (found.span() for found in self._short.finditer(text))
+        for words in self._phrases:
+            if all(word in text for word in words):
+                wrapped = _GAP.join(map(re.escape, words))
+                yield from (found.span() for found in re.finditer(wrapped, text))
         for token in filter(switches, set(TOKEN.findall(text))) if self._pieces else ():
             pieces = {token[at : at + _PIECE] for at in range(len(token) - _PIECE + 1)}
             for piece in pieces & self._pieces:

@@ -29,8 +29,9 @@ _ABOUT_A_CREDENTIAL = re.compile(
     r"_(?:FILE|PATH|DIR|SOCK|NAME|USER|USERNAME|HOST|PORT|TYPE|METHOD|ENDPOINT|URI|TIMEOUT|TTL)$"
     r"|(?<!WEBHOOK)_URL$|(?:^|_)(?:CACHE|PUBLIC)_KEY$"
 )
-_PLACEHOLDERS = """admin changeme default disabled dummy enabled example fake false none null pass
-    password postgres required root secret test testing token true trust"""
+_PLACEHOLDERS = """127.0.0.1 admin changeme default disabled dummy enabled example fake false
+    localhost none null pass password postgres required root secret test testing token true trust"""
+_ENTRY = re.compile(r"^[ \t]*(?:export )?[\w.-]+(?: ?= ?|: )(.+)", re.MULTILINE)
 
 
 def names_credential(name: str) -> bool:
@@ -93,13 +94,15 @@ def parts_of(secret: str, depth: int = 0) -> Iterator[str]:
 
 
 def _unwrapped(secret: str) -> Iterator[str]:
-    """The strings of a JSON document, or the text that base64 stands for."""
-    with suppress(ValueError, RecursionError):
+    """The values of JSON, of a settings file or of a list, and the text that base64 stands for."""
+    try:
         values = [json.loads(secret)]
-        for value in values:
-            values += value.values() if isinstance(value, dict) else ()
-            values += value if isinstance(value, list) else ()
-        yield from (value.strip() for value in values if isinstance(value, str))
+    except (ValueError, RecursionError):
+        values = [*_ENTRY.findall(secret), *(secret.split(",") if "," in secret else ())]
+    for value in values:
+        values += value.values() if isinstance(value, dict) else ()
+        values += value if isinstance(value, list) else ()
+    yield from (value.strip() for value in values if isinstance(value, str))
     with suppress(ValueError):
         text = base64.b64decode("".join(secret.split()), validate=True).decode()
         if "".join(text.split()).isprintable():
@@ -113,10 +116,19 @@ def spellings(secret: str) -> set[str]:
         *(secret, repr(secret)[1:-1], repr(raw)[2:-1], repr(f'"{secret}')[2:-1]),
         *(json.dumps(secret, ensure_ascii=plain)[1:-1] for plain in (True, False)),
         json.dumps(secret)[1:-1].replace("/", "\\/"),
+        secret.encode("unicode_escape").decode(),  # as in pytest's names
         *(html.escape(secret), escape(secret), escape(secret, {'"': "&quot;", "'": "&apos;"})),
         *(secret.replace('"', '\\"'), secret.replace("'", "''"), secret.replace("'", "'\"'\"'")),
         *(quote(raw), quote(raw, safe=""), quote(raw, safe="!'()*"), quote_plus(raw)),
     }
+
+
+def phrases(secret: str) -> Iterator[tuple[str, ...]]:
+    """Each three words in a row, since a pretty-printer may break the line at any space."""
+    for words in (line.split() for line in secret.splitlines()):
+        for at in range(max(len(words) - 2, 1)) if len(words) > 1 else ():
+            if len("".join(phrase := words[at : at + 3])) >= _SHORTEST_PART:
+                yield tuple(phrase)
 
 
 def encodings(secret: str) -> Iterator[str]:

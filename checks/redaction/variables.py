@@ -12,6 +12,12 @@ _ABOUT_THE_JOB = re.compile(
     r"|CI|USER(?:NAME|DOMAIN)?|LOGNAME|(?:HOST|COMPUTER)NAME|LANG(?:UAGE)?|(?:COLOR)?TERM|TZ|OS"
     r"|IMAGEOS|EDITOR|PROCESSOR_.*|NODE_(?:ENV|OPTIONS)|.*(?:_SHA|_COMMIT|_REF|_BRANCH|VERSION)"
 )
+# What tools and their set-up actions export. A password or a token in one is still found.
+_OF_A_TOOL = re.compile(
+    r"(?:UV|PIP|POETRY|PDM|HATCH|CONDA|CARGO|COMPOSE|COVERAGE|COV|JAVA|NODE|NVM|YARN|PNPM)_.*"
+    r"|(?:PYTHON|TOX|RUST|VIRTUAL_ENV).*|GO(?:OS|ARCH|FLAGS|TOOLCHAIN)|CC|CXX|.*_REGION"
+)
+_VERSION = re.compile(r"v?\d+(?:\.\d+){1,2}")
 _PATH = re.compile(r"(?:[~.]{0,2}/|[A-Za-z]:\\)[^+=]*")
 # SORT_KEY=name and MAX_TOKENS=4096 are settings; ADMIN_PASSWORD=horse is none.
 _WORD = re.compile(r"[a-z_]{1,11}|[A-Z_]{1,11}|[\d.]{1,7}")
@@ -37,9 +43,13 @@ def unexplained_in(environ: Mapping[str, str], plain: Collection[str]) -> Iterat
 
     `plain` names the variables that the workflow files fill from no secret.
     """
+    explained = {
+        value.strip()
+        for name, value in environ.items()
+        if name in plain or any(one.fullmatch(name.upper()) for one in (_ABOUT_THE_JOB, _OF_A_TOOL))
+    }
     for name, value in environ.items():
         value = value.strip()
-        known = name in plain or _ABOUT_THE_JOB.fullmatch(name.upper())
-        harmless = _PATH.fullmatch(value) or is_placeholder(value, name)
-        if len(value) >= _SHORTEST_UNEXPLAINED and not known and not harmless:
+        harmless = _PATH.fullmatch(value) or _VERSION.fullmatch(value) or value in explained
+        if len(value) >= _SHORTEST_UNEXPLAINED and not harmless and not is_placeholder(value, name):
             yield value

@@ -12,6 +12,11 @@ _SECRET = re.compile(r"(?<![\w.'-])(?:secrets\b|github\.token\b)", re.IGNORECASE
 # These contexts may hand on a secret, or a value that a step has had masked.
 _HANDED_ON = re.compile(r"(?<![\w.'-])(?:env|inputs|steps|needs)\b", re.IGNORECASE)
 _ASSIGNED = re.compile(r"(\w+)=[\"']?(\$\{\{.*?\}\})")
+# `echo "$KEY" | base64 -d > key.json`: what is written, and where to.
+_WRITING = re.compile(
+    r"\b(?:echo|printf|printenv|base64) (.*)(?:>|\| *tee(?: -a)?) *((?:\$\{\{.*?\}\}|[^\s;&|>])+)"
+)
+_OWN_FOLDER = re.compile(r"\$\{\{ *(runner\.temp|github\.workspace) *\}\}")
 _POWERSHELL_PRELUDE = "$ErrorActionPreference = 'stop'\n"
 _LEAST_CONTEXT = 4  # characters around its expressions, by which to know a text again
 
@@ -34,6 +39,20 @@ class Workflows:
             name
             for name, texts in self._texts.items()
             if not any(_uses(text, _SECRET) or _uses(text, _HANDED_ON) for text in texts)
+        }
+
+    def written_files(self) -> set[str]:
+        """Where a step writes a secret that only it was given. A path may hold `$VARIABLES`."""
+        given = {
+            name
+            for name, texts in self._texts.items()
+            if any(_uses(text, _SECRET) for text in texts)
+        }
+        return {
+            _OWN_FOLDER.sub(_as_variable, re.sub("[\"']", "", path))
+            for script in self._texts.get("run", ())
+            for what, path in _WRITING.findall(script)
+            if given.intersection(re.findall(r"(?:^|\$\{?|env\.)(\w+)", what))
         }
 
     def secrets_in(self, environ: Mapping[str, str], scripts: Iterable[str]) -> Iterator[str]:
@@ -70,6 +89,10 @@ def _settings(root: yaml.Node | None) -> Iterator[tuple[str, str]]:
                 yield str(key.value), value.value.strip()
             else:
                 nodes.append(value)
+
+
+def _as_variable(context: re.Match[str]) -> str:
+    return f"${{{context[1].upper().replace('.', '_')}}}"
 
 
 def _uses(text: str, context: re.Pattern[str]) -> bool:

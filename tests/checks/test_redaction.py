@@ -1,5 +1,7 @@
 import base64
 import json
+import pprint
+import textwrap
 from urllib.parse import quote, quote_plus
 
 import pytest
@@ -161,11 +163,27 @@ def test_a_value_or_its_name_gives_a_secret_away(name, value, printed):
         ("correcthorse", "- \x1b[32mcorrect\x1b[7mhorse\x1b[27m", "- [redacted]"),
         ("a<b&c'd", "a&lt;b&amp;c&apos;d a<b&c''d", "[redacted] [redacted]"),
         ("pässword", r"b'p\xc3\xa4ssword' p\u00e4ssword", "b'[redacted]' [redacted]"),
+        ("pässword", r"test_login[p\xe4ssword]", "test_login[[redacted]]"),
+        (
+            "MAILER=ochre-lynx\nSALT: 'sepia badger'",
+            "ochre-lynx, sepia badger",
+            "[redacted], [redacted]",
+        ),
+        ("one:bronzenewt,silverkrill", "bronzenewt silverkrill", "[redacted] [redacted]"),
         ("horse", r"horse, 'a\nhorse', horses", r"[redacted], 'a\n[redacted]', horses"),
     ],
 )
 def test_so_do_the_parts_that_a_library_prints(secret, text, left):
     assert Redactor([secret]).redact(text) == left
+
+
+@pytest.mark.parametrize("width", [1, 30, 80])
+@pytest.mark.parametrize("margin", ["", "E       ", "E   +  "])
+def test_a_phrase_that_is_broken_over_lines(width, margin):
+    phrase = "crimson ibex tapir dingo lemur okapi shrew walnut pepper garden window rocket"
+    text = textwrap.indent(pprint.pformat({"phrase": phrase}, width=width), margin)
+    assert "\n" in text
+    assert Redactor([phrase]).redact(text) == f"{margin}{{'phrase': '[redacted]'}}"
 
 
 def test_a_value_that_the_output_asks_to_have_masked():
@@ -193,6 +211,13 @@ jobs:
           user = ${{ github.actor }}
           word = ${{ secrets.IN_A_FILE }}
           END
+      - env: {KEY: "${{ secrets.KEY }}"}
+        run: |
+          printf '%s' "$KEY" > conf.yml
+          mkdir -p ~/.cloud && echo "${KEY}" | base64 -d >> ~/.cloud/key
+          printenv KEY | tee "${{ runner.temp }}/key"; echo done
+          echo "$REGION" > region.txt
+          curl -H "Authorization: $KEY" "$HOST" > fixtures.json
   lint:
     env: {GREETING: hello}
 """
@@ -220,6 +245,23 @@ def test_the_workflow_says_which_variables_hold_a_secret(name, value, secrets):
 def test_a_secret_that_a_step_wrote_to_a_file_is_read_from_its_script():
     script = "cat > settings.ini <<END\r\nuser = someone\r\nword = two\r\nlines\r\nEND\r\n"
     assert list(Workflows([WORKFLOW]).secrets_in({}, ["make test", script])) == ["two\nlines"]
+
+
+def test_the_files_to_which_a_step_writes_a_secret_of_its_own():
+    written = Workflows([WORKFLOW]).written_files() - {"$GITHUB_ENV"}
+    assert written == {"conf.yml", "~/.cloud/key", "${RUNNER_TEMP}/key"}
+
+
+def test_what_tools_export_and_a_copy_of_a_plain_variable_stay_readable():
+    environ = {
+        "PYTHONHASHSEED": "3141592653",
+        "TOXENV": "py311-django42",
+        "INTERPRETER": "3.11.7",
+        "PGHOST": "localhost",
+        "REGION": "northern",
+        "COPIED": "northern",
+    }
+    assert list(unexplained_in(environ, Workflows([WORKFLOW]).plain())) == []
 
 
 def test_a_value_of_unknown_origin_is_masked_unless_the_repository_holds_it():

@@ -168,7 +168,8 @@ def test_strike_reads_the_value_from_standard_input_while_the_server_runs(hub, s
         story.comment(issue, "/flake status test_total\n\nIs it two words?")
         story.comment(issue, "/flake status test_total")
 
-        done = host.run("strike", input="two words\r\n")
+        assert "no value came on standard input" in host.run("strike", input="").stderr
+        done = host.run("strike", input="PHRASE=two words\r\n")
 
         assert done.returncode == 0, done.stderr
         assert "Struck from what is stored (failures: 1, jobs: 1)." in done.stdout

@@ -37,12 +37,14 @@ FROM_ELSEWHERE = {
     "SET_BY_A_VAULT": ("tangerine drizzle", "tangerine", "drizzle"),
 }
 SECRETS = {name: given[0] for name, given in (FROM_SECRETS | FROM_ELSEWHERE).items()}
-IN_A_FILE = "cobalt-ferret"
-PARTS = [IN_A_FILE, *(p for _, *parts in (FROM_SECRETS | FROM_ELSEWHERE).values() for p in parts)]
+IN_A_FILE, OF_A_STEP = "cobalt-ferret", "russet-vole"
+PARTS = [p for _, *parts in (FROM_SECRETS | FROM_ELSEWHERE).values() for p in parts]
+PARTS += [IN_A_FILE, OF_A_STEP]
 STEP = 'echo "word=${{ secrets.IN_A_FILE }}" > "$OUTSIDE/settings"'
+OTHER_STEP = {"run": 'echo "$CONF" > "$OUTSIDE/conf.yml"', "env": {"CONF": "${{ secrets.CONF }}"}}
 WORKFLOW = {
     "env": {name: f"${{{{ secrets.{name} }}}}" for name in FROM_SECRETS} | {"LUCK": "bad"},
-    "jobs": {"test": {"steps": [{"run": STEP}]}},
+    "jobs": {"test": {"steps": [{"run": STEP}, OTHER_STEP]}},
 }
 TELLTALE = f"""\
 import base64, json, os, pathlib, urllib.parse, pytest
@@ -61,6 +63,7 @@ def test_total():
         base64.b64decode(seen["PACKED"]),
         seen["DATABASE_URL"].split(":")[2].partition("@")[0],
         pathlib.Path(os.environ["OUTSIDE"], "settings").read_text(),
+        pathlib.Path(os.environ["OUTSIDE"], "conf.yml").read_text().split()[1],
         seen,
         *seen.values(),
     ]
@@ -73,7 +76,7 @@ def test_empty():
     assert os.environ["LUCK"] == "good" or seen["PAYMENTS"] * 9 == ""
 
 
-@pytest.mark.parametrize("word", [seen["ADMIN_PASSWORD"]])
+@pytest.mark.parametrize("word", [seen["ADMIN_PASSWORD"], seen["DB_PASSWORD"]])
 def test_login(word):
     pass
 """
@@ -86,6 +89,7 @@ class Leaky(Real):
         super().__init__(story, folder, command)
         script = STEP.replace("${{ secrets.IN_A_FILE }}", IN_A_FILE)
         (folder / "settings").write_text(f"word={IN_A_FILE}\n")
+        (folder / "conf.yml").write_text(f"word: {OF_A_STEP}\n")
         (folder / "runner").mkdir()
         (folder / "runner" / f"{uuid.uuid4()}.sh").write_text(script)
         self.outbox = folder / "runner" / "flakewarden"
@@ -122,6 +126,7 @@ def test_no_secret_leaves_a_job_or_a_runner(begin, tmp_path):
     [kept] = real.outbox.iterdir()
     outbox = gzip.decompress(kept.read_bytes()).decode()
     kept.unlink()
+    assert json.loads(outbox)["ambiguous"] == [f"{FILE}::test_login[[redacted]]"]
     real.ci(real.run, LUCK="good")
     story.land(story.ask(story.issue(), "/flake lease test_total it loses the network"))
     pull = propose_fix(story, message=trailers())

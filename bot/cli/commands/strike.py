@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bot.cli.output import JsonFlag, print_json
+from checks.errors import BadInput
 
 if TYPE_CHECKING:
     from bot.server.striking import Struck
@@ -23,21 +24,32 @@ _LEFT = {
 @app.command()
 def strike(
     repository: Annotated[
-        str | None, typer.Argument(metavar="[OWNER/REPO]", help="By default, all of them.")
+        str | None, typer.Argument(metavar="OWNER/REPO", help="By default, all of them.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say where it is.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Strike a leaked value, given on standard input, from what the App has stored and posted."""
+    """Strike a leaked value, given on standard input, from what the App has stored and posted.
+
+    The value needs six characters, and this cannot be undone.
+    Exits 1 if GitHub was not searched to the end.
+    """
     from bot.server.striking import strike_value
     from bot.settings import Settings
 
     settings = Settings.load()
     # Never an argument, which the shell's history and the list of processes would keep.
-    if sys.stdin.isatty():
-        value = getpass("The leaked value: ")
-    else:
-        value = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+    try:
+        is_typed = sys.stdin.isatty()
+        value = (
+            getpass("The leaked value: ")
+            if is_typed
+            else sys.stdin.buffer.read().decode("utf-8-sig")
+        )
+    except UnicodeDecodeError:
+        raise BadInput("standard input is not UTF-8: save the value as that, or type it") from None
+    if not value.strip():
+        raise BadInput("no value came on standard input: pipe it in, or type it when asked")
     say = partial(typer.echo, err=True)
     struck = strike_value(settings, value, repository, dry=dry_run, say=say)
     if as_json:
@@ -66,6 +78,8 @@ def _describe(struck: "Struck", *, dry: bool) -> None:
     for name, cause in struck.unreached.items():
         print(f"{name} was not searched to the end on GitHub: {cause}. Run this again.")
     if struck.stored or struck.posts:
+        if dry:
+            print("Nothing was changed. Without --dry-run it is struck.")
         print("Replace the secret: it may have been read, and backups and artifacts still hold it.")
     elif not struck.unreached:
         print("The value was not found.")
