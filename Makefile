@@ -5,13 +5,21 @@ UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 RUN := $(UV) run --locked --quiet
 NODE_TOOLS := $(if $(shell command -v npm 2>/dev/null),tests/node/node_modules/.package-lock.json)
 
-.PHONY: demo test test-postgresql compiled lint benchmark
+.PHONY: demo test test-slow test-postgresql compiled lint benchmark
 
 demo: $(UV)
 	@$(RUN) flakewarden demo
 
+PYTEST := $(RUN) pytest --numprocesses=auto --maxprocesses=8 --random-order
+# Their time goes to hundreds of real test runs, or to servers that are stalled and killed.
+SLOW := test_demo reproduction/test_diagnose stories/test_properties stories/test_real_runners \
+	operations/test_crash operations/test_faults operations/test_floods operations/test_stalls
+
 test: compiled $(NODE_TOOLS)
-	$(RUN) pytest --numprocesses=auto --maxprocesses=8 --random-order $(ARGS)
+	$(PYTEST) $(SLOW:%=--ignore=tests/%.py) $(ARGS)
+
+test-slow: compiled $(NODE_TOOLS)
+	$(PYTEST) $(SLOW:%=tests/%.py) $(ARGS)
 
 # One process, to fit beside `make test` on two cores, and so without the stories whose time goes
 # to real test runners or a browser. ON_SQLITE_ONLY= takes those in too.
