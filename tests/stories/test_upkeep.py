@@ -57,7 +57,9 @@ def test_a_delivery_that_keeps_failing_is_asked_for_ever_more_slowly_and_for_thr
     assert asked == [0, 1, 2, 4, 40]
 
 
-def test_what_was_acknowledged_after_the_last_backup_is_asked_for(listed):
+def test_what_was_acknowledged_after_the_last_backup_is_asked_for(listed, monkeypatch):
+    # Earlier stories share the queue, and may have left more jobs than one sweep takes.
+    monkeypatch.setattr("bot.engine.jobs._SWEPT_AT_ONCE", None)
     issue = listed.issue()
     listed.comment(issue, "/flake help")
     later = datetime.now(UTC) + FINISHED_KEPT + timedelta(minutes=1)
