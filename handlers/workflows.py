@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 
 from checks.bodies import MAX_PACKED_BYTES, Body
 from checks.errors import BadInput
@@ -92,13 +93,16 @@ def _collect(warden: Warden, run: WorkflowRun, artifact: Artifact) -> list[int]:
 
 def _store(warden: Warden, run: WorkflowRun, body: Body) -> int:
     """A judgement holds all of a commit's runs at once, so a stranger's share one limit."""
+    store = partial(uploads.store, warden, body, Witness.of_run(run), is_live=False)
+    if not run.fork:
+        return store().receipt.run
     head = warden.head(run.head)
     together = head.from_forks.plus(body.size)
     try:
-        require(together if run.fork else body.size, LIMIT)
+        require(together, LIMIT)
     except BadInput as error:
         raise BadInput(f"with this fork's other uploads for the commit, {error}") from None
-    stored = uploads.store(warden, body, Witness.of_run(run), is_live=False).receipt
-    if run.fork and stored.new:
+    stored = store().receipt
+    if stored.new:
         warden.heads.put(replace(head, from_forks=together))
     return stored.run

@@ -112,8 +112,8 @@ class Jobs:
         timed = f"substr(workflow_uuid, 1, {len(_TIMED)}) = '{_TIMED}'"
         query = f"SELECT queue_partition_key FROM {self._table} WHERE {_IN_FLIGHT} AND {timed}"
         served = {lane for (lane,) in self._read(query)}
-        if self.census().failed:  # or the timer would ask again for what kills the process
-            served |= {it.lane for it in self.failed() if it.is_set_aside and _TIMED in it.key}
+        # Or the timer would ask again for what kills the process.
+        served |= {it.lane for it in self.failed() if it.is_set_aside and _TIMED in it.key}
         for event in events:
             if lane_of(event) not in served:
                 self.add(event, _fresh(_TIMED))
@@ -171,6 +171,8 @@ class Jobs:
 
     def failed(self) -> list[FailedJob]:
         """Oldest first."""
+        if not self.census().failed:  # the count is cheaper
+            return []
         return [
             FailedJob(
                 key=job.workflow_id,

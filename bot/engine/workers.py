@@ -150,8 +150,7 @@ class Engine:
 
     def failures(self) -> dict[str, str]:
         """The error of each job that waits to be started again, by its key."""
-        failed = self.jobs.failed() if self.jobs.census().failed else []  # the count is cheaper
-        return {job.key: job.error for job in failed}
+        return {job.key: job.error for job in self.jobs.failed()}
 
     async def take(self, written: str) -> None:
         """A job waits here, on no thread, for one of its owner's turns.

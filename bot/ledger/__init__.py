@@ -47,6 +47,13 @@ class Ledger:
     def repositories(self) -> list[Repository]:
         return self._installed(sa.true())
 
+    def names(self, only: str | None = None) -> dict[int, str]:
+        """By id, with the repositories that the App has left."""
+        which = sa.true() if only is None else _is_called(only)
+        query = sa.select(*repositories.c["id", "name"]).where(which)
+        with self.engine.connect() as connection:
+            return {row.id: row.name for row in connection.execute(query)}
+
     def remember(self, repository: Repository) -> None:
         """Any other of this name has lost it, and is set aside until it is read again."""
         former = _is_called(repository.name) & (repositories.c.id != repository.id)

@@ -9,6 +9,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 FULL = "the App's database cannot be written: its disk is full, or read-only"
+_SILENT = "the App's database does not answer"
 
 _LEAST_FREE = 16 * 2**20
 _REMEMBERED_SECONDS = 10
@@ -16,7 +17,12 @@ _POSTGRESQL = ("53100", "25006")  # disk_full, read_only_sql_transaction
 _SQLITE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY")
 
 
-def is_full(error: BaseException | None) -> bool:
+def cause_of(error: Exception) -> str:
+    """What to tell a caller when the database has raised this, or timed out."""
+    return FULL if _is_full(getattr(error, "orig", None)) else _SILENT
+
+
+def _is_full(error: BaseException | None) -> bool:
     """Takes the driver's own error."""
     state, name = getattr(error, "sqlstate", None), getattr(error, "sqlite_errorname", "")
     return state in _POSTGRESQL or name.startswith(_SQLITE)
@@ -38,5 +44,5 @@ class Disk:
         )
 
     def _note(self, context: sa.engine.ExceptionContext) -> None:
-        if is_full(context.original_exception):
+        if _is_full(context.original_exception):
             self._refused_at = time.monotonic()

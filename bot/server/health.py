@@ -9,8 +9,8 @@ from aiohttp.typedefs import Handler, Middleware
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Counter, Gauge, Histogram, generate_latest
 
 from bot.engine.jobs import Census
-from bot.server.disk import FULL, is_full
-from bot.server.http import SILENT, Refusal
+from bot.server.disk import FULL, cause_of
+from bot.server.http import Refusal
 from bot.server.service import SERVICE, Service
 
 _ANSWER_WITHIN = 3  # seconds
@@ -80,5 +80,5 @@ async def _probe(service: Service) -> tuple[Census | None, str]:
     try:
         cause = await asyncio.wait_for(service.probing.call(probe), _ANSWER_WITHIN)
     except (TimeoutError, sa.exc.SQLAlchemyError) as error:
-        cause = FULL if is_full(getattr(error, "orig", None)) else SILENT
+        cause = cause_of(error)
     return census, cause

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from bot.server.disk import FULL, is_full
+from bot.server.disk import cause_of
 from checks.bodies import Chunks, chunks_of
 from checks.errors import BadInput
 from handlers import jobs
@@ -18,7 +18,6 @@ from handlers.github import GitHubError, Unavailable
 
 log = logging.getLogger(__name__)
 
-SILENT = "the App's database does not answer"
 _KEPT_IN_MEMORY = 2**18
 
 
@@ -48,7 +47,7 @@ async def refusals(request: web.Request, handler: Handler) -> web.StreamResponse
         status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
         cause = str(error)
     except (sa.exc.OperationalError, sa.exc.InternalError, sa.exc.TimeoutError) as error:
-        status, cause = 503, FULL if is_full(getattr(error, "orig", None)) else SILENT
+        status, cause = 503, cause_of(error)
         log.exception(cause)
     except web.HTTPClientError as error:
         status, cause = error.status, f"{error.reason}: {request.method} {request.path[:200]}"

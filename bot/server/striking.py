@@ -8,10 +8,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 
-import sqlalchemy as sa
-
 from bot.github import GitHubApp
-from bot.ledger import Ledger, tables
+from bot.ledger import Ledger
 from bot.ledger.database import Store, erase_remnants
 from bot.ledger.striking import Striking
 from bot.server.stores import open_jobs
@@ -46,7 +44,9 @@ def strike_value(
     with ExitStack() as stack:
         jobs = stack.enter_context(open_jobs(settings))
         ledger = stack.enter_context(closing(Ledger(settings.store_url("ledger"))))
-        names = _repositories(ledger, name)
+        names = ledger.names(name.strip() if name else None)
+        if name and not names:
+            raise BadInput(f"the ledger has no repository called {name!r}")
         since = {id: _from_ledger(ledger, id, strike, struck, dry=dry) for id in names}
         if struck.stored and not dry:
             erase_remnants(ledger.engine)
@@ -68,16 +68,6 @@ def strike_value(
                 if not dry:
                     ledger.marks.remove(_mark(id))
     return struck
-
-
-def _repositories(ledger: Ledger, name: str | None) -> dict[int, str]:
-    """Those that the App has left are included."""
-    with ledger.engine.connect() as connection:
-        every = connection.execute(sa.select(*tables.repositories.c["id", "name"]))
-        found = {id: one for id, one in every if not name or one.lower() == name.strip().lower()}
-    if name and not found:
-        raise BadInput(f"the ledger has no repository called {name!r}")
-    return found
 
 
 def _mark(repository: int) -> str:

@@ -15,10 +15,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_LEFT = {
-    "annotation": "GitHub lets nobody remove an annotation. These checks still show the value:",
-    "edited": "GitHub keeps each earlier text under “edited”, where an admin can delete it:",
-}
+_ANNOTATED = "GitHub lets nobody remove an annotation. These checks still show the value:"
+_EDITED = "GitHub keeps each earlier text under “edited”, where an admin can delete it:"
 
 
 @app.command()
@@ -68,13 +66,10 @@ def _describe(struck: "Struck", *, dry: bool) -> None:
     posts = [post for post in struck.posts if post.kind != "annotation"]
     for post in posts:
         print(f"{done} the {post.kind} {post.url}")
-    left = {
-        "annotation": [post.url for post in struck.posts if post.kind == "annotation"],
-        "edited": [post.url for post in posts if post.kind != "check" and not dry],
-    }
-    for kind, urls in left.items():
-        if urls:
-            print(_LEFT[kind], *urls, sep="\n  ")
+    if annotated := [post.url for post in struck.posts if post.kind == "annotation"]:
+        print(_ANNOTATED, *annotated, sep="\n  ")
+    if not dry and (edited := [post.url for post in posts if post.kind != "check"]):
+        print(_EDITED, *edited, sep="\n  ")
     for name, cause in struck.unreached.items():
         print(f"{name} was not searched to the end on GitHub: {cause}. Run this again.")
     if struck.stored or struck.posts:
