@@ -10,12 +10,13 @@ from checks.jobs import Dispatch
 from checks.verdict import Case, ClaimState
 from checks.verdict.claims import usual_conditions
 from handlers.answers import answer, is_answered
+from handlers.digests import stored_digests
 from handlers.disagreements import record_disagreement
 from handlers.events import JobChanged
 from handlers.github import Refused
 from handlers.landings import note_merge
 from handlers.views.surveys import survey_reply
-from handlers.warden import Warden, digest
+from handlers.warden import Warden
 
 
 def ask_for_look(
@@ -27,7 +28,8 @@ def ask_for_look(
 ) -> Look:
     """Once for a claim's bytes, and once for each command, however often it is handled."""
     claim, identity, policy = state.claim, state.identity, case.gate.policy
-    job = digest(warden.repository.id, identity, claim.causes, comment)
+    ids = stored_digests(warden.repository.id, identity, claim.causes, comment)
+    job = next((one.dispatch.id for one in warden.looks.some(ids)), ids[0])
     siblings = (one.test for one in case.declarations.fixes if one.causes == claim.causes)
     look = warden.looks.get(job) or Look(
         dispatch=Dispatch(id=job, workflow=policy.reproduce.workflow, requested_at=warden.now),

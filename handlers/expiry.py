@@ -10,13 +10,14 @@ from checks.leases import LEASES_PATH, Lease, ticket_issue
 from checks.verdict import Case, Suspect, Verdict
 from handlers import proposals
 from handlers.branches import advance
+from handlers.digests import digest, stored_digests
 from handlers.events import IssueChanged
 from handlers.github import IssuesDisabled
 from handlers.issues import Issues, assignee
 from handlers.ledger import Urgency
 from handlers.records import IssueDraft, Proposal, Term
 from handlers.views import leases as views
-from handlers.warden import Warden, digest
+from handlers.warden import Warden
 
 
 def on_issue(warden: Warden, event: IssueChanged) -> None:
@@ -128,12 +129,12 @@ def _proposed(warden: Warden) -> set[str]:
 def _propose_removal(warden: Warden, spent: Sequence[Lease]) -> None:
     target = warden.repository.default_branch
     branch, tests = proposals.branch_for("spent", target), sorted({one.test_id for one in spent})
-    earlier, about = warden.proposals.get(branch), digest(sorted(map(repr, set(spent))))
+    earlier, about = warden.proposals.get(branch), stored_digests(frozenset(spent))
     if not tests:  # a recurrence has brought them back to life
         if earlier and (state := proposals.open_state(warden, earlier)):
             warden.remote.close_pull(state.pull.number)
             warden.proposals.remove(branch)
-    elif not (earlier and earlier.pull and earlier.about == about):
+    elif not (earlier and earlier.pull and earlier.about in about):
         title, body = views.removal(tests)
-        proposal = Proposal(branch=branch, title=title, about=about)
+        proposal = Proposal(branch=branch, title=title, about=about[0])
         proposals.propose(warden, proposal, target, Amendment(released=frozenset(tests)), body)

@@ -4,11 +4,12 @@ import logging
 from dataclasses import replace
 from functools import cached_property
 
+from handlers.digests import digest
 from handlers.github import Issue, IssuesDisabled, Refused
 from handlers.records import IssueDraft, Term
 from handlers.views import leases as views
 from handlers.views.markdown import handle_of
-from handlers.warden import Warden, digest
+from handlers.warden import Warden
 
 log = logging.getLogger(__name__)
 

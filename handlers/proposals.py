@@ -11,9 +11,10 @@ from checks.git import read_file
 from checks.leases import LEASES_PATH, write_leases
 from checks.properties.replay import COUNTEREXAMPLES
 from handlers import pulls
+from handlers.digests import digest
 from handlers.gathering import of_pull
 from handlers.records import Proposal, PullState
-from handlers.warden import Warden, digest
+from handlers.warden import Warden
 
 _OURS = (LEASES_PATH, DECISIONS_PATH)
 

@@ -4,19 +4,22 @@ import logging
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from checks.decisions import write_decisions
+from checks.gate import Gate
 from checks.git import UnknownCommit
 from checks.reporting import START_GRACE
 from checks.verdict import Case, Verdict, judge
 from handlers import dispatching, expiry, proposals, replays, surveying, weekly
+from handlers.digests import digest, stored_digests
 from handlers.events import MOST_STARTS
 from handlers.gathering import Judged, gather, subjects_on
 from handlers.github import CheckRun, GitHubError, Refused
 from handlers.landings import note_tip
 from handlers.ledger import Urgency
 from handlers.moves import keep_moves
-from handlers.records import Head, Posted, Tip
+from handlers.records import Head, Posted, Tip, key_of
 from handlers.views.check import render_check, unjudged_check
-from handlers.warden import Warden, digest
+from handlers.warden import Warden
 from handlers.workflows import read_attempts
 
 log = logging.getLogger(__name__)
@@ -83,9 +86,9 @@ def _publish(
         read_attempts(warden, commit)
     judged = [_judge(warden, subject) for subject in subjects]
     case, verdict = min(judged, key=lambda one: _WORST_FIRST.index(one[1].conclusion))
-    head, gist = warden.head(commit), _gist(verdict)
-    if urgency == Urgency.OWN or head.writing or not head.posted or head.posted.gist != gist:
-        _post(warden, head, render_check(warden, case, verdict), gist)
+    head, gists = warden.head(commit), stored_digests(*_gist(verdict))
+    if urgency == Urgency.OWN or head.writing or not head.posted or head.posted.gist not in gists:
+        _post(warden, head, render_check(warden, case, verdict), gists[0])
     for one in judged:
         weekly.note_verdict(warden, *one)
         _follow_up(warden, *one)
@@ -117,7 +120,7 @@ def _follow_up(warden: Warden, case: Case, verdict: Verdict) -> None:
     if subject.pull is not None or tip is None or tip.commit != subject.commit:
         return
     note_tip(warden, case.proofs, subject.branch, subject.commit)
-    standing = digest(_standing(verdict), verdict.gate, case.has_runner, case.moves)
+    standing = digest(_standing(verdict), _rules(verdict.gate), case.has_runner, _moves(case))
     if standing != tip.standing:
         warden.judge_pulls_soon()
         warden.judge_branches_soon()
@@ -143,20 +146,30 @@ def _standing(verdict: Verdict) -> list[object]:
     ]
 
 
-def _gist(verdict: Verdict) -> str:
-    """Leaves out counts and links, which change with every run anywhere."""
+def _rules(gate: Gate) -> list[object]:
+    decisions = write_decisions(gate.decisions).decode()
+    return [gate.policy.model_dump(mode="json"), gate.leases, decisions, gate.broken]
+
+
+def _moves(case: Case) -> list[object]:
+    return [(key_of(moved), moved.approved) for moved in case.moves]
+
+
+def _gist(verdict: Verdict) -> list[object]:
+    """What a check says, without the counts and links that change with every run anywhere."""
     reasons = (*verdict.faults, *verdict.awaited, *(claim.stage for claim in verdict.claims))
     asks = [(ask.granted, [problem.code for problem in ask.problems]) for ask in verdict.asks]
     codes, unconfirmed = [one.code for one in reasons], [one.name for one in verdict.unconfirmed]
-    return digest(verdict.conclusion, _standing(verdict), asks, codes, unconfirmed)
+    return [verdict.conclusion, _standing(verdict), asks, codes, unconfirmed]
 
 
 def _post(warden: Warden, head: Head, check: CheckRun, gist: str) -> None:
     remote, posted = warden.remote, head.posted
-    text, notes = digest(check), {digest(note): note for note in check.annotations}
+    texts, held = stored_digests(check), {*(posted.annotations if posted else ())}
+    notes = {min(held & {*stored_digests(n)}, default=digest(n)): n for n in check.annotations}
     if head.writing:
         posted = _as_on_github(warden, head, tuple(notes))
-    if posted and posted.text == text:
+    if posted and posted.text in texts:
         warden.heads.put(replace(head, posted=replace(posted, gist=gist)))
         return
     warden.heads.put(replace(head, writing=True))
@@ -173,7 +186,7 @@ def _post(warden: Warden, head: Head, check: CheckRun, gist: str) -> None:
     else:
         id = remote.create_check(head.commit, check)
     completed = check.conclusion is not None
-    posted = Posted(id=id, completed=completed, text=text, gist=gist, annotations=tuple(notes))
+    posted = Posted(id=id, completed=completed, text=texts[0], gist=gist, annotations=tuple(notes))
     warden.heads.put(replace(head, posted=posted, writing=False))
 
 

@@ -8,7 +8,8 @@ from checks.jobs import Dispatch
 from checks.surveys import Survey, Task, is_about
 from checks.verdict import Case, Verdict
 from handlers import dispatching
-from handlers.warden import Warden, digest
+from handlers.digests import stored_digests
+from handlers.warden import Warden
 
 SHORT_RUNS = 10  # for what nobody asked for: a run in the suite can take as long as all of CI
 _OUTAGE = 10  # unconfirmed tests in one run
@@ -17,12 +18,12 @@ _AT_ONCE = 3
 
 def ask(warden: Warden, case: Case, task: Task, *key: object, **fields: object) -> bool:
     """Once for each key. False if it was asked for before."""
-    job = digest(warden.repository.id, task.kind, *key)
-    if known := warden.surveys.get(job):
+    ids = stored_digests(warden.repository.id, task.kind, *key)
+    for known in warden.surveys.some(ids):
         dispatching.send(warden, known.dispatch)
         return False
     workflow = case.gate.policy.reproduce.workflow
-    dispatch = Dispatch(id=job, workflow=workflow, requested_at=warden.now)
+    dispatch = Dispatch(id=ids[0], workflow=workflow, requested_at=warden.now)
     pull, branch = case.subject.pull, None if case.subject.pull else case.subject.branch
     survey = Survey(dispatch=dispatch, task=task, pull=pull, branch=branch, purpose="command")
     warden.surveys.put(replace(survey, **fields))  # type: ignore[arg-type]

@@ -1,9 +1,7 @@
 """One repository, as a handler finds it: GitHub on one side and the ledger on the other."""
 
-import json
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from hashlib import sha256
 
 from checks.fixes.looks import Look
 from checks.gate import Gate, read_gate
@@ -94,7 +92,3 @@ class Warden:
     def judge_pull_soon(self, state: records.PullState) -> None:
         queued = [group.head for group in self.groups.all() if group.pull == state.pull.number]
         self.judge_soon(state.pull.head, *queued)
-
-
-def digest(*parts: object) -> str:
-    return sha256(json.dumps(parts, default=repr).encode()).hexdigest()[:16]

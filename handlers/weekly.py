@@ -9,8 +9,9 @@ from checks.gate import GATE_PATHS
 from checks.leases import Lease
 from checks.properties.inputs import is_halved
 from checks.verdict import Case, Verdict
+from handlers.digests import digest, stored_digests
 from handlers.records import Mark, PullState, key_of
-from handlers.warden import Warden, digest
+from handlers.warden import Warden
 
 _WEEKS = 8
 
@@ -48,7 +49,7 @@ def note_verdict(warden: Warden, case: Case, verdict: Verdict) -> None:
 
 
 def note_merged(warden: Warden, state: PullState) -> None:
-    if warden.marks.get(key_of(_mark(warden, "renewal-tried", state.pull.number))):
+    if _is_noted(warden, "renewal-tried", state.pull.number):
         _note(warden, "renewal-landed", state.pull.number)
 
 
@@ -91,13 +92,14 @@ def _serves_own_patch(warden: Warden, case: Case, renewal: Lease) -> bool:
     )
 
 
-def _mark(warden: Warden, kind: str, about: object) -> Mark:
-    return Mark(kind=kind, about=digest(about), monday=_monday(warden.today))
+def _is_noted(warden: Warden, kind: str, about: object) -> bool:
+    marks = (Mark(kind=kind, about=one, monday=warden.today) for one in stored_digests(about))
+    return bool(warden.marks.some(map(key_of, marks)))
 
 
 def _note(warden: Warden, kind: str, about: object) -> None:
-    if not warden.marks.get(key_of(mark := _mark(warden, kind, about))):
-        warden.marks.put(mark)
+    if not _is_noted(warden, kind, about):
+        warden.marks.put(Mark(kind=kind, about=digest(about), monday=_monday(warden.today)))
 
 
 def _monday(day: date) -> date:

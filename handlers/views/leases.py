@@ -10,11 +10,12 @@ from checks.policy import Policy
 from checks.quoting import defanged
 from checks.surveys import Survey, diagnosed
 from checks.verdict import Suspect
+from handlers.digests import digest
 from handlers.records import Term
 from handlers.views.check import WARNING_DAYS, fitted
 from handlers.views.markdown import clipped, say
 from handlers.views.surveys import advice
-from handlers.warden import Warden, digest
+from handlers.warden import Warden
 
 _SCHEDULED_SHOWN = 5
 _NAME_CHARS = 150  # a title may have 256
