@@ -30,7 +30,7 @@ test-postgresql: compiled $(NODE_TOOLS)
 
 # The tests start the command line hundreds of times.
 compiled: $(UV)
-	@$(RUN) python -m compileall -q bot checks handlers
+	@$(RUN) python -m compileall -q src bot checks handlers
 
 lint: $(UV)
 	$(RUN) ruff check .

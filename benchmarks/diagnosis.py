@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from checks.policy import POLICY_PATH
+from flakewarden.checks.gate.policy import POLICY_PATH
 from tests.door import Door
 from tests.flakes import FLAKES, Flake, rates_service
 

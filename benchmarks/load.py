@@ -13,7 +13,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from benchmarks.serving import App
-from bot.demo.standin import Delivery
+from flakewarden.bot.demo.standin import Delivery
 
 CONNECTIONS = 32
 REPOSITORIES = 8

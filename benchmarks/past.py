@@ -14,12 +14,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from benchmarks import shop
-from bot.ledger import Ledger, tables
-from bot.ledger.database import connect, transaction
-from bot.ledger.runs import FACTS
-from checks.history import Run
-from checks.upload import Origin
-from handlers.records import PullState
+from flakewarden.bot.ledger import Ledger, tables
+from flakewarden.bot.ledger.database import connect, transaction
+from flakewarden.bot.ledger.runs import FACTS
+from flakewarden.checks.runs.history import Run
+from flakewarden.checks.runs.upload import Origin
+from flakewarden.handlers.ports.records import PullState
 
 RUNS_A_PULL = 4
 FAILURES_A_RUN = 100  # on average
@@ -35,10 +35,13 @@ def write_pulls(
 ) -> None:
     """One run goes in as any does, and the others are copies of it."""
     ledger, engine, rng = Ledger(url), connect(url), random.Random(1)
-    book, broken = ledger.book(repository), [shop.failure(test, "ImportError") for test in tests]
+    repo_ledger, broken = (
+        ledger.of(repository),
+        [shop.failure(test, "ImportError") for test in tests],
+    )
     model = shop.upload(Origin(head=_object(), pull=_FIRST_PULL - 1), _object(), tests, broken)
-    first, _ = book.record(model, fork=False, now=datetime.now(UTC))
-    book.failures.close(first, tests, went_away=None)
+    first, _ = repo_ledger.record(model, fork=False, now=datetime.now(UTC))
+    repo_ledger.failures.close(first, tests, went_away=None)
     numbers = range(_FIRST_PULL, _FIRST_PULL + runs // RUNS_A_PULL)
     with transaction(engine) as connection:
         [run_row] = _rows(connection, tables.runs, "id")
@@ -53,12 +56,12 @@ def write_pulls(
                     failed = rng.sample(failure_rows, RUNS_A_PULL * FAILURES_A_RUN)
                     ids = (f"{rng.getrandbits(48):012x}" for _ in failed)
                     _insert(connection, [row | {"run": id, "id": next(ids)} for row in failed])
-    with book.locked() as held:
+    with repo_ledger.locked() as held:
         for number in numbers:
             pushes = [_run(first, number, step) for step in range(RUNS_A_PULL - 1)]
             held.hold(number, [id for run in pushes for id in (run.commit, run.tree)])
             pull = replace(like.pull, number=number, state="merged", head=pushes[-1].commit)
-            held.shelf(PullState).put(replace(like, pull=pull))
+            held.records(PullState).put(replace(like, pull=pull))
     engine.dispose()
     ledger.close()
 
@@ -68,13 +71,13 @@ def write_flakes(
 ) -> None:
     """In each round every suspect fails on the main branch and passes a retry, four to a run."""
     ledger = Ledger(url)
-    with ledger.book(repository).locked() as book:
+    with ledger.of(repository).locked() as repo_ledger:
         for round in rounds:
             for start in range(0, len(suspects), 4):
                 origin = Origin(head=_object(round, start, "commit"), branch="main")
                 failures = [shop.failure(test, retried=True) for test in suspects[start:][:4]]
                 upload = shop.upload(origin, _object(round, start, "tree"), tests, failures)
-                book.record(upload, fork=False, now=datetime.now(UTC))
+                repo_ledger.record(upload, fork=False, now=datetime.now(UTC))
     ledger.close()
 
 

@@ -14,10 +14,10 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from bot.demo.stage import settings_for, stand_in
-from bot.demo.standin import StandIn
-from bot.engine import Jobs
-from bot.ledger.database import connect
+from flakewarden.bot.demo.stage import settings_for, stand_in
+from flakewarden.bot.demo.standin import StandIn
+from flakewarden.bot.ledger.database import connect
+from flakewarden.bot.queue import Queue
 
 ROOT = Path(__file__).resolve().parent.parent
 PUBLIC_URL = "http://127.0.0.1:1"  # only ever the start of links
@@ -37,7 +37,7 @@ class Server:
     def __init__(self, command: Sequence[str], folder: Path, settings: Mapping[str, str]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._command, self._folder, self._log = command, folder, folder / "log"
-        self._environ = {"PATH": os.environ["PATH"], "PYTHONPATH": str(ROOT), **settings}
+        self._environ = {"PATH": os.environ["PATH"], **settings}
 
     def __enter__(self) -> "Server":
         self.start()
@@ -72,13 +72,13 @@ class App(Server):
     def __init__(self, hub: StandIn, folder: Path) -> None:
         self.hub, self.data = hub, folder / "data"
         settings = settings_for(hub, PUBLIC_URL, self.data)
-        command = [sys.executable, "-P", "-m", "bot", "serve", "--port", "0"]
+        command = [sys.executable, "-P", "-m", "flakewarden", "serve", "--port", "0"]
         super().__init__(
             command, folder, {f"FLAKEWARDEN_{k.upper()}": settings[k] for k in settings}
         )
         self.ledger_url = f"sqlite:///{self.data / 'ledger.sqlite'}"
         self.queue = connect(f"sqlite:///{self.data / 'queue.sqlite'}", queue=True)
-        self._jobs = Jobs(self.queue)
+        self._jobs = Queue(self.queue)
 
     def start(self) -> None:
         super().start()

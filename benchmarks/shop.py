@@ -6,9 +6,9 @@ import uuid
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
-from checks.leases import LEASES_PATH
-from checks.signatures import sign
-from checks.upload import CiJob, Failure, Origin, Upload
+from flakewarden.checks.gate.leases import LEASES_PATH
+from flakewarden.checks.runs.upload import CiJob, Failure, Origin, Upload
+from flakewarden.checks.signatures import sign
 
 NAME = "team/shop"
 TESTS_A_FILE = 10

@@ -10,8 +10,8 @@ from typing import Self
 from pydantic import SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from bot import addresses
-from checks.errors import BadInput
+from flakewarden.bot import addresses
+from flakewarden.checks.errors import BadInput
 
 PREFIX = "FLAKEWARDEN_"
 

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from datetime import date
 from hashlib import sha256
 
-from checks.attempts import Blobs
-from checks.leases import Lease, write_lease
-from handlers.github import Annotation, CheckRun
+from flakewarden.checks.attempts import Blobs
+from flakewarden.checks.gate.leases import Lease, write_lease
+from flakewarden.handlers.ports.github import Annotation, CheckRun
 
 # How stored format 1 spelled each kind. A digest cannot be migrated, since its text is gone.
 _FORMAT_1 = {

@@ -5,33 +5,37 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from handlers import (
-    branches,
-    dispatching,
-    events,
-    expiry,
-    issues,
-    publishing,
-    upkeep,
-    uploads,
-    workflows,
+from flakewarden.handlers.commands import on_comment
+from flakewarden.handlers.leases import issues
+from flakewarden.handlers.on import (
+    checks_due,
+    issue,
+    job,
+    merge_group,
+    pull,
+    push,
+    rerequest,
+    timer,
+    upload,
+    workflow,
 )
-from handlers.commands import on_comment
-from handlers.events import Event
-from handlers.github import GitHub, Refused, Repository
-from handlers.ledger import Ledger
-from handlers.warden import Warden
+from flakewarden.handlers.ports import events
+from flakewarden.handlers.ports.events import Event
+from flakewarden.handlers.ports.github import GitHub, Refused, Repository
+from flakewarden.handlers.ports.ledger import Ledger
+from flakewarden.handlers.tracking import branches
+from flakewarden.handlers.warden import Warden
 
 _HANDLERS: dict[type, Callable[[Warden, Any], None]] = {
     events.Commented: on_comment,
-    events.GroupChanged: branches.on_group,
-    events.IssueChanged: expiry.on_issue,
-    events.JobChanged: dispatching.on_job,
-    events.PullChanged: branches.on_pull,
-    events.Pushed: branches.on_push,
-    events.Rerequested: branches.on_rerequest,
-    events.RunRecorded: uploads.on_run,
-    events.WorkflowChanged: workflows.on_workflow,
+    events.GroupChanged: merge_group.on_group,
+    events.IssueChanged: issue.on_issue,
+    events.JobChanged: job.on_job,
+    events.PullChanged: pull.on_pull,
+    events.Pushed: push.on_push,
+    events.Rerequested: rerequest.on_rerequest,
+    events.RunRecorded: upload.on_run,
+    events.WorkflowChanged: workflow.on_workflow,
 }
 
 
@@ -58,12 +62,12 @@ class Router:
     def due(self) -> list[Event]:
         """For the timer."""
         wardens = map(self.warden, self.ledger.repositories())
-        return [_time_passed(warden.repository) for warden in wardens if upkeep.is_due(warden)]
+        return [_time_passed(warden.repository) for warden in wardens if timer.is_due(warden)]
 
     def warden(self, repository: Repository) -> Warden:
-        book = self.ledger.book(repository.id)
+        ledger = self.ledger.of(repository.id)
         return Warden(
-            repository, self.github.remote(repository), book, self.clock(), self.public_url
+            repository, self.github.remote(repository), ledger, self.clock(), self.public_url
         )
 
     def find(self, name: str) -> Repository | None:
@@ -79,7 +83,7 @@ class Router:
         if not known or known.installation != event.installation:
             self._read_installation(event.installation)
         elif isinstance(event, events.RepositoryChanged) or (
-            isinstance(event, events.TimePassed) and upkeep.is_new_day(self.warden(known))
+            isinstance(event, events.TimePassed) and timer.is_new_day(self.warden(known))
         ):
             self._read_repository(known)
         else:
@@ -94,7 +98,7 @@ class Router:
             self.ledger.remember(repository)
         for id in known - {repository.id for repository in reached}:
             if (left := self.ledger.repository(id)) and left.installation == installation:
-                upkeep.start_over(self.warden(left))
+                timer.start_over(self.warden(left))
                 self.ledger.set_aside(id)
         return reached
 
@@ -108,32 +112,32 @@ class Router:
 def _act(warden: Warden, event: events.InRepository) -> Iterator[Event]:
     here = where(warden.repository)
     if isinstance(event, events.TimePassed):
-        yield from (events.PullChanged(**here, number=n) for n in upkeep.on_time(warden))
+        yield from (events.PullChanged(**here, number=n) for n in timer.on_time(warden))
     elif isinstance(event, events.ChecksDue):
-        warden.calendar = replace(warden.calendar, summoned=False)
+        warden.upkeep = replace(warden.upkeep, summoned=False)
         yield from _work_off(warden)
     elif isinstance(event, events.RepositoryChanged):
         branches.advance(warden, warden.repository.default_branch)
     else:
         _HANDLERS[type(event)](warden, event)
     # However many events put checks on the agenda, one job waits to work through it.
-    summoned = warden.calendar.summoned
+    summoned = warden.upkeep.summoned
     if not summoned or isinstance(event, events.TimePassed):  # that job may have been dropped
-        if due := bool(warden.book.agenda.next(warden.now) or warden.drafts.first()):
+        if due := bool(warden.ledger.due_checks.next(warden.now) or warden.drafts.first()):
             yield events.ChecksDue(**here)
         if due != summoned:
-            warden.calendar = replace(warden.calendar, summoned=due)
+            warden.upkeep = replace(warden.upkeep, summoned=due)
 
 
 def _work_off(warden: Warden) -> Iterator[Event]:
     """Checks come first, however many issues wait."""
-    if warden.book.agenda.next(warden.now):
-        publishing.work_agenda(warden)
+    if warden.ledger.due_checks.next(warden.now):
+        checks_due.work_due_checks(warden)
     else:
         issues.work_drafts(warden)
-    if (adoption := warden.calendar.adoption) and not warden.drafts.first():
+    if (adoption := warden.upkeep.adoption) and not warden.drafts.first():
         yield adoption
-        warden.calendar = replace(warden.calendar, adoption=None)
+        warden.upkeep = replace(warden.upkeep, adoption=None)
 
 
 def where(repository: Repository) -> dict[str, Any]:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from checks.git import UnknownCommit
-from checks.redaction.documents import Strike
-from handlers.github import IssuesDisabled, Refused
-from handlers.upkeep import HEADS_KEPT
-from handlers.views.check import MAX_BYTES
-from handlers.warden import Warden
+from flakewarden.checks.redaction.documents import Strike
+from flakewarden.checks.repository.git import UnknownCommit
+from flakewarden.handlers.on.timer import HEADS_KEPT
+from flakewarden.handlers.ports.github import IssuesDisabled, Refused
+from flakewarden.handlers.views.check import MAX_BYTES
+from flakewarden.handlers.warden import Warden
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def commits_with_checks(warden: Warden, since: datetime) -> list[str]:
     commits += [head for head, at in pushes if at + HEADS_KEPT >= since]
     for tip in warden.tips.all():
         with suppress(UnknownCommit):
-            if first := warden.book.runs.first_on(tip.branch, since):
+            if first := warden.ledger.runs.first_on(tip.branch, since):
                 landed = warden.remote.commits(first.origin.head, tip.commit)
                 commits += [*(commit.id for commit in reversed(landed)), first.origin.head]
     return list(dict.fromkeys(commits))

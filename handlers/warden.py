@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-from checks.fixes.looks import Look
-from checks.gate import Gate, read_gate
-from checks.moves import RecordedMove
-from checks.reporting import Habit
-from checks.surveys import Survey
-from handlers import records
-from handlers.github import Remote, Repository
-from handlers.ledger import Book, Urgency
+from flakewarden.checks.gate.files import Gate, read_gate
+from flakewarden.checks.jobs.looks import Look
+from flakewarden.checks.jobs.surveys import Survey
+from flakewarden.checks.suspects.expected_reports import WorkflowStats
+from flakewarden.checks.suspects.moves import RecordedMove
+from flakewarden.handlers.ports import records
+from flakewarden.handlers.ports.github import Remote, Repository
+from flakewarden.handlers.ports.ledger import RepoLedger, Urgency
 
 
 class Warden:
@@ -18,40 +18,40 @@ class Warden:
         self,
         repository: Repository,
         remote: Remote,
-        book: Book,
+        ledger: RepoLedger,
         now: datetime,
         public_url: str = "",
     ) -> None:
         self.repository = repository
         self.remote = remote
-        self.book = book
+        self.ledger = ledger
         self.now = now
         self.pages = public_url and f"{public_url.rstrip('/')}/{repository.name}"
         self.today = now.astimezone(UTC).date()
-        self.answers = book.shelf(records.Answer)
-        self.drafts = book.shelf(records.IssueDraft)
-        self.groups = book.shelf(records.Group)
-        self.habits = book.shelf(Habit)
-        self.heads = book.shelf(records.Head)
-        self.landings = book.shelf(records.Landing)
-        self.looks = book.shelf(Look)
-        self.marks = book.shelf(records.Mark)
-        self.moves = book.shelf(RecordedMove)
-        self.paces = book.shelf(records.Pace)
-        self.proposals = book.shelf(records.Proposal)
-        self.pulls = book.shelf(records.PullState)
-        self.surveys = book.shelf(Survey)
-        self.terms = book.shelf(records.Term)
-        self.tips = book.shelf(records.Tip)
-        self.unplaced = book.shelf(records.Unplaced)
+        self.replies = ledger.records(records.CommandReply)
+        self.drafts = ledger.records(records.IssueDraft)
+        self.groups = ledger.records(records.Group)
+        self.workflow_stats = ledger.records(WorkflowStats)
+        self.heads = ledger.records(records.Head)
+        self.landings = ledger.records(records.Landing)
+        self.looks = ledger.records(Look)
+        self.weekly_events = ledger.records(records.WeeklyEvent)
+        self.moves = ledger.records(RecordedMove)
+        self.command_rates = ledger.records(records.CommandRate)
+        self.proposals = ledger.records(records.Proposal)
+        self.pulls = ledger.records(records.PullState)
+        self.surveys = ledger.records(Survey)
+        self.lease_states = ledger.records(records.LeaseState)
+        self.tips = ledger.records(records.Tip)
+        self.unplaced = ledger.records(records.Unplaced)
 
     @property
-    def calendar(self) -> records.Calendar:
-        return self.book.shelf(records.Calendar).get("") or records.Calendar()
+    def upkeep(self) -> records.UpkeepState:
+        return self.ledger.records(records.UpkeepState).get("") or records.UpkeepState()
 
-    @calendar.setter
-    def calendar(self, calendar: records.Calendar) -> None:
-        self.book.shelf(records.Calendar).put(calendar)
+    @upkeep.setter
+    def upkeep(self, upkeep: records.UpkeepState) -> None:
+        self.ledger.records(records.UpkeepState).put(upkeep)
 
     def tip(self, branch: str | None = None) -> str | None:
         """As last seen. With no branch, the default one's."""
@@ -74,7 +74,7 @@ class Warden:
         return self.pulls.starting("open ")
 
     def judge_soon(self, *heads: str, urgency: Urgency = Urgency.OWN) -> None:
-        self.book.agenda.add(heads, self.now, urgency)
+        self.ledger.due_checks.add(heads, self.now, urgency)
 
     def judge_branches_soon(self) -> None:
         tips = self.tips.all()

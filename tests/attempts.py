@@ -3,12 +3,12 @@
 import itertools
 from datetime import UTC, datetime, timedelta
 
-from checks.attempts import Attempt, Blobs, Evidence, Run, read_bundle, seal
-from checks.attempts.files import encode
-from checks.attempts.model import count_runs
-from checks.conditions import Conditions
-from checks.policy import Policy
-from checks.upload import Failure
+from flakewarden.checks.attempts import Attempt, Blobs, Evidence, SideRun, read_bundle, seal
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.attempts.files import encode
+from flakewarden.checks.attempts.model import count_runs
+from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.runs.upload import Failure
 
 TEST = "tests/test_a.py::test_b"
 START = datetime(2027, 1, 4, 9, tzinfo=UTC)
@@ -36,7 +36,7 @@ def attempt_files(parent, fix=None, policy=POLICY, **fields):
                 digest, _ = encode(said)
                 evidence[digest] = said
                 runs.append(
-                    Run(side=side, outcome="failed" if failures else result, evidence=digest)
+                    SideRun(side=side, outcome="failed" if failures else result, evidence=digest)
                 )
     serial = next(_serial)
     blobs = Blobs(path="tests/test_a.py", parent="1" * 40, fix="2" * 40)

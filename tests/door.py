@@ -5,14 +5,14 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 
-from bot.runner.checkout import Checkout
-from bot.runner.door import Watcher
-from bot.runner.door.bench import Bench
-from bot.runner.door.folder import read_folder
-from bot.runner.door.target import find_target
-from bot.runner.door.trial import Trial, shim_bytes
-from checks.conditions import Conditions
-from checks.policy import POLICY_PATH, Policy
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.harness import Harness
+from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.harness.target import find_target
+from flakewarden.bot.runner.harness.trial import Trial, shim_bytes
+from flakewarden.bot.runner.jobs.reproduce.folder import read_folder
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.gate.policy import POLICY_PATH, Policy
 from tests.project import Project
 
 POLICY = {POLICY_PATH: "[reproduce]\nmin_runs = 5\n"}
@@ -78,13 +78,13 @@ class Door(Project):
         return not any(self.temp.iterdir()) and len(self.git("worktree", "list").splitlines()) == 1
 
     @contextmanager
-    def bench(self, files, test=TEST, shim=None, suite=None, **conditions):
+    def harness(self, files, test=TEST, shim=None, suite=None, **conditions):
         """Commits the files, and gives a function that makes one run."""
         head, checkout, asked = self.commit(files), Checkout(self.root), Conditions(**conditions)
         policy = Policy(suites={"unit": suite or {}})
         target = find_target(checkout, [head], test, "unit", policy, asked)
-        with Bench(checkout, target, asked, Watcher()) as bench:
-            prepare = cache(bench.prepare)
+        with Harness(checkout, target, asked, Progress()) as harness:
+            prepare = cache(harness.prepare)
 
             def run(commit=None, number=0, scope="alone", test=test, **changes):
                 now = replace(asked, **changes)
@@ -96,11 +96,11 @@ class Door(Project):
                     scope=scope,
                     number=number,
                 )
-                return bench.run(prepare(commit or head), trial)
+                return harness.run(prepare(commit or head), trial)
 
             yield run
         assert self.is_clean()
 
     def run(self, files, *arguments, **conditions):
-        with self.bench(files, *arguments, **conditions) as run:
+        with self.harness(files, *arguments, **conditions) as run:
             return run()

@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from pydantic import TypeAdapter
 
-from checks.upload import Upload
+from flakewarden.checks.runs.upload import Upload
 
 UPLOAD = TypeAdapter(Upload)
 # Our own plugins would double the time of every sample run.

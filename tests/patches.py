@@ -3,8 +3,8 @@
 import hashlib
 import textwrap
 
-from checks.git import Change
-from checks.review import Facts, review
+from flakewarden.checks.repository.git import Change
+from flakewarden.checks.review import PatchFacts, review
 
 
 class TwoTrees:
@@ -34,7 +34,7 @@ class TwoTrees:
 
 
 def reviewed(before, after, **facts):
-    return review(TwoTrees(before, after), "base", "head", Facts(**facts))
+    return review(TwoTrees(before, after), "base", "head", PatchFacts(**facts))
 
 
 def summary(before, after, **facts):

@@ -45,7 +45,7 @@ class Project:
 
     def flakewarden(self, *arguments, env=None, cwd=None):
         return subprocess.run(
-            [sys.executable, "-P", "-m", "bot", *map(str, arguments)],
+            [sys.executable, "-P", "-m", "flakewarden", *map(str, arguments)],
             cwd=cwd or self.root,
             env=self.environment(env),
             capture_output=True,

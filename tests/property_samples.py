@@ -7,8 +7,8 @@ import hashlib
 import json
 from dataclasses import dataclass
 
-from checks.policy import POLICY_PATH
-from checks.properties.seal import SEAL_PATH, write_seal
+from flakewarden.checks.gate.policy import POLICY_PATH
+from flakewarden.checks.properties.seal import SEAL_PATH, write_seal
 
 POLICY = {POLICY_PATH: "[properties]\n"}
 CORPUS = {"tests/corpus/seeds.txt": "2\n4\n", "tests/corpus/large.json": "[1, 2, 3]\n"}

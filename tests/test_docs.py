@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
-from bot.cli.main import build
-from checks.commands import USAGE
+from flakewarden.bot.cli.main import build
+from flakewarden.checks.commands import USAGE
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -13,9 +13,9 @@ Reader = Callable[[Path], tuple[int, int]]  # counts the cases and the failures
 
 
 def flakewarden() -> Reader:
-    from bot.runner.report_files import ReportFiles
-    from checks.reports import summarise
-    from checks.signatures import sign
+    from flakewarden.bot.runner.report_files import ReportFiles
+    from flakewarden.checks.reports import summarise
+    from flakewarden.checks.signatures import sign
 
     def read(file: Path) -> tuple[int, int]:
         results = summarise([ReportFiles(None).read(file)])

@@ -12,11 +12,11 @@ from unittest.mock import patch
 
 from benchmarks import shop
 from benchmarks.result import Result
-from bot.demo.stage import Stage, open_stage
-from bot.demo.standin import Exchange, Pull, Repo
-from bot.runner.client import Client
-from bot.server.service import open_service
-from checks.upload import Failure, Origin
+from flakewarden.bot.demo.stage import Stage, open_stage
+from flakewarden.bot.demo.standin import Exchange, Pull, Repo
+from flakewarden.bot.runner.client import Client
+from flakewarden.bot.server.service import open_service
+from flakewarden.checks.runs.upload import Failure, Origin
 
 NAME = "calls"
 PULLS = 1_000
@@ -46,7 +46,7 @@ def measure() -> list[Result]:
     pauses = Pauses()
     with (
         tempfile.TemporaryDirectory() as folder,
-        patch("bot.demo.stage.open_service", pauses.opening),
+        patch("flakewarden.bot.demo.stage.open_service", pauses.opening),
         open_stage(Path(folder)) as stage,
     ):
         stage.hub.rate_limit = 10**9  # opening so many pull requests takes a team weeks

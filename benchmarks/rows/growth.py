@@ -11,7 +11,7 @@ from statistics import median
 
 from benchmarks import shop
 from benchmarks.result import Result
-from bot.demo.stage import Stage, open_stage
+from flakewarden.bot.demo.stage import Stage, open_stage
 from tests.stories.driver import RUNNER, Story
 from tests.stories.landing import writes_ahead_of_a_check
 

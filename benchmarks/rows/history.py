@@ -12,14 +12,14 @@ from statistics import median, quantiles
 from benchmarks import past, shop
 from benchmarks.result import Result
 from benchmarks.serving import PUBLIC_URL, App, serving
-from bot.demo.standin import Exchange
-from bot.github import GitHubApp
-from bot.ledger import Ledger
-from bot.runner.client import Client
-from checks.upload import Origin
-from handlers.events import Event, RepositoryChanged
-from handlers.records import PullState
-from handlers.routing import Router, where
+from flakewarden.bot.demo.standin import Exchange
+from flakewarden.bot.github import GitHubApp
+from flakewarden.bot.ledger import Ledger
+from flakewarden.bot.runner.client import Client
+from flakewarden.checks.runs.upload import Origin
+from flakewarden.handlers.ports.events import Event, RepositoryChanged
+from flakewarden.handlers.ports.records import PullState
+from flakewarden.handlers.routing import Router, where
 
 NAME = "history"
 RUNS = 10_000
@@ -42,7 +42,7 @@ class Site:
         app.kill()
         with closing(Ledger(app.ledger_url)) as ledger:
             token = ledger.tokens.create(self.repo.id, "", datetime.now(UTC))[1]
-            [state] = ledger.book(self.repo.id).shelf(PullState).all()
+            [state] = ledger.of(self.repo.id).records(PullState).all()
         past.write_pulls(app.ledger_url, self.repo.id, TESTS, runs, state)
         past.write_flakes(app.ledger_url, self.repo.id, TESTS, SUSPECTS, range(FLAKES))
         self._lease()

@@ -10,7 +10,7 @@ from statistics import median
 
 from benchmarks.result import Result
 from benchmarks.serving import PUBLIC_URL, App, serving, wait_for
-from bot.runner.client import Client
+from flakewarden.bot.runner.client import Client
 from tests.operations import floods
 from tests.operations.processes import Unwatched
 from tests.stories.driver import RUNNER, TEST, Story

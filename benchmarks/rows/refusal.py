@@ -13,11 +13,12 @@ from unittest.mock import patch
 
 from benchmarks.result import Result
 from benchmarks.rows._projects import commit
-from bot.runner.checkout import Checkout
-from bot.runner.door import Request, Watcher
-from bot.runner.door.attempt import make_attempt
-from checks.conditions import Conditions
-from checks.policy import Policy
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.jobs.reproduce.attempt import make_attempt
+from flakewarden.bot.runner.jobs.reproduce.request import Request
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.gate.policy import Policy
 
 NAME = "refusal"
 
@@ -65,7 +66,7 @@ def _claim(checkout: Checkout, draws: Path, chance: random.Random) -> int:
         policy=Policy(),
         look=1,
     )
-    result = make_attempt(request, checkout, Watcher())
+    result = make_attempt(request, checkout, Progress())
     if result.verdict.reason != "fix-failed":
         raise RuntimeError(f"a no-op ended as {result.verdict.reason}: {result.verdict.message}")
     return len(result.attempt.runs)

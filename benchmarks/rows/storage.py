@@ -9,9 +9,9 @@ from pathlib import Path
 
 from benchmarks import shop
 from benchmarks.result import Result
-from bot.ledger import Ledger
-from checks.upload import Origin
-from handlers.github import Repository
+from flakewarden.bot.ledger import Ledger
+from flakewarden.checks.runs.upload import Origin
+from flakewarden.handlers.ports.github import Repository
 
 NAME = "storage"
 TESTS = 100_000
@@ -28,7 +28,7 @@ def measure() -> list[Result]:
             for number in range(1 + RUNS):
                 head = sha1(bytes(number)).hexdigest()
                 upload = shop.upload(Origin(head=head, branch="main"), head[::-1], tests)
-                ledger.book(1).record(upload, fork=False, now=datetime.now(UTC))
+                ledger.of(1).record(upload, fork=False, now=datetime.now(UTC))
                 sizes.append(_bytes(path))
     return [
         Result(

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from checks.conditions import MAX_TIMEOUT
+from flakewarden.checks.attempts.conditions import MAX_TIMEOUT
 
 _PANEL = "Conditions"
 

@@ -7,8 +7,8 @@ from io import TextIOWrapper
 
 import typer
 
-from bot.cli import commands
-from checks.errors import BadInput
+from flakewarden.bot.cli import commands
+from flakewarden.checks.errors import BadInput
 
 HELP = "Keeps a flaky test red until a fix is reproduced or a person owns it."
 

@@ -6,17 +6,23 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
-from bot.cli.output import print_json
-from bot.cli.run_progress import RunProgress, commit_to_run, last_lines
-from bot.runner.checkout import Checkout
-from bot.runner.door import Watcher, stop_on_signals
-from bot.runner.door.naming import suite_and_test
-from bot.runner.properties import write_working_file
-from bot.runner.properties.replay import ReplayRequest, replay
-from checks.conditions import Conditions
-from checks.errors import BadInput
-from checks.policy import POLICY_PATH, read_policy
-from checks.properties.replay import Finding, Replay, judge_replay, write_counterexample
+from flakewarden.bot.cli.output import print_json
+from flakewarden.bot.cli.run_progress import RunProgress, commit_to_run, last_lines
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.naming import suite_and_test
+from flakewarden.bot.runner.harness.processes import stop_on_signals
+from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.jobs.replay import ReplayRequest, replay
+from flakewarden.bot.runner.properties import write_working_file
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
+from flakewarden.checks.properties.replay import (
+    Replay,
+    ReplayVerdict,
+    judge_replay,
+    write_counterexample,
+)
 
 _MEANING = {
     "stable": "both worktrees failed alike",
@@ -37,7 +43,7 @@ def replay_here(
         test=test, suite=suite, commit=commit, seed=seed, policy=policy, conditions=conditions
     )
     with stop_on_signals() as stop, RunProgress("Replaying") as progress:
-        seen = replay(request, checkout, Watcher(stop, progress.say, progress.show))
+        seen = replay(request, checkout, Progress(stop, progress.say, progress.show))
     if seen.output:
         print(_block(last_lines(seen.output)), file=sys.stderr)
     if (finding := judge_replay(seen)) is None:
@@ -54,7 +60,7 @@ def replay_here(
     return 0 if finding.verdict == "passed" else 1
 
 
-def _as_json(seen: Replay, finding: Finding) -> dict[str, object]:
+def _as_json(seen: Replay, finding: ReplayVerdict) -> dict[str, object]:
     found = finding.counterexample
     return {
         "verdict": finding.verdict,
@@ -79,7 +85,7 @@ def _block(text: str) -> str:
     return textwrap.indent(re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text), "    ")
 
 
-def _lines(seen: Replay, finding: Finding) -> Iterator[str]:
+def _lines(seen: Replay, finding: ReplayVerdict) -> Iterator[str]:
     inputs = dict.fromkeys(run.counterexample.shrunk for run in seen.runs if run.counterexample)
     for title, shrunk in zip(("Shrunk input:", "In the other worktree:"), inputs, strict=False):
         yield f"{title}\n{_block(shrunk)}\n"
@@ -100,7 +106,7 @@ def _lines(seen: Replay, finding: Finding) -> Iterator[str]:
         yield f"\n{_other_seeds(seen, finding)}"
 
 
-def _other_seeds(seen: Replay, finding: Finding) -> str:
+def _other_seeds(seen: Replay, finding: ReplayVerdict) -> str:
     if finding.spread == "general":
         return f"Seed {seen.others[-1].seed} fails too, so this needs a fix, and earns no lease."
     if finding.spread == "one-seed":

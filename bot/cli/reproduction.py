@@ -7,20 +7,20 @@ import threading
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from bot.cli.output import one_line, print_json
-from bot.cli.run_progress import RunProgress, commit_to_run, last_lines
-from bot.runner.checkout import Checkout
-from bot.runner.door import Request, Result, Watcher, stop_on_signals
-from bot.runner.door.attempt import make_attempt
-from bot.runner.door.local import Typed, local_request
-from bot.runner.door.naming import refuse_misspelt, whole_name
-from bot.runner.door.request import changed_causes, not_semantic
-from bot.runner.door.target import file_part
-from checks import bar
-from checks.attempts import ATTEMPTS_PATH, Count, spends_look
-from checks.decisions import DECISIONS_PATH
-from checks.errors import BadInput
-from checks.signatures import headline
+from flakewarden.bot.cli.output import one_line, print_json
+from flakewarden.bot.cli.run_progress import RunProgress, commit_to_run, last_lines
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.naming import refuse_misspelt, whole_name
+from flakewarden.bot.runner.harness.processes import stop_on_signals
+from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.harness.target import file_part
+from flakewarden.bot.runner.jobs.reproduce.attempt import Result, make_attempt
+from flakewarden.bot.runner.jobs.reproduce.local import Typed, local_request
+from flakewarden.bot.runner.jobs.reproduce.request import Request, changed_causes, not_semantic
+from flakewarden.checks.attempts import ATTEMPTS_PATH, Count, bar, spends_look
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.decisions import DECISIONS_PATH
+from flakewarden.checks.signatures import headline
 
 _ADVICE = {
     "fix-failed": "Change the fix, commit it, and run this again.",
@@ -54,7 +54,7 @@ def reproduce_here(typed: Typed, as_json: bool) -> int:
                 return 1
             result = _run(request, checkout, stop)
         elif is_absent:
-            refuse_misspelt(checkout, request, result.reported)
+            refuse_misspelt(checkout, request.test, request.fix, result.reported)
         if result.attempt.ended == "bad-request":
             raise BadInput(result.attempt.detail)
         result.write(checkout.root / ATTEMPTS_PATH)
@@ -118,7 +118,7 @@ def _run(request: Request, checkout: Checkout, stop: threading.Event) -> Result:
     # Looks are counted by the whole name, which a part of one has yet to lead to.
     is_whole = file_part(request.test) != request.test
     with RunProgress(f"Look {request.look}" if is_whole else "Finding the test") as progress:
-        return make_attempt(request, checkout, Watcher(stop, progress.say, progress.show))
+        return make_attempt(request, checkout, Progress(stop, progress.say, progress.show))
 
 
 def _describe(typed: Typed, result: Result) -> list[str]:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
-from bot.runner.checkout import Checkout
+from flakewarden.bot.runner.checkout import Checkout
 
 _LOG_SECONDS = 15
 _OUTPUT_LINES = 15

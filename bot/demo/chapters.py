@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from bot.demo import shop
-from bot.demo.stage import open_stage
-from bot.demo.standin import Pull
-from bot.demo.team import Team
-from bot.demo.telling import Teller
+from flakewarden.bot.demo import shop
+from flakewarden.bot.demo.stage import open_stage
+from flakewarden.bot.demo.standin import Pull
+from flakewarden.bot.demo.team import Team
+from flakewarden.bot.demo.telling import Teller
 
 _PEOPLE = {"maintainer": "admin", "author": "write", "reviewer": "write"}
 _SHORT_NAME = shop.TEST.rpartition("::")[2]

@@ -1,6 +1,6 @@
 """The project that the demo's team works on. Its one flaw is real: it trusts the order of a set."""
 
-from bot.shipped import shipped
+from flakewarden.bot.shipped import shipped
 
 TEST = "tests/test_receipt.py::test_lists_each_item_once"
 SOURCE = "receipt.py"

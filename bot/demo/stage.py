@@ -12,11 +12,11 @@ from typing import Any
 import yaml
 from aiohttp import web
 
-from bot.demo.standin import Delivery, StandIn
-from bot.server.app import SERVER_OPTIONS, build
-from bot.server.service import Service, open_service
-from bot.settings import Settings
-from bot.shipped import shipped
+from flakewarden.bot.demo.standin import Delivery, StandIn
+from flakewarden.bot.server.app import SERVER_OPTIONS, build
+from flakewarden.bot.server.service import Service, open_service
+from flakewarden.bot.settings import Settings
+from flakewarden.bot.shipped import shipped
 
 Order = Callable[[list[Delivery]], Iterable[Delivery]]
 
@@ -31,7 +31,7 @@ class Clock:
         return self.now
 
 
-class JobsFailed(Exception):
+class EventsFailed(Exception):
     pass
 
 
@@ -52,7 +52,7 @@ class Stage:
                 break
         self.clock.now += timedelta(seconds=1)
         if strict and (failures := self.service.engine.failures()):
-            raise JobsFailed("\n".join(failures.values()))
+            raise EventsFailed("\n".join(failures.values()))
 
     def advance(self, time: timedelta, order: Order | None = None) -> None:
         self.clock.now += time

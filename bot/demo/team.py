@@ -7,13 +7,13 @@ from datetime import timedelta
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from bot.demo.stage import Order, Stage
-from bot.demo.standin import Check, Group, Issue, Pull, Repo, Run
-from bot.demo.standin.branches import Edits
-from bot.demo.standin.records import Method
-from bot.demo.standin.state import AUTHOR, MAINTAINER
+from flakewarden.bot.demo.stage import Order, Stage
+from flakewarden.bot.demo.standin import Check, Group, Issue, Pull, Repo, Run
+from flakewarden.bot.demo.standin.branches import Edits
+from flakewarden.bot.demo.standin.records import Method
+from flakewarden.bot.demo.standin.state import AUTHOR, MAINTAINER
 
-FLAKEWARDEN = (sys.executable, "-P", "-m", "bot")
+FLAKEWARDEN = (sys.executable, "-P", "-m", "flakewarden")
 
 Target = str | Pull | Group  # a branch, or something that has a head
 

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Callable
 from functools import cache
 
-from bot.cli.reading import print_markdown
-from bot.demo.standin import Issue, Pull, Run
-from bot.demo.standin.state import AUTHOR
-from bot.demo.team import Target, Team
+from flakewarden.bot.demo.standin import Issue, Pull, Run
+from flakewarden.bot.demo.standin.state import AUTHOR
+from flakewarden.bot.demo.team import Target, Team
+from flakewarden.bot.terminal import print_markdown
 
 _MARGIN = "  │ "
 # Whatever plugins sit beside Flakewarden are none of the shop's.

@@ -3,7 +3,7 @@ from typing import Literal
 
 
 @dataclass(frozen=True)
-class Finding:
+class Remark:
     level: Literal["ok", "warning", "problem"]  # only a problem makes `doctor` exit 1
     code: str
     message: str
@@ -13,16 +13,16 @@ class Finding:
 @dataclass(frozen=True)
 class Examined:
     subject: str
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Remark] = field(default_factory=list)
 
 
-def ok(code: str, message: str) -> Finding:
-    return Finding("ok", code, message)
+def ok(code: str, message: str) -> Remark:
+    return Remark("ok", code, message)
 
 
-def warning(code: str, message: str, mend: str) -> Finding:
-    return Finding("warning", code, message, mend)
+def warning(code: str, message: str, mend: str) -> Remark:
+    return Remark("warning", code, message, mend)
 
 
-def problem(code: str, message: str, mend: str) -> Finding:
-    return Finding("problem", code, message, mend)
+def problem(code: str, message: str, mend: str) -> Remark:
+    return Remark("problem", code, message, mend)

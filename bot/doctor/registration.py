@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from bot.doctor.findings import Finding, ok, problem, warning
-from bot.github.registry import Delivery, Installation, Registration
+from flakewarden.bot.doctor.findings import Remark, ok, problem, warning
+from flakewarden.bot.github.registry import Delivery, Installation, Registration
 
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
 # GitHub sends these to every App that may write checks, and need not list them.
@@ -34,7 +34,7 @@ _WITHOUT_EVENT = {
 }
 
 
-def examine_app(app: Registration, manifest: Mapping[str, Any]) -> list[Finding]:
+def examine_app(app: Registration, manifest: Mapping[str, Any]) -> list[Remark]:
     wanted, page = manifest["default_permissions"], f"{app.settings_url}/permissions"
     found = [
         problem(
@@ -59,7 +59,7 @@ def examine_app(app: Registration, manifest: Mapping[str, Any]) -> list[Finding]
     return found or [ok("registration", "Its permissions and events are those of app.yml.")]
 
 
-def examine_webhook(app: Registration, webhook_url: str, public_url: str) -> Finding:
+def examine_webhook(app: Registration, webhook_url: str, public_url: str) -> Remark:
     ours = f"{public_url}/webhook"
     if webhook_url == ours:
         return ok("webhook", f"GitHub sends webhooks to {ours}.")
@@ -73,7 +73,7 @@ def examine_webhook(app: Registration, webhook_url: str, public_url: str) -> Fin
     )
 
 
-def examine_delivery(app: Registration, latest: Delivery) -> Finding:
+def examine_delivery(app: Registration, latest: Delivery) -> Remark:
     """GitHub's own record shows whether it can reach the server, and shares its secret."""
     what = f"The latest webhook ({latest.event}, {latest.at:%Y-%m-%d %H:%M} UTC)"
     if 200 <= latest.status < 300:
@@ -88,7 +88,7 @@ def examine_delivery(app: Registration, latest: Delivery) -> Finding:
 
 def examine_installation(
     installation: Installation, app: Registration, manifest: Mapping[str, Any]
-) -> list[Finding]:
+) -> list[Remark]:
     """Only what the App has and this installation lacks. The rest is the App's to mend."""
     page = installation.settings_url
     if installation.suspended:

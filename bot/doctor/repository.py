@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import sha256
 
-from bot.doctor.findings import Finding, ok, problem, warning
-from bot.doctor.workflows import FOLDER, Job, Workflow, read_workflow
-from checks.decisions import DECISIONS_PATH, read_decisions
-from checks.errors import BadInput
-from checks.leases import LEASES_PATH, read_leases
-from checks.policy import POLICY_PATH, Policy, read_policy
-from handlers.workflows import ARTIFACT_PREFIX
+from flakewarden.bot.doctor.findings import Remark, ok, problem, warning
+from flakewarden.bot.doctor.workflows import FOLDER, Workflow, WorkflowJob, read_workflow
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.decisions import DECISIONS_PATH, read_decisions
+from flakewarden.checks.gate.leases import LEASES_PATH, read_leases
+from flakewarden.checks.gate.policy import POLICY_PATH, Policy, read_policy
+from flakewarden.handlers.on.workflow import ARTIFACT_PREFIX
 
 Read = Callable[[str], bytes | None]
 
@@ -19,7 +19,7 @@ _AFTER_FAILURE = re.compile(r"always\(\)|!\s*cancelled\(\)")
 _AS_PRINTED = "as `flakewarden init` prints it"
 
 
-def examine_repository(read: Read, workflow_paths: Iterable[str]) -> list[Finding]:
+def examine_repository(read: Read, workflow_paths: Iterable[str]) -> list[Remark]:
     found = list(_unreadable(read))
     try:
         policy = read_policy(read(POLICY_PATH))
@@ -40,7 +40,7 @@ def examine_repository(read: Read, workflow_paths: Iterable[str]) -> list[Findin
     return found + list(_test_workflows(workflows, policy))
 
 
-def _unreadable(read: Read) -> Iterator[Finding]:
+def _unreadable(read: Read) -> Iterator[Remark]:
     readers = {POLICY_PATH: read_policy, LEASES_PATH: read_leases, DECISIONS_PATH: read_decisions}
     for path, reader in readers.items():
         try:
@@ -50,7 +50,7 @@ def _unreadable(read: Read) -> Iterator[Finding]:
             yield problem("file-unreadable", f"{error}.", mend)
 
 
-def _policy(policy: Policy, read: Read) -> Iterator[Finding]:
+def _policy(policy: Policy, read: Read) -> Iterator[Remark]:
     if policy.mode == "observe":
         yield warning(
             "observing",
@@ -67,7 +67,7 @@ def _policy(policy: Policy, read: Read) -> Iterator[Finding]:
             yield problem("shim-differs", message, f"Correct its entry in {POLICY_PATH}.")
 
 
-def _runner(path: str, workflow: Workflow | None) -> list[Finding]:
+def _runner(path: str, workflow: Workflow | None) -> list[Remark]:
     if workflow is None:
         message = f"There is no {path}, so the App cannot reproduce a fix."
         return [warning("runner-missing", message, "`flakewarden init` writes it.")]
@@ -90,7 +90,7 @@ def _runner(path: str, workflow: Workflow | None) -> list[Finding]:
     ] or [ok("runner", f"{path} can take the App's jobs.")]
 
 
-def _test_workflows(workflows: Mapping[str, Workflow], policy: Policy) -> Iterator[Finding]:
+def _test_workflows(workflows: Mapping[str, Workflow], policy: Policy) -> Iterator[Remark]:
     reporting = {}
     for path, workflow in workflows.items():
         jobs = [job for job in workflow.all_jobs(workflows) if job.reports]
@@ -121,7 +121,7 @@ def _test_workflows(workflows: Mapping[str, Workflow], policy: Policy) -> Iterat
         yield warning("no-push", message, "Add `push:` under `on`, for the default branch.")
 
 
-def _test_workflow(workflow: Workflow, jobs: list[Job]) -> Iterator[Finding]:
+def _test_workflow(workflow: Workflow, jobs: list[WorkflowJob]) -> Iterator[Remark]:
     on_pulls = not _PULL_EVENTS.isdisjoint(workflow.events)
     for job in jobs:
         where = f"The job `{job.name}` of {workflow.path}"
@@ -140,7 +140,7 @@ def _test_workflow(workflow: Workflow, jobs: list[Job]) -> Iterator[Finding]:
         yield warning("no-merge-group", message, "Add `merge_group:` under `on`.")
 
 
-def _artifact_step(job: Job, where: str) -> Iterator[Finding]:
+def _artifact_step(job: WorkflowJob, where: str) -> Iterator[Remark]:
     lost = "results are lost for forks and Dependabot, and while the App is down"
     condition = job.artifact_condition(ARTIFACT_PREFIX)
     if condition is None:

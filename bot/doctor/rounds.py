@@ -6,21 +6,21 @@ from pathlib import Path
 
 import yaml
 
-from bot.doctor.findings import Examined, Finding, problem, warning
-from bot.doctor.registration import (
+from flakewarden.bot.doctor.findings import Examined, Remark, problem, warning
+from flakewarden.bot.doctor.registration import (
     examine_app,
     examine_delivery,
     examine_installation,
     examine_webhook,
 )
-from bot.doctor.repository import examine_repository
-from bot.doctor.workflows import FOLDER
-from bot.github.registry import Registration, Registry
-from bot.settings import Settings
-from bot.shipped import shipped
-from checks.errors import BadInput
-from checks.git import read_file
-from handlers.github import GitHubError, Refused, Repository
+from flakewarden.bot.doctor.repository import examine_repository
+from flakewarden.bot.doctor.workflows import FOLDER
+from flakewarden.bot.github.registry import Registration, Registry
+from flakewarden.bot.settings import Settings
+from flakewarden.bot.shipped import shipped
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.repository.git import read_file
+from flakewarden.handlers.ports.github import GitHubError, Refused, Repository
 
 
 def of_checkout(root: Path) -> Iterator[Examined]:
@@ -72,7 +72,7 @@ def _rounds(github: Registry, settings: Settings, names: Sequence[str]) -> Itera
         yield Examined(name, _repository(github, named) if named else [_not_installed(app, "here")])
 
 
-def _repository(github: Registry, repository: Repository) -> list[Finding]:
+def _repository(github: Registry, repository: Repository) -> list[Remark]:
     git, branch = github.remote(repository), repository.default_branch
     try:
         if (tip := git.branch_tip(branch)) is None:
@@ -83,12 +83,12 @@ def _repository(github: Registry, repository: Repository) -> list[Finding]:
         return [problem("unreadable", message, "Grant the permissions that are named above.")]
 
 
-def _not_installed(app: Registration, where: str) -> Finding:
+def _not_installed(app: Registration, where: str) -> Remark:
     message = f"The App is not installed {where}."
     return problem("not-installed", message, f"Install it at {app.install_url}.")
 
 
-def _no_sign_in(app: Registration, settings: Settings) -> Finding:
+def _no_sign_in(app: Registration, settings: Settings) -> Remark:
     return warning(
         "no-sign-in",
         "Nobody can sign in, so the pages of private repositories open only with a token.",
@@ -97,7 +97,7 @@ def _no_sign_in(app: Registration, settings: Settings) -> Finding:
     )
 
 
-def _no_answer(error: GitHubError, api: str) -> Finding:
+def _no_answer(error: GitHubError, api: str) -> Remark:
     if isinstance(error, Refused) and error.status in (401, 404):
         mend = "Check FLAKEWARDEN_APP_ID, the private key, and this machine's clock."
         return problem("credentials", f"{api} does not accept the App: {error}.", mend)

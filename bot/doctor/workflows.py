@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from checks.errors import BadInput
+from flakewarden.checks.errors import BadInput
 
 FOLDER = ".github/workflows"
 
@@ -25,7 +25,7 @@ def _text(value: object) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class WorkflowJob:
     name: str
     steps: tuple[dict[str, Any], ...]
     permissions: object  # None: the repository's default, which never has id-token
@@ -77,13 +77,13 @@ class Workflow:
     path: str
     events: Mapping[str, Any]
     run_name: str
-    jobs: tuple[Job, ...]
+    jobs: tuple[WorkflowJob, ...]
 
     @property
     def inputs(self) -> set[str]:
         return set(_table(_table(self.events.get("workflow_dispatch")).get("inputs")))
 
-    def all_jobs(self, others: Mapping[str, "Workflow"]) -> Iterator[Job]:
+    def all_jobs(self, others: Mapping[str, "Workflow"]) -> Iterator[WorkflowJob]:
         """With those of local reusable workflows, which hold what their caller grants."""
         for job in self.jobs:
             called = others.get(job.calls.removeprefix("./"))
@@ -110,10 +110,10 @@ def read_workflow(path: str, content: bytes) -> Workflow:
     )
 
 
-def _job(name: str, job: dict[str, Any], workflow: dict[str, Any]) -> Job:
+def _job(name: str, job: dict[str, Any], workflow: dict[str, Any]) -> WorkflowJob:
     steps = tuple(map(_table, job["steps"])) if isinstance(job.get("steps"), list) else ()
     scopes = (workflow, job, *steps)
-    return Job(
+    return WorkflowJob(
         name=name,
         steps=steps,
         permissions=job.get("permissions", workflow.get("permissions")),

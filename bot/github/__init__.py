@@ -1,5 +1,5 @@
 """The GitHub client."""
 
-from bot.github._app import Delivery, GitHubApp
+from flakewarden.bot.github.app import Delivery, GitHubApp
 
 __all__ = ["Delivery", "GitHubApp"]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from handlers.github import Unavailable
+from flakewarden.handlers.ports.github import Unavailable
 
 _current: ContextVar["Deadline | None"] = ContextVar("deadline", default=None)
 

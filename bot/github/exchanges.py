@@ -9,9 +9,9 @@ from urllib.parse import quote, urlencode
 
 from yarl import URL
 
-from bot.github._transport import NoReply, TooLarge, Transport
-from bot.github.registry import Registration, registration_from
-from handlers.github import Refused, Unavailable
+from flakewarden.bot.github.registry import Registration, registration_from
+from flakewarden.bot.github.transport import NoReply, ReplyTooLarge, Transport
+from flakewarden.handlers.ports.github import Refused, Unavailable
 
 TIMEOUT = 20
 _MAX_REPLY_BYTES = 2**20
@@ -57,7 +57,7 @@ def _post(transport: Transport, address: str, form: Mapping[str, str]) -> Any:
             return json.loads(reply.body)
     except NoReply as error:
         raise Unavailable(str(error)) from None
-    except (TooLarge, ValueError):
+    except (ReplyTooLarge, ValueError):
         raise Unavailable(f"{url.host} does not answer in JSON; is its address right?") from None
     if reply.status >= 500 or reply.status == 429:
         raise Unavailable(f"{url.host} answered {reply.status}")

@@ -13,10 +13,10 @@ from urllib.request import Request, urlopen
 
 import jwt
 
-from bot.github import deadline
-from checks.errors import BadInput
-from checks.origins import Witness
-from handlers.github import Unavailable
+from flakewarden.bot.github import deadline
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.intake.origins import Witness
+from flakewarden.handlers.ports.github import Unavailable
 
 _KEYS_KEPT_SECONDS = 3600
 _REFRESH_SECONDS = 30  # anyone can send an unknown key id, so those must not each cost a fetch
@@ -26,7 +26,7 @@ _MAX_DOCUMENT_BYTES = 2**20
 
 
 @dataclass(frozen=True, kw_only=True)
-class Claims:
+class ActionsToken:
     repository_id: int
     repository: str
     run_id: int
@@ -89,7 +89,7 @@ class Verifier:
                 self._refreshing.start()
             return self._refreshing
 
-    def verify(self, token: str) -> Claims:
+    def verify(self, token: str) -> ActionsToken:
         try:
             key_id = jwt.get_unverified_header(token).get("kid")
             told = jwt.decode(token, options={"verify_signature": False})
@@ -171,7 +171,7 @@ def _read_keys(key_set: Any) -> dict[str | None, jwt.PyJWK]:
     return {key.key_id: key for key in jwt.PyJWKSet(key_set["keys"]).keys if key.key_type == "RSA"}
 
 
-def _claims(proven: dict[str, Any]) -> Claims:
+def _claims(proven: dict[str, Any]) -> ActionsToken:
     def text(name: str) -> str:
         if name not in proven:
             raise BadInput(f"the OIDC token has no {name!r} claim; is it from GitHub Actions?")
@@ -182,7 +182,7 @@ def _claims(proven: dict[str, Any]) -> Claims:
             raise BadInput(f"the OIDC token's {name!r} claim is not a number")
         return int(text(name))
 
-    return Claims(
+    return ActionsToken(
         repository_id=number("repository_id"),
         repository=text("repository"),
         run_id=number("run_id"),

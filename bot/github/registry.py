@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from bot.github._app import Delivery, GitHubApp
-from handlers.github import Refused
+from flakewarden.bot.github.app import Delivery, GitHubApp
+from flakewarden.handlers.ports.github import Refused
 
 __all__ = ["Delivery", "Installation", "Registration", "Registry", "registration_from"]
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 from yarl import URL
 
-from bot.github._api import Api, Connection
-from bot.github._cache import Cache
-from bot.github._credentials import Credential
-from bot.github._objects import REPO
-from bot.github._transport import Transport
-from bot.github.exchanges import TIMEOUT, user_token
-from handlers.github import Refused
+from flakewarden.bot.github.api import Api, Connection
+from flakewarden.bot.github.cache import Cache
+from flakewarden.bot.github.credentials import Credential
+from flakewarden.bot.github.exchanges import TIMEOUT, user_token
+from flakewarden.bot.github.objects import REPO
+from flakewarden.bot.github.transport import Transport
+from flakewarden.handlers.ports.github import Refused
 
 _ETAG_BYTES = 2**20
 

@@ -5,15 +5,15 @@ from dataclasses import asdict, fields
 
 import sqlalchemy as sa
 
-from bot.ledger import tables
-from bot.ledger.book import Book
-from bot.ledger.database import Store, connect, migrate, transaction, upsert
-from bot.ledger.failures import sign_again
-from bot.ledger.marks import Marks
-from bot.ledger.tables import issuer_keys, repositories
-from bot.ledger.text import Words
-from bot.ledger.tokens import Tokens
-from handlers.github import Repository
+from flakewarden.bot.ledger import tables
+from flakewarden.bot.ledger.database import Store, connect, migrate, transaction, upsert
+from flakewarden.bot.ledger.failures import sign_again
+from flakewarden.bot.ledger.moments import Moments
+from flakewarden.bot.ledger.repo_ledger import RepoLedger
+from flakewarden.bot.ledger.tables import issuer_keys, repositories
+from flakewarden.bot.ledger.text import Words
+from flakewarden.bot.ledger.tokens import Tokens
+from flakewarden.handlers.ports.github import Repository
 
 _DESCRIPTION = repositories.c[tuple(field.name for field in fields(Repository))]
 
@@ -28,15 +28,15 @@ class Ledger:
     def __init__(self, url: str) -> None:
         self.engine = connect(url)
         self.tokens = Tokens(self.engine)
-        self.marks = Marks(self.engine)
+        self.moments = Moments(self.engine)
         migrate(self.engine)
         sign_again(self.engine)
 
     def close(self) -> None:
         self.engine.dispose()
 
-    def book(self, repository: int) -> Book:
-        return Book(Store(self.engine, repository))
+    def of(self, repository: int) -> RepoLedger:
+        return RepoLedger(Store(self.engine, repository))
 
     def repository(self, id: int) -> Repository | None:
         return next(iter(self._installed(repositories.c.id == id)), None)

@@ -2,8 +2,8 @@
 
 import sqlalchemy as sa
 
-from bot.ledger.database import transaction
-from bot.ledger.tables import failures, metadata, repositories, runs
+from flakewarden.bot.ledger.database import transaction
+from flakewarden.bot.ledger.tables import failures, metadata, repositories, runs
 
 _ROWS_AT_ONCE = 200  # one of them may be an attempt's evidence
 

@@ -12,8 +12,8 @@ from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
 
-from bot.ledger import tables
-from checks.errors import BadInput
+from flakewarden.bot.ledger import tables
+from flakewarden.checks.errors import BadInput
 
 Row = sa.Row[*tuple[Any, ...]]
 

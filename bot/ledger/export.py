@@ -8,9 +8,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from bot.ledger import tables
-from bot.ledger.database import connect
-from bot.ledger.text import Words
+from flakewarden.bot.ledger import tables
+from flakewarden.bot.ledger.database import connect
+from flakewarden.bot.ledger.text import Words
 
 SCHEMA = 1
 

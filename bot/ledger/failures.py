@@ -6,16 +6,16 @@ from dataclasses import fields
 
 import sqlalchemy as sa
 
-from bot.ledger import tallies
-from bot.ledger.database import Store, batches, transaction
-from bot.ledger.histories import read_histories
-from bot.ledger.recording import signature_columns
-from bot.ledger.runs import Runs
-from bot.ledger.tables import failures, last_failures
-from checks.history import History, Identity, Run
-from checks.signatures import MASKING
-from checks.upload import Failure
-from handlers.focus import Focus
+from flakewarden.bot.ledger import tallies
+from flakewarden.bot.ledger.database import Store, batches, transaction
+from flakewarden.bot.ledger.histories import read_histories
+from flakewarden.bot.ledger.recording import signature_columns
+from flakewarden.bot.ledger.runs import Runs
+from flakewarden.bot.ledger.tables import failures, last_failures
+from flakewarden.checks.runs.history import History, Identity, Run
+from flakewarden.checks.runs.upload import Failure
+from flakewarden.checks.signatures import MASKING
+from flakewarden.handlers.ports.history_filter import HistoryFilter
 
 _AS_REPORTED = failures.c[tuple(field.name for field in fields(Failure))]
 
@@ -24,8 +24,8 @@ class Failures:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def histories(self, names: Iterable[str], focus: Focus | None = None) -> list[History]:
-        return read_histories(self._store, names, focus)
+    def histories(self, names: Iterable[str], only: HistoryFilter | None = None) -> list[History]:
+        return read_histories(self._store, names, only)
 
     def identities(self) -> list[Identity]:
         query = sa.select(*last_failures.c["suite", "test"]).where(self._store.owns(last_failures))

@@ -6,23 +6,23 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from bot.ledger.database import Row, Store, batches
-from bot.ledger.runs import Runs
-from bot.ledger.tables import failures, holdings, last_failures, passes, runs, tallies
-from checks.history import FailingRow, History, Identity
-from checks.names import without_parameters
-from handlers.focus import Focus
+from flakewarden.bot.ledger.database import Row, Store, batches
+from flakewarden.bot.ledger.runs import Runs
+from flakewarden.bot.ledger.tables import failures, holdings, last_failures, passes, runs, tallies
+from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.runs.history import FailingRow, History, Identity
+from flakewarden.handlers.ports.history_filter import HistoryFilter
 
 _SHOWN = ("id", "file", "blob", "line", "headline", "digest", "location", "has_text", "ambiguous")
 _ROWS = sa.select(*failures.c[("number", "run", "test", "went_away", "base", *_SHOWN)])
 
 
-def read_histories(store: Store, names: Iterable[str], focus: Focus | None) -> list[History]:
+def read_histories(store: Store, names: Iterable[str], only: HistoryFilter | None) -> list[History]:
     query = sa.select(*tallies.c["suite", "test", "runs", "failed"]).where(store.owns(tallies))
     counts = {Identity(suite, test): counted for suite, test, *counted in store.read(query)}
     named, watched = _functions(names), {without_parameters(test) for _, test in counts}
-    if focus:
-        rows = _in_focus(store, focus, named, (watched | _functions(focus.also)) - named)
+    if only:
+        rows = _in_focus(store, only, named, (watched | _functions(only.also)) - named)
     else:
         rows = _of(store, named | watched)
     rows = sorted({row[0]: row for row in rows}.values(), key=lambda row: row[0])
@@ -55,22 +55,22 @@ def _functions(names: Iterable[str]) -> set[str]:
     return {without_parameters(form) for name in names for form in (name, name.partition(":")[2])}
 
 
-def _in_focus(store: Store, focus: Focus, whole: set[str], others: set[str]) -> list[Row]:
+def _in_focus(store: Store, only: HistoryFilter, whole: set[str], others: set[str]) -> list[Row]:
     query = sa.select(*last_failures.c["suite", "test", "failure"]).where(store.owns(last_failures))
     last = _among(store, query, last_failures.c.function, others)
-    moved = (test for suite, test, _ in last if focus.is_moved(Identity(suite, test)))
+    moved = (test for suite, test, _ in last if only.is_moved(Identity(suite, test)))
     rows = _of(store, whole | set(map(without_parameters, moved)))
     if not last:
         return rows
     telling = _of(store, others, failures.c.telling == sa.true())
     # A failure on the base says that one which went away was not the pull request's own.
-    heads, trees = {focus.commit, *(row.base for row in telling if row.base)}, set[str]()
+    heads, trees = {only.commit, *(row.base for row in telling if row.base)}, set[str]()
     ours = sa.select(runs.c.id).where(store.owns(runs))
     near: list[Row] = []
-    if focus.pull:
-        held = sa.select(holdings.c.object).where(holdings.c.pull == focus.pull)
+    if only.pull:
+        held = sa.select(holdings.c.object).where(holdings.c.pull == only.pull)
         trees = {id for (id,) in store.read(held.where(store.owns(holdings)))}
-        near += store.read(ours.where(runs.c.lane == f"pull {focus.pull}"))
+        near += store.read(ours.where(runs.c.lane == f"pull {only.pull}"))
     near += _among(store, ours, runs.c.head, heads | trees)
     near += _among(store, ours, runs.c.tree, trees)
     nearby = _among(store, _ROWS, failures.c.run, {id for (id,) in near})

@@ -10,8 +10,8 @@ from threading import Lock
 import sqlalchemy as sa
 from cachetools import LRUCache, cached
 
-from bot.ledger.database import Store, batches
-from bot.ledger.tables import inventories
+from flakewarden.bot.ledger.database import Store, batches
+from flakewarden.bot.ledger.tables import inventories
 
 _CACHED_IDENTITIES = 400_000
 

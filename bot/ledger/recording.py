@@ -10,15 +10,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from bot.ledger import inventories, tallies
-from bot.ledger.database import Store, batches, insert_into
-from bot.ledger.runs import FACTS, Runs
-from bot.ledger.tables import failures, last_failures, passes, runs
-from checks.history import Run
-from checks.names import without_parameters
-from checks.origins import Place
-from checks.signatures import MASKING, has_text, headline, sign
-from checks.upload import Failure, Upload
+from flakewarden.bot.ledger import inventories, tallies
+from flakewarden.bot.ledger.database import Store, batches, insert_into
+from flakewarden.bot.ledger.runs import FACTS, Runs
+from flakewarden.bot.ledger.tables import failures, last_failures, passes, runs
+from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.intake.origins import Place
+from flakewarden.checks.runs.history import Run
+from flakewarden.checks.runs.upload import Failure, Upload
+from flakewarden.checks.signatures import MASKING, has_text, headline, sign
 
 _PROPERTIES_KEPT = 10_000
 

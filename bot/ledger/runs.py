@@ -8,10 +8,10 @@ from datetime import datetime
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from bot.ledger import inventories, tables
-from bot.ledger.database import Row, Store, batches
-from bot.ledger.tables import failures, passes, runs
-from checks.history import Results, Run, is_whole
+from flakewarden.bot.ledger import inventories, tables
+from flakewarden.bot.ledger.database import Row, Store, batches
+from flakewarden.bot.ledger.tables import failures, passes, runs
+from flakewarden.checks.runs.history import Results, Run, is_whole
 
 FACTS = TypeAdapter(Run)
 

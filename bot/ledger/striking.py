@@ -9,24 +9,31 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 
-from bot.ledger import inventories, tables
-from bot.ledger.book import Book
-from bot.ledger.database import Row, Store, insert_into
-from bot.ledger.recording import signature_columns
-from bot.ledger.runs import FACTS, Runs
-from bot.ledger.shelves import Shelf
-from bot.ledger.tables import attempt_files, failures, last_failures, records, runs, tallies
-from checks.errors import BadInput
-from checks.fixes.looks import Look
-from checks.names import without_parameters
-from checks.redaction.documents import Strike, resealed, struck_json
-from checks.upload import Failure
-from handlers.records import SHELVES
+from flakewarden.bot.ledger import inventories, tables
+from flakewarden.bot.ledger.database import Row, Store, insert_into
+from flakewarden.bot.ledger.recording import signature_columns
+from flakewarden.bot.ledger.records import Records
+from flakewarden.bot.ledger.repo_ledger import RepoLedger
+from flakewarden.bot.ledger.runs import FACTS, Runs
+from flakewarden.bot.ledger.tables import (
+    attempt_files,
+    failures,
+    last_failures,
+    records,
+    runs,
+    tallies,
+)
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.jobs.looks import Look
+from flakewarden.checks.redaction.documents import Strike, resealed, struck_json
+from flakewarden.checks.runs.upload import Failure
+from flakewarden.handlers.ports.records import RECORD_KINDS
 
 _ROWS_AT_ONCE = 500
 _TEXTS = ("test", "file", "type", "message", "text")
 _RUN_TEXTS = ("variant", "ci", "problems", "possible_retries", "properties")
-_KINDS = {layout.name: kind for kind, layout in SHELVES.items()}
+_KINDS = {layout.name: kind for kind, layout in RECORD_KINDS.items()}
 
 
 class Striking:
@@ -46,7 +53,7 @@ class Striking:
             for digest, files in attempts.items():
                 which = held.owns(attempt_files) & (attempt_files.c.attempt == digest)
                 held.write(attempt_files.delete().where(which))
-                Book(held).keep_attempt(digests.get(digest, digest), files)
+                RepoLedger(held).keep_attempt(digests.get(digest, digest), files)
             self._renamed(held, last_failures)
             self._renamed(held, tallies)
         for row in self._each(failures, failures.c.number):
@@ -72,7 +79,7 @@ class Striking:
         store, changed, renamed = self._store, {}, dict[str, str]()
         ours = sa.select(attempt_files.c.attempt).where(store.owns(attempt_files))
         for (digest,) in store.read(ours.distinct()):
-            files, digests = resealed(Book(store).attempt_files(digest), self._strike)
+            files, digests = resealed(RepoLedger(store).attempt_files(digest), self._strike)
             if digests and self._found("attempts"):
                 changed[digest] = files
             renamed |= digests
@@ -83,7 +90,7 @@ class Striking:
             value = struck_json(row.value, lambda text: digests.get(text) or self._strike(text))
             if value == row.value:
                 continue
-            kind, layout = _KINDS[row.shelf], SHELVES[_KINDS[row.shelf]]
+            kind, layout = _KINDS[row.shelf], RECORD_KINDS[_KINDS[row.shelf]]
             try:
                 old, new = (TypeAdapter[Any](kind).validate_json(it) for it in (row.value, value))
             except ValidationError:
@@ -93,8 +100,8 @@ class Striking:
             if isinstance(new, Look) and new.outcome:  # to be signed anew, like the failures
                 new = replace(new, outcome=replace(new.outcome, masking=0))
             if self._found("records"):
-                Shelf(store, kind).remove(layout.key(old))
-                Shelf(store, kind).put(new)
+                Records(store, kind).remove(layout.key(old))
+                Records(store, kind).put(new)
 
     def _failure(self, row: Row) -> None:
         texts = {name: row._mapping[name] for name in _TEXTS}

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from bot.ledger.text import Key, Words
+from flakewarden.bot.ledger.text import Key, Words
 
 metadata = sa.MetaData()
 
@@ -180,7 +180,7 @@ agenda = sa.Table(
     sa.Column("urgency", sa.Integer, nullable=False),
 )
 
-# The records of handlers/records.py, as JSON.
+# The records of handlers/ports/records.py, as JSON.
 records = sa.Table(
     "records",
     metadata,

@@ -5,11 +5,11 @@ from collections.abc import Set
 
 import sqlalchemy as sa
 
-from bot.ledger import inventories
-from bot.ledger.database import Store, batches
-from bot.ledger.tables import failures, runs, tallies
-from checks.history import Run
-from checks.upload import Upload
+from flakewarden.bot.ledger import inventories
+from flakewarden.bot.ledger.database import Store, batches
+from flakewarden.bot.ledger.tables import failures, runs, tallies
+from flakewarden.checks.runs.history import Run
+from flakewarden.checks.runs.upload import Upload
 
 _RUNS_COUNTED_BACK = 200
 

@@ -1,11 +1,11 @@
 """A suite's latest runs, for the chart on a test's page."""
 
-from bot.ledger.book import Book
-from bot.ledger.tables import runs
-from checks.history import Results, Run
+from flakewarden.bot.ledger.repo_ledger import RepoLedger
+from flakewarden.bot.ledger.tables import runs
+from flakewarden.checks.runs.history import Results, Run
 
 
-def latest_runs(book: Book, suite: str, most: int) -> list[tuple[Run, Results]]:
-    latest = book.runs.where(runs.c.suite_key == suite, newest=most)
-    results = book.runs.results_of(latest)
+def latest_runs(repo_ledger: RepoLedger, suite: str, most: int) -> list[tuple[Run, Results]]:
+    latest = repo_ledger.runs.where(runs.c.suite_key == suite, newest=most)
+    results = repo_ledger.runs.results_of(latest)
     return [(run, results[run.id]) for run in latest if run.id in results]  # else just compacted

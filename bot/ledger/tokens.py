@@ -7,8 +7,8 @@ from hashlib import sha256
 
 import sqlalchemy as sa
 
-from bot.ledger.database import transaction
-from bot.ledger.tables import tokens
+from flakewarden.bot.ledger.database import transaction
+from flakewarden.bot.ledger.tables import tokens
 
 PREFIX = "fwt_"
 _ID_CHARS = 8

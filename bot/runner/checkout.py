@@ -4,8 +4,8 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from checks.errors import BadInput
-from checks.git import Change, Commit, UnknownCommit
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.repository.git import Change, Commit, UnknownCommit
 
 
 class GitFailed(BadInput):

@@ -10,8 +10,8 @@ from urllib.error import HTTPError
 from urllib.parse import quote
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from checks.errors import BadInput
-from checks.upload import Owned, Receipt, Upload
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.runs.upload import Owned, Receipt, Upload
 
 _TIMEOUT = 30
 _ASKED_AGAIN = 5

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from bot.runner.checkout import Checkout, GitFailed
-from checks.errors import BadInput
-from checks.git import Commit
-from checks.reports import Report
-from checks.upload import QUEUE_BRANCH, CiJob, Origin
+from flakewarden.bot.runner.checkout import Checkout, GitFailed
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.reports import Report
+from flakewarden.checks.repository.git import Commit
+from flakewarden.checks.runs.upload import QUEUE_BRANCH, CiJob, Origin
 
 _CI_MARKS = ("CI", "GITHUB_ACTIONS", "JENKINS_URL", "TEAMCITY_VERSION", "TF_BUILD")
 

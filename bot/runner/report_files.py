@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
-from bot.runner.checkout import Checkout
-from checks.errors import BadInput
-from checks.reports import Paths, Report, identify, read_junit
-from checks.reports.junit import check_size
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.reports import Paths, Report, identify, read_junit
+from flakewarden.checks.reports.junit import check_size
 
 
 def matching(pattern: str) -> list[Path]:

@@ -9,7 +9,7 @@ from itertools import product
 from pathlib import Path
 from string import Template
 
-from checks.redaction import Redactor, credentials_in, names_credential, unexplained_in
+from flakewarden.checks.redaction import Redactor, credentials_in, names_credential, unexplained_in
 
 # GitHub's runner writes each `run:` step to such a file, with its expressions filled in.
 _STEP_SCRIPT = "????????-????-????-????-????????????*"
@@ -29,7 +29,7 @@ def redactor_for(
     plain, written = set[str](), set[str]()
     github = root / ".github"
     if files := [*_read(github, "workflows/*.y*ml"), *_read(github, "actions/**/action.y*ml")]:
-        from checks.redaction.workflows import Workflows
+        from flakewarden.checks.redaction.workflows import Workflows
 
         workflows, temp = Workflows(files), environ.get("RUNNER_TEMP")
         scripts = _read(Path(temp), _STEP_SCRIPT) if temp else ()

@@ -6,25 +6,25 @@ from functools import partial
 
 from aiohttp import web
 
-from bot.github.oidc import Claims
-from bot.ledger.tokens import PREFIX
-from bot.server.http import Refusal
-from bot.server.service import SERVICE, Service
-from bot.server.signin import SIGN_IN, visitor_of
-from checks.errors import BadInput
-from handlers.github import Repository, Unavailable
-from handlers.jobs import Runner
+from flakewarden.bot.github.oidc import ActionsToken
+from flakewarden.bot.ledger.tokens import PREFIX
+from flakewarden.bot.server.http import HttpRefusal
+from flakewarden.bot.server.service import SERVICE, Service
+from flakewarden.bot.server.signin import SIGN_IN, visitor_of
+from flakewarden.checks.errors import BadInput
+from flakewarden.handlers.jobs.runner_api import RunnerRun
+from flakewarden.handlers.ports.github import Repository, Unavailable
 
 
 @dataclass(frozen=True)
 class Caller:
     repository: Repository
-    claims: Claims | None  # None for a token
+    claims: ActionsToken | None  # None for a token
 
-    def as_runner(self) -> Runner:
+    def as_runner(self) -> RunnerRun:
         if (claims := self.claims) is None:
-            raise Refusal(403, "a job is claimed with the Actions OIDC token of its run")
-        return Runner(
+            raise HttpRefusal(403, "a job is claimed with the Actions OIDC token of its run")
+        return RunnerRun(
             run=claims.run_id,
             attempt=claims.run_attempt,
             event=claims.event_name,
@@ -55,25 +55,25 @@ async def readable(request: web.Request) -> Repository:
     if await service.reading.call(service.publicity.open_among, known):
         return known[0]
     if (visitor := visitor_of(request)) is None:
-        raise Refusal(404, f"no public repository is called {name}; sign in, or send a token")
+        raise HttpRefusal(404, f"no public repository is called {name}; sign in, or send a token")
     # Asked even of one that is not here, so that neither a delay nor an outage tells them apart.
     theirs = await request.app[SIGN_IN].repository_id(visitor, name)
     if repository is None or repository.id != theirs:
-        raise Refusal(404, f"the App has no repository {name} that {visitor.login} can read")
+        raise HttpRefusal(404, f"the App has no repository {name} that {visitor.login} can read")
     return repository
 
 
 def _name(request: web.Request) -> str:
     name = f"{request.match_info['owner']}/{request.match_info['repo']}"
     if not re.fullmatch(r"[\w.-]{1,100}/[\w.-]{1,100}", name, re.ASCII):
-        raise Refusal(404, "no repository has such a name")
+        raise HttpRefusal(404, "no repository has such a name")
     return name
 
 
 def _credential(request: web.Request) -> str:
     scheme, _, credential = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not credential.strip():
-        raise Refusal(401, "send `Authorization: Bearer` with a token or an Actions OIDC token")
+        raise HttpRefusal(401, "send `Authorization: Bearer` with a token or an Actions OIDC token")
     return credential.strip()
 
 
@@ -81,22 +81,22 @@ def _identify(service: Service, name: str, credential: str) -> Caller:
     claims = None
     if credential.startswith(PREFIX):
         if (own := service.ledger.tokens.repository_of(credential)) is None:
-            raise Refusal(401, "this token is unknown, or was revoked")
+            raise HttpRefusal(401, "this token is unknown, or was revoked")
     else:
         try:
             claims = service.oidc.verify(credential)
         except BadInput as error:
-            raise Refusal(401, str(error)) from None
+            raise HttpRefusal(401, str(error)) from None
         own = claims.repository_id
     repository = (claims and _renamed(service, name, claims)) or service.router.find(name)
     if repository is None and claims and claims.repository.lower() == name.lower():
-        raise Refusal(404, f"the App is not installed on {name}")
+        raise HttpRefusal(404, f"the App is not installed on {name}")
     if repository is None or repository.id != own:
-        raise Refusal(403, f"this token is for another repository than {name}")
+        raise HttpRefusal(403, f"this token is for another repository than {name}")
     return Caller(repository, claims)
 
 
-def _renamed(service: Service, name: str, claims: Claims) -> Repository | None:
+def _renamed(service: Service, name: str, claims: ActionsToken) -> Repository | None:
     """An upload can overtake the news of a new name, and its token gives the id."""
     known = service.ledger.repository(claims.repository_id)
     owners = {one.partition("/")[0].lower() for one in (name, known.name if known else "")}

@@ -9,19 +9,20 @@ from functools import partial
 from aiohttp import web
 from pydantic import TypeAdapter
 
-from bot.github.deadline import Deadline
-from bot.server.access import caller_of, readable
-from bot.server.http import received
-from bot.server.service import SERVICE, Service
-from checks.bodies import MAX_PACKED_BYTES, Body, Chunks, gunzip
-from checks.errors import BadInput
-from checks.orders import Order
-from checks.upload import Receipt
-from handlers import jobs, uploads
-from handlers.events import JobChanged, RunRecorded
-from handlers.routing import where
-from handlers.status import status_of
-from handlers.warden import Warden
+from flakewarden.bot.github.deadline import Deadline
+from flakewarden.bot.server.access import caller_of, readable
+from flakewarden.bot.server.http import received
+from flakewarden.bot.server.service import SERVICE, Service
+from flakewarden.checks.bodies.body import MAX_PACKED_BYTES, Body, Chunks, gunzip
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.jobs.orders import Order
+from flakewarden.checks.runs.upload import Receipt
+from flakewarden.handlers.jobs import runner_api
+from flakewarden.handlers.on import upload
+from flakewarden.handlers.ports.events import JobChanged, RunRecorded
+from flakewarden.handlers.queries.status import status_of
+from flakewarden.handlers.routing import where
+from flakewarden.handlers.warden import Warden
 
 REPOSITORY = "/api/v1/repos/{owner}/{repo}"
 _ORDERS: TypeAdapter[Order] = TypeAdapter(Order)
@@ -31,28 +32,28 @@ routes = web.RouteTableDef()
 
 
 @routes.post(REPOSITORY + "/runs")
-async def upload(request: web.Request) -> web.Response:
+async def receive_upload(request: web.Request) -> web.Response:
     service, caller = request.app[SERVICE], await caller_of(request)
     warden = service.router.warden(caller.repository)
     async with _json_of(request) as chunks:
         body = await service.storing.call(Body.checked, chunks)
         threads = service.storing_large if body.is_large else service.storing
         witness = caller.claims.witness if caller.claims else None
-        stored = await threads.call(uploads.store, warden, body, witness)
+        stored = await threads.call(upload.store, warden, body, witness)
     event = RunRecorded(**where(caller.repository), run=stored.receipt.run)
     await service.enqueue(event, f"run {event.repository} {event.run}")
     answer = await _with_leases(service, warden, stored) if stored.failing else stored.receipt
     return web.json_response(asdict(answer), status=201 if answer.new else 200)
 
 
-async def _with_leases(service: Service, warden: Warden, stored: uploads.Stored) -> Receipt:
+async def _with_leases(service: Service, warden: Warden, stored: upload.StoredUpload) -> Receipt:
     threads = service.answering
     deadline = Deadline(threads.patience)
     try:
         async with asyncio.timeout(threads.patience + _JUDGE_WITHIN):
-            answer = await threads.call_by(deadline, partial(uploads.receipt, warden, stored))
+            answer = await threads.call_by(deadline, partial(upload.receipt, warden, stored))
     except TimeoutError:
-        return uploads.without_leases(stored.receipt, "the App is too busy to judge this run")
+        return upload.without_leases(stored.receipt, "the App is too busy to judge this run")
     return replace(answer, unfinished=deadline.missed and deadline.answers > 0)
 
 
@@ -73,7 +74,7 @@ async def status(request: web.Request) -> web.Response:
 async def claim(request: web.Request) -> web.Response:
     service, caller, job = request.app[SERVICE], await caller_of(request), request.match_info["job"]
     warden = service.router.warden(caller.repository)
-    order = await service.for_runners.call(jobs.claim, warden, job, caller.as_runner())
+    order = await service.for_runners.call(runner_api.claim, warden, job, caller.as_runner())
     await service.enqueue(JobChanged(**where(caller.repository), job=job))
     return web.json_response(_ORDERS.dump_python(order, mode="json"))
 
@@ -85,8 +86,8 @@ async def report(request: web.Request) -> web.Response:
     changed = JobChanged(**where(caller.repository), job=job)
     try:
         async with _json_of(request) as chunks:
-            answer = await service.for_runners.call(jobs.report, warden, job, runner, chunks)
-    except jobs.Unverified:
+            answer = await service.for_runners.call(runner_api.report, warden, job, runner, chunks)
+    except runner_api.Unverified:
         await service.enqueue(changed)
         raise
     await service.enqueue(changed)

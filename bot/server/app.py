@@ -2,9 +2,9 @@
 
 from aiohttp import web
 
-from bot.server import api, health, pages, webhook
-from bot.server.http import refusals
-from bot.server.service import SERVICE, Service
+from flakewarden.bot.server import api, health, pages, webhook
+from flakewarden.bot.server.http import refusals
+from flakewarden.bot.server.service import SERVICE, Service
 
 # A body is decompressed by the route that reads it, under that route's limit.
 SERVER_OPTIONS = {"auto_decompress": False, "access_log": None}

@@ -8,10 +8,10 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Counter, Gauge, Histogram, generate_latest
 
-from bot.engine.jobs import Census
-from bot.server.disk import FULL, cause_of
-from bot.server.http import Refusal
-from bot.server.service import SERVICE, Service
+from flakewarden.bot.queue.stored import Census
+from flakewarden.bot.server.disk import FULL, cause_of
+from flakewarden.bot.server.http import HttpRefusal
+from flakewarden.bot.server.service import SERVICE, Service
 
 _ANSWER_WITHIN = 3  # seconds
 
@@ -52,7 +52,7 @@ async def alive(request: web.Request) -> web.Response:
 async def ready(request: web.Request) -> web.Response:
     """GitHub plays no part: while it is away, uploads are still stored."""
     if cause := (await _probe(request.app[SERVICE]))[1]:
-        raise Refusal(503, cause)
+        raise HttpRefusal(503, cause)
     return web.json_response({"ok": True})
 
 

@@ -10,27 +10,27 @@ import sqlalchemy as sa
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from bot.server.disk import cause_of
-from checks.bodies import Chunks, chunks_of
-from checks.errors import BadInput
-from handlers import jobs
-from handlers.github import GitHubError, Unavailable
+from flakewarden.bot.server.disk import cause_of
+from flakewarden.checks.bodies.body import Chunks, chunks_of
+from flakewarden.checks.errors import BadInput
+from flakewarden.handlers.jobs import runner_api
+from flakewarden.handlers.ports.github import GitHubError, Unavailable
 
 log = logging.getLogger(__name__)
 
 _KEPT_IN_MEMORY = 2**18
 
 
-class Refusal(Exception):
+class HttpRefusal(Exception):
     def __init__(self, status: int, cause: str) -> None:
         super().__init__(cause)
         self.status = status
 
 
 _STATUSES: dict[type[Exception], int] = {
-    jobs.NoSuchJob: 404,
-    jobs.NotYours: 403,
-    jobs.Ended: 409,
+    runner_api.NoSuchJob: 404,
+    runner_api.NotYours: 403,
+    runner_api.Ended: 409,
     BadInput: 400,
     Unavailable: 503,
     GitHubError: 502,
@@ -41,7 +41,7 @@ _STATUSES: dict[type[Exception], int] = {
 async def refusals(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
-    except Refusal as error:
+    except HttpRefusal as error:
         status, cause = error.status, str(error)
     except (BadInput, GitHubError) as error:
         status = next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
@@ -58,7 +58,7 @@ async def refusals(request: web.Request, handler: Handler) -> web.StreamResponse
 @asynccontextmanager
 async def received(request: web.Request, most: int) -> AsyncIterator[Chunks]:
     """The body as it was sent. A large one waits on disk, since any number may come at once."""
-    refusal = Refusal(413, f"the body is over the limit of {most >> 20} MiB")
+    refusal = HttpRefusal(413, f"the body is over the limit of {most >> 20} MiB")
     if (request.content_length or 0) > most:
         raise refusal
     with SpooledTemporaryFile(_KEPT_IN_MEMORY) as file:
@@ -68,5 +68,5 @@ async def received(request: web.Request, most: int) -> AsyncIterator[Chunks]:
             try:
                 file.write(chunk)
             except OSError as error:
-                raise Refusal(503, f"the App cannot keep the body: {error.strerror}") from error
+                raise HttpRefusal(503, f"the App cannot keep the body: {error.strerror}") from error
         yield partial(chunks_of, file)

@@ -15,10 +15,10 @@ from sentry_sdk.integrations.excepthook import ExcepthookIntegration
 from sentry_sdk.integrations.logging import LoggingIntegration
 from sentry_sdk.utils import BadDsn
 
-from bot.engine import current_job
-from bot.settings import PREFIX, Settings
-from checks.errors import BadInput
-from checks.redaction import Redactor, credentials_in
+from flakewarden.bot.queue import current_event
+from flakewarden.bot.settings import PREFIX, Settings
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.redaction import Redactor, credentials_in
 
 _HANDLER = "flakewarden"
 
@@ -50,7 +50,7 @@ class _Lines(logging.Formatter):
             "level": record.levelname.lower(),
             "logger": record.name,
             "message": record.getMessage(),
-            "job": current_job.get(),
+            "job": current_event.get(),
             "error": record.exc_info and self.formatException(record.exc_info),
         }
         return json.dumps({k: self._redactor.redact(v) for k, v in fields.items() if v})
@@ -64,8 +64,7 @@ def _start_logs(redactor: Redactor) -> None:
     logging.captureWarnings(True)
     # Finding none, DBOS would add a handler of its own, and bypass this one.
     logging.getLogger("dbos").handlers = [logging.NullHandler()]
-    for ours in ("bot", "handlers"):
-        logging.getLogger(ours).setLevel(logging.INFO)
+    logging.getLogger("flakewarden").setLevel(logging.INFO)
 
 
 def _start_sentry(dsn: str, redactor: Redactor) -> None:

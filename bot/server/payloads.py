@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from bot.server.publicity import of_installation, of_repository
-from handlers.answers import MARKER
-from handlers.events import Event
+from flakewarden.bot.server.publicity import of_installation, of_repository
+from flakewarden.handlers.ports.events import Event
+from flakewarden.handlers.tracking.replies import MARKER
 
 _EVENTS: TypeAdapter[Event] = TypeAdapter(Event)
 _Fields = dict[str, Any] | None

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from datetime import datetime, timedelta
 
-from bot.ledger import Ledger
-from handlers.github import GitHub, GitHubError, Repository
+from flakewarden.bot.ledger import Ledger
+from flakewarden.handlers.ports.github import GitHub, GitHubError, Repository
 
 _YES_HOLDS = timedelta(seconds=60)
 _NO_HOLDS = timedelta(seconds=5)  # as does an outage, so that readers cannot spend the rate limit
@@ -33,7 +33,7 @@ class Publicity:
 
     def doubt(self, marks: Collection[str]) -> None:
         """There is a sign that these are private, or out of our sight."""
-        self._ledger.marks.put(marks, self._clock())
+        self._ledger.moments.put(marks, self._clock())
 
     def note_private(self, repository: int) -> None:
         if (known := self._ledger.repository(repository)) and not known.private:
@@ -46,7 +46,7 @@ class Publicity:
     def open_among(self, repositories: Iterable[Repository]) -> set[int]:
         now, public = self._clock(), [one for one in repositories if not one.private]
         names = {one: (of_repository(one.id), of_installation(one.installation)) for one in public}
-        doubts = self._ledger.marks.some({name for both in names.values() for name in both})
+        doubts = self._ledger.moments.some({name for both in names.values() for name in both})
         confirmed, to_ask = set(), defaultdict(list)
         for one in public:
             # An older yes has lapsed by the time that a doubt has.

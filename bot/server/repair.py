@@ -8,11 +8,11 @@ from datetime import datetime, timedelta
 
 from prometheus_client import Counter
 
-from bot.engine import Jobs
-from bot.github import Delivery, GitHubApp
-from bot.ledger import Ledger
-from bot.server.payloads import is_heard
-from handlers.github import Refused
+from flakewarden.bot.github import Delivery, GitHubApp
+from flakewarden.bot.ledger import Ledger
+from flakewarden.bot.queue import Queue
+from flakewarden.bot.server.payloads import is_heard
+from flakewarden.handlers.ports.github import Refused
 
 log = logging.getLogger(__name__)
 
@@ -29,14 +29,14 @@ _ASKED = Counter("flakewarden_redeliveries", "Missed webhooks that GitHub was as
 class Repair:
     github: GitHubApp
     ledger: Ledger
-    jobs: Jobs
+    jobs: Queue
     clock: Callable[[], datetime]
 
     def __call__(self) -> None:
         now = self.clock()
         since = now - _REACH
         # Kept in the ledger, so that restoring a backup takes the look back with it.
-        if whole_until := self.ledger.marks.get(_WHOLE_UNTIL):
+        if whole_until := self.ledger.moments.get(_WHOLE_UNTIL):
             since = max(since, whole_until - _LISTED_LATE)
         missed = self._missed(since)
         # Each wait is as long as the delivery has been failing.
@@ -52,7 +52,7 @@ class Repair:
             log.info(
                 "missed webhooks: %d, of which asked for: %d", len(missed), len(due[:_AT_ONCE])
             )
-        self.ledger.marks.put([_WHOLE_UNTIL], missed[0][0].at if missed else now)
+        self.ledger.moments.put([_WHOLE_UNTIL], missed[0][0].at if missed else now)
 
     def _missed(self, since: datetime) -> list[list[Delivery]]:
         """The tries of each, oldest first. A 202 proves nothing after a restore."""

@@ -12,20 +12,20 @@ from typing import Literal
 from aiohttp import web
 from filelock import FileLock, Timeout
 
-from bot.engine import Engine, Jobs, Timer
-from bot.github import GitHubApp
-from bot.github.oidc import Verifier
-from bot.ledger import Ledger
-from bot.ledger.database import connect
-from bot.server.disk import Disk
-from bot.server.publicity import Publicity
-from bot.server.repair import Repair
-from bot.server.threads import Threads
-from bot.settings import Settings
-from checks.errors import BadInput
-from handlers.events import Event
-from handlers.github import Unavailable
-from handlers.routing import Router
+from flakewarden.bot.github import GitHubApp
+from flakewarden.bot.github.oidc import Verifier
+from flakewarden.bot.ledger import Ledger
+from flakewarden.bot.ledger.database import connect
+from flakewarden.bot.queue import Engine, Queue, Timer
+from flakewarden.bot.server.disk import Disk
+from flakewarden.bot.server.publicity import Publicity
+from flakewarden.bot.server.repair import Repair
+from flakewarden.bot.server.threads import Threads
+from flakewarden.bot.settings import Settings
+from flakewarden.checks.errors import BadInput
+from flakewarden.handlers.ports.events import Event
+from flakewarden.handlers.ports.github import Unavailable
+from flakewarden.handlers.routing import Router
 
 _TIMER = Timer()
 _PATIENCE = 3  # seconds that a receipt waits for GitHub
@@ -102,7 +102,7 @@ def open_service(
         if queue.name == "sqlite":
             stack.enter_context(_only_server(settings))
         router = Router(github, ledger, clock, settings.public_url)
-        repair = Repair(github, ledger, Jobs(queue), clock)
+        repair = Repair(github, ledger, Queue(queue), clock)
         engine = Engine(
             queue, handle=router.handle, due=router.due, repair=repair, timer=timer or None
         )

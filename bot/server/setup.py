@@ -12,14 +12,14 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from yarl import URL
 
-from bot import addresses
-from bot.github.exchanges import convert_manifest
-from bot.server.pages.rendering import render
-from bot.server.signin import CALLBACK
-from bot.settings import Settings
-from bot.shipped import shipped
-from checks.errors import BadInput
-from handlers.github import GitHubError
+from flakewarden.bot import addresses
+from flakewarden.bot.github.exchanges import convert_manifest
+from flakewarden.bot.server.pages.rendering import render
+from flakewarden.bot.server.signin import CALLBACK
+from flakewarden.bot.settings import Settings
+from flakewarden.bot.shipped import shipped
+from flakewarden.checks.errors import BadInput
+from flakewarden.handlers.ports.github import GitHubError
 
 _NAME_CHARS = 34
 

@@ -17,9 +17,9 @@ from aiohttp import web
 from cachetools import TTLCache
 from cryptography.fernet import Fernet, InvalidToken
 
-from bot.github.visitors import Visitors
-from bot.server.http import Refusal
-from bot.server.service import SERVICE, Service
+from flakewarden.bot.github.visitors import Visitors
+from flakewarden.bot.server.http import HttpRefusal
+from flakewarden.bot.server.service import SERVICE, Service
 
 CALLBACK = "/signed-in"
 
@@ -65,9 +65,9 @@ class SignIn:
         """The path that the person came from."""
         state, verifier, back = self._get(request, _PENDING) or (None, "", "")
         if state is None or request.query.get("state") != state:
-            raise Refusal(400, "this sign-in did not start in this browser, or took too long")
+            raise HttpRefusal(400, "this sign-in did not start in this browser, or took too long")
         if not (code := request.query.get("code")):
-            raise Refusal(403, "the sign-in was cancelled on GitHub")
+            raise HttpRefusal(403, "the sign-in was cancelled on GitHub")
         proof = {"client_secret": self._client_secret, "code": code, "code_verifier": verifier}
         visitor = await self._service.reading.call(self.github.sign_in, self._client | proof)
         self._set(response, _SESSION, visitor)

@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 import sqlalchemy as sa
 
-from bot.engine import Jobs, create_queue
-from bot.engine.jobs import EVENTS
-from bot.ledger import copying
-from bot.ledger.database import connect, migrate, transaction
-from bot.settings import PREFIX, Settings
-from checks.errors import BadInput
+from flakewarden.bot.ledger import copying
+from flakewarden.bot.ledger.database import connect, migrate, transaction
+from flakewarden.bot.queue import Queue, create_queue
+from flakewarden.bot.queue.stored import EVENTS
+from flakewarden.bot.settings import PREFIX, Settings
+from flakewarden.checks.errors import BadInput
 
 # A backup is a ledger in SQLite, with this beside its tables.
 _UNFINISHED = sa.Table("unfinished_jobs", sa.MetaData(), sa.Column("event", sa.Text))
@@ -28,11 +28,11 @@ class Copied:
 
 
 @contextmanager
-def open_jobs(settings: Settings) -> Iterator[Jobs]:
+def open_jobs(settings: Settings) -> Iterator[Queue]:
     if not settings.database_url and not (settings.data_dir / "queue.sqlite").is_file():
         raise BadInput(f"there is no ledger in {settings.data_dir}; set {PREFIX}DATA_DIR")
     with _opened(settings.store_url("queue"), queue=True) as queue:
-        if not (jobs := Jobs(queue)).exist():
+        if not (jobs := Queue(queue)).exist():
             raise BadInput(f"the App has never run on the database in {PREFIX}DATABASE_URL")
         yield jobs
 
@@ -78,7 +78,7 @@ def restore(settings: Settings, file: Path) -> Copied:
         ledger = stack.enter_context(_ledger(settings.store_url("ledger")))
         queue = stack.enter_context(_opened(settings.store_url("queue"), queue=True))
         # An old queue would take new runs and resent webhooks for ones that it has seen.
-        if (jobs := Jobs(queue)).any_stored() or not copying.is_empty(ledger):
+        if (jobs := Queue(queue)).any_stored() or not copying.is_empty(ledger):
             raise BadInput(
                 "this store is in use, and a restore replaces nothing: "
                 f"give a new {PREFIX}DATA_DIR, or an empty database in {PREFIX}DATABASE_URL"

@@ -8,19 +8,19 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 
-from bot.github import GitHubApp
-from bot.ledger import Ledger
-from bot.ledger.database import Store, erase_remnants
-from bot.ledger.striking import Striking
-from bot.server.stores import open_jobs
-from bot.settings import Settings
-from checks.errors import BadInput
-from checks.redaction import Redactor
-from checks.redaction.documents import Strike
-from handlers.github import GitHubError, Unavailable
-from handlers.routing import Router
-from handlers.striking import Post, commits_with_checks, strike_checks, strike_texts
-from handlers.warden import Warden
+from flakewarden.bot.github import GitHubApp
+from flakewarden.bot.ledger import Ledger
+from flakewarden.bot.ledger.database import Store, erase_remnants
+from flakewarden.bot.ledger.striking import Striking
+from flakewarden.bot.server.stores import open_jobs
+from flakewarden.bot.settings import Settings
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.redaction import Redactor
+from flakewarden.checks.redaction.documents import Strike
+from flakewarden.handlers.ports.github import GitHubError, Unavailable
+from flakewarden.handlers.routing import Router
+from flakewarden.handlers.striking import Post, commits_with_checks, strike_checks, strike_texts
+from flakewarden.handlers.warden import Warden
 
 SHORTEST = 6
 _ALWAYS = datetime.fromtimestamp(0, UTC)
@@ -66,7 +66,7 @@ def strike_value(
                 struck.unreached[names[id]] = str(error)
             else:
                 if not dry:
-                    ledger.marks.remove(_mark(id))
+                    ledger.moments.remove(_mark(id))
     return struck
 
 
@@ -81,10 +81,10 @@ def _from_ledger(
     """From when it may have been posted. None if there is no sign of it."""
     store = Store(ledger.engine, repository)
     (found := Striking(store, strike, dry=True)).run()
-    moments = [ledger.marks.get(_mark(repository)), found.counts and (found.since or _ALWAYS)]
+    moments = [ledger.moments.get(_mark(repository)), found.counts and (found.since or _ALWAYS)]
     since = min((moment for moment in moments if moment), default=None)
     if found.counts and since and not dry:
-        ledger.marks.put([_mark(repository)], since)
+        ledger.moments.put([_mark(repository)], since)
         Striking(store, strike, dry=False).run()
     struck.stored += found.counts
     return since

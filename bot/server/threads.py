@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
 
-from bot.github.deadline import Deadline
+from flakewarden.bot.github.deadline import Deadline
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")

@@ -11,12 +11,12 @@ from urllib.parse import unquote_to_bytes
 
 from aiohttp import web
 
-from bot.server.http import Refusal, received
-from bot.server.payloads import doubts_in, is_heard, private_in, read_event
-from bot.server.service import SERVICE, Service, stored_in_time
-from checks.bodies import Body, Chunks
-from checks.errors import BadInput
-from handlers.events import Event
+from flakewarden.bot.server.http import HttpRefusal, received
+from flakewarden.bot.server.payloads import doubts_in, is_heard, private_in, read_event
+from flakewarden.bot.server.service import SERVICE, Service, stored_in_time
+from flakewarden.checks.bodies.body import Body, Chunks
+from flakewarden.checks.errors import BadInput
+from flakewarden.handlers.ports.events import Event
 
 MAX_BYTES = 32 * 2**20  # GitHub sends up to 25 MB
 _READ_AT_ONCE = 2**16  # bytes, which take the event loop less time than a thread's turn would
@@ -35,7 +35,7 @@ class _News(NamedTuple):
 async def receive(request: web.Request) -> web.Response:
     service, headers = request.app[SERVICE], request.headers
     if not headers.get("X-Hub-Signature-256", "").startswith("sha256="):
-        raise Refusal(401, "X-Hub-Signature-256 is missing: give the App a webhook secret")
+        raise HttpRefusal(401, "X-Hub-Signature-256 is missing: give the App a webhook secret")
     async with received(request, MAX_BYTES) as chunks:
         if (request.content_length or MAX_BYTES) <= _READ_AT_ONCE:
             news = _read(request, chunks, is_small=True)
@@ -80,7 +80,7 @@ def _verify(request: web.Request, chunks: Chunks) -> None:
         digest.update(chunk)
     given = request.headers["X-Hub-Signature-256"].encode(errors="replace")
     if not hmac.compare_digest(given, f"sha256={digest.hexdigest()}".encode()):
-        raise Refusal(401, "the signature does not match FLAKEWARDEN_WEBHOOK_SECRET")
+        raise HttpRefusal(401, "the signature does not match FLAKEWARDEN_WEBHOOK_SECRET")
 
 
 def _unquoted(form: bytes) -> Iterator[bytes]:

@@ -1,8 +1,8 @@
 """The files that a reproduction leaves, and what they show."""
 
-from checks.attempts.files import read_bundle
-from checks.attempts.looks import fix_ran, next_look, spends_look
-from checks.attempts.model import (
+from flakewarden.checks.attempts.files import read_bundle
+from flakewarden.checks.attempts.looks import fix_ran, next_look, spends_look
+from flakewarden.checks.attempts.model import (
     ATTEMPTS_PATH,
     Attempt,
     Blobs,
@@ -11,23 +11,23 @@ from checks.attempts.model import (
     Evidence,
     Kept,
     Location,
-    Refusal,
-    Run,
+    RefusedFile,
+    SideRun,
 )
-from checks.attempts.verdict import Verdict, judge_attempt, seal
+from flakewarden.checks.attempts.verdict import AttemptVerdict, judge_attempt, seal
 
 __all__ = [
     "ATTEMPTS_PATH",
     "Attempt",
+    "AttemptVerdict",
     "Blobs",
     "Bundle",
     "Count",
     "Evidence",
     "Kept",
     "Location",
-    "Refusal",
-    "Run",
-    "Verdict",
+    "RefusedFile",
+    "SideRun",
     "fix_ran",
     "judge_attempt",
     "next_look",

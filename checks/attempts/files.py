@@ -11,11 +11,19 @@ from typing import Any, NoReturn, TypeVar
 import rfc8785
 from pydantic import TypeAdapter
 
-from checks.attempts.model import Attempt, Bundle, Evidence, Kept, Record, Refusal, count_runs
-from checks.bar import MAX_RUNS
-from checks.bodies import validator
-from checks.errors import BadInput
-from checks.json_size import Size, measure
+from flakewarden.checks.attempts.bar import MAX_RUNS
+from flakewarden.checks.attempts.model import (
+    Attempt,
+    Bundle,
+    Evidence,
+    Kept,
+    Record,
+    RefusedFile,
+    count_runs,
+)
+from flakewarden.checks.bodies.body import validator
+from flakewarden.checks.bodies.size import Size, measure
+from flakewarden.checks.errors import BadInput
 
 _Stored = TypeVar("_Stored", Attempt, Record, Evidence)
 _FOLDERS = {Attempt: "", Record: "records/", Evidence: "evidence/"}
@@ -62,7 +70,7 @@ def read_bundle(files: Mapping[str, bytes]) -> Bundle:
 
     named = {path_of(Record, digest) for one in kept for digest in one.attempt.records}
     refusals += [
-        Refusal(path=path, cause="no sound attempt names this record", is_attempt=False)
+        RefusedFile(path=path, cause="no sound attempt names this record", is_attempt=False)
         for path in stored
         if path.startswith(_FOLDERS[Record]) and path not in named
     ]
@@ -105,7 +113,7 @@ def _decode_attempt(path: str, content: bytes) -> Attempt:
     return attempt
 
 
-def _refuse_attempt(path: str, cause: str, content: bytes) -> Refusal:
+def _refuse_attempt(path: str, cause: str, content: bytes) -> RefusedFile:
     """Whose look it was can often be told even from a file that is cut short or reformatted."""
 
     def text(key: str) -> str | None:
@@ -119,7 +127,7 @@ def _refuse_attempt(path: str, cause: str, content: bytes) -> Refusal:
         made_at = datetime.fromisoformat(text("made_at") or "").astimezone(UTC)
     except (ValueError, OverflowError):
         made_at = None
-    return Refusal(path=path, cause=cause, is_attempt=True, test=text("test"), made_at=made_at)
+    return RefusedFile(path=path, cause=cause, is_attempt=True, test=text("test"), made_at=made_at)
 
 
 def _gather(digest: str, attempt: Attempt, files: Mapping[str, bytes]) -> Kept:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
-from checks.attempts.model import Attempt, Bundle, Kept
-from checks.attempts.verdict import judge_attempt
-from checks.bar import MAX_LOOKS
-from checks.decisions import Decision
-from checks.names import names_test
-from checks.policy import Policy
+from flakewarden.checks.attempts.bar import MAX_LOOKS
+from flakewarden.checks.attempts.model import Attempt, Bundle, Kept
+from flakewarden.checks.attempts.verdict import judge_attempt
+from flakewarden.checks.gate.decisions import Decision
+from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.identity.names import names_test
 
 # A file that no longer says when it was made might be the newest.
 _UNDATED = datetime.max.replace(tzinfo=UTC)

@@ -10,9 +10,9 @@ from typing import Annotated, Literal
 
 from pydantic import AwareDatetime, Field
 
-from checks.bar import MAX_RUNS
-from checks.conditions import Conditions
-from checks.upload import Failure
+from flakewarden.checks.attempts.bar import MAX_RUNS
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.runs.upload import Failure
 
 ATTEMPTS_PATH = "ci/flake_attempts"
 
@@ -22,8 +22,8 @@ ObjectId = Annotated[str, Field(pattern=r"^([0-9a-f]{40}|[0-9a-f]{64})$")]
 Side = Literal["parent", "fix"]
 Mode = Literal["statistical", "shim"]
 # "absent": the report has no entry for the test, or there is no report.
-Outcome = Literal["passed", "failed", "skipped", "absent", "timed-out", "cancelled"]
-Ending = Literal[
+RunOutcome = Literal["passed", "failed", "skipped", "absent", "timed-out", "cancelled"]
+AttemptEnd = Literal[
     "finished",
     "refused-early",
     "cancelled",
@@ -44,9 +44,9 @@ class Blobs:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run:
+class SideRun:
     side: Side
-    outcome: Outcome
+    outcome: RunOutcome
     evidence: Digest
     milliseconds: int = 0
     order_seed: int | None = None
@@ -58,7 +58,7 @@ class Count:
     failed: int
 
 
-def count_runs(runs: Sequence[Run]) -> dict[Side, Count]:
+def count_runs(runs: Sequence[SideRun]) -> dict[Side, Count]:
     def count(side: Side) -> Count:
         outcomes = [run.outcome for run in runs if run.side == side and run.outcome != "cancelled"]
         return Count(runs=len(outcomes), failed=outcomes.count("failed"))
@@ -85,9 +85,9 @@ class Attempt:
     mode: Mode = "statistical"
     look: Annotated[int, Field(ge=1)]
     planned: Annotated[int, Field(ge=1, le=MAX_RUNS)]  # runs a side
-    ended: Ending
+    ended: AttemptEnd
     detail: str = ""  # why it ended so, in a sentence
-    runs: tuple[Run, ...] = ()  # in the order in which they ran
+    runs: tuple[SideRun, ...] = ()  # in the order in which they ran
     counts: dict[Side, Count]
     log: Digest | None = None  # evidence of a set-up that failed
     records: tuple[Digest, ...] = ()
@@ -140,7 +140,7 @@ class Kept:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Refusal:
+class RefusedFile:
     """A file that counts for nothing."""
 
     path: str
@@ -154,5 +154,5 @@ class Refusal:
 @dataclass(frozen=True)
 class Bundle:
     attempts: tuple[Kept, ...]  # oldest first
-    refusals: tuple[Refusal, ...]
+    refusals: tuple[RefusedFile, ...]
     stray_evidence: int = 0  # files that no sound attempt names

@@ -5,12 +5,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from checks import bar
-from checks.attempts.files import encode, path_of
-from checks.attempts.model import Attempt, Evidence, Kept, Location, Outcome, Record, Side
-from checks.names import names_test
-from checks.policy import Policy
-from checks.signatures import MASKING, sign
+from flakewarden.checks.attempts import bar
+from flakewarden.checks.attempts.files import encode, path_of
+from flakewarden.checks.attempts.model import (
+    Attempt,
+    Evidence,
+    Kept,
+    Location,
+    Record,
+    RunOutcome,
+    Side,
+)
+from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.identity.names import names_test
+from flakewarden.checks.signatures import MASKING, sign
 
 Reason = Literal[
     "accepted",
@@ -41,20 +49,20 @@ _STOPPED: dict[str, tuple[Reason, str]] = {
     "not-semantic": ("not-semantic", "The fix changes no code."),
     "bad-request": ("bad-request", "The request cannot be run."),
 }
-_ON_THE_FIX: dict[Outcome, tuple[Reason, str]] = {
+_ON_THE_FIX: dict[RunOutcome, tuple[Reason, str]] = {
     "failed": ("fix-failed", "The test still fails on the fix."),
     "skipped": ("fix-skipped", "The test is skipped on the fix, and a skip is not a pass."),
     "absent": ("fix-absent", "The test is absent from the fix's report, which is not a pass."),
     "timed-out": ("fix-timed-out", "The test timed out on the fix."),
 }
-_ON_THE_PARENT: dict[Outcome, tuple[Reason, str]] = {
+_ON_THE_PARENT: dict[RunOutcome, tuple[Reason, str]] = {
     "skipped": ("parent-skipped", "The test is skipped on the parent, so it cannot fail there."),
     "absent": ("parent-absent", "The test is absent from the parent's report."),
 }
 
 
 @dataclass(frozen=True, kw_only=True)
-class Verdict:
+class AttemptVerdict:
     reason: Reason
     message: str  # plain sentences; only an attempt's `detail` brings users' text into them
     look: int
@@ -68,14 +76,16 @@ class Verdict:
         return self.reason == "accepted"
 
 
-def judge_attempt(kept: Kept, look: int, policy: Policy) -> Verdict:
+def judge_attempt(kept: Kept, look: int, policy: Policy) -> AttemptVerdict:
     """Trusts nothing that the attempt concluded. `look` is the caller's own count."""
     if kept.problems:
         message = f"The attempt does not verify ({kept.problems[0]})."
-        return Verdict(reason="unverified", message=message, look=look)
+        return AttemptVerdict(reason="unverified", message=message, look=look)
     verdict = _judge_runs(kept.attempt, kept.evidence, look, policy)
     if verdict.accepted and not kept.recorded:
-        return Verdict(reason="unverified", message="The attempt names no record.", look=look)
+        return AttemptVerdict(
+            reason="unverified", message="The attempt names no record.", look=look
+        )
     return verdict
 
 
@@ -117,15 +127,15 @@ def refusal_is_certain(failed: int, remaining: int, planned: int, look: int) -> 
     return not bar.meets_bar(planned, failed + remaining, look)
 
 
-def _outcomes(attempt: Attempt, side: Side) -> list[Outcome]:
+def _outcomes(attempt: Attempt, side: Side) -> list[RunOutcome]:
     return [run.outcome for run in attempt.runs if run.side == side]
 
 
 def _judge_runs(
     attempt: Attempt, evidence: Mapping[str, Evidence], look: int, policy: Policy
-) -> Verdict:
+) -> AttemptVerdict:
     if refused := _stopped(attempt) or _misplanned(attempt, look, policy) or _misrun(attempt):
-        return Verdict(reason=refused[0], message=refused[1], look=look)
+        return AttemptVerdict(reason=refused[0], message=refused[1], look=look)
 
     runs, locations = attempt.planned, _locations(attempt, evidence)
     forced = attempt.mode == "shim"
@@ -133,12 +143,14 @@ def _judge_runs(
     if not met:
         return _too_few(attempt, locations, look, policy)
     if _outcomes(attempt, "fix") != ["passed"] * runs or attempt.counts["parent"].runs != runs:
-        return Verdict(reason="incomplete", message="Not every planned run was made.", look=look)
+        return AttemptVerdict(
+            reason="incomplete", message="Not every planned run was made.", look=look
+        )
     if forced:
         message = "Under the registered shim the parent failed and the fix passed."
-        return Verdict(reason="accepted", message=message, look=look, locations=met)
+        return AttemptVerdict(reason="accepted", message=message, look=look, locations=met)
     bound = bar.remaining_rate(runs)
-    return Verdict(
+    return AttemptVerdict(
         reason="accepted",
         message=f"The parent failed {attempt.counts['parent'].failed} of {runs} runs and the fix "
         f"none. Under these conditions the remaining failure rate is below {bound * 100:.2g}% "
@@ -204,18 +216,20 @@ def _locations(attempt: Attempt, evidence: Mapping[str, Evidence]) -> list[Locat
     return found
 
 
-def _too_few(attempt: Attempt, locations: list[Location], look: int, policy: Policy) -> Verdict:
+def _too_few(
+    attempt: Attempt, locations: list[Location], look: int, policy: Policy
+) -> AttemptVerdict:
     runs, parent = attempt.planned, attempt.counts["parent"]
     needed = bar.failures_needed(runs, look)
     if needed is None and attempt.mode != "shim":
         enough = bar.runs_needed(1, look)
         message = f"At look {look}, {runs} runs a side cannot meet the bar; it takes {enough}."
-        return Verdict(reason="too-few-runs", message=message, look=look, runs_needed=enough)
+        return AttemptVerdict(reason="too-few-runs", message=message, look=look, runs_needed=enough)
     if not locations:
         message = f"The parent failed in none of its {parent.runs} runs."
         if timed_out := _outcomes(attempt, "parent").count("timed-out"):
             message += f" {timed_out} timed out, which leaves no failure to compare."
-        return Verdict(reason="not-reproduced", message=message, look=look, probability=1.0)
+        return AttemptVerdict(reason="not-reproduced", message=message, look=look, probability=1.0)
 
     failed = locations[0].failed
     spread = f", at most {failed} of them at one location" if failed < parent.failed else ""
@@ -226,7 +240,7 @@ def _too_few(attempt: Attempt, locations: list[Location], look: int, policy: Pol
     if enough := bar.runs_needed(failed / parent.runs, look + 1):
         enough = max(enough, policy.reproduce.min_runs)
         message += f" At that rate, {enough} runs a side accept a real fix nine times in ten."
-    return Verdict(
+    return AttemptVerdict(
         reason="too-few-failures",
         message=message,
         look=look,

@@ -1,4 +1,4 @@
-from checks.commands.forms import (
+from flakewarden.checks.commands.forms import (
     USAGE,
     AdoptCommand,
     ApproveCommand,
@@ -18,8 +18,8 @@ from checks.commands.forms import (
     StatusCommand,
     Usage,
 )
-from checks.commands.naming import quote, with_known_test, written_conditions
-from checks.commands.reader import read_command
+from flakewarden.checks.commands.naming import quote, with_known_test, written_conditions
+from flakewarden.checks.commands.reader import read_command
 
 __all__ = [
     "USAGE",

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from checks.documents import shown
-from checks.errors import BadInput
-from checks.quoting import QUOTED, unquote
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.text.documents import shown
+from flakewarden.checks.text.quoting import QUOTED, unquote
 
 _SWITCHES = ("twice", "reset-looks")
 _ENDS = r"(?=[,:;.]?(?:\s|$))"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from checks.conditions import Conditions
+from flakewarden.checks.attempts.conditions import Conditions
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeVar
 
-from checks.commands.arguments import Word
-from checks.commands.forms import CloseCommand, LeaseCommand
-from checks.conditions import Conditions
-from checks.errors import BadInput
-from checks.names import find_test
-from checks.quoting import QUOTE_MARKS, is_inert, json_string
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.commands.arguments import Word
+from flakewarden.checks.commands.forms import CloseCommand, LeaseCommand
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.names import find_test
+from flakewarden.checks.text.quoting import QUOTE_MARKS, is_inert, json_string
 
 Named = TypeVar("Named", LeaseCommand, CloseCommand)
 

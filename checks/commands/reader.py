@@ -3,18 +3,18 @@
 import re
 from collections.abc import Callable
 
-from checks.claims import read_move
-from checks.commands import forms
-from checks.commands.arguments import Arguments, Word
-from checks.commands.forms import USAGE, Command, Mistake
-from checks.commands.naming import NO_REASON, TERM, joined, split_name, whole_name
-from checks.conditions import Conditions, check_conditions, read_variable
-from checks.documents import nearest, shown
-from checks.errors import BadInput
-from checks.markdown import own_lines
-from checks.properties.seeds import read_seed
-from checks.quoting import repository_path, unquote
-from checks.shims import is_builtin
+from flakewarden.checks.attempts.conditions import Conditions, check_conditions, read_variable
+from flakewarden.checks.attempts.shims import is_builtin
+from flakewarden.checks.commands import forms
+from flakewarden.checks.commands.arguments import Arguments, Word
+from flakewarden.checks.commands.forms import USAGE, Command, Mistake
+from flakewarden.checks.commands.naming import NO_REASON, TERM, joined, split_name, whole_name
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.trailers import read_move
+from flakewarden.checks.properties.seeds import read_seed
+from flakewarden.checks.text.documents import nearest, shown
+from flakewarden.checks.text.markdown import own_lines
+from flakewarden.checks.text.quoting import repository_path, unquote
 
 MAX_CHARS = 10_000
 

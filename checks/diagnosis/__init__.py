@@ -1,14 +1,14 @@
 """How often a test fails, and which condition makes it fail."""
 
-from checks.diagnosis.model import Diagnosis, Ending, Measurement, SuiteCheck, Tried
-from checks.diagnosis.rates import describe_rate, interval
-from checks.diagnosis.remedies import REMEDIES
+from flakewarden.checks.diagnosis.model import Diagnosis, Measurement, StudyEnd, SuiteCheck, Tried
+from flakewarden.checks.diagnosis.rates import describe_rate, interval
+from flakewarden.checks.diagnosis.remedies import REMEDIES
 
 __all__ = [
     "REMEDIES",
     "Diagnosis",
-    "Ending",
     "Measurement",
+    "StudyEnd",
     "SuiteCheck",
     "Tried",
     "describe_rate",

@@ -2,24 +2,26 @@
 
 from dataclasses import replace
 
-from checks import bar
-from checks.diagnosis.lab import Lab
-from checks.diagnosis.model import Diagnosis, Tried
-from checks.diagnosis.rates import describe_rate, runs_to_ask
-from checks.diagnosis.search import Finding
+from flakewarden.checks.attempts import bar
+from flakewarden.checks.diagnosis.experiment import Experiment
+from flakewarden.checks.diagnosis.model import Diagnosis, Tried
+from flakewarden.checks.diagnosis.rates import describe_rate, runs_to_ask
+from flakewarden.checks.diagnosis.search import Lead
 
 
-def conclude(start: Diagnosis, lab: Lab, found: Finding | None, least_runs: int) -> Diagnosis:
+def conclude(
+    start: Diagnosis, experiment: Experiment, found: Lead | None, least_runs: int
+) -> Diagnosis:
     """`least_runs` is the policy's minimum for a look."""
-    count = found.count if found else lab.plain
+    count = found.count if found else experiment.plain
     conditions = found.conditions if found else start.conditions
     if count.failed:
         conditions = replace(conditions, runs=runs_to_ask(count, least_runs))
-    failure = found.failure if found else lab.plain_failure
-    evidence = [*found.evidence] if found else _without_a_finding(lab)
+    failure = found.failure if found else experiment.plain_failure
+    evidence = [*found.evidence] if found else _without_a_finding(experiment)
     evidence += [
         f"It also failed {name}, but at another location: {location}."
-        for location, name in lab.elsewhere.items()
+        for location, name in experiment.elsewhere.items()
     ]
     culprits = [test.split("::")[0].split(" > ")[0] for test in found.culprits] if found else []
     return start.model_copy(
@@ -33,14 +35,14 @@ def conclude(start: Diagnosis, lab: Lab, found: Finding | None, least_runs: int)
             "causes": tuple(dict.fromkeys(filter(None, [failure and failure.file, *culprits]))),
             "tried": tuple(
                 Tried(name=name, runs=tally.runs, failed=tally.failed)
-                for name, tally in lab.tallies.items()
+                for name, tally in experiment.tallies.items()
             ),
         }
     )
 
 
-def _without_a_finding(lab: Lab) -> list[str]:
-    plain, said = lab.plain, []
+def _without_a_finding(experiment: Experiment) -> list[str]:
+    plain, said = experiment.plain, []
     if plain.runs and not plain.failed:
         said.append(
             f"Alone it failed none of {plain.runs} runs, so its rate here is below "
@@ -50,4 +52,4 @@ def _without_a_finding(lab: Lab) -> list[str]:
         said.append(f"It failed all {plain.runs} runs: here it is broken, and not flaky.")
     elif plain.runs:
         said.append(f"Alone it {describe_rate(plain)}, and no condition changed that.")
-    return said + [f"It ran out of time {name}." for name in sorted(lab.too_slow)]
+    return said + [f"It ran out of time {name}." for name in sorted(experiment.too_slow)]

@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from checks.attempts import Count
-from checks.claims import MECHANISMS
-from checks.conditions import Conditions
-from checks.upload import Failure
+from flakewarden.checks.attempts import Count
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.identity.trailers import MECHANISMS
+from flakewarden.checks.runs.upload import Failure
 
-Ending = Literal[
+StudyEnd = Literal[
     "finished", "out-of-time", "cancelled", "set-up-failed", "wrong-code", "bad-request"
 ]
 
@@ -24,19 +24,19 @@ class _Model(BaseModel):
     model_config = ConfigDict(frozen=True, serialize_by_alias=True)
 
 
-class Answer(_Model):
+class StudyResult(_Model):
     # BaseModel has a method named `schema`.
     version: Literal[1] = Field(default=1, alias="schema")
     test: str = ""  # its whole name, once a run has shown it
     suite: str = ""
     commit: str
     conditions: Conditions = Field(default_factory=Conditions)
-    ended: Ending = "finished"
+    ended: StudyEnd = "finished"
     detail: str = ""  # why it ended so, in a sentence
     output: str = ""  # of the set-up or the run that ended it
 
 
-class Measurement(Answer):
+class Measurement(StudyResult):
     """Only runs in which the test passed or failed are counted."""
 
     alone: Count = NO_RUNS
@@ -45,7 +45,7 @@ class Measurement(Answer):
     failures: tuple[Failure, ...] = ()  # the first at each location
 
 
-class SuiteCheck(Answer):
+class SuiteCheck(StudyResult):
     tests: int = 0
     failed_in_order: tuple[str, ...] = ()
     shuffled: Count = NO_RUNS  # runs of the whole suite
@@ -65,7 +65,7 @@ class Tried(_Model):
     failed: int
 
 
-class Diagnosis(Answer):
+class Diagnosis(StudyResult):
     """With a mechanism, `conditions` are those under which to reproduce a fix."""
 
     mechanism: str | None = None

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from checks.conditions import MAX_PROCESSES, Conditions, Scope
-from checks.shims import Builtin, Language
+from flakewarden.checks.attempts.conditions import MAX_PROCESSES, Conditions, Scope
+from flakewarden.checks.attempts.shims import Builtin, Language
 
 PLAIN = "alone"
 # At any hour, one of the first two has another date than UTC.

@@ -3,8 +3,7 @@
 from fractions import Fraction
 from math import comb
 
-from checks import bar
-from checks.attempts import Count
+from flakewarden.checks.attempts import Count, bar
 
 # Runs are advised for a rate that the true one exceeds four times in five.
 _CAUTION = 0.2

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from checks.attempts import Count
-from checks.conditions import Conditions
-from checks.diagnosis.bisection import find_culprits
-from checks.diagnosis.lab import Contrast, Lab, Stopped, location_of
-from checks.diagnosis.probes import Probe, Probes
-from checks.upload import Failure
+from flakewarden.checks.attempts import Count
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.diagnosis.bisection import find_culprits
+from flakewarden.checks.diagnosis.experiment import Contrast, Experiment, Stopped, location_of
+from flakewarden.checks.diagnosis.probes import Probe, Probes
+from flakewarden.checks.runs.upload import Failure
 
 _ALWAYS = 6  # failures in a row, after which the question is what would make the test pass
 _EARLY_SEEDS = 12
@@ -21,7 +21,7 @@ _FAILURES_FOR_A_RATE = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finding:
+class Lead:
     mechanism: str
     conditions: Conditions
     count: Count  # under those conditions
@@ -31,8 +31,10 @@ class Finding:
 
 
 class Search:
-    def __init__(self, lab: Lab, probes: Probes, runs: int, starts_services: bool) -> None:
-        self._lab, self._probes, self._runs = lab, probes, runs
+    def __init__(
+        self, experiment: Experiment, probes: Probes, runs: int, starts_services: bool
+    ) -> None:
+        self._experiment, self._probes, self._runs = experiment, probes, runs
         self._starts_services = starts_services
         self._seeds = self._seed_pairs = 0
         self._failing_seed: tuple[int, Failure] | None = None
@@ -40,20 +42,20 @@ class Search:
         self._put_off: list[Probe] = []
         self._leads: Counter[str] = Counter()
 
-    def find(self) -> Finding | None:
+    def find(self) -> Lead | None:
         """Raises Stopped if the caller's runs do."""
         return next(filter(None, self._steps()), None)
 
-    def _steps(self) -> Iterator[Finding | None]:
-        self._lab.run(self._probes.plain)
+    def _steps(self) -> Iterator[Lead | None]:
+        self._experiment.run(self._probes.plain)
         steps = self._provoke()
-        while not self._lab.plain.failed:
+        while not self._experiment.plain.failed:
             try:
                 yield next(steps)
             except StopIteration:
                 return
         # Each probe will now fail by chance at times, so the likeliest cause goes first.
-        while self._fails_always() and self._lab.plain.runs < _ALWAYS:
+        while self._fails_always() and self._experiment.plain.runs < _ALWAYS:
             yield self._try_seed()
         if self._fails_always():
             yield from self._heal()
@@ -63,9 +65,9 @@ class Search:
             yield from steps
 
     def _fails_always(self) -> bool:
-        return self._lab.plain.failed == self._lab.plain.runs
+        return self._experiment.plain.failed == self._experiment.plain.runs
 
-    def _provoke(self) -> Iterator[Finding | None]:
+    def _provoke(self) -> Iterator[Lead | None]:
         probes = self._probes
         yield from map(self._try, probes.orders(quick=True))
         yield from map(self._try, probes.single_runs())
@@ -76,10 +78,10 @@ class Search:
                 yield from map(self._try, probes.repeated())
         yield from map(self._try, probes.last_resort(self._starts_services))
 
-    def _try(self, probe: Probe) -> Finding | None:
-        if probe.name in self._lab.too_slow or self._leads[probe.name] == _FALSE_LEADS:
+    def _try(self, probe: Probe) -> Lead | None:
+        if probe.name in self._experiment.too_slow or self._leads[probe.name] == _FALSE_LEADS:
             return None
-        seen = self._lab.run(probe)
+        seen = self._experiment.run(probe)
         if seen.outcome == "timed-out" and probe.quick:
             self._put_off.append(replace(probe, quick=False))
         if not seen.failures:
@@ -94,11 +96,11 @@ class Search:
         found = self._confirm(probe, probe.control or self._probes.plain, failure)
         return self._name_the_wait(found) if found and found.mechanism == "fixed-sleep" else found
 
-    def _confirm(self, probe: Probe, control: Probe, failure: Failure) -> Finding | None:
-        contrast = self._lab.confirm(probe, control, location_of(failure))
+    def _confirm(self, probe: Probe, control: Probe, failure: Failure) -> Lead | None:
+        contrast = self._experiment.confirm(probe, control, location_of(failure))
         if contrast is None:
             return None
-        return Finding(
+        return Lead(
             mechanism=probe.mechanism,
             conditions=probe.conditions,
             count=contrast.failed,
@@ -106,30 +108,32 @@ class Search:
             evidence=(_compared(probe, control, contrast),),
         )
 
-    def _find_polluter(self, others: tuple[str, ...], failure: Failure) -> Finding | None:
-        lab, probes, location = self._lab, self._probes, location_of(failure)
-        culprits = find_culprits(others, lambda tests: lab.fails(probes.after(tests), location))
+    def _find_polluter(self, others: tuple[str, ...], failure: Failure) -> Lead | None:
+        experiment, probes, location = self._experiment, self._probes, location_of(failure)
+        culprits = find_culprits(
+            others, lambda tests: experiment.fails(probes.after(tests), location)
+        )
         if not culprits:
             return None
         probe = replace(probes.after(culprits), name=f"after {' and '.join(culprits)}")
         found = self._confirm(probe, probes.plain, failure)
         return found and replace(found, culprits=culprits)
 
-    def _name_the_wait(self, found: Finding) -> Finding:
-        if self._lab.run(self._probes.waiting_longer).outcome == "passed":
+    def _name_the_wait(self, found: Lead) -> Lead:
+        if self._experiment.run(self._probes.waiting_longer).outcome == "passed":
             note = "It passed again once its own sleeps and time-outs were longer too."
             return replace(found, evidence=(*found.evidence, note))
         note = "Longer sleeps and time-outs did not help: nothing waits for that work."
         return replace(found, mechanism="unawaited-async", evidence=(*found.evidence, note))
 
-    def _heal(self) -> Iterator[Finding | None]:
+    def _heal(self) -> Iterator[Lead | None]:
         """A test that fails every time by itself may rely on another test, or on a time zone."""
-        lab, probes, failure = self._lab, self._probes, self._lab.plain_failure
+        experiment, probes, failure = self._experiment, self._probes, self._experiment.plain_failure
         assert failure
         for order in probes.orders(quick=False):
-            seen = lab.run(order)
+            seen = experiment.run(order)
             culprits = seen.outcome == "passed" and find_culprits(
-                seen.others, lambda tests: lab.run(probes.after(tests)).outcome == "passed"
+                seen.others, lambda tests: experiment.run(probes.after(tests)).outcome == "passed"
             )
             if culprits:
                 control = replace(probes.after(culprits), name=f"after {' and '.join(culprits)}")
@@ -138,13 +142,13 @@ class Search:
                 )
                 yield found and replace(found, culprits=culprits)
         for zone in probes.zones():
-            if lab.run(zone).outcome == "passed":
+            if experiment.run(zone).outcome == "passed":
                 yield self._confirm(replace(probes.plain, mechanism="clock"), zone, failure)
 
-    def _try_seed(self) -> Finding | None:
+    def _try_seed(self) -> Lead | None:
         """A run with new seeds is as good as a plain one, and can be repeated."""
         self._seeds += 1
-        seen = self._lab.run(self._probes.seeded(self._seeds, self._seeds), is_plain=True)
+        seen = self._experiment.run(self._probes.seeded(self._seeds, self._seeds), is_plain=True)
         if seen.failures:
             self._failing_seed = self._seeds, seen.failures[0]
         elif seen.outcome == "passed":
@@ -155,9 +159,9 @@ class Search:
         self._seed_pairs += 1
         return self._compare_seeds(failing, self._passing_seed, failure)
 
-    def _compare_seeds(self, failing: int, passing: int, failure: Failure) -> Finding | None:
-        lab, probes = self._lab, self._probes
-        if probes.language != "cjs" and lab.fails(
+    def _compare_seeds(self, failing: int, passing: int, failure: Failure) -> Lead | None:
+        experiment, probes = self._experiment, self._probes
+        if probes.language != "cjs" and experiment.fails(
             probes.seeded(failing, passing), location_of(failure)
         ):
             probe, control = (
@@ -172,15 +176,18 @@ class Search:
         if not probes.language or not (found := self._confirm(probe, control, failure)):
             return None
         with suppress(Stopped):
-            while lab.plain.runs < self._runs and lab.plain.failed < _FAILURES_FOR_A_RATE:
-                if lab.run(probes.plain).outcome not in ("passed", "failed"):
+            while (
+                experiment.plain.runs < self._runs
+                and experiment.plain.failed < _FAILURES_FOR_A_RATE
+            ):
+                if experiment.run(probes.plain).outcome not in ("passed", "failed"):
                     break
         note = (
             f"To debug it, preload {probe.conditions.preload}. A fix is reproduced with no seed, "
             "since any change to the draws would get past one seed."
         )
         return replace(
-            found, conditions=probes.base, count=lab.plain, evidence=(*found.evidence, note)
+            found, conditions=probes.base, count=experiment.plain, evidence=(*found.evidence, note)
         )
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from checks.attempts import Blobs
-from checks.claims import Claim, Move, read_claims
-from checks.fixes.presence import compare_blobs
-from checks.git import Commit, Git
-from checks.reasons import Reason, because
-from checks.semantic import Comparison
+from flakewarden.checks.attempts import Blobs
+from flakewarden.checks.fixes.presence import compare_blobs
+from flakewarden.checks.identity.trailers import Claim, Move, read_claims
+from flakewarden.checks.reasons import Reason, because
+from flakewarden.checks.repository.git import Commit, Git
+from flakewarden.checks.semantic import Comparison
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,9 +6,9 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
-from checks.attempts import Blobs
-from checks.git import Git
-from checks.semantic import Comparison, compare
+from flakewarden.checks.attempts import Blobs
+from flakewarden.checks.repository.git import Git
+from flakewarden.checks.semantic import Comparison, compare
 
 
 @cached(LRUCache(4096), key=lambda git, *blobs: blobs, lock=Lock())

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from checks.attempts import Blobs, Location
-from checks.fixes.presence import has_form, is_undone
-from checks.git import Git, UnknownCommit, contains
-from checks.history import FailingRow, History
-from checks.indictment import Scope, indictments
-from checks.moves import relocated
-from checks.subject import Subject
+from flakewarden.checks.attempts import Blobs, Location
+from flakewarden.checks.fixes.presence import has_form, is_undone
+from flakewarden.checks.repository.git import Git, UnknownCommit, contains
+from flakewarden.checks.repository.subject import Subject
+from flakewarden.checks.runs.history import FailingRow, History
+from flakewarden.checks.suspects.indictment import Scope, indictments
+from flakewarden.checks.suspects.moves import relocated
 
 Presence = Literal["landed", "proposed", "absent", "changed", "reverted"]
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from checks.leases import Lease
-from checks.names import names_test, without_parameters
-from checks.policy.model import Properties
-from checks.properties.replay import Replay, judge_replay
-from checks.properties.sealed import is_under
-from checks.reasons import Reason, because
-from checks.upload import PropertyRun
+from flakewarden.checks.gate.leases import Lease
+from flakewarden.checks.gate.policy.model import Properties
+from flakewarden.checks.identity.names import names_test, without_parameters
+from flakewarden.checks.properties.replay import Replay, judge_replay
+from flakewarden.checks.properties.sealed import is_under
+from flakewarden.checks.reasons import Reason, because
+from flakewarden.checks.runs.upload import PropertyRun
 
 
 def is_property(table: Properties, test: str, recorded: Collection[str] = ()) -> bool:

@@ -3,7 +3,7 @@
 import re
 from hashlib import sha256
 
-from checks.upload import Counterexample
+from flakewarden.checks.runs.upload import Counterexample
 
 # Hypothesis names its arguments, and numbers what a test draws as it goes.
 _LABEL = re.compile(r"^(?:\w+=|Draw \d+(?: \(.*?\))?: )", re.MULTILINE)

@@ -7,11 +7,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from checks.errors import BadInput
-from checks.properties.inputs import counterexample
-from checks.properties.seeds import SEED
-from checks.reports.model import storable
-from checks.upload import MAX_INPUT_CHARS, MAX_TESTS, PropertyRun
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.properties.inputs import counterexample
+from flakewarden.checks.properties.seeds import SEED
+from flakewarden.checks.reports.model import storable
+from flakewarden.checks.runs.upload import MAX_INPUT_CHARS, MAX_TESTS, PropertyRun
 
 MAX_RECORD_BYTES = 16 * 2**20
 _MAX_LABEL_CHARS = 100
@@ -20,7 +20,7 @@ _LARGEST = 2**31 - 1
 _Label = Annotated[str, Field(min_length=1, max_length=_MAX_LABEL_CHARS)]
 
 
-class Record(BaseModel):
+class CounterexampleFile(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     test: str
@@ -46,11 +46,11 @@ class Record(BaseModel):
         )
 
 
-def read_record(name: str, data: bytes) -> Record:
+def read_record(name: str, data: bytes) -> CounterexampleFile:
     if len(data) > MAX_RECORD_BYTES:
         raise BadInput(f"the counterexample file {name} is over {MAX_RECORD_BYTES >> 20} MiB")
     try:
-        return Record.model_validate_json(data.decode("utf-8-sig", errors="replace"))
+        return CounterexampleFile.model_validate_json(data.decode("utf-8-sig", errors="replace"))
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         cause = ": ".join([*map(str, first["loc"][:1]), first["msg"]])

@@ -8,15 +8,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from checks.properties.inputs import is_halved, is_nothing
-from checks.properties.seeds import SEED
-from checks.upload import Counterexample
+from flakewarden.checks.properties.inputs import is_halved, is_nothing
+from flakewarden.checks.properties.seeds import SEED
+from flakewarden.checks.runs.upload import Counterexample
 
 COUNTEREXAMPLES = "ci/counterexamples"
 
-Verdict = Literal["stable", "unstable", "passed", "vacuous"]
+Stability = Literal["stable", "unstable", "passed", "vacuous"]
 Spread = Literal["one-seed", "general"]
-Ending = Literal[
+ReplayEnd = Literal[
     "finished", "out-of-time", "cancelled", "set-up-failed", "wrong-code", "bad-request"
 ]
 _Seed = Annotated[str, Field(pattern=f"^{SEED}$")]
@@ -59,14 +59,14 @@ class Replay:
     version: str = ""
     runs: tuple[SeedRun, ...] = ()  # with that seed, one in each worktree
     others: tuple[SeedRun, ...] = ()  # from the seed list, up to the first that fails
-    ended: Ending = "finished"
+    ended: ReplayEnd = "finished"
     detail: str = ""  # why it ended so, in a sentence
     output: str = ""  # of the set-up or the run that ended it
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finding:
-    verdict: Verdict
+class ReplayVerdict:
+    verdict: Stability
     digests: tuple[str, str]
     examples: int  # the fewer of the two runs
     counterexample: Counterexample | None = None
@@ -81,17 +81,17 @@ class Finding:
         return self.verdict == "unstable" or self.spread == "one-seed"
 
 
-def judge_replay(replay: Replay) -> Finding | None:
+def judge_replay(replay: Replay) -> ReplayVerdict | None:
     """None if it did not get through its two runs, which approves nothing."""
     if [run.seed for run in replay.runs] != [replay.seed] * 2:
         return None
     one, other = replay.runs
     failures = [run for run in replay.runs if run.falsified]
-    verdict: Verdict = "stable" if failures else "passed" if one.examples else "vacuous"
+    verdict: Stability = "stable" if failures else "passed" if one.examples else "vacuous"
     if (one.digest, one.falsified) != (other.digest, other.falsified):
         verdict = "unstable"
     found = next((run.counterexample for run in failures if run.counterexample), None)
-    return Finding(
+    return ReplayVerdict(
         verdict=verdict,
         digests=(one.digest, other.digest),
         examples=min(one.examples, other.examples),
@@ -119,7 +119,7 @@ def counterexample_path(test: str, seed: str) -> str:
     return f"{COUNTEREXAMPLES}/{name}-{mark}/seed-{seed}.json"
 
 
-def write_counterexample(replay: Replay, finding: Finding) -> bytes:
+def write_counterexample(replay: Replay, finding: ReplayVerdict) -> bytes:
     found = finding.counterexample
     stored = {
         "schema": 1,

@@ -7,9 +7,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from checks.git import Git, read_file
-from checks.policy.model import Properties
-from checks.reasons import Reason, because
+from flakewarden.checks.gate.policy.model import Properties
+from flakewarden.checks.reasons import Reason, because
+from flakewarden.checks.repository.git import Git, read_file
 
 SEAL_PATH = "ci/corpus_seal.json"
 

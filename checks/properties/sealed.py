@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from checks.approvals import Approval, Consent, People, consent
-from checks.git import Git, UnknownCommit
-from checks.policy.model import Properties
-from checks.properties.seal import SEAL_PATH
-from checks.reasons import Reason, because
+from flakewarden.checks.gate.approvals import Approval, Consent, People, consent
+from flakewarden.checks.gate.policy.model import Properties
+from flakewarden.checks.properties.seal import SEAL_PATH
+from flakewarden.checks.reasons import Reason, because
+from flakewarden.checks.repository.git import Git, UnknownCommit
 
 
 @dataclass(frozen=True)

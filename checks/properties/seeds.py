@@ -2,8 +2,8 @@
 
 import re
 
-from checks.documents import decode, refusal, shown
-from checks.errors import BadInput
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.text.documents import decode, refusal, shown
 
 # fast-check's may be negative, and a derandomised Hypothesis test's has up to 116 digits.
 SEED = r"-?[0-9]{1,120}"

@@ -4,8 +4,8 @@
 printed, and `masking` replaces them.
 """
 
-from checks.redaction.masking import MASK, Redactor
-from checks.redaction.parts import names_credential
-from checks.redaction.variables import credentials_in, unexplained_in
+from flakewarden.checks.redaction.masking import MASK, Redactor
+from flakewarden.checks.redaction.parts import names_credential
+from flakewarden.checks.redaction.variables import credentials_in, unexplained_in
 
 __all__ = ["MASK", "Redactor", "credentials_in", "names_credential", "unexplained_in"]

@@ -8,7 +8,7 @@ from typing import Any
 
 import rfc8785
 
-from checks.redaction.masking import MASK
+from flakewarden.checks.redaction.masking import MASK
 
 Strike = Callable[[str], str]
 

@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from checks.names import final_part
-from checks.redaction.parts import (
+from flakewarden.checks.identity.names import final_part
+from flakewarden.checks.redaction.parts import (
     TOKEN,
     encodings,
     parts_of,
@@ -15,8 +15,8 @@ from checks.redaction.parts import (
     spellings,
     switches,
 )
-from checks.redaction.shapes import announced, shaped_spans
-from checks.upload import Failure
+from flakewarden.checks.redaction.shapes import announced, shaped_spans
+from flakewarden.checks.runs.upload import Failure
 
 MASK = "[redacted]"
 

@@ -3,7 +3,12 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 
-from checks.redaction.parts import is_placeholder, names_credential, passwords_in, random_tokens
+from flakewarden.checks.redaction.parts import (
+    is_placeholder,
+    names_credential,
+    passwords_in,
+    random_tokens,
+)
 
 _SHORTEST_UNEXPLAINED = 6
 # What a system, a shell or a CI service says of itself and of the commit.

@@ -1,11 +1,11 @@
 """Whether failing tests are all that went wrong with a command."""
 
-from checks.reports.results import Results
+from flakewarden.checks.reports.results import Summary
 
 TESTS_FAILED = 1  # what pytest, jest, vitest, Playwright, Go, Gradle, Maven and RSpec exit with
 
 
-def exit_problem(exit_code: int, results: Results) -> str | None:
+def exit_problem(exit_code: int, results: Summary) -> str | None:
     """None when the exit code says just what the reports say."""
     if exit_code == 0:
         return None
@@ -16,5 +16,5 @@ def exit_problem(exit_code: int, results: Results) -> str | None:
     return None
 
 
-def is_vacuous(results: Results) -> bool:
+def is_vacuous(results: Summary) -> bool:
     return not results.passed and not results.failures

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from functools import cache, partial
 
-from checks.reports.junit import SCRIPT_FILE
-from checks.reports.model import Case, Report
-from checks.reports.paths import Paths
+from flakewarden.checks.reports.junit import SCRIPT_FILE
+from flakewarden.checks.reports.model import Report, ReportedTest
+from flakewarden.checks.reports.paths import Paths
 
 JEST_LOAD_ERROR = "Test suite failed to run"
 _XDIST_GROUP = re.compile(r"@[^\]]*$")
@@ -14,7 +14,7 @@ _XDIST_GROUP = re.compile(r"@[^\]]*$")
 
 def identify(report: Report, paths: Paths) -> Report:
     """Gives each case its `id`, and its `file` from the repository's root."""
-    namer: Callable[[Case, str], str]
+    namer: Callable[[ReportedTest, str], str]
     if report.runner == "pytest" and not report.recorded:
         namer = partial(_pytest_junit, cache(partial(_file_and_scope, paths)))
     else:
@@ -30,13 +30,13 @@ def _node_id(scope: str, name: str) -> str:
     return f"{scope}::{name}" if scope and name else scope or name
 
 
-def _pytest(paths: Paths, case: Case, name: str) -> str:
+def _pytest(paths: Paths, case: ReportedTest, name: str) -> str:
     case.file = paths.file(case.file or "")
     return _node_id(case.file, name)
 
 
 def _pytest_junit(
-    split: Callable[[str, str | None], tuple[str, str]], case: Case, name: str
+    split: Callable[[str, str | None], tuple[str, str]], case: ReportedTest, name: str
 ) -> str:
     if case.line is not None:
         case.line += 1  # pytest counts from 0
@@ -70,13 +70,13 @@ def _split_classname(paths: Paths, classname: str, reported: str | None) -> list
     return [f"{'/'.join(parts[:end])}.py", *parts[end:]]
 
 
-def _vitest(paths: Paths, case: Case, name: str) -> str:
+def _vitest(paths: Paths, case: ReportedTest, name: str) -> str:
     reported = case.file or (case.suites[0] if case.suites else case.classname)
     case.file = paths.file(reported)
     return case.file if name in ("", reported) else f"{case.file} > {name}"
 
 
-def _jest(paths: Paths, case: Case, name: str) -> str:
+def _jest(paths: Paths, case: ReportedTest, name: str) -> str:
     """jest-junit's templates may put the file, the describe blocks or everything in classname."""
     reported = case.file or next(
         filter(SCRIPT_FILE.fullmatch, (*case.suites, case.classname)), None
@@ -92,13 +92,13 @@ def _jest(paths: Paths, case: Case, name: str) -> str:
     return f"{case.file} > {scope.replace(' › ', ' > ')} > {title}"
 
 
-def _playwright(paths: Paths, case: Case, name: str) -> str:
+def _playwright(paths: Paths, case: ReportedTest, name: str) -> str:
     case.file = paths.file(case.classname)
     project = f"[{case.project}]" if case.project else ""
     return " › ".join(filter(None, (project, case.file, name.removeprefix(f"{project} "))))
 
 
-def _other(paths: Paths, case: Case, name: str) -> str:
+def _other(paths: Paths, case: ReportedTest, name: str) -> str:
     case.file = case.file and paths.file(case.file)
     scope, name = case.classname.strip(), name.strip()
     if scope in ("", "test"):  # node:test calls every class "test"

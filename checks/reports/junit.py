@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from xml.parsers import expat
 
-from checks.errors import BadInput
-from checks.reports.model import Case, Fault, Report
-from checks.upload import MAX_TESTS
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.reports.model import Fault, Report, ReportedTest
+from flakewarden.checks.runs.upload import MAX_TESTS
 
 MAX_REPORT_BYTES = 256 * 2**20
 MAX_TAG_BYTES = 16 * 2**20  # expat reads an unfinished tag again with every chunk
@@ -43,7 +43,7 @@ class _Reader:
         self.open: list[str] = []
         self.suites: list[dict[str, str]] = []
         self.suite_names: tuple[str, ...] = ()
-        self.cases: list[Case] = []  # those still open
+        self.cases: list[ReportedTest] = []  # those still open
         self.fault: dict[str, str] = {}
         self.fault_depth = 0
         self.text: list[str] = []
@@ -119,7 +119,7 @@ class _Reader:
         suite = self.suites[-1] if self.suites else {}
         classname, line = attributes.get("classname", ""), attributes.get("line", "")
         file = attributes.get("file") or suite.get("file")
-        case = Case(
+        case = ReportedTest(
             self.shared.setdefault(classname, classname),
             attributes.get("name", ""),
             "skipped" if attributes.get("status") in _NOT_RUN else "passed",

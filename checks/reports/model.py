@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-Outcome = Literal["passed", "failed", "skipped"]
+ReportedOutcome = Literal["passed", "failed", "skipped"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,12 +16,12 @@ class Fault:
 
 
 @dataclass(slots=True)
-class Case:
+class ReportedTest:
     """One entry of a report."""
 
     classname: str
     _name: str | int  # or where it starts in `id`: a second copy is a quarter of a large report
-    outcome: Outcome = "passed"
+    outcome: ReportedOutcome = "passed"
     file: str | None = None  # as reported; after `identify`, from the repository's root
     line: int | None = None
     suites: tuple[str, ...] = ()  # the names of the enclosing suites, outermost first
@@ -45,7 +45,7 @@ class Report:
     digest: str  # SHA-256 of its bytes
     runner: str = ""  # pytest, jest, vitest or playwright; empty for any other producer
     runtime: str = ""  # such as py3.11, where the report tells
-    cases: list[Case] = field(default_factory=list)
+    cases: list[ReportedTest] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # why the cases are not the whole story
     # Written by our own hook in the runner, which sees every retry and every early stop.
     recorded: bool = False

@@ -9,8 +9,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from checks.errors import BadInput
-from checks.reports.model import Case, Fault, Report, storable
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.reports.model import Fault, Report, ReportedTest, storable
 
 
 def read_record(data: bytes) -> Report:
@@ -47,9 +47,9 @@ def fold_reruns(records: Sequence[Report]) -> None:
         }
 
 
-def _case(row: dict[str, Any]) -> Case:
+def _case(row: dict[str, Any]) -> ReportedTest:
     faults = tuple(Fault(**fault) for fault in row.get("faults") or ())
-    return Case(
+    return ReportedTest(
         row["file"],
         storable(row["name"]),
         row["outcome"],

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, pairwise
 
-from checks.reports.identity import JEST_LOAD_ERROR
-from checks.reports.model import Case, Outcome, Report
-from checks.upload import Failure
+from flakewarden.checks.reports.identity import JEST_LOAD_ERROR
+from flakewarden.checks.reports.model import Report, ReportedOutcome, ReportedTest
+from flakewarden.checks.runs.upload import Failure
 
 _WORKER_CRASH = re.compile(r"worker '\w+' crashed while running")
 _STARTS_A_NAME = re.compile(r"(?<![\w.-])")
@@ -17,7 +17,7 @@ _LINE = re.compile(r'(?::|", line )(\d{1,9})')
 
 
 @dataclass(frozen=True, kw_only=True)
-class Results:
+class Summary:
     """The fields mean what they do in `Upload`, but the failures are not redacted yet."""
 
     passed: tuple[str, ...]
@@ -33,10 +33,10 @@ class Results:
         return {failure.test for failure in self.failures if not failure.retried}
 
 
-def summarise(reports: Sequence[Report]) -> Results:
+def summarise(reports: Sequence[Report]) -> Summary:
     """Takes identified reports."""
     repeats = [(report, entries) for report in reports for entries in _repeated(report)]
-    tests: dict[Outcome, list[str]] = {"passed": [], "failed": [], "skipped": []}
+    tests: dict[ReportedOutcome, list[str]] = {"passed": [], "failed": [], "skipped": []}
     faulty = []
     for case in chain.from_iterable(report.cases for report in reports):
         tests[case.outcome].append(case.id)
@@ -51,7 +51,7 @@ def summarise(reports: Sequence[Report]) -> Results:
     failures = (
         failure for case in faulty for failure in failures_of(case, retried=_has(passed, case.id))
     )
-    return Results(
+    return Summary(
         passed=passed,
         skipped=tuple(sorted(skipped)),
         failures=tuple(dict.fromkeys(failures)),
@@ -66,7 +66,7 @@ def _has(in_order: Sequence[str], test: str) -> bool:
     return at < len(in_order) and in_order[at] == test
 
 
-def failures_of(case: Case, *, retried: bool) -> list[Failure]:
+def failures_of(case: ReportedTest, *, retried: bool) -> list[Failure]:
     """Each thing that went wrong in a case, those of the last try first."""
     return [
         Failure(
@@ -82,7 +82,7 @@ def failures_of(case: Case, *, retried: bool) -> list[Failure]:
     ]
 
 
-def _line(case: Case, text: str) -> int | None:
+def _line(case: ReportedTest, text: str) -> int | None:
     """The first line of the test's own file that the stack names, else where the test starts."""
     if not case.file:
         return None
@@ -95,24 +95,26 @@ def _line(case: Case, text: str) -> int | None:
     return case.line or None
 
 
-def _repeated(report: Report) -> list[list[Case]]:
+def _repeated(report: Report) -> list[list[ReportedTest]]:
     tests = [case.id for case in report.cases]
     tests.sort()
-    entries: dict[str, list[Case]] = {test: [] for test, after in pairwise(tests) if test == after}
+    entries: dict[str, list[ReportedTest]] = {
+        test: [] for test, after in pairwise(tests) if test == after
+    }
     for case in report.cases if entries else ():
         if case.id in entries:
             entries[case.id].append(case)
     return list(entries.values())
 
 
-def _different_tests(report: Report, same: list[Case]) -> bool:
+def _different_tests(report: Report, same: list[ReportedTest]) -> bool:
     if report.runner != "pytest" or report.recorded:
         return True
     # pytest repeats one test for each retry, and for a teardown error, but never after it ended.
     return same[-1].outcome != "failed" and any(case.outcome == "failed" for case in same)
 
 
-def _may_hide_tries(report: Report, same: list[Case]) -> bool:
+def _may_hide_tries(report: Report, same: list[ReportedTest]) -> bool:
     """pytest-rerunfailures writes a failed try as a passing entry, whatever the suite is called."""
     passes = sum(case.outcome == "passed" for case in same)
     return passes > 1 and report.runner in ("pytest", "") and not report.recorded

@@ -1,6 +1,6 @@
 """Does a patch hide a flake, where it should fix it?"""
 
-from checks.review._model import Facts, Finding, KnownTest, Rule
-from checks.review._review import review
+from flakewarden.checks.review.findings import review
+from flakewarden.checks.review.model import Finding, KnownTest, PatchFacts, Rule
 
-__all__ = ["Facts", "Finding", "KnownTest", "Rule", "review"]
+__all__ = ["Finding", "KnownTest", "PatchFacts", "Rule", "review"]

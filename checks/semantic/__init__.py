@@ -1,6 +1,6 @@
 """Did a file's code really change, or only its comments, layout or types?"""
 
-from checks.semantic._compare import MAX_BYTES, compare, is_judged
-from checks.semantic._verdict import Comparison, Reason, Verdict
+from flakewarden.checks.semantic.comparing import MAX_BYTES, compare, is_judged
+from flakewarden.checks.semantic.comparison import ChangeKind, ChangeReason, Comparison
 
-__all__ = ["MAX_BYTES", "Comparison", "Reason", "Verdict", "compare", "is_judged"]
+__all__ = ["MAX_BYTES", "ChangeKind", "ChangeReason", "Comparison", "compare", "is_judged"]

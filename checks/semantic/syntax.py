@@ -1,8 +1,8 @@
 """The trees behind the semantic forms, for rules that look for something in code."""
 
-from checks.semantic._data import parse_json_with_comments, parse_toml
-from checks.semantic._form import DoesNotParse, Form, TooLarge, decode
-from checks.semantic._python import parse_python
+from flakewarden.checks.semantic.data import parse_json_with_comments, parse_toml
+from flakewarden.checks.semantic.form import DoesNotParse, Form, TooLarge, decode
+from flakewarden.checks.semantic.python import parse_python
 
 __all__ = [
     "DoesNotParse",
@@ -19,16 +19,16 @@ __all__ = [
 def tree_of(path: str, source: bytes) -> Form:
     """JavaScript, TypeScript, Go or Java. A form's offsets are in `source`, which has LF ends."""
     if path.endswith(".go"):
-        from checks.semantic import _go
+        from flakewarden.checks.semantic import go
 
-        return _go.syntax_tree(source).form
+        return go.syntax_tree(source).form
     if path.endswith(".java"):
-        from checks.semantic import _java
+        from flakewarden.checks.semantic import java
 
-        return _java.syntax_tree(source).form
-    from checks.semantic import _script
+        return java.syntax_tree(source).form
+    from flakewarden.checks.semantic import script
 
     if path.endswith(("ts", "tsx")):
-        language = _script.TSX if path.endswith("x") else _script.TYPESCRIPT
-        return _script.typescript_tree(source, language).form
-    return _script.javascript_tree(source).form
+        language = script.TSX if path.endswith("x") else script.TYPESCRIPT
+        return script.typescript_tree(source, language).form
+    return script.javascript_tree(source).form

@@ -3,8 +3,8 @@
 import hashlib
 from dataclasses import dataclass
 
-from checks.signatures import _assertions, _frames, _said
-from checks.upload import Failure
+from flakewarden.checks.runs.upload import Failure
+from flakewarden.checks.signatures import assertions, messages, stacks
 
 __all__ = ["MASKING", "Signature", "has_text", "headline", "sign"]
 
@@ -27,18 +27,18 @@ class Signature:
 
 
 def sign(failure: Failure) -> Signature:
-    said = _said.read(failure)
-    frames = _frames.read(said.trace)
-    own = _frames.in_test_file(frames, failure)
+    said = messages.read(failure)
+    frames = stacks.read(said.trace)
+    own = stacks.in_test_file(frames, failure)
     raiser = next((frame for frame in frames if not frame.in_library), None)
 
-    essence = [said.type, *_assertions.essence(said, raiser.statement if raiser else "")]
+    essence = [said.type, *assertions.essence(said, raiser.statement if raiser else "")]
     opening = " ".join([said.type, *said.lines[:1]]).lower()
     if raiser and own and raiser not in own and not any(w in opening for w in _INTERRUPTIONS):
         essence.append(raiser.function)
     digest = hashlib.sha256("\n".join(essence).encode(errors="replace")).hexdigest()[:16]
 
-    kind = _assertions.operator(said) or said.type
+    kind = assertions.operator(said) or said.type
     # Jest names a frame after what it calls, which may be the matcher or Jest itself.
     unnamed = {""} if said.python else {"", kind.rpartition(".")[2], *_JEST_GLOBALS}
     names = dict.fromkeys(f.function[:_NAME_CHARS] for f in own if f.function not in unnamed)
@@ -56,7 +56,7 @@ def has_text(failure: Failure) -> bool:
 
 def headline(failure: Failure) -> str:
     """What the failure said, in a few lines, without colour or stack. Empty if it said nothing."""
-    said = _said.read(failure)
+    said = messages.read(failure)
     lines = said.lines or [said.type]
     shown = [
         line if len(line) <= _HEADLINE_WIDTH else f"{line[: _HEADLINE_WIDTH - 1]}…"

@@ -1,7 +1,7 @@
 """The one judgement behind the check, the command line and the API."""
 
-from checks.verdict.case import Case
-from checks.verdict.model import ClaimState, Suspect, Unconfirmed, Verdict
-from checks.verdict.whole import judge
+from flakewarden.checks.verdict.facts import Facts
+from flakewarden.checks.verdict.judgement import judge
+from flakewarden.checks.verdict.model import ClaimState, Suspect, Unconfirmed, Verdict
 
-__all__ = ["Case", "ClaimState", "Suspect", "Unconfirmed", "Verdict", "judge"]
+__all__ = ["ClaimState", "Facts", "Suspect", "Unconfirmed", "Verdict", "judge"]

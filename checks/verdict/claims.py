@@ -2,66 +2,66 @@
 
 from collections.abc import Iterator, Sequence
 
-from checks import bar
-from checks.conditions import Conditions
-from checks.fixes.declared import Declared
-from checks.fixes.looks import Look
-from checks.gate import Gate
-from checks.history import History, Identity
-from checks.names import names_test
-from checks.reasons import Reason, because
-from checks.surveys import diagnosed, reusable
-from checks.verdict.case import Case
-from checks.verdict.model import ClaimState, Suspect
+from flakewarden.checks.attempts import bar
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.fixes.declared import Declared
+from flakewarden.checks.gate.files import Gate
+from flakewarden.checks.identity.names import names_test
+from flakewarden.checks.jobs.looks import Look
+from flakewarden.checks.jobs.surveys import diagnosed, reusable
+from flakewarden.checks.reasons import Reason, because
+from flakewarden.checks.runs.history import History, Identity
+from flakewarden.checks.verdict.facts import Facts
+from flakewarden.checks.verdict.model import ClaimState, Suspect
 
 # A look that expects fewer parent failures than this is accepted about one time in thirty.
 _HOPEFUL_FAILURES = 3
 
 
 def claim_states(
-    case: Case, gate: Gate, histories: Sequence[History], suspects: Sequence[Suspect]
+    facts: Facts, gate: Gate, histories: Sequence[History], suspects: Sequence[Suspect]
 ) -> Iterator[ClaimState]:
     """One for each test, about its latest claim."""
     unexplained = [suspect.history for suspect in suspects if suspect.state != "explained"]
-    for claim in {claim.test: claim for claim in case.declarations.fixes}.values():
-        if case.subject.pull is None and not any(h.answers_to(claim.test) for h in unexplained):
+    for claim in {claim.test: claim for claim in facts.declarations.fixes}.values():
+        if facts.subject.pull is None and not any(h.answers_to(claim.test) for h in unexplained):
             continue
         named = [history for history in histories if history.answers_to(claim.test)]
-        identity = _identity(case, claim.test, named)
+        identity = _identity(facts, claim.test, named)
         looks = [
             look
-            for look in case.record.looks
+            for look in facts.record.looks
             if (look.suite, look.test) == identity and look.causes == claim.causes
         ]
         look = next((one for one in looks if one.proof), looks[-1] if looks else None)
-        number = case.record.next_number(identity, gate)
-        obstacle = _obstacle(case, claim, identity, number)
+        number = facts.record.next_number(identity, gate)
+        obstacle = _obstacle(facts, claim, identity, number)
         yield ClaimState(
             claim=claim,
             identity=identity,
             number=number,
             look=look,
-            stage=_progress(case, claim, named, look)
+            stage=_progress(facts, claim, named, look)
             or obstacle
-            or _why_wait(case, identity, named, number),
+            or _why_wait(facts, identity, named, number),
             obstacle=obstacle,
         )
 
 
-def usual_conditions(case: Case, identity: Identity) -> Conditions:
+def usual_conditions(facts: Facts, identity: Identity) -> Conditions:
     """For a look that no command has given any: a registered shim's, or a diagnosis's."""
-    for shim in case.gate.policy.shims:
+    for shim in facts.gate.policy.shims:
         if any(names_test(name, *identity) for name in shim.tests):
             return Conditions(preload=shim.path)
-    found = diagnosed(case.surveys, identity)
+    found = diagnosed(facts.surveys, identity)
     return reusable(found.conditions) if found else Conditions()
 
 
-def _identity(case: Case, name: str, named: Sequence[History]) -> Identity:
+def _identity(facts: Facts, name: str, named: Sequence[History]) -> Identity:
     """Its suite is empty when no report has ever listed the test."""
     listed = (
         suite
-        for suite, results in sorted(case.present.items())
+        for suite, results in sorted(facts.present.items())
         if name in results.inventory or any(names_test(name, suite, t) for t in results.inventory)
     )
     suite = next((h.identity.suite for h in named if h.identity.suite), None) or next(listed, "")
@@ -69,33 +69,33 @@ def _identity(case: Case, name: str, named: Sequence[History]) -> Identity:
 
 
 def _progress(
-    case: Case, claim: Declared, named: Sequence[History], look: Look | None
+    facts: Facts, claim: Declared, named: Sequence[History], look: Look | None
 ) -> Reason | None:
     if look and look.outcome:
         return because("look-accepted" if look.outcome.accepted else "look-refused")
-    for proof in case.proofs:
+    for proof in facts.proofs:
         if proof.causes == claim.causes and any(map(proof.is_for, named)):
             return because("attempt-trusted", digest=proof.attempt)
     return because(f"look-{look.dispatch.state}") if look else None
 
 
-def _obstacle(case: Case, claim: Declared, identity: Identity, number: int) -> Reason | None:
+def _obstacle(facts: Facts, claim: Declared, identity: Identity, number: int) -> Reason | None:
     if claim.refusal:
         return claim.refusal
     if not identity.suite:
         return because("claim-unknown-test")
     if number > bar.MAX_LOOKS:
         return because("too-many-looks", most=bar.MAX_LOOKS)
-    return None if case.has_runner else because("no-runner")
+    return None if facts.has_runner else because("no-runner")
 
 
-def _why_wait(case: Case, identity: Identity, named: Sequence[History], number: int) -> Reason:
-    if case.fork:
-        return because("fork-needs-command", head=case.subject.head)
-    policy = case.gate.policy
+def _why_wait(facts: Facts, identity: Identity, named: Sequence[History], number: int) -> Reason:
+    if facts.fork:
+        return because("fork-needs-command", head=facts.subject.head)
+    policy = facts.gate.policy
     rate = max((history.failed / history.runs for history in named if history.runs), default=0)
-    plain = usual_conditions(case, identity) == Conditions()
-    plain = plain and not diagnosed(case.surveys, identity)
+    plain = usual_conditions(facts, identity) == Conditions()
+    plain = plain and not diagnosed(facts.surveys, identity)
     if plain and 0 < rate * policy.reproduce.min_runs < _HOPEFUL_FAILURES:
         return because("hopeless", runs=bar.runs_needed(rate, number) or bar.MAX_RUNS)
     return because("look-due")

@@ -5,10 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from checks.artifacts import generated_at
-from checks.decisions import Decision
-from checks.fixes.declared import blobs_of, code_refusal
-from checks.fixes.proofs import (
+from flakewarden.checks.fixes.declared import blobs_of, code_refusal
+from flakewarden.checks.fixes.proofs import (
     Proof,
     Recurrence,
     on_parent_bytes,
@@ -16,13 +14,15 @@ from checks.fixes.proofs import (
     ran_with_fix,
     recurrences,
 )
-from checks.git import read_file
-from checks.history import FailingRow, History
-from checks.indictment import Indictment, indictments
-from checks.moves import RecordedMove
-from checks.policy.model import Suite
-from checks.reasons import Reason, because
-from checks.verdict.case import Case
+from flakewarden.checks.gate.decisions import Decision
+from flakewarden.checks.gate.policy.model import Suite
+from flakewarden.checks.reasons import Reason, because
+from flakewarden.checks.repository.git import read_file
+from flakewarden.checks.runs.history import FailingRow, History
+from flakewarden.checks.suspects.artifacts import generated_at
+from flakewarden.checks.suspects.indictment import Indictment, indictments
+from flakewarden.checks.suspects.moves import RecordedMove
+from flakewarden.checks.verdict.facts import Facts
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,21 +39,21 @@ class Account:
 
 class Explainer:
     def __init__(
-        self, case: Case, histories: Sequence[History], decisions: Sequence[Decision]
+        self, facts: Facts, histories: Sequence[History], decisions: Sequence[Decision]
     ) -> None:
-        self._case = case
+        self._facts = facts
         self._by_failure = {failure: row for row in decisions for failure in row.failures}
         self._by_run = {row.run.rstrip("/"): row for row in decisions if row.run}
-        self.proofs = [proof for proof in case.proofs if not code_refusal(case.git, proof.causes)]
-        self.presence = {p.attempt: presence(case.git, p, case.subject) for p in self.proofs}
+        self.proofs = [proof for proof in facts.proofs if not code_refusal(facts.git, proof.causes)]
+        self.presence = {p.attempt: presence(facts.git, p, facts.subject) for p in self.proofs}
         self._recurrences = {
-            proof.attempt: recurrences(case.git, proof, histories, self.proofs, case.scope)
+            proof.attempt: recurrences(facts.git, proof, histories, self.proofs, facts.scope)
             for proof in self.proofs
             if self._is_in(proof)
         }
 
     def account(self, history: History) -> Account:
-        case = self._case
+        facts = self._facts
         proofs = [proof for proof in self.proofs if proof.is_for(history)]
         again = [
             found
@@ -62,14 +62,14 @@ class Explainer:
             if found.history.identity == history.identity
         ]
         undecided = [row for row in history.rows if not self._decision(history, row)]
-        ever = _with_recurrences(indictments(history.rows, case.scope), again)
+        ever = _with_recurrences(indictments(history.rows, facts.scope), again)
         reasons = [
-            because("decided", decision=decision, own=decision not in case.gate.decisions)
+            because("decided", decision=decision, own=decision not in facts.gate.decisions)
             for decision in dict.fromkeys(self._decision(history, one.row) for one in ever)
             if decision
         ]
         ids = {row.id for row in undecided}
-        standing = indictments(undecided, case.scope)
+        standing = indictments(undecided, facts.scope)
         standing = _with_recurrences(standing, [found for found in again if found.row.id in ids])
         for reason, explains in self._explanations(history, proofs):
             rest = [one for one in standing if not explains(one.row)]
@@ -81,7 +81,7 @@ class Explainer:
         if possible := [found.row for found in again if not found.certain and found.row.id in ids]:
             reasons.append(because("possible-recurrence", rows=possible))
         unapproved = bool(rows) and any(
-            moved.pull and moved.pull == case.subject.pull and not moved.approved
+            moved.pull and moved.pull == facts.subject.pull and not moved.approved
             for moved in self._moves_out(history)
         )
         if unapproved:
@@ -95,7 +95,7 @@ class Explainer:
             fixed=any(map(self._is_in, proofs)),
             claimed=unapproved
             or any(self.presence[proof.attempt] == "proposed" for proof in proofs)
-            or any(history.answers_to(declared.test) for declared in case.declarations.fixes),
+            or any(history.answers_to(declared.test) for declared in facts.declarations.fixes),
             reasons=tuple(reasons),
         )
 
@@ -111,8 +111,8 @@ class Explainer:
     def _explanations(
         self, history: History, proofs: Sequence[Proof]
     ) -> Iterator[tuple[Reason, Callable[[FailingRow], bool]]]:
-        case, (suite, test) = self._case, history.identity
-        subject = case.subject
+        facts, (suite, test) = self._facts, history.identity
+        subject = facts.subject
 
         def by_fix(proof: Proof) -> Callable[[FailingRow], bool]:
             return lambda row: self._unmet(proof, history, row) is None
@@ -127,34 +127,34 @@ class Explainer:
                 own = subject.pull is not None and moved.pull == subject.pull
                 yield because("moved", suite=suite, own=own), lambda row: row.run.suite != suite
 
-        for artifact in case.gate.policy.artifacts:
+        for artifact in facts.gate.policy.artifacts:
             if any(history.answers_to(n) or fnmatchcase(test, n) for n in artifact.tests):
-                report = read_file(case.git, subject.holder(artifact.path), artifact.path)
-                if at := generated_at(report, case.now):
+                report = read_file(facts.git, subject.holder(artifact.path), artifact.path)
+                if at := generated_at(report, facts.now):
                     own = artifact.path in subject.paths
                     reason = because("regenerated", path=artifact.path, at=at, own=own)
                     yield reason, lambda row, at=at: row.run.ran_at < at  # type: ignore[misc]
 
     def _moves_out(self, history: History) -> list[RecordedMove]:
         """The moves that took it into a suite that is not hermetic, while that suite lists it."""
-        case, (suite, test) = self._case, history.identity
-        if case.gate.policy.suites.get(suite, Suite()).hermetic:
+        facts, (suite, test) = self._facts, history.identity
+        if facts.gate.policy.suites.get(suite, Suite()).hermetic:
             return []
-        if suite not in case.present or test not in case.present[suite].inventory:
+        if suite not in facts.present or test not in facts.present[suite].inventory:
             return []
         return [
             moved
-            for moved in case.moves
+            for moved in facts.moves
             if moved.source != suite and history.identity in map(moved.apply, history.earlier)
         ]
 
     def _unmet(self, proof: Proof, history: History, row: FailingRow) -> str | None:
         """The first of the conditions on a single failure that this fix does not meet."""
-        git = self._case.git
+        git = self._facts.git
         if self._recurrence(proof, row):
             return "recurred"
         if not on_parent_bytes(git, row, proof.causes, proof.test_file):
-            lenient = self._case.gate.policy.older_failures == "explain"
+            lenient = self._facts.gate.policy.older_failures == "explain"
             if not lenient or ran_with_fix(git, proof, row):
                 return "other-bytes"
         return None if proof.reproduced(history, row) else "other-failure"
@@ -166,17 +166,17 @@ class Explainer:
         self, history: History, proofs: Sequence[Proof], rows: Sequence[FailingRow]
     ) -> tuple[list[Reason], list[FailingRow]]:
         """Why the latest fix leaves these rows standing, and which of them need a decision."""
-        case = self._case
+        facts = self._facts
         if not rows:
             return [], []
-        claims = [one for one in case.declarations.fixes if history.answers_to(one.test)]
+        claims = [one for one in facts.declarations.fixes if history.answers_to(one.test)]
         claim = next((one for one in reversed(claims) if not one.refusal), None)
         if claim and not any(proof.causes == claim.causes for proof in proofs):
             # Said before any run is spent.
             file = history.file
-            test_file = blobs_of(case.git, file, claim.parent, claim.fix) if file else None
-            other = [r for r in rows if not on_parent_bytes(case.git, r, claim.causes, test_file)]
-            if case.gate.policy.older_failures == "explain" or not other:
+            test_file = blobs_of(facts.git, file, claim.parent, claim.fix) if file else None
+            other = [r for r in rows if not on_parent_bytes(facts.git, r, claim.causes, test_file)]
+            if facts.gate.policy.older_failures == "explain" or not other:
                 return [], []
             return [because("will-be-other-bytes", rows=other)], other
         if not proofs:

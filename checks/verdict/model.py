@@ -1,28 +1,28 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from checks.amendments import Ask
-from checks.approvals import Consent, Override
-from checks.fixes.declared import Declared
-from checks.fixes.looks import Look
-from checks.gate import Gate
-from checks.history import FailingRow, History, Identity, Run
-from checks.indictment import Indictment
-from checks.leases import Lease
-from checks.properties.replay import Finding as ReplayFinding
-from checks.reasons import Reason
-from checks.review import Finding
-from checks.surveys import Survey
-from checks.upload import PropertyRun
+from flakewarden.checks.fixes.declared import Declared
+from flakewarden.checks.gate.amendments import Ask
+from flakewarden.checks.gate.approvals import Consent, Override
+from flakewarden.checks.gate.files import Gate
+from flakewarden.checks.gate.leases import Lease
+from flakewarden.checks.jobs.looks import Look
+from flakewarden.checks.jobs.surveys import Survey
+from flakewarden.checks.properties.replay import ReplayVerdict
+from flakewarden.checks.reasons import Reason
+from flakewarden.checks.review import Finding
+from flakewarden.checks.runs.history import FailingRow, History, Identity, Run
+from flakewarden.checks.runs.upload import PropertyRun
+from flakewarden.checks.suspects.indictment import Indictment
 
-State = Literal["red", "owned", "explained"]
+SuspectState = Literal["red", "owned", "explained"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Suspect:
     name: str  # its identity, with its suite in front if another suite has the same one
     history: History
-    state: State
+    state: SuspectState
     wide: bool = True  # repository-wide, rather than this pull request's alone
     standing: tuple[Indictment, ...] = ()  # neither explained nor decided
     uncovered: tuple[Indictment, ...] = ()  # nor under a live lease
@@ -88,8 +88,8 @@ class Falsified:
     run: Run | None = None  # in which it failed on this commit
     in_ci: PropertyRun | None = None
     survey: Survey | None = None  # its replay on this commit
-    finding: ReplayFinding | None = None
-    earlier: ReplayFinding | None = None  # of a replay on an earlier commit
+    finding: ReplayVerdict | None = None
+    earlier: ReplayVerdict | None = None  # of a replay on an earlier commit
     blocks: bool = False
 
     @property
@@ -118,7 +118,7 @@ class Verdict:
     override: Override | None = None
     override_consent: Consent = field(default_factory=Consent)
 
-    def in_state(self, state: State) -> list[Suspect]:
+    def in_state(self, state: SuspectState) -> list[Suspect]:
         return [suspect for suspect in self.suspects if suspect.state == state]
 
     def owned_in(self, run: Run) -> list[Suspect]:

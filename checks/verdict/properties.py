@@ -3,24 +3,24 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from checks.approvals import Consent
-from checks.history import Identity
-from checks.leases import Lease
-from checks.policy.model import Properties
-from checks.properties.gate import (
+from flakewarden.checks.gate.approvals import Consent
+from flakewarden.checks.gate.leases import Lease
+from flakewarden.checks.gate.policy.model import Properties
+from flakewarden.checks.jobs.surveys import Survey, is_about
+from flakewarden.checks.properties.gate import (
     added_properties,
     addition_problems,
     is_property,
     property_lease_problems,
     vacuous_problems,
 )
-from checks.properties.replay import Replay, judge_replay
-from checks.properties.seal import seal_problems
-from checks.properties.sealed import judge_drift
-from checks.reasons import Reason, because
-from checks.surveys import Survey, is_about
-from checks.verdict.case import Case
-from checks.verdict.model import Falsified, Suspect
+from flakewarden.checks.properties.replay import Replay, judge_replay
+from flakewarden.checks.properties.seal import seal_problems
+from flakewarden.checks.properties.sealed import judge_drift
+from flakewarden.checks.reasons import Reason, because
+from flakewarden.checks.runs.history import Identity
+from flakewarden.checks.verdict.facts import Facts
+from flakewarden.checks.verdict.model import Falsified, Suspect
 
 
 @dataclass(frozen=True)
@@ -30,81 +30,81 @@ class PropertyCheck:
     drift: Consent | None = None  # None when no sealed path changes
 
 
-def check_properties(case: Case, suspects: Sequence[Suspect]) -> PropertyCheck:
-    if (table := case.gate.policy.properties) is None:
+def check_properties(facts: Facts, suspects: Sequence[Suspect]) -> PropertyCheck:
+    if (table := facts.gate.policy.properties) is None:
         return PropertyCheck()
-    subject = case.subject
-    falsified = tuple(_falsified(case, suspects))
+    subject = facts.subject
+    falsified = tuple(_falsified(facts, suspects))
     faults = [because("falsified", one=one) for one in falsified if one.blocks]
-    latest = {(r.suite, r.variant, one.test): one for r in case.runs for one in r.properties}
+    latest = {(r.suite, r.variant, one.test): one for r in facts.runs for one in r.properties}
     faults += vacuous_problems(latest.values())
     if subject.pull is None:
-        faults += seal_problems(case.git, subject.commit, table)
+        faults += seal_problems(facts.git, subject.commit, table)
         return PropertyCheck(falsified, tuple(faults))
     drift = judge_drift(
-        case.git,
+        facts.git,
         table,
         subject.start,
         subject.head,
-        case.people,
-        author_is_bot=case.author_is_bot,
-        allow_own=not case.gate.policy.second_person,
+        facts.people,
+        author_is_bot=facts.author_is_bot,
+        allow_own=not facts.gate.policy.second_person,
     )
     faults += drift.problems
     if drift.paths:
-        faults += seal_problems(case.git, subject.head, table)
-        faults += _additions(case, table, falsified, suspects)
+        faults += seal_problems(facts.git, subject.head, table)
+        faults += _additions(facts, table, falsified, suspects)
     return PropertyCheck(falsified, tuple(faults), drift.consent if drift.paths else None)
 
 
-def lease_problems_of_property(case: Case, lease: Lease) -> tuple[Reason, ...]:
+def lease_problems_of_property(facts: Facts, lease: Lease) -> tuple[Reason, ...]:
     """Only a failure on one seed of those tried may be leased."""
-    if not names_property(case, lease.test_id):
+    if not names_property(facts, lease.test_id):
         return ()
-    return property_lease_problems(lease, replays_of(case))
+    return property_lease_problems(lease, replays_of(facts))
 
 
-def replays_of(case: Case) -> list[Replay]:
-    return [one.findings.replay for one in case.surveys if one.findings.replay]
+def replays_of(facts: Facts) -> list[Replay]:
+    return [one.findings.replay for one in facts.surveys if one.findings.replay]
 
 
-def names_property(case: Case, name: str) -> bool:
-    table = case.gate.policy.properties
-    theirs = case.named(name)
+def names_property(facts: Facts, name: str) -> bool:
+    table = facts.gate.policy.properties
+    theirs = facts.named(name)
     recorded = {one.test for h in theirs for row in h.rows for one in row.run.properties}
     tests = [name, *(history.identity.test for history in theirs)]
     return table is not None and any(is_property(table, test, recorded) for test in tests)
 
 
 def _additions(
-    case: Case, table: Properties, falsified: Sequence[Falsified], suspects: Sequence[Suspect]
+    facts: Facts, table: Properties, falsified: Sequence[Falsified], suspects: Sequence[Suspect]
 ) -> Iterator[Reason]:
-    recorded = {one.test for run in case.runs for one in run.properties}
+    recorded = {one.test for run in facts.runs for one in run.properties}
     red = [one.identity.test for one in falsified if one.blocks]
-    red += [s.history.identity.test for s in suspects if s.blocks and names_property(case, s.name)]
-    for suite in case.after.keys() & case.before.keys():
-        before, after = case.before[suite].inventory, case.after[suite].inventory
+    red += [s.history.identity.test for s in suspects if s.blocks and names_property(facts, s.name)]
+    for suite in facts.after.keys() & facts.before.keys():
+        before, after = facts.before[suite].inventory, facts.after[suite].inventory
         yield from addition_problems(added_properties(table, before, after, recorded), red)
 
 
-def _falsified(case: Case, suspects: Sequence[Suspect]) -> Iterator[Falsified]:
+def _falsified(facts: Facts, suspects: Sequence[Suspect]) -> Iterator[Falsified]:
     """Each seed that has failed, until a replay of this very commit passes with it."""
-    seen = _replayed(case)
-    for run in case.runs:
+    seen = _replayed(facts)
+    for run in facts.runs:
         for one in (one for one in run.properties if one.counterexample):
             key = Identity(run.suite, one.test), one.seed
             known = seen.get(key) or Falsified(identity=key[0], seed=one.seed)
             seen[key] = replace(known, run=run, in_ci=one)
     for found in seen.values():
-        if _still_matters(case, found):
+        if _still_matters(facts, found):
             states = [one.state for one in suspects if is_about(found.identity, one.history)]
             yield replace(found, blocks=_blocks(found, states))
 
 
-def _replayed(case: Case) -> dict[tuple[Identity, str], Falsified]:
-    commits = {case.subject.head, *(run.commit for run in case.runs), *case.tested_as}
+def _replayed(facts: Facts) -> dict[tuple[Identity, str], Falsified]:
+    commits = {facts.subject.head, *(run.commit for run in facts.runs), *facts.tested_as}
     seen: dict[tuple[Identity, str], Falsified] = {}
-    for survey in (s for s in case.surveys if s.task.kind == "replay" and _is_in_lane(case, s)):
+    for survey in (s for s in facts.surveys if s.task.kind == "replay" and _is_in_lane(facts, s)):
         key = survey.task.tests[0], survey.task.seed
         known = seen.get(key) or Falsified(identity=key[0], seed=key[1])
         finding = judge_replay(survey.findings.replay) if survey.findings.replay else None
@@ -125,18 +125,18 @@ def _blocks(found: Falsified, states: Sequence[str]) -> bool:
     return not (states and finding.disagreed)
 
 
-def _is_in_lane(case: Case, survey: Survey) -> bool:
-    subject = case.subject
+def _is_in_lane(facts: Facts, survey: Survey) -> bool:
+    subject = facts.subject
     return survey.pull == subject.pull and (bool(subject.pull) or survey.branch == subject.branch)
 
 
-def _still_matters(case: Case, found: Falsified) -> bool:
+def _still_matters(facts: Facts, found: Falsified) -> bool:
     if found.here or found.in_ci:
         return True
     suite, test = found.identity
-    listed = suite not in case.after or test in case.after[suite].inventory
+    listed = suite not in facts.after or test in facts.after[suite].inventory
     return listed and found.earlier is not None and found.earlier.verdict != "passed"
 
 
-def commit_to_replay(case: Case, found: Falsified) -> str:
-    return found.run.commit if found.run else case.subject.head
+def commit_to_replay(facts: Facts, found: Falsified) -> str:
+    return found.run.commit if found.run else facts.subject.head

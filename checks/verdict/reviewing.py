@@ -7,22 +7,22 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
-from checks.approvals import Approval, Consent, consent
-from checks.gate import Gate
-from checks.git import Git, UnknownCommit
-from checks.history import History, Identity
-from checks.moves import file_of
-from checks.reasons import Reason, because
-from checks.review import Facts, Finding, KnownTest, Rule, review
-from checks.surveys import Survey, diagnosed
-from checks.verdict.case import Case
-from checks.verdict.model import ClaimState, SharedCause, Suspect
+from flakewarden.checks.gate.approvals import Approval, Consent, consent
+from flakewarden.checks.gate.files import Gate
+from flakewarden.checks.jobs.surveys import Survey, diagnosed
+from flakewarden.checks.reasons import Reason, because
+from flakewarden.checks.repository.git import Git, UnknownCommit
+from flakewarden.checks.review import Finding, KnownTest, PatchFacts, Rule, review
+from flakewarden.checks.runs.history import History, Identity
+from flakewarden.checks.suspects.moves import file_of
+from flakewarden.checks.verdict.facts import Facts
+from flakewarden.checks.verdict.model import ClaimState, SharedCause, Suspect
 
 _ACCEPTABLE = (Rule.SLEEP, Rule.LOOSENED_ASSERTION)
 
 
 @dataclass(frozen=True)
-class Review:
+class PatchReview:
     findings: tuple[Finding, ...] = ()
     shared: tuple[SharedCause, ...] = ()
     faults: tuple[Reason, ...] = ()
@@ -30,42 +30,42 @@ class Review:
 
 
 def review_patch(
-    case: Case,
+    facts: Facts,
     gate: Gate,
     histories: Sequence[History],
     suspects: Sequence[Suspect],
     claims: Sequence[ClaimState],
-) -> Review:
-    subject = case.subject
-    shared = [*_claimed_together(case, suspects, claims), *_diagnosed_together(case, suspects)]
+) -> PatchReview:
+    subject = facts.subject
+    shared = [*_claimed_together(facts, suspects, claims), *_diagnosed_together(facts, suspects)]
     if subject.pull is None:
-        return Review(shared=tuple(one for one in shared if not one.fix))
+        return PatchReview(shared=tuple(one for one in shared if not one.fix))
     open_ones = [suspect for suspect in suspects if suspect.state != "explained"]
-    facts = Facts(
+    told = PatchFacts(
         suspects=tuple(_known(suspect.history) for suspect in open_ones),
         claimed=tuple(_claimed(claim, histories) for claim in claims),
         leased=tuple(s.history.identity.test for s in open_ones if s.covers is not None),
         decided_deletions=tuple(d.test_id for d in gate.decisions if d.test_id and d.coverage_lost),
-        moves=(*case.declarations.moves, *(moved.move for moved in case.moves)),
+        moves=(*facts.declarations.moves, *(moved.move for moved in facts.moves)),
         shims=tuple(shim.path for shim in gate.policy.shims),
     )
-    findings = _review(case.git, subject.start, subject.head, facts)
+    findings = _review(facts.git, subject.start, subject.head, told)
     if any(reason.code == "deleted" for suspect in suspects for reason in suspect.reasons):
         findings = [one for one in findings if one.rule != Rule.DELETED_TEST]  # said already
     owed = [because("shared-cause", shared=one) for one in shared if one.fix and not one.passed]
     given = None
     if owed or any(one.blocking and one.rule in _ACCEPTABLE for one in findings):
-        given = _consent(case, {test.file or file_of(test.id) for test in facts.claimed})
+        given = _consent(facts, {test.file or file_of(test.id) for test in told.claimed})
     if given and given.by:
         findings = [replace(f, blocking=False) if f.rule in _ACCEPTABLE else f for f in findings]
         owed = []
     faults = [because("finding", finding=one) for one in findings if one.blocking]
-    return Review(tuple(findings), tuple(shared), (*faults, *owed), given)
+    return PatchReview(tuple(findings), tuple(shared), (*faults, *owed), given)
 
 
 @cached(LRUCache(2048), key=lambda git, *rest: rest, lock=Lock())
-def _review(git: Git, start: str, head: str, facts: Facts) -> list[Finding]:
-    return review(git, start, head, facts)
+def _review(git: Git, start: str, head: str, told: PatchFacts) -> list[Finding]:
+    return review(git, start, head, told)
 
 
 def _known(history: History) -> KnownTest:
@@ -77,22 +77,22 @@ def _claimed(claim: ClaimState, histories: Sequence[History]) -> KnownTest:
     return KnownTest(claim.identity.test, file, claim.identity.suite)
 
 
-def _consent(case: Case, files: set[str]) -> Consent:
-    files = files | {cause.path for claim in case.declarations.fixes for cause in claim.causes}
+def _consent(facts: Facts, files: set[str]) -> Consent:
+    files = files | {cause.path for claim in facts.declarations.fixes for cause in claim.causes}
 
     def is_current(approval: Approval) -> bool:
         try:
-            since = case.git.changes(approval.head, case.subject.head) if approval.head else None
+            since = facts.git.changes(approval.head, facts.subject.head) if approval.head else None
         except UnknownCommit:
             return False
         return since is not None and files.isdisjoint(change.path for change in since)
 
-    own = not case.gate.policy.second_person
-    return consent(case.people, is_current, maintainer=False, allow_own=own)
+    own = not facts.gate.policy.second_person
+    return consent(facts.people, is_current, maintainer=False, allow_own=own)
 
 
 def _claimed_together(
-    case: Case, suspects: Sequence[Suspect], claims: Sequence[ClaimState]
+    facts: Facts, suspects: Sequence[Suspect], claims: Sequence[ClaimState]
 ) -> Iterator[SharedCause]:
     groups: dict[tuple[str, str, str], list[ClaimState]] = defaultdict(list)
     for state in claims:
@@ -107,7 +107,7 @@ def _claimed_together(
         seen.add(tests)
         # Keyed by bytes like a claim, so that a rebase needs no second run.
         fix = tuple(sorted({f"{c.path} {c.fix}" for state in group for c in state.claim.causes}))
-        surveys = [s for s in case.surveys if s.purpose == "shared-cause" and s.about == fix]
+        surveys = [s for s in facts.surveys if s.purpose == "shared-cause" and s.about == fix]
         survey = surveys[-1] if surveys else None
         failing = _failing(survey, tests, suspects)
         yield SharedCause(
@@ -131,11 +131,11 @@ def _failing(
     return tuple(sorted(failed - others))
 
 
-def _diagnosed_together(case: Case, suspects: Sequence[Suspect]) -> Iterator[SharedCause]:
+def _diagnosed_together(facts: Facts, suspects: Sequence[Suspect]) -> Iterator[SharedCause]:
     groups: dict[tuple[str, str], list[Identity]] = defaultdict(list)
     for suspect in suspects:
         identity = suspect.history.identity
-        found = suspect.state != "explained" and diagnosed(case.surveys, identity)
+        found = suspect.state != "explained" and diagnosed(facts.surveys, identity)
         if found and found.mechanism and found.causes and not suspect.addressed:
             groups[found.mechanism, found.causes[0]].append(identity)
     for (mechanism, path), tests in groups.items():

@@ -3,33 +3,33 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from checks.gate import Gate
-from checks.history import History, Identity
-from checks.indictment import Indictment
-from checks.leases import Lease, lease_problems
-from checks.moves import file_of, likely_move, relocated
-from checks.reasons import Reason, because
-from checks.verdict.case import Case
-from checks.verdict.explanations import Account
-from checks.verdict.model import Suspect, Unconfirmed
+from flakewarden.checks.gate.files import Gate
+from flakewarden.checks.gate.leases import Lease, lease_problems
+from flakewarden.checks.reasons import Reason, because
+from flakewarden.checks.runs.history import History, Identity
+from flakewarden.checks.suspects.indictment import Indictment
+from flakewarden.checks.suspects.moves import file_of, likely_move, relocated
+from flakewarden.checks.verdict.explanations import Account
+from flakewarden.checks.verdict.facts import Facts
+from flakewarden.checks.verdict.model import Suspect, Unconfirmed
 
 
-def with_leased(case: Case, histories: Sequence[History], gate: Gate) -> list[History]:
+def with_leased(facts: Facts, histories: Sequence[History], gate: Gate) -> list[History]:
     """Adds an empty history for each leased test that has never failed here."""
     known = {name for history in histories for name in history.names} if gate.leases else ()
     unseen = [lease.test_id for lease in gate.leases if lease.test_id not in known]
 
     def identity(name: str) -> Identity:
         suite, _, test = name.partition(":")
-        if suite in case.present and not test.startswith(":"):
+        if suite in facts.present and not test.startswith(":"):
             return Identity(suite, test)
-        suites = (suite for suite, results in case.present.items() if name in results.inventory)
+        suites = (suite for suite, results in facts.present.items() if name in results.inventory)
         return Identity(next(suites, ""), name)
 
     return [*histories, *(History(identity=identity(name)) for name in unseen)]
 
 
-def judge_suspects(case: Case, gate: Gate, accounts: Sequence[Account]) -> Iterator[Suspect]:
+def judge_suspects(facts: Facts, gate: Gate, accounts: Sequence[Account]) -> Iterator[Suspect]:
     by_name = {lease.test_id: lease for lease in gate.leases}
     names = (one.history.names if by_name else () for one in accounts)
     leases = [[by_name[name] for name in own if name in by_name] for own in names]
@@ -40,25 +40,25 @@ def judge_suspects(case: Case, gate: Gate, accounts: Sequence[Account]) -> Itera
     spent = {lease for lease, theirs in leased.items() if _is_spent(theirs)}
     for account, own in zip(accounts, leases, strict=True):
         if account.ever or own:
-            yield _suspect(case, gate, account, own, spent)
+            yield _suspect(facts, gate, account, own, spent)
 
 
-def unconfirmed(case: Case, accounts: Sequence[Account]) -> Iterator[Unconfirmed]:
+def unconfirmed(facts: Facts, accounts: Sequence[Account]) -> Iterator[Unconfirmed]:
     for account in accounts:
         indicting = {one.row.id for one in account.ever}
         rows = tuple(
             row
             for row in account.undecided
-            if row.went_away and row.id not in indicting and case.scope.reaches(row.run)
+            if row.went_away and row.id not in indicting and facts.scope.reaches(row.run)
         )
         if rows:
-            yield Unconfirmed(name_of(case, account.history), account.history, rows)
+            yield Unconfirmed(name_of(facts, account.history), account.history, rows)
 
 
-def name_of(case: Case, history: History) -> str:
+def name_of(facts: Facts, history: History) -> str:
     suite, test = history.identity
     shared = any(
-        other != suite and test in results.inventory for other, results in case.present.items()
+        other != suite and test in results.inventory for other, results in facts.present.items()
     )
     return f"{suite}:{test}" if shared and suite else test
 
@@ -76,11 +76,11 @@ def _is_suspect_elsewhere(account: Account) -> bool:
 
 
 def _suspect(
-    case: Case, gate: Gate, account: Account, leases: Sequence[Lease], spent: set[Lease]
+    facts: Facts, gate: Gate, account: Account, leases: Sequence[Lease], spent: set[Lease]
 ) -> Suspect:
     history, reasons = account.history, list(account.reasons)
     suspect = Suspect(
-        name=name_of(case, history),
+        name=name_of(facts, history),
         history=history,
         state="explained",
         standing=account.standing,
@@ -95,17 +95,17 @@ def _suspect(
     if not account.standing and _is_dropped_case(gate, history, leases):
         return replace(suspect, lease=None)
 
-    today = case.lease_facts.today
+    today = facts.lease_facts.today
     problems = {lease: lease_problems(lease, gate.policy, today) for lease in leases}
     reasons += [because("lease-invalid", problems=found) for found in problems.values() if found]
     if live := [lease for lease in leases if not problems[lease]]:
-        covers = frozenset(place for lease in live for place in _covered(case, lease, history))
+        covers = frozenset(place for lease in live for place in _covered(facts, lease, history))
         suspect = replace(suspect, covers=covers, lease=live[0])
     uncovered = [one for one in account.standing if not suspect.owns(one.row)]
     if live:
-        uncovered += _new_failures_here(case, account, suspect)
+        uncovered += _new_failures_here(facts, account, suspect)
         reasons += [because("new-location", rows=[o.row for o in uncovered])] if uncovered else []
-    absence = _absence(case, history)
+    absence = _absence(facts, history)
     deleted = absence is not None and absence.code == "deleted"
     red = uncovered or deleted or any(problems.values())
     return replace(
@@ -125,7 +125,7 @@ def _is_dropped_case(gate: Gate, history: History, leases: Sequence[Lease]) -> b
     return decided and all(lease.test_id not in own for lease in leases)
 
 
-def _covered(case: Case, lease: Lease, history: History) -> set[str]:
+def _covered(facts: Facts, lease: Lease, history: History) -> set[str]:
     if lease.locations:
         return {
             relocated(place, old, history.identity)
@@ -135,31 +135,33 @@ def _covered(case: Case, lease: Lease, history: History) -> set[str]:
     if not history.rows:
         return set()
     # A lease that landed before any failure was on record is about the first to come.
-    mark = max(case.lease_marks.get(lease.test_id, history.rows[-1].run.id), history.rows[0].run.id)
+    mark = max(
+        facts.lease_marks.get(lease.test_id, history.rows[-1].run.id), history.rows[0].run.id
+    )
     return {row.location for row in history.rows if row.run.id <= mark}
 
 
-def _new_failures_here(case: Case, account: Account, suspect: Suspect) -> list[Indictment]:
+def _new_failures_here(facts: Facts, account: Account, suspect: Suspect) -> list[Indictment]:
     """A leased test that fails in a new way on this commit is red before any re-run."""
     indicting = {one.row.id for one in account.ever}
     return [
         Indictment(row, None, wide=False)
         for row in account.undecided
-        if row.run.origin.head == case.subject.commit
+        if row.run.origin.head == facts.subject.commit
         and row.id not in indicting
         and not suspect.owns(row)
     ]
 
 
-def _absence(case: Case, history: History) -> Reason | None:
+def _absence(facts: Facts, history: History) -> Reason | None:
     suite, test = history.identity
-    if not history.rows or suite not in case.after:
+    if not history.rows or suite not in facts.after:
         return None
-    before, after = case.before.get(suite), case.after[suite]
+    before, after = facts.before.get(suite), facts.after[suite]
     if test in after.inventory:
         return because("skipped") if test in after.skipped else None
-    edited = (history.file or file_of(test)) in case.subject.paths
-    if case.subject.pull is not None and not edited:
+    edited = (history.file or file_of(test)) in facts.subject.paths
+    if facts.subject.pull is not None and not edited:
         return None  # a pull request may run only some of the tests
     here = edited and (before is None or test in before.inventory)
     return because("deleted" if here else "gone", move=likely_move(test, before, after))

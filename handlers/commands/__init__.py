@@ -5,17 +5,17 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from checks import commands as forms
-from checks.commands import USAGE, Command, Mistake, read_command
-from checks.errors import BadInput
-from handlers.answers import MARKER, answer, is_answered
-from handlers.commands import decisions, leases, pulls, status, surveys
-from handlers.commands.call import Call, Declined, Explained
-from handlers.events import Commented
-from handlers.github import IssuesDisabled, Refused
-from handlers.records import Pace
-from handlers.views.markdown import say
-from handlers.warden import Warden
+from flakewarden.checks import commands as forms
+from flakewarden.checks.commands import USAGE, Command, Mistake, read_command
+from flakewarden.checks.errors import BadInput
+from flakewarden.handlers.commands import decisions, leases, pulls, status, surveys
+from flakewarden.handlers.commands.call import Call, Declined, Explained
+from flakewarden.handlers.ports.events import Commented
+from flakewarden.handlers.ports.github import IssuesDisabled, Refused
+from flakewarden.handlers.ports.records import CommandRate
+from flakewarden.handlers.tracking.replies import MARKER, answer, is_answered
+from flakewarden.handlers.views.markdown import say
+from flakewarden.handlers.warden import Warden
 
 _COMMANDS_A_MINUTE = 20
 _ONLY_QUOTED = re.compile(
@@ -73,13 +73,13 @@ def on_comment(warden: Warden, event: Commented) -> None:
 def _recent(warden: Warden, event: Commented, key: str) -> int:
     """How many commands came before this one in its minute. Anyone can ask for a status."""
     login, minute = event.login.lower(), event.at.replace(second=0, microsecond=0)
-    known = warden.paces.get(login)
-    pace = known if known and known.minute == minute else Pace(login=login, minute=minute)
-    if key in pace.comments:
-        return pace.comments.index(key)
-    if len(pace.comments) <= _COMMANDS_A_MINUTE and not (known and known.minute > minute):
-        warden.paces.put(replace(pace, comments=(*pace.comments, key)))
-    return len(pace.comments)
+    known = warden.command_rates.get(login)
+    rate = known if known and known.minute == minute else CommandRate(login=login, minute=minute)
+    if key in rate.comments:
+        return rate.comments.index(key)
+    if len(rate.comments) <= _COMMANDS_A_MINUTE and not (known and known.minute > minute):
+        warden.command_rates.put(replace(rate, comments=(*rate.comments, key)))
+    return len(rate.comments)
 
 
 def _answer(call: Call, command: Command | Mistake) -> str | None:

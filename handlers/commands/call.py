@@ -5,15 +5,15 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
-from checks.errors import BadInput
-from checks.history import Identity
-from checks.names import candidates, find_test, names_test
-from checks.verdict import Case, Verdict, judge
-from handlers.branches import advance, read_pull
-from handlers.events import Commented
-from handlers.gathering import Judged, gather, known_names, of_branch, of_pull
-from handlers.records import PullState
-from handlers.warden import Warden
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.names import candidates, find_test, names_test
+from flakewarden.checks.runs.history import Identity
+from flakewarden.checks.verdict import Facts, Verdict, judge
+from flakewarden.handlers.facts.gathering import Judged, gather, known_names, of_branch, of_pull
+from flakewarden.handlers.ports.events import Commented
+from flakewarden.handlers.ports.records import PullState
+from flakewarden.handlers.tracking.branches import advance, read_pull
+from flakewarden.handlers.warden import Warden
 
 
 class Declined(BadInput):
@@ -64,9 +64,9 @@ class Call:
         self.pull = replace(self.open_pull(), **fields)  # type: ignore[arg-type]
         self.warden.pulls.put(self.pull)
 
-    def judged(self, also: Iterable[str] = ()) -> tuple[Case, Verdict]:
-        case = gather(self.warden, *self._subject(), also)
-        return case, judge(case)
+    def judged(self, also: Iterable[str] = ()) -> tuple[Facts, Verdict]:
+        facts = gather(self.warden, *self._subject(), also)
+        return facts, judge(facts)
 
     def verdict_on(self, pull: int) -> Verdict:
         [state] = self.warden.pulls.some([pull])
@@ -75,15 +75,17 @@ class Call:
     def names(self, verdict: Verdict) -> set[str]:
         return known_names(self.warden, verdict)
 
-    def identify(self, typed: str, case: Case, verdict: Verdict) -> tuple[str, Identity]:
+    def identify(self, typed: str, facts: Facts, verdict: Verdict) -> tuple[str, Identity]:
         """Any test that runs will do, but one that has failed is meant first."""
         known = self.names(verdict)
         if not candidates(typed, known):
-            known |= {test for results in case.present.values() for test in results.inventory}
+            known |= {test for results in facts.present.values() for test in results.inventory}
         name = find_test(typed, known)
         failed = [one.history.identity for one in verdict.suspects]
-        failed += self.warden.book.failures.identities()
-        listed = (Identity(suite, name) for suite, r in case.present.items() if name in r.inventory)
+        failed += self.warden.ledger.failures.identities()
+        listed = (
+            Identity(suite, name) for suite, r in facts.present.items() if name in r.inventory
+        )
         suites = (one.suite for one in chain(failed, listed) if names_test(name, *one))
         suite = next(suites, "")
         return name, Identity(suite, name.removeprefix(f"{suite}:"))

@@ -4,18 +4,18 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from checks.amendments import Amendment
-from checks.commands import CloseCommand, with_known_test
-from checks.decisions import Decision
-from checks.documents import shown
-from checks.errors import BadInput
-from checks.history import FailingRow
-from checks.verdict import Verdict
-from handlers import proposals
-from handlers.commands.call import Call, Declined
-from handlers.records import Proposal
-from handlers.views import leases as views
-from handlers.views.markdown import say
+from flakewarden.checks.commands import CloseCommand, with_known_test
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.amendments import Amendment
+from flakewarden.checks.gate.decisions import Decision
+from flakewarden.checks.runs.history import FailingRow
+from flakewarden.checks.text.documents import shown
+from flakewarden.checks.verdict import Verdict
+from flakewarden.handlers.commands.call import Call, Declined
+from flakewarden.handlers.leases import proposals
+from flakewarden.handlers.ports.records import Proposal
+from flakewarden.handlers.views import leases as views
+from flakewarden.handlers.views.markdown import say
 
 # What a browser shows for a run: its page, one of its attempts or one of its jobs.
 _ACTIONS_RUN = re.compile(r"(.*/actions/runs/\d+)(/attempts/\d+)?")

@@ -3,32 +3,38 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from checks.amendments import Amendment
-from checks.commands import (
+from flakewarden.checks.commands import (
     AdoptCommand,
     LeaseCommand,
     ReleaseCommand,
     RenewCommand,
     with_known_test,
 )
-from checks.documents import shown
-from checks.errors import BadInput
-from checks.history import History
-from checks.leases import Lease, lease_end, lease_problems, names_ticket, ticket_issue
-from checks.leases.drafts import locations_of, rate_of, staggered_ends
-from checks.names import candidates, find_test
-from checks.owners import owners_in
-from checks.properties.replay import judge_replay, write_counterexample
-from checks.verdict import Case, Suspect
-from checks.verdict.properties import lease_problems_of_property, replays_of
-from handlers import proposals
-from handlers.commands.call import Call, Declined, Explained
-from handlers.github import IssuesDisabled
-from handlers.issues import Issues
-from handlers.records import IssueDraft, Proposal, Term
-from handlers.surveying import measured_rates
-from handlers.views import leases as views
-from handlers.views.markdown import said, say
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.amendments import Amendment
+from flakewarden.checks.gate.leases import (
+    Lease,
+    lease_end,
+    lease_problems,
+    names_ticket,
+    ticket_issue,
+)
+from flakewarden.checks.identity.names import candidates, find_test
+from flakewarden.checks.properties.replay import judge_replay, write_counterexample
+from flakewarden.checks.repository.owners import owners_in
+from flakewarden.checks.runs.history import History
+from flakewarden.checks.text.documents import shown
+from flakewarden.checks.verdict import Facts, Suspect
+from flakewarden.checks.verdict.lease_drafts import locations_of, rate_of, staggered_ends
+from flakewarden.checks.verdict.properties import lease_problems_of_property, replays_of
+from flakewarden.handlers.commands.call import Call, Declined, Explained
+from flakewarden.handlers.jobs.surveying import measured_rates
+from flakewarden.handlers.leases import proposals
+from flakewarden.handlers.leases.issues import Issues
+from flakewarden.handlers.ports.github import IssuesDisabled
+from flakewarden.handlers.ports.records import IssueDraft, LeaseState, Proposal
+from flakewarden.handlers.views import leases as views
+from flakewarden.handlers.views.markdown import said, say
 
 _TICKETS_AT_ONCE = 10
 _TITLES = {"lease": "Lease", "renewal": "Renew the lease of", "change": "Change the lease of"}
@@ -36,17 +42,17 @@ _TITLES = {"lease": "Lease", "renewal": "Renew the lease of", "change": "Change 
 
 def lease(call: Call, command: LeaseCommand) -> str:
     warden = call.warden
-    case, verdict = call.judged()
+    facts, verdict = call.judged()
     command = with_known_test(command, call.names(verdict))
     for history in call.judged([command.test])[0].named(command.test):
-        warden.book.failures.watch(history.identity)  # which gives it a rate
-    case, verdict = call.judged([command.test])
+        warden.ledger.failures.watch(history.identity)  # which gives it a rate
+    facts, verdict = call.judged([command.test])
     suspects = [one for one in verdict.suspects if one.history.answers_to(command.test)]
     histories = [one.history for one in suspects]
-    histories = histories or case.named(command.test)
+    histories = histories or facts.named(command.test)
     old = _held(warden.gate(call.target).leases, command.test, suspects)
     if old is None:
-        row = _draft(call, case, command.test, suspects, histories)
+        row = _draft(call, facts, command.test, suspects, histories)
         row = replace(row, owner=command.owner or row.owner, reason=command.reason)
         return _propose(call, "lease", _for_a_term(call, row, command.days))
     row = replace(old, owner=command.owner or old.owner, reason=command.reason)
@@ -92,14 +98,14 @@ def release(call: Call, command: ReleaseCommand) -> str:
 
 def adopt(call: Call, command: AdoptCommand) -> str | None:
     warden, login = call.warden, call.event.login
-    case, verdict = call.judged()
-    if warden.calendar.adopted or any(row.adopted for row in case.gate.leases):
+    facts, verdict = call.judged()
+    if warden.upkeep.adopted or any(row.adopted for row in facts.gate.leases):
         raise Declined("this repository has had its one adoption; lease each test by itself")
     suspects = [one for one in verdict.in_state("red") if not one.lease]
     if not suspects:
         raise Declined("no red suspect lacks a lease, so there is nothing to adopt")
     suspects.sort(key=lambda one: -one.history.failed / max(one.history.runs, 1))
-    ends = staggered_ends(warden.today, case.gate.policy.lease_days, len(suspects))
+    ends = staggered_ends(warden.today, facts.gate.policy.lease_days, len(suspects))
     issues, tests = Issues(warden), tuple(one.name for one in suspects)
     proposal = Proposal(
         branch=proposals.branch_for("adoption", call.target),
@@ -112,7 +118,7 @@ def adopt(call: Call, command: AdoptCommand) -> str | None:
         return None
     rows = [
         replace(
-            _draft(call, case, one.name, [one], [one.history]),
+            _draft(call, facts, one.name, [one], [one.history]),
             reason=f"flaky before Flakewarden was adopted, #{issues.open_for(one.name)}",
             expires_on=end,
             adopted=True,
@@ -127,20 +133,23 @@ def adopt(call: Call, command: AdoptCommand) -> str | None:
 def _awaits_tickets(call: Call, issues: Issues, proposal: Proposal) -> bool:
     """Many are opened between checks, and the command is then handled again."""
     warden = call.warden
-    terms = {term.test_id: term for term in warden.terms.all()}
-    wanted = [terms.get(test) or Term(test_id=test) for test in proposal.tests]
-    if len(lacking := [term for term in wanted if not term.issue]) <= _TICKETS_AT_ONCE:
+    lease_states = {lease_state.test_id: lease_state for lease_state in warden.lease_states.all()}
+    wanted = [lease_states.get(test) or LeaseState(test_id=test) for test in proposal.tests]
+    if (
+        len(lacking := [lease_state for lease_state in wanted if not lease_state.issue])
+        <= _TICKETS_AT_ONCE
+    ):
         return False
     issues.open_for(lacking[0].test_id)  # which fails now if the others would
-    drafts = [issues.proposed(term) for term in lacking[1:]]
+    drafts = [issues.proposed(lease_state) for lease_state in lacking[1:]]
     earlier = warden.proposals.get(proposal.branch)
-    with warden.book.locked() as book:
+    with warden.ledger.locked() as ledger:
         # While it stands, no ticket is closed for want of a lease.
         requesters = proposal.requesters | (earlier.requesters if earlier else set())
-        book.shelf(Proposal).put(replace(proposal, requesters=requesters))
+        ledger.records(Proposal).put(replace(proposal, requesters=requesters))
         for draft in drafts:
-            book.shelf(IssueDraft).put(draft)
-    warden.calendar = replace(warden.calendar, adoption=call.event)
+            ledger.records(IssueDraft).put(draft)
+    warden.upkeep = replace(warden.upkeep, adoption=call.event)
     return True
 
 
@@ -160,16 +169,16 @@ def _named(typed: str, leases: Collection[Lease], suspects: Sequence[Suspect]) -
 
 
 def _draft(
-    call: Call, case: Case, test: str, suspects: Sequence[Suspect], histories: Sequence[History]
+    call: Call, facts: Facts, test: str, suspects: Sequence[Suspect], histories: Sequence[History]
 ) -> Lease:
     file = next((history.file for history in histories if history.file), None)
-    owners = owners_in(case.git, case.subject.base, file) if file else ()
+    owners = owners_in(facts.git, facts.subject.base, file) if file else ()
     return Lease(
         test_id=test,
         owner=next((one for one in owners if one.startswith("@")), f"@{call.event.login}"),
         expires_on=call.warden.today,
         leased_on=call.warden.today,
-        failure_rate=rate_of(histories) | measured_rates(case, test),
+        failure_rate=rate_of(histories) | measured_rates(facts, test),
         locations=locations_of(suspects, histories),
     )
 
@@ -217,13 +226,13 @@ def _propose(call: Call, kind: str, row: Lease, old: Lease | None = None) -> str
 
 def _with_counterexample(call: Call, row: Lease) -> tuple[Lease, dict[str, bytes]]:
     """A property's lease names its counterexample, which lands along with the row."""
-    case, _ = call.judged([row.test_id])
+    facts, _ = call.judged([row.test_id])
     files = {}
-    for problem in lease_problems_of_property(case, row):
+    for problem in lease_problems_of_property(facts, row):
         if problem.code != "property-lease-unnamed":
             raise Explained(said(problem))
         row = replace(row, reason=f"{row.reason}, {problem.details['path']}")
-    for replay in replays_of(case):
+    for replay in replays_of(facts):
         if (finding := judge_replay(replay)) and finding.path and finding.path in row.reason:
             files[finding.path] = write_counterexample(replay, finding)
     return row, files
@@ -253,5 +262,7 @@ def _with_ticket(call: Call, row: Lease, old: Lease | None) -> tuple[Lease, int 
 
 def _lease_of_issue(call: Call) -> Lease | None:
     leases = call.warden.gate(call.target).leases
-    tests = {term.test_id for term in call.warden.terms.all(str(call.event.number))}
+    tests = {
+        lease_state.test_id for lease_state in call.warden.lease_states.all(str(call.event.number))
+    }
     return next((row for row in leases if row.test_id in tests), None)

@@ -2,41 +2,46 @@
 
 from dataclasses import replace
 
-from checks.claims import Move
-from checks.commands import ApproveCommand, MoveCommand, OverrideCommand, ReproduceCommand
-from checks.conditions import Conditions
-from checks.documents import shown
-from checks.errors import BadInput
-from checks.names import candidates, find_test, without_parameters
-from checks.shims import is_builtin
-from checks.verdict import Case, ClaimState, Verdict
-from checks.verdict.claims import usual_conditions
-from handlers import dispatching, surveying
-from handlers.commands.call import Call, Declined
-from handlers.records import DeclaredMove, Word
-from handlers.views.check import Page
-from handlers.views.markdown import said, say
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.attempts.shims import is_builtin
+from flakewarden.checks.commands import (
+    ApproveCommand,
+    MoveCommand,
+    OverrideCommand,
+    ReproduceCommand,
+)
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.names import candidates, find_test, without_parameters
+from flakewarden.checks.identity.trailers import Move
+from flakewarden.checks.text.documents import shown
+from flakewarden.checks.verdict import ClaimState, Facts, Verdict
+from flakewarden.checks.verdict.claims import usual_conditions
+from flakewarden.handlers.commands.call import Call, Declined
+from flakewarden.handlers.jobs import dispatching, surveying
+from flakewarden.handlers.ports.records import CommentVote, DeclaredMove
+from flakewarden.handlers.views.check import Page
+from flakewarden.handlers.views.markdown import said, say
 
 
 def approve(call: Call, command: ApproveCommand) -> str:
-    state, word = call.open_pull(), _word(call)
-    call.change_pull(approvals=tuple(dict.fromkeys([*state.approvals, word])))
-    case, verdict = call.judged()
+    state, vote = call.open_pull(), _vote(call)
+    call.change_pull(approvals=tuple(dict.fromkeys([*state.approvals, vote])))
+    facts, verdict = call.judged()
     consents = [ask.consent for ask in verdict.asks]
     consents += [verdict.override_consent] if verdict.override else []
     consents += filter(None, (verdict.fix_consent, verdict.drift_consent))
-    counted = [consent for consent in consents if consent.by == word.login]
+    counted = [consent for consent in consents if consent.by == vote.login]
     refused = {
         reason.code: reason
         for consent in consents
         for reason in consent.refused
-        if reason.details["login"] == word.login
+        if reason.details["login"] == vote.login
     }
-    moved = any(move.approved and move.pull == state.pull.number for move in case.moves)
+    moved = any(move.approved and move.pull == state.pull.number for move in facts.moves)
     return say(
         "replies",
         "approved",
-        login=word.login,
+        login=vote.login,
         counted=counted or moved,
         own=any(consent.own for consent in counted),
         refused=refused.values(),
@@ -45,17 +50,17 @@ def approve(call: Call, command: ApproveCommand) -> str:
 
 
 def override(call: Call, command: OverrideCommand) -> str:
-    state, word = call.open_pull(), replace(_word(call), reason=command.reason)
-    earlier = [one for one in (*state.earlier_overrides, state.override) if one and one != word]
-    *earlier, latest = sorted([*earlier, word], key=lambda one: one.at)
+    state, vote = call.open_pull(), replace(_vote(call), reason=command.reason)
+    earlier = [one for one in (*state.earlier_overrides, state.override) if one and one != vote]
+    *earlier, latest = sorted([*earlier, vote], key=lambda one: one.at)
     call.change_pull(override=latest, earlier_overrides=tuple(earlier))
-    head = state.head_at(word.at) or state.pull.head
+    head = state.head_at(vote.at) or state.pull.head
     return say("replies", "override", head=head, **call.approver)
 
 
 def move(call: Call, command: MoveCommand) -> str:
     state = call.open_pull()
-    failed = [identity.test for identity in call.warden.book.failures.identities()]
+    failed = [identity.test for identity in call.warden.ledger.failures.identities()]
     # A folder or a file is taken as typed; a part of one test's name is completed.
     wanted = Move(command.old, command.new)
     if not any(map(wanted.apply, failed)) and (old := _completed(command.old, failed)):
@@ -69,8 +74,8 @@ def move(call: Call, command: MoveCommand) -> str:
 def reproduce(call: Call, command: ReproduceCommand) -> str:
     warden = call.warden
     call.open_pull()
-    case, verdict = call.judged()
-    claim, page = _claim(command.test, verdict), Page(warden, case, verdict)
+    facts, verdict = call.judged()
+    claim, page = _claim(command.test, verdict), Page(warden, facts, verdict)
     if claim.obstacle:
         return page.claim(replace(claim, stage=claim.obstacle))
     call.require_named(command.commit)
@@ -80,13 +85,13 @@ def reproduce(call: Call, command: ReproduceCommand) -> str:
             and shared.failing is None
             and not (shared.survey and shared.survey.dispatch.is_open)
         ):
-            surveying.check_suite(warden, case, shared.tests, shared.fix, call.event.comment)
-    look, conditions = claim.look, _conditions(command, claim, case)
+            surveying.check_suite(warden, facts, shared.tests, shared.fix, call.event.comment)
+    look, conditions = claim.look, _conditions(command, claim, facts)
     # Other conditions may show another of its failures, even after an acceptance.
     if not (look and look.conditions == conditions and (look.dispatch.is_open or look.proof)):
-        dispatching.ask_for_look(warden, case, claim, conditions, call.event.comment)
-        case, verdict = call.judged()
-    return Page(warden, case, verdict).claim(_claim(claim.claim.test, verdict))
+        dispatching.ask_for_look(warden, facts, claim, conditions, call.event.comment)
+        facts, verdict = call.judged()
+    return Page(warden, facts, verdict).claim(_claim(claim.claim.test, verdict))
 
 
 def _completed(part: str, tests: list[str]) -> str | None:
@@ -94,9 +99,9 @@ def _completed(part: str, tests: list[str]) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def _word(call: Call) -> Word:
+def _vote(call: Call) -> CommentVote:
     event = call.event
-    return Word(comment=event.comment, login=event.login, bot=event.bot, at=event.at)
+    return CommentVote(comment=event.comment, login=event.login, bot=event.bot, at=event.at)
 
 
 def _claim(test: str | None, verdict: Verdict) -> ClaimState:
@@ -111,9 +116,9 @@ def _claim(test: str | None, verdict: Verdict) -> ClaimState:
     return claims[find_test(test, claims)] if test else next(iter(claims.values()))
 
 
-def _conditions(command: ReproduceCommand, claim: ClaimState, case: Case) -> Conditions:
+def _conditions(command: ReproduceCommand, claim: ClaimState, facts: Facts) -> Conditions:
     """A comment carries no shell text and no code: it only picks from the base's policy."""
-    policy = case.gate.policy
+    policy = facts.gate.policy
     conditions, named = command.conditions, policy.reproduce.alongside
     listed = is_builtin(conditions.preload) or conditions.preload in {s.path for s in policy.shims}
     if conditions.preload and not listed:
@@ -121,7 +126,7 @@ def _conditions(command: ReproduceCommand, claim: ClaimState, case: Case) -> Con
     if command.alongside and command.alongside not in named:
         raise Declined(f"the policy's reproduce.alongside has no {shown(command.alongside)}")
     if replace(conditions, runs=None) == Conditions() and not command.alongside:
-        usual = usual_conditions(case, claim.identity)
+        usual = usual_conditions(facts, claim.identity)
         if usual == Conditions() and claim.look:
             usual = claim.look.conditions
         return replace(usual, runs=conditions.runs or usual.runs)

@@ -1,11 +1,11 @@
 """`/flake status` and `/flake help`"""
 
-from checks.claims import MECHANISMS
-from checks.commands import USAGE, HelpCommand, StatusCommand
-from checks.names import find_test
-from handlers.commands.call import Call
-from handlers.views.check import Page, fitted, title
-from handlers.views.markdown import say
+from flakewarden.checks.commands import USAGE, HelpCommand, StatusCommand
+from flakewarden.checks.identity.names import find_test
+from flakewarden.checks.identity.trailers import MECHANISMS
+from flakewarden.handlers.commands.call import Call
+from flakewarden.handlers.views.check import Page, fitted, title
+from flakewarden.handlers.views.markdown import say
 
 
 def help(call: Call, command: HelpCommand) -> str:
@@ -13,11 +13,11 @@ def help(call: Call, command: HelpCommand) -> str:
 
 
 def status(call: Call, command: StatusCommand) -> str:
-    case, verdict = call.judged()
+    facts, verdict = call.judged()
     if command.test is None:
-        branch = None if call.pull else case.subject.branch
+        branch = None if call.pull else facts.subject.branch
         heading = say("replies", "status", title=title(verdict), branch=branch)
-        return fitted([heading, *Page(call.warden, case, verdict).sections()])
+        return fitted([heading, *Page(call.warden, facts, verdict).sections()])
     test = find_test(command.test, call.names(verdict))
-    case, verdict = call.judged([test])
-    return fitted(Page(call.warden, case, verdict).about_test(test))
+    facts, verdict = call.judged([test])
+    return fitted(Page(call.warden, facts, verdict).about_test(test))

@@ -7,19 +7,19 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
-from checks.conditions import Conditions
-from checks.leases import Lease, lease_end, write_lease
-from checks.leases.drafts import rate_of
-from checks.owners import owners_in
-from checks.reasons import because
-from checks.surveys import diagnosed
-from checks.verdict import Case, ClaimState, Suspect, Verdict
-from checks.verdict.model import Falsified
-from handlers.github import Annotation, CheckRun
-from handlers.views.links import Links
-from handlers.views.markdown import clipped, said, say
-from handlers.views.surveys import advice
-from handlers.warden import Warden
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.gate.leases import Lease, lease_end, write_lease
+from flakewarden.checks.jobs.surveys import diagnosed
+from flakewarden.checks.reasons import because
+from flakewarden.checks.repository.owners import owners_in
+from flakewarden.checks.verdict import ClaimState, Facts, Suspect, Verdict
+from flakewarden.checks.verdict.lease_drafts import rate_of
+from flakewarden.checks.verdict.model import Falsified
+from flakewarden.handlers.ports.github import Annotation, CheckRun
+from flakewarden.handlers.views.links import Links
+from flakewarden.handlers.views.markdown import clipped, said, say
+from flakewarden.handlers.views.surveys import advice
+from flakewarden.handlers.warden import Warden
 
 MAX_BYTES = 65_535  # GitHub documents characters, and counts bytes
 FOLD_AT = 10
@@ -30,13 +30,13 @@ _LISTED = 20
 _Item = TypeVar("_Item")
 
 
-def render_check(warden: Warden, case: Case, verdict: Verdict) -> CheckRun:
+def render_check(warden: Warden, facts: Facts, verdict: Verdict) -> CheckRun:
     return CheckRun(
-        details_url=warden.pages and _links(warden, case).to(),
+        details_url=warden.pages and _links(warden, facts).to(),
         conclusion=verdict.conclusion,
         title=title(verdict),
-        summary=fitted(Page(warden, case, verdict).sections()),
-        annotations=tuple(sorted(_annotations(case, verdict), key=_urgency)[:_MAX_ANNOTATIONS]),
+        summary=fitted(Page(warden, facts, verdict).sections()),
+        annotations=tuple(sorted(_annotations(facts, verdict), key=_urgency)[:_MAX_ANNOTATIONS]),
     )
 
 
@@ -45,8 +45,8 @@ def unjudged_check(warden: Warden) -> CheckRun:
     return CheckRun("failure", "Could not be judged", summary, details_url=warden.pages)
 
 
-def _links(warden: Warden, case: Case) -> Links:
-    subject = case.subject
+def _links(warden: Warden, facts: Facts) -> Links:
+    subject = facts.subject
     if subject.pull:
         return Links(warden.pages, {"pull": subject.pull})
     is_default = subject.branch == warden.repository.default_branch
@@ -81,11 +81,13 @@ def fitted(sections: Iterable[str], limit: int = MAX_BYTES) -> str:
 
 
 class Page:
-    def __init__(self, warden: Warden, case: Case, verdict: Verdict) -> None:
+    def __init__(self, warden: Warden, facts: Facts, verdict: Verdict) -> None:
         self._warden = warden
-        self._case = case
+        self._facts = facts
         self._verdict = verdict
-        self._issues = {term.test_id: term.issue for term in warden.terms.all()}
+        self._issues = {
+            lease_state.test_id: lease_state.issue for lease_state in warden.lease_states.all()
+        }
 
     def sections(self) -> Iterator[str]:
         verdict = self._verdict
@@ -126,7 +128,7 @@ class Page:
         for one in verdict.unconfirmed:
             if one.history.answers_to(test):
                 sections += [self._say("unconfirmed_heading"), self._say("unconfirmed", one=one)]
-        failures = sum(len(one.rows) for one in self._case.named(test))
+        failures = sum(len(one.rows) for one in self._facts.named(test))
         return sections or [say("replies", "no_suspect", test=test, failures=failures)]
 
     def claim(self, state: ClaimState) -> str:
@@ -134,7 +136,7 @@ class Page:
         conditions = look.conditions if look else Conditions()
         words = ["flakewarden", "reproduce", "--test", claim.test, "--fix", claim.fix[:12]]
         words += ["--parent", claim.parent[:12], *conditions.flags()]
-        words += [word for cause in claim.causes for word in ("--cause", cause.path)]
+        words += [vote for cause in claim.causes for vote in ("--cause", cause.path)]
         stage = said(
             state.stage,
             state=state,
@@ -147,10 +149,14 @@ class Page:
 
     def _falsified(self, one: Falsified) -> str:
         words = ["flakewarden", "replay", "--test", one.identity.test, "--seed", one.seed]
-        return say("properties", "falsified", one=one, case=self._case, locally=shlex.join(words))
+        return say("properties", "falsified", one=one, facts=self._facts, locally=shlex.join(words))
 
     def _say(self, block: str, **values: object) -> str:
-        common = {"case": self._case, "verdict": self._verdict, "url": self._warden.repository.url}
+        common = {
+            "facts": self._facts,
+            "verdict": self._verdict,
+            "url": self._warden.repository.url,
+        }
         return say("check", block, **common, **values)
 
     def _listed(
@@ -178,14 +184,14 @@ class Page:
 
     def _mended(self, lease: Lease) -> Lease:
         today, policy = self._warden.today, self._verdict.gate.policy
-        theirs = self._case.named(lease.test_id)
+        theirs = self._facts.named(lease.test_id)
         end = min(lease.expires_on, lease_end(today, policy.lease_days))
         rate = lease.failure_rate or rate_of(theirs) or {"in_ci": "FAILURES/RUNS"}
         return replace(lease, leased_on=today, expires_on=end, failure_rate=rate)
 
     def _red(self) -> Iterator[str]:
         red = [suspect for suspect in self._verdict.in_state("red") if suspect.blocks]
-        adopted = self._warden.calendar.adopted
+        adopted = self._warden.upkeep.adopted
         by_run, red = _folds(red, lambda one: {i.row.run.attempt for i in one.uncovered})
         by_file, red = _folds(red, lambda one: {one.file} if one.file else set())
         for key, suspects in by_run.items():
@@ -197,15 +203,15 @@ class Page:
 
     def _suspect(self, block: str, suspect: Suspect) -> str:
         lease, file = suspect.lease, suspect.file
-        surveys = [one for one in self._case.surveys if one.is_for(suspect.history)]
-        owners = owners_in(self._case.git, self._case.subject.base, file) if file else ()
+        surveys = [one for one in self._facts.surveys if one.is_for(suspect.history)]
+        owners = owners_in(self._facts.git, self._facts.subject.base, file) if file else ()
         return self._say(
             block,
             suspect=suspect,
             codes={reason.code for reason in suspect.reasons},
             reasons=[said(reason, test=suspect.name) for reason in suspect.reasons],
             owners=owners,
-            page=_links(self._warden, self._case).test(suspect.name),
+            page=_links(self._warden, self._facts).test(suspect.name),
             **advice(suspect.name, diagnosed(surveys, suspect.history.identity)),
             pending=[one for one in surveys if one.asked_in and one.dispatch.is_open],
             issue=lease and self._issues.get(lease.test_id),
@@ -239,7 +245,7 @@ def _explained_here(verdict: Verdict) -> list[Suspect]:
     ]
 
 
-def _annotations(case: Case, verdict: Verdict) -> Iterator[Annotation]:
+def _annotations(facts: Facts, verdict: Verdict) -> Iterator[Annotation]:
     if verdict.conclusion is None:
         return
     for finding in verdict.findings:
@@ -253,7 +259,7 @@ def _annotations(case: Case, verdict: Verdict) -> Iterator[Annotation]:
         )
     for suspect in verdict.suspects:
         standing = suspect.uncovered or suspect.standing
-        touched = suspect.file in case.subject.paths
+        touched = suspect.file in facts.subject.paths
         if suspect.file and standing and (suspect.state == "red" or touched):
             row = standing[0].row
             yield Annotation(

@@ -3,31 +3,31 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from checks.amendments import Amendment
-from checks.diagnosis import Measurement
-from checks.leases import Lease, ticket_issue
-from checks.policy import Policy
-from checks.quoting import defanged
-from checks.surveys import Survey, diagnosed
-from checks.verdict import Suspect
-from handlers.digests import digest
-from handlers.records import Term
-from handlers.views.check import WARNING_DAYS, fitted
-from handlers.views.markdown import clipped, say
-from handlers.views.surveys import advice
-from handlers.warden import Warden
+from flakewarden.checks.diagnosis import Measurement
+from flakewarden.checks.gate.amendments import Amendment
+from flakewarden.checks.gate.leases import Lease, ticket_issue
+from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.jobs.surveys import Survey, diagnosed
+from flakewarden.checks.text.quoting import defanged
+from flakewarden.checks.verdict import Suspect
+from flakewarden.handlers.digests import digest
+from flakewarden.handlers.ports.records import LeaseState
+from flakewarden.handlers.views.check import WARNING_DAYS, fitted
+from flakewarden.handlers.views.markdown import clipped, say
+from flakewarden.handlers.views.surveys import advice
+from flakewarden.handlers.warden import Warden
 
 _SCHEDULED_SHOWN = 5
 _NAME_CHARS = 150  # a title may have 256
 
 
-def marker(term: Term) -> str:
-    return f"<!-- flakewarden lease {digest(term.test_id, term.round)} -->"
+def marker(lease_state: LeaseState) -> str:
+    return f"<!-- flakewarden lease {digest(lease_state.test_id, lease_state.round)} -->"
 
 
-def proposed_issue(term: Term) -> tuple[str, str]:
-    body = say("leases", "proposed", test=term.test_id)
-    return f"Flaky test: {_titled(term.test_id)}", f"{body!s}{marker(term)}"
+def proposed_issue(lease_state: LeaseState) -> tuple[str, str]:
+    body = say("leases", "proposed", test=lease_state.test_id)
+    return f"Flaky test: {_titled(lease_state.test_id)}", f"{body!s}{marker(lease_state)}"
 
 
 class ExpiryIssues:
@@ -41,7 +41,9 @@ class ExpiryIssues:
                     self._scheduled[f"{test.suite}:{test.test}"].append((survey, found.get(test)))
         self._diagnosed = [survey for survey in surveys if survey.findings.diagnosis]
 
-    def text(self, term: Term, lease: Lease, suspects: Sequence[Suspect]) -> tuple[str, str]:
+    def text(
+        self, lease_state: LeaseState, lease: Lease, suspects: Sequence[Suspect]
+    ) -> tuple[str, str]:
         left = (lease.expires_on - self._warden.today).days
         if suspects and all(suspect.spent for suspect in suspects):
             stage, title = "spent", "Lease spent"
@@ -61,14 +63,14 @@ class ExpiryIssues:
             stage=stage,
             lease=lease,
             name=test,
-            term=term,
-            ticket=None if ticket == term.issue else ticket,
+            lease_state=lease_state,
+            ticket=None if ticket == lease_state.issue else ticket,
             first=next((one.standing[0] for one in suspects if one.standing), None),
             trailers=advice(test, next(filter(None, diagnoses), None))["trailers"],
             scheduled=self._latest_runs(suspects),
             escalated=lease.renewals >= self._policy.max_renewals,
         )
-        return f"{title}: {_titled(test)}", f"{body!s}\n\n{marker(term)}"
+        return f"{title}: {_titled(test)}", f"{body!s}\n\n{marker(lease_state)}"
 
     def _latest_runs(self, suspects: Sequence[Suspect]) -> list[str]:
         names = dict.fromkeys(name for suspect in suspects for name in suspect.history.names)
@@ -80,9 +82,9 @@ class ExpiryIssues:
         ]
 
 
-def ended_issue(term: Term) -> tuple[str, str]:
-    body = say("leases", "ended", term=term)
-    return f"Not leased: {_titled(term.test_id)}", f"{body!s}\n\n{marker(term)}"
+def ended_issue(lease_state: LeaseState) -> tuple[str, str]:
+    body = say("leases", "ended", lease_state=lease_state)
+    return f"Not leased: {_titled(lease_state.test_id)}", f"{body!s}\n\n{marker(lease_state)}"
 
 
 def removal(tests: Sequence[str]) -> tuple[str, str]:

@@ -12,10 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from jinja2.ext import Extension
 from markupsafe import Markup
 
-from checks.claims import write_move
-from checks.commands import quote
-from checks.quoting import defanged
-from checks.reasons import Reason
+from flakewarden.checks.commands import quote
+from flakewarden.checks.identity.trailers import write_move
+from flakewarden.checks.reasons import Reason
+from flakewarden.checks.text.quoting import defanged
 
 _SPAN_CHARS = 500
 _BLOCK_CHARS = 4_000

@@ -1,11 +1,11 @@
 """What a survey found."""
 
-from checks.claims import Claim, write_claim
-from checks.commands import written_conditions
-from checks.diagnosis import REMEDIES, Diagnosis, describe_rate
-from checks.properties.replay import judge_replay
-from checks.surveys import Survey, reusable
-from handlers.views.markdown import say
+from flakewarden.checks.commands import written_conditions
+from flakewarden.checks.diagnosis import REMEDIES, Diagnosis, describe_rate
+from flakewarden.checks.identity.trailers import Claim, write_claim
+from flakewarden.checks.jobs.surveys import Survey, reusable
+from flakewarden.checks.properties.replay import judge_replay
+from flakewarden.handlers.views.markdown import say
 
 
 def survey_reply(survey: Survey) -> str:

@@ -6,9 +6,9 @@ from hashlib import sha256
 import pytest
 import rfc8785
 
-from checks.attempts import fix_ran, judge_attempt, next_look, read_bundle, spends_look
-from checks.decisions import Decision
-from checks.policy import Policy
+from flakewarden.checks.attempts import fix_ran, judge_attempt, next_look, read_bundle, spends_look
+from flakewarden.checks.gate.decisions import Decision
+from flakewarden.checks.gate.policy import Policy
 from tests.attempts import POLICY, START, TEST, attempt_files, failure, kept_attempt, results
 
 SHIM = "5" * 64

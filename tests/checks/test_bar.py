@@ -4,7 +4,7 @@ from fractions import Fraction
 import pytest
 from scipy.stats import binom, fisher_exact
 
-from checks import bar
+from flakewarden.checks.attempts import bar
 
 
 @pytest.mark.parametrize("runs", [1, 5, 20, 50, 200])

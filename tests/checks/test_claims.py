@@ -2,7 +2,15 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from checks.claims import MECHANISMS, Claim, Claims, Move, read_claims, write_claim, write_move
+from flakewarden.checks.identity.trailers import (
+    MECHANISMS,
+    Claim,
+    Claims,
+    Move,
+    read_claims,
+    write_claim,
+    write_move,
+)
 
 CAUSE, CLOCK = "Flake-cause: a.py::t => a.py", "Flake-mechanism: clock"
 OTHER, NETWORK = "Flake-cause: b.py::t => b.py", "Flake-mechanism: network"

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from checks import commands as c
-from checks.commands import USAGE, Mistake, quote, read_command, with_known_test
-from checks.conditions import Conditions
-from checks.errors import BadInput
+from flakewarden.checks import commands as c
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.commands import USAGE, Mistake, quote, read_command, with_known_test
+from flakewarden.checks.errors import BadInput
 
 RUN = "https://github.com/acme/shop/actions/runs/7/attempts/1"
 HOSTILE = "@everyone | closes #1 <img src=x>"

@@ -1,7 +1,13 @@
 import pytest
 
-from checks.conditions import Conditions, Removal, check_conditions, is_reserved, unsafe_removals
-from checks.errors import BadInput
+from flakewarden.checks.attempts.conditions import (
+    Conditions,
+    Removal,
+    check_conditions,
+    is_reserved,
+    unsafe_removals,
+)
+from flakewarden.checks.errors import BadInput
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ from datetime import date
 
 import pytest
 
-from checks.decisions import Decision, read_decisions, write_decisions
-from checks.errors import BadInput
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.decisions import Decision, read_decisions, write_decisions
 
 WHY = {"reason": "an outage", "decided_on": date(2027, 1, 4)}
 RUN = "https://github.com/acme/shop/actions/runs/7/attempts/1"

@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from checks.history import FailingRow, Run
-from checks.indictment import Scope, indictments
-from checks.upload import CiJob, Origin
+from flakewarden.checks.runs.history import FailingRow, Run
+from flakewarden.checks.runs.upload import CiJob, Origin
+from flakewarden.checks.suspects.indictment import Scope, indictments
 
 PLACES = {
     "main": (1, Origin(head="h", branch="main"), False),

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from checks.errors import BadInput
-from checks.json_size import Size, measure
+from flakewarden.checks.bodies.size import Size, measure
+from flakewarden.checks.errors import BadInput
 
 TEXT = st.text(st.sampled_from('"\\,[{u:aé›😀\n'), max_size=12)
 VALUES = st.recursive(

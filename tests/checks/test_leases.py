@@ -4,8 +4,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from checks.errors import BadInput
-from checks.leases import (
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.leases import (
     Lease,
     lease_end,
     lease_problems,
@@ -14,7 +14,7 @@ from checks.leases import (
     ticket_issue,
     write_leases,
 )
-from checks.policy import Policy
+from flakewarden.checks.gate.policy import Policy
 
 TODAY = date(2027, 1, 4)
 LEASE = Lease(

@@ -14,10 +14,10 @@ CAP = 768 * 2**20
 CAPPED = """
 import itertools, resource, sys
 from pathlib import Path
-from checks.errors import BadInput
-from checks.reports import read_junit
-from checks.bodies import Body, gunzip
-from checks.outbox import uploads_in
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.reports import read_junit
+from flakewarden.checks.bodies.body import Body, gunzip
+from flakewarden.checks.intake.outbox import uploads_in
 
 resource.setrlimit(resource.RLIMIT_DATA, ({cap}, {cap}))
 load = lambda name: Path(name).read_bytes()

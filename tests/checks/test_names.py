@@ -1,7 +1,7 @@
 import pytest
 
-from checks.errors import BadInput
-from checks.names import find_test, names_test
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.names import find_test, names_test
 
 KNOWN = [
     "a.py::test_pay",

@@ -4,8 +4,8 @@ import zipfile
 
 import pytest
 
-from checks.errors import BadInput
-from checks.outbox import uploads_in
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.intake.outbox import uploads_in
 
 
 def archive(files):

@@ -1,6 +1,6 @@
 import pytest
 
-from checks.owners import owners_of
+from flakewarden.checks.repository.owners import owners_of
 
 CODEOWNERS = (
     "\ufeff* @maintainer\r\n"

@@ -5,11 +5,11 @@ from typing import get_args
 
 import pytest
 
-from checks.decisions import Decision, read_decisions
-from checks.errors import BadInput
-from checks.leases import Lease, read_leases
-from checks.policy import Policy, read_policy
-from checks.policy.model import Table
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.decisions import Decision, read_decisions
+from flakewarden.checks.gate.leases import Lease, read_leases
+from flakewarden.checks.gate.policy import Policy, read_policy
+from flakewarden.checks.gate.policy.model import Table
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text(encoding="utf-8")
 SHIM = f'path = "a.py"\nsha256 = "{"a" * 64}"\n'

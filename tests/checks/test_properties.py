@@ -5,30 +5,25 @@ from datetime import UTC, date, datetime
 import pytest
 from pydantic import TypeAdapter
 
-from bot.runner.checkout import Checkout
-from checks.approvals import Approval, People
-from checks.errors import BadInput
-from checks.leases import Lease
-from checks.policy import read_policy
-from checks.policy.model import Properties
-from checks.properties.gate import (
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.approvals import Approval, People
+from flakewarden.checks.gate.leases import Lease
+from flakewarden.checks.gate.policy import read_policy
+from flakewarden.checks.gate.policy.model import Properties
+from flakewarden.checks.properties.gate import (
     added_properties,
     addition_problems,
     property_lease_problems,
     vacuous_problems,
 )
-from checks.properties.inputs import counterexample, is_halved, is_nothing
-from checks.properties.records import merge, property_faults, read_record
-from checks.properties.replay import (
-    Replay,
-    SeedRun,
-    counterexample_path,
-    judge_replay,
-)
-from checks.properties.seal import SEAL_PATH, compare_seal, seal_problems, write_seal
-from checks.properties.sealed import is_sealed, judge_drift
-from checks.properties.seeds import read_seed_list
-from checks.upload import PropertyRun
+from flakewarden.checks.properties.inputs import counterexample, is_halved, is_nothing
+from flakewarden.checks.properties.records import merge, property_faults, read_record
+from flakewarden.checks.properties.replay import Replay, SeedRun, counterexample_path, judge_replay
+from flakewarden.checks.properties.seal import SEAL_PATH, compare_seal, seal_problems, write_seal
+from flakewarden.checks.properties.sealed import is_sealed, judge_drift
+from flakewarden.checks.properties.seeds import read_seed_list
+from flakewarden.checks.runs.upload import PropertyRun
 from tests.property_samples import CORPUS, sealed
 
 TABLE = Properties()

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from checks.errors import BadInput
-from checks.leases import Lease, read_leases, write_leases
-from checks.reports import read_junit
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.leases import Lease, read_leases, write_leases
+from flakewarden.checks.reports import read_junit
 
 SEEDED = settings(derandomize=True, database=None, deadline=None)
 TEXT = st.text(min_size=1, max_size=20).filter(lambda text: text == text.strip())

@@ -6,10 +6,10 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
-from checks.redaction import Redactor, credentials_in, unexplained_in
-from checks.redaction.workflows import Workflows
-from checks.signatures import sign
-from checks.upload import Failure
+from flakewarden.checks.redaction import Redactor, credentials_in, unexplained_in
+from flakewarden.checks.redaction.workflows import Workflows
+from flakewarden.checks.runs.upload import Failure
+from flakewarden.checks.signatures import sign
 
 SECRET = 'c0rrect horse/"battery"+staple'
 # Put together here, so that no scanner takes this file for a leak.

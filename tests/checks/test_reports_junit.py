@@ -2,8 +2,8 @@ from itertools import chain, repeat
 
 import pytest
 
-from checks.errors import BadInput
-from checks.reports import Fault, junit, read_junit
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.reports import Fault, junit, read_junit
 
 REPORT = """<?xml version="1.0" encoding="{}"?>
 <testsuite name="s" tests="99">

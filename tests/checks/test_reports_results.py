@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from checks.errors import BadInput
-from checks.reports import Paths, identify, read_junit, summarise
-from checks.reports.completeness import exit_problem, is_vacuous
-from checks.reports.record import fold_reruns, read_record
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.reports import Paths, identify, read_junit, summarise
+from flakewarden.checks.reports.completeness import exit_problem, is_vacuous
+from flakewarden.checks.reports.record import fold_reruns, read_record
 
 FILES = ["api/tests/test_a.py", "web/tests/test_a.py", "v1.2/test_b.py", "web/src/a.test.ts"]
 ROOTS = {

@@ -1,7 +1,7 @@
 import pytest
 
-from checks.claims import Move
-from checks.review import Facts, KnownTest, review
+from flakewarden.checks.identity.trailers import Move
+from flakewarden.checks.review import KnownTest, PatchFacts, review
 from tests.patches import TwoTrees, reviewed, summary
 
 PY, JS, GO = "tests/test_a.py", "src/a.test.js", "a/a_test.go"
@@ -150,7 +150,7 @@ def test_only_files_that_can_hold_a_finding_are_read():
     before = {**dict.fromkeys(others, "old"), PY: "a = 1", JS: "gone", "tests/test_x.py": "moved"}
     after = {**dict.fromkeys(others, "new"), PY: "a = 2", "tests/test_y.py": "moved"}
     git = TwoTrees(before, after)
-    assert review(git, "base", "head", Facts()) == []
+    assert review(git, "base", "head", PatchFacts()) == []
     assert git.read == [b"a = 2"]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from checks.review import KnownTest
+from flakewarden.checks.review import KnownTest
 from tests.patches import reviewed, summary
 
 # Each puts the body on line 3.

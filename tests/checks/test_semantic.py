@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from checks.semantic import MAX_BYTES, compare, is_judged
+from flakewarden.checks.semantic import MAX_BYTES, compare, is_judged
 
 # A file of each kind, with a string that spans lines where it can, and how it spells a comment.
 FILES = {
@@ -103,7 +103,7 @@ def test_a_damaged_file_is_the_same_as_itself_or_is_refused(path, at, damage):
 def test_a_parser_is_loaded_only_for_a_file_that_needs_it():
     script = """
 import sys
-from checks.semantic import compare
+from flakewarden.checks.semantic import compare
 for path in ("a.py", "a.go"):
     compare(path, b"", b"\\n")
     print(*sorted(m for m in sys.modules if m.startswith(("tree_", "espr")) and "." not in m))

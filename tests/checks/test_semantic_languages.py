@@ -1,6 +1,6 @@
 import pytest
 
-from checks.semantic import compare
+from flakewarden.checks.semantic import compare
 
 WRAPPERS = {
     "c": "%s\n",

@@ -1,6 +1,6 @@
 import pytest
 
-from checks.semantic import _script, compare
+from flakewarden.checks.semantic import compare, script
 
 JS_SPELLING = [
     ("f('a', 1e3, 0xffn);", 'f("\\x61", 1_000, 255n)'),
@@ -147,7 +147,7 @@ def test_an_import_used_only_by_jsx_is_a_value():
 
 def test_an_edit_in_which_the_second_reader_finds_no_change_is_refused():
     before, after = "abc = 1", "\\u0061bc = 1"
-    first = [_script.read_javascript(side.encode()).code for side in (before, after)]
+    first = [script.read_javascript(side.encode()).code for side in (before, after)]
     assert first[0] != first[1]
     assert reason("a.js", before, after) == "format-only"
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from checks.redaction import Redactor
-from checks.reports import Paths, failures_of, identify, read_junit
-from checks.signatures import has_text, headline, sign
-from checks.upload import Failure
+from flakewarden.checks.redaction import Redactor
+from flakewarden.checks.reports import Paths, failures_of, identify, read_junit
+from flakewarden.checks.runs.upload import Failure
+from flakewarden.checks.signatures import has_text, headline, sign
 
 LONG = """\
 def test_totals():

@@ -2,7 +2,7 @@ import json
 
 from typer.testing import CliRunner
 
-from bot.cli.main import build
+from flakewarden.bot.cli.main import build
 
 REPORT = """<testsuites name="pytest tests"><testsuite name="pytest">
 <testcase classname="tests.test_a.TestB" name="test_c[x]">

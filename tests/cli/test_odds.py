@@ -3,8 +3,8 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from bot.cli.commands.odds import app
-from checks.errors import BadInput
+from flakewarden.bot.cli.commands.odds import app
+from flakewarden.checks.errors import BadInput
 
 
 def odds(arguments):

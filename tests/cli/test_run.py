@@ -78,7 +78,16 @@ def test_a_cancelled_job_passes_the_signal_on_and_is_not_green(project):
         print("ready", flush=True)
         signal.sigwait([signal.SIGTERM])
     """
-    command = [sys.executable, "-m", "bot", "run", "--report=out.xml", sys.executable, "-c", script]
+    command = [
+        sys.executable,
+        "-m",
+        "flakewarden",
+        "run",
+        "--report=out.xml",
+        sys.executable,
+        "-c",
+        script,
+    ]
     pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, cwd=project.root, text=True, **pipes) as wrapper:
         assert wrapper.stdout.readline() == "ready\n"
@@ -112,7 +121,8 @@ def test_outside_a_checkout_the_command_still_runs(project, tmp_path):
 def test_run_loads_none_of_the_servers_libraries(project):
     project.commit(leases("C::t"))
     done = job(project, "run", *writing(FAILS, 1), env={"PYTHONPROFILEIMPORTTIME": "1"})
-    loaded = {line.rpartition("|")[2].strip().split(".")[0] for line in done.output.splitlines()}
+    loaded = {line.rpartition("|")[2].strip() for line in done.output.splitlines()}
     assert done.code == 0
-    assert {"bot", "checks"} <= loaded
-    assert not loaded & {"aiohttp", "alembic", "dbos", "gidgethub", "handlers", "jwt", "sqlalchemy"}
+    assert "flakewarden.bot.runner.ci.wrapping" in loaded
+    assert not loaded & {"aiohttp", "alembic", "dbos", "gidgethub", "jwt", "sqlalchemy"}
+    assert "flakewarden.handlers" not in loaded

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from checks.properties.seal import SEAL_PATH
+from flakewarden.checks.properties.seal import SEAL_PATH
 from tests.jobs import job
 from tests.property_samples import CORPUS, POLICY, sealed
 
@@ -77,7 +77,7 @@ def test_the_hook_warns_of_a_mixed_branch_and_passes_a_merge(project):
 def test_a_project_without_the_table_does_not_wait_for_the_policy_reader(project):
     project.commit(dict.fromkeys(POLICY, "mode = 'observe'  # no properties yet\n"))
     script = (
-        "import sys, pathlib, bot.runner.job as job;"
+        "import sys, pathlib, flakewarden.bot.runner.ci.wrapping as job;"
         "print(job.property_table(job.Checkout(pathlib.Path())), 'pydantic' in sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=project.root, text=True)

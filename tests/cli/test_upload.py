@@ -3,7 +3,7 @@ import socket
 
 import pytest
 
-from checks.upload import MAX_MESSAGE_CHARS
+from flakewarden.checks.runs.upload import MAX_MESSAGE_CHARS
 from tests.jobs import job, junit, leases, read_upload, serving
 
 FAILS = junit(t="<failure/>", fine="")

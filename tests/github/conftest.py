@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.demo.standin import StandIn
+from flakewarden.bot.demo.standin import StandIn
 from tests.github import openapi
 from tests.github.standin_client import client
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import pytest
 
-from bot.github import GitHubApp
-from bot.github._cache import Cache
-from checks.errors import BadInput
-from checks.git import UnknownCommit
-from handlers.github import Refused, Repository, Unavailable
+from flakewarden.bot.github import GitHubApp
+from flakewarden.bot.github.cache import Cache
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.repository.git import UnknownCommit
+from flakewarden.handlers.ports.github import Refused, Repository, Unavailable
 from tests.github.scripted import DROP, HANG, Clock, Scripted, pem, reply, rsa_key
 
 SHOP = Repository(7, 1, "acme/shop", "main", True, "")

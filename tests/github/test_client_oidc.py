@@ -4,9 +4,9 @@ import jwt
 import pytest
 from jwt.algorithms import RSAAlgorithm
 
-from bot.github.oidc import Claims, Verifier
-from checks.errors import BadInput
-from handlers.github import Unavailable
+from flakewarden.bot.github.oidc import ActionsToken, Verifier
+from flakewarden.checks.errors import BadInput
+from flakewarden.handlers.ports.github import Unavailable
 from tests.github.scripted import DROP, Clock, Scripted, reply, rsa_key
 
 
@@ -58,7 +58,7 @@ def token(issuer):
 
 
 def test_claims_are_read_and_keys_are_fetched_once(issuer, verify, token):
-    expected = Claims(
+    expected = ActionsToken(
         repository_id=7,
         repository="acme/shop",
         run_id=12,

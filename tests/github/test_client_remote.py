@@ -6,13 +6,13 @@ from dataclasses import replace
 
 import pytest
 
-from bot.demo.standin import StandIn
-from bot.github import GitHubApp
-from bot.github.oidc import Verifier
-from bot.runner.checkout import Checkout
-from checks.facts import Pull
-from checks.git import UnknownCommit, read_file
-from handlers.github import (
+from flakewarden.bot.demo.standin import StandIn
+from flakewarden.bot.github import GitHubApp
+from flakewarden.bot.github.oidc import Verifier
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.checks.repository.git import UnknownCommit, read_file
+from flakewarden.checks.repository.github import Pull
+from flakewarden.handlers.ports.github import (
     Annotation,
     Artifact,
     CheckRun,

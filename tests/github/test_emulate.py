@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from bot.github import GitHubApp
-from checks.git import read_file
-from handlers.github import Annotation, CheckRun
+from flakewarden.bot.github import GitHubApp
+from flakewarden.checks.repository.git import read_file
+from flakewarden.handlers.ports.github import Annotation, CheckRun
 from tests.github.scripted import pem, rsa_key
 
 SERVE = """

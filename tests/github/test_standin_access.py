@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from gidgethub import ValidationFailure, sansio
 
-from bot.demo.standin import DeliveryFailed, StandIn
+from flakewarden.bot.demo.standin import DeliveryFailed, StandIn
 from tests.github.standin_client import app_jwt, client, fetch, names
 
 

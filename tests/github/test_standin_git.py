@@ -2,7 +2,7 @@ import base64
 
 import pytest
 
-from bot.demo.standin import Conflict
+from flakewarden.bot.demo.standin import Conflict
 from tests.github.standin_client import git, names
 
 TRAILER = "Flake-mechanism: clock"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.demo.standin import StandIn
+from flakewarden.bot.demo.standin import StandIn
 from tests.github import openapi
 from tests.github.standin_client import fetch
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from bot.github import GitHubApp
-from bot.github.oidc import Verifier
-from checks.git import UnknownCommit, read_file
-from handlers.github import Annotation, CheckRun
+from flakewarden.bot.github import GitHubApp
+from flakewarden.bot.github.oidc import Verifier
+from flakewarden.checks.repository.git import UnknownCommit, read_file
+from flakewarden.handlers.ports.github import Annotation, CheckRun
 from tests.github import openapi
 
 

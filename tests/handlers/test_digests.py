@@ -3,10 +3,10 @@ from datetime import date
 
 import pytest
 
-from checks.attempts import Blobs
-from checks.leases import Lease
-from handlers.digests import digest, stored_digests
-from handlers.github import Annotation, CheckRun
+from flakewarden.checks.attempts import Blobs
+from flakewarden.checks.gate.leases import Lease
+from flakewarden.handlers.digests import digest, stored_digests
+from flakewarden.handlers.ports.github import Annotation, CheckRun
 
 LEASE = Lease(
     test_id="a::b",

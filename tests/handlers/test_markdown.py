@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from handlers.views import markdown
+from flakewarden.handlers.views import markdown
 
 ROOT = Path(__file__).parent.parent.parent
 PIECES = [

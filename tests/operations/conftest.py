@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.demo.stage import stand_in
+from flakewarden.bot.demo.stage import stand_in
 from tests.postgres import running_postgres
 
 

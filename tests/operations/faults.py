@@ -12,14 +12,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 from random import Random
 
-from bot.demo.stage import START, Clock, stand_in
-from bot.demo.standin.credentials import Credentials, sign_oidc
-from bot.engine import Jobs
-from bot.ledger import Ledger
-from bot.ledger.database import connect
-from bot.runner.client import AppError, Client
-from handlers.dispatching import open_dispatches
-from handlers.warden import Warden
+from flakewarden.bot.demo.stage import START, Clock, stand_in
+from flakewarden.bot.demo.standin.credentials import Credentials, sign_oidc
+from flakewarden.bot.ledger import Ledger
+from flakewarden.bot.ledger.database import connect
+from flakewarden.bot.queue import Queue
+from flakewarden.bot.runner.client import AppError, Client
+from flakewarden.handlers.jobs.dispatching import open_dispatches
+from flakewarden.handlers.warden import Warden
 from tests.operations import replica
 from tests.operations.fortnight import fortnight, seen
 from tests.operations.processes import PUBLIC_URL, Host, eventually
@@ -80,7 +80,7 @@ class Peace:
                 if None in (days := [next(plot, None) for plot in plots]):
                     return Outcome(rounds, self.counts)
                 self.catch_up()
-                rounds.append({it.repo.name: seen(it, self.book(it)) for it in self.stories})
+                rounds.append({it.repo.name: seen(it, self.repo_ledger(it)) for it in self.stories})
                 print(
                     f"{self.folder.name}: round {len(rounds)} is over",
                     dict(self.counts),
@@ -98,7 +98,7 @@ class Peace:
         self.ledger = stack.enter_context(closing(Ledger(url("ledger"))))
         self.queue = connect(url("queue"), queue=True)
         stack.callback(self.queue.dispose)
-        self.jobs = Jobs(self.queue)
+        self.jobs = Queue(self.queue)
 
     def start(self):
         return self.host.start(replica.command(self.folder / "clock", self.period))
@@ -107,8 +107,8 @@ class Peace:
         self.clock.now = now
         replica.set_time(self.folder / "clock", now)
 
-    def book(self, story):
-        return self.ledger.book(story.repo.id)
+    def repo_ledger(self, story):
+        return self.ledger.of(story.repo.id)
 
     def any_replica(self):
         """As a load balancer would choose."""
@@ -167,11 +167,11 @@ class Peace:
         return ends + self.hub.pending
 
     def has_work(self, story):
-        warden = Warden(None, None, self.book(story), self.clock.now)
+        warden = Warden(None, None, self.repo_ledger(story), self.clock.now)
         return (
-            warden.calendar.tended_on != warden.today
+            warden.upkeep.tended_on != warden.today
             or any(dispatch.is_to_send(_NEVER) for dispatch in open_dispatches(warden))
-            or warden.book.agenda.next(_NEVER)
+            or warden.ledger.due_checks.next(_NEVER)
         )
 
 

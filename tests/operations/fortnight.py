@@ -1,6 +1,6 @@
 """What each team of the fault run does, and what it can see of the App."""
 
-from checks.fixes.looks import Look
+from flakewarden.checks.jobs.looks import Look
 from tests.stories.driver import OTHER, TEST, failure
 from tests.stories.runner import Runner, propose_fix
 
@@ -34,7 +34,7 @@ def fortnight(story, dice):
     yield 0  # the lease has lapsed
 
 
-def seen(story, book):
+def seen(story, repo_ledger):
     """Without ids, times and the numbers of the App's own issues, which differ from run to run."""
     repo, bot = story.repo, story.hub.bot
 
@@ -46,7 +46,7 @@ def seen(story, book):
     def replies(issue):
         return sum(comment.author == bot for comment in issue.comments)
 
-    histories = book.failures.histories([TEST, OTHER])
+    histories = repo_ledger.failures.histories([TEST, OTHER])
     return {
         "main": check("main"),
         "pulls": sorted(
@@ -57,7 +57,7 @@ def seen(story, book):
         "dispatches": len(repo.dispatched),
         "looks": sorted(
             (look.number or 0, look.dispatch.state, bool(look.outcome and look.outcome.accepted))
-            for look in book.shelf(Look).all()
+            for look in repo_ledger.records(Look).all()
         ),
         "failures": {one.identity.test: [row.headline for row in one.rows] for one in histories},
     }

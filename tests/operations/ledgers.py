@@ -3,14 +3,14 @@
 import uuid
 from dataclasses import replace
 
-from bot.demo.stage import START
-from checks.upload import CiJob, Origin, Upload
-from handlers.github import Repository
+from flakewarden.bot.demo.stage import START
+from flakewarden.checks.runs.upload import CiJob, Origin, Upload
+from flakewarden.handlers.ports.github import Repository
 
 SHOP = Repository(5_000_000_001, 7, "team/shop", "main", False, "https://github.test/team/shop")
 
 
-def record(book, *failures, passed=(), tree="a", **fields):
+def record(repo_ledger, *failures, passed=(), tree="a", **fields):
     upload = Upload(
         commit=tree * 40,
         tree=tree * 40,
@@ -25,4 +25,4 @@ def record(book, *failures, passed=(), tree="a", **fields):
         skipped=(),
         failures=failures,
     )
-    return book.record(replace(upload, **fields), fork=False, now=START)[0]
+    return repo_ledger.record(replace(upload, **fields), fork=False, now=START)[0]

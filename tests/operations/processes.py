@@ -10,13 +10,13 @@ import time
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
-from bot.demo.stage import Clock, settings_for
-from bot.runner.client import Client
+from flakewarden.bot.demo.stage import Clock, settings_for
+from flakewarden.bot.runner.client import Client
 from tests.conftest import ROOT
 from tests.stories.driver import Story
 
 PUBLIC_URL = "http://127.0.0.1:1"  # only ever an audience and the start of links
-FLAKEWARDEN = (sys.executable, "-P", "-m", "bot")
+FLAKEWARDEN = (sys.executable, "-P", "-m", "flakewarden")
 SERVE = (*FLAKEWARDEN, "serve", "--port", "0")
 _POLL = threading.Event()
 

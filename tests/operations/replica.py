@@ -8,11 +8,11 @@ from pathlib import Path
 
 from aiohttp import web
 
-from bot.engine import Timer
-from bot.server.app import SERVER_OPTIONS, build
-from bot.server.monitoring import start_monitoring
-from bot.server.service import open_service
-from bot.settings import Settings
+from flakewarden.bot.queue import Timer
+from flakewarden.bot.server.app import SERVER_OPTIONS, build
+from flakewarden.bot.server.monitoring import start_monitoring
+from flakewarden.bot.server.service import open_service
+from flakewarden.bot.settings import Settings
 
 
 def command(clock, seconds):

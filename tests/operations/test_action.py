@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from checks.upload_reader import read_upload
+from flakewarden.checks.intake.uploads import read_upload
 from tests.conftest import ROOT
 
 INSTALL, TEST, _ = yaml.safe_load((ROOT / "deploy/action/action.yml").read_text())["runs"]["steps"]
@@ -20,7 +20,7 @@ def run_action(hub, command):
     run.job("test", ["true"])
     tool = Path(run.variables["RUNNER_TEMP"], "flakewarden-tool/bin/flakewarden")
     tool.parent.mkdir(parents=True)
-    tool.write_text(f"#!/bin/sh\nPYTHONPATH='{ROOT}' exec '{sys.executable}' -P -m bot \"$@\"\n")
+    tool.write_text(f"#!/bin/sh\nexec '{sys.executable}' -P -m flakewarden \"$@\"\n")
     tool.chmod(0o755)
     bash = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"]  # as Actions calls it
     assert run.step([*bash, INSTALL["run"]]).returncode == 0

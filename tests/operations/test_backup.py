@@ -4,16 +4,16 @@ from contextlib import closing
 
 import pytest
 
-from bot.demo.stage import START
-from bot.engine import create_queue
-from bot.engine.jobs import EVENTS
-from bot.ledger import Ledger
-from bot.ledger.database import connect
-from bot.server.stores import Copied, back_up, open_jobs, restore
-from bot.settings import Settings
-from checks.errors import BadInput
-from handlers.events import RunRecorded
-from handlers.records import Term
+from flakewarden.bot.demo.stage import START
+from flakewarden.bot.ledger import Ledger
+from flakewarden.bot.ledger.database import connect
+from flakewarden.bot.queue import create_queue
+from flakewarden.bot.queue.stored import EVENTS
+from flakewarden.bot.server.stores import Copied, back_up, open_jobs, restore
+from flakewarden.bot.settings import Settings
+from flakewarden.checks.errors import BadInput
+from flakewarden.handlers.ports.events import RunRecorded
+from flakewarden.handlers.ports.records import LeaseState
 from tests.operations.ledgers import SHOP, record
 from tests.stories.driver import TEST, failure
 
@@ -22,14 +22,18 @@ WAITING = RunRecorded(repository=SHOP.id, installation=SHOP.installation, run=2)
 
 def contents(settings):
     with closing(Ledger(settings.store_url("ledger"))) as ledger, open_jobs(settings) as jobs:
-        book = ledger.book(SHOP.id)
+        repo_ledger = ledger.of(SHOP.id)
         return (
-            (ledger.repositories(), ledger.tokens.of(SHOP.id), ledger.marks.get("deliveries")),
+            (ledger.repositories(), ledger.tokens.of(SHOP.id), ledger.moments.get("deliveries")),
             [
-                (run, book.runs.results(run), book.failures.as_reported(run))
-                for run in book.runs.where()
+                (run, repo_ledger.runs.results(run), repo_ledger.failures.as_reported(run))
+                for run in repo_ledger.runs.where()
             ],
-            (book.failures.histories([]), book.shelf(Term).all(), book.attempt_files("digest")),
+            (
+                repo_ledger.failures.histories([]),
+                repo_ledger.records(LeaseState).all(),
+                repo_ledger.attempt_files("digest"),
+            ),
             [EVENTS.validate_json(event) for event in jobs.unfinished()],
         )
 
@@ -39,12 +43,12 @@ def filled(folder, **store):
     with closing(Ledger(settings.store_url("ledger"))) as ledger:
         ledger.remember(SHOP)
         ledger.tokens.create(SHOP.id, "ci", START)
-        ledger.marks.put(["deliveries"], START)
-        book = ledger.book(SHOP.id)
-        record(book, failure(said="a\0b"), failure(TEST + "x" * 5000))
-        record(book, passed=[TEST, TEST + "x" * 5000])
-        book.shelf(Term).put(Term(test_id=TEST, live=True))
-        book.keep_attempt("digest", {"attempt.json": b"\0\xff"})
+        ledger.moments.put(["deliveries"], START)
+        repo_ledger = ledger.of(SHOP.id)
+        record(repo_ledger, failure(said="a\0b"), failure(TEST + "x" * 5000))
+        record(repo_ledger, passed=[TEST, TEST + "x" * 5000])
+        repo_ledger.records(LeaseState).put(LeaseState(test_id=TEST, live=True))
+        repo_ledger.keep_attempt("digest", {"attempt.json": b"\0\xff"})
     create_queue(connect(settings.store_url("queue"), queue=True))
     with open_jobs(settings) as jobs:
         jobs.add(WAITING, "run 2")
@@ -64,7 +68,7 @@ def test_a_restored_store_holds_everything_and_takes_more(store, onto, request, 
     assert contents(new)[-1] == [WAITING]
     assert file.stat().st_mode & 0o777 == 0o600
     with closing(Ledger(new.store_url("ledger"))) as ledger:
-        assert record(ledger.book(SHOP.id), failure()).id == 3
+        assert record(ledger.of(SHOP.id), failure()).id == 3
     with pytest.raises(BadInput, match="this store is in use"):
         restore(new, file)
 

@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import replace
 
-from bot.demo.standin import DeliveryFailed, webhooks
-from bot.ledger import Ledger
-from bot.runner.client import AppError, Client, encode
-from handlers.events import MOST_STARTS
-from handlers.records import Head
+from flakewarden.bot.demo.standin import DeliveryFailed, webhooks
+from flakewarden.bot.ledger import Ledger
+from flakewarden.bot.runner.client import AppError, Client, encode
+from flakewarden.handlers.ports.events import MOST_STARTS
+from flakewarden.handlers.ports.records import Head
 from tests.operations.processes import PUBLIC_URL, Host, Unwatched, Watched, eventually
 from tests.stories.driver import TEST, failure
 
@@ -64,8 +64,8 @@ def test_kill_9_under_load_loses_no_acknowledged_webhook_or_upload(hub, tmp_path
         assert set(replies()) == {1}
         with closing(Ledger(f"sqlite:///{host.folder}/data/ledger.sqlite")) as ledger:
             for story, id, said in uploads:
-                book = ledger.book(story.repo.id)
-                [kept] = book.failures.as_reported(book.runs.by_id([id])[id])
+                repo_ledger = ledger.of(story.repo.id)
+                [kept] = repo_ledger.failures.as_reported(repo_ledger.runs.by_id([id])[id])
                 assert kept.message.endswith(said)
 
 
@@ -108,7 +108,7 @@ def test_a_job_that_kills_the_process_is_set_aside_and_the_others_go_on(hub, tmp
 
         # Judging the commit reads the artifact too, and every event asks for that again.
         with closing(Ledger(f"sqlite:///{host.folder}/data/ledger.sqlite")) as ledger:
-            heads = ledger.book(story.repo.id).shelf(Head)
+            heads = ledger.of(story.repo.id).records(Head)
             heads.change(pull.head, lambda head: replace(head, begun=MOST_STARTS - 1))
         story.repo.edit_pull(pull, body="More words.")
         hub.deliver(strict=False)

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from bot.engine.intake import Intake
+from flakewarden.bot.queue.intake import Intake
 
 
 class Disk:

@@ -12,13 +12,13 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from bot.ledger import Ledger, tables
-from bot.ledger.database import connect, transaction
-from checks.errors import BadInput
-from checks.history import Identity
-from checks.signatures import MASKING
-from checks.upload import Origin
-from handlers.records import Term
+from flakewarden.bot.ledger import Ledger, tables
+from flakewarden.bot.ledger.database import connect, transaction
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.runs.history import Identity
+from flakewarden.checks.runs.upload import Origin
+from flakewarden.checks.signatures import MASKING
+from flakewarden.handlers.ports.records import LeaseState
 from tests.conftest import ROOT
 from tests.operations.ledgers import SHOP, record
 from tests.stories.driver import TEST, failure
@@ -40,8 +40,8 @@ def ledger(url):
 
 
 @pytest.fixture
-def book(ledger):
-    return ledger.book(SHOP.id)
+def repo_ledger(ledger):
+    return ledger.of(SHOP.id)
 
 
 @pytest.fixture
@@ -60,19 +60,20 @@ def test_the_migrations_give_exactly_the_tables(database):
             assert key == [column.name for column in table.primary_key]
 
 
-def test_a_newer_ledger_is_refused_and_left_alone(book, database, url):
-    run = record(book, failure())
+def test_a_newer_ledger_is_refused_and_left_alone(repo_ledger, database, url):
+    run = record(repo_ledger, failure())
     with transaction(database) as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(BadInput, match="written by a newer Flakewarden"):
         Ledger(url)
-    assert book.failures.as_reported(run) == [failure()]
+    assert repo_ledger.failures.as_reported(run) == [failure()]
 
 
 def test_replicas_that_start_together_migrate_once(postgres):
     url = postgres.database()
     code = (
-        "import sys; from bot.ledger import Ledger; print(flush=True); input(); Ledger(sys.argv[1])"
+        "import sys; from flakewarden.bot.ledger import Ledger; "
+        "print(flush=True); input(); Ledger(sys.argv[1])"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     all_three = [
@@ -86,7 +87,7 @@ def test_replicas_that_start_together_migrate_once(postgres):
     assert [(one.communicate()[1], one.returncode) for one in all_three] == [(b"", 0)] * 3
 
 
-def test_a_green_run_of_a_known_inventory_stores_one_small_row(book, database):
+def test_a_green_run_of_a_known_inventory_stores_one_small_row(repo_ledger, database):
     def stored():
         with database.connect() as connection:
             every = tables.metadata.sorted_tables
@@ -94,19 +95,19 @@ def test_a_green_run_of_a_known_inventory_stores_one_small_row(book, database):
         return len(rows), sum(len(str(value)) for row in rows for value in row)
 
     tests = [f"tests/test_{n // 50}.py::test_{n}" for n in range(20_000)]
-    record(book, passed=tests)
+    record(repo_ledger, passed=tests)
     rows, size = stored()
 
-    run = record(book, passed=reversed(tests), tree="b")
+    run = record(repo_ledger, passed=reversed(tests), tree="b")
 
     assert stored()[0] == rows + 1
     assert stored()[1] - size < 1024
-    assert book.runs.results(run).inventory == set(tests)
+    assert repo_ledger.runs.results(run).inventory == set(tests)
 
 
-def test_signatures_are_recomputed_when_the_masking_rises(book, database, url):
-    record(book, failure(), failure(f"{TEST}[b]"))
-    signed = book.failures.histories([TEST])
+def test_signatures_are_recomputed_when_the_masking_rises(repo_ledger, database, url):
+    record(repo_ledger, failure(), failure(f"{TEST}[b]"))
+    signed = repo_ledger.failures.histories([TEST])
     stale = tables.failures.update().values(digest="old", location="old", headline="old")
     with transaction(database) as connection:
         connection.execute(stale)
@@ -115,59 +116,59 @@ def test_signatures_are_recomputed_when_the_masking_rises(book, database, url):
 
     Ledger(url).close()
 
-    older, current = book.failures.histories([TEST])
+    older, current = repo_ledger.failures.histories([TEST])
     assert older == signed[0]
     assert current.rows[0].digest == "old"
 
 
 @pytest.mark.parametrize("odd", ["a\0b \ufdd00 \ufdd0\0 '%s", LONG], ids=["nul", "long"])
-def test_any_text_is_kept_as_it_came(ledger, book, odd):
+def test_any_text_is_kept_as_it_came(ledger, repo_ledger, odd):
     tests = [f"{odd}1", f"{odd}2"]  # alike but for their ends
     failures = [replace(failure(said=odd), test=test, file=odd) for test in tests]
     where = {"suite": odd[:1000], "origin": Origin(head="a" * 40, branch=odd[:1000])}
-    run = record(book, *failures, **where)
-    assert book.failures.still_open(run.lane) == {run: set(tests)}
-    passes = [record(book, passed=tests, **where) for _ in range(2)]
-    terms = [Term(test_id=test) for test in tests]
+    run = record(repo_ledger, *failures, **where)
+    assert repo_ledger.failures.still_open(run.lane) == {run: set(tests)}
+    passes = [record(repo_ledger, passed=tests, **where) for _ in range(2)]
+    terms = [LeaseState(test_id=test) for test in tests]
     for term in terms * 2:
-        book.shelf(Term).put(term)
-    book.keep_attempt("digest", dict.fromkeys(tests, b"\0"))
+        repo_ledger.records(LeaseState).put(term)
+    repo_ledger.keep_attempt("digest", dict.fromkeys(tests, b"\0"))
 
-    assert book.failures.as_reported(run) == failures
+    assert repo_ledger.failures.as_reported(run) == failures
     assert [
         (one.identity, one.runs, one.failed, [row.passes for row in one.rows])
-        for one in book.failures.histories([])
+        for one in repo_ledger.failures.histories([])
     ] == [(Identity(odd[:1000], test), 3, 1, [(passes[0],)]) for test in tests]
-    assert book.runs.suites() == [odd[:1000]]
-    assert [book.shelf(Term).get(test) for test in tests] == terms
-    assert book.attempt_files("digest") == dict.fromkeys(tests, b"\0")
+    assert repo_ledger.runs.suites() == [odd[:1000]]
+    assert [repo_ledger.records(LeaseState).get(test) for test in tests] == terms
+    assert repo_ledger.attempt_files("digest") == dict.fromkeys(tests, b"\0")
     assert ledger.named(odd) is None
 
 
-def test_writers_at_once_lose_no_update(ledger, book):
-    shelf = book.shelf(Term)
-    shelf.put(Term(test_id=TEST))
+def test_writers_at_once_lose_no_update(ledger, repo_ledger):
+    shelf = repo_ledger.records(LeaseState)
+    shelf.put(LeaseState(test_id=TEST))
 
     def write(number):
         ledger.remember(replace(SHOP, id=2, name="team/new"))
         shelf.change(TEST, lambda term: replace(term, round=term.round + 1))
-        ci = {"ci": replace(record(book).ci, run="one"), "reports": ("same",)}
-        return record(book, failure(), **ci).id
+        ci = {"ci": replace(record(repo_ledger).ci, run="one"), "reports": ("same",)}
+        return record(repo_ledger, failure(), **ci).id
 
     with ThreadPoolExecutor(6) as writers:
         assert len(set(writers.map(write, range(12)))) == 1
     assert shelf.get(TEST).round == 12
 
 
-def test_a_transaction_that_fails_leaves_nothing(book):
+def test_a_transaction_that_fails_leaves_nothing(repo_ledger):
     def fail_half_way():
-        with book.locked() as locked:
+        with repo_ledger.locked() as locked:
             record(locked, failure())
             raise KeyError
 
     with pytest.raises(KeyError):
         fail_half_way()
-    assert book.runs.where() == []
+    assert repo_ledger.runs.where() == []
 
 
 @pytest.mark.parametrize("given", ["mysql://ada:sesame@127.0.0.1/x", "sesame", "sqlite://"])

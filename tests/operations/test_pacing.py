@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from bot.github import GitHubApp
-from handlers.github import CheckRun
+from flakewarden.bot.github import GitHubApp
+from flakewarden.handlers.ports.github import CheckRun
 
 
 def test_a_few_writes_go_at_once_and_the_rest_a_second_apart(hub):

@@ -10,10 +10,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import sentry_sdk
 
-from bot.runner.client import AppError, Client
-from bot.server import monitoring
-from bot.settings import Settings
-from checks.errors import BadInput
+from flakewarden.bot.runner.client import AppError, Client
+from flakewarden.bot.server import monitoring
+from flakewarden.bot.settings import Settings
+from flakewarden.checks.errors import BadInput
 from tests.operations import replica
 from tests.operations.processes import PUBLIC_URL, Host, Unwatched, Watched, eventually
 from tests.postgres import running_postgres

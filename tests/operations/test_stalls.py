@@ -3,7 +3,7 @@
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
-from bot.ledger.export import export
+from flakewarden.bot.ledger.export import export
 from tests.operations.processes import Host, Watched, eventually
 from tests.stories.driver import TEST, failure, lease_file, lease_row
 

@@ -6,13 +6,14 @@ import threading
 
 import pytest
 
-from bot.runner.checkout import Checkout
-from bot.runner.diagnosis import Study, diagnose
-from bot.runner.door import Watcher
-from checks.claims import MECHANISMS, read_claims
-from checks.conditions import Conditions
-from checks.diagnosis import Diagnosis, Tried
-from checks.policy import Policy
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.jobs.diagnose import diagnose
+from flakewarden.bot.runner.jobs.studied_test import JobRequest
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.diagnosis import Diagnosis, Tried
+from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.identity.trailers import MECHANISMS, read_claims
 from tests.door import COMMAND, POLICY, SCRIPT, SHELL_TEST, TEST, one_test, shell_test
 from tests.flakes import FLAKES, rates_service
 
@@ -27,7 +28,7 @@ with open(os.environ["OUTSIDE"] + "/starts", "a") as starts:
 
 def diagnosed(door, files, test=TEST, conditions=None, **options):
     asked = Conditions(runs=1, **conditions or {})
-    study = Study(test=test, commit=door.commit(files), conditions=asked, policy=Policy())
+    study = JobRequest(test=test, commit=door.commit(files), conditions=asked, policy=Policy())
     answer = diagnose(study, Checkout(door.root), **options)
     assert door.is_clean()
     sent = json.loads(answer.model_dump_json(), parse_float=pytest.fail)
@@ -81,8 +82,8 @@ def test_a_steady_test_gets_no_mechanism(door):
 def test_a_polluter_that_is_written_below_the_test_is_found_in_node(door, script):
     files = script("it('it (works)', () => { expect(n).toBe(0) }); it('dirt', () => { n = 2 });")
     stop = threading.Event()
-    watcher = Watcher(stop, progress=lambda done, total, note: "run 6" in note and stop.set())
-    answer = diagnosed(door, files, SCRIPT, watcher=watcher)
+    progress = Progress(stop, show=lambda done, total, note: "run 6" in note and stop.set())
+    answer = diagnosed(door, files, SCRIPT, progress=progress)
     assert answer.tried[-1] == Tried(name="after a.test.js > outer > dirt", runs=1, failed=1)
 
 
@@ -123,8 +124,8 @@ def test_the_budget_ends_a_run_and_the_search(door):
 
 def test_a_cancelled_search_keeps_what_it_has_counted(door):
     stop = threading.Event()
-    watcher = Watcher(stop, progress=lambda done, total, note: "run 3" in note and stop.set())
-    answer = diagnosed(door, IN_FAR_ZONE, SHELL_TEST, {"command": COMMAND}, watcher=watcher)
+    progress = Progress(stop, show=lambda done, total, note: "run 3" in note and stop.set())
+    answer = diagnosed(door, IN_FAR_ZONE, SHELL_TEST, {"command": COMMAND}, progress=progress)
     assert (answer.ended, len(answer.tried)) == ("cancelled", 2)
 
 

@@ -9,17 +9,19 @@ from hashlib import sha256
 
 import pytest
 
-from bot.runner.checkout import Checkout
-from bot.runner.door import Request, Watcher, reproduce
-from bot.runner.door.folder import read_folder
-from bot.runner.door.observation import Observation
-from bot.runner.door.schedule import EarlyRefusal, schedule, worktrees_a_side
-from bot.runner.door.target import choose_suite
-from bot.runner.door.world import temp_root
-from checks.attempts import Evidence, judge_attempt, spends_look
-from checks.conditions import Conditions
-from checks.errors import BadInput
-from checks.policy import Policy
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.observation import Observation
+from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.harness.run_dirs import temp_root
+from flakewarden.bot.runner.harness.target import choose_suite
+from flakewarden.bot.runner.jobs.reproduce.attempt import reproduce
+from flakewarden.bot.runner.jobs.reproduce.folder import read_folder
+from flakewarden.bot.runner.jobs.reproduce.request import Request
+from flakewarden.bot.runner.jobs.reproduce.schedule import EarlyRefusal, schedule, worktrees_a_side
+from flakewarden.checks.attempts import Evidence, judge_attempt, spends_look
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.policy import Policy
 from tests.attempts import POLICY as USUAL_POLICY
 from tests.attempts import failure, kept_attempt
 from tests.door import COMMAND, SHELL_TEST, TEST, one_test, shell_test
@@ -40,9 +42,9 @@ def look(door, parent, fix, said=None, conditions=None, **fields):
         policy=POLICY,
         look=1,
     )
-    watcher = Watcher(say=said.append) if said is not None else None
+    progress = Progress(say=said.append) if said is not None else None
     folder = door.outside / "attempts"
-    result = reproduce(replace(request, **fields), Checkout(door.root), folder, watcher)
+    result = reproduce(replace(request, **fields), Checkout(door.root), folder, progress)
     assert door.is_clean()
     return result
 

@@ -4,11 +4,12 @@ import json
 
 import pytest
 
-from bot.runner.checkout import Checkout
-from bot.runner.diagnosis import Study, check_suite, measure
-from checks.attempts import Count
-from checks.conditions import Conditions
-from checks.policy import Policy
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.jobs.measure import check_suite, measure
+from flakewarden.bot.runner.jobs.studied_test import JobRequest
+from flakewarden.checks.attempts import Count
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.gate.policy import Policy
 from tests.door import COMMAND, SCRIPT, SHELL_TEST, TEST, shell_test
 
 ORDERED = {
@@ -23,7 +24,9 @@ ORDERED = {
 
 def study(door, files, test, **conditions):
     commit, asked = door.commit(files), Conditions(**conditions)
-    return Study(test=test, commit=commit, conditions=asked, policy=Policy()), Checkout(door.root)
+    return JobRequest(test=test, commit=commit, conditions=asked, policy=Policy()), Checkout(
+        door.root
+    )
 
 
 @pytest.mark.parametrize("jobs", [1, 3])
@@ -72,6 +75,6 @@ def test_an_independent_suite_passes_the_check(door):
 
 def test_node_runs_the_whole_suite_or_moves_the_test_to_its_end(door, script):
     files = script("it('it (works)', () => { expect(n).toBe(0) }); it('dirt', () => { n = 2 });")
-    with door.bench(files, SCRIPT) as run:
+    with door.harness(files, SCRIPT) as run:
         assert run(scope="last").outcome == "failed"
         assert list(run(scope="in-suite", test="").reported.values()) == ["passed", "passed"]

@@ -14,7 +14,7 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from checks.policy import POLICY_PATH, read_policy
+from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
 from tests.attempts import attempt_files, results
 from tests.door import COMMAND, POLICY, SCRIPT, SHELL_TEST, TEST, one_test, shell_test
 from tests.jobs import leases
@@ -26,7 +26,7 @@ SHELL = (SHELL_TEST, "--command", COMMAND)
 
 
 def start(door, *arguments, **options):
-    command = [sys.executable, "-P", "-m", "bot", "reproduce", "--fix", "HEAD", "--test"]
+    command = [sys.executable, "-P", "-m", "flakewarden", "reproduce", "--fix", "HEAD", "--test"]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
     return subprocess.Popen(
         [*command, *arguments], cwd=door.root, env=door.environment(), **options
@@ -184,8 +184,8 @@ def test_the_next_door_clears_up_after_one_whose_watcher_was_killed_too(door, tm
     with start(door, *SHELL) as process, (door.outside / "pipe").open() as pipe:
         assert pipe.readline() == "started\n"
         children = psutil.Process(process.pid).children()
-        [watcher] = [one for one in children if "scratch" in " ".join(one.cmdline()[-2:-1])]
-        watcher.kill()
+        [progress] = [one for one in children if "scratch" in " ".join(one.cmdline()[-2:-1])]
+        progress.kill()
         process.kill()
         process.wait()
         assert not door.is_clean()

@@ -6,15 +6,15 @@ from collections import Counter
 import pytest
 from scipy.stats import binomtest, fisher_exact
 
-from checks.attempts import Count
-from checks.conditions import Conditions
-from checks.diagnosis import Diagnosis, interval
-from checks.diagnosis.bisection import find_culprits
-from checks.diagnosis.conclusion import conclude
-from checks.diagnosis.lab import Lab, Seen, Stopped
-from checks.diagnosis.probes import Probes
-from checks.diagnosis.rates import chance_of_lead
-from checks.diagnosis.search import Search
+from flakewarden.checks.attempts import Count
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.diagnosis import Diagnosis, interval
+from flakewarden.checks.diagnosis.bisection import find_culprits
+from flakewarden.checks.diagnosis.conclusion import conclude
+from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped
+from flakewarden.checks.diagnosis.probes import Probes
+from flakewarden.checks.diagnosis.rates import chance_of_lead
+from flakewarden.checks.diagnosis.search import Search
 from tests.attempts import failure
 
 OTHERS = tuple(f"test_b.py::test_{number}" for number in range(999))
@@ -43,9 +43,9 @@ class Simulated:
         return Seen("failed" if result else "passed", failures, tuple(before))
 
     def diagnose(self, locations=(), language="py", services=False):
-        lab = Lab(self, locations)
-        found = Search(lab, Probes(Conditions(), language, 2), 50, services).find()
-        return conclude(Diagnosis(commit="a" * 40), lab, found, 50)
+        experiment = Experiment(self, locations)
+        found = Search(experiment, Probes(Conditions(), language, 2), 50, services).find()
+        return conclude(Diagnosis(commit="a" * 40), experiment, found, 50)
 
 
 def diagnose(fails, **options):
@@ -134,8 +134,10 @@ def test_a_control_that_does_not_pass_confirms_nothing():
 
 def test_a_slow_suite_waits_until_the_cheap_probes_are_done():
     test = Simulated(lambda _, before: OTHERS[9] in before)
-    lab = Lab(lambda probe: Seen("timed-out") if probe.quick else test(probe), ())
-    assert Search(lab, Probes(Conditions(), "py", 2), 50, False).find().culprits == (OTHERS[9],)
+    experiment = Experiment(lambda probe: Seen("timed-out") if probe.quick else test(probe), ())
+    assert Search(experiment, Probes(Conditions(), "py", 2), 50, False).find().culprits == (
+        OTHERS[9],
+    )
     assert test.probes[1].conditions.twice
 
 

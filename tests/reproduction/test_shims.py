@@ -8,7 +8,7 @@ import textwrap
 
 import pytest
 
-from bot.runner.door.trial import shim_bytes
+from flakewarden.bot.runner.harness.trial import shim_bytes
 from tests.door import SCRIPT
 from tests.flakes import rates_service
 

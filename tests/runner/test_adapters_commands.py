@@ -3,8 +3,8 @@ import shlex
 
 import pytest
 
-from bot.runner.adapters import Recording, runners_in
-from bot.runner.adapters.commands import early_stop, step_after_tests
+from flakewarden.bot.runner.frameworks import Recording, runners_in
+from flakewarden.bot.runner.frameworks.commands import early_stop, step_after_tests
 
 
 @pytest.fixture

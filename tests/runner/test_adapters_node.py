@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from checks.signatures import sign
+from flakewarden.checks.signatures import sign
 from tests.jobs import job, leases
 
 # Each runner gets the same tests, after a first line of its own.

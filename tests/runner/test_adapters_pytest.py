@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from checks.signatures import sign
+from flakewarden.checks.signatures import sign
 from tests.jobs import job, leases
 
 LEASED = "test_a.py::test_leased"

@@ -4,8 +4,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from bot.runner.client import AppError, Client, NotConfigured
-from checks.upload import Receipt
+from flakewarden.bot.runner.client import AppError, Client, NotConfigured
+from flakewarden.checks.runs.upload import Receipt
 from tests.jobs import serving
 
 RECEIPT = (201, {"run": 4, "new": True, "from-a-later-version": 1})

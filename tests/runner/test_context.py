@@ -3,11 +3,11 @@ from datetime import UTC, datetime
 
 import pytest
 
-from bot.runner.base_leases import owned_in_git
-from bot.runner.checkout import Checkout
-from bot.runner.context import Context, Flags, repository_name
-from checks.errors import BadInput
-from checks.upload import CiJob, Failure, Origin, Owned, Upload
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.ci.base_leases import owned_in_git
+from flakewarden.bot.runner.context import Context, Flags, repository_name
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.runs.upload import CiJob, Failure, Origin, Owned, Upload
 from tests.jobs import leases
 
 

@@ -7,16 +7,16 @@ from datetime import date
 
 import pytest
 
-from bot.runner.checkout import Checkout
-from bot.runner.door import Watcher
-from bot.runner.properties.replay import ReplayRequest, replay
-from checks.conditions import Conditions
-from checks.leases import Lease
-from checks.policy import Policy
-from checks.properties.gate import property_lease_problems
-from checks.properties.replay import judge_replay
-from checks.upload import MAX_INPUT_CHARS
-from checks.upload_reader import read_upload
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.jobs.replay import ReplayRequest, replay
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.gate.leases import Lease
+from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.intake.uploads import read_upload
+from flakewarden.checks.properties.gate import property_lease_problems
+from flakewarden.checks.properties.replay import judge_replay
+from flakewarden.checks.runs.upload import MAX_INPUT_CHARS
 from tests.door import Door
 from tests.jobs import UPLOAD, job, leases
 from tests.property_samples import HYPOTHESIS, JEST, POLICY, VITEST
@@ -49,7 +49,7 @@ def replayed(door, monkeypatch):
         request = ReplayRequest(
             test=test, commit=commit, seed=seed, policy=Policy(), conditions=asked
         )
-        return replay(request, Checkout(door.root), Watcher())
+        return replay(request, Checkout(door.root), Progress())
 
     return replayed
 

@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from bot.ledger import Ledger
-from checks.attempts import read_bundle
-from checks.decisions import read_decisions
-from checks.fixes.looks import Look
-from checks.leases import read_leases
-from checks.policy import read_policy
-from handlers.records import SHELVES
+from flakewarden.bot.ledger import Ledger
+from flakewarden.checks.attempts import read_bundle
+from flakewarden.checks.gate.decisions import read_decisions
+from flakewarden.checks.gate.leases import read_leases
+from flakewarden.checks.gate.policy import read_policy
+from flakewarden.checks.jobs.looks import Look
+from flakewarden.handlers.ports.records import RECORD_KINDS
 from tests.conftest import ROOT
 from tests.stories.driver import OTHER, TEST
 
@@ -24,8 +24,8 @@ FIRST = Path(__file__).with_name("1")
 # In a process of its own, since a process has one engine.
 WORK_OFF = """
 import sys
-from bot.engine import Engine
-from bot.ledger.database import connect
+from flakewarden.bot.queue import Engine
+from flakewarden.bot.ledger.database import connect
 
 queue, kinds = connect(sys.argv[1], queue=True), []
 note = lambda event: kinds.append(event.kind) or ()
@@ -42,16 +42,16 @@ def loaded(name, folder):
 
 
 @pytest.fixture
-def book(tmp_path):
+def repo_ledger(tmp_path):
     with closing(Ledger(f"sqlite:///{loaded('ledger', tmp_path)}")) as ledger:
         [repository] = ledger.repositories()
         assert len(ledger.tokens.of(repository.id)) == 1
-        yield ledger.book(repository.id)
+        yield ledger.of(repository.id)
 
 
-def test_runs_and_failures_are_whole(book):
-    assert len([book.runs.results(run).inventory for run in book.runs.where()]) == 10
-    rows = {one.identity.test: one.rows for one in book.failures.histories([])}
+def test_runs_and_failures_are_whole(repo_ledger):
+    assert len([repo_ledger.runs.results(run).inventory for run in repo_ledger.runs.where()]) == 10
+    rows = {one.identity.test: one.rows for one in repo_ledger.failures.histories([])}
     assert {test: (row.location, len(row.passes)) for test, [row] in rows.items()} == {
         TEST: ("AssertionError in test_total", 1),
         OTHER: ("OSError in test_empty", 1),
@@ -60,13 +60,13 @@ def test_runs_and_failures_are_whole(book):
     assert decision.failures == (rows[OTHER][0].id,)
 
 
-def test_every_record_is_read(book):
-    assert sum(len(book.shelf(kind).all()) for kind in SHELVES) == 35
+def test_every_record_is_read(repo_ledger):
+    assert sum(len(repo_ledger.records(kind).all()) for kind in RECORD_KINDS) == 35
 
 
-def test_the_accepted_attempt_still_verifies(book):
-    [look] = book.shelf(Look).all()
-    [kept] = read_bundle(book.attempt_files(look.outcome.digest)).attempts
+def test_the_accepted_attempt_still_verifies(repo_ledger):
+    [look] = repo_ledger.records(Look).all()
+    [kept] = read_bundle(repo_ledger.attempt_files(look.outcome.digest)).attempts
     assert (look.outcome.accepted, kept.digest, kept.problems) == (True, look.outcome.digest, ())
 
 

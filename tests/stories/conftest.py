@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from bot.demo.stage import START, open_stage
+from flakewarden.bot.demo.stage import START, open_stage
 from tests.github import openapi
 from tests.postgres import running_postgres
 from tests.stories.driver import Story

@@ -5,11 +5,11 @@ import re
 import uuid
 from dataclasses import replace
 
-from bot.demo.standin import Group, Pull
-from bot.demo.team import Team
-from bot.runner.client import Client
-from bot.shipped import shipped
-from checks.upload import CiJob, Failure, Origin, Upload
+from flakewarden.bot.demo.standin import Group, Pull
+from flakewarden.bot.demo.team import Team
+from flakewarden.bot.runner.client import Client
+from flakewarden.bot.shipped import shipped
+from flakewarden.checks.runs.upload import CiJob, Failure, Origin, Upload
 
 FILE = "tests/test_cart.py"
 TEST = f"{FILE}::test_total"

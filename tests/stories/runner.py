@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from checks.attempts import Attempt, Blobs, Count, Evidence, Run, seal
-from checks.attempts.files import encode
-from checks.attempts.model import count_runs
-from checks.diagnosis import Measurement
-from checks.orders import LookReport, Order
-from checks.policy import Policy
-from checks.surveys import Findings
+from flakewarden.checks.attempts import Attempt, Blobs, Count, Evidence, SideRun, seal
+from flakewarden.checks.attempts.files import encode
+from flakewarden.checks.attempts.model import count_runs
+from flakewarden.checks.diagnosis import Measurement
+from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.jobs.orders import LookReport, Order
+from flakewarden.checks.jobs.surveys import Findings
 from tests.stories.driver import FILE, TEST, failure
 
 FIX = {"cart.py": "def total(prices):\n    return sum(prices)\n"}
@@ -54,7 +54,9 @@ class Runner:
         evidence = {"failed": bad, "passed": good}
         outcomes = [("parent", "failed")] * failed + [("parent", "passed")] * (runs - failed)
         outcomes += [("fix", fix)] * runs if fix else []
-        made = tuple(Run(side=s, outcome=o, evidence=encode(evidence[o])[0]) for s, o in outcomes)
+        made = tuple(
+            SideRun(side=s, outcome=o, evidence=encode(evidence[o])[0]) for s, o in outcomes
+        )
         attempt = Attempt(
             id=str(uuid.uuid4()),
             job=self.job,

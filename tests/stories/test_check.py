@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.runner.client import encode
+from flakewarden.bot.runner.client import encode
 from tests.stories.driver import POLICY, TEST, failure
 
 RED, GREEN = ("failure", "1 red"), ("success", "No flaky failures")

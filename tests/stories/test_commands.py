@@ -5,7 +5,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from checks.commands import quote
+from flakewarden.checks.commands import quote
 from tests.stories.driver import FILE, OTHER, TEST, failure, lease_file
 
 HOSTILE = f"{FILE}::test_x[@everyone | closes #1 <img src=x>]"

@@ -5,11 +5,11 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from bot.cli.commands.doctor import app
-from bot.demo.stage import Clock, settings_for, stand_in
-from bot.demo.standin.webhooks import Delivery, Try
-from bot.shipped import shipped
-from checks.errors import BadInput
+from flakewarden.bot.cli.commands.doctor import app
+from flakewarden.bot.demo.stage import Clock, settings_for, stand_in
+from flakewarden.bot.demo.standin.webhooks import Delivery, Try
+from flakewarden.bot.shipped import shipped
+from flakewarden.checks.errors import BadInput
 from tests.github import openapi
 from tests.stories.driver import LEASES, POLICY
 

@@ -6,10 +6,10 @@ from hashlib import sha256
 import pytest
 from typer.testing import CliRunner
 
-from bot.cli.commands.export import app
-from bot.ledger.export import export
-from checks.attempts import read_bundle
-from checks.errors import BadInput
+from flakewarden.bot.cli.commands.export import app
+from flakewarden.bot.ledger.export import export
+from flakewarden.checks.attempts import read_bundle
+from flakewarden.checks.errors import BadInput
 from tests.stories.driver import OTHER, RUNNER, TEST, failure
 from tests.stories.runner import accepted_fix
 

@@ -1,9 +1,9 @@
 """A check reads fewer failures than the pages do, and comes to the same verdict."""
 
-from checks.verdict import judge
-from handlers.gathering import gather
-from handlers.status import subject_asked
-from handlers.views.check import render_check
+from flakewarden.checks.verdict import judge
+from flakewarden.handlers.facts.gathering import gather
+from flakewarden.handlers.queries.status import subject_asked
+from flakewarden.handlers.views.check import render_check
 from tests.stories.driver import OTHER, POLICY, TEST, failure, lease_file, lease_row
 
 

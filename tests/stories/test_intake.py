@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from bot.server.payloads import is_heard
+from flakewarden.bot.server.payloads import is_heard
 from tests.operations.floods import post, post_hook
 from tests.stories.driver import TEST, failure
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.runner.client import AppError
+from flakewarden.bot.runner.client import AppError
 from tests.stories.driver import OTHER, POLICY, RUNNER, TEST
 from tests.stories.runner import FIX, Runner, accepted_fix, propose_fix, trailers
 

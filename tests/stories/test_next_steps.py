@@ -3,7 +3,7 @@
 import json
 import re
 
-from checks.upload import CiJob
+from flakewarden.checks.runs.upload import CiJob
 from tests.stories.driver import (
     DECISIONS,
     FILE,

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from bot.runner.client import encode
-from checks.upload import Origin
+from flakewarden.bot.runner.client import encode
+from flakewarden.checks.runs.upload import Origin
 from tests.stories.driver import TEST, failure, lease_file
 from tests.stories.real import Real
 from tests.stories.test_real_runners import FLAKY, PYTEST
@@ -108,7 +108,7 @@ def test_a_forks_uploads_for_one_commit_share_one_limit(story, tmp_path):
     run.upload_artifact("flakewarden-test", tmp_path)
     run.finish()
     story.settle()
-    assert len(story.stage.service.ledger.book(story.repo.id).runs.on(pull.head)) == 2
+    assert len(story.stage.service.ledger.of(story.repo.id).runs.on(pull.head)) == 2
     assert "with this fork's other uploads for the commit, the JSON holds" in story.summary(pull)
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.server.pages.chart import HEIGHT, WIDTH, chart
+from flakewarden.bot.server.pages.chart import HEIGHT, WIDTH, chart
 from tests.attempts import attempt_files
 from tests.stories.driver import FILE, OTHER, POLICY, RUNNER, TEST, failure, lease_file, lease_row
 from tests.stories.runner import Runner, propose_fix
@@ -163,8 +163,8 @@ def test_the_chart_leaves_out_forks_and_what_lies_beyond_the_kept_passes(begin):
     story.flake()
     story.ci()
     run = story.start_ci(story.open_pr({"a.md": ""}, fork=True, by="stranger"))
-    book = story.stage.service.ledger.book(story.repo.id)
-    book.record(story.packed(run, TEST), fork=True, now=story.stage.clock.now)
+    repo_ledger = story.stage.service.ledger.of(story.repo.id)
+    repo_ledger.record(story.packed(run, TEST), fork=True, now=story.stage.clock.now)
 
     assert [run["outcome"] for run in data(story, "test", name=TEST)["timeline"]] == ["passed"] * 2
 

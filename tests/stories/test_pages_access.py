@@ -6,8 +6,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from bot.ledger.export import export
-from bot.server.app import build
+from flakewarden.bot.ledger.export import export
+from flakewarden.bot.server.app import build
 from tests.stories.driver import RUNNER, TEST
 from tests.stories.runner import Runner, propose_fix
 from tests.stories.visiting import Visitor, with_sign_in

@@ -2,7 +2,7 @@
 
 import pytest
 
-from checks.upload import CiJob
+from flakewarden.checks.runs.upload import CiJob
 from tests.stories.driver import FILE, RUNNER, TEST, failure, lease_file, lease_row
 from tests.stories.runner import Runner, propose_fix
 from tests.stories.visiting import Visitor, open_browser, with_sign_in

@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from checks.properties.inputs import counterexample
-from checks.properties.replay import Replay, SeedRun
-from checks.upload import PropertyRun
+from flakewarden.checks.properties.inputs import counterexample
+from flakewarden.checks.properties.replay import Replay, SeedRun
+from flakewarden.checks.runs.upload import PropertyRun
 from tests.property_samples import CORPUS, HYPOTHESIS, JEST, sealed
 from tests.stories.driver import OTHER, RUNNER, TEST, failure, lease_file, lease_row
 from tests.stories.real import Real

@@ -91,8 +91,8 @@ def test_two_identical_clean_cases_are_flagged_as_a_possible_retry(story, tmp_pa
     real = Real(story, tmp_path, junit(*["<testcase classname='C' name='t'/>"] * 2))
     real.ci("main", "--report", "junit.xml")
     assert "more than once, which may hide a failed try" in story.summary()
-    book = story.stage.service.ledger.book(story.repo.id)
-    assert [run.executed for run in book.runs.on(story.repo.sha("main"))] == [1]
+    repo_ledger = story.stage.service.ledger.of(story.repo.id)
+    assert [run.executed for run in repo_ledger.runs.on(story.repo.sha("main"))] == [1]
 
 
 def test_a_forks_flake_arrives_by_its_artifacts(begin, tmp_path):
@@ -129,7 +129,7 @@ def test_total():
     [look] = story.stage.service.router.warden(
         story.stage.service.ledger.named(story.repo.name)
     ).looks.all()
-    files = story.stage.service.ledger.book(story.repo.id).attempt_files(look.outcome.digest)
+    files = story.stage.service.ledger.of(story.repo.id).attempt_files(look.outcome.digest)
     kept = b"".join(files.values()).decode() + done.stdout + done.stderr
     assert "DATABASE_PASSWORD" in kept
     oidc = story.repo.dispatched[-1].variables["ACTIONS_ID_TOKEN_REQUEST_TOKEN"]

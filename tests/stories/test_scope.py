@@ -5,8 +5,8 @@ import random
 import pytest
 import yaml
 
-from bot.runner.client import encode
-from bot.shipped import shipped
+from flakewarden.bot.runner.client import encode
+from flakewarden.bot.shipped import shipped
 from tests.stories.driver import FILE, FILES, POLICY, TEST, failure
 
 RED, GREEN = ("failure", "1 red"), ("success", "No flaky failures")

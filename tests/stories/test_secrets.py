@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from bot.ledger.export import export
-from bot.server.striking import strike_value
-from checks.errors import BadInput
+from flakewarden.bot.ledger.export import export
+from flakewarden.bot.server.striking import strike_value
+from flakewarden.checks.errors import BadInput
 from tests.stories.driver import FILE, OTHER, POLICY, RUNNER, TEST, failure
 from tests.stories.real import Real
 from tests.stories.runner import Runner, propose_fix, trailers

@@ -13,9 +13,9 @@ from queue import Queue
 import pytest
 import yaml
 
-from bot.demo.standin import StandIn
-from bot.demo.team import FLAKEWARDEN
-from bot.shipped import shipped
+from flakewarden.bot.demo.standin import StandIn
+from flakewarden.bot.demo.team import FLAKEWARDEN
+from flakewarden.bot.shipped import shipped
 from tests.github import openapi
 from tests.stories.visiting import Visitor, open_browser
 

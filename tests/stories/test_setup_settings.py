@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from bot.cli.commands.serve import serve
-from bot.server.setup import _Setup
-from bot.settings import Settings
-from checks.errors import BadInput
+from flakewarden.bot.cli.commands.serve import serve
+from flakewarden.bot.server.setup import _Setup
+from flakewarden.bot.settings import Settings
+from flakewarden.checks.errors import BadInput
 
 DOT_COM = (
     "https://api.github.com",

@@ -2,9 +2,9 @@
 
 import pytest
 
-from checks.attempts import Count
-from checks.conditions import Conditions
-from checks.diagnosis import Diagnosis, SuiteCheck
+from flakewarden.checks.attempts import Count
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.diagnosis import Diagnosis, SuiteCheck
 from tests.stories.driver import FILE, FILES, OTHER, POLICY, RUNNER, TEST, lease_file
 from tests.stories.runner import FIX, Runner, accepted_fix, propose_fix, trailers
 

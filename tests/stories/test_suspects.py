@@ -44,7 +44,7 @@ def test_time_and_compaction_forgive_nothing(begin):
     for number in range(5):
         story.push("main", {"README.md": f"Edition {number}\n"})
         story.ci()
-    runs = story.stage.service.ledger.book(story.repo.id).runs
+    runs = story.stage.service.ledger.of(story.repo.id).runs
     assert len(runs.where()) == 7
 
     story.advance(days=400)

@@ -3,8 +3,8 @@
 from contextlib import contextmanager
 from dataclasses import replace
 
-from handlers import digests
-from handlers.records import Tip
+from flakewarden.handlers import digests
+from flakewarden.handlers.ports.records import Tip
 from tests.stories.driver import OTHER, RUNNER, TEST, lease_file, lease_row
 from tests.stories.runner import accepted_fix
 
@@ -14,7 +14,7 @@ def before_the_upgrade(story, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(digests, "_canonical", digests._as_format_1)
         yield
-    tips = story.stage.service.ledger.book(story.repo.id).shelf(Tip)
+    tips = story.stage.service.ledger.of(story.repo.id).records(Tip)
     tips.change("main", lambda tip: replace(tip, standing="of format 1"))
     story.hub.requests.clear()
 

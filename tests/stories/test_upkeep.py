@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from bot.engine.jobs import FINISHED_KEPT
-from bot.runner.client import AppError
+from flakewarden.bot.queue.stored import FINISHED_KEPT
+from flakewarden.bot.runner.client import AppError
 from tests.stories.driver import RUNNER, TEST
 from tests.stories.runner import FIX, trailers
 
@@ -16,7 +16,7 @@ RED = ("failure", "1 red")
 def listed(story):
     """Only this story's deliveries are in GitHub's log."""
     story.hub.tries.clear()
-    story.stage.service.ledger.marks.put(["deliveries"], story.stage.clock.now)
+    story.stage.service.ledger.moments.put(["deliveries"], story.stage.clock.now)
     return story
 
 
@@ -59,7 +59,7 @@ def test_a_delivery_that_keeps_failing_is_asked_for_ever_more_slowly_and_for_thr
 
 def test_what_was_acknowledged_after_the_last_backup_is_asked_for(listed, monkeypatch):
     # Earlier stories share the queue, and may have left more jobs than one sweep takes.
-    monkeypatch.setattr("bot.engine.jobs._SWEPT_AT_ONCE", None)
+    monkeypatch.setattr("flakewarden.bot.queue.stored._SWEPT_AT_ONCE", None)
     issue = listed.issue()
     listed.comment(issue, "/flake help")
     later = datetime.now(UTC) + FINISHED_KEPT + timedelta(minutes=1)

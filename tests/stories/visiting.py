@@ -16,8 +16,8 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_ope
 import pytest
 from pydantic import SecretStr
 
-from bot.demo.stage import _serving
-from bot.server.app import build
+from flakewarden.bot.demo.stage import _serving
+from flakewarden.bot.server.app import build
 
 
 class _Reader(HTMLParser):

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json
-from bot.runner.checkout import Checkout
-from checks.errors import BadInput
+from flakewarden.bot.cli.output import JsonFlag, print_json
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.checks.errors import BadInput
 
 app = typer.Typer()
 attempts = typer.Typer(no_args_is_help=True, help="Work with the attempts that `reproduce` keeps.")
@@ -24,10 +24,10 @@ def verify(
     as_json: JsonFlag = False,
 ) -> None:
     """Check every attempt, record and evidence file. Exits 1 if one does not verify."""
-    from bot.runner.door.folder import read_folder
-    from checks.attempts import ATTEMPTS_PATH, judge_attempt
-    from checks.documents import shown
-    from checks.policy import POLICY_PATH, read_policy
+    from flakewarden.bot.runner.jobs.reproduce.folder import read_folder
+    from flakewarden.checks.attempts import ATTEMPTS_PATH, judge_attempt
+    from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
+    from flakewarden.checks.text.documents import shown
 
     if folder and not folder.is_dir():
         raise BadInput(f"{folder} is not a folder")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json
+from flakewarden.bot.cli.output import JsonFlag, print_json
 
 app = typer.Typer()
 
@@ -15,8 +15,8 @@ def backup(
     file: Annotated[Path, typer.Argument(help="A new file.")], as_json: JsonFlag = False
 ) -> None:
     """Copy the ledger and the unfinished jobs to one file. The App may keep running."""
-    from bot.server.stores import back_up
-    from bot.settings import Settings
+    from flakewarden.bot.server.stores import back_up
+    from flakewarden.bot.settings import Settings
 
     copied = back_up(Settings.load(), file.expanduser())
     if as_json:

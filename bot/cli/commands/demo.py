@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json
+from flakewarden.bot.cli.output import JsonFlag, print_json
 
 app = typer.Typer()
 
@@ -18,7 +18,7 @@ def demo(
     keep: Annotated[bool, typer.Option("--keep", help="Keep its repository and ledger.")] = False,
 ) -> None:
     """Tell the whole story on this machine: the real App and pytest, and a stand-in for GitHub."""
-    from bot.demo.chapters import tell
+    from flakewarden.bot.demo.chapters import tell
 
     folder = Path(tempfile.mkdtemp(prefix="flakewarden-demo-"))
     try:

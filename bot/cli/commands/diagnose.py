@@ -4,10 +4,15 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import condition_flags as flags
-from bot.cli.output import JsonFlag
-from checks.conditions import DEFAULT_TIMEOUT, MAX_TIMEOUT, Conditions, read_variable
-from checks.errors import BadInput
+from flakewarden.bot.cli import condition_flags as flags
+from flakewarden.bot.cli.output import JsonFlag
+from flakewarden.checks.attempts.conditions import (
+    DEFAULT_TIMEOUT,
+    MAX_TIMEOUT,
+    Conditions,
+    read_variable,
+)
+from flakewarden.checks.errors import BadInput
 
 app = typer.Typer()
 
@@ -37,8 +42,8 @@ def diagnose(
     as_json: JsonFlag = False,
 ) -> None:
     """Search for the condition that makes a test fail, and name its mechanism."""
-    from bot.cli.studies import diagnose_here, local_study
-    from bot.runner.diagnosis import DEFAULT_BUDGET
+    from flakewarden.bot.cli.measuring import diagnose_here, local_study
+    from flakewarden.bot.runner.jobs.diagnose import DEFAULT_BUDGET
 
     seconds = DEFAULT_BUDGET if budget is None else flags.whole_seconds(budget)
     if not 1 <= seconds <= MAX_TIMEOUT:

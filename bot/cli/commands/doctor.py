@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json
-from bot.doctor.findings import Examined
-from checks.errors import BadInput
+from flakewarden.bot.cli.output import JsonFlag, print_json
+from flakewarden.bot.doctor.findings import Examined
+from flakewarden.checks.errors import BadInput
 
 app = typer.Typer()
 
@@ -27,9 +27,9 @@ def doctor(
 
     With no App credentials it examines the checkout's files. Exits 1 if there is a problem.
     """
-    from bot.doctor import rounds
-    from bot.runner.checkout import Checkout, GitFailed
-    from bot.settings import Settings
+    from flakewarden.bot.doctor import rounds
+    from flakewarden.bot.runner.checkout import Checkout, GitFailed
+    from flakewarden.bot.settings import Settings
 
     names, settings = [name.strip() for name in repositories or ()], Settings.load()
     if odd := [name for name in names if not re.fullmatch(r"[\w.-]+/[\w.-]+", name)]:

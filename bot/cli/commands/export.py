@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from checks.errors import BadInput
+from flakewarden.checks.errors import BadInput
 
 app = typer.Typer()
 
@@ -17,9 +17,9 @@ def export(
     ] = None,
 ) -> None:
     """Print the ledger as JSON Lines. Tokens and credentials are left out."""
-    from bot.ledger import Ledger
-    from bot.ledger.export import export as rows
-    from bot.settings import Settings
+    from flakewarden.bot.ledger import Ledger
+    from flakewarden.bot.ledger.export import export as rows
+    from flakewarden.bot.settings import Settings
 
     settings, name = Settings.load(), (repository or "").strip()
     if not settings.database_url and not (settings.data_dir / "ledger.sqlite").is_file():

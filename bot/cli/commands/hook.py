@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.runner.checkout import Checkout
-from checks.errors import BadInput
-from checks.git import read_file
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.repository.git import read_file
 
 if TYPE_CHECKING:
-    from checks.leases import Lease
-    from checks.policy import Policy
-    from checks.policy.model import Properties
-    from checks.reasons import Reason
+    from flakewarden.checks.gate.leases import Lease
+    from flakewarden.checks.gate.policy import Policy
+    from flakewarden.checks.gate.policy.model import Properties
+    from flakewarden.checks.reasons import Reason
 
 app = typer.Typer()
 hook = typer.Typer(no_args_is_help=True, help="Git hooks that catch mistakes before a push.")
@@ -31,7 +31,7 @@ _SCISSORS = re.compile(r"^\S+ -{24} >8 -{24}$", re.MULTILINE)
 @hook.command("commit-msg")
 def commit_msg(file: Annotated[Path, typer.Argument(help="The file with the message.")]) -> None:
     """Refuse a commit message with a malformed Flake trailer."""
-    from checks.claims import FORMS, MECHANISMS, read_claims
+    from flakewarden.checks.identity.trailers import FORMS, MECHANISMS, read_claims
 
     try:
         text = file.read_text(encoding="utf-8", errors="replace")
@@ -51,9 +51,9 @@ def commit_msg(file: Annotated[Path, typer.Argument(help="The file with the mess
 @hook.command("pre-commit")
 def pre_commit() -> None:
     """Refuse staged changes that break the policy, the leases, the decisions or the seal."""
-    from checks.decisions import DECISIONS_PATH, read_decisions
-    from checks.leases import LEASES_PATH, read_leases
-    from checks.policy import POLICY_PATH, read_policy
+    from flakewarden.checks.gate.decisions import DECISIONS_PATH, read_decisions
+    from flakewarden.checks.gate.leases import LEASES_PATH, read_leases
+    from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
 
     checkout = Checkout.around(Path.cwd())
     staged = checkout.git("write-tree")
@@ -80,10 +80,10 @@ def pre_commit() -> None:
 
 def _sealed_faults(checkout: Checkout, staged: str, parents: list[str]) -> Iterator[str]:
     """By the policy before this commit, as the check goes by the base branch's."""
-    from bot.runner.properties.wording import explain
-    from checks.policy import POLICY_PATH, read_policy
-    from checks.properties.seal import seal_problems
-    from checks.properties.sealed import is_sealed, mixed_change
+    from flakewarden.bot.runner.properties.wording import explain
+    from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
+    from flakewarden.checks.properties.seal import seal_problems
+    from flakewarden.checks.properties.sealed import is_sealed, mixed_change
 
     def changed(commit: str) -> set[str]:
         return {change.path for change in checkout.changes(commit, staged)}
@@ -110,7 +110,7 @@ def _sealed_faults(checkout: Checkout, staged: str, parents: list[str]) -> Itera
 def _mixed_on_branch(
     checkout: Checkout, staged: str, parents: list[str], table: "Properties"
 ) -> "Reason | None":
-    from checks.properties.sealed import mixed_change
+    from flakewarden.checks.properties.sealed import mixed_change
 
     default = checkout.resolve("refs/remotes/origin/HEAD")
     if not default or len(parents) > 1 or not (start := checkout.merge_base(default, parents[0])):
@@ -119,7 +119,7 @@ def _mixed_on_branch(
 
 
 def _row_faults(data: bytes, before: list[bytes | None], policy: "Policy") -> Iterator[str]:
-    from checks.leases import (
+    from flakewarden.checks.gate.leases import (
         LEASES_PATH,
         lease_problems,
         new_row_problems,
@@ -151,7 +151,7 @@ def _row_faults(data: bytes, before: list[bytes | None], policy: "Policy") -> It
 
 def _mended(lease: "Lease", codes: set[str], policy: "Policy", today: date) -> "Lease":
     """Dates are put right. What only a person knows gets a placeholder that is itself refused."""
-    from checks.leases import lease_end
+    from flakewarden.checks.gate.leases import lease_end
 
     if codes & {"expired", "too-long"}:
         lease = replace(lease, leased_on=today, expires_on=lease_end(today, policy.lease_days))

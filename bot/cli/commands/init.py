@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
-from bot.runner.checkout import Checkout
-from bot.shipped import shipped
-from checks.errors import BadInput
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.shipped import shipped
+from flakewarden.checks.errors import BadInput
 
 app = typer.Typer()
 
@@ -48,7 +48,7 @@ def init(
     ] = "self-hosted",
 ) -> None:
     """Write the policy, the runner workflow and the git hooks. Nothing is overwritten."""
-    from checks.policy import POLICY_PATH
+    from flakewarden.checks.gate.policy import POLICY_PATH
 
     labels = [label.strip() for label in runs_on.strip("[] ").split(",")]
     if not all(label and label.isprintable() and "${{" not in label for label in labels):

@@ -9,11 +9,11 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json
-from bot.runner.checkout import Checkout
-from bot.runner.report_files import ReportFiles, require
-from checks.errors import BadInput
-from checks.reports import Case, Report, failures_of, summarise
+from flakewarden.bot.cli.output import JsonFlag, print_json
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.report_files import ReportFiles, require
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.reports import Report, ReportedTest, failures_of, summarise
 
 app = typer.Typer()
 
@@ -61,10 +61,10 @@ def _totals(reports: list[Report]) -> str:
     )
 
 
-def _row(report: Report, case: Case) -> dict[str, str | None]:
+def _row(report: Report, case: ReportedTest) -> dict[str, str | None]:
     digest = location = None
     if case.faults or case.earlier:
-        from checks.signatures import sign
+        from flakewarden.checks.signatures import sign
 
         signature = sign(failures_of(case, retried=not case.faults)[0])
         digest, location = signature.digest, signature.location

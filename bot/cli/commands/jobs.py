@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json
-from checks.errors import BadInput
-from checks.redaction import Redactor, credentials_in
+from flakewarden.bot.cli.output import JsonFlag, print_json
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.redaction import Redactor, credentials_in
 
 if TYPE_CHECKING:
-    from bot.engine.jobs import FailedJob, Jobs
+    from flakewarden.bot.queue.stored import FailedEvent, Queue
 
 app = typer.Typer()
 jobs = typer.Typer(no_args_is_help=True, help="The App's queue, and its failed jobs.")
@@ -57,14 +57,14 @@ def drop(key: Key) -> None:
     print("Dropped.")
 
 
-def _open() -> AbstractContextManager["Jobs"]:
-    from bot.server.stores import open_jobs
-    from bot.settings import Settings
+def _open() -> AbstractContextManager["Queue"]:
+    from flakewarden.bot.server.stores import open_jobs
+    from flakewarden.bot.settings import Settings
 
     return open_jobs(Settings.load())
 
 
-def _find(queue: "Jobs", words: list[str]) -> "FailedJob":
+def _find(queue: "Queue", words: list[str]) -> "FailedEvent":
     """A key has spaces, and is pasted with or without quotes."""
     key = " ".join(words).strip()
     if found := next((job for job in queue.failed() if job.key == key), None):
@@ -72,7 +72,7 @@ def _find(queue: "Jobs", words: list[str]) -> "FailedJob":
     raise BadInput(f"no failed job has the key {key!r}; `jobs list` shows the keys")
 
 
-def _described(job: "FailedJob") -> dict[str, Any]:
+def _described(job: "FailedEvent") -> dict[str, Any]:
     event, due = json.loads(job.event), job.retry_at()
     return {
         "key": job.key,

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, one_line, print_json
-from bot.runner.checkout import Checkout
-from checks.errors import BadInput
+from flakewarden.bot.cli.output import JsonFlag, one_line, print_json
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.checks.errors import BadInput
 
 app = typer.Typer()
 leases = typer.Typer(no_args_is_help=True, help="Work with the lease file.")
@@ -23,8 +23,8 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Judge the lease file in this checkout. Exits 1 if a lease is invalid."""
-    from checks.leases import LEASES_PATH, lease_problems, read_leases
-    from checks.policy import POLICY_PATH, read_policy
+    from flakewarden.checks.gate.leases import LEASES_PATH, lease_problems, read_leases
+    from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
 
     day = _day(today)
     checkout = Checkout.around(Path.cwd())
@@ -56,7 +56,7 @@ def check(
 
 
 def _day(written: str | None) -> date:
-    from checks.rows import read_day
+    from flakewarden.checks.text.rows import read_day
 
     try:
         return datetime.now(UTC).date() if written is None else read_day(written)

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import condition_flags as flags
-from bot.cli.output import JsonFlag
-from checks.conditions import DEFAULT_TIMEOUT, Conditions, read_variable
-from checks.errors import BadInput
+from flakewarden.bot.cli import condition_flags as flags
+from flakewarden.bot.cli.output import JsonFlag
+from flakewarden.checks.attempts.conditions import DEFAULT_TIMEOUT, Conditions, read_variable
+from flakewarden.checks.errors import BadInput
 
 app = typer.Typer()
 
@@ -42,7 +42,7 @@ def measure(
     as_json: JsonFlag = False,
 ) -> None:
     """Count how often a test fails alone and in its suite, or check a whole suite."""
-    from bot.cli.studies import check_suite_here, local_study, measure_here
+    from flakewarden.bot.cli.measuring import check_suite_here, local_study, measure_here
 
     if not (test or shuffled or each_alone):
         raise BadInput("name a test with --test, or check the suite with --shuffled --each-alone")

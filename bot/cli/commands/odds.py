@@ -2,9 +2,9 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json
-from checks import bar
-from checks.errors import BadInput
+from flakewarden.bot.cli.output import JsonFlag, print_json
+from flakewarden.checks.attempts import bar
+from flakewarden.checks.errors import BadInput
 
 app = typer.Typer()
 

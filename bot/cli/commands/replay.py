@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import condition_flags as flags
-from bot.cli.output import JsonFlag
-from checks.conditions import DEFAULT_TIMEOUT, Conditions, read_variable
+from flakewarden.bot.cli import condition_flags as flags
+from flakewarden.bot.cli.output import JsonFlag
+from flakewarden.checks.attempts.conditions import DEFAULT_TIMEOUT, Conditions, read_variable
 
 app = typer.Typer()
 
@@ -25,7 +25,7 @@ def replay(
     as_json: JsonFlag = False,
 ) -> None:
     """Run a property with one seed in two clean worktrees, and store what it shrinks to."""
-    from bot.cli.replaying import replay_here
+    from flakewarden.bot.cli.replaying import replay_here
 
     conditions = Conditions(
         env=dict(map(read_variable, env or ())),

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import condition_flags as flags
-from bot.cli.output import JsonFlag
-from checks.conditions import DEFAULT_TIMEOUT, Conditions, read_variable
+from flakewarden.bot.cli import condition_flags as flags
+from flakewarden.bot.cli.output import JsonFlag
+from flakewarden.checks.attempts.conditions import DEFAULT_TIMEOUT, Conditions, read_variable
 
 app = typer.Typer()
 
@@ -43,8 +43,8 @@ def reproduce(
     as_json: JsonFlag = False,
 ) -> None:
     """Run a test on a fix and on its parent, and say whether the fix is proven."""
-    from bot.cli.reproduction import reproduce_here
-    from bot.runner.door.local import Typed
+    from flakewarden.bot.cli.reproduction import reproduce_here
+    from flakewarden.bot.runner.jobs.reproduce.local import Typed
 
     conditions = Conditions(
         runs=runs,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json
+from flakewarden.bot.cli.output import JsonFlag, print_json
 
 app = typer.Typer()
 
@@ -15,8 +15,8 @@ def restore(
     file: Annotated[Path, typer.Argument(help="Made by `backup`.")], as_json: JsonFlag = False
 ) -> None:
     """Fill an empty store, SQLite or PostgreSQL, from a backup. Start the App afterwards."""
-    from bot.server import stores
-    from bot.settings import Settings
+    from flakewarden.bot.server import stores
+    from flakewarden.bot.settings import Settings
 
     copied = stores.restore(Settings.load(), file.expanduser())
     if as_json:

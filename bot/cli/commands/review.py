@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, one_line, print_json
-from bot.runner.checkout import Checkout
-from checks.errors import BadInput
-from checks.git import read_file
+from flakewarden.bot.cli.output import JsonFlag, one_line, print_json
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.repository.git import read_file
 
 if TYPE_CHECKING:
-    from checks.review import Facts
+    from flakewarden.checks.review import PatchFacts
 
 app = typer.Typer()
 
@@ -32,7 +32,7 @@ def review(
 
     Exits 1 if a finding blocks it.
     """
-    from checks.review import review as review_patch
+    from flakewarden.checks.review import review as review_patch
 
     for test in suspects or ():
         if not any(separator in test for separator in ("::", " > ", " › ")):
@@ -61,13 +61,13 @@ def review(
     raise typer.Exit(1 if blocking else 0)
 
 
-def _facts(checkout: Checkout, base: str, head: str, suspects: list[str]) -> "Facts":
+def _facts(checkout: Checkout, base: str, head: str, suspects: list[str]) -> "PatchFacts":
     """With no ledger, the suspects are the tests that a lease, a claim or the user names."""
-    from checks.claims import read_claims
-    from checks.decisions import DECISIONS_PATH, read_decisions
-    from checks.leases import LEASES_PATH, lease_problems, read_leases
-    from checks.policy import POLICY_PATH, read_policy
-    from checks.review import Facts, KnownTest
+    from flakewarden.checks.gate.decisions import DECISIONS_PATH, read_decisions
+    from flakewarden.checks.gate.leases import LEASES_PATH, lease_problems, read_leases
+    from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
+    from flakewarden.checks.identity.trailers import read_claims
+    from flakewarden.checks.review import KnownTest, PatchFacts
 
     policy = read_policy(read_file(checkout, base, POLICY_PATH))
     leases = read_leases(read_file(checkout, base, LEASES_PATH))
@@ -81,7 +81,7 @@ def _facts(checkout: Checkout, base: str, head: str, suspects: list[str]) -> "Fa
     claimed = [fix.test for each in claims for fix in each.fixes]
     named = [*map(str.strip, suspects), *claimed, *(lease.test_id for lease in leases)]
     today = datetime.now(UTC).date()
-    return Facts(
+    return PatchFacts(
         suspects=[KnownTest(test) for test in dict.fromkeys(named)],
         claimed=[KnownTest(test) for test in dict.fromkeys(claimed)],
         leased=[lease.test_id for lease in leases if not lease_problems(lease, policy, today)],

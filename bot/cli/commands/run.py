@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from bot.cli import job_flags
-from bot.runner import job
-from bot.runner.context import Flags
+from flakewarden.bot.cli import ci_flags
+from flakewarden.bot.runner.ci import wrapping
+from flakewarden.bot.runner.context import Flags
 
 app = typer.Typer()
 
@@ -20,20 +20,20 @@ def run(
         list[str] | None,
         typer.Option(metavar="GLOB", help="JUnit XML that the command writes. May be repeated."),
     ] = None,
-    suite: job_flags.Suite = "tests",
-    variant: job_flags.Variant = None,
-    shard: job_flags.Shard = "",
-    repo: job_flags.Repo = None,
-    branch: job_flags.Branch = None,
-    pull: job_flags.Pull = None,
-    head: job_flags.Head = None,
-    target: job_flags.Target = None,
-    ci_url: job_flags.CiUrl = None,
-    ci_run: job_flags.CiRun = None,
-    attempt: job_flags.Attempt = None,
+    suite: ci_flags.Suite = "tests",
+    variant: ci_flags.Variant = None,
+    shard: ci_flags.Shard = "",
+    repo: ci_flags.Repo = None,
+    branch: ci_flags.Branch = None,
+    pull: ci_flags.Pull = None,
+    head: ci_flags.Head = None,
+    target: ci_flags.Target = None,
+    ci_url: ci_flags.CiUrl = None,
+    ci_run: ci_flags.CiRun = None,
+    attempt: ci_flags.Attempt = None,
 ) -> None:
     """Run tests, upload the results, and apply leases to the exit code."""
     flags = Flags(
         suite, variant, shard, repo, branch, pull, head, target, ci_url, ci_run, attempt
     ).checked()
-    raise typer.Exit(job.run(command, report or (), flags))
+    raise typer.Exit(wrapping.run(command, report or (), flags))

@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from bot.runner.checkout import Checkout
-from bot.runner.properties import property_table, write_working_file
-from checks.errors import BadInput
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.properties import property_table, write_working_file
+from flakewarden.checks.errors import BadInput
 
 app = typer.Typer()
 
@@ -20,10 +20,10 @@ def seal(
     ] = False,
 ) -> None:
     """Write the digest of the property corpus, or check the corpus against it."""
-    from bot.runner.properties.corpus import corpus_files, seal_faults
-    from checks.policy import POLICY_PATH
-    from checks.policy.model import Properties
-    from checks.properties.seal import SEAL_PATH, corpus_digest, write_seal
+    from flakewarden.bot.runner.properties.corpus import corpus_files, seal_faults
+    from flakewarden.checks.gate.policy import POLICY_PATH
+    from flakewarden.checks.gate.policy.model import Properties
+    from flakewarden.checks.properties.seal import SEAL_PATH, corpus_digest, write_seal
 
     checkout = Checkout.around(Path.cwd())
     configured = property_table(checkout)

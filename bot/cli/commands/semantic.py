@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, one_line, print_json
-from bot.runner.checkout import Checkout
-from checks.errors import BadInput
-from checks.git import read_file
-from checks.semantic import Comparison, compare, is_judged
+from flakewarden.bot.cli.output import JsonFlag, one_line, print_json
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.repository.git import read_file
+from flakewarden.checks.semantic import Comparison, compare, is_judged
 
 app = typer.Typer()
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from checks.errors import BadInput
+from flakewarden.checks.errors import BadInput
 
 app = typer.Typer()
 
@@ -19,11 +19,11 @@ def serve(
 
     from aiohttp import web
 
-    from bot.server.app import SERVER_OPTIONS, build
-    from bot.server.monitoring import start_monitoring
-    from bot.server.service import open_service
-    from bot.server.setup import register
-    from bot.settings import Settings
+    from flakewarden.bot.server.app import SERVER_OPTIONS, build
+    from flakewarden.bot.server.monitoring import start_monitoring
+    from flakewarden.bot.server.service import open_service
+    from flakewarden.bot.server.setup import register
+    from flakewarden.bot.settings import Settings
 
     settings = Settings.load()
     if settings.has_credentials:

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json
+from flakewarden.bot.cli.output import JsonFlag, print_json
 
 app = typer.Typer()
 
@@ -28,10 +28,10 @@ def status(
     as_json: JsonFlag = False,
 ) -> None:
     """Ask the App for its verdict on the default branch. Exits 1 if that is red."""
-    from bot.cli.reading import print_markdown
-    from bot.runner.checkout import Checkout
-    from bot.runner.client import Client
-    from bot.runner.context import repository_name
+    from flakewarden.bot.runner.checkout import Checkout
+    from flakewarden.bot.runner.client import Client
+    from flakewarden.bot.runner.context import repository_name
+    from flakewarden.bot.terminal import print_markdown
 
     client = Client.from_environment(os.environ, anonymous=True)
     name = repo or repository_name(Checkout(Path.cwd()), None, os.environ)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json
-from checks.errors import BadInput
+from flakewarden.bot.cli.output import JsonFlag, print_json
+from flakewarden.checks.errors import BadInput
 
 if TYPE_CHECKING:
-    from bot.server.striking import Struck
+    from flakewarden.bot.server.striking import Struck
 
 app = typer.Typer()
 
@@ -32,8 +32,8 @@ def strike(
     The value needs six characters, and this cannot be undone.
     Exits 1 if GitHub was not searched to the end.
     """
-    from bot.server.striking import strike_value
-    from bot.settings import Settings
+    from flakewarden.bot.server.striking import strike_value
+    from flakewarden.bot.settings import Settings
 
     settings = Settings.load()
     # Never an argument, which the shell's history and the list of processes would keep.

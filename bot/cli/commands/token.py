@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.output import JsonFlag, print_json
-from checks.errors import BadInput
+from flakewarden.bot.cli.output import JsonFlag, print_json
+from flakewarden.checks.errors import BadInput
 
 if TYPE_CHECKING:
-    from bot.ledger.tokens import Tokens
+    from flakewarden.bot.ledger.tokens import Tokens
 
 app = typer.Typer()
 token = typer.Typer(no_args_is_help=True, help="Tokens for CI systems without Actions OIDC.")
@@ -63,8 +63,8 @@ def revoke(
 
 @contextmanager
 def _tokens(name: str) -> Iterator[tuple["Tokens", int]]:
-    from bot.ledger import Ledger
-    from bot.settings import Settings
+    from flakewarden.bot.ledger import Ledger
+    from flakewarden.bot.settings import Settings
 
     settings = Settings.load()
     if not settings.database_url and not settings.data_dir.is_dir():

@@ -10,6 +10,6 @@ app = typer.Typer()
 @app.command()
 def work(job: Annotated[str, typer.Option(metavar="ID", help="As the App dispatched it.")]) -> None:
     """Do a job for the App. The runner workflow calls this."""
-    from bot.runner.work import work_on
+    from flakewarden.bot.runner.jobs.work import work_on
 
     raise typer.Exit(work_on(job.strip()))

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from bot.demo.standin import history
-from bot.demo.standin.issues import Issues
-from bot.demo.standin.objects import EXECUTABLE, FILE, Commit, Entry
-from bot.demo.standin.shapes import checks, commits
-from bot.demo.standin.shapes.accounts import emit
-from bot.demo.standin.state import AUTHOR, locked, person
+from flakewarden.bot.demo.standin import history
+from flakewarden.bot.demo.standin.issues import Issues
+from flakewarden.bot.demo.standin.objects import EXECUTABLE, FILE, Commit, Entry
+from flakewarden.bot.demo.standin.shapes import checks, commits
+from flakewarden.bot.demo.standin.shapes.accounts import emit
+from flakewarden.bot.demo.standin.state import AUTHOR, locked, person
 
 Edits = Mapping[str, str | bytes | None]
 

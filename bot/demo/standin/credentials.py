@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from jwt.algorithms import RSAAlgorithm
 
-from bot.demo.standin.records import Json, Refusal
+from flakewarden.bot.demo.standin.records import Json, Refusal
 
 _JWT_SECONDS = 600
 _TOKEN_SECONDS = 3600

@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from bot.demo.standin.objects import Entry, Files, Store
+from flakewarden.bot.demo.standin.objects import Entry, Files, Store
 
 
 class Conflict(Exception):

@@ -6,15 +6,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
-from bot.demo.standin import webhooks
-from bot.demo.standin.branches import Edits
-from bot.demo.standin.records import Installation
-from bot.demo.standin.repo import Repo
-from bot.demo.standin.rest.server import Exchange, Fault, Server, Stall
-from bot.demo.standin.shapes import accounts
-from bot.demo.standin.site import Site
-from bot.demo.standin.state import AUTHOR, MAINTAINER
-from bot.demo.standin.webhooks import Delivery, DeliveryFailed, Try
+from flakewarden.bot.demo.standin import webhooks
+from flakewarden.bot.demo.standin.branches import Edits
+from flakewarden.bot.demo.standin.records import Installation
+from flakewarden.bot.demo.standin.repo import Repo
+from flakewarden.bot.demo.standin.rest.server import Exchange, Fault, Server, Stall
+from flakewarden.bot.demo.standin.shapes import accounts
+from flakewarden.bot.demo.standin.site import Site
+from flakewarden.bot.demo.standin.state import AUTHOR, MAINTAINER
+from flakewarden.bot.demo.standin.webhooks import Delivery, DeliveryFailed, Try
 
 _TEAM = {MAINTAINER: "admin", AUTHOR: "write"}
 

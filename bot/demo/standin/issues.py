@@ -3,10 +3,10 @@
 import re
 from typing import Any, TypeVar
 
-from bot.demo.standin.records import Comment, Issue, IssueEvent, Pull, Refusal, invalid
-from bot.demo.standin.shapes import issues as shapes
-from bot.demo.standin.shapes.accounts import emit, stamp, user
-from bot.demo.standin.state import AUTHOR, MAINTAINER, State, locked
+from flakewarden.bot.demo.standin.records import Comment, Issue, IssueEvent, Pull, Refusal, invalid
+from flakewarden.bot.demo.standin.shapes import issues as shapes
+from flakewarden.bot.demo.standin.shapes.accounts import emit, stamp, user
+from flakewarden.bot.demo.standin.state import AUTHOR, MAINTAINER, State, locked
 
 _I = TypeVar("_I", bound=Issue)
 _LONGEST = {"title": 256, "body": 65_536}

@@ -5,10 +5,10 @@ import os
 import subprocess
 from pathlib import Path
 
-from bot.demo.standin.records import Json
-from bot.demo.standin.shapes.accounts import user_id
-from bot.demo.standin.state import State
-from bot.demo.standin.workflows import Trigger
+from flakewarden.bot.demo.standin.records import Json
+from flakewarden.bot.demo.standin.shapes.accounts import user_id
+from flakewarden.bot.demo.standin.state import State
+from flakewarden.bot.demo.standin.workflows import Trigger
 
 # If the stand-in itself runs in CI, a job must not inherit that run's identity.
 _OUTSIDE = ("GITHUB_", "ACTIONS_", "RUNNER_", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")

@@ -1,11 +1,11 @@
 """The merge queue: a branch for each entry, stacked on the entries ahead of it."""
 
-from bot.demo.standin.history import Conflict
-from bot.demo.standin.pulls import Pulls
-from bot.demo.standin.records import Group, Json, Method, Pull, Refusal
-from bot.demo.standin.shapes.accounts import emit
-from bot.demo.standin.shapes.commits import simple_commit
-from bot.demo.standin.state import MAINTAINER, State, locked
+from flakewarden.bot.demo.standin.history import Conflict
+from flakewarden.bot.demo.standin.pulls import Pulls
+from flakewarden.bot.demo.standin.records import Group, Json, Method, Pull, Refusal
+from flakewarden.bot.demo.standin.shapes.accounts import emit
+from flakewarden.bot.demo.standin.shapes.commits import simple_commit
+from flakewarden.bot.demo.standin.state import MAINTAINER, State, locked
 
 QUEUE_BOT = "github-merge-queue[bot]"
 

@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import Literal
 
-from bot.demo.standin import history
-from bot.demo.standin.branches import Branches
-from bot.demo.standin.issues import Issues
-from bot.demo.standin.records import Method, Pull, Refusal, Review, invalid
-from bot.demo.standin.shapes import issues as shapes
-from bot.demo.standin.shapes.accounts import emit
-from bot.demo.standin.state import AUTHOR, MAINTAINER, WEB_FLOW, locked, person
+from flakewarden.bot.demo.standin import history
+from flakewarden.bot.demo.standin.branches import Branches
+from flakewarden.bot.demo.standin.issues import Issues
+from flakewarden.bot.demo.standin.records import Method, Pull, Refusal, Review, invalid
+from flakewarden.bot.demo.standin.shapes import issues as shapes
+from flakewarden.bot.demo.standin.shapes.accounts import emit
+from flakewarden.bot.demo.standin.state import AUTHOR, MAINTAINER, WEB_FLOW, locked, person
 
 # The repository setting of that name. The first buries trailers, and the others lose them.
 SquashMessage = Literal["COMMIT_MESSAGES", "PR_BODY", "BLANK"]

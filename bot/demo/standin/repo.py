@@ -3,13 +3,13 @@
 from functools import cached_property
 from typing import Any, Literal
 
-from bot.demo.standin.merge_queue import MergeQueue, merge_group
-from bot.demo.standin.records import Check, Group, Json, Pull, Refusal
-from bot.demo.standin.runs import Run
-from bot.demo.standin.shapes import checks, commits, issues
-from bot.demo.standin.shapes.accounts import emit, envelope
-from bot.demo.standin.state import AUTHOR, MAINTAINER, locked
-from bot.demo.standin.workflows import Trigger, Workflow
+from flakewarden.bot.demo.standin.merge_queue import MergeQueue, merge_group
+from flakewarden.bot.demo.standin.records import Check, Group, Json, Pull, Refusal
+from flakewarden.bot.demo.standin.runs import Run
+from flakewarden.bot.demo.standin.shapes import checks, commits, issues
+from flakewarden.bot.demo.standin.shapes.accounts import emit, envelope
+from flakewarden.bot.demo.standin.state import AUTHOR, MAINTAINER, locked
+from flakewarden.bot.demo.standin.workflows import Trigger, Workflow
 
 Head = str | Pull | Group  # a commit's id, a branch, or something that has a head
 

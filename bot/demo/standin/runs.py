@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from bot.demo.standin import jobs
-from bot.demo.standin.credentials import sign_oidc
-from bot.demo.standin.records import Artifact, Json, Refusal
-from bot.demo.standin.shapes import accounts
-from bot.demo.standin.shapes.commits import simple_commit
-from bot.demo.standin.shapes.issues import pulls_at
-from bot.demo.standin.state import State
-from bot.demo.standin.workflows import Trigger
+from flakewarden.bot.demo.standin import jobs
+from flakewarden.bot.demo.standin.credentials import sign_oidc
+from flakewarden.bot.demo.standin.records import Artifact, Json, Refusal
+from flakewarden.bot.demo.standin.shapes import accounts
+from flakewarden.bot.demo.standin.shapes.commits import simple_commit
+from flakewarden.bot.demo.standin.shapes.issues import pulls_at
+from flakewarden.bot.demo.standin.state import State
+from flakewarden.bot.demo.standin.workflows import Trigger
 
 _RUN_LINKS = "artifacts cancel check_suite jobs logs rerun workflow"
 

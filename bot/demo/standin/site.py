@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
 from pathlib import Path
 
-from bot.demo.standin.credentials import Credentials
-from bot.demo.standin.records import Installation, Json
-from bot.demo.standin.webhooks import Delivery, Try, is_heard
+from flakewarden.bot.demo.standin.credentials import Credentials
+from flakewarden.bot.demo.standin.records import Installation, Json
+from flakewarden.bot.demo.standin.webhooks import Delivery, Try, is_heard
 
 
 class Site:

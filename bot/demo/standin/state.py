@@ -4,9 +4,9 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Concatenate, ParamSpec, TypeVar
 
-from bot.demo.standin.objects import Person, Store
-from bot.demo.standin.records import Check, Group, Installation, Issue, Pull, Refusal
-from bot.demo.standin.site import Site
+from flakewarden.bot.demo.standin.objects import Person, Store
+from flakewarden.bot.demo.standin.records import Check, Group, Installation, Issue, Pull, Refusal
+from flakewarden.bot.demo.standin.site import Site
 
 AUTHOR, MAINTAINER = "author", "maintainer"
 WEB_FLOW = "web-flow"  # the committer of whatever GitHub itself commits

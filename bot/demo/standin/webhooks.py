@@ -10,7 +10,7 @@ from datetime import datetime
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
-from bot.demo.standin.records import Json
+from flakewarden.bot.demo.standin.records import Json
 
 _ANSWER_SECONDS = 10
 _PERMISSIONS = {

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from bot.demo.standin.records import Json, Refusal
+from flakewarden.bot.demo.standin.records import Json, Refusal
 
 _MOST_INPUTS, _INPUT_CHARACTERS = 25, 65_535
 _INPUT = re.compile(r"\$\{\{\s*(?:github\.event\.)?inputs\.([\w-]+)\s*\}\}")

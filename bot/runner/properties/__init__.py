@@ -3,11 +3,11 @@
 import re
 from typing import TYPE_CHECKING
 
-from bot.runner.checkout import Checkout
-from checks.errors import BadInput
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.checks.errors import BadInput
 
 if TYPE_CHECKING:
-    from checks.policy.model import Properties
+    from flakewarden.checks.gate.policy.model import Properties
 
 # Reading the policy in earnest loads pydantic, which would delay every project's tests.
 _POLICY_PATH = ".github/flakewarden.toml"
@@ -19,7 +19,7 @@ def property_table(checkout: Checkout) -> "Properties | None":
     data = checkout.working_file(_POLICY_PATH)
     if not _MAY_HAVE_TABLE.search(data or b""):
         return None
-    from checks.policy import read_policy
+    from flakewarden.checks.gate.policy import read_policy
 
     return read_policy(data).properties
 

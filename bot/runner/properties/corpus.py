@@ -2,12 +2,12 @@
 
 import os
 
-from bot.runner.checkout import Checkout
-from bot.runner.properties.wording import explain
-from checks.documents import shown
-from checks.errors import BadInput
-from checks.policy.model import Properties
-from checks.properties.seal import SEAL_PATH, compare_seal
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.properties.wording import explain
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.policy.model import Properties
+from flakewarden.checks.properties.seal import SEAL_PATH, compare_seal
+from flakewarden.checks.text.documents import shown
 
 _PATHS_A_CALL = 500
 

@@ -5,13 +5,18 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 
-from bot.runner.report_files import ReportFiles
-from checks.documents import shown
-from checks.errors import BadInput
-from checks.names import candidates
-from checks.properties.records import MAX_RECORD_BYTES, Record, merge, read_record
-from checks.reports import Case, Report
-from checks.upload import PropertyRun
+from flakewarden.bot.runner.report_files import ReportFiles
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.names import candidates
+from flakewarden.checks.properties.records import (
+    MAX_RECORD_BYTES,
+    CounterexampleFile,
+    merge,
+    read_record,
+)
+from flakewarden.checks.reports import Report, ReportedTest
+from flakewarden.checks.runs.upload import PropertyRun
+from flakewarden.checks.text.documents import shown
 
 
 def read_properties(
@@ -33,7 +38,7 @@ def read_properties(
     return [merge(runs) for _, runs in sorted(found.items())]
 
 
-def _read(file: Path) -> Record:
+def _read(file: Path) -> CounterexampleFile:
     try:
         with file.open("rb") as stream:
             return read_record(file.name, stream.read(MAX_RECORD_BYTES + 1))
@@ -42,13 +47,13 @@ def _read(file: Path) -> Record:
         raise BadInput(cause) from error
 
 
-def _probed(record: Record, files: ReportFiles) -> str:
-    case = Case(record.file, record.test, file=record.file)
+def _probed(record: CounterexampleFile, files: ReportFiles) -> str:
+    case = ReportedTest(record.file, record.test, file=record.file)
     files.identify(Report("", "", record.runner, cases=[case], recorded=True))
     return case.id
 
 
-def _named(record: Record, tests: Collection[str], name: str) -> str:
+def _named(record: CounterexampleFile, tests: Collection[str], name: str) -> str:
     fits = [record.test] if record.test in tests else candidates(record.test, tests)
     if len(fits) != 1:
         raise BadInput(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from checks.reasons import Reason
+from flakewarden.checks.reasons import Reason
 
 _LISTED = 10
 _RESEAL = "If that is meant, run `flakewarden seal`, and land both in a pull request of their own."

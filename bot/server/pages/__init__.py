@@ -2,8 +2,8 @@
 
 from aiohttp import web
 
-from bot.server.pages import repository, site
-from bot.server.signin import offer_sign_in
+from flakewarden.bot.server.pages import repository, site
+from flakewarden.bot.server.signin import offer_sign_in
 
 
 def add_to(app: web.Application) -> None:

@@ -13,8 +13,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from bot.server.pages.chart import chart
-from handlers.views.markdown import clipped, count
+from flakewarden.bot.server.pages.chart import chart
+from flakewarden.handlers.views.markdown import clipped, count
 
 _TEXT_CHARS = 200_000
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["image", "autolink"])

@@ -7,22 +7,22 @@ from functools import partial
 
 from aiohttp import web
 
-from bot.ledger.timeline import latest_runs
-from bot.server.access import readable
-from bot.server.api import REPOSITORY
-from bot.server.http import Refusal
-from bot.server.pages.rendering import render
-from bot.server.pages.site import frame, page
-from bot.server.service import SERVICE, Service
-from checks.errors import BadInput
-from handlers.github import Repository
-from handlers.reading.attempts import attempt_of
-from handlers.reading.lists import leases_of, suspects_of, weeks_of
-from handlers.reading.one_test import about_test
-from handlers.reading.view import Data, View
-from handlers.status import Absent
-from handlers.views.links import Links
-from handlers.warden import Warden
+from flakewarden.bot.ledger.timeline import latest_runs
+from flakewarden.bot.server.access import readable
+from flakewarden.bot.server.api import REPOSITORY
+from flakewarden.bot.server.http import HttpRefusal
+from flakewarden.bot.server.pages.rendering import render
+from flakewarden.bot.server.pages.site import frame, page
+from flakewarden.bot.server.service import SERVICE, Service
+from flakewarden.checks.errors import BadInput
+from flakewarden.handlers.ports.github import Repository
+from flakewarden.handlers.queries.attempts import attempt_of
+from flakewarden.handlers.queries.lists import leases_of, suspects_of, weeks_of
+from flakewarden.handlers.queries.one_test import about_test
+from flakewarden.handlers.queries.status import Absent
+from flakewarden.handlers.queries.view import Data, View
+from flakewarden.handlers.views.links import Links
+from flakewarden.handlers.warden import Warden
 
 routes = web.RouteTableDef()
 
@@ -85,7 +85,7 @@ async def _answer(request: web.Request, reader: Reader) -> tuple[Question, str]:
     try:
         return question, await service.reading.call(lambda: json.dumps(reader(question)))
     except Absent as error:
-        raise Refusal(404, str(error)) from None
+        raise HttpRefusal(404, str(error)) from None
 
 
 @_offer("suspects", "/suspects", "", "/")
@@ -97,8 +97,8 @@ def suspects(question: Question) -> Data:
 def one_test(question: Question) -> Data:
     if not (name := question.parameters.get("name", "")).strip():
         raise BadInput("say which test, with ?name=")
-    book = question.service.ledger.book(question.repository.id)
-    return about_test(question.view(), name, partial(latest_runs, book))
+    repo_ledger = question.service.ledger.of(question.repository.id)
+    return about_test(question.view(), name, partial(latest_runs, repo_ledger))
 
 
 @_offer("leases", "/leases")

@@ -9,10 +9,10 @@ from urllib.parse import urlencode
 from aiohttp import web
 from yarl import URL
 
-from bot.server.http import Refusal, refusals
-from bot.server.pages.rendering import render
-from bot.server.service import SERVICE
-from bot.server.signin import CALLBACK, SIGN_IN, SignIn, visitor_of
+from flakewarden.bot.server.http import HttpRefusal, refusals
+from flakewarden.bot.server.pages.rendering import render
+from flakewarden.bot.server.service import SERVICE
+from flakewarden.bot.server.signin import CALLBACK, SIGN_IN, SignIn, visitor_of
 
 Route = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -99,5 +99,7 @@ async def sign_out(request: web.Request) -> web.Response:
 
 def _sign_in(request: web.Request) -> SignIn:
     if SIGN_IN not in request.app:
-        raise Refusal(404, "signing in needs FLAKEWARDEN_CLIENT_ID and FLAKEWARDEN_CLIENT_SECRET")
+        raise HttpRefusal(
+            404, "signing in needs FLAKEWARDEN_CLIENT_ID and FLAKEWARDEN_CLIENT_SECRET"
+        )
     return request.app[SIGN_IN]

@@ -3,11 +3,11 @@
 import hashlib
 from datetime import timedelta
 
-from bot.demo.standin.records import Artifact, Json, Refusal
-from bot.demo.standin.repo import Repo
-from bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
-from bot.demo.standin.runs import Run
-from bot.demo.standin.shapes import accounts
+from flakewarden.bot.demo.standin.records import Artifact, Json, Refusal
+from flakewarden.bot.demo.standin.repo import Repo
+from flakewarden.bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
+from flakewarden.bot.demo.standin.runs import Run
+from flakewarden.bot.demo.standin.shapes import accounts
 
 routes = Routes()
 _RETENTION = timedelta(days=90)

@@ -3,12 +3,12 @@
 from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
 
-from bot.demo.standin.credentials import Grant
-from bot.demo.standin.records import Installation, Json, Refusal
-from bot.demo.standin.repo import Repo
-from bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
-from bot.demo.standin.shapes import accounts
-from bot.demo.standin.webhooks import Try
+from flakewarden.bot.demo.standin.credentials import Grant
+from flakewarden.bot.demo.standin.records import Installation, Json, Refusal
+from flakewarden.bot.demo.standin.repo import Repo
+from flakewarden.bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
+from flakewarden.bot.demo.standin.shapes import accounts
+from flakewarden.bot.demo.standin.webhooks import Try
 
 routes = Routes()
 _BASE_ROLES = {"maintain": "write", "triage": "read"}

@@ -1,9 +1,9 @@
 """Check runs, with the limits that GitHub puts on them."""
 
-from bot.demo.standin.records import Check, Json, Refusal, invalid
-from bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
-from bot.demo.standin.shapes import checks as shapes
-from bot.demo.standin.shapes.accounts import emit
+from flakewarden.bot.demo.standin.records import Check, Json, Refusal, invalid
+from flakewarden.bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
+from flakewarden.bot.demo.standin.shapes import checks as shapes
+from flakewarden.bot.demo.standin.shapes.accounts import emit
 
 routes = Routes()
 _STATUSES = ("queued", "in_progress", "completed")

@@ -1,11 +1,11 @@
 """Commits with their accounts and files, and comparisons."""
 
-from bot.demo.standin import history
-from bot.demo.standin.records import Json, Pull, Refusal
-from bot.demo.standin.rest.routing import REPO, Call, Routes
-from bot.demo.standin.shapes import commits as shapes
-from bot.demo.standin.shapes.accounts import links
-from bot.demo.standin.shapes.issues import listed_pull
+from flakewarden.bot.demo.standin import history
+from flakewarden.bot.demo.standin.records import Json, Pull, Refusal
+from flakewarden.bot.demo.standin.rest.routing import REPO, Call, Routes
+from flakewarden.bot.demo.standin.shapes import commits as shapes
+from flakewarden.bot.demo.standin.shapes.accounts import links
+from flakewarden.bot.demo.standin.shapes.issues import listed_pull
 
 routes = Routes()
 _MOST_FILES, _UNPAGED_COMMITS = 300, 250

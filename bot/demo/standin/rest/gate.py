@@ -5,8 +5,8 @@ import json
 import time
 from dataclasses import dataclass, field
 
-from bot.demo.standin.records import Refusal
-from bot.demo.standin.rest import (
+from flakewarden.bot.demo.standin.records import Refusal
+from flakewarden.bot.demo.standin.rest import (
     actions,
     apps,
     checks,
@@ -18,7 +18,7 @@ from bot.demo.standin.rest import (
     registration,
     users,
 )
-from bot.demo.standin.rest.routing import Call, Reply, Route, Routes
+from flakewarden.bot.demo.standin.rest.routing import Call, Reply, Route, Routes
 
 _VERSION = "2022-11-28"
 # `commits` comes last, because its /commits/{ref} would match the longer paths of the others.

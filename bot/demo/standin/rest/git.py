@@ -3,12 +3,12 @@
 import base64
 import re
 
-from bot.demo.standin import history
-from bot.demo.standin.objects import FOLDER, Entry
-from bot.demo.standin.records import Json, Refusal
-from bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
-from bot.demo.standin.shapes import commits
-from bot.demo.standin.state import WEB_FLOW
+from flakewarden.bot.demo.standin import history
+from flakewarden.bot.demo.standin.objects import FOLDER, Entry
+from flakewarden.bot.demo.standin.records import Json, Refusal
+from flakewarden.bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
+from flakewarden.bot.demo.standin.shapes import commits
+from flakewarden.bot.demo.standin.state import WEB_FLOW
 
 routes = Routes()
 _CONTENT_BYTES, _FOLDER_ENTRIES = 1024 * 1024, 1000

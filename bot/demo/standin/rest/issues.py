@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from bot.demo.standin.records import Comment, Issue, Json, Pull, Refusal, invalid
-from bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
-from bot.demo.standin.shapes import accounts
-from bot.demo.standin.shapes import issues as shapes
+from flakewarden.bot.demo.standin.records import Comment, Issue, Json, Pull, Refusal, invalid
+from flakewarden.bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
+from flakewarden.bot.demo.standin.shapes import accounts
+from flakewarden.bot.demo.standin.shapes import issues as shapes
 
 routes = Routes()
 _I = TypeVar("_I", bound=Issue)

@@ -1,8 +1,8 @@
 """The Actions OIDC provider."""
 
-from bot.demo.standin.credentials import oidc_keys, sign_oidc
-from bot.demo.standin.records import Json, Refusal
-from bot.demo.standin.rest.routing import Call, Routes
+from flakewarden.bot.demo.standin.credentials import oidc_keys, sign_oidc
+from flakewarden.bot.demo.standin.records import Json, Refusal
+from flakewarden.bot.demo.standin.rest.routing import Call, Routes
 
 routes = Routes()
 

@@ -1,9 +1,9 @@
 """Pull requests and their reviews."""
 
-from bot.demo.standin.records import Json, Pull
-from bot.demo.standin.rest.issues import select, update
-from bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
-from bot.demo.standin.shapes import issues as shapes
+from flakewarden.bot.demo.standin.records import Json, Pull
+from flakewarden.bot.demo.standin.rest.issues import select, update
+from flakewarden.bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
+from flakewarden.bot.demo.standin.shapes import issues as shapes
 
 routes = Routes()
 

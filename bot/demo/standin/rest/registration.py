@@ -3,9 +3,9 @@
 import json
 from urllib.parse import urlencode
 
-from bot.demo.standin.records import Json, Refusal
-from bot.demo.standin.rest.routing import Call, Reply, Routes
-from bot.demo.standin.shapes import accounts
+from flakewarden.bot.demo.standin.records import Json, Refusal
+from flakewarden.bot.demo.standin.rest.routing import Call, Reply, Routes
+from flakewarden.bot.demo.standin.shapes import accounts
 
 routes = Routes()
 _FIELDS = """name url description hook_attributes redirect_url callback_urls setup_url public

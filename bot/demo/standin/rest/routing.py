@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import unquote, urlencode
 
-from bot.demo.standin.credentials import Grant
-from bot.demo.standin.records import Installation, Json, Refusal
-from bot.demo.standin.repo import Repo
-from bot.demo.standin.site import Site
+from flakewarden.bot.demo.standin.credentials import Grant
+from flakewarden.bot.demo.standin.records import Installation, Json, Refusal
+from flakewarden.bot.demo.standin.repo import Repo
+from flakewarden.bot.demo.standin.site import Site
 
 REPO = "/repos/{owner}/{repo}"
 _T = TypeVar("_T")

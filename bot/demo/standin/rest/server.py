@@ -11,10 +11,10 @@ from urllib.parse import parse_qsl
 
 from aiohttp import web
 
-from bot.demo.standin.repo import Repo
-from bot.demo.standin.rest.gate import Gate
-from bot.demo.standin.rest.routing import Call, Reply
-from bot.demo.standin.site import Site
+from flakewarden.bot.demo.standin.repo import Repo
+from flakewarden.bot.demo.standin.rest.gate import Gate
+from flakewarden.bot.demo.standin.rest.routing import Call, Reply
+from flakewarden.bot.demo.standin.site import Site
 
 _WEB = ("/login/", "/settings/", "/organizations/")
 

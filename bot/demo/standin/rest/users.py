@@ -6,11 +6,11 @@ from dataclasses import replace
 from hashlib import sha256
 from urllib.parse import urlencode
 
-from bot.demo.standin.records import Json, Refusal
-from bot.demo.standin.repo import Repo
-from bot.demo.standin.rest import apps
-from bot.demo.standin.rest.routing import Call, Reply, Route, Routes
-from bot.demo.standin.shapes import accounts
+from flakewarden.bot.demo.standin.records import Json, Refusal
+from flakewarden.bot.demo.standin.repo import Repo
+from flakewarden.bot.demo.standin.rest import apps
+from flakewarden.bot.demo.standin.rest.routing import Call, Reply, Route, Routes
+from flakewarden.bot.demo.standin.shapes import accounts
 
 TOKEN_PREFIX = "ghu_"
 

@@ -4,9 +4,9 @@ import zlib
 from datetime import UTC, datetime
 from typing import Any
 
-from bot.demo.standin.records import Installation, Json
-from bot.demo.standin.site import Site
-from bot.demo.standin.state import State
+from flakewarden.bot.demo.standin.records import Installation, Json
+from flakewarden.bot.demo.standin.site import Site
+from flakewarden.bot.demo.standin.state import State
 
 # Fields that the API's description requires and no reader of ours uses.
 _USER_LINKS = """avatar events followers following gists organizations received_events repos

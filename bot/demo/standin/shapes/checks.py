@@ -1,10 +1,10 @@
 """Check runs and their suites."""
 
-from bot.demo.standin.records import Check, Json
-from bot.demo.standin.shapes.accounts import app, dates, node, stamp
-from bot.demo.standin.shapes.commits import simple_commit
-from bot.demo.standin.shapes.issues import pulls_at
-from bot.demo.standin.state import State
+from flakewarden.bot.demo.standin.records import Check, Json
+from flakewarden.bot.demo.standin.shapes.accounts import app, dates, node, stamp
+from flakewarden.bot.demo.standin.shapes.commits import simple_commit
+from flakewarden.bot.demo.standin.shapes.issues import pulls_at
+from flakewarden.bot.demo.standin.state import State
 
 
 def suite(repo: State, head: str) -> Json:

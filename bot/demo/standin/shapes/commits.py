@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from bot.demo.standin import history
-from bot.demo.standin.objects import Entry, Person
-from bot.demo.standin.records import Json
-from bot.demo.standin.shapes.accounts import repository, stamp, user
-from bot.demo.standin.state import State, login_of, person
+from flakewarden.bot.demo.standin import history
+from flakewarden.bot.demo.standin.objects import Entry, Person
+from flakewarden.bot.demo.standin.records import Json
+from flakewarden.bot.demo.standin.shapes.accounts import repository, stamp, user
+from flakewarden.bot.demo.standin.state import State, login_of, person
 
 _NOTHING = "0" * 40
 _PUSH_COMMITS = 2048

@@ -1,10 +1,18 @@
 """Issues, pull requests, and what people say on them."""
 
-from bot.demo.standin import history
-from bot.demo.standin.records import Comment, Issue, IssueEvent, Json, Pull, Review
-from bot.demo.standin.shapes import commits
-from bot.demo.standin.shapes.accounts import dates, links, node, repository, stamp, user, via_app
-from bot.demo.standin.state import State
+from flakewarden.bot.demo.standin import history
+from flakewarden.bot.demo.standin.records import Comment, Issue, IssueEvent, Json, Pull, Review
+from flakewarden.bot.demo.standin.shapes import commits
+from flakewarden.bot.demo.standin.shapes.accounts import (
+    dates,
+    links,
+    node,
+    repository,
+    stamp,
+    user,
+    via_app,
+)
+from flakewarden.bot.demo.standin.state import State
 
 REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes")
 _PULL_LINKS = "comments commits diff issue patch review_comment review_comments statuses"

@@ -1,0 +1,110 @@
+"""Single HTTP exchanges for blocking callers, run by aiohttp on a thread of its own."""
+
+import asyncio
+import threading
+from collections.abc import Mapping
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+
+import aiohttp
+from yarl import URL
+
+from flakewarden.bot.github import deadline
+
+_CONNECTIONS = 100  # as many requests as GitHub allows at once, and more than we have workers
+
+
+class NoReply(Exception):
+    """The request may or may not have arrived."""
+
+
+class ReplyTooLarge(Exception):
+    """The reply is longer than the caller allows."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]  # names in lower case
+    body: bytes
+
+
+class Transport:
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._closed = False
+        self._lock = threading.Lock()
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="github", daemon=True)
+        self._thread.start()
+        self._session = asyncio.run_coroutine_threadsafe(self._open(), self._loop).result()
+
+    def send(
+        self, method: str, url: URL, headers: Mapping[str, str], body: bytes, max_bytes: int
+    ) -> Reply:
+        deadline.allow(0)
+        with self._lock:
+            if self._closed:
+                raise NoReply("the client is closed")
+            exchange = self._exchange(method, url, headers, body, max_bytes)
+            future = asyncio.run_coroutine_threadsafe(exchange, self._loop)
+        try:
+            future.exception(deadline.time_left())
+        except TimeoutError:
+            future.cancel()
+            raise deadline.missed() from None
+        except CancelledError:
+            raise NoReply("the client is closed") from None
+        try:
+            reply = future.result()
+        except TimeoutError:
+            raise NoReply(f"{url.host} timed out") from None
+        except aiohttp.ClientError as error:
+            # Some of aiohttp's errors print the whole request, with its token or signed address.
+            cause = error.strerror if isinstance(error, OSError) else None
+            raise NoReply(f"no reply from {url.host}: {cause or type(error).__name__}") from None
+        deadline.note_answer()
+        return reply
+
+    def close(self) -> None:
+        with self._lock:
+            if self._closed:
+                return
+            self._closed = True
+        asyncio.run_coroutine_threadsafe(self._shut(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _open(self) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=_CONNECTIONS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            # Silence ends a call soon; a large download that keeps coming gets longer.
+            timeout=aiohttp.ClientTimeout(
+                total=10 * self._timeout, sock_connect=self._timeout, sock_read=self._timeout
+            ),
+        )
+
+    async def _shut(self) -> None:
+        exchanges = asyncio.all_tasks() - {asyncio.current_task()}
+        for exchange in exchanges:
+            exchange.cancel()
+        await asyncio.gather(*exchanges, return_exceptions=True)
+        await self._session.close()
+
+    async def _exchange(
+        self, method: str, url: URL, headers: Mapping[str, str], body: bytes, max_bytes: int
+    ) -> Reply:
+        async with self._session.request(
+            method, url, headers=headers, data=body or None, allow_redirects=False
+        ) as response:
+            content = bytearray()
+            async for chunk in response.content.iter_any():
+                content += chunk
+                if len(content) > max_bytes:
+                    if response.status == 200:
+                        raise ReplyTooLarge
+                    break  # the status of a redirect or an error still counts
+            named = {name.lower(): value for name, value in response.headers.items()}
+            return Reply(response.status, named, bytes(content))

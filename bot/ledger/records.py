@@ -1,0 +1,79 @@
+"""The handlers' small records, kept as JSON."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, Generic
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+
+from flakewarden.bot.ledger.database import Store, batches
+from flakewarden.bot.ledger.tables import records
+from flakewarden.handlers.ports.ledger import Stored
+from flakewarden.handlers.ports.records import RECORD_KINDS
+
+# Built once: a job makes dozens of these calls, and building one costs more than running it.
+_OURS = (records.c.repository == sa.bindparam("owner")) & (records.c.shelf == sa.bindparam("name"))
+_THIS = records.c.key == sa.bindparam("wanted")
+_ALL = sa.select(records.c.key, records.c.value).where(_OURS)
+_FIRST = _ALL.order_by(records.c.key).limit(1)
+_ONE = _ALL.where(_THIS)
+_SOME = _ALL.where(records.c.key.in_(sa.bindparam("wanted", expanding=True)))
+_TAGGED = _ALL.where(records.c.tag == sa.bindparam("wanted"))
+_STARTING = _ALL.where(
+    sa.func.substr(records.c.tag, 1, sa.bindparam("length", type_=sa.Integer))
+    == sa.bindparam("wanted")
+)
+_UPDATE = records.update().where(_OURS, _THIS)
+_DELETE = records.delete().where(_OURS, _THIS)
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+class Records(Generic[Stored]):
+    def __init__(self, store: Store, kind: type[Stored]) -> None:
+        self._store = store
+        self._kind: type = kind
+        self._layout = RECORD_KINDS[kind]
+        self._ours = {"owner": store.repository, "name": self._layout.name}
+
+    def get(self, key: object) -> Stored | None:
+        return next(iter(self._read(_ONE, wanted=str(key))), None)
+
+    def some(self, keys: Iterable[object]) -> list[Stored]:
+        wanted = batches([str(key) for key in keys])
+        return [record for batch in wanted for record in self._read(_SOME, wanted=batch)]
+
+    def all(self, tag: str | None = None) -> list[Stored]:
+        return self._read(_ALL) if tag is None else self._read(_TAGGED, wanted=tag)
+
+    def first(self) -> Stored | None:
+        return next(iter(self._read(_FIRST)), None)
+
+    def starting(self, prefix: str) -> list[Stored]:
+        return self._read(_STARTING, length=len(prefix), wanted=prefix)
+
+    def put(self, record: Stored) -> None:
+        name, key, tag = self._layout.name, str(self._layout.key(record)), self._layout.tag(record)
+        row = {"tag": tag, "value": _adapter(self._kind).dump_json(record).decode()}
+        with self._store.locked() as store:
+            if not store.write(_UPDATE, [{"wanted": key, **self._ours, **row}]):
+                store.insert(records, [{"shelf": name, "key": key, **row}])
+
+    def change(self, key: object, edit: Callable[[Stored], Stored]) -> Stored | None:
+        with self._store.locked() as store:
+            shelf: Records[Stored] = Records(store, self._kind)
+            if (record := shelf.get(key)) is not None:
+                shelf.put(record := edit(record))
+            return record
+
+    def remove(self, key: object) -> None:
+        self._store.write(_DELETE, [{"wanted": str(key), **self._ours}])
+
+    def _read(self, query: sa.Executable, **values: object) -> list[Stored]:
+        # Sorted here, since PostgreSQL would sort by its locale.
+        rows = sorted(self._store.read(query, **self._ours, **values))
+        return [_adapter(self._kind).validate_json(row.value) for row in rows]

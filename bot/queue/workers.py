@@ -1,0 +1,299 @@
+"""The threads that work the queue, and the schedules that feed it."""
+
+import asyncio
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import Context, ContextVar
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Self
+
+import sqlalchemy as sa
+from dbos import DBOS, DBOSPortableJSONSerializer
+from dbos import error as errors
+from prometheus_client import Counter, Gauge, Histogram
+from pydantic import ValidationError
+
+from flakewarden.bot.queue.intake import Intake
+from flakewarden.bot.queue.replicas import Replica
+from flakewarden.bot.queue.stored import (
+    APPLICATION,
+    EVENTS,
+    LONGEST_BACKOFF,
+    QUEUE,
+    SET_ASIDE,
+    VERSION,
+    WORKFLOW,
+    Queue,
+    lane_of,
+)
+from flakewarden.handlers.ports.events import MOST_STARTS, Event
+from flakewarden.handlers.ports.github import Unavailable
+
+log = logging.getLogger(__name__)
+
+current_event: ContextVar[str | None] = ContextVar("current_event", default=None)
+
+_WORKERS = 64
+_AN_OWNER = 4  # of those at most
+_FREE_STARTS = 2  # a restart interrupts jobs too
+_POLL_SECONDS = 1.0  # a poll is dear, so the queue is woken whenever there is work
+_FINISH_WITHIN = 5  # seconds, on shutdown; a job that needs more runs again
+_ERROR_CHARS = 2_000
+# Mended by waiting, so no defect to report.
+_OUTAGES = (Unavailable, sa.exc.OperationalError, sa.exc.TimeoutError)
+
+_BUSY = {name: threading.Lock() for name in ("sweep", "tick", "repair")}
+
+_ENDED = Counter("flakewarden_jobs_ended", "Runs of a job.", ["kind", "outcome"])
+_SECONDS = Histogram("flakewarden_job_seconds", "How long a job ran.")
+_CHORES = Gauge("flakewarden_chore_done_timestamp_seconds", "When it last ended well.", ["chore"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Timer:
+    """Each schedule fires on one replica only."""
+
+    tick: str = "* * * * *"
+    repair: str = "*/5 * * * *"
+    longest_backoff: timedelta = LONGEST_BACKOFF  # of a failed job
+    # Seconds. When the database restarts, live replicas need a moment to take their locks again.
+    takeover_after: float = 10
+
+
+class EventFailed(Exception):
+    """What the queue keeps of an error. The error itself has been logged."""
+
+
+class Engine:
+    """DBOS is a singleton, so a process has one of these at a time."""
+
+    running: "Engine"
+
+    def __init__(
+        self,
+        database: sa.Engine,
+        *,
+        handle: Callable[[Event], Iterable[Event]],
+        due: Callable[[], Iterable[Event]],
+        repair: Callable[[], object],
+        timer: Timer | None,
+    ) -> None:
+        self.jobs = Queue(database)
+        self.intake = Intake(self._store)
+        self.repair = repair
+        self._handle = handle
+        self._due = due
+        self._database = database
+        self._timer = timer
+        self._replica = None
+        if database.dialect.name == "postgresql":
+            self._replica = Replica(database, self.jobs, (timer or Timer()).takeover_after)
+        self._finished = threading.Event()
+        self._busy: set[str] = set()  # lanes that have a job in hand here
+        self._threads = ThreadPoolExecutor(_WORKERS, "job")
+        self._turns = defaultdict[int, asyncio.Semaphore](lambda: asyncio.Semaphore(_AN_OWNER))
+        self._unended: set[str] = set()  # jobs that are over, though the queue does not say so
+        self._alone = threading.Lock()
+
+    def __enter__(self) -> Self:
+        Engine.running = self
+        with ExitStack() as stack:
+            stack.callback(self._database.dispose)
+            if self._replica:  # before its first job, and until after its last
+                stack.enter_context(self._replica.present())
+            stack.callback(self._threads.shutdown, wait=False, cancel_futures=True)
+            stack.callback(DBOS.destroy, workflow_completion_timeout_sec=_FINISH_WITHIN)
+            stack.callback(self.intake.close)
+            self._launch()
+            if self._replica:
+                stack.enter_context(self._replica.watching())
+            self._opened = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._opened.close()
+
+    def enqueue(self, event: Event, key: str | None = None) -> None:
+        """Returns once the event is stored. A key that was seen before adds nothing."""
+        self._store([(event, key)])
+
+    def tick(self) -> None:
+        """Queues what is due because time has passed."""
+        self.jobs.add_timed(self._due())
+        DBOS.wake_queue(QUEUE)
+
+    def sweep(self, *, patient: bool = True) -> None:
+        longest = (self._timer or Timer()).longest_backoff if patient else timedelta(0)
+        for key in [*self._unended]:
+            self._unended.discard(key)  # first, since it may end that way again at once
+            try:
+                self.jobs.start_again(key)
+            except sa.exc.SQLAlchemyError:
+                self._unended.add(key)
+                raise
+        self.jobs.sweep(datetime.now(UTC), longest)
+        DBOS.wake_queue(QUEUE)
+
+    def drain(self) -> None:
+        """Blocks until no job is waiting or running."""
+        self._finished.clear()
+        while self.jobs.any_in_flight():
+            self._finished.wait(_POLL_SECONDS)
+            self._finished.clear()
+
+    def failures(self) -> dict[str, str]:
+        """The error of each job that waits to be started again, by its key."""
+        return {job.key: job.error for job in self.jobs.failed()}
+
+    async def take(self, written: str) -> None:
+        """A job waits here, on no thread, for one of its owner's turns.
+
+        So an owner whose jobs sleep for GitHub's sake, or wait for its answer, delays no other.
+        """
+        key, task = DBOS.workflow_id, asyncio.current_task()
+        assert key
+        assert task
+        task.add_done_callback(partial(self._after_job, key))
+        try:
+            event = EVENTS.validate_json(written)
+        except ValidationError as error:
+            raise _failure("unreadable", error) from None
+        self._busy.add(lane := lane_of(event))
+        try:
+            async with self._turns[event.installation]:
+                # An empty context hides the job from DBOS, which would take its calls for steps.
+                work = self._threads.submit(Context().run, self._work, key, event)
+                await asyncio.wrap_future(work)
+        finally:
+            self._busy.discard(lane)
+
+    def _work(self, key: str, event: Event) -> None:
+        current_event.set(key)
+        try:
+            with self._wary_of(key), _SECONDS.time():
+                for following in self._handle(event):
+                    self.jobs.add(following)
+        except EventFailed:
+            raise
+        except Exception as error:
+            raise _failure(event.kind, error) from None
+        _ENDED.labels(event.kind, "done").inc()
+
+    @contextmanager
+    def _wary_of(self, key: str) -> Iterator[None]:
+        """Many jobs are in hand when a process dies. Run one at a time, the culprit stands out."""
+        taken, deaths = self.jobs.starts(key)
+        if taken <= _FREE_STARTS:
+            yield
+            return
+        with self._alone:
+            try:
+                if _FREE_STARTS + deaths >= MOST_STARTS:
+                    log.error("this job is %s; see `flakewarden jobs list`", SET_ASIDE)
+                    raise EventFailed(SET_ASIDE)
+                self.jobs.count_deaths(key, deaths + 1)
+                yield
+            finally:
+                self.jobs.count_deaths(key, 0)
+
+    def _store(self, keyed: Sequence[tuple[Event, str | None]]) -> None:
+        self.jobs.add_together(keyed)
+        # A busy lane has to wait anyway, and the end of its job wakes the queue.
+        if any(lane_of(event) not in self._busy for event, _ in keyed):
+            DBOS.wake_queue(QUEUE)
+
+    def _launch(self) -> None:
+        DBOS(
+            config={
+                "name": APPLICATION,
+                "application_version": VERSION,
+                # On SQLite one name for good, so that each start takes up what the last one left.
+                "executor_id": self._replica.name if self._replica else "local",
+                "system_database_url": self._database.url.render_as_string(hide_password=False),
+                "system_database_engine": self._database,
+                "serializer": DBOSPortableJSONSerializer(),
+                "log_level": "WARNING",
+            }
+        )
+        logging.getLogger("dbos").addFilter(_is_news)
+        DBOS.launch()
+        DBOS.register_queue(
+            QUEUE,
+            partition_concurrency=1,
+            polling_interval_sec=_POLL_SECONDS,
+        )
+        if timer := self._timer:
+            DBOS.apply_schedules(
+                [
+                    {"schedule_name": "tick", "workflow_fn": _tick, "schedule": timer.tick},
+                    {"schedule_name": "repair", "workflow_fn": _repair, "schedule": timer.repair},
+                ]
+            )
+            self.tick()
+
+    def _after_job(self, key: str, task: asyncio.Task[object]) -> None:
+        """A lane's next job can start once DBOS has stored this one's end."""
+        if not task.cancelled() and not isinstance(task.exception(), EventFailed | None):
+            self._unended.add(key)  # as on a full disk; it would hold its lane until a restart
+        self._finished.set()
+        with suppress(errors.DBOSException):  # it has shut down meanwhile
+            DBOS.wake_queue(QUEUE)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    logged = record.exc_info and isinstance(record.exc_info[1], EventFailed)
+    return not logged and not record.getMessage().startswith("Asyncio task cancelled")
+
+
+def _failure(kind: str, error: Exception) -> EventFailed:
+    _ENDED.labels(kind, "failed").inc()
+    _report(f"the {kind} job", error)
+    return EventFailed(f"{type(error).__name__}: {error}"[:_ERROR_CHARS])
+
+
+def _report(what: str, error: Exception) -> None:
+    if isinstance(error, _OUTAGES):
+        log.warning("%s failed, and will run again: %s", what, error)
+    else:
+        log.error("%s failed, and will run again", what, exc_info=error)
+
+
+def _chore(name: str, do: Callable[[], object]) -> None:
+    # One that takes longer than its period would be slowed further by each that joined it.
+    if not _BUSY[name].acquire(blocking=False):
+        return
+    try:
+        # Outside DBOS's context, which would record each call on the queue as a step to replay.
+        Context().run(do)
+    except Exception as error:
+        _report(f"the {name}", error)
+    else:
+        _CHORES.labels(name).set(time.time())
+    finally:
+        _BUSY[name].release()
+
+
+# None of these has steps: each is idempotent, and runs again from its start.
+
+
+@DBOS.workflow(name=WORKFLOW)
+async def _job(event: str) -> None:
+    await Engine.running.take(event)
+
+
+@DBOS.workflow(name="tick")
+def _tick(scheduled: datetime, context: object) -> None:
+    _chore("sweep", Engine.running.sweep)
+    _chore("tick", Engine.running.tick)
+
+
+@DBOS.workflow(name="repair")
+def _repair(scheduled: datetime, context: object) -> None:
+    _chore("repair", Engine.running.repair)

@@ -1,0 +1,1 @@
+"""`run` and `upload`: what a test job in CI calls."""

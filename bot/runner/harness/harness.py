@@ -1,0 +1,228 @@
+"""Runs one test on any commit, under given conditions, in a fresh world. It judges nothing."""
+
+import os
+import sys
+import tempfile
+import time
+from collections import deque
+from collections.abc import Collection, Generator, Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.frameworks import Recording
+from flakewarden.bot.runner.harness.launch import Launcher
+from flakewarden.bot.runner.harness.observation import (
+    Observation,
+    clip_output,
+    observe,
+    read_output,
+)
+from flakewarden.bot.runner.harness.processes import Cancelled, Process
+from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.harness.run_dirs import RunDirs, host_lock, temp_root
+from flakewarden.bot.runner.harness.scratch import scratch_folder
+from flakewarden.bot.runner.harness.target import Target
+from flakewarden.bot.runner.harness.trial import Trial
+from flakewarden.bot.runner.harness.worktree import Worktree
+from flakewarden.bot.runner.report_files import ReportFiles, matching
+from flakewarden.bot.runner.secrets import named_in, redactor_for
+from flakewarden.checks.attempts.conditions import Conditions, check_conditions
+from flakewarden.checks.attempts.model import RunOutcome
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.redaction import Redactor
+from flakewarden.checks.reports import Report
+from flakewarden.checks.text.documents import shown
+
+_SET_UP_SECONDS = 3600
+_NOT_FOUND = 127
+_BUSY_LOOP = (sys.executable, "-I", "-S", "-c", "while True: sum(range(100_000))")
+_NO_LOG = Path(os.devnull)
+
+
+class SetUpFailed(Exception):
+    def __init__(self, message: str, output: str) -> None:
+        super().__init__(message)
+        self.output = output  # redacted
+
+
+class WrongCode(Exception):
+    """The run imported the checkout's code, which is neither side's."""
+
+
+def redactor(checkout: Checkout, conditions: Conditions) -> Redactor:
+    """Knows the caller's secrets and those passed to the runs, even where one hides another."""
+    commands = (conditions.setup, conditions.alongside, conditions.command)
+    words = (word.strip("'\"") for command in commands for word in (command or "").split())
+    return redactor_for(checkout.root, os.environ, [*conditions.env.items(), *named_in(words)])
+
+
+class Harness:
+    """A block that holds the host's lock, and at its end removes all that it made or started.
+
+    Its conditions give the set-up, the command alongside and the credentials, for every trial.
+    """
+
+    def __init__(
+        self, checkout: Checkout, target: Target, conditions: Conditions, progress: Progress
+    ) -> None:
+        check_conditions(Conditions(setup=target.setup, command=target.command))
+        self._checkout = Checkout(checkout.root.resolve())
+        self._target, self._conditions = target, conditions
+        self._stop, self._say = progress.stop, progress.say
+        self._redactor = redactor(checkout, conditions)
+        self._redact = self._redactor.redact
+        self._restoring: dict[Worktree, Future[None]] = {}
+        self._readers: dict[Worktree, ReportFiles] = {}
+        self._started = False
+
+    def __enter__(self) -> "Harness":
+        root = temp_root(self._checkout.root)
+        with ExitStack() as stack:
+            stack.enter_context(host_lock(self._stop, self._say))
+            self._scratch = stack.enter_context(scratch_folder(root, self._checkout))
+            self.folder = self._scratch.folder
+            self._launcher = Launcher(
+                self.folder, self._checkout.root, self._target, self._conditions.env
+            )
+            self._owned = stack.enter_context(ExitStack())
+            self._restorer = stack.enter_context(ThreadPoolExecutor(1))
+            self._stack = stack.pop_all()
+        self._say("This runs the commits' own code on this machine, unconfined.")
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def prepare(self, commit: str, added: Mapping[str, bytes] | None = None) -> Worktree:
+        """A worktree of the commit with these files added, and set up."""
+        folder = Path(tempfile.mkdtemp(prefix="", dir=self.folder))
+        tree = self._owned.enter_context(Worktree(self._checkout, commit, folder))
+        tree.add(added or {})
+        tree.link_node_modules()
+        # What the set-up installs may point into its HOME, so that world lasts.
+        dirs = self._owned.enter_context(RunDirs(self.folder))
+        for command in filter(None, (self._target.setup, self._conditions.setup)):
+            self._say(f"Setting up {commit[:12]}: {self._redact(command)}")
+            self._set_up(command, tree, dirs)
+        tree.link_environment(self._target.directory, self._target.command)
+        tree.keep()
+        self._readers[tree] = ReportFiles(Checkout(tree.root), tree.root / self._target.directory)
+        return tree
+
+    def _start(self, command: str, tree: Worktree, env: dict[str, str], log: Path) -> Process:
+        folder = tree.root / self._target.directory
+        if not folder.is_dir():
+            raise BadInput(f"{tree.commit[:12]} has no folder {self._target.directory}")
+        return self._scratch.start(command, folder, env, log)
+
+    def _set_up(self, command: str, tree: Worktree, dirs: RunDirs) -> None:
+        log = dirs.output / "set-up.log"
+        env = self._launcher.environment(tree) | dirs.variables
+        # Not ended here: it may have started a service for the runs.
+        process = self._owned.enter_context(self._start(command, tree, env, log))
+        ended = process.wait(time.monotonic() + _SET_UP_SECONDS, self._stop)
+        if process.exit_code != 0:
+            how = f"exited with {process.exit_code}" if ended else "ran for over an hour"
+            output = clip_output(self._redact(read_output(log)))
+            raise SetUpFailed(f"The set-up {how} on {tree.commit[:12]}.", output)
+
+    def run_all(self, runs: Iterable[tuple[Worktree, Trial]]) -> Generator[Observation, None, None]:
+        """In order, `jobs` at a time, so no worktree may come up twice among that many in a row.
+
+        The first goes alone, as it may show that the test cannot run. Close this before the bench.
+        """
+        jobs, begun = self._conditions.jobs, deque[Future[Observation]]()
+        with ThreadPoolExecutor(jobs) as pool:
+            for number, run in enumerate(runs):
+                begun.append(pool.submit(self.run, *run))
+                if number == 0 or len(begun) == jobs:
+                    yield begun.popleft().result()
+            yield from (run.result() for run in begun)
+
+    def run(self, tree: Worktree, trial: Trial) -> Observation:
+        if self._stop.is_set():
+            raise Cancelled
+        if tree in self._restoring:
+            self._restoring.pop(tree).result()
+        with RunDirs(self.folder) as dirs:
+            started = time.monotonic()
+            cut_short = self._execute(tree, dirs, trial)
+            milliseconds = round((time.monotonic() - started) * 1000)
+            seen = self._observe(tree, dirs, trial.test)
+        # A large worktree takes a while to look through, so that overlaps the other side's run.
+        self._restoring[tree] = self._restorer.submit(tree.restore)
+        if cut_short == "cancelled" or (cut_short and seen.outcome != "failed"):
+            seen = replace(seen, outcome=cut_short)
+        elif not self._started and seen.executed:
+            self._check_run_first(seen.reported)
+        self._started = True
+        return replace(seen, milliseconds=milliseconds, order_seed=trial.order_seed)
+
+    def _execute(self, tree: Worktree, dirs: RunDirs, trial: Trial) -> RunOutcome | None:
+        conditions, launcher, out = trial.conditions, self._launcher, dirs.output
+        env = launcher.hooked_environment(tree, trial, out) | dirs.variables
+        with ExitStack() as stack:
+            for _ in range(conditions.load):
+                stack.enter_context(self._scratch.start(_BUSY_LOOP, out, {}, _NO_LOG))
+            beside = None
+            if self._conditions.alongside:
+                plain = launcher.environment(tree) | dirs.variables
+                beside = self._start(self._conditions.alongside, tree, plain, out / "alongside.log")
+                stack.enter_context(beside)
+            copies = []
+            for number in range(conditions.copies):
+                command = launcher.command(tree, trial, out / f"junit-{number}.xml")
+                copies.append(stack.enter_context(self._start(command, tree, env, out / "run.log")))
+            deadline = time.monotonic() + conditions.timeout
+            try:
+                if not all(copy.wait(deadline, self._stop) for copy in copies):
+                    return "timed-out"
+            except Cancelled:
+                return "cancelled"
+            if beside and beside.exit_code == _NOT_FOUND and not self._started:
+                output = clip_output(self._redact(read_output(out / "alongside.log")))
+                raise SetUpFailed("The command alongside could not be started.", output)
+        return None
+
+    def _observe(self, tree: Worktree, dirs: RunDirs, test: str) -> Observation:
+        out, reader = dirs.output, self._readers[tree]
+        if (note := out / "outside.txt").exists():
+            raise WrongCode(
+                f"The test imported {note.read_text(errors='replace')} from the checkout, "
+                "not from its own worktree."
+            )
+        output = read_output(out / "run.log")
+        if self._conditions.alongside:
+            output += f"\n[alongside]\n{read_output(out / 'alongside.log')}"
+        reports: list[Report] = []
+        try:
+            reports += Recording(out).reports(reader)
+            # Some runners write a folder of reports.
+            written = (file for path in out.glob("junit-*") for file in matching(str(path)))
+            reports += map(reader.read, written)
+        except BadInput as error:
+            reports, output = [], f"{output}\n[flakewarden] {error}\n"
+        seen = observe(test, reports, output, partial(self._as_in_checkout, tree), self._redactor)
+        failures = tuple(
+            replace(failure, blob=tree.files.get(failure.file or ""))
+            for failure in seen.evidence.failures
+        )
+        return replace(
+            seen,
+            evidence=replace(seen.evidence, failures=failures),
+            file=seen.file if seen.file in tree.files else None,
+        )
+
+    def _as_in_checkout(self, tree: Worktree, text: str) -> str:
+        # In a temporary folder a file's path would be masked as noise; in CI it is not.
+        return text.replace(str(tree.root), str(self._checkout.root))
+
+    def _check_run_first(self, reported: Collection[str]) -> None:
+        for name in self._conditions.after:
+            starts = tuple(name + separator for separator in ("[", "::", " > ", "/"))
+            if not any(test == name or test.startswith(starts) for test in reported):
+                raise BadInput(f"--after {shown(name)} names no test that the runner found")

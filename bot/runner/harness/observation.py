@@ -1,0 +1,104 @@
+"""What one run showed of the test: its own entries in the report, never the exit code."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from flakewarden.checks.attempts import Evidence
+from flakewarden.checks.attempts.model import RunOutcome
+from flakewarden.checks.identity.names import names_test
+from flakewarden.checks.redaction import Redactor
+from flakewarden.checks.reports import Report, ReportedTest, failures_of, summarise
+from flakewarden.checks.reports.clipping import clip
+from flakewarden.checks.runs.upload import MAX_MESSAGE_CHARS, MAX_TEXT_CHARS, Failure
+
+_MAX_OUTPUT_CHARS = 64_000
+_MAX_FAILURES = 100  # of one run
+_READ_BYTES = 2**20  # from each end of a long output
+_HIDDEN_TRY = "the report repeats this test, which is how it writes a try that failed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observation:
+    outcome: RunOutcome
+    evidence: Evidence
+    milliseconds: int = 0
+    order_seed: int | None = None
+    file: str | None = None
+    # A name without parameters stands for several cases.
+    executed: int = 0
+    skipped: int = 0
+    # Every test in the report, in its order.
+    reported: Mapping[str, RunOutcome] = field(default_factory=dict)
+
+
+def observe(
+    test: str,
+    reports: Sequence[Report],
+    output: str,
+    relocate: Callable[[str], str],
+    redactor: Redactor,
+) -> Observation:
+    """`relocate` rewrites the worktree's paths. Redaction comes before any cut."""
+    named = [report for report in reports if _entries(test, report)]
+    # Our own record sees retries, and a JUnit file of the same run does not.
+    named = [report for report in named if report.recorded] or named
+    cases = [case for report in named for case in _entries(test, report)]
+    # A try that failed is a failure, whatever a retry made of it.
+    failures = [failure for case in cases for failure in failures_of(case, retried=False)]
+    hidden = summarise([report for report in named if report.runner == "pytest"]).possible_retries
+    failures += [Failure(test=one, message=_HIDDEN_TRY) for one in hidden if _is(test, one)]
+    skipped = sum(case.outcome == "skipped" for case in cases)
+    outcome: RunOutcome = "passed" if skipped < len(cases) else "skipped"
+    if failures:
+        outcome = "failed"
+    elif not cases or any(report.recorded and not report.finished for report in named):
+        outcome = "absent"
+
+    def keep(failure: Failure) -> Failure:
+        test, message, text = map(relocate, (failure.test, failure.message, failure.text))
+        failure = redactor.redact_failure(replace(failure, test=test, message=message, text=text))
+        message, text = clip(failure.message, MAX_MESSAGE_CHARS), clip(failure.text, MAX_TEXT_CHARS)
+        return replace(failure, message=message, text=text)
+
+    kept = map(keep, list(dict.fromkeys(failures))[:_MAX_FAILURES])
+    output = clip_output(redactor.redact(relocate(output)))
+    return Observation(
+        outcome=outcome,
+        evidence=Evidence(output=output, failures=tuple(kept)),
+        file=next((case.file for case in cases if case.file), None),
+        executed=len(cases) - skipped,
+        skipped=skipped,
+        reported=_outcomes(reports),
+    )
+
+
+def _outcomes(reports: Sequence[Report]) -> dict[str, RunOutcome]:
+    found: dict[str, RunOutcome] = {}
+    for case in (case for report in reports for case in report.cases):
+        if case.earlier or case.outcome == "failed":
+            found[case.id] = "failed"
+        elif found.get(case.id, "skipped") == "skipped":
+            found[case.id] = case.outcome
+    return found
+
+
+def _is(test: str, identity: str) -> bool:
+    return names_test(test, "", identity)
+
+
+def _entries(test: str, report: Report) -> list[ReportedTest]:
+    return [case for case in report.cases if _is(test, case.id)]
+
+
+def clip_output(output: str) -> str:
+    return clip(output, _MAX_OUTPUT_CHARS)
+
+
+def read_output(log: Path) -> str:
+    """Its two ends, each far longer than what is kept of it."""
+    with log.open("rb") as stream:
+        start = stream.read(_READ_BYTES)
+        stream.seek(max(len(start), os.fstat(stream.fileno()).st_size - _READ_BYTES))
+        return (start + stream.read(_READ_BYTES)).decode(errors="replace")

@@ -1,0 +1,13 @@
+"""How a caller follows a series of runs, and ends it."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Progress:
+    stop: threading.Event = field(default_factory=threading.Event)
+    say: Callable[[str], None] = lambda line: None
+    # Called before the first run and after each: the work done, all of it, and a few words on it.
+    show: Callable[[int, int, str], None] = lambda done, total, note: None

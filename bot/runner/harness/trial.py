@@ -1,0 +1,52 @@
+"""What one run is asked to do."""
+
+import json
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from flakewarden.checks.attempts.conditions import Conditions, Scope
+from flakewarden.checks.attempts.shims import is_builtin, read_builtin
+from flakewarden.checks.errors import BadInput
+
+_SHIMS = Path(__file__).parent / "shims"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    test: str  # empty for the whole suite
+    files: tuple[str, ...] = ()  # those that may hold the test
+    conditions: Conditions
+    shim: bytes | None = None
+    scope: Scope = "alone"
+    number: int = 0  # trials with one number have one order
+
+    @property
+    def order_seed(self) -> int | None:
+        if (seed := self.conditions.order_seed) is None:
+            return None
+        return int.from_bytes(sha256(f"{seed}:{self.number}".encode()).digest()[:4]) >> 1
+
+    @property
+    def in_suite(self) -> bool:
+        return self.scope != "alone" or self.order_seed is not None
+
+    @property
+    def needs_one_process(self) -> bool:
+        asked = self.conditions
+        return bool(asked.after or asked.twice or self.scope == "last") or (
+            asked.order_seed is not None
+        )
+
+
+def shim_bytes(preload: str | None, supplied: bytes | None) -> bytes | None:
+    """A built-in shim ends in the call that sets it up, so each name has a SHA-256 of its own."""
+    if preload is None:
+        return None
+    if is_builtin(preload):
+        shim = read_builtin(preload)
+        call = f"\ninstall({json.dumps(shim.kind)}, {shim.number})\n"
+        return (_SHIMS / f"builtin.{shim.language}").read_bytes() + call.encode()
+    if supplied is None:
+        raise BadInput(f"the request names the shim {preload}, and does not hold its content")
+    return supplied

@@ -1,0 +1,153 @@
+"""One commit's private worktree, which can be put back to how its set-up left it."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from flakewarden.bot.runner.checkout import Checkout, GitFailed
+
+# Walking dependencies would cost more than most runs, and compiled modules only save time.
+_LEFT_ALONE = frozenset({".git", "node_modules", "__pycache__"})
+_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+_PATHS_A_CALL = 500
+_DELETING_THREADS = 12
+
+# A file's mode, size and change time; a folder's mode. Writing cannot keep the change time.
+_State = tuple[int, ...]
+
+
+class Worktree:
+    def __init__(self, checkout: Checkout, commit: str, folder: Path) -> None:
+        self.commit = commit
+        self.root = folder / checkout.root.name
+        self._checkout = checkout
+        self._copies = folder / f"{checkout.root.name}.set-up"
+        self._baseline: dict[str, _State] = {}
+        self._copied: set[str] = set()
+        self.files = checkout.files(commit, "")
+
+    def __enter__(self) -> "Worktree":
+        self._checkout.git(*_NO_HOOKS, "worktree", "add", "--detach", str(self.root), self.commit)
+        self._baseline = self._scan()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if not self.root.is_symlink():
+            self._delete_folders()
+        # git forgets the worktree even where it cannot delete all of it.
+        with suppress(GitFailed):
+            self._checkout.git("worktree", "remove", "--force", "--force", str(self.root))
+
+    def _delete_folders(self) -> None:
+        """Many at a time: git deletes file after file, and a disk may take 1 ms over each."""
+        walked = [folder for folder, _, _ in os.walk(self.root, topdown=False)]
+        with ThreadPoolExecutor(_DELETING_THREADS) as pool:
+            pool.map(partial(shutil.rmtree, ignore_errors=True), walked[:-1])  # not the root
+
+    def add(self, files: Mapping[str, bytes]) -> None:
+        for path, content in files.items():
+            (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / path).write_bytes(content)
+
+    def link_environment(self, directory: str, command: str) -> None:
+        """Lends the checkout's virtual environment to a command such as `.venv/bin/pytest`."""
+        name = Path(directory, command.strip().partition("/bin/")[0])
+        own, lent = self.root / name, self._checkout.root / name
+        if os.path.lexists(lent / "pyvenv.cfg") and not os.path.lexists(own):
+            own.symlink_to(lent)
+
+    def link_node_modules(self) -> None:
+        """Lends the checkout's installed packages, which git does not bring along."""
+        source = self._checkout.root
+        packages = {Path(path).parent for path in self.files if path.endswith("/package.json")}
+        for folder in {Path(), *packages}:
+            own = self.root / folder / "node_modules"
+            if (source / folder / "node_modules").is_dir() and not os.path.lexists(own):
+                self._link_packages(source / folder / "node_modules", own)
+        above = (folder / "node_modules" for folder in source.parents)
+        if nearest := next(filter(Path.is_dir, above), None):
+            (self.root.parent / "node_modules").symlink_to(nearest)
+
+    def _link_packages(self, installed: Path, own: Path) -> None:
+        own.mkdir()
+        for package in installed.iterdir():
+            if package.name.startswith("@") and package.is_dir():
+                self._link_packages(package, own / package.name)
+            elif package.name == ".bin" or not package.name.startswith("."):
+                target = package.resolve()
+                # A workspace's own package is code under test.
+                if target.is_relative_to(self._checkout.root):
+                    inside = target.relative_to(self._checkout.root)
+                    target = target if "node_modules" in inside.parts else self.root / inside
+                (own / package.name).symlink_to(target)
+
+    def keep(self) -> None:
+        """Makes the present state the one to restore. Only what git lacks is copied."""
+        present = self._scan()
+        for path, state in present.items():
+            if state != self._baseline.get(path) and not stat.S_ISDIR(state[0]):
+                _copy(self.root / path, self._copies / path)
+                self._copied.add(path)
+        self._baseline = present
+
+    def restore(self) -> None:
+        present = self._scan()
+        if present == self._baseline:
+            return
+        changed = sorted(path for path in present if present[path] != self._baseline.get(path))
+        for path in reversed(changed):
+            if not stat.S_ISDIR(present[path][0]):
+                (self.root / path).unlink(missing_ok=True)
+            elif not stat.S_ISDIR(self._baseline.get(path, (0,))[0]):
+                shutil.rmtree(self.root / path)
+        self._put_back(path for path in self._baseline if present.get(path) != self._baseline[path])
+
+    def _put_back(self, paths: Iterable[str]) -> None:
+        lost, tracked = sorted(paths), []
+        for path in lost:
+            if stat.S_ISDIR(mode := self._baseline[path][0]):
+                (self.root / path).mkdir(exist_ok=True)
+                (self.root / path).chmod(stat.S_IMODE(mode))
+            elif path in self._copied:
+                _copy(self._copies / path, self.root / path)
+            else:
+                tracked.append(path)
+        for start in range(0, len(tracked), _PATHS_A_CALL):
+            some = tracked[start : start + _PATHS_A_CALL]
+            Checkout(self.root).git(*_NO_HOOKS, "checkout", self.commit, "--", *some)
+        self._baseline |= {path: _state((self.root / path).lstat()) for path in lost}
+
+    def _scan(self) -> dict[str, _State]:
+        found, folders = {}, [""]
+        for folder in folders:
+            with os.scandir(f"{self.root}/{folder}") as entries:
+                for entry in entries:
+                    if entry.name in _LEFT_ALONE:
+                        continue
+                    state = _state(entry.stat(follow_symlinks=False))
+                    if stat.S_ISDIR(state[0]):
+                        if state[0] & stat.S_IRWXU != stat.S_IRWXU:
+                            Path(entry).chmod(state[0] | stat.S_IRWXU)
+                        if not Path(entry, "pyvenv.cfg").exists():
+                            folders.append(f"{folder}{entry.name}/")
+                    elif not (stat.S_ISREG(state[0]) or stat.S_ISLNK(state[0])):
+                        Path(entry).unlink()  # a socket or a pipe, whose owner has been ended
+                        continue
+                    found[folder + entry.name] = state
+        return found
+
+
+def _state(status: os.stat_result) -> _State:
+    if stat.S_ISDIR(status.st_mode):
+        return (status.st_mode,)
+    return status.st_mode, status.st_size, status.st_ctime_ns
+
+
+def _copy(source: Path, destination: Path) -> None:
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copy2(source, destination, follow_symlinks=False)

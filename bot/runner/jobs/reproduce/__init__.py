@@ -1,0 +1,1 @@
+"""The door: the one way in which a fix is reproduced, on a laptop and on a runner."""

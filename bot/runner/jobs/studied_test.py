@@ -1,0 +1,135 @@
+"""One commit on the bench, and the ways in which work on it can end."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import cycle
+from typing import Any
+
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.harness import Harness, SetUpFailed, WrongCode, redactor
+from flakewarden.bot.runner.harness.naming import whole_name
+from flakewarden.bot.runner.harness.observation import Observation
+from flakewarden.bot.runner.harness.processes import Cancelled
+from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.harness.target import find_target
+from flakewarden.bot.runner.harness.trial import Trial, shim_bytes
+from flakewarden.bot.runner.harness.worktree import Worktree
+from flakewarden.checks.attempts.conditions import Conditions, Scope, check_conditions
+from flakewarden.checks.diagnosis import StudyEnd
+from flakewarden.checks.diagnosis.experiment import Stopped
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.text.documents import shown
+
+USUAL_RUNS = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobRequest:
+    test: str  # its identity or a part of it; may be empty for a check of the whole suite
+    suite: str = ""  # one of the policy's suites gives the command, set-up and directory
+    commit: str  # a full id
+    conditions: Conditions = field(default_factory=Conditions)
+    policy: Policy
+    shim: bytes | None = None  # the content of `conditions.preload`, unless that is built in
+
+
+class StudiedTest:
+    """The test under study. What goes wrong in a `guarded` block ends up in `heading`."""
+
+    def __init__(self, study: JobRequest, checkout: Checkout, progress: Progress) -> None:
+        self.study, self.test = study, study.test
+        self.redactor = redactor(checkout, study.conditions)
+        self._checkout, self._progress = checkout, progress
+        self._ended: tuple[StudyEnd, str] = "finished", ""
+        self._output = ""
+        self._runs = 0
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except Cancelled:
+            self._ended = "cancelled", "It was cancelled."
+        except Stopped as stopped:
+            self._ended = stopped.ending, "The time ran out."
+        except SetUpFailed as error:
+            self._ended, self._output = ("set-up-failed", str(error)), error.output
+        except WrongCode as error:
+            self._ended = "wrong-code", str(error)
+        except (BadInput, OSError) as error:
+            ended: StudyEnd = "bad-request" if isinstance(error, BadInput) else "set-up-failed"
+            self._ended = "cancelled" if self._progress.stop.is_set() else ended, str(error)
+
+    @contextmanager
+    def in_harness(self) -> Iterator[None]:
+        study, checkout = self.study, self._checkout
+        check_conditions(study.conditions, study.shim)
+        self.target = find_target(
+            checkout, [study.commit], study.test, study.suite, study.policy, study.conditions
+        )
+        with Harness(checkout, self.target, study.conditions, self._progress) as self._harness:
+            trees = [self._harness.prepare(study.commit) for _ in range(study.conditions.jobs)]
+            self._trees = cycle(trees)
+            yield
+
+    def trial(self, conditions: Conditions, scope: Scope = "alone") -> Trial:
+        return Trial(
+            test=self.test,
+            files=self.target.files,
+            conditions=conditions,
+            shim=shim_bytes(conditions.preload, self.study.shim),
+            scope=scope,
+        )
+
+    def run(self, trial: Trial) -> Observation:
+        return _unless_cancelled(self._harness.run(*self._placed(trial)))
+
+    @contextmanager
+    def running(self, trials: Iterable[Trial]) -> Iterator[Iterator[Observation]]:
+        """As many at a time as the conditions ask for."""
+        with closing(self._harness.run_all(map(self._placed, trials))) as observed:
+            yield map(_unless_cancelled, observed)
+
+    def _placed(self, trial: Trial) -> tuple[Worktree, Trial]:
+        """Each shuffled run has an order of its own."""
+        self._runs += 1
+        return next(self._trees), replace(trial, number=self._runs)
+
+    def run_test(self, conditions: Conditions, scope: Scope = "alone") -> Observation:
+        """The first run also settles the test's whole name, and that it can run here."""
+        is_first, seen = not self._runs, self.run(self.trial(conditions, scope))
+        if not is_first:
+            return seen
+        if seen.outcome == "absent" and (whole := whole_name(self.test, seen.reported)):
+            self._progress.say(f"The test's whole name is {whole}")
+            self.test = whole
+            seen = self.run(self.trial(conditions, scope))
+        if seen.outcome in ("absent", "skipped"):
+            advice = "check its name, and what it needs from --env, --setup or --alongside"
+            raise self.cannot_run(f"{shown(self.test)} was {seen.outcome} in a run: {advice}", seen)
+        return seen
+
+    def cannot_run(self, cause: str, seen: Observation) -> BadInput:
+        self._output = seen.evidence.output
+        return BadInput(cause)
+
+    @property
+    def heading(self) -> dict[str, Any]:
+        """The fields that every answer has."""
+        return {
+            "test": self.redactor.redact_name(self.test),
+            "suite": self.study.suite,
+            "commit": self.study.commit,
+            "conditions": self.study.conditions.redacted(self.redactor),
+            "ended": self._ended[0],
+            "detail": self.redactor.redact(self._ended[1]),
+            "output": self._output,
+        }
+
+
+def _unless_cancelled(seen: Observation) -> Observation:
+    if seen.outcome == "cancelled":
+        raise Cancelled
+    return seen

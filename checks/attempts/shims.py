@@ -1,0 +1,46 @@
+"""The names of the shims that come with Flakewarden, such as `builtin:pause.py`.
+
+A name stands wherever a shim's path does. Attempts keep these names, so none may change.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.text.documents import shown
+
+Language = Literal["py", "cjs"]
+
+_PREFIX = "builtin:"
+_PLAIN = ("pause", "pause-and-wait", "offline", "isolated", "leap-day", "month-end")
+_NUMBERED = ("new-year", "midweek", "stall", "seed")
+_NAME = re.compile(
+    rf"{_PREFIX}(?:({'|'.join(_PLAIN)})|({'|'.join(_NUMBERED)})-([1-9][0-9]{{0,8}}))\.(py|cjs)"
+)
+
+
+@dataclass(frozen=True)
+class Builtin:
+    kind: str
+    language: Language
+    number: int = 0
+
+    def __str__(self) -> str:
+        number = f"-{self.number}" if self.number else ""
+        return f"{_PREFIX}{self.kind}{number}.{self.language}"
+
+
+def is_builtin(preload: str | None) -> bool:
+    """If so, the repository has no such file: the door supplies the bytes."""
+    return preload is not None and preload.startswith(_PREFIX)
+
+
+def read_builtin(preload: str) -> Builtin:
+    if not (found := _NAME.fullmatch(preload)):
+        kinds = ", ".join([*_PLAIN, *(f"{kind}-N" for kind in _NUMBERED)])
+        raise BadInput(
+            f"{shown(preload)} is not a built-in shim: write {_PREFIX}KIND.py for Python or "
+            f"{_PREFIX}KIND.cjs for Node, where KIND is one of {kinds}"
+        )
+    return Builtin(found[1] or found[2], "py" if found[4] == "py" else "cjs", int(found[3] or 0))

@@ -1,0 +1,1 @@
+"""JSON from outside, which is measured before it is read."""

@@ -1,0 +1,115 @@
+"""Runs probes, keeps their counts, and tells a condition's effect from chance."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import lru_cache
+
+from flakewarden.checks.attempts import Count
+from flakewarden.checks.attempts.model import RunOutcome
+from flakewarden.checks.diagnosis.model import NO_RUNS, StudyEnd, counted
+from flakewarden.checks.diagnosis.probes import PLAIN, Probe
+from flakewarden.checks.diagnosis.rates import chance_of_lead
+from flakewarden.checks.runs.upload import Failure
+from flakewarden.checks.signatures import sign
+
+# Six failures against none reach the first. A test that also fails by itself gives chance many
+# tries, at every probe and after every pair, so it is held to the second.
+_LEVEL, _STRICT_LEVEL = Fraction(1, 500), Fraction(1, 10_000)
+_MOST_PAIRS = 50
+_PATIENCE, _CHANCY_PATIENCE = 2, 6  # pairs before a probe that does not lead is given up
+
+
+class Stopped(Exception):
+    """No further run will be made."""
+
+    def __init__(self, ending: StudyEnd) -> None:
+        self.ending: StudyEnd = ending
+
+
+@dataclass(frozen=True)
+class Seen:
+    outcome: RunOutcome
+    failures: tuple[Failure, ...] = ()
+    others: tuple[str, ...] = ()  # the other tests that ran, in the order of the report
+
+
+@dataclass(frozen=True)
+class Contrast:
+    failed: Count
+    control: Count
+
+    @property
+    def chance(self) -> Fraction:
+        return chance_of_lead(self.failed.runs, self.failed.failed, self.control.failed)
+
+
+@dataclass
+class Experiment:
+    run_once: Callable[[Probe], Seen]
+    # The locations sought: those on record, else those of the first failure under no condition.
+    sought: Collection[str]
+    plain: Count = NO_RUNS  # runs alone, under no condition
+    plain_failure: Failure | None = None
+    tallies: dict[str, Count] = field(default_factory=dict)
+    elsewhere: dict[str, str] = field(default_factory=dict)  # location to probe
+    too_slow: set[str] = field(default_factory=set)
+
+    def run(self, probe: Probe, *, is_plain: bool = False) -> Seen:
+        """A run that failed only at other locations than those sought is given as "absent"."""
+        seen = self.run_once(probe)
+        if seen.outcome == "timed-out" and not probe.quick:
+            self.too_slow.add(probe.name)
+        if seen.outcome not in ("passed", "failed"):
+            return seen
+        is_plain = is_plain or probe.name == PLAIN
+        located = {location_of(failure): failure for failure in reversed(seen.failures)}
+        if is_plain and not self.sought:
+            self.sought = set(located)
+        found = tuple(located[at] for at in reversed(located) if self.seeks(at))
+        for location in located:
+            if not self.seeks(location):
+                self.elsewhere.setdefault(location, probe.name)
+        self.tallies[probe.name] = counted(self.tallies.get(probe.name, NO_RUNS), bool(found))
+        if is_plain:
+            self.plain = counted(self.plain, bool(found))
+            self.plain_failure = self.plain_failure or next(iter(found), None)
+        return Seen("absent" if located and not found else seen.outcome, found, seen.others)
+
+    def seeks(self, location: str) -> bool:
+        return not self.sought or location in self.sought
+
+    def fails(self, probe: Probe, location: str) -> bool:
+        return _failed_at(self.run(probe), location)
+
+    def confirm(self, probe: Probe, control: Probe, location: str) -> Contrast | None:
+        """Fresh runs, in pairs: the run that drew attention to the probe was picked for failing."""
+        patience = _CHANCY_PATIENCE if probe.chancy else _PATIENCE
+        failed = controls = NO_RUNS
+        passes = 0
+        for pair in range(1, _MOST_PAIRS + 1):
+            # Two executions fail more often than one, whatever the test's fault is.
+            order = [probe, *[control] * probe.executions][:: 1 if pair.bit_count() % 2 else -1]
+            runs = [(one is probe, self.run(one)) for one in order]
+            others = [seen for is_probe, seen in runs if not is_probe]
+            failed = counted(failed, any(_failed_at(s, location) for own, s in runs if own))
+            controls = counted(controls, any(_failed_at(seen, location) for seen in others))
+            passes += all(seen.outcome == "passed" for seen in others)
+            # A control that did not pass, for whatever reason, is no support for the probe.
+            level = _STRICT_LEVEL if self.plain.failed else _LEVEL
+            if chance_of_lead(pair, failed.failed, pair - passes) <= level:
+                return Contrast(failed, controls) if self.seeks(location) else None
+            lead = failed.failed - (pair - passes)
+            is_hopeless = failed.failed < pair or (not passes and pair > 2 * _PATIENCE)
+            if pair >= patience and is_hopeless and 5 * lead < pair:
+                break
+        return None
+
+
+@lru_cache(maxsize=256)
+def location_of(failure: Failure) -> str:
+    return sign(failure).location
+
+
+def _failed_at(seen: Seen, location: str) -> bool:
+    return any(location_of(failure) == location for failure in seen.failures)

@@ -1,0 +1,1 @@
+"""The files that a team controls the check with: policy, leases and decisions."""

@@ -1,0 +1,4 @@
+from flakewarden.checks.gate.policy.model import POLICY_PATH, Policy
+from flakewarden.checks.gate.policy.reader import read_policy
+
+__all__ = ["POLICY_PATH", "Policy", "read_policy"]

@@ -1,0 +1,1 @@
+"""How tests are named, in reports, leases, commands and trailers."""

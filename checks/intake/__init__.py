@@ -1,0 +1,1 @@
+"""Uploads as they arrive: reading them, and telling whom they speak for."""

@@ -1,0 +1,1 @@
+"""Jobs: the work that the App hands to a team's runner."""

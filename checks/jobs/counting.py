@@ -1,0 +1,62 @@
+"""The App's looks and the attempts committed to the repository, as one count."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from flakewarden.checks.attempts import Bundle, judge_attempt, next_look
+from flakewarden.checks.attempts.looks import share_looks
+from flakewarden.checks.fixes.proofs import Proof
+from flakewarden.checks.gate.files import Gate
+from flakewarden.checks.jobs.looks import Look
+from flakewarden.checks.runs.history import Identity
+
+_NONE_COMMITTED = Bundle((), ())
+
+
+@dataclass(frozen=True)
+class LookRecord:
+    looks: Sequence[Look] = ()  # oldest first
+    committed: Bundle = _NONE_COMMITTED
+
+    def next_number(self, identity: Identity, gate: Gate, before: datetime | None = None) -> int:
+        suite, test = identity
+        ours = [
+            (look.counted_at, look.proof is not None)
+            for look in self.looks
+            if look.counted_at and look.suite == suite and share_looks(look.test, test, suite)
+        ]
+        bundle = self._made_locally()
+        if before:
+            ours = [look for look in ours if look[0] < before]
+            earlier = (kept for kept in bundle.attempts if kept.attempt.made_at < before)
+            bundle = replace(bundle, attempts=tuple(earlier))
+        return next_look(bundle, test, suite, gate.policy, gate.decisions, ours)
+
+    def committed_proofs(self, gate: Gate, suites: Iterable[str]) -> Iterator[Proof]:
+        """Unsigned as they are, these explain only where the policy trusts them."""
+        if not gate.policy.trust_committed_attempts:
+            return
+        for kept in self._made_locally().attempts:
+            attempt = kept.attempt
+            counts = (
+                self.next_number(Identity(suite, attempt.test), gate, attempt.made_at)
+                for suite in ([attempt.suite] if attempt.suite else ["", *suites])
+            )
+            verdict = judge_attempt(kept, max(attempt.look, *counts), gate.policy)
+            if verdict.accepted and attempt.mechanism:
+                yield Proof(
+                    attempt=kept.digest,
+                    test=attempt.test,
+                    suite=attempt.suite,
+                    fix=attempt.fix,
+                    causes=attempt.causes,
+                    test_file=attempt.test_file,
+                    locations=verdict.locations,
+                )
+
+    def _made_locally(self) -> Bundle:
+        """A runner's attempt that someone also committed is still one look."""
+        reported = {look.outcome.digest for look in self.looks if look.outcome}
+        others = (kept for kept in self.committed.attempts if kept.digest not in reported)
+        return replace(self.committed, attempts=tuple(others))

@@ -1,0 +1,60 @@
+"""Work that the App hands to the team's runner, and how it may end."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Literal
+
+from flakewarden.checks.repository.github import WorkflowRun
+
+PICK_UP_WITHIN = timedelta(hours=6)
+FINISH_WITHIN = timedelta(days=5)  # GitHub's own limit for a self-hosted job
+# A dispatch that timed out may have happened. Its run would have shown itself by then.
+RESEND_AFTER = timedelta(minutes=5)
+
+JobState = Literal["queued", "running", "reported", "not-started", "unclaimed", "lost", "rejected"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dispatch:
+    id: str
+    workflow: str  # the file's name
+    requested_at: datetime
+    state: JobState = "queued"
+    sent_at: datetime | None = None
+    sent_on: str | None = None  # the commit that its run, if one began, is listed under
+    confirmed: bool = False  # GitHub has said that it started the workflow
+    run: int | None = None
+    attempt: int | None = None  # of that run; set by the claim
+    claimed_at: datetime | None = None
+    url: str = ""
+    detail: str = ""  # why it was not started, or was rejected
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in ("queued", "running")
+
+    def is_to_send(self, now: datetime) -> bool:
+        waiting = self.state == "queued" and not self.confirmed
+        return waiting and (self.sent_at is None or now - self.sent_at >= RESEND_AFTER)
+
+    def started(self, run: int | None, url: str) -> "Dispatch":
+        return replace(self, confirmed=True, run=self.run or run, url=self.url or url)
+
+    def is_about(self, run: WorkflowRun) -> bool:
+        return self.run == run.id or (self.run is None and self.id in run.title.split())
+
+    def seen_as(self, run: WorkflowRun) -> "Dispatch":
+        """After news of a workflow run that was started for this job."""
+        if self.run not in (None, run.id) or self.attempt not in (None, run.attempt):
+            return self
+        seen = replace(self, run=run.id, url=run.url, confirmed=True)
+        return seen._ended() if run.conclusion and self.is_open else seen
+
+    def at(self, now: datetime) -> "Dispatch":
+        since, limit = self.requested_at, PICK_UP_WITHIN
+        if self.claimed_at:
+            since, limit = self.claimed_at, FINISH_WITHIN
+        return self._ended() if self.is_open and now - since >= limit else self
+
+    def _ended(self) -> "Dispatch":
+        return replace(self, state="lost" if self.claimed_at else "unclaimed")

@@ -1,0 +1,130 @@
+"""A reproduction that the App asked a runner for, from the request to its outcome."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from flakewarden.checks.attempts import (
+    Attempt,
+    Blobs,
+    Count,
+    Location,
+    judge_attempt,
+    read_bundle,
+    spends_look,
+)
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.fixes.proofs import Proof
+from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.jobs.dispatch import Dispatch
+from flakewarden.checks.signatures import MASKING
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """The App's own verdict on the attempt that was reported."""
+
+    digest: str
+    reason: str
+    message: str
+    parent: Count
+    fix: Count
+    probability: str | None = None  # as it is shown
+    runs_needed: int | None = None
+    test_file: Blobs | None = None
+    locations: tuple[Location, ...] = ()
+    masking: int  # the version that signed those locations
+
+    @property
+    def accepted(self) -> bool:
+        return self.reason == "accepted"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Look:
+    dispatch: Dispatch
+    pull: int | None
+    gate: str  # the commit of the base branch whose policy it runs under
+    suite: str
+    test: str  # as claimed
+    parent: str
+    fix: str
+    causes: tuple[Blobs, ...]
+    mechanism: str
+    conditions: Conditions
+    declared_for: tuple[str, ...] = ()
+    number: int | None = None  # k: set when a runner claims it
+    given_back: bool = False
+    outcome: Outcome | None = None
+
+    @property
+    def counted_at(self) -> datetime | None:
+        return None if self.given_back else self.dispatch.claimed_at
+
+    @property
+    def proof(self) -> Proof | None:
+        if not (self.outcome and self.outcome.accepted):
+            return None
+        return Proof(
+            attempt=self.outcome.digest,
+            test=self.test,
+            suite=self.suite,
+            pull=self.pull,
+            fix=self.fix,
+            causes=self.causes,
+            test_file=self.outcome.test_file,
+            locations=self.outcome.locations,
+            declared_for=self.declared_for,
+        )
+
+    def reported(self, digest: str, files: Mapping[str, bytes], policy: Policy) -> "Look":
+        """After the runner's report, of which nothing is believed but the runs themselves."""
+        bundle = read_bundle(files)
+        kept = next((one for one in bundle.attempts if one.digest == digest), None)
+        if kept is None:
+            causes = (refusal.cause for refusal in bundle.refusals if refusal.is_attempt)
+            return self._rejected(next(causes, "no attempt in it has the digest that it reported"))
+        attempt = kept.attempt
+        if what := self._mismatch(attempt):
+            return self._rejected(f"the attempt is for another {what} than this job asked for")
+        if kept.problems:
+            return self._rejected(kept.problems[0])
+        verdict = judge_attempt(kept, self.number or attempt.look, policy)
+        outcome = Outcome(
+            digest=digest,
+            reason=verdict.reason,
+            message=verdict.message,
+            parent=attempt.counts["parent"],
+            fix=attempt.counts["fix"],
+            probability=None if verdict.probability is None else f"{verdict.probability:.2g}",
+            runs_needed=verdict.runs_needed,
+            test_file=attempt.test_file,
+            locations=verdict.locations,
+            masking=MASKING,
+        )
+        dispatch = replace(self.dispatch, state="reported")
+        return replace(
+            self, dispatch=dispatch, outcome=outcome, given_back=not spends_look(attempt)
+        )
+
+    def _rejected(self, cause: str) -> "Look":
+        return replace(self, dispatch=replace(self.dispatch, state="rejected", detail=cause))
+
+    def _mismatch(self, attempt: Attempt) -> str | None:
+        """The first thing in which the attempt is not the one that was asked for."""
+        runs = self.conditions.runs
+        same = {
+            "job": attempt.job == self.dispatch.id,
+            "test": (attempt.suite, attempt.test) == (self.suite, self.test),
+            "commit": (attempt.parent, attempt.fix) == (self.parent, self.fix),
+            "cause": set(attempt.causes) == set(self.causes),
+            "set of conditions": _shape(attempt.conditions) == _shape(self.conditions),
+            "number of runs": attempt.planned >= (runs or 1) or not attempt.runs,
+        }
+        return next((what for what, holds in same.items() if not holds), None)
+
+
+def _shape(conditions: Conditions) -> Conditions:
+    """Without the text that the door may have redacted."""
+    env, alongside = dict.fromkeys(conditions.env, ""), conditions.alongside and ""
+    return replace(conditions, env=env, alongside=alongside, setup=None, command=None)

@@ -1,0 +1,41 @@
+"""What passes between the App and `flakewarden work` on a runner."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.jobs.surveys import Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class LookOrder:
+    schema: Literal[1] = 1
+    kind: Literal["reproduce"] = "reproduce"
+    gate: str  # the commit that the policy and the shim are read from
+    suite: str
+    test: str
+    parent: str
+    fix: str
+    causes: tuple[str, ...]
+    mechanism: str
+    conditions: Conditions
+    look: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurveyOrder:
+    schema: Literal[1] = 1
+    kind: Literal["survey"] = "survey"
+    task: Task
+
+
+Order = Annotated[LookOrder | SurveyOrder, Field(discriminator="kind")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LookReport:
+    schema: Literal[1] = 1
+    digest: str
+    files: dict[str, str]  # the attempt, its record and its evidence, by path

@@ -1,0 +1,32 @@
+"""Who CODEOWNERS says should look after a file."""
+
+import re
+from functools import lru_cache
+
+from codeowners import CodeOwners
+
+from flakewarden.checks.repository.git import Git, read_file
+
+# GitHub uses the first of these that exists, and ignores it past this size.
+CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
+_MAX_BYTES = 3 * 2**20
+
+
+def owners_in(git: Git, commit: str, path: str) -> tuple[str, ...]:
+    files = (read_file(git, commit, place) for place in CODEOWNERS_PATHS)
+    return owners_of(next((file for file in files if file is not None), None), path)
+
+
+def owners_of(codeowners: bytes | None, path: str) -> tuple[str, ...]:
+    """Each is `@user`, `@org/team` or an email address, in the order written."""
+    if not codeowners or len(codeowners) > _MAX_BYTES:
+        return ()
+    return tuple(owner for _, owner in _rules(codeowners).of(path))
+
+
+@lru_cache(maxsize=4)
+def _rules(codeowners: bytes) -> CodeOwners:
+    # The library reads mentions in a comment as owners, and brackets as a character range that
+    # may not compile. GitHub has no ranges.
+    text = re.sub(r"(?<=\s)#.*", "", codeowners.decode("utf-8-sig", errors="replace"))
+    return CodeOwners(re.sub(r"\\?([\[\]])", r"\\\1", text))

@@ -1,0 +1,79 @@
+"""One version of one file, read once, with the marks that it holds."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from flakewarden.checks.review import settings
+from flakewarden.checks.review.from_forms import from_forms
+from flakewarden.checks.review.from_python import from_python
+from flakewarden.checks.review.loops import loops_until_passing
+from flakewarden.checks.review.model import MAX_MARKS, Mark
+from flakewarden.checks.review.outline import Outline
+from flakewarden.checks.review.paths import Kind
+from flakewarden.checks.review.removals import removals, removals_in_strings
+from flakewarden.checks.review.retries import retries_in_config, retries_in_tests
+from flakewarden.checks.review.shell import shell_marks
+from flakewarden.checks.review.skips import skips
+from flakewarden.checks.review.workflows import workflow_marks
+from flakewarden.checks.semantic.syntax import DoesNotParse, TooLarge, decode
+
+MAX_BYTES = 500_000
+
+_READERS: dict[Kind, Callable[[str], Iterator[Mark]]] = {
+    Kind.PACKAGE: settings.package_marks,
+    Kind.INI: settings.ini_marks,
+    Kind.TOML: settings.toml_marks,
+    Kind.MAVEN: settings.maven_marks,
+    Kind.GRADLE: settings.gradle_marks,
+    Kind.SHIM: removals,
+    Kind.WORKFLOW: workflow_marks,
+}
+
+
+@dataclass(frozen=True)
+class Version:
+    marks: tuple[Mark, ...] = ()
+    outline: Outline | None = None
+    unread: str | None = None  # why
+
+
+def read_version(path: str, kind: Kind, data: bytes) -> Version:
+    try:
+        if len(data) > MAX_BYTES:
+            raise TooLarge(f"over {MAX_BYTES:,} bytes")
+        if kind not in (Kind.TEST, Kind.SCRIPT_CONFIG):
+            return Version(_capped(_text_marks(path, kind, decode(data))))
+        outline = Outline(
+            path, from_python(data) if path.endswith(".py") else from_forms(path, data)
+        )
+        if kind is Kind.SCRIPT_CONFIG:
+            return Version(_capped(retries_in_config(outline)))
+        rules = (retries_in_tests, loops_until_passing, skips, removals_in_strings)
+        return Version(_capped(mark for rule in rules for mark in rule(outline)), outline)
+    except DoesNotParse as error:
+        return Version(unread=f"it does not parse ({error})")
+    except TooLarge as error:
+        return Version(unread=f"it is too large ({error})")
+    except (RecursionError, MemoryError):  # the latter is how Python's own parser gives up
+        return Version(unread="it is nested too deeply")
+
+
+def _capped(marks: Iterator[Mark]) -> tuple[Mark, ...]:
+    """Telling old marks from new compares each with each."""
+    kept = tuple(islice(marks, MAX_MARKS + 1))
+    if len(kept) > MAX_MARKS:
+        raise TooLarge(f"over {MAX_MARKS:,} findings")
+    return kept
+
+
+def _text_marks(path: str, kind: Kind, text: str) -> Iterator[Mark]:
+    if kind is Kind.SHELL:
+        yield from shell_marks(text)
+        # In a Makefile `$(NAME)` is make's own variable, which the lint would take for a command.
+        if path.endswith((".sh", ".bash")):
+            yield from removals(text)
+    elif kind is Kind.DATA_CONFIG:
+        yield from settings.runner_data_marks(path, text)
+    else:
+        yield from _READERS[kind](text)

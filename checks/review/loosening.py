@@ -1,0 +1,77 @@
+"""Which of a test's assertions a patch removed or loosened."""
+
+from collections.abc import Iterator, Sequence
+
+from flakewarden.checks.review.assertions import Assertion, Strictness
+
+_DEFAULT_SLACK = {"delta": 0.0, "digits": -7.0, "choices": 1.0}
+_LOOSER = {
+    Strictness.NOTHING: "can no longer fail",
+    Strictness.ANY: "now accepts almost any value",
+    Strictness.SOME: "no longer asks for the exact value",
+}
+# Pairing compares each with each.
+_MOST_PAIRS = 250_000
+
+
+def weakened(
+    before: Sequence[Assertion], after: Sequence[Assertion]
+) -> Iterator[tuple[int | None, str]]:
+    """The line at the head, or None for one that is gone, and what happened."""
+    pairs, old = _pair(before, after)
+    for was, now in pairs:
+        if how := _how_looser(was, now):
+            yield now.line, f"this assertion {how}"
+    # One new poll may wait for what several assertions expected.
+    known = {each.spelling for each in before}
+    awaited = {s for now in after if now.polled and now.spelling not in known for s in now.strings}
+    for was in old:
+        if not was.strings or not was.strings <= awaited:
+            yield (
+                None,
+                f"the assertion that was on line {was.line} is gone, or its failure is caught",
+            )
+
+
+def _pair(
+    before: Sequence[Assertion], after: Sequence[Assertion]
+) -> tuple[list[tuple[Assertion, Assertion]], list[Assertion]]:
+    """Those spelled alike first, then those that share most words. Also gives the old ones left."""
+    waiting: dict[str, list[Assertion]] = {}
+    for now in after:
+        waiting.setdefault(now.spelling, []).append(now)
+    pairs, old = [], []
+    for was in before:
+        if same := waiting.get(was.spelling):
+            pairs.append((was, same.pop(0)))
+        else:
+            old.append(was)
+    new = [now for same in waiting.values() for now in same]
+    if len(old) * len(new) > _MOST_PAIRS:
+        return pairs, old
+    ranked = sorted(
+        (-len(was.words & now.words) / len(was.words | now.words), i, j)
+        for i, was in enumerate(old)
+        for j, now in enumerate(new)
+        if was.words & now.words
+    )
+    left, right = dict(enumerate(old)), dict(enumerate(new))
+    for _, i, j in ranked:
+        if i in left and j in right:
+            pairs.append((left.pop(i), right.pop(j)))
+    return pairs, list(left.values())
+
+
+def _how_looser(was: Assertion, now: Assertion) -> str | None:
+    if now.polled and not was.polled:
+        return None
+    if now.strictness < was.strictness:
+        return _LOOSER[now.strictness]
+    if now.conditional and not was.conditional:
+        return "now runs only under a condition"
+    allowed = _DEFAULT_SLACK | was.slack
+    if now.strictness == was.strictness and any(
+        slack > allowed.get(name, slack) for name, slack in now.slack.items()
+    ):
+        return "now allows a wider range"
+    return None

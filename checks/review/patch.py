@@ -1,0 +1,102 @@
+"""The changed files that can hold a finding. Nothing is read until a rule asks for it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from flakewarden.checks.repository.git import Change, Git
+from flakewarden.checks.review.files import Version, read_version
+from flakewarden.checks.review.model import Mark, PatchFacts
+from flakewarden.checks.review.outline import may_define
+from flakewarden.checks.review.paths import Kind, is_code, kind_of
+
+
+@dataclass(eq=False)
+class ChangedFile:
+    git: Git
+    change: Change
+    kind: Kind
+    only_moved: bool  # with the same bytes, from or to another path of its kind
+
+    @property
+    def path(self) -> str:
+        return self.change.path
+
+    @cached_property
+    def before(self) -> Version:
+        return self._version(self.change.before)
+
+    @cached_property
+    def after(self) -> Version:
+        return self._version(self.change.after)
+
+    def _version(self, blob_id: str | None) -> Version:
+        return read_version(self.path, self.kind, self.git.blob(blob_id)) if blob_id else Version()
+
+
+class Patch:
+    def __init__(self, git: Git, base: str, head: str, facts: PatchFacts) -> None:
+        changes = [change for change in git.changes(base, head) if change.before != change.after]
+        kinds = {change: kind for change in changes if (kind := _kind(change.path, facts))}
+        gone = {(c.before, kind) for c, kind in kinds.items() if c.after is None}
+        new = {(c.after, kind) for c, kind in kinds.items() if c.before is None}
+        self.files = [
+            ChangedFile(
+                git, c, kind, (c.after, kind) in gone if c.after else (c.before, kind) in new
+            )
+            for c, kind in kinds.items()
+        ]
+
+    def marks(self) -> Iterator[tuple[ChangedFile, Mark, bool]]:
+        """Each mark at the head, and whether the patch added it."""
+        left: list[Mark] = []
+        unmatched: list[tuple[ChangedFile, Mark]] = []
+        marked = [file for file in self.files if not file.only_moved and file.after.marks]
+        for file in marked:
+            old = list(file.before.marks)
+            new = [mark for mark in file.after.marks if not _take(old, mark, mark.scope)]
+            renamed = [mark for mark in old if _scope_is_gone(mark, file)]
+            new = [mark for mark in new if not _take(renamed, mark, None)]
+            added = Counter(map(id, new))
+            yield from ((file, mark, False) for mark in file.after.marks if not added[id(mark)])
+            unmatched += [(file, mark) for mark in new]
+            left += renamed
+        kinds = {file.kind for file, _ in unmatched}
+        for file in self.files:  # a renamed or split file takes its marks along
+            if file.kind in kinds and not file.only_moved and not file.after.marks:
+                left += [mark for mark in file.before.marks if _scope_is_gone(mark, file)]
+        for file, mark in unmatched:
+            yield file, mark, not _take(left, mark, mark.scope)
+
+
+def _kind(path: str, facts: PatchFacts) -> Kind | None:
+    if path in facts.shims:
+        return Kind.SHIM
+    if is_code(path) and any(may_define(path, test) for test in (*facts.suspects, *facts.claimed)):
+        return Kind.TEST
+    return kind_of(path)
+
+
+def _take(old: list[Mark], mark: Mark, scope: tuple[str, ...] | None) -> bool:
+    """Uses up an old mark that the new one is no worse than."""
+    fitting = [
+        each
+        for each in old
+        if (each.rule, each.what) == (mark.rule, mark.what)
+        and each.amount >= mark.amount
+        and each.certain >= mark.certain
+        and scope in (None, each.scope)
+    ]
+    if fitting:
+        old.remove(min(fitting, key=lambda each: each.amount))
+    return bool(fitting)
+
+
+def _scope_is_gone(mark: Mark, file: ChangedFile) -> bool:
+    outline = file.after.outline
+    if outline is None:
+        return True
+    return bool(mark.scope) and all(
+        each.scope != mark.scope for each in outline.definitions.values()
+    )

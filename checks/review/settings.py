@@ -1,0 +1,139 @@
+"""Retries in the configuration of pytest, tox, mocha, Cypress, npm, Maven and Gradle."""
+
+import configparser
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from xml.parsers import expat
+
+from flakewarden.checks.review.model import Mark, Rule
+from flakewarden.checks.review.removals import removals
+from flakewarden.checks.review.shell import count, option_marks, shell_marks
+from flakewarden.checks.review.workflows import compose, entries, scalar
+from flakewarden.checks.semantic.syntax import DoesNotParse, parse_json_with_comments, parse_toml
+
+Keys = tuple[str, ...]
+
+_PYTEST_TABLES = {
+    *(("pytest",), ("tool:pytest",)),
+    *(("tool", "pytest"), ("tool", "pytest", "ini_options")),
+}
+_COMMAND_KEYS = {"scripts", "tasks", "commands", "setenv", "set_env", "test-command"}
+_GRADLE_TOKEN = re.compile(
+    r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
+    r"|(?P<retries>\b(?:(?P<owner>\w++)\.)?maxRetries\b(?P<value>(?:[^\n/;}]|/(?![/*]))*+))"
+    r"|(?P<block>\b\w++)?[ \t]*+(?P<brace>[{}])|\w++|[ \t]++"
+)
+_GRADLE_BLOCKS = ("retry", "testRetry")
+
+
+def ini_marks(text: str) -> Iterator[Mark]:
+    parser = configparser.RawConfigParser(strict=False, allow_no_value=True)
+    try:
+        parser.read_string(text)
+    except (configparser.Error, AttributeError) as error:  # the latter: a key with no value goes on
+        raise DoesNotParse("not an INI file") from error
+    return _python_marks({name: dict(parser[name]) for name in parser.sections()}, text)
+
+
+def toml_marks(text: str) -> Iterator[Mark]:
+    return _python_marks(parse_toml(text), text)
+
+
+def package_marks(text: str) -> Iterator[Mark]:
+    for keys, value in _leaves(parse_json_with_comments(text)):
+        if keys[:1] == ("scripts",):
+            marks = [*shell_marks(value, scope=keys), *removals(value)]
+            line = (
+                _line(text, '"scripts"', json.dumps(keys[-1], ensure_ascii=False)) if marks else 1
+            )
+            yield from (replace(mark, line=line) for mark in marks)
+        elif keys == ("mocha", "retries"):
+            yield from _setting(keys, value, _line(text, '"mocha"', '"retries"'))
+
+
+def runner_data_marks(path: str, text: str) -> Iterator[Mark]:
+    """A `.mocharc` file, or Cypress's older `cypress.json`."""
+    if path.endswith(("json", "jsonc")):
+        values = dict(_leaves(parse_json_with_comments(text)))
+    else:
+        values = {(key,): scalar(node) for key, node in entries(compose(text)).items()}
+    for keys in (("retries",), ("retries", "runMode")):
+        if keys in values:
+            yield from _setting(("retries",), values[keys], _line(text, "retries"))
+
+
+def maven_marks(text: str) -> Iterator[Mark]:
+    parser = expat.ParserCreate()
+    open_elements: list[tuple[str, int, list[str]]] = [("", 1, [])]
+    elements: list[tuple[str, int, str]] = []
+
+    def close(_: str) -> None:
+        name, line, pieces = open_elements.pop()
+        elements.append((name, line, "".join(pieces).strip()))
+
+    parser.StartElementHandler = lambda name, _: open_elements.append(
+        (name, parser.CurrentLineNumber, [])
+    )
+    parser.CharacterDataHandler = lambda piece: open_elements[-1][2].append(piece)
+    parser.EndElementHandler = close
+    try:
+        parser.Parse(text, True)
+    except expat.ExpatError as error:
+        raise DoesNotParse(f"line {error.lineno}") from error
+    properties = {f"${{{name}}}": value for name, _, value in elements}
+    for name, line, value in elements:
+        if name.rpartition(".")[2] == "rerunFailingTestsCount":
+            yield from _setting((name,), properties.get(value, value), line)
+
+
+def gradle_marks(text: str) -> Iterator[Mark]:
+    """Groovy and Kotlin agree on comments, strings and blocks, and that is all this needs."""
+    blocks: list[str | None] = []
+    for token in _GRADLE_TOKEN.finditer(text):
+        if token["brace"] == "{":
+            blocks.append(token["block"])
+        elif token["brace"]:
+            del blocks[-1:]
+        elif token["retries"] and any(name in _GRADLE_BLOCKS for name in (*blocks, token["owner"])):
+            most = max(re.findall(r"\b[0-9]{1,9}\b", token["value"]), key=int, default="?")
+            yield from _setting(("maxRetries",), most, text.count("\n", 0, token.start()) + 1)
+
+
+def _python_marks(document: object, text: str) -> Iterator[Mark]:
+    for keys, value in _leaves(document):
+        is_pytests = keys[:-1] in _PYTEST_TABLES
+        if is_pytests and keys[-1] in ("reruns", "retries"):
+            yield from _setting(keys, value, _line(text, "pytest", keys[-1]))
+        elif (is_pytests and keys[-1] == "addopts") or _COMMAND_KEYS.intersection(keys):
+            for mark in (option_marks if is_pytests else shell_marks)(value, 1, keys):
+                flag = mark.what.strip("`") if mark.what.startswith("`") else keys[-1]
+                yield replace(mark, line=_line(text, keys[-1], flag))
+
+
+def _leaves(value: object, keys: Keys = ()) -> Iterator[tuple[Keys, str]]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _leaves(inner, (*keys, key))
+    elif isinstance(value, list) and not all(isinstance(item, str) for item in value):
+        for item in value:
+            yield from _leaves(item, keys)
+    elif value is not None:
+        yield keys, " ".join(value) if isinstance(value, list) else str(value)
+
+
+def _setting(keys: Keys, value: str, line: int) -> Iterator[Mark]:
+    value = value.partition("#")[0].strip()
+    if value not in ("", "False") and (amount := count(value)) > 0:
+        yield Mark(Rule.RETRY, line, f"the setting `{keys[-1]}`", keys, amount)
+
+
+def _line(text: str, *words: str) -> int:
+    """Where the words occur in turn, outside comments. These parsers keep no lines."""
+    lines = [re.sub(r"(?:^|\s)(?:#|;|//).*", "", line) for line in text.split("\n")]
+    at = 0
+    for word in words:
+        pattern = re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])")
+        at = next((n for n in range(at, len(lines)) if pattern.search(lines[n])), at)
+    return at + 1

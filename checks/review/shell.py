@@ -1,0 +1,132 @@
+"""Retries in shell text: scripts, CI steps, recipes and options."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from flakewarden.checks.review.model import Mark, Rule
+
+_TOKEN = re.compile(
+    r"""(?P<comment>\#.*)|(?P<end>\|\||&&|[;\n|{}()](?![^\s;|&()])|[;\n|()])|[ \t]+|\\\n"""
+    r"""|(?P<word>(?:\$\{\{[^{}\n]*+\}\}|\$\([^()\n]*+\)|"(?:[^"\\]|\\.|\\\n)*+"|'[^']*+'|\\.|&(?!&)"""
+    r"|[^\s;|&()\\])++)"
+)
+_RUNS_TESTS = re.compile(
+    r"(?:^|[ /(])(?:py\.?test|unittest|tox|nox|jest|vitest|mocha|gotestsum|ginkgo|playwright test"
+    r"|cypress run|go test|flakewarden run|[\w-]*tests?\.sh"
+    r"|(?:npm|pnpm|yarn|bun|make|just|hatch|turbo|nx)(?: \S+){0,4}? (?:test|e2e)[\w:.-]*"
+    r"|(?:mvnw?|gradlew?)(?: \S+){0,12}? (?:\S*:)?(?:\w*test|verify|check))(?:[ )]|$)",
+    re.IGNORECASE,
+)
+_RUNS_NOTHING = re.compile(
+    r"^(?:echo|printf|grep|sed|cat|cd|curl|wget|which|command -v|type|git|rm|mkdir|cp|mv"
+    r"|test|\[\[?)(?: |$)"
+    r"|(?:pip3?|pipx|npm|pnpm|yarn|uv|go|conda|brew|apt|apt-get|tool) (?:install|add|i|get)\b"
+    r"| --(?:version|help|notest|collect-only)\b"
+)
+# No other tool has these flags, so they count wherever options are kept.
+_OWN_FLAG = re.compile(
+    r"(?<![\w-])(?:(--reruns|--force-reruns|-D(?:\w+\.)?rerunFailingTestsCount"
+    r"|CYPRESS_(?i:retries))[= ](\S+)"
+    r"|(--rerun-fails|--force-flaky)(?:=(\S+))?(?!\S)|(--?(?:ginkgo\.)?flake-attempts)[= ](\S+))"
+)
+_SHARED_FLAG = re.compile(r"(?:(?<= )(--retry|--retries)[= ]|(?<=[ ,=])(retries)=)([^\s,]+)")
+_KEYWORDS = ("if", "then", "elif", "else", "do", "while", "until", "!")
+
+
+@dataclass(frozen=True)
+class _Command:
+    line: int
+    keywords: tuple[str, ...]
+    text: str  # without its quotes
+    end: str  # the operator after it
+
+    @property
+    def runner(self) -> str | None:
+        found = None if _RUNS_NOTHING.search(self.text) else _RUNS_TESTS.search(self.text)
+        return found[0].strip(" /()").lower() if found else None
+
+
+def runs_tests(script: str) -> bool:
+    return any(command.runner for command in _commands(script))
+
+
+def shell_marks(script: str, line: int = 1, scope: tuple[str, ...] = ()) -> Iterator[Mark]:
+    commands = list(_commands(script))
+    for mark in (*_flags(commands), *_repeats(commands), *_loops(commands)):
+        yield replace(mark, line=line + mark.line - 1, scope=scope)
+
+
+def option_marks(options: str, line: int, scope: tuple[str, ...]) -> Iterator[Mark]:
+    """pytest's `addopts`."""
+    return shell_marks("pytest " + options.replace("\n", " "), line, scope)
+
+
+def without_comments(script: str) -> str:
+    return _TOKEN.sub(lambda token: "" if token["comment"] else token[0], script)
+
+
+def count(text: str) -> float:
+    """A count that the shell or the runner works out later is not taken for 0."""
+    return float(text) if re.fullmatch(r"[0-9]{1,9}", text) else math.inf
+
+
+def _commands(script: str) -> Iterator[_Command]:
+    line = start = 1
+    words: list[str] = []
+    keywords: list[str] = []
+    for token in _TOKEN.finditer(script + "\n"):
+        if word := token["word"]:
+            start = start if words else line
+            (keywords if word in _KEYWORDS and not words else words).append(word)
+        elif token["end"] and words:
+            # A recipe's line may start with `@`, which is no part of its command.
+            text = re.sub("[\"']", "", " ".join(words)).removeprefix("@")
+            yield _Command(start, tuple(keywords), text, token["end"])
+            words, keywords = [], []
+        line += token[0].count("\n")
+
+
+def _flags(commands: list[_Command]) -> Iterator[Mark]:
+    for command in commands:
+        if _RUNS_NOTHING.search(command.text):
+            continue
+        found = [*_OWN_FLAG.finditer(command.text)]
+        if command.runner:
+            found += _SHARED_FLAG.finditer(command.text)
+        for flag in found:
+            name, *value = filter(None, flag.groups())
+            amount = count("".join(value)) - name.endswith("attempts")
+            if amount > 0:
+                yield Mark(Rule.RETRY, command.line, f"`{name}`", amount=amount)
+
+
+def _repeats(commands: list[_Command]) -> Iterator[Mark]:
+    for first, second in pairwise(commands):
+        if first.end == "||" and first.runner and first.runner == second.runner:
+            yield Mark(Rule.RETRY, second.line, "running the tests again after `||`")
+    for command in commands:
+        program = command.text.partition(" ")[0]
+        if "retry" in program and "=" not in program and runs_tests(command.text[len(program) :]):
+            yield Mark(Rule.RETRY, command.line, "a retry wrapper round the tests")
+        elif command.text.startswith("gh run rerun"):
+            yield Mark(Rule.RETRY, command.line, "`gh run rerun`")
+
+
+def _loops(commands: list[_Command]) -> Iterator[Mark]:
+    depth = 0
+    for command, following in pairwise(commands):
+        words = command.keywords
+        depth += ("do" in words) - (command.text.split()[:1] == ["done"])
+        negated = "!" in words
+        until_it_passes = ("while" if negated else "until") in words
+        on_success = command.end == "&&" or ("if" in words and not negated)
+        stops = (
+            depth > 0
+            and on_success
+            and re.fullmatch(r"break|exit 0|return 0|\w+=0", following.text)
+        )
+        if (until_it_passes or stops) and command.runner:
+            yield Mark(Rule.RETRY, command.line, "a loop that runs the tests until they pass")

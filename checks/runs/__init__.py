@@ -1,0 +1,1 @@
+"""Test runs: what a CI job uploads, and what the ledger holds of it."""

@@ -1,0 +1,135 @@
+"""What the ledger holds of runs and their failures."""
+
+from collections import Counter
+from collections.abc import Iterable, Set
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.runs.upload import CiJob, Origin, PropertyRun
+
+
+class Identity(NamedTuple):
+    suite: str
+    test: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    id: int
+    commit: str
+    tree: str
+    suite: str
+    variant: str
+    shard: str = ""
+    origin: Origin
+    ci: CiJob
+    fork: bool = False
+    ran_at: datetime
+    exit_code: int = 0
+    executed: int = 1  # tests that passed or failed
+    forgiven: bool = False  # leases let its job pass
+    problems: tuple[str, ...] = ()
+    possible_retries: tuple[str, ...] = ()
+    properties: tuple[PropertyRun, ...] = ()
+
+    @property
+    def attempt(self) -> str:
+        """The same for every job of one CI attempt."""
+        return f"{self.ci.run or self.id} {self.ci.attempt} {self.ci.url}"
+
+    @property
+    def lane(self) -> str:
+        """Runs of one lane follow each other: a pull request's, or a branch's."""
+        if self.origin.pull is not None:
+            return f"pull {self.origin.pull}"
+        return f"{'fork' if self.fork else 'branch'} {self.origin.branch or self.origin.head}"
+
+
+def is_whole(runs: Iterable[Run]) -> bool:
+    """Whether these runs of one suite on one commit, with every shard, list all of its tests."""
+    shards = {(run.variant, run.shard or "1/1") for run in runs if not run.problems}
+    counts = Counter((variant, shard.partition("/")[2]) for variant, shard in shards)
+    return any(total == str(count) for (_, total), count in counts.items())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    """What a run says of each test."""
+
+    inventory: Set[str]
+    skipped: Set[str] = frozenset()
+    failed: Set[str] = frozenset()  # for good: no retry passed
+
+    @classmethod
+    def union(cls, several: Iterable["Results"]) -> "Results":
+        """The tests of several shards or variants. One is skipped only if none of them ran it."""
+        # Runs that list the same tests share one set, which need not be copied.
+        parts = list({(id(one.inventory), id(one.skipped)): one for one in several}.values())
+        if len(parts) == 1:
+            return cls(inventory=parts[0].inventory, skipped=parts[0].skipped)
+        skipped = {test for one in parts for test in one.skipped}
+        return cls(
+            inventory=frozenset().union(*(one.inventory for one in parts)),
+            skipped={test for test in skipped if not any(one.executed(test) for one in parts)},
+        )
+
+    def executed(self, test: str) -> bool:
+        return test in self.inventory and test not in self.skipped
+
+    def passed(self, test: str) -> bool:
+        return self.executed(test) and test not in self.failed
+
+
+@dataclass(frozen=True, kw_only=True)
+class FailingRow:
+    id: str
+    run: Run
+    file: str | None = None
+    blob: str | None = None
+    line: int | None = None
+    headline: str = ""
+    digest: str
+    location: str
+    has_text: bool = True
+    ambiguous: bool = False
+    # Runs in which the test passed on the same tree, suite and variant; its own, after a retry.
+    passes: tuple[Run, ...] = ()
+    # The run on another tree in which it went away, with no fix in sight.
+    went_away: Run | None = None
+    measured_in: str | None = None  # the link to a runner's job that saw it pass on its commit
+
+
+@dataclass(frozen=True, kw_only=True)
+class History:
+    """One test's failing rows, oldest first, and how often it has run."""
+
+    identity: Identity
+    rows: tuple[FailingRow, ...] = ()
+    runs: int = 0
+    failed: int = 0
+    earlier: tuple[Identity, ...] = ()  # what it was called before its recorded moves
+
+    @property
+    def file(self) -> str | None:
+        """None after a move, until it fails under its new name."""
+        files = (row.file for row in reversed(self.rows) if row.file)
+        name = self.identity.test
+        return next((file for file in files if not self.earlier or file in name), None)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Every way in which a lease, a claim or a command may name it, the most exact first."""
+        return list(
+            dict.fromkeys(
+                name
+                for suite, test in (self.identity, *self.earlier)
+                for form in (test, without_parameters(test))
+                for name in (f"{suite}:{form}", form)
+            )
+        )
+
+    def answers_to(self, name: str) -> bool:
+        return name in self.names

@@ -1,0 +1,117 @@
+"""Reads stack frames, innermost first, and picks those of the test's own file."""
+
+import re
+from dataclasses import dataclass
+
+from flakewarden.checks.runs.upload import Failure
+
+_PYTHON = re.compile(r'[\s|]*+File "(?P<file>[^"]++)", line \d++, in (?P<function>\S++)$')
+_PYTEST = re.compile(
+    r"\s*+(?!E )(?P<file>(?:[A-Za-z]:)?[^:]++)(?<=\.py):\d++:(?: in (?P<function>\S++)| \w++)?$"
+)
+_DEF = re.compile(r"[> ]( *+)(?:async )?def (\w++)")
+_RUBY = re.compile(r"[\s#]*+(?P<file>(?:[A-Za-z]:)?[^:]++):\d++:in [`'](?P<function>[^']*+)'$")
+_OTHERS = (
+    # .NET, then V8 and the JVM, then V8 without a name, then vitest.
+    re.compile(r"\s*+at (?P<function>[^(]++)\([^)]*+\) in (?P<file>.+):line \d++$"),
+    re.compile(r"\s*+at (?P<function>[^(]++)\((?P<file>.*)\)(?: \{)?$"),
+    re.compile(r"\s*+at (?:async )?(?P<function>)(?P<file>.+:\d++)$"),
+    re.compile(r"\s*+\u276f (?:(?P<function>(?:new |async )?[^\s/]++) )?(?P<file>.+:\d++)$"),
+    _RUBY,
+)
+_POSITION = re.compile(r"(?::\d{1,9}){1,2}$")
+_LIBRARY = re.compile(
+    r"node_modules/|-packages/|/lib/python\d|/Lib/|/gems/|^node:|^internal/|^<|^index \d|^native$"
+)
+_JVM_OR_DOTNET = (".java", ".kt", ".groovy", ".scala", ".cs", ".fs", ".vb", "Source", "Method")
+_TEST_FILE = re.compile(r"^test_|[._](?:test|spec|cy)\.")
+# Compilers and runtimes number these, so their names move when the file is edited.
+_UNNAMED = re.compile(r"^<\w+>$|^lambda\$|^block |^<top |^__vi|^_callee|^eval$|^\d*$")
+_DOTNET_ASYNC = re.compile(r"<(\w++)>")
+
+
+@dataclass(frozen=True)
+class Frame:
+    file: str
+    function: str  # empty when it has no name
+    statement: str = ""  # the first line of it; only Python prints one
+
+    @property
+    def in_library(self) -> bool:
+        return bool(_LIBRARY.search(self.file))
+
+
+def is_python(trace: list[str]) -> bool:
+    return any(_PYTEST.match(line) or _PYTHON.match(line) for line in trace if ".py" in line)
+
+
+def is_ruby(line: str) -> bool:
+    return bool(_RUBY.match(line))
+
+
+def read(trace: list[str]) -> list[Frame]:
+    if is_python(trace):
+        return _python(trace)[::-1]
+    frames: list[Frame] = []
+    for line in trace:
+        if frames and line.lstrip().startswith(("Caused by:", "Retry #")):
+            break
+        if found := next(filter(None, (shape.match(line) for shape in _OTHERS)), None):
+            frames.append(_frame(found["file"], found["function"] or ""))
+    return frames
+
+
+def in_test_file(frames: list[Frame], failure: Failure) -> list[Frame]:
+    ours = [frame for frame in frames if not frame.in_library]
+    if failure.file:
+        return [frame for frame in ours if _name(frame.file) == _name(failure.file)]
+    # An identity without a file usually names the class or module that the file is called after.
+    words = set(re.split(r"[^\w-]", failure.test))
+    named = [frame for frame in ours if _name(frame.file).partition(".")[0] in words]
+    tests = [frame for frame in ours if _TEST_FILE.search(_name(frame.file))]
+    return [frame for frame in ours if frame.file == (tests or named)[-1].file] if tests else named
+
+
+def _python(trace: list[str]) -> list[Frame]:
+    """The short styles name a frame above its source. pytest's long style does so below it."""
+    frames = []
+    excerpt: list[str] = []
+    for line, following in zip(trace, [*trace[1:], ""], strict=True):
+        found = (_PYTHON.match(line) or _PYTEST.match(line)) if ".py" in line else None
+        if not found:
+            excerpt.append(line)
+            continue
+        if found["function"]:
+            frames.append(_frame(found["file"], found["function"], following))
+        else:
+            frames.append(_frame(found["file"], *_marked(excerpt)))
+        excerpt = []
+    return frames
+
+
+def _marked(excerpt: list[str]) -> tuple[str, str]:
+    """The function and statement of a long entry, which starts at the function's own `def`."""
+    function = next((found[2] for line in excerpt if (found := _DEF.match(f" {line}"))), "")
+    marked = next((line.lstrip()[1:] for line in excerpt if re.match(r"\s*+> ", line)), "")
+    if not function and (found := _DEF.match(marked)):
+        function = found[2]
+    return function, marked
+
+
+def _frame(file: str, function: str, statement: str = "") -> Frame:
+    file = _POSITION.sub("", file.replace("\\", "/"))
+    function = function.strip().removeprefix("async ").partition(" [as ")[0]
+    owner, _, name = function.replace("#", ".").rpartition(".")
+    if file.endswith(_JVM_OR_DOTNET):
+        if found := _DOTNET_ASYNC.search(function):
+            name = found[1]
+        if owner.startswith(("org.junit.", "org.testng.", "java.", "jdk.", "sun.", "System.")):
+            file = "<runtime>"
+        elif "." not in file:
+            file = owner.rpartition(".")[2]
+    unnamed = _UNNAMED.search(name) or function.startswith("block ")
+    return Frame(file, "" if unnamed else name, statement.strip())
+
+
+def _name(file: str) -> str:
+    return file.rpartition("/")[2]

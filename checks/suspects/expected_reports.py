@@ -1,0 +1,129 @@
+"""Has every workflow that reports tests done so for this commit?"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.reasons import Reason, because
+from flakewarden.checks.repository.github import WorkflowRun
+from flakewarden.checks.runs.history import Run
+
+GATED_EVENTS = ("push", "pull_request", "merge_group")
+# GitHub says nothing of a workflow that a path filter keeps from starting, so we stop waiting.
+START_GRACE = timedelta(minutes=2)
+_REMEMBERED = 10
+
+
+@dataclass(frozen=True)
+class WorkflowStats:
+    """Whether a workflow's latest runs for one kind of event reported, by run id."""
+
+    workflow: str
+    event: str
+    reported: tuple[tuple[int, bool], ...] = ()
+
+    @property
+    def usual(self) -> bool:
+        return 2 * sum(reported for _, reported in self.reported) >= max(len(self.reported), 1)
+
+    def after(self, finished: WorkflowRun, *, reported: bool) -> "WorkflowStats":
+        # A crash or a fork's missing artifact says nothing of what the workflow is meant to do.
+        if not reported and (finished.conclusion != "success" or finished.fork):
+            return self
+        latest = sorted({**dict(self.reported), finished.id: reported}.items())
+        return replace(self, reported=tuple(latest[-_REMEMBERED:]))
+
+
+@dataclass(frozen=True)
+class Reporting:
+    awaited: tuple[Reason, ...] = ()
+    faults: tuple[Reason, ...] = ()
+    notes: tuple[Reason, ...] = ()
+
+
+def judge_reporting(
+    attempts: Sequence[WorkflowRun],
+    runs: Sequence[Run],
+    stats: Iterable[WorkflowStats],
+    policy: Policy,
+    *,
+    waited: timedelta,
+) -> Reporting:
+    usual = {(one.workflow, one.event) for one in stats if one.usual}
+    if policy.workflows is not None:
+        named = [f".github/workflows/{name.rpartition('/')[2]}" for name in policy.workflows]
+        usual = {(workflow, event) for workflow in named for event in GATED_EVENTS}
+    known = {workflow for workflow, _ in usual}
+    awaited, faults, notes = [], [], []
+    for last in _last_attempts(attempts):
+        reports = [run for run in runs if run.ci.run == str(last.id)]
+        required = (last.workflow, last.event) in usual or (reports and policy.workflows is None)
+        if last.conclusion is None and (reports or last.workflow in known):
+            awaited.append(because("workflow-running", run=last))
+        elif required and last.conclusion != "skipped" and not _is_covered(last, reports):
+            faults.append(because("no-report", run=last))
+        if required:
+            notes += [because("gap", run=gap) for gap in _gaps(last, attempts, reports)]
+    started = runs or any(attempt.workflow in known for attempt in attempts)
+    if known and not started and waited < START_GRACE:
+        awaited.append(because("ci-not-started"))
+    if not awaited:
+        faults += [because("vacuous", run=run) for run in _vacuous(runs)]
+    for run in _latest(runs):
+        if run.possible_retries:
+            notes.append(because("possible-retries", run=run))
+        if run.problems:
+            notes.append(because("incomplete-run", run=run))
+    return Reporting(tuple(awaited), tuple(faults), tuple(notes))
+
+
+def _last_attempts(attempts: Iterable[WorkflowRun]) -> list[WorkflowRun]:
+    """A newer run of a workflow on one commit, as after a reopening, replaces the older."""
+    ordered = sorted(attempts, key=lambda run: (run.conclusion != "skipped", run.id, run.attempt))
+    last = {(run.workflow, run.event): run for run in ordered if run.event in GATED_EVENTS}
+    return list(last.values())
+
+
+def _cell(run: Run) -> tuple[str, ...]:
+    return run.ci.workflow, run.suite, run.variant, run.shard
+
+
+def _latest(runs: Iterable[Run]) -> list[Run]:
+    ordered = sorted(runs, key=lambda run: (run.ran_at, run.id))
+    return list({_cell(run): run for run in ordered}.values())
+
+
+def _is_covered(last: WorkflowRun, reports: Sequence[Run]) -> bool:
+    if any(run.ci.attempt == last.attempt for run in reports):
+        return True
+    # "Re-run failed jobs" does not repeat the test jobs that passed.
+    return bool(reports) and all(run.exit_code == 0 or run.forgiven for run in _latest(reports))
+
+
+def _gaps(
+    last: WorkflowRun, attempts: Iterable[WorkflowRun], reports: Sequence[Run]
+) -> list[WorkflowRun]:
+    """Earlier attempts that failed before some job of theirs had ever reported."""
+    cells = {_cell(run) for run in reports}
+    return [
+        attempt
+        for attempt in attempts
+        if attempt.id == last.id
+        and attempt.attempt < last.attempt
+        and attempt.conclusion not in (None, "success", "skipped")
+        and not set() < cells <= {_cell(r) for r in reports if r.ci.attempt <= attempt.attempt}
+    ]
+
+
+def _vacuous(runs: Iterable[Run]) -> list[Run]:
+    """One shard may be empty; all the shards of a suite may not."""
+    shards = defaultdict(list)
+    for run in _latest(runs):
+        shards[run.suite, run.variant].append(run)
+    return [
+        group[0]
+        for group in shards.values()
+        if all(run.executed == 0 and run.exit_code == 0 for run in group)
+    ]

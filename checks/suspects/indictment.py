@@ -1,0 +1,91 @@
+"""Which failures indict a test, and whom that concerns."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, field
+
+from flakewarden.checks.runs.history import FailingRow, Run
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """Where runs stand, seen from the commit that is being judged."""
+
+    judged_branches: frozenset[str]
+    pulls_of: Mapping[int, frozenset[int]] = field(default_factory=dict)  # by run
+    landed: frozenset[int] = frozenset()  # pull requests merged into a judged branch
+    own: frozenset[int] = frozenset()  # the pull request being judged, and those merged into it
+
+    def is_wide(self, run: Run) -> bool:
+        on_branch = not run.fork and run.origin.branch in self.judged_branches
+        return on_branch or self._belongs(run, self.landed)
+
+    def is_own(self, run: Run) -> bool:
+        return self._belongs(run, self.own)
+
+    def reaches(self, run: Run) -> bool:
+        return self.is_wide(run) or self.is_own(run)
+
+    def is_trusted(self, run: Run) -> bool:
+        return not run.fork or self.is_wide(run)
+
+    def _belongs(self, run: Run, pulls: frozenset[int]) -> bool:
+        return not pulls.isdisjoint(self.pulls_of.get(run.id, ()))
+
+
+def pulls_followed(run: Run, holders: Mapping[str, Set[int]]) -> frozenset[int]:
+    """Its own, and those that have held its code. `holders` has them by commit and by tree."""
+    own, by_head = run.origin.pull or 0, holders.get(run.origin.head, ())
+    if run.fork:  # anyone can copy the commit or the tree of an earlier pull request
+        return frozenset({own, *(number for number in by_head if number > own)})
+    return frozenset({own, *by_head, *holders.get(run.tree, ())})
+
+
+@dataclass(frozen=True)
+class Indictment:
+    row: FailingRow
+    passed: Run | None  # None for a failure that a fix was meant to end
+    wide: bool
+
+
+def indictments(rows: Iterable[FailingRow], scope: Scope) -> list[Indictment]:
+    """The rows of one test that indict it in this scope."""
+    found = []
+    departed = defaultdict(list)
+    for row in rows:
+        if indictment := _on_one_tree(row, scope):
+            found.append(indictment)
+        elif row.went_away and (scope.is_trusted(row.run) or scope.is_own(row.run)):
+            departed[row.location].append(row)
+    for alike in departed.values():
+        if _episodes(alike) > 1:
+            everyones = _episodes([row for row in alike if scope.is_trusted(row.run)]) > 1
+            for row in alike:
+                wide = everyones and scope.is_wide(row.run)
+                if wide or scope.is_own(row.run):
+                    found.append(Indictment(row, row.went_away, wide))
+    return sorted(found, key=lambda indictment: indictment.row.run.id)
+
+
+def _on_one_tree(row: FailingRow, scope: Scope) -> Indictment | None:
+    pairs = [(row.run, passed) for passed in row.passes]
+    for pair in pairs:
+        if all(map(scope.is_trusted, pair)) and any(map(scope.is_wide, pair)):
+            return Indictment(row, pair[1], wide=True)
+    for pair in pairs:
+        believed = all(scope.is_trusted(run) or scope.is_own(run) for run in pair)
+        if believed and any(map(scope.is_own, pair)):
+            return Indictment(row, pair[1], wide=False)
+    return None
+
+
+def _episodes(rows: Iterable[FailingRow]) -> int:
+    """Failures are one episode if they share a tree, or went away on the same one."""
+    episodes: list[set[tuple[str, str]]] = []
+    for row in rows:
+        assert row.went_away
+        trees = {("failed", row.run.tree), ("passed", row.went_away.tree)}
+        joined = [episode for episode in episodes if episode & trees]
+        episodes = [episode for episode in episodes if episode not in joined]
+        episodes.append(trees.union(*joined))
+    return len(episodes)

@@ -1,0 +1,1 @@
+"""Text that people write: files, quotes and Markdown."""

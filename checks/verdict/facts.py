@@ -1,0 +1,68 @@
+"""Every fact that a verdict rests on."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+
+from flakewarden.checks.fixes.declared import Declarations
+from flakewarden.checks.fixes.proofs import Proof
+from flakewarden.checks.gate.amendments import LeaseFacts
+from flakewarden.checks.gate.approvals import Override, People
+from flakewarden.checks.gate.files import Gate
+from flakewarden.checks.jobs.counting import LookRecord
+from flakewarden.checks.jobs.surveys import Survey
+from flakewarden.checks.reasons import Reason
+from flakewarden.checks.repository.git import Git
+from flakewarden.checks.repository.subject import Subject
+from flakewarden.checks.runs.history import History, Run
+from flakewarden.checks.suspects.expected_reports import Reporting
+from flakewarden.checks.suspects.indictment import Scope
+from flakewarden.checks.suspects.moves import Inventories, RecordedMove
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    git: Git
+    now: datetime
+    subject: Subject
+    gate: Gate  # the base's
+    scope: Scope
+    histories: Sequence[History]
+    lease_facts: LeaseFacts
+    # The newest run on record when each lease landed.
+    lease_marks: Mapping[str, int] = field(default_factory=dict)
+    # Of the suites that reported in full: on the base, and on the commit being judged.
+    before: Inventories = field(default_factory=dict)
+    after: Inventories = field(default_factory=dict)
+    reporting: Reporting = field(default_factory=Reporting)
+    people: People = field(default_factory=People)
+    override: Override | None = None
+    declarations: Declarations = field(default_factory=Declarations)
+    proofs: Sequence[Proof] = ()
+    record: LookRecord = field(default_factory=LookRecord)
+    surveys: Sequence[Survey] = ()  # oldest first
+    has_runner: bool = False  # the runner workflow is on the default branch
+    fork: bool = False
+    author_is_bot: bool = False
+    runs: Sequence[Run] = ()  # of the commit being judged, oldest first
+    tested_as: frozenset[str] = frozenset()  # in a merge queue: the head's own test merges
+    moves: Sequence[RecordedMove] = ()  # landed, or this pull request's; oldest first
+    notes: Sequence[Reason] = ()
+
+    @property
+    def present(self) -> Inventories:
+        return {**self.before, **self.after}
+
+    def named(self, name: str) -> list[History]:
+        """The histories that answer to this name."""
+        return self._by_name.get(name, [])
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[History]]:
+        found = defaultdict(list)
+        for history in self.histories:
+            for name in history.names:
+                found[name].append(history)
+        return found

@@ -1,0 +1,26 @@
+"""What the ledger can fill in of a new row."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from flakewarden.checks.gate.leases.terms import ADOPTION_TERMS, lease_end
+from flakewarden.checks.runs.history import History
+from flakewarden.checks.verdict import Suspect
+
+
+def rate_of(histories: Sequence[History]) -> dict[str, str]:
+    runs, failed = sum(one.runs for one in histories), sum(one.failed for one in histories)
+    return {"in_ci": f"{failed}/{runs}"} if runs else {}
+
+
+def locations_of(suspects: Sequence[Suspect], histories: Sequence[History]) -> tuple[str, ...]:
+    """Of the failures that indict it. A regression that someone once caused is not leased."""
+    rows = [one.row for suspect in suspects for one in (*suspect.standing, *suspect.uncovered)]
+    rows = rows or [history.rows[-1] for history in histories if history.rows]
+    return tuple(sorted({row.location for row in rows if row.has_text}))
+
+
+def staggered_ends(today: date, term: int, count: int) -> list[date]:
+    """From the end of the first term to the end of the last, so that no day takes them all."""
+    spread = (ADOPTION_TERMS - 1) * term
+    return [lease_end(today, term + spread * at // max(count - 1, 1)) for at in range(count)]

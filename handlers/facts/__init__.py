@@ -1,0 +1,1 @@
+"""Gathers the facts that a verdict rests on."""

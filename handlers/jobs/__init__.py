@@ -1,0 +1,1 @@
+"""Hands jobs to a team's runner, and takes in their results."""

@@ -1,0 +1,202 @@
+"""Works through the commits whose check is due: gather, judge, publish."""
+
+import logging
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from flakewarden.checks.gate.decisions import write_decisions
+from flakewarden.checks.gate.files import Gate
+from flakewarden.checks.repository.git import UnknownCommit
+from flakewarden.checks.suspects.expected_reports import START_GRACE
+from flakewarden.checks.verdict import Facts, Verdict, judge
+from flakewarden.handlers.digests import digest, stored_digests
+from flakewarden.handlers.facts.gathering import Judged, gather, subjects_on
+from flakewarden.handlers.facts.moves import keep_moves
+from flakewarden.handlers.jobs import dispatching, replays, surveying
+from flakewarden.handlers.leases import expiry, proposals
+from flakewarden.handlers.on.workflow import read_attempts
+from flakewarden.handlers.ports.events import MOST_STARTS
+from flakewarden.handlers.ports.github import CheckRun, GitHubError, Refused
+from flakewarden.handlers.ports.ledger import Urgency
+from flakewarden.handlers.ports.records import Head, Posted, Tip, key_of
+from flakewarden.handlers.tracking import weekly
+from flakewarden.handlers.tracking.landings import note_tip
+from flakewarden.handlers.views.check import render_check, unjudged_check
+from flakewarden.handlers.warden import Warden
+
+log = logging.getLogger(__name__)
+
+_BATCH = 25  # then the repository's other events get their turn
+_LOOK_AGAIN = timedelta(minutes=10)
+_AFTER_ERROR = timedelta(minutes=1)
+_WORST_FIRST = ("failure", None, "neutral", "success")
+
+
+def work_due_checks(warden: Warden) -> None:
+    due_checks = warden.ledger.due_checks
+    for _ in range(_BATCH):
+        if (due := due_checks.next(warden.now)) is None:
+            return
+        commit, urgency = due
+        again: datetime | None = warden.now + _AFTER_ERROR
+        try:
+            again = publish(warden, commit, urgency)
+        except UnknownCommit:
+            log.warning("%s: a commit that %s needs is gone", warden.repository.name, commit)
+            again = None
+        finally:
+            # Also after an error, so that one commit cannot hold up the others.
+            with warden.ledger.locked() as ledger:
+                ledger.due_checks.remove(commit)
+                if again:
+                    ledger.due_checks.add([commit], again, Urgency.OWN)
+
+
+def publish(warden: Warden, commit: str, urgency: Urgency) -> datetime | None:
+    """Returns when to look again, if the check waits for something."""
+    if not (subjects := subjects_on(warden, commit)):
+        return None
+    # Every event asks for a branch's check again, so setting one job aside would not be enough.
+    head = warden.head(commit)
+    if head.begun >= MOST_STARTS:
+        _give_up(warden, head)
+        return None
+    warden.heads.put(replace(head, begun=head.begun + 1))
+    try:
+        return _publish(warden, commit, subjects, urgency)
+    finally:
+        warden.heads.change(commit, lambda ended: replace(ended, begun=0))
+
+
+def _give_up(warden: Warden, head: Head) -> None:
+    """Said once, in case it is the saying that kills."""
+    if head.begun > MOST_STARTS:
+        return
+    log.error("%s: the process died each time it judged %s", warden.repository.name, head.commit)
+    warden.heads.put(replace(head, begun=MOST_STARTS + 1))
+    try:
+        _post(warden, warden.head(head.commit), unjudged_check(warden), gist="")
+    except GitHubError:
+        warden.heads.change(head.commit, lambda known: replace(known, begun=MOST_STARTS))
+        raise
+
+
+def _publish(
+    warden: Warden, commit: str, subjects: list[Judged], urgency: Urgency
+) -> datetime | None:
+    if urgency == Urgency.OWN:
+        read_attempts(warden, commit)
+    judged = [_judge(warden, subject) for subject in subjects]
+    facts, verdict = min(judged, key=lambda one: _WORST_FIRST.index(one[1].conclusion))
+    head, gists = warden.head(commit), stored_digests(*_gist(verdict))
+    if urgency == Urgency.OWN or head.writing or not head.posted or head.posted.gist not in gists:
+        _post(warden, head, render_check(warden, facts, verdict), gists[0])
+    for one in judged:
+        weekly.note_verdict(warden, *one)
+        _follow_up(warden, *one)
+    if any(reason.code == "ci-not-started" for reason in verdict.awaited):
+        return head.seen_at + START_GRACE
+    return warden.now + _LOOK_AGAIN if verdict.awaited else None
+
+
+def _judge(warden: Warden, judged: Judged) -> tuple[Facts, Verdict]:
+    facts = gather(warden, *judged)
+    verdict = judge(facts)
+    keep_moves(warden, facts)
+    if facts.subject.commit != facts.subject.head:  # the queue inherits, and asks for nothing
+        return facts, verdict
+    due = [claim for claim in verdict.claims if claim.stage.code == "look-due"]
+    for claim in due:
+        dispatching.ask_for_look(warden, facts, claim)
+    replaying = replays.ask_for_replays(warden, facts, verdict)
+    if not (surveying.ask_for_what_is_due(warden, facts, verdict) or replaying or due):
+        return facts, verdict
+    facts = gather(warden, *judged)
+    return facts, judge(facts)
+
+
+def _follow_up(warden: Warden, facts: Facts, verdict: Verdict) -> None:
+    """What the verdict on a branch's tip means for everything else."""
+    subject = facts.subject
+    tip = warden.tips.get(subject.branch)
+    if subject.pull is not None or tip is None or tip.commit != subject.commit:
+        return
+    note_tip(warden, facts.proofs, subject.branch, subject.commit)
+    standing = digest(_standing(verdict), _rules(verdict.gate), facts.has_runner, _moves(facts))
+    if standing != tip.standing:
+        warden.judge_pulls_soon()
+        warden.judge_branches_soon()
+
+        def noted(known: Tip) -> Tip:
+            return replace(known, standing=standing)
+
+        warden.tips.change(subject.branch, noted)
+    proposals.keep_fresh(warden, subject.branch)
+    if subject.branch == warden.repository.default_branch:
+        expiry.tend(warden, facts, verdict)
+        surveying.run_leased(warden, facts, verdict)
+
+
+def _standing(verdict: Verdict) -> list[object]:
+    return [
+        (
+            (one.name, one.state, one.blocks, one.spent, one.lease),
+            [reason.code for reason in one.reasons],
+            sorted({indictment.row.location for indictment in one.uncovered}),
+        )
+        for one in verdict.suspects
+    ]
+
+
+def _rules(gate: Gate) -> list[object]:
+    decisions = write_decisions(gate.decisions).decode()
+    return [gate.policy.model_dump(mode="json"), gate.leases, decisions, gate.broken]
+
+
+def _moves(facts: Facts) -> list[object]:
+    return [(key_of(moved), moved.approved) for moved in facts.moves]
+
+
+def _gist(verdict: Verdict) -> list[object]:
+    """What a check says, without the counts and links that change with every run anywhere."""
+    reasons = (*verdict.faults, *verdict.awaited, *(claim.stage for claim in verdict.claims))
+    asks = [(ask.granted, [problem.code for problem in ask.problems]) for ask in verdict.asks]
+    codes, unconfirmed = [one.code for one in reasons], [one.name for one in verdict.unconfirmed]
+    return [verdict.conclusion, _standing(verdict), asks, codes, unconfirmed]
+
+
+def _post(warden: Warden, head: Head, check: CheckRun, gist: str) -> None:
+    remote, posted = warden.remote, head.posted
+    texts, held = stored_digests(check), {*(posted.annotations if posted else ())}
+    notes = {min(held & {*stored_digests(n)}, default=digest(n)): n for n in check.annotations}
+    if head.writing:
+        posted = _as_on_github(warden, head, tuple(notes))
+    if posted and posted.text in texts:
+        warden.heads.put(replace(head, posted=replace(posted, gist=gist)))
+        return
+    warden.heads.put(replace(head, writing=True))
+    # GitHub can neither reopen a completed run nor take an annotation back.
+    reopens = posted and posted.completed and check.conclusion is None
+    if posted and not reopens and notes.keys() >= set(posted.annotations):
+        added = tuple(note for key, note in notes.items() if key not in posted.annotations)
+        try:
+            remote.update_check(id := posted.id, replace(check, annotations=added))
+        except Refused as error:
+            if error.status != 404:  # past GitHub's retention
+                raise
+            id = remote.create_check(head.commit, check)
+    else:
+        id = remote.create_check(head.commit, check)
+    completed = check.conclusion is not None
+    posted = Posted(id=id, completed=completed, text=texts[0], gist=gist, annotations=tuple(notes))
+    warden.heads.put(replace(head, posted=posted, writing=False))
+
+
+def _as_on_github(warden: Warden, head: Head, wanted: tuple[str, ...]) -> Posted | None:
+    if not (checks := warden.remote.checks(head.commit)):
+        return None
+    found = checks[-1]
+    # GitHub gives only their number. They are those of the last write, or of the one before.
+    earlier = head.posted.annotations if head.posted and head.posted.id == found.id else ()
+    held = next((one for one in (earlier, wanted) if len(one) == found.annotations), ("unknown",))
+    return Posted(id=found.id, completed=found.completed, annotations=held)

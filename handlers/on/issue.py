@@ -1,0 +1,17 @@
+"""An issue was closed, reopened or edited."""
+
+from dataclasses import replace
+
+from flakewarden.handlers.leases.expiry import judge_lease_pulls_soon
+from flakewarden.handlers.ports.events import IssueChanged
+from flakewarden.handlers.tracking.branches import advance
+from flakewarden.handlers.warden import Warden
+
+
+def on_issue(warden: Warden, event: IssueChanged) -> None:
+    # The push of a fix that closed the issue may not have been delivered yet.
+    advance(warden, warden.repository.default_branch)
+    for lease_state in warden.lease_states.all(str(event.number)):
+        warden.lease_states.put(replace(lease_state, shown=""))
+        warden.judge_branches_soon()
+    judge_lease_pulls_soon(warden)  # it may be a proposed row's ticket

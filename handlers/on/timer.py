@@ -1,0 +1,69 @@
+"""What is due because time has passed. It looks at the date, so it catches up after downtime."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+
+from flakewarden.handlers.jobs import dispatching
+from flakewarden.handlers.leases.expiry import judge_lease_pulls_soon
+from flakewarden.handlers.ports.records import LeaseState, UpkeepState
+from flakewarden.handlers.tracking.branches import advance
+from flakewarden.handlers.warden import Warden
+
+HEADS_KEPT = timedelta(days=35)  # GitHub allows a re-run for 30
+
+
+def is_due(warden: Warden) -> bool:
+    """Reads only the ledger."""
+    return (
+        is_new_day(warden)
+        or warden.ledger.due_checks.next(warden.now) is not None
+        or any(
+            dispatch.is_to_send(warden.now) or dispatch.at(warden.now) != dispatch
+            for dispatch in dispatching.open_dispatches(warden)
+        )
+    )
+
+
+def is_new_day(warden: Warden) -> bool:
+    return warden.upkeep.tended_on != warden.today
+
+
+def start_over(warden: Warden) -> None:
+    """The next upkeep reads everything from GitHub again, even today."""
+    warden.ledger.records(UpkeepState).change("", lambda upkeep: replace(upkeep, tended_on=None))
+
+
+def on_time(warden: Warden) -> Iterator[int]:
+    """Yields the pull requests that have changed without our hearing of it."""
+    dispatching.watch(warden)
+    if not is_new_day(warden):
+        return
+    for branch in {warden.repository.default_branch, *(tip.branch for tip in warden.tips.all())}:
+        advance(warden, branch)
+    known = {state.pull.number: state.pull for state in warden.open_pulls()}
+    present = {pull.number: pull for pull in warden.remote.open_pulls()}
+    for group in warden.groups.all():
+        if warden.remote.branch_tip(group.branch) != group.head:
+            warden.groups.remove(group.head)
+    dispatching.poll(warden)
+    with warden.ledger.locked() as ledger:
+        for lease_state in ledger.records(LeaseState).all():
+            if lease_state.shown:  # have another look at its issue
+                ledger.records(LeaseState).put(replace(lease_state, shown=""))
+    # A green check never lapses by itself. If a lease has, the branch's verdict fans out.
+    warden.judge_branches_soon()
+    judge_lease_pulls_soon(warden)
+    _compact(warden)
+    yield from (n for n in sorted({*known, *present}) if known.get(n) != present.get(n))
+    warden.upkeep = replace(warden.upkeep, tended_on=warden.today)
+
+
+def _compact(warden: Warden) -> None:
+    current = {tip.commit for tip in warden.tips.all()}
+    current |= {state.pull.head for state in warden.open_pulls()}
+    current |= {group.head for group in warden.groups.all()}
+    warden.ledger.runs.compact(warden.gate().policy.history_kept, heads=current)
+    for head in warden.heads.all():
+        if head.commit not in current and warden.now - head.seen_at > HEADS_KEPT:
+            warden.heads.remove(head.commit)

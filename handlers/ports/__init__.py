@@ -1,0 +1,1 @@
+"""What the handlers need of GitHub, the ledger and the queue."""

@@ -1,0 +1,20 @@
+"""How a judgement asks the ledger for less than whole histories."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from flakewarden.checks.runs.history import Identity
+
+
+@dataclass(frozen=True, kw_only=True)
+class HistoryFilter:
+    """Keeps a history to what the verdict on one commit can turn on.
+
+    That is the failures that can indict, those of this commit and of its pull request, and one
+    that says where the test is. The rest were plain breakage on other code.
+    """
+
+    commit: str
+    pull: int | None
+    also: Collection[str]  # names of tests that need a history, though not a whole one
+    is_moved: Callable[[Identity], bool]  # then its history is whole, as it may join another

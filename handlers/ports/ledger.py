@@ -1,0 +1,161 @@
+"""What the handlers need of the ledger."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from datetime import datetime
+from enum import IntEnum
+from typing import Protocol, TypeVar
+
+from flakewarden.checks.intake.origins import Place
+from flakewarden.checks.runs.history import History, Identity, Results, Run
+from flakewarden.checks.runs.upload import Failure, Upload
+from flakewarden.handlers.ports.github import Repository
+from flakewarden.handlers.ports.history_filter import HistoryFilter
+
+Stored = TypeVar("Stored")
+
+
+class Records(Protocol[Stored]):
+    """Records of one kind. `handlers.records.SHELVES` gives each its key and its tag."""
+
+    def get(self, key: object) -> Stored | None: ...
+
+    def some(self, keys: Iterable[object]) -> list[Stored]: ...
+
+    def all(self, tag: str | None = None) -> list[Stored]: ...
+
+    def first(self) -> Stored | None:
+        """Any one of them."""
+
+    def starting(self, prefix: str) -> list[Stored]:
+        """Those whose tag starts like this."""
+
+    def put(self, record: Stored) -> None: ...
+
+    def change(self, key: object, edit: Callable[[Stored], Stored]) -> Stored | None:
+        """With no other writer between the read and the write."""
+
+    def remove(self, key: object) -> None: ...
+
+
+class Urgency(IntEnum):
+    """Lower goes first. Past OWN, a check is rewritten only if its verdict changed."""
+
+    OWN = 0  # something happened to this very commit
+    BRANCH = 1
+    MERGING = 2
+    OPEN = 3
+
+
+class DueChecks(Protocol):
+    def add(self, heads: Iterable[str], at: datetime, urgency: Urgency) -> None:
+        """For a head that is due already, the earlier time and the greater urgency hold."""
+
+    def next(self, now: datetime) -> tuple[str, Urgency] | None: ...
+
+    def remove(self, head: str) -> None: ...
+
+
+class Runs(Protocol):
+    """Lists come oldest first."""
+
+    def by_id(self, ids: Iterable[int]) -> Mapping[int, Run]: ...
+
+    def on(self, head: str) -> Sequence[Run]: ...
+
+    def alongside(self, run: Run, *, newest: int) -> Sequence[Run]:
+        """Runs of the same lane, suite and variant on other trees."""
+
+    def first_on(self, branch: str, since: datetime) -> Run | None:
+        """The branch's last run up to that moment, or else its first."""
+
+    def newest_id(self) -> int: ...
+
+    def suites(self) -> Sequence[str]: ...
+
+    def latest_whole(self, suite: str, branch: str) -> Sequence[Run]:
+        """The runs on the branch's latest commit for which the whole suite reported."""
+
+    def results(self, run: Run) -> Results: ...
+
+    def forgive(self, run: Run) -> None: ...
+
+    def compact(self, kept: int, *, heads: Collection[str]) -> int:
+        """Drops passing runs that prove nothing, but not a suite's newest or those on `heads`."""
+
+
+class Failures(Protocol):
+    def histories(
+        self, names: Iterable[str], only: HistoryFilter | None = None
+    ) -> Sequence[History]:
+        """Of every watched test, and of at least the tests that these names stand for.
+
+        Those of the named tests are whole, whatever the focus.
+        """
+
+    def identities(self) -> Sequence[Identity]:
+        """Every test that has ever failed."""
+
+    def watch(self, identity: Identity) -> None: ...
+
+    def still_open(self, lane: str) -> Mapping[Run, set[str]]:
+        """The tests that failed in each run of the lane and have not passed since."""
+
+    def as_reported(self, run: Run) -> Sequence[Failure]: ...
+
+    def close(
+        self, run: Run, tests: Collection[str], *, went_away: Run | None, base: str | None = None
+    ) -> None:
+        """These passed on another tree. `went_away` is that run if no fix was in sight."""
+
+
+class RepoLedger(Protocol):
+    """One repository's ledger."""
+
+    @property
+    def runs(self) -> Runs: ...
+
+    @property
+    def failures(self) -> Failures: ...
+
+    @property
+    def due_checks(self) -> DueChecks: ...
+
+    def records(self, kind: type[Stored]) -> Records[Stored]: ...
+
+    def locked(self) -> AbstractContextManager["RepoLedger"]:
+        """One transaction with no other writer. Make no call to GitHub inside it."""
+
+    def record(self, upload: Upload, *, fork: bool, now: datetime) -> tuple[Run, bool]:
+        """The stored run, and whether it is new."""
+
+    def record_at(self, upload: Upload, place: Place, *, now: datetime) -> tuple[Run, bool]:
+        """The same, but at a place where it waits to be moved, and indicts nothing till then."""
+
+    def move(self, run: Run, place: Place) -> Run: ...
+
+    def hold(self, pull: int, objects: Iterable[str]) -> None:
+        """Notes that a pull request has held these commits or trees."""
+
+    def held_by(self, pull: int) -> set[str]: ...
+
+    def holders(self, objects: Iterable[str]) -> Mapping[str, set[int]]: ...
+
+    def keep_attempt(self, digest: str, files: Mapping[str, bytes]) -> None: ...
+
+    def attempt_files(self, digest: str) -> Mapping[str, bytes]: ...
+
+
+class Ledger(Protocol):
+    def of(self, repository: int) -> RepoLedger: ...
+
+    def repository(self, id: int) -> Repository | None: ...
+
+    def named(self, name: str) -> Repository | None: ...
+
+    def repositories(self) -> Sequence[Repository]: ...
+
+    def remember(self, repository: Repository) -> None: ...
+
+    def set_aside(self, id: int) -> None:
+        """The App was removed from it. What is on record stays."""

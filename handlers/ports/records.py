@@ -1,0 +1,233 @@
+"""What the handlers remember between events. Stored as JSON: a new field needs a default."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any, Literal, NamedTuple
+
+from flakewarden.checks.bodies.size import NOTHING, Size
+from flakewarden.checks.identity.trailers import Move
+from flakewarden.checks.intake.origins import Place, Witness
+from flakewarden.checks.jobs.looks import Look
+from flakewarden.checks.jobs.surveys import Survey
+from flakewarden.checks.repository.github import Pull, WorkflowRun
+from flakewarden.checks.suspects.expected_reports import WorkflowStats
+from flakewarden.checks.suspects.moves import RecordedMove
+from flakewarden.handlers.ports.events import Commented
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tip:
+    """A branch that is judged, or that a pull request is aimed at."""
+
+    branch: str
+    commit: str
+    before: str | None = None
+    claims: tuple[str, ...] = ()  # the latest commits with trailers that came by no pull request
+    standing: str = ""  # a digest of what its last verdict means for pull requests
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommentVote:
+    """`/flake approve`, or `/flake override` with its reason."""
+
+    comment: int
+    login: str
+    bot: bool = False
+    at: datetime
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class DeclaredMove:
+    move: Move
+    at: datetime
+    by: str | None = None  # who commanded it; None for a trailer
+
+
+@dataclass(frozen=True, kw_only=True)
+class PullState:
+    pull: Pull
+    start: str  # where its head left the base
+    paths: frozenset[str] = frozenset()
+    claims: tuple[str, ...] = ()  # its commits that have trailers
+    authors: frozenset[str] = frozenset()  # and requesters, in lower case
+    pushes: dict[str, datetime] = field(default_factory=dict)  # when each head came
+    approvals: tuple[CommentVote, ...] = ()
+    override: CommentVote | None = None
+    earlier_overrides: tuple[CommentVote, ...] = ()
+    moves: tuple[DeclaredMove, ...] = ()
+
+    def head_at(self, moment: datetime) -> str | None:
+        """A comment names no commit, so its time has to tell which head its author saw."""
+        earlier = [(at, head) for head, at in self.pushes.items() if at < moment]
+        return max(earlier, key=lambda push: push[0])[1] if earlier else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group:
+    """An entry of a merge queue."""
+
+    head: str
+    base: str
+    branch: str
+    target: str
+    pull: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Posted:
+    id: int
+    completed: bool
+    text: str = ""  # a digest, as are the next two
+    gist: str = ""
+    annotations: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Head:
+    """A commit that carries a check."""
+
+    commit: str
+    seen_at: datetime
+    branches: tuple[str, ...] = ()  # the judged ones that it was pushed to
+    attempts: tuple[WorkflowRun, ...] = ()
+    posted: Posted | None = None
+    writing: bool = False  # a write began, and may or may not have happened
+    unreadable: dict[str, str] = field(default_factory=dict)  # artifacts, and why
+    from_forks: Size = NOTHING  # of the uploads in their artifacts, together
+    begun: int = 0  # judgements in a row that the process did not live to end
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unplaced:
+    """A stored run whose upload has yet to be held against GitHub."""
+
+    run: int
+    said: Place
+    witness: Witness
+
+
+@dataclass(frozen=True, kw_only=True)
+class LeaseState:
+    """The life of one test's lease on the default branch."""
+
+    test_id: str
+    live: bool = False  # its row is there now
+    ended: bool = False  # an earlier lease of this test has ended
+    landed_on: date | None = None
+    mark: int = 0  # the newest run on record when the row landed
+    issue: int | None = None
+    round: int = 0  # how many issues it has had closed, which keeps their markers apart
+    shown: str = ""  # a digest of what the issue was last seen to say
+    assigned: str = ""  # the owner that we last tried to assign
+    assignable: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class IssueDraft:
+    """What a lease's issue is to say, until GitHub has it."""
+
+    test_id: str
+    stage: Literal["proposed", "leased", "spent", "ended"]
+    title: str
+    body: str
+    unassigned_body: str = ""  # for an owner who turns out not to be assignable
+    owner: str = ""
+    found: int | None = None  # an issue of ours that has its marker
+    opening: bool = False  # a call to open it began, and may or may not have happened
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proposal:
+    """One of the App's own pull requests."""
+
+    branch: str
+    pull: int | None = None
+    title: str
+    requesters: frozenset[str] = frozenset()
+    tests: tuple[str, ...] = ()  # that it leases
+    adoption: bool = False
+    about: str = ""  # what the App proposed unasked, so that a refusal is not asked again
+
+
+@dataclass(frozen=True)
+class Landing:
+    attempt: str
+    commits: dict[str, str]  # by branch
+
+
+@dataclass(frozen=True)
+class CommandReply:
+    comment: str
+    sent: bool  # until then, the reply may or may not be on GitHub
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommandRate:
+    """One person's commands in the latest minute in which they gave any."""
+
+    login: str
+    minute: datetime
+    comments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeeklyEvent:
+    """One event of a weekly count."""
+
+    kind: str
+    about: str
+    monday: date
+
+
+@dataclass(frozen=True, kw_only=True)
+class UpkeepState:
+    tended_on: date | None = None
+    adopted: bool = False
+    summoned: bool = False  # a job is queued to work through the agenda and the drafts
+    adoption: Commented | None = None  # a command that waits for its tickets
+
+
+class RecordKind(NamedTuple):
+    name: str
+    key: Callable[[Any], object]
+    tag: Callable[[Any], str] = lambda record: ""
+
+
+def _pull_tag(state: PullState) -> str:
+    pull = state.pull
+    return f"{pull.state} {pull.head if pull.state == 'open' else pull.target}"
+
+
+def _move_key(moved: RecordedMove) -> str:
+    return repr((moved.pull, moved.source, moved.destination, moved.move.old, moved.move.new))
+
+
+RECORD_KINDS: dict[type, RecordKind] = {
+    CommandReply: RecordKind("answers", lambda answer: answer.comment),
+    UpkeepState: RecordKind("calendar", lambda upkeep: ""),
+    Group: RecordKind("groups", lambda group: group.head),
+    WorkflowStats: RecordKind("habits", lambda stats: f"{stats.workflow} {stats.event}"),
+    Head: RecordKind("heads", lambda head: head.commit),
+    IssueDraft: RecordKind("issue drafts", lambda draft: draft.test_id),
+    Landing: RecordKind("landings", lambda landing: landing.attempt),
+    Look: RecordKind("looks", lambda look: look.dispatch.id, lambda look: look.dispatch.state),
+    WeeklyEvent: RecordKind(
+        "marks", lambda mark: f"{mark.kind} {mark.about}", lambda mark: str(mark.monday)
+    ),
+    CommandRate: RecordKind("paces", lambda rate: rate.login),
+    Proposal: RecordKind("proposals", lambda proposal: proposal.branch),
+    PullState: RecordKind("pulls", lambda state: state.pull.number, _pull_tag),
+    RecordedMove: RecordKind("moves", _move_key, lambda moved: str(moved.pull)),
+    Survey: RecordKind("surveys", lambda one: one.dispatch.id, lambda one: one.dispatch.state),
+    LeaseState: RecordKind(
+        "terms", lambda lease_state: lease_state.test_id, lambda lease_state: str(lease_state.issue)
+    ),
+    Tip: RecordKind("tips", lambda tip: tip.branch),
+    Unplaced: RecordKind("unplaced", lambda one: one.run, lambda one: str(one.witness.run)),
+}
+
+
+def key_of(record: object) -> object:
+    return RECORD_KINDS[type(record)].key(record)

@@ -1,0 +1,96 @@
+"""The looks that were taken at a test, and the evidence of each."""
+
+from dataclasses import asdict
+
+from flakewarden.checks.attempts import Kept, read_bundle
+from flakewarden.checks.attempts.looks import share_looks
+from flakewarden.checks.jobs.looks import Look
+from flakewarden.checks.runs.history import History
+from flakewarden.handlers.facts.proofs import committed
+from flakewarden.handlers.queries.status import Absent
+from flakewarden.handlers.queries.view import Data, View
+from flakewarden.handlers.warden import Warden
+
+
+def attempts_at(view: View, history: History) -> list[Data]:
+    """The App's and those that were committed, newest first."""
+    facts, identities = view.facts, (history.identity, *history.earlier)
+
+    def is_about(suite: str, test: str) -> bool:
+        return any(
+            suite in ("", one.suite) and share_looks(test, one.test, one.suite)
+            for one in identities
+        )
+
+    ours = [_look(look) for look in facts.record.looks if is_about(look.suite, look.test)]
+    reported = {look["digest"] for look in ours}
+    local = [
+        _committed(kept)
+        for kept in committed(
+            view.warden, facts.gate, facts.subject.base, facts.subject.head
+        ).attempts
+        if kept.digest not in reported and is_about(kept.attempt.suite, kept.attempt.test)
+    ]
+    return sorted([*ours, *local], key=lambda one: one["at"])[::-1]
+
+
+def attempt_of(warden: Warden, digest: str, number: int = 0) -> Data:
+    """With what one run said: the one with this number, or else the first that did not pass."""
+    looks = (look for look in warden.looks.all() if look.outcome and look.outcome.digest == digest)
+    if (look := next(looks, None)) is None:
+        raise Absent(f"{warden.repository.name} has no runner's attempt with that digest")
+    bundle = read_bundle(warden.ledger.attempt_files(digest))
+    kept = next(one for one in bundle.attempts if one.digest == digest)
+    attempt = kept.attempt
+    if number > len(attempt.runs):
+        raise Absent(f"that attempt has no run {number}")
+    odd = (at for at, run in enumerate(attempt.runs, 1) if run.outcome != "passed")
+    number = number or next(odd, min(1, len(attempt.runs)))
+    evidence = kept.evidence.get(attempt.runs[number - 1].evidence if number else attempt.log or "")
+    return _look(look) | {
+        "repository": warden.repository.name,
+        "test": look.test,
+        "causes": [cause.path for cause in attempt.causes],
+        "commands": attempt.commands,
+        "runs": [asdict(run) for run in attempt.runs],
+        "evidence": evidence and {"run": number or None, **asdict(evidence)},
+    }
+
+
+def _look(look: Look) -> Data:
+    outcome, dispatch = look.outcome, look.dispatch
+    verdict = outcome and ("accepted" if outcome.accepted else "refused")
+    return {
+        "state": verdict or dispatch.state,
+        "look": None if look.given_back else look.number,
+        "at": dispatch.requested_at.isoformat(),
+        "digest": outcome and outcome.digest,
+        "pull": look.pull,
+        "parent": look.parent,
+        "fix": look.fix,
+        "mechanism": look.mechanism,
+        "conditions": look.conditions.flags(),
+        "counts": outcome and {"parent": asdict(outcome.parent), "fix": asdict(outcome.fix)},
+        "probability": outcome and outcome.probability,
+        "message": outcome.message if outcome else dispatch.detail,
+        "url": dispatch.url,
+    }
+
+
+def _committed(kept: Kept) -> Data:
+    attempt = kept.attempt
+    return {
+        "state": "committed",
+        "look": attempt.look,
+        "at": attempt.made_at.isoformat(),
+        "digest": kept.digest,
+        "pull": None,
+        "parent": attempt.parent,
+        "fix": attempt.fix,
+        "mechanism": attempt.mechanism,
+        "conditions": attempt.conditions.flags(),
+        "counts": {side: asdict(count) for side, count in attempt.counts.items()},
+        "probability": None,
+        "message": attempt.detail,
+        "url": "",
+    }

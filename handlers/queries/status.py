@@ -1,0 +1,98 @@
+"""The verdict as data, for the API and the command line."""
+
+from dataclasses import asdict
+from typing import Any
+
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.names import find_test
+from flakewarden.checks.runs.history import FailingRow, Run
+from flakewarden.checks.text.documents import shown
+from flakewarden.checks.verdict import Suspect, Verdict, judge
+from flakewarden.handlers.facts.gathering import Judged, gather, known_names, of_branch, of_pull
+from flakewarden.handlers.tracking.weekly import weekly_counts
+from flakewarden.handlers.views.check import Page, fitted, title
+from flakewarden.handlers.warden import Warden
+
+
+class Absent(BadInput):
+    """What was asked about is not on record."""
+
+
+def status_of(
+    warden: Warden, *, pull: int = 0, branch: str | None = None, test: str | None = None
+) -> dict[str, Any]:
+    judged = subject_asked(warden, pull, branch)
+    verdict = judge(facts := gather(warden, *judged))
+    if test:
+        test = find_test(test, known_names(warden, verdict))
+        verdict = judge(facts := gather(warden, *judged, [test]))
+    page = Page(warden, facts, verdict)
+    suspects = [one for one in verdict.suspects if not test or one.history.answers_to(test)]
+    unconfirmed = [one for one in verdict.unconfirmed if not test or one.history.answers_to(test)]
+    return {
+        "repository": warden.repository.name,
+        "branch": facts.subject.branch,
+        "pull": facts.subject.pull,
+        "commit": facts.subject.commit,
+        "conclusion": verdict.conclusion,
+        "title": title(verdict),
+        "summary": fitted(page.about_test(test) if test else page.sections()),
+        "suspects": [_suspect(one) for one in suspects],
+        "unconfirmed": [
+            {"test": one.name, "failures": [failure_data(row, row.went_away) for row in one.rows]}
+            for one in unconfirmed
+        ],
+        "faults": _faults(verdict),
+        "weeks": [asdict(week) | {"monday": str(week.monday)} for week in weekly_counts(warden)],
+    }
+
+
+def subject_asked(warden: Warden, pull: int, branch: str | None) -> Judged:
+    if pull:
+        state = warden.pulls.get(pull)
+        if state is None or state.pull.state != "open":
+            raise Absent(f"{warden.repository.name} has no open pull request {pull}")
+        return of_pull(warden, state)
+    if branch and not (
+        branch.isprintable() and warden.tips.get(branch) and warden.judged([branch])
+    ):
+        raise Absent(f"the branch {shown(branch)} is not judged; ask about its pull request")
+    if judged := of_branch(warden, branch):
+        return judged
+    raise Absent("the default branch has no commit yet")
+
+
+def _suspect(suspect: Suspect) -> dict[str, Any]:
+    lease = suspect.lease
+    return {
+        "test": suspect.name,
+        "suite": suspect.history.identity.suite,
+        "file": suspect.file,
+        "state": suspect.state,
+        "blocks": suspect.blocks,
+        "scope": "repository" if suspect.wide else "pull",
+        "runs": suspect.history.runs,
+        "failed": suspect.history.failed,
+        "reasons": [reason.code for reason in suspect.reasons],
+        "lease": lease
+        and {"owner": lease.owner, "expires_on": str(lease.expires_on), "spent": suspect.spent},
+        "failures": [failure_data(one.row, one.passed) for one in suspect.standing],
+    }
+
+
+def failure_data(row: FailingRow, passed: Run | None) -> dict[str, Any]:
+    return {
+        "id": row.id,
+        "message": row.headline,
+        "digest": row.digest,
+        "location": row.location,
+        "commit": row.run.commit,
+        "variant": row.run.variant,
+        "failed_in": asdict(row.run.ci),
+        "passed_in": passed and asdict(passed.ci),
+    }
+
+
+def _faults(verdict: Verdict) -> list[str]:
+    waiting = [f"unapproved-{ask.kind}" for ask in verdict.asks if not ask.granted]
+    return [*(fault.code for fault in verdict.faults), *waiting]

@@ -1,0 +1,86 @@
+"""One judgement, and what every page says of it."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from flakewarden.checks.gate.leases import Lease, lease_problems
+from flakewarden.checks.runs.history import History
+from flakewarden.checks.suspects.indictment import indictments
+from flakewarden.checks.verdict import Suspect, judge
+from flakewarden.handlers.facts.gathering import gather
+from flakewarden.handlers.queries.status import subject_asked
+from flakewarden.handlers.views.check import title
+from flakewarden.handlers.warden import Warden
+
+Data = dict[str, Any]
+
+
+class View:
+    def __init__(
+        self, warden: Warden, pull: int = 0, branch: str | None = None, also: Iterable[str] = ()
+    ) -> None:
+        self.warden = warden
+        self.asked = pull, branch
+        self.facts = gather(warden, *subject_asked(warden, pull, branch), also)
+        self.verdict = judge(self.facts)
+
+    def heading(self) -> Data:
+        subject = self.facts.subject
+        return {
+            "repository": self.warden.repository.name,
+            "branch": subject.branch,
+            "pull": subject.pull,
+            "commit": subject.commit,
+            "conclusion": self.verdict.conclusion,
+            "title": title(self.verdict),
+        }
+
+    def indicting(self, history: History) -> set[str]:
+        """The ids of the failures that make it a suspect here, explained or not."""
+        return {one.row.id for one in indictments(history.rows, self.facts.scope)}
+
+    def pulls_hit(self, history: History) -> list[int]:
+        """Not those in which it failed in another way and stayed failing: they broke it."""
+        flaky = [row for row in history.rows if row.passes or row.went_away]
+        kinds = {(row.location, row.digest) for row in flaky}
+        hit = {row.run.origin.pull for row in history.rows if (row.location, row.digest) in kinds}
+        return sorted(pull for pull in hit if pull)
+
+    def lease(self, lease: Lease) -> Data:
+        today = self.warden.today
+        spent = any(one.spent for one in self.under(lease))
+        problems = () if spent else lease_problems(lease, self.verdict.gate.policy, today)
+        expired = any(problem.code == "expired" for problem in problems)
+        states = {"spent": spent, "expired": expired, "invalid": problems, "live": True}
+        return {
+            "test_id": lease.test_id,
+            "state": next(state for state, holds in states.items() if holds),
+            "owner": lease.owner,
+            "reason": lease.reason,
+            "leased_on": lease.leased_on and str(lease.leased_on),
+            "expires_on": str(lease.expires_on),
+            "days_left": (lease.expires_on - today).days,
+            "renewals": lease.renewals,
+            "failure_rate": lease.failure_rate,
+            "problems": [problem.message for problem in problems],
+            "issue": self._issues.get(lease.test_id),
+        }
+
+    def under(self, lease: Lease) -> list[Suspect]:
+        return [one for one in self._leased.get(lease.test_id, ()) if one.lease == lease]
+
+    @cached_property
+    def _leased(self) -> dict[str, list[Suspect]]:
+        by_test = defaultdict(list)
+        for suspect in self.verdict.suspects:
+            if suspect.lease:
+                by_test[suspect.lease.test_id].append(suspect)
+        return by_test
+
+    @cached_property
+    def _issues(self) -> dict[str, int | None]:
+        return {
+            lease_state.test_id: lease_state.issue for lease_state in self.warden.lease_states.all()
+        }

@@ -1,0 +1,1 @@
+"""Keeps the ledger's picture of a repository up to date."""

@@ -1,0 +1,53 @@
+"""Stores an Actions job's run at once, and gives it its place when GitHub has confirmed that."""
+
+from dataclasses import dataclass, replace
+
+from flakewarden.checks.intake.origins import Place, Witness, confirmed_place, unconfirmed_place
+from flakewarden.checks.repository.github import Pull
+from flakewarden.checks.runs.history import Run
+from flakewarden.checks.runs.upload import Upload
+from flakewarden.handlers.ports.records import Unplaced
+from flakewarden.handlers.warden import Warden
+
+
+def record_witnessed(warden: Warden, upload: Upload, witness: Witness) -> tuple[Run, bool]:
+    """The stored run, and whether it is new. It asks GitHub nothing."""
+    said = Place(commit=upload.commit, tree=upload.tree, origin=upload.origin)
+    upload = replace(upload, ci=witness.job(upload.ci, warden.repository.url))
+    with warden.ledger.locked() as ledger:
+        run, new = ledger.record_at(upload, unconfirmed_place(said, witness), now=warden.now)
+        if new:
+            ledger.records(Unplaced).put(Unplaced(run=run.id, said=said, witness=witness))
+    return run, new
+
+
+def placed(warden: Warden, id: int) -> Run | None:
+    """None if the run has been compacted away."""
+    if unplaced := warden.unplaced.get(id):
+        place = confirmed_place(warden.remote, _Refs(warden), unplaced.said, unplaced.witness)
+        with (
+            warden.ledger.locked() as ledger
+        ):  # its receipt and its job may both have come this far
+            if ledger.records(Unplaced).get(id) and (run := ledger.runs.by_id([id]).get(id)):
+                ledger.move(run, place)
+            ledger.records(Unplaced).remove(id)
+    return warden.ledger.runs.by_id([id]).get(id)
+
+
+@dataclass(frozen=True)
+class _Refs:
+    warden: Warden
+
+    @property
+    def default_branch(self) -> str:
+        return self.warden.repository.default_branch
+
+    def tip(self, branch: str) -> str | None:
+        return self.warden.remote.branch_tip(branch)
+
+    def pulls_holding(self, commit: str, named: int | None) -> list[Pull]:
+        warden = self.warden
+        numbers = warden.ledger.holders([commit]).get(commit, set())
+        known = [state.pull for state in warden.pulls.some(numbers)]
+        fresh = warden.remote.pull(named) if named and named not in numbers else None
+        return [*known, fresh] if fresh and fresh.head == commit else known

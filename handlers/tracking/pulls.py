@@ -1,0 +1,99 @@
+"""Keeps the ledger's picture of each pull request up to date."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from flakewarden.checks.fixes.declared import has_trailers
+from flakewarden.checks.identity.trailers import read_claims
+from flakewarden.checks.repository.git import Commit
+from flakewarden.checks.repository.github import Pull
+from flakewarden.handlers.ports.events import PullChanged
+from flakewarden.handlers.ports.records import DeclaredMove, PullState
+from flakewarden.handlers.tracking.landings import note_merge
+from flakewarden.handlers.tracking.weekly import note_merged
+from flakewarden.handlers.warden import Warden
+
+_GITHUB_ITSELF = "web-flow"
+
+
+def refresh(warden: Warden, pull: Pull, event: PullChanged | None = None) -> PullState:
+    known = warden.pulls.get(pull.number)
+    state, commits = read_pull_state(warden, pull, known)
+    if event and event.head and event.at:
+        # An event is a truer clock than our first sight of a head, and may come after it.
+        state = replace(state, pushes=state.pushes | {event.head: event.at})
+    if commits is not None:
+        _hold(warden, pull, commits)
+    if pull.state == "merged" and (known is None or known.pull.state != "merged"):
+        _merged(warden, state)
+    warden.pulls.put(state)
+    warden.judge_pull_soon(state)
+    if pull.ours and pull.state == "closed":  # the issue that was to be its ticket goes too
+        warden.judge_branches_soon()
+    return state
+
+
+def read_pull_state(
+    warden: Warden, pull: Pull, known: PullState | None
+) -> tuple[PullState, Sequence[Commit] | None]:
+    """Stores nothing. The commits are None if they are the ones that we know."""
+    git, commits = warden.remote, None
+    state = replace(known, pull=pull) if known else PullState(pull=pull, start=pull.head)
+    base = warden.tip(pull.target)
+    start = (base and git.merge_base(base, pull.head)) or base or state.start
+    if pull.state == "merged" and start == pull.head:  # the base has swallowed it
+        start = known.start if known else _start_before_merging(warden, pull)
+    if known is None or (known.pull.head, known.start) != (pull.head, start):
+        commits = git.commits(start, pull.head)
+        own = [commit for commit in commits if len(commit.parents) == 1]
+        people = {name for commit in own for name in (commit.author, commit.committer) if name}
+        state = replace(
+            state,
+            start=start,
+            paths=frozenset(change.path for change in git.changes(start, pull.head)),
+            claims=tuple(commit.id for commit in commits if has_trailers(commit.message)),
+            authors=frozenset(name.lower() for name in {pull.author, *people} - {_GITHUB_ITSELF}),
+        )
+    if known is None or known.pull.head != pull.head:
+        state = replace(state, pushes=state.pushes | {pull.head: warden.now})
+    messages = [*(git.commit(commit).message for commit in state.claims), pull.body]
+    return replace(state, moves=_moves(warden, state, messages)), commits
+
+
+def _start_before_merging(warden: Warden, pull: Pull) -> str:
+    landed = warden.remote.landed_as(pull.number)
+    parents = warden.remote.commit(landed).parents if landed else ()
+    return (parents and warden.remote.merge_base(parents[0], pull.head)) or pull.head
+
+
+def _moves(warden: Warden, state: PullState, messages: Iterable[str]) -> tuple[DeclaredMove, ...]:
+    written = [move for message in messages for move in read_claims(message).moves]
+    kept = {one.move: one for one in state.moves if one.by or one.move in written}
+    new = {move: DeclaredMove(move, warden.now) for move in written if move not in kept}
+    return tuple((kept | new).values())
+
+
+def _hold(warden: Warden, pull: Pull, commits: Sequence[Commit]) -> None:
+    """A flake follows the code that brought it: into a reopened or stacked pull request too."""
+    ledger, ids = warden.ledger, {commit.id for commit in commits}
+    numbers = {number for holders in ledger.holders(ids).values() for number in holders}
+    absorbed = [other for other in warden.pulls.some(numbers) if other.pull.head in ids]
+    if not pull.fork and not warden.judged([pull.branch]):
+        absorbed += warden.pulls.all(f"merged {pull.branch}")
+    inherited = (held for other in absorbed for held in ledger.held_by(other.pull.number))
+    ledger.hold(pull.number, {*ids, *(commit.tree for commit in commits), *inherited})
+
+
+def _merged(warden: Warden, state: PullState) -> None:
+    pull = state.pull
+    note_merge(warden, state, warden.looks.all("reported"))
+    note_merged(warden, state)
+    proposal = warden.proposals.get(pull.branch) if pull.ours else None
+    if proposal and proposal.adoption:
+        warden.upkeep = replace(warden.upkeep, adopted=True)
+    if not warden.judged([pull.target]):
+        for other in warden.open_pulls():
+            if other.pull.branch == pull.target and not other.pull.fork:
+                warden.ledger.hold(other.pull.number, warden.ledger.held_by(pull.number))
+                warden.judge_pull_soon(other)
+    warden.judge_branches_soon()

@@ -1,0 +1,73 @@
+"""Follows each failure until its test passes again on another tree."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from flakewarden.checks.repository.git import UnknownCommit, contains
+from flakewarden.checks.runs.history import Run
+from flakewarden.checks.suspects.unconfirmed import base_of, fix_in_sight, same_own_diff
+from flakewarden.handlers.warden import Warden
+
+_LATER_RUNS = 20
+
+
+def settle(warden: Warden, run: Run) -> None:
+    first: dict[str, Run] = {}
+    for failing, tests in warden.ledger.failures.still_open(run.lane).items():
+        alike = (failing.suite, failing.variant) == (run.suite, run.variant)
+        if failing.id == run.id:  # a later run's upload may have overtaken this one
+            _depart(
+                warden, run, tests, warden.ledger.runs.alongside(run, newest=_LATER_RUNS), first
+            )
+        elif alike and failing.tree != run.tree:
+            _depart(warden, failing, tests, [run], first)
+
+
+def _depart(
+    warden: Warden,
+    failing: Run,
+    tests: set[str],
+    others: Sequence[Run],
+    first: dict[str, Run],
+) -> None:
+    """`first` has the run in which each test began to fail, as far as we have come."""
+    ledger = warden.ledger
+    for passing in others:
+        gone = set(filter(ledger.runs.results(passing).passed, tests))
+        try:
+            if not gone or not _is_later(warden, passing, failing):
+                continue
+            starts = {test: first.setdefault(test, failing) for test in gone}
+            unexplained, base = _with_no_fix(warden, failing, passing, starts)
+        except UnknownCommit:  # a fix cannot be in sight on a commit that is gone
+            unexplained, base = gone, None
+        ledger.failures.close(failing, unexplained, went_away=passing, base=base)
+        ledger.failures.close(failing, gone - unexplained, went_away=None)
+        tests = tests - gone
+
+
+def _is_on_branch(warden: Warden, run: Run) -> bool:
+    return not run.fork and bool(run.origin.branch and warden.judged([run.origin.branch]))
+
+
+def _is_later(warden: Warden, run: Run, other: Run) -> bool:
+    if _is_on_branch(warden, run):  # someone may re-run an old commit today
+        return contains(warden.remote, run.commit, other.commit)
+    return (run.ran_at, run.id) > (other.ran_at, other.id)
+
+
+def _with_no_fix(
+    warden: Warden, failing: Run, passing: Run, starts: dict[str, Run]
+) -> tuple[set[str], str | None]:
+    """Of these tests, those that went away by themselves; and the base under a pull request."""
+    git = warden.remote
+    if _is_on_branch(warden, failing):
+        said = defaultdict(list)
+        for failure in warden.ledger.failures.as_reported(failing):
+            said[failure.test].append(failure)
+        fixed = {t for t, start in starts.items() if fix_in_sight(git, start, passing, said[t])}
+        return starts.keys() - fixed, None
+    tip = warden.tip(failing.origin.target) or warden.tip()
+    if tip and same_own_diff(git, failing, passing, tip):
+        return set(starts), base_of(git, failing, tip)
+    return set(), None

@@ -1,0 +1,110 @@
+"""Four weekly counts. They describe the gate, and rank no person or model."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from flakewarden.checks.gate.files import GATE_PATHS
+from flakewarden.checks.gate.leases import Lease
+from flakewarden.checks.properties.inputs import is_halved
+from flakewarden.checks.verdict import Facts, Verdict
+from flakewarden.handlers.digests import digest, stored_digests
+from flakewarden.handlers.ports.records import PullState, WeeklyEvent, key_of
+from flakewarden.handlers.warden import Warden
+
+_WEEKS = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Week:
+    monday: date  # in UTC
+    expired_leases_that_blocked: int
+    shrinks_that_halved: int
+    patches_refused_on_disagreement: int
+    own_renewals_tried: int
+    own_renewals_landed: int
+
+
+def weekly_counts(warden: Warden) -> list[Week]:
+    """The present week first."""
+    mondays = [_monday(warden.today) - timedelta(weeks=back) for back in range(_WEEKS)]
+    return [
+        Week(
+            monday=monday,
+            expired_leases_that_blocked=kinds["blocked"],
+            shrinks_that_halved=kinds["halved"],
+            patches_refused_on_disagreement=kinds["disagreed"],
+            own_renewals_tried=kinds["renewal-tried"],
+            own_renewals_landed=kinds["renewal-landed"],
+        )
+        for monday in mondays
+        for kinds in [Counter(mark.kind for mark in warden.weekly_events.all(str(monday)))]
+    ]
+
+
+def note_verdict(warden: Warden, facts: Facts, verdict: Verdict) -> None:
+    for kind, about in _events(warden, facts, verdict):
+        _note(warden, kind, about)
+
+
+def note_merged(warden: Warden, state: PullState) -> None:
+    if _is_noted(warden, "renewal-tried", state.pull.number):
+        _note(warden, "renewal-landed", state.pull.number)
+
+
+def _events(warden: Warden, facts: Facts, verdict: Verdict) -> Iterator[tuple[str, object]]:
+    """Each is counted once, but a lease counts again in each week in which it blocks."""
+    pull, refused = facts.subject.pull, verdict.conclusion == "failure"
+    for one in verdict.falsified:
+        shrunk = (
+            one.in_ci.counterexample if one.in_ci else one.finding and one.finding.counterexample
+        )
+        if shrunk and is_halved(shrunk):
+            yield "halved", (pull, one.identity, one.seed, shrunk.digest)
+        if pull and refused and one.finding and one.finding.disagreed:
+            yield "disagreed", pull
+    if pull is None:
+        return
+    for suspect in verdict.suspects:
+        lease = suspect.lease
+        if refused and suspect.blocks and lease and lease.expires_on < warden.today:
+            yield "blocked", (lease.test_id, lease.expires_on, _monday(warden.today))
+    renewed = [ask.row for ask in verdict.asks if ask.kind == "renewal"]
+    if any(isinstance(row, Lease) and _serves_own_patch(warden, facts, row) for row in renewed):
+        yield "renewal-tried", pull
+
+
+def _serves_own_patch(warden: Warden, facts: Facts, renewal: Lease) -> bool:
+    """It comes with a patch, or from someone with an open patch that needs it."""
+    if not facts.subject.paths.issubset(GATE_PATHS):
+        return True
+    old = [row for row in facts.gate.leases if row.test_id == renewal.test_id]
+    expired = any(row.expires_on < warden.today for row in old)
+    rows = [row for h in facts.named(renewal.test_id) for row in h.rows]
+    failed_in = {row.run.origin.pull for row in rows}
+    return any(
+        state.pull.author.lower() in facts.people.involved
+        and not state.paths.issubset(GATE_PATHS)
+        and (expired or state.pull.number in failed_in)
+        for state in warden.open_pulls()
+        if not state.pull.ours
+    )
+
+
+def _is_noted(warden: Warden, kind: str, about: object) -> bool:
+    marks = (
+        WeeklyEvent(kind=kind, about=one, monday=warden.today) for one in stored_digests(about)
+    )
+    return bool(warden.weekly_events.some(map(key_of, marks)))
+
+
+def _note(warden: Warden, kind: str, about: object) -> None:
+    if not _is_noted(warden, kind, about):
+        warden.weekly_events.put(
+            WeeklyEvent(kind=kind, about=digest(about), monday=_monday(warden.today))
+        )
+
+
+def _monday(day: date) -> date:
+    return day - timedelta(day.weekday())

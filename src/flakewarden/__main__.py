@@ -1,0 +1,3 @@
+from flakewarden.bot.cli.main import main
+
+main()
