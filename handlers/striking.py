@@ -16,13 +16,14 @@ from flakewarden.handlers.warden import Warden
 
 @dataclass(frozen=True)
 class Post:
-    """One that held the value. GitHub lets nobody edit or delete an annotation."""
+    """Something posted that held the value. GitHub lets nobody edit or delete an annotation."""
 
     kind: Literal["check", "annotation", "issue", "pull request", "comment"]
     url: str
 
 
 def strike_texts(warden: Warden, strike: Strike, *, dry: bool) -> Iterator[Post]:
+    """Masks the value in the App's issues, pull requests and comments, and yields each one."""
     remote = warden.remote
     with suppress(IssuesDisabled):
         for issue in remote.our_issues():
@@ -39,6 +40,7 @@ def strike_texts(warden: Warden, strike: Strike, *, dry: bool) -> Iterator[Post]
 
 
 def strike_checks(warden: Warden, commit: str, strike: Strike, *, dry: bool) -> Iterator[Post]:
+    """Masks the value in a commit's checks, and yields each check or annotation that held it."""
     remote = warden.remote
     try:
         checks = remote.checks(commit)
@@ -57,7 +59,10 @@ def strike_checks(warden: Warden, commit: str, strike: Strike, *, dry: bool) -> 
 
 
 def commits_with_checks(warden: Warden, since: datetime) -> list[str]:
-    """Newest first. A suspect shows in every check, and the ledger forgets those of old commits."""
+    """The commits whose checks may hold the value, newest first.
+
+    A suspect shows in every check, and the ledger forgets those of old commits.
+    """
     heads = sorted(warden.heads.all(), key=lambda head: head.seen_at, reverse=True)
     commits = [head.commit for head in heads if head.posted or head.writing]
     pushes = (push for state in warden.pulls.all() for push in state.pushes.items())
@@ -71,5 +76,5 @@ def commits_with_checks(warden: Warden, since: datetime) -> list[str]:
 
 
 def _fitted(text: str) -> str:
-    """The mask may be longer than the value."""
+    """Cuts the text to GitHub's limit, since the mask may be longer than the value."""
     return text.encode()[:MAX_BYTES].decode(errors="ignore")

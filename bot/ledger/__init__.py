@@ -1,4 +1,4 @@
-"""The ledger: what GitHub would let expire."""
+"""The ledger: the database of runs, failures and state. It keeps what GitHub would let expire."""
 
 import secrets
 from dataclasses import asdict, fields
@@ -23,7 +23,7 @@ def _is_called(name: str) -> sa.ColumnElement[bool]:
 
 
 class Ledger:
-    """Opening one migrates it."""
+    """The ledger of all repositories. Opening it migrates it."""
 
     def __init__(self, url: str) -> None:
         self.engine = connect(url)
@@ -48,14 +48,17 @@ class Ledger:
         return self._installed(sa.true())
 
     def names(self, only: str | None = None) -> dict[int, str]:
-        """By id, with the repositories that the App has left."""
+        """The repositories' names by id, including those that the App has left."""
         which = sa.true() if only is None else _is_called(only)
         query = sa.select(*repositories.c["id", "name"]).where(which)
         with self.engine.connect() as connection:
             return {row.id: row.name for row in connection.execute(query)}
 
     def remember(self, repository: Repository) -> None:
-        """Any other of this name has lost it, and is set aside until it is read again."""
+        """Stores a repository as installed.
+
+        Any other of this name has lost it, and is set aside until it is read again.
+        """
         former = _is_called(repository.name) & (repositories.c.id != repository.id)
         with transaction(self.engine) as connection:
             connection.execute(repositories.update().where(former).values(installed=False))
@@ -67,11 +70,12 @@ class Ledger:
             connection.execute(update.values(installed=False))
 
     def prove_writable(self) -> None:
-        """Raises if a write cannot reach the disk."""
+        """Makes a trial write, which raises if it cannot reach the disk."""
         with transaction(self.engine) as connection:  # a new value, or SQLite would write nothing
             upsert(connection, tables.marks, {"name": "probe", "at": secrets.randbits(31)})
 
     def issuer_keys(self, issuer: str) -> str | None:
+        """The key set that was last kept for this OIDC issuer."""
         query = sa.select(issuer_keys.c.key_set).where(issuer_keys.c.issuer == issuer)
         with self.engine.connect() as connection:
             kept: str | None = connection.scalar(query)

@@ -41,7 +41,10 @@ _SERVER_PATIENCE = """
 
 
 def connect(url: str, *, queue: bool = False) -> sa.Engine:
-    """The ledger's writes need `transaction`. DBOS, which has the queue, begins its own."""
+    """An engine for a SQLite or PostgreSQL URL.
+
+    The ledger's writes need `transaction`. DBOS, which has the queue, begins its own.
+    """
     try:
         address = sa.make_url(url)
     except (sa.exc.ArgumentError, ValueError):
@@ -84,7 +87,7 @@ def transaction(engine: sa.Engine) -> Iterator[sa.Connection]:
 
 
 def insert_into(engine: sa.Engine, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
-    """One that can say what to do on a conflict."""
+    """An INSERT in the engine's own dialect, which can say what to do on a conflict."""
     return sqlite.insert(table) if engine.name == "sqlite" else postgresql.insert(table)
 
 
@@ -110,7 +113,7 @@ def migrate(engine: sa.Engine) -> None:
 
 
 def erase_remnants(engine: sa.Engine) -> None:
-    """SQLite leaves what was overwritten in its free pages and its log."""
+    """Wipes what was overwritten from SQLite's free pages and its log, where it would linger."""
     if engine.name == "sqlite":
         with engine.connect() as connection:
             connection.exec_driver_sql("VACUUM")
@@ -118,6 +121,7 @@ def erase_remnants(engine: sa.Engine) -> None:
 
 
 def batches(items: Sequence[_Item]) -> Iterator[Sequence[_Item]]:
+    """Slices that are short enough to be the values of one query."""
     for start in range(0, len(items), _VALUES_A_QUERY):
         yield items[start : start + _VALUES_A_QUERY]
 
@@ -131,6 +135,7 @@ class Store:
     held: sa.Connection | None = None
 
     def owns(self, table: sa.Table) -> sa.ColumnElement[bool]:
+        """The condition that a row of this table is this repository's."""
         return table.c.repository == self.repository
 
     def read(self, query: sa.Executable, **values: object) -> Sequence[Row]:
@@ -138,7 +143,7 @@ class Store:
             return connection.execute(query, values).all()
 
     def write(self, statement: sa.Executable, rows: Sequence[dict[str, Any]] | None = None) -> int:
-        """Returns the number of rows that it touched."""
+        """Runs a statement under the lock, and returns the number of rows that it touched."""
         if rows is not None and not rows:
             return 0
         with self.locked() as store:

@@ -11,6 +11,8 @@ from flakewarden.handlers.ports.ledger import Urgency
 
 
 class DueChecks:
+    """The commits whose check has to be judged again, each with a time and an urgency."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 

@@ -21,6 +21,8 @@ _AS_REPORTED = failures.c[tuple(field.name for field in fields(Failure))]
 
 
 class Failures:
+    """One repository's failing rows, and the histories that they make up."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 

@@ -17,14 +17,17 @@ _SHOWN = ("id", "file", "blob", "line", "headline", "digest", "location", "has_t
 _ROWS = sa.select(*failures.c[("number", "run", "test", "went_away", "base", *_SHOWN)])
 
 
-def read_histories(store: Store, names: Iterable[str], only: HistoryFilter | None) -> list[History]:
+def read_histories(
+    store: Store, names: Iterable[str], wanted: HistoryFilter | None
+) -> list[History]:
+    """The histories of the watched tests and the named ones. Those named are always whole."""
     query = sa.select(*tallies.c["suite", "test", "runs", "failed"]).where(store.owns(tallies))
     counts = {Identity(suite, test): counted for suite, test, *counted in store.read(query)}
     named, watched = _functions(names), {without_parameters(test) for _, test in counts}
-    if only:
-        rows = _in_focus(store, only, named, (watched | _functions(only.also)) - named)
+    if wanted:
+        rows = _filtered_rows(store, wanted, named, (watched | _functions(wanted.also)) - named)
     else:
-        rows = _of(store, named | watched)
+        rows = _rows_of(store, named | watched)
     rows = sorted({row[0]: row for row in rows}.values(), key=lambda row: row[0])
     passing = _passes(store, [row[0] for row in rows])
     run_of = Runs(store).by_id(
@@ -51,26 +54,29 @@ def read_histories(store: Store, names: Iterable[str], only: HistoryFilter | Non
 
 
 def _functions(names: Iterable[str]) -> set[str]:
-    """A name may have its suite in front."""
+    """The names without parameters, each also without the suite that may be in front of it."""
     return {without_parameters(form) for name in names for form in (name, name.partition(":")[2])}
 
 
-def _in_focus(store: Store, only: HistoryFilter, whole: set[str], others: set[str]) -> list[Row]:
+def _filtered_rows(
+    store: Store, wanted: HistoryFilter, whole: set[str], others: set[str]
+) -> list[Row]:
+    """Every row of the `whole` functions, and the rows of the others that the filter keeps."""
     query = sa.select(*last_failures.c["suite", "test", "failure"]).where(store.owns(last_failures))
     last = _among(store, query, last_failures.c.function, others)
-    moved = (test for suite, test, _ in last if only.is_moved(Identity(suite, test)))
-    rows = _of(store, whole | set(map(without_parameters, moved)))
+    moved = (test for suite, test, _ in last if wanted.is_moved(Identity(suite, test)))
+    rows = _rows_of(store, whole | set(map(without_parameters, moved)))
     if not last:
         return rows
-    telling = _of(store, others, failures.c.telling == sa.true())
+    telling = _rows_of(store, others, failures.c.telling == sa.true())
     # A failure on the base says that one which went away was not the pull request's own.
-    heads, trees = {only.commit, *(row.base for row in telling if row.base)}, set[str]()
+    heads, trees = {wanted.commit, *(row.base for row in telling if row.base)}, set[str]()
     ours = sa.select(runs.c.id).where(store.owns(runs))
     near: list[Row] = []
-    if only.pull:
-        held = sa.select(holdings.c.object).where(holdings.c.pull == only.pull)
+    if wanted.pull:
+        held = sa.select(holdings.c.object).where(holdings.c.pull == wanted.pull)
         trees = {id for (id,) in store.read(held.where(store.owns(holdings)))}
-        near += store.read(ours.where(runs.c.lane == f"pull {only.pull}"))
+        near += store.read(ours.where(runs.c.lane == f"pull {wanted.pull}"))
     near += _among(store, ours, runs.c.head, heads | trees)
     near += _among(store, ours, runs.c.tree, trees)
     nearby = _among(store, _ROWS, failures.c.run, {id for (id,) in near})
@@ -79,7 +85,7 @@ def _in_focus(store: Store, only: HistoryFilter, whole: set[str], others: set[st
     return rows + _among(store, _ROWS, failures.c.number, missing)
 
 
-def _of(store: Store, functions: set[str], *conditions: sa.ColumnElement[bool]) -> list[Row]:
+def _rows_of(store: Store, functions: set[str], *conditions: sa.ColumnElement[bool]) -> list[Row]:
     query = _ROWS.where(store.owns(failures), *conditions)
     return _among(store, query, failures.c.function, functions)
 

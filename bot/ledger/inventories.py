@@ -17,6 +17,7 @@ _CACHED_IDENTITIES = 400_000
 
 
 def save(store: Store, tests: Iterable[str]) -> str:
+    """Stores a set of tests unless it is there already, and returns its digest."""
     ordered, hashed = [test for test, _ in groupby(sorted(tests))], sha256()
     for piece in _listing(ordered):
         hashed.update(piece)

@@ -1,4 +1,4 @@
-"""Named moments, such as how far the webhooks are known to be whole."""
+"""Named points in time, such as the one up to which every webhook is known to have come."""
 
 from collections.abc import Collection
 from datetime import UTC, datetime
@@ -10,6 +10,8 @@ from flakewarden.bot.ledger.tables import marks
 
 
 class Moments:
+    """Points in time by name, which belong to no one repository."""
+
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
 

@@ -26,7 +26,10 @@ _PROPERTIES_KEPT = 10_000
 def record(
     store: Store, upload: Upload, place: Place, *, now: datetime, confirmed: bool
 ) -> tuple[Run, bool]:
-    """One whose place is not confirmed meets the others on its tree only when it is moved."""
+    """Stores an upload once, and returns its run and whether that is new.
+
+    A run whose place is not confirmed is paired with the others on its tree only when it is moved.
+    """
     key, ambiguous = _key(upload), set(upload.ambiguous)
     signed = [signature_columns(failure) for failure in upload.failures]
     with store.locked() as store:
@@ -62,7 +65,7 @@ def record(
 
 
 def move(store: Store, run: Run, place: Place) -> Run:
-    """From where it waited to its confirmed place."""
+    """Moves a run from where it waited to its confirmed place, and pairs it there."""
     run = replace(run, **vars(place))
     with store.locked() as store:
         store.write(runs.update().where(runs.c.id == run.id).values(_place_columns(run)))
@@ -82,7 +85,7 @@ def signature_columns(failure: Failure) -> dict[str, Any]:
 
 
 def _key(upload: Upload) -> str:
-    """The same for one run however it reaches us. The time and the link play no part."""
+    """A digest that is the same for one run however it reaches us. Time and link play no part."""
     ci = upload.ci
     where = [upload.commit, upload.suite, upload.variant, upload.shard, ci.run, ci.attempt, ci.job]
     return sha256(json.dumps([*where, upload.exit_code, *upload.reports]).encode()).hexdigest()
@@ -120,6 +123,7 @@ def _insert_run(store: Store, upload: Upload, place: Place, key: str, now: datet
 
 
 def _note_last(store: Store, run: Run) -> None:
+    """Updates each failed test's latest failure, preferring one that names a file."""
     columns = failures.c["number", "test", "file"]
     rows = store.read(sa.select(*columns).where(failures.c.run == run.id).order_by("number"))
     suite = {"repository": store.repository, "suite": run.suite, "suite_key": run.suite}
@@ -168,7 +172,7 @@ def _pair(store: Store, run: Run) -> set[str]:
 
 
 def _source(run: Run) -> str:
-    """Two passes from one source have one scope, so the second adds nothing."""
+    """A digest of where a pass came from. Two from one source have one scope, so one is enough."""
     return sha256(f"{run.lane} {run.origin.head}".encode()).hexdigest()[:32]
 
 

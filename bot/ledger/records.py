@@ -12,7 +12,7 @@ from flakewarden.bot.ledger.tables import records
 from flakewarden.handlers.ports.ledger import Stored
 from flakewarden.handlers.ports.records import RECORD_KINDS
 
-# Built once: a job makes dozens of these calls, and building one costs more than running it.
+# Built once: an event takes dozens of these calls, and building one costs more than running it.
 _OURS = (records.c.repository == sa.bindparam("owner")) & (records.c.shelf == sa.bindparam("name"))
 _THIS = records.c.key == sa.bindparam("wanted")
 _ALL = sa.select(records.c.key, records.c.value).where(_OURS)
@@ -34,11 +34,13 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 
 
 class Records(Generic[Stored]):
+    """One repository's records of one kind, found by key or by tag."""
+
     def __init__(self, store: Store, kind: type[Stored]) -> None:
         self._store = store
-        self._kind: type = kind
-        self._layout = RECORD_KINDS[kind]
-        self._ours = {"owner": store.repository, "name": self._layout.name}
+        self._type: type = kind
+        self._kind = RECORD_KINDS[kind]
+        self._ours = {"owner": store.repository, "name": self._kind.name}
 
     def get(self, key: object) -> Stored | None:
         return next(iter(self._read(_ONE, wanted=str(key))), None)
@@ -57,17 +59,17 @@ class Records(Generic[Stored]):
         return self._read(_STARTING, length=len(prefix), wanted=prefix)
 
     def put(self, record: Stored) -> None:
-        name, key, tag = self._layout.name, str(self._layout.key(record)), self._layout.tag(record)
-        row = {"tag": tag, "value": _adapter(self._kind).dump_json(record).decode()}
+        name, key, tag = self._kind.name, str(self._kind.key(record)), self._kind.tag(record)
+        row = {"tag": tag, "value": _adapter(self._type).dump_json(record).decode()}
         with self._store.locked() as store:
             if not store.write(_UPDATE, [{"wanted": key, **self._ours, **row}]):
                 store.insert(records, [{"shelf": name, "key": key, **row}])
 
     def change(self, key: object, edit: Callable[[Stored], Stored]) -> Stored | None:
         with self._store.locked() as store:
-            shelf: Records[Stored] = Records(store, self._kind)
-            if (record := shelf.get(key)) is not None:
-                shelf.put(record := edit(record))
+            locked: Records[Stored] = Records(store, self._type)
+            if (record := locked.get(key)) is not None:
+                locked.put(record := edit(record))
             return record
 
     def remove(self, key: object) -> None:
@@ -76,4 +78,4 @@ class Records(Generic[Stored]):
     def _read(self, query: sa.Executable, **values: object) -> list[Stored]:
         # Sorted here, since PostgreSQL would sort by its locale.
         rows = sorted(self._store.read(query, **self._ours, **values))
-        return [_adapter(self._kind).validate_json(row.value) for row in rows]
+        return [_adapter(self._type).validate_json(row.value) for row in rows]

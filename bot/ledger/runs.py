@@ -21,6 +21,8 @@ def as_run(row: Row) -> Run:
 
 
 class Runs:
+    """One repository's stored runs. Lists come oldest first."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 

@@ -15,6 +15,7 @@ _RUNS_COUNTED_BACK = 200
 
 
 def count(store: Store, run: Run, upload: Upload) -> None:
+    """Adds a run to the counts of the watched tests that it executed."""
     if not (watched := _watched(store, run.suite)):
         return
     failing = {failure.test for failure in upload.failures}

@@ -5,7 +5,7 @@ from flakewarden.bot.ledger.tables import runs
 from flakewarden.checks.runs.history import Results, Run
 
 
-def latest_runs(repo_ledger: RepoLedger, suite: str, most: int) -> list[tuple[Run, Results]]:
-    latest = repo_ledger.runs.where(runs.c.suite_key == suite, newest=most)
-    results = repo_ledger.runs.results_of(latest)
+def latest_runs(ledger: RepoLedger, suite: str, most: int) -> list[tuple[Run, Results]]:
+    latest = ledger.runs.where(runs.c.suite_key == suite, newest=most)
+    results = ledger.runs.results_of(latest)
     return [(run, results[run.id]) for run in latest if run.id in results]  # else just compacted

@@ -16,16 +16,21 @@ _ID_CHARS = 8
 
 @dataclass(frozen=True)
 class Token:
+    """What may be shown of a token. Its id is the start of its digest."""
+
     id: str
     label: str
     created_at: datetime
 
 
 class Tokens:
+    """The tokens of every repository."""
+
     def __init__(self, engine: sa.Engine) -> None:
         self._engine = engine
 
     def create(self, repository: int, label: str, now: datetime) -> tuple[Token, str]:
+        """Makes a token, and returns it with its secret, which cannot be read again."""
         secret = PREFIX + secrets.token_hex(24)
         row = {"repository": repository, "label": label, "created_at": int(now.timestamp())}
         with transaction(self._engine) as connection:

@@ -1,4 +1,4 @@
-"""Each lease's one issue: its open task from the day it lands until it ends."""
+"""Drafts each lease's one issue, which is its open task from the day it lands until it ends."""
 
 from collections import defaultdict
 from collections.abc import Sequence, Set
@@ -19,27 +19,32 @@ from flakewarden.handlers.warden import Warden
 
 
 def judge_lease_pulls_soon(warden: Warden) -> None:
+    """Makes the check due on each open pull request that changes the lease file."""
     heads = [state.pull.head for state in warden.open_pulls() if LEASES_PATH in state.paths]
     warden.judge_soon(*heads, urgency=Urgency.OPEN)
 
 
 def tend(warden: Warden, facts: Facts, verdict: Verdict) -> None:
-    """After a verdict on the default branch. It only drafts, and so holds up no other check."""
+    """Drafts the leases' issues and proposes to remove spent leases.
+
+    It follows a verdict on the default branch. Issues are only drafted here, so that writing them
+    holds up no other check.
+    """
     if LEASES_PATH in verdict.gate.broken:  # which never reads as "no leases"
         return
     leases = {lease.test_id: lease for lease in verdict.gate.leases}
     waiting = {draft.test_id: draft for draft in warden.drafts.all()}
-    drafter, proposed = _Drafter(warden, facts, verdict), _proposed(warden)
+    drafter, proposed = _Drafter(warden, facts, verdict), _proposed_tests(warden)
     drafts = {test: waiting[test] for test in (proposed - leases.keys()) & waiting.keys()}
     with suppress(IssuesDisabled):
-        for lease_state in _lease_states(warden, leases.keys()):
-            test, earlier = lease_state.test_id, waiting.get(lease_state.test_id)
+        for state in _update_lease_states(warden, leases.keys()):
+            test, earlier = state.test_id, waiting.get(state.test_id)
             if lease := leases.get(test):
-                drafts |= drafter.draft(lease_state, lease, earlier)
-            elif (lease_state.issue or (earlier and earlier.opening)) and test not in proposed:
-                title, body = views.ended_issue(lease_state)
+                drafts |= drafter.draft(state, lease, earlier)
+            elif (state.issue or (earlier and earlier.opening)) and test not in proposed:
+                title, body = views.ended_issue(state)
                 ended = IssueDraft(test_id=test, stage="ended", title=title, body=body)
-                drafts[test] = replace(ended, opening=not lease_state.issue)
+                drafts[test] = replace(ended, opening=not state.issue)
     if drafts != waiting:
         with warden.ledger.locked() as ledger:
             for test in waiting.keys() - drafts.keys():
@@ -59,28 +64,22 @@ class _Drafter:
                 self._suspects[name].append(suspect)
 
     def draft(
-        self, lease_state: LeaseState, lease: Lease, earlier: IssueDraft | None
+        self, state: LeaseState, lease: Lease, earlier: IssueDraft | None
     ) -> dict[str, IssueDraft]:
-        """Empty if its issue says this already."""
-        suspects = self._suspects[lease_state.test_id]
-        if lease_state.shown and lease_state.shown == digest(
-            self._view.text(lease_state, lease, suspects)
-        ):
+        """The draft of the lease's issue, by test. Empty if the issue says this already."""
+        suspects = self._suspects[state.test_id]
+        if state.shown and state.shown == digest(self._view.text(state, lease, suspects)):
             return {}
         found = (
-            earlier.found
-            if earlier
-            else None
-            if lease_state.issue
-            else self._find(lease_state, lease)
+            earlier.found if earlier else None if state.issue else self._find_issue(state, lease)
         )
-        lease_state = replace(lease_state, issue=lease_state.issue or found)
-        unassigned = self._view.text(replace(lease_state, assignable=False), lease, suspects)
+        state = replace(state, issue=state.issue or found)
+        unassigned = self._view.text(replace(state, assignable=False), lease, suspects)
         title, body = unassigned
         if assignee(lease.owner):
-            title, body = self._view.text(replace(lease_state, assignable=True), lease, suspects)
+            title, body = self._view.text(replace(state, assignable=True), lease, suspects)
         draft = IssueDraft(
-            test_id=lease_state.test_id,
+            test_id=state.test_id,
             stage="spent" if any(suspect.spent for suspect in suspects) else "leased",
             title=title,
             body=body,
@@ -89,38 +88,39 @@ class _Drafter:
             found=found,
             opening=bool(earlier and earlier.opening),
         )
-        return {lease_state.test_id: draft}
+        return {state.test_id: draft}
 
-    def _find(self, lease_state: LeaseState, lease: Lease) -> int | None:
-        if issue := self._issues.marked(lease_state):
+    def _find_issue(self, state: LeaseState, lease: Lease) -> int | None:
+        """The number of an issue of ours that is this lease's, though the ledger lacks it."""
+        if issue := self._issues.marked(state):
             return issue.number
         # A proposal that was closed and then reopened still names the issue that it began with.
-        earlier = lease_state.round and self._issues.marked(
-            replace(lease_state, round=lease_state.round - 1)
-        )
+        earlier = state.round and self._issues.marked(replace(state, round=state.round - 1))
         named = ticket_issue(lease, self._warden.repository.name)
         return named if earlier and earlier.number == named else None
 
 
-def _lease_states(warden: Warden, leased: Set[str]) -> list[LeaseState]:
-    lease_states = {lease_state.test_id: lease_state for lease_state in warden.lease_states.all()}
-    live = {test for test, lease_state in lease_states.items() if lease_state.live}
+def _update_lease_states(warden: Warden, leased: Set[str]) -> list[LeaseState]:
+    """Notes which leases have landed or ended, and returns the state of every lease."""
+    states = {state.test_id: state for state in warden.lease_states.all()}
+    live = {test for test, state in states.items() if state.live}
     if live != leased:
-        mark = warden.ledger.runs.newest_id()
+        newest_run = warden.ledger.runs.newest_id()
         with warden.ledger.locked() as ledger:
             for test in live ^ leased:
-                lease_state = lease_states.get(test) or LeaseState(test_id=test)
+                state = states.get(test) or LeaseState(test_id=test)
                 if test in leased:
-                    lease_states[test] = replace(
-                        lease_state, live=True, landed_on=warden.today, mark=mark
+                    states[test] = replace(
+                        state, live=True, landed_on=warden.today, mark=newest_run
                     )
                 else:
-                    lease_states[test] = replace(lease_state, live=False, ended=True)
-                ledger.records(LeaseState).put(lease_states[test])
-    return list(lease_states.values())
+                    states[test] = replace(state, live=False, ended=True)
+                ledger.records(LeaseState).put(states[test])
+    return list(states.values())
 
 
-def _proposed(warden: Warden) -> set[str]:
+def _proposed_tests(warden: Warden) -> set[str]:
+    """The tests that the App's pull requests would lease, while those are open or being opened."""
     return {
         test
         for proposal in warden.proposals.all()
@@ -130,6 +130,7 @@ def _proposed(warden: Warden) -> set[str]:
 
 
 def _propose_removal(warden: Warden, spent: Sequence[Lease]) -> None:
+    """Proposes to remove the spent leases, or withdraws that proposal if there are none."""
     target = warden.repository.default_branch
     branch, tests = proposals.branch_for("spent", target), sorted({one.test_id for one in spent})
     earlier, about = warden.proposals.get(branch), stored_digests(frozenset(spent))

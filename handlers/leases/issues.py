@@ -1,4 +1,4 @@
-"""Brings leases' issues on GitHub up to their drafts, a few at a time and after every check."""
+"""Writes the drafts of leases' issues to GitHub, a few at a time and once no check is due."""
 
 import logging
 from dataclasses import replace
@@ -17,70 +17,69 @@ _READS_A_TURN = 5  # of issues that turn out to need nothing. A write is paced, 
 
 
 class Issues:
+    """Finds, opens and edits the issues of one repository's leases."""
+
     def __init__(self, warden: Warden) -> None:
         self._warden = warden
 
     def open_for(self, test: str) -> int:
-        """Ahead of its lease, to be that lease's ticket."""
-        lease_state = self._warden.lease_states.get(test) or LeaseState(test_id=test)
-        self.write(self.proposed(lease_state))
-        lease_state = self._warden.lease_states.get(test) or lease_state
-        assert lease_state.issue
-        return lease_state.issue
+        """Opens a test's issue ahead of its lease, to be its ticket, and returns the number."""
+        state = self._warden.lease_states.get(test) or LeaseState(test_id=test)
+        self.write(self.proposed(state))
+        state = self._warden.lease_states.get(test) or state
+        assert state.issue
+        return state.issue
 
-    def proposed(self, lease_state: LeaseState) -> IssueDraft:
-        title, body = views.proposed_issue(lease_state)
-        draft = IssueDraft(test_id=lease_state.test_id, stage="proposed", title=title, body=body)
-        marked = None if lease_state.issue else self.marked(lease_state)
+    def proposed(self, state: LeaseState) -> IssueDraft:
+        """The draft of the issue for a lease that has not landed yet."""
+        title, body = views.proposed_issue(state)
+        draft = IssueDraft(test_id=state.test_id, stage="proposed", title=title, body=body)
+        marked = None if state.issue else self.marked(state)
         return replace(draft, found=marked.number) if marked else draft
 
-    def marked(self, lease_state: LeaseState) -> Issue | None:
-        """A call that opened it may have timed out, or a restore have lost its number."""
-        return self._by_marker.get(views.marker(lease_state))
+    def marked(self, state: LeaseState) -> Issue | None:
+        """Finds the lease's issue by the marker in its body.
+
+        The call that opened it may have timed out, or a restore may have lost its number.
+        """
+        return self._by_marker.get(views.marker(state))
 
     def write(self, draft: IssueDraft) -> bool:
-        """False if GitHub had it already."""
+        """Makes the issue on GitHub match the draft. Returns False if it did already."""
         warden, remote = self._warden, self._warden.remote
-        lease_state = warden.lease_states.get(draft.test_id) or LeaseState(test_id=draft.test_id)
-        number = lease_state.issue or draft.found
+        state = warden.lease_states.get(draft.test_id) or LeaseState(test_id=draft.test_id)
+        number = state.issue or draft.found
         issue = remote.issue(number) if number else None
-        issue = issue or (self.marked(lease_state) if number or draft.opening else None)
+        issue = issue or (self.marked(state) if number or draft.opening else None)
         if draft.stage == "ended":
             if issue:
                 remote.edit_issue(issue.number, title=draft.title, body=draft.body, open=False)
-            lease_state = replace(
-                lease_state, issue=None, shown="", assigned="", round=lease_state.round + 1
-            )
-            return self._done(draft, lease_state, wrote=True)
+            state = replace(state, issue=None, shown="", assigned="", round=state.round + 1)
+            return self._done(draft, state, wrote=True)
         wrote = issue is None
         if issue is None:
             warden.drafts.change(draft.test_id, lambda known: replace(known, opening=True))
             issue = remote.open_issue(title=draft.title, body=draft.body)
-            lease_state = replace(lease_state, assigned="")
-        lease_state = replace(lease_state, issue=issue.number, shown="")
+            state = replace(state, assigned="")
+        state = replace(state, issue=issue.number, shown="")
         # A spent lease is no open task: the fix's merge may well have closed its issue.
         reopen = not issue.open and draft.stage != "spent"
         if draft.stage == "proposed":
             if reopen:
                 remote.edit_issue(issue.number, open=True)
-            return self._done(draft, lease_state, wrote=wrote or reopen)
-        if lease_state.assigned != draft.owner:
+            return self._done(draft, state, wrote=wrote or reopen)
+        if state.assigned != draft.owner:
             login = assignee(draft.owner)
             done = login and remote.assign(issue.number, login)
-            lease_state, wrote = (
-                replace(lease_state, assigned=draft.owner, assignable=bool(done)),
-                True,
-            )
-        title, body = draft.title, draft.body if lease_state.assignable else draft.unassigned_body
+            state, wrote = replace(state, assigned=draft.owner, assignable=bool(done)), True
+        title, body = draft.title, draft.body if state.assignable else draft.unassigned_body
         if edit := reopen or (issue.title, issue.body) != (title, body):
             remote.edit_issue(issue.number, title=title, body=body, open=reopen or None)
-        return self._done(
-            draft, replace(lease_state, shown=digest((title, body))), wrote=wrote or edit
-        )
+        return self._done(draft, replace(state, shown=digest((title, body))), wrote=wrote or edit)
 
-    def _done(self, draft: IssueDraft, lease_state: LeaseState, *, wrote: bool) -> bool:
+    def _done(self, draft: IssueDraft, state: LeaseState, *, wrote: bool) -> bool:
         with self._warden.ledger.locked() as ledger:
-            ledger.records(LeaseState).put(lease_state)
+            ledger.records(LeaseState).put(state)
             ledger.records(IssueDraft).remove(draft.test_id)
         return wrote
 
@@ -92,12 +91,13 @@ class Issues:
 
 
 def assignee(owner: str) -> str | None:
-    """A team cannot be one."""
+    """The login to assign for a lease's owner, if there is one. A team cannot be assigned."""
     login = handle_of(owner)
     return login if login and "/" not in login else None
 
 
 def work_drafts(warden: Warden) -> None:
+    """Works through the waiting drafts until one needs a write, or a few have needed none."""
     issues = Issues(warden)
     for _ in range(_READS_A_TURN):
         if (draft := warden.drafts.first()) is None:

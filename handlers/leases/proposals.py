@@ -20,7 +20,7 @@ _OURS = (LEASES_PATH, DECISIONS_PATH)
 
 
 def branch_for(kind: str, target: str, *about: object) -> str:
-    """A second request about the same thing finds the first one's pull request."""
+    """Names a proposal's branch, so that a second request finds the first one's pull request."""
     return f"flakewarden/{kind}-{digest(target, *about)[:10]}"
 
 
@@ -32,7 +32,10 @@ def propose(
     body: str,
     beside: Mapping[str, bytes] | None = None,
 ) -> int:
-    """Returns the pull request's number. `beside` are the counterexamples that its rows name."""
+    """Opens or updates the pull request for a change, and returns its number.
+
+    `beside` has the counterexample files that its rows name.
+    """
     earlier = warden.proposals.get(proposal.branch)
     if earlier and open_state(warden, earlier):
         proposal = replace(proposal, requesters=proposal.requesters | earlier.requesters)
@@ -49,12 +52,16 @@ def propose(
 
 
 def open_state(warden: Warden, proposal: Proposal) -> PullState | None:
+    """The state of the proposal's pull request, if that is open."""
     state = warden.pulls.get(proposal.pull)
     return state if state and state.pull.state == "open" else None
 
 
 def keep_fresh(warden: Warden, target: str) -> None:
-    """Rebuilds each one whose files have changed under it, row by row, so that none conflicts."""
+    """Rebuilds each proposal whose files have changed under it, and retires the merged ones.
+
+    The change is applied again row by row, so that none conflicts.
+    """
     git, queued = warden.remote, {group.pull for group in warden.groups.all()}
     for proposal in warden.proposals.all():
         state = warden.pulls.get(proposal.pull)
@@ -91,7 +98,10 @@ def _rebuild(warden: Warden, proposal: Proposal, state: PullState) -> None:
 
 
 def _retire(warden: Warden, proposal: Proposal, state: PullState) -> None:
-    """One that was closed unmerged is kept: it may be reopened, and its requesters stay such."""
+    """Deletes a merged proposal and its branch.
+
+    One that was closed unmerged is kept: it may be reopened, and its requesters stay such.
+    """
     if state.pull.state == "merged":
         if warden.remote.branch_tip(proposal.branch) == state.pull.head:
             warden.remote.delete_branch(proposal.branch)
@@ -101,7 +111,7 @@ def _retire(warden: Warden, proposal: Proposal, state: PullState) -> None:
 def _write(
     warden: Warden, proposal: Proposal, target: str, change: Amendment, beside: Mapping[str, bytes]
 ) -> bool:
-    """False if the target's files would stay as they are."""
+    """Commits the change to the proposal's branch. False if the target's files say it already."""
     tip, before = warden.tip(target), warden.gate(target)
     if tip is None:
         raise BadInput(f"the branch {target} does not exist")

@@ -1,1 +1,1 @@
-"""One module an event."""
+"""The handlers of queued events: one module for each kind."""

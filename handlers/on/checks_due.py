@@ -27,12 +27,13 @@ from flakewarden.handlers.warden import Warden
 log = logging.getLogger(__name__)
 
 _BATCH = 25  # then the repository's other events get their turn
-_LOOK_AGAIN = timedelta(minutes=10)
+_JUDGE_AGAIN = timedelta(minutes=10)
 _AFTER_ERROR = timedelta(minutes=1)
 _WORST_FIRST = ("failure", None, "neutral", "success")
 
 
 def work_due_checks(warden: Warden) -> None:
+    """Publishes one batch of the checks that are due, most urgent first."""
     due_checks = warden.ledger.due_checks
     for _ in range(_BATCH):
         if (due := due_checks.next(warden.now)) is None:
@@ -53,10 +54,10 @@ def work_due_checks(warden: Warden) -> None:
 
 
 def publish(warden: Warden, commit: str, urgency: Urgency) -> datetime | None:
-    """Returns when to look again, if the check waits for something."""
+    """Judges a commit and posts its check. Returns when to judge again, if the check waits."""
     if not (subjects := subjects_on(warden, commit)):
         return None
-    # Every event asks for a branch's check again, so setting one job aside would not be enough.
+    # Every event asks for a branch's check again, so setting one event aside would not be enough.
     head = warden.head(commit)
     if head.begun >= MOST_STARTS:
         _give_up(warden, head)
@@ -69,7 +70,7 @@ def publish(warden: Warden, commit: str, urgency: Urgency) -> datetime | None:
 
 
 def _give_up(warden: Warden, head: Head) -> None:
-    """Said once, in case it is the saying that kills."""
+    """Posts that the commit cannot be judged. Only once, in case it is the posting that kills."""
     if head.begun > MOST_STARTS:
         return
     log.error("%s: the process died each time it judged %s", warden.repository.name, head.commit)
@@ -96,10 +97,11 @@ def _publish(
         _follow_up(warden, *one)
     if any(reason.code == "ci-not-started" for reason in verdict.awaited):
         return head.seen_at + START_GRACE
-    return warden.now + _LOOK_AGAIN if verdict.awaited else None
+    return warden.now + _JUDGE_AGAIN if verdict.awaited else None
 
 
 def _judge(warden: Warden, judged: Judged) -> tuple[Facts, Verdict]:
+    """Judges one subject, asks the runner for what is due, and judges again if it asked."""
     facts = gather(warden, *judged)
     verdict = judge(facts)
     keep_moves(warden, facts)
@@ -116,7 +118,7 @@ def _judge(warden: Warden, judged: Judged) -> tuple[Facts, Verdict]:
 
 
 def _follow_up(warden: Warden, facts: Facts, verdict: Verdict) -> None:
-    """What the verdict on a branch's tip means for everything else."""
+    """Acts on what the verdict on a branch's tip means for other checks, leases and jobs."""
     subject = facts.subject
     tip = warden.tips.get(subject.branch)
     if subject.pull is not None or tip is None or tip.commit != subject.commit:
@@ -166,6 +168,7 @@ def _gist(verdict: Verdict) -> list[object]:
 
 
 def _post(warden: Warden, head: Head, check: CheckRun, gist: str) -> None:
+    """Updates the commit's check run or creates a new one, unless it says this already."""
     remote, posted = warden.remote, head.posted
     texts, held = stored_digests(check), {*(posted.annotations if posted else ())}
     notes = {min(held & {*stored_digests(n)}, default=digest(n)): n for n in check.annotations}
@@ -193,6 +196,7 @@ def _post(warden: Warden, head: Head, check: CheckRun, gist: str) -> None:
 
 
 def _as_on_github(warden: Warden, head: Head, wanted: tuple[str, ...]) -> Posted | None:
+    """Reads back the latest check run, after a write that may or may not have happened."""
     if not (checks := warden.remote.checks(head.commit)):
         return None
     found = checks[-1]

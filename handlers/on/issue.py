@@ -1,4 +1,4 @@
-"""An issue was closed, reopened or edited."""
+"""An issue was closed, reopened, deleted or transferred."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from flakewarden.handlers.warden import Warden
 def on_issue(warden: Warden, event: IssueChanged) -> None:
     # The push of a fix that closed the issue may not have been delivered yet.
     advance(warden, warden.repository.default_branch)
-    for lease_state in warden.lease_states.all(str(event.number)):
-        warden.lease_states.put(replace(lease_state, shown=""))
+    for state in warden.lease_states.all(str(event.number)):
+        warden.lease_states.put(replace(state, shown=""))
         warden.judge_branches_soon()
     judge_lease_pulls_soon(warden)  # it may be a proposed row's ticket

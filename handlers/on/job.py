@@ -1,4 +1,4 @@
-"""A runner took up a job, or reported on it."""
+"""A runner took a job, or reported on it."""
 
 from flakewarden.handlers.jobs.dispatching import after_change
 from flakewarden.handlers.ports.events import JobChanged

@@ -1,4 +1,4 @@
-"""What is due because time has passed. It looks at the date, so it catches up after downtime."""
+"""Does what is due because time has passed. Going by the date, it catches up after downtime."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,7 +14,7 @@ HEADS_KEPT = timedelta(days=35)  # GitHub allows a re-run for 30
 
 
 def is_due(warden: Warden) -> bool:
-    """Reads only the ledger."""
+    """Whether the timer has anything to do in this repository. Reads only the ledger."""
     return (
         is_new_day(warden)
         or warden.ledger.due_checks.next(warden.now) is not None
@@ -30,12 +30,15 @@ def is_new_day(warden: Warden) -> bool:
 
 
 def start_over(warden: Warden) -> None:
-    """The next upkeep reads everything from GitHub again, even today."""
+    """Makes the next upkeep read everything from GitHub again, even today."""
     warden.ledger.records(UpkeepState).change("", lambda upkeep: replace(upkeep, tended_on=None))
 
 
 def on_time(warden: Warden) -> Iterator[int]:
-    """Yields the pull requests that have changed without our hearing of it."""
+    """Watches over the runner's jobs, and does the day's upkeep if that is still to do.
+
+    Yields the pull requests that have changed without our hearing of it.
+    """
     dispatching.watch(warden)
     if not is_new_day(warden):
         return
@@ -49,7 +52,7 @@ def on_time(warden: Warden) -> Iterator[int]:
     dispatching.poll(warden)
     with warden.ledger.locked() as ledger:
         for lease_state in ledger.records(LeaseState).all():
-            if lease_state.shown:  # have another look at its issue
+            if lease_state.shown:  # read its issue again
                 ledger.records(LeaseState).put(replace(lease_state, shown=""))
     # A green check never lapses by itself. If a lease has, the branch's verdict fans out.
     warden.judge_branches_soon()
@@ -60,6 +63,7 @@ def on_time(warden: Warden) -> Iterator[int]:
 
 
 def _compact(warden: Warden) -> None:
+    """Drops old passing runs and old heads, except those of current commits."""
     current = {tip.commit for tip in warden.tips.all()}
     current |= {state.pull.head for state in warden.open_pulls()}
     current |= {group.head for group in warden.groups.all()}

@@ -19,7 +19,7 @@ from flakewarden.handlers.warden import Warden
 
 @dataclass(frozen=True)
 class StoredUpload:
-    """What is left to know of an upload, which may be too large to keep while GitHub is asked."""
+    """What is kept of a stored upload, which may be too large to hold while GitHub is asked."""
 
     receipt: Receipt  # with no lease yet
     failing: frozenset[str]
@@ -28,28 +28,34 @@ class StoredUpload:
 def store(
     warden: Warden, body: Body, witness: Witness | None, *, is_live: bool = True
 ) -> StoredUpload:
-    """It asks GitHub nothing. With no witness, the upload came with the repository's own token."""
+    """Records an upload as a run, and asks GitHub nothing.
+
+    With no witness, the upload came with the repository's own token.
+    """
     with body.room():
         upload = read_upload(body.read())
         notes = []
         if witness is None:
             run, new = warden.ledger.record(upload, fork=False, now=warden.now)
         else:
-            if is_live:  # which attempt this is, the token knows better than the job
+            if is_live:  # which attempt this is, the token knows better than the CI job
                 upload = replace(upload, ci=replace(upload.ci, attempt=witness.attempt))
             run, new = record_witnessed(warden, upload, witness)
-            notes += [_instead(witness)] if witness.denies(upload.origin) else []
+            notes += [_origin_note(witness)] if witness.denies(upload.origin) else []
         failing = frozenset(failure.test for failure in upload.failures)
     return StoredUpload(Receipt(run=run.id, new=new, notes=tuple(notes)), failing)
 
 
-def _instead(witness: Witness) -> str:
+def _origin_note(witness: Witness) -> str:
     own = f"pull request {witness.pull}" if witness.pull else witness.branch or witness.commit
     return f"this job was started for {own}, and its results count for nothing else"
 
 
 def receipt(warden: Warden, stored: StoredUpload) -> Receipt:
-    """The run is stored by now. What goes wrong here only withholds the leases."""
+    """The answer to an upload, with the leases that cover its failures.
+
+    The run is stored by now, so what goes wrong here only withholds the leases.
+    """
     answer, failing = stored.receipt, stored.failing
     try:
         run = placed(warden, answer.run)
@@ -85,6 +91,7 @@ def on_run(warden: Warden, event: RunRecorded) -> None:
 
 
 def take_up(warden: Warden, id: int) -> None:
+    """Confirms a stored run's place, settles earlier failures, and makes its checks due."""
     if run := placed(warden, id):
         _follow_up(warden, run)
 

@@ -37,7 +37,7 @@ def on_workflow(warden: Warden, event: WorkflowChanged) -> None:
 
 
 def read_attempts(warden: Warden, commit: str) -> None:
-    """Asks GitHub, since the event that ends a wait may never come."""
+    """Asks GitHub for the commit's workflow runs, as the event that ends a wait may never come."""
     ended = {(run.id, run.attempt) for run in warden.head(commit).attempts if run.conclusion}
     for last in warden.remote.workflow_runs(commit):
         for number in range(1, last.attempt + 1) if last.event in GATED_EVENTS else ():
@@ -49,12 +49,13 @@ def read_attempts(warden: Warden, commit: str) -> None:
 
 
 def _note(warden: Warden, run: WorkflowRun) -> None:
+    """Records a workflow run's attempt and, once it has ended, the uploads in its artifacts."""
     if run in warden.head(run.head).attempts:
         return
     if run.conclusion:
         ours = [a for a in warden.remote.artifacts(run.id) if a.name.startswith(ARTIFACT_PREFIX)]
         collected = {id for artifact in ours for id in _collect(warden, run, artifact)}
-        # This news may have overtaken an upload's own job.
+        # This news may have overtaken an upload's own event.
         for id in sorted(collected | {one.run for one in warden.unplaced.all(str(run.id))}):
             upload.take_up(warden, id)
     if run.event not in GATED_EVENTS:
@@ -71,7 +72,7 @@ def _note(warden: Warden, run: WorkflowRun) -> None:
 
 
 def _collect(warden: Warden, run: WorkflowRun, artifact: Artifact) -> list[int]:
-    """The ids of its runs. One bad file does not cost the others their place on record."""
+    """Stores an artifact's uploads and returns their runs' ids. A bad file is refused alone."""
     ids, faults = [], []
 
     @contextmanager
@@ -93,7 +94,10 @@ def _collect(warden: Warden, run: WorkflowRun, artifact: Artifact) -> list[int]:
 
 
 def _store(warden: Warden, run: WorkflowRun, body: Body) -> int:
-    """A judgement holds all of a commit's runs at once, so a stranger's share one limit."""
+    """Stores one upload and returns its run's id.
+
+    A judgement holds all of a commit's runs at once, so a fork's uploads share one limit.
+    """
     store = partial(upload.store, warden, body, Witness.of_run(run), is_live=False)
     if not run.fork:
         return store().receipt.run

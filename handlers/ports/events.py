@@ -1,4 +1,4 @@
-"""What waits in the queue. Each is a prompt to read the present state, not a copy of it.
+"""The events that wait in the queue. Each is a prompt to read the present state, not a copy.
 
 Queued events outlive a release: a new field needs a default, and no `kind` may be renamed.
 """
@@ -14,12 +14,16 @@ MOST_STARTS = 4  # of work during which the process dies each time
 
 @dataclass(frozen=True, kw_only=True)
 class InstallationChanged:
+    """The App was installed, removed or suspended, or its list of repositories changed."""
+
     kind: Literal["installation"] = "installation"
     installation: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class InRepository:
+    """The base of every event that is about one repository."""
+
     repository: int
     installation: int
 
@@ -47,6 +51,8 @@ class PullChanged(InRepository):
 
 @dataclass(frozen=True, kw_only=True)
 class GroupChanged(InRepository):
+    """An entry came into a merge queue, or left it."""
+
     kind: Literal["group"] = "group"
     head: str
     base: str
@@ -56,12 +62,16 @@ class GroupChanged(InRepository):
 
 @dataclass(frozen=True, kw_only=True)
 class Rerequested(InRepository):
+    """Someone pressed "Re-run" on our check."""
+
     kind: Literal["rerequest"] = "rerequest"
     head: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class WorkflowChanged(InRepository):
+    """A GitHub Actions run was requested, started or completed."""
+
     kind: Literal["workflow"] = "workflow"
     run: int
     attempt: int
@@ -72,7 +82,10 @@ class WorkflowChanged(InRepository):
 
 @dataclass(frozen=True, kw_only=True)
 class Commented(InRepository):
-    """The exception: a comment can be edited by others, so its first words are kept here."""
+    """A comment was written or edited.
+
+    Unlike the other events it holds a copy: others can edit a comment, so its first words are kept.
+    """
 
     kind: Literal["comment"] = "comment"
     number: int
@@ -93,23 +106,31 @@ class IssueChanged(InRepository):
 
 @dataclass(frozen=True, kw_only=True)
 class RunRecorded(InRepository):
+    """An upload was stored as a run, which has yet to be followed up."""
+
     kind: Literal["run"] = "run"
     run: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class JobChanged(InRepository):
+    """A runner took a job, or reported on it."""
+
     kind: Literal["job"] = "job"
     job: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class ChecksDue(InRepository):
+    """Checks wait to be judged, or drafts of issues to be written."""
+
     kind: Literal["checks"] = "checks"
 
 
 @dataclass(frozen=True, kw_only=True)
 class TimePassed(InRepository):
+    """The timer's event, which prompts the repository's upkeep."""
+
     kind: Literal["time"] = "time"
 
 

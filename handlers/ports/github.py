@@ -26,7 +26,7 @@ class Unavailable(GitHubError):
 
 
 class Refused(GitHubError):
-    """Asking again will not help: a missing permission, an invalid request."""
+    """A refusal that asking again will not change: a missing permission, an invalid request."""
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
@@ -49,6 +49,8 @@ class Repository:
 
 @dataclass(frozen=True)
 class Annotation:
+    """A note that a check puts on one line of a file."""
+
     path: str
     line: int
     level: Literal["notice", "warning", "failure"]
@@ -58,6 +60,8 @@ class Annotation:
 
 @dataclass(frozen=True)
 class CheckRun:
+    """What a check run is to say."""
+
     conclusion: Conclusion | None  # None: in progress
     title: str
     summary: str
@@ -67,6 +71,8 @@ class CheckRun:
 
 @dataclass(frozen=True)
 class PostedCheck:
+    """One of the App's check runs, as GitHub has it."""
+
     id: int
     completed: bool
     annotations: int  # how many it holds
@@ -77,6 +83,8 @@ class PostedCheck:
 
 @dataclass(frozen=True)
 class Artifact:
+    """An archive that a workflow run left behind."""
+
     id: int
     name: str
     size: int
@@ -84,6 +92,8 @@ class Artifact:
 
 @dataclass(frozen=True)
 class Issue:
+    """An issue or a pull request, as GitHub's issues API gives it."""
+
     number: int
     title: str
     body: str
@@ -133,7 +143,7 @@ class Remote(Git, Protocol):
     def reviews(self, number: int) -> Sequence[Review]: ...
 
     def open_pull(self, *, branch: str, base: str, title: str, body: str) -> Pull:
-        """Opens one, or returns the one that is open for this branch."""
+        """Opens a pull request, or returns the one that is open for this branch."""
 
     def close_pull(self, number: int) -> None: ...
 
@@ -156,7 +166,7 @@ class Remote(Git, Protocol):
     def create_check(self, head: str, check: CheckRun) -> int: ...
 
     def update_check(self, check_id: int, check: CheckRun) -> None:
-        """GitHub appends the annotations to those that the run already holds."""
+        """Rewrites a check run. GitHub appends the annotations to those that it already holds."""
 
     # Actions
 
@@ -166,10 +176,10 @@ class Remote(Git, Protocol):
     def workflow_run(self, run: int, attempt: int | None = None) -> WorkflowRun | None: ...
 
     def artifacts(self, run: int) -> Sequence[Artifact]:
-        """Those that have not expired."""
+        """The workflow run's artifacts that have not expired."""
 
     def download(self, artifact: int, *, max_bytes: int) -> bytes | None:
-        """The zip archive; None when it is gone. Raises BadInput past `max_bytes`."""
+        """An artifact's zip archive; None when it is gone. Raises BadInput past `max_bytes`."""
 
     def dispatch(self, workflow: str, *, branch: str, inputs: Mapping[str, str]) -> int | None:
         """Starts the workflow with this file name. Returns the run's id where GitHub tells it."""
@@ -177,7 +187,7 @@ class Remote(Git, Protocol):
     # Issues and comments. Pull requests are issues too.
 
     def issue(self, number: int) -> Issue | None:
-        """None when it never existed, or was deleted or moved away."""
+        """The issue with this number; None if it never existed, or was deleted or moved away."""
 
     def our_issues(self) -> Sequence[Issue]:
         """Every issue and pull request that this App opened, open or closed."""
@@ -194,7 +204,7 @@ class Remote(Git, Protocol):
     ) -> None: ...
 
     def assign(self, number: int, login: str) -> bool:
-        """False when this person cannot be assigned."""
+        """Assigns the issue to this person. False if they cannot be assigned."""
 
     def comments(self, number: int) -> Sequence[Comment]: ...
 
@@ -208,6 +218,8 @@ class Remote(Git, Protocol):
 
 
 class GitHub(Protocol):
+    """GitHub as the App sees it: the repositories that it is installed on."""
+
     def installed(self, installation: int) -> Sequence[Repository]:
         """The repositories that an installation reaches now: none if removed or suspended."""
 

@@ -13,7 +13,7 @@ from flakewarden.handlers.warden import Warden
 
 
 def attempts_at(view: View, history: History) -> list[Data]:
-    """The App's and those that were committed, newest first."""
+    """The attempts at a test, newest first: the App's own, and those that were committed."""
     facts, identities = view.facts, (history.identity, *history.earlier)
 
     def is_about(suite: str, test: str) -> bool:
@@ -35,7 +35,10 @@ def attempts_at(view: View, history: History) -> list[Data]:
 
 
 def attempt_of(warden: Warden, digest: str, number: int = 0) -> Data:
-    """With what one run said: the one with this number, or else the first that did not pass."""
+    """One of the runner's attempts, with the evidence of one of its runs.
+
+    That is the run with this number, or else the first that did not pass.
+    """
     looks = (look for look in warden.looks.all() if look.outcome and look.outcome.digest == digest)
     if (look := next(looks, None)) is None:
         raise Absent(f"{warden.repository.name} has no runner's attempt with that digest")

@@ -11,7 +11,7 @@ from flakewarden.handlers.warden import Warden
 
 
 def suspects_of(view: View) -> Data:
-    """Those that hit the most pull requests come first."""
+    """The suspects and the unconfirmed tests. Those that hit the most pull requests come first."""
     verdict = view.verdict
     suspects = [_suspect(view, one) for one in verdict.suspects]
     unconfirmed = [_counts(view, one.name, one.history) for one in verdict.unconfirmed]
@@ -27,7 +27,7 @@ def suspects_of(view: View) -> Data:
 
 
 def leases_of(view: View) -> Data:
-    """The first to end comes first."""
+    """The leases, each with the suspects under it. The first to end comes first."""
     return view.heading() | {
         "leases": [
             view.lease(lease) | {"tests": [one.name for one in view.under(lease)]}

@@ -22,7 +22,10 @@ _FAILURES_SHOWN = 10  # for each signature
 
 
 def about_test(view: View, query: str, latest: LatestRuns) -> Data:
-    """`query` is a suspect's name, or any unambiguous part of the name of a test that failed."""
+    """One test's state, lease, timeline, failures and attempts.
+
+    `query` is a suspect's name, or any unambiguous part of the name of a test that failed.
+    """
     view, name, history = _find(view, query)
     suspect = next((one for one in view.verdict.suspects if one.history == history), None)
     unconfirmed = any(one.history == history for one in view.verdict.unconfirmed)
@@ -59,7 +62,7 @@ def _find(view: View, query: str) -> tuple[View, str, History]:
 
 
 def _histories(view: View) -> dict[str, History]:
-    """The verdict's come last and win, since they have followed the recorded moves."""
+    """The histories by name. The verdict's win, since they have followed the recorded moves."""
     judged = {one.name: one.history for one in view.verdict.unconfirmed}
     judged |= {one.name: one.history for one in view.verdict.suspects}
     moved = {identity for history in judged.values() for identity in history.earlier}
@@ -68,7 +71,10 @@ def _histories(view: View) -> dict[str, History]:
 
 
 def _timeline(view: View, history: History, latest: LatestRuns) -> list[Data]:
-    """No further back than passes are kept, where the test would seem always to have failed."""
+    """The test's outcome in each of the latest runs, oldest first.
+
+    It goes no further back than passes are kept, where the test would seem always to have failed.
+    """
     most = min(_RUNS_SHOWN, view.verdict.gate.policy.history_kept)
     outcomes = {row.run.id: "failed" for row in history.rows}
     outcomes |= {row.run.id: "flaked" for row in history.rows if row.passes or row.went_away}
@@ -95,7 +101,7 @@ def _timeline(view: View, history: History, latest: LatestRuns) -> list[Data]:
 
 
 def _signatures(view: View, history: History, suspect: Suspect | None) -> list[Data]:
-    """Those that indict it first, then the most frequent."""
+    """The failures by signature: those that indict the test first, then the most frequent."""
     indicting = view.indicting(history)
     alike: dict[tuple[str, str], list[FailingRow]] = defaultdict(list)
     for row in history.rows:

@@ -21,6 +21,7 @@ class Absent(BadInput):
 def status_of(
     warden: Warden, *, pull: int = 0, branch: str | None = None, test: str | None = None
 ) -> dict[str, Any]:
+    """The verdict on a pull request or a branch, for every test or for the one named."""
     judged = subject_asked(warden, pull, branch)
     verdict = judge(facts := gather(warden, *judged))
     if test:
@@ -48,6 +49,7 @@ def status_of(
 
 
 def subject_asked(warden: Warden, pull: int, branch: str | None) -> Judged:
+    """What to judge for this pull request or branch. With neither, the default branch."""
     if pull:
         state = warden.pulls.get(pull)
         if state is None or state.pull.state != "open":

@@ -18,6 +18,8 @@ Data = dict[str, Any]
 
 
 class View:
+    """A fresh judgement of a pull request or a branch, with the parts that pages share."""
+
     def __init__(
         self, warden: Warden, pull: int = 0, branch: str | None = None, also: Iterable[str] = ()
     ) -> None:
@@ -38,11 +40,14 @@ class View:
         }
 
     def indicting(self, history: History) -> set[str]:
-        """The ids of the failures that make it a suspect here, explained or not."""
+        """The ids of the failures that make the test a suspect here, explained or not."""
         return {one.row.id for one in indictments(history.rows, self.facts.scope)}
 
     def pulls_hit(self, history: History) -> list[int]:
-        """Not those in which it failed in another way and stayed failing: they broke it."""
+        """The pull requests in which the test failed in a way that has been seen to flake.
+
+        Those in which it failed in another way and stayed failing are left out: they broke it.
+        """
         flaky = [row for row in history.rows if row.passes or row.went_away]
         kinds = {(row.location, row.digest) for row in flaky}
         hit = {row.run.origin.pull for row in history.rows if (row.location, row.digest) in kinds}
@@ -69,6 +74,7 @@ class View:
         }
 
     def under(self, lease: Lease) -> list[Suspect]:
+        """The suspects that this lease names."""
         return [one for one in self._leased.get(lease.test_id, ()) if one.lease == lease]
 
     @cached_property
@@ -81,6 +87,4 @@ class View:
 
     @cached_property
     def _issues(self) -> dict[str, int | None]:
-        return {
-            lease_state.test_id: lease_state.issue for lease_state in self.warden.lease_states.all()
-        }
+        return {state.test_id: state.issue for state in self.warden.lease_states.all()}

@@ -13,6 +13,7 @@ _CLAIMS_KEPT = 20
 
 
 def read_pull(warden: Warden, number: int, event: PullChanged | None = None) -> PullState | None:
+    """Reads a pull request and its base branch from GitHub, and stores their state."""
     if (pull := warden.remote.pull(number)) is None:
         return None
     advance(warden, pull.target)
@@ -32,11 +33,12 @@ def advance(warden: Warden, branch: str) -> str | None:
             tip = _arrived(warden, tip)
         else:
             warden.judge_pulls_soon(branch)
-        warden.tips.put(tip)  # last, so that a job that fails half-way does it all again
+        warden.tips.put(tip)  # last, so that an event that fails half-way does it all again
     return commit
 
 
 def _arrived(warden: Warden, tip: Tip) -> Tip:
+    """Follows up on a judged branch's new tip: its check, its merges and its direct claims."""
     remote = warden.remote
     carry_check(warden, tip.commit, tip.branch)
     if tip.before is None:
@@ -58,6 +60,7 @@ def _arrived(warden: Warden, tip: Tip) -> Tip:
 
 
 def carry_check(warden: Warden, commit: str, branch: str) -> None:
+    """Notes that the commit carries this branch's check, and makes that check due."""
     head = warden.head(commit)
     if branch not in head.branches:
         warden.heads.put(replace(head, branches=(*head.branches, branch)))

@@ -11,6 +11,7 @@ from flakewarden.handlers.warden import Warden
 
 
 def note_merge(warden: Warden, state: PullState, looks: Iterable[Look]) -> None:
+    """Notes the landing of each accepted fix that a merged pull request carried."""
     pull = state.pull
     carried = [
         proof
@@ -25,13 +26,14 @@ def note_merge(warden: Warden, state: PullState, looks: Iterable[Look]) -> None:
 
 
 def note_tip(warden: Warden, proofs: Iterable[Proof], branch: str, tip: str) -> None:
-    """For a fix that came by a push, a cherry-pick or another branch."""
+    """Notes the landing of each fix that came by a push, a cherry-pick or another branch."""
     for proof in proofs:
         if branch not in proof.landings and has_form(warden.remote, proof.causes, tip):
             _note(warden, proof, branch, tip)
 
 
 def with_landings(warden: Warden, proofs: Iterable[Proof]) -> list[Proof]:
+    """The proofs, each with the landings that are on record for it."""
     proofs = list(proofs)
     landings = warden.landings.some(proof.attempt for proof in proofs)
     known = {landing.attempt: landing.commits for landing in landings}

@@ -1,4 +1,4 @@
-"""Stores an Actions job's run at once, and gives it its place when GitHub has confirmed that."""
+"""Stores a run from GitHub Actions at once, and gives it its place once GitHub confirms that."""
 
 from dataclasses import dataclass, replace
 
@@ -11,7 +11,7 @@ from flakewarden.handlers.warden import Warden
 
 
 def record_witnessed(warden: Warden, upload: Upload, witness: Witness) -> tuple[Run, bool]:
-    """The stored run, and whether it is new. It asks GitHub nothing."""
+    """Stores a run as unplaced, and returns it and whether it is new. It asks GitHub nothing."""
     said = Place(commit=upload.commit, tree=upload.tree, origin=upload.origin)
     upload = replace(upload, ci=witness.job(upload.ci, warden.repository.url))
     with warden.ledger.locked() as ledger:
@@ -22,12 +22,11 @@ def record_witnessed(warden: Warden, upload: Upload, witness: Witness) -> tuple[
 
 
 def placed(warden: Warden, id: int) -> Run | None:
-    """None if the run has been compacted away."""
+    """The stored run, moved first to its confirmed place. None if it has been compacted away."""
     if unplaced := warden.unplaced.get(id):
         place = confirmed_place(warden.remote, _Refs(warden), unplaced.said, unplaced.witness)
-        with (
-            warden.ledger.locked() as ledger
-        ):  # its receipt and its job may both have come this far
+        # Its receipt and its event may both have come this far.
+        with warden.ledger.locked() as ledger:
             if ledger.records(Unplaced).get(id) and (run := ledger.runs.by_id([id]).get(id)):
                 ledger.move(run, place)
             ledger.records(Unplaced).remove(id)

@@ -17,6 +17,7 @@ _GITHUB_ITSELF = "web-flow"
 
 
 def refresh(warden: Warden, pull: Pull, event: PullChanged | None = None) -> PullState:
+    """Stores a pull request's present state, follows up on a merge, and makes its check due."""
     known = warden.pulls.get(pull.number)
     state, commits = read_pull_state(warden, pull, known)
     if event and event.head and event.at:
@@ -36,7 +37,10 @@ def refresh(warden: Warden, pull: Pull, event: PullChanged | None = None) -> Pul
 def read_pull_state(
     warden: Warden, pull: Pull, known: PullState | None
 ) -> tuple[PullState, Sequence[Commit] | None]:
-    """Stores nothing. The commits are None if they are the ones that we know."""
+    """Works out a pull request's state and its commits, and stores nothing.
+
+    The commits are None if they are the ones that we know.
+    """
     git, commits = warden.remote, None
     state = replace(known, pull=pull) if known else PullState(pull=pull, start=pull.head)
     base = warden.tip(pull.target)
@@ -74,7 +78,10 @@ def _moves(warden: Warden, state: PullState, messages: Iterable[str]) -> tuple[D
 
 
 def _hold(warden: Warden, pull: Pull, commits: Sequence[Commit]) -> None:
-    """A flake follows the code that brought it: into a reopened or stacked pull request too."""
+    """Notes the commits and trees that the pull request holds, with those of any that it absorbed.
+
+    A flake follows the code that brought it: into a reopened or stacked pull request too.
+    """
     ledger, ids = warden.ledger, {commit.id for commit in commits}
     numbers = {number for holders in ledger.holders(ids).values() for number in holders}
     absorbed = [other for other in warden.pulls.some(numbers) if other.pull.head in ids]

@@ -1,4 +1,4 @@
-"""A command's one reply, however often the command is handled."""
+"""Gives each command one reply, however often the command is handled."""
 
 from flakewarden.handlers.ports.records import CommandReply
 from flakewarden.handlers.warden import Warden
@@ -7,6 +7,7 @@ MARKER = "<!-- flakewarden reply"
 
 
 def is_answered(warden: Warden, number: int, key: str) -> bool:
+    """Whether the command has its reply. GitHub is asked only if a write may have been lost."""
     answer = warden.replies.get(key)
     if answer is None or answer.sent:
         return answer is not None

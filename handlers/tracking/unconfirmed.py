@@ -12,25 +12,29 @@ _LATER_RUNS = 20
 
 
 def settle(warden: Warden, run: Run) -> None:
+    """Closes the open failures that this run passes, and its own that later runs have passed."""
     first: dict[str, Run] = {}
     for failing, tests in warden.ledger.failures.still_open(run.lane).items():
         alike = (failing.suite, failing.variant) == (run.suite, run.variant)
         if failing.id == run.id:  # a later run's upload may have overtaken this one
-            _depart(
+            _close_passed(
                 warden, run, tests, warden.ledger.runs.alongside(run, newest=_LATER_RUNS), first
             )
         elif alike and failing.tree != run.tree:
-            _depart(warden, failing, tests, [run], first)
+            _close_passed(warden, failing, tests, [run], first)
 
 
-def _depart(
+def _close_passed(
     warden: Warden,
     failing: Run,
     tests: set[str],
     others: Sequence[Run],
     first: dict[str, Run],
 ) -> None:
-    """`first` has the run in which each test began to fail, as far as we have come."""
+    """Closes each of these failures that passed in a later one of the other runs.
+
+    `first` has the run in which each test began to fail, as far as we have come.
+    """
     ledger = warden.ledger
     for passing in others:
         gone = set(filter(ledger.runs.results(passing).passed, tests))

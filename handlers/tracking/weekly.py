@@ -18,6 +18,8 @@ _WEEKS = 8
 
 @dataclass(frozen=True, kw_only=True)
 class Week:
+    """The counts of one week."""
+
     monday: date  # in UTC
     expired_leases_that_blocked: int
     shrinks_that_halved: int
@@ -27,7 +29,7 @@ class Week:
 
 
 def weekly_counts(warden: Warden) -> list[Week]:
-    """The present week first."""
+    """The counts of the latest weeks, the present one first."""
     mondays = [_monday(warden.today) - timedelta(weeks=back) for back in range(_WEEKS)]
     return [
         Week(
@@ -39,22 +41,27 @@ def weekly_counts(warden: Warden) -> list[Week]:
             own_renewals_landed=kinds["renewal-landed"],
         )
         for monday in mondays
-        for kinds in [Counter(mark.kind for mark in warden.weekly_events.all(str(monday)))]
+        for kinds in [Counter(event.kind for event in warden.weekly_events.all(str(monday)))]
     ]
 
 
 def note_verdict(warden: Warden, facts: Facts, verdict: Verdict) -> None:
+    """Counts what this verdict shows, unless it has been counted already."""
     for kind, about in _events(warden, facts, verdict):
         _note(warden, kind, about)
 
 
 def note_merged(warden: Warden, state: PullState) -> None:
+    """Counts a merged pull request's renewal as landed, if it was counted as tried."""
     if _is_noted(warden, "renewal-tried", state.pull.number):
         _note(warden, "renewal-landed", state.pull.number)
 
 
 def _events(warden: Warden, facts: Facts, verdict: Verdict) -> Iterator[tuple[str, object]]:
-    """Each is counted once, but a lease counts again in each week in which it blocks."""
+    """What to count from a verdict, each as its kind and what it is about.
+
+    Each is counted once, but a lease counts again in each week in which it blocks.
+    """
     pull, refused = facts.subject.pull, verdict.conclusion == "failure"
     for one in verdict.falsified:
         shrunk = (
@@ -76,7 +83,7 @@ def _events(warden: Warden, facts: Facts, verdict: Verdict) -> Iterator[tuple[st
 
 
 def _serves_own_patch(warden: Warden, facts: Facts, renewal: Lease) -> bool:
-    """It comes with a patch, or from someone with an open patch that needs it."""
+    """Whether a renewal comes with a patch, or from someone with an open patch that needs it."""
     if not facts.subject.paths.issubset(GATE_PATHS):
         return True
     old = [row for row in facts.gate.leases if row.test_id == renewal.test_id]
@@ -93,10 +100,10 @@ def _serves_own_patch(warden: Warden, facts: Facts, renewal: Lease) -> bool:
 
 
 def _is_noted(warden: Warden, kind: str, about: object) -> bool:
-    marks = (
+    events = (
         WeeklyEvent(kind=kind, about=one, monday=warden.today) for one in stored_digests(about)
     )
-    return bool(warden.weekly_events.some(map(key_of, marks)))
+    return bool(warden.weekly_events.some(map(key_of, events)))
 
 
 def _note(warden: Warden, kind: str, about: object) -> None:
