@@ -1,3 +1,5 @@
+"""Reasons as data: the rules give a code and its details, and the views put them into words."""
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 

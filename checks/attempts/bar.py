@@ -18,6 +18,7 @@ def probability(runs: int, failures: int) -> Fraction:
 
 
 def level(look: int) -> Fraction:
+    """The highest probability that meets the bar at this look."""
     return ALPHA / look
 
 

@@ -18,7 +18,7 @@ MAX_PROCESSES = 256
 # Which other tests run: none, those before it in the suite's order, or all of them before it.
 Scope = Literal["alone", "in-suite", "last"]
 
-_WORLD = ("HOME", "TMPDIR", "TMP", "TEMP")
+_RUN_DIRS = ("HOME", "TMPDIR", "TMP", "TEMP")
 _PRELOADS = ("NODE_OPTIONS", "PYTEST_PLUGINS", "LD_PRELOAD", "DYLD_INSERT_LIBRARIES")
 # FLAKEWARDEN_ covers the variables that name a run's output folder.
 _RESERVED_PREFIXES = ("GIT_", "FLAKEWARDEN_", "JEST_JUNIT_OUTPUT")
@@ -26,6 +26,8 @@ _RESERVED_PREFIXES = ("GIT_", "FLAKEWARDEN_", "JEST_JUNIT_OUTPUT")
 
 @dataclass(frozen=True, kw_only=True)
 class Conditions:
+    """How a test is to be run: the flags of `reproduce`, as data."""
+
     runs: int | None = None  # a side, as asked for; None is the policy's minimum
     env: dict[str, str] = field(default_factory=dict)
     setup: str | None = None
@@ -35,7 +37,7 @@ class Conditions:
     after: tuple[str, ...] = ()
     twice: bool = False
     load: int = 0
-    copies: int = 1  # of the test in one run, which share its world
+    copies: int = 1  # of the test in one run, which share its HOME and TMPDIR
     jobs: int = 1  # runs at a time
     timeout: int = DEFAULT_TIMEOUT
     command: str | None = None
@@ -58,7 +60,7 @@ class Conditions:
         return words
 
     def surroundings(self) -> "Conditions":
-        """What the test needs in order to run at all, without what provokes it."""
+        """Only what the test needs in order to run at all, without what provokes its failure."""
         return Conditions(
             env=self.env,
             setup=self.setup,
@@ -85,10 +87,10 @@ def _redact_variable(name: str, value: str, redact: Callable[[str], str]) -> str
 
 
 def is_reserved(variable: str) -> bool:
-    """Whether the door sets this variable itself, so that no request may."""
+    """Whether the harness sets this variable itself, so that no request may."""
     name = variable.strip().upper()
     return (
-        name in _WORLD + _PRELOADS
+        name in _RUN_DIRS + _PRELOADS
         or name.startswith(_RESERVED_PREFIXES)
         or (name.startswith("XDG_") and name.endswith("_HOME"))
     )
@@ -103,7 +105,7 @@ def read_variable(assignment: str) -> tuple[str, str]:
 
 
 def check_conditions(conditions: Conditions, shim: bytes | None = None) -> None:
-    """Raises BadInput for conditions that the door will not run."""
+    """Raises BadInput for conditions that the harness will not run."""
     for name in conditions.env:
         if is_reserved(name):
             hint = "use --preload" if name.upper() in _PRELOADS else "the door sets it for each run"
@@ -137,6 +139,8 @@ def check_conditions(conditions: Conditions, shim: bytes | None = None) -> None:
 
 @dataclass(frozen=True)
 class Removal:
+    """An unsafe `rm -r` in a command or a shim."""
+
     line: int
     target: str
 

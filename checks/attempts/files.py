@@ -42,13 +42,16 @@ def path_of(kind: type[_Stored], digest: str) -> str:
 
 
 def encode(value: _Stored) -> tuple[str, bytes]:
-    """The digest and the bytes. They hold no line break, so git's line endings leave them be."""
+    """A file's digest and bytes. They hold no line break, so git's line endings leave them be."""
     content = rfc8785.dumps(_MODELS[type(value)].dump_python(value, mode="json"))
     return sha256(content).hexdigest(), content
 
 
 def read_bundle(files: Mapping[str, bytes]) -> Bundle:
-    """Paths are relative to the attempts folder. A bad file is refused alone."""
+    """Reads and verifies the files of an attempts folder. A bad file is refused alone.
+
+    Paths are relative to that folder.
+    """
     stored = {path: files[path] for path in sorted(files) if path.lower().endswith(".json")}
     attempts: dict[str, Attempt] = {}
     refusals = []
@@ -114,7 +117,10 @@ def _decode_attempt(path: str, content: bytes) -> Attempt:
 
 
 def _refuse_attempt(path: str, cause: str, content: bytes) -> RefusedFile:
-    """Whose look it was can often be told even from a file that is cut short or reformatted."""
+    """Refuses an attempt's file, with its test and time if they can still be made out.
+
+    Whose look it was can often be told even from a file that is cut short or reformatted.
+    """
 
     def text(key: str) -> str | None:
         found = re.search(rb'"%s"\s*:\s*("(?:[^"\\]|\\.)*")' % key.encode(), content)

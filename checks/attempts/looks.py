@@ -1,4 +1,4 @@
-"""Every look counts: which look a test's next attempt is."""
+"""Counts the looks that a test has had, to tell which one its next attempt is."""
 
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
@@ -19,7 +19,10 @@ def fix_ran(attempt: Attempt) -> bool:
 
 
 def spends_look(attempt: Attempt) -> bool:
-    """False when the look is given back: the door stopped by itself before the fix ran."""
+    """Whether the attempt uses up a look.
+
+    The look is given back when the attempt stopped by itself before the fix ran.
+    """
     return fix_ran(attempt) or attempt.ended == "cancelled"
 
 
@@ -31,9 +34,10 @@ def next_look(
     decisions: Iterable[Decision] = (),
     elsewhere: Iterable[tuple[datetime, bool]] = (),
 ) -> int:
-    """Above MAX_LOOKS no attempt can be accepted, until a decision resets the looks.
+    """The number of the test's next look.
 
-    `elsewhere` has the time of each look that the bundle lacks, and whether it was accepted.
+    Above MAX_LOOKS no attempt can be accepted, until a decision resets the looks. `elsewhere` has
+    the time of each look that the bundle lacks, and whether it was accepted.
     """
     resets = sorted(
         decision.decided_on
@@ -74,5 +78,5 @@ def _looks(bundle: Bundle, test: str, suite: str) -> list[tuple[datetime, Kept |
 
 
 def share_looks(one: str, other: str, suite: str) -> bool:
-    """A claim on a whole function shares its looks with one on any of its parameter cases."""
+    """Whether two names share their looks, as a function does with each of its parameter cases."""
     return names_test(one, suite, other) or names_test(other, suite, one)

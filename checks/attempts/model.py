@@ -45,6 +45,8 @@ class Blobs:
 
 @dataclass(frozen=True, kw_only=True)
 class SideRun:
+    """One run of the test, on the parent or on the fix."""
+
     side: Side
     outcome: RunOutcome
     evidence: Digest
@@ -54,6 +56,8 @@ class SideRun:
 
 @dataclass(frozen=True, kw_only=True)
 class Count:
+    """How often the test ran on one side, and how often it failed."""
+
     runs: int
     failed: int
 
@@ -68,6 +72,8 @@ def count_runs(runs: Sequence[SideRun]) -> dict[Side, Count]:
 
 @dataclass(frozen=True, kw_only=True)
 class Attempt:
+    """One try at reproducing a fix: what was claimed, how it was run, and every run's outcome."""
+
     schema: Literal[1] = 1
     id: Annotated[str, Field(min_length=1)]
     job: str | None = None  # the App's job; None for one made locally
@@ -77,7 +83,7 @@ class Attempt:
     parent: ObjectId
     fix: ObjectId
     causes: tuple[Blobs, ...]
-    test_file: Blobs | None = None  # None when the runner's report names no file
+    test_file: Blobs | None = None  # None when the framework's report names no file
     mechanism: str | None = None
     conditions: Conditions  # redacted
     commands: tuple[str, ...] = ()  # the suite's set-up, if any, and test command; redacted
@@ -114,7 +120,7 @@ class Location:
 
 @dataclass(frozen=True, kw_only=True)
 class Record:
-    """The door's statement that it accepted a test. Verdicts are recomputed all the same."""
+    """An attempt's own statement that it was accepted. Verdicts are recomputed all the same."""
 
     schema: Literal[1] = 1
     attempt: str  # its id
@@ -153,6 +159,8 @@ class RefusedFile:
 
 @dataclass(frozen=True)
 class Bundle:
+    """What an attempts folder holds: the sound attempts, and the files that were refused."""
+
     attempts: tuple[Kept, ...]  # oldest first
     refusals: tuple[RefusedFile, ...]
     stray_evidence: int = 0  # files that no sound attempt names

@@ -22,6 +22,8 @@ _NAME = re.compile(
 
 @dataclass(frozen=True)
 class Builtin:
+    """The name of a built-in shim, in its parts."""
+
     kind: str
     language: Language
     number: int = 0
@@ -32,7 +34,7 @@ class Builtin:
 
 
 def is_builtin(preload: str | None) -> bool:
-    """If so, the repository has no such file: the door supplies the bytes."""
+    """Whether this names a built-in shim, whose bytes come from us and not the repository."""
     return preload is not None and preload.startswith(_PREFIX)
 
 

@@ -1,4 +1,4 @@
-"""The one judgement of an attempt, which the door and the App both make from its runs."""
+"""The one judgement of an attempt, which `reproduce` and the App both make from its runs."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -63,6 +63,8 @@ _ON_THE_PARENT: dict[RunOutcome, tuple[Reason, str]] = {
 
 @dataclass(frozen=True, kw_only=True)
 class AttemptVerdict:
+    """Whether an attempt shows that the fix works, why, and the figures behind that."""
+
     reason: Reason
     message: str  # plain sentences; only an attempt's `detail` brings users' text into them
     look: int
@@ -77,7 +79,10 @@ class AttemptVerdict:
 
 
 def judge_attempt(kept: Kept, look: int, policy: Policy) -> AttemptVerdict:
-    """Trusts nothing that the attempt concluded. `look` is the caller's own count."""
+    """Judges an attempt from its runs, and trusts nothing that it concluded itself.
+
+    `look` is the caller's own count.
+    """
     if kept.problems:
         message = f"The attempt does not verify ({kept.problems[0]})."
         return AttemptVerdict(reason="unverified", message=message, look=look)
@@ -115,6 +120,7 @@ def seal(
 
 
 def one_run_is_enough(shim: str | None, test: str, suite: str, look: int, policy: Policy) -> bool:
+    """Whether one run a side will do: on a first look, under a shim registered for the test."""
     return look == 1 and any(
         registered.sha256 == shim and names_test(name, suite, test)
         for registered in policy.shims

@@ -26,6 +26,8 @@ ONE_LARGE = threading.Lock()  # a process has memory for one large body
 
 @dataclass(frozen=True)
 class Body:
+    """A JSON text that has been measured, and is not in memory until it is read."""
+
     chunks: Chunks
     size: Size
 
@@ -39,7 +41,7 @@ class Body:
 
     @contextmanager
     def room(self) -> Iterator[None]:
-        """To be held while what is read from it lives."""
+        """Lets one large body into memory at a time. Hold it while what is read from it lives."""
         with ONE_LARGE if self.is_large else nullcontext():
             yield
 
@@ -72,7 +74,7 @@ def gunzip(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def validator(kind: type[_Model]) -> Callable[[bytes], _Model]:
-    """Reads JSON as this type, or raises BadInput with the first fault."""
+    """A function that reads JSON as this type, or raises BadInput with the first fault."""
     checker = SchemaValidator(_frugal(TypeAdapter(kind).core_schema))
 
     def read(data: bytes) -> _Model:
@@ -93,7 +95,10 @@ def validator(kind: type[_Model]) -> Callable[[bytes], _Model]:
 
 
 def _frugal(schema: Any) -> Any:
-    """Stops at a list's first wrong item, as each costs a kilobyte, and converts no scalar."""
+    """The schema, made to convert no scalar and to stop at a list's first wrong item.
+
+    Each wrong item would cost a kilobyte.
+    """
     if isinstance(schema, list):
         return [_frugal(item) for item in schema]
     if not isinstance(schema, dict):

@@ -16,6 +16,8 @@ _PIECE = 2**18
 
 
 class Size(NamedTuple):
+    """The three counts that decide how much memory a JSON text takes once parsed."""
+
     bytes: int
     values: int
     containers: int  # lists and objects, each of which costs as much as a dozen values
@@ -32,7 +34,7 @@ LIMIT = Size(bytes=MAX_BYTES, values=2_000_000, containers=120_000)
 
 
 def measure(chunks: Iterable[bytes], limit: Size = LIMIT) -> Size:
-    """Raises BadInput as soon as the limit is passed. It does not say whether the JSON is valid."""
+    """The size of a JSON text, valid or not. Raises BadInput as soon as the limit is passed."""
     total = values = containers = 0
     held, inside, strings = b"", False, _Strings()
     for piece in (chunk[at : at + _PIECE] for chunk in chunks for at in _starts(chunk)):
@@ -88,6 +90,7 @@ class _Strings:
 
 
 def require(size: Size, limit: Size, *, is_wide: bool = False) -> None:
+    """Raises BadInput if the size is over the limit."""
     if size.values > limit.values:
         raise BadInput(f"the JSON holds more than {limit.values:,} values")
     if size.containers > limit.containers:

@@ -25,6 +25,8 @@ class Declared:
 
 @dataclass(frozen=True)
 class Declarations:
+    """All that some commits and a description declare, with warnings about what is malformed."""
+
     fixes: tuple[Declared, ...] = ()  # oldest first
     moves: tuple[Move, ...] = ()
     warnings: tuple[Reason, ...] = ()
@@ -44,7 +46,10 @@ def declarations(
     head: str,
     resolve: Callable[[str], str | None],
 ) -> Declarations:
-    """A description declares everything from `start` to `head` as the fix."""
+    """Reads the trailers of these commits and of a pull request's description.
+
+    A description declares everything from `start` to `head` as the fix.
+    """
     fixes, warnings = [], []
     moves: list[Move] = []
     sources: list[tuple[Commit | None, str]] = [(commit, commit.message) for commit in commits]
@@ -67,7 +72,7 @@ def declarations(
 
 
 def code_refusal(git: Git, causes: Iterable[Blobs]) -> Reason | None:
-    """Every cause has to be judged, and one has to have changed."""
+    """Why the causes are no change of code, or None if all are judged and one has changed."""
     compared: list[Comparison] = [compare_blobs(git, c.path, c.parent, c.fix) for c in causes]
     if unjudged := [one for one in compared if one.verdict == "unjudged"]:
         return because("cause-unjudged", comparisons=unjudged)

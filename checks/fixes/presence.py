@@ -1,4 +1,4 @@
-"""Does a commit hold a fix, or the code from before it?"""
+"""Tells whether a commit holds a fix, or the code from before it."""
 
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher

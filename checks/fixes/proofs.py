@@ -17,6 +17,8 @@ Presence = Literal["landed", "proposed", "absent", "changed", "reverted"]
 
 @dataclass(frozen=True, kw_only=True)
 class Proof:
+    """An accepted attempt, cut down to what a verdict needs: the fix and the failures it ends."""
+
     attempt: str  # its digest
     test: str  # as claimed
     suite: str  # empty: any
@@ -40,6 +42,7 @@ class Proof:
 
 
 def presence(git: Git, proof: Proof, subject: Subject) -> Presence:
+    """Where the fix stands in the subject: landed, proposed, absent, changed or reverted."""
     own = any(cause.path in subject.paths for cause in proof.causes)
     at_head = own and has_form(git, proof.causes, subject.head)
     if at_head and not has_form(git, proof.causes, subject.start):
@@ -53,6 +56,7 @@ def presence(git: Git, proof: Proof, subject: Subject) -> Presence:
 def on_parent_bytes(
     git: Git, row: FailingRow, causes: Iterable[Blobs], test_file: Blobs | None
 ) -> bool:
+    """Whether the failure ran with these files exactly as the fix's parent had them."""
     try:
         return all(
             blobs.parent
@@ -64,7 +68,7 @@ def on_parent_bytes(
 
 
 def ran_with_fix(git: Git, proof: Proof, row: FailingRow) -> bool:
-    """True as well where that cannot be told."""
+    """Whether the failure happened with the fix in. True as well where that cannot be told."""
     if on_parent_bytes(git, row, proof.causes, None):
         return False
     try:
@@ -76,6 +80,8 @@ def ran_with_fix(git: Git, proof: Proof, row: FailingRow) -> bool:
 
 @dataclass(frozen=True)
 class Recurrence:
+    """A reproduced failure that was seen again with the fix in."""
+
     history: History
     row: FailingRow
     wide: bool
@@ -117,7 +123,10 @@ def _lacks(git: Git, proof: Proof, commit: str) -> bool:
 
 
 def _holds(git: Git, proof: Proof, commit: str, *, undone: bool) -> bool:
-    """By content or by ancestry. With `undone`, a fix that was reverted since counts too."""
+    """Whether the commit has the fix, by content or by ancestry.
+
+    With `undone`, a fix that was reverted since counts too.
+    """
     if has_form(git, proof.causes, commit):
         return True
     if not undone and _lacks(git, proof, commit):

@@ -20,7 +20,7 @@ from flakewarden.checks.repository.subject import Subject
 
 @dataclass(frozen=True, kw_only=True)
 class Amendment:
-    """Rows, not lines, so that it applies to a base that has moved on."""
+    """A change to leases and decisions, as rows, so that it applies to a base that has moved on."""
 
     leases: tuple[Lease, ...] = ()  # added or changed
     released: frozenset[str] = frozenset()
@@ -65,6 +65,8 @@ class Ask:
 
 @dataclass(frozen=True, kw_only=True)
 class LeaseFacts:
+    """What judging a lease's row needs to know beyond the files."""
+
     repository: str  # owner/name
     today: date
     ended: frozenset[str] = frozenset()  # tests whose earlier lease has ended
@@ -73,6 +75,7 @@ class LeaseFacts:
 
 
 def proposed(git: Git, subject: Subject) -> Amendment:
+    """What a pull request does to the rows. Nothing, if it leaves a file it touches unreadable."""
     if subject.paths.isdisjoint(GATE_PATHS):
         return Amendment()
     before, after = read_gate(git, subject.start), read_gate(git, subject.head)

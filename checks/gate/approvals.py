@@ -1,4 +1,4 @@
-"""The second-person rule."""
+"""The second-person rule: whose approval of a change counts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ class Approval:
 
 @dataclass(frozen=True, kw_only=True)
 class Override:
+    """A request, by `/flake override`, to let one head through a red check."""
+
     head: str
     requester: str
     reason: str
@@ -29,6 +31,8 @@ class Override:
 
 @dataclass(frozen=True, kw_only=True)
 class People:
+    """Who approved a pull request, and who is too close to it to count as a second person."""
+
     approvals: tuple[Approval, ...] = ()  # oldest first
     involved: frozenset[str] = frozenset()  # the authors and requesters, in lower case
     sole_writer: str | None = None
@@ -36,6 +40,8 @@ class People:
 
 @dataclass(frozen=True)
 class Consent:
+    """Whose approval counts for one change, or why nobody's does."""
+
     by: str | None = None
     own: bool = False  # a self-approval, which the policy allows
     refused: tuple[Reason, ...] = ()  # why each approval so far does not count
@@ -48,7 +54,10 @@ def consent(
     maintainer: bool,
     allow_own: bool,
 ) -> Consent:
-    """`is_current` says whether an approval was given after the thing last changed."""
+    """Finds an approval that counts, and prefers a second person's.
+
+    `is_current` says whether an approval was given after the thing last changed.
+    """
     refused = {}
     counted = []
     for approval in people.approvals:

@@ -28,6 +28,8 @@ def read_run_url(text: str) -> str:
 @with_config(NO_OTHER_KEYS)
 @dataclass(frozen=True, kw_only=True)
 class Decision:
+    """One row: a ruling on a test or on a CI attempt, which takes a maintainer's approval."""
+
     test_id: Filled | None = None
     failures: tuple[Annotated[str, AfterValidator(_failure_id)], ...] = ()
     run: Annotated[str, AfterValidator(read_run_url)] | None = None

@@ -18,6 +18,8 @@ _Read = TypeVar("_Read")
 
 @dataclass(frozen=True, kw_only=True)
 class Gate:
+    """The policy, leases and decisions that a check is judged by."""
+
     policy: Policy = field(default_factory=Policy)
     leases: tuple[Lease, ...] = ()
     decisions: tuple[Decision, ...] = ()
@@ -29,7 +31,7 @@ class Gate:
         return frozenset((*self.leases, *self.decisions))
 
     def joined(self, other: "Gate") -> "Gate":
-        """With the other's rows too. Of two leases of one test, the later end holds."""
+        """This gate with the other's rows too. Of two leases of one test, the later end holds."""
         rows = sorted((*self.leases, *other.leases), key=lambda lease: lease.expires_on)
         leases = {lease.test_id: lease for lease in rows}
         decisions = dict.fromkeys((*self.decisions, *other.decisions))

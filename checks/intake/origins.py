@@ -1,7 +1,7 @@
-"""Whom a run speaks for. That follows from the workflow run that made it, not from what it says.
+"""Works out whom a run speaks for: from the workflow run that made it, not from what it says.
 
-A job can write any commit, tree, branch or pull request into its upload. So a run is stored where
-its witness alone puts it, and takes the place that it claims once GitHub has borne that out.
+A CI job can write any commit, tree, branch or pull request into its upload. So a run is stored
+where its witness alone puts it, and takes the place that it names once GitHub has borne that out.
 """
 
 import re
@@ -27,11 +27,13 @@ class Refs(Protocol):
     def tip(self, branch: str) -> str | None: ...
 
     def pulls_holding(self, commit: str, named: int | None) -> list[Pull]:
-        """Those that have held it. The named one may be too new to be on record."""
+        """The pull requests that have held the commit. `named` may be too new to be on record."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Place:
+    """Where a run belongs: the commit and tree that it tested, and its branch or pull request."""
+
     commit: str
     tree: str
     origin: Origin
@@ -66,7 +68,7 @@ class Witness:
         return seen.at(f"refs/heads/{run.branch}" if run.branch else "", run.branch or "", "")
 
     def at(self, ref: str, head_ref: str, base_ref: str) -> "Witness":
-        """With the branch or the pull request that these claims of a token name."""
+        """This witness, with the branch or the pull request that a token's refs name."""
         if self.is_for_a_pull:
             pull = _PULL_REF.fullmatch(ref)
             merge = bool(pull) and ref.endswith("/merge")
@@ -82,7 +84,10 @@ class Witness:
         return self.event.startswith("pull_request") or self.fork or self.pull is not None
 
     def job(self, said: CiJob, repository_url: str) -> CiJob:
-        """An artifact outlives a re-run of the failed jobs, so it may be of an earlier attempt."""
+        """The CI job that an upload describes, corrected by what GitHub says of it.
+
+        An artifact outlives a re-run of the failed jobs, so it may be of an earlier attempt.
+        """
         attempt, run = min(said.attempt, self.attempt), f"{repository_url}/actions/runs/{self.run}/"
         url = said.url if said.url.startswith(f"{run}job/") else f"{run}attempts/{attempt}"
         return replace(said, run=str(self.run), attempt=attempt, workflow=self.workflow, url=url)
@@ -95,7 +100,10 @@ class Witness:
 
 
 def unconfirmed_place(said: Place, witness: Witness) -> Place:
-    """Under ids that only the re-runs of this workflow run share, where it bears on no other."""
+    """The place at which a run waits, where it bears on no other run.
+
+    Its ids are made up, and only the re-runs of this workflow run share them.
+    """
     seen = f"{witness.commit} {witness.pull} {witness.fork} {said.tree}"
     alone = sha1(seen.encode(), usedforsecurity=False).hexdigest()
     origin = Origin(head=alone, pull=witness.pull, target=witness.target)
@@ -103,6 +111,7 @@ def unconfirmed_place(said: Place, witness: Witness) -> Place:
 
 
 def confirmed_place(git: Git, refs: Refs, said: Place, witness: Witness) -> Place:
+    """As much of the place that an upload gave as GitHub bears out; else the unconfirmed one."""
     own, found = _commit(git, witness.commit), None
     if witness.event == _BESIDE_A_PULL:
         found = _checked_out(git, refs, said, witness)
@@ -132,7 +141,10 @@ def _on_a_pull(git: Git, refs: Refs, said: Place, witness: Witness, own: Commit)
 
 
 def _pull_of(refs: Refs, head: str, said: Place, witness: Witness) -> Pull | None:
-    """Anyone can open a pull request with the head of an older one, so the newest is the run's."""
+    """The pull request that a run was for.
+
+    Anyone can open a pull request with the head of an older one, so the newest is the run's.
+    """
     named = said.origin.pull
     theirs = [one for one in refs.pulls_holding(head, named) if one.branch == witness.branch]
     # The token of a run beside a pull request does not say whether that is a fork's.
@@ -142,7 +154,7 @@ def _pull_of(refs: Refs, head: str, said: Place, witness: Witness) -> Pull | Non
 
 
 def _checked_out(git: Git, refs: Refs, said: Place, witness: Witness) -> Place | None:
-    """For a job that may test another commit than the one that started it."""
+    """The place of a CI job that may test another commit than the one that started it."""
     if (head := _commit(git, said.origin.head)) is None:
         return None
     merge, named = _test_merge(git, said.commit, head.id), said.origin
@@ -164,7 +176,10 @@ def _checked_out(git: Git, refs: Refs, said: Place, witness: Witness) -> Place |
 
 
 def _tested(said: Place, allowed: list[Commit], witness: Witness, origin: Origin) -> Place:
-    """A tree that is none of these commits' was made in the job, or is someone else's."""
+    """The place at the allowed commit whose tree was tested.
+
+    A tree that is none of these commits' was made in the CI job, or is someone else's.
+    """
     same = [one for one in allowed if one.tree == said.tree]
     if commit := next((one for one in same if one.id == said.commit), same[0] if same else None):
         return Place(commit=commit.id, tree=commit.tree, origin=origin, fork=witness.fork)

@@ -1,4 +1,4 @@
-"""Reads the artifact in which a job left the uploads that it could not send."""
+"""Reads the artifact in which a CI job left the uploads that it could not send."""
 
 import zlib
 from collections.abc import Callable, Iterator

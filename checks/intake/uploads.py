@@ -23,7 +23,7 @@ _LARGEST = 2**31 - 1
 
 
 def read_upload(data: bytes) -> Upload:
-    """Takes what a checked Body holds."""
+    """Parses and checks an upload, from the bytes of a Body that has been measured."""
     try:
         upload = _read(data)
     except BadInput as error:

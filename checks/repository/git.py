@@ -30,12 +30,15 @@ class Change:
 
 
 class Git(Protocol):
-    """Commits are given by full id. Each method raises UnknownCommit for one that is missing."""
+    """A repository's commits, trees and blobs, to read.
+
+    Commits are given by full id. Each method raises UnknownCommit for one that is missing.
+    """
 
     def commit(self, commit: str) -> Commit: ...
 
     def blob_id(self, commit: str, path: str) -> str | None:
-        """None only when the commit is known to have no file at that path."""
+        """The id of the file at this path. None only when the commit is known to have none."""
 
     def blob(self, blob_id: str) -> bytes: ...
 
@@ -57,4 +60,5 @@ def read_file(git: Git, commit: str, path: str) -> bytes | None:
 
 
 def contains(git: Git, commit: str, ancestor: str) -> bool:
+    """Whether `ancestor` is the commit itself or in its history."""
     return commit == ancestor or git.merge_base(ancestor, commit) == ancestor

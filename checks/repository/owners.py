@@ -18,7 +18,7 @@ def owners_in(git: Git, commit: str, path: str) -> tuple[str, ...]:
 
 
 def owners_of(codeowners: bytes | None, path: str) -> tuple[str, ...]:
-    """Each is `@user`, `@org/team` or an email address, in the order written."""
+    """A path's owners in the order written. Each is `@user`, `@org/team` or an email address."""
     if not codeowners or len(codeowners) > _MAX_BYTES:
         return ()
     return tuple(owner for _, owner in _rules(codeowners).of(path))

@@ -1,3 +1,5 @@
+"""The subject of a verdict: the commits that one check is about."""
+
 from dataclasses import dataclass
 
 

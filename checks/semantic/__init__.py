@@ -1,4 +1,4 @@
-"""Did a file's code really change, or only its comments, layout or types?"""
+"""Tells whether a file's code really changed, or only its comments, layout or types."""
 
 from flakewarden.checks.semantic.comparing import MAX_BYTES, compare, is_judged
 from flakewarden.checks.semantic.comparison import ChangeKind, ChangeReason, Comparison

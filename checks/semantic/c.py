@@ -1,4 +1,4 @@
-"""C, before its macros are expanded."""
+"""Reads C, before its macros are expanded."""
 
 import re
 
@@ -59,7 +59,7 @@ def _quoted(form: Form) -> Form:
 
 
 def _concatenation(form: Form) -> Form:
-    """Formatters break a long string into neighbours."""
+    """Joins neighbouring strings, since formatters break a long one into several."""
     parts: list[list[Form]] = []
     for part in form.parts:
         if parts and part.kind == parts[-1][0].kind == "string_literal":

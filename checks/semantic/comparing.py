@@ -37,7 +37,10 @@ def is_judged(path: str) -> bool:
 
 
 def compare(path: str, before: bytes | None, after: bytes | None) -> Comparison:
-    """None means that the commit has no such file. No content makes this raise."""
+    """Tells whether the code changed between two versions of a file.
+
+    None means that the commit has no such file. No content makes this raise.
+    """
     if reason := _without_reading(path, before, after):
         return Comparison(path, reason.verdict, reason)
     read = _reader(path)

@@ -8,6 +8,8 @@ ChangeKind = Literal["semantic", "not-semantic", "unjudged"]
 
 
 class ChangeReason(StrEnum):
+    """Why a file's change counts, does not count, or cannot be judged."""
+
     CHANGED = "changed"
     ADDED = "added"
     DELETED = "deleted"
@@ -50,6 +52,8 @@ _MEANINGS: dict[ChangeReason, tuple[ChangeKind, str]] = {
 
 @dataclass(frozen=True)
 class Comparison:
+    """The outcome of comparing two versions of one file."""
+
     path: str
     verdict: ChangeKind
     reason: ChangeReason

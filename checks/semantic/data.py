@@ -1,4 +1,4 @@
-"""JSON and TOML, as their canonical values."""
+"""Reads JSON and TOML as their canonical values."""
 
 import json
 import re
@@ -81,6 +81,6 @@ def _form(value: object) -> Form:
 
 
 def _exact(number: Decimal) -> str:
-    """Decimal.normalize would round a long number."""
+    """One spelling for a number's exact value. Decimal.normalize would round a long one."""
     sign, digits, _ = number.as_tuple()
     return f"{sign} {''.join(map(str, digits)).rstrip('0')} {number.adjusted()}" if number else "0"

@@ -10,11 +10,11 @@ CHAINS = frozenset({"chain &&", "chain ||", "chain ??", "sequence_expression"})
 
 
 class DoesNotParse(Exception):
-    """The message says where, and never quotes the file."""
+    """A reader cannot parse the file. The message says where, and never quotes the file."""
 
 
 class TooLarge(Exception):
-    """The message names the limit."""
+    """The file is past one of a reader's limits, which the message names."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -78,5 +78,5 @@ def decode(source: bytes) -> str:
 
 
 def words_of(comments: Iterable[str]) -> list[str]:
-    """Indenting a comment again is layout."""
+    """The words of these comments, so that indenting one again is only layout."""
     return [word for comment in comments for word in comment.split()]

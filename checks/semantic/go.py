@@ -1,4 +1,4 @@
-"""Go. Comments that its toolchain reads are code."""
+"""Reads Go. Comments that its toolchain reads count as code."""
 
 import re
 
@@ -57,7 +57,7 @@ def _imports_c(declaration: Form) -> bool:
 
 
 def _preamble(declaration: Form, tree: Tree, source: bytes) -> Form:
-    """cgo compiles the comments right above `import "C"`."""
+    """The comments right above `import "C"`, which cgo compiles."""
     texts, below = [], declaration.start
     for start, end in reversed([span for span in tree.comments if span[1] <= below]):
         if source[end:below].strip(b" \t") not in (b"", b"\n"):
@@ -68,14 +68,14 @@ def _preamble(declaration: Form, tree: Tree, source: bytes) -> Form:
 
 
 def _results(form: Form) -> Form:
-    """`func f() (int)` is `func f() int`."""
+    """Spells `func f() (int)` as `func f() int`."""
     if form.field == "result" and len(form.parts) == 1 and len(form.parts[0].parts) == 1:
         return form.parts[0].parts[0]
     return form
 
 
 def _for_clause(form: Form) -> Form | None:
-    """`for ; a; {}` is `for a {}`."""
+    """Spells `for ; a; {}` as `for a {}`."""
     clauses = form.without(";")
     if not clauses:
         return None

@@ -27,6 +27,8 @@ _TEXT = {
 
 @dataclass(frozen=True)
 class Rules:
+    """How one language's syntax tree is turned into forms."""
+
     by_kind: Mapping[str, Rule] = field(default_factory=dict)
     # Kinds whose text, between their other parts, is taken from the source as it stands.
     quoted: Collection[str] = ()
@@ -38,6 +40,8 @@ class Rules:
 
 @dataclass
 class Tree:
+    """A file's form, with the comments and types that were left out of it."""
+
     form: Form
     comments: list[Span] = field(default_factory=list)
     types: list[Form] = field(default_factory=list)  # what was left out of the form
@@ -47,7 +51,10 @@ class Tree:
 
 
 def parse(language: Language, source: bytes) -> Node:
-    """Recovering from errors can read the rest of a file again and again, so reads are counted."""
+    """Parses the source with a bound on the work.
+
+    Recovering from errors can read the rest of a file again and again, so reads are counted.
+    """
     if len(source) > MAX_BYTES:
         raise TooLarge(f"over {MAX_BYTES:,} bytes")
     reads_left = _MOST_READINGS * (len(source) // _CHUNK + 1000)
@@ -76,6 +83,7 @@ def comment_spans(root: Node) -> list[Span]:
 
 
 def blank(source: bytes, spans: Iterable[Span]) -> bytes:
+    """The source with these spans turned into spaces, so that offsets stay as they are."""
     blanked = bytearray(source)
     for start, end in spans:
         blanked[start:end] = b" " * (end - start)
@@ -83,7 +91,7 @@ def blank(source: bytes, spans: Iterable[Span]) -> bytes:
 
 
 def fold(root: Node, source: bytes, rules: Rules) -> Tree:
-    """Text comes from `source`, whatever bytes were parsed."""
+    """Turns a syntax tree into forms. Text comes from `source`, whatever bytes were parsed."""
     tree = Tree(Form(root.type))
     cursor = root.walk()
     if not cursor.goto_first_child():
@@ -153,7 +161,7 @@ def drop(form: Form) -> None:
 
 
 def unwrap(form: Form) -> Form:
-    """For parentheses round a single part."""
+    """Drops the parentheses round a single part."""
     if len(form.parts) != 1:
         return form
     form.parts[0].parenthesized = True
@@ -165,6 +173,7 @@ def drop_empty(form: Form) -> Form | None:
 
 
 def chain(form: Form) -> Form:
+    """Marks `&&`, `||` and `??` as chains, in which grouping makes no difference."""
     operator = form.part("operator")
     if operator and operator.kind in ("&&", "||", "??"):
         return Form(f"chain {operator.kind}", form.without(operator.kind))

@@ -1,4 +1,4 @@
-"""Java. Its types choose overloads and its annotations are read at run time, so both count."""
+"""Reads Java. Its types choose overloads and its annotations are read at run time: both count."""
 
 import re
 
@@ -61,27 +61,29 @@ def _string(form: Form) -> Form:
 
 
 def _without_margin(lines: list[str]) -> str:
-    """A text block's margin is set by its least indented line, that of the closing quotes too."""
+    """Strips a text block's margin: that of its least indented line, closing quotes included."""
     counted = [line for line in lines[:-1] if line.strip()] + lines[-1:]
     margin = min((len(line) - len(line.lstrip()) for line in counted), default=0)
     return "\n".join(line[margin:].rstrip() for line in lines)
 
 
 def _modifiers(form: Form) -> Form:
-    """The order of keywords is layout. That of annotations can be read back."""
+    """Sorts the keywords, whose order is layout. That of annotations can be read back."""
     keywords = sorted((part for part in form.parts if not part.parts), key=lambda part: part.kind)
     return Form(form.kind, [part for part in form.parts if part.parts] + keywords)
 
 
 def _lambda(form: Form) -> Form:
-    """`x -> f(x)`, `(x) -> { return f(x); }` and `x -> { f(x); }` are spelled alike."""
+    """Gives `x -> f(x)`, `(x) -> { return f(x); }` and `x -> { f(x); }` one spelling."""
     parameters, arrow, body = form.parts
     if parameters.kind == "identifier":
         parameters = Form("inferred_parameters", [parameters])
     if body.kind == "block" and len(body.parts) == 1:
-        only = body.parts[0]
-        if only.kind in ("return_statement", "expression_statement") and only.without("return"):
-            body = only.parts[-1]
+        statement = body.parts[0]
+        if statement.kind in ("return_statement", "expression_statement") and statement.without(
+            "return"
+        ):
+            body = statement.parts[-1]
     return Form(form.kind, [parameters, arrow, body])
 
 

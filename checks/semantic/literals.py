@@ -13,13 +13,13 @@ _LONGEST_NUMBER = 400
 
 
 def utf16_text(body: str, **letters: str) -> str:
-    """A JavaScript or Java string, in which a surrogate pair is the character that it encodes."""
+    """The value of a JavaScript or Java string. A surrogate pair is the character it encodes."""
     text = _TEXT_ESCAPE.sub(lambda escape: _character(escape, letters), body)
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
 
 
 def byte_text(body: str) -> str:
-    """A C or Go string, with one character for each of its bytes."""
+    """The value of a C or Go string, with one character for each of its bytes."""
 
     def spelled_out(escape: re.Match[str]) -> str:
         character = _character(escape, {"a": "\a"})
@@ -40,7 +40,7 @@ def _character(escape: re.Match[str], letters: dict[str, str]) -> str:
 
 
 def number(spelling: str) -> tuple[int | float | str, str]:
-    """The value and the suffix. What cannot be evaluated stands for itself."""
+    """A number's value and its suffix. What cannot be evaluated stands for itself."""
     text = re.sub("[_']", "", spelling.lower())
     hexadecimal = text.startswith("0x")
     digits = text.rstrip("nuli" if hexadecimal and "p" not in text else "nulidf")

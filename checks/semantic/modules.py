@@ -1,4 +1,4 @@
-"""Imports and exports, one name at a time, so that their order within a statement is layout."""
+"""Splits JavaScript's imports and exports by name, so that order within a statement is layout."""
 
 from collections.abc import Collection, Iterator, Sequence
 

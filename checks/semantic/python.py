@@ -1,4 +1,4 @@
-"""Python, as the interpreter's own parser reads it."""
+"""Reads Python, with the interpreter's own parser."""
 
 import ast
 import io
@@ -152,7 +152,10 @@ def _names(form: Form, *, quoted: bool = False) -> list[str]:
 
 
 def _imports_a_type(statement: ast.stmt, used: set[str], typed: set[str]) -> bool:
-    """Any other unused import stays: it may bring in a fixture or a side effect."""
+    """Whether an import serves only types.
+
+    Any other unused import stays: it may bring in a fixture or a side effect.
+    """
     if not isinstance(statement, ast.Import | ast.ImportFrom):
         return False
     alias = statement.names[0]

@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript, with or without JSX."""
+"""Reads JavaScript and TypeScript, with or without JSX."""
 
 import re
 from dataclasses import replace
@@ -62,7 +62,10 @@ def javascript_tree(source: bytes) -> Tree:
 
 
 def typescript_tree(source: bytes, language: Language) -> Tree:
-    """Parses again without each type that misled the grammar, which may show up another."""
+    """The tree of a TypeScript file, with its types set apart.
+
+    It parses again without each type that misled the grammar, which may show up another.
+    """
     hidden = tag_type_arguments(language, source)
     types = [Form("hidden", start=start, end=end) for start, end in hidden]
     comments: set[Span] = set()
@@ -79,8 +82,7 @@ def typescript_tree(source: bytes, language: Language) -> Tree:
 
 
 def _second_form(source: bytes) -> bytes | None:
-    from flakewarden.checks.semantic.esprima import (
-        second_form,  # takes long to load, and is often not asked
-    )
+    # It takes long to load, and is often not asked.
+    from flakewarden.checks.semantic.esprima import second_form
 
     return second_form(source.decode())

@@ -1,4 +1,4 @@
-"""Valid JavaScript and TypeScript that the grammars reject or misread.
+"""Works round valid JavaScript and TypeScript that the grammars reject or misread.
 
 The parser is shown a stand-in of the same length. Text is still taken from the file, so a
 pattern that also matches inside a string changes nothing.
@@ -51,6 +51,8 @@ _TAG_TYPES_END = re.compile(rb"(?<![=\s])>`|\n *+>`")
 
 @dataclass(frozen=True)
 class Parsed:
+    """A clean syntax tree, and the mended source that it came from."""
+
     root: Node
     shown: bytes  # what the parser was given
 
@@ -98,7 +100,10 @@ def _replace(pattern: re.Pattern[bytes], replacement: bytes, source: bytes) -> b
 
 
 def _hide_ampersands(language: Language, source: bytes) -> bytes:
-    """A bare `&` in JSX. `|` is valid wherever `&` is, so the tree with it shows what is text."""
+    """Hides each bare `&` in JSX from the parser.
+
+    `|` is valid wherever `&` is, so the tree with it shows what is text.
+    """
     if b"&" not in source:
         return source
     barred = source.replace(b"&", b"|")

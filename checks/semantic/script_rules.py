@@ -43,7 +43,7 @@ def _number(form: Form) -> Form:
 
 
 def _key(form: Form) -> Form:
-    """`a`, `'a'` and `['a']` name one property, as do `1` and `'1'`."""
+    """Gives `a`, `'a'` and `['a']` one spelling as a property's name, and so `1` and `'1'`."""
     inner = form.parts[1] if form.parts else form
     is_constant = inner is form or inner.kind in ("string", "number")
     return _text(inner.text) if is_constant else form
@@ -68,7 +68,7 @@ def _shorthand_with_default(form: Form) -> Form:
 
 
 def _array(form: Form) -> Form:
-    """Only a comma that makes a hole counts."""
+    """Drops an array's commas, except those that make a hole."""
     pairs = zip(form.parts, form.parts[1:], strict=False)
     kept = [part for last, part in pairs if part.kind != "," or last.kind in ("[", ",")]
     return Form(form.kind, kept)
@@ -91,7 +91,7 @@ def _is_each(tag: Form) -> bool:
 
 
 def _table_cell(part: Form) -> Form:
-    """Formatters align the columns of a `test.each` table, and runners ignore the spaces."""
+    """Drops the spaces in a `test.each` table: formatters align them, frameworks ignore them."""
     return _text("".join(part.text.split())) if part.kind == "text" else part
 
 
@@ -110,7 +110,7 @@ def _arrow(form: Form) -> Form:
 
 
 def _misread_block(form: Form) -> Form | None:
-    """Where a statement may start, `{ a: 1 }` is a labelled block, not an object."""
+    """Rereads `{ a: 1 }` as a labelled block, which it is where a statement may start."""
     if form.kind != "object" or form.parenthesized or [p.kind for p in form.parts] != ["pair"]:
         return None
     key, colon, value = form.parts[0].parts
@@ -121,7 +121,7 @@ def _misread_block(form: Form) -> Form | None:
 
 
 def _identifier(form: Form) -> Form:
-    """`import('a')` is shown to the parser as a name, where the grammar fails on it as a type."""
+    """Restores `import('a')`, shown to the parser as a name where it fails on it as a type."""
     if not form.text.startswith("import("):
         return form
     module = _text(utf16_text(form.text.removeprefix("import(")[:-1].strip()[1:-1]))
@@ -148,7 +148,7 @@ def _entities(text: str) -> str:
 
 
 def _jsx_text(text: str) -> str:
-    """What React's compilers make of it: a line break and its indentation are at most a space."""
+    """JSX text as React's compilers read it: a line break and its indent are at most a space."""
     lines = text.replace("\t", " ").split("\n")
     lines[1:] = [line.lstrip(" ") for line in lines[1:]]
     lines[:-1] = [line.rstrip(" ") for line in lines[:-1]]

@@ -17,7 +17,10 @@ __all__ = [
 
 
 def tree_of(path: str, source: bytes) -> Form:
-    """JavaScript, TypeScript, Go or Java. A form's offsets are in `source`, which has LF ends."""
+    """The form of a JavaScript, TypeScript, Go or Java file.
+
+    Its offsets are in `source`, which has LF line ends.
+    """
     if path.endswith(".go"):
         from flakewarden.checks.semantic import go
 

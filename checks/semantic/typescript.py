@@ -79,7 +79,10 @@ def _value(form: Form) -> Form:
 
 
 def _parameter(form: Form) -> Form:
-    """Any modifier makes a constructor's parameter a property too; which one is only a type."""
+    """A parameter without its types.
+
+    Any modifier makes a constructor's parameter a property too; which one is only a type.
+    """
     parts = form.without(*_MODIFIERS)
     if modifiers := [(p.parts or [p])[0].kind for p in form.parts if p.kind in _MODIFIERS]:
         parts.append(Form("property", field=" ".join(modifiers)))

@@ -1,4 +1,4 @@
-"""YAML, as its canonical values.
+"""Reads YAML as its canonical values.
 
 It is read from the parser's events. An alias stands for its anchor's digest and is never
 expanded, and no tag builds an object.

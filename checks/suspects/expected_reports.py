@@ -1,4 +1,4 @@
-"""Has every workflow that reports tests done so for this commit?"""
+"""Tells whether every workflow that reports tests has done so for this commit."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -26,9 +26,11 @@ class WorkflowStats:
 
     @property
     def usual(self) -> bool:
+        """Whether at least half of its latest runs reported, so that a report is expected."""
         return 2 * sum(reported for _, reported in self.reported) >= max(len(self.reported), 1)
 
     def after(self, finished: WorkflowRun, *, reported: bool) -> "WorkflowStats":
+        """These stats with one more finished run."""
         # A crash or a fork's missing artifact says nothing of what the workflow is meant to do.
         if not reported and (finished.conclusion != "success" or finished.fork):
             return self
@@ -38,6 +40,8 @@ class WorkflowStats:
 
 @dataclass(frozen=True)
 class Reporting:
+    """How a commit's reports stand: what is awaited, what is wrong, and what is worth a note."""
+
     awaited: tuple[Reason, ...] = ()
     faults: tuple[Reason, ...] = ()
     notes: tuple[Reason, ...] = ()
@@ -51,6 +55,7 @@ def judge_reporting(
     *,
     waited: timedelta,
 ) -> Reporting:
+    """Holds the reports that came against the workflows that should have sent one."""
     usual = {(one.workflow, one.event) for one in stats if one.usual}
     if policy.workflows is not None:
         named = [f".github/workflows/{name.rpartition('/')[2]}" for name in policy.workflows]
@@ -80,7 +85,7 @@ def judge_reporting(
 
 
 def _last_attempts(attempts: Iterable[WorkflowRun]) -> list[WorkflowRun]:
-    """A newer run of a workflow on one commit, as after a reopening, replaces the older."""
+    """The last attempt of each workflow and event. A newer run, as on reopening, wins."""
     ordered = sorted(attempts, key=lambda run: (run.conclusion != "skipped", run.id, run.attempt))
     last = {(run.workflow, run.event): run for run in ordered if run.event in GATED_EVENTS}
     return list(last.values())
@@ -105,7 +110,7 @@ def _is_covered(last: WorkflowRun, reports: Sequence[Run]) -> bool:
 def _gaps(
     last: WorkflowRun, attempts: Iterable[WorkflowRun], reports: Sequence[Run]
 ) -> list[WorkflowRun]:
-    """Earlier attempts that failed before some job of theirs had ever reported."""
+    """Earlier attempts that failed before some CI job of theirs had ever reported."""
     cells = {_cell(run) for run in reports}
     return [
         attempt
@@ -118,7 +123,7 @@ def _gaps(
 
 
 def _vacuous(runs: Iterable[Run]) -> list[Run]:
-    """One shard may be empty; all the shards of a suite may not."""
+    """A run of each suite that passed and ran no test. One shard may be empty; all may not."""
     shards = defaultdict(list)
     for run in _latest(runs):
         shards[run.suite, run.variant].append(run)

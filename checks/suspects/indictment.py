@@ -17,16 +17,19 @@ class Scope:
     own: frozenset[int] = frozenset()  # the pull request being judged, and those merged into it
 
     def is_wide(self, run: Run) -> bool:
+        """Whether the run concerns everyone: it is of a judged branch, or of code that landed."""
         on_branch = not run.fork and run.origin.branch in self.judged_branches
         return on_branch or self._belongs(run, self.landed)
 
     def is_own(self, run: Run) -> bool:
+        """Whether the run is of the pull request being judged, or of one merged into it."""
         return self._belongs(run, self.own)
 
     def reaches(self, run: Run) -> bool:
         return self.is_wide(run) or self.is_own(run)
 
     def is_trusted(self, run: Run) -> bool:
+        """Whether the run is believed everywhere. A fork's is not, until its code has landed."""
         return not run.fork or self.is_wide(run)
 
     def _belongs(self, run: Run, pulls: frozenset[int]) -> bool:
@@ -34,7 +37,10 @@ class Scope:
 
 
 def pulls_followed(run: Run, holders: Mapping[str, Set[int]]) -> frozenset[int]:
-    """Its own, and those that have held its code. `holders` has them by commit and by tree."""
+    """The pull requests that a run counts for: its own, and those that have held its code.
+
+    `holders` has them by commit and by tree.
+    """
     own, by_head = run.origin.pull or 0, holders.get(run.origin.head, ())
     if run.fork:  # anyone can copy the commit or the tree of an earlier pull request
         return frozenset({own, *(number for number in by_head if number > own)})
@@ -43,6 +49,8 @@ def pulls_followed(run: Run, holders: Mapping[str, Set[int]]) -> frozenset[int]:
 
 @dataclass(frozen=True)
 class Indictment:
+    """A failure that makes its test a suspect, with the pass that contradicts it."""
+
     row: FailingRow
     passed: Run | None  # None for a failure that a fix was meant to end
     wide: bool
@@ -51,13 +59,13 @@ class Indictment:
 def indictments(rows: Iterable[FailingRow], scope: Scope) -> list[Indictment]:
     """The rows of one test that indict it in this scope."""
     found = []
-    departed = defaultdict(list)
+    went_away = defaultdict(list)
     for row in rows:
         if indictment := _on_one_tree(row, scope):
             found.append(indictment)
         elif row.went_away and (scope.is_trusted(row.run) or scope.is_own(row.run)):
-            departed[row.location].append(row)
-    for alike in departed.values():
+            went_away[row.location].append(row)
+    for alike in went_away.values():
         if _episodes(alike) > 1:
             everyones = _episodes([row for row in alike if scope.is_trusted(row.run)]) > 1
             for row in alike:
@@ -80,7 +88,7 @@ def _on_one_tree(row: FailingRow, scope: Scope) -> Indictment | None:
 
 
 def _episodes(rows: Iterable[FailingRow]) -> int:
-    """Failures are one episode if they share a tree, or went away on the same one."""
+    """Counts episodes. Failures are one if they share a tree, or went away on the same one."""
     episodes: list[set[tuple[str, str]]] = []
     for row in rows:
         assert row.went_away

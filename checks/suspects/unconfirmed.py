@@ -1,4 +1,4 @@
-"""A failure went away on another tree. Did someone fix it, or is it unconfirmed?"""
+"""Tells whether a failure that went away on another tree was fixed, or is unconfirmed."""
 
 from collections.abc import Iterable, Sequence
 from difflib import unified_diff
@@ -10,7 +10,10 @@ from flakewarden.checks.runs.upload import Failure
 
 
 def fix_in_sight(git: Git, first_failing: Run, passing: Run, failures: Iterable[Failure]) -> bool:
-    """On a branch every commit is a change, so only one that bears on the failure counts."""
+    """Whether a change between a branch's failing and passing run bears on the failure.
+
+    On a branch every commit is a change, so a change alone does not count.
+    """
     changed = {
         change.path
         for change in git.changes(first_failing.commit, passing.commit)
@@ -37,6 +40,7 @@ def same_own_diff(git: Git, one: Run, other: Run, target_tip: str) -> bool:
 
 
 def base_of(git: Git, run: Run, target_tip: str) -> str:
+    """The commit of the base branch that a pull request's run stood on."""
     return run.origin.base or git.merge_base(target_tip, run.origin.head) or target_tip
 
 

@@ -56,7 +56,10 @@ def decode(path: str, data: bytes, encoding: str, max_bytes: int) -> str:
 
 
 def syntax_refusal(path: str, text: str, line: int, column: int, cause: str) -> BadInput:
-    """Prefers what a merge or a word processor left behind to the parser's own account."""
+    """The error for a file that does not parse.
+
+    It prefers what a merge or a word processor left behind to the parser's own account.
+    """
     lines = text.replace("\r\n", "\n").split("\n")
     for number, content in enumerate(lines, 1):
         if content.startswith(("<<<<<<<", "=======", ">>>>>>>")):
@@ -69,6 +72,7 @@ def syntax_refusal(path: str, text: str, line: int, column: int, cause: str) -> 
 def validate(
     path: str, model: TypeAdapter[T], value: object, line_of: Callable[[KeyPath], int]
 ) -> T:
+    """The value as its model, or BadInput that gives the line of the first fault."""
     try:
         return model.validate_python(value)
     except ValidationError as error:

@@ -11,7 +11,7 @@ _LIVE = re.compile(r"[@#<`]|:(?=//)|(?<=gh)-(?=\d)|(?<=www)\.|(?<=\])\(", re.IGN
 
 
 def unquote(written: str) -> str:
-    """Double quotes are a JSON string where they can be; all others are taken literally."""
+    """Takes the quotes off. Double ones are a JSON string where they can be, others literal."""
     if not re.fullmatch(QUOTED, written):
         return written
     try:
@@ -22,16 +22,17 @@ def unquote(written: str) -> str:
 
 
 def is_inert(text: str) -> bool:
+    """Whether the text is printable, and holds nothing that GitHub would act on."""
     return text.isprintable() and not _LIVE.search(text)
 
 
 def defanged(text: str) -> str:
-    """Looks the same, but GitHub acts on none of it, even where it is not read as Markdown."""
+    """The text, looking the same, with nothing that GitHub acts on, in Markdown or outside it."""
     return _LIVE.sub(lambda live: f"{live[0]}\N{WORD JOINER}", " ".join(text.split()))
 
 
 def json_string(text: str) -> str:
-    """On one line, and with nothing in it that GitHub acts on."""
+    """The text as a JSON string on one line, with nothing in it that GitHub acts on."""
     escaped = json.dumps(text, ensure_ascii=not text.isprintable())
     return _LIVE.sub(lambda live: f"\\u{ord(live[0]):04x}", escaped)
 

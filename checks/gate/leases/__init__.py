@@ -1,3 +1,5 @@
+"""Leases: their file, how long they may run, and what makes one invalid."""
+
 from flakewarden.checks.gate.leases.file import (
     LEASES_PATH,
     Lease,

@@ -46,6 +46,8 @@ _Optional = Annotated[str, BeforeValidator(lambda text: "" if text is None else 
 @with_config(NO_OTHER_KEYS)
 @dataclass(frozen=True, kw_only=True)
 class Lease:
+    """One row: who owns a flaky test, why, and until when it blocks nothing."""
+
     test_id: Filled
     # A row without these two loads, so that it can be judged invalid by name.
     owner: Annotated[_Optional, AfterValidator(str.strip)] = ""
@@ -74,7 +76,7 @@ _MODEL = TypeAdapter(_File)
 
 
 def read_leases(data: bytes | None) -> tuple[Lease, ...]:
-    """None, for no file, is the only input besides an empty list that gives no leases."""
+    """Reads the lease file. Only None, for no file, or an empty list gives no leases."""
     if data is None:
         return ()
     file, line_of = read_rows(LEASES_PATH, "leases", _MODEL, data)

@@ -24,6 +24,8 @@ _NOBODY = {"", "none", "nobody", "null", "n a", "tbd", "todo", "unassigned", "un
 
 @dataclass(frozen=True)
 class Problem:
+    """One thing that is wrong with a lease, as a code and the values for its message."""
+
     code: str
     parameters: dict[str, str | int] = field(default_factory=dict, hash=False)
 
@@ -33,7 +35,7 @@ class Problem:
 
 
 def lease_problems(lease: Lease, policy: Policy, today: date) -> tuple[Problem, ...]:
-    """Empty for a live lease. `today` is the date in UTC."""
+    """What makes a lease invalid: nothing, for a live one. `today` is the date in UTC."""
     return (*_date_problems(lease, policy, today), *_wording_problems(lease, policy))
 
 
@@ -66,5 +68,5 @@ def _wording_problems(lease: Lease, policy: Policy) -> Iterator[Problem]:
 
 
 def _words(text: str) -> str:
-    """Without letter case, punctuation and possessives, which do not change what was said."""
+    """The text without case, punctuation and possessives, which do not change what was said."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"['’]s\b", "", text.casefold())))

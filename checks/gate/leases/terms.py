@@ -7,7 +7,7 @@ ADOPTION_TERMS = 4
 
 
 def lease_end(today: date, days: int) -> date:
-    """The term's last Monday to Thursday, so that no lease lapses into a weekend."""
+    """The day a lease ends: its term's last Monday to Thursday, so none lapses into a weekend."""
     last = today + timedelta(days)
     workday = last - timedelta(max(0, last.weekday() - THURSDAY))
     return workday if workday > today else last
