@@ -8,7 +8,10 @@ _SERVER_API = "/api/v3"
 
 
 def checked(text: str) -> str:
-    """Without a final slash, and otherwise as typed: an OIDC audience is compared as text."""
+    """An address without its final slash, or ValueError if it is not a plain one.
+
+    Otherwise it stays as typed, since an OIDC audience is compared as text.
+    """
     text = text.strip().rstrip("/")
     try:
         url = URL(text)

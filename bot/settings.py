@@ -17,6 +17,8 @@ PREFIX = "FLAKEWARDEN_"
 
 
 class Settings(BaseSettings):
+    """What the operator sets with `FLAKEWARDEN_` variables."""
+
     model_config = SettingsConfigDict(
         env_prefix=PREFIX,
         env_file=".env",
@@ -59,7 +61,7 @@ class Settings(BaseSettings):
 
     @classmethod
     def load(cls) -> "Settings":
-        """The environment, then .env, then what the set-up page stored."""
+        """Reads the environment, then .env, then what the set-up page stored. The first wins."""
         given = cls._read(Path(".env"))
         # Whoever names an App brings all its credentials, which may be another App's than these.
         return given if given.app_id else cls._read(given.stored_at, Path(".env"))
@@ -81,11 +83,14 @@ class Settings(BaseSettings):
 
     @property
     def has_credentials(self) -> bool:
-        """Even some: whoever has set one does not want another App registered."""
+        """Whether any is set. Whoever has set even one does not want another App registered."""
         return bool(self.app_id or self.private_key or self.private_key_file or self.webhook_secret)
 
     def store(self, values: Mapping[str, str]) -> None:
-        """Whole or not at all, and for this user's eyes only. GitHub shows a key just once."""
+        """Saves the App's credentials, whole or not at all, and for this user's eyes only.
+
+        GitHub shows a key just once.
+        """
         lines = [f"{PREFIX}{name.upper()}={json.dumps(text)}\n" for name, text in values.items()]
         descriptor, draft = tempfile.mkstemp(dir=self.data_dir)
         with os.fdopen(descriptor, "w") as file:
@@ -105,6 +110,7 @@ class Settings(BaseSettings):
             raise BadInput(f"set {', '.join(missing)} in the environment or in .env")
 
     def key(self) -> str:
+        """The App's private key, in PEM form."""
         if self.private_key and not self.private_key_file:
             # Many hosts allow no line break in a variable.
             return self.private_key.get_secret_value().replace("\\n", "\n")
@@ -115,7 +121,10 @@ class Settings(BaseSettings):
             raise BadInput(f"cannot read {self.private_key_file}: {error.strerror}") from error
 
     def store_url(self, name: str) -> str:
-        """With SQLite the ledger and the queue have a file each, and so a write lock each."""
+        """The database URL for the ledger or the queue.
+
+        With SQLite they have a file each, and so a write lock each.
+        """
         if self.database_url:
             return self.database_url.get_secret_value()
         try:

@@ -13,7 +13,7 @@ _SHORT_NAME = shop.TEST.rpartition("::")[2]
 
 
 def tell(folder: Path, *, quiet: bool) -> list[dict[str, str | None]]:
-    """Returns the check's conclusion after each step."""
+    """Plays the whole demo, and returns the check's conclusion after each step."""
     with open_stage(folder) as stage:
         repo = stage.hub.create_repository("demo/shop", shop.FILES, collaborators=_PEOPLE)
         teller = Teller(Team(stage, repo), quiet=quiet)

@@ -19,6 +19,8 @@ Target = str | Pull | Group  # a branch, or something that has a head
 
 
 class Team:
+    """Pushes, reviews, comments and runs CI on one repository, as its people would."""
+
     def __init__(self, stage: Stage, repo: Repo) -> None:
         self.stage = stage
         self.repo = repo
@@ -26,6 +28,7 @@ class Team:
         self.settle()
 
     def settle(self) -> None:
+        """Delivers the webhooks, and waits until the App has caught up."""
         self.stage.settle(self.order)
 
     def advance(self, **time: float) -> None:
@@ -68,7 +71,7 @@ class Team:
         return commit
 
     def comment(self, where: Issue, body: str, by: str = AUTHOR) -> str | None:
-        """The App's reply, if it made one."""
+        """Posts a comment, and returns the App's reply if it made one."""
         said = self.repo.comment(where, by, body)
         self.settle()
         last = self.repo.comments(where)[-1]
@@ -81,7 +84,7 @@ class Team:
         return check
 
     def start_ci(self, target: Target | Run = "main") -> Run:
-        """Given a run, this re-runs it."""
+        """Starts a workflow run on the target. Given a run, this re-runs it."""
         if isinstance(target, Run):
             return target.rerun()
         if isinstance(target, Pull):
@@ -93,7 +96,7 @@ class Team:
     def job(
         self, run: Run, arguments: Sequence[str], env: Mapping[str, str] | None = None
     ) -> CompletedProcess[str]:
-        """The workflow's one job calls `flakewarden` with these arguments, and the run ends."""
+        """Runs `flakewarden` with these arguments as the run's one CI job, and ends the run."""
         self.settle()
         done = run.job("test", [*FLAKEWARDEN, *arguments], {**self.environment(), **(env or {})})
         run.upload_artifact(

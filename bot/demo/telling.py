@@ -17,6 +17,8 @@ _PLAIN = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""}
 
 
 class Teller:
+    """The demo's narrator: it has the team act, prints what follows, and notes each step."""
+
     def __init__(self, team: Team, *, quiet: bool) -> None:
         self.team = team
         self.exit_code = 0  # of the latest CI job
@@ -31,7 +33,7 @@ class Teller:
         self._print(f"\n▸ {line}")
 
     def ci(self, target: Target | Run = "main", *, lucky: bool = True) -> Run:
-        """Real pytest, through `flakewarden run`."""
+        """Runs real pytest through `flakewarden run`. The flaky test passes only if `lucky`."""
         run = self.team.start_ci(target)
         env = _PLAIN | {"PYTHONHASHSEED": _hash_seed(lucky=lucky), "FLAKEWARDEN_SEED": "1"}
         self.exit_code = self.team.job(run, ["run", "--", "python", "-m", "pytest"], env).returncode
@@ -68,7 +70,10 @@ class Teller:
 
 @cache
 def _hash_seed(*, lucky: bool) -> str:
-    """Python draws one for each process. The demo picks its luck, so that it always ends alike."""
+    """A PYTHONHASHSEED under which the flaky test passes, or fails.
+
+    Python draws one for each process. The demo picks its luck, so that it always ends alike.
+    """
     probe = [sys.executable, "-S", "-c", "raise SystemExit(list({'tea', 'jam'})[0] != 'tea')"]
     seeds = map(str, itertools.count(1))
     return next(

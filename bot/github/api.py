@@ -31,7 +31,7 @@ _REDIRECTS = (301, 302, 307, 308)
 
 @dataclass(frozen=True)
 class Connection:
-    """What every caller shares."""
+    """What all callers share: the API's address, the transport, the ETag cache and the clock."""
 
     base: URL
     transport: Transport
@@ -53,7 +53,10 @@ class _Request:
 
 
 class Api:
-    """Paths are URI templates. Users' text goes in the variables, never in the template."""
+    """Makes REST calls under one credential, with retries, redirects, ETags and the rate limit.
+
+    Paths are URI templates. Users' text goes in the variables, never in the template.
+    """
 
     def __init__(self, connection: Connection, credential: Credential) -> None:
         self._connection = connection
@@ -85,7 +88,7 @@ class Api:
             return _decode(request, self._call(request))[0]
 
     def download(self, path: str, variables: Mapping[str, Any], max_bytes: int) -> bytes:
-        """Raises TooLarge past `max_bytes`."""
+        """A file's bytes. Raises ReplyTooLarge past `max_bytes`."""
         return self._call(_Request("GET", self._url(path, variables), download=max_bytes)).body
 
     def _url(self, path: str, variables: Mapping[str, Any]) -> URL:
@@ -131,7 +134,10 @@ class Api:
             self._connection.wait(allow(pauses.pop(0)))
 
     def _authorised(self, request: _Request) -> Reply:
-        """A request answered 401 was not carried out, so even a write can go again."""
+        """Sends the request with the token, and again with a new one after a 401.
+
+        A request answered 401 was not carried out, so even a write can go again.
+        """
         self._limit.check(str(request))
         token = self._credential.get()
         reply = self._follow(request, token)

@@ -43,7 +43,10 @@ class Delivery:
 
 
 class GitHubApp:
-    """Satisfies `handlers.github.GitHub`. Its calls block, and any thread may make them."""
+    """The App's client, which implements `handlers.ports.github.GitHub`.
+
+    Its calls block, and any thread may make them.
+    """
 
     def __init__(
         self,
@@ -110,7 +113,10 @@ class GitHubApp:
         return GitHubRemote(api, repository, self._objects, self._identity)
 
     def deliveries(self, since: datetime) -> Iterator[Delivery]:
-        """Newest first. Unfiltered, as GitHub may not count a time-out as a failure."""
+        """The webhook deliveries since then, newest first.
+
+        They are not filtered by outcome, as GitHub may not count a time-out as a failure.
+        """
         for item in self._paced.pages("/app/hook/deliveries", {}):
             if (at := datetime.fromisoformat(item["delivered_at"])) < since:
                 return

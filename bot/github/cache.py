@@ -1,3 +1,5 @@
+"""An in-memory cache, bounded by size, for GitHub's replies and git objects."""
+
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -10,7 +12,7 @@ _ENTRY_BYTES = 400  # the key and the bookkeeping
 
 
 class Cache:
-    """Holds about `max_bytes`, for any thread. Store only values that nobody will change."""
+    """An LRU cache of about `max_bytes`, for any thread. Store only values that nobody changes."""
 
     def __init__(self, max_bytes: int) -> None:
         self._lock = threading.Lock()
@@ -29,6 +31,7 @@ class Cache:
                 self._entries[key] = (value, size + _ENTRY_BYTES)
 
     def remember(self, key: Hashable, load: Callable[[], T], size: Callable[[T], int]) -> T:
+        """The cached value, which is loaded and stored first if it is missing."""
         value: T = self.get(key, ...)
         if value is ...:
             value = load()

@@ -1,3 +1,5 @@
+"""The tokens that calls to GitHub carry, and their renewal."""
+
 import threading
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""How long the work on this thread may go on waiting for GitHub. A job has no deadline."""
+"""How long the work on this thread may go on waiting for GitHub. A queued event has no deadline."""
 
 import threading
 import time
@@ -12,6 +12,8 @@ _current: ContextVar["Deadline | None"] = ContextVar("deadline", default=None)
 
 
 class Deadline:
+    """The moment at which waiting for GitHub ends, and how the calls before it went."""
+
     def __init__(self, seconds: float) -> None:
         self.at = time.monotonic() + seconds
         self.answers = 0  # that GitHub gave in time
@@ -37,13 +39,14 @@ def note_answer() -> None:
 
 
 def missed() -> Unavailable:
+    """Notes that the deadline was missed, and returns the error to raise."""
     if deadline := _current.get():
         deadline.missed = True
     return Unavailable("GitHub did not answer in time")
 
 
 def allow(seconds: float) -> float:
-    """A pause, unless it would end too late."""
+    """Returns the length of a pause, or raises if the pause would end too late."""
     if (left := time_left()) is not None and left <= seconds:
         raise missed()
     return seconds
@@ -51,7 +54,7 @@ def allow(seconds: float) -> float:
 
 @contextmanager
 def holding(lock: threading.Lock) -> Iterator[None]:
-    """For a lock whose holder may be waiting for GitHub."""
+    """Takes a lock within the deadline, since its holder may be waiting for GitHub."""
     left = time_left()
     if not lock.acquire(timeout=-1 if left is None else left):
         raise missed()

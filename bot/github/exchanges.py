@@ -19,6 +19,8 @@ _MAX_REPLY_BYTES = 2**20
 
 @dataclass(frozen=True)
 class NewApp:
+    """An App that has just been registered, with its credentials."""
+
     registration: Registration
     credentials: Mapping[str, str] = field(repr=False)  # under the names of our settings
 
@@ -44,7 +46,7 @@ def user_token(transport: Transport, web_url: str, form: Mapping[str, str]) -> s
 
 
 def _post(transport: Transport, address: str, form: Mapping[str, str]) -> Any:
-    """No message names the path, which may hold the code."""
+    """Posts a form and returns the JSON reply. No error names the path, which may hold the code."""
     url = URL(address, encoded=True)
     headers = {
         "accept": "application/json",

@@ -12,6 +12,8 @@ _LONGEST_PAUSE = 3600.0  # a quota is renewed every hour
 
 
 class RateLimit:
+    """One caller's pause, as GitHub's replies have asked for it."""
+
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
         self._lock = threading.Lock()
@@ -19,12 +21,16 @@ class RateLimit:
         self._pause = _FIRST_PAUSE
 
     def check(self, call: str) -> None:
+        """Raises Unavailable while a limit holds."""
         if (left := self._until - self._clock()) > 0:
             message = f"{call}: GitHub's rate limit holds for another {math.ceil(left)} s"
             raise Unavailable(message, retry_after=left)
 
     def note(self, call: str, reply: Reply) -> None:
-        """Raises if this reply is a limit. One that only uses up the quota holds back the next."""
+        """Learns from a reply, and raises if it is a limit.
+
+        A reply that only uses up the quota holds back the next call.
+        """
         spent = reply.headers.get("x-ratelimit-remaining") == "0"
         asked = _number(reply.headers.get("retry-after"))
         limited = reply.status == 429 or (

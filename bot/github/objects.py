@@ -24,10 +24,10 @@ class _Entry(NamedTuple):
 
 
 class Objects:
-    """Satisfies `checks.git.Git`.
+    """Reads a repository through GitHub's API, which implements `checks.repository.git.Git`.
 
-    Files are found through trees. There a missing file is a missing entry, whereas the contents
-    API answers 404 both for that and for a repository that we can no longer read.
+    Files are found through trees. There a missing file is a missing entry, whereas the contents API
+    answers 404 both for that and for a repository that we can no longer read.
     """
 
     def __init__(self, api: Api, repository: Repository, cache: Cache) -> None:
@@ -113,7 +113,10 @@ class Objects:
             return _commit(self._object("/commits/{id}?per_page=1", id=commit))
 
     def _require_unrelated(self, error: Refused, *commits: str) -> None:
-        """A comparison is 404 for unrelated histories, but also for what we cannot see."""
+        """Raises unless a comparison failed because the histories are unrelated.
+
+        It is 404 for those, but also for what we cannot see.
+        """
         if error.status in _NO_COMMIT:
             for commit in commits:
                 self._fetch_commit(commit)
@@ -133,7 +136,7 @@ class Objects:
         return entries
 
     def _listing(self, tree: str, query: str) -> Mapping[str, _Entry] | None:
-        """None when GitHub cut it short."""
+        """A tree's entries by path. None when GitHub cut the list short."""
 
         def fetch() -> Mapping[str, _Entry] | None:
             listed = self._object("/git/trees/{id}" + query, id=tree)

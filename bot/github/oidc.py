@@ -27,6 +27,8 @@ _MAX_DOCUMENT_BYTES = 2**20
 
 @dataclass(frozen=True, kw_only=True)
 class ActionsToken:
+    """What a verified OIDC token says of the CI job that holds it."""
+
     repository_id: int
     repository: str
     run_id: int
@@ -53,9 +55,10 @@ class ActionsToken:
 
 
 class Verifier:
-    """Any thread may call it. Only the issuer given here is ever contacted.
+    """Verifies OIDC tokens against the issuer's keys, which it fetches and keeps.
 
-    `kept` is the key set that an earlier process gave to `keep`.
+    Any thread may call it. Only the issuer given here is ever contacted. `kept` is the key set that
+    an earlier process gave to `keep`.
     """
 
     def __init__(
@@ -121,7 +124,7 @@ class Verifier:
             ) from None
         except jwt.PyJWTError as error:
             raise BadInput(f"the OIDC token is not valid: {error}") from None
-        return _claims(proven)
+        return _actions_token(proven)
 
     def _key(self, key_id: str | None) -> jwt.PyJWK:
         known = self._keys.get(key_id)
@@ -171,7 +174,7 @@ def _read_keys(key_set: Any) -> dict[str | None, jwt.PyJWK]:
     return {key.key_id: key for key in jwt.PyJWKSet(key_set["keys"]).keys if key.key_type == "RSA"}
 
 
-def _claims(proven: dict[str, Any]) -> ActionsToken:
+def _actions_token(proven: dict[str, Any]) -> ActionsToken:
     def text(name: str) -> str:
         if name not in proven:
             raise BadInput(f"the OIDC token has no {name!r} claim; is it from GitHub Actions?")

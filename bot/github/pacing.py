@@ -1,4 +1,4 @@
-"""GitHub asks for a second between writes in bulk, and for at most 80 a minute."""
+"""Spaces out writes: GitHub asks for a second between those in bulk, and at most 80 a minute."""
 
 import threading
 from collections.abc import Mapping
@@ -12,6 +12,8 @@ _APART_SECONDS = 1.0
 
 
 class PacedApi(Api):
+    """An Api whose writes go a second apart, after a first burst."""
+
     def __init__(self, connection: Connection, credential: Credential) -> None:
         super().__init__(connection, credential)
         self._turns = threading.Lock()

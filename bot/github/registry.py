@@ -13,6 +13,8 @@ __all__ = ["Delivery", "Installation", "Registration", "Registry", "registration
 
 @dataclass(frozen=True, kw_only=True)
 class Registration:
+    """The App's name, links, permissions and events, as registered."""
+
     name: str
     settings_url: str
     install_url: str
@@ -31,11 +33,13 @@ class Installation:
 
 
 class Registry(GitHubApp):
+    """The App's client, with the calls that read its own registration and installations."""
+
     def registration(self, web_url: str) -> Registration:
         return registration_from(self._api.get("/app", {}), web_url)
 
     def webhook_url(self) -> str:
-        """Empty if the App has no webhook."""
+        """The address that GitHub sends webhooks to. Empty if the App has no webhook."""
         try:
             return str(self._api.get("/app/hook/config", {}).get("url") or "")
         except Refused as error:
@@ -44,7 +48,7 @@ class Registry(GitHubApp):
             return ""
 
     def latest_delivery(self) -> Delivery | None:
-        """Not the ping, which GitHub sends while the App is still being registered."""
+        """The newest delivery, but not the ping that GitHub sends during registration."""
         sent = self.deliveries(datetime.min.replace(tzinfo=UTC))
         return next((one for one in sent if one.event != "ping"), None)
 

@@ -38,7 +38,7 @@ class AppIdentity:
 
 
 class GitHubRemote(Objects):
-    """Satisfies `handlers.github.Remote`."""
+    """Reads and writes one repository, which implements `handlers.ports.github.Remote`."""
 
     def __init__(
         self, api: Api, repository: Repository, cache: Cache, app: Callable[[], AppIdentity]
@@ -307,7 +307,10 @@ class GitHubRemote(Objects):
 
 
 def _check_bodies(check: CheckRun) -> Iterator[dict[str, Any]]:
-    """One body for each call. Each is whole, so the verdict stands if a later call fails."""
+    """The request bodies that write a check, with its annotations in batches.
+
+    Each is whole, so the verdict stands if a later call fails.
+    """
     state = {"status": "in_progress"}
     if check.conclusion:
         state = {"status": "completed", "conclusion": check.conclusion}

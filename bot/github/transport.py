@@ -15,7 +15,7 @@ _CONNECTIONS = 100  # as many requests as GitHub allows at once, and more than w
 
 
 class NoReply(Exception):
-    """The request may or may not have arrived."""
+    """No usable reply came. The request may or may not have arrived."""
 
 
 class ReplyTooLarge(Exception):
@@ -30,6 +30,8 @@ class Reply:
 
 
 class Transport:
+    """The HTTP client. Each call is one request: it neither retries nor follows a redirect."""
+
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
         self._closed = False

@@ -17,7 +17,7 @@ _ETAG_BYTES = 2**20
 
 
 class Visitors:
-    """Its calls block, and any thread may make them."""
+    """The client for people who sign in. Its calls block, and any thread may make them."""
 
     def __init__(self, *, api_url: str, web_url: str) -> None:
         self._web_url = web_url
@@ -30,12 +30,12 @@ class Visitors:
         self._connection.transport.close()
 
     def sign_in(self, form: Mapping[str, str]) -> tuple[str, str]:
-        """Their login and their token."""
+        """Trades a sign-in's code for the person's login and token."""
         token = user_token(self._connection.transport, self._web_url, form)
         return self._as(token).get("/user", {}, etag=False)["login"], token
 
     def repository_id(self, token: str, name: str) -> int | None:
-        """None if they cannot read it, or have revoked the token."""
+        """A repository's id. None if the person cannot read it, or has revoked the token."""
         owner, _, repo = name.partition("/")
         try:
             return int(self._as(token).get(REPO, {"owner": owner, "repo": repo}, etag=False)["id"])
@@ -43,7 +43,7 @@ class Visitors:
             return None
 
     def repository_ids(self, token: str) -> set[int]:
-        """Those of the App's repositories that they can read."""
+        """The ids of the App's repositories that the person can read."""
         api, path = self._as(token), "/user/installations/{id}/repositories"
         try:
             return {

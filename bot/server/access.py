@@ -18,10 +18,13 @@ from flakewarden.handlers.ports.github import Repository, Unavailable
 
 @dataclass(frozen=True)
 class Caller:
+    """The repository that a request's credential is for."""
+
     repository: Repository
-    claims: ActionsToken | None  # None for a token
+    claims: ActionsToken | None  # None for a repository's own token
 
     def as_runner(self) -> RunnerRun:
+        """The workflow run behind this call. Only an OIDC token names one."""
         if (claims := self.claims) is None:
             raise HttpRefusal(403, "a job is claimed with the Actions OIDC token of its run")
         return RunnerRun(
@@ -33,7 +36,10 @@ class Caller:
 
 
 async def caller_of(request: web.Request) -> Caller:
-    """Most are known from the ledger alone, and wait behind none who needs GitHub."""
+    """Identifies the caller by its bearer token.
+
+    Most are known from the ledger alone, and wait behind none who needs GitHub.
+    """
     service = request.app[SERVICE]
     identify = partial(_identify, service, _name(request), _credential(request))
     try:
@@ -46,7 +52,10 @@ async def caller_of(request: web.Request) -> Caller:
 
 
 async def readable(request: web.Request) -> Repository:
-    """A public repository is open to all. A private one looks like one that is not there."""
+    """The repository in the path, if the caller may read it.
+
+    A public repository is open to all. A private one looks like one that is not there.
+    """
     if "Authorization" in request.headers:
         return (await caller_of(request)).repository
     service, name = request.app[SERVICE], _name(request)
@@ -97,7 +106,7 @@ def _identify(service: Service, name: str, credential: str) -> Caller:
 
 
 def _renamed(service: Service, name: str, claims: ActionsToken) -> Repository | None:
-    """An upload can overtake the news of a new name, and its token gives the id."""
+    """The repository by the id in the token, since an upload can overtake news of a new name."""
     known = service.ledger.repository(claims.repository_id)
     owners = {one.partition("/")[0].lower() for one in (name, known.name if known else "")}
     return known if claims.repository.lower() == name.lower() and len(owners) == 1 else None

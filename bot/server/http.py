@@ -22,6 +22,8 @@ _KEPT_IN_MEMORY = 2**18
 
 
 class HttpRefusal(Exception):
+    """An error that is answered with this status, and with its cause as JSON."""
+
     def __init__(self, status: int, cause: str) -> None:
         super().__init__(cause)
         self.status = status
@@ -39,6 +41,7 @@ _STATUSES: dict[type[Exception], int] = {
 
 @web.middleware
 async def refusals(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Turns each expected error into a status and a JSON body."""
     try:
         return await handler(request)
     except HttpRefusal as error:

@@ -24,7 +24,10 @@ def is_heard(name: str) -> bool:
 
 
 def read_event(name: str, payload: Any) -> Event | None:
-    """A foreign payload raises LookupError, TypeError, AttributeError or ValueError."""
+    """The event to queue for a webhook, or None if it needs none.
+
+    A foreign payload raises LookupError, TypeError, AttributeError or ValueError.
+    """
     if not (installation := payload.get("installation")):  # a repository's own hook, not the App's
         return None
     fields: _Fields = {"kind": "installation"}

@@ -10,19 +10,24 @@ from flakewarden.handlers.ports.github import GitHub, GitHubError, Repository
 _YES_HOLDS = timedelta(seconds=60)
 _NO_HOLDS = timedelta(seconds=5)  # as does an outage, so that readers cannot spend the rate limit
 # GitHub's API can lag its webhooks, so a yes counts only this long after a sign to the contrary.
-_LAG = _YES_HOLDS + timedelta(seconds=1)  # marks are kept to the second
+_LAG = _YES_HOLDS + timedelta(seconds=1)  # moments are kept to the second
 
 
 def of_repository(id: int) -> str:
+    """The name of the moment at which a repository was last doubted to be public."""
     return f"doubted repository {id}"
 
 
 def of_installation(id: int) -> str:
+    """The name of the moment at which an installation's repositories were last doubted."""
     return f"doubted installation {id}"
 
 
 class Publicity:
-    """Any thread may call it. Doubts are in the ledger, for every replica to see at once."""
+    """Tells which repositories are public now. Any thread may call it.
+
+    Doubts are in the ledger, for every replica to see at once.
+    """
 
     def __init__(self, github: GitHub, ledger: Ledger, clock: Callable[[], datetime]) -> None:
         self._github, self._ledger, self._clock = github, ledger, clock
@@ -31,9 +36,9 @@ class Publicity:
         self._no: dict[int, datetime] = {}
         self._private: dict[int, datetime] = {}
 
-    def doubt(self, marks: Collection[str]) -> None:
-        """There is a sign that these are private, or out of our sight."""
-        self._ledger.moments.put(marks, self._clock())
+    def doubt(self, names: Collection[str]) -> None:
+        """Notes a sign that these repositories or installations are private, or out of sight."""
+        self._ledger.moments.put(names, self._clock())
 
     def note_private(self, repository: int) -> None:
         if (known := self._ledger.repository(repository)) and not known.private:
@@ -41,9 +46,11 @@ class Publicity:
         self._private[repository] = self._clock()
 
     def has_just_heard(self, repository: int) -> bool:
+        """Whether this process was told a moment ago that the repository is private."""
         return self._is_within(self._private.get(repository), _NO_HOLDS)
 
     def open_among(self, repositories: Iterable[Repository]) -> set[int]:
+        """The ids of those that anyone may read. GitHub is asked where its last word is too old."""
         now, public = self._clock(), [one for one in repositories if not one.private]
         names = {one: (of_repository(one.id), of_installation(one.installation)) for one in public}
         doubts = self._ledger.moments.some({name for both in names.values() for name in both})
@@ -59,7 +66,7 @@ class Publicity:
         return confirmed.union(*map(self._ask, to_ask.values()))
 
     def _ask(self, repositories: list[Repository]) -> set[int]:
-        """They are of one installation."""
+        """Asks GitHub which of these repositories, all of one installation, are public."""
         first, ids, began = repositories[0], {one.id for one in repositories}, self._clock()
         try:
             if len(repositories) == 1:

@@ -51,7 +51,7 @@ class _Setup:
         self._done = asyncio.Event()
 
     async def serve(self, listener: socket.socket) -> None:
-        """The listener stays open, for the App to take over."""
+        """Serves until the App is registered. The listener stays open, for the App to take over."""
         app = web.Application(middlewares=[_not_yet])
         app.router.add_get("/", self._locked)
         app.router.add_get("/healthz", _alive)
@@ -161,7 +161,7 @@ class _Setup:
 
 
 def _organisation(typed: str, settings: Settings) -> str:
-    """Its login, with an @ or without, or the address of its page."""
+    """An organisation's login, typed with an @ or without, or as the address of its page."""
     login = typed.removeprefix(f"{settings.github_web_url}/").removeprefix("@").rstrip("/")
     if not re.fullmatch(r"[\w-]{0,100}", login, re.ASCII):
         raise BadInput("The organisation should be its login, as in its address on GitHub.")

@@ -31,11 +31,15 @@ _ACCESS_KEPT_SECONDS = 60
 
 @dataclass(frozen=True)
 class Visitor:
+    """A person who has signed in."""
+
     login: str
     token: str = field(repr=False)
 
 
 class SignIn:
+    """GitHub's OAuth flow, and the encrypted cookies that carry it and the session."""
+
     def __init__(self, service: Service, client_secret: str) -> None:
         settings = service.settings
         self.github = Visitors(api_url=settings.github_api_url, web_url=settings.github_web_url)
@@ -53,7 +57,7 @@ class SignIn:
         )
 
     def begin(self, response: web.StreamResponse, back: str) -> str:
-        """The address on GitHub to send the browser to."""
+        """Starts a sign-in, and returns the address on GitHub to send the browser to."""
         state, verifier = secrets.token_urlsafe(32), secrets.token_urlsafe(48)
         self._set(response, _PENDING, [state, verifier, back])
         challenge = urlsafe_b64encode(sha256(verifier.encode()).digest()).rstrip(b"=").decode()
@@ -62,7 +66,7 @@ class SignIn:
         return f"{web_url}/login/oauth/authorize?{urlencode(self._client | proof)}"
 
     async def finish(self, request: web.Request, response: web.StreamResponse) -> str:
-        """The path that the person came from."""
+        """Completes a sign-in, and returns the path that the person came from."""
         state, verifier, back = self._get(request, _PENDING) or (None, "", "")
         if state is None or request.query.get("state") != state:
             raise HttpRefusal(400, "this sign-in did not start in this browser, or took too long")
@@ -82,7 +86,10 @@ class SignIn:
         return Visitor(*kept) if kept else None
 
     async def repository_id(self, visitor: Visitor, name: str) -> int | None:
-        """Only a yes is remembered, so that new access counts at once."""
+        """A repository's id, if the visitor may read it.
+
+        Only a yes is remembered, so that new access counts at once.
+        """
         key = visitor.token, name.lower()
         if (found := self._seen.get(key)) is None:
             found = await self._service.reading.call(self.github.repository_id, visitor.token, name)
@@ -94,7 +101,7 @@ class SignIn:
         return int(self._service.router.clock().timestamp())
 
     def _seal(self, cookie: str) -> Fernet:
-        """A key for each cookie, so that one cannot pass for the other."""
+        """The cipher for a cookie. Each has its own key, so that one cannot pass for the other."""
         key = hmac.digest(self._client_secret.encode(), cookie.encode(), "sha256")
         return Fernet(urlsafe_b64encode(key))
 
@@ -122,7 +129,7 @@ SIGN_IN = web.AppKey("sign_in", SignIn)
 
 
 async def offer_sign_in(app: web.Application) -> AsyncIterator[None]:
-    """Where the App has a client secret."""
+    """Sets up signing in for as long as the server runs, if the App has a client secret."""
     settings = app[SERVICE].settings
     if settings.client_id and settings.client_secret:
         app[SIGN_IN] = SignIn(app[SERVICE], settings.client_secret.get_secret_value())

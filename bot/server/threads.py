@@ -12,7 +12,10 @@ _Result = TypeVar("_Result")
 
 
 class Threads(ThreadPoolExecutor):
-    """`patience` is how many seconds a call may wait for GitHub, from when it is handed in."""
+    """A thread pool whose calls each have a deadline for GitHub.
+
+    `patience` is how many seconds a call may wait for GitHub, from when it is handed in.
+    """
 
     def __init__(self, count: int, name: str, *, patience: float) -> None:
         super().__init__(count, name)

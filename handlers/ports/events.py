@@ -30,6 +30,8 @@ class InRepository:
 
 @dataclass(frozen=True, kw_only=True)
 class RepositoryChanged(InRepository):
+    """A repository was renamed, moved, made private or public, or otherwise changed."""
+
     kind: Literal["repository"] = "repository"
 
 
@@ -42,6 +44,8 @@ class Pushed(InRepository):
 
 @dataclass(frozen=True, kw_only=True)
 class PullChanged(InRepository):
+    """A pull request was opened, changed, reviewed or closed."""
+
     kind: Literal["pull"] = "pull"
     number: int
     # Of a push. GitHub's API does not say when a head came.
@@ -100,6 +104,8 @@ class Commented(InRepository):
 
 @dataclass(frozen=True, kw_only=True)
 class IssueChanged(InRepository):
+    """An issue was closed, reopened, deleted or transferred."""
+
     kind: Literal["issue"] = "issue"
     number: int
 

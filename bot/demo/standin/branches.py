@@ -13,6 +13,8 @@ Edits = Mapping[str, str | bytes | None]
 
 
 class Branches(Issues):
+    """The layer of a repository's driver that commits and pushes."""
+
     @locked
     def orphan(self, branch: str, files: Edits, *, author: str = AUTHOR) -> str:
         """Pushes a commit that has no parent."""
@@ -85,7 +87,7 @@ class Branches(Issues):
         return self.store.add_commit(commit)
 
     def push(self, branch: str, after: str | None, by: str) -> None:
-        """Every move of a branch comes through here, whoever makes it. None deletes it."""
+        """Moves a branch; None deletes it. Every move comes through here, whoever makes it."""
         before = self.tips.get(branch)
         if before == after:
             return
@@ -111,7 +113,7 @@ class Branches(Issues):
             self.store.set_ref(f"refs/heads/{branch}", sha)
 
     def _follow(self, branch: str, after: str | None, by: str) -> None:
-        """An open pull request follows its branch, and closes when either branch is deleted."""
+        """Moves an open pull request with its branch, or closes it if either branch is gone."""
         for pull in (pull for pull in self.pulls if pull.open):
             if after is None and branch in (pull.branch, pull.base):
                 self.close_issue(pull, by)

@@ -36,11 +36,13 @@ class Grant:
 
 
 class Credentials:
+    """Issues and verifies the tokens and one-time codes of the App, its CI jobs and its users."""
+
     def __init__(self, app_id: int, client_id: str) -> None:
         self._app_id = app_id
         self._issuers = (str(app_id), client_id)
         self.grants: dict[str, Grant] = {}
-        self.jobs: dict[str, Json] = {}  # a job's request token, to its OIDC claims
+        self.jobs: dict[str, Json] = {}  # a CI job's request token, to its OIDC claims
         self.users: dict[str, str] = {}  # a user access token, to the person's login
         self.codes: dict[str, Json] = {}  # what each one-time code can be traded for
 

@@ -20,7 +20,10 @@ _TEAM = {MAINTAINER: "admin", AUTHOR: "write"}
 
 
 class StandIn(Site):
-    """Listens while used as a context manager, and raises on leaving if a hook or a route did."""
+    """A GitHub on loopback, which tests and the demo drive.
+
+    It listens while used as a context manager, and raises on leaving if a hook or a route did.
+    """
 
     def __init__(
         self,
@@ -61,7 +64,10 @@ class StandIn(Site):
         default_branch: str = "main",
         install: bool = True,
     ) -> Repo:
-        """`name` is owner/name. A role is read, triage, write, maintain or admin."""
+        """Makes a repository with one commit, and installs the App unless told not to.
+
+        `name` is owner/name. A role is read, triage, write, maintain or admin.
+        """
         with self.lock:
             taken = self._names.get(name.lower())
             if name.count("/") != 1 or (taken and taken.name.lower() == name.lower()):
@@ -80,7 +86,7 @@ class StandIn(Site):
             return repo
 
     def rename(self, repo: Repo, name: str) -> None:
-        """Within its owner. The old name redirects."""
+        """Renames a repository within its owner. The old name redirects."""
         with self.lock:
             changes = {"repository": {"name": {"from": repo.name.partition("/")[2]}}}
             repo.name = f"{repo.owner}/{name.rpartition('/')[2]}"
@@ -94,7 +100,7 @@ class StandIn(Site):
             accounts.emit(repo, "repository", MAINTAINER, action=action)
 
     def transfer(self, repo: Repo, owner: str) -> None:
-        """Only the new owner's installation, if there is one, hears of it."""
+        """Moves a repository to a new owner. Only their installation, if any, hears of it."""
         with self.lock:
             changes = {"owner": {"from": {"user": accounts.user(self, repo.owner)}}}
             repo.name = f"{owner}/{repo.name.partition('/')[2]}"
@@ -103,7 +109,7 @@ class StandIn(Site):
             accounts.emit(repo, "repository", MAINTAINER, action="transferred", changes=changes)
 
     def install(self, repo: Repo) -> None:
-        """Each owner has one installation, which its first repository creates."""
+        """Adds a repository to its owner's one installation, which the first repository creates."""
         with self.lock:
             repo.installed = True
             if repo.owner in self.installations:
@@ -115,7 +121,7 @@ class StandIn(Site):
                 self._announce(repo, "created", repositories=[accounts.repository_name(repo)])
 
     def uninstall(self, repo: Repo) -> None:
-        """The installation goes with its last repository."""
+        """Takes a repository out of its installation, which goes with its last repository."""
         with self.lock:
             repo.installed = False
             if any(it.installed and it.owner == repo.owner for it in self._names.values()):
@@ -157,7 +163,7 @@ class StandIn(Site):
         return len(batch)
 
     def drop(self, delivery: Delivery) -> None:
-        """A pending delivery times out on its way: GitHub lists it, and the App never sees it."""
+        """Times a pending delivery out on its way: GitHub lists it, and the App never sees it."""
         with self.lock:
             self.pending.remove(delivery)
             self._log(delivery, None)

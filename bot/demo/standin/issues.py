@@ -21,6 +21,8 @@ def check_lengths(resource: str, **texts: str | None) -> None:
 
 
 class Issues(State):
+    """The layer of a repository's driver that handles issues and comments."""
+
     @locked
     def open_issue(self, title: str, body: str = "", author: str = AUTHOR) -> Issue:
         self._need_issues()
@@ -75,7 +77,7 @@ class Issues(State):
 
     @locked
     def assign(self, which: Issue | int, login: str, by: str = MAINTAINER) -> None:
-        """Like GitHub, this says nothing when the person cannot be assigned."""
+        """Assigns a person. Like GitHub, it says nothing when they cannot be assigned."""
         issue = self.issue(which)
         for known in self.collaborators:
             if known.lower() == login.lower() and known not in issue.assignees:

@@ -1,4 +1,4 @@
-"""What a runner gives a job: a checkout, variables and an identity."""
+"""What GitHub Actions gives a CI job: a checkout, variables and an identity."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from flakewarden.bot.demo.standin.shapes.accounts import user_id
 from flakewarden.bot.demo.standin.state import State
 from flakewarden.bot.demo.standin.workflows import Trigger
 
-# If the stand-in itself runs in CI, a job must not inherit that run's identity.
+# If the stand-in itself runs in CI, a CI job must not inherit that run's identity.
 _OUTSIDE = ("GITHUB_", "ACTIONS_", "RUNNER_", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 _CLAIMS_AS_VARIABLES = """actor actor_id base_ref event_name head_ref ref ref_type repository
     repository_id repository_owner repository_owner_id run_attempt run_id run_number sha workflow
@@ -22,6 +22,7 @@ def inherited() -> dict[str, str]:
 
 
 def claims(repo: State, trigger: Trigger, run: int, number: int, attempt: int) -> dict[str, str]:
+    """The claims of a CI job's OIDC token."""
     workflow_ref = f"{repo.name}/{trigger.path}@{trigger.ref}"
     subject = "pull_request" if trigger.base else f"ref:{trigger.ref}"
     hosted = trigger.event != "workflow_dispatch"
@@ -58,7 +59,7 @@ def claims(repo: State, trigger: Trigger, run: int, number: int, attempt: int) -
 def prepare(
     repo: State, trigger: Trigger, job: str, identity: dict[str, str], folder: Path
 ) -> dict[str, str]:
-    """Makes the job's folders and files, and returns its variables."""
+    """Makes the CI job's folders and files, and returns its variables."""
     site, temp = repo.site, folder / "_temp"
     workspace = folder / repo.name.partition("/")[2]
     temp.mkdir()
@@ -90,7 +91,7 @@ def prepare(
 
 
 def check_out(repo: State, trigger: Trigger, workspace: Path) -> None:
-    """As actions/checkout does it: one commit deep, but with all history for a dispatched run."""
+    """Checks out as actions/checkout does: one commit deep, but whole for a dispatched run."""
 
     def git(*arguments: str) -> None:
         command = ["git", "-c", "maintenance.auto=false", *arguments]

@@ -21,6 +21,8 @@ def merge_group(repo: State, group: Group) -> Json:
 
 
 class MergeQueue(Pulls):
+    """The layer of a repository's driver that queues pull requests and lands them."""
+
     @locked
     def enqueue(self, which: Pull | int, method: Method = "merge", by: str = MAINTAINER) -> Group:
         group = self._stack(self.pull(which), method)
@@ -29,7 +31,7 @@ class MergeQueue(Pulls):
 
     @locked
     def dequeue(self, which: Group | Pull | int, by: str = MAINTAINER) -> None:
-        """The entries behind it are built again: find their new groups in `queue`."""
+        """Takes an entry out. Those behind it are built again: find their new groups in `queue`."""
         pull = which.pull if isinstance(which, Group) else self.pull(which)
         line = self._line(pull.base)
         leaving, *behind = line[[group.pull for group in line].index(pull) :]

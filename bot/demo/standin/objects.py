@@ -13,6 +13,8 @@ _CONFIG = "[core]\nbare = true\n[uploadpack]\nallowAnySHA1InWant = true\nallowFi
 
 
 class Entry(NamedTuple):
+    """One row of a git tree: a file's or a folder's mode and object id."""
+
     mode: str
     id: str
 
@@ -46,7 +48,10 @@ class Commit:
 
 
 class Store:
-    """Git clones and fetches from the folder. Only this class writes to it."""
+    """The objects and refs, in memory and in a folder that git clones and fetches from.
+
+    Only this class writes to the folder.
+    """
 
     def __init__(self, folder: Path, default_branch: str) -> None:
         self.folder = folder
@@ -85,7 +90,7 @@ class Store:
         return tree
 
     def add_commit(self, commit: Commit) -> str:
-        """Always a new id, even while the clock stands still."""
+        """Stores a commit under an id that is always new, even while the clock stands still."""
         while (sha := self._add("commit", commit.encode())) in self.commits:
             commit = replace(commit, at=commit.at + timedelta(seconds=1))
         self.commits[sha] = commit
@@ -128,7 +133,7 @@ class Store:
         return sha
 
     def _write(self, name: str, content: bytes) -> None:
-        # By renaming, because a job may be fetching at this moment.
+        # By renaming, because a CI job may be fetching at this moment.
         path, draft = self.folder / name, self.folder / "draft"
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(content)

@@ -16,6 +16,8 @@ SquashMessage = Literal["COMMIT_MESSAGES", "PR_BODY", "BLANK"]
 
 
 class Pulls(Branches):
+    """The layer of a repository's driver that opens, reviews and merges pull requests."""
+
     edit_pull = Issues.edit_issue
     close_pull = Issues.close_issue
     reopen_pull = Issues.reopen_issue
@@ -31,7 +33,10 @@ class Pulls(Branches):
         *,
         fork: bool = False,
     ) -> Pull:
-        """With `fork`, the branch moves to the author's fork: commit to `pull.branch` after it."""
+        """Opens a pull request from a branch.
+
+        With `fork`, the branch moves to the author's fork: commit to `pull.branch` after it.
+        """
         base = base or self.default_branch
         for name, wanted in {"head": branch, "base": base}.items():
             if wanted not in self.tips:
@@ -121,7 +126,7 @@ class Pulls(Branches):
         squash_message: SquashMessage = "COMMIT_MESSAGES",
         by: str = MAINTAINER,
     ) -> str:
-        """Returns the base's new tip. Raises Conflict."""
+        """Merges a pull request, and returns the base's new tip. Raises Conflict."""
         pull = self.pull(which)
         before = self.tips[pull.base]
         sha = self._landing(pull, before, method, by, squash_message)

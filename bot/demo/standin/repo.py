@@ -15,6 +15,8 @@ Head = str | Pull | Group  # a commit's id, a branch, or something that has a he
 
 
 class Repo(MergeQueue):
+    """One repository of the stand-in, with everything that its people can do."""
+
     @cached_property
     def runs(self) -> list[Run]:
         return []
@@ -52,7 +54,7 @@ class Repo(MergeQueue):
         group: Group | None = None,
         path: str = ".github/workflows/ci.yml",
     ) -> Run:
-        """A pull request with a conflict does not run: this raises Conflict."""
+        """Starts a workflow run. A pull request with a conflict gets none, and raises Conflict."""
         if (pull is not None, group is not None) != (
             event == "pull_request",
             event == "merge_group",
@@ -75,7 +77,7 @@ class Repo(MergeQueue):
 
     @locked
     def dispatch(self, workflow: str, branch: str, inputs: Json, by: str = MAINTAINER) -> Run:
-        """Queues a run of the workflow with this file name. It waits until a job is started."""
+        """Queues a run of the workflow with this file name. It waits until a CI job starts."""
         path, branch = f".github/workflows/{workflow}", branch.removeprefix("refs/heads/")
         if self.read(self.default_branch, path) is None:
             raise Refusal(404, "Not Found")

@@ -1,4 +1,4 @@
-"""One workflow run, through its attempts. The caller says what each job does."""
+"""One workflow run, through its attempts. The caller says what each CI job does."""
 
 import io
 import subprocess
@@ -23,19 +23,23 @@ _RUN_LINKS = "artifacts cancel check_suite jobs logs rerun workflow"
 
 @dataclass
 class Attempt:
+    """One attempt of a workflow run."""
+
     status: str = "queued"
     conclusion: str | None = None
     exit_codes: list[int] = field(default_factory=list)
 
 
 class Run:
+    """A workflow run, whose CI jobs are real processes."""
+
     def __init__(self, repo: State, trigger: Trigger, number: int) -> None:
         self.id = repo.site.new_id()
         self.trigger = trigger
         self.number = number
         self.attempts = [Attempt()]
         self.artifacts: list[Artifact] = []
-        self.variables: dict[str, str] = {}  # of the newest job
+        self.variables: dict[str, str] = {}  # of the newest CI job
         self._repo = repo
         self._lock = repo.site.lock
         self._at = repo.site.clock()
@@ -55,18 +59,18 @@ class Run:
 
     @property
     def workspace(self) -> Path:
-        """The newest job's checkout."""
+        """The newest CI job's checkout."""
         return Path(self.variables["GITHUB_WORKSPACE"])
 
     def start(self) -> None:
-        """A runner picks it up. Starting a job does this too."""
+        """Puts the run in progress, as when a machine picks it up. So does starting a CI job."""
         with self._lock:
             if self.attempts[-1].status == "queued":
                 self.attempts[-1].status = "in_progress"
                 self._announce("in_progress")
 
     def environment(self, job: str = "test") -> dict[str, str]:
-        """Starts a job with an empty workspace, and returns the variables that Actions sets."""
+        """Starts a CI job with an empty workspace, and returns the variables that Actions sets."""
         with self._lock:
             self.start()
             folder = Path(tempfile.mkdtemp(prefix=f"job-{self.id}-", dir=self._repo.site.folder))
@@ -74,7 +78,7 @@ class Run:
             return dict(self.variables)
 
     def oidc_token(self, audience: str, **claims: Any) -> str:
-        """What a job would be given. `claims` replace the true ones."""
+        """The OIDC token that a CI job would be given. `claims` replace the true ones."""
         return sign_oidc({**self._claims(), "aud": audience, **claims})
 
     def job(
@@ -88,7 +92,7 @@ class Run:
     def step(
         self, argv: Sequence[str | Path], env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[str]:
-        """Runs one more command in the newest job."""
+        """Runs one more command in the newest CI job."""
         attempt, variables = self.attempts[-1], {**self.variables, **(env or {})}
         done = subprocess.run(
             argv,
@@ -103,7 +107,10 @@ class Run:
         return done
 
     def upload_artifact(self, name: str, folder: Path | str) -> Artifact | None:
-        """A relative folder is in the workspace. Hidden files are skipped. None if empty."""
+        """Keeps a folder as an artifact, without its hidden files. None if that leaves nothing.
+
+        A relative folder is in the workspace.
+        """
         root = Path(folder) if Path(folder).is_absolute() else self.workspace / folder
         found = [path.relative_to(root) for path in sorted(root.rglob("*")) if path.is_file()]
         visible = [path for path in found if not any(part.startswith(".") for part in path.parts)]
@@ -118,7 +125,7 @@ class Run:
             return self.artifacts[-1]
 
     def finish(self, conclusion: str | None = None) -> None:
-        """Unless told otherwise, it fails if one of this attempt's commands did."""
+        """Completes the attempt. Unless told otherwise, it fails if one of its commands did."""
         with self._lock:
             attempt = self.attempts[-1]
             attempt.status = "completed"

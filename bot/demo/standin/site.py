@@ -13,6 +13,8 @@ from flakewarden.bot.demo.standin.webhooks import Delivery, Try, is_heard
 
 
 class Site:
+    """The state of the whole stand-in that belongs to no one repository."""
+
     app_id = 4242
     client_id = "Iv23standin"
     slug = "flakewarden"

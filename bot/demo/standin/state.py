@@ -14,7 +14,7 @@ _DOMAIN = "@users.noreply.github.test"
 
 
 def person(login: str) -> Person:
-    """An address in place of a login is someone whom GitHub does not know."""
+    """A login's name and address in git. An address in its place is someone unknown to GitHub."""
     name, at, _ = login.partition("@")
     return Person(name, login if at else login + _DOMAIN)
 
@@ -24,6 +24,8 @@ def login_of(someone: Person) -> str | None:
 
 
 class State:
+    """One repository's data: the bottom layer of its driver."""
+
     def __init__(
         self,
         site: Site,
@@ -65,7 +67,7 @@ class State:
 
     @property
     def installation(self) -> Installation | None:
-        """None unless the App can reach this repository now."""
+        """The installation that reaches this repository now, if any."""
         installation = self.site.installations.get(self.owner) if self.installed else None
         return None if installation is None or installation.suspended else installation
 
@@ -121,7 +123,7 @@ _R = TypeVar("_R")
 
 
 def locked(verb: Callable[Concatenate[_S, _P], _R]) -> Callable[Concatenate[_S, _P], _R]:
-    """The App's requests never see half of what a person does."""
+    """Runs a verb under the site's lock, so that the App never sees half of what a person does."""
 
     @functools.wraps(verb)
     def whole(self: _S, /, *args: _P.args, **kwargs: _P.kwargs) -> _R:

@@ -33,6 +33,8 @@ class DeliveryFailed(Exception):
 
 @dataclass
 class Delivery:
+    """One webhook, however often it is sent."""
+
     event: str
     payload: Json = field(repr=False)
     guid: str = field(default_factory=lambda: str(uuid.uuid4()))
@@ -40,7 +42,7 @@ class Delivery:
 
     @property
     def name(self) -> str:
-        """Such as `push` or `pull_request.opened`."""
+        """The event and its action, such as `push` or `pull_request.opened`."""
         return ".".join(filter(None, [self.event, self.payload.get("action")]))
 
 

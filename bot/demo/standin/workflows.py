@@ -31,14 +31,14 @@ class Trigger:
 
 
 class Workflow:
-    """A run may name a file that the repository lacks, which then reads as empty."""
+    """A workflow's file. A run may name one that the repository lacks, which reads as empty."""
 
     def __init__(self, path: str, text: str | None) -> None:
         self._document: dict[Any, Any] = yaml.safe_load(text or "") or {}
         self.name = str(self._document.get("name", path))
 
     def title(self, inputs: Json) -> str:
-        """Inputs are the only expressions that are filled in."""
+        """A run's title, from `run-name`. Inputs are the only expressions that are filled in."""
         if "run-name" not in self._document:
             return self.name
         return _INPUT.sub(lambda match: str(inputs.get(match[1], "")), self._document["run-name"])

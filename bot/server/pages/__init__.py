@@ -13,6 +13,6 @@ def add_to(app: web.Application) -> None:
 
 
 async def _keep_private(request: web.Request, response: web.StreamResponse) -> None:
-    """A cookie can open any answer, so no cache on the way may keep one."""
+    """Forbids every cache on the way to keep an answer, since a cookie can open any of them."""
     response.headers["Cache-Control"] = "no-store"
     response.headers["X-Content-Type-Options"] = "nosniff"

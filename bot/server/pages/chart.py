@@ -18,6 +18,8 @@ _STACKED = ("flaked", "failed", "passed")  # from the axis up
 
 @dataclass(frozen=True)
 class Bar:
+    """The runs of one stretch of time, stacked by outcome."""
+
     x: float
     width: float
     when: str

@@ -21,7 +21,10 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["image", "autolin
 
 
 def render(template: str, *, status: int = 200, forms_to: str = "", **values: Any) -> web.Response:
-    """`forms_to` is an origin, besides our own, that the page's forms may be sent to."""
+    """Renders a page under a strict content security policy.
+
+    `forms_to` is an origin, besides our own, that the page's forms may be sent to.
+    """
     style = _style()
     policy = [
         "default-src 'none'",
@@ -47,7 +50,7 @@ def _style() -> str:
 
 
 def _visible(value: object) -> object:
-    """Control characters, and those that reverse the text around them, show as a mark."""
+    """Shows control characters, and those that reverse the text around them, as a mark."""
     if isinstance(value, str) and not isinstance(value, Markup):
         return clipped(value.replace("\r\n", "\n"), _TEXT_CHARS)
     return value

@@ -29,6 +29,8 @@ routes = web.RouteTableDef()
 
 @dataclass(frozen=True)
 class Question:
+    """A request about one repository, with the parameters of its path and its query."""
+
     service: Service
     repository: Repository
     parameters: Mapping[str, str]
@@ -41,7 +43,7 @@ class Question:
         return View(self.warden, self.number("pull"), self.parameters.get("branch"))
 
     def number(self, name: str) -> int:
-        """0 if it is not given."""
+        """A parameter as a number; 0 if it is not given."""
         text = self.parameters.get(name, "").strip().removeprefix("#") or "0"
         if not (text.isascii() and text.isdecimal() and len(text) < 10):
             raise BadInput(f"{name} should be a number")
@@ -52,7 +54,7 @@ Reader = Callable[[Question], Data]
 
 
 def _offer(name: str, *paths: str) -> Callable[[Reader], Reader]:
-    """The first path is the API's too."""
+    """Serves a reader's data as a page at each path, and as JSON in the API at the first."""
 
     def register(reader: Reader) -> Reader:
         async def as_json(request: web.Request) -> web.Response:
@@ -97,8 +99,8 @@ def suspects(question: Question) -> Data:
 def one_test(question: Question) -> Data:
     if not (name := question.parameters.get("name", "")).strip():
         raise BadInput("say which test, with ?name=")
-    repo_ledger = question.service.ledger.of(question.repository.id)
-    return about_test(question.view(), name, partial(latest_runs, repo_ledger))
+    ledger = question.service.ledger.of(question.repository.id)
+    return about_test(question.view(), name, partial(latest_runs, ledger))
 
 
 @_offer("leases", "/leases")

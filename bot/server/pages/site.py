@@ -22,6 +22,7 @@ routes = web.RouteTableDef()
 
 
 def frame(request: web.Request) -> dict[str, Any]:
+    """The values that every page's frame needs: the root path, the login and the sign-in link."""
     public_url, visitor = request.app[SERVICE].settings.public_url, visitor_of(request)
     here = "/" if request.path in (CALLBACK, "/sign-in") else request.raw_path
     # At the public address, because GitHub sends the browser back there.
@@ -34,7 +35,7 @@ def frame(request: web.Request) -> dict[str, Any]:
 
 
 def page(route: Route) -> Route:
-    """Says in HTML what the API would refuse in JSON."""
+    """Wraps a route to say in HTML what the API would refuse in JSON."""
 
     @wraps(route)
     async def answer(request: web.Request) -> web.StreamResponse:

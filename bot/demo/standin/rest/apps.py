@@ -34,7 +34,7 @@ def get_app(call: Call) -> Json:
 
 @routes.add("GET", "/app/hook/deliveries", "app")
 def list_deliveries(call: Call) -> list[Json]:
-    """Newest first, and paged by a cursor."""
+    """Lists the webhook deliveries, newest first and paged by a cursor."""
     size = min(int(call.query.get("per_page", 30)), 100)
     end = int(call.query.get("cursor", len(call.site.tries)))
     page = call.site.tries[max(end - size, 0) : end]

@@ -33,6 +33,8 @@ class _Hour:
 
 
 class Gate:
+    """Authenticates each call, charges it to the rate limit, and passes it to its endpoint."""
+
     def __init__(self) -> None:
         self._hours: dict[int, _Hour] = {}
 

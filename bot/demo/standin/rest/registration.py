@@ -15,7 +15,7 @@ _FIELDS = """name url description hook_attributes redirect_url callback_urls set
 @routes.add("POST", "/settings/apps/new", "anyone")
 @routes.add("POST", "/organizations/{organisation}/settings/apps/new", "anyone")
 def register(call: Call) -> Reply:
-    """GitHub first asks the person to confirm the name."""
+    """Registers the App from its manifest at once. GitHub would first have the name confirmed."""
     manifest = json.loads(call.required("manifest"))
     if unknown := manifest.keys() - _FIELDS.split():
         raise Refusal(422, f"Invalid GitHub App configuration: {sorted(unknown)} not permitted")

@@ -27,6 +27,8 @@ class Reply:
 
 @dataclass
 class Call:
+    """One request, with the token's grant and the repository that it names."""
+
     site: Site
     names: Mapping[str, Repo]
     method: str
@@ -82,7 +84,7 @@ class Call:
         return ours and (chosen is None or repo.id in chosen)
 
     def need(self, permission: str) -> None:
-        """Reading takes read access, and every other method write access."""
+        """Refuses a token that lacks the permission: read for a GET, and write for all else."""
         level = "read" if self.method == "GET" else "write"
         if self.grant.permissions.get(permission) not in (level, "write"):
             accepted = {"X-Accepted-GitHub-Permissions": f"{permission}={level}"}
@@ -124,7 +126,10 @@ class Route:
 
 class Routes(list[Route]):
     def add(self, method: str, template: str, access: str) -> Callable[[Endpoint], Endpoint]:
-        """`access` is a permission, `anyone`, or a kind of token: `installation`, `app`, `user`."""
+        """A decorator that registers an endpoint.
+
+        `access` is a permission, `anyone`, or a kind of token: `installation`, `app`, `user`.
+        """
 
         def group(match: re.Match[str]) -> str:
             return f"(?P<{match[1]}>{_PATTERNS.get(match[1], '[^/]+')})"
@@ -137,7 +142,7 @@ class Routes(list[Route]):
         return register
 
     def find(self, call: Call) -> Route:
-        """The first that matches. The call gets its parameters."""
+        """The first route that matches. The call gets its parameters."""
         for route in self:
             if route.method == call.method and (match := route.pattern.fullmatch(call.path)):
                 call.parameters = {name: unquote(it) for name, it in match.groupdict().items()}

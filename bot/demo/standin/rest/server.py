@@ -35,6 +35,8 @@ class Exchange:
 
 @dataclass
 class Fault:
+    """A failure to inject into the next matching requests. `StandIn.fail` makes one."""
+
     status: int | None
     method: str | None
     path: str
@@ -50,7 +52,7 @@ class Fault:
 
 @dataclass(eq=False)
 class Stall:
-    """Requests in which the pattern `path` is found are accepted, and never answered."""
+    """A hold on requests: those that match the pattern `path` are accepted, and never answered."""
 
     path: str
     held: int = 0  # how many so far
@@ -75,7 +77,7 @@ class Server:
         return asyncio.run_coroutine_threadsafe(self._listen(), self._loop).result()
 
     def end(self, stall: Stall) -> None:
-        """The connections that it has held are dropped."""
+        """Ends a stall, and drops the connections that it has held."""
         self.stalls.remove(stall)
         self._loop.call_soon_threadsafe(stall.ended.set)
 

@@ -18,7 +18,10 @@ routes = Routes()
 
 
 def as_user(call: Call, route: Route) -> Route:
-    """Of the routes that installations use, only the repository's own is open to people here."""
+    """The route as a person's token reaches it.
+
+    Of the routes that installations use, only the repository's own is open to people here.
+    """
     _login(call)
     if route.endpoint is apps.get_repository:
         return replace(route, endpoint=get_repository)
@@ -34,7 +37,7 @@ def _login(call: Call) -> str:
 
 
 def _shared(call: Call) -> list[Repo]:
-    """A user's token reaches what both the person and the App can."""
+    """The repositories that a person's token reaches: those that both they and the App can."""
     repos = dict.fromkeys(call.names.values())
     return [repo for repo in repos if repo.installation and repo.role(_login(call)) != "none"]
 

@@ -62,7 +62,7 @@ def simple_commit(repo: State, sha: str) -> Json:
 
 
 def files(repo: State, before: str | None, after: str) -> list[Json]:
-    """Line counts ignore the order of lines, and there is no patch."""
+    """The files that differ. Line counts ignore the order of lines, and there is no patch."""
 
     def lines(entry: Entry | None) -> Counter[bytes]:
         return Counter(repo.store.blobs[entry.id].splitlines() if entry else [])

@@ -73,7 +73,7 @@ def issue(repo: State, it: Issue) -> Json:
 
 
 def listed_pull(repo: State, it: Pull) -> Json:
-    """As lists give it: `merged_at` is there and `merged` is not."""
+    """A pull request as lists give it: `merged_at` is there and `merged` is not."""
 
     def side(fork: str | None, ref: str, sha: str) -> Json:
         home = repository(repo, fork)
