@@ -1,4 +1,5 @@
-# Needs Python 3.11+, git and make. With Node.js 20+ the tests cover jest, vitest and Playwright too.
+# Needs Python 3.11+, git and make. The tests also need Node.js 20+, for GitHub's OpenAPI description,
+# jest, vitest and Playwright. TEST_WITHOUT_OPENAPI=1 runs them without it, and says what that skips.
 
 PYTHON ?= python3
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)

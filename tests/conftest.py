@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.github import openapi
+
 ROOT = Path(__file__).parent.parent
 OUTSIDE_SETTINGS = ("GITHUB_", "ACTIONS_", "RUNNER_", "FLAKEWARDEN_", "GIT_", "PYTEST_ADDOPTS")
 
@@ -12,6 +14,30 @@ def pytest_configure():
     for name in [name for name in os.environ if name.startswith(OUTSIDE_SETTINGS) or name == "CI"]:
         del os.environ[name]
     os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if openapi.is_switched_off():
+        warning = f"{openapi.SWITCH}=1: nothing was validated against GitHub's OpenAPI description"
+        terminalreporter.write_sep("!", warning, yellow=True, bold=True)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """With TEST_SKIP_NOTHING=1 a skip fails. The outside corpus is exempt: no CI can install it."""
+    report = yield
+    strict = os.environ.get("TEST_SKIP_NOTHING") == "1" and "shared_data" not in item.fixturenames
+    if strict and report.skipped and not hasattr(report, "wasxfail"):
+        _, _, reason = report.longrepr
+        report.outcome, report.longrepr = "failed", f"TEST_SKIP_NOTHING=1 allows no skip. {reason}"
+    return report
+
+
+@pytest.fixture
+def validation():
+    """For a test of the OpenAPI validation itself."""
+    if openapi.is_switched_off():
+        pytest.skip(f"{openapi.SWITCH}=1")
 
 
 @pytest.fixture(scope="session")

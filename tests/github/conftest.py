@@ -36,10 +36,11 @@ class Clock:
 def hub(tmp_path):
     """Every answer, and every webhook left at the end, is held to GitHub's description."""
     with StandIn(tmp_path, permissions=PERMISSIONS, events=EVENTS, clock=Clock()) as hub:
-        described = openapi.watch(hub, requests=False, responses=True)
+        openapi.watch(hub, requests=False, responses=True)
         yield hub
-    for delivery in {it.name: it for it in hub.pending if described}.values():
-        openapi.check_webhook(delivery.event, delivery.payload)
+    if not openapi.is_switched_off():
+        for delivery in {it.name: it for it in hub.pending}.values():
+            openapi.check_webhook(delivery.event, delivery.payload)
 
 
 @pytest.fixture

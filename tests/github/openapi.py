@@ -1,14 +1,15 @@
 """Holds requests, responses and webhooks to GitHub's own OpenAPI description.
 
-Each check raises Violation. `watch(hub)` checks every request that a stand-in gets, and the
-stand-in raises the first violation when it is closed.
+Each check raises Violation. Without the description they fail, unless TEST_WITHOUT_OPENAPI=1.
 """
 
 import json
+import os
 import re
 from functools import cache
 from pathlib import Path
 
+import pytest
 from jsonschema import Draft4Validator
 from jsonschema.exceptions import best_match
 
@@ -16,6 +17,7 @@ DESCRIPTION = (
     Path(__file__).parent.parent
     / "node/node_modules/@octokit/openapi/generated/api.github.com.json"
 )
+SWITCH = "TEST_WITHOUT_OPENAPI"
 MAY_HOLD_SLASHES = ("path", "ref", "basehead")
 # The description's list of issue events has no member for `merged`, `closed` or `reopened`.
 EVENT_LISTS = {"issues/list-events": "#/components/schemas/issue-event"}
@@ -25,17 +27,34 @@ class Violation(AssertionError):
     pass
 
 
-def watch(hub, *, requests=True, responses=False):
-    """Returns False, and checks nothing, where the description is not installed."""
-    if not DESCRIPTION.is_file():
-        return False
-    if requests:
-        hub.on_request.append(lambda it: check_request(it.method, it.path, it.query, it.body))
-    if responses:
-        hub.on_request.append(
-            lambda it: it.faulted or check_response(it.method, it.path, it.status, it.response)
-        )
-    return True
+def is_switched_off():
+    return os.environ.get(SWITCH) == "1"
+
+
+def _throw(violation):
+    raise violation
+
+
+def watch(hub, *, requests=True, responses=False, report=_throw):
+    """Checks each exchange of a stand-in, and hands each Violation to `report`.
+
+    By default the stand-in raises the first of them when it is closed.
+    """
+    if is_switched_off():
+        return
+    _require_description()
+    _description()  # now, or the first request waits for it
+
+    def check(it):
+        try:
+            if requests:
+                check_request(it.method, it.path, it.query, it.body)
+            if responses and not it.faulted:
+                check_response(it.method, it.path, it.status, it.response)
+        except Violation as violation:
+            report(violation)
+
+    hub.on_request.append(check)
 
 
 def check_request(method, path, query=None, body=None):
@@ -77,8 +96,19 @@ def check_webhook(event, payload):
     _validate(_json_schema(webhook["post"]["requestBody"]), payload, key)
 
 
+def _require_description():
+    if not DESCRIPTION.is_file():
+        pytest.fail(
+            "GitHub's OpenAPI description is not installed, so no request can be validated. "
+            "Install Node.js 20+ and npm, then run `make test`, or `npm ci --ignore-scripts` in "
+            f"tests/node. To test without that validation, set {SWITCH}=1.",
+            pytrace=False,
+        )
+
+
 @cache
 def _description():
+    _require_description()
     description = json.loads(DESCRIPTION.read_bytes())
     # As published, an installation's account has to be a user and an enterprise at once.
     account = description["components"]["schemas"]["installation"]["properties"]["account"]

@@ -6,7 +6,7 @@ from flakewarden.bot.demo.standin import StandIn
 from tests.github import openapi
 from tests.github.standin_client import fetch
 
-pytestmark = pytest.mark.usefixtures("node_modules")
+pytestmark = pytest.mark.usefixtures("validation")
 REPO = "/repos/acme/shop"
 CHECK = {"name": "gate", "head_sha": "1" * 40, "status": "in_progress"}
 
@@ -49,3 +49,10 @@ def test_a_watched_stand_in_raises_when_it_closes(tmp_path):
     openapi.watch(hub)
     with pytest.raises(openapi.Violation, match="no such operation"), hub:
         fetch("GET", f"{hub.url}/nothing")
+
+
+def test_a_missing_description_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setattr(openapi, "DESCRIPTION", tmp_path / "absent.json")
+    hub = StandIn(tmp_path, permissions={}, events=[])
+    with pytest.raises(pytest.fail.Exception, match=r"Install Node\.js .* TEST_WITHOUT_OPENAPI=1"):
+        openapi.watch(hub)
