@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from flakewarden.checks.gate.files import Gate, read_gate
-from flakewarden.checks.jobs.looks import Look
-from flakewarden.checks.jobs.surveys import Survey
 from flakewarden.checks.suspects.expected_reports import WorkflowStats
 from flakewarden.checks.suspects.moves import RecordedMove
 from flakewarden.handlers.ports import records
@@ -34,13 +32,12 @@ class Warden:
         self.workflow_stats = ledger.records(WorkflowStats)
         self.heads = ledger.records(records.Head)
         self.landings = ledger.records(records.Landing)
-        self.looks = ledger.records(Look)
+        self.jobs = ledger.jobs
         self.weekly_events = ledger.records(records.WeeklyEvent)
         self.moves = ledger.records(RecordedMove)
         self.command_rates = ledger.records(records.CommandRate)
         self.proposals = ledger.records(records.Proposal)
         self.pulls = ledger.records(records.PullState)
-        self.surveys = ledger.records(Survey)
         self.lease_states = ledger.records(records.LeaseState)
         self.tips = ledger.records(records.Tip)
         self.unplaced = ledger.records(records.Unplaced)

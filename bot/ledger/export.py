@@ -24,18 +24,23 @@ _KINDS = {
     "tally": tables.tallies,
     "holding": tables.holdings,
     "record": tables.records,
+    "job": tables.jobs,
     "attempt_file": tables.attempt_files,
+    "suspect": tables.suspects,
+    "suspect_change": tables.suspect_changes,
 }
 _UNPACKED: dict[sa.Column[Any], Callable[[Any], object]] = {
     tables.inventories.c.tests: lambda packed: json.loads(zlib.decompress(packed)),
     tables.runs.c.facts: json.loads,
     tables.records.c.value: json.loads,
+    tables.jobs.c.value: json.loads,
+    tables.suspect_changes.c.value: json.loads,
     tables.attempt_files.c.content: bytes.decode,  # kept as text, since its digest names it
 }
 
 
 def export(url: str, name: str | None = None) -> Iterator[dict[str, Any]]:
-    """With a name, only that repository. Those that the App has left are included."""
+    """Every row of every repository, or of the named one. Those that the App has left count."""
     chosen = sa.select(tables.repositories.c.id)
     if name:
         chosen = chosen.where(
@@ -50,7 +55,22 @@ def export(url: str, name: str | None = None) -> Iterator[dict[str, Any]]:
                     column.name: _UNPACKED[column](value) if column in _UNPACKED else value
                     for column, value in zip(table.c, row, strict=True)
                 }
-                yield {"schema": SCHEMA, "kind": kind, **values}
+                line = _job_record(values) if table is tables.jobs else {"kind": kind, **values}
+                yield {"schema": SCHEMA, **line}
+
+
+def _job_record(row: dict[str, Any]) -> dict[str, Any]:
+    """A job as schema 1 has it: a record, on the shelf `looks` or `surveys`."""
+    shelf, value = "surveys", row["value"]
+    if row["kind"] == "reproduce":
+        shelf, task = "looks", value.pop("task")
+        [(value["suite"], value["test"])] = task.pop("tests")
+        value["outcome"] = value.pop("result")
+        value |= task
+    else:
+        value["findings"] = value.pop("result")
+    found_by = {"shelf": shelf, "key": row["id"], "tag": row["state"]}
+    return {"kind": "record", "repository": row["repository"], **found_by, "value": value}
 
 
 def _within(table: sa.Table, repositories: Sequence[int]) -> sa.ColumnElement[bool]:

@@ -23,9 +23,9 @@ def read_histories(
     """The histories of the watched tests and the named ones. Those named are always whole."""
     query = sa.select(*tallies.c["suite", "test", "runs", "failed"]).where(store.owns(tallies))
     counts = {Identity(suite, test): counted for suite, test, *counted in store.read(query)}
-    named, watched = _functions(names), {without_parameters(test) for _, test in counts}
+    named, watched = functions_of(names), {without_parameters(test) for _, test in counts}
     if wanted:
-        rows = _filtered_rows(store, wanted, named, (watched | _functions(wanted.also)) - named)
+        rows = _filtered_rows(store, wanted, named, (watched | functions_of(wanted.also)) - named)
     else:
         rows = _rows_of(store, named | watched)
     rows = sorted({row[0]: row for row in rows}.values(), key=lambda row: row[0])
@@ -53,7 +53,7 @@ def read_histories(
     ]
 
 
-def _functions(names: Iterable[str]) -> set[str]:
+def functions_of(names: Iterable[str]) -> set[str]:
     """The names without parameters, each also without the suite that may be in front of it."""
     return {without_parameters(form) for name in names for form in (name, name.partition(":")[2])}
 

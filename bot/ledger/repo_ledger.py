@@ -11,8 +11,10 @@ from flakewarden.bot.ledger import recording
 from flakewarden.bot.ledger.database import Store, batches
 from flakewarden.bot.ledger.due_checks import DueChecks
 from flakewarden.bot.ledger.failures import Failures
+from flakewarden.bot.ledger.jobs import Jobs
 from flakewarden.bot.ledger.records import Records
 from flakewarden.bot.ledger.runs import Runs
+from flakewarden.bot.ledger.suspects import Suspects
 from flakewarden.bot.ledger.tables import attempt_files, holdings
 from flakewarden.checks.intake.origins import Place
 from flakewarden.checks.runs.history import Run
@@ -21,10 +23,14 @@ from flakewarden.handlers.ports.ledger import Stored
 
 
 class RepoLedger:
+    """The `RepoLedger` of handlers/ports/ledger.py, on SQL."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self.runs = Runs(store)
         self.failures = Failures(store)
+        self.jobs = Jobs(store)
+        self.suspects = Suspects(store)
         self.due_checks = DueChecks(store)
 
     def records(self, kind: type[Stored]) -> Records[Stored]:
@@ -46,9 +52,9 @@ class RepoLedger:
         return recording.move(self._store, run, place)
 
     def hold(self, pull: int, objects: Iterable[str]) -> None:
-        with self.locked() as repo_ledger:
-            new = set(objects) - repo_ledger.held_by(pull)
-            repo_ledger._store.insert(holdings, [{"pull": pull, "object": id} for id in new])
+        with self.locked() as ledger:
+            new = set(objects) - ledger.held_by(pull)
+            ledger._store.insert(holdings, [{"pull": pull, "object": id} for id in new])
 
     def held_by(self, pull: int) -> set[str]:
         query = sa.select(holdings).where(self._store.owns(holdings), holdings.c.pull == pull)

@@ -1,20 +1,23 @@
 """Strikes a leaked value from one repository's part of the ledger."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from functools import cache, partial
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 
 from flakewarden.bot.ledger import inventories, tables
 from flakewarden.bot.ledger.database import Row, Store, insert_into
+from flakewarden.bot.ledger.jobs import Jobs, read_job
 from flakewarden.bot.ledger.recording import signature_columns
 from flakewarden.bot.ledger.records import Records
 from flakewarden.bot.ledger.repo_ledger import RepoLedger
 from flakewarden.bot.ledger.runs import FACTS, Runs
+from flakewarden.bot.ledger.suspects import CHANGES
 from flakewarden.bot.ledger.tables import (
     attempt_files,
     failures,
@@ -25,19 +28,25 @@ from flakewarden.bot.ledger.tables import (
 )
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.names import without_parameters
-from flakewarden.checks.jobs.looks import Look
+from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.redaction.documents import Strike, resealed, struck_json
 from flakewarden.checks.runs.upload import Failure
 from flakewarden.handlers.ports.records import RECORD_KINDS
 
+_Read = TypeVar("_Read")
 _ROWS_AT_ONCE = 500
 _TEXTS = ("test", "file", "type", "message", "text")
 _RUN_TEXTS = ("variant", "ci", "problems", "possible_retries", "properties")
-_KINDS = {layout.name: kind for kind, layout in RECORD_KINDS.items()}
+_KINDS = {stored.name: kind for kind, stored in RECORD_KINDS.items()}
+
+
+@cache
+def _reader(kind: type) -> Callable[[str], Any]:
+    return TypeAdapter[Any](kind).validate_json
 
 
 class Striking:
-    """In short transactions, so that the App can go on. With `dry`, it only counts."""
+    """One strike, in short transactions so that the App can go on. With `dry`, it only counts."""
 
     def __init__(self, store: Store, strike: Strike, *, dry: bool) -> None:
         self._store, self._strike, self._dry = store, strike, dry
@@ -50,12 +59,15 @@ class Striking:
         # First, as only these can refuse, and together, as looks name their attempts.
         with store.locked() as held:
             self._records(held, digests)
+            self._jobs(held, digests)
             for digest, files in attempts.items():
                 which = held.owns(attempt_files) & (attempt_files.c.attempt == digest)
                 held.write(attempt_files.delete().where(which))
                 RepoLedger(held).keep_attempt(digests.get(digest, digest), files)
             self._renamed(held, last_failures)
             self._renamed(held, tallies)
+            self._renamed(held, tables.suspects)
+            self._suspect_changes(held)
         for row in self._each(failures, failures.c.number):
             self._failure(row)
         for row in self._each(runs, runs.c.id):
@@ -64,7 +76,7 @@ class Striking:
             self._inventory(digest)
 
     def _found(self, kind: str) -> bool:
-        """Whether to write."""
+        """Counts a find, and says whether to write."""
         self.counts[kind] += 1
         return not self._dry
 
@@ -87,21 +99,39 @@ class Striking:
 
     def _records(self, store: Store, digests: dict[str, str]) -> None:
         for row in store.read(sa.select(records).where(store.owns(records))):
-            value = struck_json(row.value, lambda text: digests.get(text) or self._strike(text))
-            if value == row.value:
-                continue
-            kind, layout = _KINDS[row.shelf], RECORD_KINDS[_KINDS[row.shelf]]
-            try:
-                old, new = (TypeAdapter[Any](kind).validate_json(it) for it in (row.value, value))
-            except ValidationError:
-                raise BadInput(
-                    "that is a word which the ledger itself uses; it is not struck"
-                ) from None
-            if isinstance(new, Look) and new.outcome:  # to be signed anew, like the failures
-                new = replace(new, outcome=replace(new.outcome, masking=0))
-            if self._found("records"):
-                Records(store, kind).remove(layout.key(old))
+            kind = _KINDS[row.shelf]
+            read = _reader(kind)
+            if (new := self._struck(row.value, read, digests)) and self._found("records"):
+                Records(store, kind).remove(RECORD_KINDS[kind].key(read(row.value)))
                 Records(store, kind).put(new)
+
+    def _jobs(self, store: Store, digests: dict[str, str]) -> None:
+        for row in store.read(sa.select(tables.jobs).where(store.owns(tables.jobs))):
+            job = self._struck(row.value, partial(read_job, row.kind), digests)
+            if isinstance(job, Look) and job.result:  # to be signed anew, like the failures
+                job = replace(job, result=replace(job.result, masking=0))
+            if job and self._found("records"):
+                Jobs(store).remove(row.id)
+                Jobs(store).put(job)
+
+    def _suspect_changes(self, store: Store) -> None:
+        log = tables.suspect_changes
+        for row in store.read(sa.select(log).where(store.owns(log))):
+            if (new := self._struck(row.value, CHANGES.validate_json, {})) and self._found("names"):
+                value = CHANGES.dump_json(new).decode()
+                store.write(log.update().where(log.c.number == row.number).values(value=value))
+
+    def _struck(
+        self, stored: str, read: Callable[[str], _Read], digests: dict[str, str]
+    ) -> _Read | None:
+        """What stored JSON holds once the value is struck. None if the value is not in it."""
+        value = struck_json(stored, lambda text: digests.get(text) or self._strike(text))
+        try:
+            return None if value == stored else read(value)
+        except ValidationError:
+            raise BadInput(
+                "that is a word which the ledger itself uses; it is not struck"
+            ) from None
 
     def _failure(self, row: Row) -> None:
         texts = {name: row._mapping[name] for name in _TEXTS}
@@ -129,13 +159,14 @@ class Striking:
                     store.write(runs.update().where(runs.c.id == row.id).values(values))
 
     def _renamed(self, store: Store, table: sa.Table) -> None:
-        """A row that later, masked uploads have made under the new name stays."""
+        """Renames a table's tests. A row that later, masked uploads made under the name stays."""
         for row in store.read(sa.select(table).where(store.owns(table))):
             if (test := self._strike(row.test)) != row.test and self._found("names"):
                 which = (table.c.suite_key == row.suite) & (table.c.test_key == row.test)
                 store.write(table.delete().where(store.owns(table), which))
                 named = {"test": test, "test_key": test, "suite_key": row.suite}
                 named |= {"function": without_parameters(test)} if "function" in table.c else {}
+                named |= {"lane_key": row.lane} if "lane" in table.c else {}
                 insert = insert_into(store.engine, table).on_conflict_do_nothing()
                 store.write(insert, [row._asdict() | named])
 

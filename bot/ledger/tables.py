@@ -180,6 +180,61 @@ agenda = sa.Table(
     sa.Column("urgency", sa.Integer, nullable=False),
 )
 
+# The runner's jobs. `value` is the whole job, as JSON; the other columns are for finding it.
+jobs = sa.Table(
+    "jobs",
+    metadata,
+    _repository(primary_key=True),
+    _text("id", primary_key=True),
+    _text("kind"),
+    _text("purpose"),
+    _text("state"),
+    sa.Column("pull", sa.Integer),
+    sa.Column("requested_at", sa.BigInteger, nullable=False),
+    sa.Column("telling", sa.Boolean, nullable=False),  # any verdict may turn on it
+    _text("value"),
+    sa.Index("jobs_by_state", "repository", "state"),
+    sa.Index("jobs_telling", "repository", "telling"),
+    sa.Index("jobs_by_time", "repository", "kind", "purpose", "requested_at"),
+)
+
+# The tests of each job, without their parameters.
+job_tests = sa.Table(
+    "job_tests",
+    metadata,
+    _repository(primary_key=True),
+    _key("function", primary_key=True),
+    _text("job", primary_key=True),
+)
+
+# Each suspect as last judged, on a branch or in a pull request. No verdict reads this.
+suspects = sa.Table(
+    "suspects",
+    metadata,
+    _repository(primary_key=True),
+    _key("lane_key", primary_key=True),
+    _key("suite_key", primary_key=True),
+    _key("test_key", primary_key=True),
+    _text("lane"),
+    _text("suite"),
+    _text("test"),
+    _text("state"),
+    sa.Column("owner", Words),
+    sa.Column("expires_on", sa.Text),
+    sa.Column("since", sa.BigInteger, nullable=False),  # its latest change
+)
+
+suspect_changes = sa.Table(
+    "suspect_changes",
+    metadata,
+    sa.Column("number", _Id, primary_key=True),
+    _repository(),
+    sa.Column("at", sa.BigInteger, nullable=False),
+    _text("value"),  # a StateChange, as JSON
+    sa.Index("suspect_changes_by_repository", "repository", "number"),
+    sqlite_autoincrement=True,
+)
+
 # The records of handlers/ports/records.py, as JSON.
 records = sa.Table(
     "records",

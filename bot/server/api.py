@@ -18,6 +18,7 @@ from flakewarden.checks.errors import BadInput
 from flakewarden.checks.jobs.orders import Order
 from flakewarden.checks.runs.upload import Receipt
 from flakewarden.handlers.jobs import runner_api
+from flakewarden.handlers.jobs.handler import Unverified
 from flakewarden.handlers.on import upload
 from flakewarden.handlers.ports.events import JobChanged, RunRecorded
 from flakewarden.handlers.queries.status import status_of
@@ -74,7 +75,7 @@ async def status(request: web.Request) -> web.Response:
 async def claim(request: web.Request) -> web.Response:
     service, caller, job = request.app[SERVICE], await caller_of(request), request.match_info["job"]
     warden = service.router.warden(caller.repository)
-    order = await service.for_runners.call(runner_api.claim, warden, job, caller.as_runner())
+    order = await service.for_runners.call(runner_api.take, warden, job, caller.as_runner())
     await service.enqueue(JobChanged(**where(caller.repository), job=job))
     return web.json_response(_ORDERS.dump_python(order, mode="json"))
 
@@ -87,7 +88,7 @@ async def report(request: web.Request) -> web.Response:
     try:
         async with _json_of(request) as chunks:
             answer = await service.for_runners.call(runner_api.report, warden, job, runner, chunks)
-    except runner_api.Unverified:
+    except Unverified:
         await service.enqueue(changed)
         raise
     await service.enqueue(changed)

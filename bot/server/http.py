@@ -14,6 +14,7 @@ from flakewarden.bot.server.disk import cause_of
 from flakewarden.checks.bodies.body import Chunks, chunks_of
 from flakewarden.checks.errors import BadInput
 from flakewarden.handlers.jobs import runner_api
+from flakewarden.handlers.jobs.handler import Ended
 from flakewarden.handlers.ports.github import GitHubError, Unavailable
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ class HttpRefusal(Exception):
 _STATUSES: dict[type[Exception], int] = {
     runner_api.NoSuchJob: 404,
     runner_api.NotYours: 403,
-    runner_api.Ended: 409,
+    Ended: 409,
     BadInput: 400,
     Unavailable: 503,
     GitHubError: 502,

@@ -8,23 +8,27 @@ from flakewarden.checks.attempts import Bundle, judge_attempt, next_look
 from flakewarden.checks.attempts.looks import share_looks
 from flakewarden.checks.fixes.proofs import Proof
 from flakewarden.checks.gate.files import Gate
-from flakewarden.checks.jobs.looks import Look
+from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.runs.history import Identity
 
-_NONE_COMMITTED = Bundle((), ())
+NONE_COMMITTED = Bundle((), ())
 
 
 @dataclass(frozen=True)
 class LookRecord:
+    """The looks that a verdict counts."""
+
     looks: Sequence[Look] = ()  # oldest first
-    committed: Bundle = _NONE_COMMITTED
+    committed: Bundle = NONE_COMMITTED
 
     def next_number(self, identity: Identity, gate: Gate, before: datetime | None = None) -> int:
         suite, test = identity
         ours = [
             (look.counted_at, look.proof is not None)
             for look in self.looks
-            if look.counted_at and look.suite == suite and share_looks(look.test, test, suite)
+            if look.counted_at
+            and look.identity.suite == suite
+            and share_looks(look.identity.test, test, suite)
         ]
         bundle = self._made_locally()
         if before:
@@ -34,7 +38,7 @@ class LookRecord:
         return next_look(bundle, test, suite, gate.policy, gate.decisions, ours)
 
     def committed_proofs(self, gate: Gate, suites: Iterable[str]) -> Iterator[Proof]:
-        """Unsigned as they are, these explain only where the policy trusts them."""
+        """The proofs among committed attempts: unsigned, so none unless the policy trusts them."""
         if not gate.policy.trust_committed_attempts:
             return
         for kept in self._made_locally().attempts:
@@ -56,7 +60,7 @@ class LookRecord:
                 )
 
     def _made_locally(self) -> Bundle:
-        """A runner's attempt that someone also committed is still one look."""
-        reported = {look.outcome.digest for look in self.looks if look.outcome}
+        """The committed attempts, less a runner's that someone committed too."""
+        reported = {look.result.digest for look in self.looks if look.result}
         others = (kept for kept in self.committed.attempts if kept.digest not in reported)
         return replace(self.committed, attempts=tuple(others))

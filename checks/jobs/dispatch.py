@@ -1,4 +1,4 @@
-"""Work that the App hands to the team's runner, and how it may end."""
+"""How a job gets to the team's runner, and how it may end."""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -12,10 +12,13 @@ FINISH_WITHIN = timedelta(days=5)  # GitHub's own limit for a self-hosted job
 RESEND_AFTER = timedelta(minutes=5)
 
 JobState = Literal["queued", "running", "reported", "not-started", "unclaimed", "lost", "rejected"]
+OPEN_STATES = ("queued", "running")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Dispatch:
+    """A job's id, and the state of the workflow run that carries it out."""
+
     id: str
     workflow: str  # the file's name
     requested_at: datetime
@@ -24,14 +27,14 @@ class Dispatch:
     sent_on: str | None = None  # the commit that its run, if one began, is listed under
     confirmed: bool = False  # GitHub has said that it started the workflow
     run: int | None = None
-    attempt: int | None = None  # of that run; set by the claim
+    attempt: int | None = None  # of that run; set when a runner takes the job
     claimed_at: datetime | None = None
     url: str = ""
     detail: str = ""  # why it was not started, or was rejected
 
     @property
     def is_open(self) -> bool:
-        return self.state in ("queued", "running")
+        return self.state in OPEN_STATES
 
     def is_to_send(self, now: datetime) -> bool:
         waiting = self.state == "queued" and not self.confirmed
@@ -44,13 +47,14 @@ class Dispatch:
         return self.run == run.id or (self.run is None and self.id in run.title.split())
 
     def seen_as(self, run: WorkflowRun) -> "Dispatch":
-        """After news of a workflow run that was started for this job."""
+        """This dispatch, after news of a workflow run that was started for it."""
         if self.run not in (None, run.id) or self.attempt not in (None, run.attempt):
             return self
         seen = replace(self, run=run.id, url=run.url, confirmed=True)
         return seen._ended() if run.conclusion and self.is_open else seen
 
     def at(self, now: datetime) -> "Dispatch":
+        """This dispatch, ended if it has waited or run for too long."""
         since, limit = self.requested_at, PICK_UP_WITHIN
         if self.claimed_at:
             since, limit = self.claimed_at, FINISH_WITHIN

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from flakewarden.checks.attempts.conditions import Conditions
-from flakewarden.checks.jobs.surveys import Task
+from flakewarden.checks.jobs.kinds import AnyCommitTask
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,13 +25,15 @@ class LookOrder:
 
 
 @dataclass(frozen=True, kw_only=True)
-class SurveyOrder:
+class TaskOrder:
+    """The order for any job but a look."""
+
     schema: Literal[1] = 1
-    kind: Literal["survey"] = "survey"
-    task: Task
+    kind: Literal["survey"] = "survey"  # as every runner knows it
+    task: AnyCommitTask
 
 
-Order = Annotated[LookOrder | SurveyOrder, Field(discriminator="kind")]
+Order = Annotated[LookOrder | TaskOrder, Field(discriminator="kind")]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,8 @@ from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.fixes.declared import Declared
 from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.identity.names import names_test
-from flakewarden.checks.jobs.looks import Look
-from flakewarden.checks.jobs.surveys import diagnosed, reusable
+from flakewarden.checks.jobs.diagnose import DiagnoseJob, diagnosed, reusable
+from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.reasons import Reason, because
 from flakewarden.checks.runs.history import History, Identity
 from flakewarden.checks.verdict.facts import Facts
@@ -31,7 +31,7 @@ def claim_states(
         looks = [
             look
             for look in facts.record.looks
-            if (look.suite, look.test) == identity and look.causes == claim.causes
+            if look.identity == identity and look.task.causes == claim.causes
         ]
         look = next((one for one in looks if one.proof), looks[-1] if looks else None)
         number = facts.record.next_number(identity, gate)
@@ -53,7 +53,7 @@ def usual_conditions(facts: Facts, identity: Identity) -> Conditions:
     for shim in facts.gate.policy.shims:
         if any(names_test(name, *identity) for name in shim.tests):
             return Conditions(preload=shim.path)
-    found = diagnosed(facts.surveys, identity)
+    found = diagnosed(facts.jobs_of(DiagnoseJob), identity)
     return reusable(found.conditions) if found else Conditions()
 
 
@@ -71,8 +71,8 @@ def _identity(facts: Facts, name: str, named: Sequence[History]) -> Identity:
 def _progress(
     facts: Facts, claim: Declared, named: Sequence[History], look: Look | None
 ) -> Reason | None:
-    if look and look.outcome:
-        return because("look-accepted" if look.outcome.accepted else "look-refused")
+    if look and look.result:
+        return because("look-accepted" if look.result.accepted else "look-refused")
     for proof in facts.proofs:
         if proof.causes == claim.causes and any(map(proof.is_for, named)):
             return because("attempt-trusted", digest=proof.attempt)
@@ -95,7 +95,7 @@ def _why_wait(facts: Facts, identity: Identity, named: Sequence[History], number
     policy = facts.gate.policy
     rate = max((history.failed / history.runs for history in named if history.runs), default=0)
     plain = usual_conditions(facts, identity) == Conditions()
-    plain = plain and not diagnosed(facts.surveys, identity)
+    plain = plain and not diagnosed(facts.jobs_of(DiagnoseJob), identity)
     if plain and 0 < rate * policy.reproduce.min_runs < _HOPEFUL_FAILURES:
         return because("hopeless", runs=bar.runs_needed(rate, number) or bar.MAX_RUNS)
     return because("look-due")

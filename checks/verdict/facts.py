@@ -5,14 +5,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
+from flakewarden.checks.attempts import Bundle
 from flakewarden.checks.fixes.declared import Declarations
 from flakewarden.checks.fixes.proofs import Proof
 from flakewarden.checks.gate.amendments import LeaseFacts
 from flakewarden.checks.gate.approvals import Override, People
 from flakewarden.checks.gate.files import Gate
-from flakewarden.checks.jobs.counting import LookRecord
-from flakewarden.checks.jobs.surveys import Survey
+from flakewarden.checks.jobs.counting import NONE_COMMITTED, LookRecord
+from flakewarden.checks.jobs.model import Job, OfKind
+from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.reasons import Reason
 from flakewarden.checks.repository.git import Git
 from flakewarden.checks.repository.subject import Subject
@@ -41,8 +44,9 @@ class Facts:
     override: Override | None = None
     declarations: Declarations = field(default_factory=Declarations)
     proofs: Sequence[Proof] = ()
-    record: LookRecord = field(default_factory=LookRecord)
-    surveys: Sequence[Survey] = ()  # oldest first
+    # The telling ones, and every look at a test that is claimed or has a committed attempt.
+    jobs: Sequence[Job] = ()  # oldest first
+    committed: Bundle = NONE_COMMITTED  # the attempts in the repository
     has_runner: bool = False  # the runner workflow is on the default branch
     fork: bool = False
     author_is_bot: bool = False
@@ -55,9 +59,23 @@ class Facts:
     def present(self) -> Inventories:
         return {**self.before, **self.after}
 
+    @cached_property
+    def record(self) -> LookRecord:
+        return LookRecord(self.jobs_of(Look), self.committed)
+
+    def jobs_of(self, kind: type[OfKind]) -> Sequence[OfKind]:
+        return self._by_kind.get(kind, ())
+
     def named(self, name: str) -> list[History]:
         """The histories that answer to this name."""
         return self._by_name.get(name, [])
+
+    @cached_property
+    def _by_kind(self) -> dict[type, list[Any]]:
+        found = defaultdict(list)
+        for job in self.jobs:
+            found[type(job)].append(job)
+        return found
 
     @cached_property
     def _by_name(self) -> dict[str, list[History]]:

@@ -8,7 +8,7 @@ from flakewarden.checks.fixes.proofs import Proof
 from flakewarden.checks.gate.amendments import amend
 from flakewarden.checks.gate.approvals import Consent, consent
 from flakewarden.checks.gate.files import GATE_PATHS, Gate, read_gate
-from flakewarden.checks.jobs.surveys import settled
+from flakewarden.checks.jobs.settling import settled
 from flakewarden.checks.properties.replay import COUNTEREXAMPLES
 from flakewarden.checks.reasons import because
 from flakewarden.checks.runs.history import History
@@ -34,7 +34,7 @@ def judge(facts: Facts) -> Verdict:
         lambda name: _spelling(facts, name),
         lambda lease: lease_problems_of_property(facts, lease),
     )
-    histories = with_leased(facts, settled(facts.histories, facts.surveys), gate)
+    histories = with_leased(facts, settled(facts.histories, facts.jobs), gate)
     histories = follow(histories, facts.moves, facts.present)
     explainer = Explainer(facts, histories, gate.decisions)
     accounts = [explainer.account(history) for history in histories]

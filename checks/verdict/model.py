@@ -6,16 +6,16 @@ from flakewarden.checks.gate.amendments import Ask
 from flakewarden.checks.gate.approvals import Consent, Override
 from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.gate.leases import Lease
-from flakewarden.checks.jobs.looks import Look
-from flakewarden.checks.jobs.surveys import Survey
+from flakewarden.checks.jobs.replay import ReplayJob
+from flakewarden.checks.jobs.reproduce import Look
+from flakewarden.checks.jobs.suite import SuiteJob
 from flakewarden.checks.properties.replay import ReplayVerdict
 from flakewarden.checks.reasons import Reason
 from flakewarden.checks.review import Finding
 from flakewarden.checks.runs.history import FailingRow, History, Identity, Run
 from flakewarden.checks.runs.upload import PropertyRun
 from flakewarden.checks.suspects.indictment import Indictment
-
-SuspectState = Literal["red", "owned", "explained"]
+from flakewarden.checks.suspects.states import SuspectState
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,8 +71,8 @@ class SharedCause:
     path: str
     tests: tuple[Identity, ...]
     fix: tuple[str, ...] = ()  # the bytes that this pull request claims as their fix
-    survey: Survey | None = None  # of that fix's suite, shuffled and with each test alone
-    failing: tuple[str, ...] | None = None  # in that survey; None until it has a result
+    job: SuiteJob | None = None  # of that fix's suite, shuffled and with each test alone
+    failing: tuple[str, ...] | None = None  # in that job; None until it has a result
 
     @property
     def passed(self) -> bool:
@@ -87,14 +87,14 @@ class Falsified:
     seed: str
     run: Run | None = None  # in which it failed on this commit
     in_ci: PropertyRun | None = None
-    survey: Survey | None = None  # its replay on this commit
+    job: ReplayJob | None = None  # its replay on this commit
     finding: ReplayVerdict | None = None
     earlier: ReplayVerdict | None = None  # of a replay on an earlier commit
     blocks: bool = False
 
     @property
     def here(self) -> bool:
-        return self.survey is not None
+        return self.job is not None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from flakewarden.checks.gate.approvals import Consent
 from flakewarden.checks.gate.leases import Lease
 from flakewarden.checks.gate.policy.model import Properties
-from flakewarden.checks.jobs.surveys import Survey, is_about
+from flakewarden.checks.jobs.model import is_about
+from flakewarden.checks.jobs.replay import ReplayJob
 from flakewarden.checks.properties.gate import (
     added_properties,
     addition_problems,
@@ -14,7 +15,7 @@ from flakewarden.checks.properties.gate import (
     property_lease_problems,
     vacuous_problems,
 )
-from flakewarden.checks.properties.replay import Replay, judge_replay
+from flakewarden.checks.properties.replay import Replay
 from flakewarden.checks.properties.seal import seal_problems
 from flakewarden.checks.properties.sealed import judge_drift
 from flakewarden.checks.reasons import Reason, because
@@ -65,7 +66,7 @@ def lease_problems_of_property(facts: Facts, lease: Lease) -> tuple[Reason, ...]
 
 
 def replays_of(facts: Facts) -> list[Replay]:
-    return [one.findings.replay for one in facts.surveys if one.findings.replay]
+    return [one.result.replay for one in facts.jobs_of(ReplayJob) if one.result.replay]
 
 
 def names_property(facts: Facts, name: str) -> bool:
@@ -104,14 +105,14 @@ def _falsified(facts: Facts, suspects: Sequence[Suspect]) -> Iterator[Falsified]
 def _replayed(facts: Facts) -> dict[tuple[Identity, str], Falsified]:
     commits = {facts.subject.head, *(run.commit for run in facts.runs), *facts.tested_as}
     seen: dict[tuple[Identity, str], Falsified] = {}
-    for survey in (s for s in facts.surveys if s.task.kind == "replay" and _is_in_lane(facts, s)):
-        key = survey.task.tests[0], survey.task.seed
+    for job in (one for one in facts.jobs_of(ReplayJob) if _is_in_lane(facts, one)):
+        key = job.task.tests[0], job.task.seed
         known = seen.get(key) or Falsified(identity=key[0], seed=key[1])
-        finding = judge_replay(survey.findings.replay) if survey.findings.replay else None
-        if survey.task.commit not in commits:
+        finding = job.finding
+        if job.task.commit not in commits:
             seen[key] = replace(known, earlier=finding or known.earlier)
         elif known.finding is None or known.finding.verdict == "passed":  # no replaying to green
-            seen[key] = replace(known, survey=survey, finding=finding)
+            seen[key] = replace(known, job=job, finding=finding)
     return seen
 
 
@@ -125,9 +126,9 @@ def _blocks(found: Falsified, states: Sequence[str]) -> bool:
     return not (states and finding.disagreed)
 
 
-def _is_in_lane(facts: Facts, survey: Survey) -> bool:
+def _is_in_lane(facts: Facts, job: ReplayJob) -> bool:
     subject = facts.subject
-    return survey.pull == subject.pull and (bool(subject.pull) or survey.branch == subject.branch)
+    return job.pull == subject.pull and (bool(subject.pull) or job.branch == subject.branch)
 
 
 def _still_matters(facts: Facts, found: Falsified) -> bool:

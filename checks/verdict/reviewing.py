@@ -9,7 +9,8 @@ from cachetools import LRUCache, cached
 
 from flakewarden.checks.gate.approvals import Approval, Consent, consent
 from flakewarden.checks.gate.files import Gate
-from flakewarden.checks.jobs.surveys import Survey, diagnosed
+from flakewarden.checks.jobs.diagnose import DiagnoseJob, diagnosed
+from flakewarden.checks.jobs.suite import SuiteJob
 from flakewarden.checks.reasons import Reason, because
 from flakewarden.checks.repository.git import Git, UnknownCommit
 from flakewarden.checks.review import Finding, KnownTest, PatchFacts, Rule, review
@@ -107,19 +108,18 @@ def _claimed_together(
         seen.add(tests)
         # Keyed by bytes like a claim, so that a rebase needs no second run.
         fix = tuple(sorted({f"{c.path} {c.fix}" for state in group for c in state.claim.causes}))
-        surveys = [s for s in facts.surveys if s.purpose == "shared-cause" and s.about == fix]
-        survey = surveys[-1] if surveys else None
-        failing = _failing(survey, tests, suspects)
+        job = next((one for one in reversed(facts.jobs_of(SuiteJob)) if one.about == fix), None)
+        failing = _failing(job, tests, suspects)
         yield SharedCause(
-            mechanism=mechanism, path=path, tests=tests, fix=fix, survey=survey, failing=failing
+            mechanism=mechanism, path=path, tests=tests, fix=fix, job=job, failing=failing
         )
 
 
 def _failing(
-    survey: Survey | None, fixed: Sequence[Identity], suspects: Sequence[Suspect]
+    job: SuiteJob | None, fixed: Sequence[Identity], suspects: Sequence[Suspect]
 ) -> tuple[str, ...] | None:
     """Another suspect's flakiness is that suspect's own affair."""
-    found = survey.findings.suite if survey else None
+    found = job.result.suite if job else None
     if found is None or found.ended != "finished":
         return None
     others = {
@@ -135,7 +135,7 @@ def _diagnosed_together(facts: Facts, suspects: Sequence[Suspect]) -> Iterator[S
     groups: dict[tuple[str, str], list[Identity]] = defaultdict(list)
     for suspect in suspects:
         identity = suspect.history.identity
-        found = suspect.state != "explained" and diagnosed(facts.surveys, identity)
+        found = suspect.state != "explained" and diagnosed(facts.jobs_of(DiagnoseJob), identity)
         if found and found.mechanism and found.causes and not suspect.addressed:
             groups[found.mechanism, found.causes[0]].append(identity)
     for (mechanism, path), tests in groups.items():

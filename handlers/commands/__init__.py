@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from flakewarden.checks import commands as forms
 from flakewarden.checks.commands import USAGE, Command, Mistake, read_command
 from flakewarden.checks.errors import BadInput
-from flakewarden.handlers.commands import decisions, leases, pulls, status, surveys
+from flakewarden.handlers.commands import decisions, jobs, leases, pulls, status
 from flakewarden.handlers.commands.call import Call, Declined, Explained
 from flakewarden.handlers.ports.events import Commented
 from flakewarden.handlers.ports.github import IssuesDisabled, Refused
@@ -43,9 +43,9 @@ _ROUTES: dict[type, _Route] = {
     forms.OverrideCommand: _Route("override", pulls.override, on_pull=True),
     forms.ApproveCommand: _Route("approve", pulls.approve, on_pull=True),
     forms.ReproduceCommand: _Route("reproduce", pulls.reproduce, on_pull=True),
-    forms.MeasureCommand: _Route("measure", surveys.measure),
-    forms.DiagnoseCommand: _Route("diagnose", surveys.diagnose),
-    forms.ReplayCommand: _Route("replay", surveys.replay, on_pull=True),
+    forms.MeasureCommand: _Route("measure", jobs.measure),
+    forms.DiagnoseCommand: _Route("diagnose", jobs.diagnose),
+    forms.ReplayCommand: _Route("replay", jobs.replay, on_pull=True),
     forms.MoveCommand: _Route("move", pulls.move, on_pull=True),
 }
 

@@ -28,7 +28,7 @@ from flakewarden.checks.verdict import Facts, Suspect
 from flakewarden.checks.verdict.lease_drafts import locations_of, rate_of, staggered_ends
 from flakewarden.checks.verdict.properties import lease_problems_of_property, replays_of
 from flakewarden.handlers.commands.call import Call, Declined, Explained
-from flakewarden.handlers.jobs.surveying import measured_rates
+from flakewarden.handlers.jobs.measure import measured_rates
 from flakewarden.handlers.leases import proposals
 from flakewarden.handlers.leases.issues import Issues
 from flakewarden.handlers.ports.github import IssuesDisabled
@@ -178,7 +178,7 @@ def _draft(
         owner=next((one for one in owners if one.startswith("@")), f"@{call.event.login}"),
         expires_on=call.warden.today,
         leased_on=call.warden.today,
-        failure_rate=rate_of(histories) | measured_rates(facts, test),
+        failure_rate=rate_of(histories) | measured_rates(call.warden, facts, test),
         locations=locations_of(suspects, histories),
     )
 

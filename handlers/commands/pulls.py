@@ -17,7 +17,8 @@ from flakewarden.checks.text.documents import shown
 from flakewarden.checks.verdict import ClaimState, Facts, Verdict
 from flakewarden.checks.verdict.claims import usual_conditions
 from flakewarden.handlers.commands.call import Call, Declined
-from flakewarden.handlers.jobs import dispatching, surveying
+from flakewarden.handlers.jobs.reproduce import ask_for_look
+from flakewarden.handlers.jobs.suite import check_suite
 from flakewarden.handlers.ports.records import CommentVote, DeclaredMove
 from flakewarden.handlers.views.check import Page
 from flakewarden.handlers.views.markdown import said, say
@@ -80,16 +81,13 @@ def reproduce(call: Call, command: ReproduceCommand) -> str:
         return page.claim(replace(claim, stage=claim.obstacle))
     call.require_named(command.commit)
     for shared in verdict.shared:  # a check of the suite that gave no result is owed again
-        if (
-            shared.fix
-            and shared.failing is None
-            and not (shared.survey and shared.survey.dispatch.is_open)
-        ):
-            surveying.check_suite(warden, facts, shared.tests, shared.fix, call.event.comment)
+        running = shared.job and shared.job.dispatch.is_open
+        if shared.fix and shared.failing is None and not running:
+            check_suite(warden, facts, shared, call.event.comment)
     look, conditions = claim.look, _conditions(command, claim, facts)
     # Other conditions may show another of its failures, even after an acceptance.
-    if not (look and look.conditions == conditions and (look.dispatch.is_open or look.proof)):
-        dispatching.ask_for_look(warden, facts, claim, conditions, call.event.comment)
+    if not (look and look.task.conditions == conditions and (look.dispatch.is_open or look.proof)):
+        ask_for_look(warden, facts, claim, conditions, call.event.comment)
         facts, verdict = call.judged()
     return Page(warden, facts, verdict).claim(_claim(claim.claim.test, verdict))
 
@@ -128,6 +126,6 @@ def _conditions(command: ReproduceCommand, claim: ClaimState, facts: Facts) -> C
     if replace(conditions, runs=None) == Conditions() and not command.alongside:
         usual = usual_conditions(facts, claim.identity)
         if usual == Conditions() and claim.look:
-            usual = claim.look.conditions
+            usual = claim.look.task.conditions
         return replace(usual, runs=conditions.runs or usual.runs)
     return replace(conditions, alongside=named.get(command.alongside or ""))

@@ -9,6 +9,8 @@ from flakewarden.checks.gate.amendments import LeaseFacts, proposed
 from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.gate.leases import ticket_issue
 from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.jobs.counting import NONE_COMMITTED, LookRecord
+from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.reasons import because
 from flakewarden.checks.repository.subject import Subject
 from flakewarden.checks.runs.history import History, Results, Run, is_whole
@@ -19,7 +21,7 @@ from flakewarden.checks.verdict import Facts, Verdict
 from flakewarden.handlers.facts.gates import gate_of, lease_marks
 from flakewarden.handlers.facts.moves import moves_for
 from flakewarden.handlers.facts.people import override_of, people_of
-from flakewarden.handlers.facts.proofs import look_record, proofs_of
+from flakewarden.handlers.facts.proofs import committed, jobs_for, proofs_of
 from flakewarden.handlers.ports.history_filter import HistoryFilter
 from flakewarden.handlers.ports.records import Group, PullState
 from flakewarden.handlers.tracking import pulls
@@ -92,18 +94,20 @@ def gather(
     declared = _declarations(warden, subject, state)
     people = people_of(warden, subject, state, gate)
     moves, move_notes = moves_for(warden, subject, state, declared, people, before, after)
-    record = look_record(warden, subject, gate, claimed=bool(declared.fixes))
-    proofs = proofs_of(warden, record, gate)
+    counted = declared.fixes or gate.policy.trust_committed_attempts
+    attempts = committed(warden, gate, subject.base, subject.head) if counted else NONE_COMMITTED
+    claimed = [claim.test for claim in declared.fixes]
+    jobs = jobs_for(warden, [*claimed, *(kept.attempt.test for kept in attempts.attempts)])
+    looks = [job for job in jobs if isinstance(job, Look)]
+    proofs = proofs_of(warden, LookRecord(looks, attempts), gate)
     amendment = proposed(git, subject)
     # A lease that lists no locations covers those on record, so it needs all of the record.
     leases = [*amendment.leases, *(lease for lease in gate.leases if not lease.locations)]
-    names = [*(also or ()), *(lease.test_id for lease in leases)]
-    names += [claim.test for claim in declared.fixes]
+    names = [*(also or ()), *(lease.test_id for lease in leases), *claimed]
     names += [name for proof in proofs for name in (proof.test, *proof.declared_for)]
     names = _with_new_names(names, moves)
     names += [one.test for run in runs for one in run.properties if one.counterexample]
-    surveys = sorted(warden.surveys.all(), key=lambda one: one.dispatch.requested_at)
-    names += [one.task.tests[0].test for one in surveys if one.purpose != "schedule" and one.about]
+    names += [job.task.tests[0].test for job in jobs if job.about]
     leased = _with_new_names([lease.test_id for lease in gate.leases], moves)
     if also is None:
         only = HistoryFilter(
@@ -149,8 +153,8 @@ def gather(
         override=override_of(state),
         declarations=declared,
         proofs=proofs,
-        record=record,
-        surveys=surveys,
+        jobs=jobs,
+        committed=attempts,
         has_runner=has_runner(warden, gate),
         fork=bool(state and state.pull.fork),
         author_is_bot=bool(state and state.pull.author_is_bot),

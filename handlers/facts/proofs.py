@@ -1,29 +1,31 @@
-"""The looks that a judgement counts, and the accepted ones among them."""
+"""The jobs and attempts that a judgement counts, and the accepted ones among them."""
 
-from dataclasses import replace
+from collections.abc import Collection
 
 from flakewarden.checks.attempts import ATTEMPTS_PATH, Bundle, read_bundle
 from flakewarden.checks.fixes.proofs import Proof
 from flakewarden.checks.gate.files import Gate, read_gate
 from flakewarden.checks.jobs.counting import LookRecord
-from flakewarden.checks.jobs.looks import Look
-from flakewarden.checks.repository.subject import Subject
+from flakewarden.checks.jobs.model import Job
+from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.signatures import MASKING
 from flakewarden.handlers.ports.github import Refused
 from flakewarden.handlers.tracking.landings import with_landings
 from flakewarden.handlers.warden import Warden
 
 
-def look_record(warden: Warden, subject: Subject, gate: Gate, *, claimed: bool) -> LookRecord:
-    looks = [_signed_anew(warden, look) for look in warden.looks.all()]
-    record = LookRecord(sorted(looks, key=lambda look: look.dispatch.requested_at))
-    if not claimed and not gate.policy.trust_committed_attempts:
-        return record
-    return replace(record, committed=committed(warden, gate, subject.base, subject.head))
+def jobs_for(warden: Warden, tests: Collection[str]) -> list[Job]:
+    """The jobs that any verdict may turn on, and every look at these tests, oldest first."""
+    jobs = [*warden.jobs.telling(), *(warden.jobs.ended(Look, tests=tests) if tests else ())]
+    by_age = {(job.dispatch.requested_at, job.dispatch.id): job for job in jobs}
+    return [_signed_anew(warden, by_age[age]) for age in sorted(by_age)]
 
 
 def committed(warden: Warden, gate: Gate, *commits: str) -> Bundle:
-    """Their union, so that a pull request cannot delete a look. Counting needs no evidence."""
+    """The attempts that these commits hold: their union, so that none can delete a look.
+
+    Counting needs no evidence, so that is read only where the policy trusts the attempts.
+    """
     git, whole = warden.remote, gate.policy.trust_committed_attempts
     listed = [item for commit in commits for item in git.files(commit, ATTEMPTS_PATH).items()]
     names = {path.removeprefix(f"{ATTEMPTS_PATH}/"): blob for path, blob in reversed(listed)}
@@ -39,7 +41,7 @@ def proofs_of(warden: Warden, record: LookRecord, gate: Gate) -> list[Proof]:
 
 
 def _was_pushed(warden: Warden, proof: Proof) -> bool:
-    """An attempt made on a laptop may be about bytes that GitHub never saw."""
+    """Whether GitHub has the proof's causes. An attempt made on a laptop may be about others."""
     try:
         for blob in {blob for cause in proof.causes for blob in (cause.parent, cause.fix) if blob}:
             warden.remote.blob(blob)
@@ -50,9 +52,11 @@ def _was_pushed(warden: Warden, proof: Proof) -> bool:
     return True
 
 
-def _signed_anew(warden: Warden, look: Look) -> Look:
-    outcome = look.outcome
-    if not outcome or not outcome.accepted or outcome.masking == MASKING:
-        return look
+def _signed_anew(warden: Warden, job: Job) -> Job:
+    """An accepted look, verified again if its failures were signed under another masking."""
+    if not isinstance(job, Look) or not (outcome := job.result):
+        return job
+    if not outcome.accepted or outcome.masking == MASKING:
+        return job
     files = warden.ledger.attempt_files(outcome.digest)
-    return look.reported(outcome.digest, files, read_gate(warden.remote, look.gate).policy)
+    return job.reported(outcome.digest, files, read_gate(warden.remote, job.task.gate).policy)

@@ -12,7 +12,8 @@ from flakewarden.checks.verdict import Facts, Verdict, judge
 from flakewarden.handlers.digests import digest, stored_digests
 from flakewarden.handlers.facts.gathering import Judged, gather, subjects_on
 from flakewarden.handlers.facts.moves import keep_moves
-from flakewarden.handlers.jobs import dispatching, replays, surveying
+from flakewarden.handlers.jobs.kinds import ask_for_what_is_due
+from flakewarden.handlers.jobs.measure import run_leased
 from flakewarden.handlers.leases import expiry, proposals
 from flakewarden.handlers.on.workflow import read_attempts
 from flakewarden.handlers.ports.events import MOST_STARTS
@@ -21,6 +22,7 @@ from flakewarden.handlers.ports.ledger import Urgency
 from flakewarden.handlers.ports.records import Head, Posted, Tip, key_of
 from flakewarden.handlers.tracking import weekly
 from flakewarden.handlers.tracking.landings import note_tip
+from flakewarden.handlers.tracking.suspects import note_branch, note_pull
 from flakewarden.handlers.views.check import render_check, unjudged_check
 from flakewarden.handlers.warden import Warden
 
@@ -107,11 +109,7 @@ def _judge(warden: Warden, judged: Judged) -> tuple[Facts, Verdict]:
     keep_moves(warden, facts)
     if facts.subject.commit != facts.subject.head:  # the queue inherits, and asks for nothing
         return facts, verdict
-    due = [claim for claim in verdict.claims if claim.stage.code == "look-due"]
-    for claim in due:
-        dispatching.ask_for_look(warden, facts, claim)
-    replaying = replays.ask_for_replays(warden, facts, verdict)
-    if not (surveying.ask_for_what_is_due(warden, facts, verdict) or replaying or due):
+    if not ask_for_what_is_due(warden, facts, verdict):
         return facts, verdict
     facts = gather(warden, *judged)
     return facts, judge(facts)
@@ -120,12 +118,15 @@ def _judge(warden: Warden, judged: Judged) -> tuple[Facts, Verdict]:
 def _follow_up(warden: Warden, facts: Facts, verdict: Verdict) -> None:
     """Acts on what the verdict on a branch's tip means for other checks, leases and jobs."""
     subject = facts.subject
+    if subject.pull is not None and subject.commit == subject.head:
+        note_pull(warden, subject.pull, subject.head, verdict.suspects)
     tip = warden.tips.get(subject.branch)
     if subject.pull is not None or tip is None or tip.commit != subject.commit:
         return
     note_tip(warden, facts.proofs, subject.branch, subject.commit)
     standing = digest(_standing(verdict), _rules(verdict.gate), facts.has_runner, _moves(facts))
     if standing != tip.standing:
+        note_branch(warden, subject.branch, subject.commit, verdict.suspects)
         warden.judge_pulls_soon()
         warden.judge_branches_soon()
 
@@ -136,7 +137,7 @@ def _follow_up(warden: Warden, facts: Facts, verdict: Verdict) -> None:
     proposals.keep_fresh(warden, subject.branch)
     if subject.branch == warden.repository.default_branch:
         expiry.tend(warden, facts, verdict)
-        surveying.run_leased(warden, facts, verdict)
+        run_leased(warden, facts, verdict)
 
 
 def _standing(verdict: Verdict) -> list[object]:

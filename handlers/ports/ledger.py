@@ -7,8 +7,10 @@ from enum import IntEnum
 from typing import Protocol, TypeVar
 
 from flakewarden.checks.intake.origins import Place
+from flakewarden.checks.jobs.model import Job, OfKind, Purpose
 from flakewarden.checks.runs.history import History, Identity, Results, Run
 from flakewarden.checks.runs.upload import Failure, Upload
+from flakewarden.checks.suspects.states import Standing, StateChange
 from flakewarden.handlers.ports.github import Repository
 from flakewarden.handlers.ports.history_filter import HistoryFilter
 
@@ -109,6 +111,46 @@ class Failures(Protocol):
         """These passed on another tree. `went_away` is that run if no fix was in sight."""
 
 
+class Jobs(Protocol):
+    """The runner's jobs. Lists come oldest first."""
+
+    def get(self, *ids: str) -> Job | None:
+        """A job that has one of these ids."""
+
+    def open(self) -> Sequence[Job]: ...
+
+    def telling(self) -> Sequence[Job]:
+        """Those that any verdict may turn on, which takes in the open ones."""
+
+    def ended(
+        self,
+        kind: type[OfKind],
+        *,
+        purpose: Purpose | None = None,
+        tests: Iterable[str] | None = None,
+        newest: int | None = None,
+    ) -> Sequence[OfKind]:
+        """Those that are not open. A name in `tests` stands for all of its parameter cases."""
+
+    def put(self, job: Job) -> None:
+        """Adds or replaces a job. Its tests stay those that it was added with."""
+
+    def change(self, id: str, edit: Callable[[Job], Job]) -> Job | None:
+        """Edits a job, with no other writer between the read and the write."""
+
+
+class Suspects(Protocol):
+    """Each suspect's state as last judged. A lane is `branch NAME` or `pull NUMBER`."""
+
+    def standings(self, lane: str) -> Mapping[Identity, Standing]: ...
+
+    def changes(self, after: int = 0) -> Mapping[int, StateChange]:
+        """The log of changes, by their rising numbers."""
+
+    def apply(self, changes: Sequence[StateChange]) -> None:
+        """Logs the changes and brings the standings up to them, all or nothing."""
+
+
 class RepoLedger(Protocol):
     """One repository's ledger."""
 
@@ -117,6 +159,12 @@ class RepoLedger(Protocol):
 
     @property
     def failures(self) -> Failures: ...
+
+    @property
+    def jobs(self) -> Jobs: ...
+
+    @property
+    def suspects(self) -> Suspects: ...
 
     @property
     def due_checks(self) -> DueChecks: ...

@@ -8,8 +8,6 @@ from typing import Any, Literal, NamedTuple
 from flakewarden.checks.bodies.size import NOTHING, Size
 from flakewarden.checks.identity.trailers import Move
 from flakewarden.checks.intake.origins import Place, Witness
-from flakewarden.checks.jobs.looks import Look
-from flakewarden.checks.jobs.surveys import Survey
 from flakewarden.checks.repository.github import Pull, WorkflowRun
 from flakewarden.checks.suspects.expected_reports import WorkflowStats
 from flakewarden.checks.suspects.moves import RecordedMove
@@ -212,7 +210,6 @@ RECORD_KINDS: dict[type, RecordKind] = {
     Head: RecordKind("heads", lambda head: head.commit),
     IssueDraft: RecordKind("issue drafts", lambda draft: draft.test_id),
     Landing: RecordKind("landings", lambda landing: landing.attempt),
-    Look: RecordKind("looks", lambda look: look.dispatch.id, lambda look: look.dispatch.state),
     WeeklyEvent: RecordKind(
         "marks", lambda mark: f"{mark.kind} {mark.about}", lambda mark: str(mark.monday)
     ),
@@ -220,7 +217,6 @@ RECORD_KINDS: dict[type, RecordKind] = {
     Proposal: RecordKind("proposals", lambda proposal: proposal.branch),
     PullState: RecordKind("pulls", lambda state: state.pull.number, _pull_tag),
     RecordedMove: RecordKind("moves", _move_key, lambda moved: str(moved.pull)),
-    Survey: RecordKind("surveys", lambda one: one.dispatch.id, lambda one: one.dispatch.state),
     LeaseState: RecordKind(
         "terms", lambda lease_state: lease_state.test_id, lambda lease_state: str(lease_state.issue)
     ),

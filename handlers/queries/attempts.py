@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 from flakewarden.checks.attempts import Kept, read_bundle
 from flakewarden.checks.attempts.looks import share_looks
-from flakewarden.checks.jobs.looks import Look
+from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.runs.history import History
 from flakewarden.handlers.facts.proofs import committed
 from flakewarden.handlers.queries.status import Absent
@@ -22,7 +22,9 @@ def attempts_at(view: View, history: History) -> list[Data]:
             for one in identities
         )
 
-    ours = [_look(look) for look in facts.record.looks if is_about(look.suite, look.test)]
+    looks = [job for job in view.warden.jobs.open() if isinstance(job, Look)]
+    looks += view.warden.jobs.ended(Look, tests=[one.test for one in identities])
+    ours = [_look(look) for look in looks if is_about(*look.identity)]
     reported = {look["digest"] for look in ours}
     local = [
         _committed(kept)
@@ -39,11 +41,11 @@ def attempt_of(warden: Warden, digest: str, number: int = 0) -> Data:
 
     That is the run with this number, or else the first that did not pass.
     """
-    looks = (look for look in warden.looks.all() if look.outcome and look.outcome.digest == digest)
-    if (look := next(looks, None)) is None:
-        raise Absent(f"{warden.repository.name} has no runner's attempt with that digest")
     bundle = read_bundle(warden.ledger.attempt_files(digest))
-    kept = next(one for one in bundle.attempts if one.digest == digest)
+    kept = next((one for one in bundle.attempts if one.digest == digest), None)
+    look = kept and warden.jobs.get(kept.attempt.job or "")
+    if not kept or not isinstance(look, Look):
+        raise Absent(f"{warden.repository.name} has no runner's attempt with that digest")
     attempt = kept.attempt
     if number > len(attempt.runs):
         raise Absent(f"that attempt has no run {number}")
@@ -52,7 +54,7 @@ def attempt_of(warden: Warden, digest: str, number: int = 0) -> Data:
     evidence = kept.evidence.get(attempt.runs[number - 1].evidence if number else attempt.log or "")
     return _look(look) | {
         "repository": warden.repository.name,
-        "test": look.test,
+        "test": look.identity.test,
         "causes": [cause.path for cause in attempt.causes],
         "commands": attempt.commands,
         "runs": [asdict(run) for run in attempt.runs],
@@ -61,7 +63,7 @@ def attempt_of(warden: Warden, digest: str, number: int = 0) -> Data:
 
 
 def _look(look: Look) -> Data:
-    outcome, dispatch = look.outcome, look.dispatch
+    outcome, dispatch = look.result, look.dispatch
     verdict = outcome and ("accepted" if outcome.accepted else "refused")
     return {
         "state": verdict or dispatch.state,
@@ -69,10 +71,10 @@ def _look(look: Look) -> Data:
         "at": dispatch.requested_at.isoformat(),
         "digest": outcome and outcome.digest,
         "pull": look.pull,
-        "parent": look.parent,
-        "fix": look.fix,
-        "mechanism": look.mechanism,
-        "conditions": look.conditions.flags(),
+        "parent": look.task.parent,
+        "fix": look.task.fix,
+        "mechanism": look.task.mechanism,
+        "conditions": look.task.conditions.flags(),
         "counts": outcome and {"parent": asdict(outcome.parent), "fix": asdict(outcome.fix)},
         "probability": outcome and outcome.probability,
         "message": outcome.message if outcome else dispatch.detail,

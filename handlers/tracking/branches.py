@@ -7,6 +7,7 @@ from flakewarden.checks.repository.git import UnknownCommit
 from flakewarden.handlers.ports.events import PullChanged
 from flakewarden.handlers.ports.records import PullState, Tip
 from flakewarden.handlers.tracking import pulls
+from flakewarden.handlers.tracking.suspects import note_branch
 from flakewarden.handlers.warden import Warden
 
 _CLAIMS_KEPT = 20
@@ -24,6 +25,8 @@ def advance(warden: Warden, branch: str) -> str | None:
     """Reads the branch's tip, and follows up on whatever brought it there."""
     commit, known = warden.remote.branch_tip(branch), warden.tips.get(branch)
     if commit is None:
+        if known:
+            note_branch(warden, branch, known.commit, ())
         warden.tips.remove(branch)
     elif known is None or known.commit != commit:
         tip = Tip(branch=branch, commit=commit)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from flakewarden.checks.fixes.presence import has_form
 from flakewarden.checks.fixes.proofs import Proof
-from flakewarden.checks.jobs.looks import Look
+from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.handlers.ports.records import Landing, PullState
 from flakewarden.handlers.warden import Warden
 

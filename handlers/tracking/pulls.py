@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from flakewarden.checks.fixes.declared import has_trailers
 from flakewarden.checks.identity.trailers import read_claims
+from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.repository.git import Commit
 from flakewarden.checks.repository.github import Pull
 from flakewarden.handlers.ports.events import PullChanged
 from flakewarden.handlers.ports.records import DeclaredMove, PullState
 from flakewarden.handlers.tracking.landings import note_merge
+from flakewarden.handlers.tracking.suspects import note_pull
 from flakewarden.handlers.tracking.weekly import note_merged
 from flakewarden.handlers.warden import Warden
 
@@ -27,6 +29,8 @@ def refresh(warden: Warden, pull: Pull, event: PullChanged | None = None) -> Pul
         _hold(warden, pull, commits)
     if pull.state == "merged" and (known is None or known.pull.state != "merged"):
         _merged(warden, state)
+    if pull.state != "open":
+        note_pull(warden, pull.number, pull.head, ())
     warden.pulls.put(state)
     warden.judge_pull_soon(state)
     if pull.ours and pull.state == "closed":  # the issue that was to be its ticket goes too
@@ -93,7 +97,7 @@ def _hold(warden: Warden, pull: Pull, commits: Sequence[Commit]) -> None:
 
 def _merged(warden: Warden, state: PullState) -> None:
     pull = state.pull
-    note_merge(warden, state, warden.looks.all("reported"))
+    note_merge(warden, state, [job for job in warden.jobs.telling() if isinstance(job, Look)])
     note_merged(warden, state)
     proposal = warden.proposals.get(pull.branch) if pull.ours else None
     if proposal and proposal.adoption:

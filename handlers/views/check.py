@@ -9,16 +9,16 @@ from typing import TypeVar
 
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.gate.leases import Lease, lease_end, write_lease
-from flakewarden.checks.jobs.surveys import diagnosed
+from flakewarden.checks.jobs.diagnose import DiagnoseJob, diagnosed
 from flakewarden.checks.reasons import because
 from flakewarden.checks.repository.owners import owners_in
 from flakewarden.checks.verdict import ClaimState, Facts, Suspect, Verdict
 from flakewarden.checks.verdict.lease_drafts import rate_of
 from flakewarden.checks.verdict.model import Falsified
 from flakewarden.handlers.ports.github import Annotation, CheckRun
+from flakewarden.handlers.views.jobs import advice
 from flakewarden.handlers.views.links import Links
 from flakewarden.handlers.views.markdown import clipped, said, say
-from flakewarden.handlers.views.surveys import advice
 from flakewarden.handlers.warden import Warden
 
 MAX_BYTES = 65_535  # GitHub documents characters, and counts bytes
@@ -85,9 +85,8 @@ class Page:
         self._warden = warden
         self._facts = facts
         self._verdict = verdict
-        self._issues = {
-            lease_state.test_id: lease_state.issue for lease_state in warden.lease_states.all()
-        }
+        self._awaited = [job for job in facts.jobs if job.asked_in and job.dispatch.is_open]
+        self._issues = {one.test_id: one.issue for one in warden.lease_states.all()}
 
     def sections(self) -> Iterator[str]:
         verdict = self._verdict
@@ -101,7 +100,7 @@ class Page:
             yield self._say("fix_consent", consent=verdict.fix_consent)
         yield from self._asks()
         yield from map(self.claim, verdict.claims)
-        yield from (say("surveys", "shared", shared=one) for one in verdict.shared)
+        yield from (say("jobs", "shared", shared=one) for one in verdict.shared)
         yield from self._red()
         others = [suspect for suspect in verdict.in_state("red") if not suspect.blocks]
         yield from self._listed(
@@ -133,10 +132,10 @@ class Page:
 
     def claim(self, state: ClaimState) -> str:
         claim, look = state.claim, state.look
-        conditions = look.conditions if look else Conditions()
+        conditions = look.task.conditions if look else Conditions()
         words = ["flakewarden", "reproduce", "--test", claim.test, "--fix", claim.fix[:12]]
         words += ["--parent", claim.parent[:12], *conditions.flags()]
-        words += [vote for cause in claim.causes for vote in ("--cause", cause.path)]
+        words += [word for cause in claim.causes for word in ("--cause", cause.path)]
         stage = said(
             state.stage,
             state=state,
@@ -203,7 +202,7 @@ class Page:
 
     def _suspect(self, block: str, suspect: Suspect) -> str:
         lease, file = suspect.lease, suspect.file
-        surveys = [one for one in self._facts.surveys if one.is_for(suspect.history)]
+        jobs = [one for one in self._facts.jobs_of(DiagnoseJob) if one.is_for(suspect.history)]
         owners = owners_in(self._facts.git, self._facts.subject.base, file) if file else ()
         return self._say(
             block,
@@ -212,8 +211,8 @@ class Page:
             reasons=[said(reason, test=suspect.name) for reason in suspect.reasons],
             owners=owners,
             page=_links(self._warden, self._facts).test(suspect.name),
-            **advice(suspect.name, diagnosed(surveys, suspect.history.identity)),
-            pending=[one for one in surveys if one.asked_in and one.dispatch.is_open],
+            **advice(suspect.name, diagnosed(jobs, suspect.history.identity)),
+            pending=[one for one in self._awaited if one.is_for(suspect.history)],
             issue=lease and self._issues.get(lease.test_id),
             soon=lease and (lease.expires_on - self._warden.today).days <= WARNING_DAYS,
         )

@@ -1,49 +1,46 @@
 """Expiry issues, and the App's own pull requests."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from flakewarden.checks.diagnosis import Measurement
 from flakewarden.checks.gate.amendments import Amendment
 from flakewarden.checks.gate.leases import Lease, ticket_issue
 from flakewarden.checks.gate.policy import Policy
-from flakewarden.checks.jobs.surveys import Survey, diagnosed
+from flakewarden.checks.jobs.diagnose import DiagnoseJob, diagnosed
+from flakewarden.checks.jobs.measure import MeasureJob
 from flakewarden.checks.text.quoting import defanged
 from flakewarden.checks.verdict import Suspect
 from flakewarden.handlers.digests import digest
 from flakewarden.handlers.ports.records import LeaseState
 from flakewarden.handlers.views.check import WARNING_DAYS, fitted
+from flakewarden.handlers.views.jobs import advice
 from flakewarden.handlers.views.markdown import clipped, say
-from flakewarden.handlers.views.surveys import advice
 from flakewarden.handlers.warden import Warden
+
+_RunsByName = dict[str, list[tuple[MeasureJob, Measurement | None]]]
 
 _SCHEDULED_SHOWN = 5
 _NAME_CHARS = 150  # a title may have 256
 
 
-def marker(lease_state: LeaseState) -> str:
-    return f"<!-- flakewarden lease {digest(lease_state.test_id, lease_state.round)} -->"
+def marker(state: LeaseState) -> str:
+    return f"<!-- flakewarden lease {digest(state.test_id, state.round)} -->"
 
 
-def proposed_issue(lease_state: LeaseState) -> tuple[str, str]:
-    body = say("leases", "proposed", test=lease_state.test_id)
-    return f"Flaky test: {_titled(lease_state.test_id)}", f"{body!s}{marker(lease_state)}"
+def proposed_issue(state: LeaseState) -> tuple[str, str]:
+    body = say("leases", "proposed", test=state.test_id)
+    return f"Flaky test: {_titled(state.test_id)}", f"{body!s}{marker(state)}"
 
 
 class ExpiryIssues:
-    def __init__(self, warden: Warden, policy: Policy, surveys: Sequence[Survey]) -> None:
-        self._warden, self._policy = warden, policy
-        self._scheduled: dict[str, list[tuple[Survey, Measurement | None]]] = defaultdict(list)
-        for survey in surveys:
-            if survey.purpose == "schedule" and not survey.dispatch.is_open:
-                found = dict(survey.measured())
-                for test in survey.task.tests:
-                    self._scheduled[f"{test.suite}:{test.test}"].append((survey, found.get(test)))
-        self._diagnosed = [survey for survey in surveys if survey.findings.diagnosis]
+    """The title and the body of each lease's issue."""
 
-    def text(
-        self, lease_state: LeaseState, lease: Lease, suspects: Sequence[Suspect]
-    ) -> tuple[str, str]:
+    def __init__(self, warden: Warden, policy: Policy, diagnoses: Sequence[DiagnoseJob]) -> None:
+        self._warden, self._policy, self._diagnosed = warden, policy, diagnoses
+
+    def text(self, state: LeaseState, lease: Lease, suspects: Sequence[Suspect]) -> tuple[str, str]:
         left = (lease.expires_on - self._warden.today).days
         if suspects and all(suspect.spent for suspect in suspects):
             stage, title = "spent", "Lease spent"
@@ -63,28 +60,43 @@ class ExpiryIssues:
             stage=stage,
             lease=lease,
             name=test,
-            lease_state=lease_state,
-            ticket=None if ticket == lease_state.issue else ticket,
+            lease_state=state,
+            ticket=None if ticket == state.issue else ticket,
             first=next((one.standing[0] for one in suspects if one.standing), None),
             trailers=advice(test, next(filter(None, diagnoses), None))["trailers"],
             scheduled=self._latest_runs(suspects),
             escalated=lease.renewals >= self._policy.max_renewals,
         )
-        return f"{title}: {_titled(test)}", f"{body!s}\n\n{marker(lease_state)}"
+        return f"{title}: {_titled(test)}", f"{body!s}\n\n{marker(state)}"
 
     def _latest_runs(self, suspects: Sequence[Suspect]) -> list[str]:
         names = dict.fromkeys(name for suspect in suspects for name in suspect.history.names)
-        runs = [run for name in names for run in self._scheduled.get(name, ())]
+        # A spent lease's test has left the daily job, so its last runs may be older ones.
+        spent = any(suspect.spent for suspect in suspects)
+        by_name = self._scheduled(names) if spent else self._latest_scheduled
+        runs = [run for name in names for run in by_name.get(name, ())]
         runs.sort(key=lambda run: run[0].dispatch.requested_at)
         return [
-            say("surveys", "scheduled", survey=survey, found=found)
-            for survey, found in runs[-_SCHEDULED_SHOWN:]
+            say("jobs", "scheduled", job=job, found=found)
+            for job, found in runs[-_SCHEDULED_SHOWN:]
         ]
 
+    @cached_property
+    def _latest_scheduled(self) -> _RunsByName:
+        return self._scheduled(None)
 
-def ended_issue(lease_state: LeaseState) -> tuple[str, str]:
-    body = say("leases", "ended", lease_state=lease_state)
-    return f"Not leased: {_titled(lease_state.test_id)}", f"{body!s}\n\n{marker(lease_state)}"
+    def _scheduled(self, tests: Iterable[str] | None) -> _RunsByName:
+        by_name, jobs = defaultdict(list), self._warden.jobs
+        for job in jobs.ended(MeasureJob, purpose="schedule", tests=tests, newest=_SCHEDULED_SHOWN):
+            found = dict(job.measured())
+            for test in job.task.tests:
+                by_name[f"{test.suite}:{test.test}"].append((job, found.get(test)))
+        return by_name
+
+
+def ended_issue(state: LeaseState) -> tuple[str, str]:
+    body = say("leases", "ended", lease_state=state)
+    return f"Not leased: {_titled(state.test_id)}", f"{body!s}\n\n{marker(state)}"
 
 
 def removal(tests: Sequence[str]) -> tuple[str, str]:
@@ -93,12 +105,12 @@ def removal(tests: Sequence[str]) -> tuple[str, str]:
 
 
 def titled(one: str, tests: Sequence[str], many: str = "") -> str:
-    """Also the commit's message."""
+    """A pull request's title, which is also its commit's message."""
     return f"{one} {_titled(tests[0])}" if len(tests) == 1 else many.format(len(tests))
 
 
 def pull_body(change: Amendment, requester: str | None) -> str:
-    """A squash may make this a commit's message, where a code span protects nothing."""
+    """A pull request's body. In a squash's message, a code span would protect nothing."""
     rows = [say("leases", "lease_row", lease=lease) for lease in change.leases]
     rows += [say("leases", "released_row", test=test) for test in sorted(change.released)]
     rows += [say("leases", "decision_row", decision=row) for row in change.decisions]

@@ -1,6 +1,6 @@
 """What each team of the fault run does, and what it can see of the App."""
 
-from flakewarden.checks.jobs.looks import Look
+from flakewarden.checks.jobs.reproduce import Look
 from tests.stories.driver import OTHER, TEST, failure
 from tests.stories.runner import Runner, propose_fix
 
@@ -56,8 +56,9 @@ def seen(story, repo_ledger):
         "issues": sorted((it.title, it.state, it.assignees, replies(it)) for it in repo.issues),
         "dispatches": len(repo.dispatched),
         "looks": sorted(
-            (look.number or 0, look.dispatch.state, bool(look.outcome and look.outcome.accepted))
-            for look in repo_ledger.records(Look).all()
+            (look.number or 0, look.dispatch.state, bool(look.result and look.result.accepted))
+            for look in [*repo_ledger.jobs.open(), *repo_ledger.jobs.ended(Look)]
+            if isinstance(look, Look)
         ),
         "failures": {one.identity.test: [row.headline for row in one.rows] for one in histories},
     }

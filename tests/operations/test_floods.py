@@ -18,7 +18,7 @@ def test_floods_are_refused_on_every_route_and_the_server_goes_on(hub, tmp_path)
         propose_fix(story)
         look = Runner(story).claim()
         story.comment(story.issue(), "/flake measure test_total")
-        survey = Runner(story).claim()
+        measuring = Runner(story).claim()
         fork = story.start_ci(pull := story.open_pr({"a": "a"}, by="stranger", fork=True))
         api = f"/api/v1/repos/{story.repo.name}"
 
@@ -27,7 +27,7 @@ def test_floods_are_refused_on_every_route_and_the_server_goes_on(hub, tmp_path)
             for path, sender, sent in (
                 ("runs", run, body),
                 (f"jobs/{look.job}/report", look.run, body),
-                (f"jobs/{survey.job}/report", survey.run, flood(kind, "measurements")),
+                (f"jobs/{measuring.job}/report", measuring.run, flood(kind, "measurements")),
             ):
                 token = sender.oidc_token(PUBLIC_URL)
                 status, said = post_packed(server.url, f"{api}/{path}", sent, token)

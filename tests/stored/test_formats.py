@@ -15,7 +15,7 @@ from flakewarden.checks.attempts import read_bundle
 from flakewarden.checks.gate.decisions import read_decisions
 from flakewarden.checks.gate.leases import read_leases
 from flakewarden.checks.gate.policy import read_policy
-from flakewarden.checks.jobs.looks import Look
+from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.handlers.ports.records import RECORD_KINDS
 from tests.conftest import ROOT
 from tests.stories.driver import OTHER, TEST
@@ -61,13 +61,13 @@ def test_runs_and_failures_are_whole(repo_ledger):
 
 
 def test_every_record_is_read(repo_ledger):
-    assert sum(len(repo_ledger.records(kind).all()) for kind in RECORD_KINDS) == 35
+    assert sum(len(repo_ledger.records(kind).all()) for kind in RECORD_KINDS) == 33
 
 
 def test_the_accepted_attempt_still_verifies(repo_ledger):
-    [look] = repo_ledger.records(Look).all()
-    [kept] = read_bundle(repo_ledger.attempt_files(look.outcome.digest)).attempts
-    assert (look.outcome.accepted, kept.digest, kept.problems) == (True, look.outcome.digest, ())
+    [look] = repo_ledger.jobs.ended(Look)
+    [kept] = read_bundle(repo_ledger.attempt_files(look.result.digest)).attempts
+    assert (look.result.accepted, kept.digest, kept.problems) == (True, look.result.digest, ())
 
 
 def test_the_lease_and_the_policy_are_read():

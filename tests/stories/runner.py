@@ -10,8 +10,8 @@ from flakewarden.checks.attempts.files import encode
 from flakewarden.checks.attempts.model import count_runs
 from flakewarden.checks.diagnosis import Measurement
 from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.jobs.kinds import KINDS
 from flakewarden.checks.jobs.orders import LookReport, Order
-from flakewarden.checks.jobs.surveys import Findings
 from tests.stories.driver import FILE, TEST, failure
 
 FIX = {"cart.py": "def total(prices):\n    return sum(prices)\n"}
@@ -89,9 +89,10 @@ class Runner:
         return answer
 
     def answer(self, **found):
-        """Ends a survey."""
-        findings = Findings(**{"system": "linux"} | found)
-        self.call("report", TypeAdapter(Findings).dump_python(findings, mode="json", by_alias=True))
+        """Ends any job but a look."""
+        model = type(KINDS[self.order.task.kind].result)
+        result = model(**{"system": "linux"} | found)
+        self.call("report", TypeAdapter(model).dump_python(result, mode="json", by_alias=True))
         self.run.finish()
         self.story.settle()
 

@@ -2,6 +2,7 @@
 
 import json
 
+from flakewarden.checks.jobs.reproduce import Look
 from tests.stories.driver import FILE, POLICY, RUNNER, TEST, lease_file
 from tests.stories.real import Real
 from tests.stories.runner import trailers
@@ -128,8 +129,8 @@ def test_total():
     assert story.verdict(pull) == ("neutral", "1 owned")
     [look] = story.stage.service.router.warden(
         story.stage.service.ledger.named(story.repo.name)
-    ).looks.all()
-    files = story.stage.service.ledger.of(story.repo.id).attempt_files(look.outcome.digest)
+    ).jobs.ended(Look)
+    files = story.stage.service.ledger.of(story.repo.id).attempt_files(look.result.digest)
     kept = b"".join(files.values()).decode() + done.stdout + done.stderr
     assert "DATABASE_PASSWORD" in kept
     oidc = story.repo.dispatched[-1].variables["ACTIONS_ID_TOKEN_REQUEST_TOKEN"]

@@ -1,4 +1,4 @@
-"""On the team's runner: claim a job, take it through the door, and report."""
+"""On the team's runner: takes a job, carries it out, and reports."""
 
 import base64
 import os
@@ -19,11 +19,10 @@ from flakewarden.bot.runner.harness.processes import stop_on_signals
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.reproduce.attempt import make_attempt
 from flakewarden.bot.runner.jobs.reproduce.request import Request
-from flakewarden.bot.runner.jobs.surveying import survey
+from flakewarden.bot.runner.jobs.tasks import carry_out
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
 from flakewarden.checks.jobs.orders import LookOrder, LookReport, Order
-from flakewarden.checks.jobs.surveys import Findings
 from flakewarden.checks.repository.git import read_file
 
 _ORDERS: TypeAdapter[Order] = TypeAdapter(Order)
@@ -50,8 +49,8 @@ def work_on(job: str) -> int:
             _say(f"the App recorded attempt {report.digest} as {answer['verdict']}")
         else:
             _fetch(checkout, [order.task.gate, order.task.commit])
-            findings = survey(order.task, checkout, progress)
-            written = TypeAdapter(Findings).dump_python(findings, mode="json", by_alias=True)
+            result = carry_out(order.task, checkout, progress)
+            written = TypeAdapter(type(result)).dump_python(result, mode="json", by_alias=True)
             answer = _report(client, f"{path}/report", written, stop)
             _say("the App has the findings")
     return 1 if answer["verdict"] == "refused" else 0
@@ -81,7 +80,7 @@ def _look(job: str, order: LookOrder, checkout: Checkout, progress: Progress) ->
 
 
 def _fetch(checkout: Checkout, commits: Iterable[str]) -> None:
-    """A fork's commits are on no branch. The token is lent to this one command, and not stored."""
+    """Fetches the commits that are on no branch, as a fork's. The token is not stored."""
     if not (missing := [commit for commit in set(commits) if not checkout.resolve(commit)]):
         return
     environ = dict(os.environ)

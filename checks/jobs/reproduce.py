@@ -1,8 +1,9 @@
-"""A reproduction that the App asked a runner for, from the request to its outcome."""
+"""The job that takes a look: a reproduction of a claimed fix, parent against fix."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Literal
 
 from flakewarden.checks.attempts import (
     Attempt,
@@ -16,7 +17,8 @@ from flakewarden.checks.attempts import (
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.fixes.proofs import Proof
 from flakewarden.checks.gate.policy import Policy
-from flakewarden.checks.jobs.dispatch import Dispatch
+from flakewarden.checks.jobs.model import Job, Task
+from flakewarden.checks.runs.history import Identity
 from flakewarden.checks.signatures import MASKING
 
 
@@ -41,21 +43,33 @@ class Outcome:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Look:
-    dispatch: Dispatch
-    pull: int | None
-    gate: str  # the commit of the base branch whose policy it runs under
-    suite: str
-    test: str  # as claimed
+class ReproduceTask(Task):
+    """A fix to reproduce, for one test, which is named as it was claimed."""
+
+    kind: Literal["reproduce"] = "reproduce"
     parent: str
     fix: str
     causes: tuple[Blobs, ...]
     mechanism: str
     conditions: Conditions
-    declared_for: tuple[str, ...] = ()
-    number: int | None = None  # k: set when a runner claims it
+    declared_for: tuple[str, ...] = ()  # the other tests of the same fix
+
+
+@dataclass(frozen=True, kw_only=True)
+class Look(Job):
+    task: ReproduceTask
+    result: Outcome | None = None
+    number: int | None = None  # k: set when a runner takes it
     given_back: bool = False
-    outcome: Outcome | None = None
+
+    @property
+    def identity(self) -> Identity:
+        return self.task.tests[0]
+
+    @property
+    def is_telling(self) -> bool:
+        # A look that proved nothing is read only when its test is claimed again.
+        return self.dispatch.is_open or self.proof is not None
 
     @property
     def counted_at(self) -> datetime | None:
@@ -63,22 +77,22 @@ class Look:
 
     @property
     def proof(self) -> Proof | None:
-        if not (self.outcome and self.outcome.accepted):
+        if not (self.result and self.result.accepted):
             return None
         return Proof(
-            attempt=self.outcome.digest,
-            test=self.test,
-            suite=self.suite,
+            attempt=self.result.digest,
+            test=self.identity.test,
+            suite=self.identity.suite,
             pull=self.pull,
-            fix=self.fix,
-            causes=self.causes,
-            test_file=self.outcome.test_file,
-            locations=self.outcome.locations,
-            declared_for=self.declared_for,
+            fix=self.task.fix,
+            causes=self.task.causes,
+            test_file=self.result.test_file,
+            locations=self.result.locations,
+            declared_for=self.task.declared_for,
         )
 
     def reported(self, digest: str, files: Mapping[str, bytes], policy: Policy) -> "Look":
-        """After the runner's report, of which nothing is believed but the runs themselves."""
+        """This look after the runner's report, of which only the runs themselves are believed."""
         bundle = read_bundle(files)
         kept = next((one for one in bundle.attempts if one.digest == digest), None)
         if kept is None:
@@ -103,28 +117,26 @@ class Look:
             masking=MASKING,
         )
         dispatch = replace(self.dispatch, state="reported")
-        return replace(
-            self, dispatch=dispatch, outcome=outcome, given_back=not spends_look(attempt)
-        )
+        return replace(self, dispatch=dispatch, result=outcome, given_back=not spends_look(attempt))
 
     def _rejected(self, cause: str) -> "Look":
         return replace(self, dispatch=replace(self.dispatch, state="rejected", detail=cause))
 
     def _mismatch(self, attempt: Attempt) -> str | None:
         """The first thing in which the attempt is not the one that was asked for."""
-        runs = self.conditions.runs
+        runs = self.task.conditions.runs
         same = {
             "job": attempt.job == self.dispatch.id,
-            "test": (attempt.suite, attempt.test) == (self.suite, self.test),
-            "commit": (attempt.parent, attempt.fix) == (self.parent, self.fix),
-            "cause": set(attempt.causes) == set(self.causes),
-            "set of conditions": _shape(attempt.conditions) == _shape(self.conditions),
+            "test": (attempt.suite, attempt.test) == self.identity,
+            "commit": (attempt.parent, attempt.fix) == (self.task.parent, self.task.fix),
+            "cause": set(attempt.causes) == set(self.task.causes),
+            "set of conditions": _shape(attempt.conditions) == _shape(self.task.conditions),
             "number of runs": attempt.planned >= (runs or 1) or not attempt.runs,
         }
         return next((what for what, holds in same.items() if not holds), None)
 
 
 def _shape(conditions: Conditions) -> Conditions:
-    """Without the text that the door may have redacted."""
+    """The conditions without the text that the door may have redacted."""
     env, alongside = dict.fromkeys(conditions.env, ""), conditions.alongside and ""
     return replace(conditions, env=env, alongside=alongside, setup=None, command=None)

@@ -34,7 +34,7 @@ def test_a_measurement_is_the_one_reply_and_a_later_leases_rate(red):
     assert row["failure_rate"] == {"alone": "0/50", "in_ci": "1/2", "in_suite": "6/50"}
 
 
-def test_a_survey_that_no_runner_takes_says_so(red):
+def test_a_job_that_no_runner_takes_says_so(red):
     issue = red.issue()
     red.comment(issue, "/flake measure test_empty")  # which has never failed
     red.advance(hours=7)

@@ -1,0 +1,66 @@
+"""Carries out a task that runs one commit, by the module of its kind."""
+
+import platform
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.jobs.diagnose import diagnose
+from flakewarden.bot.runner.jobs.measure import check_suite, measure
+from flakewarden.bot.runner.jobs.replay import ReplayRequest, replay
+from flakewarden.bot.runner.jobs.studied_test import JobRequest
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.gate.policy import POLICY_PATH, Policy, read_policy
+from flakewarden.checks.jobs.diagnose import DiagnoseResult, DiagnoseTask
+from flakewarden.checks.jobs.measure import MeasureResult, MeasureTask
+from flakewarden.checks.jobs.model import CommitTask, Result
+from flakewarden.checks.jobs.replay import ReplayResult, ReplayTask
+from flakewarden.checks.jobs.suite import SuiteResult, SuiteTask
+from flakewarden.checks.repository.git import read_file
+
+
+def carry_out(task: CommitTask, checkout: Checkout, progress: Progress) -> Result:
+    policy = read_policy(read_file(checkout, task.gate, POLICY_PATH))
+    progress.say(f"{task.kind} on {task.commit[:12]}")
+    result = KINDS[task.kind](task, policy, checkout, progress)
+    return replace(result, system=platform.system().lower().replace("darwin", "macos"))
+
+
+def _requests(task: CommitTask, policy: Policy, runs: int | None = None) -> list[JobRequest]:
+    conditions = Conditions(runs=runs)
+    return [
+        JobRequest(test=test, suite=suite, commit=task.commit, conditions=conditions, policy=policy)
+        for suite, test in task.tests
+    ]
+
+
+def _measure(task: MeasureTask, policy: Policy, checkout: Checkout, progress: Progress) -> Result:
+    found = (measure(one, checkout, progress) for one in _requests(task, policy, task.runs))
+    # The App shows only counts, and one job may measure hundreds of tests.
+    brief = (one.model_copy(update={"failures": (), "output": one.output[-2000:]}) for one in found)
+    return MeasureResult(measurements=tuple(brief))
+
+
+def _diagnose(task: DiagnoseTask, policy: Policy, checkout: Checkout, progress: Progress) -> Result:
+    request = _requests(task, policy, task.runs)[0]
+    return DiagnoseResult(diagnosis=diagnose(request, checkout, progress, locations=task.locations))
+
+
+def _suite(task: SuiteTask, policy: Policy, checkout: Checkout, progress: Progress) -> Result:
+    return SuiteResult(suite=check_suite(_requests(task, policy)[0], checkout, progress))
+
+
+def _replay(task: ReplayTask, policy: Policy, checkout: Checkout, progress: Progress) -> Result:
+    suite, test = task.tests[0]
+    asked = ReplayRequest(test=test, suite=suite, commit=task.commit, seed=task.seed, policy=policy)
+    return ReplayResult(replay=replay(asked, checkout, progress))
+
+
+KINDS: Mapping[str, Callable[[Any, Policy, Checkout, Progress], Result]] = {
+    "diagnose": _diagnose,
+    "measure": _measure,
+    "replay": _replay,
+    "suite": _suite,
+}

@@ -1,0 +1,68 @@
+"""A suspect's state as it is kept between verdicts, and the changes from one to the next."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+
+from flakewarden.checks.runs.history import Identity
+
+SuspectState = Literal["red", "owned", "explained"]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A suspect's state, with the owner and the last day of its lease if it has one."""
+
+    state: SuspectState
+    owner: str | None = None
+    expires_on: date | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Seen:
+    """One suspect of one verdict."""
+
+    identity: Identity
+    standing: Standing
+    earlier: Sequence[Identity] = ()  # its names before its recorded moves
+    reasons: tuple[str, ...] = ()  # their codes
+
+
+@dataclass(frozen=True, kw_only=True)
+class StateChange:
+    """A suspect came, went, moved or changed its standing, on a branch or in a pull request."""
+
+    lane: str
+    identity: Identity
+    at: datetime
+    commit: str
+    before: Standing | None  # None: it was no suspect there
+    after: Standing | None
+    moved_from: Identity | None = None
+    reasons: tuple[str, ...] = ()
+
+
+def state_changes(
+    known: Mapping[Identity, Standing], seen: Sequence[Seen], lane: str, commit: str, at: datetime
+) -> Iterator[StateChange]:
+    """What tells the suspects of a lane's new verdict from those on record for it."""
+    gone = known.keys() - {one.identity for one in seen}
+    for one in seen:
+        old = None if one.identity in known else next((i for i in one.earlier if i in gone), None)
+        gone.discard(old or one.identity)
+        if old or known.get(one.identity) != one.standing:
+            yield StateChange(
+                lane=lane,
+                identity=one.identity,
+                at=at,
+                commit=commit,
+                before=known.get(old or one.identity),
+                after=one.standing,
+                moved_from=old,
+                reasons=one.reasons,
+            )
+    for identity in sorted(gone):
+        yield StateChange(
+            lane=lane, identity=identity, at=at, commit=commit, before=known[identity], after=None
+        )

@@ -1,0 +1,118 @@
+"""Looks: starting one for a claim, counting it, and verifying its attempt."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.bodies.body import ONE_LARGE, Body, Chunks
+from flakewarden.checks.bodies.size import LIMIT, Size, measure, require
+from flakewarden.checks.gate.files import read_gate
+from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.jobs.counting import LookRecord
+from flakewarden.checks.jobs.dispatch import Dispatch
+from flakewarden.checks.jobs.orders import LookOrder, LookReport
+from flakewarden.checks.jobs.reproduce import Look, ReproduceTask
+from flakewarden.checks.verdict import ClaimState, Facts, Verdict
+from flakewarden.checks.verdict.claims import usual_conditions
+from flakewarden.handlers.facts.proofs import committed
+from flakewarden.handlers.jobs.dispatching import ask
+from flakewarden.handlers.jobs.handler import JobHandler, Unverified, has_had_report, read_report
+from flakewarden.handlers.tracking.landings import note_merge
+from flakewarden.handlers.warden import Warden
+
+# The report is held as text, as bytes and as evidence at once.
+_LOOK_LIMIT = LIMIT._replace(bytes=64 * 2**20, containers=250_000)
+
+
+def ask_for_look(
+    warden: Warden,
+    facts: Facts,
+    state: ClaimState,
+    conditions: Conditions | None = None,
+    comment: int | None = None,
+) -> None:
+    """Starts a look: once for a claim's bytes, and once for each command."""
+    claim, identity = state.claim, state.identity
+    siblings = (one.test for one in facts.declarations.fixes if one.causes == claim.causes)
+    task = ReproduceTask(
+        gate=facts.subject.base,
+        tests=(identity,),
+        parent=claim.parent,
+        fix=claim.fix,
+        causes=claim.causes,
+        mechanism=claim.mechanism,
+        conditions=conditions or usual_conditions(facts, identity),
+        declared_for=tuple(dict.fromkeys(test for test in siblings if test != claim.test)),
+    )
+    ask(warden, facts, task, once_for=(identity, claim.causes, comment), purpose="fix")
+
+
+class LookHandler(JobHandler[Look]):
+    def ask_if_due(self, warden: Warden, facts: Facts, verdict: Verdict) -> bool:
+        due = [claim for claim in verdict.claims if claim.stage.code == "look-due"]
+        for claim in due:
+            ask_for_look(warden, facts, claim)
+        return bool(due)
+
+    def hand_over(
+        self, warden: Warden, job: Look, taken: Callable[[Dispatch], Dispatch]
+    ) -> LookOrder:
+        """Counts the look as well, so that losing or hiding its attempt cannot lower k."""
+        task, state = job.task, warden.pulls.get(job.pull)
+        base = warden.tip(state.pull.target if state else None) or task.gate
+        gate = read_gate(warden.remote, base)
+        bundle = committed(warden, gate, base, state.pull.head if state else task.fix)
+        tests = [job.identity.test, *(kept.attempt.test for kept in bundle.attempts)]
+        with warden.ledger.locked() as ledger:
+            looks = [one for one in ledger.jobs.open() if isinstance(one, Look)]
+            looks += ledger.jobs.ended(Look, tests=tests)
+            look = next(one for one in looks if one.dispatch.id == job.dispatch.id)
+            number = look.number or LookRecord(looks, bundle).next_number(look.identity, gate)
+            ledger.jobs.put(replace(look, dispatch=taken(look.dispatch), number=number))
+        return LookOrder(
+            gate=task.gate,
+            suite=job.identity.suite,
+            test=job.identity.test,
+            parent=task.parent,
+            fix=task.fix,
+            causes=tuple(cause.path for cause in task.causes),
+            mechanism=task.mechanism,
+            conditions=task.conditions,
+            look=number,
+        )
+
+    def take_report(self, warden: Warden, job: Look, chunks: Chunks) -> dict[str, object]:
+        body = Body.checked(chunks, _LOOK_LIMIT)
+        policy = read_gate(warden.remote, job.task.gate).policy  # not while others wait for room
+        with ONE_LARGE:  # its files are JSON again, so its size tells little
+            look = _reported(warden, job, read_report(LookReport, body), policy)
+        if look.result is None:
+            raise Unverified(f"the report does not verify: {look.dispatch.detail}")
+        verdict = "accepted" if look.result.accepted else "refused"
+        return {"verdict": verdict, "look": look.number, "attempt": look.result.digest}
+
+    def follow_up(self, warden: Warden, job: Look) -> None:
+        if not job.proof:
+            return
+        if (own := warden.pulls.get(job.pull)) and own.pull.state == "merged":
+            note_merge(warden, own, [job])
+        for state in warden.open_pulls():  # another pull request may carry the same fix
+            if any(cause.path in state.paths for cause in job.task.causes):
+                warden.judge_pull_soon(state)
+
+
+def _reported(warden: Warden, look: Look, said: LookReport, policy: Policy) -> Look:
+    files = {path: text.encode() for path, text in said.files.items()}
+    sizes = [measure([content], _LOOK_LIMIT) for content in files.values()]
+    require(Size(0, 0, len(files)).plus(*sizes), _LOOK_LIMIT)
+    judged = look.reported(said.digest, files, policy)
+    with warden.ledger.locked() as ledger:
+        known = ledger.jobs.get(look.dispatch.id) or look
+        if known.result and known.result == judged.result:  # the answer was lost on its way
+            return judged
+        if known.dispatch.state in ("reported", "rejected"):
+            raise has_had_report(known)
+        ledger.jobs.put(judged)
+        if judged.result:
+            ledger.keep_attempt(said.digest, files)
+    return judged
