@@ -41,13 +41,18 @@ _HANDLERS: dict[type, Callable[[Warden, Any], None]] = {
 
 @dataclass(frozen=True)
 class Router:
+    """Gives each event to its handler, with the repository that it is about."""
+
     github: GitHub
     ledger: Ledger
     clock: Callable[[], datetime]
     public_url: str = ""
 
     def handle(self, event: Event) -> Iterator[Event]:
-        """May run more than once, and in any order. Store each event that follows as it comes."""
+        """Handles an event, and yields those that follow from it: store each as it comes.
+
+        It may run more than once, and in any order.
+        """
         if isinstance(event, events.InstallationChanged):
             yield from map(_time_passed, self._read_installation(event.installation))
         elif repository := self._repository_of(event):
@@ -60,7 +65,7 @@ class Router:
                     raise
 
     def due(self) -> list[Event]:
-        """For the timer."""
+        """An event for each repository in which the time has made something due."""
         wardens = map(self.warden, self.ledger.repositories())
         return [_time_passed(warden.repository) for warden in wardens if timer.is_due(warden)]
 
@@ -71,7 +76,10 @@ class Router:
         )
 
     def find(self, name: str) -> Repository | None:
-        """Asks GitHub too: an upload can overtake the news of an installation or a new name."""
+        """The repository of that name.
+
+        It asks GitHub too: an upload can overtake the news of an installation or a new name.
+        """
         if (repository := self.ledger.named(name)) is None and (
             repository := self.github.find(name)
         ):
@@ -91,7 +99,7 @@ class Router:
         return self.ledger.repository(event.repository)
 
     def _read_installation(self, installation: int) -> list[Repository]:
-        # In this order: what another job adds meanwhile is not among those that have left.
+        # In this order: what another event adds meanwhile is not among those that have left.
         known = {one.id for one in self.ledger.repositories() if one.installation == installation}
         reached = list(self.github.installed(installation))
         for repository in reached:
@@ -120,9 +128,9 @@ def _act(warden: Warden, event: events.InRepository) -> Iterator[Event]:
         branches.advance(warden, warden.repository.default_branch)
     else:
         _HANDLERS[type(event)](warden, event)
-    # However many events put checks on the agenda, one job waits to work through it.
+    # However many events make checks due, one more waits to work through them.
     summoned = warden.upkeep.summoned
-    if not summoned or isinstance(event, events.TimePassed):  # that job may have been dropped
+    if not summoned or isinstance(event, events.TimePassed):  # that one may have been dropped
         if due := bool(warden.ledger.due_checks.next(warden.now) or warden.drafts.first()):
             yield events.ChecksDue(**here)
         if due != summoned:
@@ -130,7 +138,7 @@ def _act(warden: Warden, event: events.InRepository) -> Iterator[Event]:
 
 
 def _work_off(warden: Warden) -> Iterator[Event]:
-    """Checks come first, however many issues wait."""
+    """Does one turn of what is due. Checks come first, however many issues wait."""
     if warden.ledger.due_checks.next(warden.now):
         checks_due.work_due_checks(warden)
     else:

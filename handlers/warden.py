@@ -12,6 +12,8 @@ from flakewarden.handlers.ports.ledger import RepoLedger, Urgency
 
 
 class Warden:
+    """All that a handler may read or write of one repository, at one moment."""
+
     def __init__(
         self,
         repository: Repository,
@@ -51,7 +53,7 @@ class Warden:
         self.ledger.records(records.UpkeepState).put(upkeep)
 
     def tip(self, branch: str | None = None) -> str | None:
-        """As last seen. With no branch, the default one's."""
+        """A branch's tip as last seen. With no branch, the default one's."""
         branch = branch or self.repository.default_branch
         known = self.tips.get(branch)
         return known.commit if known else self.remote.branch_tip(branch)
@@ -79,7 +81,7 @@ class Warden:
         self.judge_soon(*(t.commit for t in tips if t.branch in judged), urgency=Urgency.BRANCH)
 
     def judge_pulls_soon(self, target: str | None = None) -> None:
-        """Those that are about to merge go first."""
+        """Makes the open pull requests' checks due. Those that are about to merge go first."""
         pulls = [state.pull for state in self.open_pulls() if target in (None, state.pull.target)]
         merging = [pull.head for pull in pulls if pull.auto_merge]
         merging += [group.head for group in self.groups.all()]

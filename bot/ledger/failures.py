@@ -26,8 +26,8 @@ class Failures:
     def __init__(self, store: Store) -> None:
         self._store = store
 
-    def histories(self, names: Iterable[str], only: HistoryFilter | None = None) -> list[History]:
-        return read_histories(self._store, names, only)
+    def histories(self, names: Iterable[str], wanted: HistoryFilter | None = None) -> list[History]:
+        return read_histories(self._store, names, wanted)
 
     def identities(self) -> list[Identity]:
         query = sa.select(*last_failures.c["suite", "test"]).where(self._store.owns(last_failures))

@@ -11,6 +11,8 @@ from flakewarden.checks.jobs.kinds import AnyCommitTask
 
 @dataclass(frozen=True, kw_only=True)
 class LookOrder:
+    """What a runner is told when it takes a look."""
+
     schema: Literal[1] = 1
     kind: Literal["reproduce"] = "reproduce"
     gate: str  # the commit that the policy and the shim are read from
@@ -38,6 +40,8 @@ Order = Annotated[LookOrder | TaskOrder, Field(discriminator="kind")]
 
 @dataclass(frozen=True, kw_only=True)
 class LookReport:
+    """What a runner reports for a look: the attempt, which the App judges for itself."""
+
     schema: Literal[1] = 1
     digest: str
     files: dict[str, str]  # the attempt, its record and its evidence, by path

@@ -21,7 +21,7 @@ _HOPEFUL_FAILURES = 3
 def claim_states(
     facts: Facts, gate: Gate, histories: Sequence[History], suspects: Sequence[Suspect]
 ) -> Iterator[ClaimState]:
-    """One for each test, about its latest claim."""
+    """The state of each claimed test's latest claim."""
     unexplained = [suspect.history for suspect in suspects if suspect.state != "explained"]
     for claim in {claim.test: claim for claim in facts.declarations.fixes}.values():
         if facts.subject.pull is None and not any(h.answers_to(claim.test) for h in unexplained):
@@ -49,7 +49,7 @@ def claim_states(
 
 
 def usual_conditions(facts: Facts, identity: Identity) -> Conditions:
-    """For a look that no command has given any: a registered shim's, or a diagnosis's."""
+    """A look's conditions when no command gives any: a registered shim's, or a diagnosis's."""
     for shim in facts.gate.policy.shims:
         if any(names_test(name, *identity) for name in shim.tests):
             return Conditions(preload=shim.path)
@@ -58,7 +58,7 @@ def usual_conditions(facts: Facts, identity: Identity) -> Conditions:
 
 
 def _identity(facts: Facts, name: str, named: Sequence[History]) -> Identity:
-    """Its suite is empty when no report has ever listed the test."""
+    """The test that a claim names. Its suite is empty when no report has ever listed it."""
     listed = (
         suite
         for suite, results in sorted(facts.present.items())

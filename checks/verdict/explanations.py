@@ -27,6 +27,8 @@ from flakewarden.checks.verdict.facts import Facts
 
 @dataclass(frozen=True, kw_only=True)
 class Account:
+    """One test's indicting failures: all that there ever were, and those that still stand."""
+
     history: History
     ever: tuple[Indictment, ...]
     standing: tuple[Indictment, ...]
@@ -38,6 +40,8 @@ class Account:
 
 
 class Explainer:
+    """Holds failures against the decisions, fixes, moves and reports that may explain them."""
+
     def __init__(
         self, facts: Facts, histories: Sequence[History], decisions: Sequence[Decision]
     ) -> None:
@@ -195,7 +199,10 @@ class Explainer:
 
 
 def _with_recurrences(found: list[Indictment], again: Sequence[Recurrence]) -> list[Indictment]:
-    """A reproduced failure that is back on a judged branch indicts without a pass beside it."""
+    """The indictments, with each reproduced failure that is certainly back.
+
+    On a judged branch such a failure indicts with no pass beside it.
+    """
     known = {one.row.id for one in found}
     added = {
         recurrence.row.id: Indictment(recurrence.row, None, recurrence.wide)

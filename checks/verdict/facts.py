@@ -27,6 +27,8 @@ from flakewarden.checks.suspects.moves import Inventories, RecordedMove
 
 @dataclass(frozen=True, kw_only=True)
 class Facts:
+    """The input of `judge`, for one subject at one moment."""
+
     git: Git
     now: datetime
     subject: Subject

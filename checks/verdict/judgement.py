@@ -25,6 +25,10 @@ _ORDER = {"red": 0, "owned": 1, "explained": 2}
 
 
 def judge(facts: Facts) -> Verdict:
+    """The verdict on one subject.
+
+    The check, the command line, the pages and the API all show this.
+    """
     gate, asks = amend(
         facts.git,
         facts.subject,

@@ -14,13 +14,16 @@ def rate_of(histories: Sequence[History]) -> dict[str, str]:
 
 
 def locations_of(suspects: Sequence[Suspect], histories: Sequence[History]) -> tuple[str, ...]:
-    """Of the failures that indict it. A regression that someone once caused is not leased."""
+    """The locations for a new lease: those of the indicting failures.
+
+    A regression that someone once caused is not leased.
+    """
     rows = [one.row for suspect in suspects for one in (*suspect.standing, *suspect.uncovered)]
     rows = rows or [history.rows[-1] for history in histories if history.rows]
     return tuple(sorted({row.location for row in rows if row.has_text}))
 
 
 def staggered_ends(today: date, term: int, count: int) -> list[date]:
-    """From the end of the first term to the end of the last, so that no day takes them all."""
+    """Last days for adopted leases, spread from the end of the first term to that of the last."""
     spread = (ADOPTION_TERMS - 1) * term
     return [lease_end(today, term + spread * at // max(count - 1, 1)) for at in range(count)]

@@ -1,3 +1,5 @@
+"""The verdict, and its parts."""
+
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -20,6 +22,8 @@ from flakewarden.checks.suspects.states import SuspectState
 
 @dataclass(frozen=True, kw_only=True)
 class Suspect:
+    """A test that has been indicted or has a lease, and its state."""
+
     name: str  # its identity, with its suite in front if another suite has the same one
     history: History
     state: SuspectState
@@ -46,6 +50,8 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Unconfirmed:
+    """A test's failures that went away on another tree, with no fix in sight."""
+
     name: str
     history: History
     rows: tuple[FailingRow, ...]
@@ -99,6 +105,8 @@ class Falsified:
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
+    """The check's conclusion, and all that it rests on."""
+
     conclusion: Literal["success", "neutral", "failure"] | None  # None: reports are awaited
     gate: Gate  # with this pull request's approved rows
     suspects: tuple[Suspect, ...] = ()  # red first

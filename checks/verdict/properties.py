@@ -26,6 +26,8 @@ from flakewarden.checks.verdict.model import Falsified, Suspect
 
 @dataclass(frozen=True)
 class PropertyCheck:
+    """What property checks add to a verdict."""
+
     falsified: tuple[Falsified, ...] = ()
     faults: tuple[Reason, ...] = ()
     drift: Consent | None = None  # None when no sealed path changes
@@ -59,7 +61,7 @@ def check_properties(facts: Facts, suspects: Sequence[Suspect]) -> PropertyCheck
 
 
 def lease_problems_of_property(facts: Facts, lease: Lease) -> tuple[Reason, ...]:
-    """Only a failure on one seed of those tried may be leased."""
+    """Why a property may not be leased. Only a failure on one seed of those tried may be."""
     if not names_property(facts, lease.test_id):
         return ()
     return property_lease_problems(lease, replays_of(facts))
@@ -117,7 +119,10 @@ def _replayed(facts: Facts) -> dict[tuple[Identity, str], Falsified]:
 
 
 def _blocks(found: Falsified, states: Sequence[str]) -> bool:
-    """Once it is a suspect it answers as one, unless other seeds show a plain bug."""
+    """Whether a falsified property fails the check by itself.
+
+    Once it is a suspect it answers as one, unless other seeds show a plain bug.
+    """
     finding = found.finding or found.earlier
     if found.finding and found.finding.verdict == "passed":
         return False

@@ -24,6 +24,8 @@ _ACCEPTABLE = (Rule.SLEEP, Rule.LOOSENED_ASSERTION)
 
 @dataclass(frozen=True)
 class PatchReview:
+    """What the review adds to a verdict."""
+
     findings: tuple[Finding, ...] = ()
     shared: tuple[SharedCause, ...] = ()
     faults: tuple[Reason, ...] = ()
@@ -118,7 +120,10 @@ def _claimed_together(
 def _failing(
     job: SuiteJob | None, fixed: Sequence[Identity], suspects: Sequence[Suspect]
 ) -> tuple[str, ...] | None:
-    """Another suspect's flakiness is that suspect's own affair."""
+    """The tests that failed in the check of the suite, or None while it has no result.
+
+    Other suspects are left out: their flakiness is their own affair.
+    """
     found = job.result.suite if job else None
     if found is None or found.ended != "finished":
         return None

@@ -70,7 +70,10 @@ def _is_spent(accounts: Sequence[Account]) -> bool:
 
 
 def _is_suspect_elsewhere(account: Account) -> bool:
-    """Explained here, it has since flaked in some other pull request, which needs the lease."""
+    """Whether a test that is explained here has since flaked in another pull request.
+
+    That one still needs the lease.
+    """
     latest = max((one.row.run.id for one in account.ever), default=None)
     return latest is not None and any(r.passes and r.run.id > latest for r in account.undecided)
 
@@ -119,7 +122,7 @@ def _suspect(
 
 
 def _is_dropped_case(gate: Gate, history: History, leases: Sequence[Lease]) -> bool:
-    """A decision may let one parameter case go, while the others keep their lease."""
+    """Whether a decision has let this parameter case go, while the others keep their lease."""
     own = history.names[:2]
     decided = any(row.coverage_lost and row.test_id in own for row in gate.decisions)
     return decided and all(lease.test_id not in own for lease in leases)
@@ -142,7 +145,7 @@ def _covered(facts: Facts, lease: Lease, history: History) -> set[str]:
 
 
 def _new_failures_here(facts: Facts, account: Account, suspect: Suspect) -> list[Indictment]:
-    """A leased test that fails in a new way on this commit is red before any re-run."""
+    """A leased test's new kinds of failure on this commit, which are red before any re-run."""
     indicting = {one.row.id for one in account.ever}
     return [
         Indictment(row, None, wide=False)

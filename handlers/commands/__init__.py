@@ -26,6 +26,8 @@ _ONLY_QUOTED = re.compile(
 
 
 class _Route(NamedTuple):
+    """A command's name and handler, and where and by whom it may be given."""
+
     name: str
     act: Callable[[Call, Any], str | None]  # None: the reply comes when other work has finished
     on_pull: bool | None = None  # None: anywhere

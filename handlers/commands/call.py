@@ -21,10 +21,12 @@ class Declined(BadInput):
 
 
 class Explained(Declined):
-    """Its message is a reason that a template has written already."""
+    """A refusal whose message a template has written already."""
 
 
 class Call:
+    """One command being carried out: where it was given, and what holds there now."""
+
     def __init__(self, warden: Warden, event: Commented) -> None:
         self.warden = warden
         self.event = event
@@ -38,7 +40,7 @@ class Call:
 
     @property
     def target(self) -> str:
-        """Where leases and decisions land, since those rows count on every branch."""
+        """Where leases and decisions land: the default branch, whose rows count everywhere."""
         return self.warden.repository.default_branch
 
     @property
@@ -53,7 +55,7 @@ class Call:
         return self.pull
 
     def require_named(self, commit: str | None) -> None:
-        """A fork's code runs on the runner only after a writer has named that very commit."""
+        """Refuses a commit that is not the head, and a fork's head that is not named."""
         pull = self.open_pull().pull
         if commit and not pull.head.startswith(commit):
             raise Declined(f"the head is {pull.head[:12]} now, not {commit[:12]}")
@@ -76,7 +78,10 @@ class Call:
         return known_names(self.warden, verdict)
 
     def identify(self, typed: str, facts: Facts, verdict: Verdict) -> tuple[str, Identity]:
-        """Any test that runs will do, but one that has failed is meant first."""
+        """The test that the typed words name.
+
+        Any test that runs will do, but one that has failed is meant first.
+        """
         known = self.names(verdict)
         if not candidates(typed, known):
             known |= {test for results in facts.present.values() for test in results.inventory}

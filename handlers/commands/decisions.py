@@ -64,7 +64,7 @@ def _of_run(call: Call, url: str, reason: str, verdict: Verdict) -> tuple[Amendm
 def _of_unlinked(
     call: Call, upload: str, reason: str, named: list[tuple[str, FailingRow]]
 ) -> tuple[Amendment, int]:
-    """A run that has no link cannot be named in a row, so each of its tests gets one."""
+    """Decisions for a run that has no link: one for each test, since no row can name the run."""
     attempts = {row.run.attempt for _, row in named if upload == f"upload-{row.run.id}"}
     failures = defaultdict(list)
     for test, row in named:

@@ -131,7 +131,10 @@ def adopt(call: Call, command: AdoptCommand) -> str | None:
 
 
 def _awaits_tickets(call: Call, issues: Issues, proposal: Proposal) -> bool:
-    """Many are opened between checks, and the command is then handled again."""
+    """Whether an adoption has to wait for its tickets.
+
+    Many are opened between checks, and the command is then handled again.
+    """
     warden = call.warden
     lease_states = {lease_state.test_id: lease_state for lease_state in warden.lease_states.all()}
     wanted = [lease_states.get(test) or LeaseState(test_id=test) for test in proposal.tests]
@@ -161,7 +164,7 @@ def _held(leases: Sequence[Lease], test: str, suspects: Sequence[Suspect]) -> Le
 
 
 def _named(typed: str, leases: Collection[Lease], suspects: Sequence[Suspect]) -> Lease:
-    """By its own name, or by that of any test that lives under it."""
+    """The lease that the typed words name: by its own name, or that of any test under it."""
     named = {one.name: one.lease for one in suspects if one.lease and one.lease in leases}
     named |= {row.test_id: row for row in leases}
     found = {named[name] for name in candidates(typed, named)}
@@ -225,7 +228,7 @@ def _propose(call: Call, kind: str, row: Lease, old: Lease | None = None) -> str
 
 
 def _with_counterexample(call: Call, row: Lease) -> tuple[Lease, dict[str, bytes]]:
-    """A property's lease names its counterexample, which lands along with the row."""
+    """The row and the files to land with it: a property's lease names its counterexample."""
     facts, _ = call.judged([row.test_id])
     files = {}
     for problem in lease_problems_of_property(facts, row):

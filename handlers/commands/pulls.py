@@ -115,7 +115,10 @@ def _claim(test: str | None, verdict: Verdict) -> ClaimState:
 
 
 def _conditions(command: ReproduceCommand, claim: ClaimState, facts: Facts) -> Conditions:
-    """A comment carries no shell text and no code: it only picks from the base's policy."""
+    """The conditions of the look that a command asks for.
+
+    A comment carries no shell text and no code: it only picks from the base's policy.
+    """
     policy = facts.gate.policy
     conditions, named = command.conditions, policy.reproduce.alongside
     listed = is_builtin(conditions.preload) or conditions.preload in {s.path for s in policy.shims}

@@ -31,7 +31,7 @@ Judged = tuple[Subject, PullState | None]
 
 
 def subjects_on(warden: Warden, commit: str) -> list[Judged]:
-    """A check belongs to a commit, which may head several pull requests and a branch at once."""
+    """All that a commit's check speaks for: it may head several pull requests and a branch."""
     found = [of_pull(warden, state) for state in warden.pulls.all(f"open {commit}")]
     if (group := warden.groups.get(commit)) and (state := warden.pulls.get(group.pull)):
         found += [of_pull(warden, state, group)] if state.pull.state == "open" else []
@@ -83,9 +83,10 @@ def subject_of_run(warden: Warden, run: Run) -> Judged | None:
 def gather(
     warden: Warden, subject: Subject, state: PullState | None, also: Iterable[str] | None = None
 ) -> Facts:
-    """`also` is for reading histories, and may name tests that are no suspects.
+    """The facts for a verdict on this subject.
 
-    Without it the verdict is the same, and failures that have no bearing on it are left out.
+    With `also`, histories are whole, and take in the tests that it names, suspects or not. Without
+    it the verdict is the same, and failures that have no bearing on it are left out.
     """
     git, ledger = warden.remote, warden.ledger
     gate, head = gate_of(warden, subject), warden.head(subject.commit)
@@ -110,13 +111,13 @@ def gather(
     names += [job.task.tests[0].test for job in jobs if job.about]
     leased = _with_new_names([lease.test_id for lease in gate.leases], moves)
     if also is None:
-        only = HistoryFilter(
+        wanted = HistoryFilter(
             commit=subject.commit,
             pull=subject.pull,
             also=leased,
             is_moved=lambda identity: any(moved.apply(identity) for moved in moves),
         )
-        histories = ledger.failures.histories(names, only)
+        histories = ledger.failures.histories(names, wanted)
     else:
         histories = ledger.failures.histories([*names, *leased])
     queued = ledger.runs.on(subject.head) if subject.head != subject.commit else ()
@@ -137,9 +138,7 @@ def gather(
         lease_facts=LeaseFacts(
             repository=warden.repository.name,
             today=warden.today,
-            ended=frozenset(
-                lease_state.test_id for lease_state in lease_states if lease_state.ended
-            ),
+            ended=frozenset(one.test_id for one in lease_states if one.ended),
             open_tickets={issue.number: issue.open for issue in tickets if issue},
             adoption=bool(proposal and proposal.adoption and not warden.upkeep.adopted),
         ),
@@ -238,7 +237,7 @@ def _before(warden: Warden, subject: Subject) -> Inventories:
 
 
 def _inventories(warden: Warden, runs: Iterable[Run]) -> Inventories:
-    """A test is skipped only if no variant ran it."""
+    """The tests of each suite that reported in full. One is skipped only if no variant ran it."""
     by_suite = defaultdict(list)
     for run in runs:
         by_suite[run.suite].append(run)

@@ -12,7 +12,10 @@ from flakewarden.handlers.warden import Warden
 
 
 def people_of(warden: Warden, subject: Subject, state: PullState | None, gate: Gate) -> People:
-    """Most pull requests ask for nothing, and then GitHub is not asked either."""
+    """Who has approved, and in what role.
+
+    GitHub is asked only if the pull request needs an approval.
+    """
     if not state or not _asks(state, gate):
         return People()
     remote, pull = warden.remote, state.pull
@@ -34,7 +37,10 @@ def people_of(warden: Warden, subject: Subject, state: PullState | None, gate: G
 
 
 def override_of(state: PullState | None) -> Override | None:
-    """It is for the head that its requester saw, and lapses with the next push."""
+    """The override that was asked for.
+
+    It is for the head that its requester saw, and lapses with the next push.
+    """
     if not state or not (vote := state.override) or state.head_at(vote.at) != state.pull.head:
         return None
     return Override(head=state.pull.head, requester=vote.login, reason=vote.reason, at=vote.at)

@@ -18,7 +18,7 @@ Stored = TypeVar("Stored")
 
 
 class Records(Protocol[Stored]):
-    """Records of one kind. `handlers.records.SHELVES` gives each its key and its tag."""
+    """Small records of one kind. `RECORD_KINDS` gives each its key and its tag."""
 
     def get(self, key: object) -> Stored | None: ...
 
@@ -35,13 +35,16 @@ class Records(Protocol[Stored]):
     def put(self, record: Stored) -> None: ...
 
     def change(self, key: object, edit: Callable[[Stored], Stored]) -> Stored | None:
-        """With no other writer between the read and the write."""
+        """Edits a record, with no other writer between the read and the write."""
 
     def remove(self, key: object) -> None: ...
 
 
 class Urgency(IntEnum):
-    """Lower goes first. Past OWN, a check is rewritten only if its verdict changed."""
+    """How soon a due check is judged: lower goes first.
+
+    Past OWN, a check is rewritten only if its verdict changed.
+    """
 
     OWN = 0  # something happened to this very commit
     BRANCH = 1
@@ -50,8 +53,13 @@ class Urgency(IntEnum):
 
 
 class DueChecks(Protocol):
+    """The commits whose check has to be judged again."""
+
     def add(self, heads: Iterable[str], at: datetime, urgency: Urgency) -> None:
-        """For a head that is due already, the earlier time and the greater urgency hold."""
+        """Makes checks due.
+
+        For one that is due already, the earlier time and the greater urgency hold.
+        """
 
     def next(self, now: datetime) -> tuple[str, Urgency] | None: ...
 
@@ -59,7 +67,7 @@ class DueChecks(Protocol):
 
 
 class Runs(Protocol):
-    """Lists come oldest first."""
+    """The test runs on record. Lists come oldest first."""
 
     def by_id(self, ids: Iterable[int]) -> Mapping[int, Run]: ...
 
@@ -87,12 +95,14 @@ class Runs(Protocol):
 
 
 class Failures(Protocol):
-    def histories(
-        self, names: Iterable[str], only: HistoryFilter | None = None
-    ) -> Sequence[History]:
-        """Of every watched test, and of at least the tests that these names stand for.
+    """The failing rows on record."""
 
-        Those of the named tests are whole, whatever the focus.
+    def histories(
+        self, names: Iterable[str], wanted: HistoryFilter | None = None
+    ) -> Sequence[History]:
+        """The histories of every watched test, and of at least those that the names stand for.
+
+        Those of the named tests are whole, whatever the filter.
         """
 
     def identities(self) -> Sequence[Identity]:
@@ -108,7 +118,7 @@ class Failures(Protocol):
     def close(
         self, run: Run, tests: Collection[str], *, went_away: Run | None, base: str | None = None
     ) -> None:
-        """These passed on another tree. `went_away` is that run if no fix was in sight."""
+        """Notes that these tests passed on another tree: in `went_away`, if no fix was in sight."""
 
 
 class Jobs(Protocol):
@@ -175,10 +185,10 @@ class RepoLedger(Protocol):
         """One transaction with no other writer. Make no call to GitHub inside it."""
 
     def record(self, upload: Upload, *, fork: bool, now: datetime) -> tuple[Run, bool]:
-        """The stored run, and whether it is new."""
+        """Stores an upload. Returns its run, and whether that is new."""
 
     def record_at(self, upload: Upload, place: Place, *, now: datetime) -> tuple[Run, bool]:
-        """The same, but at a place where it waits to be moved, and indicts nothing till then."""
+        """Stores an upload at a place where it waits to be moved, and indicts nothing till then."""
 
     def move(self, run: Run, place: Place) -> Run: ...
 
@@ -195,6 +205,8 @@ class RepoLedger(Protocol):
 
 
 class Ledger(Protocol):
+    """The repositories that the App knows, and each one's ledger."""
+
     def of(self, repository: int) -> RepoLedger: ...
 
     def repository(self, id: int) -> Repository | None: ...
@@ -206,4 +218,4 @@ class Ledger(Protocol):
     def remember(self, repository: Repository) -> None: ...
 
     def set_aside(self, id: int) -> None:
-        """The App was removed from it. What is on record stays."""
+        """Notes that the App was removed from a repository. What is on record stays."""

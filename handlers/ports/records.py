@@ -38,6 +38,8 @@ class CommentVote:
 
 @dataclass(frozen=True)
 class DeclaredMove:
+    """A move that a pull request asks for, before the inventories have borne it out."""
+
     move: Move
     at: datetime
     by: str | None = None  # who commanded it; None for a trailer
@@ -45,6 +47,8 @@ class DeclaredMove:
 
 @dataclass(frozen=True, kw_only=True)
 class PullState:
+    """A pull request as last read, with what people have commanded on it."""
+
     pull: Pull
     start: str  # where its head left the base
     paths: frozenset[str] = frozenset()
@@ -57,7 +61,10 @@ class PullState:
     moves: tuple[DeclaredMove, ...] = ()
 
     def head_at(self, moment: datetime) -> str | None:
-        """A comment names no commit, so its time has to tell which head its author saw."""
+        """The head at that moment.
+
+        A comment names no commit, so its time has to tell which head its author saw.
+        """
         earlier = [(at, head) for head, at in self.pushes.items() if at < moment]
         return max(earlier, key=lambda push: push[0])[1] if earlier else None
 
@@ -75,6 +82,8 @@ class Group:
 
 @dataclass(frozen=True, kw_only=True)
 class Posted:
+    """The Check Run that was last written for a commit."""
+
     id: int
     completed: bool
     text: str = ""  # a digest, as are the next two
@@ -151,12 +160,16 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Landing:
+    """The commits by which an accepted fix entered each branch."""
+
     attempt: str
     commits: dict[str, str]  # by branch
 
 
 @dataclass(frozen=True)
 class CommandReply:
+    """The one reply to a command, from just before it is sent."""
+
     comment: str
     sent: bool  # until then, the reply may or may not be on GitHub
 
@@ -181,13 +194,17 @@ class WeeklyEvent:
 
 @dataclass(frozen=True, kw_only=True)
 class UpkeepState:
+    """What a repository's timer and its adoption have got to."""
+
     tended_on: date | None = None
     adopted: bool = False
-    summoned: bool = False  # a job is queued to work through the agenda and the drafts
+    summoned: bool = False  # an event is queued to work through due checks and drafts
     adoption: Commented | None = None  # a command that waits for its tickets
 
 
 class RecordKind(NamedTuple):
+    """The name under which records of a kind are stored, and what each is found by."""
+
     name: str
     key: Callable[[Any], object]
     tag: Callable[[Any], str] = lambda record: ""

@@ -68,7 +68,10 @@ def title(verdict: Verdict) -> str:
 
 
 def fitted(sections: Iterable[str], limit: int = MAX_BYTES) -> str:
-    """Whole sections only: a cut could end inside a code block, or inside a character."""
+    """As many whole sections as fit the limit.
+
+    A cut could end inside a code block, or inside a character.
+    """
     kept: list[str] = []
     room = limit - 400
     for section in filter(None, sections):
@@ -81,6 +84,8 @@ def fitted(sections: Iterable[str], limit: int = MAX_BYTES) -> str:
 
 
 class Page:
+    """A verdict in Markdown, section by section."""
+
     def __init__(self, warden: Warden, facts: Facts, verdict: Verdict) -> None:
         self._warden = warden
         self._facts = facts
@@ -235,7 +240,7 @@ def _folds(
 
 
 def _explained_here(verdict: Verdict) -> list[Suspect]:
-    """One that was explained long ago is no news."""
+    """The suspects that this very subject explains. One explained long ago is no news."""
     return [
         suspect
         for suspect in verdict.in_state("explained")

@@ -9,7 +9,7 @@ _NAME_BYTES = 2_400  # percent-encoded, that still fits a request line; a part o
 
 @dataclass(frozen=True)
 class Links:
-    """To a repository's pages, about one pull request or branch."""
+    """The addresses of a repository's pages, about one pull request or branch."""
 
     base: str
     judged: Mapping[str, object]

@@ -53,7 +53,7 @@ def block(text: str) -> Markup:
 
 
 def prose(text: str) -> Markup:
-    """For a sentence of ours with users' words in it, and for text that may become a commit's."""
+    """Escaped text: for a sentence with users' words in it, or one that may go into a commit."""
     return Markup(_SYNTAX.sub(r"\\\g<0>", defanged(clipped(text, _BLOCK_CHARS))))
 
 
@@ -78,7 +78,7 @@ def link(label: Markup, url: str) -> Markup:
 
 
 def handle_of(owner: str) -> str | None:
-    """A login, or org/team."""
+    """The login or org/team that an owner is, if it is one."""
     found = _HANDLE.fullmatch(owner)
     return found[1] if found else None
 
@@ -101,7 +101,7 @@ def _finalize(value: object) -> object:
 
 
 class _JoinedLines(Extension):
-    """GitHub keeps a comment's line breaks, so a template continues a line with a backslash."""
+    """Lets a template continue a line with a backslash, since GitHub keeps line breaks."""
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
         return re.sub(r"\\\n *", "", source)
