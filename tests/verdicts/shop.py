@@ -99,7 +99,7 @@ class Shop:
         self.git = MemoryGit()
         self.root = self.main = self.git.add(None, FILES | (files or {}))
         self.now = START
-        self.pulls, self.runs, self.proofs, self.moves = [], [], [], []
+        self.pulls, self.runs, self.proofs, self.moves, self.jobs = [], [], [], [], []
         self.rows = defaultdict(list)
         self._numbers = itertools.count(1)
 
@@ -261,6 +261,7 @@ class Shop:
             "override": pull and pull.override,
             "declarations": self.declared(pull),
             "proofs": self.proofs,
+            "jobs": self.jobs,
             "has_runner": True,
             "fork": bool(pull and pull.fork),
             "runs": [run for run in self.runs if run.commit == subject.commit],
