@@ -1,7 +1,7 @@
 """Expiry issues, and the App's own pull requests."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 from flakewarden.checks.diagnosis import Measurement
@@ -18,8 +18,6 @@ from flakewarden.handlers.views.check import WARNING_DAYS, fitted
 from flakewarden.handlers.views.jobs import advice
 from flakewarden.handlers.views.markdown import clipped, say
 from flakewarden.handlers.warden import Warden
-
-_RunsByName = dict[str, list[tuple[MeasureJob, Measurement | None]]]
 
 _SCHEDULED_SHOWN = 5
 _NAME_CHARS = 150  # a title may have 256
@@ -71,10 +69,7 @@ class ExpiryIssues:
 
     def _latest_runs(self, suspects: Sequence[Suspect]) -> list[str]:
         names = dict.fromkeys(name for suspect in suspects for name in suspect.history.names)
-        # A spent lease's test has left the daily job, so its last runs may be older ones.
-        spent = any(suspect.spent for suspect in suspects)
-        by_name = self._scheduled(names) if spent else self._latest_scheduled
-        runs = [run for name in names for run in by_name.get(name, ())]
+        runs = [run for name in names for run in self._scheduled.get(name, ())]
         runs.sort(key=lambda run: run[0].dispatch.requested_at)
         return [
             say("jobs", "scheduled", job=job, found=found)
@@ -82,12 +77,10 @@ class ExpiryIssues:
         ]
 
     @cached_property
-    def _latest_scheduled(self) -> _RunsByName:
-        return self._scheduled(None)
-
-    def _scheduled(self, tests: Iterable[str] | None) -> _RunsByName:
+    def _scheduled(self) -> dict[str, list[tuple[MeasureJob, Measurement | None]]]:
+        """The latest daily jobs, each of which runs every leased test, by the tests' names."""
         by_name, jobs = defaultdict(list), self._warden.jobs
-        for job in jobs.ended(MeasureJob, purpose="schedule", tests=tests, newest=_SCHEDULED_SHOWN):
+        for job in jobs.ended(MeasureJob, purpose="schedule", newest=_SCHEDULED_SHOWN):
             found = dict(job.measured())
             for test in job.task.tests:
                 by_name[f"{test.suite}:{test.test}"].append((job, found.get(test)))

@@ -1,10 +1,13 @@
 """Measuring and diagnosing on the runner, and the review of a patch."""
 
+import re
+
 import pytest
 
 from flakewarden.checks.attempts import Count
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis, SuiteCheck
+from flakewarden.handlers.facts.gathering import gather, of_branch, of_pull
 from tests.stories.driver import FILE, FILES, OTHER, POLICY, RUNNER, TEST, lease_file
 from tests.stories.runner import FIX, Runner, accepted_fix, propose_fix, trailers
 
@@ -165,3 +168,28 @@ def test_suspects_with_one_cause_are_shown_together_and_their_suite_is_checked(
     suite.answer(suite=SuiteCheck(commit=pull.head, alone=each, failed_alone=alone))
 
     assert story.check(pull).conclusion == conclusion
+
+
+def test_a_judgement_reads_no_job_that_has_ended_without_a_bearing_on_it(begin):
+    story = begin(RUNNER | lease_file())
+    story.flake()
+    story.advance(days=1)
+    Runner(story).claim().measured(1, 3)
+    pull = propose_fix(story)
+    Runner(story).claim().finish(failed=1)
+    router = story.stage.service.router
+    warden = router.warden(router.find(story.repo.name))
+
+    assert gather(warden, *of_branch(warden)).jobs == []
+    [refused] = gather(warden, *of_pull(warden, warden.pulls.get(pull.number))).jobs
+    assert refused.number == 1
+
+
+def test_an_issue_shows_the_five_latest_scheduled_runs(begin):
+    story = begin(RUNNER | lease_file())
+    story.flake()
+    for _ in range(6):
+        story.advance(days=1)
+        Runner(story).claim().measured(0, 2)
+    days = re.findall(r"Scheduled run of 2027-01-(\d+)", story.expiry_issues[0].body)
+    assert days == ["06", "07", "08", "09", "10"]
