@@ -4,9 +4,9 @@ RUN pip install --no-cache-dir uv==0.13.15
 WORKDIR /source
 ENV UV_PROJECT_ENVIRONMENT=/opt/flakewarden UV_PYTHON_DOWNLOADS=never
 COPY pyproject.toml uv.lock ./
-RUN uv sync --locked --no-cache --no-dev --no-install-project
+RUN uv sync --locked --no-cache --no-dev --extra server --no-install-project
 COPY . .
-RUN uv sync --locked --no-cache --no-dev --no-editable
+RUN uv sync --locked --no-cache --no-dev --extra server --no-editable
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --no-create-home flakewarden \

@@ -10,6 +10,7 @@ from pathlib import Path
 class Project:
     def __init__(self, root):
         self.root = root
+        self.python = sys.executable  # Flakewarden's. The project's tests always run on ours.
         root.mkdir(parents=True)
         self.git("init", "--initial-branch=main")
         self.git("config", "user.name", "Test")
@@ -45,7 +46,7 @@ class Project:
 
     def flakewarden(self, *arguments, env=None, cwd=None):
         return subprocess.run(
-            [sys.executable, "-P", "-m", "flakewarden", *map(str, arguments)],
+            [self.python, "-P", "-m", "flakewarden", *map(str, arguments)],
             cwd=cwd or self.root,
             env=self.environment(env),
             capture_output=True,

@@ -4,26 +4,26 @@ import re
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
-from flakewarden.bot.cli.main import build
+from flakewarden.bot.cli.catalog import COMMANDS
 from flakewarden.checks.commands import USAGE
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-def first_cells(heading):
+def first_two_cells(heading):
     section = (ROOT / "docs/commands.md").read_text().split(f"## {heading}\n")[1].split("\n## ")[0]
-    return set(re.findall(r"^\| `(.+?)` \|", section, re.MULTILINE))
+    return dict(re.findall(r"^\| `(.+?)` \| `?(.*?)`? ?\|", section, re.MULTILINE))
 
 
 def test_every_slash_command_is_listed_as_it_is_typed():
-    assert first_cells("On GitHub") == {usage.form for usage in USAGE.values()}
+    assert first_two_cells("On GitHub").keys() == {usage.form for usage in USAGE.values()}
 
 
-def test_every_command_is_listed():
-    assert first_cells("On the command line") == set(get_command(build([])).commands)
+def test_every_command_is_listed_with_its_extra():
+    extras = {name: command.extra or "" for name, command in COMMANDS.items()}
+    assert first_two_cells("On the command line") == extras
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

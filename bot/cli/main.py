@@ -1,25 +1,40 @@
 """The `flakewarden` entry point."""
 
-import pkgutil
 import sys
 from importlib import import_module
 from io import TextIOWrapper
 
 import typer
 
-from flakewarden.bot.cli import commands
+from flakewarden.bot.cli.catalog import COMMANDS
 from flakewarden.checks.errors import BadInput
 
 HELP = "Keeps a flaky test red until a fix is reproduced or a person owns it."
 
 
 def build(arguments: list[str]) -> typer.Typer:
-    """Loads only the command that is called, since `run` sits in front of every test job."""
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    """The command line, in which only the command that is called is loaded.
+
+    `run` sits in front of every test job, and another command's extra may be missing.
+    """
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback(help=HELP)(_options)
-    for name in [name for name in names if [name] == arguments[:1]] or names:
-        app.add_typer(import_module(f"{commands.__name__}.{name}").app)
+    called = next((word for word in arguments if not word.startswith("-")), None)
+    if called in COMMANDS:
+        app.add_typer(_load(called))
+    else:
+        for name, (extra, summary) in COMMANDS.items():
+            panel = f"With the extra `{extra}`" if extra else "Commands"
+            app.command(name, help=summary, rich_help_panel=panel)(lambda: None)
+    return app
+
+
+def _load(name: str) -> typer.Typer:
+    if extra := COMMANDS[name].extra:
+        from flakewarden.bot.cli.extras import require
+
+        require(extra, name)
+    app: typer.Typer = import_module(f"flakewarden.bot.cli.commands.{name}").app
     return app
 
 

@@ -10,10 +10,11 @@ from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.decisions import DECISIONS_PATH, read_decisions
 from flakewarden.checks.gate.leases import LEASES_PATH, read_leases
 from flakewarden.checks.gate.policy import POLICY_PATH, Policy, read_policy
-from flakewarden.handlers.on.workflow import ARTIFACT_PREFIX
 
 Read = Callable[[str], bytes | None]
 
+# The App's own is in `handlers`, which does not load on a base install.
+ARTIFACT_PREFIX = "flakewarden-"
 _PULL_EVENTS = {"pull_request", "pull_request_target"}
 _AFTER_FAILURE = re.compile(r"always\(\)|!\s*cancelled\(\)")
 _AS_PRINTED = "as `flakewarden init` prints it"
@@ -79,15 +80,23 @@ def _runner(path: str, workflow: Workflow | None) -> list[Remark]:
         "`id-token: write`": all(job.has_oidc for job in jobs),
         "FLAKEWARDEN_URL in its environment": all(job.sets("FLAKEWARDEN_URL") for job in jobs),
     }
-    return [
+    found = [
         problem(
             "runner-broken",
-            f"{path} lacks {need}, so no runner can claim a job.",
+            f"{path} lacks {need}, so no runner can take a job.",
             "Add that, as in the workflow that `flakewarden init` writes.",
         )
         for need, met in needs.items()
         if not met
-    ] or [ok("runner", f"{path} can take the App's jobs.")]
+    ]
+    if any(job.installs_base_only for job in jobs):
+        message = f"{path} installs Flakewarden without [runner], which `flakewarden work` needs."
+        mend = (
+            """Name the extra after the source: `pip install "$SOURCE" 'flakewarden[runner]'`, """
+            """or `pipx install "flakewarden[runner] @ $SOURCE"`."""
+        )
+        found.append(problem("runner-extra-missing", message, mend))
+    return found or [ok("runner", f"{path} can take the App's jobs.")]
 
 
 def _test_workflows(workflows: Mapping[str, Workflow], policy: Policy) -> Iterator[Remark]:

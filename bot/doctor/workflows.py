@@ -14,6 +14,10 @@ FOLDER = ".github/workflows"
 _REPORTS = re.compile(r"""flakewarden["']?[\s\\]+(run|upload)\b""")
 _ACTION = re.compile(r"flakewarden|/deploy/action@", re.IGNORECASE)
 _WORKS = re.compile(r"""flakewarden["']?[\s\\]+work\b""")
+# What pip, pipx or uv is told to install, up to the end of that command.
+_INSTALLED = re.compile(r"""\b(?:pip[\d.x]*["']?|uv tool) +install\b(.*?)(?:&&|;| #|$)""")
+_VARIABLE = re.compile(r"\$\{?(\w+)")
+_WITH_RUNNER = re.compile(r"\[[\w, ]*\b(?:runner|server|all)\b[\w, ]*\]")
 
 
 def _table(value: object) -> dict[str, Any]:
@@ -29,8 +33,13 @@ class WorkflowJob:
     name: str
     steps: tuple[dict[str, Any], ...]
     permissions: object  # None: the repository's default, which never has id-token
-    variables: frozenset[str]  # the names that any of its steps is given
+    env: Mapping[str, Any]  # the workflow's and its own
     calls: str  # the reusable workflow that it stands for
+
+    @property
+    def variables(self) -> set[str]:
+        """The names that any of its steps is given."""
+        return set(self.env).union(*(_table(step.get("env")) for step in self.steps))
 
     @property
     def uses_action(self) -> bool:
@@ -52,6 +61,12 @@ class WorkflowJob:
         return self._runs(_WORKS)
 
     @property
+    def installs_base_only(self) -> bool:
+        """Whether it installs Flakewarden, and with no extra. A runner may have its own copy."""
+        ours = [wanted for wanted in self._installed() if "flakewarden" in wanted.lower()]
+        return bool(ours) and not any(map(_WITH_RUNNER.search, ours))
+
+    @property
     def has_oidc(self) -> bool:
         return (
             self.permissions == "write-all" or _table(self.permissions).get("id-token") == "write"
@@ -67,6 +82,15 @@ class WorkflowJob:
             if "upload-artifact" in _text(step.get("uses")) and name.startswith(prefix):
                 return _text(step.get("if"))
         return None
+
+    def _installed(self) -> Iterator[str]:
+        """The arguments of each install command, followed by the values of their variables."""
+        for step in self.steps:
+            env = {**self.env, **_table(step.get("env"))}
+            for line in _text(step.get("run")).replace("\\\n", " ").splitlines():
+                for wanted in [] if line.lstrip().startswith("#") else _INSTALLED.findall(line):
+                    values = [_text(env.get(name)) for name in _VARIABLE.findall(wanted)]
+                    yield " ".join([wanted, *values])
 
     def _runs(self, pattern: re.Pattern[str]) -> bool:
         return any(pattern.search(_text(step.get("run"))) for step in self.steps)
@@ -112,11 +136,10 @@ def read_workflow(path: str, content: bytes) -> Workflow:
 
 def _job(name: str, job: dict[str, Any], workflow: dict[str, Any]) -> WorkflowJob:
     steps = tuple(map(_table, job["steps"])) if isinstance(job.get("steps"), list) else ()
-    scopes = (workflow, job, *steps)
     return WorkflowJob(
         name=name,
         steps=steps,
         permissions=job.get("permissions", workflow.get("permissions")),
-        variables=frozenset(variable for scope in scopes for variable in _table(scope.get("env"))),
+        env=_table(workflow.get("env")) | _table(job.get("env")),
         calls=_text(job.get("uses")),
     )

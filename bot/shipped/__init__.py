@@ -1,4 +1,7 @@
-"""Links to the files at the project's top that an installed Flakewarden needs too."""
+"""The files at the project's top that an installed Flakewarden needs too.
+
+In a checkout they are links. A wheel has copies, which pyproject.toml lists.
+"""
 
 from importlib.resources import files
 

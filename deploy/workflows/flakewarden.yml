@@ -32,7 +32,9 @@ jobs:
           SOURCE: ${{ vars.FLAKEWARDEN_SOURCE }}
         run: |
           python3 -m venv "$RUNNER_TEMP/flakewarden-tool"
-          "$RUNNER_TEMP/flakewarden-tool/bin/pip" install --quiet "${SOURCE:?set the variable FLAKEWARDEN_SOURCE}"
+          # The second argument only adds the extra: pip takes Flakewarden from the first.
+          "$RUNNER_TEMP/flakewarden-tool/bin/pip" install --quiet \
+            "${SOURCE:?set the variable FLAKEWARDEN_SOURCE}" 'flakewarden[runner]'
 
       - name: Do the job
         env:

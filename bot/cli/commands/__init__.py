@@ -1,1 +1,1 @@
-"""One module a command. Each has a Typer `app`, and is imported only when it is called."""
+"""One module a command, each with a Typer `app` and a line in catalog.py."""

@@ -1,15 +1,21 @@
 """`flakewarden doctor`"""
 
+import os
 import re
 from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from flakewarden.bot.cli import extras
 from flakewarden.bot.cli.output import JsonFlag, print_json
-from flakewarden.bot.doctor.findings import Examined
+from flakewarden.bot.doctor.checkout import examine_checkout
+from flakewarden.bot.doctor.findings import Examined, warning
+from flakewarden.bot.runner.checkout import Checkout, GitFailed
 from flakewarden.checks.errors import BadInput
 
 app = typer.Typer()
@@ -27,21 +33,10 @@ def doctor(
 
     With no App credentials it examines the checkout's files. Exits 1 if there is a problem.
     """
-    from flakewarden.bot.doctor import rounds
-    from flakewarden.bot.runner.checkout import Checkout, GitFailed
-    from flakewarden.bot.settings import Settings
-
-    names, settings = [name.strip() for name in repositories or ()], Settings.load()
+    names = [name.strip() for name in repositories or ()]
     if odd := [name for name in names if not re.fullmatch(r"[\w.-]+/[\w.-]+", name)]:
         raise BadInput(f"a repository is named as OWNER/REPO, not {odd[0]!r}")
-    if names or settings.has_credentials:
-        examinations = rounds.of_app(settings, names)
-    else:
-        try:
-            examinations = rounds.of_checkout(Checkout.around(Path.cwd()).root)
-        except GitFailed as error:
-            cause = f"there are no App credentials here or in {settings.stored_at}"
-            raise BadInput(f"{cause}, and no checkout to examine: {error}") from error
+    examinations = _with_server(names) if extras.has("server") else _without_server(names)
     rows = []
     for examined in examinations:
         rows += [{"subject": examined.subject, **asdict(one)} for one in examined.findings]
@@ -54,6 +49,39 @@ def doctor(
         counts = [(levels[level], level) for level in ("problem", "warning")]
         print(", ".join(f"{n} {level}{'' if n == 1 else 's'}" for n, level in counts) + ".")
     raise typer.Exit(1 if levels["problem"] else 0)
+
+
+def _with_server(names: list[str]) -> Iterable[Examined]:
+    from flakewarden.bot.doctor.github import examine_on_github
+    from flakewarden.bot.settings import Settings
+
+    settings = Settings.load()
+    if names or settings.has_credentials:
+        return examine_on_github(settings, names)
+    try:
+        return _checkout_alone("No credentials are set here")
+    except GitFailed as error:
+        cause = f"there are no App credentials here or in {settings.stored_at}"
+        raise BadInput(f"{cause}, and no checkout to examine: {error}") from error
+
+
+def _without_server(names: list[str]) -> Iterable[Examined]:
+    if not (names or os.environ.get("FLAKEWARDEN_APP_ID")):
+        with suppress(GitFailed):
+            return _checkout_alone("The extra [server] is not installed here")
+    raise BadInput(
+        "`doctor` needs the extra [server] to examine more than the checkout that it runs in. "
+        + extras.install_advice("server")
+    )
+
+
+def _checkout_alone(cause: str) -> list[Examined]:
+    message = f"{cause}, so its registration was not examined."
+    mend = "Run `flakewarden doctor` where `serve` runs, too."
+    return [
+        Examined("The App", [warning("no-credentials", message, mend)]),
+        examine_checkout(Checkout.around(Path.cwd()).root),
+    ]
 
 
 def _print(examined: Examined) -> None:

@@ -33,6 +33,7 @@ Next:
 
 1. In the repository's Actions variables, set FLAKEWARDEN_URL to the App's address, and
    FLAKEWARDEN_SOURCE to the git URL (git+https://...) or wheel that Flakewarden installs from.
+   Name no extra there: test jobs need none, and the runner workflow adds [runner] itself.
 2. Give your test job `permissions: {{contents: read, id-token: write}}`, let its workflow run on
    push, pull_request and merge_group, and end it with these steps, around your own test command:
 
@@ -58,7 +59,8 @@ def init(
     if labels != ["self-hosted"]:
         workflow = workflow.replace("runs-on: self-hosted", f"runs-on: {json.dumps(labels)}")
     _write(checkout, POLICY_PATH, _POLICY + (_SOLO if solo else ""))
-    _write(checkout, ".github/workflows/flakewarden.yml", workflow)
+    advice = "; `flakewarden doctor` says if it lacks something"
+    _write(checkout, ".github/workflows/flakewarden.yml", workflow, advice=advice)
     hooks = checkout.git("rev-parse", "--git-path", "hooks")
     for name in ("commit-msg", "pre-commit"):
         advice = f"; have it call `flakewarden hook {name}`"

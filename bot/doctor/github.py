@@ -1,8 +1,7 @@
-"""Fetches what there is to examine: from GitHub, or with no App from a checkout."""
+"""Examines the App, its installations and their repositories, as GitHub has them."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
 
 import yaml
 
@@ -18,26 +17,11 @@ from flakewarden.bot.doctor.workflows import FOLDER
 from flakewarden.bot.github.registry import Registration, Registry
 from flakewarden.bot.settings import Settings
 from flakewarden.bot.shipped import shipped
-from flakewarden.checks.errors import BadInput
 from flakewarden.checks.repository.git import read_file
 from flakewarden.handlers.ports.github import GitHubError, Refused, Repository
 
 
-def of_checkout(root: Path) -> Iterator[Examined]:
-    def read(path: str) -> bytes | None:
-        try:
-            return (root / path).read_bytes() if (root / path).is_file() else None
-        except OSError as error:
-            raise BadInput(f"cannot read {path}: {error.strerror}") from error
-
-    message = "No credentials are set here, so its registration was not examined."
-    mend = "Run `flakewarden doctor` where `serve` runs, too."
-    yield Examined("The App", [warning("no-credentials", message, mend)])
-    paths = [f"{FOLDER}/{path.name}" for path in (root / FOLDER).glob("*")]
-    yield Examined("This checkout", examine_repository(read, paths))
-
-
-def of_app(settings: Settings, names: Sequence[str]) -> Iterator[Examined]:
+def examine_on_github(settings: Settings, names: Sequence[str]) -> Iterator[Examined]:
     """With no names, every repository that the App is installed on."""
     settings.require_credentials()
     api = settings.github_api_url

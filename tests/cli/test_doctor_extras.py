@@ -1,0 +1,55 @@
+"""`doctor` on a runner workflow that installs too little."""
+
+import pytest
+import yaml
+
+from flakewarden.bot.doctor.repository import ARTIFACT_PREFIX, examine_repository
+from flakewarden.bot.shipped import shipped
+from flakewarden.handlers.on import workflow as collecting
+
+RUNNER = ".github/workflows/flakewarden.yml"
+PIP = '"$RUNNER_TEMP/flakewarden-tool/bin/pip"'
+SOURCE = "${{ vars.FLAKEWARDEN_SOURCE }}"
+
+
+def finding(text):
+    found = examine_repository({RUNNER: text.encode()}.get, [RUNNER])
+    [one] = [one for one in found if one.code.startswith("runner")]
+    return one
+
+
+@pytest.mark.parametrize(
+    ("script", "lacks"),
+    [
+        (f'{PIP} install --quiet "${{SOURCE:?set the variable FLAKEWARDEN_SOURCE}}"', True),
+        ('pipx install "$SOURCE"', True),
+        (f"uv tool install \\\n  {SOURCE}", True),
+        ('pip install ".[all]" && pip3 install "${SOURCE}"', True),
+        ('pip install "$SOURCE"  # not flakewarden[runner]', True),
+        ("pip install \"$SOURCE\" 'flakewarden[runner]'", False),
+        ('pipx install "flakewarden[runner] @ $SOURCE"', False),
+        ('uv pip install "$SOURCE[all]"', False),
+        ('pip install "$WANTED"', False),
+        ('# pip install "$SOURCE"', False),
+        (f"{PIP} install --upgrade pip", False),
+    ],
+)
+def test_an_install_without_the_extra_is_a_problem(script, lacks):
+    document = yaml.load(shipped("flakewarden.yml"), yaml.BaseLoader)
+    document["env"] = {"WANTED": f"flakewarden[server] @ {SOURCE}"}
+    [step] = [one for one in document["jobs"]["work"]["steps"] if "Install" in one.get("name", "")]
+    step["run"] = script
+    found = finding(yaml.safe_dump(document))
+    assert (found.level, found.code) == (
+        ("problem", "runner-extra-missing") if lacks else ("ok", "runner")
+    )
+
+
+def test_the_mend_is_what_the_template_does():
+    extra = " 'flakewarden[runner]'"
+    assert finding(shipped("flakewarden.yml")).level == "ok"
+    assert extra in finding(shipped("flakewarden.yml").replace(extra, "")).mend
+
+
+def test_it_looks_for_the_artifact_that_the_app_collects():
+    assert ARTIFACT_PREFIX == collecting.ARTIFACT_PREFIX
