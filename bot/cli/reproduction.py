@@ -13,13 +13,13 @@ from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.naming import refuse_misspelt, whole_name
 from flakewarden.bot.runner.harness.processes import stop_on_signals
 from flakewarden.bot.runner.harness.progress import Progress
-from flakewarden.bot.runner.harness.target import file_part
 from flakewarden.bot.runner.jobs.reproduce.attempt import Result, make_attempt
 from flakewarden.bot.runner.jobs.reproduce.local import Typed, local_request
 from flakewarden.bot.runner.jobs.reproduce.request import Request, changed_causes, not_semantic
 from flakewarden.checks.attempts import ATTEMPTS_PATH, Count, bar, spends_look
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.decisions import DECISIONS_PATH
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.signatures import headline
 
 _ADVICE = {
@@ -28,7 +28,7 @@ _ADVICE = {
     "fix-absent": "The fix must run the test, and each of its cases, under the same name.",
     "fix-timed-out": "If the test is only slow, raise --timeout.",
     "parent-skipped": "Give the test what it needs to run, with --env, --setup or --alongside.",
-    "parent-absent": "Check the name. If the runner did not start, try --setup or --env.",
+    "parent-absent": "Check the name. If the framework did not start, try --setup or --env.",
     "cancelled": "Run this again. The cancelled look counts.",
     "too-many-looks": f'It takes a decision with "reset_looks": true in {DECISIONS_PATH}.',
     "set-up-failed": "Mend the command, and run this again.",
@@ -116,7 +116,7 @@ def _listed(paths: list[str]) -> str:
 
 def _run(request: Request, checkout: Checkout, stop: threading.Event) -> Result:
     # Looks are counted by the whole name, which a part of one has yet to lead to.
-    is_whole = file_part(request.test) != request.test
+    is_whole = bool(TestId.parse(request.test).path)
     with RunProgress(f"Look {request.look}" if is_whole else "Finding the test") as progress:
         return make_attempt(request, checkout, Progress(stop, progress.say, progress.show))
 

@@ -9,6 +9,7 @@ from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.commands.arguments import Word
 from flakewarden.checks.commands.forms import CloseCommand, LeaseCommand
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.ids import Notation, TestId, is_separator
 from flakewarden.checks.identity.names import find_test
 from flakewarden.checks.text.quoting import QUOTE_MARKS, is_inert, json_string
 
@@ -17,12 +18,21 @@ Named = TypeVar("Named", LeaseCommand, CloseCommand)
 TERM = re.compile(r"([1-9][0-9]{0,3})d(?:ays?)?", re.IGNORECASE)
 NO_REASON = "a reason is missing: say why, in your own words"
 
-_PLAIN = re.compile(r"\w[\w./:-]*\.py(?:::\w+)+(?:\[[\w./:-]+\])?")
+_PLAIN_FILE = re.compile(r"\w[\w./:-]*\.py")
+_PLAIN_PART = re.compile(r"\w+")
+_PLAIN_CASE = re.compile(r"(?:\[[\w./:-]+\])?")
 
 
 def quote(identity: str) -> str:
     """The spelling that a command reads back as exactly this identity."""
-    return identity if _PLAIN.fullmatch(identity) and is_inert(identity) else json_string(identity)
+    test = TestId.parse(identity)
+    is_plain = (
+        test.notation is Notation.COLONS
+        and _PLAIN_FILE.fullmatch(test.container)
+        and all(map(_PLAIN_PART.fullmatch, test.path))
+        and _PLAIN_CASE.fullmatch(test.case)
+    )
+    return identity if is_plain and is_inert(identity) else json_string(identity)
 
 
 def written_conditions(conditions: Conditions) -> str:
@@ -59,7 +69,8 @@ def split_name(words: list[Word]) -> tuple[str, list[Word]]:
     end = 1
     while end < len(words):
         name = joined(words[:end])
-        if ">" not in (words[end - 1].typed, words[end].typed) and not _in_brackets(name):
+        goes_on = is_separator(words[end - 1].typed) or is_separator(words[end].typed)
+        if not goes_on and not _in_brackets(name):
             break
         end += 1
     return joined(words[:end]).rstrip(":,"), words[end:]
@@ -99,8 +110,8 @@ def _words_in_name(start: str, words: list[str], known: set[str]) -> int:
             ending = count
         elif any(f"{name} " in test for test in pool):
             within = count
-    # A later " > " cannot be the reason's: the name goes on into a group of that title.
-    return within if ending is None or ">" in words[ending:within] else ending
+    # A later separator cannot be the reason's: the name goes on into a group of that title.
+    return within if ending is None or any(map(is_separator, words[ending:within])) else ending
 
 
 def _in_brackets(name: str) -> bool:

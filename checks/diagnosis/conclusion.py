@@ -7,6 +7,7 @@ from flakewarden.checks.diagnosis.experiment import Experiment
 from flakewarden.checks.diagnosis.model import Diagnosis, Tried
 from flakewarden.checks.diagnosis.rates import describe_rate, runs_to_ask
 from flakewarden.checks.diagnosis.search import Lead
+from flakewarden.checks.identity.ids import TestId
 
 
 def conclude(
@@ -23,7 +24,7 @@ def conclude(
         f"It also failed {name}, but at another location: {location}."
         for location, name in experiment.elsewhere.items()
     ]
-    culprits = [test.split("::")[0].split(" > ")[0] for test in found.culprits] if found else []
+    culprits = [TestId.parse(test).file for test in found.culprits] if found else []
     return start.model_copy(
         update={
             "mechanism": found and found.mechanism,

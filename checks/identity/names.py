@@ -1,21 +1,15 @@
 """How a lease, a claim or a command names a test."""
 
-import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.ids import TestId, endings, without_parameters
 from flakewarden.checks.text.documents import shown
 
+__all__ = ["candidates", "find_test", "names_test", "suggestion", "without_parameters"]
+
 _LISTED = 10
-# Brackets straight after a function's name. A title, which follows " > ", has no parameters.
-_PARAMETRISED = re.compile(r"((?:(?! > ).)+?::\w+)\[.*\]", re.DOTALL)
-_SEPARATORS = (":", " > ", "/", ".")
-
-
-def without_parameters(test: str) -> str:
-    case = _PARAMETRISED.fullmatch(test) if test.endswith("]") else None
-    return case[1] if case else test
 
 
 def names_test(name: str, suite: str, test: str) -> bool:
@@ -28,11 +22,11 @@ def candidates(query: str, identities: Iterable[str]) -> list[str]:
     folded = query.casefold()
     found = sorted({test for test in identities if folded and folded in test.casefold()})
     found = [test for test in found if query in test] or found
-    endings = tuple(separator + folded for separator in _SEPARATORS)
+    ends = (*endings(folded), *(mark + folded for mark in ":/."))
     return (
         [test for test in found if test.casefold() == folded]
-        or [test for test in found if test.casefold().endswith(endings)]
-        or [test for test in found if f":{without_parameters(test)}".casefold().endswith(endings)]
+        or [test for test in found if test.casefold().endswith(ends)]
+        or [test for test in found if f":{without_parameters(test)}".casefold().endswith(ends)]
         or found
     )
 
@@ -50,13 +44,13 @@ def find_test(query: str, identities: Iterable[str]) -> str:
 
 def suggestion(query: str, known: Iterable[str]) -> str:
     """The end of a sentence that says that no test fits."""
-    by_ending = {final_part(test): test for test in sorted(known, reverse=True)}
-    near = [by_ending[ending] for ending in get_close_matches(final_part(query), by_ending)]
+    by_ending = {_short_title(test): test for test in sorted(known, reverse=True)}
+    near = [by_ending[ending] for ending in get_close_matches(_short_title(query), by_ending)]
     return f"; the nearest: {_listed(near)}" if near else ""
 
 
-def final_part(test: str) -> str:
-    return re.split("::| > ", without_parameters(test))[-1][:100]
+def _short_title(test: str) -> str:
+    return TestId.parse(test).title[:100]
 
 
 def _listed(tests: list[str]) -> str:

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from itertools import chain, groupby, islice
 
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.identity.ids import TestId, is_inside, without_parameters
 from flakewarden.checks.text.documents import nearest, shown
 from flakewarden.checks.text.markdown import unfenced_lines
 from flakewarden.checks.text.quoting import (
@@ -63,13 +63,24 @@ class Move:
     new: str
 
     def apply(self, identity: str) -> str | None:
-        """The new identity of a test that moved, by itself or with its group, file or folder."""
-        if self.old in (identity, without_parameters(identity)) or identity.startswith(
-            (f"{self.old}::", f"{self.old} > ")
-        ):
+        """The new identity of a test that moved, by itself or with its group, file or folder.
+
+        A move that names no project holds in every project.
+        """
+        if (moved := self._as_written(identity)) is not None or not identity.startswith("["):
+            return moved
+        test = TestId.parse(identity)
+        if not test.project or not (moved := self._as_written(str(test._replace(project="")))):
+            return None
+        new = TestId.parse(moved)
+        keeps_project = new.notation is test.notation and not new.project
+        return str(new._replace(project=test.project)) if keeps_project else moved
+
+    def _as_written(self, identity: str) -> str | None:
+        if self.old in (identity, without_parameters(identity)) or is_inside(identity, self.old):
             return self.new + identity.removeprefix(self.old)
         folder = f"{self.old.rstrip('/')}/"
-        if identity.startswith(folder) and not re.search("::| > ", folder):
+        if identity.startswith(folder) and not TestId.parse(folder).path:
             return f"{self.new.rstrip('/')}/{identity.removeprefix(folder)}".removeprefix("./")
         return None
 

@@ -1,10 +1,10 @@
 """What a pull request may do about properties: add one, lease one, or pass one."""
 
-import re
 from collections.abc import Collection, Iterable, Sequence
 
 from flakewarden.checks.gate.leases import Lease
 from flakewarden.checks.gate.policy.model import Properties
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.identity.names import names_test, without_parameters
 from flakewarden.checks.properties.replay import Replay, judge_replay
 from flakewarden.checks.properties.sealed import is_under
@@ -14,7 +14,7 @@ from flakewarden.checks.runs.upload import PropertyRun
 
 def is_property(table: Properties, test: str, recorded: Collection[str] = ()) -> bool:
     """`recorded` names the tests that an upload lists as properties, wherever they live."""
-    return test in recorded or is_under(re.split("::| > ", test)[0], table.paths)
+    return test in recorded or is_under(TestId.parse(test).container, table.paths)
 
 
 def added_properties(

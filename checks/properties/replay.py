@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from flakewarden.checks.identity.ids import counterexample_title
 from flakewarden.checks.properties.inputs import is_halved, is_nothing
 from flakewarden.checks.properties.seeds import SEED
 from flakewarden.checks.runs.upload import Counterexample
@@ -113,8 +114,7 @@ def _spread(replay: Replay) -> Spread | None:
 
 def counterexample_path(test: str, seed: str) -> str:
     """The folder has the property's own name, and a hash that tells namesakes apart."""
-    title = re.split("::| > ", test.partition("[")[0] if "::" in test else test)[-1]
-    name = re.sub(r"[^A-Za-z0-9_]+", "-", title).strip("-")[:60] or "property"
+    name = re.sub(r"[^A-Za-z0-9_]+", "-", counterexample_title(test)).strip("-")[:60] or "property"
     mark = sha256(test.encode(errors="replace")).hexdigest()[:8]
     return f"{COUNTEREXAMPLES}/{name}-{mark}/seed-{seed}.json"
 

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from flakewarden.checks.identity.names import final_part
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.redaction.parts import (
     TOKEN,
     encodings,
@@ -59,7 +59,7 @@ class Redactor:
     def redact_failure(self, failure: Failure) -> Failure:
         """Its name and its file stay in the text, since its signature turns on them."""
         test = self.redact_name(failure.test)
-        keeping = [failure.file or "", final_part(test)]
+        keeping = [failure.file or "", TestId.parse(test).title[:100]]
         return replace(
             failure,
             test=test,

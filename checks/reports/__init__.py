@@ -1,6 +1,6 @@
 """Test reports: reading them, naming their tests, and telling whether a run was complete."""
 
-from flakewarden.checks.reports.identity import identify
+from flakewarden.checks.reports.dialects import identify
 from flakewarden.checks.reports.junit import read_junit
 from flakewarden.checks.reports.model import Fault, Report, ReportedTest
 from flakewarden.checks.reports.paths import Paths

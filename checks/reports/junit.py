@@ -1,11 +1,11 @@
 """JUnit XML from any producer. Elements are counted, since the headers' totals are often wrong."""
 
 import hashlib
-import re
 from collections.abc import Iterable
 from xml.parsers import expat
 
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.reports.dialects import producer
 from flakewarden.checks.reports.model import Fault, Report, ReportedTest
 from flakewarden.checks.runs.upload import MAX_TESTS
 
@@ -13,12 +13,10 @@ MAX_REPORT_BYTES = 256 * 2**20
 MAX_TAG_BYTES = 16 * 2**20  # expat reads an unfinished tag again with every chunk
 MAX_DEPTH = 100
 MAX_FAULTS = 10_000  # of one case
-SCRIPT_FILE = re.compile(r".+\.[cm]?[jt]sx?")
 
 _LAST_TRY = frozenset({"failure", "error"})
 _EARLIER_TRY = frozenset({"flakyFailure", "flakyError", "rerunFailure", "rerunError"})
 _NOT_RUN = frozenset({"disabled", "notrun", "skipped"})
-_ROOT_NAMES = {"pytest tests": "pytest", "jest tests": "jest", "vitest tests": "vitest"}
 
 
 def read_junit(chunks: Iterable[bytes], name: str) -> Report:
@@ -65,22 +63,12 @@ class _Reader:
             if size - self.parser.CurrentByteIndex > MAX_TAG_BYTES:
                 raise ValueError(f"one tag is larger than the limit of {MAX_TAG_BYTES >> 20} MiB")
         if not size:
-            raise ValueError("the file is empty; did the test runner stop before writing it?")
+            raise ValueError("the file is empty; did the test framework stop before writing it?")
         self.parser.Parse(b"", True)
         del self.parser  # it refers back to us, so its buffer would wait for the collector
         self.report.digest = digest.hexdigest()
-        self.report.runner = self._runner()
+        self.report.framework = producer(self.root, self.report)
         return self.report
-
-    def _runner(self) -> str:
-        if named := _ROOT_NAMES.get(self.root.get("name", "")):
-            return named
-        for case in self.report.cases[:1]:
-            if case.suites == ("pytest",):
-                return "pytest"
-            if case.suites == (case.classname,) and SCRIPT_FILE.fullmatch(case.classname):
-                return "playwright" if "id" in self.root else "vitest"
-        return ""
 
     def _doctype(self, name: str, system: str | None, public: str | None, subset: bool) -> None:
         if subset:

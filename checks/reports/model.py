@@ -41,15 +41,17 @@ class ReportedTest:
 
 @dataclass(slots=True)
 class Report:
+    """One JUnit file, or our record of one process of a framework."""
+
     name: str
     digest: str  # SHA-256 of its bytes
-    runner: str = ""  # pytest, jest, vitest or playwright; empty for any other producer
+    framework: str = ""  # the name of its dialect; empty if its producer cannot be told
     runtime: str = ""  # such as py3.11, where the report tells
     cases: list[ReportedTest] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # why the cases are not the whole story
-    # Written by our own hook in the runner, which sees every retry and every early stop.
+    # Written by our own hook in the framework, which sees every retry and every early stop.
     recorded: bool = False
-    finished: bool = True  # False when the runner died while it was being recorded
+    finished: bool = True  # False when the framework died while it was being recorded
 
 
 def storable(text: str) -> str:

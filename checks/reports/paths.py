@@ -7,10 +7,10 @@ from functools import cached_property
 
 
 class Paths:
-    """Reports name files from the runner's own root, which they do not state.
+    """Reports name files from the framework's own root, which they do not state.
 
     `files` lists the repository, and is called only if a report needs it. `near` are the folders,
-    from the root, where the runner probably ran: they settle a tie between two packages.
+    from the root, where the framework probably ran: they settle a tie between two packages.
     """
 
     def __init__(
@@ -47,9 +47,9 @@ class Paths:
 
     def _nearest(self, matches: list[str], ending: int) -> str | None:
         def distance(path: str) -> tuple[list[int], int, str]:
-            runner_root = f"/{path}"[:-ending].split("/")[1:]
-            shared = [posixpath.commonprefix([runner_root, at.split("/")]) for at in self._near]
-            return [-len(parts) for parts in shared], len(runner_root), path
+            own_root = f"/{path}"[:-ending].split("/")[1:]
+            shared = [posixpath.commonprefix([own_root, at.split("/")]) for at in self._near]
+            return [-len(parts) for parts in shared], len(own_root), path
 
         return min(matches, key=distance, default=None)
 

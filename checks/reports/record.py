@@ -1,7 +1,7 @@
-"""What our hooks write from inside a test runner: JSON Lines, so that a crash loses little.
+"""What our hooks write from inside a framework: JSON Lines, so that a crash loses little.
 
-The first row names the runner, and holds the time so that no two records share a digest. Then come
-tests and problems, and `{"end": true}` if it finished.
+The first row names the framework, and holds the time so that no two records share a digest. Then
+come tests and problems, and `{"end": true}` if it finished.
 """
 
 import hashlib
@@ -17,11 +17,11 @@ def read_record(data: bytes) -> Report:
     whole_lines = data.split(b"\n")[:-1]
     try:
         header, *rows = json.loads(b"[" + b",".join(whole_lines) + b"]")
-        runner = header["runner"]
+        framework = header["runner"]
         report = Report(
-            f"{runner}'s record",
+            f"{framework}'s record",
             hashlib.sha256(data).hexdigest(),
-            runner,
+            framework,
             header["runtime"],
             [_case(row) for row in rows if "outcome" in row],
             [row["problem"] for row in rows if "problem" in row],
@@ -29,9 +29,9 @@ def read_record(data: bytes) -> Report:
             finished=any(row.get("end") for row in rows),
         )
     except (ValueError, KeyError, TypeError) as error:
-        raise BadInput(f"the test runner's record is damaged: {error}") from error
+        raise BadInput(f"the framework's record is damaged: {error}") from error
     if not report.finished:
-        report.problems.append(f"{runner} ended before it had finished its run")
+        report.problems.append(f"{framework} ended before it had finished its run")
     return report
 
 

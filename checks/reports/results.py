@@ -5,13 +5,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby, islice, pairwise
 
-from flakewarden.checks.reports.identity import JEST_LOAD_ERROR
+from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.reports.dialects import DIALECTS, dialect_of
 from flakewarden.checks.reports.model import Report, ReportedOutcome, ReportedTest
 from flakewarden.checks.runs.upload import Failure
 
-_WORKER_CRASH = re.compile(r"worker '\w+' crashed while running")
 _STARTS_A_NAME = re.compile(r"(?<![\w.-])")
 _LINE = re.compile(r'(?::|", line )(\d{1,9})')
 
@@ -108,38 +108,39 @@ def _repeated(report: Report) -> list[list[ReportedTest]]:
 
 
 def _different_tests(report: Report, same: list[ReportedTest]) -> bool:
-    if report.runner != "pytest" or report.recorded:
+    if report.recorded or dialect_of(report).repeats != "tries":
         return True
-    # pytest repeats one test for each retry, and for a teardown error, but never after it ended.
+    # One test is repeated for each retry, and for a teardown error, but never after it ended.
     return same[-1].outcome != "failed" and any(case.outcome == "failed" for case in same)
 
 
 def _may_hide_tries(report: Report, same: list[ReportedTest]) -> bool:
-    """pytest-rerunfailures writes a failed try as a passing entry, whatever the suite is called."""
     passes = sum(case.outcome == "passed" for case in same)
-    return passes > 1 and report.runner in ("pytest", "") and not report.recorded
+    return passes > 1 and not report.recorded and dialect_of(report).repeats != "tests"
 
 
 def _problems(report: Report) -> Iterator[str]:
-    """Runners write some accidents as if they were failing tests. No lease covers those."""
+    """Why a report is not the whole story.
+
+    Frameworks write some accidents as if they were failing tests. No lease covers those.
+    """
     yield from report.problems
     if report.recorded:
         return
     failed = [case for case in report.cases if case.outcome == "failed"]
-    groups = _groups(report) if failed and report.runner == "vitest" else set()
+    groups = _groups(report) if failed and dialect_of(report).fails_groups else set()
     for case in failed:
-        if case.id == case.file or case.classname == JEST_LOAD_ERROR:
+        if case.id == case.file:
             yield f"{case.id} failed outside its tests"
         elif case.id in groups:
             yield f"a hook of {case.id} failed"
-        elif _WORKER_CRASH.search(case.faults[0].message):
-            yield f"a worker crashed while running {case.id}"
-        elif case.name in ("[build failed]", "[setup failed]") or case.faults[0].message in (
-            "Build error",
-            "Runtime error",
-        ):  # go-junit-report
-            yield f"{case.id} did not run to its end"
+        else:
+            accidents = (dialect.accident(case) for dialect in DIALECTS.values())
+            yield from islice(filter(None, accidents), 1)
 
 
 def _groups(report: Report) -> set[str]:
-    return {case.id[: cut.start()] for case in report.cases for cut in re.finditer(" > ", case.id)}
+    tests = map(TestId.parse, (case.id for case in report.cases))
+    # Most tests share their groups with the one before.
+    one_of_each = {(test.container, test.path[:-1]): test for test in tests}
+    return {group for test in one_of_each.values() for group in test.groups()}

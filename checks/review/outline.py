@@ -7,7 +7,7 @@ from functools import cached_property
 from glob import escape
 from posixpath import dirname
 
-from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.identity.ids import Notation, TestId, as_words, without_parameters
 from flakewarden.checks.review.code import Code, constants
 from flakewarden.checks.review.model import KnownTest
 
@@ -24,7 +24,6 @@ _HOOK = re.compile(
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(r"%[a-zA-Z#$]|\$[\w.#]+")
-_SEPARATOR = re.compile(r"::| > | › ")
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,13 +102,14 @@ class Outline:
         return " ".join(case.scope[-1:] if self.path.endswith(".java") else case.scope)
 
     def _titles(self, test: KnownTest) -> list[str]:
-        last = test.id.rpartition("::")[2]
+        parts = TestId.parse(test.id)
+        last = parts.title + parts.case
         if self.path.endswith(".java"):
             return re.split(r"[(\[]", last)[:1]
         if self.path.endswith(".go"):  # a subtest may be made where no name shows
             return [last.replace("/", " "), last.partition("/")[0]]
         test_id = without_parameters(test.id)
-        title = _SEPARATOR.sub(" ", test_id.partition(self.path.rpartition("/")[2])[2] or test_id)
+        title = as_words(test_id.partition(self.path.rpartition("/")[2])[2] or test_id)
         return [title.strip()]
 
     def _definition(self, code: Code) -> Definition | None:
@@ -123,22 +123,22 @@ class Outline:
 
 
 def may_define(path: str, test: KnownTest) -> bool:
-    scope = test.id.partition("::")[0]
+    """Whether the file may define the test, told from their names. A suite's may stand in front."""
+    parts = TestId.parse(test.id)
     if path.endswith("_test.go"):  # a test keeps its identity in any file of its package
         folder = dirname(path)
         if test.file:
             return test.file.endswith(".go") and dirname(test.file) == folder
-        return re.search(r"::Test", test.id) is not None and f"/{scope}".endswith(
-            folder and f"/{folder}"
-        )
+        is_gos = parts.notation is Notation.COLONS and parts.inner.startswith("Test")
+        return is_gos and f"/{parts.container}".endswith(folder and f"/{folder}")
     if test.file:
         return test.file == path
     if path.endswith(".java"):
-        name = scope.rpartition(":")[2].partition("$")[0].replace(".", "/")
+        name = parts.container.rpartition(":")[2].partition("$")[0].replace(".", "/")
         return f"/{path}".endswith(f"/{name}.java")
-    return any(
-        f"/{path}".endswith(f"/{p.rpartition(':')[2]}") for p in _SEPARATOR.split(test.id)[:2]
-    )
+    # Behind a suite's name, a project takes the container's place.
+    places = (parts.container, *parts.path[:1])
+    return any(f"/{path}".endswith(f"/{place.rpartition(':')[2]}") for place in places)
 
 
 def is_hook(function: Code) -> bool:
@@ -186,4 +186,4 @@ def _by_call(path: str, call: Code) -> tuple[str, bool] | None:
 def _pattern(title: Code) -> str:
     if title.kind == "template":
         return "".join(_pattern(part) for part in title.parts)
-    return escape(_SEPARATOR.sub(" ", title.text)) if title.kind == "string" else "*"
+    return escape(as_words(title.text)) if title.kind == "string" else "*"

@@ -83,7 +83,7 @@ class Upload:
     suite: str
     variant: str
     shard: str = ""  # I/N
-    runner: str = ""  # pytest, jest, vitest or playwright; empty for any other producer
+    runner: str = ""  # the framework, if all the reports show the same one
     origin: Origin
     ci: CiJob
     ran_at: int  # when the command started, in seconds since the epoch

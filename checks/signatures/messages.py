@@ -5,6 +5,7 @@ import textwrap
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
+from flakewarden.checks.identity.ids import is_signed_as_python
 from flakewarden.checks.runs.upload import Failure
 from flakewarden.checks.signatures import stacks
 
@@ -41,7 +42,7 @@ class Said:
 
 def read(failure: Failure) -> Said:
     trace, message = _lines(failure.text), _lines(failure.message)
-    if stacks.is_python(trace) or failure.test.partition("::")[0].endswith(".py"):
+    if stacks.is_python(trace) or is_signed_as_python(failure.test):
         return _python(failure, _last_exception(trace), message)
     return _other(failure, trace, message)
 
@@ -84,7 +85,7 @@ def _python_message(trace: list[str]) -> list[str]:
 def _other(failure: Failure, trace: list[str], message: list[str]) -> Said:
     if trace and _PLAYWRIGHT_TITLE.search(trace[0]):
         trace = trace[1:]
-    # Node's runner wraps the test's error in one of its own.
+    # node:test wraps the test's error in one of its own.
     if trace and "[ERR_TEST_FAILURE]" in trace[0]:
         causes = [at for at, line in enumerate(trace) if line.lstrip().startswith("cause: ")]
         if causes and _error_type(cause := trace[causes[0]].lstrip().removeprefix("cause: ")):

@@ -1,11 +1,11 @@
 """A test that changed its name or its suite takes its record along."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.identity.ids import TestId, without_parameters
+from flakewarden.checks.identity.names import candidates
 from flakewarden.checks.identity.trailers import Move
 from flakewarden.checks.reasons import Reason, because
 from flakewarden.checks.runs.history import History, Identity, Results
@@ -77,27 +77,43 @@ def follow(
 
 def relocated(location: str, old: Identity, new: Identity) -> str:
     """A location names the test's function, which a rename changes."""
-    before, after = (re.split("::| > ", without_parameters(i.test))[-1] for i in (old, new))
+    before, after = (TestId.parse(identity.test).title for identity in (old, new))
     return " ".join(after if word == before else word for word in location.split(" "))
 
 
-def file_of(test: str) -> str:
-    return re.split("::| > ", test)[0]
-
-
 def touches(move: Move, path: str) -> bool:
-    # An identity starts at the folder that its runner ran in, which may be below the root.
-    places = (f"/{file_of(name).strip('/')}/" for name in (move.old, move.new))
+    """Whether the move is from or to this file, or a folder that holds it."""
+    # An identity starts at the folder that its framework ran in, which may be below the root.
+    places = (f"/{TestId.parse(name).container.strip('/')}/" for name in (move.old, move.new))
     return any(place in f"/{path}/" for place in places)
 
 
 def likely_move(test: str, before: Results | None, after: Results) -> Move | None:
     """The one arrival that has this test's name in another file, or another name in its file."""
+    old = TestId.parse(test)
     arrived = set(after.inventory) - set(before.inventory if before else ())
-    file = file_of(test)
-    same_name = [new for new in arrived if new.removeprefix(file_of(new)) == test[len(file) :]]
-    found = same_name or [new for new in arrived if file_of(new) == file]
-    return Move(test, found[0]) if len(found) == 1 and file != test else None
+    # Only these can fit, and a whole suite may have arrived.
+    near = (new for new in arrived if new.endswith(old.inner) or old.container in new)
+    peers = [new for new in map(TestId.parse, near) if new.project == old.project]
+    same_name = [new for new in peers if (new.notation, new.inner) == (old.notation, old.inner)]
+    found = same_name or [new for new in peers if new.container == old.container]
+    return Move(test, str(found[0])) if len(found) == 1 and old.path else None
+
+
+def completed(move: Move, failed: Collection[str], present: Collection[str]) -> Move:
+    """The move with whole names, where it gives only a part of one test's name."""
+    olds, news = _fitting(move.old, failed), _fitting(move.new, present)
+    if len(olds) > 1 or len(news) > 1:  # it may be one test in several projects
+        olds, news = _in_any_project(olds), _in_any_project(news)
+    return Move(olds[0], news[0] if len(news) == 1 else move.new) if len(olds) == 1 else move
+
+
+def _fitting(part: str, tests: Collection[str]) -> list[str]:
+    return candidates(part, {*tests, *map(without_parameters, tests)})
+
+
+def _in_any_project(tests: Iterable[str]) -> list[str]:
+    return list({str(TestId.parse(test)._replace(project="")) for test in tests})
 
 
 def _split(name: str, suites: Collection[str]) -> tuple[str | None, str]:

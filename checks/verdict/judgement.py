@@ -8,11 +8,12 @@ from flakewarden.checks.fixes.proofs import Proof
 from flakewarden.checks.gate.amendments import amend
 from flakewarden.checks.gate.approvals import Consent, consent
 from flakewarden.checks.gate.files import GATE_PATHS, Gate, read_gate
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.jobs.settling import settled
 from flakewarden.checks.properties.replay import COUNTEREXAMPLES
 from flakewarden.checks.reasons import because
 from flakewarden.checks.runs.history import History
-from flakewarden.checks.suspects.moves import file_of, follow, touches
+from flakewarden.checks.suspects.moves import follow, touches
 from flakewarden.checks.verdict.claims import claim_states
 from flakewarden.checks.verdict.explanations import Explainer
 from flakewarden.checks.verdict.facts import Facts
@@ -101,7 +102,7 @@ def _blocks(facts: Facts, suspect: Suspect, *, repair: bool) -> bool:
     history = suspect.history
     return (
         facts.gate.policy.blocking == "repo"
-        or (history.file or file_of(history.identity.test)) in facts.subject.paths
+        or (history.file or TestId.parse(history.identity.test).container) in facts.subject.paths
         or any(facts.scope.is_own(row.run) for row in history.rows)
     )
 

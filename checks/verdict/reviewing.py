@@ -9,13 +9,13 @@ from cachetools import LRUCache, cached
 
 from flakewarden.checks.gate.approvals import Approval, Consent, consent
 from flakewarden.checks.gate.files import Gate
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.jobs.diagnose import DiagnoseJob, diagnosed
 from flakewarden.checks.jobs.suite import SuiteJob
 from flakewarden.checks.reasons import Reason, because
 from flakewarden.checks.repository.git import Git, UnknownCommit
 from flakewarden.checks.review import Finding, KnownTest, PatchFacts, Rule, review
 from flakewarden.checks.runs.history import History, Identity
-from flakewarden.checks.suspects.moves import file_of
 from flakewarden.checks.verdict.facts import Facts
 from flakewarden.checks.verdict.model import ClaimState, SharedCause, Suspect
 
@@ -58,7 +58,8 @@ def review_patch(
     owed = [because("shared-cause", shared=one) for one in shared if one.fix and not one.passed]
     given = None
     if owed or any(one.blocking and one.rule in _ACCEPTABLE for one in findings):
-        given = _consent(facts, {test.file or file_of(test.id) for test in told.claimed})
+        files = {test.file or TestId.parse(test.id).container for test in told.claimed}
+        given = _consent(facts, files)
     if given and given.by:
         findings = [replace(f, blocking=False) if f.rule in _ACCEPTABLE else f for f in findings]
         owed = []

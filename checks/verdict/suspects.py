@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.gate.leases import Lease, lease_problems
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.reasons import Reason, because
 from flakewarden.checks.runs.history import History, Identity
 from flakewarden.checks.suspects.indictment import Indictment
-from flakewarden.checks.suspects.moves import file_of, likely_move, relocated
+from flakewarden.checks.suspects.moves import likely_move, relocated
 from flakewarden.checks.verdict.explanations import Account
 from flakewarden.checks.verdict.facts import Facts
 from flakewarden.checks.verdict.model import Suspect, Unconfirmed
@@ -163,7 +164,7 @@ def _absence(facts: Facts, history: History) -> Reason | None:
     before, after = facts.before.get(suite), facts.after[suite]
     if test in after.inventory:
         return because("skipped") if test in after.skipped else None
-    edited = (history.file or file_of(test)) in facts.subject.paths
+    edited = (history.file or TestId.parse(test).container) in facts.subject.paths
     if facts.subject.pull is not None and not edited:
         return None  # a pull request may run only some of the tests
     here = edited and (before is None or test in before.inventory)

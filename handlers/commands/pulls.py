@@ -11,8 +11,9 @@ from flakewarden.checks.commands import (
     ReproduceCommand,
 )
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.identity.names import candidates, find_test, without_parameters
+from flakewarden.checks.identity.names import find_test
 from flakewarden.checks.identity.trailers import Move
+from flakewarden.checks.suspects.moves import completed
 from flakewarden.checks.text.documents import shown
 from flakewarden.checks.verdict import ClaimState, Facts, Verdict
 from flakewarden.checks.verdict.claims import usual_conditions
@@ -64,9 +65,9 @@ def move(call: Call, command: MoveCommand) -> str:
     failed = [identity.test for identity in call.warden.ledger.failures.identities()]
     # A folder or a file is taken as typed; a part of one test's name is completed.
     wanted = Move(command.old, command.new)
-    if not any(map(wanted.apply, failed)) and (old := _completed(command.old, failed)):
+    if not any(map(wanted.apply, failed)):
         arrived = [t for results in call.judged()[0].after.values() for t in results.inventory]
-        wanted = Move(old, _completed(command.new, arrived) or command.new)
+        wanted = completed(wanted, failed, arrived)
     others = [one for one in state.moves if one.move != wanted and one.move.old != wanted.old]
     call.change_pull(moves=(*others, DeclaredMove(wanted, call.event.at, call.event.login)))
     return next(said(note) for note in call.judged()[1].notes if note.details.get("move") == wanted)
@@ -90,11 +91,6 @@ def reproduce(call: Call, command: ReproduceCommand) -> str:
         ask_for_look(warden, facts, claim, conditions, call.event.comment)
         facts, verdict = call.judged()
     return Page(warden, facts, verdict).claim(_claim(claim.claim.test, verdict))
-
-
-def _completed(part: str, tests: list[str]) -> str | None:
-    found = candidates(part, {*tests, *map(without_parameters, tests)})
-    return found[0] if len(found) == 1 else None
 
 
 def _vote(call: Call) -> CommentVote:

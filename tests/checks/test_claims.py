@@ -138,6 +138,16 @@ def test_a_hostile_name_stays_text_in_a_commit_message():
         ("old/", "./", "old/a.py::t", "a.py::t"),
         ("old/", "new/", "older/a.py::t", None),
         ("a.ts > GET /", "a.ts > home", "a.ts > GET /cart", None),
+        ("a.ts › GET /", "a.ts › home", "a.ts › GET /cart", None),
+        ("a.ts", "b.ts", "a.ts › t", "b.ts › t"),
+        ("a.ts", "b.ts", "[web] › a.ts › t", "[web] › b.ts › t"),
+        ("a.ts › o", "a.ts › p", "[web] › a.ts › o › t", "[web] › a.ts › p › t"),
+        ("old/", "new/", "[web] › old/a.ts › t", "[web] › new/a.ts › t"),
+        ("[web] › old/", "[web] › new/", "[web] › old/a.ts › t", "[web] › new/a.ts › t"),
+        ("[web]", "[app]", "[web] › a.ts › t", "[app] › a.ts › t"),
+        ("[web] › a.ts", "[web] › b.ts", "[app] › a.ts › t", None),
+        ("a.ts", "[app] › b.ts", "[web] › a.ts › t", "[app] › b.ts › t"),
+        ("a.ts › t", "a.ts > t", "[web] › a.ts › t", "a.ts > t"),
     ],
 )
 def test_a_move_renames_a_test_a_file_or_a_folder(old, new, identity, moved):

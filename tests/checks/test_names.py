@@ -1,6 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity import ids
 from flakewarden.checks.identity.names import find_test, names_test
 
 KNOWN = [
@@ -12,6 +15,8 @@ KNOWN = [
     "b.py::test_ship[sea]",
     "a.test.ts > cart > adds",
     "a.test.ts > cart > adds twice",
+    "[web] › a.spec.ts › pays",
+    "[web] › a.spec.ts › pays twice",
 ]
 
 
@@ -42,6 +47,7 @@ def test_a_name_may_leave_out_the_suite_and_the_parameters(name, test, named):
         ("later", "a.py::test_pay_later"),
         ("test_tax", "a.py::test_tax[uk]"),
         ("adds", "a.test.ts > cart > adds"),
+        ("pays", "[web] › a.spec.ts › pays"),
     ],
 )
 def test_an_unambiguous_part_finds_the_test(query, found):
@@ -53,9 +59,35 @@ def test_an_unambiguous_part_finds_the_test(query, found):
     [
         ("test_ship", r"fits 2 tests; name one of .*\[air\].*\[sea\]"),
         ("test_pya", "no test on record fits 'test_pya'; the nearest: 'a.py::test_pay'"),
+        ("pays twcie", r"the nearest: '\[web\] › a.spec.ts › pays twice'"),
         ("", "no test on record"),
     ],
 )
 def test_otherwise_the_choices_are_listed(query, message):
     with pytest.raises(BadInput, match=message):
         find_test(query, KNOWN)
+
+
+@pytest.mark.parametrize(
+    ("name", "project", "container", "is_file", "path", "case"),
+    [
+        ("a/b.py::C::t[x::y > z]", "", "a/b.py", True, ("C", "t"), "[x::y > z]"),
+        ("a.test.ts > Vec::get[0] › x", "", "a.test.ts", True, ("Vec::get[0] › x",), ""),
+        ("a.spec.ts › o › 2 > 1", "", "a.spec.ts", True, ("o", "2 > 1"), ""),
+        ("[a > b] › e2e/a.spec.ts › t", "a > b", "e2e/a.spec.ts", True, ("t",), ""),
+        ("[id]/a.spec.ts › [x] › t", "", "[id]/a.spec.ts", True, ("[x]", "t"), ""),
+        ("example.com/nats.go::TestA/b", "", "example.com/nats.go", False, ("TestA/b",), ""),
+        ("org.Cart::adds[1]", "", "org.Cart", False, ("adds",), "[1]"),
+        ("shop::cart::adds", "", "shop", False, ("cart", "adds"), ""),
+        ("a/b.py", "", "a/b.py", True, (), ""),
+    ],
+)
+def test_the_parts_of_a_name(name, project, container, is_file, path, case):
+    test = ids.TestId.parse(name)
+    assert (test.project, test.container, test.path, test.case) == (project, container, path, case)
+    assert test.file == (container if is_file else None)
+
+
+@given(st.lists(st.sampled_from([*ids.Notation, *"[]: a\n"]), max_size=12).map("".join))
+def test_any_name_is_put_together_as_it_was(name):
+    assert str(ids.TestId.parse(name)) == name

@@ -22,13 +22,13 @@ def entry(classname, name, inside="", more=""):
     return f'<testcase classname="{classname}" name="{name}" {more}>{inside}</testcase>'
 
 
-def report(runner, *entries):
-    text = f"{ROOTS[runner]}{''.join(entries)}</testsuite></testsuites>"
+def report(framework, *entries):
+    text = f"{ROOTS[framework]}{''.join(entries)}</testsuite></testsuites>"
     return identify(read_junit([text.encode()], "r.xml"), Paths("/repo", lambda: FILES, ["web"]))
 
 
 @pytest.mark.parametrize(
-    ("runner", "written", "identity"),
+    ("framework", "written", "identity"),
     [
         ("pytest", entry("tests.test_a.A.B", "t[x::y]"), "web/tests/test_a.py::A::B::t[x::y]"),
         ("pytest", entry("v1.2.test_b", "t"), "v1.2/test_b.py::t"),
@@ -44,9 +44,9 @@ def report(runner, *entries):
         ("", entry("test", "t"), "outer::t"),
     ],
 )
-def test_identities(runner, written, identity):
-    read = report(runner, written)
-    assert (read.runner, read.cases[0].id) == (runner, identity)
+def test_identities(framework, written, identity):
+    read = report(framework, written)
+    assert (read.framework, read.cases[0].id) == (framework, identity)
 
 
 def test_two_tests_with_one_name_are_a_failure_and_no_retry():
@@ -74,7 +74,7 @@ def test_only_a_retry_that_ends_in_a_pass_is_marked():
 
 
 @pytest.mark.parametrize(
-    ("runner", "entries", "cause"),
+    ("framework", "entries", "cause"),
     [
         ("pytest", [entry("", "v1.2.test_b", "<error/>")], "v1.2/test_b.py failed outside"),
         (
@@ -88,8 +88,8 @@ def test_only_a_retry_that_ends_in_a_pass_is_marked():
         ("", [entry("pkg", "[build failed]", FAILURE)], "did not run to its end"),
     ],
 )
-def test_an_accident_written_as_a_test_is_a_problem(runner, entries, cause):
-    (problem,) = summarise([report(runner, *entries)]).problems
+def test_an_accident_written_as_a_test_is_a_problem(framework, entries, cause):
+    (problem,) = summarise([report(framework, *entries)]).problems
     assert cause in problem
 
 

@@ -80,7 +80,7 @@ def _row(report: Report, case: ReportedTest) -> dict[str, str | None]:
 
 
 def _describe(report: Report) -> None:
-    print(f"{report.name} ({report.runner or 'JUnit XML'}): {_totals([report])}")
+    print(f"{report.name} ({report.framework or 'JUnit XML'}): {_totals([report])}")
     for case in report.cases:
         if faults := case.faults or case.earlier:
             said = (faults[0].message or faults[0].text).strip().partition("\n")[0]

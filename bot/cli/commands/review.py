@@ -10,6 +10,7 @@ import typer
 from flakewarden.bot.cli.output import JsonFlag, one_line, print_json
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.repository.git import read_file
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def review(
     from flakewarden.checks.review import review as review_patch
 
     for test in suspects or ():
-        if not any(separator in test for separator in ("::", " > ", " › ")):
+        if not TestId.parse(test).path:
             raise BadInput(f"--suspect takes a test's full identity, with its file, not {test!r}")
     checkout = Checkout.around(Path.cwd())
     tip, last = checkout.require(base), checkout.require(head)

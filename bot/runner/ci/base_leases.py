@@ -9,6 +9,7 @@ from flakewarden.bot.runner.context import Context
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.leases import LEASES_PATH, lease_problems, read_leases
 from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
+from flakewarden.checks.identity.ids import endings
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.runs.upload import Failure, Owned, Upload
 from flakewarden.checks.signatures import has_text, sign
@@ -38,7 +39,7 @@ def owned_in_git(upload: Upload, context: Context, today: date) -> Iterator[Owne
             yield from (
                 f"the lease on {lease.test_id} does not hold: its test_id has to be {test}"
                 for lease in leases
-                if not objections and test.endswith((f"::{lease.test_id}", f" > {lease.test_id}"))
+                if not objections and test.endswith(endings(lease.test_id))
             )
     if LEASES_PATH in context.modified | context.untracked:
         yield f"the uncommitted changes to {LEASES_PATH} do not count"

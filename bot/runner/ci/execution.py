@@ -132,8 +132,8 @@ def _add_named_reports(
 
 def _repeats_a_record(report: Report, execution: Execution) -> bool:
     """A runner's own JUnit file says less than our record of that run, unless it fails more."""
-    writers = {report.runner} if report.runner else execution.runners
-    records = [one for one in execution.reports if one.recorded and one.runner in writers]
+    writers = {report.framework} if report.framework else execution.runners
+    records = [one for one in execution.reports if one.recorded and one.framework in writers]
     if not records:
         return False
     failed = "\n".join(_letters(case.id) for one in records for case in one.cases if case.faults)

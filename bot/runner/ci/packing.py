@@ -39,7 +39,7 @@ def pack(
     execution: Execution, results: Summary, context: Context, flags: Flags, redactor: Redactor
 ) -> Upload:
     """Takes what `without_secrets` gives."""
-    runners = {report.runner for report in execution.reports}
+    runners = {report.framework for report in execution.reports}
     variant = flags.variant or default_variant(context.ci.job, _runtimes(execution))
     return Upload(
         commit=context.commit.id,
@@ -149,7 +149,9 @@ def _runtimes(execution: Execution) -> list[str]:
     """Where a JUnit file or a crash does not tell, the runtime on PATH is the best guess."""
     reports = execution.reports
     runtimes = [report.runtime for report in reports]
-    unknown = {one.runner for one in reports if not one.runtime} if reports else execution.runners
+    unknown = (
+        {one.framework for one in reports if not one.runtime} if reports else execution.runners
+    )
     for program, label, shape in {_ASK_VERSION[name] for name in unknown & _ASK_VERSION.keys()}:
         try:
             said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout

@@ -33,6 +33,7 @@ from flakewarden.bot.runner.secrets import named_in, redactor_for
 from flakewarden.checks.attempts.conditions import Conditions, check_conditions
 from flakewarden.checks.attempts.model import RunOutcome
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.ids import is_inside
 from flakewarden.checks.redaction import Redactor
 from flakewarden.checks.reports import Report
 from flakewarden.checks.text.documents import shown
@@ -133,7 +134,7 @@ class Harness:
     def run_all(self, runs: Iterable[tuple[Worktree, Trial]]) -> Generator[Observation, None, None]:
         """In order, `jobs` at a time, so no worktree may come up twice among that many in a row.
 
-        The first goes alone, as it may show that the test cannot run. Close this before the bench.
+        The first goes alone, as it may show that the test cannot run. Close this inside the block.
         """
         jobs, begun = self._conditions.jobs, deque[Future[Observation]]()
         with ThreadPoolExecutor(jobs) as pool:
@@ -201,7 +202,7 @@ class Harness:
         reports: list[Report] = []
         try:
             reports += Recording(out).reports(reader)
-            # Some runners write a folder of reports.
+            # Some frameworks write a folder of reports.
             written = (file for path in out.glob("junit-*") for file in matching(str(path)))
             reports += map(reader.read, written)
         except BadInput as error:
@@ -223,6 +224,6 @@ class Harness:
 
     def _check_run_first(self, reported: Collection[str]) -> None:
         for name in self._conditions.after:
-            starts = tuple(name + separator for separator in ("[", "::", " > ", "/"))
-            if not any(test == name or test.startswith(starts) for test in reported):
-                raise BadInput(f"--after {shown(name)} names no test that the runner found")
+            starts = f"{name}[", f"{name}/"  # one of its cases, or a file in that folder
+            if not any(t == name or is_inside(t, name) or t.startswith(starts) for t in reported):
+                raise BadInput(f"--after {shown(name)} names no test that the framework found")

@@ -12,10 +12,11 @@ from pathlib import Path, PurePosixPath
 
 from flakewarden.bot.runner.frameworks import Recording
 from flakewarden.bot.runner.harness.run_dirs import inherited
-from flakewarden.bot.runner.harness.target import JUNIT, PYTHON_PROJECT, SEED, Target, file_part
+from flakewarden.bot.runner.harness.target import JUNIT, PYTHON_PROJECT, SEED, Target
 from flakewarden.bot.runner.harness.trial import Trial
 from flakewarden.bot.runner.harness.worktree import Worktree
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.ids import TestId
 
 _INJECTED = Path(__file__).parent / "injected"
 _PLUGIN = "flakewarden_door"
@@ -188,7 +189,8 @@ def _files(tree: Worktree, trial: Trial) -> list[str]:
     """Those that the runner is to load. None means its whole suite."""
     if trial.in_suite or not trial.files:
         return []
-    own, *others = dict.fromkeys([*trial.files, *map(file_part, trial.conditions.after)])
+    first = (TestId.parse(name).container for name in trial.conditions.after)
+    own, *others = dict.fromkeys([*trial.files, *first])
     # The fix may have deleted a file that is run first.
     return [own, *(file for file in others if (tree.root / file).exists())]
 

@@ -5,12 +5,12 @@ from collections.abc import Collection
 from pathlib import Path
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.harness.target import choose_suite, file_part
+from flakewarden.bot.runner.harness.target import choose_suite
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.identity.ids import Notation, TestId
 from flakewarden.checks.identity.names import (
     candidates,
-    final_part,
     find_test,
     suggestion,
     without_parameters,
@@ -46,37 +46,40 @@ def _check_suite(suite: str, policy: Policy) -> None:
 
 def from_root(checkout: Checkout, name: str) -> str:
     """A path may be typed from the present folder, from the root, or in full."""
-    typed = file_part(name)
+    typed = TestId.parse(name)
     root = checkout.root.resolve()
     for folder in (Path.cwd(), root):
-        path = Path(os.path.normpath(folder / typed.replace("\\", "/")))
+        path = Path(os.path.normpath(folder / typed.container.replace("\\", "/")))
         if os.path.lexists(path) and path.is_relative_to(root):
-            return path.relative_to(root).as_posix() + name.removeprefix(typed)
+            return str(typed._replace(container=path.relative_to(root).as_posix()))
     return name.removeprefix("./")
 
 
 def whole_name(query: str, reported: Collection[str]) -> str | None:
     """The reported test that a part of a name means. Raises BadInput if there are several."""
-    file = file_part(query)
-    tests = [test for test in reported if test != file_part(test)]
-    if any(file_part(test) == file for test in reported):
+    typed, parsed = TestId.parse(query), {test: TestId.parse(test) for test in reported}
+    tests = [
+        t for t, parts in parsed.items() if parts.path and typed.project in ("", parts.project)
+    ]
+    if any(parts.container == typed.container for parts in parsed.values()):
         # In the right file, `test_a` must not turn into `test_a_too`.
-        ending = query.removeprefix(file)
+        ending = f"{typed.notation}{typed.inner}" if typed.path else ""
         tests = [test for test in tests if without_parameters(test).endswith(ending)]
-        named = ending.lstrip(": >") or file
+        named = typed.inner or typed.container
         return find_test(named, map(without_parameters, tests)) if tests else None
     for names in (set(map(without_parameters, tests)), tests):
         if candidates(query, names):
             return find_test(query, names)
     # JUnit's own tools join a class and a name with a dot.
-    dotted = "::".join(query.rsplit(".", 1))
+    dotted = Notation.COLONS.join(query.rsplit(".", 1))
     return find_test(dotted, tests) if candidates(dotted, tests) else None
 
 
 def refuse_misspelt(checkout: Checkout, test: str, fix: str, reported: Collection[str]) -> None:
     """For a test that the parent lacks, though its file ran. The fix may have added it."""
-    file, title = file_part(test), final_part(test)
-    beside = [one for one in reported if file_part(one) == file != one]
+    typed = TestId.parse(test)
+    file, title = typed.container, typed.title[:100]
+    beside = [one for one in reported if TestId.parse(one).container == file != one]
     source = read_file(checkout, fix, file) if beside else None
     if source and title.encode() not in source:
         raise BadInput(f"{file} has no test {shown(title)}{suggestion(test, beside)}")

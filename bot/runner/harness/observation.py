@@ -11,6 +11,7 @@ from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.redaction import Redactor
 from flakewarden.checks.reports import Report, ReportedTest, failures_of, summarise
 from flakewarden.checks.reports.clipping import clip
+from flakewarden.checks.reports.dialects import dialect_of
 from flakewarden.checks.runs.upload import MAX_MESSAGE_CHARS, MAX_TEXT_CHARS, Failure
 
 _MAX_OUTPUT_CHARS = 64_000
@@ -47,7 +48,8 @@ def observe(
     cases = [case for report in named for case in _entries(test, report)]
     # A try that failed is a failure, whatever a retry made of it.
     failures = [failure for case in cases for failure in failures_of(case, retried=False)]
-    hidden = summarise([report for report in named if report.runner == "pytest"]).possible_retries
+    listing_tries = [report for report in named if dialect_of(report).repeats == "tries"]
+    hidden = summarise(listing_tries).possible_retries
     failures += [Failure(test=one, message=_HIDDEN_TRY) for one in hidden if _is(test, one)]
     skipped = sum(case.outcome == "skipped" for case in cases)
     outcome: RunOutcome = "passed" if skipped < len(cases) else "skipped"

@@ -13,8 +13,7 @@ from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH, Policy
 from flakewarden.checks.gate.policy.model import Suite
-from flakewarden.checks.identity.names import without_parameters
-from flakewarden.checks.reports.junit import SCRIPT_FILE
+from flakewarden.checks.identity.ids import SCRIPT_FILE, TestId
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.text.documents import shown
 from flakewarden.checks.text.quoting import repository_path
@@ -37,10 +36,6 @@ class Target:
     directory: str
 
 
-def file_part(test: str) -> str:
-    return re.split("::| > ", test)[0]
-
-
 def find_target(
     checkout: Checkout,
     commits: list[str],
@@ -54,7 +49,7 @@ def find_target(
     An empty name stands for the whole suite.
     """
     tracked = {path for commit in commits for path in checkout.files(commit, "")}
-    file = file_part(test) if file_part(test) in tracked else None
+    file = TestId.parse(test).container if TestId.parse(test).container in tracked else None
     suite = policy.suites.get(suite_name, Suite())
     command, runner = conditions.command or suite.command, ""
     directory = repository_path(suite.directory) or "."
@@ -84,7 +79,7 @@ def find_target(
 
 def choose_suite(test: str, policy: Policy) -> str:
     """The policy's suite that the test's file is in, or "" if there is none."""
-    file = file_part(test)
+    file = TestId.parse(test).container
     depths = {
         name: len(PurePosixPath(suite.directory).parts)
         for name, suite in policy.suites.items()
@@ -143,9 +138,11 @@ def _files_mentioning(
     checkout: Checkout, commit: str, test: str, tracked: Collection[str]
 ) -> list[str]:
     """For a part of a name. The report of a first run then shows the whole names."""
-    if ending := sorted(path for path in tracked if path.endswith(f"/{file_part(test)}")):
+    if ending := sorted(
+        path for path in tracked if path.endswith(f"/{TestId.parse(test).container}")
+    ):
         return ending
-    title = re.split("::| > ", without_parameters(test))[-1].partition("[")[0]
+    title = TestId.parse(test).title.partition("[")[0]
     try:
         listing = checkout.git("grep", "-zliF", "-e", title, commit).split("\0")
     except GitFailed:
@@ -159,7 +156,7 @@ def _files_mentioning(
 
 
 def _check_run_first(name: str, tracked: Collection[str]) -> None:
-    path = file_part(name)
+    path = TestId.parse(name).container
     if path not in tracked and not any(file.startswith(f"{path}/") for file in tracked):
         raise BadInput(f"--after {shown(name)} must start with a file or folder of the repository")
 

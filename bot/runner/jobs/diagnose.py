@@ -9,7 +9,6 @@ from dataclasses import replace
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
-from flakewarden.bot.runner.harness.target import file_part
 from flakewarden.bot.runner.jobs.studied_test import USUAL_RUNS, JobRequest, StudiedTest
 from flakewarden.checks.attempts.shims import Language
 from flakewarden.checks.diagnosis import Diagnosis
@@ -18,6 +17,7 @@ from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped
 from flakewarden.checks.diagnosis.probes import Probe, Probes
 from flakewarden.checks.diagnosis.search import Search
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.identity.names import names_test
 
 DEFAULT_BUDGET = 600  # seconds
@@ -95,5 +95,5 @@ def _others(test: str, seen: Observation) -> tuple[str, ...]:
     return tuple(
         name
         for name, outcome in seen.reported.items()
-        if outcome != "skipped" and name != file_part(name) and not names_test(test, "", name)
+        if outcome != "skipped" and TestId.parse(name).path and not names_test(test, "", name)
     )

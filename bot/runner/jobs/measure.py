@@ -8,13 +8,13 @@ from itertools import chain
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
-from flakewarden.bot.runner.harness.target import file_part
 from flakewarden.bot.runner.jobs.studied_test import USUAL_RUNS, JobRequest, StudiedTest
 from flakewarden.checks.attempts import Count
 from flakewarden.checks.attempts.conditions import Scope
 from flakewarden.checks.diagnosis import Measurement, SuiteCheck
 from flakewarden.checks.diagnosis.model import NO_RUNS, counted
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.runs.upload import Failure
 from flakewarden.checks.signatures import sign
@@ -92,7 +92,8 @@ def check_suite(
         shuffle = replace(conditions, order_seed=study.conditions.order_seed or 0)
         trials = [replace(whole, conditions=shuffle)] * (conditions.runs or USUAL_ORDERS) * shuffled
         for test in tests if each_alone else ():
-            trials.append(replace(whole, test=test, files=(file_part(test),), scope="alone"))
+            files = (TestId.parse(test).container,)
+            trials.append(replace(whole, test=test, files=files, scope="alone"))
         progress.show(0, len(trials), f"0/{len(trials)} runs")
         observed = stack.enter_context(subject.running(trials))
         for done, (trial, seen) in enumerate(zip(trials, observed, strict=True), 1):

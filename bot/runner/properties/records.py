@@ -31,7 +31,7 @@ def read_properties(
     for file in sorted(folder.glob("*.json")):
         record = _read(file)
         test = _probed(record, files) if record.file else _named(record, tests, file.name)
-        if test in tests:  # a test may have started a runner of its own
+        if test in tests:  # a test may have started a framework of its own
             run = record.as_run(test, redact)
             # A test may expect its property to fail.
             found[test].append(run if test in failed else replace(run, counterexample=None))
