@@ -123,14 +123,14 @@ NODE = {
 }
 
 
-def try_out(flake, runner, min_runs, folder):
+def try_out(flake, framework, min_runs, folder):
     """The mechanism named, the runs that took, the conditions, and the door's answer."""
     door = Door(folder)
     files = {POLICY_PATH: f"[reproduce]\nmin_runs = {min_runs}\n", ".gitignore": "node_modules"}
-    if runner != "pytest":
+    if framework != "pytest":
         (door.root / "node_modules").symlink_to(NODE_MODULES.resolve())
-        files["package.json"] = json.dumps({"scripts": {"test": runner}})
-    if runner == "vitest":
+        files["package.json"] = json.dumps({"scripts": {"test": framework}})
+    if framework == "vitest":
         files["vitest.config.mjs"] = "export default { test: { globals: true } };"
     door.commit(files | flake.broken)
     with rates_service() as env:

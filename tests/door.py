@@ -20,7 +20,7 @@ TEST = "test_a.py::test_a"
 SCRIPT = "a.test.js > outer > it (works)"
 SHELL_TEST = "shell::works"
 COMMAND = "sh run.sh {junit}"
-_SHELL_RUNNER = """
+_SHELL_FRAMEWORK = """
     said=$(sed -n 's/^check: //p' check.yaml | sh 2>&1) || fault="<failure>$said</failure>"
     echo "$said"
     echo "<testsuite><testcase classname='shell' name='works'>$fault</testcase></testsuite>" > "$1"
@@ -28,8 +28,8 @@ _SHELL_RUNNER = """
 
 
 def shell_test(command):
-    """A runner of one test, which is this command. A run takes milliseconds."""
-    return {"run.sh": _SHELL_RUNNER, "check.yaml": f"check: {command}\n"}
+    """A framework of one test, which is this command. A run takes milliseconds."""
+    return {"run.sh": _SHELL_FRAMEWORK, "check.yaml": f"check: {command}\n"}
 
 
 def one_test(body, above=""):

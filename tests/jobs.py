@@ -66,7 +66,7 @@ def junit(**outcomes):
 
 
 def writing(report, code):
-    """The arguments of `run` for a runner that we do not know."""
+    """The arguments of `run` for a framework that we do not know."""
     script = "import sys; open('out.xml', 'w').write(sys.argv[1]); sys.exit(int(sys.argv[2]))"
     return ["--report", "out.xml", "--", sys.executable, "-Sc", script, report, code]
 

@@ -27,14 +27,14 @@ from flakewarden.checks.diagnosis import (
     describe_rate,
     interval,
 )
-from flakewarden.checks.diagnosis.model import StudyResult
+from flakewarden.checks.diagnosis.model import SeriesResult
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
 from flakewarden.checks.identity.trailers import Claim, write_claim
 from flakewarden.checks.runs.upload import Failure
 from flakewarden.checks.signatures import headline, sign
 
-_Answer = TypeVar("_Answer", bound=StudyResult)
+_Answer = TypeVar("_Answer", bound=SeriesResult)
 _LISTED = 20
 
 
@@ -49,10 +49,10 @@ def local_study(
     else:
         suite, test = suite_and_test(checkout, test, suite, policy)
     commit = commit_to_run(checkout, rev)
-    study = JobRequest(
+    request = JobRequest(
         test=test, suite=suite, commit=commit, conditions=conditions, policy=policy, shim=shim
     )
-    return study, checkout
+    return request, checkout
 
 
 def _follow(progress: RunProgress, work: Callable[[Progress], _Answer]) -> _Answer:
@@ -65,19 +65,19 @@ def _follow(progress: RunProgress, work: Callable[[Progress], _Answer]) -> _Answ
     return answer
 
 
-def _print(answer: StudyResult, lines: Iterator[str], as_json: bool, **more: object) -> None:
+def _print(answer: SeriesResult, lines: Iterator[str], as_json: bool, **more: object) -> None:
     if as_json:
         print_json(answer.model_dump(mode="json") | more)
     else:
         print("\n".join([*lines, *filter(None, [answer.detail])]))
 
 
-def _command(name: str, answer: StudyResult, test: str, *words: str) -> str:
+def _command(name: str, answer: SeriesResult, test: str, *words: str) -> str:
     suite = ["--suite", answer.suite] if answer.suite else []
     return shlex.join(["flakewarden", name, "--test", test, *suite, *words])
 
 
-def _diagnose(answer: StudyResult, test: str) -> str:
+def _diagnose(answer: SeriesResult, test: str) -> str:
     needed = answer.conditions.surroundings().flags()
     return _command("diagnose", answer, test, "--rev", answer.commit[:12], *needed)
 
@@ -86,8 +86,8 @@ def _said(failure: Failure) -> str:
     return f"\n  {sign(failure).location}\n{textwrap.indent(headline(failure), '    ')}"
 
 
-def measure_here(study: JobRequest, checkout: Checkout, as_json: bool) -> int:
-    answer = _follow(RunProgress("Measuring"), partial(measure, study, checkout))
+def measure_here(request: JobRequest, checkout: Checkout, as_json: bool) -> int:
+    answer = _follow(RunProgress("Measuring"), partial(measure, request, checkout))
     intervals = {"alone": interval(answer.alone), "in_suite": interval(answer.in_suite)}
     _print(answer, _rates(answer), as_json, intervals=intervals)
     return 0 if answer.ended == "finished" and answer.alone.runs + answer.in_suite.runs else 1
@@ -105,9 +105,9 @@ def _rates(answer: Measurement) -> Iterator[str]:
 
 
 def check_suite_here(
-    study: JobRequest, checkout: Checkout, shuffled: bool, each_alone: bool, as_json: bool
+    request: JobRequest, checkout: Checkout, shuffled: bool, each_alone: bool, as_json: bool
 ) -> int:
-    work = partial(check_suite, study, checkout, shuffled=shuffled, each_alone=each_alone)
+    work = partial(check_suite, request, checkout, shuffled=shuffled, each_alone=each_alone)
     answer = _follow(RunProgress("Checking the suite"), work)
     _print(answer, _suite_lines(answer), as_json, passed=answer.passed)
     return 0 if answer.passed else 1
@@ -136,9 +136,9 @@ def _suite_lines(answer: SuiteCheck) -> Iterator[str]:
 
 
 def diagnose_here(
-    study: JobRequest, checkout: Checkout, locations: list[str], budget: int, as_json: bool
+    request: JobRequest, checkout: Checkout, locations: list[str], budget: int, as_json: bool
 ) -> int:
-    work = partial(diagnose, study, checkout, locations=locations, budget=budget)
+    work = partial(diagnose, request, checkout, locations=locations, budget=budget)
     answer = _follow(RunProgress("Diagnosing", in_seconds=True), work)
     flags = answer.conditions.flags()
     lines = _finding(answer) if answer.mechanism else _nothing_found(answer)

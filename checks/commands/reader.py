@@ -153,7 +153,7 @@ def _preload(path: str | None) -> str | None:
     return path and repository_path(path)
 
 
-def _study(text: str) -> tuple[str, int | None]:
+def _test_and_runs(text: str) -> tuple[str, int | None]:
     arguments = Arguments(text, ("runs",))
     runs = arguments.count("runs")
     check_conditions(Conditions(runs=runs))
@@ -203,8 +203,8 @@ _READERS: dict[str, Callable[[str], Command]] = {
     "override": lambda text: forms.OverrideCommand(_reason(Arguments(text, prose=True).words)),
     "approve": _alone(forms.ApproveCommand()),
     "reproduce": _reproduce,
-    "measure": lambda text: forms.MeasureCommand(*_study(text)),
-    "diagnose": lambda text: forms.DiagnoseCommand(*_study(text)),
+    "measure": lambda text: forms.MeasureCommand(*_test_and_runs(text)),
+    "diagnose": lambda text: forms.DiagnoseCommand(*_test_and_runs(text)),
     "replay": _replay,
     "move": _move,
 }

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from flakewarden.checks.attempts import Count
 from flakewarden.checks.attempts.model import RunOutcome
-from flakewarden.checks.diagnosis.model import NO_RUNS, StudyEnd, counted
+from flakewarden.checks.diagnosis.model import NO_RUNS, SeriesEnd, counted
 from flakewarden.checks.diagnosis.probes import PLAIN, Probe
 from flakewarden.checks.diagnosis.rates import chance_of_lead
 from flakewarden.checks.runs.upload import Failure
@@ -23,8 +23,8 @@ _PATIENCE, _CHANCY_PATIENCE = 2, 6  # pairs before a probe that does not lead is
 class Stopped(Exception):
     """No further run will be made."""
 
-    def __init__(self, ending: StudyEnd) -> None:
-        self.ending: StudyEnd = ending
+    def __init__(self, ending: SeriesEnd) -> None:
+        self.ending: SeriesEnd = ending
 
 
 @dataclass(frozen=True)

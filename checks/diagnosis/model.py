@@ -9,7 +9,7 @@ from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.identity.trailers import MECHANISMS
 from flakewarden.checks.runs.upload import Failure
 
-StudyEnd = Literal[
+SeriesEnd = Literal[
     "finished", "out-of-time", "cancelled", "set-up-failed", "wrong-code", "bad-request"
 ]
 
@@ -24,19 +24,21 @@ class _Model(BaseModel):
     model_config = ConfigDict(frozen=True, serialize_by_alias=True)
 
 
-class StudyResult(_Model):
+class SeriesResult(_Model):
+    """What every series of runs on one commit answers."""
+
     # BaseModel has a method named `schema`.
     version: Literal[1] = Field(default=1, alias="schema")
     test: str = ""  # its whole name, once a run has shown it
     suite: str = ""
     commit: str
     conditions: Conditions = Field(default_factory=Conditions)
-    ended: StudyEnd = "finished"
+    ended: SeriesEnd = "finished"
     detail: str = ""  # why it ended so, in a sentence
     output: str = ""  # of the set-up or the run that ended it
 
 
-class Measurement(StudyResult):
+class Measurement(SeriesResult):
     """Only runs in which the test passed or failed are counted."""
 
     alone: Count = NO_RUNS
@@ -45,7 +47,7 @@ class Measurement(StudyResult):
     failures: tuple[Failure, ...] = ()  # the first at each location
 
 
-class SuiteCheck(StudyResult):
+class SuiteCheck(SeriesResult):
     tests: int = 0
     failed_in_order: tuple[str, ...] = ()
     shuffled: Count = NO_RUNS  # runs of the whole suite
@@ -65,7 +67,7 @@ class Tried(_Model):
     failed: int
 
 
-class Diagnosis(StudyResult):
+class Diagnosis(SeriesResult):
     """With a mechanism, `conditions` are those under which to reproduce a fix."""
 
     mechanism: str | None = None

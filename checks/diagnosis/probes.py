@@ -6,6 +6,7 @@ from typing import Any
 
 from flakewarden.checks.attempts.conditions import MAX_PROCESSES, Conditions, Scope
 from flakewarden.checks.attempts.shims import Builtin, Language
+from flakewarden.checks.runs.abilities import NONE, Ability
 
 PLAIN = "alone"
 # At any hour, one of the first two has another date than UTC.
@@ -16,9 +17,12 @@ _LOOPS_A_CORE = 4
 
 @dataclass(frozen=True, kw_only=True)
 class Probe:
+    """One condition under which to run the test."""
+
     name: str  # completes "the test failed ..."
     conditions: Conditions
     mechanism: str = ""
+    needs: Ability = NONE  # of the framework; without them it is not tried
     scope: Scope = "alone"
     control: "Probe | None" = None  # what it is compared with, if not a plain run
     chancy: bool = False  # even a test that has the fault will often pass
@@ -28,42 +32,54 @@ class Probe:
 
 @dataclass(frozen=True)
 class Probes:
+    """The probes for one test. Each list holds only those that its framework can do."""
+
     base: Conditions
-    language: Language | None  # None for a command that is run as it stands
+    abilities: Ability
+    language: Language | None  # of the built-in shims that it loads
     cores: int
 
-    def _probe(self, name: str, mechanism: str = "", **changes: Any) -> Probe:
-        return Probe(name=name, mechanism=mechanism, conditions=replace(self.base, **changes))
+    def allows(self, probe: Probe) -> bool:
+        return probe.needs in self.abilities
+
+    def _probe(
+        self, name: str, mechanism: str = "", needs: Ability = NONE, **changes: Any
+    ) -> Probe:
+        conditions = replace(self.base, **changes)
+        return Probe(name=name, mechanism=mechanism, needs=needs, conditions=conditions)
 
     def _shim(self, name: str, mechanism: str, kind: str, number: int = 0) -> Probe:
         preload = self.language and str(Builtin(kind, self.language, number))
-        return self._probe(name, mechanism, preload=preload)
+        return self._probe(name, mechanism, Ability.PRELOAD, preload=preload)
 
     @property
     def plain(self) -> Probe:
         return self._probe(PLAIN)
 
     def after(self, tests: Sequence[str]) -> Probe:
-        return self._probe("after a part of its suite", "order-dependence", after=tuple(tests))
+        name = "after a part of its suite"
+        return self._probe(name, "order-dependence", Ability.RUN_AFTER, after=tuple(tests))
 
     def seeded(self, hashes: int, draws: int | None) -> Probe:
-        """With no seed for the draws, only the order of sets is pinned."""
-        probe = self._shim("alone, with seeds of its own", "randomness", "seed", draws or 1)
-        env = {} if self.language == "cjs" else {"PYTHONHASHSEED": str(hashes)}
-        preload = probe.conditions.preload if draws else None
-        return replace(
-            probe, conditions=replace(self.base, env=env | self.base.env, preload=preload)
-        )
+        """A run with whichever of the two seeds its framework takes, so it needs nothing.
+
+        With no seed for the draws, only the order of sets is pinned.
+        """
+        env = {"PYTHONHASHSEED": str(hashes)} if Ability.SEED_HASHES in self.abilities else {}
+        shim = self._shim("alone, with seeds of its own", "randomness", "seed", draws or 1)
+        preload = shim.conditions.preload if draws and self.allows(shim) else None
+        return self._probe(shim.name, shim.mechanism, env=env | self.base.env, preload=preload)
 
     @property
     def waiting_longer(self) -> Probe:
         return self._shim("with late work and longer waits", "", "pause-and-wait")
 
     def orders(self, quick: bool) -> Iterator[Probe]:
-        if self.language:
-            probe = replace(self._probe("in its suite", "order-dependence"), quick=quick)
-            yield replace(probe, scope="in-suite")
-            yield replace(probe, scope="last", name="after every other test")
+        """These show only that some other test matters. Finding which one takes RUN_AFTER."""
+        probe = replace(self.after(()), quick=quick)
+        in_suite = replace(probe, scope="in-suite", name="in its suite")
+        last = replace(probe, scope="last", name="after every other test")
+        return filter(self.allows, (in_suite, last))
 
     def zones(self, zones: Sequence[str] = ("UTC", *_FAR_ZONES, *_ODD_ZONES)) -> Iterator[Probe]:
         for zone in zones:
@@ -82,42 +98,41 @@ class Probes:
         name = f"when the process stalls after reading {reading} of a clock"
         return self._shim(name, "load-dependence", "stall", reading)
 
-    @property
-    def _copies(self) -> Probe:
-        probe = self._probe("beside a copy of itself", "resource-collision", copies=2)
+    def _copies(self, needs: Ability = NONE) -> Probe:
+        probe = self._probe("beside a copy of itself", "resource-collision", needs, copies=2)
         return replace(probe, chancy=True, executions=2)
 
     def single_runs(self) -> Iterator[Probe]:
-        """One run of the test alone settles each of these. The likelier come first."""
-        if not self.language:
-            yield from self.zones((*_FAR_ZONES, *_ODD_ZONES))
-            return
-        yield replace(self._probe("twice in one process", "shared-state", twice=True), executions=2)
-        yield from self.zones(_FAR_ZONES)
-        yield self._new_year(1)
-        # Before the pause, which would also lengthen the time that a test measures.
-        yield self._stall(1)
-        yield self._shim("when work in the background is late", "fixed-sleep", "pause")
-        yield self._copies
-        yield self._shim("with the network blocked", "network", "offline")
-        yield from self.zones(_ODD_ZONES)
-        yield self._at("at 23:30 on 29 February", "leap-day")
-        yield self._at("at 23:30 on Sunday 31 October", "month-end")
-        for reading in (2, 3):
-            yield self._new_year(reading)
-            yield self._stall(reading)
+        """Those that one run of the test alone settles. The likelier come first."""
+        twice = self._probe("twice in one process", "shared-state", Ability.TWICE, twice=True)
+        probes = (
+            replace(twice, executions=2),
+            *self.zones(_FAR_ZONES),
+            self._new_year(1),
+            # Before the pause, which would also lengthen the time that a test measures.
+            self._stall(1),
+            self._shim("when work in the background is late", "fixed-sleep", "pause"),
+            self._copies(Ability.START_TOGETHER),
+            self._shim("with the network blocked", "network", "offline"),
+            *self.zones(_ODD_ZONES),
+            self._at("at 23:30 on 29 February", "leap-day"),
+            self._at("at 23:30 on Sunday 31 October", "month-end"),
+            *(probe(reading) for reading in (2, 3) for probe in (self._new_year, self._stall)),
+        )
+        return filter(self.allows, probes)
 
     def repeated(self) -> Iterator[Probe]:
-        """These show a fault only in some runs."""
-        if self.language:
-            shuffled = self._probe("in shuffled orders", "order-dependence", order_seed=1)
-            yield replace(shuffled, chancy=True)
-        yield self._copies
+        """Those that show a fault only in some runs."""
         loops = min(_LOOPS_A_CORE * self.cores, MAX_PROCESSES)
-        loaded = self._probe(f"beside {loops} busy processes", "load-dependence", load=loops)
-        yield replace(loaded, chancy=True)
+        probes = (
+            self._probe("in shuffled orders", "order-dependence", Ability.SHUFFLE, order_seed=1),
+            self._copies(),
+            self._probe(f"beside {loops} busy processes", "load-dependence", load=loops),
+        )
+        return (replace(probe, chancy=True) for probe in probes if self.allows(probe))
 
     def last_resort(self, starts_services: bool) -> Iterator[Probe]:
-        """Any test with a local database fails this, whatever else is wrong with it."""
-        if self.language and not starts_services:
-            yield self._shim("without the local services it did not start", "network", "isolated")
+        """One that any test with a local database fails, whatever else is wrong with it."""
+        probe = self._shim("without the local services it did not start", "network", "isolated")
+        if self.allows(probe) and not starts_services:
+            yield probe

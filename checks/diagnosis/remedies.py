@@ -1,3 +1,5 @@
+"""What to do about each mechanism."""
+
 REMEDIES = {
     "shared-state": "The test leaves something behind that it then trips over. Build that state "
     "in a fixture and undo it afterwards.",

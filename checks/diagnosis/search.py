@@ -10,6 +10,7 @@ from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis.bisection import find_culprits
 from flakewarden.checks.diagnosis.experiment import Contrast, Experiment, Stopped, location_of
 from flakewarden.checks.diagnosis.probes import Probe, Probes
+from flakewarden.checks.runs.abilities import Ability
 from flakewarden.checks.runs.upload import Failure
 
 _ALWAYS = 6  # failures in a row, after which the question is what would make the test pass
@@ -110,6 +111,8 @@ class Search:
 
     def _find_polluter(self, others: tuple[str, ...], failure: Failure) -> Lead | None:
         experiment, probes, location = self._experiment, self._probes, location_of(failure)
+        if not probes.allows(probes.after(others)):
+            return None
         culprits = find_culprits(
             others, lambda tests: experiment.fails(probes.after(tests), location)
         )
@@ -161,7 +164,7 @@ class Search:
 
     def _compare_seeds(self, failing: int, passing: int, failure: Failure) -> Lead | None:
         experiment, probes = self._experiment, self._probes
-        if probes.language != "cjs" and experiment.fails(
+        if Ability.SEED_HASHES in probes.abilities and experiment.fails(
             probes.seeded(failing, passing), location_of(failure)
         ):
             probe, control = (
@@ -169,11 +172,13 @@ class Search:
                 for seed in (failing, passing)
             )
             return self._confirm(probe, control, failure)
+        if Ability.PRELOAD not in probes.abilities:
+            return None
         probe, control = (
             replace(probes.seeded(seed, seed), name=f"with its generators on seed {seed}")
             for seed in (failing, passing)
         )
-        if not probes.language or not (found := self._confirm(probe, control, failure)):
+        if not (found := self._confirm(probe, control, failure)):
             return None
         with suppress(Stopped):
             while (

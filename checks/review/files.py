@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from flakewarden.checks.review import settings
+from flakewarden.checks.review import pytest_settings, settings
 from flakewarden.checks.review.from_forms import from_forms
 from flakewarden.checks.review.from_python import from_python
 from flakewarden.checks.review.loops import loops_until_passing
@@ -22,8 +22,8 @@ MAX_BYTES = 500_000
 
 _READERS: dict[Kind, Callable[[str], Iterator[Mark]]] = {
     Kind.PACKAGE: settings.package_marks,
-    Kind.INI: settings.ini_marks,
-    Kind.TOML: settings.toml_marks,
+    Kind.INI: pytest_settings.ini_marks,
+    Kind.TOML: pytest_settings.toml_marks,
     Kind.MAVEN: settings.maven_marks,
     Kind.GRADLE: settings.gradle_marks,
     Kind.SHIM: removals,
@@ -74,6 +74,6 @@ def _text_marks(path: str, kind: Kind, text: str) -> Iterator[Mark]:
         if path.endswith((".sh", ".bash")):
             yield from removals(text)
     elif kind is Kind.DATA_CONFIG:
-        yield from settings.runner_data_marks(path, text)
+        yield from settings.data_marks(path, text)
     else:
         yield from _READERS[kind](text)

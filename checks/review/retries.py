@@ -1,8 +1,8 @@
-"""Retries that test code, or a runner's configuration in JavaScript, asks its runner for."""
+"""Retries that test code, or a configuration in JavaScript, asks its framework for."""
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from flakewarden.checks.review.code import Code
 from flakewarden.checks.review.model import Mark, Rule
@@ -21,7 +21,12 @@ _CALLS = re.compile(
 )
 _CONFIGURING = ("test.describe.configure", "mocha.setup", "Cypress.config")
 _OFF = ("false", "False", "null", "None", "undefined")
-_PROJECT_KEYS = {"projects", "e2e", "component"}
+# By the start of a configuration file's name, the first that fits: its key for retries, and
+# whether the keys round that one, innermost first, make it the framework's own setting.
+_CONFIGS: dict[str, tuple[str, Callable[[list[str]], bool]]] = {
+    "vite": ("retry", lambda keys: keys[:1] == ["test"]),
+    "": ("retries", {"projects", "e2e", "component"}.issuperset),  # Playwright, Cypress, mocha
+}
 
 
 def retries_in_tests(outline: Outline) -> Iterator[Mark]:
@@ -31,13 +36,11 @@ def retries_in_tests(outline: Outline) -> Iterator[Mark]:
 
 
 def retries_in_config(outline: Outline) -> Iterator[Mark]:
-    is_vitest = outline.path.rpartition("/")[2].startswith("vite")
-    for pair in (code for code in outline.code if code.kind == "pair"):
-        if pair.text != ("retry" if is_vitest else "retries"):
-            continue
+    file = outline.path.rpartition("/")[2]
+    key, is_own = next(config for start, config in _CONFIGS.items() if file.startswith(start))
+    for pair in (code for code in outline.code if code.kind == "pair" and code.text == key):
         keys = [code.text for code in pair.above() if code.kind == "pair"]
-        is_runners = keys[:1] == ["test"] if is_vitest else _PROJECT_KEYS.issuperset(keys)
-        if is_runners and (amount := _count(pair.parts[0], outline)) > 0:
+        if is_own(keys) and (amount := _count(pair.parts[0], outline)) > 0:
             yield Mark(Rule.RETRY, pair.line, f"the setting `{pair.text}`", tuple(keys), amount)
 
 

@@ -1,6 +1,5 @@
-"""Retries in the configuration of pytest, tox, mocha, Cypress, npm, Maven and Gradle."""
+"""Retries in the configuration of mocha, Cypress, npm, Maven and Gradle."""
 
-import configparser
 import json
 import re
 from collections.abc import Iterator
@@ -9,17 +8,12 @@ from xml.parsers import expat
 
 from flakewarden.checks.review.model import Mark, Rule
 from flakewarden.checks.review.removals import removals
-from flakewarden.checks.review.shell import count, option_marks, shell_marks
+from flakewarden.checks.review.shell import count, shell_marks
 from flakewarden.checks.review.workflows import compose, entries, scalar
-from flakewarden.checks.semantic.syntax import DoesNotParse, parse_json_with_comments, parse_toml
+from flakewarden.checks.semantic.syntax import DoesNotParse, parse_json_with_comments
 
 Keys = tuple[str, ...]
 
-_PYTEST_TABLES = {
-    *(("pytest",), ("tool:pytest",)),
-    *(("tool", "pytest"), ("tool", "pytest", "ini_options")),
-}
-_COMMAND_KEYS = {"scripts", "tasks", "commands", "setenv", "set_env", "test-command"}
 _GRADLE_TOKEN = re.compile(
     r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
     r"|(?P<retries>\b(?:(?P<owner>\w++)\.)?maxRetries\b(?P<value>(?:[^\n/;}]|/(?![/*]))*+))"
@@ -28,40 +22,27 @@ _GRADLE_TOKEN = re.compile(
 _GRADLE_BLOCKS = ("retry", "testRetry")
 
 
-def ini_marks(text: str) -> Iterator[Mark]:
-    parser = configparser.RawConfigParser(strict=False, allow_no_value=True)
-    try:
-        parser.read_string(text)
-    except (configparser.Error, AttributeError) as error:  # the latter: a key with no value goes on
-        raise DoesNotParse("not an INI file") from error
-    return _python_marks({name: dict(parser[name]) for name in parser.sections()}, text)
-
-
-def toml_marks(text: str) -> Iterator[Mark]:
-    return _python_marks(parse_toml(text), text)
-
-
 def package_marks(text: str) -> Iterator[Mark]:
-    for keys, value in _leaves(parse_json_with_comments(text)):
+    for keys, value in leaves(parse_json_with_comments(text)):
         if keys[:1] == ("scripts",):
             marks = [*shell_marks(value, scope=keys), *removals(value)]
             line = (
-                _line(text, '"scripts"', json.dumps(keys[-1], ensure_ascii=False)) if marks else 1
+                line_of(text, '"scripts"', json.dumps(keys[-1], ensure_ascii=False)) if marks else 1
             )
             yield from (replace(mark, line=line) for mark in marks)
         elif keys == ("mocha", "retries"):
-            yield from _setting(keys, value, _line(text, '"mocha"', '"retries"'))
+            yield from setting_marks(keys, value, line_of(text, '"mocha"', '"retries"'))
 
 
-def runner_data_marks(path: str, text: str) -> Iterator[Mark]:
+def data_marks(path: str, text: str) -> Iterator[Mark]:
     """A `.mocharc` file, or Cypress's older `cypress.json`."""
     if path.endswith(("json", "jsonc")):
-        values = dict(_leaves(parse_json_with_comments(text)))
+        values = dict(leaves(parse_json_with_comments(text)))
     else:
         values = {(key,): scalar(node) for key, node in entries(compose(text)).items()}
     for keys in (("retries",), ("retries", "runMode")):
         if keys in values:
-            yield from _setting(("retries",), values[keys], _line(text, "retries"))
+            yield from setting_marks(("retries",), values[keys], line_of(text, "retries"))
 
 
 def maven_marks(text: str) -> Iterator[Mark]:
@@ -85,7 +66,7 @@ def maven_marks(text: str) -> Iterator[Mark]:
     properties = {f"${{{name}}}": value for name, _, value in elements}
     for name, line, value in elements:
         if name.rpartition(".")[2] == "rerunFailingTestsCount":
-            yield from _setting((name,), properties.get(value, value), line)
+            yield from setting_marks((name,), properties.get(value, value), line)
 
 
 def gradle_marks(text: str) -> Iterator[Mark]:
@@ -98,38 +79,28 @@ def gradle_marks(text: str) -> Iterator[Mark]:
             del blocks[-1:]
         elif token["retries"] and any(name in _GRADLE_BLOCKS for name in (*blocks, token["owner"])):
             most = max(re.findall(r"\b[0-9]{1,9}\b", token["value"]), key=int, default="?")
-            yield from _setting(("maxRetries",), most, text.count("\n", 0, token.start()) + 1)
+            yield from setting_marks(("maxRetries",), most, text.count("\n", 0, token.start()) + 1)
 
 
-def _python_marks(document: object, text: str) -> Iterator[Mark]:
-    for keys, value in _leaves(document):
-        is_pytests = keys[:-1] in _PYTEST_TABLES
-        if is_pytests and keys[-1] in ("reruns", "retries"):
-            yield from _setting(keys, value, _line(text, "pytest", keys[-1]))
-        elif (is_pytests and keys[-1] == "addopts") or _COMMAND_KEYS.intersection(keys):
-            for mark in (option_marks if is_pytests else shell_marks)(value, 1, keys):
-                flag = mark.what.strip("`") if mark.what.startswith("`") else keys[-1]
-                yield replace(mark, line=_line(text, keys[-1], flag))
-
-
-def _leaves(value: object, keys: Keys = ()) -> Iterator[tuple[Keys, str]]:
+def leaves(value: object, keys: Keys = ()) -> Iterator[tuple[Keys, str]]:
+    """Each value of a document as text, with the keys that lead to it."""
     if isinstance(value, dict):
         for key, inner in value.items():
-            yield from _leaves(inner, (*keys, key))
+            yield from leaves(inner, (*keys, key))
     elif isinstance(value, list) and not all(isinstance(item, str) for item in value):
         for item in value:
-            yield from _leaves(item, keys)
+            yield from leaves(item, keys)
     elif value is not None:
         yield keys, " ".join(value) if isinstance(value, list) else str(value)
 
 
-def _setting(keys: Keys, value: str, line: int) -> Iterator[Mark]:
+def setting_marks(keys: Keys, value: str, line: int) -> Iterator[Mark]:
     value = value.partition("#")[0].strip()
     if value not in ("", "False") and (amount := count(value)) > 0:
         yield Mark(Rule.RETRY, line, f"the setting `{keys[-1]}`", keys, amount)
 
 
-def _line(text: str, *words: str) -> int:
+def line_of(text: str, *words: str) -> int:
     """Where the words occur in turn, outside comments. These parsers keep no lines."""
     lines = [re.sub(r"(?:^|\s)(?:#|;|//).*", "", line) for line in text.split("\n")]
     at = 0

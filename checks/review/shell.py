@@ -44,13 +44,14 @@ class _Command:
     end: str  # the operator after it
 
     @property
-    def runner(self) -> str | None:
+    def tests(self) -> str | None:
+        """The words by which it runs tests, if it does."""
         found = None if _RUNS_NOTHING.search(self.text) else _RUNS_TESTS.search(self.text)
         return found[0].strip(" /()").lower() if found else None
 
 
 def runs_tests(script: str) -> bool:
-    return any(command.runner for command in _commands(script))
+    return any(command.tests for command in _commands(script))
 
 
 def shell_marks(script: str, line: int = 1, scope: tuple[str, ...] = ()) -> Iterator[Mark]:
@@ -59,17 +60,12 @@ def shell_marks(script: str, line: int = 1, scope: tuple[str, ...] = ()) -> Iter
         yield replace(mark, line=line + mark.line - 1, scope=scope)
 
 
-def option_marks(options: str, line: int, scope: tuple[str, ...]) -> Iterator[Mark]:
-    """pytest's `addopts`."""
-    return shell_marks("pytest " + options.replace("\n", " "), line, scope)
-
-
 def without_comments(script: str) -> str:
     return _TOKEN.sub(lambda token: "" if token["comment"] else token[0], script)
 
 
 def count(text: str) -> float:
-    """A count that the shell or the runner works out later is not taken for 0."""
+    """A count that the shell or the framework works out later is not taken for 0."""
     return float(text) if re.fullmatch(r"[0-9]{1,9}", text) else math.inf
 
 
@@ -94,7 +90,7 @@ def _flags(commands: list[_Command]) -> Iterator[Mark]:
         if _RUNS_NOTHING.search(command.text):
             continue
         found = [*_OWN_FLAG.finditer(command.text)]
-        if command.runner:
+        if command.tests:
             found += _SHARED_FLAG.finditer(command.text)
         for flag in found:
             name, *value = filter(None, flag.groups())
@@ -105,7 +101,7 @@ def _flags(commands: list[_Command]) -> Iterator[Mark]:
 
 def _repeats(commands: list[_Command]) -> Iterator[Mark]:
     for first, second in pairwise(commands):
-        if first.end == "||" and first.runner and first.runner == second.runner:
+        if first.end == "||" and first.tests and first.tests == second.tests:
             yield Mark(Rule.RETRY, second.line, "running the tests again after `||`")
     for command in commands:
         program = command.text.partition(" ")[0]
@@ -128,5 +124,5 @@ def _loops(commands: list[_Command]) -> Iterator[Mark]:
             and on_success
             and re.fullmatch(r"break|exit 0|return 0|\w+=0", following.text)
         )
-        if (until_it_passes or stops) and command.runner:
+        if (until_it_passes or stops) and command.tests:
             yield Mark(Rule.RETRY, command.line, "a loop that runs the tests until they pass")

@@ -17,15 +17,15 @@ def door(tmp_path, monkeypatch):
 def script(request, door, node_modules):
     """Gives the files of a project with these tests in a describe block."""
     (door.root / "node_modules").symlink_to(node_modules)
-    runner = request.param
+    framework = request.param
 
     def files(tests, retry=False):
-        head = "import { describe, it, expect } from 'vitest';" if runner == "vitest" else ""
-        head += "jest.retryTimes(3);" if retry and runner == "jest" else ""
-        options = "{ retry: 3 }," if retry and runner == "vitest" else ""
+        head = "import { describe, it, expect } from 'vitest';" if framework == "vitest" else ""
+        head += "jest.retryTimes(3);" if retry and framework == "jest" else ""
+        options = "{ retry: 3 }," if retry and framework == "vitest" else ""
         return {
             ".gitignore": "node_modules",
-            "package.json": json.dumps({"scripts": {"test": runner}}),
+            "package.json": json.dumps({"scripts": {"test": framework}}),
             "a.test.js": f"{head} let n = 0; describe('outer', {options} () => {{ {tests} }});",
         }
 

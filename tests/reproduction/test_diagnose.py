@@ -28,8 +28,8 @@ with open(os.environ["OUTSIDE"] + "/starts", "a") as starts:
 
 def diagnosed(door, files, test=TEST, conditions=None, **options):
     asked = Conditions(runs=1, **conditions or {})
-    study = JobRequest(test=test, commit=door.commit(files), conditions=asked, policy=Policy())
-    answer = diagnose(study, Checkout(door.root), **options)
+    request = JobRequest(test=test, commit=door.commit(files), conditions=asked, policy=Policy())
+    answer = diagnose(request, Checkout(door.root), **options)
     assert door.is_clean()
     sent = json.loads(answer.model_dump_json(), parse_float=pytest.fail)
     assert (sent["schema"], Diagnosis.model_validate(sent)) == (1, answer)

@@ -10,6 +10,7 @@ from hashlib import sha256
 import pytest
 
 from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.naming import whole_name
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.run_dirs import temp_root
@@ -124,6 +125,7 @@ def test_a_suite_command_with_a_report_is_run_as_it_stands(door):
 
 
 API, WEB = {"directory": "api", "runner": "pytest"}, {"command": "npx jest"}
+E2E = {"command": "playwright test --reporter=junit > {junit}"}
 
 
 @pytest.mark.parametrize(
@@ -133,10 +135,27 @@ API, WEB = {"directory": "api", "runner": "pytest"}, {"command": "npx jest"}
         ({"api": API, "web": WEB}, "api/a.test.js > works", "web"),
         ({"web": WEB}, "test_a.py::test_a", ""),
         ({"api": API}, "com.example.ATest::works", "api"),
+        ({"web": WEB, "e2e": E2E}, "[chromium] › e2e/a.spec.js › works", "e2e"),
+        ({"web": WEB}, "e2e/a.spec.js › works", ""),
     ],
 )
 def test_the_suite_follows_from_the_tests_file(suites, test, chosen):
     assert choose_suite(test, Policy(suites=suites)) == chosen
+
+
+@pytest.mark.parametrize(
+    ("typed", "whole"),
+    [
+        ("a.spec.js › adds", "[web] › a.spec.js › cart › adds"),
+        ("cart › adds", "[web] › a.spec.js › cart › adds"),
+        ("[app] › a.spec.js › pays", "[app] › a.spec.js › cart › pays"),
+        ("[app] › a.spec.js › cart › adds", None),
+        ("a.spec.js › add", None),
+    ],
+)
+def test_a_part_of_a_name_is_completed_within_its_project(typed, whole):
+    reported = [f"[web] › a.spec.js › cart › {title}" for title in ("adds", "adds two", "pays")]
+    assert whole_name(typed, [*reported, "[app] › a.spec.js › cart › pays"]) == whole
 
 
 def test_no_credential_is_kept_and_the_runners_own_never_reach_the_run(door, monkeypatch):

@@ -1,4 +1,4 @@
-"""One run at a time, with the real runners."""
+"""One run at a time, with the real frameworks."""
 
 import os
 import sys

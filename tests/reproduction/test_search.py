@@ -15,10 +15,12 @@ from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped
 from flakewarden.checks.diagnosis.probes import Probes
 from flakewarden.checks.diagnosis.rates import chance_of_lead
 from flakewarden.checks.diagnosis.search import Search
+from flakewarden.checks.runs.abilities import NONE, OF_ANY_COMMAND, Ability
 from tests.attempts import failure
 
 OTHERS = tuple(f"test_b.py::test_{number}" for number in range(999))
 FAILURE = failure("no such key", "KeyError")
+ABILITIES = {"py": ~NONE, "cjs": ~Ability.SEED_HASHES, None: OF_ANY_COMMAND}
 
 
 class Simulated:
@@ -42,9 +44,10 @@ class Simulated:
         failures = (FAILURE if result is True else result,) if result else ()
         return Seen("failed" if result else "passed", failures, tuple(before))
 
-    def diagnose(self, locations=(), language="py", services=False):
+    def diagnose(self, locations=(), language="py", services=False, without=NONE):
         experiment = Experiment(self, locations)
-        found = Search(experiment, Probes(Conditions(), language, 2), 50, services).find()
+        probes = Probes(Conditions(), ABILITIES[language] & ~without, language, 2)
+        found = Search(experiment, probes, 50, services).find()
         return conclude(Diagnosis(commit="a" * 40), experiment, found, 50)
 
 
@@ -135,7 +138,7 @@ def test_a_control_that_does_not_pass_confirms_nothing():
 def test_a_slow_suite_waits_until_the_cheap_probes_are_done():
     test = Simulated(lambda _, before: OTHERS[9] in before)
     experiment = Experiment(lambda probe: Seen("timed-out") if probe.quick else test(probe), ())
-    assert Search(experiment, Probes(Conditions(), "py", 2), 50, False).find().culprits == (
+    assert Search(experiment, Probes(Conditions(), ~NONE, "py", 2), 50, False).find().culprits == (
         OTHERS[9],
     )
     assert test.probes[1].conditions.twice
@@ -218,3 +221,28 @@ def test_the_statistics_are_scipys(runs, failed, control):
     for count in (failed, control):
         expected = binomtest(count, runs).proportion_ci()
         assert interval(Count(runs=runs, failed=count)) == pytest.approx(tuple(expected))
+
+
+@pytest.mark.parametrize(
+    ("ability", "uses"),
+    [
+        (Ability.RUN_AFTER, lambda probe: probe.conditions.after or probe.scope == "last"),
+        (Ability.TWICE, lambda probe: probe.conditions.twice),
+        (Ability.SHUFFLE, lambda probe: probe.conditions.order_seed is not None),
+        (Ability.PRELOAD, lambda probe: probe.conditions.preload),
+        (Ability.SEED_HASHES, lambda probe: "PYTHONHASHSEED" in probe.conditions.env),
+    ],
+)
+def test_only_what_the_framework_can_do_is_tried(ability, uses):
+    able, unable = Simulated(lambda *_: False), Simulated(lambda *_: False)
+    able.diagnose()
+    unable.diagnose(without=ability)
+    assert any(map(uses, able.probes))
+    assert not any(map(uses, unable.probes))
+
+
+def test_a_framework_that_only_shuffles_is_given_the_shuffle_and_no_polluter():
+    simulated = Simulated(lambda _, before: OTHERS[9] in before)
+    answer = simulated.diagnose(without=Ability.RUN_AFTER)
+    assert (answer.mechanism, answer.conditions.order_seed) == ("order-dependence", 1)
+    assert not any(probe.conditions.after for probe in simulated.probes)

@@ -180,7 +180,7 @@ def test_node_offline_leaves_loopback_and_isolated_only_its_own_ports(under):
         assert under("isolated.cjs", source, env) == "open blocked blocked"
 
 
-def test_the_runners_own_readings_are_not_the_projects(door, script):
+def test_the_frameworks_own_readings_are_not_the_projects(door, script):
     test = """it('it (works)', () => {
         expect(n).toBe(0);
         expect([new Date().getFullYear(), new Date().getFullYear()]).toEqual([2027, 2028]);

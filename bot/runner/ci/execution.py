@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from flakewarden.bot.runner.ci.child import run_child
-from flakewarden.bot.runner.frameworks import Recording, runners_in
-from flakewarden.bot.runner.frameworks.commands import early_stop, step_after_tests
-from flakewarden.bot.runner.frameworks.recording import PROPERTIES_FOLDER
+from flakewarden.bot.runner.frameworks import FRAMEWORKS, in_words
+from flakewarden.bot.runner.frameworks.base import PROPERTIES_FOLDER, Framework
+from flakewarden.bot.runner.frameworks.commands import early_stop, frameworks_in, step_after_tests
+from flakewarden.bot.runner.frameworks.recording import Recording
 from flakewarden.bot.runner.report_files import ReportFiles, distinct, matching, require
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.reports import Report
@@ -20,9 +21,9 @@ from flakewarden.checks.reports.record import fold_reruns
 from flakewarden.checks.runs.upload import PropertyRun
 
 _NO_REPORT = (
-    "the command left no report. Have it write JUnit XML, and pass --report. pytest, jest, vitest"
-    " and Playwright need none, unless they run in a container, or the command sets PYTHONPATH or"
-    " NODE_OPTIONS without keeping the old value"
+    "the command left no report. Have it write JUnit XML, and pass --report."
+    f" {in_words(FRAMEWORKS.values(), 'and')} need none, unless they run in a container,"
+    " or the command sets PYTHONPATH or NODE_OPTIONS without keeping the old value"
 )
 
 
@@ -32,7 +33,7 @@ class Execution:
     exit_code: int
     reports: list[Report] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # beside those that the reports show
-    runners: set[str] = field(default_factory=set)  # those that the command names
+    frameworks: list[Framework] = field(default_factory=list)  # those that the command names
     properties: list[PropertyRun] = field(default_factory=list)  # redacted, and not yet cut
 
 
@@ -55,15 +56,15 @@ def execute(
     stale = {_version(file) for pattern in patterns for file in matching(pattern)}
     with tempfile.TemporaryDirectory(prefix="flakewarden-", ignore_cleanup_errors=True) as folder:
         recording = Recording(Path(folder))
-        runners = runners_in(command)
+        frameworks = frameworks_in(command)
         environ, written = dict(os.environ), Path(folder, "properties")
         if properties:
             written.mkdir()
             environ[PROPERTIES_FOLDER] = str(written)
-        environ = recording.environment(environ, runners)
+        environ = recording.environment(environ, frameworks)
         ran_at = int(time.time())
         ending = run_child(command, environ, meanwhile)
-        execution = Execution(ran_at, ending.exit_code, runners=runners)
+        execution = Execution(ran_at, ending.exit_code, frameworks=frameworks)
         with _reading(execution):
             execution.reports += recording.reports(files)
         if ending.signal:
@@ -74,7 +75,7 @@ def execute(
         if properties:
             _add_properties(execution, written, files, properties)
     if not execution.reports and not execution.problems:
-        known = runners and execution.exit_code
+        known = frameworks and execution.exit_code
         execution.problems.append("the command failed and left no report" if known else _NO_REPORT)
     if execution.exit_code:
         execution.problems += _left_undone(command, execution.reports)
@@ -114,7 +115,7 @@ def _reading(execution: Execution) -> Iterator[None]:
 def _add_named_reports(
     execution: Execution, patterns: Sequence[str], stale: set[tuple[int, ...]], files: ReportFiles
 ) -> None:
-    all_recorded = bool(execution.runners and execution.reports)
+    all_recorded = bool(execution.frameworks and execution.reports)
     written: list[Path] = []
     for pattern in patterns:
         found = matching(pattern)
@@ -131,8 +132,8 @@ def _add_named_reports(
 
 
 def _repeats_a_record(report: Report, execution: Execution) -> bool:
-    """A runner's own JUnit file says less than our record of that run, unless it fails more."""
-    writers = {report.framework} if report.framework else execution.runners
+    """A framework's own JUnit file says less than our record of that run, unless it fails more."""
+    writers = [report.framework] if report.framework else [one.name for one in execution.frameworks]
     records = [one for one in execution.reports if one.recorded and one.framework in writers]
     if not records:
         return False
@@ -151,6 +152,6 @@ def _left_undone(command: Sequence[str], reports: list[Report]) -> list[str]:
     if reports and (step := step_after_tests(command, Path.cwd())):
         undone.append(
             f"`{step}` follows the tests, and may have failed or not run;"
-            " put `flakewarden run` around the test runner alone"
+            " put `flakewarden run` around the test framework alone"
         )
     return undone

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import subprocess
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,6 +11,7 @@ from pathlib import Path
 from flakewarden.bot.runner.ci.execution import Execution
 from flakewarden.bot.runner.client import encode
 from flakewarden.bot.runner.context import Context, Flags, default_variant
+from flakewarden.bot.runner.frameworks import FRAMEWORKS
 from flakewarden.checks.bodies.size import size_of_string
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.redaction import Redactor
@@ -30,16 +30,13 @@ from flakewarden.checks.runs.upload import (
 
 _MAX_PROBLEMS = 100
 _LEAST_SHARE = 32
-_ASK_VERSION = {"pytest": ("python", "py", r"\d+\.\d+")} | dict.fromkeys(
-    ("jest", "vitest", "playwright"), ("node", "node", r"\d+")
-)
 
 
 def pack(
     execution: Execution, results: Summary, context: Context, flags: Flags, redactor: Redactor
 ) -> Upload:
     """Takes what `without_secrets` gives."""
-    runners = {report.framework for report in execution.reports}
+    frameworks = {report.framework for report in execution.reports}
     variant = flags.variant or default_variant(context.ci.job, _runtimes(execution))
     return Upload(
         commit=context.commit.id,
@@ -47,7 +44,7 @@ def pack(
         suite=flags.suite,
         variant=redactor.redact_name(variant),
         shard=flags.shard,
-        runner=runners.pop() if len(runners) == 1 else "",
+        runner=frameworks.pop() if len(frameworks) == 1 else "",
         origin=context.origin,
         ci=context.ci,
         ran_at=execution.ran_at,
@@ -148,14 +145,8 @@ def _properties(properties: list[PropertyRun]) -> tuple[PropertyRun, ...]:
 def _runtimes(execution: Execution) -> list[str]:
     """Where a JUnit file or a crash does not tell, the runtime on PATH is the best guess."""
     reports = execution.reports
-    runtimes = [report.runtime for report in reports]
-    unknown = (
-        {one.framework for one in reports if not one.runtime} if reports else execution.runners
-    )
-    for program, label, shape in {_ASK_VERSION[name] for name in unknown & _ASK_VERSION.keys()}:
-        try:
-            said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
-        except OSError:
-            continue
-        runtimes += [label + version for version in re.findall(shape, said)[:1]]
-    return runtimes
+    silent = {report.framework for report in reports if not report.runtime}
+    guessed = [one for one in FRAMEWORKS.values() if one.name in silent]
+    toolchains = {one.toolchain for one in (guessed if reports else execution.frameworks)}
+    guesses = filter(None, (toolchain.runtime() for toolchain in toolchains))
+    return [*(report.runtime for report in reports), *guesses]

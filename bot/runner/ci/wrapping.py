@@ -15,11 +15,13 @@ from typing import TYPE_CHECKING
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.ci.execution import Execution, execute, from_reports
 from flakewarden.bot.runner.context import Context, Flags, repository_name
+from flakewarden.bot.runner.frameworks import FRAMEWORKS
 from flakewarden.bot.runner.properties import property_table
 from flakewarden.bot.runner.report_files import ReportFiles
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.reports import Summary, summarise
+from flakewarden.checks.reports import Report, Summary, summarise
 from flakewarden.checks.reports.completeness import exit_problem, is_vacuous
+from flakewarden.checks.runs.abilities import Ability
 from flakewarden.checks.runs.upload import MAX_FAILURES, Owned, PropertyRun, Upload
 
 if TYPE_CHECKING:
@@ -181,14 +183,15 @@ def _describe(execution: Execution, results: Summary) -> None:
     _list([f"failed, then passed on a retry: {test}" for test in retried])
     _list([f"listed more than once, which may hide a retry: {t}" for t in results.possible_retries])
     _list([f"incomplete: {problem}" for problem in results.problems])
-    # Surefire's reports, the only ones that name their runtime, always show retries.
-    blind = [
-        report.name
-        for report in execution.reports
-        if not report.runtime and not any(case.earlier for case in report.cases)
-    ]
-    if blind:
-        _say(f"warning: if the runner retries tests, {blind[0]} may not show the failed tries")
+    if blind := [report.name for report in execution.reports if not _shows_retries(report)]:
+        _say(f"warning: if the framework retries tests, {blind[0]} may not show the failed tries")
+
+
+def _shows_retries(report: Report) -> bool:
+    if report.recorded and (framework := FRAMEWORKS.get(report.framework)):
+        return Ability.SEE_RETRIES in framework.abilities
+    # Surefire's reports, the only JUnit files that name their runtime, always show retries.
+    return bool(report.runtime) or any(case.earlier for case in report.cases)
 
 
 def _describe_properties(properties: Sequence[PropertyRun]) -> None:

@@ -1,6 +1,33 @@
-"""Finds the test runner in a command, and has it record its results."""
+"""The test frameworks that Flakewarden knows: a folder and a line here for each.
 
-from flakewarden.bot.runner.frameworks.commands import runners_in
-from flakewarden.bot.runner.frameworks.recording import Recording
+Every `run` imports all of them, so they load only the standard library.
+"""
 
-__all__ = ["Recording", "runners_in"]
+from collections.abc import Iterable
+
+from flakewarden.bot.runner.frameworks.base import Framework
+from flakewarden.bot.runner.frameworks.jest import Jest
+from flakewarden.bot.runner.frameworks.playwright import Playwright
+from flakewarden.bot.runner.frameworks.pytest import Pytest
+from flakewarden.bot.runner.frameworks.vitest import Vitest
+from flakewarden.checks.runs.abilities import Ability
+
+# Where a folder shows two equally well, the later one is chosen.
+FRAMEWORKS: dict[str, Framework] = {
+    framework.name: framework
+    for framework in (
+        Pytest(),
+        Jest(),
+        Vitest(),
+        Playwright(),
+    )
+}
+# Those that the harness runs with no --command.
+STEERED = [one for one in FRAMEWORKS.values() if Ability.SELECT in one.abilities]
+TOOLCHAINS = list(dict.fromkeys(one.toolchain for one in FRAMEWORKS.values()))
+
+
+def in_words(frameworks: Iterable[Framework], conjunction: str) -> str:
+    """Two or more, as a sentence lists them."""
+    *others, last = (framework.label for framework in frameworks)
+    return f"{', '.join(others)} {conjunction} {last}"

@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 from pathlib import Path, PureWindowsPath
 
-_RUNNERS = {name: name for name in ("pytest", "jest", "vitest", "playwright")} | {
-    "py.test": "pytest"
-}
+from flakewarden.bot.runner.frameworks import FRAMEWORKS
+from flakewarden.bot.runner.frameworks.base import Framework
+
+_BY_PROGRAM = {program: one for one in FRAMEWORKS.values() for program in one.programs}
 _LAUNCHER = re.compile(
     r"(?:python|pypy)[\d.]*|py|uvx?|poetry|pipenv|pdm|coverage|npx|node|env|timeout|xvfb-run"
 )
@@ -19,20 +20,22 @@ _STOPS_EARLY = re.compile(
     r"--?(?:bail|fail-?fast|exitfirst|stop-on-failure|maxfail|max-failures"
     r"|Dsurefire\.skipAfterFailureCount)(?:=(?:[1-9]\d*|true))?"
 )
-_SHORT_FOR_STOP = {"pytest": "-x", "playwright": "-x", "jest": "-b", "mocha": "-b"}
+_SHORT_FOR_STOP = {"mocha": "-b"} | {
+    program: one.stop_flag for program, one in _BY_PROGRAM.items() if one.stop_flag
+}
 _MAX_SCRIPT_DEPTH = 5
 
 
-def runners_in(command: Sequence[str]) -> set[str]:
-    """The runners that a command starts by name. Empty for a script, which may start any."""
+def frameworks_in(command: Sequence[str]) -> list[Framework]:
+    """Those that a command starts by name. None for a script, which may start any."""
     programs = [_program(word) for word in command]
-    if programs and (programs[0] in _RUNNERS or _LAUNCHER.fullmatch(programs[0])):
-        return {_RUNNERS[program] for program in programs if program in _RUNNERS}
-    return set()
+    if programs and (programs[0] in _BY_PROGRAM or _LAUNCHER.fullmatch(programs[0])):
+        return [one for one in FRAMEWORKS.values() if not set(one.programs).isdisjoint(programs)]
+    return []
 
 
 def early_stop(command: Sequence[str], folder: Path) -> str | None:
-    """For a runner without a hook, whose report does not show that tests were left out."""
+    """Why the command may have left tests out, which a JUnit report would not show."""
     for step in _steps(list(command), folder, _MAX_SCRIPT_DEPTH):
         programs = set(map(_program, step))
         short = {flag for program, flag in _SHORT_FOR_STOP.items() if program in programs}
@@ -47,11 +50,14 @@ def early_stop(command: Sequence[str], folder: Path) -> str | None:
 
 
 def step_after_tests(command: Sequence[str], folder: Path) -> str | None:
-    """In `jest && eslint .`, a failing test hides what eslint would have said."""
+    """The step of a script that follows the tests, if there is one.
+
+    In `jest && eslint .`, a failing test hides what eslint would have said.
+    """
     steps = _steps(list(command), folder, _MAX_SCRIPT_DEPTH)
     for step, following in pairwise(steps):
         through_manager = _program(step[0]) in _PACKAGE_MANAGERS
-        if runners_in(["npx", *step] if through_manager else step) and "install" not in step:
+        if frameworks_in(["npx", *step] if through_manager else step) and "install" not in step:
             return shlex.join(following)
     return None
 

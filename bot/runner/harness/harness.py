@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.frameworks import Recording
+from flakewarden.bot.runner.frameworks.recording import Recording
 from flakewarden.bot.runner.harness.launch import Launcher
 from flakewarden.bot.runner.harness.observation import (
     Observation,

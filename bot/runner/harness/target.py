@@ -1,39 +1,46 @@
-"""From a test's name to its file, its runner, and the command and folder that run it."""
+"""From a test's name to its file, its framework, and the command and folder that run it."""
 
-import posixpath
-import re
 import shlex
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cache
 from pathlib import PurePosixPath
 
 from flakewarden.bot.runner.checkout import Checkout, GitFailed
-from flakewarden.bot.runner.frameworks import runners_in
+from flakewarden.bot.runner.frameworks import FRAMEWORKS, STEERED, TOOLCHAINS, in_words
+from flakewarden.bot.runner.frameworks.base import Framework, Project
+from flakewarden.bot.runner.frameworks.commands import frameworks_in
+from flakewarden.bot.runner.frameworks.toolchain import Toolchain
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH, Policy
 from flakewarden.checks.gate.policy.model import Suite
-from flakewarden.checks.identity.ids import SCRIPT_FILE, TestId
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.repository.git import read_file
+from flakewarden.checks.runs.abilities import OF_ANY_COMMAND, Ability
 from flakewarden.checks.text.documents import shown
 from flakewarden.checks.text.quoting import repository_path
 
 JUNIT, SEED = "{junit}", "{seed}"
-PYTHON_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini")
-_COMMANDS = {"pytest": "python -m pytest", "jest": "jest", "vitest": "vitest"}
-_TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests?)\.py$|[./_](test|spec)s?[._]")
-_OWN_COMMAND = f"for another runner, pass --command 'CMD {JUNIT}'"
+_OWN_COMMAND = f"for another framework, pass --command 'CMD {JUNIT}'"
+_MOST_FILES = 20  # in which a part of a name is looked for
 
 
 @dataclass(frozen=True, kw_only=True)
 class Target:
+    """What the harness is to run, and how."""
+
     test: str
     file: str | None  # None where the name does not say
     files: tuple[str, ...]  # those that may hold the test
-    runner: str  # pytest, jest or vitest; empty for a command that is run as it stands
+    framework: Framework | None  # None for a command that is run as it stands
     command: str
     setup: str | None  # the suite's
     directory: str
+
+    @property
+    def abilities(self) -> Ability:
+        return self.framework.abilities if self.framework else OF_ANY_COMMAND
 
 
 def find_target(
@@ -44,34 +51,41 @@ def find_target(
     policy: Policy,
     conditions: Conditions,
 ) -> Target:
-    """The test's file may be in any of the commits. The runner is told from the first.
+    """The target for a test, or for the whole suite if the name is empty.
 
-    An empty name stands for the whole suite.
+    The test's file may be in any of the commits. The framework is told from the first.
     """
     tracked = {path for commit in commits for path in checkout.files(commit, "")}
-    file = TestId.parse(test).container if TestId.parse(test).container in tracked else None
+    read = cache(lambda path: read_file(checkout, commits[0], path) or b"")
+    project = Project(root=checkout.root, files=tracked, read=read)
+    name = TestId.parse(test)
+    file = name.container if name.container in tracked else None
     suite = policy.suites.get(suite_name, Suite())
-    command, runner = conditions.command or suite.command, ""
+    command, framework = conditions.command or suite.command, None
     directory = repository_path(suite.directory) or "."
     files: list[str] = []
     if command and (conditions.command or JUNIT in command):
         _check_own_command(command, conditions)
     else:
+        _require_steered(_recognised(name, b"") or _framework_of(suite), test, name.file)
         if not test:
             files = [_any_test_file(suite, tracked)]
         else:
-            files = [file] if file else _files_mentioning(checkout, commits[0], test, tracked)
-        runner, found_in = _detect(checkout, commits[0], files[0], suite, tracked)
+            files = [file] if file else _files_mentioning(checkout, commits[0], name, tracked)
+            files = _steered_files(project, name, files)
+        framework, found_in = _detect(project, files[0], suite)
         if not command and "directory" not in suite.model_fields_set:
             directory = found_in
-        for name in conditions.after:
-            _check_run_first(name, tracked)
+        command = command or framework.command
+        _check_abilities(framework, conditions)
+        for first in conditions.after:
+            _check_run_first(first, tracked)
     return Target(
         test=test,
         file=file,
         files=tuple(files),
-        runner=runner,
-        command=command or _COMMANDS[runner],
+        framework=framework,
+        command=command,
         setup=suite.setup,
         directory=directory,
     )
@@ -79,30 +93,78 @@ def find_target(
 
 def choose_suite(test: str, policy: Policy) -> str:
     """The policy's suite that the test's file is in, or "" if there is none."""
-    file = TestId.parse(test).container
+    name = TestId.parse(test)
+    file, own = name.container, _recognised(name, b"")
     depths = {
-        name: len(PurePosixPath(suite.directory).parts)
-        for name, suite in policy.suites.items()
-        if _may_hold(suite, file) or (len(policy.suites) == 1 and not _is_source(file))
+        key: len(PurePosixPath(suite.directory).parts)
+        for key, suite in policy.suites.items()
+        if _may_hold(suite, file) or (len(policy.suites) == 1 and not _toolchain_of(file))
+        if not own or _framework_of(suite) in (None, own)
     }
-    deepest = [name for name, depth in depths.items() if depth == max(depths.values())]
-    if len({policy.suites[name] for name in deepest}) > 1:
+    deepest = [key for key, depth in depths.items() if depth == max(depths.values())]
+    if len({policy.suites[key] for key in deepest}) > 1:
         raise BadInput(f"the test may be in the suites {', '.join(deepest)}: pass --suite")
     return deepest[0] if len(deepest) == 1 else ""
 
 
 def _may_hold(suite: Suite, file: str) -> bool:
-    runner = _runner_of(suite)
-    fits = not runner or (runner == "pytest") != bool(SCRIPT_FILE.fullmatch(file))
+    framework, toolchain = _framework_of(suite), _toolchain_of(file)
+    fits = not framework or (
+        toolchain is framework.toolchain if toolchain else framework.runs_other_files
+    )
     return fits and PurePosixPath(file).is_relative_to(suite.directory)
 
 
-def _runner_of(suite: Suite) -> str | None:
+def _framework_of(suite: Suite) -> Framework | None:
+    """The one that the suite names, or that its command does."""
+    if suite.runner:
+        return FRAMEWORKS[suite.runner]
     try:
-        named = runners_in(shlex.split(suite.command or "")) & _COMMANDS.keys()
+        named = frameworks_in(shlex.split(suite.command or ""))
     except ValueError:
-        named = set()
-    return suite.runner or min(named, default=None)
+        return None
+    return min(named, key=lambda one: (one not in STEERED, one.name), default=None)
+
+
+def _toolchain_of(path: str) -> Toolchain | None:
+    return next((one for one in TOOLCHAINS if one.source_file.fullmatch(path)), None)
+
+
+def _is_test_file(path: str) -> bool:
+    toolchain = _toolchain_of(path)
+    return bool(toolchain and toolchain.test_file.search(path))
+
+
+def _recognised(test: TestId, source: bytes) -> Framework | None:
+    return next((one for one in FRAMEWORKS.values() if one.recognises(test, source)), None)
+
+
+def _steered_files(project: Project, test: TestId, files: list[str]) -> list[str]:
+    """Leaves out those of a framework that takes --command, and refuses if that is all of them."""
+    owners = {file: _recognised(test, project.read(file)) for file in files}
+    if not (steered := [file for file in files if owners[file] in (None, *STEERED)]):
+        _require_steered(owners[files[0]], str(test), files[0])
+    return steered
+
+
+def _require_steered(framework: Framework | None, test: str, file: str | None) -> None:
+    if framework and framework not in STEERED:
+        command = f"{framework.command} {shlex.quote(file)}" if file else framework.command
+        raise BadInput(
+            f"{shown(test) if test else 'the suite'} is run by {framework.label}, which needs "
+            f"--command, or the same command under [suites] in {POLICY_PATH}: "
+            f"try --command {shlex.quote(command)}"
+        )
+
+
+def _check_abilities(framework: Framework, conditions: Conditions) -> None:
+    for flag, is_asked, ability in (
+        ("--after", conditions.after, Ability.RUN_AFTER),
+        ("--twice", conditions.twice, Ability.TWICE),
+        ("--order-seed", conditions.order_seed is not None, Ability.SHUFFLE),
+    ):
+        if is_asked and ability not in framework.abilities:
+            raise BadInput(f"{flag} cannot steer {framework.label}")
 
 
 def _check_own_command(command: str, conditions: Conditions) -> None:
@@ -120,38 +182,33 @@ def _check_own_command(command: str, conditions: Conditions) -> None:
 def _any_test_file(suite: Suite, tracked: Collection[str]) -> str:
     files = sorted(path for path in tracked if _is_test_file(path) and _may_hold(suite, path))
     if not files:
-        raise BadInput("found no pytest, jest or vitest file: name one test with --test")
-    if len({file.endswith(".py") for file in files}) > 1:
-        raise BadInput("there are Python and JavaScript tests: pick with --suite, or --test")
+        raise BadInput(f"found no {in_words(STEERED, 'or')} file: name one test with --test")
+    if len(languages := _languages(files)) > 1:
+        raise BadInput(f"there are {' and '.join(languages)} tests: pick with --suite, or --test")
     return files[0]
 
 
-def _is_test_file(path: str) -> bool:
-    return bool(_TEST_FILE.search(path)) and _is_source(path)
-
-
-def _is_source(path: str) -> bool:
-    return path.endswith(".py") or bool(SCRIPT_FILE.fullmatch(path))
+def _languages(files: list[str]) -> list[str]:
+    found = set(map(_toolchain_of, files))
+    return [toolchain.language for toolchain in TOOLCHAINS if toolchain in found]
 
 
 def _files_mentioning(
-    checkout: Checkout, commit: str, test: str, tracked: Collection[str]
+    checkout: Checkout, commit: str, test: TestId, tracked: Collection[str]
 ) -> list[str]:
-    """For a part of a name. The report of a first run then shows the whole names."""
-    if ending := sorted(
-        path for path in tracked if path.endswith(f"/{TestId.parse(test).container}")
-    ):
+    """Those that may hold a part of a name. The report of a first run shows the whole names."""
+    if ending := sorted(path for path in tracked if path.endswith(f"/{test.container}")):
         return ending
-    title = TestId.parse(test).title.partition("[")[0]
+    title, typed = test.title.partition("[")[0], shown(str(test))
     try:
         listing = checkout.git("grep", "-zliF", "-e", title, commit).split("\0")
     except GitFailed:
         listing = []
     files = [path for row in listing if _is_test_file(path := row.partition(":")[2])]
     if not files:
-        raise BadInput(f"no pytest, jest or vitest file has a test {shown(test)}; {_OWN_COMMAND}")
-    if len(files) > 20 or len({file.endswith(".py") for file in files}) > 1:
-        raise BadInput(f"{shown(test)} may be in {len(files)} files, such as {files[0]}: name one")
+        raise BadInput(f"no {in_words(STEERED, 'or')} file has a test {typed}; {_OWN_COMMAND}")
+    if len(files) > _MOST_FILES or len(_languages(files)) > 1:
+        raise BadInput(f"{typed} may be in {len(files)} files, such as {files[0]}: name one")
     return files
 
 
@@ -161,41 +218,17 @@ def _check_run_first(name: str, tracked: Collection[str]) -> None:
         raise BadInput(f"--after {shown(name)} must start with a file or folder of the repository")
 
 
-def _detect(
-    checkout: Checkout, commit: str, file: str, suite: Suite, tracked: Collection[str]
-) -> tuple[str, str]:
-    """The runner, and the nearest folder that configures it."""
-    named = _runner_of(suite)
-    folders = [str(folder) for folder in PurePosixPath(file).parents]
-    if named == "pytest" or (not named and file.endswith(".py")):
-        projects = (at for at in folders for name in PYTHON_PROJECT if _in(at, name) in tracked)
-        return "pytest", next(projects, ".")
-    for folder in folders if SCRIPT_FILE.fullmatch(file) else ():
-        for runner in _node_runners(checkout, commit, folder, tracked):
-            if named in (None, runner):
-                return runner, folder
+def _detect(project: Project, file: str, suite: Suite) -> tuple[Framework, str]:
+    """The file's framework, and the nearest folder that is set up for it."""
+    named, toolchain = _framework_of(suite), _toolchain_of(file)
+    possible = [named] if named else [one for one in STEERED if one.toolchain is toolchain]
+    for folder in map(str, PurePosixPath(file).parents):
+        certainties = {one: one.certainty(project, folder) for one in reversed(possible)}
+        if any(certainties.values()):
+            return max(certainties, key=certainties.__getitem__), folder
     if named:
         return named, "."
     raise BadInput(
-        f"cannot tell which runner runs {file}: name it under [suites] in {POLICY_PATH}, "
+        f"cannot tell which framework runs {file}: name it under [suites] in {POLICY_PATH}, "
         f"or, {_OWN_COMMAND}"
     )
-
-
-def _node_runners(
-    checkout: Checkout, commit: str, folder: str, tracked: Collection[str]
-) -> Iterator[str]:
-    """Those that the folder shows a sign of, the surest first."""
-    runners = ("vitest", "jest")
-    for runner in runners:
-        if any(path.startswith(_in(folder, f"{runner}.config.")) for path in tracked):
-            yield runner
-    manifest = read_file(checkout, commit, _in(folder, "package.json")) or b""
-    for shape in (r'"test"\s*:\s*"[^"]*\b{}\b', r'"{}"\s*:', r"\b{}\b"):
-        yield from (one for one in runners if re.search(shape.format(one).encode(), manifest))
-    if folder == ".":
-        yield from (one for one in runners if (checkout.root / "node_modules" / one).is_dir())
-
-
-def _in(folder: str, name: str) -> str:
-    return posixpath.normpath(f"{folder}/{name}")

@@ -9,8 +9,7 @@ from dataclasses import replace
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
-from flakewarden.bot.runner.jobs.studied_test import USUAL_RUNS, JobRequest, StudiedTest
-from flakewarden.checks.attempts.shims import Language
+from flakewarden.bot.runner.jobs.studied_test import USUAL_RUNS, JobRequest, Series
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.conclusion import conclude
 from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped
@@ -23,11 +22,10 @@ from flakewarden.checks.identity.names import names_test
 DEFAULT_BUDGET = 600  # seconds
 _QUICK_SECONDS = 10
 _QUICK_RUNS = 5  # times as long as the test's first run
-_LANGUAGES: dict[str, Language] = {"pytest": "py", "jest": "cjs", "vitest": "cjs"}
 
 
 def diagnose(
-    study: JobRequest,
+    request: JobRequest,
     checkout: Checkout,
     progress: Progress | None = None,
     *,
@@ -39,24 +37,25 @@ def diagnose(
     The answer says how it ended. Only a commit that the checkout lacks raises UnknownCommit.
     """
     progress = progress or Progress()
-    subject, asked = StudiedTest(study, checkout, progress), study.conditions
+    series, asked = Series(request, checkout, progress), request.conditions
     base = asked.surroundings()
-    experiment, found = Experiment(_Runs(subject, progress, budget), frozenset(locations)), None
-    with subject.guarded(), subject.in_harness():
+    experiment, found = Experiment(_Runs(series, progress, budget), frozenset(locations)), None
+    with series.guarded(), series.in_harness():
         if replace(asked, runs=None) != base:
             raise BadInput(
                 "a diagnosis takes only runs, env, setup, alongside, timeout and command"
             )
-        target = subject.target
-        probes = Probes(base, _LANGUAGES.get(target.runner), os.cpu_count() or 1)
+        target = series.target
+        language = target.framework.toolchain.builtin_shims if target.framework else None
+        probes = Probes(base, target.abilities, language, os.cpu_count() or 1)
         starts_services = bool(asked.alongside or asked.setup or target.setup)
         found = Search(experiment, probes, asked.runs or USUAL_RUNS, starts_services).find()
-    start = Diagnosis(**subject.heading | {"conditions": base})
-    answer = conclude(start, experiment, found, study.policy.reproduce.min_runs)
-    redact = subject.redactor.redact
+    start = Diagnosis(**series.heading | {"conditions": base})
+    answer = conclude(start, experiment, found, request.policy.reproduce.min_runs)
+    redact = series.redactor.redact
     return answer.model_copy(
         update={
-            "conditions": answer.conditions.redacted(subject.redactor),
+            "conditions": answer.conditions.redacted(series.redactor),
             "evidence": tuple(map(redact, answer.evidence)),
             "tried": tuple(t.model_copy(update={"name": redact(t.name)}) for t in answer.tried),
         }
@@ -64,8 +63,8 @@ def diagnose(
 
 
 class _Runs:
-    def __init__(self, subject: StudiedTest, progress: Progress, budget: int) -> None:
-        self._subject, self._progress, self._budget = subject, progress, budget
+    def __init__(self, series: Series, progress: Progress, budget: int) -> None:
+        self._series, self._progress, self._budget = series, progress, budget
         self._started: float | None = None
         self._quick = 0.0
         self._made = 0
@@ -75,19 +74,19 @@ class _Runs:
         spent = time.monotonic() - self._started
         if spent >= self._budget:
             raise Stopped("out-of-time")
-        note = f"run {self._made + 1}, {self._subject.redactor.redact(probe.name)}"
+        note = f"run {self._made + 1}, {self._series.redactor.redact(probe.name)}"
         self._progress.show(math.ceil(spent) if self._made else 0, self._budget, note)
         # No one run may use up the time that would confirm what it shows.
         limit = min(self._budget - spent, self._budget / 3, probe.conditions.timeout)
         limit = min(limit, self._quick) if probe.quick else limit
         conditions = replace(probe.conditions, timeout=math.ceil(limit))
-        seen = self._subject.run_test(conditions, probe.scope)
+        seen = self._series.run_test(conditions, probe.scope)
         self._made += 1
         if self._made == 1:
             if seen.outcome == "timed-out":
                 raise Stopped("out-of-time")
             self._quick = max(_QUICK_SECONDS, _QUICK_RUNS * seen.milliseconds / 1000)
-        return Seen(seen.outcome, seen.evidence.failures, _others(self._subject.test, seen))
+        return Seen(seen.outcome, seen.evidence.failures, _others(self._series.test, seen))
 
 
 def _others(test: str, seen: Observation) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.frameworks.recording import PROPERTIES_FOLDER
+from flakewarden.bot.runner.frameworks.base import PROPERTIES_FOLDER
 from flakewarden.bot.runner.harness.harness import Harness, SetUpFailed, WrongCode, redactor
 from flakewarden.bot.runner.harness.naming import whole_name
 from flakewarden.bot.runner.harness.observation import Observation

@@ -1,4 +1,4 @@
-"""One commit on the bench, and the ways in which work on it can end."""
+"""A series of runs on one commit, and the ways in which it can end."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -16,7 +16,7 @@ from flakewarden.bot.runner.harness.target import find_target
 from flakewarden.bot.runner.harness.trial import Trial, shim_bytes
 from flakewarden.bot.runner.harness.worktree import Worktree
 from flakewarden.checks.attempts.conditions import Conditions, Scope, check_conditions
-from flakewarden.checks.diagnosis import StudyEnd
+from flakewarden.checks.diagnosis import SeriesEnd
 from flakewarden.checks.diagnosis.experiment import Stopped
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import Policy
@@ -27,6 +27,8 @@ USUAL_RUNS = 50
 
 @dataclass(frozen=True, kw_only=True)
 class JobRequest:
+    """What `measure`, `check_suite` or `diagnose` is asked to run."""
+
     test: str  # its identity or a part of it; may be empty for a check of the whole suite
     suite: str = ""  # one of the policy's suites gives the command, set-up and directory
     commit: str  # a full id
@@ -35,14 +37,14 @@ class JobRequest:
     shim: bytes | None = None  # the content of `conditions.preload`, unless that is built in
 
 
-class StudiedTest:
-    """The test under study. What goes wrong in a `guarded` block ends up in `heading`."""
+class Series:
+    """The runs of one request. What goes wrong in a `guarded` block ends up in `heading`."""
 
-    def __init__(self, study: JobRequest, checkout: Checkout, progress: Progress) -> None:
-        self.study, self.test = study, study.test
-        self.redactor = redactor(checkout, study.conditions)
+    def __init__(self, request: JobRequest, checkout: Checkout, progress: Progress) -> None:
+        self.request, self.test = request, request.test
+        self.redactor = redactor(checkout, request.conditions)
         self._checkout, self._progress = checkout, progress
-        self._ended: tuple[StudyEnd, str] = "finished", ""
+        self._ended: tuple[SeriesEnd, str] = "finished", ""
         self._output = ""
         self._runs = 0
 
@@ -59,18 +61,23 @@ class StudiedTest:
         except WrongCode as error:
             self._ended = "wrong-code", str(error)
         except (BadInput, OSError) as error:
-            ended: StudyEnd = "bad-request" if isinstance(error, BadInput) else "set-up-failed"
+            ended: SeriesEnd = "bad-request" if isinstance(error, BadInput) else "set-up-failed"
             self._ended = "cancelled" if self._progress.stop.is_set() else ended, str(error)
 
     @contextmanager
     def in_harness(self) -> Iterator[None]:
-        study, checkout = self.study, self._checkout
-        check_conditions(study.conditions, study.shim)
+        request, checkout = self.request, self._checkout
+        check_conditions(request.conditions, request.shim)
         self.target = find_target(
-            checkout, [study.commit], study.test, study.suite, study.policy, study.conditions
+            checkout,
+            [request.commit],
+            request.test,
+            request.suite,
+            request.policy,
+            request.conditions,
         )
-        with Harness(checkout, self.target, study.conditions, self._progress) as self._harness:
-            trees = [self._harness.prepare(study.commit) for _ in range(study.conditions.jobs)]
+        with Harness(checkout, self.target, request.conditions, self._progress) as self._harness:
+            trees = [self._harness.prepare(request.commit) for _ in range(request.conditions.jobs)]
             self._trees = cycle(trees)
             yield
 
@@ -79,7 +86,7 @@ class StudiedTest:
             test=self.test,
             files=self.target.files,
             conditions=conditions,
-            shim=shim_bytes(conditions.preload, self.study.shim),
+            shim=shim_bytes(conditions.preload, self.request.shim),
             scope=scope,
         )
 
@@ -120,9 +127,9 @@ class StudiedTest:
         """The fields that every answer has."""
         return {
             "test": self.redactor.redact_name(self.test),
-            "suite": self.study.suite,
-            "commit": self.study.commit,
-            "conditions": self.study.conditions.redacted(self.redactor),
+            "suite": self.request.suite,
+            "commit": self.request.commit,
+            "conditions": self.request.conditions.redacted(self.redactor),
             "ended": self._ended[0],
             "detail": self.redactor.redact(self._ended[1]),
             "output": self._output,

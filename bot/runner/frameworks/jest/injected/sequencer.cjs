@@ -1,4 +1,5 @@
-const { orderFiles } = require("./plan.cjs");
+// Picks and orders jest's files by the plan.
+const { orderFiles } = require("../../node/injected/plan.cjs");
 
 module.exports = class {
   sort(tests) {

@@ -47,16 +47,16 @@ function waitForCopies() {
   }
 }
 
-// `runner` says how its tree is built: children(node), and again(test) for a second execution.
-function arrange(node, identity, runner) {
-  const children = runner.children(node);
+// `tree` says how the framework's is built: children(node), and again(test) for a second execution.
+function arrange(node, identity, tree) {
+  const children = tree.children(node);
   const identityOf = (child) => `${identity} > ${child.name}`;
   for (const child of [...order(children, identityOf)]) {
     const own = identityOf(child);
-    if (runner.children(child)) {
-      arrange(child, own, runner);
+    if (tree.children(child)) {
+      arrange(child, own, tree);
     } else if (own === plan.test) {
-      if (plan.twice) runner.again(child, children);
+      if (plan.twice) tree.again(child, children);
       if (plan.copies > 1) waitForCopies();
     } else if (!plan.in_suite && !plan.after.some((name) => isUnder(own, name))) {
       child.mode = "skip";

@@ -83,29 +83,9 @@ function install(global, currentTest) {
   };
 }
 
-const named = (runner, file, titles) => ({ runner, file, test: storable(titles.join(' > ')) });
-
-// Gives the function that follows jest's events for one file.
-exports.joinJest = (global, file) => {
-  let current;
-  install(global, () => {
-    const titles = [];
-    for (let node = current; node?.parent; node = node.parent) titles.unshift(node.name);
-    return current && named('jest', file, titles);
-  });
-  return (event) => {
-    if (event.name === 'test_fn_start') current = event.test;
-    if (event.name === 'test_done' && event.test === current) current = undefined;
-  };
-};
-
-function currentVitestTest() {
-  const task = globalThis.__vitest_worker__?.current;
-  if (!task || task.tasks) return undefined;
-  const titles = [];
-  for (let node = task; node && node !== task.file; node = node.suite) titles.unshift(node.name);
-  return named('vitest', task.file.filepath, titles);
-}
+exports.install = install;
+exports.named = (framework, file, titles) =>
+  ({ runner: framework, file, test: storable(titles.join(' > ')) });
 
 // Node's hook for ES modules, which is how vitest loads fast-check.
 exports.load = async (url, context, next) => {
@@ -123,10 +103,12 @@ fs.readFileSync = function (file, ...rest) {
   return typeof source === 'string' ? amended : Buffer.from(amended);
 };
 
-// The thread that runs the hook preloads this file too, and must not start another.
-if (process.env.VITEST && !process.env.FLAKEWARDEN_HOOKING && Module.register) {
-  install(globalThis, currentVitestTest);
+// For tests that import fast-check as an ES module, in the process's own global scope.
+exports.installForImports = (currentTest) => {
+  // The thread that runs the hook preloads this file too, and must not start another.
+  if (process.env.FLAKEWARDEN_HOOKING || !Module.register) return;
+  install(globalThis, currentTest);
   process.env.FLAKEWARDEN_HOOKING = '1';
   Module.register(pathToFileURL(__filename));
   delete process.env.FLAKEWARDEN_HOOKING;
-}
+};

@@ -1,10 +1,8 @@
 // Records a Playwright run for Flakewarden, beside the project's own reporters.
 'use strict';
 
-const { appendFileSync } = require('fs');
 const path = require('path');
-
-const plain = (text) => String(text ?? '').replace(/\u001b\[[0-9;]*m/g, '');
+const { openRecord, plain, recordsFolder } = require('../../node/injected/record.cjs');
 
 function faults(result) {
   const errors = result.errors.length ? result.errors : [{ message: `Test ${result.status}` }];
@@ -16,17 +14,7 @@ function faults(result) {
 
 module.exports = class {
   constructor() {
-    const folder = process.env.FLAKEWARDEN_RECORDS;
-    // Taken away, so that a runner started by one of the tests is not recorded as well.
-    delete process.env.FLAKEWARDEN_RECORDS;
-    const at = Date.now();
-    this.file = folder && path.join(folder, `${at}000000-${process.pid}.jsonl`);
-    const runtime = `node${parseInt(process.versions.node, 10)}`;
-    this.write({ runner: 'playwright', runtime, at, pid: process.pid });
-  }
-
-  write(row) {
-    if (this.file) appendFileSync(this.file, `${JSON.stringify(row)}\n`);
+    this.write = openRecord('playwright', recordsFolder());
   }
 
   printsToStdio() {

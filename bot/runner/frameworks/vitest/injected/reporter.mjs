@@ -1,6 +1,6 @@
 // vitest's command line takes no set-up file or sequencer, but a reporter sees its configuration.
 import { fileURLToPath } from "node:url";
-import door from "./plan.cjs";
+import door from "../../node/injected/plan.cjs";
 
 class Sequencer {
   shard = (files) => files;
@@ -12,8 +12,8 @@ export default class {
     const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
     vitest.config.sequence.sequencer = Sequencer;
     for (const { config } of vitest.projects) {
-      if (door.plan.shim) config.setupFiles.unshift(beside("./vitest-shim.mjs"));
-      config.setupFiles.push(beside("./vitest-setup.mjs"));
+      if (door.plan.shim) config.setupFiles.unshift(beside("./shim.mjs"));
+      config.setupFiles.push(beside("./setup.mjs"));
     }
   }
 }

@@ -1,6 +1,6 @@
 // Wraps jest-circus: a shim must load inside jest's sandbox, and retries are set in there.
 const { createRequire } = require("node:module");
-const { plan, arrange, fileIdentity } = require("./plan.cjs");
+const { plan, arrange, fileIdentity } = require("../../node/injected/plan.cjs");
 
 const circus = ["jest-config", "jest-circus/runner"].reduce(
   (from, name) => createRequire(from).resolve(name),

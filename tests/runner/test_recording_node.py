@@ -5,7 +5,7 @@ import pytest
 from flakewarden.checks.signatures import sign
 from tests.jobs import job, leases
 
-# Each runner gets the same tests, after a first line of its own.
+# Each framework gets the same tests, after a first line of its own.
 TESTS = """
     describe('outer', () => {
       test('leased', () => { expect(1).toBe(2); });
@@ -30,8 +30,8 @@ FIRST_LINE = {
 COMMAND = {"jest": "jest -i", "vitest": "vitest run", "playwright": "playwright test --workers=1"}
 
 
-def name(runner, *parts):
-    return (" › " if runner == "playwright" else " > ").join(parts)
+def name(framework, *parts):
+    return (" › " if framework == "playwright" else " > ").join(parts)
 
 
 @pytest.fixture
@@ -42,9 +42,9 @@ def run(project, node_modules, tmp_path):
     env = {"PATH": path, "TMPDIR": str(tmp_path / "temp")}
     env |= {"npm_config_offline": "true", "npm_config_update_notifier": "false"}
 
-    def run(runner, files, *command, script="", leased=()):
+    def run(framework, files, *command, script="", leased=()):
         package = {"scripts": {"test": script}, "jest": {"transform": {}}}
-        sources = {file: FIRST_LINE[runner] + text for file, text in files.items()}
+        sources = {file: FIRST_LINE[framework] + text for file, text in files.items()}
         project.commit({"package.json": json.dumps(package), **sources, **leases(*leased)})
         return job(project, "run", "--", *command, env=env)
 
@@ -52,34 +52,34 @@ def run(project, node_modules, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("runner", "script", "retry"),
+    ("framework", "script", "retry"),
     [
         ("jest", "jest -i --reporters=default --reporters=jest-junit", "jest.retryTimes(1);"),
         ("vitest", "vitest run --retry=1 --reporter=junit --outputFile=junit.xml", ""),
         ("playwright", "playwright test --workers=1 --retries=1", ""),
     ],
 )
-def test_npm_test_records_names_and_hidden_retries(project, run, runner, script, retry):
+def test_npm_test_records_names_and_hidden_retries(project, run, framework, script, retry):
     leased, fine, skipped = (
-        name(runner, "a.test.js", "outer", title) for title in ("leased", "fine", "skipped")
+        name(framework, "a.test.js", "outer", title) for title in ("leased", "fine", "skipped")
     )
-    flaky = name(runner, "a.test.js", "flaky")
+    flaky = name(framework, "a.test.js", "flaky")
     files = {"a.test.js": retry + TESTS + FAILS_ONCE}
-    done = run(runner, files, "npm", "test", script=script, leased=[leased, flaky])
+    done = run(framework, files, "npm", "test", script=script, leased=[leased, flaky])
     upload = done.upload
     assert (done.code, done.failed, upload.problems) == (0, [leased], ())
-    assert (upload.passed, upload.skipped, upload.runner) == ((flaky, fine), (skipped,), runner)
+    assert (upload.passed, upload.skipped, upload.runner) == ((flaky, fine), (skipped,), framework)
     assert "first try" in done.retried[flaky]
     assert {(one.file, one.line) for one in upload.failures} == {
         ("a.test.js", 3),
         ("a.test.js", 12),
     }
     assert "/node" in upload.variant
-    if runner != "playwright":
+    if framework != "playwright":
         own = job(project, "upload", "junit.xml", "--exit-code=1")
         assert own.retried == {}
         assert "may not show the failed tries" in own.said
-    if runner == "vitest":
+    if framework == "vitest":
         assert sign(own.upload.failures[0]) == sign(upload.failures[0])
 
 
@@ -90,7 +90,7 @@ EXITS = "test('b', () => { process.exit(1); });"
 
 
 @pytest.mark.parametrize(
-    ("runner", "flags", "other", "cause"),
+    ("framework", "flags", "other", "cause"),
     [
         ("jest", "--bail", None, "jest stopped early"),
         ("jest", "", NO_IMPORT, "b.test.js failed outside its tests"),
@@ -108,10 +108,10 @@ EXITS = "test('b', () => { process.exit(1); });"
         ("playwright", "", NO_IMPORT, "outside any test: Error: cannot load"),
     ],
 )
-def test_no_lease_covers_an_incomplete_run(run, runner, flags, other, cause):
+def test_no_lease_covers_an_incomplete_run(run, framework, flags, other, cause):
     files = {"a.test.js": TESTS} | ({"b.test.js": other} if other else {})
-    leased = [name(runner, "a.test.js", "outer", "leased"), "b.test.js", "b.test.js > b"]
-    done = run(runner, files, *f"{COMMAND[runner]} {flags}".split(), leased=leased)
+    leased = [name(framework, "a.test.js", "outer", "leased"), "b.test.js", "b.test.js > b"]
+    done = run(framework, files, *f"{COMMAND[framework]} {flags}".split(), leased=leased)
     assert done.code == 1
     assert cause in " ".join(done.upload.problems)
 

@@ -2,6 +2,6 @@
 import { createRequire } from "node:module";
 
 const load = createRequire(import.meta.url);
-const { shim } = load("./plan.cjs").plan;
+const { shim } = load("../../node/injected/plan.cjs").plan;
 if (shim.endsWith(".mjs")) await import(shim);
 else load(shim);

@@ -1,7 +1,8 @@
+// Picks and orders the tests of each file by the plan, and turns retries off.
 import { createRequire } from "node:module";
 import { beforeAll } from "vitest";
 
-const { arrange, fileIdentity } = createRequire(import.meta.url)("./plan.cjs");
+const { arrange, fileIdentity } = createRequire(import.meta.url)("../../node/injected/plan.cjs");
 const tree = {
   children: (task) => task.tasks,
   again: (test) => (test.repeats = 2 * (test.repeats ?? 0) + 1),

@@ -3,8 +3,9 @@ import shlex
 
 import pytest
 
-from flakewarden.bot.runner.frameworks import Recording, runners_in
-from flakewarden.bot.runner.frameworks.commands import early_stop, step_after_tests
+from flakewarden.bot.runner.frameworks import FRAMEWORKS
+from flakewarden.bot.runner.frameworks.commands import early_stop, frameworks_in, step_after_tests
+from flakewarden.bot.runner.frameworks.recording import Recording
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def folder(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("command", "runners"),
+    ("command", "frameworks"),
     [
         (".venv/bin/pytest -q", {"pytest"}),
         ("python3.12 -m pytest", {"pytest"}),
@@ -31,8 +32,8 @@ def folder(tmp_path):
         ("make pytest", set()),
     ],
 )
-def test_runners_by_name(command, runners):
-    assert runners_in(shlex.split(command)) == runners
+def test_frameworks_by_name(command, frameworks):
+    assert {one.name for one in frameworks_in(shlex.split(command))} == frameworks
 
 
 @pytest.mark.parametrize(
@@ -77,4 +78,4 @@ def test_the_users_own_settings_come_first(tmp_path):
     own = {"PYTHONPATH": "src", "NODE_OPTIONS": "--no-warnings", "PW_TEST_REPORTER": "mine.js"}
     environ = Recording(tmp_path).environment(own)
     assert all(environ[name].startswith(value) for name, value in own.items())
-    assert "NODE_OPTIONS" not in Recording(tmp_path).environment({}, ["pytest"])
+    assert "NODE_OPTIONS" not in Recording(tmp_path).environment({}, [FRAMEWORKS["pytest"]])

@@ -1,0 +1,93 @@
+"""Node.js, as the toolchain of its frameworks, and what their hooks share."""
+
+import json
+import posixpath
+import re
+import shutil
+from pathlib import Path
+
+from flakewarden.bot.runner.frameworks.base import Project
+from flakewarden.bot.runner.frameworks.toolchain import (
+    USUAL_TEST_FILE,
+    Toolchain,
+    append,
+    look_past_version_manager,
+    on_path,
+    prepend,
+    version_of,
+)
+from flakewarden.checks.identity.ids import SCRIPT_FILE
+from flakewarden.checks.runs.abilities import Ability
+
+_FRAMEWORKS = Path(__file__).resolve().parent.parent
+_LOADED_BY = {".js": "--require", ".cjs": "--require", ".mjs": "--import"}
+
+# What a framework can do once its hooks follow plan.cjs.
+PLANNED = (
+    Ability.SELECT
+    | Ability.RUN_AFTER
+    | Ability.TWICE
+    | Ability.SHUFFLE
+    | Ability.PRELOAD
+    | Ability.START_TOGETHER
+)
+
+
+class Node(Toolchain):
+    language = "JavaScript"
+    source_file = SCRIPT_FILE
+    test_file = re.compile(USUAL_TEST_FILE)
+    shim_suffixes = tuple(_LOADED_BY)
+    builtin_shims = "cjs"
+
+    def runtime(self) -> str:
+        version = version_of("node", r"\d+")
+        return version and f"node{version}"
+
+    def pin(self, env: dict[str, str], root: Path, command: str) -> str:
+        if found := on_path(env, "node"):
+            look_past_version_manager(env, root, [found, "-p", "process.execPath"])
+        return command
+
+    def preload(self, shim: Path, env: dict[str, str]) -> None:
+        prepend(env, "NODE_OPTIONS", " ", _option(shim))
+
+
+NODE = Node()
+
+
+def _option(script: Path) -> str:
+    return f"{_LOADED_BY[script.suffix]} {json.dumps(str(script), ensure_ascii=False)}"
+
+
+def recorder_of(name: str) -> Path:
+    return _FRAMEWORKS / name / "injected" / "recorder.cjs"
+
+
+def preload_recorder(name: str, env: dict[str, str]) -> None:
+    """Has Node load the framework's recorder into every process."""
+    append(env, "NODE_OPTIONS", " ", _option(recorder_of(name)))
+
+
+def install_hooks(name: str, hooks: Path) -> None:
+    """Copies the framework's hooks, and beside them the shared ones that they require."""
+    for folder in (name, "node"):
+        shutil.copytree(_FRAMEWORKS / folder / "injected", installed(folder, hooks))
+
+
+def installed(name: str, hooks: Path) -> Path:
+    return hooks / name / "injected"
+
+
+def package_certainty(name: str, project: Project, folder: str) -> int:
+    """How surely the folder's package uses the npm package of this name."""
+    config = posixpath.normpath(f"{folder}/{name}.config.")
+    manifest = project.read(posixpath.normpath(f"{folder}/package.json")).decode(errors="replace")
+    surest_last = (
+        folder == "." and (project.root / "node_modules" / name).is_dir(),
+        re.search(rf"\b{name}\b", manifest),
+        re.search(rf'"{name}"\s*:', manifest),
+        re.search(rf'"test"\s*:\s*"[^"]*\b{name}\b', manifest),
+        any(path.startswith(config) for path in project.files),
+    )
+    return max((rank for rank, sign in enumerate(surest_last, 1) if sign), default=0)

@@ -1,0 +1,45 @@
+"""Python, as the toolchain of its frameworks."""
+
+import os
+import re
+from pathlib import Path
+
+from flakewarden.bot.runner.frameworks.toolchain import (
+    USUAL_TEST_FILE,
+    Toolchain,
+    look_past_version_manager,
+    on_path,
+    prepend,
+    version_of,
+)
+
+_WHERE_IT_IS = "import site, sys; print(sys.executable); print(site.getuserbase())"
+
+
+class Python(Toolchain):
+    language = "Python"
+    source_file = re.compile(r".*\.py")
+    test_file = re.compile(rf"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$|{USUAL_TEST_FILE}")
+    shim_suffixes = (".py",)
+    builtin_shims = "py"
+
+    def runtime(self) -> str:
+        version = version_of("python", r"\d+\.\d+")
+        return version and f"py{version}"
+
+    def pin(self, env: dict[str, str], root: Path, command: str) -> str:
+        if not (found := on_path(env, "python") or on_path(env, "python3")):
+            return command
+        if user_base := look_past_version_manager(env, root, [found, "-c", _WHERE_IT_IS]):
+            env.setdefault("PYTHONUSERBASE", user_base[0])  # what `pip install --user` installed
+        return re.sub(r"^python ", "python3 ", command) if found.endswith("python3") else command
+
+    def preload(self, shim: Path, env: dict[str, str]) -> None:
+        site = shim.with_suffix(".site")
+        if not site.exists():
+            site.mkdir()
+            (site / "sitecustomize.py").write_bytes(shim.read_bytes())
+        prepend(env, "PYTHONPATH", os.pathsep, str(site))
+
+
+PYTHON = Python()
