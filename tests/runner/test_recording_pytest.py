@@ -139,3 +139,12 @@ def test_a_traceback_style_changes_no_signature(project, style):
     )
     assert [*map(sign, terse)] == [*map(sign, usual)]
     assert "AssertionError in check < test_b" in [sign(failure).location for failure in terse]
+
+
+@pytest.mark.parametrize("unused", [False, True])
+def test_syrupy_fails_the_session_only_for_an_unused_snapshot(project, unused):
+    snapshot = "# serializer version: 1\n# name: test_gone\n  1\n# ---\n"
+    snapshots = {"__snapshots__/test_a.ambr": snapshot} if unused else {}
+    project.commit({"test_a.py": TESTS, **snapshots, **leases(LEASED)})
+    done = job(project, "run", "--", "pytest", "-p", "syrupy")
+    assert (done.code, "plugin failed the session" in done.said) == (int(unused), unused)

@@ -58,6 +58,23 @@ def fault(report: Any) -> dict[str, str]:
 class Untouched(int):
     """An exit status that shows whether another plugin has set it again."""
 
+    snapshots_passed = False
+
+    def follow(self, snapshots: Any) -> None:
+        """syrupy ORs the status with itself in every session, and with what its `finish` gives."""
+        finish = snapshots.finish
+
+        def finish_and_note() -> Any:
+            failed = finish()
+            self.snapshots_passed = not failed
+            return failed
+
+        snapshots.finish = finish_and_note
+
+    def __or__(self, other: int) -> int:
+        is_syrupys, self.snapshots_passed = self.snapshots_passed, False
+        return self if is_syrupys else int(self) | other
+
 
 class Try:
     def __init__(self) -> None:
@@ -134,6 +151,8 @@ class Recorder:
         status = session.exitstatus
         if status == TESTS_FAILED:
             session.exitstatus = Untouched(status)
+            if hasattr(snapshots := getattr(self.config, "_syrupy", None), "finish"):
+                session.exitstatus.follow(snapshots)
         finished = yield
         if isinstance(session.exitstatus, Untouched):
             session.exitstatus = status
