@@ -24,7 +24,7 @@ class Traffic(NamedTuple):
     """A request of each kind for each repository."""
 
     edits: list[bytes]  # of a pull request, which is then read from GitHub and judged
-    pushes: list[bytes]  # to a branch that is not judged: stored, and the cheapest of jobs
+    pushes: list[bytes]  # to a branch that is not judged: stored, and the cheapest of events
     ignored: list[bytes]  # news of a check, which the App has to read before it can ignore it
 
 

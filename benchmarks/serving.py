@@ -32,7 +32,7 @@ def wait_for(condition: Callable[[], object], within: float = 600, every: float 
 
 
 class Server:
-    """The command prints the address that it listens on. It inherits no settings."""
+    """A command that prints the address that it listens on. It inherits no settings."""
 
     def __init__(self, command: Sequence[str], folder: Path, settings: Mapping[str, str]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -77,17 +77,17 @@ class App(Server):
             command, folder, {f"FLAKEWARDEN_{k.upper()}": settings[k] for k in settings}
         )
         self.ledger_url = f"sqlite:///{self.data / 'ledger.sqlite'}"
-        self.queue = connect(f"sqlite:///{self.data / 'queue.sqlite'}", queue=True)
-        self._jobs = Queue(self.queue)
+        self.queue_database = connect(f"sqlite:///{self.data / 'queue.sqlite'}", queue=True)
+        self.queue = Queue(self.queue_database)
 
     def start(self) -> None:
         super().start()
         self.hub.webhook_url = f"{self.url}/webhook"
 
     def drain(self) -> None:
-        wait_for(lambda: not self._jobs.any_in_flight())
-        if failed := self._jobs.failed():
-            raise RuntimeError(f"a job has failed: {failed[0].error}")
+        wait_for(lambda: not self.queue.census().in_flight)
+        if failed := self.queue.failed():
+            raise RuntimeError(f"an event has failed: {failed[0].error}")
 
     def settle(self) -> None:
         """Delivers webhooks until the App has nothing left to do."""
@@ -96,7 +96,7 @@ class App(Server):
             self.drain()
 
     def metric(self, name: str) -> float:
-        """The sum over its labels."""
+        """A metric's sum over its labels."""
         connection = HTTPConnection(urlsplit(self.url).netloc)
         connection.request("GET", "/metrics")
         text = connection.getresponse().read().decode()
@@ -111,4 +111,4 @@ def serving(folder: Path) -> Iterator[App]:
         app = App(hub, folder / "app")
         with app:
             yield app
-        app.queue.dispose()
+        app.queue_database.dispose()

@@ -129,6 +129,7 @@ def _act(warden: Warden, event: events.InRepository) -> Iterator[Event]:
     else:
         _HANDLERS[type(event)](warden, event)
     # However many events make checks due, one more waits to work through them.
+    # The queue's de-duplication cannot serve: it would drop the next that a running one asks for.
     summoned = warden.upkeep.summoned
     if not summoned or isinstance(event, events.TimePassed):  # that one may have been dropped
         if due := bool(warden.ledger.due_checks.next(warden.now) or warden.drafts.first()):

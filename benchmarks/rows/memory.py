@@ -25,7 +25,7 @@ def measure() -> list[Result]:
             app.drain()
             app.hub.requests.clear()
             sizes.append(_mebibytes(app))
-        jobs = app.metric("flakewarden_jobs_ended_total")
+        handled = app.metric("flakewarden_jobs_ended_total")
     fifths = sizes[len(sizes) // 5 - 1 :: len(sizes) // 5]
     return [
         Result(what="idle", value=idle, unit="MiB", at_most=200),
@@ -34,7 +34,7 @@ def measure() -> list[Result]:
             value=fifths[-1] / fifths[0],
             unit="x",
             at_most=1.05,
-            detail=f"{', '.join(f'{size:.0f}' for size in fifths)} MiB; {jobs:,.0f} jobs",
+            detail=f"{', '.join(f'{size:.0f}' for size in fifths)} MiB; {handled:,.0f} handled",
         ),
     ]
 

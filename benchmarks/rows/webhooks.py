@@ -65,7 +65,7 @@ def measure() -> list[Result]:
             detail=f"of {len(waits):,} pushes of {len(stored[0]) / 1000:.1f} kB",
         ),
         Result(
-            what="jobs finished",
+            what="events finished",
             value=len(waits) / (working + sum(one.seconds for one in rounds["stored"])),
             unit="a second",
             detail="the rates above are those of a burst, which leaves a backlog",
@@ -104,8 +104,5 @@ def _killed_under_load(app: App, requests: list[bytes]) -> tuple[int, int]:
     threading.Timer(SECONDS / 2, app.kill).start()
     queued = send(app.url, cycle(requests), may_die=True).queued
     app.start()
-    app.drain()
-    with app.queue.connect() as connection:
-        query = "SELECT workflow_uuid FROM workflow_status WHERE status = 'SUCCESS'"
-        handled = set(connection.exec_driver_sql(query).scalars())
-    return len(queued), sum(f"delivery {id}" not in handled for id in queued)
+    app.drain()  # after which each stored event has ended well
+    return len(queued), len(queued) - len(app.queue.known([f"delivery {id}" for id in queued]))

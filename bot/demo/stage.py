@@ -24,6 +24,8 @@ START = datetime(2027, 1, 4, 9, tzinfo=UTC)  # a Monday
 
 
 class Clock:
+    """Stands still until `now` is set."""
+
     def __init__(self) -> None:
         self.now = START
 
@@ -32,10 +34,12 @@ class Clock:
 
 
 class EventsFailed(Exception):
-    pass
+    """The App has settled with failed events in its queue."""
 
 
 class Stage:
+    """The running App and its GitHub."""
+
     def __init__(self, hub: StandIn, service: Service, clock: Clock) -> None:
         self.hub = hub
         self.service = service
@@ -61,7 +65,7 @@ class Stage:
 
 
 def stand_in(folder: Path, clock: Callable[[], datetime]) -> StandIn:
-    """It grants what app.yml asks for, and nothing else."""
+    """A GitHub stand-in that grants what app.yml asks for, and nothing else."""
     manifest = yaml.safe_load(shipped("app.yml"))
     folder.mkdir(parents=True)
     permissions, events = manifest["default_permissions"], manifest["default_events"]
@@ -82,7 +86,7 @@ def settings_for(hub: StandIn, url: str, data: Path) -> dict[str, str]:
 
 @contextmanager
 def open_stage(folder: Path, **more: str) -> Iterator[Stage]:
-    """`more` are further settings."""
+    """Starts the stand-in and the App, with `more` as further settings."""
     clock = Clock()
     with ExitStack() as stack:
         hub = stack.enter_context(stand_in(folder / "github", clock))

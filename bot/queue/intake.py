@@ -8,13 +8,15 @@ from flakewarden.handlers.ports.events import Event
 
 
 class Intake:
+    """Stores events in batches, on one thread."""
+
     def __init__(self, store: Callable[[Sequence[tuple[Event, str]]], None]) -> None:
         self._store = store
         self._waiting: deque[tuple[Event, str, Future[None]]] = deque()
         self._thread = ThreadPoolExecutor(1, "intake")
 
     def submit(self, event: Event, key: str) -> Future[None]:
-        """The future is done once the event is stored."""
+        """Adds the event to the next batch. The future is done once it is stored."""
         stored: Future[None] = Future()
         self._waiting.append((event, key, stored))
         self._thread.submit(self._commit)

@@ -26,10 +26,12 @@ _TAKEN_OVER = Counter("flakewarden_jobs_taken_over", "Jobs taken over from a dea
 
 
 class Replica:
-    def __init__(self, database: sa.Engine, jobs: Queue, takeover_after: float) -> None:
+    """This process among the others. Without its paid service, DBOS never notices a dead one."""
+
+    def __init__(self, database: sa.Engine, queue: Queue, takeover_after: float) -> None:
         self.name = str(secrets.randbelow(2**31))
         self._database = database
-        self._jobs = jobs
+        self._queue = queue
         self._takeover_after = takeover_after
         self._session: sa.Connection | None = None
         self._missing_since: dict[str, float] = {}
@@ -70,9 +72,9 @@ class Replica:
             session.close()
 
     def _take_over(self) -> None:
-        """Only an unbroken series of looks counts towards the wait."""
+        """Puts back the events of each replica whose lock was free every time for long enough."""
         earlier, self._missing_since = self._missing_since, {}
-        holders = self._jobs.holders() - {self.name}
+        holders = self._queue.holders() - {self.name}
         if not holders:
             return
         with self._database.connect() as connection:
@@ -81,9 +83,9 @@ class Replica:
         self._missing_since = {name: earlier.get(name, now) for name in missing}
         for name in missing:
             if now - earlier.get(name, now) >= self._takeover_after:
-                jobs = len(DBOS.recover_workflows([name]))
-                _TAKEN_OVER.inc(jobs)
-                log.warning("replica %s is gone; its jobs go back in the queue: %d", name, jobs)
+                events = len(DBOS.recover_workflows([name]))
+                _TAKEN_OVER.inc(events)
+                log.warning("replica %s is gone; its jobs go back in the queue: %d", name, events)
 
 
 @contextmanager

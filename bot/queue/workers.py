@@ -42,13 +42,14 @@ current_event: ContextVar[str | None] = ContextVar("current_event", default=None
 
 _WORKERS = 64
 _AN_OWNER = 4  # of those at most
-_FREE_STARTS = 2  # a restart interrupts jobs too
+_FREE_STARTS = 2  # a restart interrupts events too
 _POLL_SECONDS = 1.0  # a poll is dear, so the queue is woken whenever there is work
-_FINISH_WITHIN = 5  # seconds, on shutdown; a job that needs more runs again
+_FINISH_WITHIN = 5  # seconds, on shutdown; an event that needs more runs again
 _ERROR_CHARS = 2_000
 # Mended by waiting, so no defect to report.
 _OUTAGES = (Unavailable, sa.exc.OperationalError, sa.exc.TimeoutError)
 
+# Held while a chore runs, since a DBOS schedule cannot skip a turn while its last one goes on.
 _BUSY = {name: threading.Lock() for name in ("sweep", "tick", "repair")}
 
 _ENDED = Counter("flakewarden_jobs_ended", "Runs of a job.", ["kind", "outcome"])
@@ -58,11 +59,11 @@ _CHORES = Gauge("flakewarden_chore_done_timestamp_seconds", "When it last ended 
 
 @dataclass(frozen=True, kw_only=True)
 class Timer:
-    """Each schedule fires on one replica only."""
+    """When the chores run, and how long the engine waits. A schedule fires on one replica only."""
 
     tick: str = "* * * * *"
     repair: str = "*/5 * * * *"
-    longest_backoff: timedelta = LONGEST_BACKOFF  # of a failed job
+    longest_backoff: timedelta = LONGEST_BACKOFF  # of a failed event
     # Seconds. When the database restarts, live replicas need a moment to take their locks again.
     takeover_after: float = 10
 
@@ -72,7 +73,10 @@ class EventFailed(Exception):
 
 
 class Engine:
-    """DBOS is a singleton, so a process has one of these at a time."""
+    """Works the queue while it is entered.
+
+    DBOS is a singleton, so a process has one of these at a time.
+    """
 
     running: "Engine"
 
@@ -96,17 +100,17 @@ class Engine:
         if database.dialect.name == "postgresql":
             self._replica = Replica(database, self.jobs, (timer or Timer()).takeover_after)
         self._finished = threading.Event()
-        self._busy: set[str] = set()  # lanes that have a job in hand here
-        self._threads = ThreadPoolExecutor(_WORKERS, "job")
+        self._busy: set[str] = set()  # lanes that have an event in hand here
+        self._threads = ThreadPoolExecutor(_WORKERS, "event")
         self._turns = defaultdict[int, asyncio.Semaphore](lambda: asyncio.Semaphore(_AN_OWNER))
-        self._unended: set[str] = set()  # jobs that are over, though the queue does not say so
+        self._unended: set[str] = set()  # events that are over, though DBOS does not say so
         self._alone = threading.Lock()
 
     def __enter__(self) -> Self:
         Engine.running = self
         with ExitStack() as stack:
             stack.callback(self._database.dispose)
-            if self._replica:  # before its first job, and until after its last
+            if self._replica:  # before its first event, and until after its last
                 stack.enter_context(self._replica.present())
             stack.callback(self._threads.shutdown, wait=False, cancel_futures=True)
             stack.callback(DBOS.destroy, workflow_completion_timeout_sec=_FINISH_WITHIN)
@@ -121,7 +125,7 @@ class Engine:
         self._opened.close()
 
     def enqueue(self, event: Event, key: str | None = None) -> None:
-        """Returns once the event is stored. A key that was seen before adds nothing."""
+        """Stores the event before it returns. A key that was seen before adds nothing."""
         self._store([(event, key)])
 
     def tick(self) -> None:
@@ -130,6 +134,7 @@ class Engine:
         DBOS.wake_queue(QUEUE)
 
     def sweep(self, *, patient: bool = True) -> None:
+        """Starts failed events again: those that are due or, if not patient, all at once."""
         longest = (self._timer or Timer()).longest_backoff if patient else timedelta(0)
         for key in [*self._unended]:
             self._unended.discard(key)  # first, since it may end that way again at once
@@ -142,25 +147,26 @@ class Engine:
         DBOS.wake_queue(QUEUE)
 
     def drain(self) -> None:
-        """Blocks until no job is waiting or running."""
+        """Blocks until no event waits or runs. DBOS can wait only for given ones, by polling."""
         self._finished.clear()
-        while self.jobs.any_in_flight():
+        while self.jobs.census().in_flight:
             self._finished.wait(_POLL_SECONDS)
             self._finished.clear()
 
     def failures(self) -> dict[str, str]:
-        """The error of each job that waits to be started again, by its key."""
-        return {job.key: job.error for job in self.jobs.failed()}
+        """The error of each event that waits to be started again, by its key."""
+        return {failed.key: failed.error for failed in self.jobs.failed()}
 
     async def take(self, written: str) -> None:
-        """A job waits here, on no thread, for one of its owner's turns.
+        """Runs an event, which first waits, on no thread, for one of its owner's turns.
 
-        So an owner whose jobs sleep for GitHub's sake, or wait for its answer, delays no other.
+        So an owner whose events sleep for GitHub's sake, or wait for its answer, delays no other.
+        DBOS could limit owners only by their partition, and that is the lane.
         """
         key, task = DBOS.workflow_id, asyncio.current_task()
         assert key
         assert task
-        task.add_done_callback(partial(self._after_job, key))
+        task.add_done_callback(partial(self._after_event, key))
         try:
             event = EVENTS.validate_json(written)
         except ValidationError as error:
@@ -168,7 +174,7 @@ class Engine:
         self._busy.add(lane := lane_of(event))
         try:
             async with self._turns[event.installation]:
-                # An empty context hides the job from DBOS, which would take its calls for steps.
+                # An empty context hides the work from DBOS, which would take its calls for steps.
                 work = self._threads.submit(Context().run, self._work, key, event)
                 await asyncio.wrap_future(work)
         finally:
@@ -188,7 +194,10 @@ class Engine:
 
     @contextmanager
     def _wary_of(self, key: str) -> Iterator[None]:
-        """Many jobs are in hand when a process dies. Run one at a time, the culprit stands out."""
+        """Runs often interrupted events one at a time, and sets aside one that goes on killing.
+
+        DBOS's `max_recovery_attempts` would count a death against every event that was in hand.
+        """
         taken, deaths = self.jobs.starts(key)
         if taken <= _FREE_STARTS:
             yield
@@ -205,7 +214,7 @@ class Engine:
 
     def _store(self, keyed: Sequence[tuple[Event, str | None]]) -> None:
         self.jobs.add_together(keyed)
-        # A busy lane has to wait anyway, and the end of its job wakes the queue.
+        # A busy lane has to wait anyway, and the end of its event wakes the queue.
         if any(lane_of(event) not in self._busy for event, _ in keyed):
             DBOS.wake_queue(QUEUE)
 
@@ -238,8 +247,8 @@ class Engine:
             )
             self.tick()
 
-    def _after_job(self, key: str, task: asyncio.Task[object]) -> None:
-        """A lane's next job can start once DBOS has stored this one's end."""
+    def _after_event(self, key: str, task: asyncio.Task[object]) -> None:
+        """Wakes the queue, since DBOS has stored this event's end and its lane is free."""
         if not task.cancelled() and not isinstance(task.exception(), EventFailed | None):
             self._unended.add(key)  # as on a full disk; it would hold its lane until a restart
         self._finished.set()
@@ -266,7 +275,7 @@ def _report(what: str, error: Exception) -> None:
 
 
 def _chore(name: str, do: Callable[[], object]) -> None:
-    # One that takes longer than its period would be slowed further by each that joined it.
+    """Runs a chore unless it is running: each that joined a slow one would slow it further."""
     if not _BUSY[name].acquire(blocking=False):
         return
     try:
@@ -284,7 +293,7 @@ def _chore(name: str, do: Callable[[], object]) -> None:
 
 
 @DBOS.workflow(name=WORKFLOW)
-async def _job(event: str) -> None:
+async def _event(event: str) -> None:
     await Engine.running.take(event)
 
 

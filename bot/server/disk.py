@@ -23,12 +23,14 @@ def cause_of(error: Exception) -> str:
 
 
 def _is_full(error: BaseException | None) -> bool:
-    """Takes the driver's own error."""
+    """Whether the driver's own error says that nothing can be written."""
     state, name = getattr(error, "sqlstate", None), getattr(error, "sqlite_errorname", "")
     return state in _POSTGRESQL or name.startswith(_SQLITE)
 
 
 class Disk:
+    """Watches for refused writes, and for the free space beside SQLite's files."""
+
     def __init__(self, databases: Sequence[sa.Engine]) -> None:
         self._refused_at = -math.inf
         self._folders = {

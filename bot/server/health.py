@@ -17,7 +17,7 @@ _ANSWER_WITHIN = 3  # seconds
 
 _REQUESTS = Counter("flakewarden_requests", "HTTP requests.", ["route", "status"])
 _SECONDS = Histogram("flakewarden_request_seconds", "Time to answer.", ["route"])
-_JOBS = Gauge("flakewarden_jobs", "Unfinished jobs, over all replicas.", ["state"])
+_UNFINISHED = Gauge("flakewarden_jobs", "Unfinished jobs, over all replicas.", ["state"])
 _OLDEST = Gauge("flakewarden_oldest_job_seconds", "Age of the oldest unfinished job.")
 _UP = Gauge("flakewarden_database_up", "Whether the ledger and the queue can store.")
 
@@ -50,7 +50,7 @@ async def alive(request: web.Request) -> web.Response:
 
 @routes.get("/readyz")
 async def ready(request: web.Request) -> web.Response:
-    """GitHub plays no part: while it is away, uploads are still stored."""
+    """Says whether the App can store. GitHub plays no part: uploads are stored without it."""
     if cause := (await _probe(request.app[SERVICE]))[1]:
         raise HttpRefusal(503, cause)
     return web.json_response({"ok": True})
@@ -62,7 +62,7 @@ async def metrics(request: web.Request) -> web.Response:
     _UP.set(not cause)
     if census:
         for state in ("waiting", "running", "failed"):
-            _JOBS.labels(state).set(getattr(census, state))
+            _UNFINISHED.labels(state).set(getattr(census, state))
         _OLDEST.set(census.oldest_seconds)
     return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4})
 

@@ -24,7 +24,7 @@ _HANDLER = "flakewarden"
 
 
 def start_monitoring(settings: Settings) -> None:
-    """Call it again when the settings have gained a secret."""
+    """Starts logs and error reports. Call it again when the settings have gained a secret."""
     secrets = {
         name: value.get_secret_value() for name, value in settings if isinstance(value, SecretStr)
     }

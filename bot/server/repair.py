@@ -1,4 +1,4 @@
-"""GitHub never resends a webhook unasked, so we ask for those that we did not store."""
+"""Asks for the webhooks that we did not store, since GitHub never resends one unasked."""
 
 import logging
 from collections import defaultdict
@@ -18,8 +18,8 @@ log = logging.getLogger(__name__)
 
 _WHOLE_UNTIL = "deliveries"  # every webhook sent before this mark is known to be stored
 _REACH = timedelta(days=3)  # GitHub redelivers nothing older
-_LISTED_LATE = timedelta(minutes=15)  # how far each look reaches behind the last
-_AT_ONCE = 240  # at one a second, done before the next look
+_LISTED_LATE = timedelta(minutes=15)  # how far each listing reaches behind the last
+_AT_ONCE = 240  # at one a second, done before the next listing
 # The receiver has read it and has nothing to store, or will refuse it every time.
 _SETTLED = (200, 400, 413)
 _ASKED = Counter("flakewarden_redeliveries", "Missed webhooks that GitHub was asked to resend.")
@@ -29,13 +29,13 @@ _ASKED = Counter("flakewarden_redeliveries", "Missed webhooks that GitHub was as
 class Repair:
     github: GitHubApp
     ledger: Ledger
-    jobs: Queue
+    queue: Queue
     clock: Callable[[], datetime]
 
     def __call__(self) -> None:
         now = self.clock()
         since = now - _REACH
-        # Kept in the ledger, so that restoring a backup takes the look back with it.
+        # Kept in the ledger, so that restoring a backup takes the listing back with it.
         if whole_until := self.ledger.moments.get(_WHOLE_UNTIL):
             since = max(since, whole_until - _LISTED_LATE)
         missed = self._missed(since)
@@ -55,12 +55,15 @@ class Repair:
         self.ledger.moments.put([_WHOLE_UNTIL], missed[0][0].at if missed else now)
 
     def _missed(self, since: datetime) -> list[list[Delivery]]:
-        """The tries of each, oldest first. A 202 proves nothing after a restore."""
+        """The tries of each delivery that is not stored, oldest first.
+
+        It asks the queue, since a 202 proves nothing after a restore.
+        """
         by_guid = defaultdict(list)
         for delivery in sorted(self.github.deliveries(since), key=lambda one: (one.at, one.id)):
             if is_heard(delivery.event):
                 by_guid[f"delivery {delivery.guid}"].append(delivery)
-        stored = self.jobs.known(list(by_guid))
+        stored = self.queue.known(list(by_guid))
         return [
             tries
             for key, tries in by_guid.items()

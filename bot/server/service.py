@@ -34,6 +34,8 @@ _STORE_WITHIN = 8  # seconds; GitHub waits for ten
 
 @dataclass(frozen=True, kw_only=True)
 class Service:
+    """What a request's handler works with."""
+
     settings: Settings
     ledger: Ledger
     router: Router
@@ -54,12 +56,13 @@ class Service:
         await stored_in_time(self.queueing.call(self.engine.enqueue, event, key))
 
     async def note_private(self, repository: int) -> None:
-        """Every payload and token of a private repository says so, and few of them are news."""
+        """Notes that a repository is private. Its every payload says so, and few are news."""
         if not self.publicity.has_just_heard(repository):
             await self.queueing.call(self.publicity.note_private, repository)
 
 
 async def stored_in_time(storing: Awaitable[object]) -> None:
+    """Awaits a write, or raises Unavailable before GitHub would give up on the answer."""
     try:
         async with asyncio.timeout(_STORE_WITHIN):
             await storing
@@ -79,7 +82,7 @@ def open_service(
     wait: Callable[[float], None] = time.sleep,
     patience: float = _PATIENCE,
 ) -> Iterator[Service]:
-    """The options let the demo and the tests pass the time themselves."""
+    """Opens the App. The options let the demo and the tests pass the time themselves."""
     settings.require_credentials()
     with ExitStack() as stack:
         github = stack.enter_context(
@@ -131,7 +134,7 @@ def open_service(
 
 @contextmanager
 def _only_server(settings: Settings) -> Iterator[None]:
-    """A second process would take the first one's running jobs for abandoned ones."""
+    """Locks out a second process, which would take our running events for abandoned ones."""
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         lock = FileLock(settings.data_dir / "serve.lock", thread_local=False).acquire(timeout=0)

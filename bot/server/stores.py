@@ -1,4 +1,4 @@
-"""The App's stores, as an operator's command opens them: to see jobs, back up and restore."""
+"""The App's stores, as an operator's command opens them: to see the queue, back up and restore."""
 
 import os
 import shutil
@@ -23,34 +23,36 @@ _UNFINISHED = sa.Table("unfinished_jobs", sa.MetaData(), sa.Column("event", sa.T
 
 @dataclass(frozen=True)
 class Copied:
+    """How many test failures and unfinished events a backup holds."""
+
     failures: int
     jobs: int
 
 
 @contextmanager
-def open_jobs(settings: Settings) -> Iterator[Queue]:
+def open_queue(settings: Settings) -> Iterator[Queue]:
     if not settings.database_url and not (settings.data_dir / "queue.sqlite").is_file():
         raise BadInput(f"there is no ledger in {settings.data_dir}; set {PREFIX}DATA_DIR")
-    with _opened(settings.store_url("queue"), queue=True) as queue:
-        if not (jobs := Queue(queue)).exist():
+    with _opened(settings.store_url("queue"), queue=True) as database:
+        if not (queue := Queue(database)).exists():
             raise BadInput(f"the App has never run on the database in {PREFIX}DATABASE_URL")
-        yield jobs
+        yield queue
 
 
 def back_up(settings: Settings, file: Path) -> Copied:
-    """The App may be running. The file appears only once it is whole."""
+    """Writes a backup, which appears only once it is whole. The App may be running."""
     if file.exists():
         raise BadInput(f"{file} exists already, and a backup replaces nothing")
     with ExitStack() as stack:
-        jobs = stack.enter_context(open_jobs(settings))
+        queue = stack.enter_context(open_queue(settings))
         ledger = stack.enter_context(_ledger(settings.store_url("ledger")))
         stack.enter_context(_file_errors(f"cannot write {file}"))
         draft = Path(stack.enter_context(TemporaryDirectory(dir=file.parent)), "backup")
         draft.touch(0o600)
         with _ledger(_url(draft)) as backup:
-            before = jobs.unfinished()  # one may end, and another begin, while we copy
+            before = queue.unfinished()  # one may end, and another begin, while we copy
             failures = copying.copy(ledger, backup)
-            events = list(dict.fromkeys([*before, *jobs.unfinished()]))
+            events = list(dict.fromkeys([*before, *queue.unfinished()]))
             with transaction(backup) as connection:
                 _UNFINISHED.create(connection)
                 for event in events:
@@ -60,6 +62,7 @@ def back_up(settings: Settings, file: Path) -> Copied:
 
 
 def restore(settings: Settings, file: Path) -> Copied:
+    """Fills an empty store from a backup."""
     with ExitStack() as stack:
         # Migrations run on a copy, since the backup may be older than this release.
         working = Path(stack.enter_context(TemporaryDirectory()), "backup")
@@ -76,17 +79,17 @@ def restore(settings: Settings, file: Path) -> Copied:
             raise BadInput(f"{file} is damaged, or was not made by `flakewarden backup`")
         migrate(backup)
         ledger = stack.enter_context(_ledger(settings.store_url("ledger")))
-        queue = stack.enter_context(_opened(settings.store_url("queue"), queue=True))
+        database = stack.enter_context(_opened(settings.store_url("queue"), queue=True))
         # An old queue would take new runs and resent webhooks for ones that it has seen.
-        if (jobs := Queue(queue)).any_stored() or not copying.is_empty(ledger):
+        if (queue := Queue(database)).any_stored() or not copying.is_empty(ledger):
             raise BadInput(
                 "this store is in use, and a restore replaces nothing: "
                 f"give a new {PREFIX}DATA_DIR, or an empty database in {PREFIX}DATABASE_URL"
             )
         failures = copying.copy(backup, ledger)
-        create_queue(queue)
+        create_queue(database)
         for event in events:
-            jobs.add(EVENTS.validate_json(event))
+            queue.add(EVENTS.validate_json(event))
     return Copied(failures, len(events))
 
 

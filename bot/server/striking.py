@@ -12,7 +12,7 @@ from flakewarden.bot.github import GitHubApp
 from flakewarden.bot.ledger import Ledger
 from flakewarden.bot.ledger.database import Store, erase_remnants
 from flakewarden.bot.ledger.striking import Striking
-from flakewarden.bot.server.stores import open_jobs
+from flakewarden.bot.server.stores import open_queue
 from flakewarden.bot.settings import Settings
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.redaction import Redactor
@@ -28,6 +28,8 @@ _ALWAYS = datetime.fromtimestamp(0, UTC)
 
 @dataclass
 class Struck:
+    """Where a value was found."""
+
     stored: Counter[str] = field(default_factory=Counter)
     posts: list[Post] = field(default_factory=list)
     unreached: dict[str, str] = field(default_factory=dict)  # repositories, and why
@@ -36,13 +38,16 @@ class Struck:
 def strike_value(
     settings: Settings, value: str, name: str | None, *, dry: bool, say: Callable[[str], None]
 ) -> Struck:
-    """On GitHub it searches the named repository, or else those whose ledger held the value."""
+    """Strikes the value everywhere, or in a dry run only finds it.
+
+    On GitHub it searches the named repository, or else those whose ledger held the value.
+    """
     if len(value.strip()) < SHORTEST:
         raise BadInput(f"a value of fewer than {SHORTEST} characters is in ordinary text too")
     settings.require_credentials()
     strike, struck = Redactor([value]).strike, Struck()
     with ExitStack() as stack:
-        jobs = stack.enter_context(open_jobs(settings))
+        queue = stack.enter_context(open_queue(settings))
         ledger = stack.enter_context(closing(Ledger(settings.store_url("ledger"))))
         names = ledger.names(name.strip() if name else None)
         if name and not names:
@@ -50,7 +55,7 @@ def strike_value(
         since = {id: _from_ledger(ledger, id, strike, struck, dry=dry) for id in names}
         if struck.stored and not dry:
             erase_remnants(ledger.engine)
-        struck.stored += Counter(jobs=jobs.strike(strike, dry=dry))
+        struck.stored += Counter(jobs=queue.strike(strike, dry=dry))
         app = GitHubApp(
             app_id=settings.app_id, private_key=settings.key(), api_url=settings.github_api_url
         )
@@ -71,14 +76,17 @@ def strike_value(
 
 
 def _mark(repository: int) -> str:
-    """Stands until GitHub is done too, since the ledger no longer tells where the value was."""
+    """The name of the moment that marks a strike as begun.
+
+    It stands until GitHub is done too, since the ledger no longer tells where the value was.
+    """
     return f"striking {repository}"
 
 
 def _from_ledger(
     ledger: Ledger, repository: int, strike: Strike, struck: Struck, *, dry: bool
 ) -> datetime | None:
-    """From when it may have been posted. None if there is no sign of it."""
+    """Strikes from one ledger, and returns from when the value may have been posted, if ever."""
     store = Store(ledger.engine, repository)
     (found := Striking(store, strike, dry=True)).run()
     moments = [ledger.moments.get(_mark(repository)), found.counts and (found.since or _ALWAYS)]

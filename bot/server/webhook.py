@@ -47,7 +47,7 @@ async def receive(request: web.Request) -> web.Response:
 
 
 async def _store(service: Service, news: _News, key: str) -> None:
-    """Pages close here, and not in the event's job, which may have to wait for GitHub."""
+    """Stores the news. Pages close here, since the queued event may have to wait for GitHub."""
     if news.private:
         await service.note_private(news.private)
     if news.doubts:
@@ -84,7 +84,7 @@ def _verify(request: web.Request, chunks: Chunks) -> None:
 
 
 def _unquoted(form: bytes) -> Iterator[bytes]:
-    """In pieces, since urllib keeps an object for each escape."""
+    """Decodes a form's payload, in pieces, since urllib keeps an object for each escape."""
     for piece in re.finditer(rb"(?s).{1,65536}[^%]*", form.removeprefix(b"payload=")):
         yield unquote_to_bytes(piece[0].replace(b"+", b" "))
 

@@ -96,9 +96,9 @@ class Peace:
 
         data = self.host.settings["data_dir"]
         self.ledger = stack.enter_context(closing(Ledger(url("ledger"))))
-        self.queue = connect(url("queue"), queue=True)
-        stack.callback(self.queue.dispose)
-        self.jobs = Queue(self.queue)
+        self.queue_database = connect(url("queue"), queue=True)
+        stack.callback(self.queue_database.dispose)
+        self.queue = Queue(self.queue_database)
 
     def start(self):
         return self.host.start(replica.command(self.folder / "clock", self.period))
@@ -142,7 +142,7 @@ class Peace:
             nonlocal hurried
             if self.hub.pending:
                 self.deliver()
-            if self.jobs.any_in_flight():
+            if self.queue.census().in_flight:
                 return False
             if not self.loose_ends():
                 return True
@@ -154,15 +154,15 @@ class Peace:
         eventually(done, self.within, lambda: f"{self.loose_ends()}\n{self.host.logs()}")
 
     def loose_ends(self):
-        # A job may hand work on to the ledger or to GitHub, and back, while we look at each.
+        # An event may hand work on to the ledger or to GitHub, and back, while we look at each.
         requests = len(self.hub.requests)
         ends = [it.repo.name for it in self.stories if self.has_work(it)]
         unanswered = {one.delivery.guid for one in self.hub.tries} - self.answered
         # One that was stored just before its replica died is rightly not asked for again.
         keys = [f"delivery {guid}" for guid in unanswered]
-        ends += {*keys} - self.jobs.known(keys)
-        census = self.jobs.census()
-        ends += [census] * bool(census.waiting or census.running or census.failed)
+        ends += {*keys} - self.queue.known(keys)
+        census = self.queue.census()
+        ends += [census] * bool(census.in_flight or census.failed)
         ends += [it.path for it in self.hub.requests[requests:] if "/hook/" not in it.path]
         return ends + self.hub.pending
 
@@ -222,8 +222,8 @@ class Trouble(Peace):
         self.counts["requests stalled"] += stall.held
 
     def kill_a_worker(self):
-        """GitHub has not answered yet, so some replica is in the middle of a job."""
-        working = self.jobs.holders() if self.postgres_is_up else set()
+        """GitHub has not answered yet, so some replica is in the middle of an event."""
+        working = self.queue.holders() if self.postgres_is_up else set()
         for index, server in enumerate(self.servers):
             if any(f"this is replica {name}" in server.log() for name in working):
                 self.servers[index] = self.start()
@@ -247,7 +247,7 @@ class Trouble(Peace):
         self.postgres.stop()
         self.deliver()
         self.postgres.start()
-        self.queue.dispose()
+        self.queue_database.dispose()
         self.ledger.close()
         self.postgres_is_up = True
         self.counts["database restarts"] += 1

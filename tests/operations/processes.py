@@ -94,12 +94,12 @@ class Server:
             return response.status, response.read().decode()
 
     def drain(self, hub):
-        """Delivers webhooks until no job is waiting or running."""
+        """Delivers webhooks until no event is waiting or running."""
 
         def idle():
             hub.deliver()
-            jobs = re.findall(r'^flakewarden_jobs{state="(?:wai|run).+ (.+)', self._metrics(), re.M)
-            return jobs == ["0.0", "0.0"] and not hub.pending
+            left = re.findall(r'^flakewarden_jobs{state="(?:wai|run).+ (.+)', self._metrics(), re.M)
+            return left == ["0.0", "0.0"] and not hub.pending
 
         hub.webhook_url = f"{self.url}/webhook"
         eventually(idle, saying=self.log)

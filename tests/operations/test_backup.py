@@ -9,7 +9,7 @@ from flakewarden.bot.ledger import Ledger
 from flakewarden.bot.ledger.database import connect
 from flakewarden.bot.queue import create_queue
 from flakewarden.bot.queue.stored import EVENTS
-from flakewarden.bot.server.stores import Copied, back_up, open_jobs, restore
+from flakewarden.bot.server.stores import Copied, back_up, open_queue, restore
 from flakewarden.bot.settings import Settings
 from flakewarden.checks.errors import BadInput
 from flakewarden.handlers.ports.events import RunRecorded
@@ -21,7 +21,7 @@ WAITING = RunRecorded(repository=SHOP.id, installation=SHOP.installation, run=2)
 
 
 def contents(settings):
-    with closing(Ledger(settings.store_url("ledger"))) as ledger, open_jobs(settings) as jobs:
+    with closing(Ledger(settings.store_url("ledger"))) as ledger, open_queue(settings) as queue:
         repo_ledger = ledger.of(SHOP.id)
         return (
             (ledger.repositories(), ledger.tokens.of(SHOP.id), ledger.moments.get("deliveries")),
@@ -34,7 +34,7 @@ def contents(settings):
                 repo_ledger.records(LeaseState).all(),
                 repo_ledger.attempt_files("digest"),
             ),
-            [EVENTS.validate_json(event) for event in jobs.unfinished()],
+            [EVENTS.validate_json(event) for event in queue.unfinished()],
         )
 
 
@@ -50,8 +50,8 @@ def filled(folder, **store):
         repo_ledger.records(LeaseState).put(LeaseState(test_id=TEST, live=True))
         repo_ledger.keep_attempt("digest", {"attempt.json": b"\0\xff"})
     create_queue(connect(settings.store_url("queue"), queue=True))
-    with open_jobs(settings) as jobs:
-        jobs.add(WAITING, "run 2")
+    with open_queue(settings) as queue:
+        queue.add(WAITING, "run 2")
     return settings
 
 

@@ -40,7 +40,7 @@ def test_kill_9_under_load_loses_no_acknowledged_webhook_or_upload(hub, tmp_path
                 receipt = client.upload(story.repo.name, story.packed(run, failure(TEST, said)))
                 uploads.append((story, receipt.run, said))
 
-    def kill_in_the_middle_of_a_job(exchange):
+    def kill_in_the_middle_of_an_event(exchange):
         replied = exchange.method == "POST" and exchange.path.endswith("/comments")
         if replied and len(uploads) >= ENOUGH:
             first.kill()
@@ -50,7 +50,7 @@ def test_kill_9_under_load_loses_no_acknowledged_webhook_or_upload(hub, tmp_path
 
     with Host(hub, tmp_path / "host") as host:
         first = host.start()
-        hub.on_request.append(kill_in_the_middle_of_a_job)
+        hub.on_request.append(kill_in_the_middle_of_an_event)
         with ThreadPoolExecutor(TEAMS) as teams:
             list(teams.map(work, stories, runs, tokens))
         assert first.process.wait(timeout=30) == -9, first.log()
@@ -69,7 +69,7 @@ def test_kill_9_under_load_loses_no_acknowledged_webhook_or_upload(hub, tmp_path
                 assert kept.message.endswith(said)
 
 
-def test_a_job_that_kills_the_process_is_set_aside_and_the_others_go_on(hub, tmp_path):
+def test_an_event_that_kills_the_process_is_set_aside_and_the_others_go_on(hub, tmp_path):
     with Host(hub, tmp_path / "host") as host:
         stage = Watched(hub, host.start())
         story, bystander = stage.story("team/shop"), stage.story("other/shop")
@@ -100,10 +100,10 @@ def test_a_job_that_kills_the_process_is_set_aside_and_the_others_go_on(hub, tmp
 
         stage.settle()
         assert bystander.repo.check(commit)
-        [job] = json.loads(host.run("jobs", "list", "--json").stdout)["failed"]
-        assert (job["kind"], job["retry_at"]) == ("workflow", None)
+        [event] = json.loads(host.run("jobs", "list", "--json").stdout)["failed"]
+        assert (event["kind"], event["retry_at"]) == ("workflow", None)
         assert "waits for `jobs retry` or `jobs drop`" in host.run("jobs", "list").stdout
-        assert host.run("jobs", "drop", job["key"]).returncode == 0
+        assert host.run("jobs", "drop", event["key"]).returncode == 0
         assert host.run("jobs", "list").returncode == 0
 
         # Judging the commit reads the artifact too, and every event asks for that again.

@@ -47,7 +47,7 @@ def ask_for_help(story):
     return issue
 
 
-def test_a_failed_job_shows_everywhere_without_secrets_and_can_be_retried(hub, sentry, tmp_path):
+def test_a_failed_event_shows_everywhere_without_secrets_and_can_be_retried(hub, sentry, tmp_path):
     story = Unwatched(hub).story("hidden-team/hidden-shop", private=True)
     said = f"no {TOKEN} nor {hub.webhook_secret}"
     refusal = hub.fail(422, method="POST", path="/comments$", message=said, times=100)
@@ -90,7 +90,7 @@ def test_sentry_is_off_without_a_dsn_of_ours_and_a_bad_one_is_named(sentry, monk
     assert not sentry_sdk.get_client().is_active()
 
 
-def test_sigterm_lets_the_running_job_end(hub, store, tmp_path):
+def test_sigterm_lets_the_running_event_end(hub, store, tmp_path):
     story = Unwatched(hub).story("team/shop")
     with Host(hub, tmp_path / "host", **store) as host:
         server = host.start()
@@ -146,7 +146,7 @@ def test_a_server_that_cannot_write_is_not_ready_and_goes_on_when_it_can(hub, tm
         assert server.get("/readyz")[0] == 200
 
         hub.on_request.append(lambda it: it.path.endswith("/comments") and limit_files(4096))
-        ask_for_help(story)  # its job is in hand when the disk fills
+        ask_for_help(story)  # its event is in hand when the disk fills
         hub.deliver()
         eventually(lambda: server.metric(FAILED_COMMANDS), saying=server.log)
         status, said = server.get("/readyz")

@@ -40,7 +40,7 @@ def test_uploads_are_stored_and_answered_and_judged_later(hub, store, tmp_path):
         eventually(judged, saying=host.logs)
 
 
-def test_a_job_gets_its_lease_from_a_github_that_is_only_slow(hub, tmp_path):
+def test_a_ci_job_gets_its_lease_from_a_github_that_is_only_slow(hub, tmp_path):
     today = hub.clock().date()
     with Host(hub, tmp_path / "host") as host:
         stage = Watched(hub, host.start())
@@ -57,7 +57,7 @@ def test_a_job_gets_its_lease_from_a_github_that_is_only_slow(hub, tmp_path):
             assert [one.test for one in receipt.result().owned] == [TEST]
 
 
-def test_an_owner_whose_jobs_all_wait_holds_up_no_other_and_loses_none_at_shutdown(hub, tmp_path):
+def test_an_owner_whose_events_all_wait_holds_up_no_other_and_loses_none_at_shutdown(hub, tmp_path):
     with Host(hub, tmp_path / "host") as host:
         stage = Watched(hub, server := host.start())
         quiet = stage.story("quiet/shop")

@@ -27,15 +27,15 @@ Key = Annotated[list[str], typer.Argument(metavar="KEY", help="As `jobs list` sh
 def list_jobs(as_json: JsonFlag = False) -> None:
     """Count unfinished jobs, and say why each failed one failed. Exits 1 if there is one."""
     with _open() as queue:
-        census, failed = queue.census(), [_described(job) for job in queue.failed()]
+        census, failed = queue.census(), [_described(one) for one in queue.failed()]
     if as_json:
         print_json({"waiting": census.waiting, "running": census.running, "failed": failed})
     else:
         print(f"{census.waiting} waiting, {census.running} running, {len(failed)} failed")
-        for job in failed:
-            print(f"\n{job['key']}\n  event: {job['kind']}, repository: {job['repository']}")
-            then = f"next try after {job['retry_at']}" if job["retry_at"] else _WAITS
-            print(f"  stored {job['since']}, {then}\n  {job['error']}")
+        for event in failed:
+            print(f"\n{event['key']}\n  event: {event['kind']}, repository: {event['repository']}")
+            then = f"next try after {event['retry_at']}" if event["retry_at"] else _WAITS
+            print(f"  stored {event['since']}, {then}\n  {event['error']}")
     raise typer.Exit(1 if failed else 0)
 
 
@@ -44,8 +44,8 @@ def retry(key: Annotated[list[str] | None, typer.Argument(metavar="[KEY]")] = No
     """Put a failed job back in the queue now; with no key, all of them."""
     with _open() as queue:
         chosen = [_find(queue, key)] if key else queue.failed()
-        for job in chosen:
-            queue.retry(job)
+        for failed in chosen:
+            queue.retry(failed)
     print(f"Back in the queue: {len(chosen)}.")
 
 
@@ -58,27 +58,27 @@ def drop(key: Key) -> None:
 
 
 def _open() -> AbstractContextManager["Queue"]:
-    from flakewarden.bot.server.stores import open_jobs
+    from flakewarden.bot.server.stores import open_queue
     from flakewarden.bot.settings import Settings
 
-    return open_jobs(Settings.load())
+    return open_queue(Settings.load())
 
 
 def _find(queue: "Queue", words: list[str]) -> "FailedEvent":
-    """A key has spaces, and is pasted with or without quotes."""
+    """The failed event with this key, which may have spaces and be pasted without quotes."""
     key = " ".join(words).strip()
-    if found := next((job for job in queue.failed() if job.key == key), None):
+    if found := next((one for one in queue.failed() if one.key == key), None):
         return found
     raise BadInput(f"no failed job has the key {key!r}; `jobs list` shows the keys")
 
 
-def _described(job: "FailedEvent") -> dict[str, Any]:
-    event, due = json.loads(job.event), job.retry_at()
+def _described(failed: "FailedEvent") -> dict[str, Any]:
+    event, due = json.loads(failed.event), failed.retry_at()
     return {
-        "key": job.key,
+        "key": failed.key,
         "kind": event["kind"],
         "repository": event.get("repository"),
-        "since": job.created_at.isoformat(timespec="seconds"),
+        "since": failed.created_at.isoformat(timespec="seconds"),
         "retry_at": due and due.isoformat(timespec="seconds"),
-        "error": Redactor(credentials_in(os.environ)).redact(job.error),
+        "error": Redactor(credentials_in(os.environ)).redact(failed.error),
     }
