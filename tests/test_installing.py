@@ -6,6 +6,7 @@ Nothing is downloaded: the packages come from uv's cache, which `uv sync` has fi
 import gzip
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -138,9 +139,9 @@ def test_the_base_runs_a_project_with_packages_named_like_ours(installed, projec
     assert [one["test"] for one in upload["failures"]] == ["test_a.py::test_leased"]
 
 
-def test_a_missing_extra_is_named_with_the_real_source(installed):
+def test_the_advice_for_a_missing_extra_finds_the_same_source(installed):
     done = subprocess.run([installed / "bin/flakewarden", "serve"], capture_output=True, text=True)
-    [origin] = site_of(installed).glob("flakewarden-*/direct_url.json")
     assert done.returncode == 2
-    assert f"uv pip install --python {installed}/bin/python" in done.stderr
-    assert json.loads(origin.read_text())["url"] in done.stderr.partition("[server] @ ")[2]
+    program, *words = shlex.split(done.stderr.splitlines()[-1])
+    assert (program, words[-1].partition(" @ ")[0]) == ("uv", "flakewarden[server]")
+    call(UV, *words, "--offline", "--no-deps", "--reinstall", "--dry-run", cwd=installed)

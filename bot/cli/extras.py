@@ -62,6 +62,7 @@ def _source(origin: dict[str, Any]) -> str:
     """The URL that installs this very version again."""
     url = _without_credentials(origin["url"])
     if vcs := origin.get("vcs_info"):
+        url = url.replace("file:///", "file://localhost/")  # an older pip wants a host here
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
     if folder := origin.get("subdirectory"):
         url += f"#subdirectory={folder}"

@@ -181,6 +181,7 @@ def test_work_names_the_line_of_the_workflow(project, base):
     ("origin", "source", "note"),
     [
         ({"url": "https://h.test/o/r", **GIT}, f"git+https://h.test/o/r@{COMMIT}", ""),
+        ({"url": "file:///r", **GIT}, f"git+file://localhost/r@{COMMIT}", ""),
         ({"url": "ssh://git@h.test/r", **GIT}, f"git+ssh://git@h.test/r@{COMMIT}", ""),
         ({"url": "https://hidden@h.test/r", **GIT}, f"git+https://h.test/r@{COMMIT}", "Put them"),
         (
