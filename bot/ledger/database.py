@@ -96,7 +96,7 @@ def upsert(connection: sa.Connection, table: sa.Table, row: dict[str, Any]) -> N
     connection.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=row))
 
 
-def migrate(engine: sa.Engine) -> None:
+def migrate(engine: sa.Engine, to: str = "head") -> None:
     config = Config()
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")))
     try:
@@ -104,7 +104,7 @@ def migrate(engine: sa.Engine) -> None:
             if engine.name == "postgresql":  # replicas start together
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
             config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            command.upgrade(config, to)
     except CommandError as error:
         raise BadInput(f"the ledger was written by a newer Flakewarden: {error}") from error
     except sa.exc.DBAPIError as error:

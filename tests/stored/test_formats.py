@@ -1,4 +1,4 @@
-"""Each numbered folder is what one release stored. None is ever edited or written again."""
+"""Each numbered folder is what one format stored. None is ever edited or written again."""
 
 import json
 import sqlite3
@@ -9,18 +9,23 @@ from datetime import date
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 
 from flakewarden.bot.ledger import Ledger
+from flakewarden.bot.ledger.database import connect, migrate
+from flakewarden.bot.ledger.export import export
 from flakewarden.checks.attempts import read_bundle
 from flakewarden.checks.gate.decisions import read_decisions
 from flakewarden.checks.gate.leases import read_leases
 from flakewarden.checks.gate.policy import read_policy
+from flakewarden.checks.jobs.kinds import KINDS
+from flakewarden.checks.jobs.measure import MeasureJob
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.handlers.ports.records import RECORD_KINDS
-from tests.conftest import ROOT
+from tests.postgres import running_postgres
 from tests.stories.driver import OTHER, TEST
 
-FIRST = Path(__file__).with_name("1")
+FIRST, SECOND = (Path(__file__).with_name(number) for number in "12")
 # In a process of its own, since a process has one engine.
 WORK_OFF = """
 import sys
@@ -35,53 +40,128 @@ print(*kinds)
 """
 
 
-def loaded(name, folder):
-    with closing(sqlite3.connect(folder / name)) as database:
-        database.executescript((FIRST / f"{name}.sql").read_text())
-    return folder / name
+@pytest.fixture(params=[FIRST, SECOND], ids=lambda folder: folder.name)
+def stored(request):
+    return request.param
+
+
+def loaded(dump, folder):
+    with closing(sqlite3.connect(folder / dump.stem)) as database:
+        database.executescript(dump.read_text())
+    return folder / dump.stem
+
+
+def rows_of(dump, query):
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.executescript(dump.read_text())
+        return database.execute(query).fetchall()
 
 
 @pytest.fixture
-def repo_ledger(tmp_path):
-    with closing(Ledger(f"sqlite:///{loaded('ledger', tmp_path)}")) as ledger:
+def ledger(stored, tmp_path):
+    with closing(Ledger(f"sqlite:///{loaded(stored / 'ledger.sql', tmp_path)}")) as ledger:
         [repository] = ledger.repositories()
         assert len(ledger.tokens.of(repository.id)) == 1
         yield ledger.of(repository.id)
 
 
-def test_runs_and_failures_are_whole(repo_ledger):
-    assert len([repo_ledger.runs.results(run).inventory for run in repo_ledger.runs.where()]) == 10
-    rows = {one.identity.test: one.rows for one in repo_ledger.failures.histories([])}
-    assert {test: (row.location, len(row.passes)) for test, [row] in rows.items()} == {
-        TEST: ("AssertionError in test_total", 1),
-        OTHER: ("OSError in test_empty", 1),
+def test_runs_and_failures_are_whole(stored, ledger):
+    inventories = [ledger.runs.results(run).inventory for run in ledger.runs.where()]
+    assert [(len(inventories),)] == rows_of(stored / "ledger.sql", "SELECT count(*) FROM runs")
+    rows = {one.identity.test: row for one in ledger.failures.histories([]) for row in one.rows}
+    assert [(rows[test].location, len(rows[test].passes)) for test in (TEST, OTHER)] == [
+        ("AssertionError in test_total", 1),
+        ("OSError in test_empty", 1),
+    ]
+    [decision] = read_decisions((stored / "flake_decisions.json").read_bytes())
+    assert decision.failures == (rows[decision.test_id].id,)
+
+
+def test_every_record_and_job_is_read(stored, ledger):
+    records = sum(len(ledger.records(kind).all()) for kind in RECORD_KINDS)
+    jobs = [
+        *ledger.jobs.open(),
+        *(job for kind in KINDS.values() for job in ledger.jobs.ended(kind)),
+    ]
+    kinds = {
+        FIRST: "measure reproduce",
+        SECOND: "diagnose measure measure replay reproduce reproduce suite",
     }
-    [decision] = read_decisions((FIRST / "flake_decisions.json").read_bytes())
-    assert decision.failures == (rows[OTHER][0].id,)
+    assert records == {FIRST: 33, SECOND: 24}[stored]
+    assert sorted(job.task.kind for job in jobs) == kinds[stored].split()
+    assert {job.dispatch for job in ledger.jobs.telling()} == {
+        job.dispatch for job in jobs if job.is_telling
+    }
 
 
-def test_every_record_is_read(repo_ledger):
-    assert sum(len(repo_ledger.records(kind).all()) for kind in RECORD_KINDS) == 33
+def test_a_measurement_is_found_by_its_test(stored, ledger):
+    test, failed = {FIRST: (TEST, (3, 5)), SECOND: (OTHER, (1, 3))}[stored]
+    [job] = ledger.jobs.ended(MeasureJob, tests=[test])
+    [(identity, found)] = job.measured()
+    assert (identity.test, (found.alone.failed, found.in_suite.failed)) == (test, failed)
 
 
-def test_the_accepted_attempt_still_verifies(repo_ledger):
-    [look] = repo_ledger.jobs.ended(Look)
-    [kept] = read_bundle(repo_ledger.attempt_files(look.result.digest)).attempts
-    assert (look.result.accepted, kept.digest, kept.problems) == (True, look.result.digest, ())
+def test_the_accepted_attempt_still_verifies(ledger):
+    [look] = ledger.jobs.ended(Look, tests=[TEST])
+    files = ledger.attempt_files(look.result.digest)
+    [kept] = read_bundle(files).attempts
+    assert (look.number, kept.digest, kept.problems) == (1, look.result.digest, ())
+    assert look.reported(kept.digest, files, read_policy(None)).result.accepted
 
 
-def test_the_lease_and_the_policy_are_read():
-    [lease] = read_leases((FIRST / "flake_leases.json").read_bytes())
+def test_the_lease_and_the_policy_are_read(stored):
+    [lease] = read_leases((stored / "flake_leases.json").read_bytes())
     assert (lease.test_id, lease.expires_on) == (OTHER, date(2027, 1, 18))
-    policy = read_policy((FIRST / "flakewarden.toml").read_bytes())
+    policy = read_policy((stored / "flakewarden.toml").read_bytes())
     assert (policy.lease_days, policy.blocking) == (14, "repo")
 
 
-def test_a_waiting_job_of_each_kind_is_worked_off(tmp_path):
-    with closing(sqlite3.connect(queue := loaded("queue", tmp_path))) as database:
-        inputs = [json.loads(row[1]) for row in database.execute("SELECT * FROM workflow_input")]
-    kinds = {json.loads(one["positionalArgs"][0])["kind"] for one in inputs}
-    command = [sys.executable, "-c", WORK_OFF, f"sqlite:///{queue}"]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=120)
+def test_a_waiting_event_of_each_kind_is_worked_off(stored, tmp_path):
+    inputs = rows_of(stored / "queue.sql", "SELECT inputs FROM workflow_input")
+    kinds = {json.loads(json.loads(one)["positionalArgs"][0])["kind"] for (one,) in inputs}
+    url = f"sqlite:///{loaded(stored / 'queue.sql', tmp_path)}"
+    command = [sys.executable, "-c", WORK_OFF, url]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert len(kinds) == 13
     assert sorted(done.stdout.split()) == sorted(kinds), done.stderr
+
+
+@pytest.mark.parametrize("stored", [SECOND], ids=["2"])
+def test_the_suspects_states_are_read(ledger):
+    states = {
+        test: one.state for (_, test), one in ledger.suspects.standings("branch main").items()
+    }
+    assert (states[TEST], states[OTHER]) == ("explained", "owned")
+    own = [one for one in ledger.suspects.changes().values() if one.identity.test == TEST]
+    assert [one.after.state for one in own] == ["red", "explained"]
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def first_ledger(request, tmp_path):
+    """The URL of format 1's ledger, which no later release has opened yet."""
+    url = f"sqlite:///{loaded(FIRST / 'ledger.sql', tmp_path)}"
+    if request.param == "sqlite":
+        yield url
+        return
+    with running_postgres() as server:
+        source, target, tables = connect(url), connect(url := server.database()), sa.MetaData()
+        migrate(target, "0001")
+        tables.reflect(target, only=lambda name, _: name != "alembic_version")
+        with source.connect() as reading, target.connect() as writing:
+            for table in tables.sorted_tables:
+                for row in reading.execute(table.select()).mappings():
+                    writing.execute(table.insert(), row)
+        source.dispose()
+        target.dispose()
+        yield url
+
+
+def test_the_export_has_all_that_format_1_held_of_a_look_and_a_survey(first_ledger):
+    Ledger(first_ledger).close()
+    exported = {(row.get("shelf"), row.get("key")): row for row in export(first_ledger)}
+    query = "SELECT shelf, key, tag, value FROM records WHERE shelf IN ('looks', 'surveys')"
+    look, survey = sorted(rows_of(FIRST / "ledger.sql", query))
+    for shelf, key, tag, value in look, survey:
+        row = exported[shelf, key]
+        assert (row["kind"], row["tag"]) == ("record", tag)
+        assert json.loads(value).items() <= row["value"].items()

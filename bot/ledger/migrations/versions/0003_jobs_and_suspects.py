@@ -18,7 +18,7 @@ _LOOK_TASK = ("gate", "parent", "fix", "causes", "mechanism", "conditions", "dec
 _ROWS_AT_ONCE = 100
 _records = sa.table(
     "records",
-    sa.column("repository"),
+    sa.column("repository", _Id),
     sa.column("shelf"),
     sa.column("key"),
     sa.column("value", Words),
