@@ -5,7 +5,6 @@ imports this module, so it loads only the standard library.
 """
 
 import re
-from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -41,7 +40,10 @@ class TestId(NamedTuple):
 
     @classmethod
     def parse(cls, name: str) -> "TestId":
-        """The first separator sets the notation, so a title may hold the other two."""
+        """Takes a name apart.
+
+        The first separator sets the notation, so a title may hold the other two.
+        """
         function = without_parameters(name)
         case, project = name[len(function) :], ""
         if name.startswith("[") and (found := _PROJECT.match(function)) and found[1]:
@@ -72,11 +74,6 @@ class TestId(NamedTuple):
         """The name within its container."""
         return (self.notation or "").join(self.path) + self.case
 
-    def groups(self) -> Iterator[str]:
-        """The names of its container and of each group round it."""
-        for depth in range(len(self.path)):
-            yield str(self._replace(path=self.path[:depth], case=""))
-
 
 def is_inside(name: str, group: str) -> bool:
     """Whether the name goes on from that of this container or group."""
@@ -94,7 +91,7 @@ def is_separator(word: str) -> bool:
 
 
 def as_words(name: str) -> str:
-    """With a space for each separator, of any notation."""
+    """The name with a space for each separator, of any notation."""
     return _SEPARATOR.sub(" ", name)
 
 

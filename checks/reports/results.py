@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, groupby, islice, pairwise
 
-from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.reports.dialects import DIALECTS, dialect_of
 from flakewarden.checks.reports.model import Report, ReportedOutcome, ReportedTest
 from flakewarden.checks.runs.upload import Failure
@@ -18,7 +17,10 @@ _LINE = re.compile(r'(?::|", line )(\d{1,9})')
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
-    """The fields mean what they do in `Upload`, but the failures are not redacted yet."""
+    """The results of one command.
+
+    The fields mean what they do in `Upload`, but the failures are not redacted yet.
+    """
 
     passed: tuple[str, ...]
     skipped: tuple[str, ...]
@@ -34,7 +36,7 @@ class Summary:
 
 
 def summarise(reports: Sequence[Report]) -> Summary:
-    """Takes identified reports."""
+    """Merges identified reports into one result for each test."""
     repeats = [(report, entries) for report in reports for entries in _repeated(report)]
     tests: dict[ReportedOutcome, list[str]] = {"passed": [], "failed": [], "skipped": []}
     faulty = []
@@ -128,7 +130,7 @@ def _problems(report: Report) -> Iterator[str]:
     if report.recorded:
         return
     failed = [case for case in report.cases if case.outcome == "failed"]
-    groups = _groups(report) if failed and dialect_of(report).fails_groups else set()
+    groups = dialect_of(report).groups_among(failed, report)
     for case in failed:
         if case.id == case.file:
             yield f"{case.id} failed outside its tests"
@@ -137,10 +139,3 @@ def _problems(report: Report) -> Iterator[str]:
         else:
             accidents = (dialect.accident(case) for dialect in DIALECTS.values())
             yield from islice(filter(None, accidents), 1)
-
-
-def _groups(report: Report) -> set[str]:
-    tests = map(TestId.parse, (case.id for case in report.cases))
-    # Most tests share their groups with the one before.
-    one_of_each = {(test.container, test.path[:-1]): test for test in tests}
-    return {group for test in one_of_each.values() for group in test.groups()}

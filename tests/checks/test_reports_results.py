@@ -93,6 +93,11 @@ def test_an_accident_written_as_a_test_is_a_problem(framework, entries, cause):
     assert cause in problem
 
 
+def test_a_title_that_starts_another_is_no_group():
+    entries = entry("", "Vec", FAILURE), entry("", "Vec::get"), entry("", "Vec 2 &gt; t")
+    assert summarise([report("vitest", *entries)]).problems == ()
+
+
 def test_the_exit_code_must_say_what_the_report_says():
     green, red = (summarise([report("", entry("C", "t", inside))]) for inside in ("", FAILURE))
     assert exit_problem(0, green) is exit_problem(1, red) is None

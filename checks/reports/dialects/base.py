@@ -1,6 +1,6 @@
 """What a dialect says about its producer. The defaults suit most JUnit XML."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Literal
 
@@ -13,20 +13,27 @@ Namer = Callable[[ReportedTest, str], str]
 
 
 class Dialect:
+    """How one producer's reports are read."""
+
     name: str  # stored with each upload; a framework's is the same
     root_name = ""  # the `name` that it gives the root element, which settles who wrote a report
     # What entries with one name are: tests that share it, or the tries of one test.
     repeats: Literal["tests", "tries", "either"] = "tests"
-    # Whether a hook that fails is written as a failing test with the name of its group.
-    fails_groups = False
 
     def wrote(self, root: Mapping[str, str], first: ReportedTest) -> bool:
         """Whether it wrote a report whose root names no producer, told from the first case."""
         return False
 
     def namer(self, report: Report, paths: Paths) -> Namer:
-        """An identity is the id that the framework accepts, with its file from the root."""
+        """What gives this report's cases their identities.
+
+        An identity is the id that the framework accepts, with its file from the root.
+        """
         return partial(by_class, paths)
+
+    def groups_among(self, failed: Sequence[ReportedTest], report: Report) -> set[str]:
+        """The identities of those failing cases that stand for a group whose hook failed."""
+        return set()
 
     def accident(self, case: ReportedTest) -> str | None:
         """What went wrong, if this failing case is not a test's own failure.

@@ -1,6 +1,7 @@
 """vitest's JUnit XML, and our record of a vitest run."""
 
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from flakewarden.checks.identity.ids import SCRIPT_FILE, Notation
@@ -14,7 +15,6 @@ _join = Notation.ARROW.join
 class Vitest(Dialect):
     name = "vitest"
     root_name = "vitest tests"
-    fails_groups = True
 
     def wrote(self, root: Mapping[str, str], first: ReportedTest) -> bool:
         by_file = first.suites == (first.classname,) and SCRIPT_FILE.fullmatch(first.classname)
@@ -22,6 +22,15 @@ class Vitest(Dialect):
 
     def namer(self, report: Report, paths: Paths) -> Namer:
         return partial(_identity, paths)
+
+    def groups_among(self, failed: Sequence[ReportedTest], report: Report) -> set[str]:
+        tests = sorted(case.id for case in report.cases) if failed else []
+
+        def holds_tests(name: str) -> bool:
+            at = bisect_left(tests, start := _join((name, "")))
+            return at < len(tests) and tests[at].startswith(start)
+
+        return {case.id for case in failed if holds_tests(case.id)}
 
 
 def _identity(paths: Paths, case: ReportedTest, name: str) -> str:
