@@ -41,5 +41,5 @@ Command = Annotated[str | None, _condition("'CMD {junit}'", "For any runner that
 
 
 def whole_seconds(seconds: float) -> int:
-    """Rounded up. What is out of range, NaN included, stays out of range."""
+    """Seconds, rounded up. What is out of range, NaN included, stays out of range."""
     return math.ceil(min(seconds, MAX_TIMEOUT + 1)) if seconds > 0 else 0

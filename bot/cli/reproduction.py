@@ -37,7 +37,7 @@ _ADVICE = {
 
 
 def reproduce_here(typed: Typed, as_json: bool) -> int:
-    """Gives the exit code."""
+    """Runs the door in this checkout, and gives the exit code."""
     checkout = Checkout.around(Path.cwd())
     typed = replace(typed, fix=commit_to_run(checkout, typed.fix))
     request = local_request(checkout, typed)

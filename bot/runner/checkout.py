@@ -13,7 +13,7 @@ class GitFailed(BadInput):
 
 
 class Checkout:
-    """Satisfies `checks.git.Git`."""
+    """A git checkout on disk. It satisfies `checks.repository.git.Git`."""
 
     def __init__(self, root: Path) -> None:
         self.root = root

@@ -37,12 +37,17 @@ def encode(value: object) -> bytes:
 
 @dataclass(frozen=True)
 class Client:
+    """Calls the App's API."""
+
     url: str
     environ: Mapping[str, str] = field(repr=False)
 
     @classmethod
     def from_environment(cls, environ: Mapping[str, str], *, anonymous: bool = False) -> "Client":
-        """`anonymous` allows a client with no credentials, which can read a public repository."""
+        """A client for the App that the environment names.
+
+        `anonymous` allows a client with no credentials, which can read a public repository.
+        """
         url = environ.get("FLAKEWARDEN_URL", "").strip().rstrip("/")
         if not url:
             raise NotConfigured("FLAKEWARDEN_URL is not set")
@@ -55,12 +60,18 @@ class Client:
         return cls(url, environ)
 
     def call(self, method: str, path: str, body: object = None) -> dict[str, Any]:
-        """`path` starts with /api/. Sent once: only the caller knows whether it may be repeated."""
+        """Makes one request, and gives its answer.
+
+        `path` starts with /api/. Sent once: only the caller knows whether it may be repeated.
+        """
         data = None if body is None else encode(body)
         return _exchange("the App", method, self.url + path, self._token(), data)
 
     def upload(self, repository: str, upload: Upload) -> Receipt:
-        """The App keeps what it has read from a slow GitHub, so each answer gets further."""
+        """Sends an upload, and again while its leases go unanswered.
+
+        The App keeps what it has read from a slow GitHub, so each answer gets further.
+        """
         first = receipt = self._upload(repository, upload)
         for _ in range(_ASKED_AGAIN):
             if receipt.unfinished:
@@ -100,7 +111,10 @@ class Client:
 
 
 class _NoRedirects(HTTPRedirectHandler):
-    """urllib would hand the token to the new address, and turn a POST into a GET."""
+    """Refuses redirects.
+
+    urllib would hand the token to the new address, and turn a POST into a GET.
+    """
 
     def redirect_request(self, *arguments: Any, **options: Any) -> None:
         return None

@@ -58,7 +58,10 @@ def _shard(text: str) -> str:
 
 @dataclass(frozen=True)
 class Context:
-    """Captured before the command runs, since tests may commit or edit files."""
+    """The commit and the CI job that a run belongs to.
+
+    Captured before the command runs, since tests may commit or edit files.
+    """
 
     checkout: Checkout
     commit: Commit
@@ -116,7 +119,10 @@ def repository_name(checkout: Checkout, given: str | None, environ: Mapping[str,
 
 
 def default_variant(job: str, runtimes: list[str]) -> str:
-    """Keeps the cells of a matrix apart, so that their differences do not look like flakes."""
+    """The variant, where none is named.
+
+    Keeps the cells of a matrix apart, so that their differences do not look like flakes.
+    """
     system = platform.system().lower().replace("darwin", "macos")
     machine = platform.machine().lower().replace("aarch64", "arm64")
     if machine not in ("x86_64", "amd64", ""):

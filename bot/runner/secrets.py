@@ -20,7 +20,10 @@ _FLAG = re.compile(r"--?([\w.-]+)")
 def redactor_for(
     root: Path, environ: Mapping[str, str], passed: Iterable[tuple[str, str]] = ()
 ) -> Redactor:
-    """For a checkout's tests. `passed` are values that they get by name besides the environment."""
+    """The redactor for a checkout's tests.
+
+    `passed` are values that they get by name besides the environment.
+    """
     passed = list(passed)
     secrets = [
         *credentials_in(environ),
@@ -71,7 +74,10 @@ def _contents(root: Path, paths: Iterable[str]) -> Iterator[str]:
 
 
 def _is_committed(root: Path, value: str) -> bool:
-    """Then whoever may read the App's pages can read it already."""
+    """Whether a committed file holds the value.
+
+    Then whoever may read the App's pages can read it already.
+    """
     if not value.isprintable():
         return False
     # On standard input, since other users of the machine can see a command's arguments.

@@ -1,3 +1,5 @@
+"""The slash commands, and how a comment is read as one."""
+
 from flakewarden.checks.commands.forms import (
     USAGE,
     AdoptCommand,

@@ -18,12 +18,17 @@ _OPTION = re.compile(r"(?P<dashes>--|[–—])?(?P<key>[A-Za-z][\w-]*+)(?P<equal
 
 @dataclass(frozen=True)
 class Word:
+    """One word of a command, or one quoted text."""
+
     typed: str
     inside: str | None  # what its quotes hold, if it has any
 
 
 class Arguments:
-    """Options may stand anywhere. With `prose`, whatever else looks like one is a word."""
+    """The words and the options of a command.
+
+    Options may stand anywhere. With `prose`, whatever else looks like one is a word.
+    """
 
     def __init__(self, text: str, keys: tuple[str, ...] = (), *, prose: bool = False) -> None:
         self.words: list[Word] = []

@@ -38,7 +38,7 @@ class ReleaseCommand:
 
 @dataclass(frozen=True)
 class CloseCommand:
-    """Has either a test or a run."""
+    """`/flake close`, which has either a test or a run."""
 
     test: str | None
     reason: str
@@ -116,6 +116,8 @@ Command = (
 
 @dataclass(frozen=True)
 class Mistake:
+    """A command that cannot be read."""
+
     cause: str  # may repeat what was typed, so it is the user's text
     form: str
 

@@ -36,7 +36,7 @@ def quote(identity: str) -> str:
 
 
 def written_conditions(conditions: Conditions) -> str:
-    """As `/flake reproduce` reads them."""
+    """The conditions as `/flake reproduce` reads them."""
     words = []
     flags = iter(conditions.flags())
     for flag in flags:

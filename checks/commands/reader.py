@@ -30,7 +30,7 @@ _RUN = rf"<?({_LINK}|upload-\d+)>?"  # the latter has no link
 
 
 def read_command(body: str) -> Command | Mistake | None:
-    """None when the comment holds no command of its author's."""
+    """The comment's command, or None when it holds none of its author's."""
     if "/flake" not in body.lower():
         return None
     lines = own_lines(body)
@@ -70,7 +70,10 @@ def _renew(text: str) -> Command:
 
 
 def _term(days: int | None, words: list[Word]) -> tuple[int | None, list[Word]]:
-    """A bare `14d` is the term at either end of the words. Among them it is prose."""
+    """Takes the lease's term out of the words.
+
+    A bare `14d` is the term at either end of the words. Among them it is prose.
+    """
     if days is None and words:
         if term := TERM.fullmatch(words[0].typed):
             return int(term[1]), words[1:]

@@ -9,9 +9,10 @@ Acts = Callable[[Sequence[str]], bool]
 
 
 def find_culprits(tests: Sequence[str], acts: Acts) -> tuple[str, ...] | None:
-    """`acts` runs some of the tests first and says whether the outcome changed.
+    """The few tests that change the outcome, or None.
 
-    One culprit among n tests takes log2(n) + 1 runs, which together run each test about once.
+    `acts` runs some of the tests first and says whether the outcome changed. One culprit among n
+    tests takes log2(n) + 1 runs, which together run each test about once.
     """
     if not tests:
         return None
@@ -25,7 +26,10 @@ def find_culprits(tests: Sequence[str], acts: Acts) -> tuple[str, ...] | None:
 
 
 def _acting_together(tests: Sequence[str], acts: Acts) -> tuple[str, ...] | None:
-    """The shortest start of the order that is enough ends in a test that is needed."""
+    """The culprits, where no one test is enough.
+
+    The shortest start of the order that is enough ends in a test that is needed.
+    """
     needed: tuple[str, ...] = ()
 
     def is_enough(count: int) -> bool:

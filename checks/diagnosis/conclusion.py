@@ -13,7 +13,7 @@ from flakewarden.checks.identity.ids import TestId
 def conclude(
     start: Diagnosis, experiment: Experiment, found: Lead | None, least_runs: int
 ) -> Diagnosis:
-    """`least_runs` is the policy's minimum for a look."""
+    """The diagnosis that the runs bear out. `least_runs` is the policy's minimum for a look."""
     count = found.count if found else experiment.plain
     conditions = found.conditions if found else start.conditions
     if count.failed:

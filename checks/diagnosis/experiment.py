@@ -29,6 +29,8 @@ class Stopped(Exception):
 
 @dataclass(frozen=True)
 class Seen:
+    """What one run showed."""
+
     outcome: RunOutcome
     failures: tuple[Failure, ...] = ()
     others: tuple[str, ...] = ()  # the other tests that ran, in the order of the report
@@ -36,6 +38,8 @@ class Seen:
 
 @dataclass(frozen=True)
 class Contrast:
+    """The failures under a probe, beside those under its control."""
+
     failed: Count
     control: Count
 
@@ -46,6 +50,8 @@ class Contrast:
 
 @dataclass
 class Experiment:
+    """The runs of one diagnosis, and their counts."""
+
     run_once: Callable[[Probe], Seen]
     # The locations sought: those on record, else those of the first failure under no condition.
     sought: Collection[str]
@@ -56,7 +62,10 @@ class Experiment:
     too_slow: set[str] = field(default_factory=set)
 
     def run(self, probe: Probe, *, is_plain: bool = False) -> Seen:
-        """A run that failed only at other locations than those sought is given as "absent"."""
+        """Runs the probe once, and counts it.
+
+        A run that failed only at other locations than those sought is given as "absent".
+        """
         seen = self.run_once(probe)
         if seen.outcome == "timed-out" and not probe.quick:
             self.too_slow.add(probe.name)
@@ -83,7 +92,10 @@ class Experiment:
         return _failed_at(self.run(probe), location)
 
     def confirm(self, probe: Probe, control: Probe, location: str) -> Contrast | None:
-        """Fresh runs, in pairs: the run that drew attention to the probe was picked for failing."""
+        """Compares the probe with its control. None if chance could explain the difference.
+
+        Fresh runs, in pairs: the run that drew attention to the probe was picked for failing.
+        """
         patience = _CHANCY_PATIENCE if probe.chancy else _PATIENCE
         failed = controls = NO_RUNS
         passes = 0

@@ -39,7 +39,10 @@ class SeriesResult(_Model):
 
 
 class Measurement(SeriesResult):
-    """Only runs in which the test passed or failed are counted."""
+    """How often a test failed, alone and in its suite.
+
+    Only runs in which the test passed or failed are counted.
+    """
 
     alone: Count = NO_RUNS
     in_suite: Count = NO_RUNS
@@ -48,6 +51,8 @@ class Measurement(SeriesResult):
 
 
 class SuiteCheck(SeriesResult):
+    """Which tests of a suite fail in its own order, shuffled, and alone."""
+
     tests: int = 0
     failed_in_order: tuple[str, ...] = ()
     shuffled: Count = NO_RUNS  # runs of the whole suite
@@ -68,7 +73,10 @@ class Tried(_Model):
 
 
 class Diagnosis(SeriesResult):
-    """With a mechanism, `conditions` are those under which to reproduce a fix."""
+    """What makes a test fail, and the evidence.
+
+    With a mechanism, `conditions` are those under which to reproduce a fix.
+    """
 
     mechanism: str | None = None
     # Under those conditions. With no mechanism, alone and under none.

@@ -75,7 +75,10 @@ class Probes:
         return self._shim("with late work and longer waits", "", "pause-and-wait")
 
     def orders(self, quick: bool) -> Iterator[Probe]:
-        """These show only that some other test matters. Finding which one takes RUN_AFTER."""
+        """The probes that run other tests first.
+
+        These show only that some other test matters. Finding which one takes RUN_AFTER.
+        """
         probe = replace(self.after(()), quick=quick)
         in_suite = replace(probe, scope="in-suite", name="in its suite")
         last = replace(probe, scope="last", name="after every other test")

@@ -23,6 +23,8 @@ _FAILURES_FOR_A_RATE = 10
 
 @dataclass(frozen=True, kw_only=True)
 class Lead:
+    """A condition that was confirmed to make the test fail."""
+
     mechanism: str
     conditions: Conditions
     count: Count  # under those conditions
@@ -32,6 +34,8 @@ class Lead:
 
 
 class Search:
+    """Tries the probes in turn, the likelier first."""
+
     def __init__(
         self, experiment: Experiment, probes: Probes, runs: int, starts_services: bool
     ) -> None:
@@ -44,7 +48,7 @@ class Search:
         self._leads: Counter[str] = Counter()
 
     def find(self) -> Lead | None:
-        """Raises Stopped if the caller's runs do."""
+        """The first confirmed lead, if any. Raises Stopped if the caller's runs do."""
         return next(filter(None, self._steps()), None)
 
     def _steps(self) -> Iterator[Lead | None]:
@@ -130,7 +134,10 @@ class Search:
         return replace(found, mechanism="unawaited-async", evidence=(*found.evidence, note))
 
     def _heal(self) -> Iterator[Lead | None]:
-        """A test that fails every time by itself may rely on another test, or on a time zone."""
+        """Looks for what makes the test pass.
+
+        A test that fails every time by itself may rely on another test, or on a time zone.
+        """
         experiment, probes, failure = self._experiment, self._probes, self._experiment.plain_failure
         assert failure
         for order in probes.orders(quick=False):
@@ -149,7 +156,10 @@ class Search:
                 yield self._confirm(replace(probes.plain, mechanism="clock"), zone, failure)
 
     def _try_seed(self) -> Lead | None:
-        """A run with new seeds is as good as a plain one, and can be repeated."""
+        """Runs the test with new seeds, and compares a failing pair with a passing one.
+
+        A run with new seeds is as good as a plain one, and can be repeated.
+        """
         self._seeds += 1
         seen = self._experiment.run(self._probes.seeded(self._seeds, self._seeds), is_plain=True)
         if seen.failures:

@@ -51,6 +51,8 @@ _QUOTING = "a name with =>, a comma or ' @ ' in it is written as a JSON string"
 
 @dataclass(frozen=True)
 class Claim:
+    """A declared fix: the test, the files that hold the fix, and the mechanism."""
+
     test: str
     causes: tuple[str, ...]
     fix: str | None  # a commit id, perhaps abbreviated; None for whatever carries the claim
@@ -59,6 +61,8 @@ class Claim:
 
 @dataclass(frozen=True)
 class Move:
+    """A declared change of name: of a test, a group, a file or a folder."""
+
     old: str
     new: str
 
@@ -87,6 +91,8 @@ class Move:
 
 @dataclass(frozen=True)
 class Claims:
+    """All that one message declares."""
+
     fixes: tuple[Claim, ...] = ()
     moves: tuple[Move, ...] = ()
     problems: tuple[str, ...] = ()  # one for each trailer that counts for nothing
@@ -101,7 +107,10 @@ class _Trailer:
 
 
 def read_claims(message: str) -> Claims:
-    """Never raises: what is malformed is left out, and named in `problems`."""
+    """The fixes and moves that a message declares.
+
+    Never raises: what is malformed is left out, and named in `problems`.
+    """
     trailers = list(islice(_trailers(message), MAX_TRAILERS + 1))
     if len(trailers) > MAX_TRAILERS:
         problem = f"line {trailers[-1].line}: a message may have at most {MAX_TRAILERS:,} trailers"
@@ -169,7 +178,10 @@ def _trailers(message: str) -> Iterator[_Trailer]:
 
 
 def _unfolded(value: str, lines: list[str], end: int) -> tuple[str, int]:
-    """A trailer that breaks off after a comma or the arrow goes on in the next line."""
+    """The trailer's whole value, and the line after it.
+
+    A trailer that breaks off after a comma or the arrow goes on in the next line.
+    """
     while value.endswith((",", "=>")) and end < len(lines) and len(value) <= MAX_TRAILER_CHARS:
         if not lines[end].strip() or _TRAILER.match(lines[end]):
             break

@@ -13,14 +13,17 @@ from flakewarden.checks.runs.upload import PropertyRun
 
 
 def is_property(table: Properties, test: str, recorded: Collection[str] = ()) -> bool:
-    """`recorded` names the tests that an upload lists as properties, wherever they live."""
+    """Whether the test is a property.
+
+    `recorded` names the tests that an upload lists as properties, wherever they live.
+    """
     return test in recorded or is_under(TestId.parse(test).container, table.paths)
 
 
 def added_properties(
     table: Properties, before: Iterable[str], after: Iterable[str], recorded: Collection[str] = ()
 ) -> tuple[str, ...]:
-    """From the inventories of the base and the head. A new parameter case is no new property."""
+    """The properties that the head's inventory adds. A new parameter case is no new property."""
     known = set(before)
     new = (test for test in after if test not in known and is_property(table, test, recorded))
     if not (names := set(map(without_parameters, new))):
@@ -29,7 +32,10 @@ def added_properties(
 
 
 def addition_problems(added: Iterable[str], red: Iterable[str]) -> tuple[Reason, ...]:
-    """`red` holds the properties that are red in this pull request. None is in its own way."""
+    """Refuses new properties while another is red.
+
+    `red` holds the properties that are red in this pull request. None is in its own way.
+    """
     failing = set(map(without_parameters, red))
     refused = tuple(sorted(test for test in added if failing - {test}))
     if not refused:
@@ -43,7 +49,10 @@ def vacuous_problems(runs: Iterable[PropertyRun]) -> tuple[Reason, ...]:
 
 
 def property_lease_problems(lease: Lease, replays: Sequence[Replay]) -> tuple[Reason, ...]:
-    """For the lease of a property. `replays` may be of any tests, and come oldest first."""
+    """Why the replays do not bear out a property's lease.
+
+    `replays` may be of any tests, and come oldest first.
+    """
     own = [
         one
         for one in replays

@@ -58,7 +58,10 @@ def read_record(name: str, data: bytes) -> CounterexampleFile:
 
 
 def merge(runs: Sequence[PropertyRun]) -> PropertyRun:
-    """A test may check several properties. The first that fails, or is vacuous, speaks for it."""
+    """One run for all the properties that a test checked.
+
+    A test may check several properties. The first that fails, or is vacuous, speaks for it.
+    """
     speaker = next((run for run in runs if run.counterexample), runs[0])
     counts = [run.examples for run in runs]
     return replace(speaker, examples=min(sum(counts), _LARGEST) if all(counts) else 0)

@@ -25,6 +25,8 @@ _Seed = Annotated[str, Field(pattern=f"^{SEED}$")]
 
 @dataclass(frozen=True, kw_only=True)
 class SeedRun:
+    """One run of a property with one seed."""
+
     seed: _Seed
     failed: bool
     examples: int
@@ -49,7 +51,7 @@ class SeedRun:
 
 @dataclass(frozen=True, kw_only=True)
 class Replay:
-    """Redacted and bounded, since it travels to the App."""
+    """The runs of one replay. Redacted and bounded, since it travels to the App."""
 
     schema: Literal[1] = 1
     test: str
@@ -83,7 +85,10 @@ class ReplayVerdict:
 
 
 def judge_replay(replay: Replay) -> ReplayVerdict | None:
-    """None if it did not get through its two runs, which approves nothing."""
+    """The verdict on a replay.
+
+    None if it did not get through its two runs, which approves nothing.
+    """
     if [run.seed for run in replay.runs] != [replay.seed] * 2:
         return None
     one, other = replay.runs
@@ -113,7 +118,10 @@ def _spread(replay: Replay) -> Spread | None:
 
 
 def counterexample_path(test: str, seed: str) -> str:
-    """The folder has the property's own name, and a hash that tells namesakes apart."""
+    """Where a property's failure with this seed is stored.
+
+    The folder has the property's own name, and a hash that tells namesakes apart.
+    """
     name = re.sub(r"[^A-Za-z0-9_]+", "-", counterexample_title(test)).strip("-")[:60] or "property"
     mark = sha256(test.encode(errors="replace")).hexdigest()[:8]
     return f"{COUNTEREXAMPLES}/{name}-{mark}/seed-{seed}.json"

@@ -21,7 +21,7 @@ class _Seal(BaseModel):
 
 
 def corpus_digest(files: Mapping[str, str]) -> str:
-    """`files` gives the blob id of each path."""
+    """The digest of a corpus. `files` gives the blob id of each path."""
     listing = "".join(f"{blob} {path}\0" for path, blob in sorted(files.items()))
     return sha256(listing.encode()).hexdigest()
 
@@ -32,7 +32,7 @@ def write_seal(files: Mapping[str, str]) -> bytes:
 
 
 def compare_seal(data: bytes | None, files: Mapping[str, str]) -> tuple[Reason, ...]:
-    """A project with no corpus yet needs no seal."""
+    """How the corpus differs from its seal. A project with no corpus yet needs no seal."""
     if data is None:
         return (because("seal-missing", path=SEAL_PATH),) if files else ()
     try:

@@ -21,7 +21,10 @@ class Drift:
 
 
 def is_under(path: str, patterns: Iterable[str]) -> bool:
-    """Brackets are common in file names, so each pattern is also taken literally."""
+    """Whether one of the patterns covers the path.
+
+    Brackets are common in file names, so each pattern is also taken literally.
+    """
     return any(
         f"{path}/".startswith(f"{pattern}/")
         or fnmatchcase(f"{path}/", f"{pattern}/*")
@@ -37,7 +40,10 @@ def is_sealed(table: Properties, path: str) -> bool:
 
 
 def mixed_change(table: Properties, paths: Iterable[str]) -> Reason | None:
-    """Takes both names of a renamed file, as `Git.changes` gives them."""
+    """Objects if sealed paths change together with others.
+
+    Takes both names of a renamed file, as `Git.changes` gives them.
+    """
     changed = sorted(paths)
     sealed = tuple(path for path in changed if is_sealed(table, path))
     others = tuple(path for path in changed if not is_sealed(table, path))
@@ -54,7 +60,10 @@ def judge_drift(
     author_is_bot: bool,
     allow_own: bool,
 ) -> Drift:
-    """`start` is where the head left its base, and `table` is the base's."""
+    """Judges what a pull request does to the sealed paths.
+
+    `start` is where the head left its base, and `table` is the base's.
+    """
     changed = [change.path for change in git.changes(start, head)]
     sealed = tuple(sorted(path for path in changed if is_sealed(table, path)))
     if not sealed:

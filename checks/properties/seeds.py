@@ -14,7 +14,7 @@ _MAX_BYTES = 100_000
 
 
 def read_seed(text: str) -> str:
-    """In its one spelling, since it is part of a file's name."""
+    """The seed in its one spelling, since it is part of a file's name."""
     if not re.fullmatch(SEED, text.strip()):
         raise BadInput(f"a seed is a whole number of up to 120 digits, not {shown(text)}")
     return str(int(text))

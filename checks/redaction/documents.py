@@ -17,7 +17,10 @@ _NAMED_IN_ORDER = ("evidence", "records", "")  # each names only files of the fo
 
 
 def struck(value: Any, strike: Strike) -> Any:
-    """Fields keep their names, and an id may hold a short value by chance."""
+    """The JSON value with the secret struck from its strings.
+
+    Fields keep their names, and an id may hold a short value by chance.
+    """
     if isinstance(value, dict):
         return {k if k.isidentifier() else strike(k): struck(v, strike) for k, v in value.items()}
     if isinstance(value, list):
@@ -29,7 +32,7 @@ def struck(value: Any, strike: Strike) -> Any:
 
 
 def struck_json(text: str, strike: Strike) -> str:
-    """The same text if it does not hold the value."""
+    """The text with the value struck, or the same text if it does not hold the value."""
     value = json.loads(text)
     return text if (after := struck(value, strike)) == value else json.dumps(after)
 

@@ -33,7 +33,10 @@ _COLOUR = re.compile(r"(?:\x1b|#x1B|&#27;|[\u241b\ufffd])\[[\d;]*m")
 
 
 class Redactor:
-    """`doubtful` values are secret unless `is_public`, which is asked only of those that show."""
+    """Masks secrets in text.
+
+    `doubtful` values are secret unless `is_public`, which is asked only of those that show.
+    """
 
     def __init__(
         self,
@@ -46,7 +49,10 @@ class Redactor:
         self._is_public = is_public
 
     def redact(self, text: str, keeping: Iterable[str] = ()) -> str:
-        """`keeping` are words that go out anyway, such as the test's name and its file."""
+        """The text with its secrets masked.
+
+        `keeping` are words that go out anyway, such as the test's name and its file.
+        """
         # Colour may split a secret, as where a diff marks what differs.
         plain = _COLOUR.sub("", text)
         spans = [*self._secrets.spans(plain), *self._unpublished(self._doubtful, plain)]
@@ -57,7 +63,10 @@ class Redactor:
         return _masked(plain, spans) if spans else text
 
     def redact_failure(self, failure: Failure) -> Failure:
-        """Its name and its file stay in the text, since its signature turns on them."""
+        """The failure with its secrets masked.
+
+        Its name and its file stay in the text, since its signature turns on them.
+        """
         test = self.redact_name(failure.test)
         keeping = [failure.file or "", TestId.parse(test).title[:100]]
         return replace(
@@ -69,7 +78,10 @@ class Redactor:
         )
 
     def redact_name(self, name: str) -> str:
-        """What is source text stays, so that the test's framework still accepts the name."""
+        """The test's name with its secrets masked.
+
+        What is source text stays, so that the test's framework still accepts the name.
+        """
         both = self._secrets, self._doubtful
         return _masked(name, [span for one in both for span in self._unpublished(one, name)])
 
@@ -156,7 +168,10 @@ def _merged(spans: Iterable[_Span]) -> list[_Span]:
 
 
 def _masked(text: str, spans: Iterable[_Span]) -> str:
-    """Everything is found first: masking one secret could hide a longer one around it."""
+    """The text with a mask for each span.
+
+    Everything is found first: masking one secret could hide a longer one around it.
+    """
     kept, done = [], 0
     for start, end in _merged(spans):
         kept += [text[done:start], MASK]

@@ -40,7 +40,10 @@ def names_credential(name: str) -> bool:
 
 
 def is_placeholder(value: str, *context: str) -> bool:
-    """Test set-ups are full of passwords such as `postgres`, which is also a word in the text."""
+    """Whether a value only stands in for a secret.
+
+    Test set-ups are full of passwords such as `postgres`, which is also a word in the text.
+    """
     word = value.lower()
     is_context = any(word in one.lower() for one in context)
     return len(set(value)) < 4 or word in _PLACEHOLDERS.split() or is_context
@@ -52,7 +55,10 @@ def switches(token: str) -> int:
 
 
 def random_tokens(value: str) -> Iterator[str]:
-    """Those that no person would have made up. A folder or a label may be all that is random."""
+    """The random tokens in a value.
+
+    Those that no person would have made up. A folder or a label may be all that is random.
+    """
     for token in TOKEN.findall(value):
         pieces = [piece for piece in re.split(r"[/_=-]", token) if _is_random(piece)]
         yield from [token] if _is_random(token) else pieces
@@ -63,7 +69,10 @@ def _is_random(token: str) -> bool:
 
 
 def passwords_in(value: str) -> Iterator[str]:
-    """Those of its URLs, and of its settings in a query, a connection string or JSON."""
+    """The passwords inside a value.
+
+    Those of its URLs, and of its settings in a query, a connection string or JSON.
+    """
     for url in _URL.finditer(value):
         if (password := url["password"]) and not is_placeholder(password, url["user"]):
             yield from (password, unquote(password))
@@ -110,7 +119,7 @@ def _unwrapped(secret: str) -> Iterator[str]:
 
 
 def spellings(secret: str) -> set[str]:
-    """As Python, JSON, XML, a shell or a URL would escape it."""
+    """The value as Python, JSON, XML, a shell or a URL would escape it."""
     raw = secret.encode(errors="replace")
     return {
         *(secret, repr(secret)[1:-1], repr(raw)[2:-1], repr(f'"{secret}')[2:-1]),

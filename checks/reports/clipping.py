@@ -15,7 +15,10 @@ def clip_inputs(found: Counterexample | None, limit: int) -> Counterexample | No
 
 
 def clip(text: str, limit: int) -> str:
-    """Keeps both ends: Python says what went wrong last, and JavaScript first."""
+    """Cuts a long text in the middle.
+
+    Keeps both ends: Python says what went wrong last, and JavaScript first.
+    """
     if len(text) > limit:
         half = (limit - len(_CUT)) // 2
         text = text[:half] + _CUT + text[-half:]

@@ -6,7 +6,7 @@ TESTS_FAILED = 1  # what pytest, jest, vitest, Playwright, Go, Gradle, Maven and
 
 
 def exit_problem(exit_code: int, results: Summary) -> str | None:
-    """None when the exit code says just what the reports say."""
+    """How the exit code says more than the reports do. None when they agree."""
     if exit_code == 0:
         return None
     if not results.failed:

@@ -55,5 +55,5 @@ class Report:
 
 
 def storable(text: str) -> str:
-    """Without NUL and half characters, which a test may hold and a database may not."""
+    """The text without NUL and half characters, which a test may hold and a database may not."""
     return text.encode(errors="replace").decode().replace("\0", "\ufffd")

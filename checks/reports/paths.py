@@ -7,7 +7,7 @@ from functools import cached_property
 
 
 class Paths:
-    """Reports name files from the framework's own root, which they do not state.
+    """Finds the files that a report names from the framework's own root, which it does not state.
 
     `files` lists the repository, and is called only if a report needs it. `near` are the folders,
     from the root, where the framework probably ran: they settle a tie between two packages.

@@ -36,7 +36,10 @@ def read_record(data: bytes) -> Report:
 
 
 def fold_reruns(records: Sequence[Report]) -> None:
-    """For a command that succeeded, such as `pytest || pytest --lf`: a later pass was a retry."""
+    """Counts a pass in a later record as a retry.
+
+    For a command that succeeded, such as `pytest || pytest --lf`: a later pass was a retry.
+    """
     passed_later: set[tuple[str, str]] = set()
     for record in reversed(records):
         for case in record.cases:

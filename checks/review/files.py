@@ -60,7 +60,10 @@ def read_version(path: str, kind: Kind, data: bytes) -> Version:
 
 
 def _capped(marks: Iterator[Mark]) -> tuple[Mark, ...]:
-    """Telling old marks from new compares each with each."""
+    """The marks, unless there are too many.
+
+    Telling old marks from new compares each with each.
+    """
     kept = tuple(islice(marks, MAX_MARKS + 1))
     if len(kept) > MAX_MARKS:
         raise TooLarge(f"over {MAX_MARKS:,} findings")

@@ -28,7 +28,10 @@ _REMEDIES = {
 
 
 def review(git: Git, base: str, head: str, facts: PatchFacts) -> list[Finding]:
-    """Blocking findings first. `base` is where the patch starts: a pull request's merge base."""
+    """The findings of a patch.
+
+    Blocking findings first. `base` is where the patch starts: a pull request's merge base.
+    """
     patch = Patch(git, base, head, facts)
     findings = [f for file, mark, added in patch.marks() for f in _judge(file, mark, added, facts)]
     findings += _deletions(patch, facts)
@@ -130,7 +133,10 @@ def _claimed_fix(patch: Patch, test: KnownTest, *, blocking: bool) -> Iterator[F
 
 
 def _asserted(outline: Outline, test: Definition) -> list[Assertion]:
-    """With its helpers, so that moving an assertion into one removes nothing."""
+    """A test's assertions.
+
+    With its helpers, so that moving an assertion into one removes nothing.
+    """
     return [
         each for body in (test.code, *outline.called_helpers(test)) for each in assertions(body)
     ]

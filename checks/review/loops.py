@@ -38,7 +38,7 @@ def loops_until_passing(outline: Outline) -> Iterator[Mark]:
 
 
 def _stops_early(body: Code) -> bool:
-    """On success, that is: leaving from a catch is giving up."""
+    """Whether the loop is left on success. Leaving from a catch is giving up."""
     exits = (code for code in body.walk(not_into="function") if code.kind in _EXITS)
     return any(all(outer.kind != "catch" for outer in each.above()) for each in exits)
 

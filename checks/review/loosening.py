@@ -17,7 +17,10 @@ _MOST_PAIRS = 250_000
 def weakened(
     before: Sequence[Assertion], after: Sequence[Assertion]
 ) -> Iterator[tuple[int | None, str]]:
-    """The line at the head, or None for one that is gone, and what happened."""
+    """Each assertion that the patch loosens or removes.
+
+    The line at the head, or None for one that is gone, and what happened.
+    """
     pairs, old = _pair(before, after)
     for was, now in pairs:
         if how := _how_looser(was, now):
@@ -36,7 +39,10 @@ def weakened(
 def _pair(
     before: Sequence[Assertion], after: Sequence[Assertion]
 ) -> tuple[list[tuple[Assertion, Assertion]], list[Assertion]]:
-    """Those spelled alike first, then those that share most words. Also gives the old ones left."""
+    """Pairs old assertions with new ones.
+
+    Those spelled alike first, then those that share most words. Also gives the old ones left.
+    """
     waiting: dict[str, list[Assertion]] = {}
     for now in after:
         waiting.setdefault(now.spelling, []).append(now)

@@ -31,7 +31,10 @@ def removals(script: str, line: int = 1, *, certain: bool = True) -> Iterator[Ma
 
 
 def removals_in_strings(outline: Outline) -> Iterator[Mark]:
-    """A string that no call runs may be a test's data, so it is only listed."""
+    """The unsafe removals in a file's strings.
+
+    A string that no call runs may be a test's data, so it is only listed.
+    """
     strings = [c for c in outline.code if c.kind == "string" and _RM.search(c.text)]
     values = {c.text: c.parts[0] for c in outline.code if c.kind == "assign"} if strings else {}
     for command in dict.fromkeys(map(_whole_command, strings)):

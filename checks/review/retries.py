@@ -45,7 +45,10 @@ def retries_in_config(outline: Outline) -> Iterator[Mark]:
 
 
 def _annotated(outline: Outline) -> Iterator[tuple[Code, str, float]]:
-    """Only on a test or its class: on any other function it is the product's retry logic."""
+    """The retries that decorators and annotations ask for.
+
+    Only on a test or its class: on any other function it is the product's retry logic.
+    """
     for definition in outline.definitions.values():
         if definition.code.kind == "class" and "Test" not in definition.code.text:
             continue

@@ -35,7 +35,7 @@ def package_marks(text: str) -> Iterator[Mark]:
 
 
 def data_marks(path: str, text: str) -> Iterator[Mark]:
-    """A `.mocharc` file, or Cypress's older `cypress.json`."""
+    """The retries in a `.mocharc` file, or in Cypress's older `cypress.json`."""
     if path.endswith(("json", "jsonc")):
         values = dict(leaves(parse_json_with_comments(text)))
     else:
@@ -70,7 +70,10 @@ def maven_marks(text: str) -> Iterator[Mark]:
 
 
 def gradle_marks(text: str) -> Iterator[Mark]:
-    """Groovy and Kotlin agree on comments, strings and blocks, and that is all this needs."""
+    """The retries in a Gradle script.
+
+    Groovy and Kotlin agree on comments, strings and blocks, and that is all this needs.
+    """
     blocks: list[str | None] = []
     for token in _GRADLE_TOKEN.finditer(text):
         if token["brace"] == "{":

@@ -65,7 +65,10 @@ def without_comments(script: str) -> str:
 
 
 def count(text: str) -> float:
-    """A count that the shell or the framework works out later is not taken for 0."""
+    """The number in the text.
+
+    A count that the shell or the framework works out later is not taken for 0.
+    """
     return float(text) if re.fullmatch(r"[0-9]{1,9}", text) else math.inf
 
 

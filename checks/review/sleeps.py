@@ -36,7 +36,10 @@ def pauses(call: Code) -> bool:
 
 
 def fixed_sleeps(outline: Outline, test: Definition) -> Iterator[tuple[Mark, bool]]:
-    """Each with whether it is in the test itself, rather than in a hook or a helper of it."""
+    """The fixed sleeps that a test goes through.
+
+    Each with whether it is in the test itself, rather than in a hook or a helper of it.
+    """
     hooks = [
         code
         for code in outline.code
@@ -90,7 +93,10 @@ def _waits_in(body: Code, call: Code, outline: Outline) -> bool:
 
 
 def _is_statement(code: Code) -> bool:
-    """Its value is not used, as it would be in a race against a time-out."""
+    """Whether the call stands by itself.
+
+    Its value is not used, as it would be in a race against a time-out.
+    """
     parent = code.parent
     if parent and parent.kind in ("return", "unary_expression", "member"):  # Go's `<-`; `.then`
         return parent.kind != "unary_expression" or _is_statement(parent)

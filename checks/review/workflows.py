@@ -13,7 +13,7 @@ _AFTER_FAILURE = re.compile(r"steps\.([\w-]+)\.outcome\s*(?:==\s*'failure'|!=\s*
 
 
 def compose(text: str) -> yaml.Node | None:
-    """Nodes keep their lines, and no alias is expanded."""
+    """The YAML as nodes, which keep their lines. No alias is expanded."""
     try:
         node: yaml.Node | None = yaml.compose(text, yaml.SafeLoader)
     except yaml.YAMLError as error:

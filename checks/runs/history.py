@@ -12,12 +12,16 @@ from flakewarden.checks.runs.upload import CiJob, Origin, PropertyRun
 
 
 class Identity(NamedTuple):
+    """A test, with its suite."""
+
     suite: str
     test: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
+    """One stored upload."""
+
     id: int
     commit: str
     tree: str
@@ -85,6 +89,8 @@ class Results:
 
 @dataclass(frozen=True, kw_only=True)
 class FailingRow:
+    """One failure of a test in one run, with the passes that contradict it."""
+
     id: str
     run: Run
     file: str | None = None
@@ -114,7 +120,7 @@ class History:
 
     @property
     def file(self) -> str | None:
-        """None after a move, until it fails under its new name."""
+        """The test's file. None after a move, until it fails under its new name."""
         files = (row.file for row in reversed(self.rows) if row.file)
         name = self.identity.test
         return next((file for file in files if not self.earlier or file in name), None)

@@ -77,6 +77,8 @@ class CiJob:
 
 @dataclass(frozen=True, kw_only=True)
 class Upload:
+    """What `run` and `upload` send to the App about one command."""
+
     schema: Literal[1] = 1
     commit: str
     tree: str
@@ -104,6 +106,8 @@ class Upload:
 
 @dataclass(frozen=True, kw_only=True)
 class Owned:
+    """A failing test that a live lease covers."""
+
     test: str
     owner: str
     expires_on: str
@@ -111,6 +115,8 @@ class Owned:
 
 @dataclass(frozen=True, kw_only=True)
 class Receipt:
+    """The App's answer to an upload."""
+
     run: int
     new: bool  # False when this run was on record already
     owned: tuple[Owned, ...] = ()  # tests whose every failure in this run is under a live lease

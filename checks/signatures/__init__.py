@@ -22,6 +22,8 @@ _JEST_GLOBALS = ("describe", "it", "test", "expect")
 
 @dataclass(frozen=True)
 class Signature:
+    """What tells failures apart: `digest` finely, and `location` coarsely."""
+
     digest: str
     location: str
 
@@ -50,7 +52,7 @@ def sign(failure: Failure) -> Signature:
 
 
 def has_text(failure: Failure) -> bool:
-    """False for a retry that left nothing to compare."""
+    """Whether the failure said anything. A retry may leave nothing to compare."""
     return bool(failure.message.strip() or failure.text.strip())
 
 

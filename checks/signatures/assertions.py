@@ -32,7 +32,10 @@ _DIFF_HEADING = re.compile(r"\s*+[-+] (?:Expected|Received|actual|expected)\b")
 
 
 def operator(said: Said) -> str:
-    """A JavaScript assertion's type is the same for all of them, so its operator stands in."""
+    """The operator of a JavaScript assertion.
+
+    A JavaScript assertion's type is the same for all of them, so its operator stands in.
+    """
     if said.python or not said.lines:
         return ""
     first = said.lines[0]
@@ -81,9 +84,10 @@ def _diff(lines: list[str], keep_status: bool) -> list[str]:
 
 
 def _python(lines: list[str], statement: str, keep_status: bool) -> list[str]:
-    """Either side may be the observed one, so the source line stands for what was expected.
+    """The essence of a Python assertion.
 
-    The explanation below the `assert` line varies with colour and verbosity, and is left out.
+    Either side may be the observed one, so the source line stands for what was expected. The
+    explanation below the `assert` line varies with colour and verbosity, and is left out.
     """
     lines = [line.strip().removeprefix("AssertionError").removeprefix(": ") for line in lines]
     compared = next((line for line in lines if line.startswith("assert ")), "")

@@ -34,6 +34,8 @@ _EMPTY_WORDS = {"", "failure", "failed", "error", "test failure", "testcodefailu
 
 @dataclass(frozen=True)
 class Said:
+    """What a failure said, taken apart."""
+
     type: str  # without its package
     lines: list[str]  # the message, without blank lines
     trace: list[str]  # the lines that hold the stack

@@ -51,7 +51,10 @@ _LONG_NUMBER = re.compile(r"(?<!\d)(?:\d++\.\d++(?:e[-+]?\d++)?|\d{4,}+)")
 
 
 def mask(line: str) -> str:
-    """Short whole numbers stay: a status or an exit code tells faults apart."""
+    """Masks what changes from run to run.
+
+    Short whole numbers stay: a status or an exit code tells faults apart.
+    """
     line = _PATH.sub(_file_name, line)
     for pattern, replacement in _MASKS:
         line = pattern.sub(replacement, line)

@@ -73,7 +73,10 @@ def in_test_file(frames: list[Frame], failure: Failure) -> list[Frame]:
 
 
 def _python(trace: list[str]) -> list[Frame]:
-    """The short styles name a frame above its source. pytest's long style does so below it."""
+    """The frames of a Python traceback, outermost first.
+
+    The short styles name a frame above its source. pytest's long style does so below it.
+    """
     frames = []
     excerpt: list[str] = []
     for line, following in zip(trace, [*trace[1:], ""], strict=True):

@@ -76,7 +76,7 @@ def follow(
 
 
 def relocated(location: str, old: Identity, new: Identity) -> str:
-    """A location names the test's function, which a rename changes."""
+    """The location after a move. It names the test's function, which a rename changes."""
     before, after = (TestId.parse(identity.test).title for identity in (old, new))
     return " ".join(after if word == before else word for word in location.split(" "))
 

@@ -22,7 +22,7 @@ ORDERED = {
 }
 
 
-def asked(door, files, test, **conditions):
+def job_for(door, files, test, **conditions):
     commit, asked = door.commit(files), Conditions(**conditions)
     return JobRequest(test=test, commit=commit, conditions=asked, policy=Policy()), Checkout(
         door.root
@@ -53,7 +53,7 @@ def test_it_prints_the_interval_and_the_next_step(door):
 
 def test_a_run_that_timed_out_is_neither_a_pass_nor_a_failure(door):
     files = shell_test("tail -f /dev/null")
-    answer = measure(*asked(door, files, SHELL_TEST, command=COMMAND, runs=1, timeout=1))
+    answer = measure(*job_for(door, files, SHELL_TEST, command=COMMAND, runs=1, timeout=1))
     assert (answer.alone, answer.uncounted) == (Count(runs=0, failed=0), 1)
 
 
@@ -69,7 +69,7 @@ def test_a_suite_that_minds_its_order_fails_the_check(door):
 
 
 def test_an_independent_suite_passes_the_check(door):
-    answer = check_suite(*asked(door, {"test_a.py": "def test_a(): pass"}, "", runs=1))
+    answer = check_suite(*job_for(door, {"test_a.py": "def test_a(): pass"}, "", runs=1))
     assert (answer.passed, answer.shuffled.runs, answer.alone.runs) == (True, 1, 1)
 
 

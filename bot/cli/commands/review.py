@@ -63,7 +63,10 @@ def review(
 
 
 def _facts(checkout: Checkout, base: str, head: str, suspects: list[str]) -> "PatchFacts":
-    """With no ledger, the suspects are the tests that a lease, a claim or the user names."""
+    """What the review is told about the patch.
+
+    With no ledger, the suspects are the tests that a lease, a claim or the user names.
+    """
     from flakewarden.checks.gate.decisions import DECISIONS_PATH, read_decisions
     from flakewarden.checks.gate.leases import LEASES_PATH, lease_problems, read_leases
     from flakewarden.checks.gate.policy import POLICY_PATH, read_policy

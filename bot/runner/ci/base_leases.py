@@ -46,7 +46,10 @@ def owned_in_git(upload: Upload, context: Context, today: date) -> Iterator[Owne
 
 
 def _lease_commit(context: Context) -> str:
-    """Never a pull request's own commit, which could lease its own failures."""
+    """The commit whose leases count.
+
+    Never a pull request's own commit, which could lease its own failures.
+    """
     origin, checkout = context.origin, context.checkout
     if not origin.pull and not origin.target:
         return context.commit.id

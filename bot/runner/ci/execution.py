@@ -29,6 +29,8 @@ _NO_REPORT = (
 
 @dataclass
 class Execution:
+    """What one test command did, and left."""
+
     ran_at: int
     exit_code: int
     reports: list[Report] = field(default_factory=list)
@@ -52,7 +54,10 @@ def execute(
     *,
     properties: Callable[[str], str] | None = None,
 ) -> Execution:
-    """`properties` turns on their records, and redacts their inputs."""
+    """Runs the command, and gathers its reports.
+
+    `properties` turns on their records, and redacts their inputs.
+    """
     stale = {_version(file) for pattern in patterns for file in matching(pattern)}
     with tempfile.TemporaryDirectory(prefix="flakewarden-", ignore_cleanup_errors=True) as folder:
         recording = Recording(Path(folder))
@@ -99,7 +104,10 @@ def _add_properties(
 
 
 def _version(file: Path) -> tuple[int, ...]:
-    """Changes whenever the file is written, whatever the clock or its mtime claim."""
+    """What tells one writing of a file from the next.
+
+    Changes whenever the file is written, whatever the clock or its mtime claim.
+    """
     status = file.stat()
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
@@ -132,7 +140,10 @@ def _add_named_reports(
 
 
 def _repeats_a_record(report: Report, execution: Execution) -> bool:
-    """A framework's own JUnit file says less than our record of that run, unless it fails more."""
+    """Whether a JUnit file adds nothing to our records.
+
+    A framework's own JUnit file says less than our record of that run, unless it fails more.
+    """
     writers = [report.framework] if report.framework else [one.name for one in execution.frameworks]
     records = [one for one in execution.reports if one.recorded and one.framework in writers]
     if not records:

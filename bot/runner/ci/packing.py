@@ -35,7 +35,7 @@ _LEAST_SHARE = 32
 def pack(
     execution: Execution, results: Summary, context: Context, flags: Flags, redactor: Redactor
 ) -> Upload:
-    """Takes what `without_secrets` gives."""
+    """The upload, from what `without_secrets` gives."""
     frameworks = {report.framework for report in execution.reports}
     variant = flags.variant or default_variant(context.ci.job, _runtimes(execution))
     return Upload(
@@ -85,7 +85,10 @@ def leave(upload: Upload, root: Path, environ: Mapping[str, str]) -> Path:
 def without_secrets(
     execution: Execution, results: Summary, redactor: Redactor
 ) -> tuple[Execution, Summary]:
-    """Before anything is printed or cut. A test's parameter may come from the environment."""
+    """The results with their secrets masked.
+
+    Before anything is printed or cut. A test's parameter may come from the environment.
+    """
     names = [*results.passed, *results.skipped, *results.failed]
     results = replace(
         results,
@@ -143,7 +146,10 @@ def _properties(properties: list[PropertyRun]) -> tuple[PropertyRun, ...]:
 
 
 def _runtimes(execution: Execution) -> list[str]:
-    """Where a JUnit file or a crash does not tell, the runtime on PATH is the best guess."""
+    """The runtimes that the tests ran on.
+
+    Where a JUnit file or a crash does not tell, the runtime on PATH is the best guess.
+    """
     reports = execution.reports
     silent = {report.framework for report in reports if not report.runtime}
     guessed = [one for one in FRAMEWORKS.values() if one.name in silent]

@@ -67,7 +67,7 @@ def _redactor(root: Path, command: Sequence[str]) -> "Redactor":
 
 
 def _load_early(redactor: Callable[[], object]) -> None:
-    """While the tests run, all this costs the job nothing."""
+    """Loads what is needed after the tests. While they run, that costs the CI job nothing."""
     import_module("flakewarden.bot.runner.ci.packing")
     if not os.environ.get("FLAKEWARDEN_URL"):
         import_module("flakewarden.bot.runner.ci.base_leases")

@@ -35,7 +35,7 @@ class Launch:
 
 
 class Framework(Protocol):
-    """A framework subclasses this, and keeps the defaults that suit it."""
+    """A test framework. Each subclasses this, and keeps the defaults that suit it."""
 
     name: str  # in the policy and in records; its dialect has the same
     label: str  # in messages

@@ -27,7 +27,7 @@ _MAX_SCRIPT_DEPTH = 5
 
 
 def frameworks_in(command: Sequence[str]) -> list[Framework]:
-    """Those that a command starts by name. None for a script, which may start any."""
+    """The frameworks that a command starts by name. Empty for a script, which may start any."""
     programs = [_program(word) for word in command]
     if programs and (programs[0] in _BY_PROGRAM or _LAUNCHER.fullmatch(programs[0])):
         return [one for one in FRAMEWORKS.values() if not set(one.programs).isdisjoint(programs)]

@@ -13,6 +13,8 @@ USUAL_TEST_FILE = r"[./_](?:test|spec)s?[._]"
 
 
 class Toolchain(Protocol):
+    """A language's runtime: its files, where it is installed, and how it loads a shim."""
+
     language: str  # in messages
     source_file: re.Pattern[str]  # matches the whole of a path
     test_file: re.Pattern[str]  # is found in the path of a source file that holds tests

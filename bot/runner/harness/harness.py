@@ -55,7 +55,10 @@ class WrongCode(Exception):
 
 
 def redactor(checkout: Checkout, conditions: Conditions) -> Redactor:
-    """Knows the caller's secrets and those passed to the runs, even where one hides another."""
+    """The redactor for a series of runs.
+
+    Knows the caller's secrets and those passed to the runs, even where one hides another.
+    """
     commands = (conditions.setup, conditions.alongside, conditions.command)
     words = (word.strip("'\"") for command in commands for word in (command or "").split())
     return redactor_for(checkout.root, os.environ, [*conditions.env.items(), *named_in(words)])
@@ -132,9 +135,10 @@ class Harness:
             raise SetUpFailed(f"The set-up {how} on {tree.commit[:12]}.", output)
 
     def run_all(self, runs: Iterable[tuple[Worktree, Trial]]) -> Generator[Observation, None, None]:
-        """In order, `jobs` at a time, so no worktree may come up twice among that many in a row.
+        """Makes the runs, and gives what each showed.
 
-        The first goes alone, as it may show that the test cannot run. Close this inside the block.
+        In order, `jobs` at a time, so no worktree may come up twice among that many in a row. The
+        first goes alone, as it may show that the test cannot run. Close this inside the block.
         """
         jobs, begun = self._conditions.jobs, deque[Future[Observation]]()
         with ThreadPoolExecutor(jobs) as pool:

@@ -47,7 +47,7 @@ class Launcher:
         return os.pathsep.join(filter(None, (*map(str, first), self._base.get(variable))))
 
     def environment(self, tree: Worktree) -> dict[str, str]:
-        """For the set-up and the command alongside, which get no hooks."""
+        """The environment of the set-up and the command alongside, which get no hooks."""
         return self._pointed_at(tree, dict(self._base))
 
     def hooked_environment(self, tree: Worktree, trial: Trial, output: Path) -> dict[str, str]:
@@ -143,7 +143,7 @@ class Launcher:
 
 
 def _files(tree: Worktree, trial: Trial) -> list[str]:
-    """Those that the framework is to load. None means its whole suite."""
+    """The files that the framework is to load. With none, it loads its whole suite."""
     if trial.in_suite or not trial.files:
         return []
     first = (TestId.parse(name).container for name in trial.conditions.after)

@@ -20,7 +20,10 @@ from flakewarden.checks.text.documents import shown
 
 
 def suite_and_test(checkout: Checkout, test: str, suite: str, policy: Policy) -> tuple[str, str]:
-    """The suite may be named by itself, stand before the test, or follow from the test's file."""
+    """The suite and the test that were typed.
+
+    The suite may be named by itself, stand before the test, or follow from the test's file.
+    """
     if not (test := test.strip()) or not test.isprintable():
         raise BadInput("--test takes one line of text")
     _check_suite(suite, policy)
@@ -32,7 +35,7 @@ def suite_and_test(checkout: Checkout, test: str, suite: str, policy: Policy) ->
 
 
 def only_suite(suite: str, policy: Policy) -> str:
-    """The one that is meant when no test is named."""
+    """The suite that is meant when no test is named."""
     _check_suite(suite, policy)
     if not suite and len(policy.suites) > 1:
         raise BadInput(f"the policy has the suites {', '.join(policy.suites)}: pass --suite")
@@ -45,7 +48,10 @@ def _check_suite(suite: str, policy: Policy) -> None:
 
 
 def from_root(checkout: Checkout, name: str) -> str:
-    """A path may be typed from the present folder, from the root, or in full."""
+    """The name with its path from the repository's root.
+
+    A path may be typed from the present folder, from the root, or in full.
+    """
     typed = TestId.parse(name)
     root = checkout.root.resolve()
     for folder in (Path.cwd(), root):
@@ -76,7 +82,10 @@ def whole_name(query: str, reported: Collection[str]) -> str | None:
 
 
 def refuse_misspelt(checkout: Checkout, test: str, fix: str, reported: Collection[str]) -> None:
-    """For a test that the parent lacks, though its file ran. The fix may have added it."""
+    """Raises BadInput if the test's title is not in its file on the fix.
+
+    For a test that the parent lacks, though its file ran. The fix may have added it.
+    """
     typed = TestId.parse(test)
     file, title = typed.container, typed.title[:100]
     beside = [one for one in reported if TestId.parse(one).container == file != one]

@@ -22,6 +22,8 @@ _HIDDEN_TRY = "the report repeats this test, which is how it writes a try that f
 
 @dataclass(frozen=True, kw_only=True)
 class Observation:
+    """What one run showed."""
+
     outcome: RunOutcome
     evidence: Evidence
     milliseconds: int = 0
@@ -41,7 +43,10 @@ def observe(
     relocate: Callable[[str], str],
     redactor: Redactor,
 ) -> Observation:
-    """`relocate` rewrites the worktree's paths. Redaction comes before any cut."""
+    """Reads one run's reports and output.
+
+    `relocate` rewrites the worktree's paths. Redaction comes before any cut.
+    """
     named = [report for report in reports if _entries(test, report)]
     # Our own record sees retries, and a JUnit file of the same run does not.
     named = [report for report in named if report.recorded] or named
@@ -99,7 +104,7 @@ def clip_output(output: str) -> str:
 
 
 def read_output(log: Path) -> str:
-    """Its two ends, each far longer than what is kept of it."""
+    """A log's two ends, each far longer than what is kept of it."""
     with log.open("rb") as stream:
         start = stream.read(_READ_BYTES)
         stream.seek(max(len(start), os.fstat(stream.fileno()).st_size - _READ_BYTES))

@@ -67,7 +67,7 @@ class Process:
         return self._child.returncode
 
     def wait(self, deadline: float, stop: threading.Event) -> bool:
-        """False if it is still running at the deadline, which is a `time.monotonic` reading."""
+        """Whether it ended before the deadline, which is a `time.monotonic` reading."""
         while self._waiter.is_alive() and time.monotonic() < deadline:
             if stop.is_set():
                 raise Cancelled
@@ -104,7 +104,10 @@ def _identity(process: psutil.Process) -> str:
 
 
 def _strays(pids: Iterable[int], mark: str, folder: Path) -> Iterator[psutil.Process]:
-    """One that left both its group and its parent still has our mark, or works in our folder."""
+    """The command's processes that are no longer below it.
+
+    One that left both its group and its parent still has our mark, or works in our folder.
+    """
     for pid in pids:
         with suppress(psutil.Error, OSError):
             found = (process := psutil.Process(pid)).environ().get(_MARK)
@@ -113,7 +116,10 @@ def _strays(pids: Iterable[int], mark: str, folder: Path) -> Iterator[psutil.Pro
 
 
 def _is_orphan_in(folder: Path, process: psutil.Process) -> bool:
-    """Not a person's shell, nor the door's own git, nor the child of a set-up's service."""
+    """Whether the process is an orphan that a run left in the folder.
+
+    Not a person's shell, nor the door's own git, nor the child of a set-up's service.
+    """
     if not Path(process.cwd()).is_relative_to(folder) or process.terminal():
         return False
     with suppress(psutil.AccessDenied):  # as for init
@@ -123,7 +129,10 @@ def _is_orphan_in(folder: Path, process: psutil.Process) -> bool:
 
 
 def _end(processes: Sequence[psutil.Process], groups: Iterable[int]) -> None:
-    """With their descendants, which are listed first: a kill cuts the way to them."""
+    """Kills the processes and their descendants.
+
+    Those are listed first, since a kill cuts the way to them.
+    """
     doomed = set(processes)
     for process in processes:
         with suppress(psutil.Error):

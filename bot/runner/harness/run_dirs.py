@@ -41,7 +41,10 @@ def temp_root(repository: Path) -> Path:
 
 @contextmanager
 def host_lock(stop: threading.Event, say: Callable[[str], None]) -> Iterator[None]:
-    """Two doors at once would load each other's runs, and share their ports."""
+    """Holds the lock that lets one door run at a time.
+
+    Two doors at once would load each other's runs, and share their ports.
+    """
     lock = FileLock(os.environ.get("FLAKEWARDEN_LOCK") or _LOCK, mode=0o666)
     waiting = False
     while not lock.is_locked:

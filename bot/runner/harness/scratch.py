@@ -92,7 +92,10 @@ def _worktrees(checkout: Checkout) -> list[Path]:
 
 
 def _remove(folder: Path) -> None:
-    """The journal goes last, so that whatever stays behind is found again."""
+    """Removes a scratch folder.
+
+    The journal goes last, so that whatever stays behind is found again.
+    """
     with suppress(OSError):
         # Unlike rmtree, this also removes what a test has made read-only.
         with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as bin:

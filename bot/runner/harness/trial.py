@@ -40,7 +40,10 @@ class Trial:
 
 
 def shim_bytes(preload: str | None, supplied: bytes | None) -> bytes | None:
-    """A built-in shim ends in the call that sets it up, so each name has a SHA-256 of its own."""
+    """The content of a shim.
+
+    A built-in shim ends in the call that sets it up, so each name has a SHA-256 of its own.
+    """
     if preload is None:
         return None
     if is_builtin(preload):

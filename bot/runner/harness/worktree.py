@@ -44,7 +44,10 @@ class Worktree:
             self._checkout.git("worktree", "remove", "--force", "--force", str(self.root))
 
     def _delete_folders(self) -> None:
-        """Many at a time: git deletes file after file, and a disk may take 1 ms over each."""
+        """Deletes the worktree's folders.
+
+        Many at a time: git deletes file after file, and a disk may take 1 ms over each.
+        """
         walked = [folder for folder, _, _ in os.walk(self.root, topdown=False)]
         with ThreadPoolExecutor(_DELETING_THREADS) as pool:
             pool.map(partial(shutil.rmtree, ignore_errors=True), walked[:-1])  # not the root

@@ -32,9 +32,10 @@ def diagnose(
     locations: Collection[str] = (),
     budget: int = DEFAULT_BUDGET,
 ) -> Diagnosis:
-    """With locations, only a failure at one of them counts. The budget starts after the set-up.
+    """Searches for the condition that makes a test fail.
 
-    The answer says how it ended. Only a commit that the checkout lacks raises UnknownCommit.
+    With locations, only a failure at one of them counts. The budget starts after the set-up. The
+    answer says how it ended. Only a commit that the checkout lacks raises UnknownCommit.
     """
     progress = progress or Progress()
     series, asked = Series(request, checkout, progress), request.conditions
@@ -90,7 +91,10 @@ class _Runs:
 
 
 def _others(test: str, seen: Observation) -> tuple[str, ...]:
-    """Even those that are reported after the test: vitest reports a file in its written order."""
+    """The other tests that ran.
+
+    Even those that are reported after the test: vitest reports a file in its written order.
+    """
     return tuple(
         name
         for name, outcome in seen.reported.items()

@@ -122,5 +122,8 @@ def check_suite(
 
 
 def _not_passed(tests: list[str], seen: Observation) -> list[str]:
-    """A test that ran in the suite's own order, and now is skipped or missing, has not passed."""
+    """Those of the tests that did not pass in this run.
+
+    A test that ran in the suite's own order, and now is skipped or missing, has not passed.
+    """
     return [test for test in tests if seen.reported.get(test) != "passed"]

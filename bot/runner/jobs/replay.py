@@ -51,7 +51,10 @@ class _Stopped(Exception):
 
 
 def replay(request: ReplayRequest, checkout: Checkout, progress: Progress) -> Replay:
-    """Writes nothing in the checkout. Raises BadInput only for a seed that is no number."""
+    """Replays a property with one seed.
+
+    Writes nothing in the checkout. Raises BadInput only for a seed that is no number.
+    """
     session = _Session(request, checkout, progress)
     ended: ReplayEnd = "finished"
     detail = output = ""

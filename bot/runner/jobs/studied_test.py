@@ -95,17 +95,20 @@ class Series:
 
     @contextmanager
     def running(self, trials: Iterable[Trial]) -> Iterator[Iterator[Observation]]:
-        """As many at a time as the conditions ask for."""
+        """Makes the runs, as many at a time as the conditions ask for."""
         with closing(self._harness.run_all(map(self._placed, trials))) as observed:
             yield map(_unless_cancelled, observed)
 
     def _placed(self, trial: Trial) -> tuple[Worktree, Trial]:
-        """Each shuffled run has an order of its own."""
+        """The trial with a worktree and a number, so that each shuffled run has its own order."""
         self._runs += 1
         return next(self._trees), replace(trial, number=self._runs)
 
     def run_test(self, conditions: Conditions, scope: Scope = "alone") -> Observation:
-        """The first run also settles the test's whole name, and that it can run here."""
+        """Runs the test once.
+
+        The first run also settles the test's whole name, and that it can run here.
+        """
         is_first, seen = not self._runs, self.run(self.trial(conditions, scope))
         if not is_first:
             return seen

@@ -15,7 +15,7 @@ _MAY_HAVE_TABLE = re.compile(rb"(?m)^[^#=\n]*\bproperties\b")
 
 
 def property_table(checkout: Checkout) -> "Properties | None":
-    """From the working copy of the policy."""
+    """The `[properties]` table, from the working copy of the policy."""
     data = checkout.working_file(_POLICY_PATH)
     if not _MAY_HAVE_TABLE.search(data or b""):
         return None

@@ -38,6 +38,6 @@ def corpus_files(checkout: Checkout, table: Properties) -> dict[str, str]:
 
 
 def seal_faults(checkout: Checkout, table: Properties) -> list[str]:
-    """Lines for the user. Empty if the corpus is as it was sealed."""
+    """How the corpus differs from its seal, as lines for the user. Empty if it does not."""
     problems = compare_seal(checkout.working_file(SEAL_PATH), corpus_files(checkout, table))
     return [line for problem in problems for line in explain(problem)]

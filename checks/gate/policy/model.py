@@ -25,6 +25,8 @@ class Table(BaseModel):
 
 
 class Suite(Table):
+    """How to run one suite's tests."""
+
     hermetic: StrictBool = True
     runner: Literal["pytest", "jest", "vitest"] | None = None
     command: str | None = None

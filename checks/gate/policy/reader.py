@@ -18,7 +18,7 @@ _POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
 
 def read_policy(data: bytes | None) -> Policy:
-    """No file, or an empty one, gives the defaults."""
+    """The policy in these bytes. No file, or an empty one, gives the defaults."""
     text = decode(POLICY_PATH, data or b"", "utf-8-sig", MAX_BYTES)
     line_of = partial(_line_of, text)
     policy = validate(POLICY_PATH, TypeAdapter(Policy), _parse(text), line_of)
@@ -55,7 +55,10 @@ def _parse(text: str) -> dict[str, Any]:
 
 
 def _line_of(text: str, keys: KeyPath) -> int:
-    """tomllib keeps no positions, so this finds the shortest start of the file with the key."""
+    """The line on which the key stands.
+
+    tomllib keeps no positions, so this finds the shortest start of the file with the key.
+    """
     lines = text.split("\n")
 
     def reached_by(last: int) -> bool:

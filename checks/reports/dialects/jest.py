@@ -23,7 +23,10 @@ class Jest(Dialect):
 
 
 def _identity(paths: Paths, case: ReportedTest, name: str) -> str:
-    """jest-junit's templates may put the file, the describe blocks or everything in classname."""
+    """A case's file, describe blocks and title.
+
+    jest-junit's templates may put the file, the describe blocks or everything in classname.
+    """
     reported = case.file or next(
         filter(SCRIPT_FILE.fullmatch, (*case.suites, case.classname)), None
     )

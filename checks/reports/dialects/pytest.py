@@ -60,7 +60,7 @@ def _file_and_scope(paths: Paths, classname: str, reported: str | None) -> tuple
 
 
 def _split_classname(paths: Paths, classname: str, reported: str | None) -> list[str]:
-    """pytest joins folders, module and classes with dots. Gives the file, then the classes."""
+    """The file, then the classes. pytest joins folders, module and classes with dots."""
     parts = classname.split(".")
     # For an inherited test the reported file is the base class's, and does not match.
     stem = re.sub(r"[/\\]", ".", (reported or "").removesuffix(".py"))

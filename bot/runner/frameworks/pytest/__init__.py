@@ -66,7 +66,10 @@ class Pytest(Framework):
 
 
 def _add_plugin(site: Path, env: dict[str, str], plugin: str, *its_imports: str) -> None:
-    """As an entry point: `-p` would stop pytest wherever a script sets PYTHONPATH anew."""
+    """Installs a plugin in the folder.
+
+    As an entry point: `-p` would stop pytest wherever a script sets PYTHONPATH anew.
+    """
     metadata = site / f"{plugin}-1.dist-info"
     metadata.mkdir(parents=True, exist_ok=True)
     (metadata / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {plugin}\nVersion: 1\n")

@@ -36,6 +36,8 @@ from flakewarden.checks.errors import BadInput
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
+    """An attempt, with its verdict and its files."""
+
     digest: str
     verdict: AttemptVerdict
     attempt: Attempt
@@ -94,7 +96,10 @@ def _plan_runs(request: Request, shim: str | None) -> tuple[Mode, int]:
 
 
 def _against(parent: Observation, fix: Observation) -> Observation:
-    """A fix that skips or drops some parameter cases has not passed them."""
+    """The fix's run, judged beside the parent's.
+
+    A fix that skips or drops some parameter cases has not passed them.
+    """
     if fix.outcome == "passed" and parent.outcome != "timed-out":
         if fix.skipped > parent.skipped:
             return replace(fix, outcome="skipped")

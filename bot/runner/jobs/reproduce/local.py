@@ -23,6 +23,8 @@ _MAX_SHIM_BYTES = 16 * 2**20
 
 @dataclass(frozen=True, kw_only=True)
 class Typed:
+    """The arguments of `reproduce`, as they were typed."""
+
     test: str
     suite: str
     fix: str
@@ -32,7 +34,7 @@ class Typed:
 
 
 def local_request(checkout: Checkout, typed: Typed) -> Request:
-    """Raises BadInput for a call that is wrong, before anything runs."""
+    """The request for what was typed. Raises BadInput for a wrong call, before anything runs."""
     if not all(path.isprintable() for path in typed.causes):
         raise BadInput("--cause takes one line of text")
     conditions, shim = local_conditions(checkout, typed.conditions)
@@ -91,7 +93,10 @@ def _first_parent(checkout: Checkout, fix: str) -> str:
 
 
 def _claims(checkout: Checkout, parent: str, fix: str, test: str, suite: str) -> list[Claim]:
-    """Those in the fix's own commits, and those that point back at it from a later one."""
+    """The claims about this test.
+
+    Those in the fix's own commits, and those that point back at it from a later one.
+    """
     try:
         inside = checkout.commits(parent, fix)
     except UnknownCommit as error:

@@ -47,7 +47,10 @@ def _is_the_checkouts(path: Path) -> bool:
 
 
 def _import_from_the_worktree() -> None:
-    """An install, editable or not, would give both sides one and the same code."""
+    """Makes the project's packages come from the worktree.
+
+    An install, editable or not, would give both sides one and the same code.
+    """
     folders = []
     for index, entry in enumerate(sys.path):
         if _is_the_checkouts(path := Path(entry).resolve()):
@@ -117,7 +120,10 @@ def _is_the_test(item: Any) -> bool:
 
 
 def _run_first(others: list[Any]) -> list[Any]:
-    """In the order in which they were named, as tests, groups, files or folders."""
+    """The tests that are to run before the test.
+
+    In the order in which they were named, as tests, groups, files or folders.
+    """
     ranks = {name: rank for rank, name in reversed(list(enumerate(_PLAN["after"])))}
     ranked = []
     for item in others:
@@ -129,14 +135,17 @@ def _run_first(others: list[Any]) -> list[Any]:
 
 
 def _shuffled(item: Any) -> list[bytes]:
-    """By name, so that a test which only one side has moves no other."""
+    """A test's place in the shuffled order.
+
+    By name, so that a test which only one side has moves no other.
+    """
     parts = _identity(item).split("::")
     scopes = (f"{_PLAN['seed']}:{parts[: depth + 1]}" for depth in range(len(parts)))
     return [hashlib.sha256(scope.encode()).digest() for scope in scopes]
 
 
 def _collect_again(tests: list[Any]) -> list[Any]:
-    """pytest cannot set one item up twice."""
+    """A second item for each case of the test, since pytest cannot set one up twice."""
     parents = dict.fromkeys(item.parent for item in tests)
     return [item for parent in parents for item in parent.collect() if _is_the_test(item)]
 
@@ -167,7 +176,10 @@ def pytest_collection_modifyitems(items: list[Any]) -> Iterator[None]:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: Any) -> None:
-    """Copies start up at different speeds, and would rarely be in a short test together."""
+    """Waits until every copy has reached the test.
+
+    Copies start up at different speeds, and would rarely be in a short test together.
+    """
     if _PLAN["copies"] == 1 or not _is_the_test(item):
         return
     output = Path(_PLAN["output"])

@@ -61,7 +61,10 @@ class Watch:
         return storable(("\n".join(kept) + (call[2] or "")).strip())
 
     def random_for(self, original: Any, test: Any, wrapped: Any) -> Any:
-        """Hypothesis tells its seed only when it cannot show a failing input."""
+        """The generator for a test, whose seed is noted or set.
+
+        Hypothesis tells its seed only when it cannot show a failing input.
+        """
         from hypothesis import core
 
         self.started = True
@@ -96,7 +99,10 @@ class Watch:
 
 
 def storable(text: str) -> str:
-    """A cut may split a credential, so it goes in the middle, which is never uploaded."""
+    """The text, cut to size and safe to store.
+
+    A cut may split a credential, so it goes in the middle, which is never uploaded.
+    """
     ends = text[:END_CHARS] + text[END_CHARS:][-END_CHARS:]
     return ends.encode(errors="backslashreplace").decode()
 

@@ -30,7 +30,10 @@ def pytest_configure(config: Any) -> None:
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None]:
-    """Retry plugins relabel or drop a failed try's report, so it is copied as it is made."""
+    """Keeps what each failed try said.
+
+    Retry plugins relabel or drop a failed try's report, so it is copied as it is made.
+    """
     made = yield
     if made.excinfo:
         return
@@ -46,7 +49,10 @@ def pytest_runtest_makereport(item: Any, call: Any) -> Generator[None, Any, None
 
 
 def fault(report: Any) -> dict[str, str]:
-    """Worded as in pytest's JUnit XML, so that both give one signature."""
+    """What a failed report said.
+
+    Worded as in pytest's JUnit XML, so that both give one signature.
+    """
     text = getattr(report, "flakewarden_text", None) or str(report.longrepr)
     crash = getattr(report.longrepr, "reprcrash", None)
     message = crash.message if crash else text
@@ -61,7 +67,10 @@ class Untouched(int):
     snapshots_passed = False
 
     def follow(self, snapshots: Any) -> None:
-        """syrupy ORs the status with itself in every session, and with what its `finish` gives."""
+        """Lets syrupy set the status again if its snapshots are in order.
+
+        syrupy ORs the status with itself in every session, and with what its `finish` gives.
+        """
         finish = snapshots.finish
 
         def finish_and_note() -> Any:
