@@ -17,7 +17,7 @@ from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.diagnose import diagnose
 from flakewarden.bot.runner.jobs.measure import check_suite, measure
 from flakewarden.bot.runner.jobs.reproduce.local import local_conditions
-from flakewarden.bot.runner.jobs.studied_test import JobRequest
+from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import (
     REMEDIES,
@@ -38,7 +38,7 @@ _Answer = TypeVar("_Answer", bound=SeriesResult)
 _LISTED = 20
 
 
-def local_study(
+def local_job(
     test: str | None, suite: str, rev: str, typed: Conditions
 ) -> tuple[JobRequest, Checkout]:
     checkout = Checkout.around(Path.cwd())

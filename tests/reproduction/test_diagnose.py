@@ -9,7 +9,7 @@ import pytest
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.diagnose import diagnose
-from flakewarden.bot.runner.jobs.studied_test import JobRequest
+from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis, Tried
 from flakewarden.checks.gate.policy import Policy

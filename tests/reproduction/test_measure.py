@@ -6,7 +6,7 @@ import pytest
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.jobs.measure import check_suite, measure
-from flakewarden.bot.runner.jobs.studied_test import JobRequest
+from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts import Count
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.gate.policy import Policy

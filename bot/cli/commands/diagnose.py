@@ -42,7 +42,7 @@ def diagnose(
     as_json: JsonFlag = False,
 ) -> None:
     """Search for the condition that makes a test fail, and name its mechanism."""
-    from flakewarden.bot.cli.measuring import diagnose_here, local_study
+    from flakewarden.bot.cli.measuring import diagnose_here, local_job
     from flakewarden.bot.runner.jobs.diagnose import DEFAULT_BUDGET
 
     seconds = DEFAULT_BUDGET if budget is None else flags.whole_seconds(budget)
@@ -57,5 +57,5 @@ def diagnose(
         command=command,
     )
     locations = [text.strip() for text in location or ()]
-    local = local_study(test, suite, rev, conditions)
+    local = local_job(test, suite, rev, conditions)
     raise typer.Exit(diagnose_here(*local, locations, seconds, as_json))

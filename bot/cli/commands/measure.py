@@ -42,7 +42,7 @@ def measure(
     as_json: JsonFlag = False,
 ) -> None:
     """Count how often a test fails alone and in its suite, or check a whole suite."""
-    from flakewarden.bot.cli.measuring import check_suite_here, local_study, measure_here
+    from flakewarden.bot.cli.measuring import check_suite_here, local_job, measure_here
 
     if not (test or shuffled or each_alone):
         raise BadInput("name a test with --test, or check the suite with --shuffled --each-alone")
@@ -61,7 +61,7 @@ def measure(
         timeout=flags.whole_seconds(timeout),
         command=command,
     )
-    local = local_study(test or None, suite, rev, conditions)
+    local = local_job(test or None, suite, rev, conditions)
     if shuffled or each_alone:
         raise typer.Exit(check_suite_here(*local, shuffled, each_alone, as_json))
     raise typer.Exit(measure_here(*local, as_json))

@@ -9,7 +9,7 @@ from dataclasses import replace
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
-from flakewarden.bot.runner.jobs.studied_test import USUAL_RUNS, JobRequest, Series
+from flakewarden.bot.runner.jobs.series import USUAL_RUNS, JobRequest, Series
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.conclusion import conclude
 from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped

@@ -8,7 +8,7 @@ from itertools import chain
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
-from flakewarden.bot.runner.jobs.studied_test import USUAL_RUNS, JobRequest, Series
+from flakewarden.bot.runner.jobs.series import USUAL_RUNS, JobRequest, Series
 from flakewarden.checks.attempts import Count
 from flakewarden.checks.attempts.conditions import Scope
 from flakewarden.checks.diagnosis import Measurement, SuiteCheck

@@ -10,7 +10,7 @@ from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.diagnose import diagnose
 from flakewarden.bot.runner.jobs.measure import check_suite, measure
 from flakewarden.bot.runner.jobs.replay import ReplayRequest, replay
-from flakewarden.bot.runner.jobs.studied_test import JobRequest
+from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.gate.policy import POLICY_PATH, Policy, read_policy
 from flakewarden.checks.jobs.diagnose import DiagnoseResult, DiagnoseTask
