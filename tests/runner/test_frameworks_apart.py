@@ -44,7 +44,6 @@ def frameworks_named(path, tree):
 
 def test_no_module_names_a_framework_but_its_own():
     found = {path: frameworks_named(path, tree) for path, tree in sources()}
-    del found["checks/gate/policy/model.py"]  # the contract holds its list to the registry
     assert {path: names for path, names in found.items() if names} == {}
 
 

@@ -9,15 +9,21 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    GetPydanticSchema,
     StrictBool,
     StrictInt,
     field_validator,
 )
+from pydantic_core.core_schema import literal_schema
 
+from flakewarden.checks.reports.dialects import DIALECTS
 from flakewarden.checks.text.quoting import repository_path
 
 POLICY_PATH = ".github/flakewarden.toml"
 USUAL_LEASE_DAYS = 14
+
+_FRAMEWORKS = [name for name, dialect in DIALECTS.items() if dialect.in_policy]
+_Framework = Annotated[str, GetPydanticSchema(lambda *_: literal_schema(_FRAMEWORKS))]
 
 
 class Table(BaseModel):
@@ -28,7 +34,7 @@ class Suite(Table):
     """How to run one suite's tests."""
 
     hermetic: StrictBool = True
-    runner: Literal["pytest", "jest", "vitest"] | None = None
+    runner: _Framework | None = None
     command: str | None = None
     setup: str | None = None
     directory: str = "."

@@ -13,6 +13,7 @@ _join = Notation.ARROW.join
 
 class Jest(Dialect):
     name = "jest"
+    in_policy = True
     root_name = "jest tests"
 
     def namer(self, report: Report, paths: Paths) -> Namer:

@@ -16,6 +16,7 @@ _join = Notation.COLONS.join
 
 class Pytest(Dialect):
     name = "pytest"
+    in_policy = True
     root_name = "pytest tests"
     repeats = "tries"  # pytest-rerunfailures writes a failed try as a passing entry
 

@@ -14,6 +14,7 @@ _join = Notation.ARROW.join
 
 class Vitest(Dialect):
     name = "vitest"
+    in_policy = True
     root_name = "vitest tests"
 
     def wrote(self, root: Mapping[str, str], first: ReportedTest) -> bool:
