@@ -26,6 +26,15 @@ def test_every_command_is_listed_with_its_extra():
     assert first_two_cells("On the command line") == extras
 
 
+def test_the_map_has_every_folder_and_names_only_what_exists():
+    text = (ROOT / "docs/architecture.md").read_text()
+    named = set(re.findall(r"`((?:bot|checks|handlers|tests)/[a-z_/.]*)`", text))
+    tops = ("bot", "bot/runner", "checks", "handlers")
+    folders = [one.parent for top in tops for one in ROOT.glob(f"{top}/*/__init__.py")]
+    assert {f"{folder.relative_to(ROOT)}/" for folder in folders} <= named
+    assert [path for path in named if not (ROOT / path).exists()] == []
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
