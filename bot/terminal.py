@@ -19,7 +19,7 @@ def print_markdown(markdown: str, margin: str = "") -> None:
 
 
 def _lines(markdown: str, width: int) -> Iterator[str]:
-    """Code blocks are never wrapped, so that a command can be pasted."""
+    """The text, wrapped. Code blocks are not, so that a command can be pasted."""
     in_list = False
     for token in MarkdownIt("commonmark").parse(markdown):
         if token.type.startswith("bullet_list"):

@@ -1,3 +1,5 @@
+"""What `doctor` reports."""
+
 from dataclasses import dataclass, field
 from typing import Literal
 

@@ -22,7 +22,7 @@ from flakewarden.handlers.ports.github import GitHubError, Refused, Repository
 
 
 def examine_on_github(settings: Settings, names: Sequence[str]) -> Iterator[Examined]:
-    """With no names, every repository that the App is installed on."""
+    """The App and the named repositories; with no names, all that it is installed on."""
     settings.require_credentials()
     api = settings.github_api_url
     with Registry(app_id=settings.app_id, private_key=settings.key(), api_url=api) as github:

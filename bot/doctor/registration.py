@@ -74,7 +74,7 @@ def examine_webhook(app: Registration, webhook_url: str, public_url: str) -> Rem
 
 
 def examine_delivery(app: Registration, latest: Delivery) -> Remark:
-    """GitHub's own record shows whether it can reach the server, and shares its secret."""
+    """Whether GitHub can reach the server and shares its secret, by GitHub's own record."""
     what = f"The latest webhook ({latest.event}, {latest.at:%Y-%m-%d %H:%M} UTC)"
     if 200 <= latest.status < 300:
         return ok("delivery", f"{what} arrived.")
@@ -89,7 +89,7 @@ def examine_delivery(app: Registration, latest: Delivery) -> Remark:
 def examine_installation(
     installation: Installation, app: Registration, manifest: Mapping[str, Any]
 ) -> list[Remark]:
-    """Only what the App has and this installation lacks. The rest is the App's to mend."""
+    """What the App has and this installation lacks. The rest is the App's to mend."""
     page = installation.settings_url
     if installation.suspended:
         return [

@@ -43,12 +43,12 @@ class WorkflowJob:
 
     @property
     def uses_action(self) -> bool:
-        """Our composite action, which sets the address and keeps the artifact itself."""
+        """Whether it uses our composite action, which sets the address and keeps the artifact."""
         return any(_ACTION.search(_text(step.get("uses"))) for step in self.steps)
 
     @property
     def reports(self) -> bool:
-        """A job that is given the App's address may call `run` from a script or a Makefile."""
+        """Whether it uploads results. Given the App's address, it may do so from a script."""
         told = "FLAKEWARDEN_URL" in self.variables and not self.works
         return self.uses_action or self._runs(_REPORTS) or told
 
@@ -108,7 +108,7 @@ class Workflow:
         return set(_table(_table(self.events.get("workflow_dispatch")).get("inputs")))
 
     def all_jobs(self, others: Mapping[str, "Workflow"]) -> Iterator[WorkflowJob]:
-        """With those of local reusable workflows, which hold what their caller grants."""
+        """Its jobs, and those of local reusable workflows, which hold what it grants."""
         for job in self.jobs:
             called = others.get(job.calls.removeprefix("./"))
             for inner in called.jobs if called else [job]:

@@ -1,4 +1,4 @@
-"""`flakewarden attempts verify`"""
+"""`flakewarden attempts verify`: checks what `reproduce` has kept."""
 
 from pathlib import Path
 from typing import Annotated

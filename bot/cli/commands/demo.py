@@ -1,4 +1,4 @@
-"""`flakewarden demo`"""
+"""`flakewarden demo`: the whole story, on this machine."""
 
 import shutil
 import tempfile

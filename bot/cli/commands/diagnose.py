@@ -1,4 +1,4 @@
-"""`flakewarden diagnose`"""
+"""`flakewarden diagnose`: the search for a flake's conditions and mechanism."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`flakewarden doctor`"""
+"""`flakewarden doctor`: what to mend in a checkout or an installation."""
 
 import os
 import re

@@ -79,7 +79,10 @@ def pre_commit() -> None:
 
 
 def _sealed_faults(checkout: Checkout, staged: str, parents: list[str]) -> Iterator[str]:
-    """By the policy before this commit, as the check goes by the base branch's."""
+    """What the commit does wrong to sealed paths.
+
+    It goes by the policy before this commit, as the check goes by the base branch's.
+    """
     from flakewarden.bot.runner.properties.wording import explain
     from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
     from flakewarden.checks.properties.seal import seal_problems
@@ -150,7 +153,10 @@ def _row_faults(data: bytes, before: list[bytes | None], policy: "Policy") -> It
 
 
 def _mended(lease: "Lease", codes: set[str], policy: "Policy", today: date) -> "Lease":
-    """Dates are put right. What only a person knows gets a placeholder that is itself refused."""
+    """The lease with its dates put right.
+
+    What only a person knows gets a placeholder that is itself refused.
+    """
     from flakewarden.checks.gate.leases import lease_end
 
     if codes & {"expired", "too-long"}:

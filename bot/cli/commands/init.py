@@ -1,4 +1,4 @@
-"""`flakewarden init`"""
+"""`flakewarden init`: sets a repository up."""
 
 import json
 import textwrap

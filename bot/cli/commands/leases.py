@@ -1,4 +1,4 @@
-"""`flakewarden leases check`"""
+"""`flakewarden leases check`: judges the checkout's lease file."""
 
 from datetime import UTC, date, datetime
 from pathlib import Path

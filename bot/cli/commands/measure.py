@@ -1,4 +1,4 @@
-"""`flakewarden measure`"""
+"""`flakewarden measure`: a test's failure rates, or a suite's dependence on order."""
 
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`flakewarden odds`: the bar, and the runs that a rate needs."""
+
 from typing import Annotated
 
 import typer

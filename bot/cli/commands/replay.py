@@ -1,4 +1,4 @@
-"""`flakewarden replay`"""
+"""`flakewarden replay`: one seed of a property, in two worktrees."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`flakewarden reproduce`"""
+"""`flakewarden reproduce`: a fix against its parent."""
 
 from typing import Annotated
 

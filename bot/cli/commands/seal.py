@@ -1,4 +1,4 @@
-"""`flakewarden seal`"""
+"""`flakewarden seal`: the digest of the property corpus."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`flakewarden semantic`"""
+"""`flakewarden semantic`: whether code changed between two commits."""
 
 import os
 from pathlib import Path
@@ -52,7 +52,7 @@ def semantic(
 
 
 def _from_root(checkout: Checkout, path: str) -> str:
-    """A path is typed from the current folder, as for git."""
+    """The path from the root. It is typed from the current folder, as for git."""
     absolute = Path(os.path.normpath(Path.cwd() / path))
     for spelling in (absolute, absolute.resolve()):
         if spelling.is_relative_to(checkout.root):

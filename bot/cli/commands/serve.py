@@ -1,4 +1,4 @@
-"""`flakewarden serve`"""
+"""`flakewarden serve`: runs the App."""
 
 from typing import Annotated, Any
 

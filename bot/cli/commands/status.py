@@ -1,4 +1,4 @@
-"""`flakewarden status`"""
+"""`flakewarden status`: the App's verdict, in a terminal."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`flakewarden work`"""
+"""`flakewarden work`: does one of the App's jobs on the runner."""
 
 from typing import Annotated
 
