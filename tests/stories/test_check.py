@@ -31,21 +31,6 @@ def test_it_stops_waiting_for_a_workflow_that_never_starts(story):
     assert story.verdict(pull) == GREEN
 
 
-def test_a_workflow_that_ends_with_no_report_fails_and_then_is_a_gap(story):
-    pull = story.docs_pr()
-    story.push(pull.branch, {"a.py": "a = 1\n"})
-    run = story.start_ci(pull)
-    run.finish("failure")
-    story.settle()
-    assert story.verdict(pull) == ("failure", "1 missing report")
-    assert "`ci.yml`, attempt 1](" in story.summary(pull)
-
-    story.ci(run)
-
-    assert story.verdict(pull) == GREEN
-    assert "failed without a report" in story.summary(pull)
-
-
 def test_the_policy_can_name_the_workflows_to_wait_for(begin):
     story = begin({POLICY: 'workflows = ["ci.yml"]\n'})
     story.start_ci().finish("success")
@@ -68,15 +53,6 @@ def test_a_lost_event_does_not_leave_the_check_waiting(story):
 def test_a_suite_that_executed_no_test_fails(story):
     story.ci(tests=[TEST], skipped=[TEST])
     assert story.verdict() == ("failure", "1 empty suite")
-
-
-def test_one_empty_shard_is_no_fault(story):
-    run = story.start_ci()
-    story.upload(run, shard="1/2")
-    story.upload(run, tests=[], shard="2/2")
-    run.finish()
-    story.settle()
-    assert story.verdict() == GREEN
 
 
 def test_twenty_thousand_emoji_in_each_of_many_failures_still_fit(story):

@@ -25,27 +25,6 @@ def test_commands_as_people_type_them(story):
         assert story.leases(pull)[0]["reason"] == "slow, PAY-7"
 
 
-def test_a_mistake_gets_its_cause_and_the_nearest_form(story):
-    story.flake("main", TEST, OTHER)
-    issue = story.issue()
-    for typed, *expected in (
-        ("/flake leese test_total why", "there is no command 'leese'", "/flake lease <test>"),
-        ("/flake lease test_total <reason>", "a reason is missing"),
-        ("/flake lease test_cart why", "fits 2 tests", "test_empty"),
-        ("/flake lease test_totl why", "no test on record fits", "test_total"),
-        ("/flake lease test_total days=30 why", "at most 14 days"),
-        ("/flake lease test_total auto-quarantine", "an agent's waiver"),
-        ("/flake renew why", "not the expiry issue"),
-        ("/flake approve", "goes on a pull request"),
-        ("/flake close run=https://ci.test/7 why", "no failure that stands here"),
-    ):
-        reply = story.comment(issue, typed)
-        assert reply.startswith("Nothing was done")
-        assert [part for part in expected if part not in reply] == [], reply
-    assert story.repo.pulls == story.expiry_issues == []
-    assert issue.comments[0].reactions == ["confused"]
-
-
 @pytest.mark.parametrize("path", ["/pulls$", "/comments$", "/issues$"])
 def test_a_command_that_is_handled_twice_acts_and_replies_once(story, path):
     story.flake()

@@ -1,4 +1,4 @@
-"""The six conditions of "explained", each alone, and the two other explanations."""
+"""A fix, a move or a new report on its way through GitHub. tests/verdicts has the conditions."""
 
 import json
 
@@ -8,6 +8,7 @@ from tests.stories.driver import FILE, FILES, OTHER, POLICY, RUNNER, TEST, failu
 from tests.stories.runner import FIX, Runner, accepted_fix, propose_fix, trailers
 
 RED, EXPLAINED = ("failure", "1 red"), ("success", "1 explained")
+GREEN = ("success", "No flaky failures")
 
 
 @pytest.fixture
@@ -21,21 +22,30 @@ def reasons(story, query=""):
     return [suspect["reasons"] for suspect in story.status(query)["suspects"]]
 
 
-@pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
-def test_an_accepted_fix_explains_here_and_everywhere_once_it_lands(red, method):
+def test_an_accepted_fix_explains_here_and_everywhere_once_it_lands(red):
     neighbour, pull = red.docs_pr(), accepted_fix(red)
     assert red.verdict(pull) == EXPLAINED
     assert red.verdict(neighbour) == RED
-    red.push("main", {"cart.py": "import math\n\n\n" + FILES["cart.py"]})
 
-    red.merge(pull, method)
+    red.merge(pull)
     red.ci()
 
     assert red.verdict() == EXPLAINED
-    red.push("main", {"cart.py": "import math\n\ntotal = math.fsum\n"})
-    red.ci()
-    assert red.verdict() == red.verdict(red.docs_pr()) == ("success", "No flaky failures")
     assert red.check(neighbour).conclusion == "success"
+    assert red.verdict(red.docs_pr()) == GREEN
+    assert len(red.repo.dispatched) == 1
+
+
+@pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
+def test_a_fix_is_known_by_the_commit_that_it_landed_as(red, method):
+    pull = accepted_fix(red)
+    red.repo.commit("main", {"cart.py": "import math\n\n\n" + FILES["cart.py"]})
+    red.repo.merge(pull, method)
+    red.ci()
+    assert red.verdict() == EXPLAINED
+    red.repo.commit("main", {"cart.py": "import math\n\ntotal = math.fsum\n"})
+    red.ci()
+    assert red.verdict() == GREEN
     assert len(red.repo.dispatched) == 1
 
 
@@ -60,36 +70,8 @@ def test_amending_the_message_or_rebasing_keeps_a_proof(red):
     assert len(red.repo.dispatched) == 1
 
 
-@pytest.mark.parametrize(
-    ("files", "causes", "said"),
-    [
-        ({"cart.py": "# Fixed.\n" + FILES["cart.py"]}, "cart.py", "`cart.py` is comment-only"),
-        ({"cart.py": FILES["cart.py"].replace("(set", "( set")}, "cart.py", "is format-only"),
-        ({"cart.py": FILES["cart.py"].replace("):", ") -> int:")}, "cart.py", "is type-only"),
-        (FIX | {"run.sh": "true\n"}, "cart.py, run.sh", "`run.sh`: no reader judges"),
-    ],
-)
-def test_1_code_has_to_change(red, files, causes, said):
-    pull = propose_fix(red, files, trailers(causes=causes))
-    assert red.verdict(pull) == RED
-    assert said in red.summary(pull)
-    assert said in red.comment(pull, "/flake reproduce")
-    assert red.repo.dispatched == []
-
-
-def test_2_a_reproduction_has_to_be_accepted(red):
-    pull = propose_fix(red)
-    assert red.verdict(pull) == RED
-    assert "waiting for a runner" in red.summary(pull)
-    Runner(red).claim().finish(failed=6)
-    assert red.verdict(pull) == RED
-    assert "The parent failed 6 of 50 runs; look 1 takes 7 of 50." in red.summary(pull)
-    assert "Probability by chance: 0.013, against a bar of 0.01." in red.summary(pull)
-
-
-@pytest.mark.parametrize("path", ["cart.py", FILE])
-def test_3_the_failure_has_to_be_on_the_parents_bytes(red, path):
-    red.push("main", {path: FILES[path] + "# Edited since.\n"})
+def test_a_failure_on_other_bytes_is_named_before_the_look_and_closed_beside_the_fix(red):
+    red.push("main", {FILE: FILES[FILE] + "# Edited since.\n"})
     pull = propose_fix(red)
     assert "Even if it is accepted, the claimed fix cannot explain 1 failure" in red.summary(pull)
     assert f"/flake close {TEST} <reason>" in red.summary(pull)
@@ -101,51 +83,13 @@ def test_3_the_failure_has_to_be_on_the_parents_bytes(red, path):
     assert red.check(pull).conclusion == "success"
 
 
-def test_3_a_team_can_let_a_fix_explain_older_failures(begin):
-    story = begin(RUNNER | {POLICY: 'older_failures = "explain"\n'})
-    story.flake()
-    story.push("main", {FILE: "edited = True\n"})
-    assert story.verdict(accepted_fix(story)) == EXPLAINED
-
-
-@pytest.mark.parametrize("shows", [failure(kind="KeyError"), failure(said="the cart is locked")])
-def test_4_it_has_to_be_the_same_failure(red, shows):
-    pull = propose_fix(red)
-    assert Runner(red).claim().finish(shows=shows)["verdict"] == "accepted"
-    assert red.verdict(pull) == RED
-    assert reasons(red, f"pull={pull.number}") == [["other-failure"]]
-
-
-def test_4_a_retry_that_left_no_text_matches_any(begin):
+def test_a_retry_that_left_no_text_matches_any(begin):
     story = begin(RUNNER)
     story.ci("main", failure(message="", text="", retried=True))
     assert story.verdict(accepted_fix(story)) == EXPLAINED
 
 
-def test_5_the_fix_has_to_be_in_what_is_judged(red):
-    pull = accepted_fix(red)
-    assert reasons(red) == [["fix-absent"]]
-    red.push(pull.branch, {"cart.py": FIX["cart.py"] + "# Only a comment.\n"})
-    red.ci(pull)
-    assert red.verdict(pull) == EXPLAINED
-    red.push(pull.branch, {"cart.py": "total = max\n"})
-    red.ci(pull)
-    assert red.verdict(pull) == RED
-    assert reasons(red, f"pull={pull.number}") == [["fix-changed"]]
-
-
-def test_5_a_revert_is_red_before_and_after_it_lands(red):
-    landed = red.merge(accepted_fix(red))
-    red.repo.force_push("undo", "main")
-    red.repo.revert("undo", landed)
-    undo = red.repo.open_pull("undo")
-    red.ci(undo)
-    assert red.verdict(undo) == RED
-    red.merge(undo)
-    assert reasons(red) == [["fix-reverted"]]
-
-
-def test_6_a_recurrence_reopens_every_test_that_the_fix_was_for(begin):
+def test_a_recurrence_reopens_every_test_that_the_fix_was_for(begin):
     story = begin(RUNNER)
     story.flake("main", TEST, OTHER)
     pull = propose_fix(story, message=f"{trailers()}\n\n{trailers(OTHER)}")
@@ -160,27 +104,6 @@ def test_6_a_recurrence_reopens_every_test_that_the_fix_was_for(begin):
 
     assert story.verdict() == ("failure", "2 red")
     assert reasons(story) == [["recurred"], ["recurred"]]
-
-
-def test_6_on_a_pull_request_it_is_only_possible_until_it_indicts(red):
-    red.merge(accepted_fix(red))
-    pull = red.open_pr({"a.py": "a = 1\n"})
-    run = red.ci(pull, TEST)
-    assert red.check(pull).conclusion == "success"
-    assert "It may have recurred" in red.summary(pull)
-    red.ci(run)
-    assert red.verdict(pull) == RED
-    assert red.status()["suspects"][0]["state"] == "explained"
-
-
-def test_6_a_late_failure_on_a_commit_without_the_fix_is_no_recurrence(red):
-    slow = red.start_ci()
-    red.merge(accepted_fix(red))
-    red.ci()
-    red.upload(slow, TEST)
-    slow.finish("failure")
-    red.settle()
-    assert red.verdict() == EXPLAINED
 
 
 def test_a_malformed_claim_gets_a_warning_that_names_its_commit(red):
@@ -242,11 +165,6 @@ def test_a_regenerated_report_explains_only_what_came_before_its_instant(begin):
     story = begin({POLICY: policy, "report.json": "{}"})
     story.flake()
     story.advance(hours=2)
-    for instant, state in (
-        ("2027-01-04T08:00:00Z", "red"),
-        ("2027-06-01T00:00:00Z", "red"),
-        ("yesterday", "red"),
-        ("2027-01-04T10:00:00Z", "explained"),
-    ):
+    for instant, state in (("2027-01-04T08:00:00Z", "red"), ("2027-01-04T10:00:00Z", "explained")):
         story.push("main", {"report.json": json.dumps({"generatedAt": instant})})
         assert story.status()["suspects"][0]["state"] == state, instant

@@ -2,10 +2,11 @@
 
 import re
 
-from tests.stories.driver import FILE, FILES, OTHER, POLICY, RUNNER, TEST
+from tests.stories.driver import FILE, FILES, OTHER, POLICY, RUNNER, TEST, lease_file, lease_row
 from tests.stories.runner import FIX, accepted_fix, trailers
 
 LEASE = "/flake lease test_total the order of a set"
+LEASED = lease_file(lease_row(locations=["AssertionError in test_total"]))
 
 
 def command_in(summary, name):
@@ -88,13 +89,6 @@ def test_the_repairs_of_two_red_suspects_both_pass_the_merge_queue(begin):
     assert story.verdict(story.docs_pr()) == story.verdict() == ("neutral", "1 owned")
 
 
-def test_a_fix_that_carries_other_changes_is_no_repair(begin):
-    story = begin(RUNNER)
-    story.flake("main", TEST, OTHER)
-    pull = accepted_fix(story, FIX | {"feature.py": "a = 1\n"})
-    assert story.verdict(pull) == ("failure", "1 red, 1 explained")
-
-
 def test_a_fix_whose_merge_closes_the_ticket_spends_the_lease(begin):
     story = begin(RUNNER)
     story.flake()
@@ -131,9 +125,9 @@ def test_two_lease_pull_requests_do_not_conflict_or_lose_their_approval(story):
     assert story.verdict() == ("neutral", "2 owned")
 
 
-def test_deleting_a_leased_test(story):
+def test_deleting_a_leased_test(begin):
+    story = begin(LEASED)
     story.flake()
-    story.land(story.ask(story.issue(), LEASE))
     pull = story.open_pr({FILE: "def test_empty():\n    pass\n"})
     story.ci(pull, tests=[OTHER])
     assert story.verdict(pull) == ("failure", "1 red")
@@ -151,9 +145,9 @@ def test_deleting_a_leased_test(story):
     assert (story.leases(), story.expiry_issues[0].open) == ([], False)
 
 
-def test_renaming_a_folder_of_tests(story):
+def test_renaming_a_folder_of_tests(begin):
+    story = begin(LEASED)
     story.flake()
-    story.land(story.ask(story.issue(), LEASE))
     story.tests = [name.replace("tests/", "spec/") for name in story.tests]
     pull = story.open_pr({FILE: None, "spec/test_cart.py": FILES[FILE]})
     story.ci(pull)

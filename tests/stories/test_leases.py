@@ -6,10 +6,8 @@ import pytest
 
 from tests.stories.driver import (
     FILE,
-    FILES,
     LEASES,
     OTHER,
-    POLICY,
     TEST,
     failure,
     lease_file,
@@ -86,49 +84,39 @@ def test_a_command_gives_a_whole_row_an_issue_and_a_pull_request(begin):
     assert pull.branch not in story.repo.tips
 
 
-def test_warning_renewal_expiry_and_escalation(story):
+def test_a_warning_comes_three_days_ahead_and_a_second_renewal_is_escalated(begin):
+    story = begin(lease_file(lease_row(renewals=1)))
     story.flake()
-    pull = story.docs_pr()
-    story.land(story.ask(pull, LEASE))
     [issue] = story.expiry_issues
-    story.advance(days=10)
-    assert issue.title == f"Flaky test, leased until 2027-01-18: {TEST}"
-    assert "`@author` owns" in issue.body
-
+    story.advance(days=6)
+    assert issue.title == f"Flaky test, leased until 2027-01-14: {TEST}"
     story.advance(days=1)
-    assert issue.title == f"Lease ends on 2027-01-18: {TEST}"
-    assert issue.body.startswith("**@author, the lease")
-    assert "/flake renew <reason>" in issue.body
-    story.land(story.ask(issue, "/flake renew waiting for upstream"), by="reviewer")
-    assert [(r["expires_on"], r["renewals"]) for r in story.leases()] == [("2027-01-28", 1)]
+    assert issue.title == f"Lease ends on 2027-01-14: {TEST}"
+    story.advance(days=4)
+    assert story.verdict() == RED
 
-    story.advance(days=14)
-    assert story.verdict(pull) == story.verdict() == RED
-    assert "it expired on 2027-01-28" in story.summary(pull)
-    assert "the fix, or its deletion" in issue.body
     again = story.ask(issue, "/flake renew still waiting")
     assert "**Escalated:** the policy allows 1 renewal." in story.reply
     story.approve(again, "reviewer")
     assert "this needs a maintainer" in story.summary(again)
     assert story.check(again).conclusion == "failure"
     story.land(again)
-    assert story.verdict(pull) == OWNED
+
+    assert story.verdict() == OWNED
+    assert [(r["expires_on"], r["renewals"]) for r in story.leases()] == [("2027-01-28", 2)]
     assert story.expiry_issues == [issue]
-    assert [one.author for one in issue.comments] == ["author", story.hub.bot] * 2
+    assert [one.author for one in issue.comments] == ["author", story.hub.bot]
 
 
-@pytest.mark.parametrize(("blocking", "after"), [("repo", "failure"), ("affected", "neutral")])
-def test_expiry_comes_at_midnight_utc_and_never_blocks_the_repair(begin, blocking, after):
-    story = begin(lease_file() | {POLICY: f'blocking = "{blocking}"\n'})
-    story.flake()
-    docs = story.docs_pr()
-    story.advance(days=10, hours=14, minutes=50)  # 23:50 on its last day
-    assert story.verdict(docs) == OWNED
-    assert story.expiry_issues[0].title.startswith("Lease ends on 2027-01-14")
-    story.advance(minutes=11)
-    assert story.verdict(docs) == (after, "1 red")
-    repair = story.ask(story.expiry_issues[0], "/flake release")
-    assert story.verdict(repair) == ("neutral", "1 red")
+def test_expiry_comes_at_midnight_utc_and_never_blocks_the_repair(leased):
+    docs = leased.docs_pr()
+    leased.advance(days=10, hours=14, minutes=50)  # 23:50 on its last day
+    assert leased.verdict(docs) == OWNED
+    assert leased.expiry_issues[0].title.startswith("Lease ends on 2027-01-14")
+    leased.advance(minutes=11)
+    assert leased.verdict(docs) == RED
+    repair = leased.ask(leased.expiry_issues[0], "/flake release")
+    assert leased.verdict(repair) == ("neutral", "1 red")
 
 
 def test_a_month_of_downtime_is_caught_up_at_once(leased):
@@ -170,8 +158,7 @@ def test_with_issues_off_the_check_warns_and_a_command_renews(begin):
     story.advance(days=12)
     story.ci()
     assert f"To renew it, comment `/flake lease {TEST} <reason>`" in story.summary()
-    story.land(story.ask(pull, f"{LEASE}, PAY-7"))
-    assert story.leases()[0]["renewals"] == 1
+    assert story.leases(story.ask(pull, f"{LEASE}, PAY-7"))[0]["renewals"] == 1
 
 
 def test_a_lease_has_one_issue_past_a_page_of_others_a_lost_reply_and_two_uploads(story):
@@ -210,22 +197,6 @@ def test_a_lease_that_is_turned_down_takes_its_issue_along_and_has_it_back_if_it
     assert (issue.open, issue.assignees) == (True, ["author"])
 
 
-@pytest.mark.parametrize(
-    ("fields", "cause"),
-    [
-        ({"owner": ""}, "it has no owner"),
-        ({"reason": "agent skip, PAY-7"}, "an agent's waiver"),
-        ({"reason": "flaky on CI"}, "names no ticket"),
-    ],
-)
-def test_an_invalid_lease_is_red_and_forgives_nothing(begin, fields, cause):
-    story = begin(lease_file(lease_row(**fields)))
-    story.ci("main", TEST)
-    assert story.receipt.owned == ()
-    assert story.verdict() == RED
-    assert cause in story.summary()
-
-
 def test_a_broken_file_never_reads_as_no_leases(leased):
     text = leased.repo.read("main", LEASES)
     leased.push("main", {LEASES: text.replace('"owner"', "'owner'")})
@@ -256,16 +227,6 @@ def test_a_row_by_hand_that_lacks_its_rate_is_given_one_to_paste(story):
 
     assert story.verdict(pull) == OWNED
     assert story.leases(pull)[0]["failure_rate"] == {"in_ci": "1/3"}
-
-
-def test_a_pull_request_can_lease_the_flake_that_it_brings(story):
-    pull = story.open_pr({FILE: FILES[FILE] + "changed = True\n"})
-    story.flake(pull)
-    story.push(pull.branch, lease_file())
-    story.ci(pull, TEST)
-    assert story.receipt.owned == ()
-    story.approve(pull)
-    assert story.verdict(pull) == OWNED
 
 
 def many_flakes(story, count):

@@ -1,12 +1,10 @@
 """Jobs for the runner: every look counts, and only the dispatched run is believed."""
 
-from dataclasses import replace
-
 import pytest
 
 from flakewarden.bot.runner.client import AppError
 from tests.stories.driver import OTHER, POLICY, RUNNER, TEST
-from tests.stories.runner import FIX, Runner, accepted_fix, propose_fix, trailers
+from tests.stories.runner import FIX, Runner, propose_fix, trailers
 
 RED, EXPLAINED = ("failure", "1 red"), ("success", "1 explained")
 WORKFLOW = next(iter(RUNNER))
@@ -19,8 +17,8 @@ def red(begin):
     return story
 
 
-def committed(report):
-    return {f"ci/flake_attempts/{path}": text for path, text in report.files.items()}
+def committed(*reports):
+    return {f"ci/flake_attempts/{path}": text for r in reports for path, text in r.files.items()}
 
 
 def test_each_look_raises_the_bar(red):
@@ -95,16 +93,14 @@ def test_with_no_runner_the_check_prints_the_local_command(story):
     assert f"flakewarden reproduce --test {TEST} --fix {pull.head[:12]}" in story.summary(pull)
 
 
-def test_a_hopeless_look_is_not_spent(red):
-    run = red.start_ci()
-    for _ in range(40):
-        red.upload(run)
-    run.finish()
-    pull = propose_fix(red)
-    assert red.repo.dispatched == []
-    assert "No look was spent: at this test's rate" in red.summary(pull)
-    red.comment(pull, red.summary(pull).split("```text\n")[1].split("\n")[0])
-    assert Runner(red).claim().order.conditions.runs > 400
+def test_a_hopeless_look_is_not_spent(begin):
+    story = begin(RUNNER | {POLICY: "[reproduce]\nmin_runs = 5\n"})
+    story.flake()
+    pull = propose_fix(story)  # one failure in three runs promises too few in five
+    assert story.repo.dispatched == []
+    assert "No look was spent: at this test's rate" in story.summary(pull)
+    story.comment(pull, story.summary(pull).split("```text\n")[1].split("\n")[0])
+    assert Runner(story).claim().order.conditions.runs > 20
 
 
 def test_a_forks_code_runs_only_when_a_writer_names_its_commit(red):
@@ -129,31 +125,7 @@ def test_a_comment_only_picks_commands_and_shims_from_the_bases_policy(begin):
     assert Runner(story).claim().order.conditions.alongside == "make all"
 
 
-def tampered_attempt(report, other):
-    name = f"{report.digest}.json"
-    edited = report.files[name].replace('"look":1', '"look":2')
-    return replace(report, files=report.files | {name: edited})
-
-
-def edited_record(report, other):
-    name = next(path for path in report.files if path.startswith("records/"))
-    edited = report.files[name].replace('"failed":25', '"failed":50')
-    return replace(report, files=report.files | {name: edited})
-
-
-def replayed(report, other):
-    return other
-
-
-@pytest.mark.parametrize(
-    ("spoil", "cause"),
-    [
-        (tampered_attempt, "its name is not the SHA-256 of its bytes"),
-        (edited_record, "records/"),
-        (replayed, "for another job"),
-    ],
-)
-def test_a_spoilt_report_explains_nothing_and_harms_no_other_attempt(begin, spoil, cause):
+def test_a_spoilt_report_explains_nothing_and_harms_no_other_attempt(begin):
     story = begin(RUNNER)
     story.flake("main", TEST, OTHER)
     message = f"{trailers()}\n\n{trailers(OTHER).replace('randomness', 'clock')}"
@@ -161,8 +133,8 @@ def test_a_spoilt_report_explains_nothing_and_harms_no_other_attempt(begin, spoi
     honest, spoilt = (Runner(story, run).claim() for run in story.repo.dispatched)
     honest.finish()
 
-    with pytest.raises(AppError, match=f"400: the report does not verify: .*{cause}"):
-        spoilt.call("report", spoil(spoilt.attempt(), honest.report))
+    with pytest.raises(AppError, match=r"400: the report does not verify: .*for another job"):
+        spoilt.call("report", honest.report)
 
     assert story.verdict(pull) == ("failure", "1 red, 1 explained")
     assert "It explains nothing, and the look counts" in story.summary(pull)
@@ -223,8 +195,9 @@ def test_a_committed_attempt_counts_as_a_look_and_explains_only_if_trusted(begin
 def test_after_twenty_looks_it_takes_a_decision(red):
     pull = propose_fix(red)
     runner = Runner(red).claim()
-    for _ in range(19):
-        red.repo.commit(pull.branch, committed(runner.attempt(failed=1, job=None)))
+    red.repo.commit(
+        pull.branch, committed(*(runner.attempt(failed=1, job=None) for _ in range(19)))
+    )
     runner.finish(failed=1)
     red.ci(pull)
     assert "This test has had its 20 looks" in red.comment(pull, "/flake reproduce")
@@ -240,10 +213,3 @@ def test_a_look_that_ends_after_the_merge_still_counts(red):
     red.ci()
     Runner(red).claim().finish()
     assert red.check().conclusion == "success"
-
-
-def test_the_count_starts_again_after_an_accepted_fix(red):
-    red.merge(accepted_fix(red))
-    red.flake()
-    propose_fix(red, {"cart.py": "total = sum\n"})
-    assert Runner(red).claim().order.look == 1

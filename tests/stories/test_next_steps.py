@@ -1,11 +1,9 @@
 """The command that is printed works: on other branches, with parameters, and after a move."""
 
-import json
 import re
 
 from flakewarden.checks.runs.upload import CiJob
 from tests.stories.driver import (
-    DECISIONS,
     FILE,
     FILES,
     LEASES,
@@ -14,6 +12,7 @@ from tests.stories.driver import (
     TEST,
     failure,
     lease_file,
+    lease_row,
 )
 
 LEASE = "/flake lease test_total the order of a set"
@@ -29,8 +28,8 @@ def printed(text, name=""):
 
 
 def leased(story, *failing):
+    story.repo.commit("main", lease_file(lease_row(locations=["AssertionError in test_total"])))
     story.flake("main", *failing)
-    story.land(story.ask(story.issue(), LEASE))
 
 
 def release_branch(begin):
@@ -134,16 +133,6 @@ def test_the_expiry_issue_of_a_renamed_test_prints_a_command_that_works(story):
     story.ci()
     [issue] = story.expiry_issues
     assert "proposes a decision" in story.comment(issue, printed(issue.body, "close"))
-
-
-def test_a_decision_that_closes_nothing_is_not_passed_in_silence(story):
-    run = story.flake()
-    row = {"run": run.url, "reason": "an outage", "decided_on": "2027-01-04"}
-    pull = story.open_pr({DECISIONS: json.dumps({"decisions": [row]})})
-    story.ci(pull)
-    story.approve(pull)
-    assert story.verdict(pull) == ("failure", "1 red, 1 refused")
-    assert "names no attempt" in story.summary(pull)
 
 
 def test_a_lease_that_only_a_release_branch_still_has_is_released_there(begin):

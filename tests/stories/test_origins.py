@@ -1,6 +1,7 @@
 """A job speaks for the run that it belongs to, whatever its upload says."""
 
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
@@ -31,24 +32,27 @@ def finished(story, run, send, upload, folder, **claims):
     return answer
 
 
-@pytest.mark.parametrize("send", [by_token, by_artifact])
-@pytest.mark.parametrize("victim", ["main", "neighbour"])
-@pytest.mark.parametrize("lie", ["everything", "head", "tree"])
-def test_a_pull_requests_job_turns_only_its_own_check_red(story, tmp_path, send, victim, lie):
-    neighbour = story.open_pr({"docs/a.md": "Words.\n"})
-    runs = {"main": story.ci(), "neighbour": story.ci(neighbour)}
-    run = story.start_ci(pull := story.open_pr(CHANGE))
-    own, theirs = (story.packed(it, failure(retried=True)) for it in (run, runs[victim]))
-    upload = {
+def lies(own, theirs):
+    """Uploads that name everything, the head or the tree of another run."""
+    return {
         "everything": theirs,
         "head": replace(own, origin=replace(own.origin, head=theirs.origin.head)),
         "tree": replace(own, commit=theirs.commit, tree=theirs.tree),
-    }[lie]
+    }
 
-    finished(story, run, send, upload, tmp_path)
 
-    assert story.verdict(pull) == RED
-    assert story.verdict() == story.verdict(neighbour) == GREEN
+@pytest.mark.parametrize("send", [by_token, by_artifact])
+def test_a_pull_requests_job_turns_only_its_own_check_red(story, tmp_path, send):
+    neighbour = story.open_pr({"docs/a.md": "Words.\n"})
+    runs = {"main": story.ci(), "neighbour": story.ci(neighbour)}
+    for victim, lie in product(runs, ("everything", "head", "tree")):
+        run = story.start_ci(pull := story.open_pr({f"{victim}_{lie}.py": "a = 1\n"}))
+        own, theirs = (story.packed(it, failure(retried=True)) for it in (run, runs[victim]))
+
+        finished(story, run, send, lies(own, theirs)[lie], tmp_path)
+
+        assert story.verdict(pull) == RED, (victim, lie)
+        assert story.verdict() == story.verdict(neighbour) == GREEN, (victim, lie)
 
 
 def test_the_job_is_told_whom_it_spoke_for(story, tmp_path):

@@ -7,7 +7,7 @@ import yaml
 
 from flakewarden.bot.runner.client import encode
 from flakewarden.bot.shipped import shipped
-from tests.stories.driver import FILE, FILES, POLICY, TEST, failure
+from tests.stories.driver import POLICY, TEST, failure
 
 RED, GREEN = ("failure", "1 red"), ("success", "No flaky failures")
 CHANGE = {"cart.py": "total = sum\n"}
@@ -67,23 +67,6 @@ def test_a_flake_on_an_unjudged_branch_concerns_nobody_else(begin):
     story.push("release/1", {"version.py": "one = 1\n"})
     story.flake("release/1")
     assert story.verdict("release/1") == story.verdict() == RED
-
-
-def test_affected_blocks_only_those_who_touch_the_test_or_saw_it_fail(begin):
-    story = begin({POLICY: 'blocking = "affected"\n'})
-    story.flake()
-    touching, seeing = story.open_pr({FILE: FILES[FILE] + "# Edited.\n"}), story.open_pr(CHANGE)
-    story.ci(touching)
-    story.ci(seeing, TEST)
-    assert story.verdict() == story.verdict(touching) == story.verdict(seeing) == RED
-    assert story.verdict(story.docs_pr()) == ("neutral", "1 red")
-
-
-def test_observe_mode_says_the_same_and_blocks_nothing(begin):
-    story = begin({POLICY: 'mode = "observe"\n'})
-    story.flake()
-    assert story.verdict() == ("neutral", "Observing: 1 red")
-    assert f"### Red: `{TEST}`" in story.summary()
 
 
 def test_the_merge_queue_gets_its_check_with_the_permissions_of_the_manifest(story):

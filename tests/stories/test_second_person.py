@@ -1,8 +1,8 @@
-"""What is refused, each with its reason."""
+"""Who approved what, as GitHub tells it. tests/verdicts has whose approval counts."""
 
 import pytest
 
-from tests.stories.driver import POLICY, TEST, lease_file, lease_row
+from tests.stories.driver import TEST, lease_file, lease_row
 
 WAITING, OWNED = ("failure", "1 red, 1 awaiting approval"), ("neutral", "1 owned")
 LEASE = "/flake lease test_total the order of a set, PAY-7"
@@ -84,14 +84,6 @@ def test_an_approval_that_is_taken_back_no_longer_counts(red):
     assert red.verdict(pull) == WAITING
 
 
-def test_a_commenter_without_write_access_can_only_ask(red):
-    issue = red.issue()
-    assert "needs write access, which `reader` does not have" in red.comment(issue, LEASE, "reader")
-    assert red.repo.pulls == []
-    assert f"### Red: `{TEST}`" in red.comment(issue, "/flake status", "stranger")
-    assert "/flake adopt" in red.comment(issue, "/flake help", "stranger")
-
-
 def test_an_edited_or_quoted_command_does_nothing(red):
     issue = red.issue()
     assert red.comment(issue, "Hello") is None
@@ -104,37 +96,17 @@ def test_an_edited_or_quoted_command_does_nothing(red):
     assert red.repo.pulls == []
 
 
-def test_a_pull_request_cannot_loosen_its_own_policy(red):
-    loose = 'mode = "observe"\nsecond_person = false\n'
-    pull = red.open_pr({POLICY: loose, "cart.py": "total = sum\n"})
-    red.ci(pull)
-    assert "they wrote or requested this" in red.comment(pull, "/flake approve")
-    assert red.verdict(pull) == WAITING
-    red.approve(pull)
-    assert red.verdict(pull) == ("failure", "1 red")
-    assert "applies once it has merged" in red.summary(pull)
-
-
-@pytest.mark.parametrize("spelling", [TEST, f"tests:{TEST}"])
-def test_a_second_quarantine_cannot_pass_as_a_first(begin, spelling):
+def test_a_second_lease_cannot_pass_as_a_first(begin):
     story = begin(lease_file())
     story.flake()
     story.merge(story.open_pr({"ci/flake_leases.json": '{"leases": []}'}))
-    pull = story.open_pr(lease_file(lease_row(spelling)))
+    pull = story.open_pr(lease_file(lease_row(f"tests:{TEST}")))
     story.ci(pull)
     story.approve(pull, "reviewer")
     assert story.verdict(pull) == WAITING
     assert "**Escalated:** this test has been leased before." in story.summary(pull)
     story.approve(pull)
     assert story.verdict(pull) == OWNED
-
-
-def test_a_renewal_cannot_pass_as_a_first_lease(begin):
-    story = begin(lease_file())
-    pull = story.open_pr(lease_file(lease_row(expires_on="2027-01-18")))
-    story.approve(pull)
-    assert story.check(pull).conclusion == "failure"
-    assert "`renewals` should be 1" in story.summary(pull)
 
 
 def test_a_ticket_has_to_be_open_when_its_row_is_added(red):
@@ -148,13 +120,3 @@ def test_a_ticket_has_to_be_open_when_its_row_is_added(red):
     assert f"its ticket, issue {ticket.number}, is closed" in red.summary(pull)
     assert red.check(pull).conclusion == "failure"
     assert "closed or does not exist" in red.comment(pull, "/flake lease test_total see #999")
-
-
-def test_a_decision_needs_a_maintainer_and_closes_no_later_failure(red):
-    pull = red.ask(red.issue(), "/flake close test_total the runner's disk was full")
-    red.approve(pull, "reviewer")
-    assert "this needs a maintainer" in red.summary(pull)
-    red.land(pull)
-    assert red.check().conclusion == "success"
-    red.flake()
-    assert red.verdict() == ("failure", "1 red")

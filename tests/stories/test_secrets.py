@@ -202,14 +202,13 @@ def test_a_strike_that_github_cuts_short_is_finished_by_the_next(story):
     assert LEAKED not in story.summary()
 
 
-@pytest.mark.parametrize(
-    ("value", "cause"), [(" abc \n", "fewer than 6"), ("queued", "the ledger itself uses")]
-)
-def test_a_value_that_cannot_be_struck_changes_nothing(begin, value, cause):
-    story = begin(RUNNER)
-    story.flake("main", failure(said=value), replace(failure(OTHER), text=value))
+def test_a_value_that_cannot_be_struck_changes_nothing(begin):
+    causes = {" abc \n": "fewer than 6", "queued": "the ledger itself uses"}
+    story, said = begin(RUNNER), "".join(causes)
+    story.flake("main", failure(said=said), replace(failure(OTHER), text=said))
     propose_fix(story)
     before = everything(story)
-    with pytest.raises(BadInput, match=cause):
-        strike(story, value)
+    for value, cause in causes.items():
+        with pytest.raises(BadInput, match=cause):
+            strike(story, value)
     assert everything(story) == before

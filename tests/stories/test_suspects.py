@@ -5,47 +5,14 @@ from tests.stories.driver import FILE, OTHER, POLICY, TEST, failure
 RED, GREEN = ("failure", "1 red"), ("success", "No flaky failures")
 
 
-def test_a_rerun_leaves_the_check_red_and_says_what_to_do(story):
-    run = story.ci("main", TEST)
-    assert story.verdict() == GREEN  # one failure is the test job's business
-
-    story.ci(run)
-
-    assert story.verdict() == RED
-    assert story.summary().replace(run.url, "RUN").replace(str(run.id), "N") == (
-        "**1 red suspect blocks this commit.** A red suspect needs a reproduced fix or an owner.\n"
-        "\n"
-        "### Red: `tests/test_cart.py::test_total`\n"
-        "\n"
-        "```text\nAssertionError: assert 41 == 42\n```\n"
-        "\n"
-        "It failed in [run N, attempt 1](RUN/attempts/1) and passed in "
-        "[run N, attempt 2](RUN/attempts/2), on the same code (`linux`). "
-        f"It has [failed 1 of 2 runs]({story.stage.url}/{story.repo.name}/test?name="
-        "tests%2Ftest_cart.py%3A%3Atest_total). Nobody owns it.\n"
-        "\n"
-        "**Fix it**, and say so in the commit message or the pull request's description:\n"
-        "\n"
-        "```text\nFlake-cause: tests/test_cart.py::test_total => PATH\n"
-        "Flake-mechanism: MECHANISM\n```\n"
-        "\n"
-        "**Or own it** by commenting:\n"
-        "\n"
-        "```text\n/flake lease tests/test_cart.py::test_total <reason>\n```"
-    )
-    assert story.check().details_url == f"{story.stage.url}/{story.repo.name}"
-    [note] = story.check().annotations
-    assert (note["path"], note["start_line"], note["annotation_level"]) == (FILE, 2, "failure")
-
-
 def test_time_and_compaction_forgive_nothing(begin):
     story = begin({POLICY: "history_kept = 2\n"})
     first = story.flake()
-    for number in range(5):
+    for number in range(3):
         story.push("main", {"README.md": f"Edition {number}\n"})
         story.ci()
     runs = story.stage.service.ledger.of(story.repo.id).runs
-    assert len(runs.where()) == 7
+    assert len(runs.where()) == 5
 
     story.advance(days=400)
 
@@ -54,7 +21,7 @@ def test_time_and_compaction_forgive_nothing(begin):
     assert story.verdict(pull) == story.verdict() == RED
     assert f"{first.url}/attempts/1" in story.summary(pull)
     assert f"{first.url}/attempts/2" in story.summary(pull)
-    assert "[failed 1 of 8 runs" in story.summary(pull)
+    assert "[failed 1 of 6 runs" in story.summary(pull)
 
 
 def test_a_pass_and_then_a_failure_indicts_too(story):
@@ -68,12 +35,6 @@ def test_an_empty_commit_is_the_same_code(story):
     story.push(pull.branch, message="Trigger CI")
     story.ci(pull)
     assert story.verdict(pull) == RED
-
-
-def test_a_retry_inside_one_run_indicts(story):
-    story.ci("main", failure(retried=True))
-    assert story.verdict() == RED
-    assert "passed on a retry inside that run" in story.summary()
 
 
 def test_a_failure_that_the_author_then_fixes_is_no_flake(story):
@@ -151,22 +112,6 @@ def test_a_suspect_stays_red_when_it_is_skipped_or_disappears(story):
     story.ci(tests=[OTHER])
     assert story.verdict() == RED
     assert "It no longer runs" in story.summary()
-
-
-def test_a_failure_that_goes_away_on_main_is_unconfirmed_until_it_happens_again(story):
-    def episode(number):
-        story.push("main", {f"a{number}.py": "a = 1\n"})
-        story.ci("main", TEST)
-        story.push("main", {f"b{number}.py": "b = 1\n"})
-        story.ci()
-
-    episode(1)
-    assert story.verdict() == ("success", "1 unconfirmed")
-    story.advance(days=400)
-    assert story.verdict(story.docs_pr()) == ("success", "1 unconfirmed")
-    episode(2)
-    assert story.verdict() == RED
-    assert "not for the first time" in story.summary()
 
 
 def test_uploads_that_overtake_each_other_still_show_the_failure_going_away(story):

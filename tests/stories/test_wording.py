@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.snapshots import Markdown
 from tests.stories.driver import (
     FILE,
     FILES,
@@ -15,7 +16,26 @@ from tests.stories.driver import (
     lease_row,
 )
 from tests.stories.runner import FIX, Runner, propose_fix
-from tests.stories.snapshots import Markdown, check_text, conversation_text, page_text
+
+
+def check_text(story, target="main"):
+    check = story.check(target)
+    notes = [
+        f"- {one['annotation_level']} at {one['path']}:{one['start_line']}, "
+        f"{one['title']}: {one['message']}"
+        for one in check.annotations
+    ]
+    parts = [f"# {check.conclusion or check.status}: {check.title}", check.summary]
+    return "\n\n".join([*parts, *(["# Annotations", "\n".join(notes)] if notes else [])])
+
+
+def page_text(page):
+    """Of an issue or a pull request."""
+    return f"# {page.title}\n\n{page.body}"
+
+
+def conversation_text(story, where):
+    return "\n\n".join(f"## {one.author}\n\n{one.body}" for one in story.repo.comments(where))
 
 
 @pytest.fixture

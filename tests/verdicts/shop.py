@@ -191,7 +191,7 @@ class Shop:
         claimed = [one for one in fixes if one.test == test][-1]
         self.proofs.append(
             Proof(
-                attempt=f"attempt {next(self._numbers)}",
+                attempt=f"{next(self._numbers):064x}",
                 test=test,
                 suite=SUITE,
                 pull=on and on.number,

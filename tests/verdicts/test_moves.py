@@ -75,6 +75,11 @@ def test_a_rename_takes_its_failures_along_and_is_a_repair(red, files, expected)
     assert (outcome(verdict), verdict.suspects[0].name) == (expected, RENAMED)
 
 
+def test_a_move_that_has_landed_makes_no_repair_of_later_edits_to_its_file(red):
+    red.move(TEST, RENAMED)
+    assert outcome(red.judge(red.pull(RENAME), after=listing(RENAMED, OTHER))) == "failure: red"
+
+
 def test_a_test_that_takes_the_old_name_keeps_its_failures(red):
     red.move(TEST, RENAMED)
     assert [suspect.name for suspect in red.judge(after=listing(TEST, RENAMED)).suspects] == [TEST]

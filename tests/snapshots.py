@@ -32,23 +32,3 @@ def _numbered(text, label, pattern):
         return f"{label}{numbers.setdefault(found[1], len(numbers) + 1)}"
 
     return re.sub(pattern, number, text)
-
-
-def check_text(story, target="main"):
-    check = story.check(target)
-    notes = [
-        f"- {one['annotation_level']} at {one['path']}:{one['start_line']}, "
-        f"{one['title']}: {one['message']}"
-        for one in check.annotations
-    ]
-    parts = [f"# {check.conclusion or check.status}: {check.title}", check.summary]
-    return "\n\n".join([*parts, *(["# Annotations", "\n".join(notes)] if notes else [])])
-
-
-def page_text(page):
-    """Of an issue or a pull request."""
-    return f"# {page.title}\n\n{page.body}"
-
-
-def conversation_text(story, where):
-    return "\n\n".join(f"## {one.author}\n\n{one.body}" for one in story.repo.comments(where))
