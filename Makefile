@@ -12,9 +12,10 @@ demo: $(UV)
 	@$(RUN) flakewarden demo
 
 PYTEST := $(RUN) pytest --numprocesses=auto --maxprocesses=8 --random-order
-# Their time goes to hundreds of real test runs, or to servers that are stalled and killed.
-SLOW := test_demo reproduction/test_diagnose stories/test_properties stories/test_real_runners \
-	operations/test_crash operations/test_faults operations/test_floods operations/test_stalls
+# Their time goes to hundreds of real test runs, to installs, or to servers that are stalled and killed.
+SLOW := test_demo test_installing reproduction/test_diagnose stories/test_properties \
+	stories/test_real_runners operations/test_crash operations/test_faults operations/test_floods \
+	operations/test_stalls
 
 test: compiled $(NODE_TOOLS)
 	$(PYTEST) $(SLOW:%=--ignore=tests/%.py) $(ARGS)
