@@ -182,7 +182,8 @@ def test_commands(story, reads):
     assert issue.comments[0].reactions == ["confused"]
 
     reads("help", story.comment(issue, "/flake help", by="stranger"))
-    reads("status", story.comment(issue, "/flake status total", by="stranger"))
+    reads("status", story.comment(issue, "/flake status", by="stranger"))
+    reads("status-of-one-test", story.comment(issue, "/flake status total"))
 
     pull = story.open_pr({"a.py": "a = 1\n"})
     story.ci(pull)
