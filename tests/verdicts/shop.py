@@ -24,7 +24,7 @@ from flakewarden.checks.repository.subject import Subject
 from flakewarden.checks.runs.history import FailingRow, History, Identity, Results, Run
 from flakewarden.checks.runs.upload import CiJob, Origin
 from flakewarden.checks.suspects.indictment import Scope
-from flakewarden.checks.suspects.moves import RecordedMove, file_of
+from flakewarden.checks.suspects.moves import RecordedMove
 from flakewarden.checks.verdict import Facts, judge
 from tests.verdicts.memory_git import MemoryGit
 
@@ -71,6 +71,10 @@ def claim(*tests, causes="cart.py", mechanism="randomness"):
 def listing(*tests, skipped=(), suite=SUITE):
     """The inventory of one suite."""
     return {suite: Results(inventory={*tests, *skipped}, skipped={*skipped})}
+
+
+def file_of(test):
+    return test.partition("::")[0]
 
 
 def location(test=TEST, kind="AssertionError"):
