@@ -23,7 +23,7 @@ from tests.project import Project
 UV = os.environ.get("UV") or shutil.which("uv") or ROOT / ".tools/bin/uv"
 FOLDERS = ("bot", "checks", "handlers")
 JUNK = ("bot/__pycache__/x.pyc", "bot/.env", "deploy/app.env", "tests/node/node_modules/x/a.js")
-MOST_PACKAGES = 15
+MOST_PACKAGES, MOST_BYTES = 15, 30_000_000
 
 
 def call(*words, cwd=None, env=None):
@@ -76,7 +76,9 @@ def installed(request, tmp_path_factory, repository):
     call(
         UV, "sync", "--offline", *locked, cwd=repository, env={"UV_PROJECT_ENVIRONMENT": str(home)}
     )
-    call(UV, "pip", "install", "--offline", "--python", home, source, cwd=home)
+    call(
+        UV, "pip", "install", "--offline", "--compile-bytecode", "--python", home, source, cwd=home
+    )
     return home
 
 
@@ -113,6 +115,8 @@ def test_the_base_is_small_and_whole_under_one_name(installed, files):
     site = site_of(installed)
     packages = {one.name: one for one in distributions(path=[str(site)])}
     assert len(packages) <= MOST_PACKAGES, sorted(packages)
+    assert list(site.glob("flakewarden/__pycache__/*.pyc")), "bytecode counts, as pip leaves it"
+    assert sum(file.stat().st_size for file in site.rglob("*") if file.is_file()) <= MOST_BYTES
     tops = {file.parts[0] for file in packages["flakewarden"].files} - {".."}  # the script
     assert {top for top in tops if not top.endswith(".dist-info")} == {"flakewarden"}
     expected = expected_files(files)

@@ -1,27 +1,33 @@
-"""The flags that `run` and `upload` share."""
+"""The flags that `run` and `upload` share, named as the fields of `Flags`."""
 
-from typing import Annotated
+from collections.abc import Callable
+from functools import partial
 
-import typer
+import click
 
-_ELSEWHERE = "Outside GitHub Actions"
+from flakewarden.bot.cli.sections import InSection
+
+_elsewhere = partial(click.option, cls=InSection, section="Outside GitHub Actions")
+_FROM_ONE = click.IntRange(1)
+
+_OPTIONS = (
+    click.option("--suite", default="tests", help="The name of this set of tests."),
+    click.option("--variant", help="The matrix cell. By default the job, system and runtime."),
+    click.option(
+        "--shard", default="", metavar="I/N", help="Which part of the suite this job runs."
+    ),
+    _elsewhere("--repo", help="OWNER/NAME. By default from the origin remote."),
+    _elsewhere("--branch", help="The branch that was pushed to."),
+    _elsewhere("--pull", type=_FROM_ONE, help="The pull request's number."),
+    _elsewhere("--head", help="The pull request's head, if a merge of it is tested."),
+    _elsewhere("--target", help="The branch that the pull request merges into."),
+    _elsewhere("--ci-url", help="A link to this job."),
+    _elsewhere("--ci-run", help="The id of this CI run."),
+    _elsewhere("--attempt", type=_FROM_ONE, help="Which attempt of that run this is."),
+)
 
 
-def _elsewhere(text: str, least: int | None = None) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(help=text, min=least, rich_help_panel=_ELSEWHERE)
-    return option
-
-
-Suite = Annotated[str, typer.Option(help="The name of this set of tests.")]
-Variant = Annotated[
-    str | None, typer.Option(help="The matrix cell. By default the job, system and runtime.")
-]
-Shard = Annotated[str, typer.Option(metavar="I/N", help="Which part of the suite this job runs.")]
-Repo = Annotated[str | None, _elsewhere("OWNER/NAME. By default from the origin remote.")]
-Branch = Annotated[str | None, _elsewhere("The branch that was pushed to.")]
-Pull = Annotated[int | None, _elsewhere("The pull request's number.", 1)]
-Head = Annotated[str | None, _elsewhere("The pull request's head, if a merge of it is tested.")]
-Target = Annotated[str | None, _elsewhere("The branch that the pull request merges into.")]
-CiUrl = Annotated[str | None, _elsewhere("A link to this job.")]
-CiRun = Annotated[str | None, _elsewhere("The id of this CI run.")]
-Attempt = Annotated[int | None, _elsewhere("Which attempt of that run this is.", 1)]
+def options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command

@@ -1,43 +1,44 @@
 """The flags that `reproduce`, `measure` and `diagnose` share."""
 
 import math
-from typing import Annotated
+from functools import partial
 
-import typer
+import click
 
-from flakewarden.checks.attempts.conditions import MAX_TIMEOUT
+from flakewarden.bot.cli.sections import InSection
+from flakewarden.checks.attempts.conditions import DEFAULT_TIMEOUT, MAX_TIMEOUT
 
-_PANEL = "Conditions"
+_condition = partial(click.option, cls=InSection, section="Conditions")
+_count = partial(_condition, type=int, metavar="N")
 
+test = partial(click.option, "--test", metavar="ID", help="The test, or a part of its name.")
+suite = click.option("--suite", default="", metavar="NAME", help="One of the policy's suites.")
+rev = click.option("--rev", default="HEAD", metavar="REV", help="The commit to run.")
 
-def _condition(metavar: str, text: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(
-        metavar=metavar, help=text, rich_help_panel=_PANEL
-    )
-    return option
-
-
-Test = Annotated[str, typer.Option(metavar="ID", help="The test, or a part of its name.")]
-Suite = Annotated[str, typer.Option(metavar="NAME", help="One of the policy's suites.")]
-Rev = Annotated[str, typer.Option("--rev", metavar="REV", help="The commit to run.")]
-
-Env = Annotated[list[str] | None, _condition("K=V", "Set a variable. Repeatable.")]
-Setup = Annotated[str | None, _condition("CMD", "Run this once in each worktree first.")]
-Alongside = Annotated[str | None, _condition("CMD", "Run this during each run.")]
-Preload = Annotated[
-    str | None, _condition("FILE", "Load this shim, or builtin:NAME, before the tests.")
-]
-OrderSeed = Annotated[int | None, _condition("N", "Run in the suite, shuffled anew each time.")]
-After = Annotated[list[str] | None, _condition("TEST", "Run this test or file first. Repeatable.")]
-Twice = Annotated[
-    bool,
-    typer.Option("--twice", help="Execute the test twice in one process.", rich_help_panel=_PANEL),
-]
-Load = Annotated[int, _condition("N", "Keep N processes busy.")]
-Copies = Annotated[int, _condition("N", "Each run starts N copies at once, and fails if any does.")]
-Jobs = Annotated[int, _condition("N", "Make N runs at a time, each in its own worktree.")]
-Timeout = Annotated[float, _condition("S", "Kill a run and all it started after S seconds.")]
-Command = Annotated[str | None, _condition("'CMD {junit}'", "For any runner that writes JUnit.")]
+env = _condition("--env", multiple=True, metavar="K=V", help="Set a variable. Repeatable.")
+setup = _condition("--setup", metavar="CMD", help="Run this once in each worktree first.")
+alongside = _condition("--alongside", metavar="CMD", help="Run this during each run.")
+preload = _condition(
+    "--preload", metavar="FILE", help="Load this shim, or builtin:NAME, before the tests."
+)
+order_seed = _count("--order-seed", help="Run in the suite, shuffled anew each time.")
+after = _condition(
+    "--after", multiple=True, metavar="TEST", help="Run this test or file first. Repeatable."
+)
+twice = _condition("--twice", is_flag=True, help="Execute the test twice in one process.")
+load = _count("--load", default=0, help="Keep N processes busy.")
+copies = _count(
+    "--copies", default=1, help="Each run starts N copies at once, and fails if any does."
+)
+jobs = _count("--jobs", default=1, help="Make N runs at a time, each in its own worktree.")
+timeout = _condition(
+    "--timeout",
+    type=float,
+    default=DEFAULT_TIMEOUT,
+    metavar="S",
+    help="Kill a run and all it started after S seconds.",
+)
+command = _condition("--command", metavar="'CMD {junit}'", help="For any runner that writes JUnit.")
 
 
 def whole_seconds(seconds: float) -> int:

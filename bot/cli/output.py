@@ -1,11 +1,12 @@
 """What the commands share in how they answer."""
 
 import json
-from typing import Annotated
 
-import typer
+import click
 
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+json_flag = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON object and nothing else."
+)
 
 
 def print_json(value: object) -> None:

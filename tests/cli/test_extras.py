@@ -127,7 +127,7 @@ def advice(done):
 
 def test_the_base_lists_every_command_and_its_version(project, base):
     lines = project.flakewarden("--help").stdout.splitlines()
-    assert {line.strip("│ ").partition(" ")[0] for line in lines} >= COMMANDS.keys()
+    assert {line.strip().partition(" ")[0] for line in lines} >= COMMANDS.keys()
     assert project.flakewarden("--version").stdout == f"flakewarden {PROJECT['version']}\n"
 
 

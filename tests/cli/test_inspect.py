@@ -1,8 +1,8 @@
 import json
 
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
-from flakewarden.bot.cli.main import build
+from flakewarden.bot.cli.main import cli
 
 REPORT = """<testsuites name="pytest tests"><testsuite name="pytest">
 <testcase classname="tests.test_a.TestB" name="test_c[x]">
@@ -17,7 +17,7 @@ def test_counts_match_the_outside_corpus(shared_data):
     for listing in (shared_data / "reports").glob("*/expected.json"):
         for name, counts in json.loads(listing.read_text()).items():
             arguments = ["inspect", str(listing.parent / name), "--json"]
-            answer = json.loads(CliRunner().invoke(build(arguments), arguments).stdout)
+            answer = json.loads(CliRunner().invoke(cli, arguments).stdout)
             keys = ("cases", "failed", "skipped", "retried")
             found[name] = [answer[key] for key in keys]
             expected[name] = [counts[key] for key in keys]

@@ -1,14 +1,14 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
-from flakewarden.bot.cli.commands.odds import app
+from flakewarden.bot.cli.main import cli
 from flakewarden.checks.errors import BadInput
 
 
 def odds(arguments):
-    return CliRunner().invoke(app, arguments.split(), catch_exceptions=False)
+    return CliRunner().invoke(cli, ["odds", *arguments.split()], catch_exceptions=False)
 
 
 @pytest.mark.parametrize(("look", "accepted"), [(1, True), (2, False)])

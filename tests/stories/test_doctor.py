@@ -3,9 +3,9 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
-from flakewarden.bot.cli.commands.doctor import app
+from flakewarden.bot.cli.main import cli
 from flakewarden.bot.demo.stage import Clock, settings_for, stand_in
 from flakewarden.bot.demo.standin.webhooks import Delivery, Try
 from flakewarden.bot.shipped import shipped
@@ -48,7 +48,7 @@ def checkout(project, monkeypatch):
 
 
 def doctor(*arguments):
-    return CliRunner().invoke(app, arguments, catch_exceptions=False)
+    return CliRunner().invoke(cli, ["doctor", *arguments], catch_exceptions=False)
 
 
 def faults(*arguments):

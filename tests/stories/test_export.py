@@ -4,9 +4,9 @@ import json
 from hashlib import sha256
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
-from flakewarden.bot.cli.commands.export import app
+from flakewarden.bot.cli.main import cli
 from flakewarden.bot.ledger.export import export
 from flakewarden.checks.attempts import read_bundle
 from flakewarden.checks.errors import BadInput
@@ -18,7 +18,7 @@ from tests.stories.runner import accepted_fix
 def dump(stage, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("FLAKEWARDEN_DATABASE_URL", stage.service.settings.store_url("ledger"))
-    return lambda *names: CliRunner().invoke(app, names, catch_exceptions=False).stdout
+    return lambda *names: CliRunner().invoke(cli, ["export", *names], catch_exceptions=False).stdout
 
 
 def test_the_ledger_comes_out_whole_and_without_secrets(begin, dump):
@@ -67,6 +67,6 @@ def test_with_no_ledger_it_says_so_and_makes_none(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
     with pytest.raises(BadInput, match="no ledger in flakewarden-data; set FLAKEWARDEN_DATA_DIR"):
-        CliRunner().invoke(app, catch_exceptions=False)
+        CliRunner().invoke(cli, ["export"], catch_exceptions=False)
 
     assert list(tmp_path.iterdir()) == []

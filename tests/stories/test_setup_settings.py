@@ -84,7 +84,7 @@ def test_some_credentials_are_no_invitation_to_register_another_app(load):
     load(app_id="1", github_api_url="http://127.0.0.1:1", oidc_issuer="http://127.0.0.1:1")
 
     with pytest.raises(BadInput, match="set FLAKEWARDEN_PRIVATE_KEY_FILE, FLAKEWARDEN_WEBHOOK_"):
-        serve(port=0)
+        serve(["--port=0"])
 
 
 def test_the_set_up_page_refuses_an_address_that_github_cannot_reach(load):

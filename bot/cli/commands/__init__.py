@@ -1,1 +1,1 @@
-"""One module a command, each with a Typer `app` and a line in catalog.py."""
+"""One module a command, each with a click command of its name and a line in catalog.py."""

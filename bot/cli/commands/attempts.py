@@ -1,28 +1,28 @@
 """`flakewarden attempts verify`: checks what `reproduce` has kept."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from flakewarden.bot.cli.output import JsonFlag, print_json
+from flakewarden.bot.cli.output import json_flag, print_json
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.checks.errors import BadInput
 
-app = typer.Typer()
-attempts = typer.Typer(no_args_is_help=True, help="Work with the attempts that `reproduce` keeps.")
-app.add_typer(attempts, name="attempts")
+attempts = click.Group("attempts", help="Work with the attempts that `reproduce` keeps.")
 
 _SIGNS = ("evidence", f"{'?' * 64}.json")
 
 
 @attempts.command()
-def verify(
-    folder: Annotated[
-        Path | None, typer.Argument(help="By default, this checkout's ci/flake_attempts.")
-    ] = None,
-    as_json: JsonFlag = False,
-) -> None:
+@click.argument(
+    "folder",
+    type=click.Path(path_type=Path),
+    required=False,
+    help="By default, this checkout's ci/flake_attempts.",
+)
+@json_flag
+def verify(folder: Path | None, as_json: bool) -> None:
     """Check every attempt, record and evidence file. Exits 1 if one does not verify."""
     from flakewarden.bot.runner.jobs.reproduce.folder import read_folder
     from flakewarden.checks.attempts import ATTEMPTS_PATH, judge_attempt
@@ -64,4 +64,4 @@ def verify(
         for path, cause in faults:
             print(f"refused {path}: {cause}")
         print(f"Sound attempts: {len(judged)}. Problems: {len(faults)}.")
-    raise typer.Exit(1 if faults else 0)
+    sys.exit(1 if faults else 0)

@@ -1,19 +1,16 @@
 """`flakewarden backup`: run on the App's host, with its settings."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from flakewarden.bot.cli.output import JsonFlag, print_json
-
-app = typer.Typer()
+from flakewarden.bot.cli.output import json_flag, print_json
 
 
-@app.command()
-def backup(
-    file: Annotated[Path, typer.Argument(help="A new file.")], as_json: JsonFlag = False
-) -> None:
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path), help="A new file.")
+@json_flag
+def backup(file: Path, as_json: bool) -> None:
     """Copy the ledger and the unfinished jobs to one file. The App may keep running."""
     from flakewarden.bot.server.stores import back_up
     from flakewarden.bot.settings import Settings

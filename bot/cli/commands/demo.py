@@ -3,20 +3,16 @@
 import shutil
 import tempfile
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from flakewarden.bot.cli.output import JsonFlag, print_json
-
-app = typer.Typer()
+from flakewarden.bot.cli.output import json_flag, print_json
 
 
-@app.command()
-def demo(
-    as_json: JsonFlag = False,
-    keep: Annotated[bool, typer.Option("--keep", help="Keep its repository and ledger.")] = False,
-) -> None:
+@click.command()
+@json_flag
+@click.option("--keep", is_flag=True, help="Keep its repository and ledger.")
+def demo(as_json: bool, keep: bool) -> None:
     """Tell the whole story on this machine: the real App and pytest, and a stand-in for GitHub."""
     from flakewarden.bot.demo.chapters import tell
 
@@ -25,7 +21,7 @@ def demo(
         steps = tell(folder, quiet=as_json)
     finally:
         if keep:
-            typer.echo(f"\nIts files are in {folder}", err=True)
+            click.echo(f"\nIts files are in {folder}", err=True)
         else:
             shutil.rmtree(folder, ignore_errors=True)
     if as_json:

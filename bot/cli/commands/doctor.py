@@ -2,38 +2,34 @@
 
 import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from flakewarden.bot.cli import extras
-from flakewarden.bot.cli.output import JsonFlag, print_json
+from flakewarden.bot.cli.output import json_flag, print_json
 from flakewarden.bot.doctor.checkout import examine_checkout
 from flakewarden.bot.doctor.findings import Examined, warning
 from flakewarden.bot.runner.checkout import Checkout, GitFailed
 from flakewarden.checks.errors import BadInput
 
-app = typer.Typer()
 
-
-@app.command()
-def doctor(
-    repositories: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[OWNER/REPO]...", help="By default, all that have the App."),
-    ] = None,
-    as_json: JsonFlag = False,
-) -> None:
+@click.command()
+@click.argument(
+    "repositories", nargs=-1, metavar="[OWNER/REPO]...", help="By default, all that have the App."
+)
+@json_flag
+def doctor(repositories: tuple[str, ...], as_json: bool) -> None:
     """Say what to mend in the App's registration, the workflows and the policy.
 
     With no App credentials it examines the checkout's files. Exits 1 if there is a problem.
     """
-    names = [name.strip() for name in repositories or ()]
+    names = [name.strip() for name in repositories]
     if odd := [name for name in names if not re.fullmatch(r"[\w.-]+/[\w.-]+", name)]:
         raise BadInput(f"a repository is named as OWNER/REPO, not {odd[0]!r}")
     examinations = _with_server(names) if extras.has("server") else _without_server(names)
@@ -48,7 +44,7 @@ def doctor(
     else:
         counts = [(levels[level], level) for level in ("problem", "warning")]
         print(", ".join(f"{n} {level}{'' if n == 1 else 's'}" for n, level in counts) + ".")
-    raise typer.Exit(1 if levels["problem"] else 0)
+    sys.exit(1 if levels["problem"] else 0)
 
 
 def _with_server(names: list[str]) -> Iterable[Examined]:

@@ -1,21 +1,17 @@
 """`flakewarden export`: run on the App's host, with its settings."""
 
 import json
-from typing import Annotated
 
-import typer
+import click
 
 from flakewarden.checks.errors import BadInput
 
-app = typer.Typer()
 
-
-@app.command()
-def export(
-    repository: Annotated[
-        str | None, typer.Argument(metavar="[OWNER/REPO]", help="By default, all of them.")
-    ] = None,
-) -> None:
+@click.command()
+@click.argument(
+    "repository", required=False, metavar="[OWNER/REPO]", help="By default, all of them."
+)
+def export(repository: str | None) -> None:
     """Print the ledger as JSON Lines. Tokens and credentials are left out."""
     from flakewarden.bot.ledger import Ledger
     from flakewarden.bot.ledger.export import export as rows

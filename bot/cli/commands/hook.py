@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.checks.errors import BadInput
@@ -21,15 +21,14 @@ if TYPE_CHECKING:
     from flakewarden.checks.gate.policy.model import Properties
     from flakewarden.checks.reasons import Reason
 
-app = typer.Typer()
-hook = typer.Typer(no_args_is_help=True, help="Git hooks that catch mistakes before a push.")
-app.add_typer(hook, name="hook")
+hook = click.Group("hook", help="Git hooks that catch mistakes before a push.")
 
 _SCISSORS = re.compile(r"^\S+ -{24} >8 -{24}$", re.MULTILINE)
 
 
 @hook.command("commit-msg")
-def commit_msg(file: Annotated[Path, typer.Argument(help="The file with the message.")]) -> None:
+@click.argument("file", type=click.Path(path_type=Path), help="The file with the message.")
+def commit_msg(file: Path) -> None:
     """Refuse a commit message with a malformed Flake trailer."""
     from flakewarden.checks.identity.trailers import FORMS, MECHANISMS, read_claims
 
@@ -173,4 +172,4 @@ def _mended(lease: "Lease", codes: set[str], policy: "Policy", today: date) -> "
 
 def _refuse(first: str, *lines: str) -> None:
     print(f"flakewarden: {first}", *lines, sep="\n", file=sys.stderr)
-    raise typer.Exit(1)
+    sys.exit(1)

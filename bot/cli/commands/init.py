@@ -3,15 +3,12 @@
 import json
 import textwrap
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.shipped import shipped
 from flakewarden.checks.errors import BadInput
-
-app = typer.Typer()
 
 _POLICY = """\
 # The App reads this file from the base branch. Every key has a default.
@@ -41,13 +38,15 @@ Next:
 3. Commit the files above. Once they have merged, `/flake adopt` leases the flakes that you have."""
 
 
-@app.command()
-def init(
-    solo: Annotated[bool, typer.Option("--solo", help="You are the only maintainer.")] = False,
-    runs_on: Annotated[
-        str, typer.Option(metavar="LABEL", help="The runner's labels, with commas between.")
-    ] = "self-hosted",
-) -> None:
+@click.command()
+@click.option("--solo", is_flag=True, help="You are the only maintainer.")
+@click.option(
+    "--runs-on",
+    default="self-hosted",
+    metavar="LABEL",
+    help="The runner's labels, with commas between.",
+)
+def init(solo: bool, runs_on: str) -> None:
     """Write the policy, the runner workflow and the git hooks. Nothing is overwritten."""
     from flakewarden.checks.gate.policy import POLICY_PATH
 

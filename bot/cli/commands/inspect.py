@@ -5,26 +5,26 @@ from collections import Counter
 from contextlib import suppress
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from flakewarden.bot.cli.output import JsonFlag, print_json
+from flakewarden.bot.cli.output import json_flag, print_json
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.report_files import ReportFiles, require
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.reports import Report, ReportedTest, failures_of, summarise
 
-app = typer.Typer()
 
-
-@app.command()
-def inspect(
-    reports: Annotated[
-        list[str], typer.Argument(metavar="REPORT...", help="JUnit XML files, folders or globs.")
-    ],
-    as_json: JsonFlag = False,
-) -> None:
+@click.command()
+@click.argument(
+    "reports",
+    nargs=-1,
+    required=True,
+    metavar="REPORT...",
+    help="JUnit XML files, folders or globs.",
+)
+@json_flag
+def inspect(reports: tuple[str, ...], as_json: bool) -> None:
     """Show how test reports are read: counts, identities and signatures."""
     checkout = None
     with suppress(BadInput):

@@ -2,29 +2,27 @@
 
 import json
 import os
+import sys
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from flakewarden.bot.cli.output import JsonFlag, print_json
+from flakewarden.bot.cli.output import json_flag, print_json
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.redaction import Redactor, credentials_in
 
 if TYPE_CHECKING:
     from flakewarden.bot.queue.stored import FailedEvent, Queue
 
-app = typer.Typer()
-jobs = typer.Typer(no_args_is_help=True, help="The App's queue, and its failed jobs.")
-app.add_typer(jobs, name="jobs")
+jobs = click.Group("jobs", help="The App's queue, and its failed jobs.")
 
 _WAITS = "waits for `jobs retry` or `jobs drop`"
 
-Key = Annotated[list[str], typer.Argument(metavar="KEY", help="As `jobs list` shows it.")]
-
 
 @jobs.command("list")
-def list_jobs(as_json: JsonFlag = False) -> None:
+@json_flag
+def list_jobs(as_json: bool) -> None:
     """Count unfinished jobs, and say why each failed one failed. Exits 1 if there is one."""
     with _open() as queue:
         census, failed = queue.census(), [_described(one) for one in queue.failed()]
@@ -36,11 +34,12 @@ def list_jobs(as_json: JsonFlag = False) -> None:
             print(f"\n{event['key']}\n  event: {event['kind']}, repository: {event['repository']}")
             then = f"next try after {event['retry_at']}" if event["retry_at"] else _WAITS
             print(f"  stored {event['since']}, {then}\n  {event['error']}")
-    raise typer.Exit(1 if failed else 0)
+    sys.exit(1 if failed else 0)
 
 
 @jobs.command()
-def retry(key: Annotated[list[str] | None, typer.Argument(metavar="[KEY]")] = None) -> None:
+@click.argument("key", nargs=-1, metavar="[KEY]")
+def retry(key: tuple[str, ...]) -> None:
     """Put a failed job back in the queue now; with no key, all of them."""
     with _open() as queue:
         chosen = [_find(queue, key)] if key else queue.failed()
@@ -50,7 +49,8 @@ def retry(key: Annotated[list[str] | None, typer.Argument(metavar="[KEY]")] = No
 
 
 @jobs.command()
-def drop(key: Key) -> None:
+@click.argument("key", nargs=-1, required=True, metavar="KEY", help="As `jobs list` shows it.")
+def drop(key: tuple[str, ...]) -> None:
     """Give up on a failed job. The ledger keeps what it has."""
     with _open() as queue:
         queue.drop(_find(queue, key))
@@ -64,7 +64,7 @@ def _open() -> AbstractContextManager["Queue"]:
     return open_queue(Settings.load())
 
 
-def _find(queue: "Queue", words: list[str]) -> "FailedEvent":
+def _find(queue: "Queue", words: tuple[str, ...]) -> "FailedEvent":
     """The failed event with this key, which may have spaces and be pasted without quotes."""
     key = " ".join(words).strip()
     if found := next((one for one in queue.failed() if one.key == key), None):

@@ -1,27 +1,22 @@
 """`flakewarden leases check`: judges the checkout's lease file."""
 
+import sys
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from flakewarden.bot.cli.output import JsonFlag, one_line, print_json
+from flakewarden.bot.cli.output import json_flag, one_line, print_json
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.checks.errors import BadInput
 
-app = typer.Typer()
-leases = typer.Typer(no_args_is_help=True, help="Work with the lease file.")
-app.add_typer(leases, name="leases")
+leases = click.Group("leases", help="Work with the lease file.")
 
 
 @leases.command()
-def check(
-    today: Annotated[
-        str | None, typer.Option(metavar="YYYY-MM-DD", help="Judge on this day, not today in UTC.")
-    ] = None,
-    as_json: JsonFlag = False,
-) -> None:
+@click.option("--today", metavar="YYYY-MM-DD", help="Judge on this day, not today in UTC.")
+@json_flag
+def check(today: str | None, as_json: bool) -> None:
     """Judge the lease file in this checkout. Exits 1 if a lease is invalid."""
     from flakewarden.checks.gate.leases import LEASES_PATH, lease_problems, read_leases
     from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
@@ -52,7 +47,7 @@ def check(
             for line in [problem.message for problem in problems] or [live]:
                 print(f"         {line}")
         print(f"{len(judged) - invalid} live, {invalid} invalid on {day} (UTC).")
-    raise typer.Exit(1 if invalid else 0)
+    sys.exit(1 if invalid else 0)
 
 
 def _day(written: str | None) -> date:

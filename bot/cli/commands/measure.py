@@ -1,45 +1,58 @@
 """`flakewarden measure`: a test's failure rates, or a suite's dependence on order."""
 
-from typing import Annotated
+import sys
 
-import typer
+import click
 
 from flakewarden.bot.cli import condition_flags as flags
-from flakewarden.bot.cli.output import JsonFlag
-from flakewarden.checks.attempts.conditions import DEFAULT_TIMEOUT, Conditions, read_variable
+from flakewarden.bot.cli.output import json_flag
+from flakewarden.bot.cli.sections import Sectioned
+from flakewarden.checks.attempts.conditions import Conditions, read_variable
 from flakewarden.checks.errors import BadInput
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command(cls=Sectioned)
+@flags.test(default="")
+@flags.rev
+@flags.suite
+@click.option(
+    "--runs", type=int, metavar="N", help="By default 50 alone and 50 in the suite, or 10 shuffled."
+)
+@click.option("--shuffled", is_flag=True, help="Check the whole suite in shuffled orders.")
+@click.option("--each-alone", is_flag=True, help="Check each test of the suite alone.")
+@flags.env
+@flags.setup
+@flags.alongside
+@flags.preload
+@flags.order_seed
+@flags.after
+@flags.twice
+@flags.load
+@flags.copies
+@flags.jobs
+@flags.timeout
+@flags.command
+@json_flag
 def measure(
-    test: flags.Test = "",
-    rev: flags.Rev = "HEAD",
-    suite: flags.Suite = "",
-    runs: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="By default 50 alone and 50 in the suite, or 10 shuffled."),
-    ] = None,
-    shuffled: Annotated[
-        bool, typer.Option("--shuffled", help="Check the whole suite in shuffled orders.")
-    ] = False,
-    each_alone: Annotated[
-        bool, typer.Option("--each-alone", help="Check each test of the suite alone.")
-    ] = False,
-    env: flags.Env = None,
-    setup: flags.Setup = None,
-    alongside: flags.Alongside = None,
-    preload: flags.Preload = None,
-    order_seed: flags.OrderSeed = None,
-    after: flags.After = None,
-    twice: flags.Twice = False,
-    load: flags.Load = 0,
-    copies: flags.Copies = 1,
-    jobs: flags.Jobs = 1,
-    timeout: flags.Timeout = DEFAULT_TIMEOUT,
-    command: flags.Command = None,
-    as_json: JsonFlag = False,
+    test: str,
+    rev: str,
+    suite: str,
+    runs: int | None,
+    shuffled: bool,
+    each_alone: bool,
+    env: tuple[str, ...],
+    setup: str | None,
+    alongside: str | None,
+    preload: str | None,
+    order_seed: int | None,
+    after: tuple[str, ...],
+    twice: bool,
+    load: int,
+    copies: int,
+    jobs: int,
+    timeout: float,
+    command: str | None,
+    as_json: bool,
 ) -> None:
     """Count how often a test fails alone and in its suite, or check a whole suite."""
     from flakewarden.bot.cli.measuring import check_suite_here, local_job, measure_here
@@ -48,12 +61,12 @@ def measure(
         raise BadInput("name a test with --test, or check the suite with --shuffled --each-alone")
     conditions = Conditions(
         runs=runs,
-        env=dict(map(read_variable, env or ())),
+        env=dict(map(read_variable, env)),
         setup=setup,
         alongside=alongside,
         preload=preload,
         order_seed=order_seed,
-        after=tuple(after or ()),
+        after=after,
         twice=twice,
         load=load,
         copies=copies,
@@ -63,5 +76,5 @@ def measure(
     )
     local = local_job(test or None, suite, rev, conditions)
     if shuffled or each_alone:
-        raise typer.Exit(check_suite_here(*local, shuffled, each_alone, as_json))
-    raise typer.Exit(measure_here(*local, as_json))
+        sys.exit(check_suite_here(*local, shuffled, each_alone, as_json))
+    sys.exit(measure_here(*local, as_json))

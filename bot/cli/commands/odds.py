@@ -1,25 +1,22 @@
 """`flakewarden odds`: the bar, and the runs that a rate needs."""
 
-from typing import Annotated
+import sys
 
-import typer
+import click
 
-from flakewarden.bot.cli.output import JsonFlag, print_json
+from flakewarden.bot.cli.output import json_flag, print_json
 from flakewarden.checks.attempts import bar
 from flakewarden.checks.errors import BadInput
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command()
+@click.option("--runs", type=int, help="Runs on each side.")
+@click.option("--failures", type=int, help="How many of the parent's failed.")
+@click.option("--rate", help="The test's failure rate: 0.05, 5% or 3/60.")
+@click.option("--look", type=int, default=1, help="Which attempt this is since the last fix.")
+@json_flag
 def odds(
-    runs: Annotated[int | None, typer.Option(help="Runs on each side.")] = None,
-    failures: Annotated[int | None, typer.Option(help="How many of the parent's failed.")] = None,
-    rate: Annotated[
-        str | None, typer.Option(help="The test's failure rate: 0.05, 5% or 3/60.")
-    ] = None,
-    look: Annotated[int, typer.Option(help="Which attempt this is since the last fix.")] = 1,
-    as_json: JsonFlag = False,
+    runs: int | None, failures: int | None, rate: str | None, look: int, as_json: bool
 ) -> None:
     """Say whether counts meet the bar, or how many runs a failure rate needs."""
     if not 1 <= look <= bar.MAX_LOOKS:
@@ -77,4 +74,4 @@ def _weigh(runs: int, failures: int, look: int, as_json: bool) -> None:
             needed = bar.failures_needed(runs, look)
             print(f"It takes {needed} failures." if needed else f"{runs} runs are too few.")
     if not accepted:
-        raise typer.Exit(1)
+        sys.exit(1)

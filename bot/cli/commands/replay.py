@@ -1,37 +1,46 @@
 """`flakewarden replay`: one seed of a property, in two worktrees."""
 
-from typing import Annotated
+import sys
 
-import typer
+import click
 
 from flakewarden.bot.cli import condition_flags as flags
-from flakewarden.bot.cli.output import JsonFlag
-from flakewarden.checks.attempts.conditions import DEFAULT_TIMEOUT, Conditions, read_variable
+from flakewarden.bot.cli.output import json_flag
+from flakewarden.bot.cli.sections import Sectioned
+from flakewarden.checks.attempts.conditions import Conditions, read_variable
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command(cls=Sectioned)
+@flags.test(required=True)
+@click.option("--seed", required=True, metavar="N", help="The seed, as `run` printed it.")
+@flags.rev
+@flags.suite
+@flags.env
+@flags.setup
+@flags.alongside
+@flags.timeout
+@flags.command
+@json_flag
 def replay(
-    test: flags.Test,
-    seed: Annotated[str, typer.Option(metavar="N", help="The seed, as `run` printed it.")],
-    rev: flags.Rev = "HEAD",
-    suite: flags.Suite = "",
-    env: flags.Env = None,
-    setup: flags.Setup = None,
-    alongside: flags.Alongside = None,
-    timeout: flags.Timeout = DEFAULT_TIMEOUT,
-    command: flags.Command = None,
-    as_json: JsonFlag = False,
+    test: str,
+    seed: str,
+    rev: str,
+    suite: str,
+    env: tuple[str, ...],
+    setup: str | None,
+    alongside: str | None,
+    timeout: float,
+    command: str | None,
+    as_json: bool,
 ) -> None:
     """Run a property with one seed in two clean worktrees, and store what it shrinks to."""
     from flakewarden.bot.cli.replaying import replay_here
 
     conditions = Conditions(
-        env=dict(map(read_variable, env or ())),
+        env=dict(map(read_variable, env)),
         setup=setup,
         alongside=alongside,
         timeout=flags.whole_seconds(timeout),
         command=command,
     )
-    raise typer.Exit(replay_here(test, suite, rev, seed, conditions, as_json))
+    sys.exit(replay_here(test, suite, rev, seed, conditions, as_json))

@@ -1,46 +1,60 @@
 """`flakewarden reproduce`: a fix against its parent."""
 
-from typing import Annotated
+import sys
 
-import typer
+import click
 
 from flakewarden.bot.cli import condition_flags as flags
-from flakewarden.bot.cli.output import JsonFlag
-from flakewarden.checks.attempts.conditions import DEFAULT_TIMEOUT, Conditions, read_variable
+from flakewarden.bot.cli.output import json_flag
+from flakewarden.bot.cli.sections import Sectioned
+from flakewarden.checks.attempts.conditions import Conditions, read_variable
 
-app = typer.Typer()
 
-
-@app.command()
+@click.command(cls=Sectioned)
+@flags.test(required=True)
+@click.option("--fix", required=True, metavar="REV", help="The commit that claims to fix it.")
+@click.option("--parent", metavar="REV", help="By default, the fix's first parent.")
+@click.option(
+    "--cause",
+    multiple=True,
+    metavar="PATH",
+    help="By default the trailer's, else every changed file with code.",
+)
+@flags.suite
+@click.option("--runs", type=int, metavar="N", help="A side, if more than the policy's minimum.")
+@flags.env
+@flags.setup
+@flags.alongside
+@flags.preload
+@flags.order_seed
+@flags.after
+@flags.twice
+@flags.load
+@flags.copies
+@flags.jobs
+@flags.timeout
+@flags.command
+@json_flag
 def reproduce(
-    test: flags.Test,
-    fix: Annotated[str, typer.Option(metavar="REV", help="The commit that claims to fix it.")],
-    parent: Annotated[
-        str | None, typer.Option(metavar="REV", help="By default, the fix's first parent.")
-    ] = None,
-    cause: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="PATH", help="By default the trailer's, else every changed file with code."
-        ),
-    ] = None,
-    suite: flags.Suite = "",
-    runs: Annotated[
-        int | None, typer.Option(metavar="N", help="A side, if more than the policy's minimum.")
-    ] = None,
-    env: flags.Env = None,
-    setup: flags.Setup = None,
-    alongside: flags.Alongside = None,
-    preload: flags.Preload = None,
-    order_seed: flags.OrderSeed = None,
-    after: flags.After = None,
-    twice: flags.Twice = False,
-    load: flags.Load = 0,
-    copies: flags.Copies = 1,
-    jobs: flags.Jobs = 1,
-    timeout: flags.Timeout = DEFAULT_TIMEOUT,
-    command: flags.Command = None,
-    as_json: JsonFlag = False,
+    test: str,
+    fix: str,
+    parent: str | None,
+    cause: tuple[str, ...],
+    suite: str,
+    runs: int | None,
+    env: tuple[str, ...],
+    setup: str | None,
+    alongside: str | None,
+    preload: str | None,
+    order_seed: int | None,
+    after: tuple[str, ...],
+    twice: bool,
+    load: int,
+    copies: int,
+    jobs: int,
+    timeout: float,
+    command: str | None,
+    as_json: bool,
 ) -> None:
     """Run a test on a fix and on its parent, and say whether the fix is proven."""
     from flakewarden.bot.cli.reproduction import reproduce_here
@@ -48,12 +62,12 @@ def reproduce(
 
     conditions = Conditions(
         runs=runs,
-        env=dict(map(read_variable, env or ())),
+        env=dict(map(read_variable, env)),
         setup=setup,
         alongside=alongside,
         preload=preload,
         order_seed=order_seed,
-        after=tuple(after or ()),
+        after=after,
         twice=twice,
         load=load,
         copies=copies,
@@ -62,6 +76,6 @@ def reproduce(
         command=command,
     )
     typed = Typed(
-        test=test, suite=suite, fix=fix, parent=parent, causes=cause or [], conditions=conditions
+        test=test, suite=suite, fix=fix, parent=parent, causes=list(cause), conditions=conditions
     )
-    raise typer.Exit(reproduce_here(typed, as_json))
+    sys.exit(reproduce_here(typed, as_json))

@@ -1,19 +1,16 @@
 """`flakewarden restore`: run on the App's host, with its settings."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from flakewarden.bot.cli.output import JsonFlag, print_json
-
-app = typer.Typer()
+from flakewarden.bot.cli.output import json_flag, print_json
 
 
-@app.command()
-def restore(
-    file: Annotated[Path, typer.Argument(help="Made by `backup`.")], as_json: JsonFlag = False
-) -> None:
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path), help="Made by `backup`.")
+@json_flag
+def restore(file: Path, as_json: bool) -> None:
     """Fill an empty store, SQLite or PostgreSQL, from a backup. Start the App afterwards."""
     from flakewarden.bot.server import stores
     from flakewarden.bot.settings import Settings

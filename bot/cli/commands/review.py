@@ -1,13 +1,14 @@
 """`flakewarden review`"""
 
+import sys
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from flakewarden.bot.cli.output import JsonFlag, one_line, print_json
+from flakewarden.bot.cli.output import json_flag, one_line, print_json
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import TestId
@@ -16,26 +17,26 @@ from flakewarden.checks.repository.git import read_file
 if TYPE_CHECKING:
     from flakewarden.checks.review import PatchFacts
 
-app = typer.Typer()
 
-
-@app.command()
-def review(
-    base: Annotated[str, typer.Argument(metavar="BASE", help="The branch that the patch is for.")],
-    head: Annotated[str, typer.Argument(metavar="HEAD", help="The patch's last commit.")],
-    suspects: Annotated[
-        list[str] | None,
-        typer.Option("--suspect", metavar="TEST", help="A flaky test's full identity. Repeatable."),
-    ] = None,
-    as_json: JsonFlag = False,
-) -> None:
+@click.command()
+@click.argument("base", metavar="BASE", help="The branch that the patch is for.")
+@click.argument("head", metavar="HEAD", help="The patch's last commit.")
+@click.option(
+    "--suspect",
+    "suspects",
+    multiple=True,
+    metavar="TEST",
+    help="A flaky test's full identity. Repeatable.",
+)
+@json_flag
+def review(base: str, head: str, suspects: tuple[str, ...], as_json: bool) -> None:
     """Find retries, skips, fixed sleeps and loosened assertions in a patch.
 
     Exits 1 if a finding blocks it.
     """
     from flakewarden.checks.review import review as review_patch
 
-    for test in suspects or ():
+    for test in suspects:
         if not TestId.parse(test).path:
             raise BadInput(f"--suspect takes a test's full identity, with its file, not {test!r}")
     checkout = Checkout.around(Path.cwd())
@@ -46,7 +47,7 @@ def review(
             f"{base!r} and {head!r} have no common commit here; "
             "in a shallow clone, run `git fetch --unshallow`"
         )
-    findings = review_patch(checkout, start, last, _facts(checkout, tip, last, suspects or []))
+    findings = review_patch(checkout, start, last, _facts(checkout, tip, last, suspects))
     blocking = sum(finding.blocking for finding in findings)
     if as_json:
         print_json({"findings": [asdict(finding) for finding in findings]})
@@ -59,10 +60,10 @@ def review(
             print(f"Nothing to review: {one_line(head)} has no commit that the base lacks.")
         else:
             print(f"{blocking} blocking, {len(findings) - blocking} listed.")
-    raise typer.Exit(1 if blocking else 0)
+    sys.exit(1 if blocking else 0)
 
 
-def _facts(checkout: Checkout, base: str, head: str, suspects: list[str]) -> "PatchFacts":
+def _facts(checkout: Checkout, base: str, head: str, suspects: tuple[str, ...]) -> "PatchFacts":
     """What the review is told about the patch.
 
     With no ledger, the suspects are the tests that a lease, a claim or the user names.
@@ -81,7 +82,7 @@ def _facts(checkout: Checkout, base: str, head: str, suspects: list[str]) -> "Pa
     for commit in checkout.commits(base, head):
         claims.append(read_claims(commit.message))
         for problem in claims[-1].problems:
-            typer.echo(f"warning: {commit.id[:12]}, {problem}", err=True)
+            click.echo(f"warning: {commit.id[:12]}, {problem}", err=True)
     claimed = [fix.test for each in claims for fix in each.fixes]
     named = [*map(str.strip, suspects), *claimed, *(lease.test_id for lease in leases)]
     today = datetime.now(UTC).date()

@@ -2,23 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.properties import property_table, write_working_file
 from flakewarden.checks.errors import BadInput
 
-app = typer.Typer()
 
-
-@app.command()
-def seal(
-    check: Annotated[
-        bool, typer.Option("--check", help="Write nothing; exit 1 if the corpus has changed.")
-    ] = False,
-) -> None:
+@click.command()
+@click.option("--check", is_flag=True, help="Write nothing; exit 1 if the corpus has changed.")
+def seal(check: bool) -> None:
     """Write the digest of the property corpus, or check the corpus against it."""
     from flakewarden.bot.runner.properties.corpus import corpus_files, seal_faults
     from flakewarden.checks.gate.policy import POLICY_PATH
@@ -30,7 +24,7 @@ def seal(
     table = configured or Properties()
     if check and (faults := seal_faults(checkout, table)):
         print(f"flakewarden: {faults[0]}", *faults[1:], sep="\n", file=sys.stderr)
-        raise typer.Exit(1)
+        sys.exit(1)
     files = corpus_files(checkout, table)
     if not files and not (checkout.root / SEAL_PATH).exists() and not (check and configured):
         raise BadInput(

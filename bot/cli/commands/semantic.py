@@ -1,30 +1,26 @@
 """`flakewarden semantic`: whether code changed between two commits."""
 
 import os
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from flakewarden.bot.cli.output import JsonFlag, one_line, print_json
+from flakewarden.bot.cli.output import json_flag, one_line, print_json
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.semantic import Comparison, compare, is_judged
 
-app = typer.Typer()
 
-
-@app.command()
-def semantic(
-    before: Annotated[str, typer.Argument(metavar="BEFORE", help="The commit before the change.")],
-    after: Annotated[str, typer.Argument(metavar="AFTER", help="The commit after it.")],
-    paths: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[PATH]...", help="Files or folders. Default: every changed file."),
-    ] = None,
-    as_json: JsonFlag = False,
-) -> None:
+@click.command()
+@click.argument("before", metavar="BEFORE", help="The commit before the change.")
+@click.argument("after", metavar="AFTER", help="The commit after it.")
+@click.argument(
+    "paths", nargs=-1, metavar="[PATH]...", help="Files or folders. Default: every changed file."
+)
+@json_flag
+def semantic(before: str, after: str, paths: tuple[str, ...], as_json: bool) -> None:
     """Tell whether code really changed between two commits.
 
     Exits 1 if no file's code changed, or if a file that you name cannot be judged.
@@ -32,7 +28,7 @@ def semantic(
     checkout = Checkout.around(Path.cwd())
     commits = checkout.require(before), checkout.require(after)
     changed = [change.path for change in checkout.changes(*commits)]
-    named = [_from_root(checkout, path) for path in paths or []]
+    named = [_from_root(checkout, path) for path in paths]
     files = [file for path in named for file in _files_at(checkout, commits, path, changed)]
     comparisons = [
         compare(path, *(_content(checkout, commit, path) for commit in commits))
@@ -48,7 +44,7 @@ def semantic(
         for each in comparisons:
             print(f"{each.verdict:<12}  {one_line(each.path)}: {each.reason}, {each.message}")
         print(_conclusion(comparisons, refused, really_changed))
-    raise typer.Exit(0 if really_changed and not refused else 1)
+    sys.exit(0 if really_changed and not refused else 1)
 
 
 def _from_root(checkout: Checkout, path: str) -> str:

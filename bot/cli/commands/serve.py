@@ -1,19 +1,16 @@
 """`flakewarden serve`: runs the App."""
 
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from flakewarden.checks.errors import BadInput
 
-app = typer.Typer()
 
-
-@app.command()
-def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-) -> None:
+@click.command()
+@click.option("--host", default="127.0.0.1", help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, help="0 picks a free one.")
+def serve(host: str, port: int) -> None:
     """Run the App. With no credentials, first serve the page that registers one."""
     import socket
 

@@ -1,15 +1,13 @@
 """`flakewarden status`: the App's verdict, in a terminal."""
 
 import os
+import sys
 from pathlib import Path
-from typing import Annotated
 from urllib.parse import quote, urlencode
 
-import typer
+import click
 
-from flakewarden.bot.cli.output import JsonFlag, print_json
-
-app = typer.Typer()
+from flakewarden.bot.cli.output import json_flag, print_json
 
 _WEEK = """
 Week of {monday}
@@ -19,13 +17,14 @@ Week of {monday}
   renewals by a patch's own author: {own_renewals_tried} tried, {own_renewals_landed} landed"""
 
 
-@app.command()
+@click.command()
+@click.argument("test", required=False, help="Any unambiguous part of a name.")
+@click.option("--pull", type=click.IntRange(1), help="Ask about a pull request.")
+@click.option("--branch", help="Ask about another judged branch.")
+@click.option("--repo", metavar="OWNER/NAME")
+@json_flag
 def status(
-    test: Annotated[str | None, typer.Argument(help="Any unambiguous part of a name.")] = None,
-    pull: Annotated[int | None, typer.Option(min=1, help="Ask about a pull request.")] = None,
-    branch: Annotated[str | None, typer.Option(help="Ask about another judged branch.")] = None,
-    repo: Annotated[str | None, typer.Option(metavar="OWNER/NAME")] = None,
-    as_json: JsonFlag = False,
+    test: str | None, pull: int | None, branch: str | None, repo: str | None, as_json: bool
 ) -> None:
     """Ask the App for its verdict on the default branch. Exits 1 if that is red."""
     from flakewarden.bot.runner.checkout import Checkout
@@ -47,4 +46,4 @@ def status(
         if not test:
             print(_WEEK.format_map(found["weeks"][0]))
     red = any(one["state"] == "red" for one in found["suspects"])
-    raise typer.Exit(1 if (red if test else found["conclusion"] == "failure") else 0)
+    sys.exit(1 if (red if test else found["conclusion"] == "failure") else 0)

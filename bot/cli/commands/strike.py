@@ -3,30 +3,26 @@
 import sys
 from functools import partial
 from getpass import getpass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from flakewarden.bot.cli.output import JsonFlag, print_json
+from flakewarden.bot.cli.output import json_flag, print_json
 from flakewarden.checks.errors import BadInput
 
 if TYPE_CHECKING:
     from flakewarden.bot.server.striking import Struck
 
-app = typer.Typer()
 
 _ANNOTATED = "GitHub lets nobody remove an annotation. These checks still show the value:"
 _EDITED = "GitHub keeps each earlier text under “edited”, where an admin can delete it:"
 
 
-@app.command()
-def strike(
-    repository: Annotated[
-        str | None, typer.Argument(metavar="OWNER/REPO", help="By default, all of them.")
-    ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say where it is.")] = False,
-    as_json: JsonFlag = False,
-) -> None:
+@click.command()
+@click.argument("repository", required=False, metavar="OWNER/REPO", help="By default, all of them.")
+@click.option("--dry-run", is_flag=True, help="Only say where it is.")
+@json_flag
+def strike(repository: str | None, dry_run: bool, as_json: bool) -> None:
     """Strike a leaked value, given on standard input, from what the App has stored and posted.
 
     The value needs six characters, and this cannot be undone.
@@ -48,14 +44,14 @@ def strike(
         raise BadInput("standard input is not UTF-8: save the value as that, or type it") from None
     if not value.strip():
         raise BadInput("no value came on standard input: pipe it in, or type it when asked")
-    say = partial(typer.echo, err=True)
+    say = partial(click.echo, err=True)
     struck = strike_value(settings, value, repository, dry=dry_run, say=say)
     if as_json:
         posts = [vars(post) for post in struck.posts]
         print_json({"stored": struck.stored, "posted": posts, "unreached": struck.unreached})
     else:
         _describe(struck, dry=dry_run)
-    raise typer.Exit(1 if struck.unreached else 0)
+    sys.exit(1 if struck.unreached else 0)
 
 
 def _describe(struck: "Struck", *, dry: bool) -> None:

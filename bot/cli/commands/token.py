@@ -3,29 +3,24 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from flakewarden.bot.cli.output import JsonFlag, print_json
+from flakewarden.bot.cli.output import json_flag, print_json
 from flakewarden.checks.errors import BadInput
 
 if TYPE_CHECKING:
     from flakewarden.bot.ledger.tokens import Tokens
 
-app = typer.Typer()
-token = typer.Typer(no_args_is_help=True, help="Tokens for CI systems without Actions OIDC.")
-app.add_typer(token, name="token")
-
-RepositoryName = Annotated[str, typer.Argument(metavar="OWNER/REPO")]
+token = click.Group("token", help="Tokens for CI systems without Actions OIDC.")
 
 
 @token.command()
-def create(
-    repository: RepositoryName,
-    label: Annotated[str, typer.Option(help="What it is for.")] = "",
-    as_json: JsonFlag = False,
-) -> None:
+@click.argument("repository", metavar="OWNER/REPO")
+@click.option("--label", default="", help="What it is for.")
+@json_flag
+def create(repository: str, label: str, as_json: bool) -> None:
     """Make a token that uploads to one repository and reads it. It is shown only once."""
     with _tokens(repository) as (tokens, id):
         made, secret = tokens.create(id, " ".join(label.split()), datetime.now(UTC))
@@ -33,11 +28,13 @@ def create(
         print_json({"id": made.id, "token": secret})
     else:
         print(secret)
-        typer.echo(f"Set it as FLAKEWARDEN_TOKEN in CI. Its id is {made.id}.", err=True)
+        click.echo(f"Set it as FLAKEWARDEN_TOKEN in CI. Its id is {made.id}.", err=True)
 
 
 @token.command("list")
-def list_tokens(repository: RepositoryName, as_json: JsonFlag = False) -> None:
+@click.argument("repository", metavar="OWNER/REPO")
+@json_flag
+def list_tokens(repository: str, as_json: bool) -> None:
     """List a repository's tokens."""
     with _tokens(repository) as (tokens, id):
         rows = [
@@ -51,9 +48,9 @@ def list_tokens(repository: RepositoryName, as_json: JsonFlag = False) -> None:
 
 
 @token.command()
-def revoke(
-    repository: RepositoryName, token_id: Annotated[str, typer.Argument(metavar="ID")]
-) -> None:
+@click.argument("repository", metavar="OWNER/REPO")
+@click.argument("token_id", metavar="ID")
+def revoke(repository: str, token_id: str) -> None:
     """Make a token stop working."""
     with _tokens(repository) as (tokens, id):
         if not tokens.revoke(id, token_id.strip().lower()):

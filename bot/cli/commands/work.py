@@ -1,15 +1,14 @@
 """`flakewarden work`: does one of the App's jobs on the runner."""
 
-from typing import Annotated
+import sys
 
-import typer
-
-app = typer.Typer()
+import click
 
 
-@app.command()
-def work(job: Annotated[str, typer.Option(metavar="ID", help="As the App dispatched it.")]) -> None:
+@click.command()
+@click.option("--job", required=True, metavar="ID", help="As the App dispatched it.")
+def work(job: str) -> None:
     """Do a job for the App. The runner workflow calls this."""
     from flakewarden.bot.runner.jobs.work import work_on
 
-    raise typer.Exit(work_on(job.strip()))
+    sys.exit(work_on(job.strip()))
