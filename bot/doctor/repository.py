@@ -10,11 +10,10 @@ from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.decisions import DECISIONS_PATH, read_decisions
 from flakewarden.checks.gate.leases import LEASES_PATH, read_leases
 from flakewarden.checks.gate.policy import POLICY_PATH, Policy, read_policy
+from flakewarden.checks.intake.outbox import ARTIFACT_PREFIX
 
 Read = Callable[[str], bytes | None]
 
-# The App's own is in `handlers`, which does not load on a base install.
-ARTIFACT_PREFIX = "flakewarden-"
 _PULL_EVENTS = {"pull_request", "pull_request_target"}
 _AFTER_FAILURE = re.compile(r"always\(\)|!\s*cancelled\(\)")
 _AS_PRINTED = "as `flakewarden init` prints it"

@@ -11,6 +11,8 @@ from flakewarden.checks.bodies.size import measure
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.runs.upload import MAX_BYTES
 
+ARTIFACT_PREFIX = "flakewarden-"
+
 _MAX_UPLOADS = 500
 _MAX_FILES = 10_000
 _MAX_BYTES_TOGETHER = 2 * MAX_BYTES

@@ -10,7 +10,7 @@ from flakewarden.checks.bodies.body import MAX_PACKED_BYTES, Body
 from flakewarden.checks.bodies.size import LIMIT, require
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.intake.origins import Witness
-from flakewarden.checks.intake.outbox import uploads_in
+from flakewarden.checks.intake.outbox import ARTIFACT_PREFIX, uploads_in
 from flakewarden.checks.repository.github import WorkflowRun
 from flakewarden.checks.suspects.expected_reports import GATED_EVENTS, WorkflowStats
 from flakewarden.handlers.jobs import dispatching
@@ -19,8 +19,6 @@ from flakewarden.handlers.ports.events import WorkflowChanged
 from flakewarden.handlers.ports.github import Artifact
 from flakewarden.handlers.ports.records import key_of
 from flakewarden.handlers.warden import Warden
-
-ARTIFACT_PREFIX = "flakewarden-"
 
 _SMALL_BYTES = 2 * 2**20
 _ONE_LARGE = threading.Lock()  # an archive is held in memory, twice while it comes in

@@ -3,9 +3,8 @@
 import pytest
 import yaml
 
-from flakewarden.bot.doctor.repository import ARTIFACT_PREFIX, examine_repository
+from flakewarden.bot.doctor.repository import examine_repository
 from flakewarden.bot.shipped import shipped
-from flakewarden.handlers.on import workflow as collecting
 
 RUNNER = ".github/workflows/flakewarden.yml"
 PIP = '"$RUNNER_TEMP/flakewarden-tool/bin/pip"'
@@ -49,7 +48,3 @@ def test_the_mend_is_what_the_template_does():
     extra = " 'flakewarden[runner]'"
     assert finding(shipped("flakewarden.yml")).level == "ok"
     assert extra in finding(shipped("flakewarden.yml").replace(extra, "")).mend
-
-
-def test_it_looks_for_the_artifact_that_the_app_collects():
-    assert ARTIFACT_PREFIX == collecting.ARTIFACT_PREFIX
