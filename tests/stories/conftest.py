@@ -2,22 +2,13 @@
 
 import gc
 import os
-import shutil
 from contextlib import ExitStack
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
 
 from flakewarden.bot.demo.stage import open_stage
 from tests.postgres import running_postgres
 from tests.stories.telling import telling, validating
-
-MEMORY = Path("/dev/shm")
-
-
-def _has_room_in_memory():
-    return os.access(MEMORY, os.W_OK) and shutil.disk_usage(MEMORY).free > 2**30
 
 
 @pytest.fixture(scope="session")
@@ -27,9 +18,6 @@ def stage(tmp_path_factory):
         assert store in ("sqlite", "postgresql")
         if store == "postgresql":
             settings["database_url"] = stack.enter_context(running_postgres()).database()
-        if _has_room_in_memory():
-            # SQLite syncs each commit, and on a disk a story would spend its time waiting for that.
-            settings["data_dir"] = stack.enter_context(TemporaryDirectory(dir=MEMORY))
         opened = stack.enter_context(open_stage(tmp_path_factory.mktemp("stage"), **settings))
         stack.enter_context(validating(opened.hub))
         gc.freeze()  # or the collector walks GitHub's description over and over
