@@ -223,7 +223,10 @@ class Trouble(Peace):
 
     def kill_a_worker(self):
         """GitHub has not answered yet, so some replica is in the middle of an event."""
-        working = self.queue.holders() if self.postgres_is_up else set()
+        if not self.postgres_is_up:
+            return
+        with ThreadPoolExecutor(1) as thread:  # DBOS warns of a call on the stand-in's event loop
+            working = thread.submit(self.queue.holders).result()
         for index, server in enumerate(self.servers):
             if any(f"this is replica {name}" in server.log() for name in working):
                 self.servers[index] = self.start()
