@@ -16,7 +16,7 @@ import sqlalchemy as sa
 from benchmarks import shop
 from flakewarden.bot.ledger import Ledger, tables
 from flakewarden.bot.ledger.database import connect, transaction
-from flakewarden.bot.ledger.runs import FACTS
+from flakewarden.bot.ledger.runs import RUN_JSON
 from flakewarden.checks.runs.history import Run
 from flakewarden.checks.runs.upload import Origin
 from flakewarden.handlers.ports.records import PullState
@@ -50,7 +50,7 @@ def write_pulls(
             for step in range(RUNS_A_PULL):
                 run = _run(first, number, step)
                 row = run_row | {"key": run.tree, "head": run.commit, "tree": run.tree}
-                row |= {"lane": run.lane, "facts": FACTS.dump_json(run).decode()}
+                row |= {"lane": run.lane, "facts": RUN_JSON.dump_json(run).decode()}
                 [id] = connection.execute(tables.runs.insert(), row).inserted_primary_key or ()
                 if step == 0:
                     failed = rng.sample(failure_rows, RUNS_A_PULL * FAILURES_A_RUN)

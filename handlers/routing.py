@@ -106,7 +106,7 @@ class Router:
             self.ledger.remember(repository)
         for id in known - {repository.id for repository in reached}:
             if (left := self.ledger.repository(id)) and left.installation == installation:
-                timer.start_over(self.warden(left))
+                timer.reset_upkeep(self.warden(left))
                 self.ledger.set_aside(id)
         return reached
 

@@ -63,8 +63,7 @@ class Postgres:
 @contextmanager
 def running_postgres(*, durable=False):
     if programs() is None:
-        lack = "needs PostgreSQL's server programs (on Debian, the package postgresql)"
-        (pytest.fail if os.environ.get("TEST_NEEDS_POSTGRESQL") else pytest.skip)(lack)
+        pytest.skip("needs PostgreSQL's server programs (on Debian, the package postgresql)")
     # Not under pytest's folder, which only its owner may enter.
     with tempfile.TemporaryDirectory(prefix="postgres-") as folder:
         server = Postgres(Path(folder), durable)

@@ -13,7 +13,7 @@ from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.naming import refuse_misspelt, whole_name
 from flakewarden.bot.runner.harness.processes import stop_on_signals
 from flakewarden.bot.runner.harness.progress import Progress
-from flakewarden.bot.runner.jobs.reproduce.attempt import Result, make_attempt
+from flakewarden.bot.runner.jobs.reproduce.attempt import MadeAttempt, make_attempt
 from flakewarden.bot.runner.jobs.reproduce.local import Typed, local_request
 from flakewarden.bot.runner.jobs.reproduce.request import Request, changed_causes, not_semantic
 from flakewarden.checks.attempts import ATTEMPTS_PATH, Count, bar, spends_look
@@ -114,14 +114,14 @@ def _listed(paths: list[str]) -> str:
     return ", ".join(map(one_line, paths[:5])) + (" and more" if paths[5:] else "")
 
 
-def _run(request: Request, checkout: Checkout, stop: threading.Event) -> Result:
+def _run(request: Request, checkout: Checkout, stop: threading.Event) -> MadeAttempt:
     # Looks are counted by the whole name, which a part of one has yet to lead to.
     is_whole = bool(TestId.parse(request.test).path)
     with RunProgress(f"Look {request.look}" if is_whole else "Finding the test") as progress:
         return make_attempt(request, checkout, Progress(stop, progress.say, progress.show))
 
 
-def _describe(typed: Typed, result: Result) -> list[str]:
+def _describe(typed: Typed, result: MadeAttempt) -> list[str]:
     attempt, verdict = result.attempt, result.verdict
     lines = [
         f"{'Accepted' if verdict.accepted else f'Refused ({verdict.reason})'}. {verdict.message}"
@@ -151,7 +151,7 @@ def _describe(typed: Typed, result: Result) -> list[str]:
     return lines
 
 
-def _what_it_said(result: Result) -> str:
+def _what_it_said(result: MadeAttempt) -> str:
     if result.last and result.verdict.reason == "fix-failed":
         return headline(result.last.failures[0])
     unexplained = ("parent-absent", "fix-absent", "fix-timed-out", "set-up-failed")
@@ -160,14 +160,14 @@ def _what_it_said(result: Result) -> str:
     return ""
 
 
-def _diagnose(result: Result) -> str:
+def _diagnose(result: MadeAttempt) -> str:
     attempt, asked = result.attempt, result.attempt.conditions
     words = ["flakewarden", "diagnose", "--test", attempt.test, "--rev", attempt.parent[:12]]
     words += ["--suite", attempt.suite] if attempt.suite else []
     return shlex.join(words + asked.surroundings().flags())
 
 
-def _command(typed: Typed, result: Result, runs: int) -> str:
+def _command(typed: Typed, result: MadeAttempt, runs: int) -> str:
     attempt = result.attempt
     words = ["flakewarden", "reproduce", "--test", attempt.test, "--fix", attempt.fix[:12]]
     words += ["--parent", attempt.parent[:12]] if typed.parent else []

@@ -14,7 +14,7 @@ from flakewarden.bot.doctor.registration import (
 )
 from flakewarden.bot.doctor.repository import examine_repository
 from flakewarden.bot.doctor.workflows import FOLDER
-from flakewarden.bot.github.registry import Registration, Registry
+from flakewarden.bot.github.registry import Registration, RegistrationClient
 from flakewarden.bot.settings import Settings
 from flakewarden.bot.shipped import shipped
 from flakewarden.checks.repository.git import read_file
@@ -25,14 +25,18 @@ def examine_on_github(settings: Settings, names: Sequence[str]) -> Iterator[Exam
     """The App and the named repositories; with no names, all that it is installed on."""
     settings.require_credentials()
     api = settings.github_api_url
-    with Registry(app_id=settings.app_id, private_key=settings.key(), api_url=api) as github:
+    with RegistrationClient(
+        app_id=settings.app_id, private_key=settings.key(), api_url=api
+    ) as github:
         try:
             yield from _rounds(github, settings, names)
         except GitHubError as error:
             yield Examined("GitHub", [_no_answer(error, api)])
 
 
-def _rounds(github: Registry, settings: Settings, names: Sequence[str]) -> Iterator[Examined]:
+def _rounds(
+    github: RegistrationClient, settings: Settings, names: Sequence[str]
+) -> Iterator[Examined]:
     manifest = yaml.safe_load(shipped("app.yml"))
     app, installations = github.registration(settings.github_web_url), github.installations()
     found = examine_app(app, manifest)
@@ -56,7 +60,7 @@ def _rounds(github: Registry, settings: Settings, names: Sequence[str]) -> Itera
         yield Examined(name, _repository(github, named) if named else [_not_installed(app, "here")])
 
 
-def _repository(github: Registry, repository: Repository) -> list[Remark]:
+def _repository(github: RegistrationClient, repository: Repository) -> list[Remark]:
     git, branch = github.remote(repository), repository.default_branch
     try:
         if (tip := git.branch_tip(branch)) is None:

@@ -8,7 +8,7 @@ from typing import Any
 from flakewarden.bot.github.app import Delivery, GitHubApp
 from flakewarden.handlers.ports.github import Refused
 
-__all__ = ["Delivery", "Installation", "Registration", "Registry", "registration_from"]
+__all__ = ["Delivery", "Installation", "Registration", "RegistrationClient", "registration_from"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +32,7 @@ class Installation:
     suspended: bool
 
 
-class Registry(GitHubApp):
+class RegistrationClient(GitHubApp):
     """The App's client, with the calls that read its own registration and installations."""
 
     def registration(self, web_url: str) -> Registration:

@@ -11,7 +11,7 @@ from flakewarden.bot.ledger.failures import sign_again
 from flakewarden.bot.ledger.moments import Moments
 from flakewarden.bot.ledger.repo_ledger import RepoLedger
 from flakewarden.bot.ledger.tables import issuer_keys, repositories
-from flakewarden.bot.ledger.text import Words
+from flakewarden.bot.ledger.text import AnyText
 from flakewarden.bot.ledger.tokens import Tokens
 from flakewarden.handlers.ports.github import Repository
 
@@ -19,7 +19,7 @@ _DESCRIPTION = repositories.c[tuple(field.name for field in fields(Repository))]
 
 
 def _is_called(name: str) -> sa.ColumnElement[bool]:
-    return sa.func.lower(repositories.c.name, type_=Words) == name.lower()
+    return sa.func.lower(repositories.c.name, type_=AnyText) == name.lower()
 
 
 class Ledger:

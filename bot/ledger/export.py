@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from flakewarden.bot.ledger import tables
 from flakewarden.bot.ledger.database import connect
-from flakewarden.bot.ledger.text import Words
+from flakewarden.bot.ledger.text import AnyText
 
 SCHEMA = 1
 
@@ -44,7 +44,7 @@ def export(url: str, name: str | None = None) -> Iterator[dict[str, Any]]:
     chosen = sa.select(tables.repositories.c.id)
     if name:
         chosen = chosen.where(
-            sa.func.lower(tables.repositories.c.name, type_=Words) == name.lower()
+            sa.func.lower(tables.repositories.c.name, type_=AnyText) == name.lower()
         )
     with _snapshot(url) as connection:
         ids = connection.scalars(chosen).all()

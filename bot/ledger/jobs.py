@@ -32,6 +32,8 @@ def read_job(kind: str, value: str) -> Job:
 
 
 class Jobs:
+    """One repository's jobs, found by id, state, kind or test. Lists come oldest first."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 

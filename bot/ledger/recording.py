@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from flakewarden.bot.ledger import inventories, tallies
 from flakewarden.bot.ledger.database import Store, batches, insert_into
-from flakewarden.bot.ledger.runs import FACTS, Runs
+from flakewarden.bot.ledger.runs import RUN_JSON, Runs
 from flakewarden.bot.ledger.tables import failures, last_failures, passes, runs
 from flakewarden.checks.identity.names import without_parameters
 from flakewarden.checks.intake.origins import Place
@@ -75,7 +75,7 @@ def move(store: Store, run: Run, place: Place) -> Run:
 
 
 def _place_columns(run: Run) -> dict[str, str]:
-    facts = FACTS.dump_json(run).decode()
+    facts = RUN_JSON.dump_json(run).decode()
     return {"head": run.origin.head, "tree": run.tree, "lane": run.lane, "facts": facts}
 
 

@@ -13,11 +13,11 @@ from flakewarden.bot.ledger.database import Row, Store, batches
 from flakewarden.bot.ledger.tables import failures, passes, runs
 from flakewarden.checks.runs.history import Results, Run, is_whole
 
-FACTS = TypeAdapter(Run)
+RUN_JSON = TypeAdapter(Run)
 
 
 def as_run(row: Row) -> Run:
-    return replace(FACTS.validate_json(row.facts), id=row.id)
+    return replace(RUN_JSON.validate_json(row.facts), id=row.id)
 
 
 class Runs:
@@ -87,7 +87,7 @@ class Runs:
         return found
 
     def forgive(self, run: Run) -> None:
-        facts = FACTS.dump_json(replace(run, forgiven=True)).decode()
+        facts = RUN_JSON.dump_json(replace(run, forgiven=True)).decode()
         self._store.write(runs.update().where(runs.c.id == run.id).values(facts=facts))
 
     def compact(self, kept: int, *, heads: Collection[str]) -> int:

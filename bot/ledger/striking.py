@@ -16,7 +16,7 @@ from flakewarden.bot.ledger.jobs import Jobs, read_job
 from flakewarden.bot.ledger.recording import signature_columns
 from flakewarden.bot.ledger.records import Records
 from flakewarden.bot.ledger.repo_ledger import RepoLedger
-from flakewarden.bot.ledger.runs import FACTS, Runs
+from flakewarden.bot.ledger.runs import RUN_JSON, Runs
 from flakewarden.bot.ledger.suspects import CHANGES
 from flakewarden.bot.ledger.tables import (
     attempt_files,
@@ -150,12 +150,12 @@ class Striking:
         if (facts := struck_json(row.facts, self._strike)) == row.facts:
             return
         # The others are the workflow's and git's own names, by which the run is found.
-        struck = FACTS.validate_json(facts)
+        struck = RUN_JSON.validate_json(facts)
         texts = {name: getattr(struck, name) for name in _RUN_TEXTS}
         with self._store.locked() as store:
             for run in Runs(store).by_id([row.id]).values():
                 if (after := replace(run, **texts)) != run and self._found("runs"):
-                    values = {"facts": FACTS.dump_json(after).decode(), "variant": after.variant}
+                    values = {"facts": RUN_JSON.dump_json(after).decode(), "variant": after.variant}
                     store.write(runs.update().where(runs.c.id == row.id).values(values))
 
     def _renamed(self, store: Store, table: sa.Table) -> None:

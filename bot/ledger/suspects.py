@@ -25,6 +25,8 @@ _FORGET = suspects.delete().where(
 
 
 class Suspects:
+    """One repository's suspects, as last judged."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 

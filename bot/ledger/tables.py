@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from flakewarden.bot.ledger.text import Key, Words
+from flakewarden.bot.ledger.text import AnyText, Key
 
 metadata = sa.MetaData()
 
@@ -17,7 +17,7 @@ def _repository(*, primary_key: bool = False) -> sa.Column[int]:
 
 
 def _text(name: str, *, primary_key: bool = False) -> sa.Column[str]:
-    return sa.Column(name, Words, primary_key=primary_key, nullable=False)
+    return sa.Column(name, AnyText, primary_key=primary_key, nullable=False)
 
 
 def _key(name: str, *, primary_key: bool = False) -> sa.Column[str]:
@@ -97,7 +97,7 @@ failures = sa.Table(
     _text("id"),
     _text("test"),
     _key("function"),  # the test without its parameters
-    sa.Column("file", Words),
+    sa.Column("file", AnyText),
     sa.Column("blob", sa.Text),
     sa.Column("line", sa.Integer),
     _text("type"),
@@ -219,7 +219,7 @@ suspects = sa.Table(
     _text("suite"),
     _text("test"),
     _text("state"),
-    sa.Column("owner", Words),
+    sa.Column("owner", AnyText),
     sa.Column("expires_on", sa.Text),
     sa.Column("since", sa.BigInteger, nullable=False),  # its latest change
 )

@@ -10,7 +10,7 @@ _ESCAPED = re.compile(f"{_ESCAPE}([01])")
 _KEY_CHARS = 200  # at four bytes each, three fit in the 2,704 of a PostgreSQL index row
 
 
-class Words(sa.TypeDecorator[str]):
+class AnyText(sa.TypeDecorator[str]):
     """Text that may hold a NUL, which PostgreSQL's may not."""
 
     impl = sa.Text

@@ -9,10 +9,10 @@ from flakewarden.checks.attempts.model import (
     Bundle,
     Count,
     Evidence,
-    Kept,
     Location,
     RefusedFile,
     SideRun,
+    VerifiedAttempt,
 )
 from flakewarden.checks.attempts.verdict import AttemptVerdict, judge_attempt, seal
 
@@ -24,10 +24,10 @@ __all__ = [
     "Bundle",
     "Count",
     "Evidence",
-    "Kept",
     "Location",
     "RefusedFile",
     "SideRun",
+    "VerifiedAttempt",
     "fix_ran",
     "judge_attempt",
     "next_look",

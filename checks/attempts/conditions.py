@@ -16,7 +16,7 @@ MAX_SEED = 2**32 - 1
 MAX_PROCESSES = 256
 
 # Which other tests run: none, those before it in the suite's order, or all of them before it.
-Scope = Literal["alone", "in-suite", "last"]
+Selection = Literal["alone", "in-suite", "last"]
 
 _RUN_DIRS = ("HOME", "TMPDIR", "TMP", "TEMP")
 _PRELOADS = ("NODE_OPTIONS", "PYTEST_PLUGINS", "LD_PRELOAD", "DYLD_INSERT_LIBRARIES")

@@ -13,20 +13,20 @@ from pydantic import TypeAdapter
 
 from flakewarden.checks.attempts.bar import MAX_RUNS
 from flakewarden.checks.attempts.model import (
+    Acceptance,
     Attempt,
     Bundle,
     Evidence,
-    Kept,
-    Record,
     RefusedFile,
+    VerifiedAttempt,
     count_runs,
 )
 from flakewarden.checks.bodies.body import validator
 from flakewarden.checks.bodies.size import Size, measure
 from flakewarden.checks.errors import BadInput
 
-_Stored = TypeVar("_Stored", Attempt, Record, Evidence)
-_FOLDERS = {Attempt: "", Record: "records/", Evidence: "evidence/"}
+_Stored = TypeVar("_Stored", Attempt, Acceptance, Evidence)
+_FOLDERS = {Attempt: "", Acceptance: "records/", Evidence: "evidence/"}
 _MODELS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in _FOLDERS}
 _READERS: dict[type, Callable[[bytes], Any]] = {k: validator(k) for k in _FOLDERS}
 # Room for an attempt with the most runs on both sides.
@@ -56,7 +56,7 @@ def read_bundle(files: Mapping[str, bytes]) -> Bundle:
     attempts: dict[str, Attempt] = {}
     refusals = []
     for path, content in stored.items():
-        if not path.startswith((_FOLDERS[Record], _FOLDERS[Evidence])):
+        if not path.startswith((_FOLDERS[Acceptance], _FOLDERS[Evidence])):
             try:
                 attempts[path] = _decode_attempt(path, content)
             except _Unsound as error:
@@ -71,11 +71,11 @@ def read_bundle(files: Mapping[str, bytes]) -> Bundle:
         else:
             kept.append(_gather(path.removesuffix(".json"), attempt, stored))
 
-    named = {path_of(Record, digest) for one in kept for digest in one.attempt.records}
+    named = {path_of(Acceptance, digest) for one in kept for digest in one.attempt.records}
     refusals += [
         RefusedFile(path=path, cause="no sound attempt names this record", is_attempt=False)
         for path in stored
-        if path.startswith(_FOLDERS[Record]) and path not in named
+        if path.startswith(_FOLDERS[Acceptance]) and path not in named
     ]
     kept.sort(key=lambda one: (one.attempt.made_at, one.attempt.look))
     named = {path_of(Evidence, name) for one in kept for name in _evidence_of(one.attempt)}
@@ -136,7 +136,7 @@ def _refuse_attempt(path: str, cause: str, content: bytes) -> RefusedFile:
     return RefusedFile(path=path, cause=cause, is_attempt=True, test=text("test"), made_at=made_at)
 
 
-def _gather(digest: str, attempt: Attempt, files: Mapping[str, bytes]) -> Kept:
+def _gather(digest: str, attempt: Attempt, files: Mapping[str, bytes]) -> VerifiedAttempt:
     problems = []
 
     def load(kind: type[_Stored], digest: str) -> _Stored | None:
@@ -152,11 +152,11 @@ def _gather(digest: str, attempt: Attempt, files: Mapping[str, bytes]) -> Kept:
     evidence = {name: found for name in _evidence_of(attempt) if (found := load(Evidence, name))}
     recorded = False
     for name in attempt.records:
-        if (record := load(Record, name)) and _is_about(record, attempt):
+        if (record := load(Acceptance, name)) and _is_about(record, attempt):
             recorded = True
         elif record:
-            problems.append(f"{path_of(Record, name)}: it is the record of another attempt")
-    return Kept(
+            problems.append(f"{path_of(Acceptance, name)}: it is the record of another attempt")
+    return VerifiedAttempt(
         digest=digest,
         attempt=attempt,
         evidence=evidence,
@@ -169,7 +169,7 @@ def _evidence_of(attempt: Attempt) -> list[str]:
     return sorted({run.evidence for run in attempt.runs} | {*filter(None, [attempt.log])})
 
 
-def _is_about(record: Record, attempt: Attempt) -> bool:
+def _is_about(record: Acceptance, attempt: Attempt) -> bool:
     shared = ("test", "parent", "fix", "causes", "look", "counts")
     return record.attempt == attempt.id and all(
         getattr(record, name) == getattr(attempt, name) for name in shared

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime
 
 from flakewarden.checks.attempts.bar import MAX_LOOKS
-from flakewarden.checks.attempts.model import Attempt, Bundle, Kept
+from flakewarden.checks.attempts.model import Attempt, Bundle, VerifiedAttempt
 from flakewarden.checks.attempts.verdict import judge_attempt
 from flakewarden.checks.gate.decisions import Decision
 from flakewarden.checks.gate.policy import Policy
@@ -45,14 +45,17 @@ def next_look(
         if decision.reset_looks and share_looks(decision.test_id or "", test, suite)
     )
     look, day = 1, date.min
-    looks: list[tuple[datetime, Kept | bool | None]] = [*_looks(bundle, test, suite), *elsewhere]
+    looks: list[tuple[datetime, VerifiedAttempt | bool | None]] = [
+        *_looks(bundle, test, suite),
+        *elsewhere,
+    ]
     for made_at, kept in sorted(looks, key=lambda one: one[0]):
         day = made_at.astimezone(UTC).date()
         # A decision has only a date. On that day it takes effect when the looks run out.
         while resets and (resets[0] < day or (resets[0] == day and look > MAX_LOOKS)):
             resets, look = resets[1:], 1
         accepted = kept is True or (
-            isinstance(kept, Kept)
+            isinstance(kept, VerifiedAttempt)
             and kept.recorded
             and judge_attempt(kept, max(look, kept.attempt.look), policy).accepted
         )
@@ -60,8 +63,8 @@ def next_look(
     return 1 if resets and (resets[-1] > day or look > MAX_LOOKS) else look
 
 
-def _looks(bundle: Bundle, test: str, suite: str) -> list[tuple[datetime, Kept | None]]:
-    looks: list[tuple[datetime, Kept | None]] = [
+def _looks(bundle: Bundle, test: str, suite: str) -> list[tuple[datetime, VerifiedAttempt | None]]:
+    looks: list[tuple[datetime, VerifiedAttempt | None]] = [
         (kept.attempt.made_at, kept)
         for kept in bundle.attempts
         if spends_look(kept.attempt)

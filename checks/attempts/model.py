@@ -119,7 +119,7 @@ class Location:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Record:
+class Acceptance:
     """An attempt's own statement that it was accepted. Verdicts are recomputed all the same."""
 
     schema: Literal[1] = 1
@@ -135,7 +135,7 @@ class Record:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Kept:
+class VerifiedAttempt:
     """A sound attempt, with those of its files that verify."""
 
     digest: str
@@ -161,6 +161,6 @@ class RefusedFile:
 class Bundle:
     """What an attempts folder holds: the sound attempts, and the files that were refused."""
 
-    attempts: tuple[Kept, ...]  # oldest first
+    attempts: tuple[VerifiedAttempt, ...]  # oldest first
     refusals: tuple[RefusedFile, ...]
     stray_evidence: int = 0  # files that no sound attempt names

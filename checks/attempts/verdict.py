@@ -8,19 +8,19 @@ from typing import Literal
 from flakewarden.checks.attempts import bar
 from flakewarden.checks.attempts.files import encode, path_of
 from flakewarden.checks.attempts.model import (
+    Acceptance,
     Attempt,
     Evidence,
-    Kept,
     Location,
-    Record,
     RunOutcome,
     Side,
+    VerifiedAttempt,
 )
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.signatures import MASKING, sign
 
-Reason = Literal[
+AttemptReason = Literal[
     "accepted",
     "fix-failed",
     "fix-skipped",
@@ -42,20 +42,20 @@ Reason = Literal[
     "bad-request",
 ]
 
-_STOPPED: dict[str, tuple[Reason, str]] = {
+_STOPPED: dict[str, tuple[AttemptReason, str]] = {
     "cancelled": ("cancelled", "The attempt was cancelled."),
     "set-up-failed": ("set-up-failed", "The set-up failed."),
     "wrong-code": ("wrong-code", "The code under test did not come from the worktree."),
     "not-semantic": ("not-semantic", "The fix changes no code."),
     "bad-request": ("bad-request", "The request cannot be run."),
 }
-_ON_THE_FIX: dict[RunOutcome, tuple[Reason, str]] = {
+_ON_THE_FIX: dict[RunOutcome, tuple[AttemptReason, str]] = {
     "failed": ("fix-failed", "The test still fails on the fix."),
     "skipped": ("fix-skipped", "The test is skipped on the fix, and a skip is not a pass."),
     "absent": ("fix-absent", "The test is absent from the fix's report, which is not a pass."),
     "timed-out": ("fix-timed-out", "The test timed out on the fix."),
 }
-_ON_THE_PARENT: dict[RunOutcome, tuple[Reason, str]] = {
+_ON_THE_PARENT: dict[RunOutcome, tuple[AttemptReason, str]] = {
     "skipped": ("parent-skipped", "The test is skipped on the parent, so it cannot fail there."),
     "absent": ("parent-absent", "The test is absent from the parent's report."),
 }
@@ -65,7 +65,7 @@ _ON_THE_PARENT: dict[RunOutcome, tuple[Reason, str]] = {
 class AttemptVerdict:
     """Whether an attempt shows that the fix works, why, and the figures behind that."""
 
-    reason: Reason
+    reason: AttemptReason
     message: str  # plain sentences; only an attempt's `detail` brings users' text into them
     look: int
     probability: float | None = None  # of the location that failed most
@@ -78,7 +78,7 @@ class AttemptVerdict:
         return self.reason == "accepted"
 
 
-def judge_attempt(kept: Kept, look: int, policy: Policy) -> AttemptVerdict:
+def judge_attempt(kept: VerifiedAttempt, look: int, policy: Policy) -> AttemptVerdict:
     """Judges an attempt from its runs, and trusts nothing that it concluded itself.
 
     `look` is the caller's own count.
@@ -101,7 +101,7 @@ def seal(
     files = {path_of(Evidence, digest): encode(one)[1] for digest, one in evidence.items()}
     verdict = _judge_runs(attempt, evidence, attempt.look, policy)
     if verdict.accepted:
-        record = Record(
+        record = Acceptance(
             attempt=attempt.id,
             test=attempt.test,
             parent=attempt.parent,
@@ -113,7 +113,7 @@ def seal(
             locations=verdict.locations,
         )
         digest, content = encode(record)
-        files[path_of(Record, digest)] = content
+        files[path_of(Acceptance, digest)] = content
         attempt = replace(attempt, records=(digest,))
     digest, content = encode(attempt)
     return digest, {**files, path_of(Attempt, digest): content}
@@ -168,14 +168,14 @@ def _judge_runs(
     )
 
 
-def _stopped(attempt: Attempt) -> tuple[Reason, str] | None:
+def _stopped(attempt: Attempt) -> tuple[AttemptReason, str] | None:
     if attempt.ended not in _STOPPED:
         return None
     reason, message = _STOPPED[attempt.ended]
     return reason, attempt.detail or message
 
 
-def _misplanned(attempt: Attempt, look: int, policy: Policy) -> tuple[Reason, str] | None:
+def _misplanned(attempt: Attempt, look: int, policy: Policy) -> tuple[AttemptReason, str] | None:
     runs, least = attempt.planned, policy.reproduce.min_runs
     if look > bar.MAX_LOOKS:
         return "too-many-looks", f"The test has had its {bar.MAX_LOOKS} looks."
@@ -191,7 +191,7 @@ def _misplanned(attempt: Attempt, look: int, policy: Policy) -> tuple[Reason, st
     return None
 
 
-def _misrun(attempt: Attempt) -> tuple[Reason, str] | None:
+def _misrun(attempt: Attempt) -> tuple[AttemptReason, str] | None:
     for outcome in _outcomes(attempt, "fix"):
         if outcome in _ON_THE_FIX:
             return _ON_THE_FIX[outcome]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from flakewarden.checks.attempts.conditions import MAX_PROCESSES, Conditions, Scope
+from flakewarden.checks.attempts.conditions import MAX_PROCESSES, Conditions, Selection
 from flakewarden.checks.attempts.shims import Builtin, Language
 from flakewarden.checks.runs.abilities import NONE, Ability
 
@@ -23,7 +23,7 @@ class Probe:
     conditions: Conditions
     mechanism: str = ""
     needs: Ability = NONE  # of the framework; without them it is not tried
-    scope: Scope = "alone"
+    scope: Selection = "alone"
     control: "Probe | None" = None  # what it is compared with, if not a plain run
     chancy: bool = False  # even a test that has the fault will often pass
     executions: int = 1  # of the test, in one run

@@ -12,7 +12,7 @@ from flakewarden.checks.semantic import Comparison
 
 
 @dataclass(frozen=True, kw_only=True)
-class Declared:
+class DeclaredFix:
     """A well-formed claim, pinned to bytes. Amending or rebasing its commit leaves `causes` be."""
 
     test: str
@@ -27,7 +27,7 @@ class Declared:
 class Declarations:
     """All that some commits and a description declare, with warnings about what is malformed."""
 
-    fixes: tuple[Declared, ...] = ()  # oldest first
+    fixes: tuple[DeclaredFix, ...] = ()  # oldest first
     moves: tuple[Move, ...] = ()
     warnings: tuple[Reason, ...] = ()
 
@@ -85,9 +85,9 @@ def blobs_of(git: Git, path: str, parent: str, fix: str) -> Blobs:
     return Blobs(path=path, parent=git.blob_id(parent, path), fix=git.blob_id(fix, path))
 
 
-def _pin(git: Git, claim: Claim, parent: str, fix: str) -> Declared:
+def _pin(git: Git, claim: Claim, parent: str, fix: str) -> DeclaredFix:
     causes = tuple(blobs_of(git, path, parent, fix) for path in sorted(set(claim.causes)))
-    return Declared(
+    return DeclaredFix(
         test=claim.test,
         mechanism=claim.mechanism,
         parent=parent,

@@ -48,7 +48,7 @@ class Amendment:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ask:
+class GateChange:
     """A change that needs a second person."""
 
     kind: Literal["policy", "lease", "renewal", "lease-change", "decision"]
@@ -90,7 +90,7 @@ def amend(
     facts: LeaseFacts,
     spelling: Callable[[str], str],
     more_problems: Callable[[Lease], tuple[Reason, ...]],
-) -> tuple[Gate, tuple[Ask, ...]]:
+) -> tuple[Gate, tuple[GateChange, ...]]:
     """The gate that this pull request is judged by, and what it asks for. The policy stays."""
     if not (touched := subject.paths.intersection(GATE_PATHS)):
         return base, ()
@@ -98,7 +98,7 @@ def amend(
 
     gate_at = cache(partial(read_gate, git))
 
-    def judged(ask: Ask, holds: Callable[[Gate], bool], *, solo: bool = False) -> Ask:
+    def judged(ask: GateChange, holds: Callable[[Gate], bool], *, solo: bool = False) -> GateChange:
         def is_current(approval: Approval) -> bool:
             try:
                 return approval.head is not None and holds(gate_at(approval.head))
@@ -129,7 +129,9 @@ def amend(
     asks = [judged(ask, holding(ask.row)) for ask in rows if ask]
     if head.policy != read_gate(git, subject.start).policy and not head.broken.keys() & touched:
         solo = people.sole_writer is not None and not head.policy.second_person
-        asks.append(judged(Ask(kind="policy"), lambda gate: gate.policy == head.policy, solo=solo))
+        asks.append(
+            judged(GateChange(kind="policy"), lambda gate: gate.policy == head.policy, solo=solo)
+        )
 
     waiting = {ask.row for ask in asks if not ask.granted}
     counted = replace(
@@ -157,15 +159,15 @@ def _finder(names: Iterable[str], spelling: Callable[[str], str]) -> Callable[[s
     return find
 
 
-def _decision_ask(decision: Decision) -> Ask:
+def _decision_ask(decision: Decision) -> GateChange:
     whole_run = re.search(r"/actions/runs/\d+(?!\d|/attempts/\d+/?$)", decision.run or "")
     problems = (because("run-without-attempt"),) if whole_run else ()
-    return Ask(kind="decision", row=decision, maintainer=True, problems=problems)
+    return GateChange(kind="decision", row=decision, maintainer=True, problems=problems)
 
 
 def _lease_ask(
     lease: Lease, earlier: list[Lease], base: Gate, facts: LeaseFacts, *, leased_before: bool
-) -> Ask | None:
+) -> GateChange | None:
     old = max(earlier, key=lambda row: (row.test_id == lease.test_id, row.renewals), default=None)
     if old and _only_shrinks(old, lease):
         return None
@@ -191,7 +193,7 @@ def _lease_ask(
         reasons.append(because("not-an-adoption"))
     if kind != "lease-change":
         reasons += _ticket_problems(lease, facts)
-    return Ask(
+    return GateChange(
         kind=kind,
         row=lease,
         escalated=escalated,

@@ -20,7 +20,7 @@ class Standing:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Seen:
+class JudgedSuspect:
     """One suspect of one verdict."""
 
     identity: Identity
@@ -44,7 +44,11 @@ class StateChange:
 
 
 def state_changes(
-    known: Mapping[Identity, Standing], seen: Sequence[Seen], lane: str, commit: str, at: datetime
+    known: Mapping[Identity, Standing],
+    seen: Sequence[JudgedSuspect],
+    lane: str,
+    commit: str,
+    at: datetime,
 ) -> Iterator[StateChange]:
     """What tells the suspects of a lane's new verdict from those on record for it."""
     gone = known.keys() - {one.identity for one in seen}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from flakewarden.checks.attempts import bar
 from flakewarden.checks.attempts.conditions import Conditions
-from flakewarden.checks.fixes.declared import Declared
+from flakewarden.checks.fixes.declared import DeclaredFix
 from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.jobs.diagnose import DiagnoseJob, diagnosed, reusable
@@ -69,7 +69,7 @@ def _identity(facts: Facts, name: str, named: Sequence[History]) -> Identity:
 
 
 def _progress(
-    facts: Facts, claim: Declared, named: Sequence[History], look: Look | None
+    facts: Facts, claim: DeclaredFix, named: Sequence[History], look: Look | None
 ) -> Reason | None:
     if look and look.result:
         return because("look-accepted" if look.result.accepted else "look-refused")
@@ -79,7 +79,7 @@ def _progress(
     return because(f"look-{look.dispatch.state}") if look else None
 
 
-def _obstacle(facts: Facts, claim: Declared, identity: Identity, number: int) -> Reason | None:
+def _obstacle(facts: Facts, claim: DeclaredFix, identity: Identity, number: int) -> Reason | None:
     if claim.refusal:
         return claim.refusal
     if not identity.suite:

@@ -19,7 +19,7 @@ from flakewarden.checks.gate.policy.model import Suite
 from flakewarden.checks.reasons import Reason, because
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.runs.history import FailingRow, History
-from flakewarden.checks.suspects.artifacts import generated_at
+from flakewarden.checks.suspects.generated_reports import generated_at
 from flakewarden.checks.suspects.indictment import Indictment, indictments
 from flakewarden.checks.suspects.moves import RecordedMove
 from flakewarden.checks.verdict.facts import Facts

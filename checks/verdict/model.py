@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from flakewarden.checks.fixes.declared import Declared
-from flakewarden.checks.gate.amendments import Ask
+from flakewarden.checks.fixes.declared import DeclaredFix
+from flakewarden.checks.gate.amendments import GateChange
 from flakewarden.checks.gate.approvals import Consent, Override
 from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.gate.leases import Lease
@@ -61,7 +61,7 @@ class Unconfirmed:
 class ClaimState:
     """How far a claimed fix has come."""
 
-    claim: Declared
+    claim: DeclaredFix
     identity: Identity  # as claimed: without its parameters it names every case
     number: int  # of the next look
     look: Look | None  # the latest at these very bytes
@@ -117,7 +117,7 @@ class Verdict:
     fix_consent: Consent | None = None  # None when no claimed fix needs a second person
     falsified: tuple[Falsified, ...] = ()  # those that block are faults too
     drift_consent: Consent | None = None  # None when no sealed path changes
-    asks: tuple[Ask, ...] = ()
+    asks: tuple[GateChange, ...] = ()
     faults: tuple[Reason, ...] = ()  # what fails the check besides suspects and asks
     awaited: tuple[Reason, ...] = ()
     notes: tuple[Reason, ...] = ()

@@ -28,6 +28,8 @@ class Unverified(BadInput):
 
 
 class JobHandler(Generic[OfKind]):
+    """The steps in a job's life at which kinds differ."""
+
     def ask_if_due(self, warden: Warden, facts: Facts, verdict: Verdict) -> bool:
         """Starts the jobs that a verdict calls for with no command. False if there are none."""
         return False

@@ -25,7 +25,7 @@ def judge_lease_pulls_soon(warden: Warden) -> None:
     warden.judge_soon(*heads, urgency=Urgency.OPEN)
 
 
-def tend(warden: Warden, facts: Facts, verdict: Verdict) -> None:
+def draft_issues(warden: Warden, facts: Facts, verdict: Verdict) -> None:
     """Drafts the leases' issues and proposes to remove spent leases.
 
     It follows a verdict on the default branch. Issues are only drafted here, so that writing them

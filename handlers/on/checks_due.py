@@ -136,7 +136,7 @@ def _follow_up(warden: Warden, facts: Facts, verdict: Verdict) -> None:
         warden.tips.change(subject.branch, noted)
     proposals.keep_fresh(warden, subject.branch)
     if subject.branch == warden.repository.default_branch:
-        expiry.tend(warden, facts, verdict)
+        expiry.draft_issues(warden, facts, verdict)
         run_leased(warden, facts, verdict)
 
 

@@ -29,7 +29,7 @@ def is_new_day(warden: Warden) -> bool:
     return warden.upkeep.tended_on != warden.today
 
 
-def start_over(warden: Warden) -> None:
+def reset_upkeep(warden: Warden) -> None:
     """Makes the next upkeep read everything from GitHub again, even today."""
     warden.ledger.records(UpkeepState).change("", lambda upkeep: replace(upkeep, tended_on=None))
 

@@ -87,10 +87,10 @@ def without_leases(answer: Receipt, cause: str) -> Receipt:
 
 
 def on_run(warden: Warden, event: RunRecorded) -> None:
-    take_up(warden, event.run)
+    follow_up_run(warden, event.run)
 
 
-def take_up(warden: Warden, id: int) -> None:
+def follow_up_run(warden: Warden, id: int) -> None:
     """Confirms a stored run's place, settles earlier failures, and makes its checks due."""
     if run := placed(warden, id):
         _follow_up(warden, run)

@@ -55,7 +55,7 @@ def _note(warden: Warden, run: WorkflowRun) -> None:
         collected = {id for artifact in ours for id in _collect(warden, run, artifact)}
         # This news may have overtaken an upload's own event.
         for id in sorted(collected | {one.run for one in warden.unplaced.all(str(run.id))}):
-            upload.take_up(warden, id)
+            upload.follow_up_run(warden, id)
     if run.event not in GATED_EVENTS:
         return
     if run.conclusion:

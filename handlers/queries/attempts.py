@@ -2,17 +2,17 @@
 
 from dataclasses import asdict
 
-from flakewarden.checks.attempts import Kept, read_bundle
+from flakewarden.checks.attempts import VerifiedAttempt, read_bundle
 from flakewarden.checks.attempts.looks import share_looks
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.runs.history import History
 from flakewarden.handlers.facts.proofs import committed
 from flakewarden.handlers.queries.status import Absent
-from flakewarden.handlers.queries.view import Data, View
+from flakewarden.handlers.queries.view import Data, Judgement
 from flakewarden.handlers.warden import Warden
 
 
-def attempts_at(view: View, history: History) -> list[Data]:
+def attempts_at(view: Judgement, history: History) -> list[Data]:
     """The attempts at a test, newest first: the App's own, and those that were committed."""
     facts, identities = view.facts, (history.identity, *history.earlier)
 
@@ -82,7 +82,7 @@ def _look(look: Look) -> Data:
     }
 
 
-def _committed(kept: Kept) -> Data:
+def _committed(kept: VerifiedAttempt) -> Data:
     attempt = kept.attempt
     return {
         "state": "committed",

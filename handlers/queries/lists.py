@@ -4,13 +4,13 @@ from dataclasses import asdict
 
 from flakewarden.checks.runs.history import History
 from flakewarden.checks.verdict import Suspect
-from flakewarden.handlers.queries.view import Data, View
+from flakewarden.handlers.queries.view import Data, Judgement
 from flakewarden.handlers.tracking.weekly import weekly_counts
 from flakewarden.handlers.views.markdown import said
 from flakewarden.handlers.warden import Warden
 
 
-def suspects_of(view: View) -> Data:
+def suspects_of(view: Judgement) -> Data:
     """The suspects and the unconfirmed tests. Those that hit the most pull requests come first."""
     verdict = view.verdict
     suspects = [_suspect(view, one) for one in verdict.suspects]
@@ -26,7 +26,7 @@ def suspects_of(view: View) -> Data:
     }
 
 
-def leases_of(view: View) -> Data:
+def leases_of(view: Judgement) -> Data:
     """The leases, each with the suspects under it. The first to end comes first."""
     return view.heading() | {
         "leases": [
@@ -43,7 +43,7 @@ def weeks_of(warden: Warden) -> Data:
     return {"repository": warden.repository.name, "weeks": weeks}
 
 
-def _suspect(view: View, suspect: Suspect) -> Data:
+def _suspect(view: Judgement, suspect: Suspect) -> Data:
     return _counts(view, suspect.name, suspect.history) | {
         "state": suspect.state,
         "blocks": suspect.blocks,
@@ -51,7 +51,7 @@ def _suspect(view: View, suspect: Suspect) -> Data:
     }
 
 
-def _counts(view: View, name: str, history: History) -> Data:
+def _counts(view: Judgement, name: str, history: History) -> Data:
     indicting = view.indicting(history)
     rows = [row for row in history.rows if row.id in indicting or view.facts.scope.reaches(row.run)]
     return {

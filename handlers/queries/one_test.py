@@ -12,7 +12,7 @@ from flakewarden.handlers.facts.gathering import known_names
 from flakewarden.handlers.queries.attempts import attempts_at
 from flakewarden.handlers.queries.status import Absent, failure_data
 from flakewarden.handlers.queries.tree import verdict_tree
-from flakewarden.handlers.queries.view import Data, View
+from flakewarden.handlers.queries.view import Data, Judgement
 from flakewarden.handlers.views.check import Page
 
 LatestRuns = Callable[[str, int], Iterable[tuple[Run, Results]]]  # of a suite, so many at most
@@ -21,7 +21,7 @@ _RUNS_SHOWN = 500
 _FAILURES_SHOWN = 10  # for each signature
 
 
-def about_test(view: View, query: str, latest: LatestRuns) -> Data:
+def about_test(view: Judgement, query: str, latest: LatestRuns) -> Data:
     """One test's state, lease, timeline, failures and attempts.
 
     `query` is a suspect's name, or any unambiguous part of the name of a test that failed.
@@ -48,11 +48,11 @@ def about_test(view: View, query: str, latest: LatestRuns) -> Data:
     }
 
 
-def _find(view: View, query: str) -> tuple[View, str, History]:
+def _find(view: Judgement, query: str) -> tuple[Judgement, str, History]:
     if query not in (named := _histories(view)):
         try:
             query = find_test(query, known_names(view.warden, view.verdict))
-            view = View(view.warden, *view.asked, also=[query])
+            view = Judgement(view.warden, *view.asked, also=[query])
             named = {name: it for name, it in _histories(view).items() if it.answers_to(query)}
             if query not in named:
                 query = next(iter(named)) if len(named) == 1 else find_test(query, named)
@@ -61,7 +61,7 @@ def _find(view: View, query: str) -> tuple[View, str, History]:
     return view, query, named[query]
 
 
-def _histories(view: View) -> dict[str, History]:
+def _histories(view: Judgement) -> dict[str, History]:
     """The histories by name. The verdict's win, since they have followed the recorded moves."""
     judged = {one.name: one.history for one in view.verdict.unconfirmed}
     judged |= {one.name: one.history for one in view.verdict.suspects}
@@ -70,7 +70,7 @@ def _histories(view: View) -> dict[str, History]:
     return {name_of(view.facts, history): history for history in others} | judged
 
 
-def _timeline(view: View, history: History, latest: LatestRuns) -> list[Data]:
+def _timeline(view: Judgement, history: History, latest: LatestRuns) -> list[Data]:
     """The test's outcome in each of the latest runs, oldest first.
 
     It goes no further back than passes are kept, where the test would seem always to have failed.
@@ -100,7 +100,7 @@ def _timeline(view: View, history: History, latest: LatestRuns) -> list[Data]:
     ]
 
 
-def _signatures(view: View, history: History, suspect: Suspect | None) -> list[Data]:
+def _signatures(view: Judgement, history: History, suspect: Suspect | None) -> list[Data]:
     """The failures by signature: those that indict the test first, then the most frequent."""
     indicting = view.indicting(history)
     alike: dict[tuple[str, str], list[FailingRow]] = defaultdict(list)
@@ -131,7 +131,7 @@ def _failure(row: FailingRow) -> Data:
     return failure_data(row, passed) | where | {"measured_in": row.measured_in}
 
 
-def _output(view: View, history: History, row: FailingRow) -> str:
+def _output(view: Judgement, history: History, row: FailingRow) -> str:
     names = {identity.test for identity in (history.identity, *history.earlier)}
     tries = [one for one in view.warden.ledger.failures.as_reported(row.run) if one.test in names]
     return "\n\n".join(one.text or one.message for one in tries)

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from flakewarden.checks.runs.history import History
 from flakewarden.checks.suspects.indictment import Indictment
 from flakewarden.checks.verdict import Suspect
-from flakewarden.handlers.queries.view import Data, View
+from flakewarden.handlers.queries.view import Data, Judgement
 from flakewarden.handlers.views.markdown import count, said, say, span
 
 _LEAVES = 5
 
 
-def verdict_tree(view: View, history: History, suspect: Suspect | None) -> Data:
+def verdict_tree(view: Judgement, history: History, suspect: Suspect | None) -> Data:
     if suspect:
         return _node(suspect.state, _state(view, suspect), _branches(view, suspect))
     for one in view.verdict.unconfirmed:
@@ -21,7 +21,7 @@ def verdict_tree(view: View, history: History, suspect: Suspect | None) -> Data:
     return _node("note", "**No suspect.** Nothing here shows it failing and passing on one tree.")
 
 
-def _state(view: View, suspect: Suspect) -> str:
+def _state(view: Judgement, suspect: Suspect) -> str:
     if suspect.state == "owned":
         return "**Owned.** It is still a defect, and blocks nothing while its lease lives."
     if suspect.state == "explained":
@@ -36,7 +36,7 @@ def _state(view: View, suspect: Suspect) -> str:
     return f"**Red.** It blocks {what}."
 
 
-def _branches(view: View, suspect: Suspect) -> Iterator[Data]:
+def _branches(view: Judgement, suspect: Suspect) -> Iterator[Data]:
     if suspect.uncovered:
         yield _failures("red", suspect.uncovered, "neither explained nor under a live lease")
     if covered := [one for one in suspect.standing if suspect.owns(one.row)]:

@@ -17,7 +17,7 @@ from flakewarden.handlers.warden import Warden
 Data = dict[str, Any]
 
 
-class View:
+class Judgement:
     """A fresh judgement of a pull request or a branch, with the parts that pages share."""
 
     def __init__(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from flakewarden.checks.suspects.states import Seen, Standing, state_changes
+from flakewarden.checks.suspects.states import JudgedSuspect, Standing, state_changes
 from flakewarden.checks.verdict import Suspect
 from flakewarden.handlers.warden import Warden
 
@@ -26,9 +26,9 @@ def note_pull(warden: Warden, number: int, commit: str, suspects: Sequence[Suspe
     warden.ledger.suspects.apply([*state_changes(known, seen, lane, commit, warden.now)])
 
 
-def _seen(suspect: Suspect) -> Seen:
+def _seen(suspect: Suspect) -> JudgedSuspect:
     lease = None if suspect.spent else suspect.lease
-    return Seen(
+    return JudgedSuspect(
         identity=suspect.history.identity,
         standing=Standing(suspect.state, *((lease.owner, lease.expires_on) if lease else ())),
         earlier=suspect.history.earlier,

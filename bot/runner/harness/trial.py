@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from flakewarden.checks.attempts.conditions import Conditions, Scope
+from flakewarden.checks.attempts.conditions import Conditions, Selection
 from flakewarden.checks.attempts.shims import is_builtin, read_builtin
 from flakewarden.checks.errors import BadInput
 
@@ -18,7 +18,7 @@ class Trial:
     files: tuple[str, ...] = ()  # those that may hold the test
     conditions: Conditions
     shim: bytes | None = None
-    scope: Scope = "alone"
+    scope: Selection = "alone"
     number: int = 0  # trials with one number have one order
 
     @property

@@ -10,7 +10,7 @@ from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.series import USUAL_RUNS, JobRequest, Series
 from flakewarden.checks.attempts import Count
-from flakewarden.checks.attempts.conditions import Scope
+from flakewarden.checks.attempts.conditions import Selection
 from flakewarden.checks.diagnosis import Measurement, SuiteCheck
 from flakewarden.checks.diagnosis.model import NO_RUNS, counted
 from flakewarden.checks.errors import BadInput
@@ -30,7 +30,7 @@ def measure(
     """Alternates runs alone and in the suite. The answer says how it ended."""
     progress = progress or Progress()
     series, conditions = Series(request, checkout, progress), request.conditions
-    counts: dict[Scope, Count] = {"alone": NO_RUNS, "in-suite": NO_RUNS}
+    counts: dict[Selection, Count] = {"alone": NO_RUNS, "in-suite": NO_RUNS}
     failures: dict[str, Failure] = {}
     uncounted = 0
     with series.guarded(), series.in_harness(), ExitStack() as stack:

@@ -15,7 +15,7 @@ from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.target import find_target
 from flakewarden.bot.runner.harness.trial import Trial, shim_bytes
 from flakewarden.bot.runner.harness.worktree import Worktree
-from flakewarden.checks.attempts.conditions import Conditions, Scope, check_conditions
+from flakewarden.checks.attempts.conditions import Conditions, Selection, check_conditions
 from flakewarden.checks.diagnosis import SeriesEnd
 from flakewarden.checks.diagnosis.experiment import Stopped
 from flakewarden.checks.errors import BadInput
@@ -81,7 +81,7 @@ class Series:
             self._trees = cycle(trees)
             yield
 
-    def trial(self, conditions: Conditions, scope: Scope = "alone") -> Trial:
+    def trial(self, conditions: Conditions, scope: Selection = "alone") -> Trial:
         return Trial(
             test=self.test,
             files=self.target.files,
@@ -104,7 +104,7 @@ class Series:
         self._runs += 1
         return next(self._trees), replace(trial, number=self._runs)
 
-    def run_test(self, conditions: Conditions, scope: Scope = "alone") -> Observation:
+    def run_test(self, conditions: Conditions, scope: Selection = "alone") -> Observation:
         """Runs the test once.
 
         The first run also settles the test's whole name, and that it can run here.

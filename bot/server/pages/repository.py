@@ -20,7 +20,7 @@ from flakewarden.handlers.queries.attempts import attempt_of
 from flakewarden.handlers.queries.lists import leases_of, suspects_of, weeks_of
 from flakewarden.handlers.queries.one_test import about_test
 from flakewarden.handlers.queries.status import Absent
-from flakewarden.handlers.queries.view import Data, View
+from flakewarden.handlers.queries.view import Data, Judgement
 from flakewarden.handlers.views.links import Links
 from flakewarden.handlers.warden import Warden
 
@@ -39,8 +39,8 @@ class Question:
     def warden(self) -> Warden:
         return self.service.router.warden(self.repository)
 
-    def view(self) -> View:
-        return View(self.warden, self.number("pull"), self.parameters.get("branch"))
+    def view(self) -> Judgement:
+        return Judgement(self.warden, self.number("pull"), self.parameters.get("branch"))
 
     def number(self, name: str) -> int:
         """A parameter as a number; 0 if it is not given."""

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from flakewarden.bot.ledger.text import Key, Words
+from flakewarden.bot.ledger.text import AnyText, Key
 from flakewarden.checks.identity.names import without_parameters
 
 revision = "0003"
@@ -21,7 +21,7 @@ _records = sa.table(
     sa.column("repository", _Id),
     sa.column("shelf"),
     sa.column("key"),
-    sa.column("value", Words),
+    sa.column("value", AnyText),
 )
 
 
@@ -33,7 +33,7 @@ def upgrade() -> None:
         sa.Column("pull", sa.Integer()),
         sa.Column("requested_at", sa.BigInteger(), nullable=False),
         sa.Column("telling", sa.Boolean(), nullable=False),
-        sa.Column("value", Words, nullable=False),
+        sa.Column("value", AnyText, nullable=False),
         sa.PrimaryKeyConstraint("repository", "id"),
     )
     op.create_index("jobs_by_state", "jobs", ["repository", "state"])

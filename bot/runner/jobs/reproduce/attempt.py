@@ -35,7 +35,7 @@ from flakewarden.checks.errors import BadInput
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result:
+class MadeAttempt:
     """An attempt, with its verdict and its files."""
 
     digest: str
@@ -59,7 +59,7 @@ class Result:
 
 def reproduce(
     request: Request, checkout: Checkout, folder: Path, progress: Progress | None = None
-) -> Result:
+) -> MadeAttempt:
     """Runs the request and writes its attempt into the folder, however it ends.
 
     The checkout must hold both commits, or UnknownCommit is raised.
@@ -69,7 +69,7 @@ def reproduce(
     return result
 
 
-def make_attempt(request: Request, checkout: Checkout, progress: Progress) -> Result:
+def make_attempt(request: Request, checkout: Checkout, progress: Progress) -> MadeAttempt:
     look = _Look(request, checkout, progress)
     try:
         return look.result(*look.run())
@@ -206,7 +206,9 @@ class _Look:
         self.evidence[digest] = evidence
         return digest
 
-    def result(self, ended: AttemptEnd, detail: str = "", log: Evidence | None = None) -> Result:
+    def result(
+        self, ended: AttemptEnd, detail: str = "", log: Evidence | None = None
+    ) -> MadeAttempt:
         request = self.request
         attempt = Attempt(
             id=str(uuid.uuid4()),
@@ -235,7 +237,7 @@ class _Look:
         digest, files = seal(attempt, self.evidence, request.policy)
         # Judged as the App will judge it: from the bytes.
         (kept,) = read_bundle(files).attempts
-        return Result(
+        return MadeAttempt(
             digest=digest,
             verdict=judge_attempt(kept, request.look, request.policy),
             attempt=kept.attempt,
