@@ -89,7 +89,7 @@ class Engine:
         repair: Callable[[], object],
         timer: Timer | None,
     ) -> None:
-        self.jobs = Queue(database)
+        self.queue = Queue(database)
         self.intake = Intake(self._store)
         self.repair = repair
         self._handle = handle
@@ -98,7 +98,7 @@ class Engine:
         self._timer = timer
         self._replica = None
         if database.dialect.name == "postgresql":
-            self._replica = Replica(database, self.jobs, (timer or Timer()).takeover_after)
+            self._replica = Replica(database, self.queue, (timer or Timer()).takeover_after)
         self._finished = threading.Event()
         self._busy: set[str] = set()  # lanes that have an event in hand here
         self._threads = ThreadPoolExecutor(_WORKERS, "event")
@@ -130,7 +130,7 @@ class Engine:
 
     def tick(self) -> None:
         """Queues what is due because time has passed."""
-        self.jobs.add_timed(self._due())
+        self.queue.add_timed(self._due())
         DBOS.wake_queue(QUEUE)
 
     def sweep(self, *, patient: bool = True) -> None:
@@ -139,23 +139,23 @@ class Engine:
         for key in [*self._unended]:
             self._unended.discard(key)  # first, since it may end that way again at once
             try:
-                self.jobs.start_again(key)
+                self.queue.start_again(key)
             except sa.exc.SQLAlchemyError:
                 self._unended.add(key)
                 raise
-        self.jobs.sweep(datetime.now(UTC), longest)
+        self.queue.sweep(datetime.now(UTC), longest)
         DBOS.wake_queue(QUEUE)
 
     def drain(self) -> None:
         """Blocks until no event waits or runs. DBOS can wait only for given ones, by polling."""
         self._finished.clear()
-        while self.jobs.census().in_flight:
+        while self.queue.census().in_flight:
             self._finished.wait(_POLL_SECONDS)
             self._finished.clear()
 
     def failures(self) -> dict[str, str]:
         """The error of each event that waits to be started again, by its key."""
-        return {failed.key: failed.error for failed in self.jobs.failed()}
+        return {failed.key: failed.error for failed in self.queue.failed()}
 
     async def take(self, written: str) -> None:
         """Runs an event, which first waits, on no thread, for one of its owner's turns.
@@ -185,7 +185,7 @@ class Engine:
         try:
             with self._wary_of(key), _SECONDS.time():
                 for following in self._handle(event):
-                    self.jobs.add(following)
+                    self.queue.add(following)
         except EventFailed:
             raise
         except Exception as error:
@@ -198,7 +198,7 @@ class Engine:
 
         DBOS's `max_recovery_attempts` would count a death against every event that was in hand.
         """
-        taken, deaths = self.jobs.starts(key)
+        taken, deaths = self.queue.starts(key)
         if taken <= _FREE_STARTS:
             yield
             return
@@ -207,13 +207,13 @@ class Engine:
                 if _FREE_STARTS + deaths >= MOST_STARTS:
                     log.error("this job is %s; see `flakewarden jobs list`", SET_ASIDE)
                     raise EventFailed(SET_ASIDE)
-                self.jobs.count_deaths(key, deaths + 1)
+                self.queue.count_deaths(key, deaths + 1)
                 yield
             finally:
-                self.jobs.count_deaths(key, 0)
+                self.queue.count_deaths(key, 0)
 
     def _store(self, keyed: Sequence[tuple[Event, str | None]]) -> None:
-        self.jobs.add_together(keyed)
+        self.queue.add_together(keyed)
         # A busy lane has to wait anyway, and the end of its event wakes the queue.
         if any(lane_of(event) not in self._busy for event, _ in keyed):
             DBOS.wake_queue(QUEUE)

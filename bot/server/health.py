@@ -73,7 +73,7 @@ async def _probe(service: Service) -> tuple[Census | None, str]:
 
     def probe() -> str:
         nonlocal census
-        census = service.engine.jobs.census()
+        census = service.engine.queue.census()
         service.ledger.prove_writable()
         return "" if service.disk.has_room() else FULL
 

@@ -63,7 +63,9 @@ def test_what_was_acknowledged_after_the_last_backup_is_asked_for(listed, monkey
     issue = listed.issue()
     listed.comment(issue, "/flake help")
     later = datetime.now(UTC) + FINISHED_KEPT + timedelta(minutes=1)
-    listed.stage.service.engine.jobs.sweep(later)  # prunes them all, as a restored queue lacks them
+    listed.stage.service.engine.queue.sweep(
+        later
+    )  # prunes them all, as a restored queue lacks them
 
     assert repair(listed) == ["issue_comment.created"]
     listed.settle()
@@ -92,17 +94,17 @@ def test_a_failed_job_is_visible_and_waits_longer_each_time(story):
     story.hub.fail(502, method="POST", path="/comments$")
     story.repo.comment(issue, "author", "/flake help")
     story.stage.settle(strict=False)
-    [job] = engine.jobs.failed()
+    [job] = engine.queue.failed()
     assert "/comments: 502" in job.error
     assert job.retry_at() - job.failed_at == job.failed_at - job.created_at
 
-    engine.jobs.sweep(job.retry_at() - timedelta(seconds=1))
-    assert engine.jobs.census().failed == 1
-    engine.jobs.sweep(job.retry_at())
+    engine.queue.sweep(job.retry_at() - timedelta(seconds=1))
+    assert engine.queue.census().failed == 1
+    engine.queue.sweep(job.retry_at())
     story.settle()
 
     assert len(story.repo.comments(issue)) == 2
-    assert engine.jobs.known([job.key]) == {job.key}  # finished, and not yet pruned
+    assert engine.queue.known([job.key]) == {job.key}  # finished, and not yet pruned
 
 
 def test_an_outage_does_not_pile_up_the_timers_jobs(story):
@@ -130,9 +132,9 @@ def test_a_rate_limit_keeps_every_job_away_from_github(begin):
 
     assert [it.status for it in story.hub.requests if story.repo.name in it.path] == [429]
     assert other.check()
-    failed = story.stage.service.engine.jobs.failed()
+    failed = story.stage.service.engine.queue.failed()
     for job in failed:
-        story.stage.service.engine.jobs.drop(job)
+        story.stage.service.engine.queue.drop(job)
     # The limit outlasts this story, so no later one may have to deal with this installation.
     story.stage.service.ledger.set_aside(story.repo.id)
     story.repo.installed = False
