@@ -9,10 +9,13 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
 
 from flakewarden.bot.ledger import tables
+from flakewarden.bot.ledger.servers import is_served
 from flakewarden.checks.errors import BadInput
 
 Row = sa.Row[*tuple[Any, ...]]
@@ -97,12 +100,20 @@ def upsert(connection: sa.Connection, table: sa.Table, row: dict[str, Any]) -> N
 
 
 def migrate(engine: sa.Engine, to: str = "head") -> None:
+    """Brings the ledger up to this release, but never under a running server of an older one."""
     config = Config()
     config.set_main_option("script_location", str(Path(__file__).with_name("migrations")))
     try:
         with transaction(engine) as connection:
             if engine.name == "postgresql":  # replicas start together
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+            revision = MigrationContext.configure(connection).get_current_revision()
+            latest = ScriptDirectory.from_config(config).get_current_head()
+            if revision and latest and revision < latest and is_served(connection):
+                raise BadInput(
+                    "an older Flakewarden is running on this ledger, and could not read it once "
+                    "it is migrated: stop that server, and every replica of it, first"
+                )
             config.attributes["connection"] = connection
             command.upgrade(config, to)
     except CommandError as error:

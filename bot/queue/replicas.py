@@ -11,17 +11,12 @@ import sqlalchemy as sa
 from dbos import DBOS
 from prometheus_client import Counter
 
+from flakewarden.bot.ledger.servers import REPLICA_LOCKS, live_replicas
 from flakewarden.bot.queue.stored import Queue
 
 log = logging.getLogger(__name__)
 
-_LOCKS = 0x666C6B77  # "flkw": the first half of every replica's lock
 _EVERY_SECONDS = 0.5
-_HELD = f"""
-    SELECT objid::text FROM pg_locks
-    WHERE locktype = 'advisory' AND classid = {_LOCKS} AND objsubid = 2 AND granted
-    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-"""
 _TAKEN_OVER = Counter("flakewarden_jobs_taken_over", "Jobs taken over from a dead replica.")
 
 
@@ -58,7 +53,7 @@ class Replica:
                 session = self._database.connect().execution_options(isolation_level="AUTOCOMMIT")
                 self._session = session
                 # It waits if the server has yet to notice that our last session is gone.
-                session.exec_driver_sql(f"SELECT pg_advisory_lock({_LOCKS}, {self.name})")
+                session.exec_driver_sql(f"SELECT pg_advisory_lock({REPLICA_LOCKS}, {self.name})")
                 self._missing_since = {}  # the others lost their locks too
             self._session.exec_driver_sql("SELECT 1")
         except sa.exc.SQLAlchemyError:
@@ -78,7 +73,7 @@ class Replica:
         if not holders:
             return
         with self._database.connect() as connection:
-            missing = holders - set(connection.exec_driver_sql(_HELD).scalars())
+            missing = holders - live_replicas(connection)
         now = time.monotonic()
         self._missing_since = {name: earlier.get(name, now) for name in missing}
         for name in missing:

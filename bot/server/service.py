@@ -16,6 +16,7 @@ from flakewarden.bot.github import GitHubApp
 from flakewarden.bot.github.oidc import Verifier
 from flakewarden.bot.ledger import Ledger
 from flakewarden.bot.ledger.database import connect
+from flakewarden.bot.ledger.servers import SERVE_LOCK
 from flakewarden.bot.queue import Engine, Queue, Timer
 from flakewarden.bot.server.disk import Disk
 from flakewarden.bot.server.publicity import Publicity
@@ -137,7 +138,7 @@ def _only_server(settings: Settings) -> Iterator[None]:
     """Locks out a second process, which would take our running events for abandoned ones."""
     settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
-        lock = FileLock(settings.data_dir / "serve.lock", thread_local=False).acquire(timeout=0)
+        lock = FileLock(settings.data_dir / SERVE_LOCK, thread_local=False).acquire(timeout=0)
     except Timeout:
         raise BadInput(f"another `flakewarden serve` is using {settings.data_dir}") from None
     with lock:

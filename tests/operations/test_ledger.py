@@ -11,9 +11,10 @@ import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from filelock import FileLock
 
 from flakewarden.bot.ledger import Ledger, tables
-from flakewarden.bot.ledger.database import connect, transaction
+from flakewarden.bot.ledger.database import connect, migrate, transaction
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.runs.history import Identity
 from flakewarden.checks.runs.upload import Origin
@@ -67,6 +68,22 @@ def test_a_newer_ledger_is_refused_and_left_alone(repo_ledger, database, url):
     with pytest.raises(BadInput, match="written by a newer Flakewarden"):
         Ledger(url)
     assert repo_ledger.failures.as_reported(run) == [failure()]
+
+
+def test_nothing_is_migrated_under_a_running_server_of_an_older_release(url, tmp_path):
+    older = connect(url)
+    migrate(older, "0001")
+    with older.connect() as session, FileLock(tmp_path / "serve.lock"):
+        if older.name == "postgresql":
+            session.exec_driver_sql(f"SELECT pg_advisory_lock({0x666C6B77}, 7)")
+        with pytest.raises(BadInput, match="an older Flakewarden is running"):
+            Ledger(url)
+        assert not sa.inspect(older).has_table("jobs")
+        if older.name == "postgresql":
+            session.exec_driver_sql("SELECT pg_advisory_unlock_all()")
+    Ledger(url).close()
+    assert sa.inspect(older).has_table("jobs")
+    older.dispose()
 
 
 def test_replicas_that_start_together_migrate_once(postgres):
