@@ -14,16 +14,20 @@ _OPTIONS = (
     click.option("--suite", default="tests", help="The name of this set of tests."),
     click.option("--variant", help="The matrix cell. By default the job, system and runtime."),
     click.option(
-        "--shard", default="", metavar="I/N", help="Which part of the suite this job runs."
+        "--shard",
+        default="",
+        show_default=False,
+        metavar="I/N",
+        help="Which part of the suite this job runs.",
     ),
     _elsewhere("--repo", help="OWNER/NAME. By default from the origin remote."),
     _elsewhere("--branch", help="The branch that was pushed to."),
-    _elsewhere("--pull", type=_FROM_ONE, help="The pull request's number."),
+    _elsewhere("--pull", type=_FROM_ONE, metavar="N", help="The pull request's number."),
     _elsewhere("--head", help="The pull request's head, if a merge of it is tested."),
     _elsewhere("--target", help="The branch that the pull request merges into."),
     _elsewhere("--ci-url", help="A link to this job."),
     _elsewhere("--ci-run", help="The id of this CI run."),
-    _elsewhere("--attempt", type=_FROM_ONE, help="Which attempt of that run this is."),
+    _elsewhere("--attempt", type=_FROM_ONE, metavar="N", help="Which attempt of that run this is."),
 )
 
 

@@ -12,7 +12,9 @@ _condition = partial(click.option, cls=InSection, section="Conditions")
 _count = partial(_condition, type=int, metavar="N")
 
 test = partial(click.option, "--test", metavar="ID", help="The test, or a part of its name.")
-suite = click.option("--suite", default="", metavar="NAME", help="One of the policy's suites.")
+suite = click.option(
+    "--suite", default="", show_default=False, metavar="NAME", help="One of the policy's suites."
+)
 rev = click.option("--rev", default="HEAD", metavar="REV", help="The commit to run.")
 
 env = _condition("--env", multiple=True, metavar="K=V", help="Set a variable. Repeatable.")

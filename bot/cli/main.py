@@ -43,7 +43,10 @@ class _Catalog(click.Group):
             sys.exit(130)  # click would exit 1, which here means red
 
 
-@click.group(cls=_Catalog, context_settings={"show_default": True, "max_content_width": 100})
+_HELP = {"show_default": True, "max_content_width": 100, "help_option_names": ["-h", "--help"]}
+
+
+@click.group(cls=_Catalog, context_settings=_HELP)
 @click.version_option(
     package_name="flakewarden", message="flakewarden %(version)s", help="Print the version."
 )

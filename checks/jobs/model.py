@@ -18,7 +18,7 @@ class Task:
 
     kind: str
     gate: str  # the commit that the policy is read from
-    tests: tuple[Identity, ...]
+    tests: tuple[Identity, ...]  # none, if it is about no test in particular
 
 
 @dataclass(frozen=True, kw_only=True)

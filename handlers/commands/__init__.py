@@ -5,8 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from flakewarden.checks import commands as forms
-from flakewarden.checks.commands import USAGE, Command, Mistake, read_command
+from flakewarden.checks.commands import USAGE, Command, Mistake, forms, read_command
 from flakewarden.checks.errors import BadInput
 from flakewarden.handlers.commands import decisions, jobs, leases, pulls, status
 from flakewarden.handlers.commands.call import Call, Declined, Explained

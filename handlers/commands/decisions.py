@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from flakewarden.checks.commands import CloseCommand, with_known_test
+from flakewarden.checks.commands import with_known_test
+from flakewarden.checks.commands.forms import CloseCommand
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.amendments import Amendment
 from flakewarden.checks.gate.decisions import Decision

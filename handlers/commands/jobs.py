@@ -2,7 +2,7 @@
 
 import shlex
 
-from flakewarden.checks.commands import DiagnoseCommand, MeasureCommand, ReplayCommand
+from flakewarden.checks.commands.forms import DiagnoseCommand, MeasureCommand, ReplayCommand
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.jobs.diagnose import DiagnoseTask
 from flakewarden.checks.jobs.measure import MeasureTask
@@ -21,7 +21,7 @@ def measure(call: Call, command: MeasureCommand) -> str | None:
     _, identity = call.identify(command.test, facts, verdict)
     commit, gate = _commit(facts, verdict, identity), facts.subject.base
     task = MeasureTask(commit=commit, gate=gate, tests=(identity,), runs=command.runs)
-    return _start(call, facts, task, ["--rev", commit[:12]])
+    return _start(call, facts, task, ["measure", "--test", identity.test, "--rev", commit[:12]])
 
 
 def diagnose(call: Call, command: DiagnoseCommand) -> str | None:
@@ -36,7 +36,8 @@ def diagnose(call: Call, command: DiagnoseCommand) -> str | None:
         runs=command.runs,
         locations=tuple(sorted({row.location for row in rows if row.has_text})),
     )
-    return _start(call, facts, task, ["--rev", task.commit[:12]])
+    locally = ["diagnose", "--test", identity.test, "--rev", task.commit[:12]]
+    return _start(call, facts, task, locally)
 
 
 def replay(call: Call, command: ReplayCommand) -> str | None:
@@ -50,17 +51,17 @@ def replay(call: Call, command: ReplayCommand) -> str | None:
     if found is None and command.seed is None:
         raise BadInput("no seed is on record for it here, so give one")
     found = found or Falsified(identity=identity, seed=command.seed or "")
-    flags = ["--seed", found.seed]
-    return _start(call, facts, task_for(facts, found), flags, failures_of(facts, found))
+    locally = ["replay", "--test", identity.test, "--seed", found.seed]
+    return _start(call, facts, task_for(facts, found), locally, failures_of(facts, found))
 
 
 def _start(
-    call: Call, facts: Facts, task: Task, flags: list[str], about: tuple[str, ...] = ()
+    call: Call, facts: Facts, task: Task, locally: list[str], about: tuple[str, ...] = ()
 ) -> str | None:
-    """Starts the job. With no runner, it replies with the local command, which takes `flags`."""
+    """Starts the job. With no runner, it replies with the command that does the same locally."""
     warden, event = call.warden, call.event
     if not facts.has_runner:
-        command = shlex.join(["flakewarden", task.kind, "--test", task.tests[0].test, *flags])
+        command = shlex.join(["flakewarden", *locally])
         return say("jobs", "no_runner", policy=facts.gate.policy, locally=command)
     key, asked_in = (task.kind, event.comment), (event.number, event.comment)
     ask(warden, facts, task, once_for=key, purpose="command", about=about, asked_in=asked_in)

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from flakewarden.checks.commands import (
+from flakewarden.checks.commands import with_known_test
+from flakewarden.checks.commands.forms import (
     AdoptCommand,
     LeaseCommand,
     ReleaseCommand,
     RenewCommand,
-    with_known_test,
 )
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.amendments import Amendment

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.attempts.shims import is_builtin
-from flakewarden.checks.commands import (
+from flakewarden.checks.commands.forms import (
     ApproveCommand,
     MoveCommand,
     OverrideCommand,

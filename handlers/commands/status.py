@@ -1,6 +1,7 @@
 """`/flake status` and `/flake help`"""
 
-from flakewarden.checks.commands import USAGE, HelpCommand, StatusCommand
+from flakewarden.checks.commands import USAGE
+from flakewarden.checks.commands.forms import HelpCommand, StatusCommand
 from flakewarden.checks.identity.names import find_test
 from flakewarden.checks.identity.trailers import MECHANISMS
 from flakewarden.handlers.commands.call import Call

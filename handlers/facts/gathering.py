@@ -108,7 +108,7 @@ def gather(
     names += [name for proof in proofs for name in (proof.test, *proof.declared_for)]
     names = _with_new_names(names, moves)
     names += [one.test for run in runs for one in run.properties if one.counterexample]
-    names += [job.task.tests[0].test for job in jobs if job.about]
+    names += [one.test for job in jobs if job.about for one in job.task.tests[:1]]
     leased = _with_new_names([lease.test_id for lease in gate.leases], moves)
     if also is None:
         wanted = HistoryFilter(

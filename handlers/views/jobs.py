@@ -10,10 +10,9 @@ from flakewarden.handlers.views.markdown import say
 
 def job_reply(job: Job) -> str:
     """The reply to the command that asked for a job: the block of jobs.md named after its kind."""
-    if job.dispatch.state != "reported":
-        return say("jobs", "no_answer", job=job)
-    test = job.task.tests[0].test
-    return say("jobs", job.task.kind, job=job, test=test, rate=describe_rate, advice=advice)
+    block = job.task.kind if job.dispatch.state == "reported" else "no_answer"
+    test = next((one.test for one in job.task.tests), "")
+    return say("jobs", block, job=job, test=test, rate=describe_rate, advice=advice)
 
 
 def advice(test: str, found: Diagnosis | None) -> dict[str, object]:

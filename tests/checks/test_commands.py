@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from flakewarden.checks import commands as c
 from flakewarden.checks.attempts.conditions import Conditions
-from flakewarden.checks.commands import USAGE, Mistake, quote, read_command, with_known_test
+from flakewarden.checks.commands import USAGE, Mistake, forms, quote, read_command, with_known_test
 from flakewarden.checks.errors import BadInput
 
 RUN = "https://github.com/acme/shop/actions/runs/7/attempts/1"
@@ -26,31 +26,34 @@ KNOWN = [
 @pytest.mark.parametrize(
     ("body", "command"),
     [
-        ("/flake", c.HelpCommand()),
-        ("/flake help lease", c.HelpCommand()),
-        ("Thanks!\r\n\r\n  /Flake   APPROVE.\r\nLooks right.", c.ApproveCommand()),
-        ("> /flake approve\n\n/flake adopt <!-- at last -->", c.AdoptCommand()),
-        ("/flake status", c.StatusCommand()),
-        ("/flake status a.ts > it's slow", c.StatusCommand("a.ts > it's slow")),
-        ("/flake release `a.py::t[\\n]`", c.ReleaseCommand("a.py::t[\\n]")),
-        ("/flake renew 7d waiting on #12", c.RenewCommand("waiting on #12", 7)),
-        ("/flake renew dies after 30d of uptime", c.RenewCommand("dies after 30d of uptime")),
-        ("/flake override\nhotfix,\nretries=3", c.OverrideCommand("hotfix, retries=3")),
-        ("/flake move `old/` => “new/”", c.MoveCommand("old/", "new/")),
-        (f"/flake close run={RUN} outage", c.CloseCommand(None, "outage", RUN)),
-        (f"/flake close <{RUN}> outage", c.CloseCommand(None, "outage", RUN)),
+        ("/flake", forms.HelpCommand()),
+        ("/flake help lease", forms.HelpCommand()),
+        ("Thanks!\r\n\r\n  /Flake   APPROVE.\r\nLooks right.", forms.ApproveCommand()),
+        ("> /flake approve\n\n/flake adopt <!-- at last -->", forms.AdoptCommand()),
+        ("/flake status", forms.StatusCommand()),
+        ("/flake status a.ts > it's slow", forms.StatusCommand("a.ts > it's slow")),
+        ("/flake release `a.py::t[\\n]`", forms.ReleaseCommand("a.py::t[\\n]")),
+        ("/flake renew 7d waiting on #12", forms.RenewCommand("waiting on #12", 7)),
+        ("/flake renew dies after 30d of uptime", forms.RenewCommand("dies after 30d of uptime")),
+        ("/flake override\nhotfix,\nretries=3", forms.OverrideCommand("hotfix, retries=3")),
+        ("/flake move `old/` => “new/”", forms.MoveCommand("old/", "new/")),
+        (f"/flake close run={RUN} outage", forms.CloseCommand(None, "outage", RUN)),
+        (f"/flake close <{RUN}> outage", forms.CloseCommand(None, "outage", RUN)),
         (
             '/flake close t coverage_lost="the retry path" deleted',
-            c.CloseCommand("t", "deleted", coverage_lost="the retry path"),
+            forms.CloseCommand("t", "deleted", coverage_lost="the retry path"),
         ),
-        ("/flake close t new idea reset_looks", c.CloseCommand("t", "new idea", reset_looks=True)),
-        ("/flake lease t[a b]: slow", c.LeaseCommand("t[a b]", "slow")),
-        ("/flake lease t owner=acme/qa slow", c.LeaseCommand("t", "slow", "@acme/qa")),
-        ("/flake reproduce", c.ReproduceCommand()),
+        (
+            "/flake close t new idea reset_looks",
+            forms.CloseCommand("t", "new idea", reset_looks=True),
+        ),
+        ("/flake lease t[a b]: slow", forms.LeaseCommand("t[a b]", "slow")),
+        ("/flake lease t owner=acme/qa slow", forms.LeaseCommand("t", "slow", "@acme/qa")),
+        ("/flake reproduce", forms.ReproduceCommand()),
         (
             '/flake reproduce "a b" twice runs=200 env=TZ="A B" timeout=9s alongside=db '
             "commit=ABCDEF1",
-            c.ReproduceCommand(
+            forms.ReproduceCommand(
                 "a b",
                 Conditions(runs=200, twice=True, env={"TZ": "A B"}, timeout=9),
                 "db",
@@ -76,7 +79,7 @@ def test_commands(body, command):
 )
 def test_a_lease_as_people_type_it(arguments):
     command = with_known_test(read_command(f"/flake lease {arguments}"), ["a.py::test_a"])
-    assert command == c.LeaseCommand("a.py::test_a", "it's slow, #12", "@author", 14, True)
+    assert command == forms.LeaseCommand("a.py::test_a", "it's slow, #12", "@author", 14, True)
 
 
 def test_conditions_pasted_from_the_command_line():
@@ -93,7 +96,7 @@ def test_conditions_pasted_from_the_command_line():
         preload="ci/shim.py",
     )
     command = read_command(f"/flake reproduce --test t {shlex.join(conditions.flags())}")
-    assert command == c.ReproduceCommand("t", conditions)
+    assert command == forms.ReproduceCommand("t", conditions)
 
 
 @pytest.mark.parametrize(
@@ -187,13 +190,13 @@ def test_a_title_that_cannot_be_told_is_refused(arguments, cause):
 @given(NAMES)
 def test_a_quoted_identity_is_read_back_exactly(test):
     name, known = quote(test), [test, f"{test} slow", test.upper()]
-    assert read_command(f"/flake status {name}") == c.StatusCommand(test)
-    assert read_command(f"/flake move {name} => elsewhere") == c.MoveCommand(test, "elsewhere")
-    assert read_command(f"/flake reproduce {name} twice") == c.ReproduceCommand(
+    assert read_command(f"/flake status {name}") == forms.StatusCommand(test)
+    assert read_command(f"/flake move {name} => elsewhere") == forms.MoveCommand(test, "elsewhere")
+    assert read_command(f"/flake reproduce {name} twice") == forms.ReproduceCommand(
         test, Conditions(twice=True)
     )
     lease = read_command(f"/flake lease {name} 7d broken")
-    assert with_known_test(lease, known) == c.LeaseCommand(test, "broken", None, 7, True)
+    assert with_known_test(lease, known) == forms.LeaseCommand(test, "broken", None, 7, True)
 
 
 def test_quoting_leaves_plain_names_and_disarms_hostile_ones():

@@ -17,10 +17,10 @@ ORDERS = TypeAdapter(Order)
 
 
 def test_every_kind_is_known_everywhere():
-    assert KINDS.keys() == HANDLERS.keys() == tasks.KINDS.keys() | {"reproduce"}
+    assert KINDS.keys() == HANDLERS.keys() == tasks.BY_KIND.keys() | {"reproduce"}
 
 
-@pytest.mark.parametrize("kind", sorted(tasks.KINDS))
+@pytest.mark.parametrize("kind", sorted(tasks.BY_KIND))
 def test_a_task_reaches_the_runner_as_it_was_stored(kind):
     task = get_type_hints(KINDS[kind])["task"](gate="g", commit="c", tests=(Identity("s", "t"),))
     dispatch = Dispatch(id="1", workflow="w.yml", requested_at=datetime(2027, 1, 4, tzinfo=UTC))

@@ -79,6 +79,13 @@ def test_a_misspelt_test_is_a_wrong_call_and_one_that_the_fix_adds_is_absent(doo
     assert door.reproduce("test_a.py::test_new")["reason"] == "parent-absent"
 
 
+def test_a_part_of_a_name_finds_a_test_whose_file_the_fix_adds(door):
+    fix = {"test_new.py": "import lib\ndef test_ready(): assert lib.ready", "lib.py": "ready = 1"}
+    door.history({"lib.py": "ready = 0"}, fix)
+    answer = door.reproduce("test_ready")
+    assert (answer["verdict"], answer["look"], answer["parent"]["failed"]) == ("accepted", 1, 5)
+
+
 def test_a_registered_shim_proves_a_fix_in_one_run_a_side(door, script):
     shim = "Math.random = () => 0;"
     registered = f"""

@@ -62,13 +62,12 @@ def _with_server(names: list[str]) -> Iterable[Examined]:
 
 
 def _without_server(names: list[str]) -> Iterable[Examined]:
+    cause = "`doctor` needs the extra [server] to examine more than the checkout that it runs in."
     if not (names or os.environ.get("FLAKEWARDEN_APP_ID")):
         with suppress(GitFailed):
             return _checkout_alone("The extra [server] is not installed here")
-    raise BadInput(
-        "`doctor` needs the extra [server] to examine more than the checkout that it runs in. "
-        + extras.install_advice("server")
-    )
+        cause = "this is no git checkout. Run `doctor` in one, or on the server with [server]."
+    raise BadInput(f"{cause} {extras.install_advice('server')}")
 
 
 def _checkout_alone(cause: str) -> list[Examined]:

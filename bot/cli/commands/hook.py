@@ -49,7 +49,10 @@ def commit_msg(file: Path) -> None:
 
 @hook.command("pre-commit")
 def pre_commit() -> None:
-    """Refuse staged changes that break the policy, the leases, the decisions or the seal."""
+    """Refuse staged changes that break the gate's files.
+
+    Those are the policy, the leases, the decisions and the seal.
+    """
     from flakewarden.checks.gate.decisions import DECISIONS_PATH, read_decisions
     from flakewarden.checks.gate.leases import LEASES_PATH, read_leases
     from flakewarden.checks.gate.policy import POLICY_PATH, read_policy

@@ -12,7 +12,7 @@ from flakewarden.checks.errors import BadInput
 
 
 @click.command(cls=Sectioned)
-@flags.test(default="")
+@flags.test(default="", show_default=False)
 @flags.rev
 @flags.suite
 @click.option(

@@ -9,7 +9,9 @@ from flakewarden.checks.errors import BadInput
 
 @click.command()
 @click.option("--host", default="127.0.0.1", help="The address to listen on.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, help="0 picks a free one.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", default=8000, help="0 picks a free one."
+)
 def serve(host: str, port: int) -> None:
     """Run the App. With no credentials, first serve the page that registers one."""
     import socket

@@ -19,7 +19,7 @@ Week of {monday}
 
 @click.command()
 @click.argument("test", required=False, help="Any unambiguous part of a name.")
-@click.option("--pull", type=click.IntRange(1), help="Ask about a pull request.")
+@click.option("--pull", type=click.IntRange(1), metavar="N", help="Ask about a pull request.")
 @click.option("--branch", help="Ask about another judged branch.")
 @click.option("--repo", metavar="OWNER/NAME")
 @json_flag

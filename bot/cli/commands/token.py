@@ -18,7 +18,7 @@ token = click.Group("token", help="Tokens for CI systems without Actions OIDC.")
 
 @token.command()
 @click.argument("repository", metavar="OWNER/REPO")
-@click.option("--label", default="", help="What it is for.")
+@click.option("--label", default="", show_default=False, help="What it is for.")
 @json_flag
 def create(repository: str, label: str, as_json: bool) -> None:
     """Make a token that uploads to one repository and reads it. It is shown only once."""

@@ -20,7 +20,11 @@ from flakewarden.bot.runner.context import Flags
     help="JUnit XML files, folders or globs.",
 )
 @click.option(
-    "--exit-code", type=click.IntRange(0, 255), required=True, help="The test command's exit code."
+    "--exit-code",
+    type=click.IntRange(0, 255),
+    metavar="N",
+    required=True,
+    help="The test command's exit code.",
 )
 @ci_flags.options
 def upload(reports: tuple[str, ...], exit_code: int, **flags: Any) -> None:

@@ -54,7 +54,7 @@ class Framework(Protocol):
         """Adds to `env` what makes it record its results, even behind npm or make.
 
         `folder` is for any files that this takes. With `behind_script`, the command names no
-        framework.
+        framework. Every framework has its own: it is the least that one does.
         """
 
     def recognises(self, test: TestId, source: bytes) -> bool:

@@ -24,7 +24,7 @@ from flakewarden.checks.repository.git import read_file
 def carry_out(task: CommitTask, checkout: Checkout, progress: Progress) -> Result:
     policy = read_policy(read_file(checkout, task.gate, POLICY_PATH))
     progress.say(f"{task.kind} on {task.commit[:12]}")
-    result = KINDS[task.kind](task, policy, checkout, progress)
+    result = BY_KIND[task.kind](task, policy, checkout, progress)
     return replace(result, system=platform.system().lower().replace("darwin", "macos"))
 
 
@@ -58,7 +58,7 @@ def _replay(task: ReplayTask, policy: Policy, checkout: Checkout, progress: Prog
     return ReplayResult(replay=replay(asked, checkout, progress))
 
 
-KINDS: Mapping[str, Callable[[Any, Policy, Checkout, Progress], Result]] = {
+BY_KIND: Mapping[str, Callable[[Any, Policy, Checkout, Progress], Result]] = {
     "diagnose": _diagnose,
     "measure": _measure,
     "replay": _replay,

@@ -146,9 +146,11 @@ class _Look:
         )
         self.test_file = target.file
         self.commands = tuple(filter(None, (target.setup, target.command)))
-        added = {}
-        if target.file and not (file := blobs(checkout, request, target.file)).parent and file.fix:
-            added[target.file] = checkout.blob(file.fix)
+        # With only a part of a name there is no one file yet, but those that may hold the test.
+        files = [target.file] if target.file else target.files if target.test else []
+        sides = [blobs(checkout, request, path) for path in files]
+        added = {one.path: checkout.blob(one.fix) for one in sides if one.fix and not one.parent}
+        if target.file in added:
             self.progress.say(f"The fix adds {target.file}, so the parent runs a copy of it.")
 
         if conditions.runs and conditions.runs < self.planned:
