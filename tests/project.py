@@ -42,7 +42,9 @@ class Project:
 
     def environment(self, extra=None):
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-        return {**os.environ, "PATH": path, **(extra or {})}
+        # Or the project's pytest would take itself for one of our workers.
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("PYTEST_XDIST_")}
+        return {**inherited, "PATH": path, **(extra or {})}
 
     def flakewarden(self, *arguments, env=None, cwd=None):
         return subprocess.run(
