@@ -11,11 +11,11 @@ NODE_TOOLS := $(if $(shell command -v npm 2>/dev/null),tests/node/node_modules/.
 demo: $(UV)
 	@$(RUN) flakewarden demo
 
-PYTEST := $(RUN) pytest --numprocesses=auto --maxprocesses=8 --random-order
-# Their time goes to hundreds of real test runs, to installs, or to servers that are stalled and killed.
-SLOW := test_demo test_installing reproduction/test_diagnose stories/test_properties \
-	stories/test_real_runners operations/test_crash operations/test_faults operations/test_floods \
-	operations/test_stalls
+PYTEST := $(RUN) pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal --random-order
+# Their time goes to hundreds of real test runs, to installs, or to servers as processes.
+SLOW := test_demo test_installing reproduction/test_diagnose runner/test_properties \
+	stories/test_properties stories/test_real_runners operations/test_crash operations/test_faults \
+	operations/test_floods operations/test_queue operations/test_serve operations/test_stalls
 
 test: compiled $(NODE_TOOLS)
 	$(PYTEST) $(SLOW:%=--ignore=tests/%.py) $(ARGS)
