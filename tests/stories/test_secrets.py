@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import subprocess
 import uuid
 from dataclasses import replace
 from pathlib import Path
@@ -186,7 +187,10 @@ def test_a_leaked_value_is_struck_from_what_is_stored_and_posted(begin):
     assert [one["state"] for one in story.status("test=test_total")["suspects"]] == ["explained"]
     assert (strike(story).stored, strike(story).posts) == ({}, [])
     data = Path(story.stage.service.settings.data_dir)
-    assert not [file for file in data.glob("*.sqlite*") if LEAKED.encode() in file.read_bytes()]
+    # In another process: closing one of these files here would drop the App's locks on it.
+    stored = subprocess.run(["cat", *data.glob("*.sqlite*")], input=b"", capture_output=True).stdout
+    assert LEAKED.encode() not in stored
+    assert TEST.encode() in stored or story.stage.service.settings.database_url
 
 
 def test_a_strike_that_github_cuts_short_is_finished_by_the_next(story):
