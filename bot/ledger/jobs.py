@@ -1,7 +1,6 @@
 """The jobs that the App has handed to a repository's runner."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
 from typing import Any, cast
 
 import sqlalchemy as sa
@@ -9,11 +8,13 @@ from pydantic import TypeAdapter
 
 from flakewarden.bot.ledger.database import Store, batches
 from flakewarden.bot.ledger.histories import functions_of
+from flakewarden.bot.ledger.records import json_of
 from flakewarden.bot.ledger.tables import job_tests, jobs
 from flakewarden.checks.identity.names import without_parameters
 from flakewarden.checks.jobs.dispatch import OPEN_STATES
 from flakewarden.checks.jobs.kinds import KINDS
 from flakewarden.checks.jobs.model import Job, OfKind, Purpose
+from flakewarden.checks.jobs.reproduce import Look
 
 _NAMES = {kind: name for name, kind in KINDS.items()}
 _OURS = sa.select(jobs.c.kind, jobs.c.value).where(jobs.c.repository == sa.bindparam("owner"))
@@ -22,13 +23,13 @@ _TELLING = _OURS.where(jobs.c.telling == sa.true())
 _OPEN = _OURS.where(jobs.c.state.in_(OPEN_STATES))
 
 
-@cache
-def _adapter(kind: str) -> TypeAdapter[Job]:
-    return TypeAdapter(KINDS[kind])
+def _json_of(kind: str) -> TypeAdapter[Job]:
+    model: type = KINDS[kind]
+    return json_of(model)
 
 
 def read_job(kind: str, value: str) -> Job:
-    return _adapter(kind).validate_json(value)
+    return _json_of(kind).validate_json(value)
 
 
 class Jobs:
@@ -58,8 +59,11 @@ class Jobs:
         query = query.where(jobs.c.purpose == purpose) if purpose else query
         query = query.order_by(jobs.c.requested_at.desc()).limit(newest)
         queries = [query] if tests is None else self._by_test(query, tests)
-        found = {job.dispatch.id: job for one in queries for job in self._read(one)}
-        return cast(list[OfKind], sorted(found.values(), key=_age)[-(newest or 0) :])
+        return cast(list[OfKind], self._read(*queries)[-(newest or 0) :])
+
+    def looks_at(self, tests: Iterable[str]) -> list[Look]:
+        looks = _OURS.where(jobs.c.kind == _NAMES[Look])
+        return cast(list[Look], self._read(*self._by_test(looks, tests)))
 
     def put(self, job: Job) -> None:
         id, kind = job.dispatch.id, job.task.kind
@@ -70,7 +74,7 @@ class Jobs:
             "pull": job.pull,
             "requested_at": int(job.dispatch.requested_at.timestamp()),
             "telling": job.is_telling,
-            "value": _adapter(kind).dump_json(job).decode(),
+            "value": _json_of(kind).dump_json(job).decode(),
         }
         with self._store.locked() as store:
             if not store.write(jobs.update().where(store.owns(jobs), jobs.c.id == id).values(row)):
@@ -96,10 +100,9 @@ class Jobs:
             for batch in batches(sorted(functions_of(tests)))
         ]
 
-    def _read(self, query: sa.Executable, **values: object) -> list[Job]:
-        rows = self._store.read(query, owner=self._store.repository, **values)
-        return sorted((read_job(*row) for row in rows), key=_age)
-
-
-def _age(job: Job) -> tuple[object, ...]:
-    return job.dispatch.requested_at, job.dispatch.id
+    def _read(self, *queries: sa.Executable, **values: object) -> list[Job]:
+        owner = self._store.repository
+        rows = {
+            tuple(row) for one in queries for row in self._store.read(one, owner=owner, **values)
+        }
+        return sorted((read_job(*row) for row in rows), key=lambda job: job.rank)

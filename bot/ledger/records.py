@@ -29,7 +29,8 @@ _DELETE = records.delete().where(_OURS, _THIS)
 
 
 @cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
+def json_of(kind: type) -> TypeAdapter[Any]:
+    """What reads and writes a stored class as JSON. Building one is slow."""
     return TypeAdapter(kind)
 
 
@@ -60,7 +61,7 @@ class Records(Generic[Stored]):
 
     def put(self, record: Stored) -> None:
         name, key, tag = self._kind.name, str(self._kind.key(record)), self._kind.tag(record)
-        row = {"tag": tag, "value": _adapter(self._type).dump_json(record).decode()}
+        row = {"tag": tag, "value": json_of(self._type).dump_json(record).decode()}
         with self._store.locked() as store:
             if not store.write(_UPDATE, [{"wanted": key, **self._ours, **row}]):
                 store.insert(records, [{"shelf": name, "key": key, **row}])
@@ -78,4 +79,4 @@ class Records(Generic[Stored]):
     def _read(self, query: sa.Executable, **values: object) -> list[Stored]:
         # Sorted here, since PostgreSQL would sort by its locale.
         rows = sorted(self._store.read(query, **self._ours, **values))
-        return [_adapter(self._type).validate_json(row.value) for row in rows]
+        return [json_of(self._type).validate_json(row.value) for row in rows]

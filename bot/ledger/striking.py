@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from flakewarden.bot.ledger import inventories, tables
 from flakewarden.bot.ledger.database import Row, Store, insert_into
 from flakewarden.bot.ledger.jobs import Jobs, read_job
 from flakewarden.bot.ledger.recording import signature_columns
-from flakewarden.bot.ledger.records import Records
+from flakewarden.bot.ledger.records import Records, json_of
 from flakewarden.bot.ledger.repo_ledger import RepoLedger
 from flakewarden.bot.ledger.runs import RUN_JSON, Runs
 from flakewarden.bot.ledger.suspects import CHANGES
@@ -38,11 +38,6 @@ _ROWS_AT_ONCE = 500
 _TEXTS = ("test", "file", "type", "message", "text")
 _RUN_TEXTS = ("variant", "ci", "problems", "possible_retries", "properties")
 _KINDS = {stored.name: kind for kind, stored in RECORD_KINDS.items()}
-
-
-@cache
-def _reader(kind: type) -> Callable[[str], Any]:
-    return TypeAdapter[Any](kind).validate_json
 
 
 class Striking:
@@ -100,7 +95,7 @@ class Striking:
     def _records(self, store: Store, digests: dict[str, str]) -> None:
         for row in store.read(sa.select(records).where(store.owns(records))):
             kind = _KINDS[row.shelf]
-            read = _reader(kind)
+            read = json_of(kind).validate_json
             if (new := self._struck(row.value, read, digests)) and self._found("records"):
                 Records(store, kind).remove(RECORD_KINDS[kind].key(read(row.value)))
                 Records(store, kind).put(new)

@@ -4,6 +4,7 @@ Jobs are stored as JSON, and tasks and results travel as JSON: a new field needs
 """
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal, TypeVar
 
 from flakewarden.checks.jobs.dispatch import Dispatch
@@ -54,6 +55,11 @@ class Job:
     def is_telling(self) -> bool:
         """Whether any verdict may turn on it. A judgement reads only these, so keep them few."""
         return True
+
+    @property
+    def rank(self) -> tuple[datetime, str]:
+        """Its place among jobs, oldest first."""
+        return self.dispatch.requested_at, self.dispatch.id
 
     def is_for(self, history: History) -> bool:
         return any(is_about(test, history) for test in self.task.tests)

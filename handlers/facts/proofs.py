@@ -16,9 +16,8 @@ from flakewarden.handlers.warden import Warden
 
 def jobs_for(warden: Warden, tests: Collection[str]) -> list[Job]:
     """The jobs that any verdict may turn on, and every look at these tests, oldest first."""
-    jobs = [*warden.jobs.telling(), *(warden.jobs.ended(Look, tests=tests) if tests else ())]
-    by_age = {(job.dispatch.requested_at, job.dispatch.id): job for job in jobs}
-    return [_signed_anew(warden, by_age[age]) for age in sorted(by_age)]
+    jobs = {job.rank: job for job in (*warden.jobs.telling(), *warden.jobs.looks_at(tests))}
+    return [_signed_anew(warden, jobs[rank]) for rank in sorted(jobs)]
 
 
 def committed(warden: Warden, gate: Gate, *commits: str) -> Bundle:

@@ -64,8 +64,7 @@ class LookHandler(JobHandler[Look]):
         bundle = committed(warden, gate, base, state.pull.head if state else task.fix)
         tests = [job.identity.test, *(kept.attempt.test for kept in bundle.attempts)]
         with warden.ledger.locked() as ledger:
-            looks = [one for one in ledger.jobs.open() if isinstance(one, Look)]
-            looks += ledger.jobs.ended(Look, tests=tests)
+            looks = ledger.jobs.looks_at(tests)
             look = next(one for one in looks if one.dispatch.id == job.dispatch.id)
             number = look.number or LookRecord(looks, bundle).next_number(look.identity, gate)
             ledger.jobs.put(replace(look, dispatch=taken(look.dispatch), number=number))

@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 
 from flakewarden.checks.intake.origins import Place
 from flakewarden.checks.jobs.model import Job, OfKind, Purpose
+from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.runs.history import History, Identity, Results, Run
 from flakewarden.checks.runs.upload import Failure, Upload
 from flakewarden.checks.suspects.states import Standing, StateChange
@@ -141,6 +142,9 @@ class Jobs(Protocol):
         newest: int | None = None,
     ) -> Sequence[OfKind]:
         """Those that are not open. A name in `tests` stands for all of its parameter cases."""
+
+    def looks_at(self, tests: Iterable[str]) -> Sequence[Look]:
+        """Every look at these tests or at their parameter cases, open or not."""
 
     def put(self, job: Job) -> None:
         """Adds or replaces a job. Its tests stay those that it was added with."""

@@ -22,8 +22,7 @@ def attempts_at(view: Judgement, history: History) -> list[Data]:
             for one in identities
         )
 
-    looks = [job for job in view.warden.jobs.open() if isinstance(job, Look)]
-    looks += view.warden.jobs.ended(Look, tests=[one.test for one in identities])
+    looks = view.warden.jobs.looks_at(one.test for one in identities)
     ours = [_look(look) for look in looks if is_about(*look.identity)]
     reported = {look["digest"] for look in ours}
     local = [
