@@ -6,7 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
-from flakewarden.bot.runner.frameworks.base import Project
+from flakewarden.bot.runner.frameworks.base import Framework, Project
 from flakewarden.bot.runner.frameworks.toolchain import (
     USUAL_TEST_FILE,
     Toolchain,
@@ -21,16 +21,6 @@ from flakewarden.checks.runs.abilities import Ability
 
 _FRAMEWORKS = Path(__file__).resolve().parent.parent
 _LOADED_BY = {".js": "--require", ".cjs": "--require", ".mjs": "--import"}
-
-# What a framework can do once its hooks follow plan.cjs.
-PLANNED = (
-    Ability.SELECT
-    | Ability.RUN_AFTER
-    | Ability.TWICE
-    | Ability.SHUFFLE
-    | Ability.PRELOAD
-    | Ability.START_TOGETHER
-)
 
 
 class Node(Toolchain):
@@ -64,22 +54,38 @@ def recorder_of(name: str) -> Path:
     return _FRAMEWORKS / name / "injected" / "recorder.cjs"
 
 
-def preload_recorder(name: str, env: dict[str, str]) -> None:
-    """Has Node load the framework's recorder into every process."""
-    append(env, "NODE_OPTIONS", " ", _option(recorder_of(name)))
-
-
-def install_hooks(name: str, hooks: Path) -> None:
-    """Copies the framework's hooks, and beside them the shared ones that they require."""
-    for folder in (name, "node"):
-        shutil.copytree(_FRAMEWORKS / folder / "injected", installed(folder, hooks))
-
-
 def installed(name: str, hooks: Path) -> Path:
     return hooks / name / "injected"
 
 
-def package_certainty(name: str, project: Project, folder: str) -> int:
+class Planned(Framework):
+    """A framework in an npm package of its name, whose hooks follow plan.cjs."""
+
+    toolchain = NODE
+    abilities = (
+        Ability.SELECT
+        | Ability.RUN_AFTER
+        | Ability.TWICE
+        | Ability.SHUFFLE
+        | Ability.PRELOAD
+        | Ability.START_TOGETHER
+        | Ability.SEE_RETRIES
+    )
+
+    def observe(self, env: dict[str, str], folder: Path, *, behind_script: bool) -> None:
+        """Has Node load the framework's recorder into every process."""
+        append(env, "NODE_OPTIONS", " ", _option(recorder_of(self.name)))
+
+    def certainty(self, project: Project, folder: str) -> int:
+        return _package_certainty(self.name, project, folder)
+
+    def install(self, hooks: Path, env: dict[str, str]) -> None:
+        """Copies the framework's hooks, and beside them the shared ones that they require."""
+        for folder in (self.name, "node"):
+            shutil.copytree(_FRAMEWORKS / folder / "injected", installed(folder, hooks))
+
+
+def _package_certainty(name: str, project: Project, folder: str) -> int:
     """How surely the folder's package uses the npm package of this name."""
     config = posixpath.normpath(f"{folder}/{name}.config.")
     manifest = project.read(posixpath.normpath(f"{folder}/package.json")).decode(errors="replace")
