@@ -1,12 +1,19 @@
 """The flags that `reproduce`, `measure` and `diagnose` share."""
 
 import math
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import click
 
 from flakewarden.bot.cli.sections import InSection
-from flakewarden.checks.attempts.conditions import DEFAULT_TIMEOUT, MAX_TIMEOUT
+from flakewarden.checks.attempts.conditions import (
+    DEFAULT_TIMEOUT,
+    MAX_TIMEOUT,
+    Conditions,
+    read_variable,
+)
 
 _condition = partial(click.option, cls=InSection, section="Conditions")
 _count = partial(_condition, type=int, metavar="N")
@@ -40,7 +47,37 @@ timeout = _condition(
     metavar="S",
     help="Kill a run and all it started after S seconds.",
 )
-command = _condition("--command", metavar="'CMD {junit}'", help="For any runner that writes JUnit.")
+command = _condition(
+    "--command", metavar="'CMD {junit}'", help="For any framework that writes JUnit."
+)
+
+
+_ALL = (
+    env,
+    setup,
+    alongside,
+    preload,
+    order_seed,
+    after,
+    twice,
+    load,
+    copies,
+    jobs,
+    timeout,
+    command,
+)
+
+
+def every_condition(function: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the flag of every condition. Each words --runs for itself."""
+    for option in reversed(_ALL):
+        function = option(function)
+    return function
+
+
+def conditions_of(env: tuple[str, ...], timeout: float, **others: Any) -> Conditions:
+    """The conditions that flags of these names give."""
+    return Conditions(env=dict(map(read_variable, env)), timeout=whole_seconds(timeout), **others)
 
 
 def whole_seconds(seconds: float) -> int:

@@ -9,8 +9,6 @@ from flakewarden.bot.cli.output import json_flag
 from flakewarden.bot.cli.sections import Sectioned
 from flakewarden.checks.attempts.conditions import (
     MAX_TIMEOUT,
-    Conditions,
-    read_variable,
 )
 from flakewarden.checks.errors import BadInput
 
@@ -54,12 +52,12 @@ def diagnose(
     seconds = DEFAULT_BUDGET if budget is None else flags.whole_seconds(budget)
     if not 1 <= seconds <= MAX_TIMEOUT:
         raise BadInput(f"--budget must be from 1 to {MAX_TIMEOUT:,} seconds, not {budget:g}")
-    conditions = Conditions(
+    conditions = flags.conditions_of(
         runs=runs,
-        env=dict(map(read_variable, env)),
+        env=env,
         setup=setup,
         alongside=alongside,
-        timeout=flags.whole_seconds(timeout),
+        timeout=timeout,
         command=command,
     )
     locations = [text.strip() for text in location]

@@ -7,7 +7,6 @@ import click
 from flakewarden.bot.cli import condition_flags as flags
 from flakewarden.bot.cli.output import json_flag
 from flakewarden.bot.cli.sections import Sectioned
-from flakewarden.checks.attempts.conditions import Conditions, read_variable
 
 
 @click.command(cls=Sectioned)
@@ -36,11 +35,11 @@ def replay(
     """Run a property with one seed in two clean worktrees, and store what it shrinks to."""
     from flakewarden.bot.cli.replaying import replay_here
 
-    conditions = Conditions(
-        env=dict(map(read_variable, env)),
+    conditions = flags.conditions_of(
+        env=env,
         setup=setup,
         alongside=alongside,
-        timeout=flags.whole_seconds(timeout),
+        timeout=timeout,
         command=command,
     )
     sys.exit(replay_here(test, suite, rev, seed, conditions, as_json))

@@ -1,13 +1,13 @@
 """`flakewarden reproduce`: a fix against its parent."""
 
 import sys
+from typing import Any
 
 import click
 
 from flakewarden.bot.cli import condition_flags as flags
 from flakewarden.bot.cli.output import json_flag
 from flakewarden.bot.cli.sections import Sectioned
-from flakewarden.checks.attempts.conditions import Conditions, read_variable
 
 
 @click.command(cls=Sectioned)
@@ -22,18 +22,7 @@ from flakewarden.checks.attempts.conditions import Conditions, read_variable
 )
 @flags.suite
 @click.option("--runs", type=int, metavar="N", help="A side, if more than the policy's minimum.")
-@flags.env
-@flags.setup
-@flags.alongside
-@flags.preload
-@flags.order_seed
-@flags.after
-@flags.twice
-@flags.load
-@flags.copies
-@flags.jobs
-@flags.timeout
-@flags.command
+@flags.every_condition
 @json_flag
 def reproduce(
     test: str,
@@ -41,40 +30,14 @@ def reproduce(
     parent: str | None,
     cause: tuple[str, ...],
     suite: str,
-    runs: int | None,
-    env: tuple[str, ...],
-    setup: str | None,
-    alongside: str | None,
-    preload: str | None,
-    order_seed: int | None,
-    after: tuple[str, ...],
-    twice: bool,
-    load: int,
-    copies: int,
-    jobs: int,
-    timeout: float,
-    command: str | None,
     as_json: bool,
+    **typed_flags: Any,
 ) -> None:
     """Run a test on a fix and on its parent, and say whether the fix is proven."""
     from flakewarden.bot.cli.reproduction import reproduce_here
     from flakewarden.bot.runner.jobs.reproduce.local import Typed
 
-    conditions = Conditions(
-        runs=runs,
-        env=dict(map(read_variable, env)),
-        setup=setup,
-        alongside=alongside,
-        preload=preload,
-        order_seed=order_seed,
-        after=after,
-        twice=twice,
-        load=load,
-        copies=copies,
-        jobs=jobs,
-        timeout=flags.whole_seconds(timeout),
-        command=command,
-    )
+    conditions = flags.conditions_of(**typed_flags)
     typed = Typed(
         test=test, suite=suite, fix=fix, parent=parent, causes=list(cause), conditions=conditions
     )
