@@ -14,6 +14,8 @@ def pytest_configure():
     for name in [name for name in os.environ if name.startswith(OUTSIDE_SETTINGS) or name == "CI"]:
         del os.environ[name]
     os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
+    # What .ci/run installs from conda-forge.
+    os.environ["PATH"] = os.pathsep.join([str(ROOT / ".tools/conda/bin"), os.environ["PATH"]])
 
 
 def pytest_terminal_summary(terminalreporter):

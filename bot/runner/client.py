@@ -68,18 +68,24 @@ class Client:
         return _exchange("the App", method, self.url + path, self._token(), data)
 
     def upload(self, repository: str, upload: Upload) -> Receipt:
+        return self._until_answered(f"/api/v1/repos/{quote(repository)}/runs", upload)
+
+    def leases(self, repository: str, so_far: Upload) -> Receipt:
+        """Asks which of these failures are under leases. Nothing is stored."""
+        return self._until_answered(f"/api/v1/repos/{quote(repository)}/runs/leases", so_far)
+
+    def _until_answered(self, path: str, upload: Upload) -> Receipt:
         """Sends an upload, and again while its leases go unanswered.
 
         The App keeps what it has read from a slow GitHub, so each answer gets further.
         """
-        first = receipt = self._upload(repository, upload)
+        first = receipt = self._send(path, upload)
         for _ in range(_ASKED_AGAIN):
             if receipt.unfinished:
-                receipt = self._upload(repository, upload)
+                receipt = self._send(path, upload)
         return replace(receipt, new=first.new)
 
-    def _upload(self, repository: str, upload: Upload) -> Receipt:
-        path = f"/api/v1/repos/{quote(repository)}/runs"
+    def _send(self, path: str, upload: Upload) -> Receipt:
         try:
             answer = self.call("POST", path, upload)
         except AppError as error:
@@ -95,8 +101,8 @@ class Client:
                 for row in answer.get("owned", ())
             )
             notes = tuple(map(str, answer.get("notes", ())))
-            run, new, unfinished = answer["run"], answer["new"], bool(answer.get("unfinished"))
-            return Receipt(run=run, new=new, owned=owned, notes=notes, unfinished=unfinished)
+            signs = {name: bool(answer.get(name)) for name in ("unfinished", "whole")}
+            return Receipt(run=answer["run"], new=answer["new"], owned=owned, notes=notes, **signs)
         except (KeyError, TypeError) as error:
             raise AppError(f"the answer from {self.url} is not a receipt") from error
 

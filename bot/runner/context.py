@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from secrets import token_hex
 from typing import Any
 
 from flakewarden.bot.runner.checkout import Checkout, GitFailed
@@ -128,6 +129,21 @@ def default_variant(job: str, runtimes: list[str]) -> str:
     if machine not in ("x86_64", "amd64", ""):
         system += f"-{machine}"
     return "/".join(filter(None, (job, system, "+".join(sorted(set(runtimes) - {""})))))
+
+
+def job_instance(environ: Mapping[str, str]) -> str:
+    """What tells this CI job from the others of its matrix, which have the same name.
+
+    Actions gives a job no variable for that, but a folder that it empties for each job.
+    """
+    fresh = token_hex(8)
+    if temp := environ.get("RUNNER_TEMP"):
+        mark = Path(temp, "flakewarden-instance")
+        with suppress(OSError):
+            with suppress(FileExistsError), mark.open("x") as stream:
+                stream.write(fresh)
+            return mark.read_text() or fresh
+    return fresh
 
 
 def _event(environ: Mapping[str, str]) -> Any:

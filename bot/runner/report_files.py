@@ -2,7 +2,9 @@
 
 import glob
 import os
-from collections.abc import Callable, Iterable, Sequence
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Sequence, Set
 from functools import cache, partial
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.reports import Paths, Report, identify, read_junit
 from flakewarden.checks.reports.junit import check_size
+from flakewarden.checks.reports.masking import mask_names
 
 
 def matching(pattern: str) -> list[Path]:
@@ -37,6 +40,16 @@ def require(patterns: Sequence[str]) -> list[Path]:
     return distinct(file for files in found.values() for file in files)
 
 
+def as_written(file: Path) -> Report:
+    """A JUnit file, before its tests are named."""
+    try:
+        check_size(file.stat().st_size, str(file))
+        with file.open("rb") as stream:
+            return read_junit(iter(partial(stream.read, 2**18), b""), str(file))
+    except OSError as error:
+        raise BadInput(f"{file}: {error.strerror}") from error
+
+
 class ReportFiles:
     """Reads reports, and names their tests by the files of a checkout, if there is one."""
 
@@ -46,19 +59,33 @@ class ReportFiles:
         self._files: Callable[[], list[str]] = list
         if checkout:
             self._files = cache(lambda: checkout.git("ls-files", "-z").split("\0"))
-        self._paths = cache(self._paths_near)
+        self._paths, self._read = cache(self._paths_near), cache(self._text)
 
     def read(self, file: Path) -> Report:
-        try:
-            check_size(file.stat().st_size, str(file))
-            with file.open("rb") as stream:
-                report = read_junit(iter(partial(stream.read, 2**18), b""), str(file))
-        except OSError as error:
-            raise BadInput(f"{file}: {error.strerror}") from error
-        return self.identify(report, file.parent)
+        return self.identify(as_written(file), file)
 
-    def identify(self, report: Report, folder: Path | None = None) -> Report:
-        return identify(report, self._paths(folder or self._folder))
+    def identify(self, report: Report, file: Path | None = None) -> Report:
+        """Names the tests of a report, which is in this file unless it is a record."""
+        identify(report, self._paths(file.parent if file else self._folder))
+        mask_names(report, file.stat().st_mtime if file else time.time(), self._in_source)
+        return report
+
+    def _in_source(self, texts: Set[str]) -> set[str]:
+        if self._root is None:
+            return set()
+        found = subprocess.run(
+            ["git", "grep", "--no-color", "--no-line-number", "--no-column", "-IohF", "-f", "-"],
+            cwd=self._root,
+            input="\n".join(texts).encode(),
+            capture_output=True,
+        )
+        return set(found.stdout.decode(errors="replace").splitlines())
+
+    def _text(self, path: str) -> str:
+        try:
+            return Path(self._root or "", path).read_text(encoding="utf-8", errors="replace")
+        except OSError:  # a sparse checkout lists files that it lacks
+            return ""
 
     def _paths_near(self, folder: Path) -> Paths:
         if self._root is None:
@@ -68,4 +95,4 @@ class ReportFiles:
             for at in (self._folder.resolve(), folder.resolve())
             if at.is_relative_to(self._root)
         ]
-        return Paths(self._root.as_posix(), self._files, near)
+        return Paths(self._root.as_posix(), self._files, near, self._read)

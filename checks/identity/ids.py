@@ -5,6 +5,7 @@ imports this module, so it loads only the standard library.
 """
 
 import re
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -18,13 +19,17 @@ class Notation(StrEnum):
 
 
 SCRIPT_FILE = re.compile(r".+\.[cm]?[jt]sx?")
+# The last part of the name under which a file, class or package fails by itself: in loading, in a
+# hook, or between two tests. With nothing before it, it is the whole suite's.
+OUTSIDE = "(outside tests)"
 
 _NOTATIONS = {notation.value: notation for notation in Notation}
 _SEPARATORS = tuple(_NOTATIONS)
 _SEPARATOR = re.compile("|".join(_SEPARATORS))
 _PROJECT = re.compile(r"\[([^\]]*\]*)\] › ")
-# Brackets straight after a function's name. A title, which follows " > ", has no parameters.
-_PARAMETRISED = re.compile(r"((?:(?! > ).)+?::\w+)\[.*\]", re.DOTALL)
+# Brackets after a function's name, and on the JVM its types. A title after " > " has none.
+_PARAMETRISED = re.compile(r"((?:(?! > ).)+?::\w+)(?:[({][\w$, .\[\]]*[)}])?\[.*\]", re.DOTALL)
+_SUBTEST = re.compile(r"([^\s:]+::(?:Test|Fuzz)\w*)/\S*")  # Go's
 # Named one by one, since a Go package or a Java class may end in a dot and a word too.
 _FILE = re.compile(rf"{SCRIPT_FILE.pattern}|.+\.(?:py[ix]?|ipynb|txt|rst|md|ya?ml|json|feature)")
 
@@ -34,7 +39,7 @@ class TestId(NamedTuple):
 
     container: str  # its file, or else its package, class or crate
     path: tuple[str, ...] = ()  # its groups, then its title
-    case: str = ""  # its parameters, with their brackets
+    case: str = ""  # its parameters with their brackets, or its subtest with its slash
     notation: Notation | None = None  # None for a name of one part
     project: str = ""  # Playwright runs a test once in each
 
@@ -80,6 +85,48 @@ def is_inside(name: str, group: str) -> bool:
     return name.startswith(group) and name.startswith(_SEPARATORS, len(group))
 
 
+def outside(group: str, notation: Notation) -> str:
+    """The name for what fails in a group, and in none of its tests.
+
+    A folder ends in a slash, and the whole suite is empty.
+    """
+    return notation.join((group, OUTSIDE)) if group else OUTSIDE
+
+
+def is_outside(name: str) -> bool:
+    return name.endswith(OUTSIDE)
+
+
+def group_of(name: str) -> str:
+    """The group that a name made by `outside` is for."""
+    parts = TestId.parse(name)
+    return str(parts._replace(path=parts.path[:-1])) if parts.path else ""
+
+
+def outsides_of(test: str) -> Iterator[str]:
+    """What `outside` gives for each group that holds this test."""
+    yield OUTSIDE
+    parts = TestId.parse(test)
+    if not parts.notation:
+        return
+    folders = (test[: at + 1] for at, mark in enumerate(parts.container) if mark == "/")
+    yield from (outside(folder, parts.notation) for folder in folders if not parts.project)
+    for depth in range(len(parts.path)):
+        group = parts._replace(path=(*parts.path[:depth], OUTSIDE), case="")
+        yield from {str(group), str(group._replace(project=""))}
+
+
+def with_parents(test: str) -> list[str]:
+    """The name, and then that of each test which it is a case or a subtest of."""
+    function = without_parameters(test)
+    if not test.startswith("/", len(function)):
+        return [test] if test == function else [test, function]
+    return [
+        test,
+        *(test[:at] for at in range(len(test) - 1, len(function) - 1, -1) if test[at] == "/"),
+    ]
+
+
 def endings(part: str) -> tuple[str, ...]:
     """The ways in which a longer name can end in this part."""
     return tuple(separator + part for separator in _SEPARATORS)
@@ -95,11 +142,12 @@ def as_words(name: str) -> str:
     return _SEPARATOR.sub(" ", name)
 
 
-# Ledgers, signatures and leases hold what the next three give, so none may change for any name.
+# Ledgers, signatures and leases hold what the next three give, so a change takes a migration.
 
 
 def without_parameters(test: str) -> str:
     case = _PARAMETRISED.fullmatch(test) if test.endswith("]") else None
+    case = case or (_SUBTEST.fullmatch(test) if "/" in test else None)
     return case[1] if case else test
 
 

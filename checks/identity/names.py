@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.identity.ids import TestId, endings, without_parameters
+from flakewarden.checks.identity.ids import TestId, endings, with_parents, without_parameters
 from flakewarden.checks.text.documents import shown
 
 __all__ = ["candidates", "find_test", "names_test", "suggestion", "without_parameters"]
@@ -13,8 +13,8 @@ _LISTED = 10
 
 
 def names_test(name: str, suite: str, test: str) -> bool:
-    """Whether the name is this identity, with or without its suite and its parameters."""
-    return any(name in (form, f"{suite}:{form}") for form in (test, without_parameters(test)))
+    """Whether the name is this identity or a test that it is a case of, perhaps with its suite."""
+    return any(name in (form, f"{suite}:{form}") for form in with_parents(test))
 
 
 def candidates(query: str, identities: Iterable[str]) -> list[str]:

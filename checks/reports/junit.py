@@ -14,6 +14,7 @@ MAX_TAG_BYTES = 16 * 2**20  # expat reads an unfinished tag again with every chu
 MAX_DEPTH = 100
 MAX_FAULTS = 10_000  # of one case
 
+_PROPERTIES_KEPT = 1_000
 _LAST_TRY = frozenset({"failure", "error"})
 _EARLIER_TRY = frozenset({"flakyFailure", "flakyError", "rerunFailure", "rerunError"})
 _NOT_RUN = frozenset({"disabled", "notrun", "skipped"})
@@ -37,7 +38,6 @@ def check_size(size: int, name: str) -> None:
 class _Reader:
     def __init__(self, name: str) -> None:
         self.report = Report(name, "")
-        self.root: dict[str, str] = {}
         self.open: list[str] = []
         self.suites: list[dict[str, str]] = []
         self.suite_names: tuple[str, ...] = ()
@@ -67,7 +67,7 @@ class _Reader:
         self.parser.Parse(b"", True)
         del self.parser  # it refers back to us, so its buffer would wait for the collector
         self.report.digest = digest.hexdigest()
-        self.report.framework = producer(self.root, self.report)
+        self.report.framework = producer(self.report)
         return self.report
 
     def _doctype(self, name: str, system: str | None, public: str | None, subset: bool) -> None:
@@ -77,7 +77,7 @@ class _Reader:
     def _start_root(self, tag: str, attributes: dict[str, str]) -> None:
         if tag not in ("testsuites", "testsuite"):
             raise ValueError(f"not JUnit XML: it starts with <{tag[:40]}>, not <testsuites>")
-        self.root = attributes
+        self.report.root = attributes
         self.parser.StartElementHandler = self._start
         self._start(tag, attributes)
 
@@ -91,15 +91,27 @@ class _Reader:
         elif tag == "testcase":
             self._start_case(attributes)
         elif tag == "testsuite":
-            self.suites.append(attributes)
-            self.suite_names += (attributes.get("name", ""),)
+            self._start_suite(attributes)
         elif tag in _LAST_TRY or tag in _EARLIER_TRY:
             self.fault, self.fault_depth = attributes, len(self.open)
             self.parser.CharacterDataHandler = self.text.append
         elif tag == "skipped" and self.open[-2] == "testcase" and not self.cases[-1].faults:
             self.cases[-1].outcome = "skipped"
-        elif tag == "property" and attributes.get("name") == "java.specification.version":
-            self.report.runtime = f"java{attributes.get('value', '')}"
+        elif tag == "property":
+            self._note_property(attributes.get("name", ""), attributes.get("value", ""))
+
+    def _start_suite(self, attributes: dict[str, str]) -> None:
+        if len(self.report.suites) == MAX_TESTS:
+            raise ValueError(f"more than the limit of {MAX_TESTS:,} test suites")
+        self.report.suites.append(attributes)
+        self.suites.append(attributes)
+        self.suite_names += (attributes.get("name", ""),)
+
+    def _note_property(self, name: str, value: str) -> None:
+        if len(self.report.properties) < _PROPERTIES_KEPT:
+            self.report.properties.add(name)
+        if name == "java.specification.version":
+            self.report.runtime = f"java{value}"
 
     def _start_case(self, attributes: dict[str, str]) -> None:
         if len(self.report.cases) == MAX_TESTS:
@@ -139,8 +151,8 @@ class _Reader:
         self.text.clear()
         self.fault_depth = 0
         if self.open[-1] != "testcase":
-            said = (fault.message or text).strip().partition("\n")[0]
-            self.report.problems.append(f"{self.report.name} has an error outside any test: {said}")
+            stray = ReportedTest("", "", "failed", suites=self.suite_names, faults=(fault,))
+            self.report.strays.append(stray)
             return
         case = self.cases[-1]
         if len(case.faults) + len(case.earlier) == MAX_FAULTS:

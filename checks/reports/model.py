@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-ReportedOutcome = Literal["passed", "failed", "skipped"]
+# "listed" is in the suite, and has no result of its own in this run: it was replayed from a cache,
+# or it is a parent that failed only through a subtest.
+ReportedOutcome = Literal["passed", "failed", "skipped", "listed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +15,11 @@ class Fault:
     type: str = ""
     message: str = ""
     text: str = ""
+
+
+# Worded alike for every framework and every way of running it, so that they have one signature.
+CRASH = Fault("Crash", "the process died")
+HANG = Fault("Hang", "it was still running when it was stopped")
 
 
 @dataclass(slots=True)
@@ -29,6 +36,8 @@ class ReportedTest:
     faults: tuple[Fault, ...] = ()  # of the last try
     earlier: tuple[Fault, ...] = ()  # of the tries before it
     id: str = ""  # set by `identify`
+    # It stands for the group that it names: `identify` adds OUTSIDE to its identity.
+    outside: bool = False
 
     @property
     def name(self) -> str:
@@ -37,6 +46,17 @@ class ReportedTest:
     def identify_as(self, identity: str, name: str) -> None:
         self.id = identity
         self._name = len(identity) - len(name) if identity.endswith(name) else name
+
+    def rename(self, identity: str) -> None:
+        self.identify_as(identity, self.name)
+
+    def blame(self, group: str) -> None:
+        """Makes this the failure of a file, class or package. With no group, it is the suite's."""
+        self.rename(group)
+        self.outside = True
+
+    def only_list(self) -> None:
+        self.outcome, self.faults, self.earlier = "listed", (), ()
 
 
 @dataclass(slots=True)
@@ -52,6 +72,15 @@ class Report:
     # Written by our own hook in the framework, which sees every retry and every early stop.
     recorded: bool = False
     finished: bool = True  # False when the framework died while it was being recorded
+    # Our hook let the framework exit 0, having been told that every failure is under a lease.
+    set_aside: bool = False
+    # There is evidence that the framework did not stop early, but for what `problems` says.
+    whole: bool = False
+    # Of a JUnit file: the attributes of its root and its suites, and its properties' names.
+    root: dict[str, str] = field(default_factory=dict)
+    suites: list[dict[str, str]] = field(default_factory=list)
+    properties: set[str] = field(default_factory=set)
+    strays: list[ReportedTest] = field(default_factory=list)  # errors that are in no test case
 
 
 def storable(text: str) -> str:

@@ -11,13 +11,18 @@ class Paths:
 
     `files` lists the repository, and is called only if a report needs it. `near` are the folders,
     from the root, where the framework probably ran: they settle a tie between two packages.
+    `read` gives the text of one of its files, for a producer that names a package and no file.
     """
 
     def __init__(
-        self, root: str = "", files: Callable[[], Iterable[str]] = tuple, near: Sequence[str] = ()
+        self,
+        root: str = "",
+        files: Callable[[], Iterable[str]] = tuple,
+        near: Sequence[str] = (),
+        read: Callable[[str], str] = lambda path: "",
     ) -> None:
+        self.files, self.read = files, read
         self._root = root.replace("\\", "/").rstrip("/") + "/" if root else None
-        self._files = files
         self._near = near
         self._found: dict[str, str] = {}
 
@@ -35,15 +40,23 @@ class Paths:
             [path for path in named if f".{path.replace('/', '.')}".endswith(ending)], len(ending)
         )
 
+    def named(self, name: str) -> Sequence[str]:
+        """The repository's files of this name, in any folder."""
+        return self._by_name.get(name, ())
+
+    def ending(self, path: str) -> str | None:
+        """The nearest of the repository's files whose path ends in these folders and this name."""
+        ending = f"/{path}"
+        named = self.named(posixpath.basename(path))
+        return self._nearest([own for own in named if f"/{own}".endswith(ending)], len(ending))
+
     def _find(self, path: str) -> str:
         if self._root and path.startswith(self._root):
             return path.removeprefix(self._root)
         named = self._by_name.get(posixpath.basename(path), ())
         if path.startswith("/") or path[1:3] == ":/":  # written in another checkout folder
             return max((own for own in named if path.endswith(f"/{own}")), key=len, default=path)
-        ending = "/" + path.rpartition("../")[2]
-        matches = [own for own in named if f"/{own}".endswith(ending)]
-        return self._nearest(matches, len(ending)) or path
+        return self.ending(path.rpartition("../")[2]) or path
 
     def _nearest(self, matches: list[str], ending: int) -> str | None:
         def distance(path: str) -> tuple[list[int], int, str]:
@@ -56,6 +69,6 @@ class Paths:
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         index = defaultdict(list)
-        for path in self._files():
+        for path in self.files():
             index[path.rpartition("/")[2]].append(path)
         return index

@@ -1,38 +1,98 @@
 """What our hooks write from inside a framework: JSON Lines, so that a crash loses little.
 
-The first row names the framework, and holds the time so that no two records share a digest. Then
-come tests and problems, and `{"end": true}` if it finished.
+The first row names the framework (`runner`, `runtime`), and holds the time so that no two records
+share a digest. A test is named by `file`, `name` and perhaps `project`; where there are no files,
+`class` stands for `file`. The other rows are:
+
+- `outcome`: a test's result, with `faults`, `earlier` and `line`. A fault `{"crash": true}` is the
+  death of its process. With `outside`, it is the failure of the group that the row names: of the
+  file if the name is empty, and of the suite if both are.
+- `start`, in seconds since the epoch: the test, or with `outside` the group, is running. Its result
+  or a row with `done` ends that.
+- `problem`: why the run is incomplete.
+- `set_aside`: the hook let the framework exit 0, as `run` had said that it may.
+- `end`: whether the framework finished.
 """
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import pairwise
 from typing import Any
 
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.reports.model import Fault, Report, ReportedTest, storable
+from flakewarden.checks.reports.model import CRASH, HANG, Fault, Report, ReportedTest, storable
+
+_Row = dict[str, Any]
 
 
-def read_record(data: bytes) -> Report:
+@dataclass(frozen=True)
+class Stop:
+    """The end of a command that something else ended, which is no crash."""
+
+    at: float
+    patience: float = 0  # seconds that any test may take without having hung
+
+
+def read_record(data: bytes, stop: Stop | None = None) -> Report:
     whole_lines = data.split(b"\n")[:-1]
     try:
         header, *rows = json.loads(b"[" + b",".join(whole_lines) + b"]")
-        framework = header["runner"]
+        framework, finished = header["runner"], any(row.get("end") for row in rows)
+        results = [row for row in rows if "outcome" in row]
+        if stop:
+            results += _hung(rows, stop)
+        elif not finished:
+            results.append(_crashed(rows))
         report = Report(
             f"{framework}'s record",
             hashlib.sha256(data).hexdigest(),
             framework,
             header["runtime"],
-            [_case(row) for row in rows if "outcome" in row],
+            [_case(row) for row in results],
             [row["problem"] for row in rows if "problem" in row],
             recorded=True,
-            finished=any(row.get("end") for row in rows),
+            finished=finished,
+            set_aside=any(row.get("set_aside") for row in rows),
         )
     except (ValueError, KeyError, TypeError) as error:
         raise BadInput(f"the framework's record is damaged: {error}") from error
     if not report.finished:
         report.problems.append(f"{framework} ended before it had finished its run")
     return report
+
+
+def _running(rows: Sequence[_Row]) -> list[_Row]:
+    """What had started and not ended. A group counts only while no test of its file does."""
+    running: dict[tuple[object, ...], _Row] = {}
+    for row in rows:
+        key = *map(row.get, ("file", "class", "name")), row.get("project") or ""
+        if "start" in row:
+            running[key] = row
+        elif "outcome" in row or "done" in row:
+            running.pop(key, None)
+    busy = {key[:2] for key, row in running.items() if not row.get("outside")}
+    return [row for key, row in running.items() if not row.get("outside") or key[:2] not in busy]
+
+
+def _crashed(rows: Sequence[_Row]) -> _Row:
+    """The failure of what was running. If several things were, none of them is blamed."""
+    running = _running(rows)
+    subject = running[0] if len(running) == 1 else {"outside": True}
+    return subject | {"outcome": "failed", "faults": [asdict(CRASH)]}
+
+
+def _hung(rows: Sequence[_Row], stop: Stop) -> Iterator[_Row]:
+    """The failures of what had been running twice as long as anything before it took.
+
+    Any other test only happened to be running when a job was cancelled or ran out of time.
+    """
+    starts = sorted(row["start"] for row in rows if "start" in row)
+    longest = max((later - start for start, later in pairwise(starts)), default=0)
+    for row in _running(rows):
+        if stop.at - row["start"] > max(2 * longest, stop.patience):
+            yield row | {"outcome": "failed", "faults": [asdict(HANG)]}
 
 
 def fold_reruns(records: Sequence[Report]) -> None:
@@ -50,15 +110,19 @@ def fold_reruns(records: Sequence[Report]) -> None:
         }
 
 
-def _case(row: dict[str, Any]) -> ReportedTest:
-    faults = tuple(Fault(**fault) for fault in row.get("faults") or ())
+def _faults(rows: Sequence[_Row] | None) -> tuple[Fault, ...]:
+    return tuple(CRASH if row.get("crash") else Fault(**row) for row in rows or ())
+
+
+def _case(row: _Row) -> ReportedTest:
     return ReportedTest(
-        row["file"],
-        storable(row["name"]),
+        row.get("class") or row.get("file") or "",
+        storable(row.get("name") or ""),
         row["outcome"],
-        row["file"],
+        row.get("file") or None,
         row.get("line"),
-        project=row.get("project", ""),
-        faults=(faults or (Fault(),)) if row["outcome"] == "failed" else (),
-        earlier=tuple(Fault(**fault) for fault in row.get("earlier") or ()),
+        project=row.get("project") or "",
+        faults=(_faults(row.get("faults")) or (Fault(),)) if row["outcome"] == "failed" else (),
+        earlier=_faults(row.get("earlier")),
+        outside=bool(row.get("outside")),
     )

@@ -3,12 +3,15 @@
 import posixpath
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby, islice, pairwise
+from itertools import chain, groupby, pairwise
 
-from flakewarden.checks.reports.dialects import DIALECTS, dialect_of
-from flakewarden.checks.reports.model import Report, ReportedOutcome, ReportedTest
+from flakewarden.checks.identity.ids import group_of
+from flakewarden.checks.identity.noise import is_masked
+from flakewarden.checks.reports.dialects import dialect_of
+from flakewarden.checks.reports.model import CRASH, HANG, Report, ReportedOutcome, ReportedTest
 from flakewarden.checks.runs.upload import Failure
 
 _STARTS_A_NAME = re.compile(r"(?<![\w.-])")
@@ -24,6 +27,7 @@ class Summary:
 
     passed: tuple[str, ...]
     skipped: tuple[str, ...]
+    listed: tuple[str, ...]
     failures: tuple[Failure, ...]
     ambiguous: tuple[str, ...]
     possible_retries: tuple[str, ...]
@@ -38,7 +42,7 @@ class Summary:
 def summarise(reports: Sequence[Report]) -> Summary:
     """Merges identified reports into one result for each test."""
     repeats = [(report, entries) for report in reports for entries in _repeated(report)]
-    tests: dict[ReportedOutcome, list[str]] = {"passed": [], "failed": [], "skipped": []}
+    tests: dict[ReportedOutcome, list[str]] = defaultdict(list)
     faulty = []
     for case in chain.from_iterable(report.cases for report in reports):
         tests[case.outcome].append(case.id)
@@ -49,15 +53,18 @@ def summarise(reports: Sequence[Report]) -> Summary:
     tests["passed"].sort()
     passed = tuple(test for test, _ in groupby(tests.pop("passed")) if test not in failed)
     skipped = {test for test in tests["skipped"] if test not in failed and not _has(passed, test)}
+    listed = {test for test in tests["listed"] if test not in failed and not _has(passed, test)}
+    shared = {same[0].id for at, same in repeats if _different_tests(at, same)}
     hiding = {same[0].id for at, same in repeats if _may_hide_tries(at, same)}
     failures = (
         failure for case in faulty for failure in failures_of(case, retried=_has(passed, case.id))
     )
     return Summary(
         passed=passed,
-        skipped=tuple(sorted(skipped)),
+        skipped=tuple(sorted(skipped - listed)),
+        listed=tuple(sorted(listed)),
         failures=tuple(dict.fromkeys(failures)),
-        ambiguous=tuple(sorted({same[0].id for at, same in repeats if _different_tests(at, same)})),
+        ambiguous=tuple(sorted(shared | _in_several_reports(reports, failed))),
         possible_retries=tuple(sorted(hiding - failed)),
         problems=tuple(dict.fromkeys(found for report in reports for found in _problems(report))),
     )
@@ -98,15 +105,32 @@ def _line(case: ReportedTest, text: str) -> int | None:
 
 
 def _repeated(report: Report) -> list[list[ReportedTest]]:
+    """The entries of each name that has several.
+
+    One test in two projects is no repeat, nor are cases that differ in what is masked.
+    """
     tests = [case.id for case in report.cases]
     tests.sort()
-    entries: dict[str, list[ReportedTest]] = {
-        test: [] for test, after in pairwise(tests) if test == after
+    repeated = {test for test, after in pairwise(tests) if test == after}
+    entries = defaultdict(list)
+    for case in report.cases if repeated else ():
+        if case.id in repeated and not case.outside and case.outcome != "listed":
+            entries[case.id, case.project, case.name if is_masked(case.id) else ""].append(case)
+    return [same for same in entries.values() if len(same) > 1]
+
+
+def _in_several_reports(reports: Sequence[Report], failed: set[str]) -> set[str]:
+    """The failed names that two JUnit files have, with no file to show that it is one test."""
+    found: dict[str, dict[int, str | None]] = defaultdict(dict)
+    for number, report in enumerate(reports if failed and len(reports) > 1 else ()):
+        for case in () if report.recorded else report.cases:
+            if case.id in failed and not case.outside:
+                found[case.id][number] = case.file
+    return {
+        test
+        for test, files in found.items()
+        if len(files) > 1 and (None in files.values() or len(set(files.values())) > 1)
     }
-    for case in report.cases if entries else ():
-        if case.id in entries:
-            entries[case.id].append(case)
-    return list(entries.values())
 
 
 def _different_tests(report: Report, same: list[ReportedTest]) -> bool:
@@ -122,20 +146,16 @@ def _may_hide_tries(report: Report, same: list[ReportedTest]) -> bool:
 
 
 def _problems(report: Report) -> Iterator[str]:
-    """Why a report is not the whole story.
-
-    Frameworks write some accidents as if they were failing tests. No lease covers those.
-    """
+    """Why a report is not the whole story. What is not a test's own failure, no lease covers."""
+    for case in report.cases:
+        if not case.faults:
+            continue
+        if case.outside:
+            group = group_of(case.id)
+            said = (case.faults[0].message or case.faults[0].text).strip().partition("\n")[0]
+            yield f"{group or 'the suite'} failed outside its tests{said and ': '}{said[:200]}"
+        elif CRASH in case.faults:
+            yield f"the process died while running {case.id}"
+        elif HANG in case.faults:
+            yield f"{case.id} never ended"
     yield from report.problems
-    if report.recorded:
-        return
-    failed = [case for case in report.cases if case.outcome == "failed"]
-    groups = dialect_of(report).groups_among(failed, report)
-    for case in failed:
-        if case.id == case.file:
-            yield f"{case.id} failed outside its tests"
-        elif case.id in groups:
-            yield f"a hook of {case.id} failed"
-        else:
-            accidents = (dialect.accident(case) for dialect in DIALECTS.values())
-            yield from islice(filter(None, accidents), 1)

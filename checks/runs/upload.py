@@ -76,6 +76,14 @@ class CiJob:
 
 
 @dataclass(frozen=True, kw_only=True)
+class OldReport:
+    """A report that dates itself before the command. If it is on record, a cache restored it."""
+
+    digest: str
+    passed: tuple[int, ...]  # the tests that only it shows to pass, by their place in the upload's
+
+
+@dataclass(frozen=True, kw_only=True)
 class Upload:
     """What `run` and `upload` send to the App about one command."""
 
@@ -96,12 +104,20 @@ class Upload:
     # An identity is in `passed` only if none of its entries ended in failure.
     passed: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
+    # In the suite, with no result of their own: replayed from a cache, or failed only in a subtest.
+    listed: tuple[str, ...] = ()
     failures: tuple[Failure, ...] = ()
     # Identities that several different tests of one report share.
     ambiguous: tuple[str, ...] = ()
     # Identities whose repeated, passing entries may be failed tries that the report hides.
     possible_retries: tuple[str, ...] = ()
     properties: tuple[PropertyRun, ...] = ()  # only where the policy has a [properties] table
+    old_reports: tuple[OldReport, ...] = ()
+    # Tells this CI job from the others of its matrix. Empty where `--variant` names the cell.
+    instance: str = ""
+    # False if a failing command's reports do not show that every test ran. The inventory may.
+    whole: bool = True
+    forgivable: bool = True  # False if the job fails whatever the leases say
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,3 +138,4 @@ class Receipt:
     owned: tuple[Owned, ...] = ()  # tests whose every failure in this run is under a live lease
     notes: tuple[str, ...] = ()  # lines for the job's log
     unfinished: bool = False  # GitHub was slow: the same upload, sent again, may get its leases
+    whole: bool = False  # the run has every test of the suite's known inventory

@@ -2,17 +2,27 @@
 
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from io import TextIOWrapper
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
 from flakewarden.bot.cli.output import json_flag, print_json
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.report_files import ReportFiles, require
+from flakewarden.bot.runner.report_files import ReportFiles, as_written, require
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.reports import Report, ReportedTest, failures_of, summarise
+
+
+class _Read(NamedTuple):
+    """A report, with what its `testcase` elements said as they were written."""
+
+    report: Report
+    outcomes: Sequence[str]
+    retried: int
 
 
 @click.command()
@@ -30,31 +40,40 @@ def inspect(reports: tuple[str, ...], as_json: bool) -> None:
     with suppress(BadInput):
         checkout = Checkout.around(Path.cwd())
     files = ReportFiles(checkout)
-    read = [files.read(file) for file in require(reports)]
+    read: list[_Read] = []
+    for file in require(reports):
+        report = as_written(file)
+        # Counted first: a dialect may read a failing case as a try, or as no result.
+        outcomes = [case.outcome for case in report.cases]
+        retried = sum(bool(case.earlier) for case in report.cases)
+        read.append(_Read(files.identify(report, file), outcomes, retried))
     if as_json:
-        tests = [_row(report, case) for report in read for case in report.cases]
+        tests = [
+            _row(one.report, case) | {"outcome": outcome}
+            for one in read
+            for case, outcome in zip(one.report.cases, one.outcomes, strict=False)
+        ]
         print_json({**_counts(read), "tests": tests})
         return
     if isinstance(sys.stdout, TextIOWrapper):  # a pipe on Windows cannot hold every test's name
         sys.stdout.reconfigure(errors="backslashreplace")
-    for report in read:
-        _describe(report)
+    for one in read:
+        _describe(one)
     if len(read) > 1:
         print(f"In all: {_totals(read)}")
 
 
-def _counts(reports: list[Report]) -> dict[str, int]:
-    cases = [case for report in reports for case in report.cases]
-    outcomes = Counter(case.outcome for case in cases)
+def _counts(reports: list[_Read]) -> dict[str, int]:
+    outcomes = Counter(outcome for one in reports for outcome in one.outcomes)
     return {
-        "cases": len(cases),
+        "cases": outcomes.total(),
         "failed": outcomes["failed"],
         "skipped": outcomes["skipped"],
-        "retried": sum(bool(case.earlier) for case in cases),
+        "retried": sum(one.retried for one in reports),
     }
 
 
-def _totals(reports: list[Report]) -> str:
+def _totals(reports: list[_Read]) -> str:
     return ", ".join(
         f"{count:,} {'case' if (name, count) == ('cases', 1) else name}"
         for name, count in _counts(reports).items()
@@ -79,8 +98,9 @@ def _row(report: Report, case: ReportedTest) -> dict[str, str | None]:
     }
 
 
-def _describe(report: Report) -> None:
-    print(f"{report.name} ({report.framework or 'JUnit XML'}): {_totals([report])}")
+def _describe(read: _Read) -> None:
+    report = read.report
+    print(f"{report.name} ({report.framework or 'JUnit XML'}): {_totals([read])}")
     for case in report.cases:
         if faults := case.faults or case.earlier:
             said = (faults[0].message or faults[0].text).strip().partition("\n")[0]

@@ -18,6 +18,7 @@ _FROM_KEYBOARD = ("SIGINT", "SIGQUIT")
 class Exit:
     exit_code: int  # as a shell gives it
     signal: int | None  # the one that we were sent, or that killed the command
+    from_outside: bool = False  # we were sent one
 
 
 def run_child(
@@ -44,8 +45,8 @@ def run_child(
         for number, handler in before.items():
             signal.signal(number, handler)
     if code < 0:
-        return Exit(128 - code, -code)
-    return Exit(code or 128 + received[0], received[0]) if received else Exit(code, None)
+        return Exit(128 - code, -code, bool(received))
+    return Exit(code or 128 + received[0], received[0], True) if received else Exit(code, None)
 
 
 def _start(command: Sequence[str], environ: Mapping[str, str]) -> subprocess.Popen[bytes]:

@@ -5,26 +5,36 @@ import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from secrets import token_hex
 
-from flakewarden.bot.runner.ci.child import run_child
+from flakewarden.bot.runner.ci.child import Exit, run_child
+from flakewarden.bot.runner.ci.questions import answering
 from flakewarden.bot.runner.frameworks import FRAMEWORKS, in_words
 from flakewarden.bot.runner.frameworks.base import PROPERTIES_FOLDER, Framework
-from flakewarden.bot.runner.frameworks.commands import early_stop, frameworks_in, step_after_tests
+from flakewarden.bot.runner.frameworks.commands import frameworks_in
 from flakewarden.bot.runner.frameworks.recording import Recording
 from flakewarden.bot.runner.report_files import ReportFiles, distinct, matching, require
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.reports import Report
-from flakewarden.checks.reports.record import fold_reruns
+from flakewarden.checks.identity.ids import OUTSIDE
+from flakewarden.checks.reports import Report, ReportedTest
+from flakewarden.checks.reports.dialects import dialect_of
+from flakewarden.checks.reports.model import CRASH
+from flakewarden.checks.reports.record import Stop, fold_reruns, read_record
 from flakewarden.checks.runs.upload import PropertyRun
 
 _NO_REPORT = (
     "the command left no report. Have it write JUnit XML, and pass --report."
     f" {in_words(FRAMEWORKS.values(), 'and')} need none, unless they run in a container,"
-    " or the command sets PYTHONPATH or NODE_OPTIONS without keeping the old value"
+    " or behind a script that hides them"
 )
+# Exit codes of `timeout`, and of a process that SIGHUP, SIGINT or SIGTERM ended.
+_STOPPED = (124, 129, 130, 143)
+_CRASHED = (132, 134, 136, 139)  # SIGILL, SIGABRT, SIGFPE and SIGSEGV
+# A cancelled job and one that ran out of time get the same signal.
+_PATIENCE_WHEN_SIGNALLED = 60
 
 
 @dataclass
@@ -35,8 +45,10 @@ class Execution:
     exit_code: int
     reports: list[Report] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # beside those that the reports show
+    command: Sequence[str] = ()  # empty for `upload`
     frameworks: list[Framework] = field(default_factory=list)  # those that the command names
     properties: list[PropertyRun] = field(default_factory=list)  # redacted, and not yet cut
+    unhooked: list[str] = field(default_factory=list)  # versions that our hooks did not fit
 
 
 def from_reports(patterns: Sequence[str], exit_code: int, files: ReportFiles) -> Execution:
@@ -52,39 +64,73 @@ def execute(
     files: ReportFiles,
     meanwhile: Callable[[], None],
     *,
+    is_leased: Callable[[Execution], bool] = lambda execution: False,
     properties: Callable[[str], str] | None = None,
 ) -> Execution:
     """Runs the command, and gathers its reports.
 
-    `properties` turns on their records, and redacts their inputs.
+    `is_leased` answers a hook about its own record. `properties` turns on their records, and
+    redacts their inputs.
     """
-    stale = {_version(file) for pattern in patterns for file in matching(pattern)}
-    with tempfile.TemporaryDirectory(prefix="flakewarden-", ignore_cleanup_errors=True) as folder:
-        recording = Recording(Path(folder))
-        frameworks = frameworks_in(command)
-        environ, written = dict(os.environ), Path(folder, "properties")
+    frameworks = frameworks_in(command)
+    usual = () if patterns else [glob for one in frameworks for glob in one.reports]
+    stale = {_version(file) for pattern in (*patterns, *usual) for file in matching(pattern)}
+    execution = Execution(int(time.time()), 1, command=command, frameworks=frameworks)
+
+    def may_set_aside(record: bytes) -> bool:
+        so_far = replace(execution, reports=[], problems=[])
+        with _reading(so_far):
+            so_far.reports.append(files.identify(read_record(record)))
+            _lend_names(so_far.reports[0], _fresh(patterns, stale), files)
+        return not so_far.problems and is_leased(so_far)
+
+    with tempfile.TemporaryDirectory(prefix="flakewarden-", ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        recording = Recording(folder)
+        environ, written = dict(os.environ), folder / "properties"
         if properties:
             written.mkdir()
             environ[PROPERTIES_FOLDER] = str(written)
         environ = recording.environment(environ, frameworks)
-        ran_at = int(time.time())
-        ending = run_child(command, environ, meanwhile)
-        execution = Execution(ran_at, ending.exit_code, frameworks=frameworks)
+        for framework in frameworks:
+            command = framework.wrap(command, folder)
+        with answering(folder, may_set_aside):
+            ending = run_child(command, environ, meanwhile)
+        execution.exit_code, execution.unhooked = ending.exit_code, recording.unhooked()
         with _reading(execution):
-            execution.reports += recording.reports(files)
+            execution.reports += recording.reports(files, _stop(ending))
         if ending.signal:
             execution.problems.append(f"the command was stopped by signal {ending.signal}")
         if not execution.exit_code:
             fold_reruns(execution.reports)
-        _add_named_reports(execution, patterns, stale, files)
+        _require_reports(execution, patterns, stale)
+        _add_reports(execution, _fresh((*patterns, *usual), stale), files)
         if properties:
             _add_properties(execution, written, files, properties)
-    if not execution.reports and not execution.problems:
-        known = frameworks and execution.exit_code
-        execution.problems.append("the command failed and left no report" if known else _NO_REPORT)
-    if execution.exit_code:
-        execution.problems += _left_undone(command, execution.reports)
+    _conclude(execution)
     return execution
+
+
+def _stop(ending: Exit) -> Stop | None:
+    if ending.from_outside:
+        return Stop(time.time(), _PATIENCE_WHEN_SIGNALLED)
+    return Stop(time.time()) if ending.exit_code in _STOPPED else None
+
+
+def _conclude(execution: Execution) -> None:
+    """Accounts for a command that left nothing, and has each framework vouch for what it left."""
+    if not execution.reports and not execution.problems:
+        known = execution.frameworks and execution.exit_code
+        why = "the command failed and left no report" if known else _NO_REPORT
+        execution.problems.append(
+            "the command left no report" if execution.unhooked and not known else why
+        )
+    if not execution.reports and execution.exit_code in _CRASHED:
+        crash = ReportedTest("", "", "failed", faults=(CRASH,), id=OUTSIDE, outside=True)
+        execution.reports.append(Report("the crash", token_hex(32), cases=[crash], recorded=True))
+    for framework in execution.frameworks if execution.exit_code else ():
+        own = [one for one in execution.reports if one.framework == framework.name]
+        framework.vouch(execution.command, own)
 
 
 def _add_properties(
@@ -120,49 +166,53 @@ def _reading(execution: Execution) -> Iterator[None]:
         execution.problems.append(str(error))
 
 
-def _add_named_reports(
-    execution: Execution, patterns: Sequence[str], stale: set[tuple[int, ...]], files: ReportFiles
+def _fresh(patterns: Sequence[str], stale: set[tuple[int, ...]]) -> list[Path]:
+    found = (file for pattern in patterns for file in matching(pattern))
+    return distinct(file for file in found if _version(file) not in stale)
+
+
+def _require_reports(
+    execution: Execution, patterns: Sequence[str], stale: set[tuple[int, ...]]
 ) -> None:
-    all_recorded = bool(execution.frameworks and execution.reports)
-    written: list[Path] = []
-    for pattern in patterns:
-        found = matching(pattern)
-        fresh = [file for file in found if _version(file) not in stale]
-        written += fresh
-        if not fresh and not all_recorded:
-            older = "; what is there is from before it started" if found else ""
+    for pattern in () if execution.frameworks and execution.reports else patterns:
+        if not _fresh([pattern], stale):
+            older = "; what is there is from before it started" if matching(pattern) else ""
             execution.problems.append(f"the command wrote no report at {pattern}{older}")
-    for file in distinct(written):
+
+
+def _add_reports(execution: Execution, written: list[Path], files: ReportFiles) -> None:
+    own = list(execution.reports)
+    for file in written:
         with _reading(execution):
             report = files.read(file)
-            if not _repeats_a_record(report, execution):
+            for record in own:
+                dialect_of(record).names_record(report, record)
+            if not _repeats_a_record(report, own, execution.frameworks):
                 execution.reports.append(report)
 
 
-def _repeats_a_record(report: Report, execution: Execution) -> bool:
-    """Whether a JUnit file adds nothing to our records.
+def _lend_names(record: Report, written: list[Path], files: ReportFiles) -> None:
+    for file in written:
+        with suppress(BadInput):  # another process may be writing it
+            dialect_of(record).names_record(files.read(file), record)
+
+
+def _repeats_a_record(report: Report, own: list[Report], frameworks: list[Framework]) -> bool:
+    """Whether a JUnit file adds nothing to the reports that we had the frameworks write.
 
     A framework's own JUnit file says less than our record of that run, unless it fails more.
     """
-    writers = [report.framework] if report.framework else [one.name for one in execution.frameworks]
-    records = [one for one in execution.reports if one.recorded and one.framework in writers]
+    writers = [report.framework] if report.framework else [one.name for one in frameworks]
+    records = [one for one in own if one.framework in writers]
     if not records:
         return False
-    failed = "\n".join(_letters(case.id) for one in records for case in one.cases if case.faults)
-    return all(_letters(case.name) in failed for case in report.cases if case.faults)
+    failing = [case for one in records for case in one.cases if case.faults or case.earlier]
+    names = "\n".join(_letters(case.id + case.name) for case in failing)
+    # A framework's file pins a hook or a crash on whichever test it likes.
+    return any(case.outside for case in failing) or all(
+        _letters(case.name) in names for case in report.cases if case.faults
+    )
 
 
 def _letters(name: str) -> str:
     return re.sub(r"@[^\]]*$|\W", "", name)
-
-
-def _left_undone(command: Sequence[str], reports: list[Report]) -> list[str]:
-    undone = []
-    if any(not report.recorded for report in reports) and (stop := early_stop(command, Path.cwd())):
-        undone.append(stop)
-    if reports and (step := step_after_tests(command, Path.cwd())):
-        undone.append(
-            f"`{step}` follows the tests, and may have failed or not run;"
-            " put `flakewarden run` around the test framework alone"
-        )
-    return undone

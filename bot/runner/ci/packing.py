@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -10,13 +11,15 @@ from pathlib import Path
 
 from flakewarden.bot.runner.ci.execution import Execution
 from flakewarden.bot.runner.client import encode
-from flakewarden.bot.runner.context import Context, Flags, default_variant
+from flakewarden.bot.runner.context import Context, Flags, default_variant, job_instance
 from flakewarden.bot.runner.frameworks import FRAMEWORKS
 from flakewarden.checks.bodies.size import size_of_string
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.redaction import Redactor
 from flakewarden.checks.reports import Summary
 from flakewarden.checks.reports.clipping import clip, clip_inputs
+from flakewarden.checks.reports.completeness import Standing
+from flakewarden.checks.reports.replays import passes_of_old_reports
 from flakewarden.checks.runs.upload import (
     MAX_BYTES,
     MAX_FAILURES,
@@ -24,6 +27,7 @@ from flakewarden.checks.runs.upload import (
     MAX_MESSAGE_CHARS,
     MAX_TEXT_CHARS,
     Failure,
+    OldReport,
     PropertyRun,
     Upload,
 )
@@ -33,7 +37,12 @@ _LEAST_SHARE = 32
 
 
 def pack(
-    execution: Execution, results: Summary, context: Context, flags: Flags, redactor: Redactor
+    execution: Execution,
+    results: Summary,
+    standing: Standing,
+    context: Context,
+    flags: Flags,
+    redactor: Redactor,
 ) -> Upload:
     """The upload, from what `without_secrets` gives."""
     frameworks = {report.framework for report in execution.reports}
@@ -48,16 +57,36 @@ def pack(
         origin=context.origin,
         ci=context.ci,
         ran_at=execution.ran_at,
-        exit_code=execution.exit_code,
+        exit_code=standing.exit_code,
         reports=tuple(report.digest for report in execution.reports),
         problems=tuple(clip(one, MAX_MESSAGE_CHARS) for one in results.problems[:_MAX_PROBLEMS]),
         passed=results.passed,
         skipped=results.skipped,
+        listed=results.listed,
         failures=_failures(results.failures[:MAX_FAILURES], context),
         ambiguous=results.ambiguous,
         possible_retries=results.possible_retries,
         properties=_properties(execution.properties),
+        old_reports=_old_reports(execution, results, redactor),
+        instance="" if flags.variant else job_instance(os.environ),
+        whole=standing.whole,
+        forgivable=not standing.obstacle,
     )
+
+
+def _old_reports(
+    execution: Execution, results: Summary, redactor: Redactor
+) -> tuple[OldReport, ...]:
+    began = execution.ran_at if execution.command else None
+    if not (old := passes_of_old_reports(execution.reports, began)):
+        return ()
+    places = {test: place for place, test in enumerate(results.passed)}
+
+    def placed(tests: set[str]) -> tuple[int, ...]:
+        names = {test if test in places else redactor.redact_name(test) for test in tests}
+        return tuple(sorted(places[test] for test in names if test in places))
+
+    return tuple(OldReport(digest=digest, passed=placed(tests)) for digest, tests in old.items())
 
 
 def leave(upload: Upload, root: Path, environ: Mapping[str, str]) -> Path:
@@ -89,7 +118,7 @@ def without_secrets(
 
     Before anything is printed or cut. A test's parameter may come from the environment.
     """
-    names = [*results.passed, *results.skipped, *results.failed]
+    names = [*results.passed, *results.skipped, *results.listed, *results.failed]
     results = replace(
         results,
         failures=tuple(map(redactor.redact_failure, results.failures)),
@@ -104,6 +133,7 @@ def without_secrets(
             results,
             passed=tuple(sorted(passed)),
             skipped=tuple(sorted(set(map(hide, results.skipped)) - passed - results.failed)),
+            listed=tuple(sorted(set(map(hide, results.listed)) - passed - results.failed)),
             ambiguous=tuple(sorted({*map(hide, results.ambiguous), *shared})),
             possible_retries=tuple(map(hide, results.possible_retries)),
         )

@@ -4,9 +4,8 @@ import gc
 import os
 import shlex
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
@@ -14,15 +13,17 @@ from typing import TYPE_CHECKING
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.ci.execution import Execution, execute, from_reports
-from flakewarden.bot.runner.context import Context, Flags, repository_name
+from flakewarden.bot.runner.context import Context, Flags
 from flakewarden.bot.runner.frameworks import FRAMEWORKS
+from flakewarden.bot.runner.frameworks.commands import script_in
 from flakewarden.bot.runner.properties import property_table
 from flakewarden.bot.runner.report_files import ReportFiles
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.reports import Report, Summary, summarise
-from flakewarden.checks.reports.completeness import exit_problem, is_vacuous
+from flakewarden.checks.reports.completeness import Standing, is_vacuous, standing_of
+from flakewarden.checks.reports.dialects import dialect_of
 from flakewarden.checks.runs.abilities import Ability
-from flakewarden.checks.runs.upload import MAX_FAILURES, Owned, PropertyRun, Upload
+from flakewarden.checks.runs.upload import MAX_FAILURES, PropertyRun, Receipt
 
 if TYPE_CHECKING:
     from flakewarden.checks.redaction import Redactor
@@ -49,7 +50,14 @@ def run(command: Sequence[str], patterns: Sequence[str], flags: Flags) -> int:
     redactor = cache(partial(_redactor, checkout.root, command))
     redact = (lambda text: redactor().redact(text)) if table else None
     meanwhile = partial(_load_early, redactor)
-    execution = execute(command, patterns, ReportFiles(checkout), meanwhile, properties=redact)
+    execution = execute(
+        command,
+        patterns,
+        ReportFiles(checkout),
+        meanwhile,
+        is_leased=lambda so_far: _is_leased(so_far, context, flags, redactor()),
+        properties=redact,
+    )
     return _settle(execution, context, flags, redactor())
 
 
@@ -68,107 +76,112 @@ def _redactor(root: Path, command: Sequence[str]) -> "Redactor":
 
 def _load_early(redactor: Callable[[], object]) -> None:
     """Loads what is needed after the tests. While they run, that costs the CI job nothing."""
-    import_module("flakewarden.bot.runner.ci.packing")
+    import_module("flakewarden.bot.runner.ci.delivery")
     if not os.environ.get("FLAKEWARDEN_URL"):
         import_module("flakewarden.bot.runner.ci.base_leases")
     redactor()
     gc.freeze()  # or the collector walks every loaded module again on the way out
 
 
+def _is_leased(so_far: Execution, context: Context, flags: Flags, redactor: "Redactor") -> bool:
+    """Whether a hook may set aside the failures in its record, so that the command goes on."""
+    from flakewarden.bot.runner.ci.delivery import Delivery
+    from flakewarden.bot.runner.ci.packing import pack, without_secrets
+
+    so_far, results = without_secrets(so_far, summarise(so_far.reports), redactor)
+    if results.problems or not results.failed:
+        return False
+    packed = pack(so_far, results, Standing(exit_code=1), context, flags, redactor)
+    try:
+        receipt = Delivery(context, flags.repo, context.uncommitted(so_far.reports)).ask(packed)
+    except BadInput:  # it is said once the command has ended
+        return False
+    return not _unowned(results, receipt)
+
+
+def _unowned(results: Summary, receipt: Receipt) -> list[str]:
+    owned = {one.test for one in receipt.owned} - set(results.ambiguous)
+    return sorted({failure.test for failure in results.failures} - owned)
+
+
 def _settle(
     execution: Execution, context: Context | None, flags: Flags, redactor: "Redactor"
 ) -> int:
-    from flakewarden.bot.runner.ci.packing import without_secrets
+    from flakewarden.bot.runner.ci.delivery import UNANSWERED, Delivery
+    from flakewarden.bot.runner.ci.packing import pack, without_secrets
 
-    results = summarise(execution.reports)
+    results, command = summarise(execution.reports), execution.command
+    standing = standing_of(
+        execution.exit_code, execution.reports, results, command=command, script=script_in(command)
+    )
+    execution, results = without_secrets(
+        execution, _with_problems(execution, results, standing), redactor
+    )
+    _describe(execution, results)
+    receipt = UNANSWERED
+    if context:
+        if context.overruled:
+            pull = context.origin.pull
+            _say(f"--branch and --pull are ignored: this job is for pull request {pull}")
+        delivery = Delivery(context, flags.repo, context.uncommitted(execution.reports))
+        try:
+            receipt = delivery.send(
+                pack(execution, results, standing, context, flags, redactor), _say
+            )
+        except BadInput as error:
+            _say(f"no lease applies: {error}")
+    _list(receipt.notes)
+    _list([f"owned by {one.owner} until {one.expires_on}: {one.test}" for one in receipt.owned])
+    if standing.exit_code:
+        return _after_leases(standing, results, receipt)
+    return _after_success(results, flags)
+
+
+def _with_problems(execution: Execution, results: Summary, standing: Standing) -> Summary:
     problems = (*execution.problems, *results.problems)
-    if not problems and (problem := exit_problem(execution.exit_code, results)):
-        problems = (problem,)
+    if not problems and standing.problem:
+        problems = (standing.problem,)
     if len(results.failures) > MAX_FAILURES:
         problems += (f"only the first {MAX_FAILURES:,} failures are uploaded",)
-    results = replace(results, problems=problems)
     if vacuous := {one.test for one in execution.properties if not one.examples}:
         skipped = sorted({*results.skipped, *vacuous.intersection(results.passed)})
         passed = tuple(test for test in results.passed if test not in vacuous)
         results = replace(results, passed=passed, skipped=tuple(skipped))
-    execution, results = without_secrets(execution, results, redactor)
-    _describe(execution, results)
-    owned: Sequence[Owned] = ()
-    if context:
-        try:
-            owned = _deliver(execution, results, context, flags, redactor)
-        except BadInput as error:
-            _say(f"no lease applies: {error}")
-    _list([f"owned by {one.owner} until {one.expires_on}: {one.test}" for one in owned])
-    return _exit_code(execution, results, {one.test for one in owned}, flags)
+    return replace(results, problems=problems)
 
 
-def _deliver(
-    execution: Execution,
-    results: Summary,
-    context: Context,
-    flags: Flags,
-    redactor: "Redactor",
-) -> Sequence[Owned]:
-    from flakewarden.bot.runner.ci.packing import pack
-    from flakewarden.bot.runner.client import Client, NotConfigured
-
-    if context.overruled:
-        _say(f"--branch and --pull are ignored: this job is for pull request {context.origin.pull}")
-    packed, environ = pack(execution, results, context, flags, redactor), os.environ
-    if file := context.uncommitted(execution.reports):
-        _say(f"not uploaded: {file} has uncommitted changes, so these are not the commit's results")
-        return _owned_in_git(packed, context)
-    try:
-        client = Client.from_environment(environ)
-        receipt = client.upload(repository_name(context.checkout, flags.repo, environ), packed)
-    except BadInput as error:
-        _say(f"not uploaded: {error}")
-        _keep(packed, context, environ)
-        # The App knows more than git does, such as which leases are spent.
-        return _owned_in_git(packed, context) if isinstance(error, NotConfigured) else ()
-    _say(f"{'uploaded' if receipt.new else 'already on record'} as run {receipt.run}")
-    _list(receipt.notes)
-    return receipt.owned
+def _after_success(results: Summary, flags: Flags) -> int:
+    if is_vacuous(results) and not flags.shard:
+        _say("exit 1: the command exited 0, but no test is known to have run")
+        return 1
+    if results.problems:
+        _say("exit 1: the command exited 0, but its run was incomplete")
+        return 1
+    if results.failed:
+        _say("warning: tests failed, but the command exited 0, and that exit code stands")
+    return 0
 
 
-def _keep(packed: Upload, context: Context, environ: Mapping[str, str]) -> None:
-    from flakewarden.bot.runner.ci.packing import leave
-
-    try:
-        _say(f"the upload is kept in {leave(packed, context.checkout.root, environ)}")
-    except BadInput as error:
-        _say(str(error))
-
-
-def _owned_in_git(packed: Upload, context: Context) -> list[Owned]:
-    if not packed.failures:
-        return []
-    from flakewarden.bot.runner.ci.base_leases import owned_in_git
-
-    found = list(owned_in_git(packed, context, datetime.now(UTC).date()))
-    _list([note for note in found if isinstance(note, str)])
-    return [one for one in found if isinstance(one, Owned)]
-
-
-def _exit_code(execution: Execution, results: Summary, owned: set[str], flags: Flags) -> int:
-    code = execution.exit_code
-    if code == 0:
-        if is_vacuous(results) and not flags.shard:
-            _say("exit 1: the command exited 0, but no test is known to have run")
-            return 1
-        if results.problems:
-            _say("exit 1: the command exited 0, but its run was incomplete")
-            return 1
-        if results.failed:
-            _say("warning: tests failed, but the command exited 0, and that exit code stands")
-        return 0
-    unowned = sorted({failure.test for failure in results.failures} - owned)
-    if owned and unowned:
-        _list([f"not under a lease: {test}" for test in unowned])
-    elif owned and results.problems:
+def _after_leases(standing: Standing, results: Summary, receipt: Receipt) -> int:
+    code, unowned = standing.exit_code, _unowned(results, receipt)
+    if not receipt.owned:
+        return code
+    if unowned:
+        shared = "several tests share this name, so no lease covers it"
+        _list(
+            [f"{shared if t in results.ambiguous else 'not under a lease'}: {t}" for t in unowned]
+        )
+    elif results.problems:
         _say(f"exit {code}: leases apply only to a complete run")
-    elif results.failed and not unowned:
+    elif standing.obstacle:
+        _say(f"exit {code}: {standing.obstacle}")
+    elif not (standing.whole or receipt.whole):
+        known = "the App has no such run" if receipt.run else "only the App has those"
+        _say(
+            f"exit {code}: the report does not show that every test ran. An earlier green run with"
+            f" no other tests would, but {known}"
+        )
+    else:
         _say("exit 0: every failure is under a live lease")
         return 0
     return code
@@ -177,8 +190,11 @@ def _exit_code(execution: Execution, results: Summary, owned: set[str], flags: F
 def _describe(execution: Execution, results: Summary) -> None:
     retried = sorted({failure.test for failure in results.failures if failure.retried})
     counts = {"passed": results.passed, "failed": results.failed, "skipped": results.skipped}
+    if results.listed:
+        counts["with no result of their own"] = results.listed
     if execution.reports:
         _say(", ".join(f"{len(tests):,} {outcome}" for outcome, tests in counts.items()))
+    _list(execution.unhooked)
     _describe_properties(execution.properties)
     _list([f"failed, then passed on a retry: {test}" for test in retried])
     _list([f"listed more than once, which may hide a retry: {t}" for t in results.possible_retries])
@@ -190,8 +206,11 @@ def _describe(execution: Execution, results: Summary) -> None:
 def _shows_retries(report: Report) -> bool:
     if report.recorded and (framework := FRAMEWORKS.get(report.framework)):
         return Ability.SEE_RETRIES in framework.abilities
-    # Surefire's reports, the only JUnit files that name their runtime, always show retries.
-    return bool(report.runtime) or any(case.earlier for case in report.cases)
+    return (
+        report.recorded
+        or dialect_of(report).shows_retries
+        or any(case.earlier for case in report.cases)
+    )
 
 
 def _describe_properties(properties: Sequence[PropertyRun]) -> None:

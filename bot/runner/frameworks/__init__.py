@@ -6,7 +6,11 @@ Every `run` imports all of them, so they load only the standard library.
 from collections.abc import Iterable
 
 from flakewarden.bot.runner.frameworks.base import Framework
+from flakewarden.bot.runner.frameworks.go import Go
 from flakewarden.bot.runner.frameworks.jest import Jest
+from flakewarden.bot.runner.frameworks.maven import Maven
+from flakewarden.bot.runner.frameworks.mocha import Mocha
+from flakewarden.bot.runner.frameworks.nextest import Nextest
 from flakewarden.bot.runner.frameworks.playwright import Playwright
 from flakewarden.bot.runner.frameworks.pytest import Pytest
 from flakewarden.bot.runner.frameworks.vitest import Vitest
@@ -17,9 +21,13 @@ FRAMEWORKS: dict[str, Framework] = {
     framework.name: framework
     for framework in (
         Pytest(),
+        Mocha(),
         Jest(),
         Vitest(),
         Playwright(),
+        Go(),
+        Nextest(),
+        Maven(),
     )
 }
 # Those that the harness runs with no --command.

@@ -1,12 +1,16 @@
 """What Flakewarden asks of a test framework."""
 
-from collections.abc import Callable, Collection
+import re
+import shlex
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
 from flakewarden.bot.runner.frameworks.toolchain import Toolchain
+from flakewarden.bot.runner.report_files import ReportFiles
 from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.reports import Report
 from flakewarden.checks.runs.abilities import Ability
 
 # The variables that name the folders into which hooks write their records and properties.
@@ -24,14 +28,35 @@ class Project:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Launch:
-    """One start of a framework in the harness. Its hooks read more in $FLAKEWARDEN_PLAN."""
+class Side:
+    """One commit's worktree in the harness."""
 
-    command: str
-    files: list[str]  # those to load, from the command's folder; none for the whole suite
-    one_process: bool
+    command: str  # the policy's, or the framework's own
+    root: Path
+    folder: Path  # where the command runs
+    tracked: Collection[str]
+    # Those that may hold the test, from the root. Empty if the whole suite is meant.
+    test_files: Sequence[str]
+    built: Path  # a folder of its own outside the worktree, which no run's end puts back
     hooks: Path  # the folder that `install` was given
-    junit: Path  # a report written here is read, beside our own record
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    """One start of a framework in the harness. Its hooks read the same in $FLAKEWARDEN_PLAN."""
+
+    side: Side
+    # An identity, perhaps without its parameters, with masked noise, or made by `outside`. On a
+    # first run it may be only a part of one: then the tests of `files` run, to show their names.
+    test: str
+    files: list[str]  # those to load, from the command's folder; none for the whole suite
+    after: Sequence[str]
+    twice: bool
+    in_suite: bool
+    order_seed: int | None
+    one_process: bool
+    output: Path  # records written here are read, and `read` is given it
+    junit: Path  # a report, or a folder of reports, written here is read too
 
 
 class Framework(Protocol):
@@ -40,26 +65,52 @@ class Framework(Protocol):
     name: str  # in the policy and in records; its dialect has the same
     label: str  # in messages
     programs: tuple[str, ...]  # the names by which a command starts it
-    stop_flag: str = ""  # its short flag for stopping at the first failure
     toolchain: Toolchain
     abilities: Ability
-    # What the harness runs where the policy names no command. Without SELECT, the --command that
-    # a user is told to pass.
-    command: str
+    command: str  # what the harness runs where the policy names no command
+    reports: tuple[str, ...] = ()  # globs for the JUnit files that it writes unasked
     runs_other_files: bool = False  # than its toolchain's sources, as for doctests
     # Whether `install` also reaches it behind a command that is run as it stands.
     steers_any_command: bool = False
 
+    # For `run`.
+
+    def started_by(self, programs: Sequence[str]) -> bool:
+        """Whether a command, or a launcher such as npx, starts it. Words come without folders."""
+        return not set(self.programs).isdisjoint(programs)
+
     def observe(self, env: dict[str, str], folder: Path, *, behind_script: bool) -> None:
         """Adds to `env` what makes it record its results, even behind npm or make.
 
-        `folder` is for any files that this takes. With `behind_script`, the command names no
-        framework. Every framework has its own: it is the least that one does.
+        `folder` takes the records, and any other files. With `behind_script`, the command names no
+        framework. The harness calls this too, and sets RECORDS_FOLDER anew for each run.
         """
+        return
+
+    def wrap(self, command: Sequence[str], folder: Path) -> Sequence[str]:
+        """A command that starts it, with whatever else makes it leave its results in the folder."""
+        return command
+
+    def read(self, folder: Path, files: ReportFiles) -> list[Report]:
+        """What it left in the folder besides records, identified."""
+        return []
+
+    def vouch(self, command: Sequence[str], reports: Sequence[Report]) -> None:
+        """Weighs its reports of a failing command that started it, where no hook was inside.
+
+        Makes each whole if nothing can have stopped it early, or adds the problem that did.
+        """
+        return
+
+    # For the harness.
 
     def recognises(self, test: TestId, source: bytes) -> bool:
         """Whether the test is this framework's, whatever else its folder is set up for."""
         return False
+
+    def locate(self, project: Project, test: TestId) -> list[str]:
+        """The files that may hold a test of its own whose name starts with no file."""
+        return []
 
     def certainty(self, project: Project, folder: str) -> int:
         """How surely it is set up to run in this folder. 0 if nothing shows that it is."""
@@ -69,6 +120,10 @@ class Framework(Protocol):
         """Puts what steers it into the folder, and into `env`, once for a series of runs."""
         return
 
+    def build(self, side: Side) -> str | None:
+        """The shell command that compiles a side, once, after its set-up."""
+        return None
+
     def plan(self, files: Collection[str], directory: str) -> dict[str, Any]:
         """What its hooks need to know about a worktree with these files, as keys of the plan."""
         return {}
@@ -76,3 +131,9 @@ class Framework(Protocol):
     def steer(self, launch: Launch) -> list[str]:
         """The words that follow its command."""
         return []
+
+    def command_line(self, launch: Launch) -> str:
+        """The shell command for one run."""
+        command, words = launch.side.command.strip(), self.steer(launch)
+        through_npm = words and re.match(r"npm (?!.* -- )", f"{command} ")
+        return f"{command}{' --' if through_npm else ''} {shlex.join(words)}"

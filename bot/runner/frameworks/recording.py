@@ -7,7 +7,7 @@ from flakewarden.bot.runner.frameworks import FRAMEWORKS
 from flakewarden.bot.runner.frameworks.base import RECORDS_FOLDER, Framework
 from flakewarden.bot.runner.report_files import ReportFiles
 from flakewarden.checks.reports import Report
-from flakewarden.checks.reports.record import read_record
+from flakewarden.checks.reports.record import Stop, read_record
 
 
 class Recording:
@@ -30,7 +30,14 @@ class Recording:
             framework.observe(env, self._folder, behind_script=not frameworks)
         return env
 
-    def reports(self, files: ReportFiles) -> list[Report]:
+    def reports(self, files: ReportFiles, stop: Stop | None = None) -> list[Report]:
         """One for each process of a framework that the command started, in that order."""
         records = sorted(self._folder.glob("*.jsonl"))
-        return [files.identify(read_record(record.read_bytes())) for record in records]
+        found = [files.identify(read_record(record.read_bytes(), stop)) for record in records]
+        return found + [r for one in FRAMEWORKS.values() for r in one.read(self._folder, files)]
+
+    def unhooked(self) -> list[str]:
+        """What each hook said that did not fit the version of what it was for."""
+        return [
+            note.read_text(errors="replace") for note in sorted(self._folder.glob("*.unhooked"))
+        ]

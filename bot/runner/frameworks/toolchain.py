@@ -18,8 +18,8 @@ class Toolchain(Protocol):
     language: str  # in messages
     source_file: re.Pattern[str]  # matches the whole of a path
     test_file: re.Pattern[str]  # is found in the path of a source file that holds tests
-    shim_suffixes: tuple[str, ...]
-    builtin_shims: Literal["py", "cjs"] | None  # which of ours it loads
+    shim_suffixes: tuple[str, ...] = ()
+    builtin_shims: Literal["py", "cjs"] | None = None  # which of ours it loads
 
     def runtime(self) -> str:
         """The version on PATH as a variant names it, such as py3.11. Empty if there is none."""
@@ -30,8 +30,13 @@ class Toolchain(Protocol):
         Gives the command as it has to be spelt on this machine.
         """
 
+    def enter(self, env: dict[str, str], built: Path) -> None:
+        """Has it use the HOME and TMPDIR in `env`, and keep what it compiles in a side's folder."""
+        return
+
     def preload(self, shim: Path, env: dict[str, str]) -> None:
         """Loads the shim into every process of a command that is run as it stands."""
+        return
 
 
 def append(env: dict[str, str], name: str, separator: str, value: str) -> None:
@@ -42,9 +47,9 @@ def prepend(env: dict[str, str], name: str, separator: str, value: str) -> None:
     env[name] = separator.join(filter(None, (value, env.get(name))))
 
 
-def version_of(program: str, shape: str) -> str:
+def version_of(program: str, shape: str, flag: str = "--version") -> str:
     try:
-        said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
+        said = subprocess.run([program, flag], capture_output=True, text=True).stdout
     except OSError:
         return ""
     return found[0] if (found := re.search(shape, said)) else ""

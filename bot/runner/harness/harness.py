@@ -36,6 +36,7 @@ from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import is_inside
 from flakewarden.checks.redaction import Redactor
 from flakewarden.checks.reports import Report
+from flakewarden.checks.reports.record import Stop
 from flakewarden.checks.text.documents import shown
 
 _SET_UP_SECONDS = 3600
@@ -113,6 +114,9 @@ class Harness:
             self._say(f"Setting up {commit[:12]}: {self._redact(command)}")
             self._set_up(command, tree, dirs)
         tree.link_environment(self._target.directory, self._target.command)
+        if build := self._launcher.build(tree):
+            self._say(f"Building {commit[:12]}.")
+            self._set_up(build, tree, dirs, "build")
         tree.keep()
         self._readers[tree] = ReportFiles(Checkout(tree.root), tree.root / self._target.directory)
         return tree
@@ -123,16 +127,16 @@ class Harness:
             raise BadInput(f"{tree.commit[:12]} has no folder {self._target.directory}")
         return self._scratch.start(command, folder, env, log)
 
-    def _set_up(self, command: str, tree: Worktree, dirs: RunDirs) -> None:
-        log = dirs.output / "set-up.log"
-        env = self._launcher.environment(tree) | dirs.variables
+    def _set_up(self, command: str, tree: Worktree, dirs: RunDirs, what: str = "set-up") -> None:
+        log = dirs.output / f"{what}.log"
+        env = self._launcher.environment(tree, dirs)
         # Not ended here: it may have started a service for the runs.
         process = self._owned.enter_context(self._start(command, tree, env, log))
         ended = process.wait(time.monotonic() + _SET_UP_SECONDS, self._stop)
         if process.exit_code != 0:
             how = f"exited with {process.exit_code}" if ended else "ran for over an hour"
             output = clip_output(self._redact(read_output(log)))
-            raise SetUpFailed(f"The set-up {how} on {tree.commit[:12]}.", output)
+            raise SetUpFailed(f"The {what} {how} on {tree.commit[:12]}.", output)
 
     def run_all(self, runs: Iterable[tuple[Worktree, Trial]]) -> Generator[Observation, None, None]:
         """Makes the runs, and gives what each showed.
@@ -157,10 +161,12 @@ class Harness:
             started = time.monotonic()
             cut_short = self._execute(tree, dirs, trial)
             milliseconds = round((time.monotonic() - started) * 1000)
-            seen = self._observe(tree, dirs, trial.test)
+            # With no patience for less than that, a test that only runs late has not hung.
+            stop = Stop(time.time(), trial.conditions.timeout / 2) if cut_short else None
+            seen = self._observe(tree, dirs, trial.test, stop)
         # A large worktree takes a while to look through, so that overlaps the other side's run.
         self._restoring[tree] = self._restorer.submit(tree.restore)
-        if cut_short == "cancelled" or (cut_short and seen.outcome != "failed"):
+        if cut_short == "cancelled" or (cut_short and (seen.outcome != "failed" or seen.hung)):
             seen = replace(seen, outcome=cut_short)
         elif not self._started and seen.executed:
             self._check_run_first(seen.reported)
@@ -169,13 +175,13 @@ class Harness:
 
     def _execute(self, tree: Worktree, dirs: RunDirs, trial: Trial) -> RunOutcome | None:
         conditions, launcher, out = trial.conditions, self._launcher, dirs.output
-        env = launcher.hooked_environment(tree, trial, out) | dirs.variables
+        env = launcher.hooked_environment(tree, trial, dirs)
         with ExitStack() as stack:
             for _ in range(conditions.load):
                 stack.enter_context(self._scratch.start(_BUSY_LOOP, out, {}, _NO_LOG))
             beside = None
             if self._conditions.alongside:
-                plain = launcher.environment(tree) | dirs.variables
+                plain = launcher.environment(tree, dirs)
                 beside = self._start(self._conditions.alongside, tree, plain, out / "alongside.log")
                 stack.enter_context(beside)
             copies = []
@@ -193,7 +199,7 @@ class Harness:
                 raise SetUpFailed("The command alongside could not be started.", output)
         return None
 
-    def _observe(self, tree: Worktree, dirs: RunDirs, test: str) -> Observation:
+    def _observe(self, tree: Worktree, dirs: RunDirs, test: str, stop: Stop | None) -> Observation:
         out, reader = dirs.output, self._readers[tree]
         if (note := out / "outside.txt").exists():
             raise WrongCode(
@@ -205,7 +211,7 @@ class Harness:
             output += f"\n[alongside]\n{read_output(out / 'alongside.log')}"
         reports: list[Report] = []
         try:
-            reports += Recording(out).reports(reader)
+            reports += Recording(out).reports(reader, stop)
             # Some frameworks write a folder of reports.
             written = (file for path in out.glob("junit-*") for file in matching(str(path)))
             reports += map(reader.read, written)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shlex
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
@@ -10,14 +9,15 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from flakewarden.bot.runner.frameworks import FRAMEWORKS, TOOLCHAINS
-from flakewarden.bot.runner.frameworks.base import Launch
+from flakewarden.bot.runner.frameworks.base import Launch, Side
 from flakewarden.bot.runner.frameworks.recording import Recording
-from flakewarden.bot.runner.harness.run_dirs import inherited
+from flakewarden.bot.runner.harness.run_dirs import RunDirs, inherited
 from flakewarden.bot.runner.harness.target import JUNIT, SEED, Target
 from flakewarden.bot.runner.harness.trial import Trial
 from flakewarden.bot.runner.harness.worktree import Worktree
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.identity.ids import TestId, group_of, is_outside
+from flakewarden.checks.identity.noise import as_pattern
 from flakewarden.checks.runs.abilities import Ability
 
 
@@ -46,16 +46,16 @@ class Launcher:
     def _path(self, variable: str, first: Iterable[Path]) -> str:
         return os.pathsep.join(filter(None, (*map(str, first), self._base.get(variable))))
 
-    def environment(self, tree: Worktree) -> dict[str, str]:
+    def environment(self, tree: Worktree, dirs: RunDirs) -> dict[str, str]:
         """The environment of the set-up and the command alongside, which get no hooks."""
-        return self._pointed_at(tree, dict(self._base))
+        return self._pointed_at(tree, self._base | dirs.variables)
 
-    def hooked_environment(self, tree: Worktree, trial: Trial, output: Path) -> dict[str, str]:
-        added = trial.conditions.env.items() - self._asked.items()
+    def hooked_environment(self, tree: Worktree, trial: Trial, dirs: RunDirs) -> dict[str, str]:
+        added, output = trial.conditions.env.items() - self._asked.items(), dirs.output
         env = self._injected | dict(added) | Recording(output).destination
         shim = None if trial.shim is None else self._install_shim(trial, trial.shim, env)
         env["FLAKEWARDEN_PLAN"] = str(self._write_plan(tree, trial, output, shim))
-        return self._pointed_at(tree, env)
+        return self._pointed_at(tree, env | dirs.variables)
 
     def _install_shim(self, trial: Trial, content: bytes, env: dict[str, str]) -> Path | None:
         """Adds it to the environment, or gives its path if one of our hooks is to load it."""
@@ -75,7 +75,8 @@ class Launcher:
             if suffix in toolchain.shim_suffixes:
                 toolchain.preload(file, env)
                 return None
-        kinds = (f"{'/'.join(one.shim_suffixes)} for {one.language}" for one in TOOLCHAINS)
+        loading = (one for one in TOOLCHAINS if one.shim_suffixes)
+        kinds = (f"{'/'.join(one.shim_suffixes)} for {one.language}" for one in loading)
         raise BadInput(
             f"cannot preload {preload} into {framework.label if framework else 'the command'}: "
             f"a shim is {', '.join(kinds)}, or .so"
@@ -88,6 +89,8 @@ class Launcher:
         for name in {"PYTHONPATH", "NODE_PATH"} & env.keys():
             entries = env[name].split(os.pathsep)
             env[name] = os.pathsep.join(self._in_worktree(entry, tree) for entry in entries)
+        for toolchain in self._toolchains:
+            toolchain.enter(env, tree.built)
         return env
 
     def _in_worktree(self, entry: str, tree: Worktree) -> str:
@@ -108,6 +111,10 @@ class Launcher:
             "output": str(output),
             "select": bool(target.framework),
             "test": trial.test,
+            # What the test's whole name matches, where noise is masked in it.
+            "pattern": as_pattern(trial.test),
+            # If the test is what fails outside a group's tests, that group: all of them are run.
+            "group": group_of(trial.test) if is_outside(trial.test) else None,
             "files": _files(tree, trial),
             "after": conditions.after,
             "twice": conditions.twice,
@@ -122,24 +129,42 @@ class Launcher:
         path.write_text(json.dumps(plan))
         return path
 
-    def command(self, tree: Worktree, trial: Trial, junit: Path) -> str:
-        framework, command = self._target.framework, self._command
-        if not framework:
-            command = command.replace(SEED, str(trial.order_seed))
-            return command.replace(JUNIT, shlex.quote(str(junit)))
-        folder = tree.root / self._target.directory
-        files = [os.path.relpath(tree.root / file, folder) for file in _files(tree, trial)]
-        files = [f"./{file}" if file.startswith("-") else file for file in files]
-        launch = Launch(
-            command=command,
-            files=files,
-            one_process=trial.needs_one_process,
+    def _side(self, tree: Worktree) -> Side:
+        return Side(
+            command=self._command,
+            root=tree.root,
+            folder=tree.root / self._target.directory,
+            tracked=tree.files,
+            test_files=self._target.files if self._target.test else (),
+            built=tree.built,
             hooks=self._hooks,
-            junit=junit,
         )
-        words = framework.steer(launch)
-        through_npm = words and re.match(r"npm (?!.* -- )", f"{command} ")
-        return f"{command.strip()}{' --' if through_npm else ''} {shlex.join(words)}"
+
+    def build(self, tree: Worktree) -> str | None:
+        """The command that compiles this worktree, if its framework needs one."""
+        framework = self._target.framework
+        return framework.build(self._side(tree)) if framework else None
+
+    def command(self, tree: Worktree, trial: Trial, junit: Path) -> str:
+        if not (framework := self._target.framework):
+            command = self._command.replace(SEED, str(trial.order_seed))
+            return command.replace(JUNIT, shlex.quote(str(junit)))
+        side = self._side(tree)
+        files = [os.path.relpath(tree.root / file, side.folder) for file in _files(tree, trial)]
+        return framework.command_line(
+            Launch(
+                side=side,
+                test=trial.test,
+                files=[f"./{file}" if file.startswith("-") else file for file in files],
+                after=trial.conditions.after,
+                twice=trial.conditions.twice,
+                in_suite=trial.in_suite,
+                order_seed=trial.order_seed,
+                one_process=trial.needs_one_process,
+                output=junit.parent,
+                junit=junit,
+            )
+        )
 
 
 def _files(tree: Worktree, trial: Trial) -> list[str]:

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from flakewarden.checks.attempts import Evidence
 from flakewarden.checks.attempts.model import RunOutcome
+from flakewarden.checks.identity.ids import is_outside, outsides_of
 from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.redaction import Redactor
 from flakewarden.checks.reports import Report, ReportedTest, failures_of, summarise
 from flakewarden.checks.reports.clipping import clip
 from flakewarden.checks.reports.dialects import dialect_of
+from flakewarden.checks.reports.model import HANG
 from flakewarden.checks.runs.upload import MAX_MESSAGE_CHARS, MAX_TEXT_CHARS, Failure
 
 _MAX_OUTPUT_CHARS = 64_000
@@ -32,6 +34,7 @@ class Observation:
     # A name without parameters stands for several cases.
     executed: int = 0
     skipped: int = 0
+    hung: bool = False  # it failed in no other way than by never ending
     # Every test in the report, in its order.
     reported: Mapping[str, RunOutcome] = field(default_factory=dict)
 
@@ -52,7 +55,8 @@ def observe(
     named = [report for report in named if report.recorded] or named
     cases = [case for report in named for case in _entries(test, report)]
     # A try that failed is a failure, whatever a retry made of it.
-    failures = [failure for case in cases for failure in failures_of(case, retried=False)]
+    own = [case for case in cases if _is(test, case.id)]
+    failures = [failure for case in own for failure in failures_of(case, retried=False)]
     listing_tries = [report for report in named if dialect_of(report).repeats == "tries"]
     hidden = summarise(listing_tries).possible_retries
     failures += [Failure(test=one, message=_HIDDEN_TRY) for one in hidden if _is(test, one)]
@@ -77,6 +81,7 @@ def observe(
         file=next((case.file for case in cases if case.file), None),
         executed=len(cases) - skipped,
         skipped=skipped,
+        hung=bool(failures) and all(failure.type == HANG.type for failure in failures),
         reported=_outcomes(reports),
     )
 
@@ -86,7 +91,7 @@ def _outcomes(reports: Sequence[Report]) -> dict[str, RunOutcome]:
     for case in (case for report in reports for case in report.cases):
         if case.earlier or case.outcome == "failed":
             found[case.id] = "failed"
-        elif found.get(case.id, "skipped") == "skipped":
+        elif case.outcome != "listed" and found.get(case.id, "skipped") == "skipped":
             found[case.id] = case.outcome
     return found
 
@@ -96,7 +101,11 @@ def _is(test: str, identity: str) -> bool:
 
 
 def _entries(test: str, report: Report) -> list[ReportedTest]:
-    return [case for case in report.cases if _is(test, case.id)]
+    """The test's own entries. What fails outside a group's tests has those tests' too."""
+    cases = [case for case in report.cases if case.outcome != "listed"]
+    if is_outside(test):
+        return [c for c in cases if c.id == test or (not c.outside and test in outsides_of(c.id))]
+    return [case for case in cases if _is(test, case.id)]
 
 
 def clip_output(output: str) -> str:

@@ -15,7 +15,7 @@ from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH, Policy
 from flakewarden.checks.gate.policy.model import Suite
-from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.identity.ids import OUTSIDE, TestId, is_outside
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.runs.abilities import OF_ANY_COMMAND, Ability
 from flakewarden.checks.text.documents import shown
@@ -68,18 +68,24 @@ def find_target(
         _check_own_command(command, conditions)
     else:
         _require_steered(_recognised(name, b"") or _framework_of(suite), test, name.file)
-        if not test:
+        located = None if file else _located(project, name, suite)
+        if located:
+            files = located[1]
+        elif not test or test == OUTSIDE:
             files = [_any_test_file(suite, tracked)]
+        elif is_outside(test) and not file:
+            files = _test_files_in(name.container, tracked)
         else:
             files = [file] if file else _files_mentioning(checkout, commits[0], name, tracked)
             files = _steered_files(project, name, files)
-        framework, found_in = _detect(project, files[0], suite)
+        own = located[0] if located else _recognised(name, project.read(files[0]))
+        framework, found_in = _detect(project, files[0], own or _framework_of(suite))
         if not command and "directory" not in suite.model_fields_set:
             directory = found_in
         command = command or framework.command
         _check_abilities(framework, conditions)
         for first in conditions.after:
-            _check_run_first(first, tracked)
+            _check_run_first(first, project, framework)
     return Target(
         test=test,
         file=file,
@@ -212,15 +218,30 @@ def _files_mentioning(
     return files
 
 
-def _check_run_first(name: str, tracked: Collection[str]) -> None:
-    path = TestId.parse(name).container
+def _test_files_in(folder: str, tracked: Collection[str]) -> list[str]:
+    if files := sorted(path for path in tracked if path.startswith(folder) and _is_test_file(path)):
+        return files
+    raise BadInput(f"found no tests in {shown(folder)}; {_OWN_COMMAND}")
+
+
+def _located(project: Project, test: TestId, suite: Suite) -> tuple[Framework, list[str]] | None:
+    """The framework that knows a name which starts with no file, and the files that it is in."""
+    named = _framework_of(suite)
+    found = ((one, one.locate(project, test)) for one in ([named] if named else STEERED))
+    return next((pair for pair in found if pair[1]), None) if test.container else None
+
+
+def _check_run_first(name: str, project: Project, framework: Framework) -> None:
+    path, tracked = TestId.parse(name).container, project.files
+    if framework.locate(project, TestId.parse(name)):
+        return
     if path not in tracked and not any(file.startswith(f"{path}/") for file in tracked):
         raise BadInput(f"--after {shown(name)} must start with a file or folder of the repository")
 
 
-def _detect(project: Project, file: str, suite: Suite) -> tuple[Framework, str]:
-    """The file's framework, and the nearest folder that is set up for it."""
-    named, toolchain = _framework_of(suite), _toolchain_of(file)
+def _detect(project: Project, file: str, named: Framework | None) -> tuple[Framework, str]:
+    """The file's framework, unless that is known, and the nearest folder that is set up for it."""
+    toolchain = _toolchain_of(file)
     possible = [named] if named else [one for one in STEERED if one.toolchain is toolchain]
     for folder in map(str, PurePosixPath(file).parents):
         certainties = {one: one.certainty(project, folder) for one in reversed(possible)}

@@ -8,6 +8,7 @@ from pathlib import Path
 from flakewarden.checks.attempts.conditions import Conditions, Selection
 from flakewarden.checks.attempts.shims import is_builtin, read_builtin
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.ids import OUTSIDE
 
 _SHIMS = Path(__file__).parent / "shims"
 
@@ -29,7 +30,7 @@ class Trial:
 
     @property
     def in_suite(self) -> bool:
-        return self.scope != "alone" or self.order_seed is not None
+        return self.scope != "alone" or self.order_seed is not None or self.test == OUTSIDE
 
     @property
     def needs_one_process(self) -> bool:

@@ -25,6 +25,7 @@ class Worktree:
     def __init__(self, checkout: Checkout, commit: str, folder: Path) -> None:
         self.commit = commit
         self.root = folder / checkout.root.name
+        self.built = folder / f"{checkout.root.name}.built"
         self._checkout = checkout
         self._copies = folder / f"{checkout.root.name}.set-up"
         self._baseline: dict[str, _State] = {}
@@ -33,6 +34,7 @@ class Worktree:
 
     def __enter__(self) -> "Worktree":
         self._checkout.git(*_NO_HOOKS, "worktree", "add", "--detach", str(self.root), self.commit)
+        self.built.mkdir()
         self._baseline = self._scan()
         return self
 

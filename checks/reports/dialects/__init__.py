@@ -1,11 +1,18 @@
 """How each producer of reports names its tests, and what its reports hide."""
 
-from collections.abc import Mapping
-
+from flakewarden.checks.identity.ids import is_inside, outside
 from flakewarden.checks.reports.dialects.base import Dialect
+from flakewarden.checks.reports.dialects.go import Go
+from flakewarden.checks.reports.dialects.gradle import Gradle
 from flakewarden.checks.reports.dialects.jest import Jest
+from flakewarden.checks.reports.dialects.maven import Maven
+from flakewarden.checks.reports.dialects.mocha import Mocha
+from flakewarden.checks.reports.dialects.nextest import Nextest
+from flakewarden.checks.reports.dialects.node_test import NodeTest
 from flakewarden.checks.reports.dialects.playwright import Playwright
 from flakewarden.checks.reports.dialects.pytest import Pytest
+from flakewarden.checks.reports.dialects.rspec import RSpec
+from flakewarden.checks.reports.dialects.unittest import Unittest
 from flakewarden.checks.reports.dialects.unknown import Unknown
 from flakewarden.checks.reports.dialects.vitest import Vitest
 from flakewarden.checks.reports.model import Report
@@ -18,17 +25,25 @@ DIALECTS: dict[str, Dialect] = {
         Jest(),
         Vitest(),
         Playwright(),
+        Mocha(),
+        Go(),
+        Nextest(),
+        Maven(),
+        Gradle(),
+        RSpec(),
+        NodeTest(),
+        Unittest(),
         Unknown(),
     )
 }
 
 
-def producer(root: Mapping[str, str], report: Report) -> str:
-    """The name of what wrote a JUnit report whose root element has these attributes."""
-    dialects = DIALECTS.values()
-    named = (one for one in dialects if one.root_name and one.root_name == root.get("name"))
-    shown = (one for first in report.cases[:1] for one in dialects if one.wrote(root, first))
-    return next((one.name for one in (*named, *shown)), Unknown.name)
+def producer(report: Report) -> str:
+    """The name of what wrote a JUnit report."""
+    dialects, root_name = DIALECTS.values(), report.root.get("name")
+    named = (one for one in dialects if one.root_name and one.root_name == root_name)
+    shown = (one for one in dialects if report.cases and one.wrote(report))
+    return next((one.name for found in (named, shown) for one in found), Unknown.name)
 
 
 def dialect_of(report: Report) -> Dialect:
@@ -36,9 +51,23 @@ def dialect_of(report: Report) -> Dialect:
 
 
 def identify(report: Report, paths: Paths) -> Report:
-    """Gives each case its `id`, and its `file` from the repository's root."""
-    namer = dialect_of(report).namer(report, paths)
+    """Gives each case its `id` and its `file` from the root, and each failure its subject."""
+    dialect = dialect_of(report)
+    namer = dialect.namer(report, paths)
     for case in report.cases:
         name = case.name
-        case.identify_as(namer(case, name), name)
+        is_the_suite = case.outside and not (case.classname or name)
+        case.identify_as("" if is_the_suite else namer(case, name), name)
+    for case in () if report.recorded else report.cases:
+        for other in DIALECTS.values() if case.faults else ():
+            if not case.outside:
+                other.accident(case)
+    dialect.interpret(report, paths)
+    for stray in report.strays:
+        suite = stray.suites[-1] if stray.suites else ""
+        stray.blame(suite if any(is_inside(case.id, suite) for case in report.cases) else "")
+    report.cases += report.strays
+    for case in report.cases:
+        if case.outside:
+            case.rename(outside(case.id, dialect.notation))
     return report

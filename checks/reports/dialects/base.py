@@ -1,6 +1,6 @@
 """What a dialect says about its producer. The defaults suit most JUnit XML."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal
 
@@ -18,11 +18,13 @@ class Dialect:
     name: str  # stored with each upload; a framework's is the same
     in_policy = False  # whether a suite's `runner` may name it, as it may a framework with SELECT
     root_name = ""  # the `name` that it gives the root element, which settles who wrote a report
+    notation = Notation.COLONS
     # What entries with one name are: tests that share it, or the tries of one test.
     repeats: Literal["tests", "tries", "either"] = "tests"
+    shows_retries = False  # whether its JUnit files always hold each failed try
 
-    def wrote(self, root: Mapping[str, str], first: ReportedTest) -> bool:
-        """Whether it wrote a report whose root names no producer, told from the first case."""
+    def wrote(self, report: Report) -> bool:
+        """Whether it wrote a report whose root names no producer. It has a case, not yet named."""
         return False
 
     def namer(self, report: Report, paths: Paths) -> Namer:
@@ -32,15 +34,29 @@ class Dialect:
         """
         return partial(by_class, paths)
 
-    def groups_among(self, failed: Sequence[ReportedTest], report: Report) -> set[str]:
-        """The identities of those failing cases that stand for a group whose hook failed."""
-        return set()
+    def interpret(self, report: Report, paths: Paths) -> None:
+        """Makes a named report say what happened, where the producer writes one thing as another.
 
-    def accident(self, case: ReportedTest) -> str | None:
-        """What went wrong, if this failing case is not a test's own failure.
-
-        Asked about every producer's reports, since a project can rename what shows who wrote one.
+        A hook written as a test is blamed on its group, a repeated try becomes an earlier one, an
+        early stop is a problem, and proof that there was none makes the report whole. Cases may be
+        added at the end, and none is taken out.
         """
+
+    def accident(self, case: ReportedTest) -> None:
+        """Reads a failing case in a JUnit file of any producer, if it is in this one's words.
+
+        A project can rename what shows who wrote a report. Blames its group, or makes it a CRASH.
+        """
+
+    def names_record(self, report: Report, record: Report) -> None:
+        """Gives our record of a run the identities of its JUnit file, where those must stay."""
+
+    def exit_code(self, failed: int) -> int:
+        """What it exits with when so many tests failed, and nothing else did."""
+        return 1
+
+    def other_work(self, command: Sequence[str]) -> str | None:
+        """What else the command does that a failing test may cut short or hide, and what to do."""
         return None
 
 

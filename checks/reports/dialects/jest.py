@@ -15,12 +15,14 @@ class Jest(Dialect):
     name = "jest"
     in_policy = True
     root_name = "jest tests"
+    notation = Notation.ARROW
 
     def namer(self, report: Report, paths: Paths) -> Namer:
         return partial(_identity, paths)
 
-    def accident(self, case: ReportedTest) -> str | None:
-        return f"{case.id} failed outside its tests" if case.classname == _LOAD_ERROR else None
+    def accident(self, case: ReportedTest) -> None:
+        if case.classname == _LOAD_ERROR:
+            case.blame(case.id)
 
 
 def _identity(paths: Paths, case: ReportedTest, name: str) -> str:

@@ -1,6 +1,5 @@
 """Playwright's JUnit XML, and our record of a Playwright run."""
 
-from collections.abc import Mapping
 from functools import partial
 
 from flakewarden.checks.identity.ids import SCRIPT_FILE, Notation
@@ -11,10 +10,12 @@ from flakewarden.checks.reports.paths import Paths
 
 class Playwright(Dialect):
     name = "playwright"
+    notation = Notation.CHEVRON
 
-    def wrote(self, root: Mapping[str, str], first: ReportedTest) -> bool:
+    def wrote(self, report: Report) -> bool:
+        first = report.cases[0]
         by_file = first.suites == (first.classname,) and SCRIPT_FILE.fullmatch(first.classname)
-        return bool(by_file) and "id" in root
+        return bool(by_file) and "id" in report.root
 
     def namer(self, report: Report, paths: Paths) -> Namer:
         return partial(_identity, paths)

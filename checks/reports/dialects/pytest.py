@@ -1,12 +1,12 @@
 """pytest's JUnit XML, and our record of a pytest session."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache, partial
 
 from flakewarden.checks.identity.ids import Notation
 from flakewarden.checks.reports.dialects.base import Dialect, Namer
-from flakewarden.checks.reports.model import Report, ReportedTest
+from flakewarden.checks.reports.model import CRASH, Report, ReportedTest
 from flakewarden.checks.reports.paths import Paths
 
 _XDIST_GROUP = re.compile(r"@[^\]]*$")
@@ -20,17 +20,22 @@ class Pytest(Dialect):
     root_name = "pytest tests"
     repeats = "tries"  # pytest-rerunfailures writes a failed try as a passing entry
 
-    def wrote(self, root: Mapping[str, str], first: ReportedTest) -> bool:
-        return first.suites == ("pytest",)
+    def wrote(self, report: Report) -> bool:
+        return report.cases[0].suites == ("pytest",)
 
     def namer(self, report: Report, paths: Paths) -> Namer:
         if report.recorded:
             return partial(_from_record, paths)
         return partial(_from_junit, cache(partial(_file_and_scope, paths)))
 
-    def accident(self, case: ReportedTest) -> str | None:
-        crashed = _WORKER_CRASH.search(case.faults[0].message)
-        return f"a worker crashed while running {case.id}" if crashed else None
+    def interpret(self, report: Report, paths: Paths) -> None:
+        for case in report.cases:
+            if case.faults and case.id == case.file:  # it could not be collected
+                case.blame(case.id)
+
+    def accident(self, case: ReportedTest) -> None:
+        if _WORKER_CRASH.search(case.faults[0].message):
+            case.faults = (CRASH,)
 
 
 def _node_id(scope: str, name: str) -> str:

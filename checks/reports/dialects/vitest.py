@@ -1,7 +1,6 @@
 """vitest's JUnit XML, and our record of a vitest run."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
 from functools import partial
 
 from flakewarden.checks.identity.ids import SCRIPT_FILE, Notation
@@ -16,22 +15,28 @@ class Vitest(Dialect):
     name = "vitest"
     in_policy = True
     root_name = "vitest tests"
+    notation = Notation.ARROW
 
-    def wrote(self, root: Mapping[str, str], first: ReportedTest) -> bool:
+    def wrote(self, report: Report) -> bool:
+        first = report.cases[0]
         by_file = first.suites == (first.classname,) and SCRIPT_FILE.fullmatch(first.classname)
-        return bool(by_file) and "id" not in root
+        return bool(by_file) and "id" not in report.root
 
     def namer(self, report: Report, paths: Paths) -> Namer:
         return partial(_identity, paths)
 
-    def groups_among(self, failed: Sequence[ReportedTest], report: Report) -> set[str]:
+    def interpret(self, report: Report, paths: Paths) -> None:
+        """A file or a describe block that failed by itself is written as a test of its name."""
+        failed = [case for case in report.cases if case.faults and not report.recorded]
         tests = sorted(case.id for case in report.cases) if failed else []
 
         def holds_tests(name: str) -> bool:
             at = bisect_left(tests, start := _join((name, "")))
             return at < len(tests) and tests[at].startswith(start)
 
-        return {case.id for case in failed if holds_tests(case.id)}
+        for case in failed:
+            if case.id == case.file or holds_tests(case.id):
+                case.blame(case.id)
 
 
 def _identity(paths: Paths, case: ReportedTest, name: str) -> str:

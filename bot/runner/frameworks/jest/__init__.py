@@ -7,10 +7,9 @@ from flakewarden.bot.runner.frameworks.base import Launch
 class Jest(node.Planned):
     name = label = command = "jest"
     programs = ("jest",)
-    stop_flag = "-b"
 
     def steer(self, launch: Launch) -> list[str]:
-        hooks = node.installed(self.name, launch.hooks)
+        hooks = node.installed(self.name, launch.side.hooks)
         return [
             "--runInBand",
             "--bail=0",

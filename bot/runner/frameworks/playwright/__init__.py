@@ -18,7 +18,6 @@ class Playwright(Framework):
     name = "playwright"
     label = "Playwright"
     programs = ("playwright",)
-    stop_flag = "-x"
     toolchain = node.NODE
     abilities = Ability.SEE_RETRIES
     command = "PLAYWRIGHT_JUNIT_OUTPUT_FILE={junit} playwright test --reporter=junit"

@@ -25,7 +25,6 @@ _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.
 class Pytest(Framework):
     name = label = "pytest"
     programs = ("pytest", "py.test")
-    stop_flag = "-x"
     toolchain = PYTHON
     abilities = (
         Ability.SEE_RETRIES
@@ -62,7 +61,7 @@ class Pytest(Framework):
 
     def steer(self, launch: Launch) -> list[str]:
         # The hook picks the files too; named here, they also find their own configuration.
-        return launch.files if launch.command.endswith("pytest") else []
+        return launch.files if launch.side.command.endswith("pytest") else []
 
 
 def _add_plugin(site: Path, env: dict[str, str], plugin: str, *its_imports: str) -> None:

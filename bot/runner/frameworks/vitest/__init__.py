@@ -9,7 +9,7 @@ class Vitest(node.Planned):
     programs = ("vitest",)
 
     def steer(self, launch: Launch) -> list[str]:
-        reporter = node.installed(self.name, launch.hooks) / "reporter.mjs"
+        reporter = node.installed(self.name, launch.side.hooks) / "reporter.mjs"
         words = [*launch.files, "--run", "--bail=0", "--reporter=default", f"--reporter={reporter}"]
         # For the versions that our recorder does not know, such as vitest 2.
         words += ["--reporter=junit", f"--outputFile.junit={launch.junit}"]

@@ -1,0 +1,7 @@
+"""Maven Surefire's JUnit XML."""
+
+from flakewarden.checks.reports.dialects.base import Dialect
+
+
+class Maven(Dialect):
+    name = "maven"

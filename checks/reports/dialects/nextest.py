@@ -1,0 +1,7 @@
+"""cargo-nextest's JUnit XML."""
+
+from flakewarden.checks.reports.dialects.base import Dialect
+
+
+class Nextest(Dialect):
+    name = "nextest"
