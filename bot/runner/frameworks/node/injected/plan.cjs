@@ -9,7 +9,17 @@ const WAIT_FOR_COPIES_MS = 10000;
 
 const isUnder = (identity, name) =>
   identity === name || identity.startsWith(`${name} > `) || identity.startsWith(`${name}/`);
-const holdsTheTest = (identity) => isUnder(plan.test, identity);
+// For the test's file, each of its groups and its whole name, any of which may hold masked noise.
+const prefixes = plan.pattern
+  .split(" > ")
+  .map((_, depth, parts) => new RegExp(`^${parts.slice(0, depth + 1).join(" > ")}$`));
+const isInGroup = (identity) =>
+  plan.group === "" || (plan.group !== null && isUnder(identity, plan.group.replace(/\/$/, "")));
+// What fails outside a group's tests is tried by running all of them.
+const isTheTest = (identity) =>
+  identity === plan.test || prefixes.at(-1).test(identity) || isInGroup(identity);
+const holdsTheTest = (identity) =>
+  isUnder(plan.test, identity) || isTheTest(identity) || prefixes.some((one) => one.test(identity));
 // By name, so that a test which only one side has moves no other.
 const hash = (identity) => createHash("sha256").update(`${plan.seed}:${identity}`).digest("hex");
 
@@ -55,7 +65,7 @@ function arrange(node, identity, tree) {
     const own = identityOf(child);
     if (tree.children(child)) {
       arrange(child, own, tree);
-    } else if (own === plan.test) {
+    } else if (isTheTest(own)) {
       if (plan.twice) tree.again(child, children);
       if (plan.copies > 1) waitForCopies();
     } else if (!plan.in_suite && !plan.after.some((name) => isUnder(own, name))) {
@@ -64,4 +74,4 @@ function arrange(node, identity, tree) {
   }
 }
 
-module.exports = { plan, arrange, orderFiles, fileIdentity };
+module.exports = { plan, arrange, orderFiles, fileIdentity, isTheTest };
