@@ -151,9 +151,7 @@ def _problems(report: Report) -> Iterator[str]:
         if not case.faults:
             continue
         if case.outside:
-            group = group_of(case.id)
-            said = (case.faults[0].message or case.faults[0].text).strip().partition("\n")[0]
-            yield f"{group or 'the suite'} failed outside its tests{said and ': '}{said[:200]}"
+            yield f"{group_of(case.id) or 'the suite'} failed outside its tests"
         elif CRASH in case.faults:
             yield f"the process died while running {case.id}"
         elif HANG in case.faults:

@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -85,8 +86,13 @@ LATE_FAILURE = "def pytest_sessionfinish(session): session.exitstatus = 1"
 @pytest.mark.parametrize(
     ("flags", "files", "code", "cause"),
     [
-        (["-x"], {}, 1, "stopped after 1 of 2 tests"),
-        (["--continue-on-collection-errors"], {"test_b.py": "import gone"}, 1, "not be collected"),
+        (["-x", "-p", "xdist.plugin", "-n1"], {}, 2, "stopped after"),
+        (
+            ["--continue-on-collection-errors"],
+            {"test_b.py": "import gone"},
+            1,
+            "test_b.py failed outside",
+        ),
         ([], {"test_b.py": "import os\ndef test_b(): os._exit(1)"}, 1, "ended before"),
         ([], {"test_b.py": "import os\ndef test_b(): os.kill(os.getpid(), 9)"}, 137, "signal 9"),
         ([], {"test_b.py": "import pytest\ndef test_b(): pytest.exit('', 0)"}, 1, "2 of 3"),
@@ -94,10 +100,10 @@ LATE_FAILURE = "def pytest_sessionfinish(session): session.exitstatus = 1"
             ["-p", "xdist.plugin", "-n1"],
             {"test_b.py": "import os\ndef test_b(): os._exit(1)"},
             1,
-            "worker crashed",
+            "died while running test_b.py::test_b",
         ),
-        ([], {"conftest.py": LATE_FAILURE}, 1, "plugin failed the session"),
-        ([], {"conftest.py": "import gone"}, 4, "left no report"),
+        ([], {"conftest.py": LATE_FAILURE}, 1, "apart from its leased tests"),
+        ([], {"conftest.py": "import gone"}, 4, "the suite failed outside its tests"),
     ],
 )
 def test_no_lease_covers_an_incomplete_run(project, flags, files, code, cause):
@@ -109,11 +115,114 @@ def test_no_lease_covers_an_incomplete_run(project, flags, files, code, cause):
     assert "/py3." in done.upload.variant
 
 
-def test_no_lease_covers_a_step_that_the_failure_kept_from_running(project):
+def test_a_leased_failure_does_not_count_towards_stopping_at_the_first(project):
     project.commit({"test_a.py": TESTS, **leases(LEASED)})
-    done = job(project, "run", "--", "sh", "-c", "pytest && ruff check")
-    assert done.code == 1
-    assert "`ruff check` follows the tests" in done.said
+    done = job(project, "run", "--", "pytest", "-x")
+    assert (done.code, done.upload.passed) == (0, ("test_a.py::test_fine",))
+    project.commit({"test_b.py": NESTED, "test_c.py": NESTED})
+    done = job(project, "run", "--", "pytest", "-x")
+    assert (done.code, done.failed) == (1, [LEASED, "test_b.py::test_b"])
+
+
+SHARED = {
+    "db/conftest.py": """
+        import pytest
+        @pytest.fixture(scope="session")
+        def pool():
+            yield
+            raise OSError("3 connections leaked")
+    """,
+    "db/test_db.py": """
+        import pytest, unittest
+        @pytest.fixture
+        def own():
+            yield
+            raise OSError("its own")
+        def test_pool(pool): pass
+        def test_own(own): pass
+        class TestTill(unittest.TestCase):
+            @classmethod
+            def setUpClass(cls): raise OSError("no till")
+            def test_one(self): pass
+            def test_two(self): pass
+        class TestCoins(unittest.TestCase):
+            def test_each(self):
+                for coin in (1, 2):
+                    with self.subTest(coin=coin): self.assertEqual(coin, 2)
+    """,
+    "test_z.py": """
+        def test_parts(subtests):
+            with subtests.test("first"): assert 1 == 2
+        def test_innocent(): pass
+    """,
+}
+
+
+@pytest.mark.parametrize("flags", [[], ["-p", "xdist.plugin", "-n1"]], ids=["plain", "xdist"])
+def test_a_shared_fixture_fails_its_group_and_no_bystander(project, flags):
+    project.commit(SHARED)
+    upload = job(project, "run", "--", "pytest", *flags).upload
+    assert sorted(failure.test for failure in upload.failures) == [
+        "db/::(outside tests)",
+        "db/test_db.py::TestCoins::test_each",
+        "db/test_db.py::TestTill::(outside tests)",
+        "db/test_db.py::test_own",
+        "test_z.py::test_parts",
+    ]
+    assert upload.passed == ("db/test_db.py::test_pool", "test_z.py::test_innocent")
+    assert upload.listed == tuple(f"db/test_db.py::TestTill::test_{n}" for n in ("one", "two"))
+
+
+@pytest.mark.parametrize(
+    ("source", "subject"),
+    [
+        ("ctypes.string_at(0)", "test_a.py::(outside tests)"),
+        ("def test_a(): ctypes.string_at(0)", "test_a.py::test_a"),
+        ("def test_a(): pass\ndef teardown_module(): os._exit(0)", "test_a.py::(outside tests)"),
+    ],
+)
+def test_a_death_is_the_failure_of_what_was_running(project, source, subject):
+    project.commit({"test_a.py": f"import ctypes, os\n{source}\n"})
+    done = job(project, "run", "--", "pytest")
+    assert (done.code != 0, done.failed) == (True, [subject])
+
+
+def test_noise_in_a_name_is_masked_and_a_constant_is_not(project):
+    constant = "0b0e2a52-7f0c-4a4e-9d57-5d1c6f1b7a10"
+    source = f"""
+        import datetime, pytest, uuid
+        @pytest.mark.parametrize("key", [
+            str(uuid.uuid4()), str(uuid.uuid4()), repr(object()), "{constant}",
+            str(datetime.datetime.now()), str(datetime.datetime(2020, 1, 1)),
+        ])
+        def test_a(key): pass
+    """
+    project.commit({"test_a.py": source})
+    upload = job(project, "run", "--", "pytest").upload
+    cases = constant, "2020-01-01 00:00:00", "<object object at <address>>", "<time>", "<uuid>"
+    assert upload.passed == tuple(f"test_a.py::test_a[{case}]" for case in cases)
+    assert upload.ambiguous == ()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "pytest -p pytest_cov.plugin --cov --cov-fail-under=100",
+        "coverage run -m pytest && coverage report --fail-under=100",
+    ],
+)
+def test_our_hooks_are_no_part_of_the_coverage(project, command):
+    project.commit({"test_a.py": TESTS, **leases(LEASED)})
+    done = job(project, "run", "--", "sh", "-c", command)
+    assert done.code == 0, done.output
+    assert re.search(r"TOTAL +2 +0 +100%", done.output)
+
+
+def test_no_lease_covers_a_missed_coverage_threshold(project):
+    project.commit({"test_a.py": f"{TESTS}def unused():\n    pass\n", **leases(LEASED)})
+    flags = "-p", "pytest_cov.plugin", "--cov", "--cov-fail-under=100", "--no-cov-on-fail"
+    done = job(project, "run", "--", "pytest", *flags)
+    assert (done.code, "as a coverage threshold does" in done.said) == (1, True)
 
 
 def test_a_run_that_skips_everything_is_vacuous(project):
@@ -147,4 +256,4 @@ def test_syrupy_fails_the_session_only_for_an_unused_snapshot(project, unused):
     snapshots = {"__snapshots__/test_a.ambr": snapshot} if unused else {}
     project.commit({"test_a.py": TESTS, **snapshots, **leases(LEASED)})
     done = job(project, "run", "--", "pytest", "-p", "syrupy")
-    assert (done.code, "plugin failed the session" in done.said) == (int(unused), unused)
+    assert (done.code, "apart from its leased tests" in done.said) == (int(unused), unused)

@@ -109,6 +109,7 @@ class Launcher:
             "worktree": str(tree.root),
             "checkout": str(self._root),
             "output": str(output),
+            "hooks": str(self._hooks),
             "select": bool(target.framework),
             "test": trial.test,
             # What the test's whole name matches, where noise is masked in it.

@@ -11,6 +11,7 @@ from flakewarden.checks.reports.paths import Paths
 
 _XDIST_GROUP = re.compile(r"@[^\]]*$")
 _WORKER_CRASH = re.compile(r"worker '\w+' crashed while running")
+_IN_TEARDOWN = "failed on teardown with"
 _join = Notation.COLONS.join
 
 
@@ -32,6 +33,12 @@ class Pytest(Dialect):
         for case in report.cases:
             if case.faults and case.id == case.file:  # it could not be collected
                 case.blame(case.id)
+            elif not report.recorded and any(
+                f.message.startswith(_IN_TEARDOWN) for f in case.faults
+            ):
+                report.problems.append(
+                    f"a teardown failed after {case.id}, and the report does not say whose"
+                )
 
     def accident(self, case: ReportedTest) -> None:
         if _WORKER_CRASH.search(case.faults[0].message):
@@ -44,6 +51,9 @@ def _node_id(scope: str, name: str) -> str:
 
 
 def _from_record(paths: Paths, case: ReportedTest, name: str) -> str:
+    if case.classname.endswith("/"):  # a folder, whose conftest.py failed
+        case.file = None
+        return f"{paths.file(case.classname)}/"
     case.file = paths.file(case.file or "")
     return _node_id(case.file, name)
 

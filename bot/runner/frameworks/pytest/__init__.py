@@ -42,7 +42,7 @@ class Pytest(Framework):
 
     def observe(self, env: dict[str, str], folder: Path, *, behind_script: bool) -> None:
         site = folder / "python"
-        _add_plugin(site, env, "flakewarden_pytest", "flakewarden_hypothesis")
+        _add_plugin(site, env, "flakewarden_pytest", "flakewarden_record", "flakewarden_hypothesis")
         append(env, "PYTHONPATH", os.pathsep, str(site))
         if behind_script:
             for name in ("PYTHONPATH", RECORDS_FOLDER, *env.keys() & {PROPERTIES_FOLDER}):
@@ -74,7 +74,8 @@ def _add_plugin(site: Path, env: dict[str, str], plugin: str, *its_imports: str)
     (metadata / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {plugin}\nVersion: 1\n")
     (metadata / "entry_points.txt").write_text(f"[pytest11]\n{plugin} = {plugin}\n")
     for module in (plugin, *its_imports):
-        shutil.copyfile(_INJECTED / f"{module}.py", site / f"{module}.py")
+        shutil.copyfile(_INJECTED / f"{module}.py", site / f"{module}.source")
+        shutil.copyfile(_INJECTED / "loader.py", site / f"{module}.py")
     if env.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
         append(env, "PYTEST_PLUGINS", ",", plugin)
 

@@ -11,6 +11,7 @@ import importlib.util
 import inspect
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -20,8 +21,9 @@ from typing import Any
 import pytest
 
 _PLAN = json.loads(Path(os.environ["FLAKEWARDEN_PLAN"]).read_text(encoding="utf-8"))
-_HOOKS = str(Path(__file__).parent)
+_HOOKS = _PLAN["hooks"]
 _WORKTREE, _CHECKOUT = Path(_PLAN["worktree"]), Path(_PLAN["checkout"])
+_TEST = re.compile(rf"{_PLAN['pattern']}(?:\[.*)?", re.DOTALL)
 _RETRY_PLUGINS = ("pytest_rerunfailures", "flaky", "pytest_retry")
 _WAIT_FOR_COPIES = 10  # seconds
 # Bound now, since a shim or a test may replace them.
@@ -82,6 +84,8 @@ def pytest_cmdline_main(config: Any) -> Iterator[None]:
 
 
 def pytest_configure(config: Any) -> None:
+    # Asked about one test, a fixture that fails it is its failure, whoever else would share it.
+    config.flakewarden_shares_nothing = bool(_PLAN["test"]) and _PLAN["group"] is None
     if _PLAN["select"]:
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
@@ -116,7 +120,9 @@ def _identity(item: Any) -> str:
 
 
 def _is_the_test(item: Any) -> bool:
-    return f"{_identity(item)}[".startswith(f"{_PLAN['test']}[")
+    if (group := _PLAN["group"]) is None:
+        return _TEST.fullmatch(_identity(item)) is not None
+    return _identity(item).startswith(group if group[-1:] in ("", "/") else f"{group}::")
 
 
 def _run_first(others: list[Any]) -> list[Any]:

@@ -1,6 +1,6 @@
 """Writes a counterexample file for each test in which Hypothesis runs, and sets a replay's seed.
 
-It runs in the user's Python. PYTEST_DONT_REWRITE: it has no assertions.
+It runs in the user's Python.
 """
 
 from __future__ import annotations
