@@ -1,7 +1,6 @@
 """Storing a run, together with every pass and failure on its tree that it contradicts."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -12,8 +11,9 @@ import sqlalchemy as sa
 
 from flakewarden.bot.ledger import inventories, tallies
 from flakewarden.bot.ledger.database import Store, batches, insert_into
+from flakewarden.bot.ledger.pairing import pair
 from flakewarden.bot.ledger.runs import RUN_JSON, Runs
-from flakewarden.bot.ledger.tables import failures, last_failures, passes, runs
+from flakewarden.bot.ledger.tables import failures, last_failures, runs
 from flakewarden.checks.identity.names import without_parameters
 from flakewarden.checks.intake.origins import Place
 from flakewarden.checks.runs.history import Run
@@ -21,6 +21,10 @@ from flakewarden.checks.runs.upload import Failure, Upload
 from flakewarden.checks.signatures import MASKING, has_text, headline, sign
 
 _PROPERTIES_KEPT = 10_000
+_DIGEST_KEPT = 12
+_REPORTS_KEPT = 20_000
+# Each replay notes its report again, so one stays known for as long as a cache keeps serving it.
+_RUNS_REMEMBERED = 500
 
 
 def record(
@@ -35,6 +39,7 @@ def record(
     with store.locked() as store:
         if known := Runs(store).where(runs.c.key == key):
             return known[0], False
+        upload = _without_replays(store, upload)
         run = _insert_run(store, upload, place, key, now)
         properties = {without_parameters(one.test) for one in run.properties}
 
@@ -60,7 +65,7 @@ def record(
             _note_last(store, run)
         tallies.count(store, run, upload)
         if confirmed:
-            tallies.begin(store, run.suite, _pair(store, run))
+            pair(store, run)
     return run, True
 
 
@@ -70,7 +75,7 @@ def move(store: Store, run: Run, place: Place) -> Run:
     with store.locked() as store:
         store.write(runs.update().where(runs.c.id == run.id).values(_place_columns(run)))
         store.write(failures.update().where(failures.c.run == run.id).values(open_in=run.lane))
-        tallies.begin(store, run.suite, _pair(store, run))
+        pair(store, run)
     return run
 
 
@@ -91,6 +96,23 @@ def _key(upload: Upload) -> str:
     return sha256(json.dumps([*where, upload.exit_code, *upload.reports]).encode()).hexdigest()
 
 
+def _without_replays(store: Store, upload: Upload) -> Upload:
+    """The upload, with the passes of each report that an earlier run had as only listed."""
+    if not upload.old_reports:
+        return upload
+    query = sa.select(runs.c.reports).where(store.owns(runs), runs.c.suite_key == upload.suite)
+    rows = store.read(query.order_by(runs.c.id.desc()).limit(_RUNS_REMEMBERED))
+    old = {report.digest[:_DIGEST_KEPT]: report.passed for report in upload.old_reports}
+    known = {digest for row in rows for digest in (row.reports or "").split() if digest in old}
+    replayed = {place for digest in known for place in old[digest]}
+    replayed -= {place for digest in old.keys() - known for place in old[digest]}
+    return replace(
+        upload,
+        passed=tuple(test for at, test in enumerate(upload.passed) if at not in replayed),
+        listed=(*upload.listed, *(test for at, test in enumerate(upload.passed) if at in replayed)),
+    )
+
+
 def _insert_run(store: Store, upload: Upload, place: Place, key: str, now: datetime) -> Run:
     executed = {*upload.passed, *(failure.test for failure in upload.failures)}
     run = Run(
@@ -103,6 +125,10 @@ def _insert_run(store: Store, upload: Upload, place: Place, key: str, now: datet
         ran_at=datetime.fromtimestamp(min(upload.ran_at, int(now.timestamp())), UTC),
         exit_code=upload.exit_code,
         executed=len(executed),
+        failed=len(upload.failures),
+        listed=len(upload.listed),
+        instance=upload.instance,
+        whole=upload.whole,
         problems=upload.problems[:10],
         properties=upload.properties[:_PROPERTIES_KEPT],
         possible_retries=upload.possible_retries[:50],
@@ -113,8 +139,11 @@ def _insert_run(store: Store, upload: Upload, place: Place, key: str, now: datet
         "suite": run.suite,
         "suite_key": run.suite,
         "variant": run.variant,
-        "inventory": inventories.save(store, chain(executed, upload.skipped)),
-        "skipped": inventories.save(store, set(upload.skipped) - executed),
+        "inventory": inventories.save(store, chain(executed, upload.skipped, upload.listed)),
+        "skipped": inventories.save(store, {*upload.skipped, *upload.listed} - executed),
+        "reports": " ".join(
+            digest[:_DIGEST_KEPT] for digest in upload.reports[:_REPORTS_KEPT] if digest.isalnum()
+        ),
     }
     [new] = store.read(
         runs.insert().values(repository=store.repository, **row).returning(runs.c.id)
@@ -136,49 +165,3 @@ def _note_last(store: Store, run: Run) -> None:
     newer = {"failure": insert.excluded.failure}
     store.write(insert.on_conflict_do_update(index_elements=key, set_=newer), [*filed.values()])
     store.write(insert.on_conflict_do_nothing(), [*unfiled.values()])
-
-
-def _pair(store: Store, run: Run) -> set[str]:
-    """Notes each failure and pass of one test on this tree, and returns those tests."""
-    cell = [runs.c.tree == run.tree, runs.c.suite == run.suite, runs.c.variant == run.variant]
-    ours = sa.select(runs.c.id).where(store.owns(runs), *cell)
-    columns = failures.c["number", "run", "test", "retried"]
-    rows = store.read(sa.select(*columns).where(failures.c.run.in_(ours)))
-    if not rows:
-        return set()
-    siblings = Runs(store).where(*cell)
-    results = Runs(store).results_of(siblings)
-    pairs = {
-        (row.number, _source(other)): (row, other)
-        for row in rows
-        for other in (reversed(siblings) if row.run == run.id else [run])
-        if results[other.id].passed(row.test) or (row.retried and row.run == other.id)
-    }
-    for known in _known_passes(store, (number for number, _ in pairs)):
-        pairs.pop(known, None)
-    store.write(
-        passes.insert(),
-        [
-            {"failure": number, "source": source, "run": other.id}
-            for (number, source), (_, other) in pairs.items()
-        ],
-    )
-    for batch in batches([number for number, _ in pairs]):
-        store.write(failures.update().where(failures.c.number.in_(batch)).values(telling=True))
-    settled = [row.number for row, other in pairs.values() if not other.fork or other.id == row.run]
-    for batch in batches(settled):
-        store.write(failures.update().where(failures.c.number.in_(batch)).values(open_in=None))
-    return {row.test for row, _ in pairs.values()}
-
-
-def _source(run: Run) -> str:
-    """A digest of where a pass came from. Two from one source have one scope, so one is enough."""
-    return sha256(f"{run.lane} {run.origin.head}".encode()).hexdigest()[:32]
-
-
-def _known_passes(store: Store, numbers: Iterable[int]) -> list[tuple[int, str]]:
-    return [
-        (row.failure, row.source)
-        for batch in batches(sorted(set(numbers)))
-        for row in store.read(sa.select(passes).where(passes.c.failure.in_(batch)))
-    ]

@@ -12,6 +12,7 @@ from flakewarden.bot.ledger.database import Store, batches
 from flakewarden.bot.ledger.due_checks import DueChecks
 from flakewarden.bot.ledger.failures import Failures
 from flakewarden.bot.ledger.jobs import Jobs
+from flakewarden.bot.ledger.pairing import pair
 from flakewarden.bot.ledger.records import Records
 from flakewarden.bot.ledger.runs import Runs
 from flakewarden.bot.ledger.suspects import Suspects
@@ -50,6 +51,10 @@ class RepoLedger:
 
     def move(self, run: Run, place: Place) -> Run:
         return recording.move(self._store, run, place)
+
+    def pair_again(self, run: Run) -> bool:
+        with self._store.locked() as store:
+            return pair(store, run, succeeded=True)
 
     def hold(self, pull: int, objects: Iterable[str]) -> None:
         with self.locked() as ledger:

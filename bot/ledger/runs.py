@@ -71,6 +71,7 @@ class Runs:
 
     def results_of(self, wanted: Collection[Run]) -> dict[int, Results]:
         ids = [run.id for run in wanted]
+        listing = {run.id for run in wanted if run.listed}
         failed = defaultdict(set)
         found = {}
         for batch in batches(ids):
@@ -82,12 +83,18 @@ class Runs:
                 found[row.id] = Results(
                     inventory=inventories.load(self._store, row.inventory),
                     skipped=inventories.load(self._store, row.skipped),
+                    only_skipped=row.id not in listing,
                     failed=failed[row.id],
                 )
         return found
 
-    def forgive(self, run: Run) -> None:
-        facts = RUN_JSON.dump_json(replace(run, forgiven=True)).decode()
+    def nearest(self, run: Run, lanes: Iterable[str], *, newest: int) -> list[Run]:
+        cell = (runs.c.suite_key == run.suite) & (runs.c.variant == run.variant)
+        places = [runs.c.tree == run.tree, *(runs.c.lane == lane for lane in lanes)]
+        return [one for at in places for one in reversed(self.where(cell, at, newest=newest))]
+
+    def conclude(self, run: Run, *, whole: bool, forgiven: bool) -> None:
+        facts = RUN_JSON.dump_json(replace(run, whole=whole, forgiven=forgiven)).decode()
         self._store.write(runs.update().where(runs.c.id == run.id).values(facts=facts))
 
     def compact(self, kept: int, *, heads: Collection[str]) -> int:

@@ -80,6 +80,7 @@ runs = sa.Table(
     _text("inventory"),
     _text("skipped"),
     _text("facts"),  # a Run, as JSON
+    sa.Column("reports", sa.Text),  # the start of each one's digest, to know it if it is replayed
     sa.UniqueConstraint("repository", "key", name="runs_once"),
     sa.Index("runs_by_head", "repository", "head"),
     sa.Index("runs_by_tree", "repository", "tree"),

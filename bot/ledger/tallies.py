@@ -8,7 +8,8 @@ import sqlalchemy as sa
 from flakewarden.bot.ledger import inventories
 from flakewarden.bot.ledger.database import Store, batches
 from flakewarden.bot.ledger.tables import failures, runs, tallies
-from flakewarden.checks.runs.history import Run
+from flakewarden.checks.identity.ids import holds_any, is_outside
+from flakewarden.checks.runs.history import Results, Run
 from flakewarden.checks.runs.upload import Upload
 
 _RUNS_COUNTED_BACK = 200
@@ -20,6 +21,7 @@ def count(store: Store, run: Run, upload: Upload) -> None:
         return
     failing = {failure.test for failure in upload.failures}
     executed = watched.intersection(upload.passed) | (watched & failing)
+    executed |= {name for name in watched if is_outside(name) and holds_any(name, upload.passed)}
     which = (tallies.c.suite_key == run.suite) & (tallies.c.test_key == sa.bindparam("name"))
     more = {"runs": tallies.c.runs + 1, "failed": tallies.c.failed + sa.bindparam("more")}
     store.write(
@@ -37,8 +39,10 @@ def begin(store: Store, suite: str, tests: Set[str]) -> None:
     latest = store.read(lists)
     ran: Counter[str] = Counter()
     for (listed, skipped), times in Counter(tuple(digests) for _, *digests in latest).items():
-        executed = (new & inventories.load(store, listed)) - inventories.load(store, skipped)
-        ran.update(dict.fromkeys(executed, times))
+        results = Results(
+            inventory=inventories.load(store, listed), skipped=inventories.load(store, skipped)
+        )
+        ran.update(dict.fromkeys(filter(results.executed, new), times))
     failing = sa.select(failures.c.run, failures.c.test).distinct()
     failing = failing.where(failures.c.run.in_([run.id for run in latest]))
     failed = Counter(

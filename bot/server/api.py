@@ -1,7 +1,7 @@
 """The JSON API."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import asdict, replace
 from functools import partial
@@ -23,7 +23,6 @@ from flakewarden.handlers.on import upload
 from flakewarden.handlers.ports.events import JobChanged, RunRecorded
 from flakewarden.handlers.queries.status import status_of
 from flakewarden.handlers.routing import where
-from flakewarden.handlers.warden import Warden
 
 REPOSITORY = "/api/v1/repos/{owner}/{repo}"
 _ORDERS: TypeAdapter[Order] = TypeAdapter(Order)
@@ -43,18 +42,32 @@ async def receive_upload(request: web.Request) -> web.Response:
         stored = await threads.call(upload.store, warden, body, witness)
     event = RunRecorded(**where(caller.repository), run=stored.receipt.run)
     await service.enqueue(event, f"run {event.repository} {event.run}")
-    answer = await _with_leases(service, warden, stored) if stored.failing else stored.receipt
+    answer = stored.receipt
+    if stored.failing:
+        answer = await _with_leases(service, answer, partial(upload.receipt, warden, stored))
     return web.json_response(asdict(answer), status=201 if answer.new else 200)
 
 
-async def _with_leases(service: Service, warden: Warden, stored: upload.StoredUpload) -> Receipt:
+@routes.post(REPOSITORY + "/runs/leases")
+async def leases_over(request: web.Request) -> web.Response:
+    service, caller = request.app[SERVICE], await caller_of(request)
+    warden = service.router.warden(caller.repository)
+    async with _json_of(request) as chunks:
+        body = await service.storing.call(Body.checked, chunks)
+        threads = service.storing_large if body.is_large else service.storing
+        question = await threads.call(upload.read_question, body)
+    find = partial(upload.leases_over, warden, question)
+    return web.json_response(asdict(await _with_leases(service, Receipt(run=0, new=False), find)))
+
+
+async def _with_leases(service: Service, plain: Receipt, find: Callable[[], Receipt]) -> Receipt:
     threads = service.answering
     deadline = Deadline(threads.patience)
     try:
         async with asyncio.timeout(threads.patience + _JUDGE_WITHIN):
-            answer = await threads.call_by(deadline, partial(upload.receipt, warden, stored))
+            answer = await threads.call_by(deadline, find)
     except TimeoutError:
-        return upload.without_leases(stored.receipt, "the App is too busy to judge this run")
+        return upload.without_leases(plain, "the App is too busy to judge this run")
     return replace(answer, unfinished=deadline.missed and deadline.answers > 0)
 
 

@@ -39,12 +39,12 @@ def _faults(upload: Upload) -> Iterator[str]:
     for name, value in [*ids.items(), *(("blob", failure.blob) for failure in upload.failures)]:
         if value is not None and not _OBJECT_ID.fullmatch(value):
             yield f"its {name} is not a full git object id"
-    if len(upload.passed) + len(upload.skipped) + len(upload.failures) > MAX_TESTS:
+    if sum(map(len, (upload.passed, upload.skipped, upload.listed, upload.failures))) > MAX_TESTS:
         yield f"it has more than {MAX_TESTS:,} tests"
     if len(upload.failures) > MAX_FAILURES:
         yield f"it has more than {MAX_FAILURES:,} failures"
     names = [upload.suite, upload.variant, upload.shard, origin.branch, origin.target]
-    names += [ci.run, ci.job, ci.workflow, ci.url]
+    names += [ci.run, ci.job, ci.workflow, ci.url, upload.instance]
     if any(len(name) > MAX_NAME_CHARS or "\0" in name for name in names if name):
         yield f"a name or link in it has a NUL, or more than {MAX_NAME_CHARS:,} characters"
     if not upload.suite:

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.identity.ids import holds_any, is_outside, with_parents
 from flakewarden.checks.runs.upload import CiJob, Origin, PropertyRun
 
 
@@ -34,6 +34,10 @@ class Run:
     ran_at: datetime
     exit_code: int = 0
     executed: int = 1  # tests that passed or failed
+    failed: int = 0  # failing rows
+    listed: int = 0  # tests with no result of their own, as those replayed from a cache have none
+    instance: str = ""  # tells its CI job from the others of a matrix whose cells have no names
+    whole: bool = True  # False while nothing shows that the failing command ran every test
     forgiven: bool = False  # leases let its job pass
     problems: tuple[str, ...] = ()
     possible_retries: tuple[str, ...] = ()
@@ -54,7 +58,7 @@ class Run:
 
 def is_whole(runs: Iterable[Run]) -> bool:
     """Whether these runs of one suite on one commit, with every shard, list all of its tests."""
-    shards = {(run.variant, run.shard or "1/1") for run in runs if not run.problems}
+    shards = {(run.variant, run.shard or "1/1") for run in runs if run.whole and not run.problems}
     counts = Counter((variant, shard.partition("/")[2]) for variant, shard in shards)
     return any(total == str(count) for (_, total), count in counts.items())
 
@@ -64,7 +68,8 @@ class Results:
     """What a run says of each test."""
 
     inventory: Set[str]
-    skipped: Set[str] = frozenset()
+    skipped: Set[str] = frozenset()  # and those that are only listed
+    only_skipped: bool = True  # none is only listed
     failed: Set[str] = frozenset()  # for good: no retry passed
 
     @classmethod
@@ -72,16 +77,25 @@ class Results:
         """The tests of several shards or variants. One is skipped only if none of them ran it."""
         # Runs that list the same tests share one set, which need not be copied.
         parts = list({(id(one.inventory), id(one.skipped)): one for one in several}.values())
+        only_skipped = all(one.only_skipped for one in parts)
         if len(parts) == 1:
-            return cls(inventory=parts[0].inventory, skipped=parts[0].skipped)
+            return replace(parts[0], failed=frozenset())
         skipped = {test for one in parts for test in one.skipped}
         return cls(
             inventory=frozenset().union(*(one.inventory for one in parts)),
             skipped={test for test in skipped if not any(one.executed(test) for one in parts)},
+            only_skipped=only_skipped,
         )
 
+    def lists(self, test: str) -> bool:
+        """Whether the suite has this test, or the group outside whose tests it stands."""
+        return test in self.inventory or (is_outside(test) and holds_any(test, self.inventory))
+
     def executed(self, test: str) -> bool:
-        return test in self.inventory and test not in self.skipped
+        if test in self.inventory:
+            return test not in self.skipped
+        ran = (one for one in self.inventory if one not in self.skipped)
+        return is_outside(test) and holds_any(test, ran)
 
     def passed(self, test: str) -> bool:
         return self.executed(test) and test not in self.failed
@@ -132,7 +146,7 @@ class History:
             dict.fromkeys(
                 name
                 for suite, test in (self.identity, *self.earlier)
-                for form in (test, without_parameters(test))
+                for form in with_parents(test)
                 for name in (f"{suite}:{form}", form)
             )
         )

@@ -1,7 +1,7 @@
 """Tells whether every workflow that reports tests has done so for this commit."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -9,6 +9,7 @@ from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.reasons import Reason, because
 from flakewarden.checks.repository.github import WorkflowRun
 from flakewarden.checks.runs.history import Run
+from flakewarden.checks.suspects.cells import unnamed_cells
 
 GATED_EVENTS = ("push", "pull_request", "merge_group")
 # GitHub says nothing of a workflow that a path filter keeps from starting, so we stop waiting.
@@ -76,12 +77,21 @@ def judge_reporting(
         awaited.append(because("ci-not-started"))
     if not awaited:
         faults += [because("vacuous", run=run) for run in _vacuous(runs)]
-    for run in _latest(runs):
+    return Reporting(tuple(awaited), tuple(faults), (*notes, *_notes_on(runs)))
+
+
+def _notes_on(runs: Sequence[Run]) -> Iterator[Reason]:
+    # A failure that has no subject indicts nothing, so only this keeps a re-run from hiding it.
+    blameless = _latest(run for run in runs if run.problems and run.exit_code and not run.failed)
+    latest = _latest(runs)
+    for run in latest:
         if run.possible_retries:
-            notes.append(because("possible-retries", run=run))
+            yield because("possible-retries", run=run)
         if run.problems:
-            notes.append(because("incomplete-run", run=run))
-    return Reporting(tuple(awaited), tuple(faults), tuple(notes))
+            yield because("incomplete-run", run=run)
+    complete = {_cell(run) for run in latest if not run.problems}
+    yield from (because("incomplete-run", run=run) for run in blameless if _cell(run) in complete)
+    yield from (because("unnamed-cells", run=run) for run in unnamed_cells(runs))
 
 
 def _last_attempts(attempts: Iterable[WorkflowRun]) -> list[WorkflowRun]:
@@ -130,5 +140,5 @@ def _vacuous(runs: Iterable[Run]) -> list[Run]:
     return [
         group[0]
         for group in shards.values()
-        if all(run.executed == 0 and run.exit_code == 0 for run in group)
+        if not any(run.executed or run.listed or run.exit_code for run in group)
     ]

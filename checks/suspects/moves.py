@@ -44,14 +44,14 @@ def verify(
     }
     if not leaving:
         return because("move-unknown", move=move)
-    if any(suite in after and test in after[suite].inventory for suite, test in leaving):
+    if any(suite in after and after[suite].lists(test) for suite, test in leaving):
         return because("move-not-left", move=move)
     routes = {
         (identity.suite, suite)
         for identity, moved in leaving.items()
         for suite, results in after.items()
         if destination in (None, suite)
-        and moved in results.inventory
+        and results.lists(moved)
         # A test that left before the base was built may have arrived before it too.
         and (Identity(suite, moved) not in known or identity not in known)
     }
@@ -67,7 +67,7 @@ def follow(
         for recorded in moves:
             suite, test = history.identity
             # A test that is there under the old name has taken it over, or has moved back.
-            stayed = suite in present and test in present[suite].inventory
+            stayed = suite in present and present[suite].lists(test)
             if not stayed and (identity := recorded.apply(history.identity)):
                 history = _renamed(history, identity)
         other = merged.get(history.identity)

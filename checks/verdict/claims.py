@@ -62,7 +62,7 @@ def _identity(facts: Facts, name: str, named: Sequence[History]) -> Identity:
     listed = (
         suite
         for suite, results in sorted(facts.present.items())
-        if name in results.inventory or any(names_test(name, suite, t) for t in results.inventory)
+        if results.lists(name) or any(names_test(name, suite, t) for t in results.inventory)
     )
     suite = next((h.identity.suite for h in named if h.identity.suite), None) or next(listed, "")
     return Identity(suite, name.removeprefix(f"{suite}:") if suite else name)

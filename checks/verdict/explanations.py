@@ -144,7 +144,7 @@ class Explainer:
         facts, (suite, test) = self._facts, history.identity
         if facts.gate.policy.suites.get(suite, Suite()).hermetic:
             return []
-        if suite not in facts.present or test not in facts.present[suite].inventory:
+        if suite not in facts.present or not facts.present[suite].lists(test):
             return []
         return [
             moved

@@ -137,8 +137,8 @@ def _is_repair(
 
 def _is_deleted_here(facts: Facts, history: History) -> bool:
     suite, test = history.identity
-    was = suite not in facts.before or test in facts.before[suite].inventory
-    return was and (suite not in facts.after or test not in facts.after[suite].inventory)
+    was = suite not in facts.before or facts.before[suite].lists(test)
+    return was and (suite not in facts.after or not facts.after[suite].lists(test))
 
 
 def _override_consent(facts: Facts) -> Consent:

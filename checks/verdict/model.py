@@ -1,5 +1,6 @@
 """The verdict, and its parts."""
 
+from collections.abc import Set
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -8,6 +9,7 @@ from flakewarden.checks.gate.amendments import GateChange
 from flakewarden.checks.gate.approvals import Consent, Override
 from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.gate.leases import Lease
+from flakewarden.checks.identity.ids import is_outside
 from flakewarden.checks.jobs.replay import ReplayJob
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.jobs.suite import SuiteJob
@@ -43,6 +45,11 @@ class Suspect:
     @property
     def file(self) -> str | None:
         return self.history.file
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether it is a file, class, package or suite that fails outside its tests."""
+        return is_outside(self.history.identity.test)
 
     def owns(self, row: FailingRow) -> bool:
         return self.covers is not None and (row.location in self.covers or not row.has_text)
@@ -135,5 +142,16 @@ class Verdict:
             suspect
             for suspect in self.suspects
             if (rows := [row for row in suspect.history.rows if row.run.id == run.id])
-            and all(map(suspect.owns, rows))
+            and all(suspect.owns(row) and not row.ambiguous for row in rows)
         ]
+
+    def lease_over(self, suite: str, test: str, locations: Set[str]) -> Lease | None:
+        """The live lease that would cover failures at these locations, which are not on record."""
+        live = [(one, one.lease) for one in self.suspects if one.lease and one.covers is not None]
+        for suspect, lease in live:
+            history = suspect.history
+            if history.rows and (suite, test) in (history.identity, *history.earlier):
+                return lease if locations <= (suspect.covers or set()) else None
+        # It has never failed, and a lease with no locations is about the first failure to come.
+        fitting = (lease for _, lease in live if lease.names(suite, test))
+        return next((one for one in fitting if locations <= set(one.locations or locations)), None)

@@ -24,7 +24,7 @@ def with_leased(facts: Facts, histories: Sequence[History], gate: Gate) -> list[
         suite, _, test = name.partition(":")
         if suite in facts.present and not test.startswith(":"):
             return Identity(suite, test)
-        suites = (suite for suite, results in facts.present.items() if name in results.inventory)
+        suites = (suite for suite, results in facts.present.items() if results.lists(name))
         return Identity(next(suites, ""), name)
 
     return [*histories, *(History(identity=identity(name)) for name in unseen)]
@@ -58,9 +58,7 @@ def unconfirmed(facts: Facts, accounts: Sequence[Account]) -> Iterator[Unconfirm
 
 def name_of(facts: Facts, history: History) -> str:
     suite, test = history.identity
-    shared = any(
-        other != suite and test in results.inventory for other, results in facts.present.items()
-    )
+    shared = any(other != suite and results.lists(test) for other, results in facts.present.items())
     return f"{suite}:{test}" if shared and suite else test
 
 
@@ -162,10 +160,10 @@ def _absence(facts: Facts, history: History) -> Reason | None:
     if not history.rows or suite not in facts.after:
         return None
     before, after = facts.before.get(suite), facts.after[suite]
-    if test in after.inventory:
-        return because("skipped") if test in after.skipped else None
+    if after.lists(test):
+        return because("skipped") if test in after.skipped and after.only_skipped else None
     edited = (history.file or TestId.parse(test).container) in facts.subject.paths
     if facts.subject.pull is not None and not edited:
         return None  # a pull request may run only some of the tests
-    here = edited and (before is None or test in before.inventory)
+    here = edited and (before is None or before.lists(test))
     return because("deleted" if here else "gone", move=likely_move(test, before, after))

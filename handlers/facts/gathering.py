@@ -14,6 +14,7 @@ from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.reasons import because
 from flakewarden.checks.repository.subject import Subject
 from flakewarden.checks.runs.history import History, Results, Run, is_whole
+from flakewarden.checks.runs.upload import Origin
 from flakewarden.checks.suspects.expected_reports import START_GRACE, judge_reporting
 from flakewarden.checks.suspects.indictment import Scope, pulls_followed
 from flakewarden.checks.suspects.moves import Inventories, RecordedMove
@@ -61,22 +62,21 @@ def of_branch(warden: Warden, branch: str | None = None) -> Judged | None:
     return (Subject.on_branch(branch, tip), None) if tip else None
 
 
-def subject_of_run(warden: Warden, run: Run) -> Judged | None:
-    """What this run's failures are judged as, even if its webhooks have yet to come."""
-    origin = run.origin
+def subject_of_run(warden: Warden, commit: str, origin: Origin) -> Judged | None:
+    """What a run's failures are judged as, even if its webhooks have yet to come."""
     state = next(iter(warden.pulls.all(f"open {origin.head}")), None)
     if origin.pull:
         state = warden.pulls.get(origin.pull)
-        stale = state is None or (state.pull.head != origin.head and origin.head != run.commit)
+        stale = state is None or (state.pull.head != origin.head and origin.head != commit)
         if stale and (pull := warden.remote.pull(origin.pull)):
             state, _ = pulls.read_pull_state(warden, pull, state)
     if origin.branch and warden.judged([origin.branch]):
-        tip = warden.remote.branch_tip(origin.branch) or run.commit
+        tip = warden.remote.branch_tip(origin.branch) or commit
         return replace(Subject.on_branch(origin.branch, tip), commit=origin.head), None
     if state is None:
         return of_branch(warden)
     subject, _ = of_pull(warden, state)
-    queued = origin.head == run.commit and origin.base
+    queued = origin.head == commit and origin.base
     return replace(subject, commit=origin.head, base=queued or subject.base), state
 
 

@@ -7,7 +7,9 @@ from flakewarden.checks.intake.origins import Witness
 from flakewarden.checks.intake.uploads import read_upload
 from flakewarden.checks.repository.git import UnknownCommit
 from flakewarden.checks.runs.history import Run
-from flakewarden.checks.runs.upload import Owned, Receipt
+from flakewarden.checks.runs.upload import Origin, Owned, Receipt
+from flakewarden.checks.signatures import has_text, sign
+from flakewarden.checks.suspects.inventory import left_out
 from flakewarden.checks.verdict import judge
 from flakewarden.handlers.facts.gathering import gather, subject_of_run
 from flakewarden.handlers.ports.events import RunRecorded
@@ -16,6 +18,8 @@ from flakewarden.handlers.tracking.placing import placed, record_witnessed
 from flakewarden.handlers.tracking.unconfirmed import settle
 from flakewarden.handlers.warden import Warden
 
+_RUNS_LOOKED_BACK = 200
+
 
 @dataclass(frozen=True)
 class StoredUpload:
@@ -23,6 +27,17 @@ class StoredUpload:
 
     receipt: Receipt  # with no lease yet
     failing: frozenset[str]
+    forgivable: bool
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is kept of the failures so far, which a hook asks about."""
+
+    commit: str
+    origin: Origin
+    suite: str
+    locations: dict[str, set[str]]  # by test
 
 
 def store(
@@ -43,7 +58,9 @@ def store(
             run, new = record_witnessed(warden, upload, witness)
             notes += [_origin_note(witness)] if witness.denies(upload.origin) else []
         failing = frozenset(failure.test for failure in upload.failures)
-    return StoredUpload(Receipt(run=run.id, new=new, notes=tuple(notes)), failing)
+    return StoredUpload(
+        Receipt(run=run.id, new=new, notes=tuple(notes)), failing, upload.forgivable
+    )
 
 
 def _origin_note(witness: Witness) -> str:
@@ -59,7 +76,7 @@ def receipt(warden: Warden, stored: StoredUpload) -> Receipt:
     answer, failing = stored.receipt, stored.failing
     try:
         run = placed(warden, answer.run)
-        found = run and subject_of_run(warden, run)
+        found = run and subject_of_run(warden, run.commit, run.origin)
         verdict = found and judge(gather(warden, *found))
     except (GitHubError, UnknownCommit) as error:
         return without_leases(answer, f"GitHub cannot be read: {error}")
@@ -71,15 +88,57 @@ def receipt(warden: Warden, stored: StoredUpload) -> Receipt:
         for suite, test in (suspect.history.identity, *suspect.history.earlier)
         if suspect.lease and suite == run.suite and test in failing
     )
-    if {one.test for one in owned} == failing and not run.problems:
-        warden.ledger.runs.forgive(run)
-    notes = [f"{path} cannot be read: {cause}" for path, cause in verdict.gate.broken.items()]
+    all_owned = {one.test for one in owned} == failing and stored.forgivable and not run.problems
+    doubt = None if run.whole or run.problems else _doubt(warden, run)
+    if not (run.problems or doubt) and (all_owned or not run.whole):
+        warden.ledger.runs.conclude(run, whole=True, forgiven=all_owned)
+    notes = [doubt] if doubt and all_owned else []
+    notes += [f"{path} cannot be read: {cause}" for path, cause in verdict.gate.broken.items()]
     notes += [
         f"the lease of {suspect.name} does not cover this run: see the flakewarden check"
         for suspect in verdict.suspects
         if suspect.lease and suspect.history.identity.test in failing - {o.test for o in owned}
     ]
-    return replace(answer, owned=owned, notes=(*answer.notes, *notes))
+    return replace(answer, owned=owned, notes=(*answer.notes, *notes), whole=not doubt)
+
+
+def _doubt(warden: Warden, run: Run) -> str | None:
+    """Why the suite's known inventory does not show that this run had every test."""
+    runs, base = warden.ledger.runs, run.origin.target or warden.repository.default_branch
+    earlier = runs.nearest(run, (run.lane, f"branch {base}"), newest=_RUNS_LOOKED_BACK)
+    missing = left_out(run, earlier, runs.results)
+    if missing is None:
+        return "no green run of this job is on record, to show which tests it has"
+    more = f" and {len(missing) - 1:,} more" if len(missing) > 1 else ""
+    return f"the job's last green run also ran {min(missing)}{more}" if missing else None
+
+
+def read_question(body: Body) -> Question:
+    with body.room():
+        so_far = read_upload(body.read())
+        locations: dict[str, set[str]] = {failure.test: set() for failure in so_far.failures}
+        for failure in filter(has_text, so_far.failures):
+            locations[failure.test].add(sign(failure).location)
+        return Question(so_far.commit, so_far.origin, so_far.suite, locations)
+
+
+def leases_over(warden: Warden, question: Question) -> Receipt:
+    """Which failures of a command that is still running are under leases. Nothing is stored.
+
+    A hook then lets its script go on. The receipt of the upload has the last word.
+    """
+    answer = Receipt(run=0, new=False)
+    try:
+        found = subject_of_run(warden, question.commit, question.origin)
+        verdict = found and judge(gather(warden, *found))
+    except (GitHubError, UnknownCommit):
+        return answer
+    owned = (
+        Owned(test=test, owner=lease.owner, expires_on=str(lease.expires_on))
+        for test, places in question.locations.items()
+        if verdict and (lease := verdict.lease_over(question.suite, test, places))
+    )
+    return replace(answer, owned=tuple(owned))
 
 
 def without_leases(answer: Receipt, cause: str) -> Receipt:

@@ -56,6 +56,8 @@ def _note(warden: Warden, run: WorkflowRun) -> None:
         # This news may have overtaken an upload's own event.
         for id in sorted(collected | {one.run for one in warden.unplaced.all(str(run.id))}):
             upload.follow_up_run(warden, id)
+    if run.conclusion == "success" and run.attempt > 1:
+        _pair_reruns(warden, run)
     if run.event not in GATED_EVENTS:
         return
     if run.conclusion:
@@ -67,6 +69,14 @@ def _note(warden: Warden, run: WorkflowRun) -> None:
     head = warden.head(run.head)
     attempts = {(one.id, one.attempt): one for one in (*head.attempts, run)}
     warden.heads.put(replace(head, attempts=tuple(attempts[key] for key in sorted(attempts))))
+
+
+def _pair_reruns(warden: Warden, attempt: WorkflowRun) -> None:
+    """Pairs the jobs of an unnamed matrix that passed, now known to be those that had failed."""
+    for run in warden.ledger.runs.on(attempt.head):
+        is_its = (run.ci.run, run.ci.attempt) == (str(attempt.id), attempt.attempt)
+        if is_its and run.instance and warden.ledger.pair_again(run):
+            upload.follow_up_run(warden, run.id)
 
 
 def _collect(warden: Warden, run: WorkflowRun, artifact: Artifact) -> list[int]:

@@ -89,7 +89,11 @@ class Runs(Protocol):
 
     def results(self, run: Run) -> Results: ...
 
-    def forgive(self, run: Run) -> None: ...
+    def nearest(self, run: Run, lanes: Iterable[str], *, newest: int) -> Sequence[Run]:
+        """Runs of its suite and variant on its tree, then in each lane, each newest first."""
+
+    def conclude(self, run: Run, *, whole: bool, forgiven: bool) -> None:
+        """Notes whether a failing run had every test, and whether leases let its job pass."""
 
     def compact(self, kept: int, *, heads: Collection[str]) -> int:
         """Drops passing runs that prove nothing, but not a suite's newest or those on `heads`."""
@@ -195,6 +199,12 @@ class RepoLedger(Protocol):
         """Stores an upload at a place where it waits to be moved, and indicts nothing till then."""
 
     def move(self, run: Run, place: Place) -> Run: ...
+
+    def pair_again(self, run: Run) -> bool:
+        """Holds a run whose CI attempt has succeeded against the failures on its tree.
+
+        Returns whether that indicts any more of them.
+        """
 
     def hold(self, pull: int, objects: Iterable[str]) -> None:
         """Notes that a pull request has held these commits or trees."""

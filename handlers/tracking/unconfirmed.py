@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from flakewarden.checks.repository.git import UnknownCommit, contains
 from flakewarden.checks.runs.history import Run
+from flakewarden.checks.suspects.cells import Cells, attempt_of
 from flakewarden.checks.suspects.unconfirmed import base_of, fix_in_sight, same_own_diff
 from flakewarden.handlers.warden import Warden
 
@@ -37,7 +38,7 @@ def _close_passed(
     """
     ledger = warden.ledger
     for passing in others:
-        gone = set(filter(ledger.runs.results(passing).passed, tests))
+        gone = _passed(warden, failing, passing, tests)
         try:
             if not gone or not _is_later(warden, passing, failing):
                 continue
@@ -48,6 +49,19 @@ def _close_passed(
         ledger.failures.close(failing, unexplained, went_away=passing, base=base)
         ledger.failures.close(failing, gone - unexplained, went_away=None)
         tests = tests - gone
+
+
+def _passed(warden: Warden, failing: Run, passing: Run, tests: set[str]) -> set[str]:
+    """Those of the tests that passed in the cell in which they failed."""
+    runs = warden.ledger.runs
+    if not (passed := set(filter(runs.results(passing).passed, tests))):
+        return passed
+    heads = {run.origin.head for run in (failing, passing) if run.instance}
+    cell, attempts = (failing.suite, failing.variant), {*map(attempt_of, (failing, passing))}
+    beside = (run for head in heads for run in runs.on(head) if (run.suite, run.variant) == cell)
+    known = [failing, passing, *(run for run in beside if attempt_of(run) in attempts)]
+    cells = Cells(known, {run.id: runs.results(run) for run in known})
+    return {test for test in passed if cells.passed_where_it_failed(test, failing, passing)}
 
 
 def _is_on_branch(warden: Warden, run: Run) -> bool:

@@ -27,7 +27,9 @@ class Delivery:
         try:
             if not self.uncommitted:
                 client = Client.from_environment(os.environ)
-                return client.leases(self._repository(), replace(so_far, passed=(), skipped=()))
+                return client.leases(
+                    self._repository(), replace(so_far, passed=(), skipped=(), listed=())
+                )
         except NotConfigured:
             pass
         return self._from_git(so_far)

@@ -176,11 +176,8 @@ def _after_leases(standing: Standing, results: Summary, receipt: Receipt) -> int
     elif standing.obstacle:
         _say(f"exit {code}: {standing.obstacle}")
     elif not (standing.whole or receipt.whole):
-        known = "the App has no such run" if receipt.run else "only the App has those"
-        _say(
-            f"exit {code}: the report does not show that every test ran. An earlier green run with"
-            f" no other tests would, but {known}"
-        )
+        unasked = "" if receipt.run else ", and only the App knows which tests the suite has"
+        _say(f"exit {code}: the report does not show that every test ran{unasked}")
     else:
         _say("exit 0: every failure is under a live lease")
         return 0

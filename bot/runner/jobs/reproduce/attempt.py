@@ -108,6 +108,11 @@ def _against(parent: Observation, fix: Observation) -> Observation:
     return fix
 
 
+def _as_parent(seen: Observation) -> Observation:
+    """A hang in the test itself is its failure. Any other time-out says nothing of the test."""
+    return replace(seen, outcome="failed") if seen.hung and seen.outcome == "timed-out" else seen
+
+
 def _digest(shim: bytes | None) -> str | None:
     return None if shim is None else sha256(shim).hexdigest()
 
@@ -177,7 +182,7 @@ class _Look:
             with closing(harness.run_all(runs)) as observed:
                 for (_, side), seen in zip(turns, observed, strict=True):
                     self.first = self.first or seen
-                    judged = _against(self.first, seen) if side == "fix" else seen
+                    judged = _against(self.first, seen) if side == "fix" else _as_parent(seen)
                     self._note(side, judged)
                     if judged.outcome == "cancelled":
                         raise Cancelled

@@ -1,0 +1,34 @@
+"""Whether a failing run has every test of its suite, where its report cannot show that."""
+
+from collections.abc import Callable, Iterable
+
+from flakewarden.checks.runs.history import Results, Run
+from flakewarden.checks.suspects.cells import attempt_of
+
+
+def left_out(
+    run: Run, earlier: Iterable[Run], results: Callable[[Run], Results]
+) -> set[str] | None:
+    """The tests that ran in the nearest green run of the same job, and not in this one.
+
+    `earlier` come nearest first. None if no such run is among them.
+    """
+    green = [
+        other
+        for other in earlier
+        if (other.ci.job, other.shard) == (run.ci.job, run.shard)
+        and other.executed
+        and not (other.exit_code or other.problems or other.fork)
+    ]
+    if not green:
+        return None
+    own = results(run)
+    # The cells of a matrix may differ in their tests, and this run is one of them.
+    known = (results(other) for other in green if attempt_of(other) == attempt_of(green[0]))
+    return min(
+        (
+            {test for test in one.inventory if one.executed(test) and not own.executed(test)}
+            for one in known
+        ),
+        key=len,
+    )
