@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from contextlib import suppress
 from xml.parsers import expat
 
 from flakewarden.checks.errors import BadInput
@@ -42,6 +43,7 @@ class _Reader:
         self.suites: list[dict[str, str]] = []
         self.suite_names: tuple[str, ...] = ()
         self.cases: list[ReportedTest] = []  # those still open
+        self.time = ""  # of the case that began last
         self.fault: dict[str, str] = {}
         self.fault_depth = 0
         self.text: list[str] = []
@@ -128,6 +130,7 @@ class _Reader:
             self.suite_names,
             suite.get("hostname", ""),
         )
+        self.time = attributes.get("time", "")
         self.cases.append(case)
         self.report.cases.append(case)
 
@@ -160,5 +163,7 @@ class _Reader:
         if tag in _LAST_TRY:
             case.outcome = "failed"
             case.faults += (fault,)
+            with suppress(ValueError):
+                case.seconds = float(self.time)
         else:
             case.earlier += (fault,)

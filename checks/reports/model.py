@@ -38,6 +38,7 @@ class ReportedTest:
     id: str = ""  # set by `identify`
     # It stands for the group that it names: `identify` adds OUTSIDE to its identity.
     outside: bool = False
+    seconds: float = 0  # how long it ran; read only for a failure in a JUnit file
 
     @property
     def name(self) -> str:

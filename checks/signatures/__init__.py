@@ -9,7 +9,7 @@ from flakewarden.checks.signatures import assertions, messages, stacks
 __all__ = ["MASKING", "Signature", "has_text", "headline", "sign"]
 
 # Raise this whenever a failure would be signed differently: stored signatures are then redone.
-MASKING = 1
+MASKING = 2
 
 _FUNCTIONS_NAMED = 3
 _NAME_CHARS = 80

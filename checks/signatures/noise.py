@@ -27,6 +27,7 @@ _MASKS = [
     for pattern, mask in (
         (r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b", "<id>"),
         (r"\b0x[0-9a-fA-F]{5,}+|(?<=\w)@[0-9a-f]{5,8}\b", "<id>"),
+        (r"(?<=' \()\d++(?=\) (?:panicked|has overflowed))", "<n>"),  # the id of a Rust thread
         (r"\btmp[a-z0-9_]{8}\b", "<tmp>"),
         (r"\bdatetime\.(?:datetime|date|time|timedelta)\([^()]*+", "<time>"),
         (rf"\b(?:[A-Z][a-z]{{2}},? )?(?:\d\d? {_MONTH}|{_MONTH} {{1,2}}\d\d?)\b", "<time>"),

@@ -54,6 +54,8 @@ def read(trace: list[str]) -> list[Frame]:
         return _python(trace)[::-1]
     frames: list[Frame] = []
     for line in trace:
+        if line == "stack backtrace:":  # Rust's, which is there only with RUST_BACKTRACE
+            break
         if frames and line.lstrip().startswith(("Caused by:", "Retry #")):
             break
         if found := next(filter(None, (shape.match(line) for shape in _OTHERS)), None):

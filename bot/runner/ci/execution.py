@@ -119,15 +119,17 @@ def _stop(ending: Exit) -> Stop | None:
 
 def _conclude(execution: Execution) -> None:
     """Accounts for a command that left nothing, and has each framework vouch for what it left."""
+    faults = (one.fault_before_tests(execution.exit_code) for one in execution.frameworks)
+    fault = CRASH if execution.exit_code in _CRASHED else next(filter(None, faults), None)
     if not execution.reports and not execution.problems:
         known = execution.frameworks and execution.exit_code
         why = "the command failed and left no report" if known else _NO_REPORT
         execution.problems.append(
             "the command left no report" if execution.unhooked and not known else why
         )
-    if not execution.reports and execution.exit_code in _CRASHED:
-        crash = ReportedTest("", "", "failed", faults=(CRASH,), id=OUTSIDE, outside=True)
-        execution.reports.append(Report("the crash", token_hex(32), cases=[crash], recorded=True))
+    if not execution.reports and fault:
+        suite = ReportedTest("", "", "failed", faults=(fault,), id=OUTSIDE, outside=True)
+        execution.reports.append(Report("the exit", token_hex(32), cases=[suite], recorded=True))
     for framework in execution.frameworks if execution.exit_code else ():
         own = [one for one in execution.reports if one.framework == framework.name]
         framework.vouch(execution.command, own)

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from flakewarden.bot.runner.frameworks.toolchain import Toolchain
 from flakewarden.bot.runner.report_files import ReportFiles
 from flakewarden.checks.identity.ids import TestId
-from flakewarden.checks.reports import Report
+from flakewarden.checks.reports import Fault, Report
 from flakewarden.checks.runs.abilities import Ability
 
 # The variables that name the folders into which hooks write their records and properties.
@@ -94,6 +94,10 @@ class Framework(Protocol):
     def read(self, folder: Path, files: ReportFiles) -> list[Report]:
         """What it left in the folder besides records, identified."""
         return []
+
+    def fault_before_tests(self, exit_code: int) -> Fault | None:
+        """What this exit code says went wrong, where it left no report. The suite is blamed."""
+        return None
 
     def vouch(self, command: Sequence[str], reports: Sequence[Report]) -> None:
         """Weighs its reports of a failing command that started it, where no hook was inside.
