@@ -47,7 +47,7 @@ def standing_of(
         return Standing(exit_code=exit_code, obstacle=obstacle, whole=whole)
     dialects = dict.fromkeys(map(dialect_of, failing))
     failed = sum(case.outcome == "failed" for report in failing for case in report.cases)
-    if exit_code not in (codes := [dialect.exit_code(failed) for dialect in dialects]):
+    if exit_code not in (codes := [dialect.exit_code(failed, command) for dialect in dialects]):
         problem = f"the command exited {exit_code}, and its failing tests alone give {codes[0]}"
         return Standing(exit_code=exit_code, problem=problem)
     other_work = (dialect.other_work(command) for dialect in dialects if command)

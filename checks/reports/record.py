@@ -5,8 +5,8 @@ share a digest. A test is named by `file`, `name` and perhaps `project`; where t
 `class` stands for `file`. The other rows are:
 
 - `outcome`: a test's result, with `faults`, `earlier` and `line`. A fault `{"crash": true}` is the
-  death of its process. With `outside`, it is the failure of the group that the row names: of the
-  file if the name is empty, and of the suite if both are.
+  death of its process, and `{"hang": true}` a stop while it ran. With `outside`, it is the failure
+  of the group that the row names: of the file if the name is empty, and of the suite if both are.
 - `start`, in seconds since the epoch: the test, or with `outside` the group, is running. Its result
   or a row with `done` ends that.
 - `problem`: why the run is incomplete.
@@ -111,7 +111,10 @@ def fold_reruns(records: Sequence[Report]) -> None:
 
 
 def _faults(rows: Sequence[_Row] | None) -> tuple[Fault, ...]:
-    return tuple(CRASH if row.get("crash") else Fault(**row) for row in rows or ())
+    return tuple(
+        CRASH if row.get("crash") else HANG if row.get("hang") else Fault(**row)
+        for row in rows or ()
+    )
 
 
 def _case(row: _Row) -> ReportedTest:

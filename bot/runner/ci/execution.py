@@ -13,7 +13,7 @@ from secrets import token_hex
 from flakewarden.bot.runner.ci.child import Exit, run_child
 from flakewarden.bot.runner.ci.questions import answering
 from flakewarden.bot.runner.frameworks import FRAMEWORKS, in_words
-from flakewarden.bot.runner.frameworks.base import PROPERTIES_FOLDER, Framework
+from flakewarden.bot.runner.frameworks.base import PROPERTIES_FOLDER, READS_REPORTS, Framework
 from flakewarden.bot.runner.frameworks.commands import frameworks_in
 from flakewarden.bot.runner.frameworks.recording import Recording
 from flakewarden.bot.runner.report_files import ReportFiles, distinct, matching, require
@@ -88,6 +88,7 @@ def execute(
         folder = Path(name).resolve()
         recording = Recording(folder)
         environ, written = dict(os.environ), folder / "properties"
+        environ[READS_REPORTS] = "1" if patterns else ""
         if properties:
             written.mkdir()
             environ[PROPERTIES_FOLDER] = str(written)

@@ -16,6 +16,8 @@ from flakewarden.checks.runs.abilities import Ability
 # The variables that name the folders into which hooks write their records and properties.
 RECORDS_FOLDER = "FLAKEWARDEN_RECORDS"
 PROPERTIES_FOLDER = "FLAKEWARDEN_PROPERTIES"
+# Set where --report is passed, for a hook whose tests must then have the names in that report.
+READS_REPORTS = "FLAKEWARDEN_READS_REPORTS"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,9 +110,13 @@ class Framework(Protocol):
 
     # For the harness.
 
-    def recognises(self, test: TestId, source: bytes) -> bool:
-        """Whether the test is this framework's, whatever else its folder is set up for."""
+    def recognises(self, test: TestId) -> bool:
+        """Whether the name is this framework's, whatever else its folder is set up for."""
         return False
+
+    def owns(self, project: Project, file: str) -> bool | None:
+        """Whether a file of tests is its own. None where only the folder's set-up can tell."""
+        return None
 
     def locate(self, project: Project, test: TestId) -> list[str]:
         """The files that may hold a test of its own whose name starts with no file."""
@@ -119,6 +125,10 @@ class Framework(Protocol):
     def certainty(self, project: Project, folder: str) -> int:
         """How surely it is set up to run in this folder. 0 if nothing shows that it is."""
         return 0
+
+    def pin(self, env: dict[str, str]) -> None:
+        """Fixes in `env` what it finds by HOME, for the set-up too, and behind any command."""
+        return
 
     def install(self, hooks: Path, env: dict[str, str]) -> None:
         """Puts what steers it into the folder, and into `env`, once for a series of runs."""

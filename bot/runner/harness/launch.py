@@ -37,6 +37,8 @@ class Launcher:
         self._base = {**inherited(os.environ), **env}
         for toolchain in self._toolchains:
             self._command = toolchain.pin(self._base, root, self._command)
+        for framework in possible:
+            framework.pin(self._base)
         injected = dict(self._base)
         for framework in self._hooked:
             framework.install(self._hooks, injected)

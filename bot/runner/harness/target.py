@@ -67,7 +67,7 @@ def find_target(
     if command and (conditions.command or JUNIT in command):
         _check_own_command(command, conditions)
     else:
-        _require_steered(_recognised(name, b"") or _framework_of(suite), test, name.file)
+        _require_steered(_recognised(name) or _framework_of(suite), test, name.file)
         located = None if file else _located(project, name, suite)
         if located:
             files = located[1]
@@ -77,8 +77,7 @@ def find_target(
             files = _test_files_in(name.container, tracked)
         else:
             files = [file] if file else _files_mentioning(checkout, commits[0], name, tracked)
-            files = _steered_files(project, name, files)
-        own = located[0] if located else _recognised(name, project.read(files[0]))
+        own = located[0] if located else _owner(project, name, files)
         framework, found_in = _detect(project, files[0], own or _framework_of(suite))
         if not command and "directory" not in suite.model_fields_set:
             directory = found_in
@@ -100,7 +99,7 @@ def find_target(
 def choose_suite(test: str, policy: Policy) -> str:
     """The policy's suite that the test's file is in, or "" if there is none."""
     name = TestId.parse(test)
-    file, own = name.container, _recognised(name, b"")
+    file, own = name.container, _recognised(name)
     depths = {
         key: len(PurePosixPath(suite.directory).parts)
         for key, suite in policy.suites.items()
@@ -141,16 +140,21 @@ def _is_test_file(path: str) -> bool:
     return bool(toolchain and toolchain.test_file.search(path))
 
 
-def _recognised(test: TestId, source: bytes) -> Framework | None:
-    return next((one for one in FRAMEWORKS.values() if one.recognises(test, source)), None)
+def _recognised(test: TestId) -> Framework | None:
+    return next((one for one in FRAMEWORKS.values() if one.recognises(test)), None)
 
 
-def _steered_files(project: Project, test: TestId, files: list[str]) -> list[str]:
-    """Leaves out those of a framework that takes --command, and refuses if that is all of them."""
-    owners = {file: _recognised(test, project.read(file)) for file in files}
-    if not (steered := [file for file in files if owners[file] in (None, *STEERED)]):
-        _require_steered(owners[files[0]], str(test), files[0])
-    return steered
+def _owner(project: Project, test: TestId, files: list[str]) -> Framework | None:
+    """The framework that the name or its files show, whatever else their folder is set up for."""
+    if recognised := _recognised(test):
+        return recognised
+    owners = {
+        next((one for one in STEERED if one.owns(project, file)), None): file
+        for file in files[:_MOST_FILES]
+    }
+    if len(owners) > 1 and not is_outside(str(test)):
+        raise BadInput(f"{shown(str(test))} may be in {' or '.join(owners.values())}: name one")
+    return next(iter(owners))
 
 
 def _require_steered(framework: Framework | None, test: str, file: str | None) -> None:
@@ -242,7 +246,8 @@ def _check_run_first(name: str, project: Project, framework: Framework) -> None:
 def _detect(project: Project, file: str, named: Framework | None) -> tuple[Framework, str]:
     """The file's framework, unless that is known, and the nearest folder that is set up for it."""
     toolchain = _toolchain_of(file)
-    possible = [named] if named else [one for one in STEERED if one.toolchain is toolchain]
+    alike = (one for one in STEERED if one.toolchain is toolchain)
+    possible = [named] if named else [one for one in alike if one.owns(project, file) is None]
     for folder in map(str, PurePosixPath(file).parents):
         certainties = {one: one.certainty(project, folder) for one in reversed(possible)}
         if any(certainties.values()):

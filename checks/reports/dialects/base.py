@@ -51,7 +51,7 @@ class Dialect:
     def names_record(self, report: Report, record: Report) -> None:
         """Gives our record of a run the identities of its JUnit file, where those must stay."""
 
-    def exit_code(self, failed: int) -> int:
+    def exit_code(self, failed: int, command: Sequence[str]) -> int:
         """What it exits with when so many tests failed, and nothing else did."""
         return 1
 

@@ -26,7 +26,7 @@ _LOADED_BY = {".js": "--require", ".cjs": "--require", ".mjs": "--import"}
 class Node(Toolchain):
     language = "JavaScript"
     source_file = SCRIPT_FILE
-    test_file = re.compile(USUAL_TEST_FILE)
+    test_file = re.compile(rf"{USUAL_TEST_FILE}|(?:^|/)(?:test|spec|__tests__)/")
     shim_suffixes = tuple(_LOADED_BY)
     builtin_shims = "cjs"
 

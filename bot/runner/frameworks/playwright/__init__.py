@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from flakewarden.bot.runner.frameworks import node
-from flakewarden.bot.runner.frameworks.base import Framework
+from flakewarden.bot.runner.frameworks.base import Framework, Project
 from flakewarden.checks.identity.ids import Notation, TestId
 from flakewarden.checks.runs.abilities import Ability
 
@@ -25,7 +25,9 @@ class Playwright(Framework):
     def observe(self, env: dict[str, str], folder: Path, *, behind_script: bool) -> None:
         env.setdefault("PW_TEST_REPORTER", str(node.recorder_of(self.name)))
 
-    def recognises(self, test: TestId, source: bytes) -> bool:
+    def recognises(self, test: TestId) -> bool:
         # jest prints a test's titles in this notation too, but never after its file.
-        is_own_name = test.notation is Notation.CHEVRON and test.file is not None
-        return is_own_name or _IMPORTS_TEST.search(source) is not None
+        return test.notation is Notation.CHEVRON and test.file is not None
+
+    def owns(self, project: Project, file: str) -> bool:
+        return _IMPORTS_TEST.search(project.read(file)) is not None

@@ -12,7 +12,7 @@ const INSTANTS = {
   "month-end": [2027, 9, 31, 23, 30], // a Sunday, before a month of 30 days
   midweek: [2028, 5, 14, 12, 0, 0, 100],
 };
-const RUNNER = /^node:|node_modules\/(@?jest|@?vite|expect|tinypool)/;
+const RUNNER = /^node:|node_modules\/(@?jest|@?vite|expect|tinypool|mocha\/|@?playwright)/;
 const TEST_FILE = /[./_](test|spec)s?[._/]/;
 
 const plan = JSON.parse(fs.readFileSync(process.env.FLAKEWARDEN_PLAN, "utf8"));
