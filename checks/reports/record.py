@@ -8,7 +8,7 @@ share a digest. A test is named by `file`, `name` and perhaps `project`; where t
   death of its process, and `{"hang": true}` a stop while it ran. With `outside`, it is the failure
   of the group that the row names: of the file if the name is empty, and of the suite if both are.
 - `start`, in seconds since the epoch: the test, or with `outside` the group, is running. Its result
-  or a row with `done` ends that.
+  or a row with `done` ends that. Such a row's `faults` count if the test is never reported as run.
 - `problem`: why the run is incomplete.
 - `set_aside`: the hook let the framework exit 0, as `run` had said that it may.
 - `end`: whether the framework finished.
@@ -40,7 +40,7 @@ def read_record(data: bytes, stop: Stop | None = None) -> Report:
     try:
         header, *rows = json.loads(b"[" + b",".join(whole_lines) + b"]")
         framework, finished = header["runner"], any(row.get("end") for row in rows)
-        results = [row for row in rows if "outcome" in row]
+        results = [row for row in rows if "outcome" in row] + _unreported(rows)
         if stop:
             results += _hung(rows, stop)
         elif not finished:
@@ -63,11 +63,24 @@ def read_record(data: bytes, stop: Stop | None = None) -> Report:
     return report
 
 
+def _key(row: _Row) -> tuple[object, ...]:
+    return *map(row.get, ("file", "class", "name")), row.get("project") or ""
+
+
+def _unreported(rows: Sequence[_Row]) -> list[_Row]:
+    """The failures that a process took with it when it died."""
+    lost = {_key(row): row for row in rows if "done" in row and row.get("faults")}
+    for row in rows if lost else ():
+        if row.get("outcome") in ("passed", "failed"):
+            lost.pop(_key(row), None)
+    return [row | {"outcome": "failed"} for row in lost.values()]
+
+
 def _running(rows: Sequence[_Row]) -> list[_Row]:
     """What had started and not ended. A group counts only while no test of its file does."""
     running: dict[tuple[object, ...], _Row] = {}
     for row in rows:
-        key = *map(row.get, ("file", "class", "name")), row.get("project") or ""
+        key = _key(row)
         if "start" in row:
             running[key] = row
         elif "outcome" in row or "done" in row:
