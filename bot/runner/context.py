@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from hashlib import sha256
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
@@ -131,19 +132,20 @@ def default_variant(job: str, runtimes: list[str]) -> str:
     return "/".join(filter(None, (job, system, "+".join(sorted(set(runtimes) - {""})))))
 
 
-def job_instance(environ: Mapping[str, str]) -> str:
+def job_instance(environ: Mapping[str, str], reports: Iterable[Report]) -> str:
     """What tells this CI job from the others of its matrix, which have the same name.
 
     Actions gives a job no variable for that, but a folder that it empties for each job.
+    Elsewhere, each execution is taken for a job of its own.
     """
-    fresh = token_hex(8)
     if temp := environ.get("RUNNER_TEMP"):
         mark = Path(temp, "flakewarden-instance")
         with suppress(OSError):
             with suppress(FileExistsError), mark.open("x") as stream:
-                stream.write(fresh)
-            return mark.read_text() or fresh
-    return fresh
+                stream.write(token_hex(8))
+            if instance := mark.read_text():
+                return instance
+    return sha256(" ".join(report.digest for report in reports).encode()).hexdigest()[:16]
 
 
 def _event(environ: Mapping[str, str]) -> Any:

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from flakewarden.checks.attempts import bar
 from flakewarden.checks.diagnosis.experiment import Experiment
-from flakewarden.checks.diagnosis.model import Diagnosis, Tried
+from flakewarden.checks.diagnosis.model import NO_RUNS, Diagnosis, Tried
+from flakewarden.checks.diagnosis.probes import IN_SUITE
 from flakewarden.checks.diagnosis.rates import describe_rate, runs_to_ask
 from flakewarden.checks.diagnosis.search import Lead
 from flakewarden.checks.identity.ids import TestId
@@ -24,6 +25,10 @@ def conclude(
         f"It also failed {name}, but at another location: {location}."
         for location, name in experiment.elsewhere.items()
     ]
+    if start.untried:
+        evidence.append(
+            f"Left out, as its framework or command cannot run it so: {'; '.join(start.untried)}."
+        )
     culprits = [TestId.parse(test).file for test in found.culprits] if found else []
     return start.model_copy(
         update={
@@ -53,4 +58,6 @@ def _without_a_finding(experiment: Experiment) -> list[str]:
         said.append(f"It failed all {plain.runs} runs: here it is broken, and not flaky.")
     elif plain.runs:
         said.append(f"Alone it {describe_rate(plain)}, and no condition changed that.")
+    if not plain.failed and experiment.tallies.get(IN_SUITE, NO_RUNS).failed:
+        said.append("It did fail in its suite, so another test may be leaving state behind.")
     return said + [f"It ran out of time {name}." for name in sorted(experiment.too_slow)]

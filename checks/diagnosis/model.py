@@ -86,6 +86,7 @@ class Diagnosis(SeriesResult):
     failure: Failure | None = None
     causes: tuple[str, ...] = ()  # the files to look at first
     tried: tuple[Tried, ...] = ()
+    untried: tuple[str, ...] = ()  # conditions that its framework or command cannot follow
 
     @field_validator("mechanism")
     @classmethod

@@ -8,11 +8,19 @@ from flakewarden.checks.attempts.conditions import MAX_PROCESSES, Conditions, Se
 from flakewarden.checks.attempts.shims import Builtin, Language
 from flakewarden.checks.runs.abilities import NONE, Ability
 
-PLAIN = "alone"
+PLAIN, IN_SUITE = "alone", "in its suite"
 # At any hour, one of the first two has another date than UTC.
 _FAR_ZONES = ("Etc/GMT+12", "Pacific/Kiritimati")
 _ODD_ZONES = ("America/New_York", "Asia/Kathmandu")  # summer time; 45 minutes off the hour
 _LOOPS_A_CORE = 4
+# What is left out where the framework lacks an ability. Each completes "it was not run ...".
+_TAKES = {
+    IN_SUITE: Ability.SELECT,
+    "after chosen tests": Ability.RUN_AFTER,
+    "twice in one process": Ability.TWICE,
+    "in shuffled orders": Ability.SHUFFLE,
+    "with a shifted clock, seeded generators, late work or no network": Ability.PRELOAD,
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +49,10 @@ class Probes:
 
     def allows(self, probe: Probe) -> bool:
         return probe.needs in self.abilities
+
+    @property
+    def untried(self) -> tuple[str, ...]:
+        return tuple(name for name, needs in _TAKES.items() if needs not in self.abilities)
 
     def _probe(
         self, name: str, mechanism: str = "", needs: Ability = NONE, **changes: Any
@@ -80,7 +92,7 @@ class Probes:
         These show only that some other test matters. Finding which one takes RUN_AFTER.
         """
         probe = replace(self.after(()), quick=quick)
-        in_suite = replace(probe, scope="in-suite", name="in its suite")
+        in_suite = replace(probe, scope="in-suite", name=IN_SUITE, needs=Ability.SELECT)
         last = replace(probe, scope="last", name="after every other test")
         return filter(self.allows, (in_suite, last))
 

@@ -140,7 +140,7 @@ class Search:
         """
         experiment, probes, failure = self._experiment, self._probes, self._experiment.plain_failure
         assert failure
-        for order in probes.orders(quick=False):
+        for order in probes.orders(quick=False) if probes.allows(probes.after(())) else ():
             seen = experiment.run(order)
             culprits = seen.outcome == "passed" and find_culprits(
                 seen.others, lambda tests: experiment.run(probes.after(tests)).outcome == "passed"

@@ -11,7 +11,7 @@ _SHAPES = {
     "<uuid>": rf"{_HEX}{{8}}-?{_HEX}{{4}}-?[147]{_HEX}{{3}}-?[89abAB]{_HEX}{{3}}-?{_HEX}{{12}}",
     "<address>": rf"0x0*[1-9a-fA-F]{_HEX}{{7,10}}[08]",
     "<hash>": "[0-9a-f]{5,8}",  # what the JVM prints after a class and an @
-    "<time>": r"\d{4}-\d\d-\d\d[T _]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?|\d{10}(?:\.\d+|\d{3,9})?",
+    "<time>": r"\d{4}-\d\d-\d\d[T _]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?Z?|\d{10}(?:\.\d+|\d{3,9})?",
 }
 _NOISE = re.compile(
     "|".join(

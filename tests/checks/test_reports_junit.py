@@ -75,9 +75,9 @@ def test_nested_suites_lend_their_names_and_file():
     ]
 
 
-def test_an_error_outside_any_test_is_a_problem():
+def test_an_error_outside_any_test_is_kept_apart():
     report = read('<testsuite><testcase/><error message="no database"/></testsuite>')
-    assert report.problems == ["r.xml has an error outside any test: no database"]
+    assert [stray.faults[0].message for stray in report.strays] == ["no database"]
     assert report.cases[0].outcome == "passed"
 
 

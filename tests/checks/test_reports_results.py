@@ -4,7 +4,7 @@ import pytest
 
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.reports import Paths, identify, read_junit, summarise
-from flakewarden.checks.reports.completeness import exit_problem, is_vacuous
+from flakewarden.checks.reports.completeness import is_vacuous
 from flakewarden.checks.reports.record import fold_reruns, read_record
 
 FILES = ["api/tests/test_a.py", "web/tests/test_a.py", "v1.2/test_b.py", "web/src/a.test.ts"]
@@ -80,12 +80,16 @@ def test_only_a_retry_that_ends_in_a_pass_is_marked():
         (
             "pytest",
             [entry("v1.2.test_b", "t", "<error message=\"worker 'gw0' crashed while running\"/>")],
-            "a worker crashed",
+            "the process died while running",
         ),
         ("jest", [entry("Test suite failed to run", "a.js", FAILURE)], "failed outside"),
         ("vitest", [entry("src/a.test.ts", "src/a.test.ts", FAILURE)], "failed outside"),
-        ("vitest", [entry("", "o", FAILURE), entry("", "o &gt; t", "<skipped/>")], "a hook of"),
-        ("", [entry("pkg", "[build failed]", FAILURE)], "did not run to its end"),
+        (
+            "vitest",
+            [entry("", "o", FAILURE), entry("", "o &gt; t", "<skipped/>")],
+            "a.test.ts > o failed outside",
+        ),
+        ("", [entry("pkg", "[build failed]", FAILURE)], "pkg failed outside"),
     ],
 )
 def test_an_accident_written_as_a_test_is_a_problem(framework, entries, cause):
@@ -96,13 +100,6 @@ def test_an_accident_written_as_a_test_is_a_problem(framework, entries, cause):
 def test_a_title_that_starts_another_is_no_group():
     entries = entry("", "Vec", FAILURE), entry("", "Vec::get"), entry("", "Vec 2 &gt; t")
     assert summarise([report("vitest", *entries)]).problems == ()
-
-
-def test_the_exit_code_must_say_what_the_report_says():
-    green, red = (summarise([report("", entry("C", "t", inside))]) for inside in ("", FAILURE))
-    assert exit_problem(0, green) is exit_problem(1, red) is None
-    assert "no test in its reports failed" in exit_problem(1, green)
-    assert "exited 6" in exit_problem(6, red)
 
 
 def test_only_executed_tests_keep_a_run_from_being_vacuous():
@@ -120,7 +117,7 @@ def record(outcome, runtime="py3.11", ending='{"end": true}\n'):
 
 def test_a_record_that_breaks_off_keeps_its_tests_and_says_so():
     results = summarise([record("failed", ending='{"file": "a.py", "na')])
-    assert results.failed == {"a.py::t"}
+    assert results.failed == {"a.py::t", "(outside tests)"}
     assert results.problems == ("pytest ended before it had finished its run",)
     with pytest.raises(BadInput, match="damaged"):
         read_record(b"")

@@ -1,22 +1,10 @@
-import json
 import shlex
 
 import pytest
 
 from flakewarden.bot.runner.frameworks import FRAMEWORKS
-from flakewarden.bot.runner.frameworks.commands import early_stop, frameworks_in, step_after_tests
+from flakewarden.bot.runner.frameworks.commands import frameworks_in, script_in
 from flakewarden.bot.runner.frameworks.recording import Recording
-
-
-@pytest.fixture
-def folder(tmp_path):
-    scripts = {"test": "tsc && npm run unit", "unit": "CI=1 jest", "all": "yarn jest && eslint ."}
-    scripts |= {"e2e": "playwright install && playwright test", "old": "mocha"}
-    scripts |= {"vi": "vitest run", "postvi": "size-limit"}
-    (tmp_path / "package.json").write_text(json.dumps({"scripts": scripts}))
-    (tmp_path / "ci.sh").write_text("set -e\n# pytest first\npytest \\\n  -q\nmypy .\n")
-    (tmp_path / "pom.xml").write_text("<modules><module>core</module></modules>")
-    return tmp_path
 
 
 @pytest.mark.parametrize(
@@ -37,41 +25,27 @@ def test_frameworks_by_name(command, frameworks):
 
 
 @pytest.mark.parametrize(
-    ("command", "step"),
+    ("command", "script"),
     [
-        ("npm test", None),
-        ("npm run e2e", None),
-        ("npm run missing", None),
-        ("bash -eo pipefail -c 'pytest | tee log'", None),
-        ("npm run all", "eslint ."),
-        ("pnpm vi", "size-limit"),
-        ("bash ci.sh", "mypy ."),
-        ("./ci.sh", "mypy ."),
+        ("npm test", "npm"),
+        ("pnpm -r test", "pnpm"),
+        ("bash -c 'rspec'", "bash"),
+        ("./ci/test.sh", "./ci/test.sh"),
+        ("timeout 600 make check", "make"),
+        ("env TZ=UTC npx run-s unit lint", "run-s"),
+        ("bundle exec rake spec", "rake"),
+        ("python ci/all.py", "ci/all.py"),
+        ("bundle exec rspec spec/task", None),
+        ("pnpm exec ava", None),
+        ("./gradlew test", None),
+        ("python -m pytest tests/make", None),
+        ("python -m xmlrunner test_a.py", None),
+        ("node --test test/a.js", None),
+        ("ctest -R make", None),
     ],
 )
-def test_steps_after_the_tests(folder, command, step):
-    assert step_after_tests(shlex.split(command), folder) == step
-
-
-@pytest.mark.parametrize(
-    ("command", "stops"),
-    [
-        ("go test -failfast ./...", True),
-        ("go test -x ./...", False),
-        ("docker run image pytest -x", True),
-        ("sh -c 'rspec --fail-fast=2'", True),
-        ("npm run old -- -b", True),
-        ("npm run old", False),
-        ("mocha --bail=0", False),
-        ("./gradlew test", True),
-        ("./gradlew test --continue", False),
-        ("mvn test", True),
-        ("mvn test -pl core", False),
-        ("mvn test -pl core -am", True),
-    ],
-)
-def test_early_stops_that_a_report_would_not_show(folder, command, stops):
-    assert bool(early_stop(shlex.split(command), folder)) == stops
+def test_a_script_is_told_from_a_tool(command, script):
+    assert script_in(shlex.split(command)) == script
 
 
 def test_the_users_own_settings_come_first(tmp_path):

@@ -14,7 +14,7 @@ from flakewarden.bot.runner.ci.child import Exit, run_child
 from flakewarden.bot.runner.ci.questions import answering
 from flakewarden.bot.runner.frameworks import FRAMEWORKS, in_words
 from flakewarden.bot.runner.frameworks.base import PROPERTIES_FOLDER, READS_REPORTS, Framework
-from flakewarden.bot.runner.frameworks.commands import frameworks_in
+from flakewarden.bot.runner.frameworks.commands import frameworks_in, may_end_its_steps
 from flakewarden.bot.runner.frameworks.recording import Recording
 from flakewarden.bot.runner.report_files import ReportFiles, distinct, matching, require
 from flakewarden.checks.errors import BadInput
@@ -32,6 +32,7 @@ _NO_REPORT = (
 )
 # Exit codes of `timeout`, and of a process that SIGHUP, SIGINT or SIGTERM ended.
 _STOPPED = (124, 129, 130, 143)
+_BY_SIGNAL = 128
 _CRASHED = (132, 134, 136, 139)  # SIGILL, SIGABRT, SIGFPE and SIGSEGV
 # A cancelled job and one that ran out of time get the same signal.
 _PATIENCE_WHEN_SIGNALLED = 60
@@ -99,7 +100,7 @@ def execute(
             ending = run_child(command, environ, meanwhile)
         execution.exit_code, execution.unhooked = ending.exit_code, recording.unhooked()
         with _reading(execution):
-            execution.reports += recording.reports(files, _stop(ending))
+            execution.reports += recording.reports(files, _stop(ending, execution.command))
         if ending.signal:
             execution.problems.append(f"the command was stopped by signal {ending.signal}")
         if not execution.exit_code:
@@ -112,8 +113,9 @@ def execute(
     return execution
 
 
-def _stop(ending: Exit) -> Stop | None:
-    if ending.from_outside:
+def _stop(ending: Exit, command: Sequence[str]) -> Stop | None:
+    """What ended a framework that did not finish. None if it died by itself."""
+    if ending.from_outside or (may_end_its_steps(command) and ending.exit_code < _BY_SIGNAL):
         return Stop(time.time(), _PATIENCE_WHEN_SIGNALLED)
     return Stop(time.time()) if ending.exit_code in _STOPPED else None
 

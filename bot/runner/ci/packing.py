@@ -68,7 +68,7 @@ def pack(
         possible_retries=results.possible_retries,
         properties=_properties(execution.properties),
         old_reports=_old_reports(execution, results, redactor),
-        instance="" if flags.variant else job_instance(os.environ),
+        instance="" if flags.variant else job_instance(os.environ, execution.reports),
         whole=standing.whole,
         forgivable=not standing.obstacle,
     )

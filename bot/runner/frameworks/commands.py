@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile, takewhile
 from pathlib import PureWindowsPath
 
 from flakewarden.bot.runner.frameworks import FRAMEWORKS
@@ -13,12 +14,16 @@ _LAUNCHER = re.compile(
     r"(?:python|pypy)[\d.]*|py|uvx?|poetry|pipenv|pdm|coverage|npx|node|env|timeout|xvfb-run|c8|nyc"
     r"|bundle|cargo|(?:npm|pnpm|yarn) exec"
 )
+_LAUNCHERS_OWN = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?|run|exec")
 # These run steps that they read from somewhere else.
-_RUNS_STEPS = re.compile(
-    r"(?:ba|da|z|k|fi)?sh|cmd|pwsh|powershell|npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently"
-    r"|turbo|nx|lerna|g?make|just|task|mise|tox|nox|hatch|poe|invoke|rake|composer|xargs"
-    r"|.+\.(?:(?:ba)?sh|ps1)"
+_PACKAGE_SCRIPTS = re.compile(
+    r"npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently|turbo|nx|lerna"
 )
+_RUNS_STEPS = re.compile(
+    rf"{_PACKAGE_SCRIPTS.pattern}|(?:ba|da|z|k|fi)?sh|cmd|pwsh|powershell"
+    r"|g?make|just|task|mise|tox|nox|hatch|poe|invoke|rake|composer|xargs"
+)
+_SCRIPT_FILE = re.compile(r".+\.(?:(?:ba)?sh|ps1|py|rb|[cm]?[jt]s)")
 
 
 def frameworks_in(command: Sequence[str]) -> list[Framework]:
@@ -33,22 +38,27 @@ def frameworks_in(command: Sequence[str]) -> list[Framework]:
 
 def script_in(command: Sequence[str]) -> str | None:
     """The word by which a command runs a script, whose exit code may be any step's."""
-    programs = [_program(word) for word in command]
-    skipped = _launched(programs)
-    # After a launcher come its own flags and values, and then the program.
-    for word, program in list(zip(command, programs, strict=True))[
-        skipped : None if skipped else 1
-    ]:
-        if program in _FIRST_WORDS:
-            break
-        if _RUNS_STEPS.fullmatch(program):
-            return word
-    return None
+    if not command:
+        return None
+    if launcher := _launched([_program(word) for word in command[:2]]):
+        rest = command[launcher:]
+        if "--test" in takewhile(_LAUNCHERS_OWN.fullmatch, rest):  # node's, which is given files
+            return None
+        return script_in(list(dropwhile(_LAUNCHERS_OWN.fullmatch, rest)))
+    program = _program(command[0])
+    is_script = _RUNS_STEPS.fullmatch(program) or _SCRIPT_FILE.fullmatch(command[0])
+    return command[0] if is_script and program not in _FIRST_WORDS else None
+
+
+def may_end_its_steps(command: Sequence[str]) -> bool:
+    """Whether it may run steps side by side, and kill the others when one fails."""
+    return bool(_PACKAGE_SCRIPTS.fullmatch(_program(script_in(command) or "")))
 
 
 def _launched(programs: Sequence[str]) -> int:
     """How many of the first words name a launcher."""
-    return next((n for n in (2, 1) if _LAUNCHER.fullmatch(" ".join(programs[:n]))), 0)
+    counts = range(min(len(programs), 2), 0, -1)
+    return next((n for n in counts if _LAUNCHER.fullmatch(" ".join(programs[:n]))), 0)
 
 
 def _program(word: str) -> str:

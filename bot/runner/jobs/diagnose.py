@@ -16,7 +16,7 @@ from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped
 from flakewarden.checks.diagnosis.probes import Probe, Probes
 from flakewarden.checks.diagnosis.search import Search
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.identity.ids import TestId, is_outside
 from flakewarden.checks.identity.names import names_test
 
 DEFAULT_BUDGET = 600  # seconds
@@ -41,6 +41,7 @@ def diagnose(
     series, asked = Series(request, checkout, progress), request.conditions
     base = asked.surroundings()
     experiment, found = Experiment(_Runs(series, progress, budget), frozenset(locations)), None
+    untried: tuple[str, ...] = ()
     with series.guarded(), series.in_harness():
         if replace(asked, runs=None) != base:
             raise BadInput(
@@ -49,9 +50,10 @@ def diagnose(
         target = series.target
         language = target.framework.toolchain.builtin_shims if target.framework else None
         probes = Probes(base, target.abilities, language, os.cpu_count() or 1)
+        untried = probes.untried
         starts_services = bool(asked.alongside or asked.setup or target.setup)
         found = Search(experiment, probes, asked.runs or USUAL_RUNS, starts_services).find()
-    start = Diagnosis(**series.heading | {"conditions": base})
+    start = Diagnosis(**series.heading | {"conditions": base}, untried=untried)
     answer = conclude(start, experiment, found, request.policy.reproduce.min_runs)
     redact = series.redactor.redact
     return answer.model_copy(
@@ -98,5 +100,6 @@ def _others(test: str, seen: Observation) -> tuple[str, ...]:
     return tuple(
         name
         for name, outcome in seen.reported.items()
-        if outcome != "skipped" and TestId.parse(name).path and not names_test(test, "", name)
+        if outcome != "skipped" and TestId.parse(name).path and not is_outside(name)
+        if not names_test(test, "", name) and not names_test(name, "", test)
     )
