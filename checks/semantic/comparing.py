@@ -1,6 +1,7 @@
 """Picks a file's reader and compares the two readings."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import PurePosixPath
 
@@ -8,6 +9,8 @@ from flakewarden.checks.semantic.comparison import ChangeReason, Comparison
 from flakewarden.checks.semantic.form import DoesNotParse, Reading, TooLarge
 
 MAX_BYTES = 2_000_000
+# Takes any suffix for which Pygments has a lexer.
+_BY_TOKENS = "tokens.read"
 
 # Named, not imported, so that a grammar loads only when a file needs it.
 _READERS = {
@@ -20,11 +23,13 @@ _READERS = {
         "c.read": ".c .h",
         "go.read": ".go",
         "java.read": ".java",
+        "rust.read": ".rs",
         "python.read": ".py .pyi .pyw",
         "data.read_json": ".json",
         "data.read_json_with_comments": ".jsonc",
         "data.read_toml": ".toml",
         "yaml.read": ".yaml .yml",
+        _BY_TOKENS: "",
     }.items()
     for suffix in suffixes.split()
 }
@@ -81,11 +86,12 @@ def _without_reading(path: str, before: bytes | None, after: bytes | None) -> Ch
 
 
 def _reader(path: str) -> Callable[[bytes], Reading]:
-    module, name = _READERS[_suffix(path)].split(".")
-    read: Callable[[bytes], Reading] = getattr(
+    reader = _READERS[suffix := _suffix(path)]
+    module, name = reader.split(".")
+    read: Callable[..., Reading] = getattr(
         import_module(f"flakewarden.checks.semantic.{module}"), name
     )
-    return read
+    return partial(read, suffix) if reader == _BY_TOKENS else read
 
 
 def _read(read: Callable[[bytes], Reading], source: bytes | None) -> Reading:

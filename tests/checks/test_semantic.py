@@ -17,6 +17,7 @@ FILES = {
     "a.c": ("#define A \\\n  1\nint a;\n", "// c\n"),
     "a.go": ("package p\n\nvar a, b = `é\nb`, 1\n", "// c\n"),
     "A.java": ('class A {\n  String a = """\n    é\n    """ + 1;\n}\n', "// c\n"),
+    "a.rs": ('const A: (&str, u8) = ("é\nb", 1);\n', "/// c\n"),
     "a.py": ('a = """é\nb""", 1\n', "# c\n"),
     "tsconfig.base.json": ('{\n  "é": 1\n}\n', "// c\n"),
     "a.yaml": ("a: |\n  é\nb: 1\n", "# c\n"),
@@ -76,6 +77,8 @@ LIMITS = {
     "long TOML key": ("a.toml", "a" + ".a" * DEEP + " = 1", "too-large"),
     "open Java types": ("A.java", "class A { int a = " + "a<" * DEEP, "too-large"),
     "open comments": ("a.go", "/* " * 100_000, "does-not-parse"),
+    "open raw strings": ("a.rs", "(" + 'r#" ' * 100_000, "does-not-parse"),
+    "large Rust": ("a.rs", " " * 500_001, "too-large"),
     "large script": ("a.js", " " * 500_001, "too-large"),
     "large data": ("a.json", " " * (MAX_BYTES + 1), "too-large"),
 }
