@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from flakewarden.checks.repository.git import UnknownCommit, contains
 from flakewarden.checks.runs.history import Run
-from flakewarden.checks.suspects.cells import Cells, attempt_of
+from flakewarden.checks.suspects.cells import Cells
 from flakewarden.checks.suspects.unconfirmed import base_of, fix_in_sight, same_own_diff
 from flakewarden.handlers.warden import Warden
 
@@ -57,9 +57,9 @@ def _passed(warden: Warden, failing: Run, passing: Run, tests: set[str]) -> set[
     if not (passed := set(filter(runs.results(passing).passed, tests))):
         return passed
     heads = {run.origin.head for run in (failing, passing) if run.instance}
-    cell, attempts = (failing.suite, failing.variant), {*map(attempt_of, (failing, passing))}
+    cell = failing.suite, failing.variant
     beside = (run for head in heads for run in runs.on(head) if (run.suite, run.variant) == cell)
-    known = [failing, passing, *(run for run in beside if attempt_of(run) in attempts)]
+    known = [failing, passing, *beside]
     cells = Cells(known, {run.id: runs.results(run) for run in known})
     return {test for test in passed if cells.passed_where_it_failed(test, failing, passing)}
 
