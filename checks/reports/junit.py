@@ -16,6 +16,7 @@ MAX_DEPTH = 100
 MAX_FAULTS = 10_000  # of one case
 
 _PROPERTIES_KEPT = 1_000
+_OUTPUT_KEPT = 2**14  # characters of a suite's own output
 _LAST_TRY = frozenset({"failure", "error"})
 _EARLIER_TRY = frozenset({"flakyFailure", "flakyError", "rerunFailure", "rerunError"})
 _NOT_RUN = frozenset({"disabled", "notrun", "skipped"})
@@ -54,6 +55,7 @@ class _Reader:
         self.parser.StartDoctypeDeclHandler = self._doctype
         self.parser.StartElementHandler = self._start_root
         self.parser.EndElementHandler = self._end
+        self.parser.CommentHandler = lambda text: self.report.comments.append(text.strip()[:1_000])
 
     def read(self, chunks: Iterable[bytes]) -> Report:
         digest, size = hashlib.sha256(), 0
@@ -99,6 +101,9 @@ class _Reader:
             self.parser.CharacterDataHandler = self.text.append
         elif tag == "skipped" and self.open[-2] == "testcase" and not self.cases[-1].faults:
             self.cases[-1].outcome = "skipped"
+            self.cases[-1].skipped_as = attributes.get("type", "")
+        elif tag == "system-out" and self.open[-2] == "testsuite":
+            self.parser.CharacterDataHandler = self._note_output
         elif tag == "property":
             self._note_property(attributes.get("name", ""), attributes.get("value", ""))
 
@@ -108,6 +113,12 @@ class _Reader:
         self.report.suites.append(attributes)
         self.suites.append(attributes)
         self.suite_names += (attributes.get("name", ""),)
+
+    def _note_output(self, text: str) -> None:
+        if len(kept := self.suites[-1].get("system-out", "")) < _OUTPUT_KEPT:
+            self.suites[-1]["system-out"] = kept + text
+        else:
+            self.parser.CharacterDataHandler = None
 
     def _note_property(self, name: str, value: str) -> None:
         if len(self.report.properties) < _PROPERTIES_KEPT:
@@ -141,6 +152,8 @@ class _Reader:
                 self._end_fault(tag)
             else:
                 self.parser.CharacterDataHandler = self.text.append
+        elif tag == "system-out":
+            self.parser.CharacterDataHandler = None
         elif tag == "testcase":
             self.cases.pop()
         elif tag == "testsuite":

@@ -1,5 +1,6 @@
 """A report as read. Not frozen: that would double the time it takes to read a large one."""
 
+from collections import deque
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -39,6 +40,7 @@ class ReportedTest:
     # It stands for the group that it names: `identify` adds OUTSIDE to its identity.
     outside: bool = False
     seconds: float = 0  # how long it ran; read only for a failure in a JUnit file
+    skipped_as: str = ""  # the type of its <skipped>, which a failure may have too
 
     @property
     def name(self) -> str:
@@ -81,6 +83,7 @@ class Report:
     root: dict[str, str] = field(default_factory=dict)
     suites: list[dict[str, str]] = field(default_factory=list)
     properties: set[str] = field(default_factory=set)
+    comments: deque[str] = field(default_factory=lambda: deque(maxlen=1_000))  # the last ones
     strays: list[ReportedTest] = field(default_factory=list)  # errors that are in no test case
 
 

@@ -50,6 +50,10 @@ class Paths:
         named = self.named(posixpath.basename(path))
         return self._nearest([own for own in named if f"/{own}".endswith(ending)], len(ending))
 
+    def nearest(self, files: list[str]) -> str | None:
+        """The one of these files of the repository that is nearest to where the framework ran."""
+        return self._nearest(files, 1)
+
     def _find(self, path: str) -> str:
         if self._root and path.startswith(self._root):
             return path.removeprefix(self._root)

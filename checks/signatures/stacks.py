@@ -23,7 +23,8 @@ _POSITION = re.compile(r"(?::\d{1,9}){1,2}$")
 _LIBRARY = re.compile(
     r"node_modules/|-packages/|/lib/python\d|/Lib/|/gems/|^node:|^internal/|^<|^index \d|^native$"
 )
-_JVM_OR_DOTNET = (".java", ".kt", ".groovy", ".scala", ".cs", ".fs", ".vb", "Source", "Method")
+_JVM = (".java", ".kt", ".groovy", ".scala")
+_JVM_OR_DOTNET = (*_JVM, ".cs", ".fs", ".vb", "Source", "Method")
 _TEST_FILE = re.compile(r"^test_|[._](?:test|spec|cy)\.")
 # Compilers and runtimes number these, so their names move when the file is edited.
 _UNNAMED = re.compile(r"^<\w+>$|^lambda\$|^block |^<top |^__vi|^_callee|^eval$|^\d*$")
@@ -65,7 +66,8 @@ def read(trace: list[str]) -> list[Frame]:
 
 def in_test_file(frames: list[Frame], failure: Failure) -> list[Frame]:
     ours = [frame for frame in frames if not frame.in_library]
-    if failure.file:
+    # A JVM test's file is found from its class, and leases hold locations from before it was.
+    if failure.file and not failure.file.endswith(_JVM):
         return [frame for frame in ours if _name(frame.file) == _name(failure.file)]
     # An identity without a file usually names the class or module that the file is called after.
     words = set(re.split(r"[^\w-]", failure.test))
