@@ -1,29 +1,95 @@
-"""Maven."""
+"""Maven, with Surefire and Failsafe. An extension of ours records and steers them."""
 
-import re
+import json
+import os
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from flakewarden.bot.runner.frameworks.base import Framework
-from flakewarden.bot.runner.frameworks.toolchain import Toolchain
+from flakewarden.bot.runner.frameworks.base import Framework, Launch, Project, Side
+from flakewarden.bot.runner.frameworks.maven import extension, invocation, modules, selection
+from flakewarden.bot.runner.frameworks.maven.jvm import JVM
+from flakewarden.bot.runner.frameworks.toolchain import prepend
+from flakewarden.bot.runner.report_files import ReportFiles
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.reports import Paths, Report
 from flakewarden.checks.runs.abilities import Ability
 
-
-class Jvm(Toolchain):
-    language = "Java"
-    source_file = re.compile(r".*\.java")
-    test_file = re.compile(r"(?:^|/)src/test/")
-
-    def runtime(self) -> str:
-        return ""
-
-    def pin(self, env: dict[str, str], root: Path, command: str) -> str:
-        return command
+_INSTALLED = "FLAKEWARDEN_MAVEN"
+_OLD_REPORTS = "maven.before"
 
 
 class Maven(Framework):
     name = "maven"
     label = "Maven"
     programs = ("mvn", "mvnw")
-    toolchain = Jvm()
-    abilities = Ability(0)
+    toolchain = JVM
+    abilities = Ability.SEE_RETRIES | Ability.SELECT
     command = "mvn"
+
+    def observe(self, env: dict[str, str], folder: Path, *, behind_script: bool) -> None:
+        # Compiling takes a second, which a project without Maven must not pay.
+        if _INSTALLED in env or not modules.has_pom_nearby(Path.cwd()):
+            return
+        folder.mkdir(exist_ok=True)
+        if classes := _compiled(folder, env):
+            extension.add_to_options(env, classes, Path.cwd())
+
+    def wrap(self, command: Sequence[str], folder: Path) -> Sequence[str]:
+        """Names the extension where no setting can overrule it."""
+        (folder / _OLD_REPORTS).write_text(json.dumps(_report_versions()))
+        classes = _compiled(folder, os.environ)
+        return extension.add_to_command(command, classes) if classes else command
+
+    def read(self, folder: Path, files: ReportFiles) -> list[Report]:
+        """Surefire's new reports, if our extension did not get to record them."""
+        before = folder / _OLD_REPORTS
+        if not before.exists() or any(folder.glob("*.jsonl")):
+            return []
+        old = json.loads(before.read_text())
+        return [
+            files.read(Path(file))
+            for file, now in _report_versions().items()
+            if now != old.get(file)
+        ]
+
+    def locate(self, project: Project, test: TestId) -> list[str]:
+        paths = Paths(
+            "", lambda: project.files, (), lambda path: project.read(path).decode(errors="replace")
+        )
+        return [
+            file
+            for file in selection.files_of(test, paths)
+            if modules.module_of(file, project.files)
+        ]
+
+    def certainty(self, project: Project, folder: str) -> int:
+        """Not in a module: its siblings are in no repository, so it is built from the top."""
+        return int(
+            modules.pom_in(folder) in project.files and not modules.is_module(folder, project.read)
+        )
+
+    def install(self, hooks: Path, env: dict[str, str]) -> None:
+        env[_INSTALLED] = str(extension.compile_into(hooks, env))
+        # Maven's own JVM ends too soon to gain from the second compiler. The tests' has both.
+        prepend(env, "MAVEN_OPTS", " ", "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1")
+
+    def build(self, side: Side) -> str:
+        return invocation.to_build(side)
+
+    def command_line(self, launch: Launch) -> str:
+        return invocation.to_run(launch)
+
+
+def _compiled(folder: Path, env: Mapping[str, str]) -> Path | None:
+    note = folder / "maven.unhooked"
+    try:
+        return None if note.exists() else extension.compile_into(folder, env)
+    except BadInput as error:
+        note.write_text(str(error))
+        return None
+
+
+def _report_versions() -> dict[str, list[int]]:
+    found = ((file, file.stat()) for file in modules.reports_below(Path()))
+    return {str(file): [s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns] for file, s in found}

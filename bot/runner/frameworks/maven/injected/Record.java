@@ -1,0 +1,93 @@
+package flakewarden.maven;
+
+import flakewarden.shared.Row;
+import java.io.File;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+
+/** The record of one Maven process, and its questions to `flakewarden run`. */
+final class Record {
+    static final String FOLDER = "FLAKEWARDEN_RECORDS";
+
+    private static final long WAIT_FOR_ANSWER_MS = 300_000; // in case `flakewarden run` was killed
+    private static final long POLL_MS = 10;
+
+    final File folder;
+    private final String stem = System.currentTimeMillis() + "000000-" + UUID.randomUUID();
+    private boolean isOpen;
+
+    private Record(File folder) {
+        this.folder = folder;
+    }
+
+    /** Null where none is wanted, as in a Maven that a test or a plugin has started. */
+    static Record wanted() {
+        String name = System.getenv(FOLDER);
+        if (name == null || !new File(name).isDirectory() || isNested(name)) return null;
+        String process = ManagementFactory.getRuntimeMXBean().getName().split("@")[0];
+        File sign = new File(name, process + ".maven");
+        Row.append(sign, "");
+        sign.deleteOnExit();
+        return new Record(new File(name));
+    }
+
+    private static boolean isNested(String folder) {
+        try {
+            Class<?> type = Class.forName("java.lang.ProcessHandle");
+            Object process = type.getMethod("current").invoke(null);
+            while (true) {
+                process = ((Optional<?>) type.getMethod("parent").invoke(process)).orElse(null);
+                if (process == null) return false;
+                if (new File(folder, type.getMethod("pid").invoke(process) + ".maven").exists()) return true;
+            }
+        } catch (ReflectiveOperationException java8) {
+            return new File(folder).list((at, name) -> name.endsWith(".maven")).length > 0;
+        }
+    }
+
+    File file(String suffix) {
+        return new File(folder, stem + "." + suffix);
+    }
+
+    /** A build that neither runs tests nor fails to compile leaves no record. */
+    synchronized void open(String javaVersion) {
+        if (isOpen) return;
+        isOpen = true;
+        write(new Row().with("runner", "maven").with("runtime", "java" + javaVersion).with("at", stem));
+    }
+
+    synchronized void write(Row row) {
+        if (isOpen) Row.append(file("jsonl"), row + "\n");
+    }
+
+    synchronized void write(List<Row> rows) {
+        StringBuilder lines = new StringBuilder();
+        for (Row row : rows) lines.append(row).append('\n');
+        if (isOpen) Row.append(file("jsonl"), lines.toString());
+    }
+
+    void noteUnhooked(String line) {
+        File note = new File(folder, "maven.unhooked");
+        if (!note.exists()) Row.append(note, line);
+    }
+
+    /** Whether every failure so far may be set aside. */
+    synchronized boolean areLeased() throws IOException, InterruptedException {
+        File listening = new File(folder, "listening");
+        File answer = file("answer");
+        if (!listening.exists()) return false;
+        Row.append(file("ask"), "");
+        for (long waited = 0; !answer.exists(); waited += POLL_MS) {
+            if (waited > WAIT_FOR_ANSWER_MS || !listening.exists()) return false;
+            Thread.sleep(POLL_MS);
+        }
+        String said = new String(Files.readAllBytes(answer.toPath()), StandardCharsets.UTF_8);
+        Files.delete(answer.toPath());
+        return said.equals("yes");
+    }
+}
