@@ -5,7 +5,8 @@ from tests.frameworks.sample import Flake, Sample, needs
 
 # nextest runs tests in the order of their names, so the titles are ordered by priority.
 CONFIG = """
-[profile.hanging]
+[[profile.hanging.overrides]]
+filter = "test(third)"
 slow-timeout = { period = "2s", terminate-after = 1 }
 """ + "".join(
     f"[[profile.default.overrides]]\nfilter = 'test({title})'\npriority = {-place}\n"
