@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from flakewarden.bot.runner.frameworks.base import Framework, Launch, Project, Side
-from flakewarden.bot.runner.frameworks.nextest import evidence, steering
+from flakewarden.bot.runner.frameworks.nextest import evidence
 from flakewarden.bot.runner.frameworks.nextest.arguments import Arguments
 from flakewarden.bot.runner.frameworks.nextest.config import (
     Config,
@@ -82,9 +82,13 @@ class Nextest(Framework):
         return int(workspace_of(at, lambda path: table_of(_text(project, str(path)))) == at)
 
     def build(self, side: Side) -> str | None:
+        from flakewarden.bot.runner.frameworks.nextest import steering
+
         return steering.build(side)
 
     def command_line(self, launch: Launch) -> str:
+        from flakewarden.bot.runner.frameworks.nextest import steering
+
         return steering.command_line(launch)
 
 

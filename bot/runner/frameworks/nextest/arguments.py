@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
 from pathlib import PurePath
+from typing import NamedTuple
 
 _ALIASES = {
     "-p": "--package",
@@ -67,15 +67,13 @@ _WITH_A_VALUE = (
 )
 
 
-@dataclass(frozen=True)
-class _Argument:
+class _Argument(NamedTuple):
     flag: str  # its long name; empty for a filter
     value: str
     words: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Arguments:
+class Arguments(NamedTuple):
     """A command that has nextest run tests, taken apart."""
 
     start: Sequence[str]  # up to and with `nextest`
@@ -109,7 +107,7 @@ class Arguments:
         return [word for one in self.options if one.flag in flags for word in one.words]
 
     def without(self, flags: Collection[str]) -> "Arguments":
-        return replace(self, options=[one for one in self.options if one.flag not in flags])
+        return self._replace(options=[one for one in self.options if one.flag not in flags])
 
     def command(self, action: str, *added: str) -> list[str]:
         words = (word for one in self.options for word in one.words)
