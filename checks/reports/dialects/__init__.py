@@ -69,5 +69,5 @@ def identify(report: Report, paths: Paths) -> Report:
     report.cases += report.strays
     for case in report.cases:
         if case.outside:
-            case.rename(outside(case.id, dialect.notation))
+            case.rename(outside(case.id, dialect.notation_of(case)))
     return report

@@ -34,6 +34,10 @@ class Dialect:
         """
         return partial(by_class, paths)
 
+    def notation_of(self, case: ReportedTest) -> Notation:
+        """That of the tests in the group which a case is blamed on."""
+        return self.notation
+
     def interpret(self, report: Report, paths: Paths) -> None:
         """Makes a named report say what happened, where the producer writes one thing as another.
 
