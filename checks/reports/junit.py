@@ -117,8 +117,6 @@ class _Reader:
     def _note_output(self, text: str) -> None:
         if len(kept := self.suites[-1].get("system-out", "")) < _OUTPUT_KEPT:
             self.suites[-1]["system-out"] = kept + text
-        else:
-            self.parser.CharacterDataHandler = None
 
     def _note_property(self, name: str, value: str) -> None:
         if len(self.report.properties) < _PROPERTIES_KEPT:

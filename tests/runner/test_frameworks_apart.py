@@ -39,7 +39,7 @@ def frameworks_named(path, tree):
             for alias in node.names:
                 module = f"{node.module}.{alias.name}"
                 used.update(re.findall(r"\.(?:frameworks|dialects)\.(\w+)", module))
-    return (used & NAMES) - set(re.split(r"[/._]", path))
+    return (used & NAMES) - {*re.split(r"[/._]", path), Path(path).stem.replace("_", "-")}
 
 
 def test_no_module_names_a_framework_but_its_own():
