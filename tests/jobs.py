@@ -65,8 +65,13 @@ def junit(**outcomes):
     return f"<testsuite>{''.join(cases)}</testsuite>"
 
 
+def whole(report):
+    """The report as RSpec's, in which a test after the last failure shows that every one ran."""
+    return report.replace("<testsuite>", '<testsuite name="rspec">')
+
+
 def writing(report, code):
-    """The arguments of `run` for a framework that we do not know."""
+    """The arguments of `run` for a tool that has no hook of ours."""
     script = "import sys; open('out.xml', 'w').write(sys.argv[1]); sys.exit(int(sys.argv[2]))"
     return ["--report", "out.xml", "--", sys.executable, "-Sc", script, report, code]
 

@@ -17,7 +17,7 @@ from packaging.utils import canonicalize_name
 
 from flakewarden.bot.cli.catalog import COMMANDS
 from tests.conftest import ROOT
-from tests.jobs import job, junit, leases, serving, writing
+from tests.jobs import job, junit, leases, serving, whole, writing
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 COMMAND = "flakewarden.bot.cli.commands"
@@ -133,7 +133,7 @@ def test_the_base_lists_every_command_and_its_version(project, base):
 
 def test_the_base_applies_leases_and_sets_up_a_checkout(project, base):
     project.commit(leases("C::t"))
-    done = job(project, "run", *writing(junit(t="<failure/>"), 1))
+    done = job(project, "run", *writing(whole(junit(t="<failure/>", u="")), 1))
     assert (done.code, done.failed) == (0, ["C::t"])
     assert project.flakewarden("init").returncode == 0
     found = json.loads(project.flakewarden("doctor", "--json").stdout)["findings"]

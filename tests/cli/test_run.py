@@ -4,9 +4,10 @@ import sys
 
 import pytest
 
-from tests.jobs import job, junit, leases, writing
+from tests.jobs import job, junit, leases, whole, writing
 
-FAILS = junit(t='<failure type="KeyError" message="x"/>', fine="")
+UNKNOWN = junit(t='<failure type="KeyError" message="x"/>', fine="")
+FAILS = whole(UNKNOWN)
 PASSES = junit(t="")
 EMPTY = junit()
 
@@ -23,6 +24,8 @@ EMPTY = junit()
         (leases("other:C::t"), FAILS, 1, 1, "1 passed, 1 failed"),
         ({"ci/flake_leases.json": "{"}, FAILS, 1, 1, "no lease applies: ci/flake_leases.json"),
         (leases("C::t"), junit(t="<error/>", u="<error/>"), 1, 1, "not under a lease: C::u"),
+        (leases("C::t"), UNKNOWN, 1, 1, "does not show that every test ran, and only the App"),
+        (leases("C::t"), FAILS.replace("fine", "t"), 1, 1, "several tests share this name"),
         (leases("C::t"), FAILS, 6, 6, "only to a complete run"),
         (leases("C::t"), PASSES, 1, 1, "no test in its reports failed"),
         (leases("C::t"), FAILS[:-5], 1, 1, "not well-formed XML"),
@@ -63,10 +66,17 @@ def test_a_report_from_before_the_command_is_not_read(project, command, report):
     assert "from before it started" in done.said
 
 
-def test_a_flag_that_stops_an_unknown_runner_early_keeps_the_failure(project):
-    project.commit(leases("C::t"))
-    done = job(project, "run", *writing(FAILS, 1), "--bail")
-    assert (done.code, done.upload.problems) == (1, ("--bail may have stopped the run early",))
+def test_a_script_keeps_its_exit_code_where_there_is_only_a_report(project):
+    project.commit({"whole.xml": FAILS, **leases("C::t")})
+    done = job(project, "run", "--report=out.xml", "--", "sh", "-c", "cp whole.xml out.xml; exit 1")
+    assert (done.code, done.upload.forgivable) == (1, False)
+    assert "`sh` may have stopped at the tests" in done.said
+
+
+def test_a_tool_that_crashes_with_no_report_is_a_failure_of_the_suite(project):
+    project.commit()
+    done = job(project, "run", "--", sys.executable, "-c", "import os; os.abort()")
+    assert (done.code, done.failed) == (134, ["(outside tests)"])
 
 
 def test_a_cancelled_job_passes_the_signal_on_and_is_not_green(project):

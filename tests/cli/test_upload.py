@@ -4,9 +4,9 @@ import socket
 import pytest
 
 from flakewarden.checks.runs.upload import MAX_MESSAGE_CHARS
-from tests.jobs import job, junit, leases, read_upload, serving
+from tests.jobs import job, junit, leases, read_upload, serving, whole
 
-FAILS = junit(t="<failure/>", fine="")
+FAILS = whole(junit(t="<failure/>", fine=""))
 OWNED = {"test": "C::t", "owner": "@team", "expires_on": "2030-01-01"}
 UPLOAD = ["upload", "out.xml", "--exit-code=1", "--repo=o/r"]
 
@@ -89,7 +89,7 @@ def test_secrets_go_before_the_text_is_cut_and_leave_names_too(project):
 
 
 def test_a_report_of_100000_cases(project):
-    project.write({"out.xml": junit(t="<failure/>", **{f"t{n}": "" for n in range(99_999)})})
+    project.write({"out.xml": whole(junit(t="<failure/>", **{f"t{n}": "" for n in range(99_999)}))})
     done = job(project, *UPLOAD)
     assert (done.code, done.failed, len(done.upload.passed)) == (0, ["C::t"], 99_999)
 
