@@ -5,6 +5,7 @@ from functools import partial
 
 from flakewarden.checks.identity.ids import SCRIPT_FILE, Notation
 from flakewarden.checks.reports.dialects.base import Dialect, Namer
+from flakewarden.checks.reports.dialects.projects import tell_projects_apart
 from flakewarden.checks.reports.model import Report, ReportedTest
 from flakewarden.checks.reports.paths import Paths
 
@@ -27,8 +28,12 @@ class Vitest(Dialect):
 
     def interpret(self, report: Report, paths: Paths) -> None:
         """A file or a describe block that failed by itself is written as a test of its name."""
-        failed = [case for case in report.cases if case.faults and not report.recorded]
-        tests = sorted(case.id for case in report.cases) if failed else []
+        failed = [case for case in report.cases if case.faults]
+        if report.recorded or not failed:
+            return
+        tell_projects_apart(report)
+        _doubt_unfinished(report)
+        tests = sorted(case.id for case in report.cases)
 
         def holds_tests(name: str) -> bool:
             at = bisect_left(tests, start := _join((name, "")))
@@ -37,6 +42,20 @@ class Vitest(Dialect):
         for case in failed:
             if case.id == case.file or holds_tests(case.id):
                 case.blame(case.id)
+
+
+def _doubt_unfinished(report: Report) -> None:
+    """The tests of a file whose worker died are written as passes, and the file takes no time."""
+    times = [(suite.get("name", ""), suite.get("time", "")) for suite in report.suites]
+    # vitest 1 counts whole milliseconds, so a file that did finish may take none.
+    if not any(len(time.partition(".")[2]) > 3 for _, time in times):
+        return
+    timeless = {name for name, time in times if time == "0"}
+    timeless -= {name for name, time in times if time != "0"}
+    for case in report.cases if timeless else ():
+        if case.outcome == "passed" and not timeless.isdisjoint(case.suites):
+            case.outcome = "skipped"
+            report.problems.append(f"nothing shows that vitest finished {case.file}")
 
 
 def _identity(paths: Paths, case: ReportedTest, name: str) -> str:

@@ -1,0 +1,20 @@
+"""For producers that write a suite for each file and project, and do not name the project."""
+
+from itertools import islice
+
+from flakewarden.checks.reports.model import Report
+
+
+def tell_projects_apart(report: Report) -> None:
+    """Makes a file's test in two suites one test, run twice. In one suite it is two tests."""
+    counts = [suite.get("tests", "") for suite in report.suites]
+    if not all(count.isdecimal() and len(count) < 10 for count in counts):
+        return
+    if sum(map(int, counts)) != len(report.cases):
+        return
+    cases = iter(report.cases)
+    for number, count in enumerate(counts):
+        project = str(number)
+        for case in islice(cases, int(count)):
+            if case.file:
+                case.project = project
