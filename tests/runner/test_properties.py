@@ -145,6 +145,19 @@ def test_what_each_fast_check_property_records(door, sample):
     assert upload.skipped == (f"{sample.file} > assumed", f"{sample.file} > none")
 
 
+@pytest.mark.parametrize("sample", [JEST], ids=["fast-check"])
+def test_a_fast_check_that_is_laid_out_otherwise_is_named(door, sample):
+    files = {
+        "next/fast-check/package.json": '{"name": "fast-check", "version": "99.0.0"}',
+        "next/fast-check/lib/fast-check.js": "exports.assert = () => {};",
+        sample.file: "test('a', () => require('../../next/fast-check/lib/fast-check').assert());",
+    }
+    door.commit(sample.files() | files)
+    done = run(door, sample)
+    assert done.code == 0
+    assert "the properties of fast-check 99.0.0 cannot be recorded" in done.said
+
+
 def test_what_each_hypothesis_property_records_under_xdist(door):
     tests = """
         import os, pytest

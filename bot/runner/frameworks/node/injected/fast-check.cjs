@@ -7,10 +7,18 @@ const fs = require('fs');
 const Module = require('module');
 const path = require('path');
 const { fileURLToPath, pathToFileURL } = require('url');
+const { noteUnhooked, recordsFolder } = require('./record.cjs');
 
-const { readFileSync, writeFileSync } = fs;
+// For workers, which are not told where the records are.
+process.env.FLAKEWARDEN_NOTES ||= recordsFolder() ?? '';
+
+const { existsSync, readFileSync, writeFileSync } = fs;
 const { FLAKEWARDEN_PROPERTIES: folder, FLAKEWARDEN_SEED: seed } = process.env;
-const SOURCE = /^(.*[\\/]fast-check)[\\/]lib[\\/].*\.[cm]?js$/;
+const SOURCE = /^(.*[\\/]fast-check)[\\/](?:lib|dist)[\\/].*\.[cm]?js$/;
+// Where a property is run: in `check` up to fast-check 4, and then in `assert`, which has plugins.
+const RUNNERS = ['lib/check/runner/Runner.js', 'lib/fast-check.js'];
+const CHECK = /^(export )?function check\(rawProperty, params\) \{/m;
+const ASSERT = /^function assert\(property, params\) \{(?=[^}]*\}\);\s+const pluginInstances)/m;
 const PROBE = 'flakewarden.probe';
 const PRINT = 'flakewarden.stringify';
 const END_CHARS = 250000;
@@ -18,15 +26,33 @@ const MAX_REJECTED = 1000000;
 const writer = require('crypto').randomUUID();
 let written = 0;
 
+const versions = new Map();
+
+// Also names a version that would record nothing.
+function versionAt(home) {
+  if (versions.has(home)) return versions.get(home);
+  const read = (file) => (existsSync(path.join(home, file)) ? readFileSync(path.join(home, file), 'utf8') : '');
+  const { name, version } = JSON.parse(read('package.json') || '{}');
+  const fits = RUNNERS.map(read).some((source) => CHECK.test(source) || ASSERT.test(source));
+  if (name === 'fast-check' && !fits) {
+    const line = `the properties of fast-check ${version} cannot be recorded; those of 3 to 5 can`;
+    noteUnhooked('fast-check', process.env.FLAKEWARDEN_NOTES, line);
+  }
+  return versions.set(home, version).get(home);
+}
+
 function amend(file, source) {
   if (source.includes('flakewarden.')) return source; // one Node version may pass both ways
-  const { version } = JSON.parse(readFileSync(path.join(SOURCE.exec(file)[1], 'package.json')));
+  const version = JSON.stringify(versionAt(SOURCE.exec(file)[1]));
   const shared = (name) => `globalThis[Symbol.for('${name}')]`;
-  return source
-    .replace(/^(export )?function check\(rawProperty, params\) \{/m, (head) =>
-      `${head} const probe = ${shared(PROBE)}; return probe`
-      + ` ? probe(unprobed, rawProperty, params, ${JSON.stringify(version)})`
-      + ' : unprobed(rawProperty, params); } function unprobed(rawProperty, params) {')
+  const probed = (property, plugins) => (head) =>
+    `${head} const probe = ${shared(PROBE)}; return probe`
+    + ` ? probe(unprobed, ${property}, params, ${version}, ${plugins})`
+    + ` : unprobed(${property}, params); } function unprobed(${property}, params) {`;
+  // `sample` and `statistics` go through `assert` too, and check nothing.
+  return (ASSERT.test(source) ? source.replaceAll('await assert(', 'await unprobed(') : source)
+    .replace(CHECK, probed('rawProperty', 'null'))
+    .replace(ASSERT, probed('property', 'params?.plugins ?? readConfigureGlobal().plugins ?? []'))
     .replace(/^(export )?function stringify\(value\) \{/m, `${shared(PRINT)} = stringify; $&`)
     // A filter that leaves nothing would loop for ever, past any test's timeout.
     .replace(/while \(true\) \{(?=\s+const g = this\.arb\.generate\()/,
@@ -43,7 +69,7 @@ function install(global, currentTest) {
   const print = (values) =>
     storable([values].flat().map((value) => global[Symbol.for(PRINT)](value)).join('\n'));
 
-  global[Symbol.for(PROBE)] = (check, property, params, version) => {
+  global[Symbol.for(PROBE)] = (check, property, params, version, plugins) => {
     const test = currentTest();
     if (!test || !property?.run) return check(property, params);
     const record = { ...test, framework: 'fast-check', version, examples: 0 };
@@ -58,9 +84,12 @@ function install(global, currentTest) {
         return failure;
       };
       const result = property.run(value, ...rest);
-      return property.isAsync() ? result.then(count) : count(result);
+      return result?.then ? result.then(count) : count(result);
     };
+    let isWritten = false;
     const write = (details) => {
+      if (isWritten) return details;
+      isWritten = true;
       if (details) record.examples = details.numRuns;
       if (Number.isSafeInteger(details?.seed)) record.seed = details.seed;
       if (details?.counterexample) record.shrunk = print(details.counterexample);
@@ -72,14 +101,16 @@ function install(global, currentTest) {
       write();
       throw error;
     };
-    const replayed = { ...params, seed: Number(seed), path: '', endOnFailure: false };
+    const own = { ...params };
+    if (seed) Object.assign(own, { seed: Number(seed), path: '', endOnFailure: false });
+    if (plugins) own.plugins = [() => ({ onAllRunsComplete: (all) => void write(all) }), ...plugins];
     let details;
     try {
-      details = check(watched, seed ? replayed : params);
+      details = check(watched, own);
     } catch (error) {
       abandon(error);
     }
-    return property.isAsync() ? details.then(write, abandon) : write(details);
+    return details?.then ? details.then(write, abandon) : write(details);
   };
 }
 
