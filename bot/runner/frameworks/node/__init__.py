@@ -54,6 +54,23 @@ def recorder_of(name: str) -> Path:
     return _FRAMEWORKS / name / "injected" / "recorder.cjs"
 
 
+def recorder_apart(name: str, folder: Path) -> Path:
+    """The recorder, in a place where no coverage tool takes it for the project's own code.
+
+    It is copied only if it has to be, since a daemon may outlive the folder and still load it.
+    """
+    if not any(at == Path.cwd() or (at / "package.json").exists() for at in _FRAMEWORKS.parents):
+        return recorder_of(name)
+    _copy_hooks(name, folder / "node_modules")
+    return installed(name, folder / "node_modules") / "recorder.cjs"
+
+
+def _copy_hooks(name: str, hooks: Path) -> None:
+    """Copies a framework's hooks, and beside them the shared ones that they require."""
+    for one in (name, "node"):
+        shutil.copytree(_FRAMEWORKS / one / "injected", installed(one, hooks), dirs_exist_ok=True)
+
+
 def installed(name: str, hooks: Path) -> Path:
     return hooks / name / "injected"
 
@@ -74,15 +91,13 @@ class Planned(Framework):
 
     def observe(self, env: dict[str, str], folder: Path, *, behind_script: bool) -> None:
         """Has Node load the framework's recorder into every process."""
-        append(env, "NODE_OPTIONS", " ", _option(recorder_of(self.name)))
+        append(env, "NODE_OPTIONS", " ", _option(recorder_apart(self.name, folder)))
 
     def certainty(self, project: Project, folder: str) -> int:
         return _package_certainty(self.name, project, folder)
 
     def install(self, hooks: Path, env: dict[str, str]) -> None:
-        """Copies the framework's hooks, and beside them the shared ones that they require."""
-        for folder in (self.name, "node"):
-            shutil.copytree(_FRAMEWORKS / folder / "injected", installed(folder, hooks))
+        _copy_hooks(self.name, hooks)
 
 
 def _package_certainty(name: str, project: Project, folder: str) -> int:

@@ -1,132 +1,200 @@
-// Records a jest run for Flakewarden. Node preloads it into every process of the test command.
-// jest drops the configured reporters when one is named on the command line, and reads none from
-// the environment, so this joins in from inside.
+// Records a jest run for Flakewarden, and sets its leased failures aside. Node preloads it into
+// every process of the test command. jest drops the configured reporters when one is named on the
+// command line, and reads none from the environment, so this joins in from inside.
 'use strict';
 
+const { readFileSync } = require('fs');
 const Module = require('module');
 const path = require('path');
-const { openRecord, plain, recordsFolder } = require('../../node/injected/record.cjs');
+const { CRASH, Run, nameOf } = require('../../node/injected/progress.cjs');
+const { noteUnhooked, plain, recordsFolder } = require('../../node/injected/record.cjs');
+const { projectOf, watching } = require('./worker.cjs');
 
 const folder = recordsFolder();
-const fastCheck = process.env.FLAKEWARDEN_PROPERTIES
-  ? require('../../node/injected/fast-check.cjs')
-  : null;
-let write = () => {};
+const faults = (texts) => texts.map((text) => ({ text: plain(text) }));
 
-class JestReporter {
-  constructor(globalConfig) {
-    this.bail = globalConfig.bail;
-    write = openRecord('jest', folder);
-    process.on('uncaughtExceptionMonitor', (error) => {
-      // While a test runs, jest catches these and fails the test.
-      if (!process.listenerCount('uncaughtException')) write({ problem: `jest crashed: ${error}` });
-    });
+function textOf(error) {
+  const { message = '', stack = '' } = error instanceof Object ? error : { message: error };
+  return String(stack).includes(message) ? stack : `${message}\n${stack}`;
+}
+
+// One call of jest's `runCLI`.
+class Session {
+  #run;
+  #asked = 0; // how many tests had failed when `bail` was last put off
+  #results;
+  #isOverruled = false;
+
+  // Opened late, since jest may only list its tests, or find none.
+  get run() {
+    return (this.#run ??= new Run('jest', folder));
   }
 
-  onTestResult(_test, result) {
-    const file = result.testFilePath;
-    const faults = (texts) => texts.map((text) => ({ text: plain(text) }));
+  // As a reporter.
+  onTestResult({ context }, result) {
+    const { write } = this.run;
+    const where = { file: result.testFilePath, project: projectOf(context.config) };
+    const { tries = [], hooks = [], unrun = [], strays = [] } = result.flakewarden ?? {};
+    // jest gives the file to another worker when one exits, and says nothing if that one lives.
+    const crashes = this.run.abandoned((at) => at.file === where.file && at.project === where.project);
+    const neverRan = new Set(unrun);
     result.testResults.forEach((test, index) => {
-      const ran = test.status === 'passed' || test.status === 'failed';
-      const earlier = result.flakewardenTries?.[index] ?? [];
+      const name = nameOf([...test.ancestorTitles, test.title]);
+      const ran = (test.status === 'passed' || test.status === 'failed') && !neverRan.has(name);
+      const earlier = tries[index] ?? (test.invocations > 1 ? [''] : []);
+      const died = crashes.filter((crash) => crash.name === name && !crash.outside);
       write({
-        file,
-        name: [...test.ancestorTitles, test.title].join(' > '),
+        ...where,
+        name,
         line: test.location?.line,
         outcome: ran ? test.status : 'skipped',
         faults: faults(test.failureMessages),
-        earlier: faults(earlier.length === 0 && test.invocations > 1 ? [''] : earlier),
+        earlier: ran ? [...died.map(() => CRASH), ...faults(earlier)] : [],
       });
     });
-    if (result.testExecError) {
-      write({ file, name: '', outcome: 'failed', faults: faults([result.failureMessage]) });
-      write({ problem: `${path.relative('', file)} failed outside its tests` });
+    for (const { name, text, retried } of hooks) {
+      const found = faults([text]);
+      if (retried) write({ ...where, name, outside: true, outcome: 'passed', earlier: found });
+      else this.run.fail(found, { ...where, name });
+    }
+    const hasResults = result.testResults.length > 0;
+    for (const crash of crashes) {
+      if (!hasResults) write({ ...crash, outcome: 'failed', faults: [CRASH] });
+      else if (crash.outside) write({ ...crash, outcome: 'passed', earlier: [CRASH] });
+    }
+    const isExplained = hasResults ? hooks.some((hook) => hook.isAfter) : crashes.length > 0;
+    if (strays.length) this.run.fail(faults(strays), where);
+    else if (result.testExecError && !isExplained) {
+      this.run.fail(faults([textOf(result.testExecError)]), where);
     }
   }
 
-  onRunComplete(_contexts, results) {
-    if (results.wasInterrupted || (this.bail && results.numFailedTests >= this.bail)) {
-      write({ problem: 'jest stopped early' });
+  async schedule(scheduler, scheduleTests) {
+    const { write } = this.run;
+    // Each worker is sent this with its file.
+    const config = { ...scheduler._globalConfig, flakewardenRecord: write.path };
+    scheduler._globalConfig = Object.freeze(config);
+    scheduler.addReporter(this);
+    this.run.beginTests();
+    const results = await scheduleTests();
+    this.run.endTests();
+    if (results.wasInterrupted) write({ problem: 'jest stopped early' });
+    // A missed coverage threshold is a reporter's error.
+    for (const error of scheduler._dispatcher.getErrors()) {
+      write({ problem: plain(error.message ?? error) });
     }
-    write({ end: !results.runExecError });
+    const { failure, unchecked, filesRemoved } = results.snapshot;
+    const isStray = (file) => file.snapshot?.unmatched && !file.numFailingTests;
+    if (failure && (unchecked || filesRemoved)) write({ problem: 'jest found obsolete snapshots' });
+    if (failure && results.testResults.some(isStray)) {
+      write({ problem: 'a snapshot did not match, in a file where no test failed' });
+    }
+    return this.#watchVerdict(results);
+  }
+
+  // A project's `testResultsProcessor` may fail the run for a reason of its own.
+  #watchVerdict(results) {
+    let { success } = results;
+    this.#results = results;
+    return Object.defineProperty(results, 'success', {
+      get: () => success,
+      set: (value) => {
+        this.#isOverruled = true;
+        success = value;
+      },
+    });
+  }
+
+  // Whether to go on, although `bail` says to stop.
+  putsOffBail(bail, { numFailedTests }) {
+    if (!bail || numFailedTests < bail) return false;
+    if (numFailedTests === this.#asked || this.run.write.areLeased()) {
+      this.#asked = numFailedTests;
+      return true;
+    }
+    this.#asked = -1;
+    this.run.write({ problem: 'jest stopped early' });
+    this.run.endTests();
+    return false;
+  }
+
+  // The project's reporters and its teardown are done, and have seen the failures as they are.
+  conclude(results) {
+    if (!this.#results) return;
+    const isAsItWas = results === this.#results && !this.#isOverruled;
+    if (isAsItWas && results.numFailedTests && this.run.setAside()) results.success = true;
+    this.run.write({ end: true });
+  }
+
+  // In its configuration, its global set-up or teardown, or a reporter.
+  abort(error) {
+    this.run.fail(faults([textOf(error)]));
+    this.run.endTests();
   }
 }
 
-// Gives the function that follows jest's events for one file, to know whose property is running.
-function probeProperties(global, file) {
-  let current;
-  fastCheck.install(global, () => {
-    const titles = [];
-    for (let node = current; node?.parent; node = node.parent) titles.unshift(node.name);
-    return current && fastCheck.named('jest', file, titles);
+let session;
+let isJoined;
+
+// jest exports no scheduler class, only a way to make one.
+async function joinScheduler(core) {
+  const scheduler = await core.createTestScheduler({ reporters: [] }, {}, {});
+  const prototype = Object.getPrototypeOf(scheduler);
+  const { scheduleTests, _bailIfNeeded: bailIfNeeded } = prototype;
+  if (!(bailIfNeeded && scheduler._globalConfig && scheduler._dispatcher.getErrors)) return false;
+  prototype.scheduleTests = function (...args) {
+    const schedule = () => scheduleTests.apply(this, args);
+    return session ? session.schedule(this, schedule) : schedule();
+  };
+  prototype._bailIfNeeded = async function (contexts, results, ...rest) {
+    if (session?.putsOffBail(this._globalConfig.bail, results)) return;
+    await bailIfNeeded.call(this, contexts, results, ...rest);
+  };
+  return true;
+}
+
+async function runCLI(core, entry, argv, ...rest) {
+  if (!(await (isJoined ??= joinScheduler(core).catch(() => false)))) {
+    const { version } = JSON.parse(readFileSync(path.join(entry, '..', '..', 'package.json')));
+    noteUnhooked('jest', folder, `jest ${version} cannot be recorded; 27 to 30 can`);
+    return core.runCLI(argv, ...rest);
+  }
+  if (session || argv.watch || argv.watchAll || argv.collectTests) return core.runCLI(argv, ...rest);
+  session = new Session();
+  try {
+    const outcome = await core.runCLI(argv, ...rest);
+    session.conclude(outcome.results);
+    return outcome;
+  } catch (error) {
+    session.abort(error);
+    throw error;
+  } finally {
+    session = undefined;
+  }
+}
+
+const replacing = (exported, name, value) =>
+  Object.defineProperties({}, {
+    ...Object.getOwnPropertyDescriptors(exported),
+    [name]: { value, enumerable: true, configurable: true, writable: true },
   });
-  return (event) => {
-    if (event.name === 'test_fn_start') current = event.test;
-    if (event.name === 'test_done' && event.test === current) current = undefined;
-  };
-}
 
-// jest keeps a failed try's errors only if asked to print them. Ask, then take them back.
-function keepingRetries(runFile) {
-  const KEEP = Symbol.for('LOG_ERRORS_BEFORE_RETRY');
-  return async (globalConfig, config, environment, ...rest) => {
-    const handle = environment.handleTestEvent;
-    const follow = fastCheck && probeProperties(environment.global, rest[1]);
-    let printed = false;
-    environment.handleTestEvent = (event, state) => {
-      follow?.(event);
-      if (event.name === 'run_start') {
-        printed = environment.global[KEEP];
-        environment.global[KEEP] = true;
-      }
-      return handle?.call(environment, event, state);
-    };
-    const result = await runFile(globalConfig, config, environment, ...rest);
-    result.flakewardenTries = result.testResults.map((test) => test.retryReasons ?? []);
-    for (const test of printed ? [] : result.testResults) {
-      for (const key of ['retryReasons', 'retryMessages']) if (test[key]) test[key] = [];
-    }
-    return result;
-  };
-}
-
-const replacing = (exported, name, value) => Object.create(exported, { [name]: { value } });
-
-const JEST_MODULES = new Map(Object.entries({
-  'jest-config': (exported) => replacing(exported, 'readConfigs', async (...args) => {
-    const read = await exported.readConfigs(...args);
-    if (!folder) return read;
-    const reporters = [...(read.globalConfig.reporters ?? [['default', {}]]), [__filename, {}]];
-    return { ...read, globalConfig: Object.freeze({ ...read.globalConfig, reporters }) };
-  }),
-  '@jest/core': (exported) => replacing(exported, 'runCLI', (...args) =>
-    exported.runCLI(...args).catch((error) => {
-      write({ problem: `jest crashed: ${error}` });
-      throw error;
-    })),
-  // A missed coverage threshold is a reporter's error.
-  '@jest/reporters': (exported) => {
-    exported.BaseReporter.prototype._setError = function (error) {
-      write({ problem: plain(error.message) });
-      this._error = error;
-    };
-    return exported;
-  },
-}));
-
-function watchForJest() {
-  const load = Module._load;
-  Module._load = function (request, parent, ...rest) {
-    const exported = load.call(this, request, parent, ...rest);
-    if (/jest-circus[\\/](build[\\/])?runner\.js$/.test(request)) {
-      return keepingRetries(exported.default ?? exported);
-    }
-    // Other packages get the module as it is, since they may copy or list its exports.
-    const fromJest = /[\\/](jest-cli|@jest[\\/]core|jest-core)[\\/]/.test(parent?.filename ?? '');
-    return fromJest && JEST_MODULES.has(request) ? JEST_MODULES.get(request)(exported) : exported;
-  };
-}
-
-watchForJest();
-
-module.exports = JestReporter;
+const load = Module._load;
+Module._load = function (request, parent, ...rest) {
+  const exported = load.call(this, request, parent, ...rest);
+  if (/jest-circus[\\/](build[\\/])?runner\.js$/.test(request)) {
+    return watching(exported.default ?? exported);
+  }
+  if (folder && request === '@jest/core') {
+    const entry = Module._resolveFilename(request, parent);
+    return replacing(exported, 'runCLI', (...args) => runCLI(exported, entry, ...args));
+  }
+  // Once jest has found tests, it makes one of these to load the global set-up.
+  if (folder && request === '@jest/transform' && /[\\/](@jest[\\/]|jest-)core[\\/]/.test(parent?.filename)) {
+    return replacing(exported, 'createScriptTransformer', (...args) => {
+      void session?.run;
+      return exported.createScriptTransformer(...args);
+    });
+  }
+  return exported;
+};

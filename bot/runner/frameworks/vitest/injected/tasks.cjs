@@ -1,0 +1,23 @@
+// What vitest's tasks and errors are in a record, for its main process and its workers alike.
+'use strict';
+
+const { relative } = require('path');
+const { plain } = require('../../node/injected/record.cjs');
+
+// vitest 1 puts a suite with no id between a file and its tests.
+const titlesOf = (task) => (task?.id && !task.filepath ? [...titlesOf(task.suite), task.name] : []);
+
+const projectOf = (name) => name || undefined;
+
+// Worded as in vitest's JUnit XML, so that both give one signature.
+function faultOf(error, root, stacks) {
+  if (!error || typeof error !== 'object') return { message: plain(error) };
+  const frames = stacks?.map(({ method, file, line, column }) =>
+    ` \u276f ${method ? `${method} ` : ''}${relative(root, file)}:${line}:${column}`);
+  const stack = frames ?? String(error.stack ?? '').split('\n').filter((at) => /^\s+at /.test(at));
+  const said = `${error.name ?? 'Error'}: ${error.message}`;
+  const text = [said, error.diff, stack.join('\n')].filter(Boolean).join('\n\n');
+  return { type: plain(error.name), message: plain(error.message), text: plain(text) };
+}
+
+module.exports = { faultOf, projectOf, titlesOf };
