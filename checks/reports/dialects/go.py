@@ -3,13 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import replace
 
 from flakewarden.checks.identity.ids import Notation, TestId
 from flakewarden.checks.reports.dialects.base import Dialect, Namer, by_class
 from flakewarden.checks.reports.dialects.go_deaths import settle_death
 from flakewarden.checks.reports.dialects.go_sources import TEST_NAME, Sources
-from flakewarden.checks.reports.model import Report, ReportedTest
+from flakewarden.checks.reports.model import Fault, Report, ReportedTest
 from flakewarden.checks.reports.paths import Paths
 
 # As go-junit-report writes them.
@@ -17,7 +16,9 @@ _UNFINISHED_NAMES = ("[build failed]", "[setup failed]")
 _UNFINISHED_MESSAGES = ("Build error", "Runtime error")
 
 _LOG_ENTRY = re.compile(r"^ +(\S[^:\n]*\.go):(\d{1,9}): ", re.MULTILINE)
-_SAYS_NOTHING = re.compile(r"\s*(?:#|PASS$|FAIL$|coverage: |-test\.shuffle |$)")
+_VERDICT = re.compile(r"^(?:PASS|FAIL)$", re.MULTILINE)
+# These depend on how the tests were started, and not on what went wrong.
+_GO_SAYS = re.compile(r"# |coverage: |-test\.shuffle |exit status \d+$|FAIL\t\S+\t")
 _TIMED_OUT = "panic: test timed out"
 
 
@@ -54,14 +55,14 @@ class Go(Dialect):
         sources = Sources(paths.files, paths.read)
         repeats_all = not report.recorded and _was_repeated(report.cases)
         instant = {one.get("name") for one in report.suites if _took_no_time(one)}
+        outputs = {one.get("name"): one.get("system-out", "") for one in report.suites}
         for cases in _grouped(report.cases, lambda case: case.suites or case.classname):
             own = [case for case in cases if _is_the_packages(case)]
             tests = [case for case in cases if not case.outside and not _is_the_packages(case)]
             names = (*cases[0].suites[-1:], *(case.classname for case in (*tests, *cases)[:1]))
             folder = next((at for at in map(sources.folder, names) if at is not None), None)
-            group = TestId.parse(tests[0].id).container if tests else cases[0].project
-            group = group if tests or (report.recorded and group) else names[0]
-            _settle_package(report, tests, own, group)
+            group = _group(report, (tests or cases)[0])
+            _settle_package(report, tests, own, group, outputs.get(names[0], ""))
             if names[0] in instant and not any(case.faults for case in cases):
                 _list_passes(tests)
             _list_parents(tests, sources, folder)
@@ -101,10 +102,18 @@ def _is_the_packages(case: ReportedTest) -> bool:
     )
 
 
+def _group(report: Report, case: ReportedTest) -> str:
+    """What the identities of a package's tests start with."""
+    if report.recorded or not _is_the_packages(case):
+        return TestId.parse(case.id).container
+    # go-junit-report names a suite after the heading of vet's output.
+    return "".join(case.suites[-1:] or case.classname).strip("[]")
+
+
 def _settle_package(
-    report: Report, tests: list[ReportedTest], own: list[ReportedTest], group: str
+    report: Report, tests: list[ReportedTest], own: list[ReportedTest], group: str, output: str
 ) -> None:
-    culprits, fault = settle_death(tests, own) or ([], None)
+    culprits, fault = settle_death(tests, own, output)
     for case in culprits:
         if _TIMED_OUT in case.faults[0].text:
             report.problems.append(f"{case.id} never ended, and -timeout stopped its package")
@@ -114,9 +123,9 @@ def _settle_package(
         own = [ReportedTest(group, "", "failed", faults=(fault,))]
         report.cases += own
     for case in (case for case in own if case.faults):
-        lines = case.faults[0].text.splitlines()
-        said = next((line for line in lines if not _SAYS_NOTHING.match(line)), "")
-        case.faults = (replace(case.faults[0], message=said.strip() or case.faults[0].message),)
+        lines = _VERDICT.split(case.faults[0].text)[-1].splitlines()
+        text = "\n".join(line for line in lines if not _GO_SAYS.match(line)).strip("\n")
+        case.faults = (Fault(message="Failed", text=text or "its process exited with a failure"),)
         case.blame(group)
 
 
@@ -152,6 +161,8 @@ def _find_files(tests: list[ReportedTest], sources: Sources, folder: str | None)
         said = "".join(fault.text for fault in case.faults) if len(files) > 1 else ""
         named = (file for file in files if f"{file.rpartition('/')[2]}:" in said)
         case.file = next(named, files[0] if files else case.file)
+        if case.faults and case.file:
+            case.line = sources.line_of(case.file, case.name)
 
 
 def _was_repeated(cases: list[ReportedTest]) -> bool:

@@ -15,23 +15,23 @@ _NO_RESULT = "No test result found"  # go-junit-report's
 _TRACE = re.compile(r"^(?:panic: |fatal error: |runtime: goroutine stack|SIG[A-Z]+: )", re.M)
 _GOROUTINE = re.compile(r"^goroutine \d+ .*(?:\n.+)*", re.MULTILINE)
 _TIMED_OUT = "panic: test timed out"
-_RUNNING_FOR = re.compile(r"^\t\t(\S+) \((?:(\d+)h)?(?:(\d+)m)?(\d+)s\)$", re.MULTILINE)
+_RUNNING_FOR = re.compile(r"^\t+(\S+) \((?:(\d+)h)?(?:(\d+)m)?(\d+)s\)$", re.MULTILINE)
 
 
 def settle_death(
-    tests: Sequence[ReportedTest], own: Sequence[ReportedTest]
-) -> tuple[list[ReportedTest], Fault | None] | None:
-    """Leaves the death with the tests that caused it, and gives those. None if there was none.
+    tests: Sequence[ReportedTest], own: Sequence[ReportedTest], output: str
+) -> tuple[list[ReportedTest], Fault | None]:
+    """Leaves the death with the tests that caused it, and gives those.
 
-    `own` are the failures of the package itself. Where no test can be blamed, gives the fault that
-    is the package's.
+    `own` are the failures of the package itself, and `output` is what it printed outside its tests.
+    Where no test can be blamed, also gives the fault that is the package's.
     """
     failing = [case for case in tests if case.faults]
     unended = [case for case in failing if _never_ended(case)]
     traces = ((case, _trace_in(case)) for case in (*failing, *own))
-    holder, trace = next((pair for pair in traces if pair[1]), (None, ""))
+    holder, trace = next((pair for pair in traces if pair[1]), (None, _trace(output)))
     if not unended and not (trace and failing):
-        return None
+        return [], None
     culprits = _culprits(tests, unended, holder, trace)
     for case in failing:
         text = case.faults[0].text
@@ -53,7 +53,7 @@ def settle_death(
     return [], Fault(message="Failed", text=trace or "its process ended while several tests ran")
 
 
-def is_below(case: ReportedTest, parent: ReportedTest) -> bool:
+def _is_below(case: ReportedTest, parent: ReportedTest) -> bool:
     return case.name.startswith(f"{parent.name}/")
 
 
@@ -66,8 +66,13 @@ def _never_ended(case: ReportedTest) -> bool:
 def _trace_in(case: ReportedTest) -> str:
     """A test may print a trace and go on, so only one that follows its result counts."""
     _, result, after = case.faults[0].text.rpartition(f"--- FAIL: {case.name} (")
-    found = _TRACE.search(after)
-    return after[found.start() :] if found and (result or _GOROUTINE.search(after)) else ""
+    return _trace(after, needs_stack=not result)
+
+
+def _trace(text: str, *, needs_stack: bool = True) -> str:
+    found = _TRACE.search(text)
+    is_one = found and (not needs_stack or _GOROUTINE.search(text, found.end()))
+    return text[found.start() :].rstrip() if found and is_one else ""
 
 
 def _culprits(
@@ -84,10 +89,10 @@ def _culprits(
     ended = [case for case in tests if case.faults and case not in unended]
     if "testing.tRunner.func1" in stack or "[recovered" in trace.partition("\n")[0]:
         # The test's own goroutine, so Go has failed it and its parents, and nothing since.
-        roots = [case for case in ended if case is holder or (case.name in named)][-1:]
-        for root in roots or ended[-1:]:
-            below = [] if f".{root.name}(" in stack else [c for c in ended if is_below(c, root)]
-            return _innermost(below)[-1:] or [root]
+        root = next((case for case in ended if case is holder), None)
+        family = [case for case in ended if not root or case is root or _is_below(case, root)]
+        itself = [case for case in ended if f".{case.name}(" in stack]
+        return itself[-1:] or _innermost(family)[-1:]
     # The goroutine may be one that a test left behind, and then the running test is a bystander.
     suspects = [case for case in running if not named or named & {*case.name.split("/")}]
     return suspects if len(suspects) == 1 else []

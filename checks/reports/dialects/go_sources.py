@@ -76,6 +76,12 @@ class Sources:
         own, methods = declared.get((False, root), []), declared.get((True, "".join(below[:1])), [])
         return methods if own and len(methods) == 1 else own
 
+    def line_of(self, file: str, test: str) -> int | None:
+        text, parts = self._read(file), test.split("/")[:2]
+        starts = {found[2]: found.start() for found in _FUNCTION.finditer(text)}
+        start = next((starts[part] for part in reversed(parts) if part in starts), None)
+        return None if start is None else text.count("\n", 0, start) + 1
+
     def is_shared(self, folder: str, test: str) -> bool:
         """Whether the package and its external tests both have a test of this name."""
         files = self._declared(folder).get((False, test.partition("/")[0]), [])

@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -44,6 +44,7 @@ class Steering:
         at = start_of(words)
         self._invocation = None if at is None else read_invocation(words[at:])
         self._before, self._words = ["env", *words[:at]], words[at:]
+        self._has_overlay = bool(self._invocation and "overlay" in dict(self._invocation.flags))
         self._overlay, self._converter = side.built / "overlay.json", side.built / "test2json"
 
     @cached_property
@@ -96,7 +97,9 @@ class Steering:
             flags.append(("run", _pattern(names)))
         is_ordered = launch.after or (launch.in_suite and launch.order_seed is None)
         order = self._order(names) if is_ordered else ""
-        return "\n".join([*steps, order + self._run_package(folder, flags)])
+        # What fails outside the tests may be vet, which only `go test` runs.
+        run = self._run_go_test if is_outside(launch.test) else self._run_package
+        return "\n".join([*steps, order + run(folder, flags)])
 
     def _folder_of(self, name: TestId) -> str | None:
         if name.container in self._side.tracked:
@@ -104,7 +107,7 @@ class Steering:
         return self._sources.folder(name.container)
 
     def _order(self, names: Sequence[str]) -> str:
-        if self._invocation and "overlay" in dict(self._invocation.flags):
+        if self._has_overlay:
             raise BadInput("Go's tests cannot be put in order by a command with its own -overlay")
         roots = " ".join(name.partition("/")[0] for name in names)
         return f"export FLAKEWARDEN_GO_ORDER={shlex.quote(roots)}\n"
@@ -114,22 +117,25 @@ class Steering:
         tests = [name for name, own in self._sources.tests(folder).items() if {*own} & {*files}]
         return self._run_package(folder, [*flags, ("run", _pattern(tests))])
 
+    def _run_go_test(self, folder: str, flags: Flags) -> str:
+        if not self._invocation:
+            return f"({self._run({'flags': flags})})"
+        steering = {"flags": flags, "packages": [str(self._side.root / folder)]}
+        return f"({self._enter(folder)}{self._run(steering)})"
+
     def _run_package(self, folder: str, flags: Flags) -> str:
-        path = str(self._side.root / folder)
         if not (binary := self._binary(folder)).exists():
-            flags = [*flags, ("overlay", str(self._overlay)), ("vet", "off")]
-            enter = self._enter(folder) if self._invocation else ""
-            steering = {"flags": flags, "packages": [path] if self._invocation else []}
-            return f"({enter}{self._run(steering)})"
+            ordering = [] if self._has_overlay else [("overlay", str(self._overlay))]
+            return self._run_go_test(folder, [*flags, *ordering, ("vet", "off")])
         built = {
             "binary": str(binary),
             "converter": str(self._converter),
             "version": self._converter.with_suffix(".version").read_text(),
         }
-        package = self._sources.package(folder)
+        path, package = str(self._side.root / folder), self._sources.package(folder)
         return self._run({"flags": flags, "folder": path, "package": package, **built})
 
-    def _run(self, steering: dict[str, object]) -> str:
+    def _run(self, steering: Mapping[str, object]) -> str:
         export = f"export {STEERING}={shlex.quote(json.dumps(steering))}"
         if self._invocation:
             return (

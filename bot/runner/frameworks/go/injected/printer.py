@@ -9,6 +9,7 @@ from .recorder import Event, parent_of
 _UPDATE = re.compile(r"=== (?:RUN  |PAUSE|CONT |NAME |ATTR |ARTIFACTS) ")
 _RESULT = re.compile(r"( *)--- (PASS|FAIL|SKIP): ")
 _LOG = re.compile(r" {4}\S[^:]*\.go:\d+: ")
+_BENCHMARK = re.compile(r"Benchmark\S*\n")  # -v names each before its figures
 _INDENT = " " * 4
 
 
@@ -33,7 +34,7 @@ class _Package:
         elif name in self._kept and (_LOG.match(output) or _goes_on(logged, output)):
             self._logged = output
             self._log(name, output)
-        elif self._verbose or not (name.startswith("Benchmark") and output == f"{name}\n"):
+        elif self._verbose or not _BENCHMARK.fullmatch(output):
             self.text.append(output)
 
     def _log(self, name: str, output: str) -> None:
