@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -30,3 +31,11 @@ def commit(folder: Path, files: Mapping[str, str]) -> None:
     git(folder, "init")
     git(folder, "add", ".")
     git(folder, "commit", "--quiet", "--no-gpg-sign", "-m", "Change the project")
+
+
+def timed(command: list[str], folder: Path, environ: dict[str, str]) -> tuple[float, str]:
+    started = time.perf_counter()
+    done = subprocess.run(command, cwd=folder, env=environ, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{command[0]} exited {done.returncode}:\n{done.stdout}{done.stderr}")
+    return time.perf_counter() - started, done.stdout

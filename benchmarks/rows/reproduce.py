@@ -7,13 +7,11 @@ between and after the door's two attempts.
 
 import json
 import shutil
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 from benchmarks.result import Result
-from benchmarks.rows._projects import FLAKEWARDEN, commit, environment, git
+from benchmarks.rows._projects import FLAKEWARDEN, commit, environment, git, timed
 
 NAME = "reproduce"
 
@@ -75,16 +73,8 @@ def _make_checkouts(folder: Path, files: int) -> None:
     git(fix, "worktree", "add", "--detach", str(folder / "parent"), "HEAD~")
 
 
-def _timed(command: list[str], folder: Path, environ: dict[str, str]) -> tuple[float, str]:
-    started = time.perf_counter()
-    done = subprocess.run(command, cwd=folder, env=environ, capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(f"{command[0]} exited {done.returncode}:\n{done.stdout}{done.stderr}")
-    return time.perf_counter() - started, done.stdout
-
-
 def _loop(folder: Path, pairs: int) -> float:
-    seconds, codes = _timed(["sh", "-c", _LOOP, "loop", str(pairs)], folder, environment())
+    seconds, codes = timed(["sh", "-c", _LOOP, "loop", str(pairs)], folder, environment())
     if codes.split() != ["1", "0"] * pairs:
         raise RuntimeError(f"the loop's runs exited with {codes.split()}")
     return seconds
@@ -93,7 +83,7 @@ def _loop(folder: Path, pairs: int) -> float:
 def _door(folder: Path, jobs: int) -> float:
     command = [FLAKEWARDEN, "reproduce", "--json", "--test", _TEST, "--fix", "HEAD"]
     environ = environment() | {"FLAKEWARDEN_LOCK": str(folder / "door.lock")}
-    seconds, printed = _timed(
+    seconds, printed = timed(
         [*command, f"--runs={_RUNS}", f"--jobs={jobs}"], folder / "fix", environ
     )
     answer = json.loads(printed)
