@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 
 from flakewarden.checks.identity.ids import Notation, TestId
 from flakewarden.checks.reports.dialects.base import Dialect, Namer, by_class
-from flakewarden.checks.reports.dialects.go_deaths import settle_death
+from flakewarden.checks.reports.dialects.go_deaths import TIMED_OUT, parents_of, settle_death
 from flakewarden.checks.reports.dialects.go_sources import TEST_NAME, Sources
 from flakewarden.checks.reports.model import Fault, Report, ReportedTest
 from flakewarden.checks.reports.paths import Paths
@@ -19,7 +19,6 @@ _LOG_ENTRY = re.compile(r"^ +(\S[^:\n]*\.go):(\d{1,9}): ", re.MULTILINE)
 _VERDICT = re.compile(r"^(?:PASS|FAIL)$", re.MULTILINE)
 # These depend on how the tests were started, and not on what went wrong.
 _GO_SAYS = re.compile(r"# |coverage: |-test\.shuffle |exit status \d+$|FAIL\t\S+\t")
-_TIMED_OUT = "panic: test timed out"
 
 
 class Go(Dialect):
@@ -62,10 +61,10 @@ class Go(Dialect):
             names = (*cases[0].suites[-1:], *(case.classname for case in (*tests, *cases)[:1]))
             folder = next((at for at in map(sources.folder, names) if at is not None), None)
             group = _group(report, (tests or cases)[0])
-            _settle_package(report, tests, own, group, outputs.get(names[0], ""))
+            died = _settle_package(report, tests, own, group, outputs.get(names[0], ""))
             if names[0] in instant and not any(case.faults for case in cases):
                 _list_passes(tests)
-            _list_parents(tests, sources, folder)
+            _list_parents(tests, died, sources, folder)
             _find_files(tests, sources, folder)
             for same in _grouped(tests, lambda case: case.id):
                 if len(same) > 1 and folder is not None and sources.is_shared(folder, same[0].name):
@@ -112,10 +111,11 @@ def _group(report: Report, case: ReportedTest) -> str:
 
 def _settle_package(
     report: Report, tests: list[ReportedTest], own: list[ReportedTest], group: str, output: str
-) -> None:
+) -> set[str]:
+    """Gives a subject to each failure that is no test's result. Names the tests that died."""
     culprits, fault = settle_death(tests, own, output)
     for case in culprits:
-        if _TIMED_OUT in case.faults[0].text:
+        if TIMED_OUT in case.faults[0].text:
             report.problems.append(f"{case.id} never ended, and -timeout stopped its package")
         else:
             report.problems.append(f"the process died while running {case.id}")
@@ -127,6 +127,7 @@ def _settle_package(
         text = "\n".join(line for line in lines if not _GO_SAYS.match(line)).strip("\n")
         case.faults = (Fault(message="Failed", text=text or "its process exited with a failure"),)
         case.blame(group)
+    return {case.name for case in culprits}
 
 
 def _took_no_time(suite: dict[str, str]) -> bool:
@@ -140,15 +141,16 @@ def _list_passes(tests: list[ReportedTest]) -> None:
             case.only_list()
 
 
-def _list_parents(tests: list[ReportedTest], sources: Sources, folder: str | None) -> None:
+def _list_parents(
+    tests: list[ReportedTest], died: set[str], sources: Sources, folder: str | None
+) -> None:
     """Takes the failure from each test that has a failing subtest, and said nothing else."""
     failing = [case for case in tests if case.faults]
-    parents = {c.name[:at] for c in failing for at, mark in enumerate(c.name) if mark == "/"}
+    parents = parents_of(failing) - died
     for case in (case for case in failing if case.name in parents):
-        text = case.faults[0].text
-        if "\npanic: " not in f"\n{text}" and all(
+        if all(
             folder is not None and sources.only_logs(folder, file, int(line))
-            for file, line in _LOG_ENTRY.findall(text)
+            for file, line in _LOG_ENTRY.findall(case.faults[0].text)
         ):
             case.only_list()
 

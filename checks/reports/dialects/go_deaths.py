@@ -11,10 +11,11 @@ from dataclasses import replace
 
 from flakewarden.checks.reports.model import Fault, ReportedTest
 
+TIMED_OUT = "panic: test timed out"
+
 _NO_RESULT = "No test result found"  # go-junit-report's
 _TRACE = re.compile(r"^(?:panic: |fatal error: |runtime: goroutine stack|SIG[A-Z]+: )", re.M)
 _GOROUTINE = re.compile(r"^goroutine \d+ .*(?:\n.+)*", re.MULTILINE)
-_TIMED_OUT = "panic: test timed out"
 _RUNNING_FOR = re.compile(r"^\t+(\S+) \((?:(\d+)h)?(?:(\d+)m)?(\d+)s\)$", re.MULTILINE)
 
 
@@ -53,6 +54,11 @@ def settle_death(
     return [], Fault(message="Failed", text=trace or "its process ended while several tests ran")
 
 
+def parents_of(cases: Sequence[ReportedTest]) -> set[str]:
+    """The names of the tests that these are subtests of."""
+    return {case.name[:at] for case in cases for at, mark in enumerate(case.name) if mark == "/"}
+
+
 def _is_below(case: ReportedTest, parent: ReportedTest) -> bool:
     return case.name.startswith(f"{parent.name}/")
 
@@ -82,7 +88,7 @@ def _culprits(
     trace: str,
 ) -> list[ReportedTest]:
     running = _innermost([case for case in unended if not _is_paused(case)])
-    if trace.startswith(_TIMED_OUT):
+    if trace.startswith(TIMED_OUT):
         return _longest_running(running, trace)
     stack = found[0] if (found := _GOROUTINE.search(trace)) else ""
     named = {*re.findall(r"\.(\w+)", stack)} & {p for case in tests for p in case.name.split("/")}
@@ -104,7 +110,7 @@ def _is_paused(case: ReportedTest) -> bool:
 
 
 def _innermost(cases: list[ReportedTest]) -> list[ReportedTest]:
-    parents = {c.name[:at] for c in cases for at, mark in enumerate(c.name) if mark == "/"}
+    parents = parents_of(cases)
     return [case for case in cases if case.name not in parents]
 
 

@@ -19,7 +19,6 @@ class Sources:
 
     def __init__(self, files: Callable[[], Iterable[str]], read: Callable[[str], str]) -> None:
         self._files, self._read = files, read
-        self._folders: dict[str, str | None] = {}
         self._functions: dict[str, dict[tuple[bool, str], list[str]]] = {}
 
     @cached_property
@@ -31,8 +30,9 @@ class Sources:
 
     @cached_property
     def _packages(self) -> dict[str, str]:
-        """By its folder, the import path of each package that has tests."""
-        return {at: self.package(at) for at in self._listing if self.test_files(at)}
+        """The folder of each package that has tests. Of two with one path, the outer counts."""
+        folders = sorted(filter(self.test_files, self._listing), key=len, reverse=True)
+        return {self.package(folder): folder for folder in folders}
 
     @cached_property
     def _modules(self) -> dict[str, str]:
@@ -53,14 +53,12 @@ class Sources:
 
     def folder(self, package: str) -> str | None:
         """That of an import path, or of the one package whose path ends so."""
-        if package not in self._folders:
-            paths = self._packages.items()
-            whole = [at for at, path in paths if path == package]
-            found = whole or [at for at, path in paths if path.endswith(f"/{package}")]
-            found = found or [at for at, _ in paths if package == (at or ".")]
-            is_clear = whole or len(found) == 1
-            self._folders[package] = min(found, key=len) if is_clear else None
-        return self._folders[package]
+        if package in self._packages:
+            return self._packages[package]
+        found = [at for path, at in self._packages.items() if path.endswith(f"/{package}")]
+        if not found and package == "." and self.test_files(""):  # gotestsum's name for the root
+            return ""
+        return found[0] if len(found) == 1 else None
 
     def test_files(self, folder: str) -> list[str]:
         return [path for path in self._listing.get(folder, ()) if path.endswith("_test.go")]

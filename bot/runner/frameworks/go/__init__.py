@@ -10,6 +10,7 @@ from pathlib import Path
 
 from flakewarden.bot.runner.frameworks.base import Framework, Launch, Project, Side
 from flakewarden.bot.runner.frameworks.go.injected.arguments import (
+    FAILED_FAST,
     fails_fast,
     read_goflags,
     read_invocation,
@@ -37,7 +38,7 @@ class Go(Framework):
     command = "go test ./..."
 
     def started_by(self, programs: Sequence[str]) -> bool:
-        # These words have lost their case, and what came before a slash.
+        # These words have lost their case, and `go -C DIR test` needs it.
         words = [re.sub(r"^-c\b", "-C", word) for word in programs]
         return start_of(words) is not None
 
@@ -57,9 +58,10 @@ class Go(Framework):
         goflags = read_goflags(next(set_by_env, os.environ.get("GOFLAGS", "")))
         most = (invocation.gotestsum or {}).get("max-fails", "")
         for report in (report for report in reports if not report.recorded):
+            failures = report.root.get("failures", most)
             if fails_fast(invocation, goflags):
-                report.problems.append("-failfast ended the run at the first failure")
-            elif most.isdecimal() and 0 < int(most) <= int(report.root.get("failures", most)):
+                report.problems.append(FAILED_FAST)
+            elif most.isdecimal() and failures.isdecimal() and 0 < int(most) <= int(failures):
                 report.problems.append(f"--max-fails ended the run at failure {most}")
             else:
                 # An older Go shows a package that it could not build only in this count.

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 Flags = list[tuple[str, str]]  # a switch that is given no value has "true"
 
+FAILED_FAST = "-failfast ended the run at the first failure"
+
 # `go test` hands these to the test binary, and keeps the others.
 _BINARY_SWITCHES = {"artifacts", "benchmem", "failfast", "fullpath", "short", "v"}
 _BINARY_VALUES = {

@@ -152,6 +152,7 @@ class Recorder:
         self._write, self._shown = write, shown
         self._open: dict[str, _Package] = {}
         self._builds: dict[str, str] = {}
+        self._unexplained = False  # a step of Go's own failed, and failed no package
         self.has_failure = False
 
     def add(self, event: Event) -> None:
@@ -159,6 +160,9 @@ class Recorder:
         if action == "build-output":
             built = event["ImportPath"]
             self._builds[built] = self._builds.get(built, "") + event["Output"]
+        self._unexplained = not event.get("FailedBuild") and (
+            self._unexplained or action == "build-fail"
+        )
         if not path:
             return
         if path not in self._open:
@@ -173,6 +177,8 @@ class Recorder:
 
     def close(self, *, was_stopped: bool) -> None:
         """If something else stopped the command, the record's reader judges what was running."""
+        if self._unexplained:
+            self._write({"problem": "a step of Go's own failed, outside any package's tests"})
         for path, package in self._open.items():
             package.abandon(was_stopped=was_stopped)
             if not was_stopped:

@@ -18,6 +18,7 @@ from functools import partial
 from pathlib import Path
 
 from .arguments import (
+    FAILED_FAST,
     FOR_BINARY,
     Flags,
     Invocation,
@@ -145,7 +146,7 @@ class Relay:
         if was_stopped or not record.exists:
             return code if code >= 0 else 128 - code
         if self._recorder.has_failure and fails_fast(self._invocation, self._goflags):
-            record.write({"problem": "-failfast ended the run at the first failure"})
+            record.write({"problem": FAILED_FAST})
         if code == 1 and record.is_leased():
             record.write({"set_aside": True})
             code = 0
@@ -160,7 +161,7 @@ def main() -> int:
     steering = json.loads(os.environ.pop(STEERING, "{}"))
     try:
         if not (folder and (invocation := read_invocation(words))):
-            return subprocess.call(words, close_fds=False)
+            return _become(words)
         relay = Relay(Path(folder), invocation, *_settings(invocation, steering))
         if steering:
             return relay.steered(steering)
@@ -170,6 +171,13 @@ def main() -> int:
     except OSError as error:
         print(f"flakewarden: cannot run {words[0]!r}: {error}", file=sys.stderr)
         return _NOT_FOUND
+
+
+def _become(words: list[str]) -> int:
+    if os.name != "nt":  # where exec would start a second process, and end this one
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        os.execvp(words[0], words)
+    return subprocess.call(words)
 
 
 def _settings(invocation: Invocation, steering: Event) -> tuple[str, str]:
