@@ -68,7 +68,7 @@ class Steering:
         go = shlex.join([*self._before, invocation.as_go_test([], [])[0]])
         converter = shlex.quote(str(self._converter))
         steps.append(f'{self._enter(self._folders[0])}cp "$({go} tool -n test2json)" {converter}')
-        return " && ".join([*steps, f"{go} env GOVERSION > {converter}.version"])
+        return " && ".join([*steps, f"{go} env GOVERSION >{converter}.version"])
 
     def command_line(self, launch: Launch) -> str:
         flags = [("count", "2" if launch.twice else "1"), ("failfast", "false")]
