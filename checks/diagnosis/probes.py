@@ -80,6 +80,8 @@ class Probes:
         env = {"PYTHONHASHSEED": str(hashes)} if Ability.SEED_HASHES in self.abilities else {}
         shim = self._shim("alone, with seeds of its own", "randomness", "seed", draws or 1)
         preload = shim.conditions.preload if draws and self.allows(shim) else None
+        if not (env or preload):
+            return self.plain
         return self._probe(shim.name, shim.mechanism, env=env | self.base.env, preload=preload)
 
     @property

@@ -39,10 +39,15 @@ def owned_in_git(upload: Upload, context: Context, today: date) -> Iterator[Owne
             yield from (
                 f"the lease on {lease.test_id} does not hold: its test_id has to be {test}"
                 for lease in leases
-                if not objections and test.endswith(endings(lease.test_id))
+                if not objections and _is_near(lease.test_id, test)
             )
     if LEASES_PATH in context.modified | context.untracked:
         yield f"the uncommitted changes to {LEASES_PATH} do not count"
+
+
+def _is_near(name: str, test: str) -> bool:
+    """Whether a name is the end of the test's, or the test's with the arguments of a `subTest`."""
+    return test.endswith(endings(name)) or name.startswith((f"{test} (", f"{test} ["))
 
 
 def _lease_commit(context: Context) -> str:
