@@ -23,6 +23,8 @@ function callers() {
   Object.assign(Error, { prepareStackTrace: (_, frames) => frames, stackTraceLimit: 30 });
   const frames = new Error().stack;
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  // V8 gives text while it is formatting another stack, as when a source map is being read.
+  if (!Array.isArray(frames)) return [];
   return frames
     .map((frame) => ({ file: frame.getFileName(), name: frame.getFunctionName() ?? "" }))
     .filter(({ file }) => file && file !== __filename);
