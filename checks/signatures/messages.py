@@ -92,6 +92,9 @@ def _other(failure: Failure, trace: list[str], message: list[str]) -> Said:
         causes = [at for at, line in enumerate(trace) if line.lstrip().startswith("cause: ")]
         if causes and _error_type(cause := trace[causes[0]].lstrip().removeprefix("cause: ")):
             trace = [cause, *trace[causes[0] + 1 :]]
+    # Which goroutines the race detector shows, and in what order, differs from run to run.
+    if "WARNING: DATA RACE" in trace:
+        return Said("DataRace", ["WARNING: DATA RACE"], trace)
     lines = _opening(trace) or _opening(message)
     named = next(filter(None, (_error_type(line) for line in lines)), "")
     declared = "" if failure.type.strip().lower() in _EMPTY_WORDS else failure.type.strip()

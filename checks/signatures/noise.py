@@ -42,7 +42,7 @@ _MASKS = [
             "<duration>",
         ),
         (
-            r"(?i)(?<![a-z])(pid|port|process|thread|worker|gw|id|seed|line|fd|attempt)"
+            r"(?i)(?<![a-z])(pid|port|process|thread|goroutine|worker|gw|id|seed|line|fd|attempt)"
             r"[ =:#'\"-]{0,4}+\d++\b",
             r"\1 <n>",
         ),

@@ -228,3 +228,14 @@ def test_go_junit_reports_own_cases_are_the_packages(name, message):
 )
 def test_a_location_is_the_one_that_leases_already_hold(entry, location):
     assert [sign(failure).location for failure in gotestsum(entry).failures] == [location]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [f"    a_test.go:4: Goroutine {n} is still running\n" for n in (7, 21)],
+        [f"WARNING: DATA RACE\n{does} at 0xc000 by goroutine 8:\n" for does in ("Read", "Write")],
+    ],
+)
+def test_which_goroutine_it_was_does_not_split_a_failure(texts):
+    assert len({sign(gotestsum(failed("TestA", text)).failures[0]) for text in texts}) == 1
