@@ -185,6 +185,14 @@ def test_each_way_in_which_a_package_dies_has_its_subject(door):
     assert (done.code, done.failed, len(done.upload.problems)) == (1, subjects, 4), done.output
 
 
+def test_a_silent_testmain_is_not_forgiven_beside_a_leased_test(door):
+    main = "func TestMain(m *testing.M) { m.Run(); os.Exit(3) }"
+    files = package("main", f"{main}\nfunc TestA(t *testing.T) {{ t.Fail() }}", "os")
+    door.commit(MODULE | files | leases(f"{SHOP}/main::TestA"))
+    done = run(door, "go test ./...")
+    assert (done.code, "as by its TestMain" in done.said) == (1, True), done.output
+
+
 @pytest.mark.parametrize(
     ("command", "env"),
     [("go test ./...", {"GOFLAGS": "-failfast"}), ("gotestsum --max-fails 1", {})],

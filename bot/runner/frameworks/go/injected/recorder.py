@@ -153,7 +153,7 @@ class Recorder:
         self._open: dict[str, _Package] = {}
         self._builds: dict[str, str] = {}
         self._unexplained = False  # a step of Go's own failed, and failed no package
-        self.has_failure = False
+        self.failing: set[str] = set()  # packages
 
     def add(self, event: Event) -> None:
         action, path, name = event["Action"], event.get("Package"), event.get("Test", "")
@@ -169,7 +169,8 @@ class Recorder:
             shown = self._shown(path)
             row = {"class": path} if shown == path else {"class": path, "project": shown}
             self._open[path] = _Package(row, self._write)
-        self.has_failure |= action == "fail"
+        if action == "fail":
+            self.failing.add(path)
         if action in _OUTCOMES and not name:
             self._open.pop(path).end(action, self._builds.get(event.get("FailedBuild", ""), ""))
         else:

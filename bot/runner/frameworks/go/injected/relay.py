@@ -64,7 +64,7 @@ class Relay:
         streams = is_fuzzing or is_on(flags, "bench") or not has_packages
         printer = Printer(_print, verbose=is_on(flags, "v"), shows_passes=streams)
         code = self._relay([*words[:at], "-json", *words[at:]], printer)
-        if self._recorder.has_failure and has_packages and not is_fuzzing:
+        if self._recorder.failing and has_packages and not is_fuzzing:
             _print("FAIL\n")
         return self._conclude(code)
 
@@ -145,13 +145,28 @@ class Relay:
         self._recorder.close(was_stopped=was_stopped)
         if was_stopped or not record.exists:
             return code if code >= 0 else 128 - code
-        if self._recorder.has_failure and fails_fast(self._invocation, self._goflags):
+        if self._recorder.failing and fails_fast(self._invocation, self._goflags):
             record.write({"problem": FAILED_FAST})
-        if code == 1 and record.is_leased():
+        if code == 1 and record.is_leased() and self._passes_with_no_test():
             record.write({"set_aside": True})
             code = 0
         record.write({"end": True})
         return code
+
+    def _passes_with_no_test(self) -> bool:
+        """Runs the failing packages once more with no test in them.
+
+        Go hides the exit code of a package with a failing test, so this shows a silent TestMain's.
+        """
+        flags = [*without(self._invocation.flags, NOT_STEERED), ("run", "^$"), ("count", "1")]
+        words = self._invocation.as_go_test(flags, sorted(self._recorder.failing))
+        done = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        if done.returncode:
+            _write(done.stdout)
+            self._record.write(
+                {"problem": "a package fails with no test in it, as by its TestMain"}
+            )
+        return not done.returncode
 
 
 def main() -> int:
