@@ -100,7 +100,7 @@ EXITS = "test('b', () => { process.exit(1); });"
         ),
         ("vitest", "", REJECTS, "b.test.js failed outside its tests"),
         ("playwright", "-x", None, "Playwright left tests unrun"),
-        ("playwright", "", NO_IMPORT, "outside any test: Error: cannot load"),
+        ("playwright", "", NO_IMPORT, "b.test.js failed outside its tests"),
     ],
 )
 def test_no_lease_covers_an_incomplete_run(run, framework, flags, other, cause):

@@ -1,62 +1,56 @@
-// Records a Playwright run for Flakewarden, beside the project's own reporters.
+// Hooks into `playwright test` and its workers. Node preloads this into every process of the test
+// command. It adds our reporter where PW_TEST_REPORTER is taken, and steers the harness's runs.
 'use strict';
 
+const fs = require('fs');
 const path = require('path');
-const { openRecord, plain, recordsFolder } = require('../../node/injected/record.cjs');
+const { noteUnhooked, recordsFolder } = require('../../node/injected/record.cjs');
 
-function faults(result) {
-  const errors = result.errors.length ? result.errors : [{ message: `Test ${result.status}` }];
-  return errors.map((error) => {
-    const said = plain(error.message ?? error.value);
-    return { message: said.split('\n')[0], text: plain(error.stack) || said };
-  });
+const ENTRY =
+  /[\\/](?:@playwright[\\/](?:test|experimental-ct-\w+)|playwright)[\\/](?:((?:lib[\\/])?cli)|lib[\\/](?:common[\\/]process|worker[\\/]workerProcessEntry))\.js$/;
+const REPORTER = path.join(__dirname, 'reporter.cjs');
+const ANY_COPY = /[\\/]playwright[\\/]injected[\\/]reporter\.cjs$/;
+const STEERED = 'FLAKEWARDEN_PLAYWRIGHT_STEERED'; // for the workers
+const ADD = '--add-reporter';
+
+// What this process is, if it is Playwright's, and the folder of the package that runs tests.
+function entry() {
+  try {
+    if (!/playwright/.test(process.argv[1]) || !require('worker_threads').isMainThread) return null;
+    const script = fs.realpathSync(require.resolve(process.argv[1]));
+    const [, isCli] = ENTRY.exec(script);
+    const manifest = require.resolve('playwright/package.json', { paths: [script] });
+    return { isCli, home: path.dirname(manifest) };
+  } catch {
+    return null;
+  }
 }
 
-module.exports = class {
-  constructor() {
-    this.write = openRecord('playwright', recordsFolder());
+function addReporter(home, folder) {
+  const { argv, env } = process;
+  require(REPORTER); // or Playwright would compile it as if it were the project's
+  if (!env.PW_TEST_REPORTER || ANY_COPY.test(env.PW_TEST_REPORTER)) {
+    env.PW_TEST_REPORTER = REPORTER;
+    return;
   }
+  const program = path.join(home, 'lib', 'program.js');
+  if (!fs.existsSync(program) || !fs.readFileSync(program, 'utf8').includes(ADD)) {
+    const { version } = require(path.join(home, 'package.json'));
+    const line = `Playwright ${version} is not recorded, as PW_TEST_REPORTER is set: pass --report`;
+    return noteUnhooked('playwright', folder, line);
+  }
+  // Of several, only the last counts.
+  const last = argv.findLastIndex((word) => word === ADD || word.startsWith(`${ADD}=`));
+  if (last < 0) argv.splice(3, 0, `${ADD}=${REPORTER}`);
+  else argv[last + Number(argv[last] === ADD)] += `,${REPORTER}`;
+}
 
-  printsToStdio() {
-    return false;
-  }
-
-  onBegin(config, suite) {
-    this.root = config.rootDir;
-    this.suite = suite;
-  }
-
-  onError(error) {
-    this.write({ problem: `Playwright failed outside any test: ${plain(error.message)}` });
-  }
-
-  onEnd({ status }) {
-    for (const test of this.suite?.allTests() ?? []) this.record(test);
-    if (status !== 'passed' && status !== 'failed') {
-      this.write({ problem: `Playwright stopped early (${status})` });
-    }
-    this.write({ end: true });
-  }
-
-  record(test) {
-    const [, project, file, ...titles] = test.titlePath();
-    const outcome = { skipped: 'skipped', unexpected: 'failed' }[test.outcome()] ?? 'passed';
-    const expected = [test.expectedStatus, 'skipped', 'interrupted'];
-    const tries = test.results.filter((result) => !expected.includes(result.status)).map(faults);
-    if (tries.flat().some(({ message }) => /worker process exited unexpectedly/i.test(message))) {
-      this.write({ problem: `a worker crashed while running ${file}` });
-    }
-    if (outcome === 'skipped' && test.expectedStatus !== 'skipped') {
-      this.write({ problem: 'Playwright left tests unrun' });
-    }
-    this.write({
-      file: path.resolve(this.root, file),
-      name: titles.join(' \u203a '),
-      project,
-      line: test.location.line,
-      outcome,
-      faults: outcome === 'failed' ? tries.pop() : [],
-      earlier: tries.flat(),
-    });
-  }
-};
+const { isCli, home } = entry() ?? {};
+if (isCli) {
+  // A Playwright that a test starts has no folder. It is left alone, and so are its workers.
+  const folder = process.argv[2] === 'test' && recordsFolder();
+  if (folder) addReporter(home, folder);
+  if (folder && process.env.FLAKEWARDEN_PLAN) process.env[STEERED] = '1';
+  else delete process.env[STEERED];
+}
+if (home && process.env[STEERED]) require('./steering.cjs').steer(home, Boolean(isCli));
