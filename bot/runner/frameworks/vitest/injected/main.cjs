@@ -16,6 +16,7 @@ const importFile = (file) => import(pathToFileURL(file).href);
 class Session {
   #vitest;
   #run;
+  #major;
   #parseStack;
   #exitCode = process.exitCode; // as it would be if no test had failed
   #isRecorded = false;
@@ -23,8 +24,9 @@ class Session {
   #setUpError;
   #teardownErrors = new Map();
 
-  constructor(vitest, folder, parseStack) {
+  constructor(vitest, { folder, major, parseStack }) {
     this.#vitest = vitest;
+    this.#major = major;
     this.#parseStack = parseStack;
     this.#run = new Run('vitest', folder);
     this.#run.mayExit = true; // as it does on finding no tests
@@ -34,7 +36,10 @@ class Session {
 
   #faults(errors = []) {
     const stacks = (error) => error?.stacks ?? (error?.stack && this.#parseStack?.(error.stack));
-    return errors.map((error) => faultOf(error, this.#vitest.config.root, stacks(error) || undefined));
+    // Leases for vitest 1 and 2 hold the signatures of their JUnit XML.
+    const nameless = this.#major < 3 ? 'Unknown Error' : 'Error';
+    const { root } = this.#vitest.config;
+    return errors.map((error) => faultOf(error, { root, nameless, stacks: stacks(error) || undefined }));
   }
 
   *#rows(task, file, titles) {
@@ -174,7 +179,7 @@ async function stackParser(entry) {
   return (await importFile(path.join(utils, 'dist', 'source-map.js'))).parseStacktrace;
 }
 
-function hook({ prototype }, entry, folder) {
+function hook({ prototype }, { entry, folder, major }) {
   const { initializeGlobalSetup, report } = prototype;
   if (!(initializeGlobalSetup && report)) throw new Error('it is laid out otherwise');
   const sessions = new WeakMap();
@@ -184,7 +189,8 @@ function hook({ prototype }, entry, folder) {
   };
   prototype.report = async function (event, ...args) {
     if (event === 'onInit' && !sessions.has(this)) {
-      sessions.set(this, new Session(this, folder, await stackParser(entry).catch(() => undefined)));
+      const parseStack = await stackParser(entry).catch(() => undefined);
+      sessions.set(this, new Session(this, { folder, major, parseStack }));
     }
     if (event === 'onTestRunEnd' || event === 'onFinished') sessions.get(this)?.conclude();
     await report.call(this, event, ...args);
@@ -198,7 +204,8 @@ async function join(program, folder) {
   try {
     const entry = realpathSync(program);
     manifest = JSON.parse(readFileSync(path.join(entry, '..', 'package.json')));
-    if (manifest.name === 'vitest') hook(await findClass(path.dirname(entry)), entry, folder);
+    if (manifest.name !== 'vitest') return;
+    hook(await findClass(path.dirname(entry)), { entry, folder, major: parseInt(manifest.version, 10) });
   } catch {
     if (manifest?.name !== 'vitest') return;
     noteUnhooked('vitest', folder, `vitest ${manifest.version} cannot be recorded; 1.6 to 5.1 can`);

@@ -9,9 +9,12 @@ class Sequencer {
 
 export default class {
   onInit(vitest) {
-    const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
+    const beside = (name) => fileURLToPath(new URL(name, import.meta.url)).replaceAll("\\", "/");
     vitest.config.sequence.sequencer = Sequencer;
-    for (const { config } of vitest.projects) {
+    for (const project of vitest.projects) {
+      const { config } = project;
+      // For a DOM environment, Vite serves no other file from outside the project.
+      (project.vite ?? project.server).config.server.fs.allow.push(beside("../.."));
       if (door.plan.shim) config.setupFiles.unshift(beside("./shim.mjs"));
       config.setupFiles.push(beside("./setup.mjs"));
     }

@@ -10,12 +10,12 @@ const titlesOf = (task) => (task?.id && !task.filepath ? [...titlesOf(task.suite
 const projectOf = (name) => name || undefined;
 
 // Worded as in vitest's JUnit XML, so that both give one signature.
-function faultOf(error, root, stacks) {
+function faultOf(error, { root, stacks, nameless = 'Error' } = {}) {
   if (!error || typeof error !== 'object') return { message: plain(error) };
   const frames = stacks?.map(({ method, file, line, column }) =>
     ` \u276f ${method ? `${method} ` : ''}${relative(root, file)}:${line}:${column}`);
   const stack = frames ?? String(error.stack ?? '').split('\n').filter((at) => /^\s+at /.test(at));
-  const said = `${error.name ?? 'Error'}: ${error.message}`;
+  const said = `${error.name ?? nameless}: ${error.message}`;
   const text = [said, error.diff, stack.join('\n')].filter(Boolean).join('\n\n');
   return { type: plain(error.name), message: plain(error.message), text: plain(text) };
 }
