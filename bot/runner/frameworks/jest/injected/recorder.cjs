@@ -10,6 +10,7 @@ const { CRASH, Run, nameOf } = require('../../node/injected/progress.cjs');
 const { noteUnhooked, plain, recordsFolder } = require('../../node/injected/record.cjs');
 const { projectOf, watching } = require('./worker.cjs');
 
+const IN_CORE = /[\\/](@jest[\\/]|jest-)core[\\/]/;
 const folder = recordsFolder();
 const faults = (texts) => texts.map((text) => ({ text: plain(text) }));
 
@@ -36,12 +37,14 @@ class Session {
     const where = { file: result.testFilePath, project: projectOf(context.config) };
     const { tries = [], hooks = [], unrun = [], strays = [] } = result.flakewarden ?? {};
     // jest gives the file to another worker when one exits, and says nothing if that one lives.
-    const crashes = this.run.abandoned((at) => at.file === where.file && at.project === where.project);
+    const isHere = ({ file, project }) => file === where.file && project === where.project;
+    const crashes = this.run.abandoned(isHere);
     const neverRan = new Set(unrun);
     result.testResults.forEach((test, index) => {
       const name = nameOf([...test.ancestorTitles, test.title]);
       const ran = (test.status === 'passed' || test.status === 'failed') && !neverRan.has(name);
-      const earlier = tries[index] ?? (test.invocations > 1 ? [''] : []);
+      const kept = tries[index] ?? [];
+      const earlier = kept.length === 0 && test.invocations > 1 ? [''] : kept;
       const died = crashes.filter((crash) => crash.name === name && !crash.outside);
       write({
         ...where,
@@ -136,9 +139,10 @@ class Session {
 let session;
 let isJoined;
 
-// jest exports no scheduler class, only a way to make one.
+// From jest 27 on, only a way to make a scheduler is exported, and not its class.
 async function joinScheduler(core) {
-  const scheduler = await core.createTestScheduler({ reporters: [] }, {}, {});
+  const create = core.createTestScheduler ?? ((...args) => new core.TestScheduler(...args));
+  const scheduler = await create({ reporters: [] }, {}, {});
   const prototype = Object.getPrototypeOf(scheduler);
   const { scheduleTests, _bailIfNeeded: bailIfNeeded } = prototype;
   if (!(bailIfNeeded && scheduler._globalConfig && scheduler._dispatcher.getErrors)) return false;
@@ -156,10 +160,11 @@ async function joinScheduler(core) {
 async function runCLI(core, entry, argv, ...rest) {
   if (!(await (isJoined ??= joinScheduler(core).catch(() => false)))) {
     const { version } = JSON.parse(readFileSync(path.join(entry, '..', '..', 'package.json')));
-    noteUnhooked('jest', folder, `jest ${version} cannot be recorded; 27 to 30 can`);
+    noteUnhooked('jest', folder, `jest ${version} cannot be recorded; 26 to 30 can`);
     return core.runCLI(argv, ...rest);
   }
-  if (session || argv.watch || argv.watchAll || argv.collectTests) return core.runCLI(argv, ...rest);
+  const isOneRun = !(argv.watch || argv.watchAll || argv.collectTests);
+  if (session || !isOneRun) return core.runCLI(argv, ...rest);
   session = new Session();
   try {
     const outcome = await core.runCLI(argv, ...rest);
@@ -190,7 +195,7 @@ Module._load = function (request, parent, ...rest) {
     return replacing(exported, 'runCLI', (...args) => runCLI(exported, entry, ...args));
   }
   // Once jest has found tests, it makes one of these to load the global set-up.
-  if (folder && request === '@jest/transform' && /[\\/](@jest[\\/]|jest-)core[\\/]/.test(parent?.filename)) {
+  if (folder && request === '@jest/transform' && IN_CORE.test(parent?.filename)) {
     return replacing(exported, 'createScriptTransformer', (...args) => {
       void session?.run;
       return exported.createScriptTransformer(...args);

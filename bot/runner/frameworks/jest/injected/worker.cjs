@@ -42,15 +42,17 @@ class Hooks {
   }
 
   #isOneOf(entry) {
-    return this.#failed.some(({ hook, error }) => entry?.[0] === error && entry?.[1] === hook.asyncError);
+    const [thrown, origin] = Array.isArray(entry) ? entry : [];
+    return this.#failed.some(({ hook, error }) => thrown === error && origin === hook.asyncError);
   }
 
-  kept(test) {
+  arePinnedOn(test) {
     return test.errors.some((entry) => this.#isOneOf(entry));
   }
 
   summary({ unhandledErrors }) {
-    const unrun = (block) => testsOf(block).filter((test) => test.status === 'done' && this.kept(test));
+    const unrun = (block) =>
+      testsOf(block).filter((test) => test.status === 'done' && this.arePinnedOn(test));
     return {
       hooks: this.#failed.map(({ hook, block, error }) => ({
         name: nameOf(titlesOf(block)),
@@ -58,7 +60,7 @@ class Hooks {
         isAfter: hook.type === 'afterAll',
         retried: hook.type === 'beforeAll' && unrun(block).length === 0,
       })),
-      unrun: this.#failed.flatMap(({ block }) => unrun(block).map((test) => nameOf(titlesOf(test)))),
+      unrun: this.#failed.flatMap(({ block }) => unrun(block).map(titlesOf).map(nameOf)),
       strays: unhandledErrors.filter((entry) => !this.#isOneOf(entry)).map(textOf),
     };
   }
@@ -71,7 +73,7 @@ function report(progress, hooks, { name, test, describeBlock }) {
   if (name === 'test_start' && !test.concurrent) progress.begin(titlesOf(test));
   if (name === 'test_skip' || name === 'test_todo') progress.end(titlesOf(test));
   if (name === 'test_done') {
-    const errors = hooks.kept(test) ? [] : test.errors;
+    const errors = hooks.arePinnedOn(test) ? [] : test.errors;
     progress.end(titlesOf(test), errors.map((entry) => ({ text: plain(textOf(entry)) })));
   }
 }
@@ -97,7 +99,7 @@ const watching = (runFile) => (globalConfig, config, environment, runtime, file,
     return handle?.call(environment, event, state);
   };
   const complete = (result) => {
-    const tries = result.testResults.map((test) => (test.retryReasons?.length ? test.retryReasons : null));
+    const tries = result.testResults.map((test) => test.retryReasons ?? []);
     if (record) result.flakewarden = { ...summary, tries };
     for (const test of printsTries ? [] : result.testResults) {
       for (const key of ['retryReasons', 'retryMessages']) if (test[key]) test[key] = [];

@@ -31,7 +31,10 @@ const versions = new Map();
 // Also names a version that would record nothing.
 function versionAt(home) {
   if (versions.has(home)) return versions.get(home);
-  const read = (file) => (existsSync(path.join(home, file)) ? readFileSync(path.join(home, file), 'utf8') : '');
+  const read = (name) => {
+    const file = path.join(home, name);
+    return existsSync(file) ? readFileSync(file, 'utf8') : '';
+  };
   const { name, version } = JSON.parse(read('package.json') || '{}');
   const fits = RUNNERS.map(read).some((source) => CHECK.test(source) || ASSERT.test(source));
   if (name === 'fast-check' && !fits) {
@@ -103,7 +106,8 @@ function install(global, currentTest) {
     };
     const own = { ...params };
     if (seed) Object.assign(own, { seed: Number(seed), path: '', endOnFailure: false });
-    if (plugins) own.plugins = [() => ({ onAllRunsComplete: (all) => void write(all) }), ...plugins];
+    const writing = () => ({ onAllRunsComplete: (all) => void write(all) });
+    if (plugins) own.plugins = [writing, ...plugins];
     let details;
     try {
       details = check(watched, own);

@@ -9,7 +9,7 @@ const { CRASH, Run, nameOf } = require('../../node/injected/progress.cjs');
 const { noteUnhooked } = require('../../node/injected/record.cjs');
 const { faultOf, projectOf } = require('./tasks.cjs');
 
-const WORKER_DIED = /Worker exited unexpectedly|Worker \w+ emitted error|Channel closed|ERR_WORKER_OUT_OF_MEMORY|reaching memory limit/;
+const WORKER_DIED = /Worker (exited unexpectedly|\w+ emitted error)|Channel closed|memory limit/;
 
 const importFile = (file) => import(pathToFileURL(file).href);
 
@@ -35,30 +35,33 @@ class Session {
   }
 
   #faults(errors = []) {
-    const stacks = (error) => error?.stacks ?? (error?.stack && this.#parseStack?.(error.stack));
+    const stacks = (error) =>
+      error?.stacks ?? (error?.stack ? this.#parseStack?.(error.stack) : undefined);
     // Leases for vitest 1 and 2 hold the signatures of their JUnit XML.
     const nameless = this.#major < 3 ? 'Unknown Error' : 'Error';
     const { root } = this.#vitest.config;
-    return errors.map((error) => faultOf(error, { root, nameless, stacks: stacks(error) || undefined }));
+    return errors.map((error) => faultOf(error, { root, nameless, stacks: stacks(error) }));
   }
 
   *#rows(task, file, titles) {
     const { state, errors, retryCount } = task.result ?? {};
     const faults = this.#faults(errors);
     // A file may be both run and type-checked.
-    const project = file.meta?.typecheck ? `${file.projectName} (types)` : projectOf(file.projectName);
+    const isTypeCheck = file.meta?.typecheck;
+    const project = isTypeCheck ? `${file.projectName} (types)` : projectOf(file.projectName);
     const row = { file: file.filepath, name: nameOf(titles), project, line: task.location?.line };
     if (task.tasks) {
       for (const child of task.tasks) yield* this.#rows(child, file, [...titles, child.name]);
       if (faults.length) yield { ...row, outside: true, outcome: 'failed', faults };
     } else if (state === 'fail') {
       yield { ...row, outcome: 'failed', faults };
-      if (file.meta?.typecheck) yield { problem: 'vitest found type errors' };
+      if (isTypeCheck) yield { problem: 'vitest found type errors' };
     } else if (state === 'pass') {
       yield { ...row, outcome: 'passed', earlier: retryCount && !faults.length ? [{}] : faults };
     } else {
       yield { ...row, outcome: 'skipped' };
-      if (state !== 'skip' && task.mode === 'run') yield { problem: 'vitest left tests unfinished' };
+      const wasToRun = state !== 'skip' && task.mode === 'run';
+      if (wasToRun) yield { problem: 'vitest left tests unfinished' };
     }
   }
 
@@ -79,7 +82,7 @@ class Session {
 
   async setUp(initialize) {
     const { pool, projects, coreWorkspaceProject } = this.#vitest;
-    for (const project of new Set([...projects, coreWorkspaceProject])) this.#watchTeardown(project);
+    new Set([...projects, coreWorkspaceProject]).forEach((one) => this.#watchTeardown(one));
     this.#run.mayExit = false;
     try {
       await initialize();
@@ -166,9 +169,12 @@ function hiddenClass(VitestPlugin) {
 }
 
 async function findClass(home) {
-  const folders = ['chunks', 'vendor'].map((name) => path.join(home, 'dist', name)).filter(existsSync);
-  const files = folders.flatMap((at) => readdirSync(at).map((name) => path.join(at, name)));
-  const exported = await importFile(files.find((file) => path.basename(file).startsWith('cli-api.')));
+  const chunk = ['chunks', 'vendor']
+    .map((name) => path.join(home, 'dist', name))
+    .filter(existsSync)
+    .flatMap((at) => readdirSync(at).map((name) => path.join(at, name)))
+    .find((file) => path.basename(file).startsWith('cli-api.'));
+  const exported = await importFile(chunk);
   const named = (name) => Object.values(exported).find((value) => value?.name === name);
   return named('Vitest') ?? hiddenClass(named('VitestPlugin'));
 }
@@ -205,7 +211,8 @@ async function join(program, folder) {
     const entry = realpathSync(program);
     manifest = JSON.parse(readFileSync(path.join(entry, '..', 'package.json')));
     if (manifest.name !== 'vitest') return;
-    hook(await findClass(path.dirname(entry)), { entry, folder, major: parseInt(manifest.version, 10) });
+    const major = parseInt(manifest.version, 10);
+    hook(await findClass(path.dirname(entry)), { entry, folder, major });
   } catch {
     if (manifest?.name !== 'vitest') return;
     noteUnhooked('vitest', folder, `vitest ${manifest.version} cannot be recorded; 1.6 to 5.1 can`);

@@ -88,7 +88,8 @@ function reportBeforeBail(worker, running) {
     await rpc.onTaskUpdate(failed.map((test) => [test.id, test.result, test.meta]), []);
     return (await rpc.getCountOfFailedTests()) - failed.length;
   };
-  worker.rpc = new Proxy(rpc, { get: (_, key) => (key === 'getCountOfFailedTests' ? count : rpc[key]) });
+  const get = (_, key) => (key === 'getCountOfFailedTests' ? count : rpc[key]);
+  worker.rpc = new Proxy(rpc, { get });
 }
 
 function currentTest() {
