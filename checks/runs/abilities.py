@@ -5,7 +5,7 @@ from enum import Flag, auto
 
 class Ability(Flag):
     SEE_RETRIES = auto()  # our record of its run holds each failed try
-    SELECT = auto()  # run one test, alone or in its suite; without this it takes --command
+    SELECT = auto()  # run one test, alone or in its suite; a --command cannot
     RUN_AFTER = auto()  # run chosen tests first, in one process
     TWICE = auto()  # run the test twice in one process
     SHUFFLE = auto()  # order the suite by a seed

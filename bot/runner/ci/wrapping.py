@@ -19,6 +19,7 @@ from flakewarden.bot.runner.frameworks.commands import script_in
 from flakewarden.bot.runner.properties import property_table
 from flakewarden.bot.runner.report_files import ReportFiles
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.ids import is_outside
 from flakewarden.checks.reports import Report, Summary, summarise
 from flakewarden.checks.reports.completeness import Standing, is_vacuous, standing_of
 from flakewarden.checks.reports.dialects import dialect_of
@@ -186,7 +187,8 @@ def _after_leases(standing: Standing, results: Summary, receipt: Receipt) -> int
 
 def _describe(execution: Execution, results: Summary) -> None:
     retried = sorted({failure.test for failure in results.failures if failure.retried})
-    counts = {"passed": results.passed, "failed": results.failed, "skipped": results.skipped}
+    passed = [test for test in results.passed if not is_outside(test)]
+    counts = {"passed": passed, "failed": results.failed, "skipped": results.skipped}
     if results.listed:
         counts["with no result of their own"] = results.listed
     if execution.reports:

@@ -30,8 +30,6 @@ FRAMEWORKS: dict[str, Framework] = {
         Maven(),
     )
 }
-# Those that the harness runs with no --command.
-STEERED = [one for one in FRAMEWORKS.values() if Ability.SELECT in one.abilities]
 TOOLCHAINS = list(dict.fromkeys(one.toolchain for one in FRAMEWORKS.values()))
 
 

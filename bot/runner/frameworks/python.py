@@ -20,6 +20,7 @@ class Python(Toolchain):
     language = "Python"
     source_file = re.compile(r".*\.py")
     test_file = re.compile(rf"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$|{USUAL_TEST_FILE}")
+    is_compiled = False
     shim_suffixes = (".py",)
     builtin_shims = "py"
 

@@ -18,6 +18,7 @@ class Toolchain(Protocol):
     language: str  # in messages
     source_file: re.Pattern[str]  # matches the whole of a path
     test_file: re.Pattern[str]  # is found in the path of a source file that holds tests
+    is_compiled: bool = True
     shim_suffixes: tuple[str, ...] = ()
     builtin_shims: Literal["py", "cjs"] | None = None  # which of ours it loads
 

@@ -1,16 +1,22 @@
-"""From a test's name to its file, its framework, and the command and folder that run it."""
+"""From a test's name to its framework, and the command and folder that run it."""
 
 import shlex
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 from pathlib import PurePosixPath
 
-from flakewarden.bot.runner.checkout import Checkout, GitFailed
-from flakewarden.bot.runner.frameworks import FRAMEWORKS, STEERED, TOOLCHAINS, in_words
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.frameworks import FRAMEWORKS
 from flakewarden.bot.runner.frameworks.base import Framework, Project
 from flakewarden.bot.runner.frameworks.commands import frameworks_in
-from flakewarden.bot.runner.frameworks.toolchain import Toolchain
+from flakewarden.bot.runner.harness.finding import (
+    MOST_FILES,
+    OWN_COMMAND,
+    any_test_file,
+    files_mentioning,
+    test_files_in,
+    toolchain_of,
+)
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH, Policy
@@ -22,8 +28,6 @@ from flakewarden.checks.text.documents import shown
 from flakewarden.checks.text.quoting import repository_path
 
 JUNIT, SEED = "{junit}", "{seed}"
-_OWN_COMMAND = f"for another framework, pass --command 'CMD {JUNIT}'"
-_MOST_FILES = 20  # in which a part of a name is looked for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,16 +71,15 @@ def find_target(
     if command and (conditions.command or JUNIT in command):
         _check_own_command(command, conditions)
     else:
-        _require_steered(_recognised(name) or _framework_of(suite), test, name.file)
         located = None if file else _located(project, name, suite)
         if located:
             files = located[1]
         elif not test or test == OUTSIDE:
-            files = [_any_test_file(suite, tracked)]
+            files = [any_test_file(path for path in tracked if _may_hold(suite, path))]
         elif is_outside(test) and not file:
-            files = _test_files_in(name.container, tracked)
+            files = test_files_in(name.container, tracked)
         else:
-            files = [file] if file else _files_mentioning(checkout, commits[0], name, tracked)
+            files = [file] if file else files_mentioning(checkout, commits[0], name, tracked)
         own = located[0] if located else _owner(project, name, files)
         framework, found_in = _detect(project, files[0], own or _framework_of(suite))
         if not command and "directory" not in suite.model_fields_set:
@@ -103,7 +106,7 @@ def choose_suite(test: str, policy: Policy) -> str:
     depths = {
         key: len(PurePosixPath(suite.directory).parts)
         for key, suite in policy.suites.items()
-        if _may_hold(suite, file) or (len(policy.suites) == 1 and not _toolchain_of(file))
+        if _may_hold(suite, file) or (len(policy.suites) == 1 and not toolchain_of(file))
         if not own or _framework_of(suite) in (None, own)
     }
     deepest = [key for key, depth in depths.items() if depth == max(depths.values())]
@@ -113,7 +116,7 @@ def choose_suite(test: str, policy: Policy) -> str:
 
 
 def _may_hold(suite: Suite, file: str) -> bool:
-    framework, toolchain = _framework_of(suite), _toolchain_of(file)
+    framework, toolchain = _framework_of(suite), toolchain_of(file)
     fits = not framework or (
         toolchain is framework.toolchain if toolchain else framework.runs_other_files
     )
@@ -128,16 +131,7 @@ def _framework_of(suite: Suite) -> Framework | None:
         named = frameworks_in(shlex.split(suite.command or ""))
     except ValueError:
         return None
-    return min(named, key=lambda one: (one not in STEERED, one.name), default=None)
-
-
-def _toolchain_of(path: str) -> Toolchain | None:
-    return next((one for one in TOOLCHAINS if one.source_file.fullmatch(path)), None)
-
-
-def _is_test_file(path: str) -> bool:
-    toolchain = _toolchain_of(path)
-    return bool(toolchain and toolchain.test_file.search(path))
+    return min(named, key=lambda one: one.name, default=None)
 
 
 def _recognised(test: TestId) -> Framework | None:
@@ -149,22 +143,12 @@ def _owner(project: Project, test: TestId, files: list[str]) -> Framework | None
     if recognised := _recognised(test):
         return recognised
     owners = {
-        next((one for one in STEERED if one.owns(project, file)), None): file
-        for file in files[:_MOST_FILES]
+        next((one for one in FRAMEWORKS.values() if one.owns(project, file)), None): file
+        for file in files[:MOST_FILES]
     }
     if len(owners) > 1 and not is_outside(str(test)):
         raise BadInput(f"{shown(str(test))} may be in {' or '.join(owners.values())}: name one")
     return next(iter(owners))
-
-
-def _require_steered(framework: Framework | None, test: str, file: str | None) -> None:
-    if framework and framework not in STEERED:
-        command = f"{framework.command} {shlex.quote(file)}" if file else framework.command
-        raise BadInput(
-            f"{shown(test) if test else 'the suite'} is run by {framework.label}, which needs "
-            f"--command, or the same command under [suites] in {POLICY_PATH}: "
-            f"try --command {shlex.quote(command)}"
-        )
 
 
 def _check_abilities(framework: Framework, conditions: Conditions) -> None:
@@ -189,49 +173,12 @@ def _check_own_command(command: str, conditions: Conditions) -> None:
         raise BadInput(f"--order-seed goes with {SEED} in the command, and {SEED} with it")
 
 
-def _any_test_file(suite: Suite, tracked: Collection[str]) -> str:
-    files = sorted(path for path in tracked if _is_test_file(path) and _may_hold(suite, path))
-    if not files:
-        raise BadInput(f"found no {in_words(STEERED, 'or')} file: name one test with --test")
-    if len(languages := _languages(files)) > 1:
-        raise BadInput(f"there are {' and '.join(languages)} tests: pick with --suite, or --test")
-    return files[0]
-
-
-def _languages(files: list[str]) -> list[str]:
-    found = set(map(_toolchain_of, files))
-    return [toolchain.language for toolchain in TOOLCHAINS if toolchain in found]
-
-
-def _files_mentioning(
-    checkout: Checkout, commit: str, test: TestId, tracked: Collection[str]
-) -> list[str]:
-    """Those that may hold a part of a name. The report of a first run shows the whole names."""
-    if ending := sorted(path for path in tracked if path.endswith(f"/{test.container}")):
-        return ending
-    title, typed = test.title.partition("[")[0], shown(str(test))
-    try:
-        listing = checkout.git("grep", "-zliF", "-e", title, commit).split("\0")
-    except GitFailed:
-        listing = []
-    files = [path for row in listing if _is_test_file(path := row.partition(":")[2])]
-    if not files:
-        raise BadInput(f"no {in_words(STEERED, 'or')} file has a test {typed}; {_OWN_COMMAND}")
-    if len(files) > _MOST_FILES or len(_languages(files)) > 1:
-        raise BadInput(f"{typed} may be in {len(files)} files, such as {files[0]}: name one")
-    return files
-
-
-def _test_files_in(folder: str, tracked: Collection[str]) -> list[str]:
-    if files := sorted(path for path in tracked if path.startswith(folder) and _is_test_file(path)):
-        return files
-    raise BadInput(f"found no tests in {shown(folder)}; {_OWN_COMMAND}")
-
-
 def _located(project: Project, test: TestId, suite: Suite) -> tuple[Framework, list[str]] | None:
     """The framework that knows a name which starts with no file, and the files that it is in."""
     named = _framework_of(suite)
-    found = ((one, one.locate(project, test)) for one in ([named] if named else STEERED))
+    found = (
+        (one, one.locate(project, test)) for one in ([named] if named else FRAMEWORKS.values())
+    )
     return next((pair for pair in found if pair[1]), None) if test.container else None
 
 
@@ -245,8 +192,8 @@ def _check_run_first(name: str, project: Project, framework: Framework) -> None:
 
 def _detect(project: Project, file: str, named: Framework | None) -> tuple[Framework, str]:
     """The file's framework, unless that is known, and the nearest folder that is set up for it."""
-    toolchain = _toolchain_of(file)
-    alike = (one for one in STEERED if one.toolchain is toolchain)
+    toolchain = toolchain_of(file)
+    alike = (one for one in FRAMEWORKS.values() if one.toolchain is toolchain)
     possible = [named] if named else [one for one in alike if one.owns(project, file) is None]
     for folder in map(str, PurePosixPath(file).parents):
         certainties = {one: one.certainty(project, folder) for one in reversed(possible)}
@@ -256,5 +203,5 @@ def _detect(project: Project, file: str, named: Framework | None) -> tuple[Frame
         return named, "."
     raise BadInput(
         f"cannot tell which framework runs {file}: name it under [suites] in {POLICY_PATH}, "
-        f"or, {_OWN_COMMAND}"
+        f"or, {OWN_COMMAND}"
     )

@@ -16,7 +16,7 @@ class Dialect:
     """How one producer's reports are read."""
 
     name: str  # stored with each upload; a framework's is the same
-    in_policy = False  # whether a suite's `runner` may name it, as it may a framework with SELECT
+    in_policy = False  # whether a suite's `runner` may name it, as it may each framework
     root_name = ""  # the `name` that it gives the root element, which settles who wrote a report
     notation = Notation.COLONS
     # What entries with one name are: tests that share it, or the tries of one test.

@@ -27,6 +27,7 @@ class Node(Toolchain):
     language = "JavaScript"
     source_file = SCRIPT_FILE
     test_file = re.compile(rf"{USUAL_TEST_FILE}|(?:^|/)(?:test|spec|__tests__)/")
+    is_compiled = False
     shim_suffixes = tuple(_LOADED_BY)
     builtin_shims = "cjs"
 
