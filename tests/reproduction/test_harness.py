@@ -19,7 +19,7 @@ PLUGINS = {"PYTEST_ADDOPTS": "-p xdist -p pytest_rerunfailures"}
         (one_test("assert False"), "failed"),
         (one_test("pytest.skip()"), "skipped"),
         (one_test("pytest.xfail()"), "skipped"),
-        (one_test("os._exit(0)"), "absent"),
+        (one_test("os._exit(0)"), "failed"),
         (one_test("pass", "import missing"), "absent"),
         ({"test_a.py": "def test_another(): assert False"}, "absent"),
         (

@@ -14,7 +14,6 @@ from flakewarden.bot.runner.frameworks.nextest import Nextest
 from flakewarden.bot.runner.frameworks.playwright import Playwright
 from flakewarden.bot.runner.frameworks.pytest import Pytest
 from flakewarden.bot.runner.frameworks.vitest import Vitest
-from flakewarden.checks.runs.abilities import Ability
 
 # Where a folder shows two equally well, the later one is chosen.
 FRAMEWORKS: dict[str, Framework] = {
