@@ -5,6 +5,7 @@ import pytest
 from flakewarden.checks.reports import Paths, identify, read_junit, summarise
 from flakewarden.checks.reports.completeness import standing_of
 from flakewarden.checks.reports.record import read_record
+from flakewarden.checks.repository.owners import owners_of
 from flakewarden.checks.signatures import sign
 
 SUREFIRE = (
@@ -109,6 +110,11 @@ def test_a_failure_has_its_line_and_the_location_that_leases_hold(classname, loc
     """These are the locations that it had before its file was known."""
     [failure] = summarise([report(entry("adds", ERROR, classname))]).failures
     assert (failure.file, failure.line, sign(failure).location) == (CART, 20, location)
+
+
+def test_a_failure_has_the_code_owner_of_its_module():
+    [failure] = summarise([report(entry("adds", ERROR))]).failures
+    assert owners_of(b"* @all\n/cart/ @carts\n/till/ @tills\n", failure.file) == ("@carts",)
 
 
 TESTNG = ERROR.replace(

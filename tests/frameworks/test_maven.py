@@ -199,3 +199,27 @@ def test_gradle_keeps_the_users_downloads_and_settings_and_not_its_daemons(tmp_p
     linked = {str(path.relative_to(own)) for path in own.rglob("*") if path.is_symlink()}
     assert linked == {"caches", "init.d/mirror.gradle", "gradle.properties"}
     assert env["JAVA_TOOL_OPTIONS"].endswith("-Duser.home=/run/home -Djava.io.tmpdir=/run/tmp")
+
+
+def test_a_runner_that_never_ends_a_test_has_not_crashed(door):
+    careless = """package shop;
+        import org.junit.runner.*;
+        import org.junit.runner.notification.*;
+        @RunWith(StepsTest.Steps.class)
+        public class StepsTest {
+            public static class Steps extends Runner {
+                public Steps(Class<?> type) {}
+                public Description getDescription() { return step("whole"); }
+                Description step(String name) {
+                    return Description.createTestDescription(StepsTest.class, name);
+                }
+                public void run(RunNotifier notifier) {
+                    notifier.fireTestStarted(step("open"));
+                    notifier.fireTestStarted(step("whole"));
+                    notifier.fireTestFinished(step("whole"));
+                }
+            }
+        }"""
+    door.commit({"pom.xml": pom(), "src/test/java/shop/StepsTest.java": careless})
+    done = job(door, "run", "--", "mvn", "-B", "test")
+    assert (done.code, done.upload.passed) == (0, ("shop.StepsTest::whole",)), done.output

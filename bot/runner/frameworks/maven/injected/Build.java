@@ -101,7 +101,11 @@ final class Build {
         for (String setting : Arrays.asList("skip", "skipTests", "skipExec", "skipITs")) {
             if (Boolean.TRUE.equals(get(mojo, setting))) return;
         }
-        step.run = new TestRun(record, mojo, call(event, "getProject"), execution);
+        try {
+            step.run = new TestRun(record, mojo, call(event, "getProject"), execution);
+        } catch (RuntimeException unfit) {
+            record.noteUnhooked("our extension does not fit Surefire " + call(execution, "getVersion") + ": " + unfit);
+        }
     }
 
     private void recordUncompiled(Throwable error) {
@@ -122,7 +126,8 @@ final class Build {
         boolean hasFailed = call(event, "getSession", "getResult", "hasExceptions");
         List<String> unbuilt = new ArrayList<>();
         for (Object project : projects) {
-            if (hasFailed && !begun.contains(project)) unbuilt.add(call(project, "getArtifactId"));
+            boolean mayHaveTests = !call(project, "getPackaging").equals("pom");
+            if (hasFailed && mayHaveTests && !begun.contains(project)) unbuilt.add(call(project, "getArtifactId"));
         }
         if (!unbuilt.isEmpty()) {
             record.write(new Row().with("problem", "Maven left out modules after one failed: " + String.join(", ", unbuilt)));

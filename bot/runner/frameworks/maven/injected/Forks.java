@@ -2,6 +2,7 @@ package flakewarden.maven;
 
 import static flakewarden.shared.Reflection.call;
 import static flakewarden.shared.Reflection.get;
+import static flakewarden.shared.Reflection.has;
 import static flakewarden.shared.Reflection.set;
 
 import flakewarden.shared.Progress;
@@ -28,18 +29,20 @@ final class Forks {
     final Map<String, String[]> failures = new LinkedHashMap<>();
     /** What had started and not ended, in any fork. */
     final List<Row> unfinished = new ArrayList<>();
-    /** For each fork that ended so, what is to blame. */
+    /** For each fork that died, what is to blame. */
     final List<Row> culprits = new ArrayList<>();
 
     private final File module;
     private final File folder;
 
-    Forks(Record record, Object mojo, Object project, String surefire) throws Exception {
+    Forks(Record record, Object mojo, Object project, String surefire, String java) throws Exception {
         module = call(project, "getBasedir");
         // Alike for each execution, since Surefire runs one configuration only once in a build.
         folder = record.file(UUID.nameUUIDFromBytes(module.getPath().getBytes(StandardCharsets.UTF_8)).toString());
         folder.mkdirs();
         if ("0".equals(get(mojo, "forkCount")) || "never".equals(get(mojo, "forkMode"))) return;
+        // Our listeners need Java 8, and the oldest Surefires hold the class path in another way.
+        if (java.matches("1\\.[0-7]") || !has(mojo, "additionalClasspathElements", String[].class)) return;
 
         Map<String, String> variables = new HashMap<>();
         if (get(mojo, "environmentVariables") != null) variables.putAll(get(mojo, "environmentVariables"));
@@ -55,7 +58,7 @@ final class Forks {
         String[] path = theirs == null ? new String[1] : Arrays.copyOf(theirs, theirs.length + 1);
         path[path.length - 1] = new File(own.getParentFile(), "fork").getPath();
         set(mojo, "additionalClasspathElements", path);
-        if (path == get(mojo, "additionalClasspathElements") && usesOnlyJUnit4(project)) listenToJUnit4(mojo);
+        if (usesOnlyJUnit4(project)) listenToJUnit4(mojo);
     }
 
     /** TestNG reads the same property, and would refuse our listener. */
@@ -81,12 +84,18 @@ final class Forks {
                 if (!line.endsWith("}") || parts.length < 3) continue;
                 if (parts[0].equals(Progress.FAILED)) failures.put(parts[2], parts);
                 else if (parts[0].equals(Progress.DONE)) running.remove(parts[2]);
-                else running.put(parts[2], parts);
+                else if (!parts[0].equals(Progress.FINISHED)) running.put(parts[2], parts);
+                else close(running);
             }
-            for (String subject : running.keySet()) unfinished.add(Row.parse(subject));
             if (!running.isEmpty()) culprits.add(culprit(running.values()));
+            close(running);
             Files.delete(fork.toPath());
         }
+    }
+
+    private void close(Map<String, String[]> running) {
+        for (String subject : running.keySet()) unfinished.add(Row.parse(subject));
+        running.clear();
     }
 
     /** The one test that was running, or else the one class, or else the suite. */

@@ -3,6 +3,7 @@ package flakewarden.shared;
 import static flakewarden.shared.Reflection.call;
 
 import org.junit.runner.Description;
+import org.junit.runner.Result;
 import org.junit.runner.notification.Failure;
 import org.junit.runner.notification.RunListener;
 
@@ -19,6 +20,10 @@ public final class JUnit4Listener extends RunListener {
     public void testFailure(Failure failure) {
         Object test = call(failure, "getDescription");
         Progress.fail(part(test, 1), part(test, 0), call(failure, "getException"));
+    }
+
+    public void testRunFinished(Result result) {
+        Progress.finish();
     }
 
     /** Of "method(class)", or of a class alone. The earliest versions have no getters for these. */

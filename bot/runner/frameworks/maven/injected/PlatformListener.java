@@ -23,7 +23,7 @@ public final class PlatformListener implements TestExecutionListener {
     }
 
     public void testPlanExecutionFinished(TestPlan plan) {
-        OUTERMOST.compareAndSet(this, null);
+        if (OUTERMOST.compareAndSet(this, null)) Progress.finish();
     }
 
     public void executionStarted(TestIdentifier node) {
@@ -52,7 +52,7 @@ public final class PlatformListener implements TestExecutionListener {
     private static String name(TestIdentifier node) {
         if (!Reflection.<Boolean>call(node, "isTest")) return "";
         String legacy = call(node, "getLegacyReportingName");
-        if (String.valueOf(System.getenv(Progress.SUREFIRE)).startsWith("2.")) {
+        if (String.valueOf(Progress.VARIABLES.get(Progress.SUREFIRE)).startsWith("2.")) {
             return legacy.replace("()", "").replace('(', '{').replace(')', '}');
         }
         if (source(node, "MethodSource") == null) return call(node, "getDisplayName");

@@ -3,10 +3,15 @@ package flakewarden.shared;
 import java.io.File;
 import java.io.PrintWriter;
 import java.io.StringWriter;
-import java.lang.management.ManagementFactory;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Notes, inside Surefire's fork, what is running and what has failed.
@@ -24,25 +29,43 @@ public final class Progress {
     public static final String GROUP = "group";
     public static final String DONE = "done";
     public static final String FAILED = "failed";
+    public static final String FINISHED = "finished";
 
-    private static final boolean IS_WANTED = System.getenv(FOLDER) != null;
-    private static final String FORK = IS_WANTED ? ManagementFactory.getRuntimeMXBean().getName() : "";
+    static final Map<String, String> VARIABLES = new HashMap<>(System.getenv()); // before a test changes them
+    private static final String FORK = System.nanoTime() + "-" + new Object().hashCode();
     // Classes, and then a test. Only the innermost counts as running.
-    private static final ThreadLocal<Deque<String[]>> OPEN = ThreadLocal.withInitial(ArrayDeque::new);
+    private static final ThreadLocal<Deque<List<String>>> NESTING = ThreadLocal.withInitial(ArrayDeque::new);
+    // Some engines end a test in another thread than it began in.
+    private static final Set<List<String>> OPEN = ConcurrentHashMap.newKeySet();
 
     private Progress() {}
 
     /** With no name, it is the class itself that starts. */
     static void begin(String type, String name) {
-        if (!OPEN.get().isEmpty()) pause(OPEN.get().peek());
-        OPEN.get().push(new String[] {type, name});
-        resume(OPEN.get().peek());
+        List<String> outer = innermost();
+        if (outer != null) pause(outer.get(0), outer.get(1));
+        NESTING.get().push(Arrays.asList(type, name));
+        OPEN.add(Arrays.asList(type, name));
+        resume(type, name);
     }
 
     static void end(String type, String name) {
-        OPEN.get().poll();
-        pause(new String[] {type, name});
-        if (!OPEN.get().isEmpty()) resume(OPEN.get().peek());
+        OPEN.remove(Arrays.asList(type, name));
+        pause(type, name);
+        List<String> outer = innermost();
+        if (outer != null) resume(outer.get(0), outer.get(1));
+    }
+
+    /** JUnit has come to its end, so whatever a runner left open has not crashed. */
+    static void finish() {
+        OPEN.clear();
+        note(FINISHED, "", "{}", null);
+    }
+
+    private static List<String> innermost() {
+        Deque<List<String>> nesting = NESTING.get();
+        while (!nesting.isEmpty() && !OPEN.contains(nesting.peek())) nesting.pop();
+        return nesting.peek();
     }
 
     static void fail(String type, String name, Throwable error) {
@@ -60,19 +83,19 @@ public final class Progress {
         note(FAILED, type, subject + "\t" + result, null);
     }
 
-    private static void resume(String[] one) {
-        Row subject = subject(one[0], one[1]);
+    private static void resume(String type, String name) {
+        Row subject = subject(type, name);
         Row start = subject.with("start", System.currentTimeMillis() / 1000.0);
-        note(one[1].isEmpty() ? GROUP : TEST, one[0], subject.toString(), start);
+        note(name.isEmpty() ? GROUP : TEST, type, subject.toString(), start);
     }
 
-    private static void pause(String[] one) {
-        Row subject = subject(one[0], one[1]);
-        note(DONE, one[0], subject.toString(), subject.with("done", true));
+    private static void pause(String type, String name) {
+        Row subject = subject(type, name);
+        note(DONE, type, subject.toString(), subject.with("done", true));
     }
 
     private static Row subject(String type, String name) {
-        return subject(System.getenv(MODULE), type, name).with("outside", name.isEmpty());
+        return subject(VARIABLES.get(MODULE), type, name).with("outside", name.isEmpty());
     }
 
     /** A record names a test's module in place of its file, which Surefire does not know. */
@@ -81,11 +104,11 @@ public final class Progress {
     }
 
     private static void note(String mark, String type, String rest, Row row) {
-        if (!IS_WANTED) return;
+        if (!VARIABLES.containsKey(FOLDER)) return;
         try {
             String line = mark + "\t" + type.replaceAll("\\s", " ") + "\t" + rest + "\n";
-            Row.append(new File(System.getenv(FOLDER), FORK), line);
-            if (row != null) Row.append(new File(System.getenv(RECORD)), row + "\n");
+            Row.append(new File(VARIABLES.get(FOLDER), FORK), line);
+            if (row != null) Row.append(new File(VARIABLES.get(RECORD)), row + "\n");
         } catch (RuntimeException refused) {
             // By a test's security manager, say. JUnit 4 would make that a failure of the run.
         }

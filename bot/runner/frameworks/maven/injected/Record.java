@@ -3,9 +3,9 @@ package flakewarden.maven;
 import flakewarden.shared.Row;
 import java.io.File;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
@@ -28,26 +28,30 @@ final class Record {
     /** Null where none is wanted, as in a Maven that a test or a plugin has started. */
     static Record wanted() {
         String name = System.getenv(FOLDER);
-        if (name == null || !new File(name).isDirectory() || isNested(name)) return null;
-        String process = ManagementFactory.getRuntimeMXBean().getName().split("@")[0];
-        File sign = new File(name, process + ".maven");
+        if (name == null || !new File(name).isDirectory()) return null;
+        List<Object> processes = ownProcessAndItsParents();
+        for (String sign : new File(name).list((at, one) -> one.endsWith(".maven"))) {
+            // Java 8 cannot name its parents, so there any other Maven may be one.
+            if (processes.isEmpty() || processes.contains(sign.replace(".maven", ""))) return null;
+        }
+        File sign = new File(name, (processes.isEmpty() ? "some" : processes.get(0)) + ".maven");
         Row.append(sign, "");
         sign.deleteOnExit();
         return new Record(new File(name));
     }
 
-    private static boolean isNested(String folder) {
+    private static List<Object> ownProcessAndItsParents() {
+        List<Object> ids = new ArrayList<>();
         try {
             Class<?> type = Class.forName("java.lang.ProcessHandle");
-            Object process = type.getMethod("current").invoke(null);
-            while (true) {
+            for (Object process = type.getMethod("current").invoke(null); process != null; ) {
+                ids.add(type.getMethod("pid").invoke(process).toString());
                 process = ((Optional<?>) type.getMethod("parent").invoke(process)).orElse(null);
-                if (process == null) return false;
-                if (new File(folder, type.getMethod("pid").invoke(process) + ".maven").exists()) return true;
             }
         } catch (ReflectiveOperationException java8) {
-            return new File(folder).list((at, name) -> name.endsWith(".maven")).length > 0;
+            ids.clear();
         }
+        return ids;
     }
 
     File file(String suffix) {

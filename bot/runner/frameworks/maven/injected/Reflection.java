@@ -2,6 +2,7 @@ package flakewarden.shared;
 
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 
 /** Reaches Maven, Surefire and JUnit by name, so that one build of ours fits every version. */
 public final class Reflection {
@@ -13,7 +14,7 @@ public final class Reflection {
         try {
             for (String name : methods) {
                 Method method = target.getClass().getMethod(name);
-                method.setAccessible(true);
+                if (!Modifier.isPublic(method.getDeclaringClass().getModifiers())) method.setAccessible(true);
                 target = method.invoke(target);
             }
             return (T) target;
@@ -31,6 +32,11 @@ public final class Reflection {
         } catch (IllegalAccessException error) {
             throw new IllegalStateException(error);
         }
+    }
+
+    public static boolean has(Object target, String name, Class<?> type) {
+        Field field = field(target, name);
+        return field != null && field.getType() == type;
     }
 
     /** Sets a field, in a version that has it. */

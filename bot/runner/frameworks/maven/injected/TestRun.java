@@ -18,7 +18,7 @@ final class TestRun {
     // failOnFlakeCount each change this. Surefire 3 omits the first sentence if all were errors.
     private static final Pattern ONLY_TESTS_FAILED = Pattern.compile(
             "(There are test failures\\.)?\\s*(Please refer to|See) .* for the individual test results\\.\\s*"
-                    + "(Please refer to|See) dump files.*\\s*");
+                    + "((Please refer to|See) dump files.*\\s*)?");
     private static final Pattern CRASHED_CLASS = Pattern.compile("Crashed tests:\\R([\\w.$]+)$(?!\\R[\\w.$]+$)", Pattern.MULTILINE);
     private static final Pattern JAVA_VERSION = Pattern.compile("JAVA_VERSION=\"(1\\.\\d+|\\d+)");
 
@@ -33,8 +33,9 @@ final class TestRun {
         this.mojo = mojo;
         String name = call(execution, "getGoal") + "@" + call(execution, "getExecutionId");
         reports = new Reports(call(mojo, "getReportsDirectory"), call(project, "getBasedir"), name);
-        forks = new Forks(record, mojo, project, call(execution, "getVersion"));
-        record.open(javaVersion(mojo));
+        String java = javaVersion(mojo);
+        record.open(java);
+        forks = new Forks(record, mojo, project, call(execution, "getVersion"), java);
     }
 
     static boolean onlyTestsFailed(Throwable error) {
