@@ -9,6 +9,7 @@ import pytest
 from flakewarden.bot.runner.frameworks import FRAMEWORKS
 from flakewarden.bot.runner.frameworks.base import Launch, Side
 from flakewarden.bot.runner.frameworks.maven.jvm import JVM
+from flakewarden.bot.runner.frameworks.maven.modules import has_pom_nearby
 from flakewarden.checks.signatures import sign
 from tests.door import Door
 from tests.frameworks.samples.maven import JUNIT5, plugin, pom
@@ -184,6 +185,17 @@ def test_the_users_own_extension_is_still_loaded(tmp_path):
     (tmp_path / ".mvn/maven.config").write_text("-q\n-Dmaven.ext.class.path=spy.jar\n")
     [option] = [word for word in words_for(tmp_path, "mvn", DEEP) if "maven.ext" in word]
     assert option.startswith(f"-Dmaven.ext.class.path=spy.jar{os.pathsep}{tmp_path}")
+
+
+@pytest.mark.parametrize(
+    ("pom_file", "is_near"),
+    [("pom.xml", True), ("here/a/b/pom.xml", True), ("here/node_modules/a/pom.xml", False)],
+)
+def test_only_a_script_near_a_pom_pays_for_the_extension(tmp_path, pom_file, is_near):
+    for folder in (tmp_path / "here", (tmp_path / pom_file).parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    (tmp_path / pom_file).touch()
+    assert has_pom_nearby(tmp_path / "here") == is_near
 
 
 def test_gradle_keeps_the_users_downloads_and_settings_and_not_its_daemons(tmp_path):

@@ -69,6 +69,10 @@ class Maven(Framework):
             modules.pom_in(folder) in project.files and not modules.is_module(folder, project.read)
         )
 
+    def pin(self, env: dict[str, str]) -> None:
+        """Keeps even the set-up from putting a side where the user's next build would find it."""
+        prepend(env, "MAVEN_OPTS", " ", "-Dmaven.install.skip=true -Dmaven.deploy.skip=true")
+
     def install(self, hooks: Path, env: dict[str, str]) -> None:
         env[_INSTALLED] = str(extension.compile_into(hooks, env))
         # Maven's own JVM ends too soon to gain from the second compiler. The tests' has both.

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Collection, Iterator
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 POM = "pom.xml"
@@ -33,13 +34,22 @@ def is_module(folder: str, read: Callable[[str], bytes]) -> bool:
 
 def has_pom_nearby(folder: Path) -> bool:
     """Whether a script that starts here is likely to start Maven. Every script is asked about."""
-    above = (at / POM for at in (folder, *folder.parents))
-    below = (Path(entry, POM) for entry in os.scandir(folder) if entry.is_dir())
-    return any(map(os.path.exists, (*above, *below)))
+    below = _folders_in(folder)
+    near = chain([folder], folder.parents, below, chain.from_iterable(map(_folders_in, below)))
+    return any(os.path.exists(at / POM) for at in near)  # noqa: PTH110 (Path's can raise)
+
+
+def _folders_in(folder: Path) -> list[Path]:
+    _, names, _ = next(os.walk(folder), ("", [], []))
+    return [folder / name for name in filter(_may_hold_modules, names)]
+
+
+def _may_hold_modules(name: str) -> bool:
+    return name[0] != "." and name not in _HOLD_NO_MODULE
 
 
 def reports_below(root: Path) -> Iterator[Path]:
     for folder, below, files in os.walk(root):
-        below[:] = sorted(one for one in below if one[0] != "." and one not in _HOLD_NO_MODULE)
+        below[:] = sorted(filter(_may_hold_modules, below))
         if POM in files:
             yield from sorted(Path(folder).glob("target/*-reports/TEST-*.xml"))
