@@ -113,7 +113,9 @@ def test_a_failure_at_another_location_than_the_one_on_record_is_only_mentioned(
     conditions = {"command": COMMAND}
     answer = diagnosed(door, IN_FAR_ZONE, SHELL_TEST, conditions, locations=["KeyError"])
     assert answer.mechanism is None
-    assert "Pacific/Kiritimati, but at another location" in answer.evidence[-1]
+    assert "Pacific/Kiritimati, but at another location" in answer.evidence[-2]
+    assert answer.evidence[-1].startswith("Left out, as its framework or command cannot run it so")
+    assert "twice in one process" in answer.untried
 
 
 def test_the_budget_ends_a_run_and_the_search(door):

@@ -165,3 +165,19 @@ def test_the_export_has_all_that_format_1_held_of_a_look_and_a_survey(first_ledg
         row = exported[shelf, key]
         assert (row["kind"], row["tag"]) == ("record", tag)
         assert json.loads(value).items() <= row["value"].items()
+
+
+@pytest.mark.parametrize(
+    ("case", "test"),
+    [("x/shop::TestTable/slow", "x/shop::TestTable"), ("C::adds(int)[2]", "C::adds")],
+)
+def test_a_subtest_of_format_1_is_found_by_its_own_name_and_its_tests(case, test, tmp_path):
+    """That format took such a name for a test of its own."""
+    dump = tmp_path / "old.sql"
+    dump.write_text((FIRST / "ledger.sql").read_text().replace(TEST, case))
+    with closing(Ledger(f"sqlite:///{loaded(dump, tmp_path)}")) as opened:
+        ledger = opened.of(opened.repositories()[0].id)
+        for name in (case, test):
+            [history] = [one for one in ledger.failures.histories([name]) if one.answers_to(name)]
+            assert (history.identity.test, len(history.rows[0].passes)) == (case, 1)
+            assert len(ledger.jobs.ended(Look, tests=[name])) == 1
