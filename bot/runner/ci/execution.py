@@ -211,6 +211,8 @@ def _repeats_a_record(report: Report, own: list[Report], frameworks: list[Framew
     records = [one for one in own if one.framework in writers]
     if not records:
         return False
+    if not any(case.faults for case in report.cases):
+        return True
     failing = [case for one in records for case in one.cases if case.faults or case.earlier]
     names = "\n".join(_letters(case.id + case.name) for case in failing)
     # A framework's file pins a hook or a crash on whichever test it likes.
