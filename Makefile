@@ -1,5 +1,6 @@
 # Needs Python 3.11+, git and make. The tests also need Node.js 20+, for GitHub's OpenAPI description,
-# jest, vitest and Playwright. TEST_WITHOUT_OPENAPI=1 runs them without it, and says what that skips.
+# and its frameworks. TEST_WITHOUT_OPENAPI=1 runs them without it, and says what that skips. Those
+# that need Go, Rust, Maven or Ruby skip without them; .ci/run installs them all.
 
 PYTHON ?= python3
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
@@ -13,19 +14,24 @@ demo: $(UV)
 
 PYTEST := $(RUN) pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal --random-order
 # Their time goes to hundreds of real test runs, to installs, or to servers as processes.
-SLOW := test_demo test_installing reproduction/test_diagnose runner/test_properties \
-	stories/test_properties stories/test_real_runners operations/test_crash operations/test_faults \
-	operations/test_floods operations/test_queue operations/test_serve operations/test_stalls
+SLOW := test_demo test_installing reproduction/test_diagnose reproduction/test_reproduce \
+	runner/test_properties stories/test_properties stories/test_real_runners \
+	stories/test_real_frameworks operations/test_crash operations/test_faults operations/test_floods \
+	operations/test_queue operations/test_serve operations/test_stalls \
+	$(addprefix frameworks/test_,go jest maven nextest playwright vitest)
+# Each of their runs takes seconds to start, so their part of the contract is slow too.
+SLOW_TO_START := test_contract.py and (maven or playwright)
 
 test: compiled $(NODE_TOOLS)
-	$(PYTEST) $(SLOW:%=--ignore=tests/%.py) $(ARGS)
+	$(PYTEST) $(SLOW:%=--ignore=tests/%.py) -k 'not ($(SLOW_TO_START))' $(ARGS)
 
 test-slow: compiled $(NODE_TOOLS)
-	$(PYTEST) $(SLOW:%=tests/%.py) $(ARGS)
+	$(PYTEST) $(SLOW:%=tests/%.py) tests/frameworks/test_contract.py \
+		-k 'not test_contract.py or ($(SLOW_TO_START))' $(ARGS)
 
 # One process, to fit beside `make test` on two cores, and so without the stories whose time goes
 # to real test runners or a browser. ON_SQLITE_ONLY= takes those in too.
-ON_SQLITE_ONLY := command_line pages_browser properties real_runners setup
+ON_SQLITE_ONLY := command_line pages_browser properties real_frameworks real_runners setup
 test-postgresql: compiled $(NODE_TOOLS)
 	TEST_STORE=postgresql $(RUN) pytest --random-order -p no:cacheprovider tests/stories \
 		$(ON_SQLITE_ONLY:%=--ignore=tests/stories/test_%.py) $(ARGS)

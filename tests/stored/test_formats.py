@@ -25,7 +25,7 @@ from flakewarden.handlers.ports.records import RECORD_KINDS
 from tests.postgres import running_postgres
 from tests.stories.driver import OTHER, TEST
 
-FIRST, SECOND = (Path(__file__).with_name(number) for number in "12")
+FIRST, SECOND, THIRD = (Path(__file__).with_name(number) for number in "123")
 # In a process of its own, since a process has one engine.
 WORK_OFF = """
 import sys
@@ -40,7 +40,7 @@ print(*kinds)
 """
 
 
-@pytest.fixture(params=[FIRST, SECOND], ids=lambda folder: folder.name)
+@pytest.fixture(params=[FIRST, SECOND, THIRD], ids=lambda folder: folder.name)
 def stored(request):
     return request.param
 
@@ -83,19 +83,17 @@ def test_every_record_and_job_is_read(stored, ledger):
         *ledger.jobs.open(),
         *(job for kind in KINDS.values() for job in ledger.jobs.ended(kind)),
     ]
-    kinds = {
-        FIRST: "measure reproduce",
-        SECOND: "diagnose measure measure replay reproduce reproduce suite",
-    }
-    assert records == {FIRST: 33, SECOND: 24}[stored]
-    assert sorted(job.task.kind for job in jobs) == kinds[stored].split()
+    every_kind = "diagnose measure measure replay reproduce reproduce suite"
+    kinds = "measure reproduce" if stored == FIRST else every_kind
+    assert records == (33 if stored == FIRST else 24)
+    assert sorted(job.task.kind for job in jobs) == kinds.split()
     assert {job.dispatch for job in ledger.jobs.telling()} == {
         job.dispatch for job in jobs if job.is_telling
     }
 
 
 def test_a_measurement_is_found_by_its_test(stored, ledger):
-    test, failed = {FIRST: (TEST, (3, 5)), SECOND: (OTHER, (1, 3))}[stored]
+    test, failed = (TEST, (3, 5)) if stored == FIRST else (OTHER, (1, 3))
     [job] = ledger.jobs.ended(MeasureJob, tests=[test])
     [(identity, found)] = job.measured()
     assert (identity.test, (found.alone.failed, found.in_suite.failed)) == (test, failed)
@@ -126,7 +124,7 @@ def test_a_waiting_event_of_each_kind_is_worked_off(stored, tmp_path):
     assert sorted(done.stdout.split()) == sorted(kinds), done.stderr
 
 
-@pytest.mark.parametrize("stored", [SECOND], ids=["2"])
+@pytest.mark.parametrize("stored", [SECOND, THIRD], ids=["2", "3"])
 def test_the_suspects_states_are_read(ledger):
     states = {
         test: one.state for (_, test), one in ledger.suspects.standings("branch main").items()
