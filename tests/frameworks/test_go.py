@@ -186,11 +186,15 @@ def test_each_way_in_which_a_package_dies_has_its_subject(door):
 
 
 def test_a_silent_testmain_is_not_forgiven_beside_a_leased_test(door):
-    main = "func TestMain(m *testing.M) { m.Run(); os.Exit(3) }"
-    files = package("main", f"{main}\nfunc TestA(t *testing.T) {{ t.Fail() }}", "os")
-    door.commit(MODULE | files | leases(f"{SHOP}/main::TestA"))
-    done = run(door, "go test ./...")
-    assert (done.code, "as by its TestMain" in done.said) == (1, True), done.output
+    source = """
+var open int
+func TestMain(m *testing.M) { if code := m.Run(); open == 0 { os.Exit(code) }; os.Exit(1) }
+func TestA(t *testing.T) { t.Fail() }
+func TestB(t *testing.T) { open = len(os.Getenv("LEAK")) }"""
+    door.commit(MODULE | package("main", source, "os") | leases(f"{SHOP}/main::TestA"))
+    assert run(door, "go test ./...").code == 0
+    done = run(door, "go test ./...", LEAK="1")
+    assert (done.code, "with a TestMain fails" in done.said) == (1, True), done.output
 
 
 @pytest.mark.parametrize(

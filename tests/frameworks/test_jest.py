@@ -140,3 +140,11 @@ def test_hooks_that_are_inside_the_project_are_loaded_from_outside_it(tmp_path, 
     copy = tmp_path / "node_modules" / "jest" / "injected" / "recorder.cjs"
     assert shlex.split(env["NODE_OPTIONS"]) == ["--require", str(copy)]
     assert (copy.parents[2] / "node" / "injected" / "record.cjs").is_file()
+
+
+@pytest.mark.parametrize(
+    "source", ["test('b ', () => {});", "describe('', () => { test('b', () => {}); });"]
+)
+def test_a_test_is_found_by_the_name_that_is_kept_of_it(door, source):
+    files = {"package.json": json.dumps({"jest": {"transform": {}}}), "a.test.js": source}
+    assert door.run(files, "a.test.js > b").outcome == "passed"

@@ -113,7 +113,7 @@ def test_a_lease_covers_no_serial_group_that_was_cut_short_and_no_global_teardow
     }
     done = run(door, files)
     assert (done.code, done.failed) == (1, ["(outside tests)", WOBBLES])
-    assert "Playwright left tests unrun" in done.upload.problems
+    assert "incomplete: Playwright left tests unrun" in done.said
 
 
 @pytest.mark.parametrize(("answer", "code"), [(None, 0), ({"status": "failed"}, 1)])

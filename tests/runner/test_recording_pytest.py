@@ -225,6 +225,12 @@ def test_no_lease_covers_a_missed_coverage_threshold(project):
     assert (done.code, "as a coverage threshold does" in done.said) == (1, True)
 
 
+def test_a_variable_that_env_sets_keeps_the_hook(project):
+    project.commit({"test_a.py": "import cart\ndef test_a(): pass", "src/cart.py": ""})
+    done = job(project, "run", "--", "env", "PYTHONPATH=src", "pytest")
+    assert (done.code, done.upload.passed) == (0, ("test_a.py::test_a",))
+
+
 def test_a_run_that_skips_everything_is_vacuous(project):
     project.commit({"test_a.py": "import pytest\ndef test_a(): pytest.skip()"})
     done = job(project, "run", "--", "pytest")

@@ -46,8 +46,9 @@ def owned_in_git(upload: Upload, context: Context, today: date) -> Iterator[Owne
 
 
 def _is_near(name: str, test: str) -> bool:
-    """Whether a name is the end of the test's, or the test's with the arguments of a `subTest`."""
-    return test.endswith(endings(name)) or name.startswith((f"{test} (", f"{test} ["))
+    """Whether a name is the test's without its start or a last space, or with a `subTest`."""
+    is_subtest = name.startswith((f"{test} (", f"{test} ["))
+    return is_subtest or name == test.rstrip() or test.endswith(endings(name))
 
 
 def _lease_commit(context: Context) -> str:

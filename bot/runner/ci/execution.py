@@ -14,7 +14,7 @@ from flakewarden.bot.runner.ci.child import Exit, run_child
 from flakewarden.bot.runner.ci.questions import answering
 from flakewarden.bot.runner.frameworks import FRAMEWORKS, in_words
 from flakewarden.bot.runner.frameworks.base import PROPERTIES_FOLDER, READS_REPORTS, Framework
-from flakewarden.bot.runner.frameworks.commands import frameworks_in, may_end_its_steps
+from flakewarden.bot.runner.frameworks.commands import frameworks_in, may_end_its_steps, without_env
 from flakewarden.bot.runner.frameworks.recording import Recording
 from flakewarden.bot.runner.report_files import ReportFiles, distinct, matching, require
 from flakewarden.checks.errors import BadInput
@@ -28,7 +28,7 @@ from flakewarden.checks.runs.upload import PropertyRun
 _NO_REPORT = (
     "the command left no report. Have it write JUnit XML, and pass --report."
     f" {in_words(FRAMEWORKS.values(), 'and')} need none, unless they run in a container,"
-    " or behind a script that hides them"
+    " or a script replaces PYTHONPATH, NODE_OPTIONS, MAVEN_OPTS or PATH without its old value"
 )
 # Exit codes of `timeout`, and of a process that SIGHUP, SIGINT or SIGTERM ended.
 _STOPPED = (124, 129, 130, 143)
@@ -88,7 +88,8 @@ def execute(
     with tempfile.TemporaryDirectory(prefix="flakewarden-", ignore_cleanup_errors=True) as name:
         folder = Path(name).resolve()
         recording = Recording(folder)
-        environ, written = dict(os.environ), folder / "properties"
+        settings, command = without_env(command)
+        environ, written = os.environ | settings, folder / "properties"
         environ[READS_REPORTS] = "1" if patterns else ""
         if properties:
             written.mkdir()

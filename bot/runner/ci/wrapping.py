@@ -186,6 +186,8 @@ def _after_leases(standing: Standing, results: Summary, receipt: Receipt) -> int
 
 
 def _describe(execution: Execution, results: Summary) -> None:
+    if not all(report.finished for report in execution.reports):
+        print(file=sys.stderr)  # it died in the middle of a line
     retried = sorted({failure.test for failure in results.failures if failure.retried})
     passed = [test for test in results.passed if not is_outside(test)]
     counts = {"passed": passed, "failed": results.failed, "skipped": results.skipped}

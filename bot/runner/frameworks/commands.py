@@ -15,6 +15,7 @@ _LAUNCHER = re.compile(
     r"|bundle|cargo|(?:npm|pnpm|yarn) exec"
 )
 _LAUNCHERS_OWN = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?|run|exec")
+_SETTING = re.compile(r"(?!PATH=)\w+=.*", re.DOTALL)  # `env` finds its program by that one
 # These run steps that they read from somewhere else.
 _PACKAGE_SCRIPTS = re.compile(
     r"npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently|turbo|nx|lerna"
@@ -48,6 +49,15 @@ def script_in(command: Sequence[str]) -> str | None:
     program = _program(command[0])
     is_script = _RUNS_STEPS.fullmatch(program) or _SCRIPT_FILE.fullmatch(command[0])
     return command[0] if is_script and program not in _FIRST_WORDS else None
+
+
+def without_env(command: Sequence[str]) -> tuple[dict[str, str], Sequence[str]]:
+    """The variables that a leading `env` sets, and the rest. Our hooks must be added to those."""
+    settings = list(takewhile(_SETTING.fullmatch, command[1:])) if command[0] == "env" else []
+    rest = command[1 + len(settings) :]
+    if not (settings and rest) or any("=" in word for word in rest[:1]):
+        return {}, command
+    return dict(setting.split("=", 1) for setting in settings), rest
 
 
 def may_end_its_steps(command: Sequence[str]) -> bool:

@@ -70,7 +70,7 @@ def whole_name(query: str, reported: Collection[str]) -> str | None:
     if any(parts.container == typed.container for parts in parsed.values()):
         # In the right file, `test_a` must not turn into `test_a_too`.
         ending = f"{typed.notation}{typed.inner}" if typed.path else ""
-        tests = [test for test in tests if without_parameters(test).endswith(ending)]
+        tests = [test for test in tests if without_parameters(test).rstrip().endswith(ending)]
         named = typed.inner or typed.container
         return find_test(named, map(without_parameters, tests)) if tests else None
     for names in (set(map(without_parameters, tests)), tests):

@@ -20,6 +20,7 @@ from flakewarden.checks.diagnosis import SeriesEnd
 from flakewarden.checks.diagnosis.experiment import Stopped
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.text.documents import shown
 
 USUAL_RUNS = 50
@@ -82,9 +83,10 @@ class Series:
             yield
 
     def trial(self, conditions: Conditions, scope: Selection = "alone") -> Trial:
+        own = TestId.parse(self.test).container  # once its whole name is known
         return Trial(
             test=self.test,
-            files=self.target.files,
+            files=(own,) if own in self.target.files else self.target.files,
             conditions=conditions,
             shim=shim_bytes(conditions.preload, self.request.shim),
             scope=scope,

@@ -153,7 +153,7 @@ class Recorder:
         self._open: dict[str, _Package] = {}
         self._builds: dict[str, str] = {}
         self._unexplained = False  # a step of Go's own failed, and failed no package
-        self.failing: set[str] = set()  # packages
+        self.failing: dict[str, set[str]] = {}  # by package, its top-level tests that failed
 
     def add(self, event: Event) -> None:
         action, path, name = event["Action"], event.get("Package"), event.get("Test", "")
@@ -170,7 +170,7 @@ class Recorder:
             row = {"class": path} if shown == path else {"class": path, "project": shown}
             self._open[path] = _Package(row, self._write)
         if action == "fail":
-            self.failing.add(path)
+            self.failing.setdefault(path, set()).update(filter(None, [name.partition("/")[0]]))
         if action in _OUTCOMES and not name:
             self._open.pop(path).end(action, self._builds.get(event.get("FailedBuild", ""), ""))
         else:

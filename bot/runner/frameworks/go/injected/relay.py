@@ -29,6 +29,7 @@ from .arguments import (
     spelt,
     without,
 )
+from .mains import failing_main
 from .printer import Printer
 from .record import Record
 from .recorder import Event, Recorder
@@ -147,26 +148,19 @@ class Relay:
             return code if code >= 0 else 128 - code
         if self._recorder.failing and fails_fast(self._invocation, self._goflags):
             record.write({"problem": FAILED_FAST})
-        if code == 1 and record.is_leased() and self._passes_with_no_test():
+        if code == 1 and record.is_leased() and self._mains_pass():
             record.write({"set_aside": True})
             code = 0
         record.write({"end": True})
         return code
 
-    def _passes_with_no_test(self) -> bool:
-        """Runs the failing packages once more with no test in them.
-
-        Go hides the exit code of a package with a failing test, so this shows a silent TestMain's.
-        """
-        flags = [*without(self._invocation.flags, NOT_STEERED), ("run", "^$"), ("count", "1")]
-        words = self._invocation.as_go_test(flags, sorted(self._recorder.failing))
-        done = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-        if done.returncode:
-            _write(done.stdout)
-            self._record.write(
-                {"problem": "a package fails with no test in it, as by its TestMain"}
-            )
-        return not done.returncode
+    def _mains_pass(self) -> bool:
+        said = failing_main(self._invocation, self._recorder.failing, NOT_STEERED, self._minor)
+        if said is not None:
+            _write(said)
+            problem = "a package with a TestMain fails without its leased tests too"
+            self._record.write({"problem": problem})
+        return said is None
 
 
 def main() -> int:

@@ -113,7 +113,7 @@ class Journal {
         if (!ended.has(original(test)) && !test.isPending() && isChosen(test)) unrun += 1;
       });
       if (unrun && runner.failures)
-        this.write({ problem: 'mocha stopped early, and left tests unrun' });
+        this.write({ problem: 'mocha left tests unrun, as `bail` or a failed hook makes it' });
     });
   }
 

@@ -15,9 +15,12 @@ const prefixes = plan.pattern
   .map((_, depth, parts) => new RegExp(`^${parts.slice(0, depth + 1).join(" > ")}$`));
 const isInGroup = (identity) =>
   plan.group === "" || (plan.group !== null && isUnder(identity, plan.group.replace(/\/$/, "")));
+// As jest's names are kept: with no space at either end of the titles, and no first one that is empty.
+const trimmed = (identity) => identity.replace(/ > \s*(?:> )?/, " > ").trimEnd();
 // What fails outside a group's tests is tried by running all of them.
 const isTheTest = (identity) =>
-  identity === plan.test || prefixes.at(-1).test(identity) || isInGroup(identity);
+  [identity, trimmed(identity)].some((name) => name === plan.test || prefixes.at(-1).test(name)) ||
+  isInGroup(identity);
 const holdsTheTest = (identity) =>
   isUnder(plan.test, identity) || isTheTest(identity) || prefixes.some((one) => one.test(identity));
 // By name, so that a test which only one side has moves no other.

@@ -153,7 +153,7 @@ module.exports = class {
     }
     if (this.#timeOuts.length) this.#blameHangs();
     if (this.#hasUnrun || this.#running.size) {
-      this.write({ problem: 'Playwright left tests unrun' });
+      this.write({ problem: 'Playwright left tests unrun, as maxFailures or serial mode makes it' });
     }
     if (status !== 'passed' && status !== 'failed') {
       this.write({ problem: `Playwright stopped early (${status})` });
