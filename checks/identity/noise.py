@@ -21,15 +21,20 @@ _NOISE = re.compile(
         for mask, shape in _SHAPES.items()
     )
 )
-# No noise is without one of these, and they are found many times faster.
-_SIGN = re.compile(rf"[0-9a-fA-F@](?:{_HEX}{{4}}|\d{{3}}-\d)")
+_HEX_AS_ZERO = bytes.maketrans(b"123456789abcdefABCDEF", b"0" * 21)
 _MASKS = list(_SHAPES)
 _MASK = re.compile(f"({'|'.join(_MASKS)})")
 
 
+def may_hold_noise(text: str) -> bool:
+    """Whether `noise_in` could find any. This is quick, and takes many names at once."""
+    shape = text.encode(errors="replace").translate(_HEX_AS_ZERO)
+    return b"00000000" in shape or b"@00000" in shape or b"00:00" in shape
+
+
 def noise_in(name: str, now: float) -> Iterator[str]:
     """The parts of a name that may be noise. One that the source spells out is none."""
-    for found in _NOISE.finditer(name) if _SIGN.search(name) else ():
+    for found in _NOISE.finditer(name) if may_hold_noise(name) else ():
         mask, text = _mask_for(found), found[0]
         is_round = mask == "<address>" and text.endswith("0000")
         if not is_round and (mask != "<time>" or _is_about(text, now)):

@@ -139,7 +139,7 @@ class Try:
 
 class Recorder:
     def __init__(self, config: Any) -> None:
-        self.config, self.record = config, Record()
+        self.config, self.record, self.root = config, Record(), root_of(config)
         self.tries: dict[str, Try] = defaultdict(Try)
         self.files: dict[str, str] = {}
         self.running: dict[str, Any] | None = None
@@ -149,7 +149,7 @@ class Recorder:
 
     def test(self, nodeid: str) -> dict[str, Any]:
         file, _, name = nodeid.partition("::")
-        return {"file": self.files.get(nodeid) or f"{root_of(self.config)}/{file}", "name": name}
+        return {"file": self.files.get(nodeid) or f"{self.root}/{file}", "name": name}
 
     def collector(self, nodeid: str) -> dict[str, Any]:
         named = self.test(nodeid)
