@@ -26,6 +26,7 @@ def flakewarden() -> Reader:
 
 
 def junitparser() -> Reader:
+    sys.modules["lxml"] = None  # it would take that if it were installed, and need more memory
     from junitparser import JUnitXml
 
     def read(file: Path) -> tuple[int, int]:

@@ -38,7 +38,10 @@ def pytest_configure(config: Any) -> None:
     # `--help` and `--collect-only` run no tests, and a script may call them before those that do.
     listing = any(getattr(config.option, name, None) for name in ("help", "markers", "collectonly"))
     if FOLDER in os.environ and not listing:
-        config.pluginmanager.register(Recorder(config), "flakewarden-recorder")
+        recorder = Recorder(config)
+        config.pluginmanager.register(recorder, "flakewarden-recorder")
+        if config.option.maxfail:
+            config.pluginmanager.register(PastLeases(recorder), "flakewarden-past-leases")
     if "FLAKEWARDEN_PROPERTIES" in os.environ:
         config.pluginmanager.import_plugin("flakewarden_hypothesis")
 
@@ -145,7 +148,6 @@ class Recorder:
         self.running: dict[str, Any] | None = None
         self.told: list[list[Any]] = []  # of the groups
         self.finished = self.failed = 0
-        self.all_leased = True
 
     def test(self, nodeid: str) -> dict[str, Any]:
         file, _, name = nodeid.partition("::")
@@ -200,11 +202,8 @@ class Recorder:
         self.hand_over(shared, self.running)
         request.addfinalizer(lambda: self.hand_over(self.running, shared))
 
-    @pytest.hookimpl(tryfirst=True, hookwrapper=True)
-    def pytest_runtest_logreport(self, report: Any) -> Generator[None, Any, None]:
-        if report.failed:
-            self.go_on_if_leased(report)
-        yield
+    @pytest.hookimpl(trylast=True)
+    def pytest_runtest_logreport(self, report: Any) -> None:
         this = self.tries[report.nodeid]
         if report.outcome == "rerun":
             this.again = True
@@ -217,22 +216,6 @@ class Recorder:
         if report.when not in ("setup", "call", "teardown"):  # xdist reports for a dead worker
             this.blamed, this.again = [[None, {"crash": True}]], False
             self.pytest_runtest_logfinish(report.nodeid, report.location)
-
-    def go_on_if_leased(self, report: Any) -> None:
-        """Keeps a leased failure from counting towards `-x`. xdist's workers count their own."""
-        option = self.config.option
-        if (
-            option.maxfail
-            and self.all_leased
-            and not self.config.pluginmanager.has_plugin("dsession")
-        ):
-            own = self.test(report.nodeid)
-            rows = [
-                {**(one or own), "outcome": "failed", "faults": [said]}
-                for one, said in blame(report)
-            ]
-            self.all_leased = not rows or self.record.are_leased(rows)
-            option.maxfail += self.all_leased
 
     def pytest_runtest_logfinish(self, nodeid: str, location: tuple[str, int | None, str]) -> None:
         this, test, self.running = self.tries.pop(nodeid, Try()), self.test(nodeid), None
@@ -265,7 +248,7 @@ class Recorder:
         """Sets leased failures aside before any plugin, such as pytest-cov, weighs the session."""
         ended = yield
         only_tests = not ended.excinfo and self.failed and not self.problem(session)
-        if only_tests and self.all_leased and self.record.are_leased():
+        if only_tests and self.record.are_leased():
             self.record.write(set_aside=True)
             session.testsfailed = self.failed = 0
 
@@ -290,3 +273,22 @@ class Recorder:
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
         self.record.close()
+
+
+class PastLeases:
+    """Keeps leased failures from counting towards `-x`. xdist's workers count their own."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        self.recorder, self.all_leased = recorder, True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        config = self.recorder.config
+        if report.failed and self.all_leased and not config.pluginmanager.has_plugin("dsession"):
+            own = self.recorder.test(report.nodeid)
+            rows = [
+                {**(one or own), "outcome": "failed", "faults": [said]}
+                for one, said in blame(report)
+            ]
+            self.all_leased = not rows or self.recorder.record.are_leased(rows)
+            config.option.maxfail += self.all_leased
