@@ -30,8 +30,9 @@ test-slow: compiled $(NODE_TOOLS)
 		-k 'not test_contract.py or ($(SLOW_TO_START))' $(ARGS)
 
 # One process, to fit beside `make test` on two cores, and so without the stories whose time goes
-# to real test runners or a browser. ON_SQLITE_ONLY= takes those in too.
-ON_SQLITE_ONLY := command_line pages_browser properties real_frameworks real_runners setup
+# to real test runners or a browser, or that are about words. ON_SQLITE_ONLY= takes those in too.
+ON_SQLITE_ONLY := command_line next_steps pages_browser properties real_frameworks real_runners \
+	setup wording
 test-postgresql: compiled $(NODE_TOOLS)
 	TEST_STORE=postgresql $(RUN) pytest --random-order -p no:cacheprovider tests/stories \
 		$(ON_SQLITE_ONLY:%=--ignore=tests/stories/test_%.py) $(ARGS)

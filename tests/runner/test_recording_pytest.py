@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from flakewarden.checks.signatures import sign
-from tests.jobs import job, leases
+from tests.jobs import job, leases, serving
 
 LEASED = "test_a.py::test_leased"
 TESTS = "def test_leased(): assert 1 == 2\ndef test_fine(): pass\n"
@@ -229,6 +229,23 @@ def test_a_variable_that_env_sets_keeps_the_hook(project):
     project.commit({"test_a.py": "import cart\ndef test_a(): pass", "src/cart.py": ""})
     done = job(project, "run", "--", "env", "PYTHONPATH=src", "pytest")
     assert (done.code, done.upload.passed) == (0, ("test_a.py::test_a",))
+
+
+def test_the_receipt_turns_green_into_red_if_it_does_not_confirm_the_lease(project):
+    project.commit({"test_a.py": TESTS})
+    owned = [{"test": LEASED, "owner": "@team", "expires_on": "2030-01-01"}]
+    answers = (200, {"run": 0, "new": False, "owned": owned}), (201, {"run": 4, "new": True})
+    with serving(*answers) as (url, requests):
+        env = {"FLAKEWARDEN_URL": url, "FLAKEWARDEN_TOKEN": "for-the-app"}
+        done = job(
+            project, "run", "--repo=o/r", "--", "sh", "-c", "pytest && echo went on", env=env
+        )
+    assert [request.path.rpartition("/")[2] for request in requests] == ["leases", "runs"]
+    assert (done.code, "went on" in done.output, "no lease is confirmed" in done.said) == (
+        1,
+        True,
+        True,
+    )
 
 
 def test_a_run_that_skips_everything_is_vacuous(project):

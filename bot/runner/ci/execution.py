@@ -74,8 +74,7 @@ def execute(
     redacts their inputs.
     """
     frameworks = frameworks_in(command)
-    usual = () if patterns else [glob for one in frameworks for glob in one.reports]
-    stale = {_version(file) for pattern in (*patterns, *usual) for file in matching(pattern)}
+    stale = {_version(file) for pattern in patterns for file in matching(pattern)}
     execution = Execution(int(time.time()), 1, command=command, frameworks=frameworks)
 
     def may_set_aside(record: bytes) -> bool:
@@ -107,7 +106,7 @@ def execute(
         if not execution.exit_code:
             fold_reruns(execution.reports)
         _require_reports(execution, patterns, stale)
-        _add_reports(execution, _fresh((*patterns, *usual), stale), files)
+        _add_reports(execution, _fresh(patterns, stale), files)
         if properties:
             _add_properties(execution, written, files, properties)
     _conclude(execution)

@@ -133,6 +133,8 @@ def _settle(
             _say(f"no lease applies: {error}")
     _list(receipt.notes)
     _list([f"owned by {one.owner} until {one.expires_on}: {one.test}" for one in receipt.owned])
+    if standing.exit_code and not (execution.exit_code or receipt.owned):
+        _say("exit 1: failures were set aside while the command ran, and no lease is confirmed")
     if standing.exit_code:
         return _after_leases(standing, results, receipt)
     return _after_success(results, flags)

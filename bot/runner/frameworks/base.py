@@ -70,7 +70,6 @@ class Framework(Protocol):
     toolchain: Toolchain
     abilities: Ability
     command: str  # what the harness runs where the policy names no command
-    reports: tuple[str, ...] = ()  # globs for the JUnit files that it writes unasked
     runs_other_files: bool = False  # than its toolchain's sources, as for doctests
     # Whether `install` also reaches it behind a command that is run as it stands.
     steers_any_command: bool = False
