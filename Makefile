@@ -15,12 +15,14 @@ demo: $(UV)
 PYTEST := $(RUN) pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal --random-order
 # Their time goes to hundreds of real test runs, to installs, or to servers as processes.
 SLOW := test_demo test_installing reproduction/test_diagnose reproduction/test_reproduce \
+	$(addprefix reproduction/test_,door harness measure shims) runner/test_recording_node \
+	stories/test_first_month stories/test_looks \
 	runner/test_properties stories/test_properties stories/test_real_runners \
 	stories/test_real_frameworks operations/test_crash operations/test_faults operations/test_floods \
 	operations/test_queue operations/test_serve operations/test_stalls \
 	$(addprefix frameworks/test_,go jest maven nextest playwright vitest)
-# Each of their runs takes seconds to start, so their part of the contract is slow too.
-SLOW_TO_START := test_contract.py and (maven or playwright)
+# Their runs take longest to start, so their part of the contract is slow too.
+SLOW_TO_START := test_contract.py and (maven or jest or vitest or mocha or playwright)
 
 test: compiled $(NODE_TOOLS)
 	$(PYTEST) $(SLOW:%=--ignore=tests/%.py) -k 'not ($(SLOW_TO_START))' $(ARGS)
