@@ -12,6 +12,7 @@ from statistics import median
 from benchmarks import shop
 from benchmarks.result import Result
 from flakewarden.bot.demo.stage import Stage, open_stage
+from flakewarden.checks.identity.ids import Notation, outside
 from tests.stories.driver import RUNNER, Story
 from tests.stories.landing import writes_ahead_of_a_check
 
@@ -28,7 +29,12 @@ def measure() -> list[Result]:
     with tempfile.TemporaryDirectory() as folder, open_stage(Path(folder)) as stage:
         stage.hub.rate_limit = 10**9
         _leases(stage, 20)  # loads what the first real sample would pay for
-        for costs, size in ((_leases, 200), (_went_away, 1_000), (_outage, 1_000)):
+        for costs, size in (
+            (_leases, 200),
+            (_went_away, 1_000),
+            (_outage, 1_000),
+            (_imports, 2_000),
+        ):
             small, large = costs(stage, size), costs(stage, 10 * size)
             results += [_ratio(what, size, small[what], large[what]) for what in small]
     return results
@@ -69,6 +75,16 @@ def _outage(stage: Stage, size: int) -> Costs:
     story.flake("main", *map(shop.failure, story.tests))
     _expect(story, f"{size:,} red")
     return {"a docs-only pull request after an outage that passed on a re-run": _docs(story)}
+
+
+def _imports(stage: Stage, size: int) -> Costs:
+    story = _story(stage, size)
+    files = {test.partition("::")[0] for test in story.tests}
+    failures = [shop.failure(outside(file, Notation.COLONS), "ImportError") for file in files]
+    run = story.ci("main", *failures, tests=[], instance="first")
+    cost = _cpu(lambda: story.ci(run, instance="second"))
+    _expect(story, f"{len(files):,} red")
+    return {"a re-run that passes, after no file of the suite could be imported": cost}
 
 
 def _story(stage: Stage, tests: int) -> Story:

@@ -12,6 +12,7 @@ from cachetools import LRUCache, cached
 
 from flakewarden.bot.ledger.database import Store, batches
 from flakewarden.bot.ledger.tables import inventories
+from flakewarden.checks.identity.inventory import Inventory
 
 _CACHED_IDENTITIES = 400_000
 
@@ -42,9 +43,9 @@ def _listing(tests: list[str]) -> Iterator[bytes]:
     key=lambda store, digest: digest,
     lock=Lock(),
 )
-def load(store: Store, digest: str) -> frozenset[str]:
+def load(store: Store, digest: str) -> Inventory:
     [row] = store.read(sa.select(inventories.c.tests).where(_is(store, digest)))
-    return frozenset(json.loads(zlib.decompress(row.tests)))
+    return Inventory(json.loads(zlib.decompress(row.tests)))
 
 
 def _is(store: Store, digest: str) -> sa.ColumnElement[bool]:

@@ -10,7 +10,7 @@ from flakewarden.bot.ledger.database import Store, batches
 from flakewarden.bot.ledger.runs import Runs
 from flakewarden.bot.ledger.tables import failures, passes, runs
 from flakewarden.checks.runs.history import Run
-from flakewarden.checks.suspects.cells import Cells, attempt_of
+from flakewarden.checks.suspects.cells import Cells
 
 _RUNS_LOOKED_BACK = 50
 _ATTEMPTS_LOOKED_BACK = 3
@@ -29,7 +29,7 @@ def pair(store: Store, run: Run, *, succeeded: bool = False) -> bool:
         return False
     siblings = {one.id: one for one in Runs(store).where(*cell)}
     known = [*siblings.values(), *_latest_attempts(store, run)]
-    cells = Cells(known, Runs(store).results_of(known), attempt_of(run) if succeeded else None)
+    cells = Cells(known, Runs(store).results_of(known), run.attempt if succeeded else None)
     pairs = {
         (row.number, _source(other)): (row, other)
         for row in rows
@@ -61,8 +61,8 @@ def _latest_attempts(store: Store, run: Run) -> list[Run]:
         return []
     cell = runs.c.suite_key == run.suite, runs.c.variant == run.variant, runs.c.tree != run.tree
     latest = [one for one in Runs(store).where(*cell, newest=_RUNS_LOOKED_BACK) if not one.fork]
-    attempts = [*dict.fromkeys(map(attempt_of, reversed(latest)))][:_ATTEMPTS_LOOKED_BACK]
-    return [one for one in latest if attempt_of(one) in attempts]
+    attempts = [*dict.fromkeys(one.attempt for one in reversed(latest))][:_ATTEMPTS_LOOKED_BACK]
+    return [one for one in latest if one.attempt in attempts]
 
 
 def _source(run: Run) -> str:

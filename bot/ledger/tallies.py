@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from flakewarden.bot.ledger import inventories
 from flakewarden.bot.ledger.database import Store, batches
 from flakewarden.bot.ledger.tables import failures, runs, tallies
-from flakewarden.checks.identity.ids import holds_any, is_outside
+from flakewarden.checks.identity.inventory import Inventory
 from flakewarden.checks.runs.history import Results, Run
 from flakewarden.checks.runs.upload import Upload
 
@@ -20,8 +20,8 @@ def count(store: Store, run: Run, upload: Upload) -> None:
     if not (watched := _watched(store, run.suite)):
         return
     failing = {failure.test for failure in upload.failures}
-    executed = watched.intersection(upload.passed) | (watched & failing)
-    executed |= {name for name in watched if is_outside(name) and holds_any(name, upload.passed)}
+    passing = Results(inventory=Inventory(upload.passed))
+    executed = [test for test in watched if test in failing or passing.executed(test)]
     which = (tallies.c.suite_key == run.suite) & (tallies.c.test_key == sa.bindparam("name"))
     more = {"runs": tallies.c.runs + 1, "failed": tallies.c.failed + sa.bindparam("more")}
     store.write(

@@ -5,7 +5,7 @@ imports this module, so it loads only the standard library.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -116,10 +116,9 @@ def outsides_of(test: str) -> Iterator[str]:
         yield from {str(group), str(group._replace(project=""))}
 
 
-def holds_any(name: str, tests: Iterable[str]) -> bool:
-    """Whether one of the tests is in the group that this name, made by `outside`, is for."""
-    container = TestId.parse(name).container if name != OUTSIDE else ""
-    return any(container in t and not is_outside(t) and name in outsides_of(t) for t in tests)
+def without_project(name: str) -> str:
+    found = name.startswith("[") and _PROJECT.match(name)
+    return name[found.end() :] if found and found[1] else name
 
 
 def with_parents(test: str) -> list[str]:

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
-from flakewarden.checks.identity.ids import holds_any, is_outside, with_parents
+from flakewarden.checks.identity.ids import is_outside, with_parents
+from flakewarden.checks.identity.inventory import Inventory
 from flakewarden.checks.runs.upload import CiJob, Origin, PropertyRun
 
 
@@ -46,7 +48,12 @@ class Run:
     @property
     def attempt(self) -> str:
         """The same for every job of one CI attempt."""
-        return f"{self.ci.run or self.id} {self.ci.attempt} {self.ci.url}"
+        return f"{self.ci.run or f'upload {self.id}'} {self.ci.attempt}"
+
+    @property
+    def linked_attempt(self) -> str:
+        """The same for the jobs that one decision closes. Some systems link each job by itself."""
+        return f"{self.attempt} {self.ci.url}"
 
     @property
     def lane(self) -> str:
@@ -67,7 +74,7 @@ def is_whole(runs: Iterable[Run]) -> bool:
 class Results:
     """What a run says of each test."""
 
-    inventory: Set[str]
+    inventory: Inventory
     skipped: Set[str] = frozenset()  # and those that are only listed
     only_skipped: bool = True  # none is only listed
     failed: Set[str] = frozenset()  # for good: no retry passed
@@ -82,20 +89,20 @@ class Results:
             return replace(parts[0], failed=frozenset())
         skipped = {test for one in parts for test in one.skipped}
         return cls(
-            inventory=frozenset().union(*(one.inventory for one in parts)),
+            inventory=Inventory(chain.from_iterable(one.inventory for one in parts)),
             skipped={test for test in skipped if not any(one.executed(test) for one in parts)},
             only_skipped=only_skipped,
         )
 
     def lists(self, test: str) -> bool:
         """Whether the suite has this test, or the group outside whose tests it stands."""
-        return test in self.inventory or (is_outside(test) and holds_any(test, self.inventory))
+        return test in self.inventory or (is_outside(test) and any(self.inventory.in_group(test)))
 
     def executed(self, test: str) -> bool:
         if test in self.inventory:
             return test not in self.skipped
-        ran = (one for one in self.inventory if one not in self.skipped)
-        return is_outside(test) and holds_any(test, ran)
+        held = self.inventory.in_group(test) if is_outside(test) else ()
+        return any(one not in self.skipped for one in held)
 
     def passed(self, test: str) -> bool:
         return self.executed(test) and test not in self.failed

@@ -1,18 +1,20 @@
 """Whether a pass speaks against a failure, where a matrix's jobs all report as one variant."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from flakewarden.checks.identity.ids import OUTSIDE, is_outside
 from flakewarden.checks.runs.history import Results, Run
 
-_Attempt = tuple[str, int]
 
+class _Jobs(NamedTuple):
+    """How many jobs of each attempt ended a test each way, and the most that ran it in any."""
 
-def attempt_of(run: Run) -> _Attempt:
-    # Not the link, which some systems give for each job.
-    return run.ci.run or f"upload {run.id}", run.ci.attempt
+    failed: Counter[str]
+    passed: Counter[str]
+    width: int
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,8 @@ class Cells:
 
     runs: Sequence[Run]
     results: Mapping[int, Results]
-    succeeded: _Attempt | None = None  # an attempt that is known to have ended with every job green
+    succeeded: str | None = None  # an attempt that is known to have ended with every job green
+    _counted: dict[str, _Jobs] = field(default_factory=dict, init=False)
 
     def passed_where_it_failed(self, test: str, failing: Run, passing: Run) -> bool:
         if not self.results[passing.id].passed(test):
@@ -33,35 +36,39 @@ class Cells:
             return False
         if not (failing.instance or passing.instance):  # the variant names the cell
             return True
-        if attempt_of(failing) == attempt_of(passing):
+        if failing.attempt == passing.attempt:
             return failing.instance == passing.instance
-        failed = self._jobs(lambda one: one.executed(test) and not one.passed(test))
-        passed = self._jobs(lambda one: one.passed(test))
-        width = max(map(len, self._jobs(lambda one: one.executed(test)).values()))
-        failures = max(len(failed[attempt_of(failing)]), 1)  # its own may have been retried
-        if failures + len(passed[attempt_of(passing)]) > width:
+        if test not in self._counted:
+            self._counted[test] = self._count(test)
+        failed, passed, width = self._counted[test]
+        failures = max(failed[failing.attempt], 1)  # its own may have been retried
+        if failures + passed[passing.attempt] > width:
             return True  # there are too few cells for none to have had both
-        return self._is_its_rerun(failing, passing) and not failed[attempt_of(passing)]
+        return self._is_its_rerun(failing, passing) and not failed[passing.attempt]
 
     def _is_its_rerun(self, failing: Run, passing: Run) -> bool:
         """A failed job is green in a later attempt of its CI run only by running again."""
         later = failing.ci.run == passing.ci.run and failing.ci.attempt < passing.ci.attempt
         was_red = failing.exit_code != 0 and not failing.forgiven
-        return later and was_red and attempt_of(passing) == self.succeeded
+        return later and was_red and passing.attempt == self.succeeded
 
-    def _jobs(self, counts: Callable[[Results], bool]) -> dict[_Attempt, set[str]]:
-        jobs = defaultdict(set)
-        for run in self.runs:
-            if counts(self.results[run.id]):
-                jobs[attempt_of(run)].add(run.instance)
-        return jobs
+    def _count(self, test: str) -> _Jobs:
+        ran = [run for run in self.runs if self.results[run.id].executed(test)]
+        failed = _by_attempt(run for run in ran if test in self.results[run.id].failed)
+        passed = _by_attempt(run for run in ran if test not in self.results[run.id].failed)
+        return _Jobs(failed, passed, max(_by_attempt(ran).values()))
+
+
+def _by_attempt(runs: Iterable[Run]) -> Counter[str]:
+    """How many jobs of each attempt these runs came from."""
+    return Counter(attempt for attempt, _ in {(run.attempt, run.instance) for run in runs})
 
 
 def unnamed_cells(runs: Sequence[Run]) -> list[Run]:
     """A failing run of each matrix whose jobs, on one commit, share a variant and disagree."""
     groups = defaultdict(list)
     for run in runs:
-        groups[attempt_of(run), run.suite, run.variant, run.shard].append(run)
+        groups[run.attempt, run.suite, run.variant, run.shard].append(run)
     found = {
         (run.suite, run.variant): run
         for group in groups.values()

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 
 from flakewarden.checks.runs.history import Results, Run
-from flakewarden.checks.suspects.cells import attempt_of
 
 
 def left_out(
@@ -24,7 +23,7 @@ def left_out(
         return None
     own = results(run)
     # The cells of a matrix may differ in their tests, and this run is one of them.
-    known = (results(other) for other in green if attempt_of(other) == attempt_of(green[0]))
+    known = (results(other) for other in green if other.attempt == green[0].attempt)
     return min(
         (
             {test for test in one.inventory if one.executed(test) and not own.executed(test)}

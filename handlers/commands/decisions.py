@@ -66,10 +66,10 @@ def _of_unlinked(
     call: Call, upload: str, reason: str, named: list[tuple[str, FailingRow]]
 ) -> tuple[Amendment, int]:
     """Decisions for a run that has no link: one for each test, since no row can name the run."""
-    attempts = {row.run.attempt for _, row in named if upload == f"upload-{row.run.id}"}
+    attempts = {row.run.linked_attempt for _, row in named if upload == f"upload-{row.run.id}"}
     failures = defaultdict(list)
     for test, row in named:
-        if row.run.attempt in attempts:
+        if row.run.linked_attempt in attempts:
             failures[test].append(row.id)
     if not failures:
         raise Declined(f"no failure that stands here comes from {shown(upload)}")

@@ -196,10 +196,10 @@ class Page:
     def _red(self) -> Iterator[str]:
         red = [suspect for suspect in self._verdict.in_state("red") if suspect.blocks]
         adopted = self._warden.upkeep.adopted
-        by_run, red = _folds(red, lambda one: {i.row.run.attempt for i in one.uncovered})
+        by_run, red = _folds(red, lambda one: {i.row.run.linked_attempt for i in one.uncovered})
         by_file, red = _folds(red, lambda one: {one.file} if one.file else set())
         for key, suspects in by_run.items():
-            first = next(i for i in suspects[0].uncovered if i.row.run.attempt == key)
+            first = next(i for i in suspects[0].uncovered if i.row.run.linked_attempt == key)
             yield self._say("folded_run", suspects=suspects, first=first, adopted=adopted)
         for file, suspects in by_file.items():
             yield self._say("folded_file", suspects=suspects, file=file, adopted=adopted)

@@ -1,8 +1,11 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from flakewarden.checks.identity.ids import Notation, group_of, holds_any, outside, with_parents
+from flakewarden.checks.identity.ids import Notation, group_of, outside, outsides_of, with_parents
+from flakewarden.checks.identity.inventory import Inventory
 from flakewarden.checks.identity.noise import as_pattern, masked, noise_in
 
 NOW = 1_800_000_000  # 2027-01-15, at 08:00
@@ -52,5 +55,15 @@ def test_a_subtest_answers_to_each_test_above_it():
 )
 def test_which_tests_a_group_holds(group, notation, inside, beside):
     name = outside(group, notation)
-    assert (group_of(name), holds_any(name, [inside])) == (group, True)
-    assert not holds_any(name, [beside, name])
+    assert group_of(name) == group
+    assert list(Inventory(["0::t", inside, beside, name, "[~] › ~ › t"]).in_group(name)) == [inside]
+
+
+_PARTS = st.sampled_from(["a", "a.b", "a/", "/", "[p]", "[]", " ", "::", " > ", " › ", "Test"])
+
+
+@given(st.sets(st.lists(_PARTS, min_size=1, max_size=7).map("".join), max_size=12))
+def test_a_group_is_found_with_all_its_tests_whatever_their_names(tests):
+    inventory = Inventory(tests)
+    for name in {name for test in tests for name in outsides_of(test)}:
+        assert {*inventory.in_group(name)} == {test for test in tests if name in outsides_of(test)}

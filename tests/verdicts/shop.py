@@ -18,6 +18,7 @@ from flakewarden.checks.gate.decisions import DECISIONS_PATH
 from flakewarden.checks.gate.files import read_gate
 from flakewarden.checks.gate.leases import LEASES_PATH
 from flakewarden.checks.gate.policy import POLICY_PATH
+from flakewarden.checks.identity.inventory import Inventory
 from flakewarden.checks.identity.trailers import Move
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.repository.subject import Subject
@@ -70,7 +71,7 @@ def claim(*tests, causes="cart.py", mechanism="randomness"):
 
 def listing(*tests, skipped=(), suite=SUITE):
     """The inventory of one suite."""
-    return {suite: Results(inventory={*tests, *skipped}, skipped={*skipped})}
+    return {suite: Results(inventory=Inventory((*tests, *skipped)), skipped={*skipped})}
 
 
 def file_of(test):
