@@ -16,11 +16,14 @@ def upgrade() -> None:
     op.add_column("runs", sa.Column("reports", sa.Text()))
     connection = op.get_bind()
     for name in ("failures", "last_failures"):
-        table = sa.table(name, sa.column("test", AnyText), sa.column("function", Key))
-        for test in connection.scalars(sa.select(table.c.test).distinct()).all():
+        table = sa.table(
+            name, sa.column("repository"), sa.column("test", AnyText), sa.column("function", Key)
+        )
+        tests = sa.select(table.c.repository, table.c.test).distinct()
+        for repository, test in connection.execute(tests).all():
             if (function := without_parameters(test)) != test:
                 # Its own name stood there, unless the test had parameters already.
-                which = table.c.function == test
+                which = (table.c.repository == repository) & (table.c.function == test)
                 connection.execute(table.update().where(which).values(function=function))
     _index_jobs_again(connection)
 
