@@ -1,6 +1,7 @@
 """How each producer of reports names its tests, and what its reports hide."""
 
-from flakewarden.checks.identity.ids import is_inside, outside
+from flakewarden.checks.identity.ids import outside
+from flakewarden.checks.identity.inventory import Inventory
 from flakewarden.checks.reports.dialects.base import Dialect
 from flakewarden.checks.reports.dialects.go import Go
 from flakewarden.checks.reports.dialects.gradle import Gradle
@@ -63,9 +64,10 @@ def identify(report: Report, paths: Paths) -> Report:
             if not case.outside:
                 other.accident(case)
     dialect.interpret(report, paths)
+    tests = Inventory(case.id for case in (report.cases if report.strays else ()))
     for stray in report.strays:
         suite = stray.suites[-1] if stray.suites else ""
-        stray.blame(suite if any(is_inside(case.id, suite) for case in report.cases) else "")
+        stray.blame(suite if any(tests.in_group(outside(suite, dialect.notation))) else "")
     report.cases += report.strays
     for case in report.cases:
         if case.outside:
