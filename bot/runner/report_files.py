@@ -40,6 +40,18 @@ def require(patterns: Sequence[str]) -> list[Path]:
     return distinct(file for files in found.values() for file in files)
 
 
+def writing_of(file: Path) -> str:
+    """What tells one writing of a file from the next, whatever the clock or its mtime claim.
+
+    Empty if there is no file.
+    """
+    try:
+        at = file.stat()
+    except OSError:
+        return ""
+    return f"{at.st_dev} {at.st_ino} {at.st_size} {at.st_mtime_ns} {at.st_ctime_ns}"
+
+
 def as_written(file: Path) -> Report:
     """A JUnit file, before its tests are named."""
     try:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import asdict, replace
 from functools import partial
+from typing import TypeVar
 
 from aiohttp import web
 from pydantic import TypeAdapter
@@ -28,6 +29,8 @@ REPOSITORY = "/api/v1/repos/{owner}/{repo}"
 _ORDERS: TypeAdapter[Order] = TypeAdapter(Order)
 _JUDGE_WITHIN = 15  # seconds beyond the wait for GitHub; `run` waits for 30 in all
 
+_Read = TypeVar("_Read")
+
 routes = web.RouteTableDef()
 
 
@@ -35,11 +38,8 @@ routes = web.RouteTableDef()
 async def receive_upload(request: web.Request) -> web.Response:
     service, caller = request.app[SERVICE], await caller_of(request)
     warden = service.router.warden(caller.repository)
-    async with _json_of(request) as chunks:
-        body = await service.storing.call(Body.checked, chunks)
-        threads = service.storing_large if body.is_large else service.storing
-        witness = caller.claims.witness if caller.claims else None
-        stored = await threads.call(upload.store, warden, body, witness)
+    witness = caller.claims.witness if caller.claims else None
+    stored = await _from_upload(request, lambda body: upload.store(warden, body, witness))
     event = RunRecorded(**where(caller.repository), run=stored.receipt.run)
     await service.enqueue(event, f"run {event.repository} {event.run}")
     answer = stored.receipt
@@ -52,12 +52,15 @@ async def receive_upload(request: web.Request) -> web.Response:
 async def leases_over(request: web.Request) -> web.Response:
     service, caller = request.app[SERVICE], await caller_of(request)
     warden = service.router.warden(caller.repository)
+    find = partial(upload.leases_over, warden, await _from_upload(request, upload.read_question))
+    return web.json_response(asdict(await _with_leases(service, Receipt(run=0, new=False), find)))
+
+
+async def _from_upload(request: web.Request, read: Callable[[Body], _Read]) -> _Read:
+    service = request.app[SERVICE]
     async with _json_of(request) as chunks:
         body = await service.storing.call(Body.checked, chunks)
-        threads = service.storing_large if body.is_large else service.storing
-        question = await threads.call(upload.read_question, body)
-    find = partial(upload.leases_over, warden, question)
-    return web.json_response(asdict(await _with_leases(service, Receipt(run=0, new=False), find)))
+        return await (service.storing_large if body.is_large else service.storing).call(read, body)
 
 
 async def _with_leases(service: Service, plain: Receipt, find: Callable[[], Receipt]) -> Receipt:

@@ -16,7 +16,7 @@ from flakewarden.bot.runner.frameworks import FRAMEWORKS, in_words
 from flakewarden.bot.runner.frameworks.base import PROPERTIES_FOLDER, READS_REPORTS, Framework
 from flakewarden.bot.runner.frameworks.commands import frameworks_in, may_end_its_steps, without_env
 from flakewarden.bot.runner.frameworks.recording import Recording
-from flakewarden.bot.runner.report_files import ReportFiles, distinct, matching, require
+from flakewarden.bot.runner.report_files import ReportFiles, distinct, matching, require, writing_of
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import OUTSIDE
 from flakewarden.checks.reports import Report, ReportedTest
@@ -74,7 +74,7 @@ def execute(
     redacts their inputs.
     """
     frameworks = frameworks_in(command)
-    stale = {_version(file) for pattern in patterns for file in matching(pattern)}
+    stale = {writing_of(file) for pattern in patterns for file in matching(pattern)}
     execution = Execution(int(time.time()), 1, command=command, frameworks=frameworks)
 
     def may_set_aside(record: bytes) -> bool:
@@ -154,15 +154,6 @@ def _add_properties(
     )
 
 
-def _version(file: Path) -> tuple[int, ...]:
-    """What tells one writing of a file from the next.
-
-    Changes whenever the file is written, whatever the clock or its mtime claim.
-    """
-    status = file.stat()
-    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
 @contextmanager
 def _reading(execution: Execution) -> Iterator[None]:
     try:
@@ -171,14 +162,12 @@ def _reading(execution: Execution) -> Iterator[None]:
         execution.problems.append(str(error))
 
 
-def _fresh(patterns: Sequence[str], stale: set[tuple[int, ...]]) -> list[Path]:
+def _fresh(patterns: Sequence[str], stale: set[str]) -> list[Path]:
     found = (file for pattern in patterns for file in matching(pattern))
-    return distinct(file for file in found if _version(file) not in stale)
+    return distinct(file for file in found if writing_of(file) not in stale)
 
 
-def _require_reports(
-    execution: Execution, patterns: Sequence[str], stale: set[tuple[int, ...]]
-) -> None:
+def _require_reports(execution: Execution, patterns: Sequence[str], stale: set[str]) -> None:
     for pattern in () if execution.frameworks and execution.reports else patterns:
         if not _fresh([pattern], stale):
             older = "; what is there is from before it started" if matching(pattern) else ""

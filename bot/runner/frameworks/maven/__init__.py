@@ -9,7 +9,7 @@ from flakewarden.bot.runner.frameworks.base import Framework, Launch, Project, S
 from flakewarden.bot.runner.frameworks.maven import extension, invocation, modules, selection
 from flakewarden.bot.runner.frameworks.maven.jvm import JVM
 from flakewarden.bot.runner.frameworks.toolchain import prepend
-from flakewarden.bot.runner.report_files import ReportFiles
+from flakewarden.bot.runner.report_files import ReportFiles, writing_of
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.reports import Paths, Report
@@ -37,7 +37,7 @@ class Maven(Framework):
 
     def wrap(self, command: Sequence[str], folder: Path) -> Sequence[str]:
         """Names the extension where no setting can overrule it."""
-        (folder / _OLD_REPORTS).write_text(json.dumps(_report_versions()))
+        (folder / _OLD_REPORTS).write_text(json.dumps(_reports_now()))
         classes = _compiled(folder, os.environ)
         return extension.add_to_command(command, classes) if classes else command
 
@@ -48,9 +48,7 @@ class Maven(Framework):
             return []
         old = json.loads(before.read_text())
         return [
-            files.read(Path(file))
-            for file, now in _report_versions().items()
-            if now != old.get(file)
+            files.read(Path(file)) for file, now in _reports_now().items() if now != old.get(file)
         ]
 
     def locate(self, project: Project, test: TestId) -> list[str]:
@@ -94,6 +92,5 @@ def _compiled(folder: Path, env: Mapping[str, str]) -> Path | None:
         return None
 
 
-def _report_versions() -> dict[str, list[int]]:
-    found = ((file, file.stat()) for file in modules.reports_below(Path()))
-    return {str(file): [s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns] for file, s in found}
+def _reports_now() -> dict[str, str]:
+    return {str(file): writing_of(file) for file in modules.reports_below(Path())}

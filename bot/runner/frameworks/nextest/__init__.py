@@ -16,7 +16,7 @@ from flakewarden.bot.runner.frameworks.nextest.config import (
     write_table,
 )
 from flakewarden.bot.runner.frameworks.nextest.rust import Rust
-from flakewarden.bot.runner.report_files import ReportFiles
+from flakewarden.bot.runner.report_files import ReportFiles, writing_of
 from flakewarden.checks.identity.ids import Notation, TestId
 from flakewarden.checks.reports import Fault, Paths, Report
 from flakewarden.checks.reports.dialects.cargo import Crates, table_of
@@ -43,7 +43,7 @@ class Nextest(Framework):
             return command
         own = Config(arguments, Path.cwd(), os.environ).report
         report = own or folder / "nextest.xml"
-        (folder / _EXPECTED).write_text(json.dumps([str(report), _version(report)]))
+        (folder / _EXPECTED).write_text(json.dumps([str(report), writing_of(report)]))
         if own:
             return command
         write_table(config := folder / "nextest.toml", reporting_to({}, report))
@@ -54,7 +54,7 @@ class Nextest(Framework):
         if not (folder / _EXPECTED).exists():
             return []
         path, before = json.loads((folder / _EXPECTED).read_text())
-        if _version(Path(path)) in (before, []):
+        if writing_of(Path(path)) in (before, ""):
             return []
         return [files.read(Path(path))]
 
@@ -94,12 +94,3 @@ class Nextest(Framework):
 
 def _text(project: Project, path: str) -> str:
     return project.read(path).decode(errors="replace") if path in project.files else ""
-
-
-def _version(file: Path) -> list[int]:
-    """What tells one writing of a file from the next. Empty if there is no file."""
-    try:
-        status = file.stat()
-    except OSError:
-        return []
-    return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
