@@ -6,7 +6,6 @@ PYTHON ?= python3
 UV := $(shell command -v uv 2>/dev/null || echo .tools/bin/uv)
 RUN := $(UV) run --locked --quiet
 NODE_TOOLS := $(if $(shell command -v npm 2>/dev/null),tests/node/node_modules/.package-lock.json)
-
 .PHONY: demo test test-slow test-postgresql compiled lint benchmark
 
 demo: $(UV)
@@ -14,13 +13,12 @@ demo: $(UV)
 
 PYTEST := $(RUN) pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal --random-order
 # Their time goes to hundreds of real test runs, to installs, or to servers as processes.
-SLOW := test_demo test_installing reproduction/test_diagnose reproduction/test_reproduce \
-	$(addprefix reproduction/test_,door harness measure shims) runner/test_recording_node \
-	stories/test_first_month stories/test_looks \
-	runner/test_properties stories/test_properties stories/test_real_runners \
-	stories/test_real_frameworks operations/test_crash operations/test_faults operations/test_floods \
-	operations/test_queue operations/test_serve operations/test_stalls \
-	$(addprefix frameworks/test_,go jest maven nextest playwright vitest)
+SLOW := test_demo test_installing checks/test_limits \
+	$(addprefix reproduction/test_,diagnose door harness measure reproduce shims) \
+	$(addprefix runner/test_,properties recording_node recording_pytest) \
+	$(addprefix stories/test_,first_month looks properties real_frameworks real_runners secrets setup) \
+	$(addprefix operations/test_,crash faults floods queue serve stalls) \
+	$(addprefix frameworks/test_,go jest maven mocha nextest playwright vitest)
 # Their runs take longest to start, so their part of the contract is slow too.
 SLOW_TO_START := test_contract.py and (maven or jest or vitest or mocha or playwright)
 
@@ -31,10 +29,12 @@ test-slow: compiled $(NODE_TOOLS)
 	$(PYTEST) $(SLOW:%=tests/%.py) tests/frameworks/test_contract.py \
 		-k 'not test_contract.py or ($(SLOW_TO_START))' $(ARGS)
 
-# One process, to fit beside `make test` on two cores, and so without the stories whose time goes
-# to real test runners or a browser, or that are about words. ON_SQLITE_ONLY= takes those in too.
-ON_SQLITE_ONLY := command_line next_steps pages_browser properties real_frameworks real_runners \
-	setup wording
+# One process, to fit beside `make test` on two cores. So it leaves out the stories whose time goes
+# to real test runners or a browser, those that send no SQL statement which the others do not,
+# and those about words, a line for each. ON_SQLITE_ONLY= takes them in too.
+ON_SQLITE_ONLY := command_line pages_browser properties real_frameworks real_runners setup \
+	explained first_month focus looks moves_by_file scope second_person \
+	next_steps wording
 test-postgresql: compiled $(NODE_TOOLS)
 	TEST_STORE=postgresql $(RUN) pytest --random-order -p no:cacheprovider tests/stories \
 		$(ON_SQLITE_ONLY:%=--ignore=tests/stories/test_%.py) $(ARGS)
