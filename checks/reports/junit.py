@@ -13,7 +13,7 @@ from flakewarden.checks.runs.upload import MAX_TESTS
 MAX_REPORT_BYTES = 256 * 2**20
 MAX_TAG_BYTES = 16 * 2**20  # expat reads an unfinished tag again with every chunk
 MAX_DEPTH = 100
-MAX_FAULTS = 10_000  # of one case
+MAX_FAULTS = 10_000  # of one case, or in none
 
 _PROPERTIES_KEPT = 1_000
 _OUTPUT_KEPT = 2**14  # characters of a suite's own output
@@ -165,6 +165,8 @@ class _Reader:
         self.text.clear()
         self.fault_depth = 0
         if self.open[-1] != "testcase":
+            if len(self.report.strays) == MAX_FAULTS:
+                raise ValueError(f"more than the limit of {MAX_FAULTS:,} errors outside test cases")
             stray = ReportedTest("", "", "failed", suites=self.suite_names, faults=(fault,))
             self.report.strays.append(stray)
             return

@@ -97,6 +97,7 @@ ENTITIES = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 12
         (f'<!DOCTYPE t [<!ENTITY e0 "x">{ENTITIES}]><testsuite>&e11;'.encode(), "entities"),
         (b"<testsuite>" * 101, "nested more than 100 deep"),
         (b"<testsuite><testcase>" + b"<error/>" * 10_001, "limit of 10,000 failures"),
+        (b"<testsuite>" + b"<error/>" * 10_001, "limit of 10,000 errors outside test cases"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
