@@ -14,6 +14,7 @@ import pytest
 from flakewarden.bot.runner.frameworks import FRAMEWORKS
 from flakewarden.bot.runner.frameworks.commands import frameworks_in
 from flakewarden.bot.runner.frameworks.go.injected.arguments import read_invocation
+from flakewarden.bot.runner.frameworks.go.injected.recorder import Recorder
 from flakewarden.bot.runner.frameworks.go.relaying import RELAY
 from flakewarden.bot.runner.harness.naming import whole_name
 from flakewarden.bot.runner.report_files import as_written
@@ -294,3 +295,61 @@ def test_a_fresh_home_keeps_the_caches_and_no_command_replays_a_result(framework
     framework.toolchain.pin(env, door.root, "sh report.sh {junit}")
     assert (env["GOCACHE"], env["GOFLAGS"]) == (asked.decode().strip(), "-count=1 -short")
     assert {"GOENV", "GOMODCACHE"} < env.keys()
+
+
+MEASURED = package(
+    "measured",
+    r"""
+func TestLeased(t *testing.T) { t.Error("as ever") }
+func FuzzAny(f *testing.F) { f.Fuzz(func(t *testing.T, n int) {}) }
+func BenchmarkFirst(b *testing.B) { b.Log("fine") }
+func BenchmarkSkipped(b *testing.B) { b.Skip() }
+func BenchmarkTable(b *testing.B) {
+	b.Run("size-1", func(b *testing.B) {})
+	b.Run("size-2", func(b *testing.B) { if os.Getenv("MODE") == "early" { b.Fatal("no") } })
+}
+func BenchmarkLast(b *testing.B) {
+	if os.Getenv("MODE") == "late" && b.N > 1 { b.Fatal("no") }
+	if os.Getenv("MODE") == "crash" { panic("no") }
+}""",
+    "os",
+)
+BENCHMARKS = "go test ./measured -run ^$ -bench . -benchtime 2x"
+
+
+@pytest.mark.parametrize("flag", ["-bench", "-fuzz"])
+def test_no_lease_covers_what_a_failing_test_keeps_from_running(door, flag):
+    door.commit(MODULE | MEASURED | leases(f"{SHOP}/measured::TestLeased"))
+    done = run(door, f"go test ./measured {flag} .")
+    assert (done.code, done.failed) == (1, [f"{SHOP}/measured::TestLeased"])
+    assert f"give {flag} a command of its own" in done.said
+
+
+def test_a_benchmark_passes_and_fails_as_a_test_does(door):
+    names = "First", "Last", "Skipped", "Table", "Table/size-1", "Table/size-2"
+    first, last, skipped, *table = (f"{SHOP}/measured::Benchmark{name}" for name in names)
+    door.commit(MODULE | MEASURED | leases(last, table[2]))
+    done = run(door, BENCHMARKS)
+    upload = done.upload
+    assert (done.code, upload.passed, upload.skipped) == (0, (first, last, *table), (skipped,))
+    for mode, failing, code in (("early", table[2], 0), ("late", last, 0), ("crash", last, 1)):
+        done = run(door, BENCHMARKS, MODE=mode)
+        assert (done.code, done.failed) == (code, [failing]), done.output
+        assert {first, table[1]} <= {*done.upload.passed}
+    with door.harness({}, table[2]) as once:
+        assert (once(env={"MODE": "early"}).outcome, once().outcome) == ("failed", "passed")
+
+
+def test_a_race_outside_the_tests_is_the_packages_failure_though_a_test_failed_too():
+    """These are the events of `-race`, for which Go would first build its library again."""
+    rows = []
+    recorder = Recorder(rows.append, str)
+    for event in (
+        {"Action": "output", "Output": "WARNING: DATA RACE\n"},
+        {"Action": "run", "Test": "TestA"},
+        {"Action": "fail", "Test": "TestA"},
+        {"Action": "output", "Output": "FAIL\n"},
+        {"Action": "fail"},
+    ):
+        recorder.add(event | {"Package": SHOP})
+    assert [row["name"] for row in rows if row.get("outcome") == "failed"] == ["TestA", "TestMain"]

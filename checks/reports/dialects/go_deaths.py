@@ -66,7 +66,9 @@ def _is_below(case: ReportedTest, parent: ReportedTest) -> bool:
 def _never_ended(case: ReportedTest) -> bool:
     fault = case.faults[0]
     began = fault.text.startswith(f"=== RUN   {case.name}")
-    return fault.message == _NO_RESULT or (began and f"--- FAIL: {case.name} (" not in fault.text)
+    # A benchmark's result has no time.
+    result = re.search(rf"--- FAIL: {re.escape(case.name)}(?: \(|(?:-\d+)?$)", fault.text, re.M)
+    return fault.message == _NO_RESULT or (began and not result)
 
 
 def _trace_in(case: ReportedTest) -> str:

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from flakewarden.bot.runner.frameworks.base import Framework, Launch, Project, Side
 from flakewarden.bot.runner.frameworks.go.injected.arguments import (
-    FAILED_FAST,
-    fails_fast,
+    left_undone,
     read_goflags,
     read_invocation,
 )
@@ -59,8 +58,9 @@ class Go(Framework):
         most = (invocation.gotestsum or {}).get("max-fails", "")
         for report in (report for report in reports if not report.recorded):
             failures = report.root.get("failures", most)
-            if fails_fast(invocation, goflags):
-                report.problems.append(FAILED_FAST)
+            failing = [case.name for case in report.cases if case.faults]
+            if undone := left_undone(invocation, goflags, failing):
+                report.problems.append(undone)
             elif most.isdecimal() and failures.isdecimal() and 0 < int(most) <= int(failures):
                 report.problems.append(f"--max-fails ended the run at failure {most}")
             else:

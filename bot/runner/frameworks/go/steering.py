@@ -12,6 +12,7 @@ from pathlib import Path
 
 from flakewarden.bot.runner.frameworks.base import Launch, Side
 from flakewarden.bot.runner.frameworks.go.injected.arguments import (
+    BENCHMARK,
     FOR_BINARY,
     Flags,
     read_invocation,
@@ -77,6 +78,8 @@ class Steering:
         elif launch.one_process:
             flags.append(("shuffle", "off"))
         test = TestId.parse(launch.test)
+        if test.inner.startswith(BENCHMARK):
+            flags.append(("bench", _pattern([test.inner])))
         folder = self._sources.folder(test.container) if test.path else None
         if launch.in_suite and not (launch.one_process and folder is not None):
             packages = self._suite(folder)

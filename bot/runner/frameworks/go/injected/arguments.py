@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 Flags = list[tuple[str, str]]  # a switch that is given no value has "true"
 
-FAILED_FAST = "-failfast ended the run at the first failure"
+BENCHMARK = "Benchmark"  # how the name of one starts
 
 # `go test` hands these to the test binary, and keeps the others.
 _BINARY_SWITCHES = {"artifacts", "benchmem", "failfast", "fullpath", "short", "v"}
@@ -95,9 +95,17 @@ def spelt(flags: Iterable[tuple[str, str]], prefix: str = "-") -> list[str]:
     return [f"{prefix}{name}={value}" for name, value in flags]
 
 
-def fails_fast(invocation: Invocation, goflags: Flags) -> bool:
+def left_undone(invocation: Invocation, goflags: Flags, failing: Collection[str]) -> str | None:
+    """What the command asks for, and Go does not do once these tests have failed."""
     passed_on = read_goflags(" ".join(w for w in invocation.rest if w.startswith("-test.")))
-    return is_on([*goflags, *invocation.flags, *passed_on], "failfast")
+    flags = [*goflags, *invocation.flags, *passed_on]
+    if is_on(flags, "failfast"):
+        return "-failfast ended the run at the first failure"
+    if dict(flags).get("fuzz"):
+        return "Go does no fuzzing after a failure; give -fuzz a command of its own"
+    if dict(flags).get("bench") and not all(test.startswith(BENCHMARK) for test in failing):
+        return "Go runs no benchmark after a failing test; give -bench a command of its own"
+    return None
 
 
 def _past_folder(words: Sequence[str], at: int) -> int:

@@ -10,12 +10,15 @@ from collections.abc import Callable, Container
 from datetime import datetime
 from typing import Any
 
+from .arguments import BENCHMARK
+
 Event = dict[str, Any]
 
 _OUTCOMES = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _CACHED = re.compile(r"ok +\t\S+\t\(cached\)")
 _VERDICT = re.compile(r"(?:PASS|FAIL)\r?\n")
+_RACE = "WARNING: DATA RACE\n"
 _GO_SAYS = re.compile(r"coverage: |FAIL\t|exit status 1$")
 # Go hides the exit code of a package with a failing test, so only words show that TestMain failed.
 _TROUBLE = re.compile(
@@ -46,13 +49,19 @@ class _Package:
         self._held: list[Event] = []
 
     def add(self, action: str, name: str, event: Event) -> None:
+        if name.startswith(BENCHMARK):
+            # One that fails after its first round is named with the number of processors.
+            is_known = action == "run" or name in self._output
+            name = name if is_known else re.sub(r"-\d+$", "", name)
+            if action != "output":
+                self._pass_benchmarks(name, event)
+        elif not name and _VERDICT.fullmatch(event.get("Output", "")):
+            self._pass_benchmarks("", event)
         if action == "output":
             # What comes after a test's result, such as a panic, may have no test to go to.
             self._output.get(name, self._output[""]).append(event["Output"])
         elif action == "start":
             self._mark("", event)
-        elif name.startswith("Benchmark") and action != "fail":
-            return
         elif action in ("run", "cont"):
             self._begin(name, event)
         elif action == "pause" or action in _OUTCOMES:
@@ -72,9 +81,12 @@ class _Package:
         if action == "fail":
             last = own if verdict is None else own[verdict + 1 :]
             last = [line for line in last if not _GO_SAYS.match(line)]
-            if not self._failed or _TROUBLE.search("".join(last)):
-                lines = last if self._failed else [build_output, *own]
-                self._write(self._failure("TestMain", lines))
+            if not self._failed:
+                self._write(self._failure("TestMain", [build_output, *own]))
+            elif _RACE in own[:verdict]:  # Go names one outside the tests only if they all pass
+                self._write(self._failure("TestMain", own[:verdict]))
+            elif _TROUBLE.search("".join(last)):
+                self._write(self._failure("TestMain", last))
             elif is_early and not self._has_panicked:
                 self._write(self._failure("TestMain", ["its process ended between two tests"]))
         self._release(is_cached=bool(own and _CACHED.match(own[-1])))
@@ -85,6 +97,13 @@ class _Package:
         self._release()
         for name in () if was_stopped else filter(None, self._output):
             self._write(self._row | {"name": name, "outcome": "listed"})
+
+    def _pass_benchmarks(self, running: str, event: Event) -> None:
+        """No event says that one has passed. They take turns, so it has once Go has moved on."""
+        for name in reversed([one for one in self._output if one.startswith(BENCHMARK)]):
+            if not f"{running}/".startswith(f"{name}/"):
+                self._suspend(name, event)
+                self._result(name, "passed")
 
     def _begin(self, name: str, event: Event) -> None:
         if name not in self._output:

@@ -18,12 +18,11 @@ from functools import partial
 from pathlib import Path
 
 from .arguments import (
-    FAILED_FAST,
     FOR_BINARY,
     Flags,
     Invocation,
-    fails_fast,
     is_on,
+    left_undone,
     read_goflags,
     read_invocation,
     spelt,
@@ -146,8 +145,9 @@ class Relay:
         self._recorder.close(was_stopped=was_stopped)
         if was_stopped or not record.exists:
             return code if code >= 0 else 128 - code
-        if self._recorder.failing and fails_fast(self._invocation, self._goflags):
-            record.write({"problem": FAILED_FAST})
+        failing = [test for tests in self._recorder.failing.values() for test in tests]
+        if failing and (undone := left_undone(self._invocation, self._goflags, failing)):
+            record.write({"problem": undone})
         if code == 1 and record.is_leased() and self._mains_pass():
             record.write({"set_aside": True})
             code = 0
