@@ -25,10 +25,13 @@ from flakewarden.checks.reports.model import CRASH
 from flakewarden.checks.reports.record import Stop, fold_reruns, read_record
 from flakewarden.checks.runs.upload import PropertyRun
 
+_SEEN_ALWAYS = [one for one in FRAMEWORKS.values() if one.seen_behind_script]
+_SEEN_DIRECTLY = [one for one in FRAMEWORKS.values() if not one.seen_behind_script]
 _NO_REPORT = (
     "the command left no report. Have it write JUnit XML, and pass --report."
-    f" {in_words(FRAMEWORKS.values(), 'and')} need none, unless they run in a container,"
-    " or a script replaces PYTHONPATH, NODE_OPTIONS, MAVEN_OPTS or PATH without its old value"
+    f" {in_words(_SEEN_ALWAYS, 'and')} need none, unless they run in a container,"
+    " or a script replaces PYTHONPATH, NODE_OPTIONS, MAVEN_OPTS or PATH without its old value."
+    f" For {in_words(_SEEN_DIRECTLY, 'or')}, put `flakewarden run` around it and not a script"
 )
 # Exit codes of `timeout`, and of a process that SIGHUP, SIGINT or SIGTERM ended.
 _STOPPED = (124, 129, 130, 143)

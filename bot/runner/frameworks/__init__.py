@@ -33,6 +33,6 @@ TOOLCHAINS = list(dict.fromkeys(one.toolchain for one in FRAMEWORKS.values()))
 
 
 def in_words(frameworks: Iterable[Framework], conjunction: str) -> str:
-    """Two or more, as a sentence lists them."""
+    """Their labels, as a sentence lists them."""
     *others, last = (framework.label for framework in frameworks)
-    return f"{', '.join(others)} {conjunction} {last}"
+    return f"{', '.join(others)} {conjunction} {last}" if others else last

@@ -76,6 +76,8 @@ class Framework(Protocol):
 
     # For `run`.
 
+    seen_behind_script: bool = True  # False where it takes `wrap` to record it
+
     def started_by(self, programs: Sequence[str]) -> bool:
         """Whether a command, or a launcher such as npx, starts it. Words come without folders."""
         return not set(self.programs).isdisjoint(programs)

@@ -37,6 +37,7 @@ class Nextest(Framework):
     toolchain = Rust()
     abilities = Ability.SELECT | Ability.SEE_RETRIES | Ability.RUN_AFTER | Ability.SHUFFLE
     command = "cargo nextest run --workspace"
+    seen_behind_script = False
 
     def wrap(self, command: Sequence[str], folder: Path) -> Sequence[str]:
         if not (arguments := Arguments.parse(command)):

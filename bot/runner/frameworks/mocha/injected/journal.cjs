@@ -62,7 +62,7 @@ class Journal {
     this.write({ ...this.#test(test), outcome: 'skipped' });
   }
 
-  follow(runner, { grep, invert, dryRun }) {
+  follow(runner, { bail, grep, invert, dryRun }) {
     this.hasBegun = true;
     const root = runner.suite;
     const tried = new Map(); // the faults of each test that has no result yet
@@ -112,8 +112,8 @@ class Journal {
       root.eachTest((test) => {
         if (!ended.has(original(test)) && !test.isPending() && isChosen(test)) unrun += 1;
       });
-      if (unrun && runner.failures)
-        this.write({ problem: 'mocha left tests unrun, as `bail` or a failed hook makes it' });
+      const cause = bail ? 'at the first failure; leave out `bail`' : 'after a failure';
+      if (unrun && runner.failures) this.write({ problem: `mocha left tests unrun ${cause}` });
     });
   }
 

@@ -265,7 +265,9 @@ class Recorder:
 
     def problem(self, session: Any) -> str | None:
         if session.shouldfail or session.shouldstop or session.testscollected > self.finished:
-            return f"pytest stopped after {self.finished} of {session.testscollected} tests"
+            most = self.config.option.maxfail
+            cause = ", as -x or --maxfail asks" if most and self.failed >= most else ""
+            return f"pytest stopped after {self.finished} of {session.testscollected} tests{cause}"
         if session.testsfailed > self.failed:
             return "a pytest plugin failed the session, as a coverage threshold does"
         return None
