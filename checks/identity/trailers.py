@@ -40,12 +40,12 @@ MAX_TRAILER_CHARS = 10_000
 
 _KEYS = ("cause", "mechanism", "move")
 _TRAILER = re.compile(
-    r"\s*+(?:(?:[-*+•]|\d+[.)])\s++)*+\**(?P<key>flak[ey][-_](?P<kind>\w+))\**\s*:\**(?P<value>.*)",
+    r"\s*+(?>(?:[-*+•]|\d+[.)])\s++)*+\**(?P<key>flak[ey][-_](?P<kind>\w+))\**\s*:\**(?P<value>.*)",
     re.IGNORECASE,
 )
 _BARE_START = rf"[^\s{QUOTE_MARKS}]"
-_ARROW = re.compile(rf"({QUOTED}|(?!=>){_BARE_START}(?:(?!=>).)*+)\s*=>(.*)")
-_PATH = re.compile(rf"\s*({QUOTED}|(?!,|@ ){_BARE_START}(?:(?!=>|\s@(?:\s|$))[^,])*+)\s*")
+_ARROW = re.compile(rf"({QUOTED}|(?!=>){_BARE_START}(?>(?!=>).)*+)\s*=>(.*)")
+_PATH = re.compile(rf"\s*({QUOTED}|(?!,|@ ){_BARE_START}(?>(?!=>|\s@(?:\s|$))[^,])*+)\s*")
 _QUOTING = "a name with =>, a comma or ' @ ' in it is written as a JSON string"
 
 

@@ -11,9 +11,9 @@ _IN_A_QUERY = r"(?:[\w-]{0,30}(?:password|passwd|pwd|secret|token|signature|api[
 _SHAPES = {
     # A key whose end was cut off is taken as far as it looks like one.
     "private key": r"()-----BEGIN [A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?:(?:(?!-----)[\s\S])*+-----END [A-Z ]{0,40}-----|(?:(?:\s|\\[rn])*+[\w+/=]{16,}+)*+)",
+    r"(?:(?>(?!-----)[\s\S])*+-----END [A-Z ]{0,40}-----|(?>(?>\s|\\[rn])*+[\w+/=]{16,}+)*+)",
     "ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|fwt_": r"()\b(?:gh[pousr]|github_pat|fwt)_"
-    r"[\w-]{16,}+(?:\.[\w-]++)*+",
+    r"[\w-]{16,}+(?>\.[\w-]++)*+",
     "eyj": r"()(?<![\w-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",
     "akia|asia": r"()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
     "xox|glpat-|pypi-|k_live_|k_test_|whsec_|sk-|aiza": r"()\b(?:xox[abeprs]-|glpat-|pypi-AgE"

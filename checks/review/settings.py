@@ -15,8 +15,8 @@ from flakewarden.checks.semantic.syntax import DoesNotParse, parse_json_with_com
 Keys = tuple[str, ...]
 
 _GRADLE_TOKEN = re.compile(
-    r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
-    r"|(?P<retries>\b(?:(?P<owner>\w++)\.)?maxRetries\b(?P<value>(?:[^\n/;}]|/(?![/*]))*+))"
+    r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?>[^"\\\n]|\\.)*+"?|'(?>[^'\\\n]|\\.)*+'?"""
+    r"|(?P<retries>\b(?:(?P<owner>\w++)\.)?maxRetries\b(?P<value>(?>[^\n/;}]|/(?![/*]))*+))"
     r"|(?P<block>\b\w++)?[ \t]*+(?P<brace>[{}])|\w++|[ \t]++"
 )
 _GRADLE_BLOCKS = ("retry", "testRetry")

@@ -20,9 +20,9 @@ from flakewarden.checks.semantic.literals import byte_text, typed_number
 
 _LANGUAGE = Language(tree_sitter_c.language())
 # An unclosed string or comment matches too, so that no text is scanned twice.
-_QUOTED = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
-_NUMBER = r"\.?\d(?:[eEpP][+-]|'?\w|\.)*+"
-_CONTINUED = re.compile(r"\\\n(?:.*\\\n)*+.*")
+_QUOTED = r""""(?>[^"\\\n]|\\.)*+"?|'(?>[^'\\\n]|\\.)*+'?"""
+_NUMBER = r"\.?\d(?>[eEpP][+-]|'?\w|\.)*+"
+_CONTINUED = re.compile(r"\\\n(?>.*\\\n)*+.*")
 _COMMENT = re.compile(rf"(\b{_NUMBER}|{_QUOTED})|(//.*|/\*(?s:.*?)(?:\*/|\Z))")
 _TOKEN = re.compile(
     rf"{_QUOTED}|{_NUMBER}|\w+|<<=|>>=|\+\+|--|&&|\|\||<<|>>|->|##|[-+*/%&|^<>=!]=|\S"

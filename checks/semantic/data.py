@@ -9,13 +9,13 @@ from typing import NoReturn
 from flakewarden.checks.semantic.form import DoesNotParse, Form, Reading, TooLarge, decode, words_of
 
 # An unclosed string or comment matches too, so that no text is scanned twice.
-_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_STRING = r'"(?>[^"\\\n]|\\.)*+"?'
 _SLASH_COMMENT = re.compile(rf"({_STRING})|(//.*|/\*(?s:.*?)(?:\*/|\Z))")
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 _HASH_COMMENT = re.compile(rf"{_STRING}|'[^'\n]*+'|#(.*)")
 # tomllib's time and memory grow with the square of a key's length.
 _MAX_KEY_PARTS = 100
-_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?>[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _LONG_KEY = re.compile(rf"(?:\.{_KEY_PART}){{{_MAX_KEY_PARTS}}}")
 
 

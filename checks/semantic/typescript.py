@@ -22,7 +22,7 @@ _MODIFIERS = {"accessibility_modifier", "override_modifier", "readonly"}
 _MEMBERS = {"public_field_definition", "method_definition"}
 _PARAMETERS = {"required_parameter", "optional_parameter"}
 _CASTS = {"as_expression", "satisfies_expression"}
-_REST_OF_NAME = re.compile(rb"(?:\.[\w$]++)++")
+_REST_OF_NAME = re.compile(rb"(?>\.[\w$]++)++")
 # Words and signs that are types only inside these kinds.
 _MARKS = {
     "?": _MEMBERS | _PARAMETERS,

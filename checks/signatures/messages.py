@@ -19,7 +19,7 @@ _PYTHON_CHAIN = ("During handling of the above exception", "The above exception 
 _PYTEST_PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?\Z', re.DOTALL)
 _PYTEST_ERROR = re.compile(r"\s*+E(?: |$)")
 _PLAYWRIGHT_TITLE = re.compile(r":\d++:\d++ \u203a ")
-_TYPE = re.compile(r"([A-Za-z_][\w.$<>]*+(?:::\w++)*+)(?: \[\w++\])?(?: ?:(?: |$)|$)")
+_TYPE = re.compile(r"([A-Za-z_][\w.$<>]*+(?>::\w++)*+)(?: \[\w++\])?(?: ?:(?: |$)|$)")
 _ERROR_NAME = re.compile(r"Error|Exception|Failure$")
 # What follows is a stack, a source excerpt or a log.
 _END = re.compile(

@@ -8,7 +8,7 @@ import re
 
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _PATH = re.compile(
-    r"(?<![\w./\\:~<-])(?:file://|[A-Za-z]:|~|\.\.(?=[/\\]))?(?:[/\\]{1,4}+[\w.@+~%=-]++){2,}+[/\\]?"
+    r"(?<![\w./\\:~<-])(?:file://|[A-Za-z]:|~|\.\.(?=[/\\]))?(?>[/\\]{1,4}+[\w.@+~%=-]++){2,}+[/\\]?"
 )
 _TEMP_FOLDER = re.compile(r"/(?:_?te?mp|var/folders)/", re.IGNORECASE)
 _TEMP_ROOTS = ("/tmp", "/temp", "/t")  # the last is macOS's

@@ -22,7 +22,7 @@ T = TypeVar("T")
 MAX_BYTES = 5_000_000
 NO_OTHER_KEYS = ConfigDict(extra="forbid")
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],:\n]|[^\s"{}\[\],:]+')
+_TOKEN = re.compile(r'"(?>[^"\\]++|\\.)*+"|[{}\[\],:\n]|[^\s"{}\[\],:]+')
 
 
 def read_day(value: object) -> date:

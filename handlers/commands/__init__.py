@@ -18,7 +18,7 @@ from flakewarden.handlers.warden import Warden
 
 _COMMANDS_A_MINUTE = 20
 _ONLY_QUOTED = re.compile(
-    r"(?:\s*>)++\s*/flake\s.*|(?: {4}|\t)\s*/flake\s.*"
+    r"(?>\s*>)++\s*/flake\s.*|(?: {4}|\t)\s*/flake\s.*"
     r"|\s*(`{3,}|~{3,})\w*\s+/flake\s.*+\s+\1|\s*`/flake\s.*`",
     re.IGNORECASE,
 )

@@ -11,7 +11,7 @@ from flakewarden.checks.reports.paths import Paths
 MANIFEST = "Cargo.toml"
 _FOLDERS = {"bin": "src/bin", "test": "tests", "bench": "benches", "example": "examples"}
 _MODULE = re.compile(
-    r'^[ \t]*+(?:#\[path *= *"(?P<path>[^"\n]++)"\]\s*+|#\[[^\]\n]*+\]\s*+){0,20}+'
+    r'^[ \t]*+(?>#\[path *= *"(?P<path>[^"\n]++)"\]\s*+|#\[[^\]\n]*+\]\s*+){0,20}+'
     r"(?:pub(?:\([^)\n]*+\))? ++)?mod ++(?:r#)?(?P<name>\w++)\s*+(?P<end>[;{])",
     re.MULTILINE,
 )

@@ -20,7 +20,7 @@ from flakewarden.bot.runner.frameworks.nextest.selection import following
 from flakewarden.checks.errors import BadInput
 
 # A word with its quotes, so that the shell still expands what the policy's command has in it.
-_WORD = re.compile(r"""(?:\$\([^()]*+\)|[^\s'"\\]|\\.|'[^']*+'|"(?:\\.|[^"\\])*+")++""", re.DOTALL)
+_WORD = re.compile(r"""(?>\$\([^()]*+\)|[^\s'"\\]|\\.|'[^']*+'|"(?>\\.|[^"\\])*+")++""", re.DOTALL)
 _OPERATOR = re.compile(r"\d?[<>|&;]|[^'\"]*;$")
 _HOST = "\"$(rustc -vV | sed -n 's/^host: //p')\""
 
