@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from flakewarden.bot.ledger import inventories
 from flakewarden.bot.ledger.database import Store, batches
 from flakewarden.bot.ledger.tables import failures, runs, tallies
+from flakewarden.checks.identity.ids import is_outside
 from flakewarden.checks.identity.inventory import Inventory
 from flakewarden.checks.runs.history import Results, Run
 from flakewarden.checks.runs.upload import Upload
@@ -20,8 +21,10 @@ def count(store: Store, run: Run, upload: Upload) -> None:
     if not (watched := _watched(store, run.suite)):
         return
     failing = {failure.test for failure in upload.failures}
-    passing = Results(inventory=Inventory(upload.passed))
-    executed = [test for test in watched if test in failing or passing.executed(test)]
+    executed = watched.intersection(upload.passed) | (watched & failing)
+    if groups := [name for name in watched if is_outside(name)]:
+        passed = Inventory(upload.passed)
+        executed.update(name for name in groups if any(passed.in_group(name)))
     which = (tallies.c.suite_key == run.suite) & (tallies.c.test_key == sa.bindparam("name"))
     more = {"runs": tallies.c.runs + 1, "failed": tallies.c.failed + sa.bindparam("more")}
     store.write(

@@ -15,6 +15,7 @@ TIMED_OUT = "panic: test timed out"
 
 _NO_RESULT = "No test result found"  # go-junit-report's
 _TRACE = re.compile(r"^(?:panic: |fatal error: |runtime: goroutine stack|SIG[A-Z]+: )", re.M)
+_AFTER_NAME = re.compile(r" \(|(?:-\d+)?$", re.MULTILINE)
 _GOROUTINE = re.compile(r"^goroutine \d+ .*(?:\n.+)*", re.MULTILINE)
 _RUNNING_FOR = re.compile(r"^\t+(\S+) \((?:(\d+)h)?(?:(\d+)m)?(\d+)s\)$", re.MULTILINE)
 
@@ -66,9 +67,12 @@ def _is_below(case: ReportedTest, parent: ReportedTest) -> bool:
 def _never_ended(case: ReportedTest) -> bool:
     fault = case.faults[0]
     began = fault.text.startswith(f"=== RUN   {case.name}")
-    # A benchmark's result has no time.
-    result = re.search(rf"--- FAIL: {re.escape(case.name)}(?: \(|(?:-\d+)?$)", fault.text, re.M)
-    return fault.message == _NO_RESULT or (began and not result)
+    return fault.message == _NO_RESULT or (began and not _has_result(case.name, fault.text))
+
+
+def _has_result(name: str, text: str) -> bool:
+    """A test's is followed by its time, and a benchmark's at most by its number of processors."""
+    return any(map(_AFTER_NAME.match, text.split(f"--- FAIL: {name}")[1:]))
 
 
 def _trace_in(case: ReportedTest) -> str:
