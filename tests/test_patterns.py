@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-# Prints each pattern that a module compiles as it loads, if it has such a repeat.
+# Prints each pattern that a module compiles as it loads, and each secret's, with such a repeat.
 FIND = """
 import importlib, pkgutil, re, sys
 from re import _constants as op, _parser
@@ -27,6 +27,8 @@ import flakewarden
 for module in pkgutil.walk_packages(flakewarden.__path__, "flakewarden."):
     if not re.search(r"\\.(injected|shims|migrations)\\.|__main__", module.name):
         importlib.import_module(module.name)
+for shape in flakewarden.checks.redaction.shapes._SHAPES.values():  # compiled when first needed
+    re.compile(shape)
 """
 
 
