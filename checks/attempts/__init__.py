@@ -1,6 +1,7 @@
 """The files that a reproduction leaves, and what they show."""
 
 from flakewarden.checks.attempts.files import read_bundle
+from flakewarden.checks.attempts.locations import Location
 from flakewarden.checks.attempts.looks import fix_ran, next_look, spends_look
 from flakewarden.checks.attempts.model import (
     ATTEMPTS_PATH,
@@ -9,7 +10,6 @@ from flakewarden.checks.attempts.model import (
     Bundle,
     Count,
     Evidence,
-    Location,
     RefusedFile,
     SideRun,
     VerifiedAttempt,

@@ -12,6 +12,7 @@ from pydantic import AwareDatetime, Field
 
 from flakewarden.checks.attempts.bar import MAX_RUNS
 from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.attempts.locations import Location
 from flakewarden.checks.runs.upload import Failure
 
 ATTEMPTS_PATH = "ci/flake_attempts"
@@ -106,16 +107,6 @@ class Evidence:
     schema: Literal[1] = 1
     output: str
     failures: tuple[Failure, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Location:
-    """A place at which the parent failed often enough."""
-
-    location: str
-    failed: int  # runs
-    digests: tuple[str, ...]
-    varies: bool  # the runs say something new most times, so the location alone matches
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,24 +1,23 @@
 """The one judgement of an attempt, which `reproduce` and the App both make from its runs."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from flakewarden.checks.attempts import bar
 from flakewarden.checks.attempts.files import encode, path_of
+from flakewarden.checks.attempts.locations import Location, locations_of
 from flakewarden.checks.attempts.model import (
     Acceptance,
     Attempt,
     Evidence,
-    Location,
     RunOutcome,
     Side,
     VerifiedAttempt,
 )
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.identity.names import names_test
-from flakewarden.checks.signatures import MASKING, sign
+from flakewarden.checks.signatures import MASKING
 
 AttemptReason = Literal[
     "accepted",
@@ -200,26 +199,8 @@ def _misrun(attempt: Attempt) -> tuple[AttemptReason, str] | None:
 
 
 def _locations(attempt: Attempt, evidence: Mapping[str, Evidence]) -> list[Location]:
-    """Where the parent failed, most runs first. A run counts once at each location."""
-    said: dict[str, list[set[str]]] = defaultdict(list)
-    for run in attempt.runs:
-        if run.side == "parent" and run.outcome == "failed":
-            signatures = {sign(failure) for failure in evidence[run.evidence].failures}
-            for place in {signature.location for signature in signatures}:
-                said[place].append({one.digest for one in signatures if one.location == place})
-    found = []
-    for place, by_run in sorted(said.items(), key=lambda item: (-len(item[1]), item[0])):
-        digests: set[str] = set()
-        new = 0
-        for digests_of_run in by_run:
-            new += not digests_of_run <= digests
-            digests |= digests_of_run
-        failed = len(by_run)
-        varies = failed > 1 and 2 * new > failed
-        found.append(
-            Location(location=place, failed=failed, digests=tuple(sorted(digests)), varies=varies)
-        )
-    return found
+    failed = (run for run in attempt.runs if run.side == "parent" and run.outcome == "failed")
+    return locations_of(evidence[run.evidence].failures for run in failed)
 
 
 def _too_few(

@@ -1,16 +1,15 @@
 """What an accepted reproduction explains."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from flakewarden.checks.attempts import Blobs, Location
+from flakewarden.checks.attempts.locations import showed
 from flakewarden.checks.fixes.presence import has_form, is_undone
 from flakewarden.checks.repository.git import Git, UnknownCommit, contains
 from flakewarden.checks.repository.subject import Subject
 from flakewarden.checks.runs.history import FailingRow, History
-from flakewarden.checks.suspects.indictment import Scope, indictments
-from flakewarden.checks.suspects.moves import relocated
 
 Presence = Literal["landed", "proposed", "absent", "changed", "reverted"]
 
@@ -35,10 +34,7 @@ class Proof:
 
     def reproduced(self, history: History, row: FailingRow) -> bool:
         """Whether the parent's runs showed this very failure."""
-        return not row.has_text or any(
-            (row.digest in place.digests or place.varies) and _is_at(history, row, place.location)
-            for place in self.locations
-        )
+        return showed(self.locations, history, row)
 
 
 def presence(git: Git, proof: Proof, subject: Subject) -> Presence:
@@ -76,46 +72,6 @@ def ran_with_fix(git: Git, proof: Proof, row: FailingRow) -> bool:
         return _holds(git, proof, row.run.commit, undone=False)
     except UnknownCommit:
         return True
-
-
-@dataclass(frozen=True)
-class Recurrence:
-    """A reproduced failure that was seen again with the fix in."""
-
-    history: History
-    row: FailingRow
-    wide: bool
-    certain: bool  # otherwise it is only listed
-
-    def reopens(self, row: FailingRow) -> bool:
-        alike = row.digest == self.row.digest or row.location == self.row.location
-        return self.certain and (alike or not row.has_text or not self.row.has_text)
-
-
-def recurrences(
-    git: Git, proof: Proof, histories: Sequence[History], proofs: Sequence[Proof], scope: Scope
-) -> list[Recurrence]:
-    """The reproduced failure, seen again with the fix in, in any test that it was declared for."""
-    siblings = [other for other in proofs if other.causes == proof.causes]
-    digests = {digest for place in proof.locations for digest in place.digests}
-    found = []
-    for history in histories:
-        own = [other for other in siblings if other.is_for(history)]
-        if not own and not any(map(history.answers_to, proof.declared_for)):
-            continue
-        indicting = {one.row.id: one.wide for one in indictments(history.rows, scope)}
-        for row in history.rows:
-            again = any(p.reproduced(history, row) for p in own) if own else row.digest in digests
-            if again and scope.reaches(row.run) and ran_with_fix(git, proof, row):
-                on_branch = not row.run.fork and row.run.origin.branch in scope.judged_branches
-                wide = on_branch or indicting.get(row.id, False)
-                found.append(Recurrence(history, row, wide, on_branch or row.id in indicting))
-    return found
-
-
-def _is_at(history: History, row: FailingRow, location: str) -> bool:
-    renamed = (relocated(location, old, history.identity) for old in history.earlier)
-    return row.location == location or row.location in renamed
 
 
 def _lacks(git: Git, proof: Proof, commit: str) -> bool:

@@ -8,12 +8,11 @@ from fnmatch import fnmatchcase
 from flakewarden.checks.fixes.declared import blobs_of, code_refusal
 from flakewarden.checks.fixes.proofs import (
     Proof,
-    Recurrence,
     on_parent_bytes,
     presence,
     ran_with_fix,
-    recurrences,
 )
+from flakewarden.checks.fixes.recurrences import Recurrence, recurrences
 from flakewarden.checks.gate.decisions import Decision
 from flakewarden.checks.gate.policy.model import Suite
 from flakewarden.checks.reasons import Reason, because

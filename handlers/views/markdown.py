@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 from urllib.parse import quote as percent_encoded
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from jinja2.ext import Extension
 from markupsafe import Markup
 
@@ -25,9 +25,10 @@ _UNSEEN = re.compile(r"[\0-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\ud
 
 
 def say(template: str, block: str, /, **values: Any) -> Markup:
-    loaded = _environment().get_template(f"{template}.md")
-    render = loaded.blocks[block.replace("-", "_")]
-    return Markup("".join(render(loaded.new_context(values))).strip())
+    """Renders a block of the template, which is one file or a folder of them."""
+    name = block.replace("-", "_")
+    loaded = _holders(template)[name]
+    return Markup("".join(loaded.blocks[name](loaded.new_context(values))).strip())
 
 
 def said(reason: Reason, **more: Any) -> Markup:
@@ -105,6 +106,14 @@ class _JoinedLines(Extension):
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
         return re.sub(r"\\\n *", "", source)
+
+
+@cache
+def _holders(template: str) -> dict[str, Template]:
+    """The file that holds each of the template's blocks."""
+    environment, starts = _environment(), (f"{template}.md", f"{template}/")
+    files = environment.list_templates(filter_func=lambda file: file.startswith(starts))
+    return {name: one for one in map(environment.get_template, files) for name in one.blocks}
 
 
 @cache

@@ -60,7 +60,8 @@ def test_every_reason_has_its_words():
         p.read_text() for top in ("checks", "handlers") for p in ROOT.glob(f"{top}/**/*.py")
     )
     codes = set(re.findall(r'because\(\s*"([a-z-]+)"', source))
-    template = (ROOT / "handlers/views/templates/reasons.md").read_text()
+    files = (ROOT / "handlers/views/templates/reasons").iterdir()
+    template = "".join(file.read_text() for file in files)
     blocks = {name.replace("_", "-") for name in re.findall(r"{% block (\w+)", template)}
     assert len(codes) > 40
     assert codes - blocks == set()

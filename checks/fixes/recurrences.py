@@ -1,0 +1,44 @@
+"""Reproduced failures that are seen again with the fix in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from flakewarden.checks.fixes.proofs import Proof, ran_with_fix
+from flakewarden.checks.repository.git import Git
+from flakewarden.checks.runs.history import FailingRow, History
+from flakewarden.checks.suspects.indictment import Scope, indictments
+
+
+@dataclass(frozen=True)
+class Recurrence:
+    """A reproduced failure that was seen again with the fix in."""
+
+    history: History
+    row: FailingRow
+    wide: bool
+    certain: bool  # otherwise it is only listed
+
+    def reopens(self, row: FailingRow) -> bool:
+        alike = row.digest == self.row.digest or row.location == self.row.location
+        return self.certain and (alike or not row.has_text or not self.row.has_text)
+
+
+def recurrences(
+    git: Git, proof: Proof, histories: Sequence[History], proofs: Sequence[Proof], scope: Scope
+) -> list[Recurrence]:
+    """The reproduced failure, seen again with the fix in, in any test that it was declared for."""
+    siblings = [other for other in proofs if other.causes == proof.causes]
+    digests = {digest for place in proof.locations for digest in place.digests}
+    found = []
+    for history in histories:
+        own = [other for other in siblings if other.is_for(history)]
+        if not own and not any(map(history.answers_to, proof.declared_for)):
+            continue
+        indicting = {one.row.id: one.wide for one in indictments(history.rows, scope)}
+        for row in history.rows:
+            again = any(p.reproduced(history, row) for p in own) if own else row.digest in digests
+            if again and scope.reaches(row.run) and ran_with_fix(git, proof, row):
+                on_branch = not row.run.fork and row.run.origin.branch in scope.judged_branches
+                wide = on_branch or indicting.get(row.id, False)
+                found.append(Recurrence(history, row, wide, on_branch or row.id in indicting))
+    return found
