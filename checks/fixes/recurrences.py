@@ -37,7 +37,8 @@ def recurrences(
         indicting = {one.row.id: one.wide for one in indictments(history.rows, scope)}
         for row in history.rows:
             again = any(p.reproduced(history, row) for p in own) if own else row.digest in digests
-            if again and scope.reaches(row.run) and ran_with_fix(git, proof, row):
+            reached = row.id in indicting or scope.reaches(row.run)
+            if again and reached and ran_with_fix(git, proof, row):
                 on_branch = not row.run.fork and row.run.origin.branch in scope.judged_branches
                 wide = on_branch or indicting.get(row.id, False)
                 found.append(Recurrence(history, row, wide, on_branch or row.id in indicting))

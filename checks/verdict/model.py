@@ -64,6 +64,19 @@ class Unconfirmed:
     rows: tuple[FailingRow, ...]
 
 
+@dataclass(frozen=True)
+class Elsewhere:
+    """A branch's test that has flaked in pull requests which have not merged."""
+
+    name: str
+    history: History
+    flakes: tuple[Indictment, ...]
+
+    @property
+    def rows(self) -> tuple[FailingRow, ...]:
+        return tuple(one.row for one in self.flakes)
+
+
 @dataclass(frozen=True, kw_only=True)
 class ClaimState:
     """How far a claimed fix has come."""
@@ -118,6 +131,7 @@ class Verdict:
     gate: Gate  # with this pull request's approved rows
     suspects: tuple[Suspect, ...] = ()  # red first
     unconfirmed: tuple[Unconfirmed, ...] = ()
+    elsewhere: tuple[Elsewhere, ...] = ()  # only in a branch's verdict
     claims: tuple[ClaimState, ...] = ()
     findings: tuple[Finding, ...] = ()  # of the review; those that block are faults too
     shared: tuple[SharedCause, ...] = ()

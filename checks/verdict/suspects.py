@@ -163,6 +163,9 @@ def _absence(facts: Facts, history: History) -> Reason | None:
     if after.lists(test):
         return because("skipped") if test in after.skipped and after.only_skipped else None
     edited = (history.file or TestId.parse(test).container) in facts.subject.paths
+    if not edited and history.file and all(facts.scope.is_own(row.run) for row in history.rows):
+        # A file that the pull request added and took away again is not among its paths.
+        edited = facts.git.blob_id(facts.subject.head, history.file) is None
     if facts.subject.pull is not None and not edited:
         return None  # a pull request may run only some of the tests
     here = edited and (before is None or before.lists(test))
