@@ -7,6 +7,7 @@ from flakewarden.checks.attempts import Attempt, Blobs, Evidence, SideRun, read_
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.attempts.files import encode
 from flakewarden.checks.attempts.model import count_runs
+from flakewarden.checks.attempts.teeth import Teeth
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.runs.upload import Failure
 
@@ -54,6 +55,7 @@ def attempt_files(parent, fix=None, policy=POLICY, **fields):
         "ended": "finished",
         "runs": tuple(runs),
         "counts": count_runs(runs),
+        "teeth": Teeth(),
     }
     return seal(Attempt(**defaults | fields), evidence, policy)[1]
 

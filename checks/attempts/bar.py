@@ -22,6 +22,13 @@ def level(look: int) -> Fraction:
     return ALPHA / look
 
 
+def as_shown(chance: Fraction | float, look: int) -> tuple[str, str]:
+    """A probability and the look's level, with as many digits as it takes to tell them apart."""
+    pairs = ((f"{float(chance):.{n}g}", f"{float(level(look)):.{n}g}") for n in range(2, 18))
+    first = next(pairs)
+    return next((pair for pair in (first, *pairs) if pair[0] != pair[1]), first)
+
+
 def meets_bar(runs: int, failures: int, look: int) -> bool:
     """Whether this many parent failures suffice, given that the fix passed every run."""
     return look <= MAX_LOOKS and probability(runs, failures) <= level(look)

@@ -27,6 +27,7 @@ from flakewarden.checks.errors import BadInput
 
 _Stored = TypeVar("_Stored", Attempt, Acceptance, Evidence)
 _FOLDERS = {Attempt: "", Acceptance: "records/", Evidence: "evidence/"}
+_SCHEMAS = {Attempt: (1, 2), Acceptance: (1,), Evidence: (1,)}
 _MODELS: dict[type, TypeAdapter[Any]] = {kind: TypeAdapter(kind) for kind in _FOLDERS}
 _READERS: dict[type, Callable[[bytes], Any]] = {k: validator(k) for k in _FOLDERS}
 # Room for an attempt with the most runs on both sides.
@@ -78,7 +79,7 @@ def read_bundle(files: Mapping[str, bytes]) -> Bundle:
         if path.startswith(_FOLDERS[Acceptance]) and path not in named
     ]
     kept.sort(key=lambda one: (one.attempt.made_at, one.attempt.look))
-    named = {path_of(Evidence, name) for one in kept for name in _evidence_of(one.attempt)}
+    named = {path_of(Evidence, name) for one in kept for name in evidence_of(one.attempt)}
     stray = sum(path.startswith(_FOLDERS[Evidence]) and path not in named for path in stored)
     return Bundle(tuple(kept), tuple(refusals), stray)
 
@@ -98,8 +99,8 @@ def _decode(kind: type[_Stored], path: str, content: bytes) -> _Stored:
         raise _Unsound("it is not canonical JSON: it was edited, or a formatter rewrote it")
     if path != path_of(kind, sha256(content).hexdigest()):
         raise _Unsound("its name is not the SHA-256 of its bytes: it was edited or renamed")
-    if not isinstance(value, dict) or value.get("schema") != 1:
-        raise _Unsound("its schema is not 1, the only one that this version reads")
+    if not isinstance(value, dict) or value.get("schema") not in _SCHEMAS[kind]:
+        raise _Unsound("its schema is none that this version reads")
     try:
         stored: _Stored = _READERS[kind](content)
     except BadInput as error:
@@ -111,7 +112,8 @@ def _decode_attempt(path: str, content: bytes) -> Attempt:
     attempt = _decode(Attempt, path, content)
     if attempt.counts != count_runs(attempt.runs):
         raise _Unsound("its counts are not those of its runs")
-    if any(count.runs > attempt.planned for count in attempt.counts.values()):
+    pairs = (attempt.runs, *(one.runs for one in attempt.rerecordings))
+    if any(count.runs > attempt.planned for runs in pairs for count in count_runs(runs).values()):
         raise _Unsound("it has more runs than it planned")
     return attempt
 
@@ -149,7 +151,7 @@ def _gather(digest: str, attempt: Attempt, files: Mapping[str, bytes]) -> Verifi
             problems.append(f"{path}: {error}")
             return None
 
-    evidence = {name: found for name in _evidence_of(attempt) if (found := load(Evidence, name))}
+    evidence = {name: found for name in evidence_of(attempt) if (found := load(Evidence, name))}
     recorded = False
     for name in attempt.records:
         if (record := load(Acceptance, name)) and _is_about(record, attempt):
@@ -165,8 +167,10 @@ def _gather(digest: str, attempt: Attempt, files: Mapping[str, bytes]) -> Verifi
     )
 
 
-def _evidence_of(attempt: Attempt) -> list[str]:
-    return sorted({run.evidence for run in attempt.runs} | {*filter(None, [attempt.log])})
+def evidence_of(attempt: Attempt) -> list[str]:
+    """The digests of the evidence that the attempt names."""
+    others = (attempt.log, *(attempt.teeth.probes if attempt.teeth else ()))
+    return sorted({run.evidence for run in attempt.all_runs} | {*filter(None, others)})
 
 
 def _is_about(record: Acceptance, attempt: Attempt) -> bool:

@@ -13,6 +13,8 @@ from pydantic import AwareDatetime, Field
 from flakewarden.checks.attempts.bar import MAX_RUNS
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.attempts.locations import Location
+from flakewarden.checks.attempts.teeth import Teeth
+from flakewarden.checks.identity.trailers import Move
 from flakewarden.checks.runs.upload import Failure
 
 ATTEMPTS_PATH = "ci/flake_attempts"
@@ -32,6 +34,14 @@ AttemptEnd = Literal[
     "wrong-code",  # the code under test came from outside the worktree
     "not-semantic",
     "bad-request",
+    "no-effect",  # a condition took none
+    # The review blocks the fix: for a skip, for a deletion, or for anything else.
+    "fix-skips",
+    "fix-deletes",
+    "review-blocks",
+    # Only of a re-recording.
+    "conflict",
+    "lost-commit",
 ]
 
 
@@ -72,10 +82,30 @@ def count_runs(runs: Sequence[SideRun]) -> dict[Side, Count]:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Older:
+    """A commit on which the test failed with other bytes than the parent's."""
+
+    commit: ObjectId
+    # What it has at each cause, and then in the test's file. Failures with the same share it.
+    blobs: tuple[ObjectId | None, ...]
+    file: str | None = None  # the test's file there
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rerecording:
+    """An older commit against itself with the fix's change, under the attempt's conditions."""
+
+    older: Older
+    ended: AttemptEnd
+    detail: str = ""
+    runs: tuple[SideRun, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Attempt:
     """One try at reproducing a fix: what was claimed, how it was run, and every run's outcome."""
 
-    schema: Literal[1] = 1
+    schema: Literal[1, 2] = 2  # under 1 the test's teeth were not examined
     id: Annotated[str, Field(min_length=1)]
     job: str | None = None  # the App's job; None for one made locally
     made_at: AwareDatetime
@@ -98,6 +128,14 @@ class Attempt:
     counts: dict[Side, Count]
     log: Digest | None = None  # evidence of a set-up that failed
     records: tuple[Digest, ...] = ()
+    moves: tuple[Move, ...] = ()  # by which the fix renames the test, or one that runs first
+    accepted_by: str | None = None  # the second person who has accepted the review's findings
+    teeth: Teeth | None = None  # None unless the runs met the bar
+    rerecordings: tuple[Rerecording, ...] = ()
+
+    @property
+    def all_runs(self) -> list[SideRun]:
+        return [*self.runs, *(run for one in self.rerecordings for run in one.runs)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,6 +161,7 @@ class Acceptance:
     counts: dict[Side, Count]
     masking: int
     locations: tuple[Location, ...]
+    unshown: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,15 +5,18 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from flakewarden.checks.attempts import bar
-from flakewarden.checks.attempts.files import encode, path_of
+from flakewarden.checks.attempts.files import encode, evidence_of, path_of
 from flakewarden.checks.attempts.locations import Location, locations_of
 from flakewarden.checks.attempts.model import (
     Acceptance,
     Attempt,
     Evidence,
+    Older,
+    Rerecording,
     RunOutcome,
     Side,
     VerifiedAttempt,
+    count_runs,
 )
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.identity.names import names_test
@@ -39,6 +42,13 @@ AttemptReason = Literal[
     "wrong-code",
     "not-semantic",
     "bad-request",
+    "no-effect",
+    "review-blocks",
+    "assertion-gone",
+    "assertion-not-run",
+    "failure-not-reported",
+    "conflict",
+    "lost-commit",
 ]
 
 _STOPPED: dict[str, tuple[AttemptReason, str]] = {
@@ -47,6 +57,12 @@ _STOPPED: dict[str, tuple[AttemptReason, str]] = {
     "wrong-code": ("wrong-code", "The code under test did not come from the worktree."),
     "not-semantic": ("not-semantic", "The fix changes no code."),
     "bad-request": ("bad-request", "The request cannot be run."),
+    "no-effect": ("no-effect", "A condition took no effect."),
+    "fix-skips": ("fix-skipped", "The fix skips the test, and a skip is not a pass."),
+    "fix-deletes": ("fix-absent", "The fix deletes the test."),
+    "review-blocks": ("review-blocks", "The review of the patch blocks the fix."),
+    "conflict": ("conflict", "The fix's change does not apply there."),
+    "lost-commit": ("lost-commit", "The commit cannot be fetched."),
 }
 _ON_THE_FIX: dict[RunOutcome, tuple[AttemptReason, str]] = {
     "failed": ("fix-failed", "The test still fails on the fix."),
@@ -71,10 +87,21 @@ class AttemptVerdict:
     runs_needed: int | None = None  # a side, for 90% power at the next look
     remaining_rate: float | None = None  # on acceptance: the rate is below this (95% confidence)
     locations: tuple[Location, ...] = ()  # those that meet the bar
+    unshown: tuple[str, ...] = ()  # what the framework could not show of the test's teeth
+    rerecorded: tuple["Rerecorded", ...] = ()
 
     @property
     def accepted(self) -> bool:
         return self.reason == "accepted"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rerecorded:
+    """What came of one re-recording. It explains the failures at its locations, if it has any."""
+
+    older: Older
+    message: str
+    locations: tuple[Location, ...] = ()
 
 
 def judge_attempt(kept: VerifiedAttempt, look: int, policy: Policy) -> AttemptVerdict:
@@ -85,7 +112,7 @@ def judge_attempt(kept: VerifiedAttempt, look: int, policy: Policy) -> AttemptVe
     if kept.problems:
         message = f"The attempt does not verify ({kept.problems[0]})."
         return AttemptVerdict(reason="unverified", message=message, look=look)
-    verdict = _judge_runs(kept.attempt, kept.evidence, look, policy)
+    verdict = _judge(kept.attempt, kept.evidence, look, policy)
     if verdict.accepted and not kept.recorded:
         return AttemptVerdict(
             reason="unverified", message="The attempt names no record.", look=look
@@ -97,8 +124,9 @@ def seal(
     attempt: Attempt, evidence: Mapping[str, Evidence], policy: Policy
 ) -> tuple[str, dict[str, bytes]]:
     """The attempt's digest and its files, with a record if accepted. The attempt comes last."""
-    files = {path_of(Evidence, digest): encode(one)[1] for digest, one in evidence.items()}
-    verdict = _judge_runs(attempt, evidence, attempt.look, policy)
+    named = {digest: evidence[digest] for digest in evidence_of(attempt)}
+    files = {path_of(Evidence, digest): encode(one)[1] for digest, one in named.items()}
+    verdict = _judge(attempt, evidence, attempt.look, policy)
     if verdict.accepted:
         record = Acceptance(
             attempt=attempt.id,
@@ -110,6 +138,7 @@ def seal(
             counts=attempt.counts,
             masking=MASKING,
             locations=verdict.locations,
+            unshown=verdict.unshown,
         )
         digest, content = encode(record)
         files[path_of(Acceptance, digest)] = content
@@ -136,9 +165,37 @@ def _outcomes(attempt: Attempt, side: Side) -> list[RunOutcome]:
     return [run.outcome for run in attempt.runs if run.side == side]
 
 
-def _judge_runs(
+def _judge(
     attempt: Attempt, evidence: Mapping[str, Evidence], look: int, policy: Policy
 ) -> AttemptVerdict:
+    verdict, teeth = judge_runs(attempt, evidence, look, policy), attempt.teeth
+    if not verdict.accepted or attempt.schema == 1:
+        return verdict
+    if teeth is None:
+        message = "The test was not examined on the fix."
+        return AttemptVerdict(reason="incomplete", message=message, look=look)
+    if teeth.fault and teeth.refuses(accepted=attempt.accepted_by is not None):
+        return AttemptVerdict(reason=teeth.fault, message=teeth.detail, look=look)
+
+    def rerecorded(one: Rerecording) -> Rerecorded:
+        counts = count_runs(one.runs)
+        pair = replace(attempt, ended=one.ended, detail=one.detail, runs=one.runs, counts=counts)
+        found = judge_runs(pair, evidence, look, policy)
+        return Rerecorded(older=one.older, message=found.message, locations=found.locations)
+
+    unshown = f" Not shown: {'; '.join(teeth.unshown)}." if teeth.unshown else ""
+    return replace(
+        verdict,
+        message=verdict.message + unshown,
+        unshown=teeth.unshown,
+        rerecorded=tuple(map(rerecorded, attempt.rerecordings)),
+    )
+
+
+def judge_runs(
+    attempt: Attempt, evidence: Mapping[str, Evidence], look: int, policy: Policy
+) -> AttemptVerdict:
+    """The verdict by the bar alone, on the parent against the fix."""
     if refused := _stopped(attempt) or _misplanned(attempt, look, policy) or _misrun(attempt):
         return AttemptVerdict(reason=refused[0], message=refused[1], look=look)
 

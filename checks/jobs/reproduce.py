@@ -10,6 +10,7 @@ from flakewarden.checks.attempts import (
     Blobs,
     Count,
     Location,
+    Older,
     judge_attempt,
     read_bundle,
     spends_look,
@@ -17,6 +18,7 @@ from flakewarden.checks.attempts import (
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.fixes.proofs import Proof
 from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.identity.trailers import Move
 from flakewarden.checks.jobs.model import Job, Task
 from flakewarden.checks.runs.history import Identity
 from flakewarden.checks.signatures import MASKING
@@ -40,6 +42,16 @@ class Outcome:
     @property
     def accepted(self) -> bool:
         return self.reason == "accepted"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LookPlan:
+    """What a look takes in besides the claim and the conditions."""
+
+    moves: tuple[Move, ...] = ()  # by which the fix may rename the test, or one that runs first
+    earlier_names: tuple[str, ...] = ()  # what older commits may call the test, newest first
+    older: tuple[Older, ...] = ()  # to re-record
+    accepted_by: str | None = None  # the second person who has accepted the review's findings
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,7 +11,7 @@ from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.gate.leases import Lease
 from flakewarden.checks.identity.ids import is_outside
 from flakewarden.checks.jobs.replay import ReplayJob
-from flakewarden.checks.jobs.reproduce import Look
+from flakewarden.checks.jobs.reproduce import Look, LookPlan
 from flakewarden.checks.jobs.suite import SuiteJob
 from flakewarden.checks.properties.replay import ReplayVerdict
 from flakewarden.checks.reasons import Reason
@@ -87,6 +87,8 @@ class ClaimState:
     look: Look | None  # the latest at these very bytes
     stage: Reason
     obstacle: Reason | None  # why not even a command can start a look now
+    plan: LookPlan = field(default_factory=LookPlan)  # of the next look
+    consent: Consent | None = None  # to the review's objections; None if it has none
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -116,7 +116,7 @@ def test_runs_that_meet_the_bar_explain_nothing_without_a_record():
         (lambda path, content: {path: b"[" * 100_000}, "unreadable"),
         (lambda path, content: resealed(content, look=1.5), "float"),
         (lambda path, content: resealed(content, look="1"), "look"),
-        (lambda path, content: resealed(content, schema=2), "schema"),
+        (lambda path, content: resealed(content, schema=3), "schema"),
         (lambda path, content: resealed(content, runs=[]), "counts"),
         (lambda path, content: resealed(content, planned=5), "more runs"),
     ],

@@ -23,6 +23,7 @@ PIECES = [
 ]
 HOSTILE = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join)
 GITHUB = MarkdownIt("gfm-like")
+GITHUB.linkify.set({"fuzzy_link": False})  # GitHub links no bare name, such as 0.pw
 
 
 @pytest.mark.parametrize("write", [markdown.span, markdown.prose, markdown.advice])

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from flakewarden.checks.attempts import Attempt, Blobs, Count, Evidence, SideRun, seal
 from flakewarden.checks.attempts.files import encode
 from flakewarden.checks.attempts.model import count_runs
+from flakewarden.checks.attempts.teeth import Teeth
 from flakewarden.checks.diagnosis import Measurement
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.jobs.kinds import KINDS
@@ -74,6 +75,7 @@ class Runner:
             ended="finished",
             runs=made,
             counts=count_runs(made),
+            teeth=Teeth(),
         )
         kept = {encode(one)[0]: one for one in evidence.values()}
         digest, files = seal(replace(attempt, **fields), kept, Policy())

@@ -61,14 +61,15 @@ def _weigh(runs: int, failures: int, look: int, as_json: bool) -> None:
         raise BadInput(f"--runs must be from 1 to {bar.MAX_RUNS:,}, not {runs}")
     if not 0 <= failures <= runs:
         raise BadInput(f"--failures must be from 0 to --runs ({runs}), not {failures}")
-    chance, accepted = float(bar.probability(runs, failures)), bar.meets_bar(runs, failures, look)
+    chance, accepted = bar.probability(runs, failures), bar.meets_bar(runs, failures, look)
     if as_json:
-        print_json({"probability": chance, "accepted": accepted})
+        print_json({"probability": float(chance), "accepted": accepted})
     else:
+        shown, allowed = bar.as_shown(chance, look)
         print(
             f"{'Accepted' if accepted else 'Refused'}: {failures}/{runs} failures against "
-            f"0/{runs} has probability {chance:.2g} if the fix changes nothing. "
-            f"Look {look} allows {float(bar.level(look)):.2g}."
+            f"0/{runs} has probability {shown} if the fix changes nothing. "
+            f"Look {look} allows {allowed}."
         )
         if not accepted:
             needed = bar.failures_needed(runs, look)

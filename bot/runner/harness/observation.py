@@ -35,6 +35,7 @@ class Observation:
     executed: int = 0
     skipped: int = 0
     hung: bool = False  # it failed in no other way than by never ending
+    unmet: str = ""  # which condition took no effect, in a sentence
     # Every test in the report, in its order.
     reported: Mapping[str, RunOutcome] = field(default_factory=dict)
 

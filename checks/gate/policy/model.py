@@ -42,6 +42,7 @@ class Suite(Table):
 
 class Reproduce(Table):
     min_runs: StrictInt = Field(default=50, ge=5)
+    max_pairs: StrictInt = Field(default=5, ge=0, le=20)  # re-recorded in one look
     workflow: str = "flakewarden.yml"
     # Slash commands carry no shell text, so they choose from these by name.
     alongside: dict[str, str] = {}

@@ -1,27 +1,31 @@
-"""One look: the parent against the fix, interleaved, and the files that record it."""
+"""One look: the parent against the fix, the probes and re-recordings after it, and its files."""
 
 import uuid
-from contextlib import closing
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from hashlib import sha256
-from itertools import cycle
 from pathlib import Path
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.harness.harness import Harness, SetUpFailed, WrongCode, redactor
-from flakewarden.bot.runner.harness.observation import Observation
+from flakewarden.bot.runner.harness.harness import SetUpFailed, WrongCode, redactor
 from flakewarden.bot.runner.harness.processes import Cancelled
 from flakewarden.bot.runner.harness.progress import Progress
-from flakewarden.bot.runner.harness.target import Target, find_target
-from flakewarden.bot.runner.harness.trial import Trial, shim_bytes
-from flakewarden.bot.runner.jobs.reproduce.request import Request, blobs, not_semantic
-from flakewarden.bot.runner.jobs.reproduce.schedule import EarlyRefusal, schedule, worktrees_a_side
+from flakewarden.bot.runner.harness.trial import shim_bytes
+from flakewarden.bot.runner.jobs.reproduce.older import with_change
+from flakewarden.bot.runner.jobs.reproduce.pair import Pair, Terms
+from flakewarden.bot.runner.jobs.reproduce.request import (
+    Request,
+    blobs,
+    not_semantic,
+    refused_by_review,
+)
+from flakewarden.bot.runner.jobs.reproduce.teeth import examine
 from flakewarden.checks.attempts import (
     Attempt,
     AttemptVerdict,
     Evidence,
-    SideRun,
+    Older,
     bar,
     judge_attempt,
     read_bundle,
@@ -29,9 +33,13 @@ from flakewarden.checks.attempts import (
 )
 from flakewarden.checks.attempts.conditions import check_conditions
 from flakewarden.checks.attempts.files import encode
-from flakewarden.checks.attempts.model import AttemptEnd, Mode, Side, count_runs
-from flakewarden.checks.attempts.verdict import one_run_is_enough
+from flakewarden.checks.attempts.model import AttemptEnd, Mode, Rerecording, count_runs
+from flakewarden.checks.attempts.renames import oldest_name
+from flakewarden.checks.attempts.teeth import Teeth
+from flakewarden.checks.attempts.verdict import judge_runs, one_run_is_enough
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.fixes.patching import Conflict
+from flakewarden.checks.signatures import sign
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,19 +79,27 @@ def reproduce(
 
 def make_attempt(request: Request, checkout: Checkout, progress: Progress) -> MadeAttempt:
     look = _Look(request, checkout, progress)
+    ended, detail, log = _ending(look.run, progress)
+    look.rerecord()
+    return look.result(ended, detail, log)
+
+
+def _ending(
+    run: Callable[[], tuple[AttemptEnd, str]], progress: Progress
+) -> tuple[AttemptEnd, str, Evidence | None]:
+    """How some runs end, why, and the output of a set-up that failed."""
     try:
-        return look.result(*look.run())
+        return *run(), None
     except Cancelled:
-        return look.result("cancelled")
+        return "cancelled", "", None
     except SetUpFailed as error:
-        return look.result("set-up-failed", str(error), Evidence(output=error.output))
+        return "set-up-failed", str(error), Evidence(output=error.output)
     except WrongCode as error:
-        return look.result("wrong-code", str(error))
+        return "wrong-code", str(error), None
     except (BadInput, OSError) as error:
         if progress.stop.is_set():  # Ctrl-C reaches the git commands too
-            return look.result("cancelled")
-        ended: AttemptEnd = "bad-request" if isinstance(error, BadInput) else "set-up-failed"
-        return look.result(ended, str(error))
+            return "cancelled", "", None
+        return "bad-request" if isinstance(error, BadInput) else "set-up-failed", str(error), None
 
 
 def _plan_runs(request: Request, shim: str | None) -> tuple[Mode, int]:
@@ -93,24 +109,6 @@ def _plan_runs(request: Request, shim: str | None) -> tuple[Mode, int]:
     ):
         return "shim", 1
     return "statistical", min(max(asked or 0, policy.reproduce.min_runs), bar.MAX_RUNS)
-
-
-def _against(parent: Observation, fix: Observation) -> Observation:
-    """The fix's run, judged beside the parent's.
-
-    A fix that skips or drops some parameter cases has not passed them.
-    """
-    if fix.outcome == "passed" and parent.outcome != "timed-out":
-        if fix.skipped > parent.skipped:
-            return replace(fix, outcome="skipped")
-        if fix.executed < parent.executed:
-            return replace(fix, outcome="absent")
-    return fix
-
-
-def _as_parent(seen: Observation) -> Observation:
-    """A hang in the test itself is its failure. Any other time-out says nothing of the test."""
-    return replace(seen, outcome="failed") if seen.hung and seen.outcome == "timed-out" else seen
 
 
 def _digest(shim: bytes | None) -> str | None:
@@ -125,12 +123,10 @@ class _Look:
         self.mode, self.planned = _plan_runs(request, None)
         self.made_at = datetime.now(UTC)
         self.causes = tuple(blobs(checkout, request, path) for path in request.causes)
-        self.runs: list[SideRun] = []
         self.evidence: dict[str, Evidence] = {}
-        self.first: Observation | None = None
-        self.last: Observation | None = None
-        self.test_file: str | None = None
-        self.commands: tuple[str, ...] = ()
+        self.pair: Pair | None = None
+        self.teeth: Teeth | None = None
+        self.rerecordings: list[Rerecording] = []
 
     def run(self) -> tuple[AttemptEnd, str]:
         request, checkout, conditions = self.request, self.checkout, self.request.conditions
@@ -139,85 +135,81 @@ class _Look:
         self.mode, self.planned = _plan_runs(request, _digest(self.shim))
         if refusal := not_semantic(checkout, request):
             return "not-semantic", refusal.message
+        if objection := refused_by_review(checkout, request):
+            return objection
         if self.mode != "shim" and bar.failures_needed(self.planned, request.look) is None:
             return "refused-early", ""
-        target = find_target(
-            checkout,
-            [request.fix, request.parent],
-            request.test,
-            request.suite,
-            request.policy,
-            conditions,
-        )
-        self.test_file = target.file
-        self.commands = tuple(filter(None, (target.setup, target.command)))
-        # With only a part of a name there is no one file yet, but those that may hold the test.
-        files = [target.file] if target.file else target.files if target.test else []
-        sides = [blobs(checkout, request, path) for path in files]
-        added = {one.path: checkout.blob(one.fix) for one in sides if one.fix and not one.parent}
-        if target.file in added:
-            self.progress.say(f"The fix adds {target.file}, so the parent runs a copy of it.")
-
         if conditions.runs and conditions.runs < self.planned:
             self.progress.say(
                 f"Running {self.planned} times a side, not {conditions.runs}: "
                 "that is the policy's minimum."
             )
-        self._interleave(target, added)
-        return "finished" if len(self.runs) == 2 * self.planned else "refused-early", ""
+        pair = self.pair = self._pair(request.parent, request.fix)
+        with pair.opened() as harness:
+            ended = pair.interleave(harness)
+            verdict = judge_runs(self._attempt(*ended), self.evidence, request.look, request.policy)
+            if verdict.accepted:
+                met = {place.location for place in verdict.locations}
+                said = (f for run in pair.runs for f in self.evidence[run.evidence].failures)
+                failures = [one for one in dict.fromkeys(said) if sign(one).location in met]
+                parent, fix = pair.stands.values()
+                self.teeth = examine(harness, checkout, parent, fix, failures, self._keep)
+        return ended
 
-    def _interleave(self, target: Target, added: dict[str, bytes]) -> None:
-        request, conditions = self.request, self.request.conditions
-        trial = Trial(test=target.test, files=target.files, conditions=conditions, shim=self.shim)
-        early = EarlyRefusal(self.planned, request.look, self.mode)
-        with Harness(self.checkout, target, conditions, self.progress) as harness:
-            a_side = range(worktrees_a_side(conditions.jobs))
-            trees = {
-                "parent": cycle([harness.prepare(request.parent, added) for _ in a_side]),
-                "fix": cycle([harness.prepare(request.fix) for _ in a_side]),
-            }
-            self._show_progress()
-            turns = list(schedule(self.planned))
-            runs = ((next(trees[side]), replace(trial, number=pair)) for pair, side in turns)
-            with closing(harness.run_all(runs)) as observed:
-                for (_, side), seen in zip(turns, observed, strict=True):
-                    self.first = self.first or seen
-                    judged = _against(self.first, seen) if side == "fix" else _as_parent(seen)
-                    self._note(side, judged)
-                    if judged.outcome == "cancelled":
-                        raise Cancelled
-                    if early.is_certain_after(side, judged):
-                        break
+    def rerecord(self) -> None:
+        """Puts the fix's change to the same bar on each older commit, if the fix is accepted."""
+        request, teeth = self.request, self.teeth
+        if teeth is None or teeth.refuses(accepted=request.accepted_by is not None):
+            return
+        for older in request.older[: bar.MAX_RUNS // self.planned - 1]:  # what one file holds
+            self.progress.say(f"Re-recording on {older.commit[:12]}, which has other bytes.")
+            self.rerecordings.append(self._rerecording(older))
 
-    def _note(self, side: Side, seen: Observation) -> None:
-        self.last = seen
-        self.test_file = self.test_file or seen.file
-        self.runs.append(
-            SideRun(
-                side=side,
-                outcome=seen.outcome,
-                evidence=self._keep(seen.evidence),
-                milliseconds=seen.milliseconds,
-                order_seed=seen.order_seed,
-            )
+    def _rerecording(self, older: Older) -> Rerecording:
+        request, checkout, pairs = self.request, self.checkout, list[Pair]()
+        file = self.pair and self.pair.file
+
+        def run() -> tuple[AttemptEnd, str]:
+            if not checkout.resolve(older.commit):
+                return "lost-commit", ""
+            moved = file and older.file and not checkout.blob_id(older.commit, file)
+            places = {str(file): str(older.file)} if moved else {}
+            try:
+                fix = with_change(
+                    checkout, older.commit, request.parent, request.fix, request.causes, places
+                )
+            except Conflict as conflict:
+                return "conflict", f"The fix's change to {conflict} does not apply there."
+            pairs.append(self._pair(older.commit, fix, *request.earlier_names))
+            with pairs[0].opened() as harness:
+                return pairs[0].interleave(harness)
+
+        ended, detail, _ = _ending(run, self.progress)
+        runs = tuple(pairs[0].runs) if pairs else ()
+        return Rerecording(older=older, ended=ended, detail=self.redactor.redact(detail), runs=runs)
+
+    def _pair(self, parent: str, fix: str, *earlier_names: str) -> Pair:
+        request = self.request
+        terms = Terms(
+            request=request,
+            checkout=self.checkout,
+            progress=self.progress,
+            shim=self.shim,
+            mode=self.mode,
+            planned=self.planned,
+            keep=self._keep,
         )
-        self._show_progress()
-
-    def _show_progress(self) -> None:
-        done, total = len(self.runs), 2 * self.planned
-        failed = count_runs(self.runs)["parent"].failed
-        self.progress.show(done, total, f"{done}/{total} runs, parent failed {failed}")
+        return Pair(terms, parent, fix, [oldest_name(request.test, request.moves), *earlier_names])
 
     def _keep(self, evidence: Evidence) -> str:
         digest, _ = encode(evidence)
         self.evidence[digest] = evidence
         return digest
 
-    def result(
-        self, ended: AttemptEnd, detail: str = "", log: Evidence | None = None
-    ) -> MadeAttempt:
-        request = self.request
-        attempt = Attempt(
+    def _attempt(self, ended: AttemptEnd, detail: str) -> Attempt:
+        request, pair, teeth, redact = self.request, self.pair, self.teeth, self.redactor.redact
+        runs = tuple(pair.runs) if pair else ()
+        return Attempt(
             id=str(uuid.uuid4()),
             job=request.job,
             made_at=self.made_at,
@@ -226,21 +218,30 @@ class _Look:
             parent=request.parent,
             fix=request.fix,
             causes=self.causes,
+            test_file=blobs(self.checkout, request, pair.file) if pair and pair.file else None,
             mechanism=request.mechanism,
             conditions=request.conditions.redacted(self.redactor),
-            commands=tuple(map(self.redactor.redact, self.commands)),
+            commands=tuple(map(redact, pair.commands if pair else ())),
             shim=_digest(self.shim),
             mode=self.mode,
             look=request.look,
             planned=self.planned,
             ended=ended,
-            detail=self.redactor.redact(detail),
-            runs=tuple(self.runs),
-            counts=count_runs(self.runs),
-            log=self._keep(log) if log else None,
+            detail=redact(detail),
+            runs=runs,
+            counts=count_runs(runs),
+            moves=request.moves,
+            accepted_by=request.accepted_by,
+            teeth=teeth
+            and replace(
+                teeth, detail=redact(teeth.detail), unshown=tuple(map(redact, teeth.unshown))
+            ),
+            rerecordings=tuple(self.rerecordings),
         )
-        if self.test_file:
-            attempt = replace(attempt, test_file=blobs(self.checkout, request, self.test_file))
+
+    def result(self, ended: AttemptEnd, detail: str, log: Evidence | None) -> MadeAttempt:
+        request, last = self.request, self.pair and self.pair.last
+        attempt = replace(self._attempt(ended, detail), log=self._keep(log) if log else None)
         digest, files = seal(attempt, self.evidence, request.policy)
         # Judged as the App will judge it: from the bytes.
         (kept,) = read_bundle(files).attempts
@@ -249,6 +250,6 @@ class _Look:
             verdict=judge_attempt(kept, request.look, request.policy),
             attempt=kept.attempt,
             files=files,
-            last=log or (self.last.evidence if self.last else None),
-            reported=tuple(self.last.reported) if self.last else (),
+            last=log or (last.evidence if last else None),
+            reported=tuple(last.reported) if last else (),
         )

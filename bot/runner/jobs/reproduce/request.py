@@ -3,15 +3,20 @@
 from dataclasses import dataclass
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.checks.attempts import ATTEMPTS_PATH, Blobs
+from flakewarden.checks.attempts import ATTEMPTS_PATH, Blobs, Older
 from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.attempts.model import AttemptEnd
 from flakewarden.checks.gate.files import GATE_PATHS
 from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.identity.trailers import Move
 from flakewarden.checks.repository.git import read_file
+from flakewarden.checks.review import Rule
+from flakewarden.checks.review.of_fix import objections
 from flakewarden.checks.semantic import ChangeReason, Comparison, compare, is_judged
 
 # When no cause really changed, the one that came nearest names the refusal.
 _NEAREST = (ChangeReason.TYPE_ONLY, ChangeReason.COMMENT_ONLY, ChangeReason.FORMAT_ONLY)
+_ENDS: dict[Rule, AttemptEnd] = {Rule.SKIP: "fix-skips", Rule.DELETED_TEST: "fix-deletes"}
 _OUR_FILES = (*GATE_PATHS, f"{ATTEMPTS_PATH}/")
 
 
@@ -28,6 +33,10 @@ class Request:
     look: int
     job: str | None = None
     shim: bytes | None = None  # the content of `conditions.preload`, unless that is built in
+    moves: tuple[Move, ...] = ()  # by which the fix renames the test, or one that runs first
+    earlier_names: tuple[str, ...] = ()  # what older commits may call the test, newest first
+    older: tuple[Older, ...] = ()  # to re-record
+    accepted_by: str | None = None  # the second person who has accepted the review's findings
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,18 @@ def not_semantic(checkout: Checkout, request: Request) -> NotSemantic | None:
     named = "; ".join(f"{one.path} is {one.reason}: {one.message}" for one in faulty[:5])
     more = f"; and {len(faulty) - 5} more" if faulty[5:] else ""
     return NotSemantic(faulty[0].reason, f"The causes show no change of code. {named}{more}.")
+
+
+def refused_by_review(checkout: Checkout, request: Request) -> tuple[AttemptEnd, str] | None:
+    """How the attempt ends, and why, if the review blocks the fix."""
+    if request.accepted_by:
+        return None
+    found = objections(checkout, request.parent, request.fix, request.test, request.moves)
+    if not found:
+        return None
+    said = " ".join(f"{one.path}, line {one.line}: {one.message}" for one in found[:3])
+    more = f" The review has {len(found) - 3} more." if found[3:] else ""
+    return _ENDS.get(found[0].rule, "review-blocks"), said + more
 
 
 def _compare(checkout: Checkout, parent: str, fix: str, path: str) -> Comparison:
