@@ -55,7 +55,7 @@ def read_version(path: str, kind: Kind, data: bytes) -> Version:
         return Version(unread=f"it does not parse ({error})")
     except TooLarge as error:
         return Version(unread=f"it is too large ({error})")
-    except (RecursionError, MemoryError):  # the latter is how Python's own parser gives up
+    except RecursionError:
         return Version(unread="it is nested too deeply")
 
 

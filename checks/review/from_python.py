@@ -1,118 +1,184 @@
 """Python as `Code`."""
 
-import ast
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from tree_sitter import Node
 
 from flakewarden.checks.review.code import Code
-from flakewarden.checks.semantic.syntax import parse_python
+from flakewarden.checks.semantic.python_syntax import PythonSyntax, python_syntax
 
-_OPERATORS = {
-    **{"Eq": "==", "NotEq": "!=", "Is": "==", "IsNot": "!=", "In": "in", "NotIn": "not in"},
-    **{"Lt": "<", "LtE": "<=", "Gt": ">", "GtE": ">=", "Mult": "*"},
-}
+_OPERATORS = {"is": "==", "is not": "!="}
 _KINDS = {
-    **{"Assert": "assert", "Return": "return", "Break": "break", "Continue": "continue"},
-    **{"Raise": "throw", "List": "array", "Tuple": "array", "JoinedStr": "template"},
-    "Module": "block",
+    **{f"{kind}_statement": kind for kind in ("assert", "return", "break", "continue")},
+    **dict.fromkeys(("list", "tuple", "expression_list", "expression_statement"), "array"),
+    **{"raise_statement": "throw", "not_operator": "not", "dictionary": "object"},
 }
-_LARGEST_NUMBER = 10**300
+_WRAPPERS = ("expression_statement", "parenthesized_expression", "await", "decorator", "with_item")
+_LAYOUT = ("comment", "line_continuation")
+_LARGEST_NUMBER = 1e300
+_ESCAPE = re.compile(r"""\\(?:[\n\\'"abfnrtv]|[0-3]?[0-7]{1,2}|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4})""")
 
 
 def from_python(source: bytes) -> Code:
-    return _code(parse_python(source)[1], 1)
+    syntax = python_syntax(source)
+    return _Converter(syntax).block(1, syntax.root)
 
 
-def _code(node: ast.AST, line: int) -> Code:
-    line = getattr(node, "lineno", line)
-    if code := _statement(node, line) or _expression(node, line):
-        return code
-    kind = type(node).__name__
-    children = [
-        child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr_context)
-    ]
-    return Code(_KINDS.get(kind, kind), line, parts=_each(children, line))
+def _inner(node: Node | None) -> list[Node]:
+    return [each for each in node.named_children if each.type not in _LAYOUT] if node else []
 
 
-def _each(nodes: "list[ast.AST] | list[ast.expr] | list[ast.stmt]", line: int) -> list[Code]:
-    return [_code(node, line) for node in nodes]
+def _clauses(node: Node, *kinds: str) -> list[Node]:
+    return [each for each in node.named_children if each.type in kinds]
 
 
-def _block(statements: list[ast.stmt], line: int) -> Code:
-    # A string by itself is a docstring.
-    code = [each for each in _each(statements, line) if each.kind != "string"]
-    return Code("block", line, parts=code)
+class _Converter:
+    def __init__(self, syntax: PythonSyntax) -> None:
+        self._text, self._line = syntax.text, syntax.line
+
+    def code(self, node: Node) -> Code:
+        line, inner = self._line(node.start_byte), _inner(node)
+        if (node.type in _WRAPPERS and len(inner) == 1) or node.type == "as_pattern":
+            return self.code(inner[0])
+        return (
+            self._leaf(node, inner, line)
+            or self._expression(node, inner, line)
+            or self._statement(node, inner, line)
+            or Code(_KINDS.get(node.type, node.type), line, parts=self._each(inner))
+        )
+
+    def block(self, line: int, *bodies: Node) -> Code:
+        statements = self._each(each for body in bodies for each in _inner(body))
+        # A string by itself is a docstring.
+        return Code("block", line, parts=[each for each in statements if each.kind != "string"])
+
+    def _each(self, nodes: Iterable[Node]) -> list[Code]:
+        return [self.code(node) for node in nodes]
+
+    def _body(self, line: int, *owners: Node) -> Code:
+        return self.block(line, *(body for owner in owners for body in _clauses(owner, "block")))
+
+    def _leaf(self, node: Node, inner: list[Node], line: int) -> Code | None:
+        match node.type:
+            case "identifier" | "true" | "false" | "none":
+                return Code("name", line, self._text(node))
+            case "integer" | "float":
+                return _number(self._text(node), line)
+            case "string":
+                return self._string([node], line)
+            case "concatenated_string":
+                return self._string(inner, line)
+        return None
+
+    def _string(self, strings: list[Node], line: int) -> Code:
+        parts: list[Code] = []
+        for string in strings:
+            start, *pieces, _ = string.children
+            prefix = self._text(start).lower()
+            for piece in pieces:
+                if piece.type == "interpolation":
+                    parts.append(Code("value", line, parts=self._each(_inner(piece)[:1])))
+                    continue
+                text = self._text(piece) if "r" in prefix else _unescaped(self._text(piece))
+                before = parts.pop().text if parts and parts[-1].kind == "string" else ""
+                parts.append(Code("string", line, before + text))
+        if any(part.kind != "string" for part in parts):
+            return Code("template", line, parts=parts)
+        kind = "constant" if "b" in prefix else "string"
+        return Code(kind, line, "".join(part.text for part in parts))
+
+    def _expression(self, node: Node, inner: list[Node], line: int) -> Code | None:
+        match node.type:
+            case "attribute":
+                return Code("member", line, self._text(inner[-1]), self._each(inner[:1]))
+            case "call":
+                given = _inner(inner[1]) if inner[1].type == "argument_list" else inner[1:]
+                return Code("call", line, parts=self._each([inner[0], *given]))
+            case "keyword_argument":
+                return Code("pair", line, self._text(inner[0]), self._each(inner[1:]))
+            case "pair":
+                return Code("entry", line, parts=self._each(inner))
+            case "dictionary_splat":
+                return Code("pair", line, parts=self._each(inner))
+            case "lambda":
+                return Code("function", line, parts=self._each(inner[-1:]))
+            case "boolean_operator":
+                kind, sides = next(self._operators(node)), self._each(inner)
+                flat = [p for side in sides for p in (side.parts if side.kind == kind else [side])]
+                return Code(kind, line, parts=flat)
+            case "binary_operator" | "comparison_operator":
+                links = [
+                    Code("binary", line, operator, self._each(sides))
+                    for operator, sides in zip(self._operators(node), pairwise(inner), strict=False)
+                ]
+                return links[0] if len(links) == 1 else Code("and", line, parts=links)
+            case "unary_operator":
+                return Code(node.type, line, next(self._operators(node)), self._each(inner))
+            case "conditional_expression":
+                return Code("ternary_expression", line, parts=self._each([inner[1], *inner[::2]]))
+        return None
+
+    def _operators(self, node: Node) -> Iterator[str]:
+        return (_OPERATORS.get(each.type, each.type) for each in node.children if not each.is_named)
+
+    def _statement(self, node: Node, inner: list[Node], line: int) -> Code | None:
+        match node.type:
+            case "decorated_definition":
+                return self._definition(inner[-1], self._each(inner[:-1]))
+            case "function_definition" | "class_definition":
+                return self._definition(node, [])
+            case "assignment" | "augmented_assignment" if node.child_by_field_name("right"):
+                target, value = self.code(inner[0]), self.code(inner[-1])
+                if target.kind in ("name", "member") and node.type == "assignment":
+                    return Code("assign", line, target.name, [value])
+                return Code("update", line, target.name, [target, value])
+            case "if_statement":
+                return self._if([node, *_clauses(node, "elif_clause", "else_clause")])
+            case "while_statement" | "for_statement":
+                header = self.code(inner[0])
+                if node.type == "for_statement":
+                    header = Code("header", line, parts=self._each(inner[:2]))
+                otherwise = self._body(line, *_clauses(node, "else_clause"))
+                return Code("loop", line, parts=[header, self._body(line, node), otherwise])
+            case "with_statement":
+                managers = self._each(_inner(inner[0]))
+                return Code("with", line, parts=[*managers, self._body(line, node)])
+            case "try_statement":
+                catches = self._each(_clauses(node, "except_clause"))
+                rest = self._body(line, *_clauses(node, "else_clause", "finally_clause"))
+                return Code("try", line, parts=[self._body(line, node), *catches, rest])
+            case "except_clause":
+                types = Code("types", line, parts=self._each(inner[:-1]))
+                return Code("catch", line, parts=[types, self._body(line, node)])
+            case "block":
+                return self.block(line, node)
+        return None
+
+    def _definition(self, node: Node, decorators: list[Code]) -> Code:
+        line, name = self._line(node.start_byte), self._text(_inner(node)[0])
+        kind = node.type.removesuffix("_definition")
+        return Code(kind, line, name, [self._body(line, node)], decorators)
+
+    def _if(self, branches: list[Node]) -> Code:
+        first, line = branches[0], self._line(branches[0].start_byte)
+        if branches[1:] and branches[1].type == "elif_clause":
+            otherwise = Code("block", line, parts=[self._if(branches[1:])])
+        else:
+            otherwise = self._body(line, *branches[1:])
+        condition = self.code(_inner(first)[0])
+        return Code("if", line, parts=[condition, self._body(line, first), otherwise])
 
 
-def _statement(node: ast.AST, line: int) -> Code | None:
-    match node:
-        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
-            kind = "class" if isinstance(node, ast.ClassDef) else "function"
-            return Code(
-                kind, line, node.name, [_block(node.body, line)], _each(node.decorator_list, line)
-            )
-        case ast.Assign([ast.Name(name), *_], value) | ast.AnnAssign(
-            ast.Name(name), _, ast.expr() as value
-        ):
-            return Code("assign", line, name, [_code(value, line)])
-        case ast.If(test, body, orelse) | ast.While(test, body, orelse):
-            kind = "if" if isinstance(node, ast.If) else "loop"
-            return Code(
-                kind, line, parts=[_code(test, line), _block(body, line), _block(orelse, line)]
-            )
-        case ast.For() | ast.AsyncFor():
-            header = Code("header", line, parts=_each([node.target, node.iter], line))
-            return Code(
-                "loop", line, parts=[header, _block(node.body, line), _block(node.orelse, line)]
-            )
-        case ast.With() | ast.AsyncWith():
-            managers = _each([item.context_expr for item in node.items], line)
-            return Code("with", line, parts=[*managers, _block(node.body, line)])
-        case ast.Try(body, handlers, orelse, finalbody):
-            catches = [_code(handler, line) for handler in handlers]
-            return Code(
-                "try", line, parts=[_block(body, line), *catches, _block(orelse + finalbody, line)]
-            )
-        case ast.ExceptHandler(caught, _, body):
-            types = Code("types", line, parts=_each([caught] if caught else [], line))
-            return Code("catch", line, parts=[types, _block(body, line)])
-        case ast.Expr(value) | ast.Await(value):
-            return _code(value, line)
-    return None
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda found: codecs.decode(found[0], "unicode_escape"), text)
 
 
-def _expression(node: ast.AST, line: int) -> Code | None:
-    match node:
-        case ast.Name(name):
-            return Code("name", line, name)
-        case ast.Attribute(value, attribute):
-            return Code("member", line, attribute, [_code(value, line)])
-        case ast.Constant(value):
-            return _constant(value, line)
-        case ast.Call(callee, arguments, keywords):
-            pairs = [Code("pair", k.lineno, k.arg or "", [_code(k.value, line)]) for k in keywords]
-            return Code("call", line, parts=[*_each([callee, *arguments], line), *pairs])
-        case ast.Lambda(_, body):
-            return Code("function", line, parts=[_code(body, line)])
-        case ast.UnaryOp(ast.Not(), operand):
-            return Code("not", line, parts=[_code(operand, line)])
-        case ast.BoolOp(operator, values):
-            return Code(type(operator).__name__.lower(), line, parts=_each(values, line))
-        case ast.BinOp(left, operator, right):
-            return _binary(left, operator, right, line)
-        case ast.Compare(left, operators, rights):
-            sides = zip([left, *rights], operators, rights, strict=False)
-            links = [_binary(*link, line) for link in sides]
-            return links[0] if len(links) == 1 else Code("and", line, parts=links)
-    return None
-
-
-def _binary(left: ast.expr, operator: ast.AST, right: ast.expr, line: int) -> Code:
-    name = type(operator).__name__
-    return Code("binary", line, _OPERATORS.get(name, name), _each([left, right], line))
-
-
-def _constant(value: object, line: int) -> Code:
-    if isinstance(value, str):
-        return Code("string", line, value)
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return Code("number", line, repr(float(min(value, _LARGEST_NUMBER))))
-    return Code("name" if value in (None, True, False) else "constant", line, repr(value))
+def _number(text: str, line: int) -> Code:
+    try:
+        value = int(text, 0) if text[:2].lower() in ("0x", "0o", "0b") else float(text)
+    except ValueError:
+        return Code("constant", line, text)
+    return Code("number", line, repr(float(min(value, _LARGEST_NUMBER))))

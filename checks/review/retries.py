@@ -99,7 +99,7 @@ def _count(value: Code, outline: Outline) -> float:
     if value.kind == "object":  # Cypress's `openMode` is for someone watching
         inner = value.option("runMode", "count")
         return _count(inner, outline) if inner and inner.kind != "name" else float(bool(inner))
-    if value.kind in ("ternary_expression", "IfExp"):
+    if value.kind == "ternary_expression":
         return max(_most(outline.resolved(part)) for part in value.parts[-2:])
     return _most(value)
 

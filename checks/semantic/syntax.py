@@ -2,7 +2,6 @@
 
 from flakewarden.checks.semantic.data import parse_json_with_comments, parse_toml
 from flakewarden.checks.semantic.form import DoesNotParse, Form, TooLarge, decode
-from flakewarden.checks.semantic.python import parse_python
 
 __all__ = [
     "DoesNotParse",
@@ -10,7 +9,6 @@ __all__ = [
     "TooLarge",
     "decode",
     "parse_json_with_comments",
-    "parse_python",
     "parse_toml",
     "tree_of",
 ]
