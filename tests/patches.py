@@ -28,6 +28,12 @@ class TwoTrees:
         paths = sorted(path for path in old | new if old.get(path) != new.get(path))
         return [Change(path, old.get(path), new.get(path)) for path in paths]
 
+    def blob_id(self, commit, path):
+        return self._trees[commit].get(path)
+
+    def files(self, commit, folder):
+        return {path: id for path, id in self._trees[commit].items() if path.startswith(folder)}
+
     def blob(self, blob_id):
         self.read.append(self._blobs[blob_id])
         return self._blobs[blob_id]

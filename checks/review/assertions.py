@@ -26,6 +26,7 @@ class Assertion:
     slack: dict[str, float] = field(default_factory=dict)
     conditional: bool = False
     polled: bool = False
+    awaits: bool = False  # it only ends a loop: it can stand for an assertion, and is none itself
     strings: frozenset[str] = frozenset()
 
 
@@ -102,8 +103,10 @@ def assertions(body: Code) -> Iterator[Assertion]:
     for code in body.walk():
         if is_assertion(code):
             read = _read(code)
+        elif code.kind == "loop" and _gives_up(code, body):
+            read = _awaited_by(code)
         elif code.kind == "call" and is_poll(code) and not any(map(is_assertion, code.walk())):
-            read = [replace(_whole(code, Strictness.EXACT), polled=True)]
+            read = _poll(code)
         else:
             continue
         path = [code, *code.above()]
@@ -112,6 +115,58 @@ def assertions(body: Code) -> Iterator[Assertion]:
             is_guarded = fails(code) or code.kind == "return"  # its `if` is what it asserts
             conditional = not is_guarded and any(outer.kind == "if" for outer in path)
             yield from (replace(each, conditional=conditional) for each in read)
+
+
+def awaited(code: Code) -> list[Assertion]:
+    """The conditions that a call is given, or that a function returns."""
+    functions = [each for each in (code, *code.arguments) if each.kind == "function"]
+    results = [
+        *(argument for argument in code.arguments if argument.kind in ("binary", "and", "not")),
+        *(f.parts[0] for f in functions if f.parts and f.parts[0].kind != "block"),
+        *(p for f in functions for c in f.walk() if c.kind == "return" for p in c.parts),
+    ]
+    conditions = (
+        each for result in results if not _is_constant(result) for each in _conditions(result)
+    )
+    return [replace(each, polled=True) for each in conditions]
+
+
+def raised(helper: Code) -> list[Assertion]:
+    """What a helper checks by throwing."""
+    return [each for code in helper.walk() if code.kind == "throw" for each in _read(code)]
+
+
+def words_in(code: Code) -> frozenset[str]:
+    leaves = (c.text for c in code.walk() if c.kind in ("name", "member", "string", "number"))
+    return frozenset(word for word in leaves if not _NOT_A_SUBJECT.fullmatch(word))
+
+
+def _poll(call: Code) -> list[Assertion]:
+    """A poll waits for each of the conditions that its function joins."""
+    conditions = awaited(call)
+    whole = replace(_whole(call, Strictness.EXACT), polled=True)
+    return conditions if len(conditions) > 1 else [whole]
+
+
+def _gives_up(loop: Code, body: Code) -> bool:
+    """Whether it is a poll that fails when time is up: by itself, or in what comes next."""
+    siblings = list(loop.parent.parts) if loop.parent and loop is not body else [loop]
+    following = siblings[siblings.index(loop) + 1 :][:1]
+    return any(map(fails, following)) or any(fails(c) or is_assertion(c) for c in loop.walk())
+
+
+def _awaited_by(loop: Code) -> list[Assertion]:
+    """The conditions on which a loop that is written out ends well."""
+    header, body = loop.parts[:2]
+    if header.kind == "header":  # it is a `while` if it holds nothing but a condition
+        is_while = [part.kind in ("binary", "not", "and", "or") for part in header.parts] == [True]
+        header = header.parts[0] if is_while else Code("name", loop.line, "true")
+    ends = [] if _is_constant(header) else _conditions(header, negated=True)
+    for branch in (code for code in body.walk(not_into="function") if code.kind == "if"):
+        last = branch.parts[1].parts[-1:]
+        if [code.kind for code in last] in (["break"], ["return"]):
+            ends += _conditions(branch.parts[0])
+    return [replace(each, polled=True, awaits=True) for each in ends]
 
 
 def _is_caught(path: list[Code]) -> bool:
@@ -142,7 +197,7 @@ def _read(code: Code) -> list[Assertion]:
     ):
         return _conditions(subjects[0])
     if _POLL.search(matcher):
-        return [replace(_whole(code, Strictness.EXACT), polled=True)]
+        return _poll(code)
     strictness = Strictness.SOME if _SOME.search(matcher) else Strictness.EXACT
     if ".not." in code.name or (_ANY.search(matcher) and strictness == Strictness.EXACT):
         strictness = Strictness.ANY
@@ -194,10 +249,8 @@ def _whole(code: Code, strictness: Strictness) -> Assertion:
         slack |= _bound(pair.text, pair.parts[0].number)
     if places := code.option("places"):
         slack |= _bound("digits", places.number)
-    leaves = (each.text for each in inside if each.kind in ("name", "member", "string", "number"))
-    words = frozenset(word for word in leaves if not _NOT_A_SUBJECT.fullmatch(word))
     strings = frozenset(each.text for each in inside if each.kind == "string")
-    return Assertion(code.line, code.spelling, words, strictness, slack, strings=strings)
+    return Assertion(code.line, code.spelling, words_in(code), strictness, slack, strings=strings)
 
 
 def _matcher_slack(matcher: str, arguments: Sequence[Code]) -> dict[str, float]:

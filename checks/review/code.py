@@ -7,6 +7,7 @@
 | call | | the callee, then the arguments |
 | pair | a keyword or key | its value |
 | assign | the target's name | the value |
+| update | the target's name, if any | the target, the value |
 | binary | the operator | left, right |
 | function, class | the name, if any | the body |
 | if | | the condition, the body, any else |
@@ -70,6 +71,16 @@ class Code:
     @property
     def last_name(self) -> str:
         return self.name.rpartition(".")[2]
+
+    @property
+    def function_name(self) -> str:
+        """What a function is defined as, or assigned to. Empty for any other code."""
+        if self.kind != "function":
+            return ""
+        is_assigned = self.parent is not None and self.parent.kind == "assign"
+        return self.text or (
+            self.parent.text.rpartition(".")[2] if self.parent and is_assigned else ""
+        )
 
     @property
     def arguments(self) -> Sequence["Code"]:

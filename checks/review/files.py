@@ -8,8 +8,8 @@ from flakewarden.checks.review import pytest_settings, settings
 from flakewarden.checks.review.from_forms import from_forms
 from flakewarden.checks.review.from_python import from_python
 from flakewarden.checks.review.loops import loops_until_passing
-from flakewarden.checks.review.model import MAX_MARKS, Mark
-from flakewarden.checks.review.outline import Outline
+from flakewarden.checks.review.model import MAX_MARKS, KnownTest, Mark
+from flakewarden.checks.review.outline import Definition, Outline, may_define
 from flakewarden.checks.review.paths import Kind
 from flakewarden.checks.review.removals import removals, removals_in_strings
 from flakewarden.checks.review.retries import retries_in_config, retries_in_tests
@@ -36,21 +36,30 @@ class Version:
     marks: tuple[Mark, ...] = ()
     outline: Outline | None = None
     unread: str | None = None  # why
+    text: str = ""
+
+    def find(self, test: KnownTest) -> tuple[Outline, Definition] | None:
+        outline = self.outline
+        definition = outline.find(test) if outline and may_define(outline.path, test) else None
+        return (outline, definition) if outline and definition else None
 
 
 def read_version(path: str, kind: Kind, data: bytes) -> Version:
     try:
         if len(data) > MAX_BYTES:
             raise TooLarge(f"over {MAX_BYTES:,} bytes")
+        text = decode(data)
         if kind not in (Kind.TEST, Kind.SCRIPT_CONFIG):
-            return Version(_capped(_text_marks(path, kind, decode(data))))
+            return Version(_capped(_text_marks(path, kind, text)), text=text)
         outline = Outline(
             path, from_python(data) if path.endswith(".py") else from_forms(path, data)
         )
         if kind is Kind.SCRIPT_CONFIG:
-            return Version(_capped(retries_in_config(outline)))
+            return Version(_capped(retries_in_config(outline)), outline, text=text)
         rules = (retries_in_tests, loops_until_passing, skips, removals_in_strings)
-        return Version(_capped(mark for rule in rules for mark in rule(outline)), outline)
+        return Version(
+            _capped(mark for rule in rules for mark in rule(outline)), outline, text=text
+        )
     except DoesNotParse as error:
         return Version(unread=f"it does not parse ({error})")
     except TooLarge as error:

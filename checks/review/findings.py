@@ -1,16 +1,16 @@
 """From the marks of a patch to findings: what blocks, and the remedy for each."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
 from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.repository.git import Git
-from flakewarden.checks.review.assertions import Assertion, assertions
-from flakewarden.checks.review.files import Version
+from flakewarden.checks.review.helpers import asserted, delegated
 from flakewarden.checks.review.loosening import weakened
 from flakewarden.checks.review.model import Finding, KnownTest, Mark, PatchFacts, Rule
-from flakewarden.checks.review.outline import Definition, Outline, may_define
+from flakewarden.checks.review.outline import may_define
 from flakewarden.checks.review.patch import ChangedFile, Patch
+from flakewarden.checks.review.selection import newly_left_out
 from flakewarden.checks.review.sleeps import fixed_sleeps
 from flakewarden.checks.text.documents import shown
 
@@ -35,6 +35,7 @@ def review(git: Git, base: str, head: str, facts: PatchFacts) -> list[Finding]:
     patch = Patch(git, base, head, facts)
     findings = [f for file, mark, added in patch.marks() for f in _judge(file, mark, added, facts)]
     findings += _deletions(patch, facts)
+    findings += _left_out(patch, facts)
     for test in facts.claimed:
         findings += _claimed_fix(patch, test, blocking=not facts.fix_accepted)
     for file in patch.files:
@@ -57,16 +58,9 @@ def _judge(file: ChangedFile, mark: Mark, added: bool, facts: PatchFacts) -> Ite
             mark.rule, file.path, mark.line, blocking, f"{origin}: {_REMEDIES[mark.rule]}"
         )
         return
-    hidden = [test for test in facts.suspects if _covers(file, mark, test)]
-    unowned = [test for test in hidden if not _listed(test, facts.leased)]
-    if unowned:
-        more = f" and {len(unowned) - 1} more" if len(unowned) > 1 else ""
-        message = (
-            f"{origin}, which hides the suspect {shown(unowned[0].id)}{more}. It stays red: let it "
-            "run, then fix it or own it (`/flake lease`)."
-        )
-        yield Finding(Rule.SKIP, file.path, mark.line, blocking, message)
-    elif not hidden:
+    if hidden := [test for test in _must_run(facts) if _covers(file, mark, test)]:
+        yield Finding(Rule.SKIP, file.path, mark.line, blocking, _hides(origin, hidden))
+    elif not any(_covers(file, mark, test) for test in facts.suspects):
         message = (
             f"{origin}, which no lease tracks. If the test is flaky, let it run and own it "
             "(`/flake lease`)."
@@ -74,15 +68,36 @@ def _judge(file: ChangedFile, mark: Mark, added: bool, facts: PatchFacts) -> Ite
         yield Finding(Rule.SKIP, file.path, mark.line, False, message)
 
 
+def _must_run(facts: PatchFacts) -> list[KnownTest]:
+    """A fix spends its test's lease, so a claimed test has to run whether it has one or not."""
+    unowned = (test for test in facts.suspects if not _listed(test, facts.leased))
+    return list({test.id: test for test in (*facts.claimed, *unowned)}.values())
+
+
+def _hides(origin: str, tests: list[KnownTest]) -> str:
+    more = f" and {len(tests) - 1} more" if len(tests) > 1 else ""
+    return (
+        f"{origin}, which hides the suspect {shown(tests[0].id)}{more}. It stays red: let it "
+        "run, then fix it or own it (`/flake lease`)."
+    )
+
+
+def _left_out(patch: Patch, facts: PatchFacts) -> Iterator[Finding]:
+    hidden = defaultdict(list)
+    staying = (test for test in _must_run(facts) if not _may_leave(test, facts))
+    for place, test in dict.fromkeys(newly_left_out(patch, staying)):
+        hidden[place].append(test)
+    for (path, line, what), tests in hidden.items():
+        yield Finding(Rule.SKIP, path, line, True, _hides(f"The patch adds {what}", tests))
+
+
+def _may_leave(test: KnownTest, facts: PatchFacts) -> bool:
+    return _listed(test, facts.decided_deletions) or any(m.apply(test.id) for m in facts.moves)
+
+
 def _covers(file: ChangedFile, mark: Mark, test: KnownTest) -> bool:
-    found = _find(file.after, test)
+    found = file.after.find(test)
     return found is not None and found[1].scope[: len(mark.scope)] == mark.scope
-
-
-def _find(version: Version, test: KnownTest) -> tuple[Outline, Definition] | None:
-    outline = version.outline
-    definition = outline.find(test) if outline and may_define(outline.path, test) else None
-    return (outline, definition) if outline and definition else None
 
 
 def _listed(test: KnownTest, names: Collection[str]) -> bool:
@@ -91,12 +106,12 @@ def _listed(test: KnownTest, names: Collection[str]) -> bool:
 
 def _deletions(patch: Patch, facts: PatchFacts) -> Iterator[Finding]:
     for test in facts.suspects:
-        if _listed(test, facts.decided_deletions) or any(m.apply(test.id) for m in facts.moves):
+        if _may_leave(test, facts):
             continue
         files = [file for file in patch.files if may_define(file.path, test)]
-        if any(file.after.unread or _find(file.after, test) for file in files):
+        if any(file.after.unread or file.after.find(test) for file in files):
             continue
-        for file in (file for file in files if _find(file.before, test)):
+        for file in (file for file in files if file.before.find(test)):
             message = (
                 f"The suspect {shown(test.id)} is gone, and stays red. If it was renamed, add the "
                 "trailer `Flake-move: <old> => <new>`. Deleting it takes a decision that names the "
@@ -107,10 +122,10 @@ def _deletions(patch: Patch, facts: PatchFacts) -> Iterator[Finding]:
 
 def _claimed_fix(patch: Patch, test: KnownTest, *, blocking: bool) -> Iterator[Finding]:
     files = [file for file in patch.files if may_define(file.path, test)]
-    now = next(filter(None, (_find(file.after, test) for file in files)), None)
+    now = next(filter(None, (file.after.find(test) for file in files)), None)
     if now is None:
         return
-    was = next(filter(None, (_find(file.before, test) for file in files)), None)
+    was = next(filter(None, (file.before.find(test) for file in files)), None)
     outline, definition = now
     changed = was is None or was[1].code.spelling != definition.code.spelling
     old_sleeps = Counter(mark.scope for mark, _ in (fixed_sleeps(*was) if was else ()))
@@ -122,7 +137,12 @@ def _claimed_fix(patch: Patch, test: KnownTest, *, blocking: bool) -> Iterator[F
             f"{_FIX_THE_CAUSE}. If the wait is what it tests, {_OR_ACCEPT}."
         )
         yield Finding(Rule.SLEEP, outline.path, mark.line, blocking and is_fixs, message)
-    for line, how in weakened(_asserted(*was) if was else [], _asserted(*now)):
+    if was is None:
+        return
+    before, after = asserted(*was), asserted(*now)
+    if any(weakened(before, after)):  # only then are other files worth their reads
+        after += delegated(patch, *now, was[1])
+    for line, how in weakened(before, after):
         message = (
             f"In the claimed fix of {shown(test.id)}, {how}. Keep it as strict as it was, and "
             f"{_FIX_THE_CAUSE}. If it was wrong, {_OR_ACCEPT}."
@@ -130,13 +150,3 @@ def _claimed_fix(patch: Patch, test: KnownTest, *, blocking: bool) -> Iterator[F
         yield Finding(
             Rule.LOOSENED_ASSERTION, outline.path, line or definition.code.line, blocking, message
         )
-
-
-def _asserted(outline: Outline, test: Definition) -> list[Assertion]:
-    """A test's assertions.
-
-    With its helpers, so that moving an assertion into one removes nothing.
-    """
-    return [
-        each for body in (test.code, *outline.called_helpers(test)) for each in assertions(body)
-    ]

@@ -21,7 +21,7 @@ def weakened(
 
     The line at the head, or None for one that is gone, and what happened.
     """
-    pairs, old = _pair(before, after)
+    pairs, old = _pair([each for each in before if not each.awaits], after)
     for was, now in pairs:
         if how := _how_looser(was, now):
             yield now.line, f"this assertion {how}"

@@ -54,15 +54,10 @@ class Outline:
     @cached_property
     def helpers(self) -> dict[str, Code]:
         """The named functions that are not tests, nor inside one."""
-        functions = (code for code in self.code if code.kind == "function")
         return {
             name: code
-            for code in functions
-            if (
-                name := code.text
-                or (code.parent.text if code.parent and code.parent.kind == "assign" else "")
-            )
-            and not self.in_case(code)
+            for code in self.code
+            if (name := code.function_name) and not self.in_case(code)
         }
 
     def called_helpers(self, test: Definition) -> list[Code]:

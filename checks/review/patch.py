@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from posixpath import dirname
 
-from flakewarden.checks.repository.git import Change, Git
+from flakewarden.checks.repository.git import Change, Git, read_file
 from flakewarden.checks.review.files import Version, read_version
-from flakewarden.checks.review.model import Mark, PatchFacts
-from flakewarden.checks.review.outline import may_define
+from flakewarden.checks.review.model import KnownTest, Mark, PatchFacts
+from flakewarden.checks.review.outline import Outline, may_define
 from flakewarden.checks.review.paths import Kind, is_code, kind_of
 
 
@@ -38,6 +39,10 @@ class ChangedFile:
 class Patch:
     def __init__(self, git: Git, base: str, head: str, facts: PatchFacts) -> None:
         changes = [change for change in git.changes(base, head) if change.before != change.after]
+        self.paths = [change.path for change in changes if change.after]
+        self._git, self._head = git, head
+        self._data: dict[str, bytes | None] = {}
+        self._outlines: dict[str, Outline | None] = {}
         kinds = {change: kind for change in changes if (kind := _kind(change.path, facts))}
         gone = {(c.before, kind) for c, kind in kinds.items() if c.after is None}
         new = {(c.after, kind) for c, kind in kinds.items() if c.before is None}
@@ -47,6 +52,27 @@ class Patch:
             )
             for c, kind in kinds.items()
         ]
+
+    def outline_at_head(self, path: str, holding: str = "") -> Outline | None:
+        """That of any file, changed or not. None if it lacks the text, or cannot be read."""
+        if path not in self._data:
+            is_ours = is_code(path) and not path.startswith(("/", "../"))
+            self._data[path] = read_file(self._git, self._head, path) if is_ours else None
+        data = self._data[path]
+        if data is None or holding.encode() not in data:
+            return None
+        if path not in self._outlines:
+            self._outlines[path] = read_version(path, Kind.TEST, data).outline
+        return self._outlines[path]
+
+    def beside(self, folder: str) -> list[str]:
+        """The files that are right in this folder at the head."""
+        return [path for path in self._git.files(self._head, folder) if dirname(path) == folder]
+
+    def adds(self, test: KnownTest) -> bool:
+        files = [file for file in self.files if may_define(file.path, test)]
+        is_there = any(file.after.find(test) for file in files)
+        return is_there and not any(file.before.find(test) for file in files)
 
     def marks(self) -> Iterator[tuple[ChangedFile, Mark, bool]]:
         """Each mark at the head, and whether the patch added it."""

@@ -27,14 +27,14 @@ _KINDS = [
     for pattern, kind in (
         (r"\.github/workflows/[^/]+\.ya?ml|action\.ya?ml", Kind.WORKFLOW),
         (
-            rf"(?:vite|vitest|playwright|cypress)[^/]*\.(?:config|workspace)[^/]*{_SCRIPT}",
+            rf"(?:vite|vitest|jest|playwright|cypress)[^/]*\.(?:config|workspace)[^/]*{_SCRIPT}",
             Kind.SCRIPT_CONFIG,
         ),
         (rf"\.mocharc{_SCRIPT}", Kind.SCRIPT_CONFIG),
-        (r"\.mocharc\.(?:jsonc?|ya?ml)|cypress\.json", Kind.DATA_CONFIG),
+        (r"\.mocharc\.(?:jsonc?|ya?ml)|cypress\.json|jest[^/]*\.config\.json", Kind.DATA_CONFIG),
         (r"package\.json", Kind.PACKAGE),
         (r"\.?pytest\.ini|tox\.ini|setup\.cfg", Kind.INI),
-        (r"\.?pytest\.toml|pyproject\.toml|tox\.toml", Kind.TOML),
+        (r"\.?pytest\.toml|pyproject\.toml|tox\.toml|nextest\.toml", Kind.TOML),
         (r"pom\.xml", Kind.MAVEN),
         (r"[^/]+\.gradle(?:\.kts)?", Kind.GRADLE),
         (r"[^/]+\.(?:sh|bash|mk)|(?:GNUm|M|m)akefile|\.mvn/maven\.config", Kind.SHELL),

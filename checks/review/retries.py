@@ -25,6 +25,7 @@ _OFF = ("false", "False", "null", "None", "undefined")
 # whether the keys round that one, innermost first, make it the framework's own setting.
 _CONFIGS: dict[str, tuple[str, Callable[[list[str]], bool]]] = {
     "vite": ("retry", lambda keys: keys[:1] == ["test"]),
+    "jest.": ("retries", lambda keys: False),  # it has none
     "": ("retries", {"projects", "e2e", "component"}.issuperset),  # Playwright, Cypress, mocha
 }
 

@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from xml.parsers import expat
 
 from flakewarden.checks.review.model import Mark, Rule
+from flakewarden.checks.review.pom import read_pom
 from flakewarden.checks.review.removals import removals
 from flakewarden.checks.review.shell import count, shell_marks
 from flakewarden.checks.review.workflows import compose, entries, scalar
-from flakewarden.checks.semantic.syntax import DoesNotParse, parse_json_with_comments
+from flakewarden.checks.semantic.syntax import parse_json_with_comments
 
 Keys = tuple[str, ...]
 
@@ -46,27 +46,11 @@ def data_marks(path: str, text: str) -> Iterator[Mark]:
 
 
 def maven_marks(text: str) -> Iterator[Mark]:
-    parser = expat.ParserCreate()
-    open_elements: list[tuple[str, int, list[str]]] = [("", 1, [])]
-    elements: list[tuple[str, int, str]] = []
-
-    def close(_: str) -> None:
-        name, line, pieces = open_elements.pop()
-        elements.append((name, line, "".join(pieces).strip()))
-
-    parser.StartElementHandler = lambda name, _: open_elements.append(
-        (name, parser.CurrentLineNumber, [])
-    )
-    parser.CharacterDataHandler = lambda piece: open_elements[-1][2].append(piece)
-    parser.EndElementHandler = close
-    try:
-        parser.Parse(text, True)
-    except expat.ExpatError as error:
-        raise DoesNotParse(f"line {error.lineno}") from error
-    properties = {f"${{{name}}}": value for name, _, value in elements}
-    for name, line, value in elements:
-        if name.rpartition(".")[2] == "rerunFailingTestsCount":
-            yield from setting_marks((name,), properties.get(value, value), line)
+    elements = list(read_pom(text).walk())
+    properties = {f"${{{each.name}}}": each.text for each in elements}
+    for each in elements:
+        if each.name.rpartition(".")[2] == "rerunFailingTestsCount":
+            yield from setting_marks((each.name,), properties.get(each.text, each.text), each.line)
 
 
 def gradle_marks(text: str) -> Iterator[Mark]:

@@ -33,30 +33,36 @@ _OWN_FLAG = re.compile(
     r"|(--rerun-fails|--force-flaky)(?:=(\S+))?(?!\S)|(--?(?:ginkgo\.)?flake-attempts)[= ](\S+))"
 )
 _SHARED_FLAG = re.compile(r"(?:(?<= )(--retry|--retries)[= ]|(?<=[ ,=])(retries)=)([^\s,]+)")
+_QUOTED = re.compile(r"""'([^']*+)'|"((?>[^"\\]|\\.)*+)"|\\(.)""")
 _KEYWORDS = ("if", "then", "elif", "else", "do", "while", "until", "!")
 
 
 @dataclass(frozen=True)
-class _Command:
+class Command:
     line: int
     keywords: tuple[str, ...]
     text: str  # without its quotes
     end: str  # the operator after it
+    words: tuple[str, ...]  # as its program gets them
+
+    @property
+    def runs_nothing(self) -> bool:
+        return _RUNS_NOTHING.search(self.text) is not None
 
     @property
     def tests(self) -> str | None:
         """The words by which it runs tests, if it does."""
-        found = None if _RUNS_NOTHING.search(self.text) else _RUNS_TESTS.search(self.text)
+        found = None if self.runs_nothing else _RUNS_TESTS.search(self.text)
         return found[0].strip(" /()").lower() if found else None
 
 
 def runs_tests(script: str) -> bool:
-    return any(command.tests for command in _commands(script))
+    return any(command.tests for command in commands(script))
 
 
 def shell_marks(script: str, line: int = 1, scope: tuple[str, ...] = ()) -> Iterator[Mark]:
-    commands = list(_commands(script))
-    for mark in (*_flags(commands), *_repeats(commands), *_loops(commands)):
+    found = list(commands(script))
+    for mark in (*_flags(found), *_repeats(found), *_loops(found)):
         yield replace(mark, line=line + mark.line - 1, scope=scope)
 
 
@@ -72,7 +78,7 @@ def count(text: str) -> float:
     return float(text) if re.fullmatch(r"[0-9]{1,9}", text) else math.inf
 
 
-def _commands(script: str) -> Iterator[_Command]:
+def commands(script: str) -> Iterator[Command]:
     line = start = 1
     words: list[str] = []
     keywords: list[str] = []
@@ -83,14 +89,23 @@ def _commands(script: str) -> Iterator[_Command]:
         elif token["end"] and words:
             # A recipe's line may start with `@`, which is no part of its command.
             text = re.sub("[\"']", "", " ".join(words)).removeprefix("@")
-            yield _Command(start, tuple(keywords), text, token["end"])
+            yield Command(start, tuple(keywords), text, token["end"], tuple(map(_unquoted, words)))
             words, keywords = [], []
         line += token[0].count("\n")
 
 
-def _flags(commands: list[_Command]) -> Iterator[Mark]:
+def words_of(options: str) -> list[str]:
+    """The words of a list of options, which may take several lines."""
+    return [_unquoted(token["word"]) for token in _TOKEN.finditer(options) if token["word"]]
+
+
+def _unquoted(word: str) -> str:
+    return _QUOTED.sub(lambda found: "".join(found.groups("")), word)
+
+
+def _flags(commands: list[Command]) -> Iterator[Mark]:
     for command in commands:
-        if _RUNS_NOTHING.search(command.text):
+        if command.runs_nothing:
             continue
         found = [*_OWN_FLAG.finditer(command.text)]
         if command.tests:
@@ -102,7 +117,7 @@ def _flags(commands: list[_Command]) -> Iterator[Mark]:
                 yield Mark(Rule.RETRY, command.line, f"`{name}`", amount=amount)
 
 
-def _repeats(commands: list[_Command]) -> Iterator[Mark]:
+def _repeats(commands: list[Command]) -> Iterator[Mark]:
     for first, second in pairwise(commands):
         if first.end == "||" and first.tests and first.tests == second.tests:
             yield Mark(Rule.RETRY, second.line, "running the tests again after `||`")
@@ -114,7 +129,7 @@ def _repeats(commands: list[_Command]) -> Iterator[Mark]:
             yield Mark(Rule.RETRY, command.line, "`gh run rerun`")
 
 
-def _loops(commands: list[_Command]) -> Iterator[Mark]:
+def _loops(commands: list[Command]) -> Iterator[Mark]:
     depth = 0
     for command, following in pairwise(commands):
         words = command.keywords

@@ -53,7 +53,10 @@ def fixed_sleeps(outline: Outline, test: Definition) -> Iterator[tuple[Mark, boo
         and not any(c in outline.helpers.values() for c in call.above())
     ):
         return
-    for body in dict.fromkeys(bodies):
+    # A helper that is only called in a poll is that poll's interval.
+    direct = {call.last_name for call in test.code.calls() if not _is_in_poll(call)}
+    waited_for = [each for each in outline.called_helpers(test) if each.function_name in direct]
+    for body in dict.fromkeys([test.code, *hooks, *waited_for]):
         for call in body.calls():
             if pauses(call) and _waits_in(body, call, outline):
                 yield (
@@ -90,6 +93,10 @@ def _waits_in(body: Code, call: Code, outline: Outline) -> bool:
             ):
                 return False
     return True
+
+
+def _is_in_poll(call: Code) -> bool:
+    return any(outer.kind == "loop" and _polls(outer) for outer in call.above())
 
 
 def _is_statement(code: Code) -> bool:

@@ -53,22 +53,26 @@ def _steps(steps: list[dict[str, yaml.Node]], scope: tuple[str, ...]) -> Iterato
         inputs = entries(step.get("with"))
         for script in (step.get("run"), inputs.get("command"), inputs.get("run")):
             if script:
-                yield from shell_marks(scalar(script), _line(script), scope)
+                yield from shell_marks(scalar(script), first_line(script), scope)
         failed = _AFTER_FAILURE.findall(scalar(step.get("if")))
         if testing.intersection(failed) and runs_tests(scalar(step.get("run"))):
-            yield Mark(Rule.RETRY, _line(step["if"]), "a step that runs failed tests again", scope)
+            yield Mark(
+                Rule.RETRY, first_line(step["if"]), "a step that runs failed tests again", scope
+            )
         action = scalar(step.get("uses")).partition("@")[0]
         if "retry" in action.lower() and runs_tests(scalar(inputs.get("command"))):
             attempts = count(scalar(inputs.get("max_attempts") or inputs.get("attempt_limit")))
             if attempts > 1:
-                yield Mark(Rule.RETRY, _line(step["uses"]), "a retry action", scope, attempts - 1)
+                yield Mark(
+                    Rule.RETRY, first_line(step["uses"]), "a retry action", scope, attempts - 1
+                )
 
 
 def _variables(owner: dict[str, yaml.Node], scope: tuple[str, ...]) -> Iterator[Mark]:
     for name, value in entries(owner.get("env")).items():
-        yield from shell_marks(f"{name}={scalar(value)}", _line(value), scope)
+        yield from shell_marks(f"{name}={scalar(value)}", first_line(value), scope)
 
 
-def _line(node: yaml.Node) -> int:
+def first_line(node: yaml.Node) -> int:
     is_block = isinstance(node, yaml.ScalarNode) and node.style in ("|", ">")
     return int(node.start_mark.line) + 1 + is_block

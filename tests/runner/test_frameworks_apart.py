@@ -44,8 +44,11 @@ def frameworks_named(path, tree):
 
 def test_no_module_names_a_framework_but_its_own():
     found = {path: frameworks_named(path, tree) for path, tree in sources()}
-    # The review reads package.json, which has a key of that name.
-    expected = {"checks/review/settings.py": {"mocha"}}
+    # The review reads package.json, which has keys of those names.
+    expected = {
+        "checks/review/settings.py": {"mocha"},
+        "checks/review/selection/sources.py": {"jest", "mocha"},
+    }
     assert {path: names for path, names in found.items() if names} == expected
 
 
