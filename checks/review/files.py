@@ -20,6 +20,8 @@ from flakewarden.checks.semantic.syntax import DoesNotParse, TooLarge, decode
 
 MAX_BYTES = 500_000
 
+Found = tuple[Outline, Definition]  # a test, in its file
+
 _READERS: dict[Kind, Callable[[str], Iterator[Mark]]] = {
     Kind.PACKAGE: settings.package_marks,
     Kind.INI: pytest_settings.ini_marks,
@@ -38,7 +40,7 @@ class Version:
     unread: str | None = None  # why
     text: str = ""
 
-    def find(self, test: KnownTest) -> tuple[Outline, Definition] | None:
+    def find(self, test: KnownTest) -> Found | None:
         outline = self.outline
         definition = outline.find(test) if outline and may_define(outline.path, test) else None
         return (outline, definition) if outline and definition else None

@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
+from flakewarden.checks.attempts.renames import all_names
 from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.repository.git import Git
+from flakewarden.checks.review.files import Found
 from flakewarden.checks.review.helpers import asserted, delegated
 from flakewarden.checks.review.loosening import weakened
 from flakewarden.checks.review.model import Finding, KnownTest, Mark, PatchFacts, Rule
@@ -36,8 +38,13 @@ def review(git: Git, base: str, head: str, facts: PatchFacts) -> list[Finding]:
     findings = [f for file, mark, added in patch.marks() for f in _judge(file, mark, added, facts)]
     findings += _deletions(patch, facts)
     findings += _left_out(patch, facts)
-    for test in facts.claimed:
-        findings += _claimed_fix(patch, test, blocking=not facts.fix_accepted)
+    judged = set()
+    for test in facts.claimed:  # perhaps under both its old name and its new one
+        names = [test, *(KnownTest(n) for n in all_names(test.id, [*facts.moves]) if n != test.id)]
+        now, was = patch.find(names, after=True), patch.find(names, after=False)
+        if now and now[1] not in judged:
+            judged.add(now[1])
+            findings += _claimed_fix(patch, test, was, now, blocking=not facts.fix_accepted)
     for file in patch.files:
         if not file.only_moved and (why := file.after.unread):
             message = f"This file was not reviewed: {why}. Look through it for retries and skips."
@@ -120,14 +127,11 @@ def _deletions(patch: Patch, facts: PatchFacts) -> Iterator[Finding]:
             yield Finding(Rule.DELETED_TEST, file.path, 1, True, message)
 
 
-def _claimed_fix(patch: Patch, test: KnownTest, *, blocking: bool) -> Iterator[Finding]:
-    files = [file for file in patch.files if may_define(file.path, test)]
-    now = next(filter(None, (file.after.find(test) for file in files)), None)
-    if now is None:
-        return
-    was = next(filter(None, (file.before.find(test) for file in files)), None)
+def _claimed_fix(
+    patch: Patch, test: KnownTest, was: Found | None, now: Found, *, blocking: bool
+) -> Iterator[Finding]:
     outline, definition = now
-    changed = was is None or was[1].code.spelling != definition.code.spelling
+    changed = was is None or was[1].body != definition.body
     old_sleeps = Counter(mark.scope for mark, _ in (fixed_sleeps(*was) if was else ()))
     for mark, is_own in fixed_sleeps(*now):
         old_sleeps[mark.scope] -= 1

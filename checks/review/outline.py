@@ -34,6 +34,12 @@ class Definition:
     code: Code  # the function or class, or the call that defines it
     is_case: bool
 
+    @property
+    def body(self) -> list[str]:
+        """Its spelling without its name."""
+        parts = self.code.parts[2:] if self.code.kind == "call" else self.code.parts
+        return [part.spelling for part in (*self.code.decorators, *parts)]
+
 
 class Outline:
     def __init__(self, path: str, module: Code) -> None:

@@ -7,7 +7,7 @@ from functools import cached_property
 from posixpath import dirname
 
 from flakewarden.checks.repository.git import Change, Git, read_file
-from flakewarden.checks.review.files import Version, read_version
+from flakewarden.checks.review.files import Found, Version, read_version
 from flakewarden.checks.review.model import KnownTest, Mark, PatchFacts
 from flakewarden.checks.review.outline import Outline, may_define
 from flakewarden.checks.review.paths import Kind, is_code, kind_of
@@ -70,9 +70,15 @@ class Patch:
         return [path for path in self._git.files(self._head, folder) if dirname(path) == folder]
 
     def adds(self, test: KnownTest) -> bool:
-        files = [file for file in self.files if may_define(file.path, test)]
-        is_there = any(file.after.find(test) for file in files)
-        return is_there and not any(file.before.find(test) for file in files)
+        return bool(self.find([test], after=True)) and not self.find([test], after=False)
+
+    def find(self, names: list[KnownTest], *, after: bool) -> Found | None:
+        """The test, under the first of its names that a changed file has."""
+        for test in names:
+            for file in (file for file in self.files if may_define(file.path, test)):
+                if found := (file.after if after else file.before).find(test):
+                    return found
+        return None
 
     def marks(self) -> Iterator[tuple[ChangedFile, Mark, bool]]:
         """Each mark at the head, and whether the patch added it."""

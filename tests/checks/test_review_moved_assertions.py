@@ -2,6 +2,7 @@
 
 import pytest
 
+from flakewarden.checks.identity.trailers import Move
 from flakewarden.checks.review import KnownTest
 from tests.patches import summary
 
@@ -142,6 +143,20 @@ def test_assertions_may_move_into_a_helper_of_another_file(path, top, body, othe
 )
 def test_a_helper_or_a_loop_that_checks_less_stands_for_nothing(top, body, others):
     assert ("loosened-assertion", True) in {(f[0], f[2]) for f in fixed(PY, top, body, others)}
+
+
+@pytest.mark.parametrize("path", [PY, "tests/test_b.py"])
+@pytest.mark.parametrize("claimed", [slice(1), slice(1, 2), slice(2)])
+def test_a_renamed_test_is_held_against_its_old_self(path, claimed):
+    names = [f"{PY}::test_a", f"{path}::test_b"]
+    facts = {"claimed": [*map(KnownTest, names[claimed])], "moves": [Move(*names)]}
+    before = {PY: "def test_a():\n  sleep(1)\n  assert a == 1"}
+    same, looser = (before[PY].replace("_a", "_b").replace("==", sign) for sign in ("==", ">="))
+    assert summary(before, {path: same}, **facts) == [("sleep", 2, False)]
+    assert summary(before, {path: looser}, **facts) == [
+        ("sleep", 2, True),
+        ("loosened-assertion", 3, True),
+    ]
 
 
 def test_newer_python_is_reviewed_like_any_other():
