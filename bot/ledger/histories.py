@@ -14,7 +14,7 @@ from flakewarden.checks.runs.history import FailingRow, History, Identity
 from flakewarden.handlers.ports.history_filter import HistoryFilter
 
 _SHOWN = ("id", "file", "blob", "line", "headline", "digest", "location", "has_text", "ambiguous")
-_ROWS = sa.select(*failures.c[("number", "run", "test", "went_away", "base", *_SHOWN)])
+_ROWS = sa.select(*failures.c[("number", "run", "test", "went_away", "base", "open_in", *_SHOWN)])
 
 
 def read_histories(
@@ -35,7 +35,7 @@ def read_histories(
     )
     failed_on = {(run_of[run].commit, test) for _, run, test, *_ in rows}
     found: dict[Identity, list[FailingRow]] = {identity: [] for identity in counts}
-    for number, run, test, went_away, base, *shown in rows:
+    for number, run, test, went_away, base, open_in, *shown in rows:
         # Known only now: the base's own run may have come in after the pull request's.
         inherited = (base, test) in failed_on
         found.setdefault(Identity(run_of[run].suite, test), []).append(
@@ -43,6 +43,7 @@ def read_histories(
                 run=run_of[run],
                 passes=tuple(run_of[id] for id in passing[number]),
                 went_away=None if inherited else run_of.get(went_away),
+                ended=open_in is None,
                 **dict(zip(_SHOWN, shown, strict=True)),
             )
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from flakewarden.checks.fixes.proofs import Proof, ran_with_fix
 from flakewarden.checks.repository.git import Git
+from flakewarden.checks.runs.breakage import plain_breakage
 from flakewarden.checks.runs.history import FailingRow, History
 from flakewarden.checks.suspects.indictment import Scope, indictments
 
@@ -26,7 +27,10 @@ class Recurrence:
 def recurrences(
     git: Git, proof: Proof, histories: Sequence[History], proofs: Sequence[Proof], scope: Scope
 ) -> list[Recurrence]:
-    """The reproduced failure, seen again with the fix in, in any test that it was declared for."""
+    """The reproduced failure, seen again with the fix in, in any test that it was declared for.
+
+    Those that may yet turn out to be plain breakage come last.
+    """
     siblings = [other for other in proofs if other.causes == proof.causes]
     digests = {digest for place in proof.locations for digest in place.digests}
     found = []
@@ -35,11 +39,16 @@ def recurrences(
         if not own and not any(map(history.answers_to, proof.declared_for)):
             continue
         indicting = {one.row.id: one.wide for one in indictments(history.rows, scope)}
+        broken = plain_breakage(
+            history.rows, lambda run: scope.is_trusted(run) or scope.is_own(run)
+        )
         for row in history.rows:
+            if row.id in broken and row.id not in indicting:
+                continue
             again = any(p.reproduced(history, row) for p in own) if own else row.digest in digests
             reached = row.id in indicting or scope.reaches(row.run)
             if again and reached and ran_with_fix(git, proof, row):
                 on_branch = not row.run.fork and row.run.origin.branch in scope.judged_branches
                 wide = on_branch or indicting.get(row.id, False)
                 found.append(Recurrence(history, row, wide, on_branch or row.id in indicting))
-    return found
+    return sorted(found, key=lambda recurrence: recurrence.row.is_open)

@@ -127,6 +127,17 @@ class FailingRow:
     # The run on another tree in which it went away, with no fix in sight.
     went_away: Run | None = None
     measured_in: str | None = None  # the link to a runner's job that saw it pass on its commit
+    ended: bool = False  # the test has passed since, in its lane or on its tree
+
+    @property
+    def is_open(self) -> bool:
+        """Whether nothing shows yet if it is a flake or a breakage."""
+        return not (self.ended or self.passes or self.went_away)
+
+    @property
+    def was_mended(self) -> bool:
+        """Whether it ended with a change that bears on it."""
+        return self.ended and not (self.passes or self.went_away)
 
 
 @dataclass(frozen=True, kw_only=True)

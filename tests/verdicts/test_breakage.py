@@ -1,0 +1,91 @@
+"""Plain breakage of a test that was once fixed is no recurrence."""
+
+import pytest
+
+from tests.verdicts.tables import outcome, table, why
+
+EXPLAINED, RECURRED = ("success: explained", "fixed"), ("failure: red", "recurred")
+BROKEN, MENDED = {"rates.py": "rate = 2\n"}, {"rates.py": "rate = 1\n"}
+
+
+@pytest.fixture
+def fixed(red):
+    red.merge(red.fix())
+    red.push(MENDED)
+    red.push(BROKEN)
+    return red
+
+
+def said(verdict):
+    return outcome(verdict), why(verdict)
+
+
+@table(
+    "runs expected",
+    {"once": (1, RECURRED), "twice": (2, RECURRED), "three times": (3, EXPLAINED)},
+)
+def test_failing_on_one_tree_with_no_pass(fixed, runs, expected):
+    for _ in range(runs):
+        fixed.fail()
+    assert said(fixed.judge()) == said(fixed.judge(fixed.pull())) == expected
+
+
+def test_retries_in_one_run_and_other_variants_do_not_make_it_steady(fixed):
+    run = fixed.run()
+    for _ in range(3):
+        fixed.fail(run=run)
+    for variant in ("macos", "windows"):
+        fixed.fail(run=fixed.run(variant=variant))
+    assert said(fixed.judge()) == RECURRED
+
+
+def test_a_forks_word_does_not_make_it_steady(fixed):
+    tree, fork = fixed.fail().run.tree, fixed.pull(fork=True)
+    for _ in range(2):
+        fixed.fail(run=fixed.run(fork, tree=tree))
+    assert said(fixed.judge()) == RECURRED
+
+
+def test_one_pass_after_steady_failure_shows_the_flake(fixed):
+    passed = fixed.run()
+    for _ in range(3):
+        fixed.fail(passes=(passed,), ended=True)
+    assert said(fixed.judge()) == RECURRED
+
+
+def test_breakage_over_several_commits_is_mended_and_then_happens_again(fixed):
+    for _ in range(2):
+        fixed.fail(ended=True)
+        fixed.push()
+        fixed.fail(ended=True)
+        fixed.push(MENDED)
+        assert said(fixed.judge()) == EXPLAINED
+        fixed.push(BROKEN)
+
+
+def test_a_mended_commit_that_is_run_again_is_still_breakage(fixed):
+    broken = fixed.fail(ended=True).run.commit
+    fixed.push(MENDED)
+    fixed.fail(broken)
+    assert said(fixed.judge()) == EXPLAINED
+    fixed.fail(broken, ended=True, went_away=fixed.run())
+    assert why(fixed.judge()) == "fixed"
+
+
+def test_going_away_with_no_fix_in_sight_is_a_recurrence(fixed):
+    fixed.episode(ended=True)
+    assert why(fixed.judge()) == "recurred"
+
+
+def test_a_sure_recurrence_is_named_before_one_that_may_be_breakage(fixed):
+    fixed.fail()
+    fixed.push()
+    sure = fixed.flake()
+    [reason] = fixed.judge().suspects[0].reasons
+    assert reason.details["again"].row == sure
+
+
+def test_breakage_that_a_pull_request_mends_is_not_even_a_possible_recurrence(fixed):
+    fixed.fail(pull := fixed.pull(), ended=True)
+    fixed.push(to=pull)
+    assert said(fixed.judge(pull)) == EXPLAINED
