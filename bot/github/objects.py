@@ -7,7 +7,13 @@ from typing import Any, NamedTuple
 
 from flakewarden.bot.github.api import Api
 from flakewarden.bot.github.cache import Cache
-from flakewarden.checks.repository.git import Change, Commit, UnknownCommit
+from flakewarden.checks.repository.git import (
+    Change,
+    Commit,
+    UnknownCommit,
+    submodule_content,
+    submodule_id,
+)
 from flakewarden.handlers.ports.github import Refused, Repository
 
 REPO = "/repos/{owner}/{repo}"
@@ -42,13 +48,14 @@ class Objects:
 
     def blob_id(self, commit: str, path: str) -> str | None:
         entry = self._entry(commit, path)
-        return entry.id if entry and entry.type == "blob" else None
+        return entry.id if entry and entry.type != "tree" else None
 
     def blob(self, blob_id: str) -> bytes:
         def fetch() -> bytes:
             return base64.b64decode(self._object("/git/blobs/{id}", id=blob_id)["content"])
 
-        return self._cache.remember(self._key("blob", blob_id), fetch, len)
+        key = self._key("blob", blob_id)
+        return submodule_content(blob_id) or self._cache.remember(key, fetch, len)
 
     def files(self, commit: str, folder: str) -> dict[str, str]:
         folder = folder.rstrip("/")
@@ -142,7 +149,7 @@ class Objects:
             listed = self._object("/git/trees/{id}" + query, id=tree)
             if listed["truncated"]:
                 return None
-            return {e["path"]: _Entry(e["type"], e["mode"], e["sha"]) for e in listed["tree"]}
+            return {item["path"]: _entry(item) for item in listed["tree"]}
 
         if tree == _EMPTY_TREE:
             return {}
@@ -185,6 +192,11 @@ def _about(commit: str) -> Iterator[None]:
         if error.status in _NO_COMMIT:
             raise UnknownCommit(commit) from error
         raise
+
+
+def _entry(item: Any) -> _Entry:
+    target = submodule_id(item["sha"]) if item["type"] == "commit" else item["sha"]
+    return _Entry(item["type"], item["mode"], target)
 
 
 def _commit(item: Any) -> Commit:

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.repository.git import Change, Commit, UnknownCommit
+from flakewarden.checks.repository.git import (
+    Change,
+    Commit,
+    UnknownCommit,
+    submodule_content,
+    submodule_id,
+)
+
+_ABSENT, _FOLDER, _SUBMODULE = "000000", "040000", "160000"  # modes
 
 
 class GitFailed(BadInput):
@@ -31,7 +39,8 @@ class Checkout:
             raise BadInput(f"cannot run git in {self.root}: {error.strerror}") from error
         if done.returncode:
             reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-            raise GitFailed(f"git {arguments[0]} failed in {self.root}: {reason}")
+            command = next(word for word in arguments if word[0] != "-" and "=" not in word)
+            raise GitFailed(f"git {command} failed in {self.root}: {reason}")
         return done.stdout
 
     def git(self, *arguments: str) -> str:
@@ -65,21 +74,29 @@ class Checkout:
         return Commit(commit, fields[0][1], parents, message)
 
     def blob_id(self, commit: str, path: str) -> str | None:
-        return self._list(commit, "--", path).get(path)
+        mode, target = self._list(commit, "--", path).get(path, (_ABSENT, ""))
+        return _blob_id(mode, target)
 
     def blob(self, blob_id: str) -> bytes:
-        return self.git_bytes("cat-file", "blob", blob_id)
+        return submodule_content(blob_id) or self.git_bytes("cat-file", "blob", blob_id)
 
     def files(self, commit: str, folder: str) -> dict[str, str]:
         below = [f"{folder.rstrip('/')}/"] if folder else []
-        return self._list(commit, "-r", "--", *below)
+        entries = self._list(commit, "-r", "--", *below).items()
+        return {path: target for path, (mode, target) in entries if mode != _SUBMODULE}
+
+    def submodules(self, commit: str) -> dict[str, str]:
+        """Each one's commit, by its path."""
+        entries = self._list(commit, "-r").items()
+        return {path: target for path, (mode, target) in entries if mode == _SUBMODULE}
 
     def changes(self, before: str, after: str) -> Sequence[Change]:
         listing = self._about(f"{before} or {after}", "diff-tree", "-r", "-z", before, after)
         fields = listing.split("\0")
+        rows = (row.removeprefix(":").split() for row in fields[::2])
         return [
-            Change(path, *(blob if blob.strip("0") else None for blob in entry.split()[2:4]))
-            for entry, path in zip(fields[::2], fields[1::2], strict=False)
+            Change(path, _blob_id(row[0], row[2]), _blob_id(row[1], row[3]))
+            for row, path in zip(rows, fields[1::2], strict=False)
         ]
 
     def merge_base(self, one: str, other: str) -> str | None:
@@ -94,13 +111,20 @@ class Checkout:
         listing = self._about(f"{base} or {head}", "rev-list", "--reverse", f"{base}..{head}")
         return [self.commit(commit) for commit in listing.split()]
 
-    def _list(self, commit: str, *arguments: str) -> dict[str, str]:
+    def _list(self, commit: str, *arguments: str) -> dict[str, tuple[str, str]]:
+        """Each entry's mode and object id, by its path."""
         listing = self._about(commit, "ls-tree", "-z", commit, *arguments)
         rows = (row.split("\t", 1) for row in listing.split("\0") if row)
-        return {path: entry.split()[2] for entry, path in rows if entry.split()[1] == "blob"}
+        return {path: (entry[:6], entry.split()[2]) for entry, path in rows}
 
     def _about(self, commit: str, *arguments: str) -> str:
         try:
             return self.git(*arguments)
         except GitFailed as error:
             raise UnknownCommit(commit) from error
+
+
+def _blob_id(mode: str, target: str) -> str | None:
+    if mode in (_ABSENT, _FOLDER):
+        return None
+    return submodule_id(target) if mode == _SUBMODULE else target

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+# git's mode for a submodule, repeated until it makes a commit's id as long as a SHA-256.
+_SUBMODULE = "160000" * 4
+
 
 class UnknownCommit(Exception):
     """The repository does not hold this commit, so nothing can be told about it."""
@@ -33,6 +36,7 @@ class Git(Protocol):
     """A repository's commits, trees and blobs, to read.
 
     Commits are given by full id. Each method raises UnknownCommit for one that is missing.
+    To all but `files`, a submodule is a file that names its commit: see `submodule_id`.
     """
 
     def commit(self, commit: str) -> Commit: ...
@@ -52,6 +56,18 @@ class Git(Protocol):
 
     def commits(self, base: str, head: str) -> Sequence[Commit]:
         """The commits that head has and base lacks, oldest first."""
+
+
+def submodule_id(commit: str) -> str:
+    """What stands for the blob id of a submodule at this commit, so that it can be a cause."""
+    return _SUBMODULE + commit[:40]
+
+
+def submodule_content(blob_id: str) -> bytes | None:
+    """What git's own diffs show for a submodule. None if the id is a real blob's."""
+    if not blob_id.startswith(_SUBMODULE):
+        return None
+    return f"Subproject commit {blob_id.removeprefix(_SUBMODULE)}\n".encode()
 
 
 def read_file(git: Git, commit: str, path: str) -> bytes | None:

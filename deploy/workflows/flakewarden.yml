@@ -24,6 +24,8 @@ jobs:
         with:
           fetch-depth: 0
           persist-credentials: false
+          # The job fetches its commits' submodules and LFS files itself. For a private
+          # submodule, add `submodules: recursive` and a `token` that can read it.
 
       # Add the steps that install your tests' dependencies here, as in your CI workflow.
 
@@ -39,7 +41,7 @@ jobs:
       - name: Do the job
         env:
           FLAKEWARDEN_URL: ${{ vars.FLAKEWARDEN_URL }}
-          # Fetches a fork's commit. The tests never see it.
+          # Fetches a fork's commit, submodules and LFS files. The tests never see it.
           GITHUB_TOKEN: ${{ github.token }}
           JOB: ${{ inputs.job }}
         run: exec "$RUNNER_TEMP/flakewarden-tool/bin/flakewarden" work --job "$JOB"

@@ -181,7 +181,7 @@ def test_a_condition_that_it_could_not_follow_would_be_refused(
     framework, sample, door, monkeypatch
 ):
     monkeypatch.setattr(framework, "abilities", framework.abilities & ~Ability.TWICE)
-    with pytest.raises(BadInput, match=f"--twice cannot steer {framework.label}"):
+    with pytest.raises(BadInput, match=f"`twice` cannot steer {framework.label}"):
         door.run(sample.files, sample["first"], twice=True)
 
 

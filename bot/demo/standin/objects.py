@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-FILE, EXECUTABLE, FOLDER = "100644", "100755", "040000"
+FILE, EXECUTABLE, FOLDER, SUBMODULE = "100644", "100755", "040000", "160000"
 _CONFIG = "[core]\nbare = true\n[uploadpack]\nallowAnySHA1InWant = true\nallowFilter = true\n"
 
 

@@ -13,6 +13,8 @@ from flakewarden.bot.runner.frameworks.toolchain import (
     version_of,
 )
 
+# In a side's `built` folder, a link to the environment that it has to itself.
+OWN_ENVIRONMENT = "environment"
 _WHERE_IT_IS = "import site, sys; print(sys.executable); print(site.getuserbase())"
 
 
@@ -34,6 +36,12 @@ class Python(Toolchain):
         if user_base := look_past_version_manager(env, root, [found, "-c", _WHERE_IT_IS]):
             env.setdefault("PYTHONUSERBASE", user_base[0])  # what `pip install --user` installed
         return re.sub(r"^python ", "python3 ", command) if found.endswith("python3") else command
+
+    def enter(self, env: dict[str, str], built: Path) -> None:
+        env.pop("UV_PROJECT_ENVIRONMENT", None)  # uv would install into the user's
+        if (link := built / OWN_ENVIRONMENT).is_symlink():
+            env["VIRTUAL_ENV"] = str(link.readlink())
+            prepend(env, "PATH", os.pathsep, str(link.readlink() / "bin"))
 
     def preload(self, shim: Path, env: dict[str, str]) -> None:
         site = shim.with_suffix(".site")

@@ -6,12 +6,16 @@ from flakewarden.bot.runner.checkout import Checkout, GitFailed
 from flakewarden.bot.runner.frameworks import FRAMEWORKS, TOOLCHAINS, in_words
 from flakewarden.bot.runner.frameworks.toolchain import Toolchain
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.policy import POLICY_PATH
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.text.documents import shown
 
-OWN_COMMAND = "for another framework, pass --command 'CMD {junit}'"
 MOST_FILES = 20  # in which a part of a name is looked for
 _KNOWN = in_words(FRAMEWORKS.values(), "or")
+
+
+class NotDriven(BadInput):
+    """No framework that we drive has the test. The caller adds how to run another."""
 
 
 def toolchain_of(path: str) -> Toolchain | None:
@@ -20,9 +24,12 @@ def toolchain_of(path: str) -> Toolchain | None:
 
 def any_test_file(paths: Iterable[str]) -> str:
     if not (files := _test_files(paths)):
-        raise BadInput(f"found no {_KNOWN} file: name one test with --test")
+        raise NotDriven(f"found no {_KNOWN} file")
     if len(languages := _languages(files)) > 1:
-        raise BadInput(f"there are {' and '.join(languages)} tests: pick with --suite, or --test")
+        raise BadInput(
+            f"there are {' and '.join(languages)} tests: give the suite a `runner` or a "
+            f"`directory` in {POLICY_PATH}; or, on the command line, pick with --suite or --test"
+        )
     return files[0]
 
 
@@ -38,16 +45,16 @@ def files_mentioning(
     except GitFailed:
         listing = []
     if not (files := _test_files(row.partition(":")[2] for row in listing)):
-        raise BadInput(f"no {_KNOWN} file has a test {typed}; {OWN_COMMAND}")
+        raise NotDriven(f"no {_KNOWN} file has a test {typed}")
     if len(files) > MOST_FILES or len(_languages(files)) > 1:
-        raise BadInput(f"{typed} may be in {len(files)} files, such as {files[0]}: name one")
+        raise NotDriven(f"{typed} may be in {len(files)} files, such as {files[0]}: name one")
     return files
 
 
 def test_files_in(folder: str, tracked: Collection[str]) -> list[str]:
     if files := _test_files(path for path in tracked if path.startswith(folder)):
         return files
-    raise BadInput(f"found no tests in {shown(folder)}; {OWN_COMMAND}")
+    raise NotDriven(f"found no tests in {shown(folder)}")
 
 
 def _test_files(paths: Iterable[str]) -> list[str]:

@@ -1,22 +1,25 @@
 """From a test's name to its framework, and the command and folder that run it."""
 
 import shlex
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import PurePosixPath
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.frameworks import FRAMEWORKS
+from flakewarden.bot.runner.frameworks import FRAMEWORKS, TOOLCHAINS
 from flakewarden.bot.runner.frameworks.base import Framework, Project
 from flakewarden.bot.runner.frameworks.commands import frameworks_in
+from flakewarden.bot.runner.harness.advice import own_command
 from flakewarden.bot.runner.harness.finding import (
     MOST_FILES,
-    OWN_COMMAND,
+    NotDriven,
     any_test_file,
     files_mentioning,
     test_files_in,
     toolchain_of,
 )
+from flakewarden.bot.runner.harness.manifests import ChangedPackages, changed_packages, installs_own
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH, Policy
@@ -41,6 +44,7 @@ class Target:
     command: str
     setup: str | None  # the suite's
     directory: str
+    changed_packages: tuple[ChangedPackages, ...] = ()
 
     @property
     def abilities(self) -> Ability:
@@ -54,10 +58,12 @@ def find_target(
     suite_name: str,
     policy: Policy,
     conditions: Conditions,
+    causes: Iterable[str] = (),
 ) -> Target:
     """The target for a test, or for the whole suite if the name is empty.
 
     The test's file may be in any of the commits. The framework is told from the first.
+    Raises BadInput if the causes change packages that nothing would install.
     """
     tracked = {path for commit in commits for path in checkout.files(commit, "")}
     read = cache(lambda path: read_file(checkout, commits[0], path) or b"")
@@ -70,24 +76,24 @@ def find_target(
     files: list[str] = []
     if command and (conditions.command or JUNIT in command):
         _check_own_command(command, conditions)
+        if conditions.order_seed is None:  # a suite's command also serves jobs with no conditions
+            command = command.replace(SEED, "0")
     else:
-        located = None if file else _located(project, name, suite)
-        if located:
-            files = located[1]
-        elif not test or test == OUTSIDE:
-            files = [any_test_file(path for path in tracked if _may_hold(suite, path))]
-        elif is_outside(test) and not file:
-            files = test_files_in(name.container, tracked)
-        else:
-            files = [file] if file else files_mentioning(checkout, commits[0], name, tracked)
-        own = located[0] if located else _owner(project, name, files)
-        framework, found_in = _detect(project, files[0], own or _framework_of(suite))
+        try:
+            framework, found_in, files = _find(checkout, commits[0], project, test, suite)
+        except NotDriven as error:
+            raise BadInput(f"{error}. {own_command(suite_name, tracked)}") from error
         if not command and "directory" not in suite.model_fields_set:
             directory = found_in
         command = command or framework.command
         _check_abilities(framework, conditions)
         for first in conditions.after:
             _check_run_first(first, project, framework)
+    toolchains = [framework.toolchain] if framework else TOOLCHAINS
+    changed = changed_packages(checkout, commits, causes, toolchains, suite_name, directory)
+    for one in changed:
+        if not (suite.setup or conditions.setup or installs_own(one.toolchain, command)):
+            raise one.refusal("no set-up installs them")
     return Target(
         test=test,
         file=file,
@@ -96,7 +102,27 @@ def find_target(
         command=command,
         setup=suite.setup,
         directory=directory,
+        changed_packages=changed,
     )
+
+
+def _find(
+    checkout: Checkout, commit: str, project: Project, test: str, suite: Suite
+) -> tuple[Framework, str, list[str]]:
+    """The test's framework, the folder that is set up for it, and the files that may hold it."""
+    name, tracked = TestId.parse(test), project.files
+    file = name.container if name.container in tracked else None
+    located = None if file else _located(project, name, suite)
+    if located:
+        files = located[1]
+    elif not test or test == OUTSIDE:
+        files = [any_test_file(path for path in tracked if _may_hold(suite, path))]
+    elif is_outside(test) and not file:
+        files = test_files_in(name.container, tracked)
+    else:
+        files = [file] if file else files_mentioning(checkout, commit, name, tracked)
+    own = located[0] if located else _owner(project, name, files)
+    return *_detect(project, files[0], own or _framework_of(suite)), files
 
 
 def choose_suite(test: str, policy: Policy) -> str:
@@ -152,25 +178,30 @@ def _owner(project: Project, test: TestId, files: list[str]) -> Framework | None
 
 
 def _check_abilities(framework: Framework, conditions: Conditions) -> None:
-    for flag, is_asked, ability in (
-        ("--after", conditions.after, Ability.RUN_AFTER),
-        ("--twice", conditions.twice, Ability.TWICE),
-        ("--order-seed", conditions.order_seed is not None, Ability.SHUFFLE),
+    for name, is_asked, ability in (
+        ("after", conditions.after, Ability.RUN_AFTER),
+        ("twice", conditions.twice, Ability.TWICE),
+        ("order-seed", conditions.order_seed is not None, Ability.SHUFFLE),
     ):
         if is_asked and ability not in framework.abilities:
-            raise BadInput(f"{flag} cannot steer {framework.label}")
+            raise BadInput(f"the condition `{name}` cannot steer {framework.label}: leave it out")
 
 
 def _check_own_command(command: str, conditions: Conditions) -> None:
-    if JUNIT not in command:
+    if JUNIT not in command:  # only the flag can lack it
         raise BadInput(f"--command needs {JUNIT} where it names the JUnit report that it writes")
     if conditions.after or conditions.twice:
         raise BadInput(
-            "--after and --twice cannot steer a command that is run as it stands: "
-            "name those tests in the command"
+            "the conditions `after` and `twice` cannot steer a command that is run as it stands: "
+            "leave them out, and name those tests in the command"
         )
-    if (conditions.order_seed is not None) != (SEED in command):
-        raise BadInput(f"--order-seed goes with {SEED} in the command, and {SEED} with it")
+    if conditions.order_seed is not None and SEED not in command:
+        raise BadInput(
+            f"the condition `order-seed` needs {SEED} where the command takes its seed: "
+            f"add that to the suite's `command` in {POLICY_PATH}, or to --command"
+        )
+    if conditions.order_seed is None and SEED in (conditions.command or ""):
+        raise BadInput(f"{SEED} in --command goes with --order-seed")
 
 
 def _located(project: Project, test: TestId, suite: Suite) -> tuple[Framework, list[str]] | None:
@@ -187,7 +218,10 @@ def _check_run_first(name: str, project: Project, framework: Framework) -> None:
     if framework.locate(project, TestId.parse(name)):
         return
     if path not in tracked and not any(file.startswith(f"{path}/") for file in tracked):
-        raise BadInput(f"--after {shown(name)} must start with a file or folder of the repository")
+        raise BadInput(
+            f"the test to run first, {shown(name)}, must start with a file or folder of the "
+            "repository"
+        )
 
 
 def _detect(project: Project, file: str, named: Framework | None) -> tuple[Framework, str]:
@@ -201,7 +235,7 @@ def _detect(project: Project, file: str, named: Framework | None) -> tuple[Frame
             return max(certainties, key=certainties.__getitem__), folder
     if named:
         return named, "."
-    raise BadInput(
-        f"cannot tell which framework runs {file}: name it under [suites] in {POLICY_PATH}, "
-        f"or, {OWN_COMMAND}"
+    raise NotDriven(
+        f"cannot tell which framework runs {file}. If it is one that Flakewarden drives, "
+        f"name it as the suite's `runner` in {POLICY_PATH}"
     )

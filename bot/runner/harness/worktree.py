@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -10,10 +11,12 @@ from functools import partial
 from pathlib import Path
 
 from flakewarden.bot.runner.checkout import Checkout, GitFailed
+from flakewarden.bot.runner.harness.large_files import NO_LFS, large_files
+from flakewarden.bot.runner.harness.submodules import Store, not_fetched, submodules_of
 
 # Walking dependencies would cost more than most runs, and compiled modules only save time.
 _LEFT_ALONE = frozenset({".git", "node_modules", "__pycache__"})
-_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+_PLAINLY = ("-c", f"core.hooksPath={os.devnull}", *NO_LFS)
 _PATHS_A_CALL = 500
 _DELETING_THREADS = 12
 
@@ -22,28 +25,66 @@ _State = tuple[int, ...]
 
 
 class Worktree:
+    """It has its commit's submodules and LFS content, from what the checkout has fetched."""
+
     def __init__(self, checkout: Checkout, commit: str, folder: Path) -> None:
         self.commit = commit
         self.root = folder / checkout.root.name
         self.built = folder / f"{checkout.root.name}.built"
-        self._checkout = checkout
+        self.checkout = checkout
+        self._modules = folder / f"{checkout.root.name}.modules"
+        # By its folder, each submodule's git directory and commit.
+        self._submodules: dict[str, tuple[Path, str]] = {}
+        self._large: dict[str, Path] = {}
         self._copies = folder / f"{checkout.root.name}.set-up"
         self._baseline: dict[str, _State] = {}
         self._copied: set[str] = set()
         self.files = checkout.files(commit, "")
 
     def __enter__(self) -> "Worktree":
-        self._checkout.git(*_NO_HOOKS, "worktree", "add", "--detach", str(self.root), self.commit)
+        self.checkout.git(*_PLAINLY, "worktree", "add", "--detach", str(self.root), self.commit)
+        try:
+            self._fill()
+        except BaseException:
+            self.__exit__()
+            raise
         self.built.mkdir()
         self._baseline = self._scan()
         return self
+
+    def _fill(self) -> None:
+        self._large = large_files(Checkout(self.root), self.checkout, self.commit, "")
+        for submodule in submodules_of(self.checkout, self.commit):
+            if not (store := submodule.store):
+                raise not_fetched(self.checkout, self.commit, submodule)
+            prefix = f"{submodule.path}/"
+            own = self._add_submodule(prefix, store, submodule.commit)
+            self._large |= large_files(own, store, submodule.commit, prefix)
+        for path, content in self._large.items():
+            shutil.copyfile(content, self.root / path)
+
+    def _add_submodule(self, prefix: str, store: Store, commit: str) -> Checkout:
+        """A repository of our own that reads the store's objects.
+
+        `git submodule` would clone over the network, and write to the checkout's configuration.
+        """
+        own, folder = Checkout(self.root / prefix), self._modules / str(len(self._submodules))
+        self._modules.mkdir(exist_ok=True)
+        hashes = f"--object-format={store.git('rev-parse', '--show-object-format')}"
+        own.git("init", "--quiet", hashes, f"--separate-git-dir={folder}")
+        (folder / "objects/info/alternates").write_bytes(os.fsencode(store.root / "objects"))
+        if (store.root / "shallow").exists():
+            shutil.copyfile(store.root / "shallow", folder / "shallow")
+        own.git(*_PLAINLY, "checkout", "--no-recurse-submodules", "--detach", commit)
+        self._submodules[prefix] = folder, commit
+        return own
 
     def __exit__(self, *_: object) -> None:
         if not self.root.is_symlink():
             self._delete_folders()
         # git forgets the worktree even where it cannot delete all of it.
         with suppress(GitFailed):
-            self._checkout.git("worktree", "remove", "--force", "--force", str(self.root))
+            self.checkout.git("worktree", "remove", "--force", "--force", str(self.root))
 
     def _delete_folders(self) -> None:
         """Deletes the worktree's folders.
@@ -62,13 +103,13 @@ class Worktree:
     def link_environment(self, directory: str, command: str) -> None:
         """Lends the checkout's virtual environment to a command such as `.venv/bin/pytest`."""
         name = Path(directory, command.strip().partition("/bin/")[0])
-        own, lent = self.root / name, self._checkout.root / name
+        own, lent = self.root / name, self.checkout.root / name
         if os.path.lexists(lent / "pyvenv.cfg") and not os.path.lexists(own):
             own.symlink_to(lent)
 
     def link_node_modules(self) -> None:
         """Lends the checkout's installed packages, which git does not bring along."""
-        source = self._checkout.root
+        source = self.checkout.root
         packages = {Path(path).parent for path in self.files if path.endswith("/package.json")}
         for folder in {Path(), *packages}:
             own = self.root / folder / "node_modules"
@@ -86,8 +127,8 @@ class Worktree:
             elif package.name == ".bin" or not package.name.startswith("."):
                 target = package.resolve()
                 # A workspace's own package is code under test.
-                if target.is_relative_to(self._checkout.root):
-                    inside = target.relative_to(self._checkout.root)
+                if target.is_relative_to(self.checkout.root):
+                    inside = target.relative_to(self.checkout.root)
                     target = target if "node_modules" in inside.parts else self.root / inside
                 (own / package.name).symlink_to(target)
 
@@ -113,19 +154,30 @@ class Worktree:
         self._put_back(path for path in self._baseline if present.get(path) != self._baseline[path])
 
     def _put_back(self, paths: Iterable[str]) -> None:
-        lost, tracked = sorted(paths), []
+        lost, tracked = sorted(paths), defaultdict[str, list[str]](list)
         for path in lost:
             if stat.S_ISDIR(mode := self._baseline[path][0]):
                 (self.root / path).mkdir(exist_ok=True)
                 (self.root / path).chmod(stat.S_IMODE(mode))
             elif path in self._copied:
                 _copy(self._copies / path, self.root / path)
+            elif path in self._large:
+                shutil.copyfile(self._large[path], self.root / path)
+                (self.root / path).chmod(stat.S_IMODE(mode))
             else:
-                tracked.append(path)
-        for start in range(0, len(tracked), _PATHS_A_CALL):
-            some = tracked[start : start + _PATHS_A_CALL]
-            Checkout(self.root).git(*_NO_HOOKS, "checkout", self.commit, "--", *some)
+                prefix = max(filter(path.startswith, ["", *self._submodules]), key=len)
+                tracked[prefix].append(path.removeprefix(prefix))
+        for prefix, inside in tracked.items():
+            self._check_out(prefix, inside)
         self._baseline |= {path: _state((self.root / path).lstat()) for path in lost}
+
+    def _check_out(self, prefix: str, paths: list[str]) -> None:
+        folder, commit = self._submodules.get(prefix, (None, self.commit))
+        # Named, since a test may have deleted the submodule's link to it.
+        place = (f"--git-dir={folder}", "--work-tree=.") if folder else ()
+        for start in range(0, len(paths), _PATHS_A_CALL):
+            some = paths[start : start + _PATHS_A_CALL]
+            Checkout(self.root / prefix).git(*place, *_PLAINLY, "checkout", commit, "--", *some)
 
     def _scan(self) -> dict[str, _State]:
         found, folders = {}, [""]

@@ -14,6 +14,7 @@ from flakewarden.checks.attempts.conditions import Selection
 from flakewarden.checks.diagnosis import Measurement, SuiteCheck
 from flakewarden.checks.diagnosis.model import NO_RUNS, counted
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.policy import POLICY_PATH
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.runs.abilities import Ability
@@ -90,7 +91,11 @@ def check_suite(
         seen = series.run(whole)
         tests = [test for test, outcome in seen.reported.items() if outcome != "skipped"]
         if not tests or seen.outcome == "timed-out":
-            how = "timed out: raise --timeout" if seen.outcome == "timed-out" else "ran no test"
+            late = (
+                f"ran for over {conditions.timeout} s: narrow its `command` or `directory` in "
+                f"{POLICY_PATH}; or, on the command line, raise --timeout"
+            )
+            how = late if seen.outcome == "timed-out" else "ran no test"
             raise series.cannot_run(f"the suite {how}", seen)
         in_order = _not_passed(tests, seen)
         shuffle = replace(conditions, order_seed=request.conditions.order_seed or 0)

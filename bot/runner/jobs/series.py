@@ -19,7 +19,7 @@ from flakewarden.checks.attempts.conditions import Conditions, Selection, check_
 from flakewarden.checks.diagnosis import SeriesEnd
 from flakewarden.checks.diagnosis.experiment import Stopped
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.gate.policy import POLICY_PATH, Policy
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.text.documents import shown
 
@@ -119,7 +119,10 @@ class Series:
             self.test = whole
             seen = self.run(self.trial(conditions, scope))
         if seen.outcome in ("absent", "skipped"):
-            advice = "check its name, and what it needs from --env, --setup or --alongside"
+            advice = (
+                "check its name, and give it what it needs in the suite's `setup` or `command` in "
+                f"{POLICY_PATH}; or, on the command line, with --env, --setup or --alongside"
+            )
             raise self.cannot_run(f"{shown(self.test)} was {seen.outcome} in a run: {advice}", seen)
         return seen
 

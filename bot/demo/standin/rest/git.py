@@ -4,7 +4,7 @@ import base64
 import re
 
 from flakewarden.bot.demo.standin import history
-from flakewarden.bot.demo.standin.objects import FOLDER, Entry
+from flakewarden.bot.demo.standin.objects import FOLDER, SUBMODULE, Entry
 from flakewarden.bot.demo.standin.records import Json, Refusal
 from flakewarden.bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
 from flakewarden.bot.demo.standin.shapes import commits
@@ -100,7 +100,7 @@ def _find_tree(call: Call, name: str) -> str | None:
 
 def _tree(call: Call, tree: str, *, recursive: bool) -> Json:
     def row(path: str, entry: Entry) -> Json:
-        kind = "tree" if entry.mode == FOLDER else "blob"
+        kind = {FOLDER: "tree", SUBMODULE: "commit"}.get(entry.mode, "blob")
         size = {"size": len(store.blobs[entry.id])} if kind == "blob" else {}
         url = f"{call.repo.api_url}/git/{kind}s/{entry.id}"
         return {"path": path, "mode": entry.mode, "type": kind, "sha": entry.id, "url": url, **size}
