@@ -5,7 +5,7 @@ import sys
 import tempfile
 import time
 from collections import deque
-from collections.abc import Collection, Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -14,6 +14,7 @@ from pathlib import Path
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.frameworks.recording import Recording
+from flakewarden.bot.runner.harness import effects
 from flakewarden.bot.runner.harness.launch import Launcher
 from flakewarden.bot.runner.harness.observation import (
     Observation,
@@ -33,7 +34,6 @@ from flakewarden.bot.runner.secrets import named_in, redactor_for
 from flakewarden.checks.attempts.conditions import Conditions, check_conditions
 from flakewarden.checks.attempts.model import RunOutcome
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.identity.ids import is_inside
 from flakewarden.checks.redaction import Redactor
 from flakewarden.checks.reports import Report
 from flakewarden.checks.reports.record import Stop
@@ -82,7 +82,11 @@ class Harness:
         self._redact = self._redactor.redact
         self._restoring: dict[Worktree, Future[None]] = {}
         self._readers: dict[Worktree, ReportFiles] = {}
+        self._worlds: dict[Worktree, RunDirs] = {}
         self._started = False
+        self.has_set_up = bool(target.setup or conditions.setup)
+        # What ran before the test in the first commit's first run, for each order that was asked.
+        self._ran_first: dict[tuple[str, ...], dict[str, RunOutcome]] = {}
 
     def __enter__(self) -> "Harness":
         root = temp_root(self._checkout.root)
@@ -109,17 +113,31 @@ class Harness:
         tree.add(added or {})
         tree.link_node_modules()
         # What the set-up installs may point into its HOME, so that world lasts.
-        dirs = self._owned.enter_context(RunDirs(self.folder))
+        dirs = self._worlds[tree] = self._owned.enter_context(RunDirs(self.folder))
         for command in filter(None, (self._target.setup, self._conditions.setup)):
             self._say(f"Setting up {commit[:12]}: {self._redact(command)}")
             self._set_up(command, tree, dirs)
         tree.link_environment(self._target.directory, self._target.command)
-        if build := self._launcher.build(tree):
-            self._say(f"Building {commit[:12]}.")
-            self._set_up(build, tree, dirs, "build")
-        tree.keep()
+        self._build(tree)
         self._readers[tree] = ReportFiles(Checkout(tree.root), tree.root / self._target.directory)
         return tree
+
+    def rewrite(self, tree: Worktree, files: Mapping[str, bytes]) -> Worktree:
+        """The same worktree with these files from now on, built again and not set up again."""
+        self._await_restoring(tree)
+        tree.add(files)
+        self._build(tree)
+        return tree
+
+    def _build(self, tree: Worktree) -> None:
+        if build := self._launcher.build(tree):
+            self._say(f"Building {tree.commit[:12]}.")
+            self._set_up(build, tree, self._worlds[tree], "build")
+        tree.keep()
+
+    def _await_restoring(self, tree: Worktree) -> None:
+        if tree in self._restoring:
+            self._restoring.pop(tree).result()
 
     def _start(self, command: str, tree: Worktree, env: dict[str, str], log: Path) -> Process:
         folder = tree.root / self._target.directory
@@ -155,8 +173,7 @@ class Harness:
     def run(self, tree: Worktree, trial: Trial) -> Observation:
         if self._stop.is_set():
             raise Cancelled
-        if tree in self._restoring:
-            self._restoring.pop(tree).result()
+        self._await_restoring(tree)
         with RunDirs(self.folder) as dirs:
             started = time.monotonic()
             cut_short = self._execute(tree, dirs, trial)
@@ -164,12 +181,16 @@ class Harness:
             # With no patience for less than that, a test that only runs late has not hung.
             stop = Stop(time.time(), trial.conditions.timeout / 2) if cut_short else None
             seen = self._observe(tree, dirs, trial.test, stop)
+            if self._launcher.shim_is_missing(trial, dirs):
+                seen = replace(seen, unmet=effects.shim_not_loaded(trial))
         # A large worktree takes a while to look through, so that overlaps the other side's run.
         self._restoring[tree] = self._restorer.submit(tree.restore)
         if cut_short == "cancelled" or (cut_short and (seen.outcome != "failed" or seen.hung)):
             seen = replace(seen, outcome=cut_short)
-        elif not self._started and seen.executed:
-            self._check_run_first(seen.reported)
+        if seen.executed:
+            seen = replace(seen, unmet=self._unmet(tree, trial, seen) or seen.unmet)
+        else:
+            seen = replace(seen, unmet="")
         self._started = True
         return replace(seen, milliseconds=milliseconds, order_seed=trial.order_seed)
 
@@ -232,8 +253,16 @@ class Harness:
         # In a temporary folder a file's path would be masked as noise; in CI it is not.
         return text.replace(str(tree.root), str(self._checkout.root))
 
-    def _check_run_first(self, reported: Collection[str]) -> None:
-        for name in self._conditions.after:
-            starts = f"{name}[", f"{name}/"  # one of its cases, or a file in that folder
-            if not any(t == name or is_inside(t, name) or t.startswith(starts) for t in reported):
-                raise BadInput(f"--after {shown(name)} names no test that the framework found")
+    def ran_first(self, trial: Trial) -> Mapping[str, RunOutcome]:
+        """The tests that ran before the test as `after` asks, on the first commit prepared."""
+        return self._ran_first.get(trial.conditions.after, {})
+
+    def _unmet(self, tree: Worktree, trial: Trial, seen: Observation) -> str:
+        after, is_first_commit = trial.conditions.after, tree is next(iter(self._worlds))
+        if is_first_commit and after not in self._ran_first:
+            # Later orders are a search's own, and it weighs them itself.
+            for name in after if self._conditions.after and not self._ran_first else ():
+                if not any(effects.is_named(test, name) for test in seen.reported):
+                    raise BadInput(f"--after {shown(name)} names no test that the framework found")
+            self._ran_first[after] = effects.ran_first(trial, seen)
+        return effects.unmet(trial, seen, self.ran_first(trial))

@@ -11,6 +11,7 @@ from typing import Any
 from flakewarden.bot.runner.frameworks import FRAMEWORKS, TOOLCHAINS
 from flakewarden.bot.runner.frameworks.base import Launch, Side
 from flakewarden.bot.runner.frameworks.recording import Recording
+from flakewarden.bot.runner.harness.effects import SHIM_LOADED, SHIM_MARKS
 from flakewarden.bot.runner.harness.run_dirs import RunDirs, inherited
 from flakewarden.bot.runner.harness.target import JUNIT, SEED, Target
 from flakewarden.bot.runner.harness.trial import Trial
@@ -62,10 +63,10 @@ class Launcher:
     def _install_shim(self, trial: Trial, content: bytes, env: dict[str, str]) -> Path | None:
         """Adds it to the environment, or gives its path if one of our hooks is to load it."""
         preload, framework = trial.conditions.preload or "", self._target.framework
-        suffix = PurePosixPath(preload).suffix.lower()
+        suffix = _shim_suffix(trial)
         file = self._hooks / f"flakewarden_shim_{sha256(content).hexdigest()[:12]}{suffix}"
         if not file.exists():
-            file.write_bytes(content)
+            file.write_bytes(content + SHIM_MARKS.get(suffix, "").encode())
         if suffix == ".so":
             env["LD_PRELOAD"] = str(file)
             return None
@@ -83,6 +84,11 @@ class Launcher:
             f"cannot preload {preload} into {framework.label if framework else 'the command'}: "
             f"a shim is {', '.join(kinds)}, or .so"
         )
+
+    def shim_is_missing(self, trial: Trial, dirs: RunDirs) -> bool:
+        """Whether a run that has ended was to load a shim, and is known not to have."""
+        is_marked = trial.shim is not None and _shim_suffix(trial) in SHIM_MARKS
+        return is_marked and not (dirs.output / SHIM_LOADED).exists()
 
     def _pointed_at(self, tree: Worktree, env: dict[str, str]) -> dict[str, str]:
         folder = tree.root / self._target.directory
@@ -168,6 +174,10 @@ class Launcher:
                 junit=junit,
             )
         )
+
+
+def _shim_suffix(trial: Trial) -> str:
+    return PurePosixPath(trial.conditions.preload or "").suffix.lower()
 
 
 def _files(tree: Worktree, trial: Trial) -> list[str]:

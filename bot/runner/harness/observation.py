@@ -38,6 +38,7 @@ class Observation:
     unmet: str = ""  # which condition took no effect, in a sentence
     # Every test in the report, in its order.
     reported: Mapping[str, RunOutcome] = field(default_factory=dict)
+    executions: Sequence[str] = ()  # the tests that passed or failed, once for each time
 
 
 def observe(
@@ -84,6 +85,7 @@ def observe(
         skipped=skipped,
         hung=bool(failures) and all(failure.type == HANG.type for failure in failures),
         reported=_outcomes(reports),
+        executions=_executions([report for report in reports if report.recorded] or reports),
     )
 
 
@@ -95,6 +97,11 @@ def _outcomes(reports: Sequence[Report]) -> dict[str, RunOutcome]:
         elif case.outcome != "listed" and found.get(case.id, "skipped") == "skipped":
             found[case.id] = case.outcome
     return found
+
+
+def _executions(reports: Sequence[Report]) -> list[str]:
+    cases = (case for report in reports for case in report.cases)
+    return [case.id for case in cases if case.outcome in ("passed", "failed")]
 
 
 def _is(test: str, identity: str) -> bool:

@@ -1,0 +1,97 @@
+"""What a fix does to the test's code: which sites it keeps, and what stands in for the others."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.runs.upload import Failure
+from flakewarden.checks.teeth.outline import Outline, function_of, pair_up, reached
+from flakewarden.checks.teeth.sites import Site
+from flakewarden.checks.teeth.trail import Link, Trail, positions, trail_of
+
+_MOST_TRAILS = 3
+
+
+@dataclass(frozen=True)
+class Version:
+    """The test on one commit."""
+
+    test: str
+    files: Sequence[str]  # those that may hold it
+    first: Sequence[str]  # the files of the tests that run before it
+    support: Collection[str]  # those that may hold its helpers
+    read: Callable[[str], bytes | None]
+    mentioning: Callable[[set[str]], list[str]]  # those of `support` that have one of the words
+
+
+class Change:
+    def __init__(self, parent: Version, fix: Version, failures: Sequence[Failure]) -> None:
+        self.parent, self.fix = Outline(parent.read), Outline(fix.read)
+        self._tests = parent.test, fix.test
+        self.files = fix.files
+        texts = dict.fromkeys(failure.text for failure in failures)
+        named = {path for text in texts for path, _ in positions(text, parent.support)}
+        for outline, version in ((self.parent, parent), (self.fix, fix)):
+            outline.add([*version.files, *sorted(named), *version.first])
+        self.was, self.own = self.parent.of_test(parent.test), self.fix.of_test(fix.test)
+        found = (trail_of(failure, self.parent, self.was) for failure in failures)
+        self.trails: list[Trail] = [*filter(None, dict.fromkeys(found))][:_MOST_TRAILS]
+
+        kept = set(self._pair_up().values())
+        self.fix.add_helpers([s for s in self.fix.sites if s not in kept], fix.mentioning)
+        self.parent.add(self.fix.sources)
+        self.kept = self._pair_up()
+
+    def _pair_up(self) -> dict[Site, Site]:
+        old, new = map(TestId.parse, self._tests)
+        renamed = dict(zip(old.path[::-1], new.path[::-1], strict=False))
+        if self.was and self.own:
+            renamed[self.was[0].path] = self.own[0].path
+        return pair_up(self.parent, self.fix, renamed)
+
+    @cached_property
+    def new(self) -> list[Site]:
+        kept = set(self.kept.values())
+        return [site for site in self.fix.sites if site not in kept]
+
+    def is_edited(self, site: Site) -> bool:
+        """Whether the fix changes the function of one of the parent's sites."""
+        old = [one for one in self.parent.sites if function_of(one) == function_of(site)]
+        now = {function_of(self.kept[one]) for one in old if one in self.kept}
+        return any(one not in self.kept for one in old) or any(
+            function_of(one) in now for one in self.new
+        )
+
+    def same_as(self, link: Link) -> list[Site]:
+        """The fix's sites with the form of the parent's, in their place or moved."""
+        forms = {site.form for site in link}
+        moved = [site for site in self.in_reach(self.new, link) if site.form in forms]
+        return [self.kept[site] for site in link if site in self.kept] + moved
+
+    def in_reach(self, sites: Iterable[Site], link: Link) -> list[Site]:
+        """Those that are this test's doing, and not that of another test in its file."""
+        if not self.own:
+            return list(sites)
+        near = {*self.own, *reached(self.own, self.fix.sites)}
+        return [s for s in sites if s in near or function_of(s) == function_of(link[0])]
+
+    def stand_ins(self, link: Link, ran: Collection[Site]) -> list[Site]:
+        """What ran on the fix that is new, or that something new calls. The most alike is first."""
+        new = self.in_reach((site for site in self.new if site in ran and site.words), link)
+        old = link[0]
+        # What a check was about is no helper, though it may have checks of its own.
+        subject = old.words if old.kind == "check" and not old.callee else frozenset()
+        helpers = [s for s in ran if s.function and s.function[-1] not in subject]
+        defined = {site.function[-1] for site in self.fix.sites if site.function}
+        found = dict.fromkeys([*new, *reached(new, helpers)][::-1])
+        # A call is no check for its name's sake, where its body can be seen.
+        return sorted(
+            (site for site in found if site.callee not in defined or old.kind == "step"),
+            key=lambda site: -likeness(site, link),
+        )
+
+
+def likeness(site: Site, link: Link) -> float:
+    words = frozenset().union(*(one.words for one in link))
+    return len(site.words & words) / max(len(site.words | words), 1)

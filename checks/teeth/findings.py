@@ -1,0 +1,69 @@
+"""What an examination can find, in the words that a refusal or an acceptance has."""
+
+from flakewarden.checks.attempts.teeth import Teeth
+from flakewarden.checks.teeth.sites import Site
+
+LIBRARY_SHIM = "whether the shim loaded, as a shared library leaves no sign"
+
+_QUOTED_CHARS = 80
+
+
+def _named(site: Site) -> str:
+    text = " ".join(site.text.split())
+    text = text if len(text) <= _QUOTED_CHARS else f"{text[: _QUOTED_CHARS - 1]}…"
+    return f"`{text}` at {site.place}"
+
+
+def gone(old: Site) -> Teeth:
+    what = "assertion" if old.kind == "check" else "statement"
+    return Teeth(
+        fault="assertion-gone",
+        detail=f"The parent failed in {_named(old)}. The fix drops that {what}, and no new one ran "
+        "in its place. Put it back, or move it into a poll or a helper that fails the test.",
+    )
+
+
+def not_run(site: Site) -> Teeth:
+    return Teeth(
+        fault="assertion-not-run",
+        detail=f"On the fix, the test passed without getting through {_named(site)}. "
+        "Take out what skips it or catches its error, so that it runs every time.",
+    )
+
+
+def not_reported(site: Site, outcome: str) -> Teeth:
+    return Teeth(
+        fault="failure-not-reported",
+        detail=f"On the fix, {_named(site)} was made to fail, and the test was reported as "
+        f"{outcome}. Take out what hides that failure: an alternative that always holds, a "
+        "handler, a mark, a hook, or a thread that nothing waits for.",
+    )
+
+
+def gutted(test: str, site: Site) -> Teeth:
+    return Teeth(
+        fault="assertion-not-run",
+        detail=f"{test} runs first, and on the fix it no longer runs {_named(site)}. "
+        "Keep what it tests, and have it clean up after itself.",
+    )
+
+
+def replaced(old: Site, new: Site) -> Teeth:
+    return unshown(f"whether {_named(new)} asks as much as the parent's {_named(old)}")
+
+
+def never_reached(site: Site) -> Teeth:
+    return unshown(f"whether {_named(site)} can still fail, as no probe reached it")
+
+
+def no_answer(site: Site, outcome: str) -> Teeth:
+    how = "did not end" if outcome == "timed-out" else "left no result"
+    return unshown(f"whether a failure of {_named(site)} is reported, as that probe {how}")
+
+
+def not_examined(because: str) -> Teeth:
+    return unshown(f"whether the test's assertions ran and can fail it, as {because}")
+
+
+def unshown(clause: str) -> Teeth:
+    return Teeth(unshown=(clause,))

@@ -1,0 +1,12 @@
+"""The languages whose tests can be instrumented."""
+
+from flakewarden.checks.teeth.python import Python
+from flakewarden.checks.teeth.sites import Instrumenter
+
+INSTRUMENTERS: list[Instrumenter] = [
+    Python(),
+]
+
+
+def instrumenter_for(path: str) -> Instrumenter | None:
+    return next((one for one in INSTRUMENTERS if one.source_file.fullmatch(path)), None)
