@@ -9,18 +9,9 @@ import shlex
 from collections.abc import Collection
 
 from flakewarden.checks.gate.policy import POLICY_PATH
+from flakewarden.checks.reports.dialects import DIALECTS
 
 _USUAL_SUITE = "tests"  # as `run` names one
-_GRADLE = (
-    "%s test --continue; mkdir {junit}; find . -path '*/test-results/*.xml' -exec cp {} {junit} ';'"
-)
-# By a file at the top of the repository. The first that is there decides.
-_COMMANDS = {
-    "gradlew": _GRADLE % "./gradlew",
-    **dict.fromkeys(("settings.gradle", "settings.gradle.kts"), _GRADLE % "gradle"),
-    **dict.fromkeys(("build.gradle", "build.gradle.kts"), _GRADLE % "gradle"),
-    ".rspec": "bundle exec rspec --format RspecJunitFormatter --out {junit}",
-}
 
 
 def in_policy(suite: str, key: str, value: str) -> str:
@@ -40,7 +31,7 @@ def flag_or_policy(suite: str, key: str, value: str) -> str:
 
 def own_command(suite: str, files: Collection[str]) -> str:
     """How to run a framework that we do not drive."""
-    if known := next((command for file, command in _COMMANDS.items() if file in files), None):
+    if known := next(filter(None, (one.own_command(files) for one in DIALECTS.values())), None):
         return f"To run the suite as it stands, {flag_or_policy(suite, 'command', known)}"
     return (
         "For another framework, with CMD a command that writes JUnit XML to the path after it, "

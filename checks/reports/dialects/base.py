@@ -1,6 +1,6 @@
 """What a dialect says about its producer. The defaults suit most JUnit XML."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Literal
 
@@ -54,6 +54,10 @@ class Dialect:
 
     def names_record(self, report: Report, record: Report) -> None:
         """Gives our record of a run the identities of its JUnit file, where those must stay."""
+
+    def own_command(self, files: Collection[str]) -> str | None:
+        """What writes its reports to {junit}, if we do not drive it and these files show it."""
+        return None
 
     def exit_code(self, failed: int, command: Sequence[str]) -> int:
         """What it exits with when so many tests failed, and nothing else did."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import dropwhile, filterfalse, pairwise
 
 from flakewarden.checks.reports.dialects.jvm import Jvm
@@ -15,6 +15,7 @@ _PROCESS = re.compile(r"Gradle Test (?:Executor \d+|Run .*)")
 # A method's name is one test's. A display name, such as "[1] true", may be that of several.
 _METHOD = re.compile(r"\w+(?:\[\d+\])?|[^\[(][^(]*\(\)|\w+\([\w, \[\]]+\)")
 _PROGRAM = re.compile(r"(?:.*[/\\])?gradlew?(?:\.bat)?")
+_BUILD_FILES = ("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 _TAKES_A_VALUE = re.compile(
     r"-[bcDgIPpx]|--(?:tests|exclude-task|project-dir|build-file|settings-file|init-script|console"
     r"|gradle-user-home|include-build|max-workers|priority|project-cache-dir|project-prop"
@@ -46,6 +47,14 @@ class Gradle(Jvm):
                 last.earlier += case.earlier + case.faults
                 case.only_list()
         super().interpret(report, paths)
+
+    def own_command(self, files: Collection[str]) -> str | None:
+        if not any(file in files for file in _BUILD_FILES):
+            return None
+        return (
+            f"{'./gradlew' if 'gradlew' in files else 'gradle'} test --continue; mkdir {{junit}}; "
+            "find . -path '*/test-results/*.xml' -exec cp {} {junit} ';'"
+        )
 
     def other_work(self, command: Sequence[str]) -> str | None:
         words = list(dropwhile(lambda word: not _PROGRAM.fullmatch(word), command))

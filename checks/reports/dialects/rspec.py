@@ -1,6 +1,7 @@
 """The JUnit XML of rspec_junit_formatter, whose examples are in the order in which they ran."""
 
 import re
+from collections.abc import Collection
 from functools import cache
 
 from flakewarden.checks.reports.dialects.base import Dialect
@@ -25,6 +26,12 @@ class RSpec(Dialect):
     def wrote(self, report: Report) -> bool:
         """Under parallel_tests the name ends in the number of the process."""
         return re.fullmatch(r"rspec\d++", report.root.get("name", "")) is not None
+
+    def own_command(self, files: Collection[str]) -> str | None:
+        if ".rspec" not in files:
+            return None
+        launcher = "bundle exec " if "Gemfile" in files else ""
+        return f"{launcher}rspec --format RspecJunitFormatter --out {{junit}}"
 
     def interpret(self, report: Report, paths: Paths) -> None:
         # With --fail-fast, wherever it is set, no example follows the last failure.
