@@ -25,7 +25,9 @@ from flakewarden.checks.signatures import headline
 _ADVICE = {
     "fix-failed": "Change the fix, commit it, and run this again.",
     "fix-skipped": "Make the test run on the fix. To leave it unfixed, lease it.",
-    "fix-absent": "The fix must run the test, and each of its cases, under the same name.",
+    "fix-absent": "The fix must run the test, and each of its cases. A new name takes Flake-move.",
+    "review-blocks": "Mend that. If a second person accepts it as it is, add --accepted-by NAME.",
+    "no-effect": "Let what runs first, and the shim, take effect on both sides.",
     "fix-timed-out": "If the test is only slow, raise --timeout.",
     "parent-skipped": "Give the test what it needs to run, with --env, --setup or --alongside.",
     "parent-absent": "Check the name. If the framework did not start, try --setup or --env.",
@@ -67,6 +69,15 @@ def reproduce_here(typed: Typed, as_json: bool) -> int:
             "attempt": result.digest,
             "parent": asdict(counts["parent"]),
             "fix": asdict(counts["fix"]),
+            "unshown": verdict.unshown,
+            "rerecorded": [
+                {
+                    "commit": one.older.commit,
+                    "accepted": bool(one.locations),
+                    "message": one.message,
+                }
+                for one in verdict.rerecorded
+            ],
         }
         print_json(answer)
     else:
@@ -82,6 +93,7 @@ def _answer(reason: str, message: str, look: int) -> dict[str, object]:
         "look": look,
         **dict.fromkeys(("probability", "runs_needed", "remaining_rate", "attempt")),
         **dict.fromkeys(("parent", "fix"), asdict(Count(runs=0, failed=0))),
+        **dict.fromkeys(("unshown", "rerecorded"), ()),
     }
 
 
@@ -133,10 +145,16 @@ def _describe(typed: Typed, result: MadeAttempt) -> list[str]:
     lines.append(f"  causes   {_listed([cause.path for cause in attempt.causes])}")
     look = f"{verdict.look}" if spends_look(attempt) else f"{verdict.look}, not spent"
     if verdict.probability is not None:
-        allowed = float(bar.level(verdict.look))
-        look += f": probability {verdict.probability:.2g}, at most {allowed:.2g} allowed"
+        look += ": probability {}, at most {} allowed".format(
+            *bar.as_shown(verdict.probability, verdict.look)
+        )
     lines.append(f"  look     {look}")
     lines += [f"  explains {place.location} ({place.failed} runs)" for place in verdict.locations]
+    for pair in verdict.rerecorded:
+        state = "re-recorded" if pair.locations else "not re-recorded"
+        lines.append(f"  older    {pair.older.commit[:12]}  {state}. {pair.message}")
+    if attempt.accepted_by:
+        lines.append(f"  review   accepted by {attempt.accepted_by}")
     lines.append(f"  attempt  {ATTEMPTS_PATH}/{result.digest}.json")
     if said := _what_it_said(result):
         lines += ["", textwrap.indent(said, "    "), ""]
@@ -172,5 +190,7 @@ def _command(typed: Typed, result: MadeAttempt, runs: int) -> str:
     words = ["flakewarden", "reproduce", "--test", attempt.test, "--fix", attempt.fix[:12]]
     words += ["--parent", attempt.parent[:12]] if typed.parent else []
     words += ["--suite", attempt.suite] if attempt.suite else []
+    words += [word for commit in typed.failed_on for word in ("--failed-on", commit)]
+    words += ["--accepted-by", typed.accepted_by] if typed.accepted_by else []
     words += [word for path in typed.causes for word in ("--cause", path)]
     return shlex.join(words + replace(attempt.conditions, runs=runs).flags())

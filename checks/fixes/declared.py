@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from flakewarden.checks.attempts import Blobs
-from flakewarden.checks.fixes.presence import compare_blobs
+from flakewarden.checks.fixes.presence import compare_blobs, has_form
 from flakewarden.checks.identity.trailers import Claim, Move, read_claims
 from flakewarden.checks.reasons import Reason, because
-from flakewarden.checks.repository.git import Commit, Git
+from flakewarden.checks.repository.git import Commit, Git, contains
 from flakewarden.checks.semantic import Comparison
 
 
@@ -52,6 +52,7 @@ def declarations(
     """
     fixes, warnings = [], []
     moves: list[Move] = []
+    began: dict[str, str] = {}
     sources: list[tuple[Commit | None, str]] = [(commit, commit.message) for commit in commits]
     for commit, message in [*sources, (None, description)]:
         claims, where = read_claims(message), commit and commit.id
@@ -67,7 +68,11 @@ def declarations(
             if carrier is None:
                 fixes.append(_pin(git, claim, start, head))
             elif carrier.parents:
-                fixes.append(_pin(git, claim, carrier.parents[0], carrier.id))
+                parent = carrier.parents[0]
+                # A pull request that claims a test again has revised its fix.
+                if start != head and not claim.fix:
+                    parent = began.setdefault(claim.test, parent)
+                fixes.append(_as_revised(git, claim, carrier, parent, start, head))
     return Declarations(tuple(fixes), tuple(dict.fromkeys(moves)), tuple(warnings))
 
 
@@ -85,8 +90,26 @@ def blobs_of(git: Git, path: str, parent: str, fix: str) -> Blobs:
     return Blobs(path=path, parent=git.blob_id(parent, path), fix=git.blob_id(fix, path))
 
 
+def _as_revised(
+    git: Git, claim: Claim, carrier: Commit, parent: str, start: str, head: str
+) -> DeclaredFix:
+    """A commit's claim, up to the head if its pull request has changed the causes since."""
+    fix = carrier.id
+    if start != head and not has_form(git, _causes(git, claim, parent, fix), head):
+        fix = head if contains(git, head, fix) and not contains(git, start, fix) else fix
+    # What has been merged in from the base on the way is no part of the fix.
+    spans = (parent, fix) != (carrier.parents[0], carrier.id)
+    if spans and contains(git, start, parent) and contains(git, fix, start):
+        parent = start
+    return _pin(git, claim, parent, fix)
+
+
+def _causes(git: Git, claim: Claim, parent: str, fix: str) -> tuple[Blobs, ...]:
+    return tuple(blobs_of(git, path, parent, fix) for path in sorted(set(claim.causes)))
+
+
 def _pin(git: Git, claim: Claim, parent: str, fix: str) -> DeclaredFix:
-    causes = tuple(blobs_of(git, path, parent, fix) for path in sorted(set(claim.causes)))
+    causes = _causes(git, claim, parent, fix)
     return DeclaredFix(
         test=claim.test,
         mechanism=claim.mechanism,

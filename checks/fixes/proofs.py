@@ -1,11 +1,12 @@
 """What an accepted reproduction explains."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
 from flakewarden.checks.attempts import Blobs, Location
 from flakewarden.checks.attempts.locations import showed
+from flakewarden.checks.attempts.verdict import Rerecorded
+from flakewarden.checks.fixes.older import older_of, on_parent_bytes
 from flakewarden.checks.fixes.presence import has_form, is_undone
 from flakewarden.checks.repository.git import Git, UnknownCommit, contains
 from flakewarden.checks.repository.subject import Subject
@@ -26,6 +27,7 @@ class Proof:
     causes: tuple[Blobs, ...]
     test_file: Blobs | None
     locations: tuple[Location, ...]
+    rerecorded: tuple[Rerecorded, ...] = ()
     declared_for: tuple[str, ...] = ()  # the other tests that the same fix was claimed for
     landings: dict[str, str] = field(default_factory=dict, hash=False)  # branch to commit
 
@@ -33,8 +35,17 @@ class Proof:
         return history.answers_to(f"{self.suite}:{self.test}" if self.suite else self.test)
 
     def reproduced(self, history: History, row: FailingRow) -> bool:
-        """Whether the parent's runs showed this very failure."""
-        return showed(self.locations, history, row)
+        """Whether the runs without the fix showed this very failure, on any bytes."""
+        older = (place for pair in self.rerecorded for place in pair.locations)
+        return showed((*self.locations, *older), history, row)
+
+    def shown_on_bytes_of(self, git: Git, row: FailingRow) -> tuple[Location, ...]:
+        """Where the test failed, often enough, in the runs that had this failure's bytes."""
+        if on_parent_bytes(git, row, self.causes, self.test_file):
+            return self.locations
+        older = older_of(git, row, self.causes, self.test_file) if self.rerecorded else None
+        pairs = (pair for pair in self.rerecorded if older and pair.older.blobs == older.blobs)
+        return tuple(place for pair in pairs for place in pair.locations)
 
 
 def presence(git: Git, proof: Proof, subject: Subject) -> Presence:
@@ -47,20 +58,6 @@ def presence(git: Git, proof: Proof, subject: Subject) -> Presence:
         return "changed" if subject.pull is not None and proof.pull == subject.pull else "absent"
     reverts = own and _lacks(git, proof, subject.head) and not _lacks(git, proof, subject.start)
     return "reverted" if reverts or _lacks(git, proof, subject.base) else "landed"
-
-
-def on_parent_bytes(
-    git: Git, row: FailingRow, causes: Iterable[Blobs], test_file: Blobs | None
-) -> bool:
-    """Whether the failure ran with these files exactly as the fix's parent had them."""
-    try:
-        return all(
-            blobs.parent
-            == (row.blob if blobs.path == row.file else git.blob_id(row.run.commit, blobs.path))
-            for blobs in (*causes, *filter(None, [test_file]))
-        )
-    except UnknownCommit:
-        return False
 
 
 def ran_with_fix(git: Git, proof: Proof, row: FailingRow) -> bool:

@@ -1,12 +1,13 @@
 """What passes between the App and `flakewarden work` on a runner."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.jobs.kinds import AnyCommitTask
+from flakewarden.checks.jobs.reproduce import LookPlan
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,7 @@ class LookOrder:
     mechanism: str
     conditions: Conditions
     look: int
+    plan: LookPlan = field(default_factory=LookPlan)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """The job that takes a look: a reproduction of a claimed fix, parent against fix."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
 
@@ -11,11 +11,14 @@ from flakewarden.checks.attempts import (
     Count,
     Location,
     Older,
+    bar,
     judge_attempt,
     read_bundle,
     spends_look,
 )
 from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.attempts.renames import all_names
+from flakewarden.checks.attempts.verdict import Rerecorded
 from flakewarden.checks.fixes.proofs import Proof
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.identity.trailers import Move
@@ -34,9 +37,11 @@ class Outcome:
     parent: Count
     fix: Count
     probability: str | None = None  # as it is shown
+    allowed: str | None = None  # the bar, as it is shown beside that
     runs_needed: int | None = None
     test_file: Blobs | None = None
     locations: tuple[Location, ...] = ()
+    rerecorded: tuple[Rerecorded, ...] = ()
     masking: int  # the version that signed those locations
 
     @property
@@ -51,7 +56,13 @@ class LookPlan:
     moves: tuple[Move, ...] = ()  # by which the fix may rename the test, or one that runs first
     earlier_names: tuple[str, ...] = ()  # what older commits may call the test, newest first
     older: tuple[Older, ...] = ()  # to re-record
+    left: tuple[Older, ...] = ()  # over the policy's cap
     accepted_by: str | None = None  # the second person who has accepted the review's findings
+    after_landing: bool = False  # nobody claims the fix any more: the look is for `older`
+
+    def terms(self, identity: Identity) -> tuple[list[str], bool]:
+        """What the door makes of one and the same fix depends on these."""
+        return all_names(identity.test, self.moves), self.accepted_by is not None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +76,7 @@ class ReproduceTask(Task):
     mechanism: str
     conditions: Conditions
     declared_for: tuple[str, ...] = ()  # the other tests of the same fix
+    plan: LookPlan = field(default_factory=LookPlan)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +93,7 @@ class Look(Job):
     @property
     def is_telling(self) -> bool:
         # A look that proved nothing is read only when its test is claimed again.
-        return self.dispatch.is_open or self.proof is not None
+        return self.dispatch.is_open or self.proof is not None or self.task.plan.after_landing
 
     @property
     def counted_at(self) -> datetime | None:
@@ -100,6 +112,7 @@ class Look(Job):
             causes=self.task.causes,
             test_file=self.result.test_file,
             locations=self.result.locations,
+            rerecorded=self.result.rerecorded,
             declared_for=self.task.declared_for,
         )
 
@@ -115,17 +128,24 @@ class Look(Job):
             return self._rejected(f"the attempt is for another {what} than this job asked for")
         if kept.problems:
             return self._rejected(kept.problems[0])
+        if attempt.schema == 1 and self.result is None:
+            cause = "the runner's Flakewarden is older than the App's, so upgrade it"
+            return replace(self._rejected(cause), given_back=True)
         verdict = judge_attempt(kept, self.number or attempt.look, policy)
+        chance = verdict.probability
+        shown, allowed = (None, None) if chance is None else bar.as_shown(chance, verdict.look)
         outcome = Outcome(
             digest=digest,
             reason=verdict.reason,
             message=verdict.message,
             parent=attempt.counts["parent"],
             fix=attempt.counts["fix"],
-            probability=None if verdict.probability is None else f"{verdict.probability:.2g}",
+            probability=shown,
+            allowed=allowed,
             runs_needed=verdict.runs_needed,
             test_file=attempt.test_file,
             locations=verdict.locations,
+            rerecorded=verdict.rerecorded,
             masking=MASKING,
         )
         dispatch = replace(self.dispatch, state="reported")
@@ -136,7 +156,7 @@ class Look(Job):
 
     def _mismatch(self, attempt: Attempt) -> str | None:
         """The first thing in which the attempt is not the one that was asked for."""
-        runs = self.task.conditions.runs
+        runs, plan = self.task.conditions.runs, self.task.plan
         same = {
             "job": attempt.job == self.dispatch.id,
             "test": (attempt.suite, attempt.test) == self.identity,
@@ -144,6 +164,9 @@ class Look(Job):
             "cause": set(attempt.causes) == set(self.task.causes),
             "set of conditions": _shape(attempt.conditions) == _shape(self.task.conditions),
             "number of runs": attempt.planned >= (runs or 1) or not attempt.runs,
+            "second person": attempt.accepted_by in (None, plan.accepted_by),
+            "move": set(attempt.moves) <= set(plan.moves),
+            "older commit": all(one.older in plan.older for one in attempt.rerecordings),
         }
         return next((what for what, holds in same.items() if not holds), None)
 

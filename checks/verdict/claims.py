@@ -1,51 +1,61 @@
 """How far each claimed fix has come, and whether a look at it is due."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from threading import Lock
+from typing import cast
+
+from cachetools import LRUCache, cached
 
 from flakewarden.checks.attempts import bar
 from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.attempts.renames import all_names, without_suite
 from flakewarden.checks.fixes.declared import DeclaredFix
+from flakewarden.checks.fixes.proofs import Proof
+from flakewarden.checks.gate.approvals import Consent
 from flakewarden.checks.gate.files import Gate
+from flakewarden.checks.identity.ids import TestId, without_parameters
 from flakewarden.checks.identity.names import names_test
+from flakewarden.checks.identity.trailers import Move
 from flakewarden.checks.jobs.diagnose import DiagnoseJob, diagnosed, reusable
-from flakewarden.checks.jobs.reproduce import Look
+from flakewarden.checks.jobs.reproduce import Look, LookPlan
 from flakewarden.checks.reasons import Reason, because
-from flakewarden.checks.runs.history import History, Identity
+from flakewarden.checks.review.of_fix import objections
+from flakewarden.checks.runs.history import FailingRow, History, Identity
 from flakewarden.checks.verdict.facts import Facts
 from flakewarden.checks.verdict.model import ClaimState, Suspect
+from flakewarden.checks.verdict.rerecording import reach
+from flakewarden.checks.verdict.reviewing import consent_to_fix
 
 # A look that expects fewer parent failures than this is accepted about one time in thirty.
 _HOPEFUL_FAILURES = 3
+_objections = cached(LRUCache(1024), key=lambda git, *rest: rest, lock=Lock())(objections)
 
 
 def claim_states(
     facts: Facts, gate: Gate, histories: Sequence[History], suspects: Sequence[Suspect]
 ) -> Iterator[ClaimState]:
-    """The state of each claimed test's latest claim."""
-    unexplained = [suspect.history for suspect in suspects if suspect.state != "explained"]
-    for claim in {claim.test: claim for claim in facts.declarations.fixes}.values():
-        if facts.subject.pull is None and not any(h.answers_to(claim.test) for h in unexplained):
-            continue
-        named = [history for history in histories if history.answers_to(claim.test)]
-        identity = _identity(facts, claim.test, named)
-        looks = [
-            look
-            for look in facts.record.looks
-            if look.identity == identity and look.task.causes == claim.causes
-        ]
-        look = next((one for one in looks if one.proof), looks[-1] if looks else None)
-        number = facts.record.next_number(identity, gate)
-        obstacle = _obstacle(facts, claim, identity, number)
-        yield ClaimState(
-            claim=claim,
-            identity=identity,
-            number=number,
-            look=look,
-            stage=_progress(facts, claim, named, look)
-            or obstacle
-            or _why_wait(facts, identity, named, number),
-            obstacle=obstacle,
+    """The state of each claimed test's latest claim, and of each landed fix that owes a look."""
+    unexplained = [suspect for suspect in suspects if suspect.state != "explained"]
+    claims = {claim.test: claim for claim in facts.declarations.fixes}
+    for claim in claims.values():
+        theirs = [one for one in unexplained if one.history.answers_to(claim.test)]
+        if facts.subject.pull is not None or theirs:
+            named = [history for history in histories if history.answers_to(claim.test)]
+            yield _state(facts, gate, claim, named, theirs)
+    for look, theirs in _owing(facts, unexplained):
+        task, named = look.task, [one.history for one in theirs]
+        claim = DeclaredFix(
+            test=look.identity.test,
+            mechanism=task.mechanism,
+            parent=task.parent,
+            fix=task.fix,
+            causes=task.causes,
+            refusal=None,
         )
+        if not any(history.answers_to(test) for history in named for test in claims):
+            yield _state(facts, gate, claim, named, theirs, landed=look)
 
 
 def usual_conditions(facts: Facts, identity: Identity) -> Conditions:
@@ -55,6 +65,107 @@ def usual_conditions(facts: Facts, identity: Identity) -> Conditions:
             return Conditions(preload=shim.path)
     found = diagnosed(facts.jobs_of(DiagnoseJob), identity)
     return reusable(found.conditions) if found else Conditions()
+
+
+def _owing(facts: Facts, suspects: Sequence[Suspect]) -> Iterator[tuple[Look, list[Suspect]]]:
+    """The accepted looks whose fix has since met failures on other bytes, with their suspects.
+
+    The branch's own check sees to those that concern everyone.
+    """
+    waiting = defaultdict(list)
+    for suspect in suspects:
+        for reason in (one for one in suspect.reasons if one.code == "will-be-rerecorded"):
+            rows, fix = cast(Sequence[FailingRow], reason.details["rows"]), reason.details["fix"]
+            ids = {row.id for row in rows}
+            own = any(one.row.id in ids and not one.wide for one in suspect.standing)
+            if isinstance(fix, Proof) and (own or facts.subject.pull is None):
+                waiting[fix.attempt].append(suspect)
+    for look in facts.jobs_of(Look) if waiting else ():
+        if look.result and look.result.digest in waiting:
+            yield look, waiting[look.result.digest]
+
+
+def _state(
+    facts: Facts,
+    gate: Gate,
+    claim: DeclaredFix,
+    named: Sequence[History],
+    standing: Sequence[Suspect],
+    landed: Look | None = None,
+) -> ClaimState:
+    identity = landed.identity if landed else _identity(facts, claim.test, named)
+    moves = landed.task.plan.moves if landed else _own_moves(facts, identity.suite)
+    names = all_names(identity.test, moves)
+    looks = [
+        look
+        for look in facts.jobs_of(Look)
+        if look.identity.suite == identity.suite and look.identity.test in names
+        if look.task.causes == claim.causes
+    ]
+    proofs = (one for one in facts.proofs if one.causes == claim.causes)
+    proof = next((one for one in proofs if any(map(one.is_for, named))), None)
+    found = []
+    if not (proof or claim.refusal):
+        found = _objections(facts.git, claim.parent, claim.fix, identity.test, moves)
+    consent = consent_to_fix(facts, {TestId.parse(n).container for n in names}) if found else None
+    accepted = next((look for look in looks if look.proof), None)
+    accepted_by = accepted.task.plan.accepted_by if accepted else (consent or Consent()).by
+    plan, is_due = _plan(facts, proof or claim, named, standing)
+    plan = replace(plan, moves=moves, accepted_by=accepted_by, after_landing=bool(landed))
+
+    look = next((one for one in looks if one.dispatch.is_open), looks[-1] if looks else None)
+    if accepted and not standing:
+        look = accepted
+    number = facts.record.next_number(identity, gate, moves=_every_move(facts, identity.suite))
+    obstacle = _obstacle(facts, claim, identity, number)
+    if found and not (obstacle or accepted_by):
+        obstacle = because("review-blocks", findings=found, pull=facts.subject.pull)
+    left = [row for suspect in standing for row in suspect.beyond_fix]
+    stage = _progress(look, proof, left)
+    if look and not look.dispatch.is_open:
+        # More has failed on other bytes since the acceptance, or the refusal may no longer hold.
+        is_new = is_due if accepted else look.task.plan.terms(identity) != plan.terms(identity)
+        if is_new and not obstacle:
+            stage = _for_fork(facts, plan) or because("look-due")
+        elif obstacle and obstacle.code == "review-blocks":
+            stage = obstacle
+    return ClaimState(
+        claim=claim,
+        identity=identity,
+        number=number,
+        look=look,
+        stage=stage or obstacle or _why_wait(facts, identity, named, number, plan),
+        obstacle=obstacle,
+        plan=plan,
+        consent=consent,
+    )
+
+
+def _plan(
+    facts: Facts, fix: DeclaredFix | Proof, named: Sequence[History], standing: Sequence[Suspect]
+) -> tuple[LookPlan, bool]:
+    """What the next look would re-record, and whether any of it is new."""
+    found = [reach(facts, one.history, [i.row for i in one.standing], fix) for one in standing]
+    due = [older for one in found for older in one.due]
+    wanted = {older.blobs: older for older in [*due, *(o for one in found for o in one.again)]}
+    older, most = tuple(wanted.values()), facts.gate.policy.reproduce.max_pairs
+    every_case = without_parameters(fix.test) == fix.test
+    earlier = (one.test for history in named for one in reversed(history.earlier))
+    names = dict.fromkeys(without_parameters(name) if every_case else name for name in earlier)
+    plan = LookPlan(earlier_names=tuple(names), older=older[:most], left=older[most:])
+    return plan, bool(due and most)
+
+
+def _own_moves(facts: Facts, suite: str) -> tuple[Move, ...]:
+    """The moves that come with the claims. The door holds them against what each side runs."""
+    pull = facts.subject.pull
+    recorded = (moved.move for moved in facts.moves if pull is not None and moved.pull == pull)
+    moves = (without_suite(move, suite) for move in (*facts.declarations.moves, *recorded))
+    return tuple(dict.fromkeys(moves))
+
+
+def _every_move(facts: Facts, suite: str) -> list[Move]:
+    return list(dict.fromkeys([*(moved.move for moved in facts.moves), *_own_moves(facts, suite)]))
 
 
 def _identity(facts: Facts, name: str, named: Sequence[History]) -> Identity:
@@ -68,14 +179,11 @@ def _identity(facts: Facts, name: str, named: Sequence[History]) -> Identity:
     return Identity(suite, name.removeprefix(f"{suite}:") if suite else name)
 
 
-def _progress(
-    facts: Facts, claim: DeclaredFix, named: Sequence[History], look: Look | None
-) -> Reason | None:
+def _progress(look: Look | None, proof: Proof | None, left: list[FailingRow]) -> Reason | None:
     if look and look.result:
-        return because("look-accepted" if look.result.accepted else "look-refused")
-    for proof in facts.proofs:
-        if proof.causes == claim.causes and any(map(proof.is_for, named)):
-            return because("attempt-trusted", digest=proof.attempt)
+        return because("look-accepted" if look.result.accepted else "look-refused", left=left)
+    if proof and not look:
+        return because("attempt-trusted", digest=proof.attempt, left=left)
     return because(f"look-{look.dispatch.state}") if look else None
 
 
@@ -89,9 +197,16 @@ def _obstacle(facts: Facts, claim: DeclaredFix, identity: Identity, number: int)
     return None if facts.has_runner else because("no-runner")
 
 
-def _why_wait(facts: Facts, identity: Identity, named: Sequence[History], number: int) -> Reason:
-    if facts.fork:
-        return because("fork-needs-command", head=facts.subject.head)
+def _for_fork(facts: Facts, plan: LookPlan) -> Reason | None:
+    needs_command = facts.fork and not plan.after_landing
+    return because("fork-needs-command", head=facts.subject.head) if needs_command else None
+
+
+def _why_wait(
+    facts: Facts, identity: Identity, named: Sequence[History], number: int, plan: LookPlan
+) -> Reason:
+    if wait := _for_fork(facts, plan):
+        return wait
     policy = facts.gate.policy
     rate = max((history.failed / history.runs for history in named if history.runs), default=0)
     plain = usual_conditions(facts, identity) == Conditions()

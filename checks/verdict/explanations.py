@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from flakewarden.checks.fixes.declared import blobs_of, code_refusal
+from flakewarden.checks.attempts.locations import showed
+from flakewarden.checks.fixes.declared import DeclaredFix, code_refusal
 from flakewarden.checks.fixes.proofs import (
     Proof,
-    on_parent_bytes,
     presence,
     ran_with_fix,
 )
@@ -22,6 +22,10 @@ from flakewarden.checks.suspects.generated_reports import generated_at
 from flakewarden.checks.suspects.indictment import Indictment, indictments
 from flakewarden.checks.suspects.moves import RecordedMove
 from flakewarden.checks.verdict.facts import Facts
+from flakewarden.checks.verdict.rerecording import reach
+
+# Of several looks at one fix, the one that says most of a failure speaks.
+_NEAREST = ("recurred", "other-failure", "other-bytes")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,10 +160,10 @@ class Explainer:
         git = self._facts.git
         if self._recurrence(proof, row):
             return "recurred"
-        if not on_parent_bytes(git, row, proof.causes, proof.test_file):
-            lenient = self._facts.gate.policy.older_failures == "explain"
-            if not lenient or ran_with_fix(git, proof, row):
-                return "other-bytes"
+        if shown := proof.shown_on_bytes_of(git, row):
+            return None if showed(shown, history, row) else "other-failure"
+        if self._facts.gate.policy.older_failures != "explain" or ran_with_fix(git, proof, row):
+            return "other-bytes"
         return None if proof.reproduced(history, row) else "other-failure"
 
     def _recurrence(self, proof: Proof, row: FailingRow) -> Recurrence | None:
@@ -175,26 +179,40 @@ class Explainer:
         claims = [one for one in facts.declarations.fixes if history.answers_to(one.test)]
         claim = next((one for one in reversed(claims) if not one.refusal), None)
         if claim and not any(proof.causes == claim.causes for proof in proofs):
-            # Said before any run is spent.
-            file = history.file
-            test_file = blobs_of(facts.git, file, claim.parent, claim.fix) if file else None
-            other = [r for r in rows if not on_parent_bytes(facts.git, r, claim.causes, test_file)]
-            if facts.gate.policy.older_failures == "explain" or not other:
-                return [], []
-            return [because("will-be-other-bytes", rows=other)], other
+            return self._on_other_bytes(history, rows, claim)  # said before any run is spent
         if not proofs:
             return [], []
         proof = next(filter(self._is_in, reversed(proofs)), proofs[-1])
         if not self._is_in(proof):
             return [because(f"fix-{self.presence[proof.attempt]}", proof=proof)], []
+        looks = [one for one in proofs if one.causes == proof.causes and self._is_in(one)]
         unmet = defaultdict(list)
         for row in rows:
-            unmet[self._unmet(proof, history, row)].append(row)
-        reasons = [
-            because(str(code), rows=found, proof=proof, again=self._recurrence(proof, found[0]))
+            codes = {str(self._unmet(one, history, row)) for one in looks}
+            unmet[min(codes, key=_NEAREST.index)].append(row)
+        others = unmet.pop("other-bytes", [])
+        reasons, beyond = self._on_other_bytes(history, others, proof)
+        # Once the fix has landed, another failure with it in is simply a new flake.
+        if self.presence[proof.attempt] == "proposed":
+            settled = {row.id for row in beyond}
+            for row in others:
+                if row.id not in settled and ran_with_fix(facts.git, proof, row):
+                    unmet["other-failure"].append(row)
+        reasons += [
+            because(code, rows=found, proof=proof, again=self._recurrence(proof, found[0]))
             for code, found in unmet.items()
         ]
-        return reasons, unmet.get("other-bytes", [])
+        return reasons, [*beyond, *unmet.get("other-failure", [])]
+
+    def _on_other_bytes(
+        self, history: History, rows: Sequence[FailingRow], fix: DeclaredFix | Proof
+    ) -> tuple[list[Reason], list[FailingRow]]:
+        found = reach(self._facts, history, rows, fix)
+        code = "other-bytes" if isinstance(fix, Proof) else "will-be-other-bytes"
+        reasons = [because(code, rows=one.rows, unreached=one) for one in found.unreached]
+        if found.waiting:
+            reasons.append(because("will-be-rerecorded", rows=found.waiting, fix=fix))
+        return reasons, [row for one in found.unreached for row in one.rows]
 
 
 def _with_recurrences(found: list[Indictment], again: Sequence[Recurrence]) -> list[Indictment]:

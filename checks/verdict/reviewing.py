@@ -56,10 +56,10 @@ def review_patch(
     if any(reason.code == "deleted" for suspect in suspects for reason in suspect.reasons):
         findings = [one for one in findings if one.rule != Rule.DELETED_TEST]  # said already
     owed = [because("shared-cause", shared=one) for one in shared if one.fix and not one.passed]
-    given = None
+    given = next((claim.consent for claim in claims if claim.consent), None)
     if owed or any(one.blocking and one.rule in _ACCEPTABLE for one in findings):
         files = {test.file or TestId.parse(test.id).container for test in told.claimed}
-        given = _consent(facts, files)
+        given = consent_to_fix(facts, files)
     if given and given.by:
         findings = [replace(f, blocking=False) if f.rule in _ACCEPTABLE else f for f in findings]
         owed = []
@@ -81,7 +81,8 @@ def _claimed(claim: ClaimState, histories: Sequence[History]) -> KnownTest:
     return KnownTest(claim.identity.test, file, claim.identity.suite)
 
 
-def _consent(facts: Facts, files: set[str]) -> Consent:
+def consent_to_fix(facts: Facts, files: set[str]) -> Consent:
+    """A second person's word, given since these files and the claimed causes last changed."""
     files = files | {cause.path for claim in facts.declarations.fixes for cause in claim.causes}
 
     def is_current(approval: Approval) -> bool:

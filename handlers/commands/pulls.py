@@ -86,8 +86,10 @@ def reproduce(call: Call, command: ReproduceCommand) -> str:
         if shared.fix and shared.failing is None and not running:
             check_suite(warden, facts, shared, call.event.comment)
     look, conditions = claim.look, _conditions(command, claim, facts)
-    # Other conditions may show another of its failures, even after an acceptance.
-    if not (look and look.task.conditions == conditions and (look.dispatch.is_open or look.proof)):
+    # After an acceptance, another look may yet show a failure that still stands.
+    stands = any(s.standing and s.history.answers_to(claim.claim.test) for s in verdict.suspects)
+    is_done = look and (look.dispatch.is_open or (look.proof and not stands))
+    if not (look and is_done and look.task.conditions == conditions):
         ask_for_look(warden, facts, claim, conditions, call.event.comment)
         facts, verdict = call.judged()
     return Page(warden, facts, verdict).claim(_claim(claim.claim.test, verdict))

@@ -1,10 +1,13 @@
 """The jobs and attempts that a judgement counts, and the accepted ones among them."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from flakewarden.checks.attempts import ATTEMPTS_PATH, Bundle, read_bundle
+from flakewarden.checks.attempts.renames import all_names
 from flakewarden.checks.fixes.proofs import Proof
 from flakewarden.checks.gate.files import Gate, read_gate
+from flakewarden.checks.identity.trailers import Move
 from flakewarden.checks.jobs.counting import LookRecord
 from flakewarden.checks.jobs.model import Job
 from flakewarden.checks.jobs.reproduce import Look
@@ -16,8 +19,15 @@ from flakewarden.handlers.warden import Warden
 
 def jobs_for(warden: Warden, tests: Collection[str]) -> list[Job]:
     """The jobs that any verdict may turn on, and every look at these tests, oldest first."""
-    jobs = {job.rank: job for job in (*warden.jobs.telling(), *warden.jobs.looks_at(tests))}
+    moves = moves_on_record(warden) if tests else []
+    names = [name for test in tests for name in all_names(test, moves)]
+    jobs = {job.rank: job for job in (*warden.jobs.telling(), *warden.jobs.looks_at(names))}
     return [_signed_anew(warden, jobs[rank]) for rank in sorted(jobs)]
+
+
+def moves_on_record(warden: Warden) -> list[Move]:
+    """Every move that a run has borne out, oldest first. Looks follow even one that never lands."""
+    return [one.move for one in sorted(warden.moves.all(), key=lambda one: one.recorded_at)]
 
 
 def committed(warden: Warden, gate: Gate, *commits: str) -> Bundle:
@@ -36,7 +46,17 @@ def proofs_of(warden: Warden, record: LookRecord, gate: Gate) -> list[Proof]:
     if record.committed.attempts:
         trusted = record.committed_proofs(gate, warden.ledger.runs.suites())
         proofs += [proof for proof in trusted if _was_pushed(warden, proof)]
-    return with_landings(warden, proofs)
+    return _sharing_landings(with_landings(warden, proofs))
+
+
+def _sharing_landings(proofs: list[Proof]) -> list[Proof]:
+    """The proofs, where a later look at a fix has the pull request and landings of the first."""
+    first: dict[object, Proof] = {}
+    shared = []
+    for proof in proofs:
+        known = first.setdefault((proof.suite, proof.test, proof.fix, proof.causes), proof)
+        shared.append(replace(proof, pull=known.pull, landings=proof.landings | known.landings))
+    return shared
 
 
 def _was_pushed(warden: Warden, proof: Proof) -> bool:

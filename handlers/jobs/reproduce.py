@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.attempts.renames import all_names
 from flakewarden.checks.bodies.body import ONE_LARGE, Body, Chunks
 from flakewarden.checks.bodies.size import LIMIT, Size, measure, require
 from flakewarden.checks.gate.files import read_gate
@@ -14,7 +15,7 @@ from flakewarden.checks.jobs.orders import LookOrder, LookReport
 from flakewarden.checks.jobs.reproduce import Look, ReproduceTask
 from flakewarden.checks.verdict import ClaimState, Facts, Verdict
 from flakewarden.checks.verdict.claims import usual_conditions
-from flakewarden.handlers.facts.proofs import committed
+from flakewarden.handlers.facts.proofs import committed, moves_on_record
 from flakewarden.handlers.jobs.dispatching import ask
 from flakewarden.handlers.jobs.handler import JobHandler, Unverified, has_had_report, read_report
 from flakewarden.handlers.tracking.landings import note_merge
@@ -34,6 +35,7 @@ def ask_for_look(
     """Starts a look: once for a claim's bytes, and once for each command."""
     claim, identity = state.claim, state.identity
     siblings = (one.test for one in facts.declarations.fixes if one.causes == claim.causes)
+    plan, accepted = state.plan, _accepted(facts, state)
     task = ReproduceTask(
         gate=facts.subject.base,
         tests=(identity,),
@@ -41,10 +43,22 @@ def ask_for_look(
         fix=claim.fix,
         causes=claim.causes,
         mechanism=claim.mechanism,
-        conditions=conditions or usual_conditions(facts, identity),
+        conditions=conditions
+        or (accepted.task.conditions if accepted else usual_conditions(facts, identity)),
         declared_for=tuple(dict.fromkeys(test for test in siblings if test != claim.test)),
+        plan=plan,
     )
-    ask(warden, facts, task, once_for=(identity, claim.causes, comment), purpose="fix")
+    # What makes a second look at the same bytes due with no command.
+    more = [older.blobs for older in plan.older] if accepted else []
+    anew = (plan.terms(identity), more) if state.look and comment is None else ()
+    ask(warden, facts, task, once_for=(identity, claim.causes, comment, *anew), purpose="fix")
+
+
+def _accepted(facts: Facts, state: ClaimState) -> Look | None:
+    """The latest look that accepted this claim."""
+    looks = (look for look in reversed(facts.jobs_of(Look)) if look.proof)
+    key = state.identity, state.claim.causes
+    return next((look for look in looks if (look.identity, look.task.causes) == key), None)
 
 
 class LookHandler(JobHandler[Look]):
@@ -62,11 +76,16 @@ class LookHandler(JobHandler[Look]):
         base = warden.tip(state.pull.target if state else None) or task.gate
         gate = read_gate(warden.remote, base)
         bundle = committed(warden, gate, base, state.pull.head if state else task.fix)
-        tests = [job.identity.test, *(kept.attempt.test for kept in bundle.attempts)]
+        moves = list(dict.fromkeys([*moves_on_record(warden), *task.plan.moves]))
+        tests = [
+            *all_names(job.identity.test, moves),
+            *(kept.attempt.test for kept in bundle.attempts),
+        ]
         with warden.ledger.locked() as ledger:
             looks = ledger.jobs.looks_at(tests)
             look = next(one for one in looks if one.dispatch.id == job.dispatch.id)
-            number = look.number or LookRecord(looks, bundle).next_number(look.identity, gate)
+            record = LookRecord(looks, bundle)
+            number = look.number or record.next_number(look.identity, gate, moves=moves)
             ledger.jobs.put(replace(look, dispatch=taken(look.dispatch), number=number))
         return LookOrder(
             gate=task.gate,
@@ -78,6 +97,7 @@ class LookHandler(JobHandler[Look]):
             mechanism=task.mechanism,
             conditions=task.conditions,
             look=number,
+            plan=task.plan,
         )
 
     def take_report(self, warden: Warden, job: Look, chunks: Chunks) -> dict[str, object]:

@@ -43,7 +43,7 @@ def test_a_fix_that_falls_short(snapshot):
 
     pull = shop.fix()
     read("It has not landed")
-    shop.push({"cart.py": "total = max\n"}, to=pull)
+    pull.head = shop.git.add(pull.start, {"cart.py": "total = max\n"})
     read("It has changed", pull)
     shop.push(FIX, to=pull)
     shop.merge(pull)

@@ -7,13 +7,15 @@ from pydantic import TypeAdapter
 
 from flakewarden.checks.attempts import Attempt, Blobs, Count, Evidence, SideRun, seal
 from flakewarden.checks.attempts.files import encode
-from flakewarden.checks.attempts.model import count_runs
+from flakewarden.checks.attempts.model import Rerecording, count_runs
+from flakewarden.checks.attempts.renames import oldest_name
 from flakewarden.checks.attempts.teeth import Teeth
 from flakewarden.checks.diagnosis import Measurement
 from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.jobs.kinds import KINDS
 from flakewarden.checks.jobs.orders import LookReport, Order
-from tests.stories.driver import FILE, TEST, failure
+from tests.stories.driver import TEST, failure
 
 FIX = {"cart.py": "def total(prices):\n    return sum(prices)\n"}
 
@@ -45,19 +47,21 @@ class Runner:
         self.order = TypeAdapter(Order).validate_python(self.call("claim", {}))
         return self
 
-    def attempt(self, failed=25, shows=None, fix="passed", **fields):
+    def attempt(self, failed=25, shows=None, fix="passed", older_failed=25, **fields):
+        """`shows` is the parent's failure, or several. It has them on older commits too."""
         order = self.order
         runs = order.conditions.runs or 50
-        bad, good = (
-            Evidence(output="F", failures=(shows or failure(order.test),)),
-            Evidence(output="."),
-        )
-        evidence = {"failed": bad, "passed": good}
-        outcomes = [("parent", "failed")] * failed + [("parent", "passed")] * (runs - failed)
-        outcomes += [("fix", fix)] * runs if fix else []
-        made = tuple(
-            SideRun(side=s, outcome=o, evidence=encode(evidence[o])[0]) for s, o in outcomes
-        )
+        plan, name = order.plan, oldest_name(order.test, order.plan.moves)
+        shown = tuple(shows) if isinstance(shows, list) else (shows or failure(name),)
+        evidence = {"failed": Evidence(output="F", failures=shown), "passed": Evidence(output=".")}
+        digests = {outcome: encode(one)[0] for outcome, one in evidence.items()}
+
+        def pair(failed):
+            outcomes = [("parent", "failed")] * failed + [("parent", "passed")] * (runs - failed)
+            outcomes += [("fix", fix)] * runs if fix else []
+            return tuple(SideRun(side=s, outcome=o, evidence=digests[o]) for s, o in outcomes)
+
+        made = pair(failed)
         attempt = Attempt(
             id=str(uuid.uuid4()),
             job=self.job,
@@ -67,7 +71,7 @@ class Runner:
             parent=order.parent,
             fix=order.fix,
             causes=tuple(map(self._blobs, order.causes)),
-            test_file=self._blobs(FILE),
+            test_file=self._blobs(TestId.parse(name).container),
             mechanism=order.mechanism,
             conditions=order.conditions,
             look=order.look,
@@ -76,6 +80,12 @@ class Runner:
             runs=made,
             counts=count_runs(made),
             teeth=Teeth(),
+            moves=plan.moves,
+            accepted_by=plan.accepted_by,
+            rerecordings=tuple(
+                Rerecording(older=one, ended="finished", runs=pair(older_failed))
+                for one in plan.older
+            ),
         )
         kept = {encode(one)[0]: one for one in evidence.values()}
         digest, files = seal(replace(attempt, **fields), kept, Policy())

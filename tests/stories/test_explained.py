@@ -70,19 +70,6 @@ def test_amending_the_message_or_rebasing_keeps_a_proof(red):
     assert len(red.repo.dispatched) == 1
 
 
-def test_a_failure_on_other_bytes_is_named_before_the_look_and_closed_beside_the_fix(red):
-    red.push("main", {FILE: FILES[FILE] + "# Edited since.\n"})
-    pull = propose_fix(red)
-    assert "Even if it is accepted, the claimed fix cannot explain 1 failure" in red.summary(pull)
-    assert f"/flake close {TEST} <reason>" in red.summary(pull)
-    Runner(red).claim().finish()
-    assert red.verdict(pull) == RED
-    assert reasons(red, f"pull={pull.number}") == [["other-bytes"]]
-
-    red.land(red.ask(pull, "/flake close test_total the same fault, before an edit"))
-    assert red.check(pull).conclusion == "success"
-
-
 def test_a_retry_that_left_no_text_matches_any(begin):
     story = begin(RUNNER)
     story.ci("main", failure(message="", text="", retried=True))

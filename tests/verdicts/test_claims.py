@@ -3,7 +3,19 @@
 from flakewarden.checks.attempts import read_bundle
 from tests.attempts import attempt_files, results
 from tests.verdicts import jobs
-from tests.verdicts.shop import FEATURE, FILES, FIX, OTHER, TEST, Shop, claim, decisions, policy
+from tests.verdicts.shop import (
+    FEATURE,
+    FILE,
+    FILES,
+    FIX,
+    OTHER,
+    TEST,
+    Shop,
+    claim,
+    decisions,
+    listing,
+    policy,
+)
 from tests.verdicts.tables import codes, outcome, table
 
 SHIM = policy(f'[[shims]]\npath = "shim.py"\nsha256 = "{"0" * 64}"\ntests = ["{TEST}"]')
@@ -39,10 +51,42 @@ def test_a_commit_declares_itself_or_the_one_it_names_and_a_description_the_whol
     pull = red.pull(ANOTHER_FIX)
     first, second = pull.head, red.push(FIX, claim(), to=pull)
     assert pinned() == (first, second)
-    red.push(FEATURE, claim(causes=f"cart.py @ {first[:8]}"), to=pull)
-    assert pinned() == (red.main, first)
+    red.push(FEATURE, claim(causes=f"cart.py @ {second[:8]}"), to=pull)
+    assert pinned() == (first, second)
     pull.body = claim()
     assert pinned() == (red.main, pull.head)
+
+
+@table(
+    "files message follows",
+    {
+        "changes the cause": (ANOTHER_FIX, "Review", True),
+        "changes the cause, and claims it again": (ANOTHER_FIX, claim(), True),
+        "adds a comment to the cause": ({"cart.py": FIX["cart.py"] + "# Why.\n"}, "Review", False),
+        "changes another file": (FEATURE, "Review", False),
+    },
+)
+def test_a_claim_follows_a_later_commit_that(red, files, message, follows):
+    pull = red.fix()
+    first, second = pull.head, red.push(files, message, to=pull)
+    [state] = red.judge(pull).claims
+    assert (state.claim.parent, state.claim.fix) == (red.main, second if follows else first)
+    assert state.stage.code == ("look-due" if follows else "attempt-trusted")
+
+
+def test_the_review_holds_a_look_back_until_a_second_person_accepts(red):
+    pull = red.pull(FIX | {FILE: FILES[FILE].replace("assert total([1]) == 1", "pass")}, claim())
+    assert stage(red.judge(pull)) == ("review-blocks", 1)
+    assert stage(red.judge(red.approve(pull, "author"))) == ("review-blocks", 1)
+    [state] = red.judge(red.approve(pull, "reviewer")).claims
+    assert (state.stage.code, state.plan.accepted_by) == ("look-due", "reviewer")
+
+
+def test_looks_follow_a_renamed_test(red):
+    jobs.look(red, red.pull(ANOTHER_FIX, claim()), "refused")
+    red.move(TEST, new := f"{TEST}s")
+    listed = {"before": listing(new), "after": listing(new)}
+    assert stage(red.judge(red.pull(FIX, claim(new)), **listed)) == ("look-due", 2)
 
 
 def test_on_main_a_claim_matters_only_while_its_test_is_unexplained(red):
@@ -103,7 +147,7 @@ def test_a_rare_failure_with(base, mechanism, expected):
         "refused twice": (["refused", "refused"], ("look-refused", 3)),
         "refused, and queued again": (["refused", "queued"], ("look-queued", 2)),
         "refused, and then accepted": (["refused", "accepted"], ("look-accepted", 1)),
-        "accepted, and then refused": (["accepted", "refused"], ("look-accepted", 2)),
+        "accepted, and then refused": (["accepted", "refused"], ("look-refused", 2)),
     },
 )
 def test_a_look_counts_from_when_a_runner_takes_it(red, looks, expected):

@@ -83,12 +83,13 @@ def test_3_an_edit_between_the_failure_and_the_fix(base, edited, explained):
     shop = Shop(base)
     row = shop.flake()
     shop.push({edited: FILES.get(edited, "") + "# Edited since.\n"})
-    pull = shop.pull(FIX, claim())
+    pull = shop.pull({"cart.py": FIXED + "# Edited since.\n" * (edited == "cart.py")}, claim())
     foretold, proven = shop.judge(pull), shop.judge(shop.prove(pull))
-    assert said(foretold) == (RED, "" if explained else "will-be-other-bytes")
-    assert said(proven) == ((EXPLAINED, "fixed") if explained else (RED, "other-bytes"))
-    for verdict in (foretold, proven):
-        assert verdict.suspects[0].beyond_fix == (() if explained else (row,))
+    assert said(foretold) == (RED, "" if explained else "will-be-rerecorded")
+    assert said(proven) == ((EXPLAINED, "fixed") if explained else (RED, "will-be-rerecorded"))
+    assert [older.commit for older in foretold.claims[0].plan.older] == [row.run.commit] * (
+        not explained
+    )
 
 
 def test_3_the_decision_on_other_bytes_may_come_with_the_fix(red):
@@ -113,7 +114,8 @@ def test_3_a_failure_with_the_fix_in_place_is_no_older_failure():
     shop = Shop(LENIENT)
     shop.merge(shop.fix())
     shop.flake(kind="KeyError")
-    assert said(shop.judge()) == (RED, "other-bytes")
+    verdict = shop.judge()
+    assert (said(verdict), verdict.suspects[0].beyond_fix) == ((RED, ""), ())
 
 
 @table(
@@ -138,12 +140,18 @@ def test_4_it_has_to_be_the_same_failure(shop, failure, reproduced, same):
     {
         "another file": (FEATURE, (EXPLAINED, "fixed")),
         "a comment in the cause": ({"cart.py": FIXED + "# Why.\n"}, (EXPLAINED, "fixed")),
-        "other code in the cause": ({"cart.py": "total = max\n"}, (RED, "fix-changed")),
+        "other code in the cause": ({"cart.py": "total = max\n"}, (RED, "")),
     },
 )
 def test_5_a_push_to_the_fixs_pull_request(red, pushed, expected):
     red.push(pushed, to=(pull := red.fix()))
     assert said(red.judge(pull)) == expected
+
+
+def test_5_a_fix_that_has_changed_and_is_claimed_no_more(red):
+    pull = red.fix()
+    pull.head = red.git.add(pull.start, {"cart.py": "total = max\n"})
+    assert said(red.judge(pull)) == (RED, "fix-changed")
 
 
 def test_5_amending_the_message_or_rebasing_keeps_a_proof(red):

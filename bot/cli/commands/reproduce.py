@@ -20,6 +20,15 @@ from flakewarden.bot.cli.sections import Sectioned
     metavar="PATH",
     help="By default the trailer's, else every changed file with code.",
 )
+@click.option(
+    "--failed-on",
+    multiple=True,
+    metavar="REV",
+    help="An older commit on which the test failed, to re-record.",
+)
+@click.option(
+    "--accepted-by", metavar="NAME", help="The second person who accepts the review's findings."
+)
 @flags.suite
 @click.option("--runs", type=int, metavar="N", help="A side, if more than the policy's minimum.")
 @flags.every_condition
@@ -29,6 +38,8 @@ def reproduce(
     fix: str,
     parent: str | None,
     cause: tuple[str, ...],
+    failed_on: tuple[str, ...],
+    accepted_by: str | None,
     suite: str,
     as_json: bool,
     **typed_flags: Any,
@@ -39,6 +50,13 @@ def reproduce(
 
     conditions = flags.conditions_of(**typed_flags)
     typed = Typed(
-        test=test, suite=suite, fix=fix, parent=parent, causes=list(cause), conditions=conditions
+        test=test,
+        suite=suite,
+        fix=fix,
+        parent=parent,
+        causes=list(cause),
+        conditions=conditions,
+        failed_on=failed_on,
+        accepted_by=accepted_by,
     )
     sys.exit(reproduce_here(typed, as_json))

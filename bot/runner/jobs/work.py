@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -58,6 +59,9 @@ def work_on(job: str) -> int:
 
 def _look(job: str, order: LookOrder, checkout: Checkout, progress: Progress) -> LookReport:
     _fetch(checkout, [order.gate, order.parent, order.fix])
+    for older in order.plan.older:
+        with suppress(BadInput):  # the attempt says that it is lost
+            _fetch(checkout, [older.commit])
     preload = order.conditions.preload
     request = Request(
         test=order.test,
@@ -70,6 +74,7 @@ def _look(job: str, order: LookOrder, checkout: Checkout, progress: Progress) ->
         policy=read_policy(read_file(checkout, order.gate, POLICY_PATH)),
         look=order.look,
         job=job,
+        plan=order.plan,
         shim=read_file(checkout, order.gate, preload) if preload else None,
     )
     _say(f"look {order.look} at {order.test}: {order.parent[:12]} against {order.fix[:12]}")

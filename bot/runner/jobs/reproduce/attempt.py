@@ -159,9 +159,9 @@ class _Look:
     def rerecord(self) -> None:
         """Puts the fix's change to the same bar on each older commit, if the fix is accepted."""
         request, teeth = self.request, self.teeth
-        if teeth is None or teeth.refuses(accepted=request.accepted_by is not None):
+        if teeth is None or teeth.refuses(accepted=request.plan.accepted_by is not None):
             return
-        for older in request.older[: bar.MAX_RUNS // self.planned - 1]:  # what one file holds
+        for older in request.plan.older[: bar.MAX_RUNS // self.planned - 1]:  # what one file holds
             self.progress.say(f"Re-recording on {older.commit[:12]}, which has other bytes.")
             self.rerecordings.append(self._rerecording(older))
 
@@ -180,7 +180,7 @@ class _Look:
                 )
             except Conflict as conflict:
                 return "conflict", f"The fix's change to {conflict} does not apply there."
-            pairs.append(self._pair(older.commit, fix, *request.earlier_names))
+            pairs.append(self._pair(older.commit, fix, *request.plan.earlier_names))
             with pairs[0].opened() as harness:
                 return pairs[0].interleave(harness)
 
@@ -199,7 +199,9 @@ class _Look:
             planned=self.planned,
             keep=self._keep,
         )
-        return Pair(terms, parent, fix, [oldest_name(request.test, request.moves), *earlier_names])
+        return Pair(
+            terms, parent, fix, [oldest_name(request.test, request.plan.moves), *earlier_names]
+        )
 
     def _keep(self, evidence: Evidence) -> str:
         digest, _ = encode(evidence)
@@ -230,8 +232,8 @@ class _Look:
             detail=redact(detail),
             runs=runs,
             counts=count_runs(runs),
-            moves=request.moves,
-            accepted_by=request.accepted_by,
+            moves=request.plan.moves,
+            accepted_by=request.plan.accepted_by,
             teeth=teeth
             and replace(
                 teeth, detail=redact(teeth.detail), unshown=tuple(map(redact, teeth.unshown))

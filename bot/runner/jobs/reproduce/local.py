@@ -1,5 +1,6 @@
 """From what was typed in a checkout to a request. On a runner, the App makes the request."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,14 +9,17 @@ from flakewarden.bot.runner.harness.naming import from_root, suite_and_test
 from flakewarden.bot.runner.harness.run_dirs import temp_root
 from flakewarden.bot.runner.jobs.reproduce.folder import read_folder
 from flakewarden.bot.runner.jobs.reproduce.request import Request, changed_causes
-from flakewarden.checks.attempts import ATTEMPTS_PATH, next_look
+from flakewarden.checks.attempts import ATTEMPTS_PATH, Older, next_look
 from flakewarden.checks.attempts.conditions import Conditions, check_conditions
+from flakewarden.checks.attempts.looks import share_looks
+from flakewarden.checks.attempts.renames import all_names, moves_of, oldest_name, without_suite
 from flakewarden.checks.attempts.shims import is_builtin
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.decisions import DECISIONS_PATH, read_decisions
 from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
-from flakewarden.checks.identity.names import names_test
-from flakewarden.checks.identity.trailers import Claim, read_claims
+from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.identity.trailers import Claim, Move, read_claims
+from flakewarden.checks.jobs.reproduce import LookPlan
 from flakewarden.checks.repository.git import UnknownCommit
 
 _MAX_SHIM_BYTES = 16 * 2**20
@@ -31,6 +35,8 @@ class Typed:
     parent: str | None
     causes: list[str]
     conditions: Conditions
+    failed_on: Sequence[str] = ()
+    accepted_by: str | None = None
 
 
 def local_request(checkout: Checkout, typed: Typed) -> Request:
@@ -42,12 +48,13 @@ def local_request(checkout: Checkout, typed: Typed) -> Request:
     fix = checkout.require(typed.fix)
     parent = checkout.require(typed.parent) if typed.parent else _first_parent(checkout, fix)
     suite, test = suite_and_test(checkout, typed.test, typed.suite, policy)
-    claims = _claims(checkout, parent, fix, test, suite)
+    own, earlier = _moves(checkout, suite, f"{parent}..{fix}"), _moves(checkout, suite, parent)
+    claims = _claims(checkout, parent, fix, all_names(test, own), suite)
     causes = [from_root(checkout, path) for path in typed.causes]
     causes = causes or [path for claim in claims for path in claim.causes]
     bundle = read_folder(checkout.root / ATTEMPTS_PATH)
     decisions = read_decisions(checkout.working_file(DECISIONS_PATH))
-    return Request(
+    request = Request(
         test=test,
         suite=suite,
         parent=parent,
@@ -56,9 +63,46 @@ def local_request(checkout: Checkout, typed: Typed) -> Request:
         mechanism=claims[-1].mechanism if claims else None,
         conditions=conditions,
         policy=policy,
-        look=next_look(bundle, test, suite, policy, decisions),
+        look=next_look(bundle, test, suite, policy, decisions, moves=[*earlier, *own]),
         shim=shim,
     )
+    names = all_names(oldest_name(test, own), earlier)[::-1]
+    commits = dict.fromkeys(map(checkout.require, typed.failed_on))
+    if len(commits) > (most := policy.reproduce.max_pairs):
+        raise BadInput(
+            f"--failed-on names {len(commits)} commits, and reproduce.max_pairs is {most}"
+        )
+    if typed.accepted_by is not None and not (
+        typed.accepted_by.strip() and typed.accepted_by.isprintable()
+    ):
+        raise BadInput("--accepted-by takes a person's name")
+    plan = LookPlan(
+        moves=moves_of([test, *conditions.after], own),
+        earlier_names=tuple(names[1:]),
+        older=tuple(_older(checkout, commit, request, names) for commit in commits),
+        accepted_by=typed.accepted_by,
+    )
+    return replace(request, plan=plan)
+
+
+def _moves(checkout: Checkout, suite: str, commits: str) -> list[Move]:
+    """The moves that these commits declare, oldest first."""
+    log = checkout.git(
+        "log", "-z", "--reverse", "--format=%B", "-i", "--grep=Flake-move", commits, "--"
+    )
+    return [
+        without_suite(move, suite) for text in log.split("\0") for move in read_claims(text).moves
+    ]
+
+
+def _older(checkout: Checkout, commit: str, request: Request, names: Sequence[str]) -> Older:
+    """The commit, with what it has at the causes and in the test's file."""
+    files = (TestId.parse(name).container for name in names)
+    file = next((path for path in files if checkout.blob_id(commit, path)), None)
+    on_parent = TestId.parse(names[0]).container
+    paths = [file if file and path == on_parent else path for path in request.causes]
+    blobs = [checkout.blob_id(commit, path) if path else None for path in (*paths, file)]
+    return Older(commit=commit, blobs=tuple(blobs), file=file)
 
 
 def local_conditions(checkout: Checkout, typed: Conditions) -> tuple[Conditions, bytes | None]:
@@ -92,7 +136,9 @@ def _first_parent(checkout: Checkout, fix: str) -> str:
     return parents[0]
 
 
-def _claims(checkout: Checkout, parent: str, fix: str, test: str, suite: str) -> list[Claim]:
+def _claims(
+    checkout: Checkout, parent: str, fix: str, names: Sequence[str], suite: str
+) -> list[Claim]:
     """The claims about this test.
 
     Those in the fix's own commits, and those that point back at it from a later one.
@@ -110,6 +156,6 @@ def _claims(checkout: Checkout, parent: str, fix: str, test: str, suite: str) ->
     return [
         claim
         for claim in claims
-        if (names_test(claim.test, suite, test) or names_test(test, suite, claim.test))
+        if any(share_looks(claim.test, name, suite) for name in names)
         and (not claim.fix or any(commit.startswith(claim.fix) for commit in ids))
     ]

@@ -97,7 +97,7 @@ class Pair:
         """The target of the test under its first name, with the files of all of its names."""
         request, checkout, errors = self._terms.request, self._terms.checkout, []
         commits = [self._commits["fix"], self._commits["parent"]]
-        for name in dict.fromkeys([*self._names, *all_names(request.test, request.moves)]):
+        for name in dict.fromkeys([*self._names, *all_names(request.test, request.plan.moves)]):
             try:
                 self._targets[name] = find_target(
                     checkout, commits, name, request.suite, request.policy, request.conditions
@@ -127,7 +127,7 @@ class Pair:
     def _take_stands(self, harness: Harness) -> None:
         """Finds what each side calls the test, by running it where there is a choice."""
         request = self._terms.request
-        moves, after = request.moves, request.conditions.after
+        moves, after = request.plan.moves, request.conditions.after
         old_first = tuple(oldest_name(name, moves) for name in after)
         new_first = tuple(all_names(name, moves)[-1] for name in after)
 

@@ -1,14 +1,14 @@
 """What is asked of the door, and what it checks before it runs anything."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.checks.attempts import ATTEMPTS_PATH, Blobs, Older
+from flakewarden.checks.attempts import ATTEMPTS_PATH, Blobs
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.attempts.model import AttemptEnd
 from flakewarden.checks.gate.files import GATE_PATHS
 from flakewarden.checks.gate.policy import Policy
-from flakewarden.checks.identity.trailers import Move
+from flakewarden.checks.jobs.reproduce import LookPlan
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.review import Rule
 from flakewarden.checks.review.of_fix import objections
@@ -33,10 +33,7 @@ class Request:
     look: int
     job: str | None = None
     shim: bytes | None = None  # the content of `conditions.preload`, unless that is built in
-    moves: tuple[Move, ...] = ()  # by which the fix renames the test, or one that runs first
-    earlier_names: tuple[str, ...] = ()  # what older commits may call the test, newest first
-    older: tuple[Older, ...] = ()  # to re-record
-    accepted_by: str | None = None  # the second person who has accepted the review's findings
+    plan: LookPlan = field(default_factory=LookPlan)
 
 
 @dataclass(frozen=True)
@@ -74,9 +71,9 @@ def not_semantic(checkout: Checkout, request: Request) -> NotSemantic | None:
 
 def refused_by_review(checkout: Checkout, request: Request) -> tuple[AttemptEnd, str] | None:
     """How the attempt ends, and why, if the review blocks the fix."""
-    if request.accepted_by:
+    if request.plan.accepted_by:
         return None
-    found = objections(checkout, request.parent, request.fix, request.test, request.moves)
+    found = objections(checkout, request.parent, request.fix, request.test, request.plan.moves)
     if not found:
         return None
     said = " ".join(f"{one.path}, line {one.line}: {one.message}" for one in found[:3])
