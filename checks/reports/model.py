@@ -79,6 +79,8 @@ class Report:
     set_aside: bool = False
     # There is evidence that the framework did not stop early, but for what `problems` says.
     whole: bool = False
+    # Of a record: its cases in the order in which they started, each as often as it did.
+    started: list[ReportedTest] = field(default_factory=list)
     # Of a JUnit file: the attributes of its root and its suites, and its properties' names.
     root: dict[str, str] = field(default_factory=dict)
     suites: list[dict[str, str]] = field(default_factory=list)

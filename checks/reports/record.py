@@ -45,16 +45,18 @@ def read_record(data: bytes, stop: Stop | None = None) -> Report:
             results += _hung(rows, stop)
         elif not finished:
             results.append(_crashed(rows))
+        cases = [_case(row) for row in results]
         report = Report(
             f"{framework}'s record",
             hashlib.sha256(data).hexdigest(),
             framework,
             header["runtime"],
-            [_case(row) for row in results],
+            cases,
             [row["problem"] for row in rows if "problem" in row],
             recorded=True,
             finished=finished,
             set_aside=any(row.get("set_aside") for row in rows),
+            started=_started(rows, results, cases),
         )
     except (ValueError, KeyError, TypeError) as error:
         raise BadInput(f"the framework's record is damaged: {error}") from error
@@ -65,6 +67,13 @@ def read_record(data: bytes, stop: Stop | None = None) -> Report:
 
 def _key(row: _Row) -> tuple[object, ...]:
     return *map(row.get, ("file", "class", "name")), row.get("project") or ""
+
+
+def _started(
+    rows: Sequence[_Row], results: Sequence[_Row], cases: Sequence[ReportedTest]
+) -> list[ReportedTest]:
+    by_key = {_key(row): case for row, case in zip(results, cases, strict=True) if not case.outside}
+    return [case for row in rows if "start" in row and (case := by_key.get(_key(row)))]
 
 
 def _unreported(rows: Sequence[_Row]) -> list[_Row]:

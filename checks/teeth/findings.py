@@ -4,6 +4,7 @@ from flakewarden.checks.attempts.teeth import Teeth
 from flakewarden.checks.teeth.sites import Site
 
 LIBRARY_SHIM = "whether the shim loaded, as a shared library leaves no sign"
+UNCOUNTED = "whether the test ran twice, as its report has one result for both"
 
 _QUOTED_CHARS = 80
 

@@ -151,8 +151,12 @@ def test_a_part_of_a_name_finds_its_framework_and_its_test(sample, door):
 
 @those_that(can=Ability.RUN_AFTER)
 def test_it_runs_chosen_tests_first(sample, door):
-    door.run(sample.files, sample["first"], after=(sample["third"], sample["second"]))
+    seen = door.run(sample.files, sample["first"], after=(sample["third"], sample["second"]))
     assert ran(door) == ["third", "second", "first"]
+    assert [*dict.fromkeys(seen.executions)] == [
+        sample[one] for one in ("third", "second", "first")
+    ]
+    assert not seen.unmet
 
 
 @those_that(can=Ability.TWICE)
@@ -173,7 +177,8 @@ def test_a_seed_gives_one_order_and_another_seed_another(sample, door):
 def test_it_loads_a_shim(framework, sample, door):
     suffix = framework.toolchain.shim_suffixes[0]
     with door.harness(sample.files, sample["second"], SHIMS[suffix]) as once:
-        assert (once().outcome, once(preload=f"shim{suffix}").outcome) == ("passed", "failed")
+        plain, shimmed = once(), once(preload=f"shim{suffix}")
+    assert (plain.outcome, shimmed.outcome, shimmed.unmet) == ("passed", "failed", "")
 
 
 @those_that()

@@ -89,7 +89,7 @@ def test_other_tests_run_only_when_asked_for_and_then_first(door, after, outcome
 
 
 def test_a_mistyped_test_to_run_first_is_an_error(door):
-    with pytest.raises(BadInput, match="names no test"):
+    with pytest.raises(BadInput, match="found no test"):
         door.run(POLLUTED, after=("test_z.py::test_y",))
 
 

@@ -132,7 +132,9 @@ def test_a_polluter_that_cleans_up_is_accepted_after_two_probes(look):
 def test_twice_takes_no_effect_where_a_hook_drops_the_second_execution(door):
     once = "def pytest_collection_finish(session): del session.items[1:]"
 
-    seen = door.run({"test_a.py": PARENT, "conftest.py": once}, twice=True)
+    with door.harness({"test_a.py": PARENT}, twice=True) as run:
+        assert not run().unmet
+        seen = run(door.commit({"conftest.py": once}))
 
     assert seen.unmet.startswith(f"--twice ran '{TEST}' only once.")
 

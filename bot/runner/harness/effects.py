@@ -1,7 +1,8 @@
 """Whether the conditions took effect in a run, told from its report and what its shim left."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.trial import Trial
@@ -39,28 +40,42 @@ def is_named(test: str, name: str) -> bool:
     return test == name or is_inside(test, name) or test.startswith((f"{name}[", f"{name}/"))
 
 
-def ran_first(trial: Trial, seen: Observation) -> dict[str, RunOutcome]:
-    """Those of the tests to run first that did, with their outcomes."""
-    return {
+@dataclass(frozen=True)
+class Order:
+    """What one run made of `after` and `twice`."""
+
+    first: Mapping[str, RunOutcome]  # those of the tests to run first that did, with their outcomes
+    times: int  # how often a case of the test ran, at the least
+
+
+def order_of(trial: Trial, seen: Observation) -> Order:
+    own = {at: t for at, t in enumerate(seen.executions) if names_test(trial.test, "", t)}
+    before = (t for at, t in enumerate(seen.executions[: max(own, default=None)]) if at not in own)
+    first = {
         test: seen.reported[test]
-        for test in _before(trial, seen.executions)
-        if any(is_named(test, name) for name in trial.conditions.after)
+        for test in before
+        if any(is_named(test, name) for name in trial.conditions.after) and not is_outside(test)
     }
+    return Order(first, min(Counter(own.values()).values(), default=0))
 
 
-def unmet(trial: Trial, seen: Observation, usual: Mapping[str, RunOutcome]) -> str:
-    """Which order took no effect, if any. `usual` is what ran first on the parent."""
-    ran = ran_first(trial, seen)
+def unmet(trial: Trial, seen: Observation, usual: Order | None) -> str:
+    """Which order took no effect, if any.
+
+    `usual` is the parent's. Not every report has the order of its tests or their repeats, so it
+    is only a change in those that counts.
+    """
+    now = order_of(trial, seen)
+    usual = usual or now
     for name in trial.conditions.after:
-        own = [test for test in ran if is_named(test, name)]
-        expected = [test for test in usual if is_named(test, name)]
+        if not any(is_named(test, name) for test in seen.executions):
+            return _not_first(name, seen)
+        ran, expected = ([t for t in one.first if is_named(t, name)] for one in (now, usual))
         # A test may be renamed inside a file that runs first, but not skipped or dropped.
-        lost = [test for test in expected if test not in ran]
-        lost = [test for test in lost if len(own) < len(expected) or test in seen.reported]
-        if lost or not (own or is_named(trial.test, name)):
-            return _not_first(lost[0] if lost else name, seen)
-    own_runs = Counter(test for test in seen.executions if names_test(trial.test, "", test))
-    if trial.conditions.twice and any(n < 2 * trial.conditions.copies for n in own_runs.values()):
+        for test in expected:
+            if test not in now.first and (len(ran) < len(expected) or test in seen.reported):
+                return _not_first(test, seen)
+    if trial.conditions.twice and now.times < min(usual.times, 2 * trial.conditions.copies):
         return (
             f"--twice ran {shown(trial.test)} only once. Take out what drops or skips its "
             "second execution, and have the test clean up after itself."
@@ -73,12 +88,6 @@ def shim_not_loaded(trial: Trial) -> str:
         f"The shim {shown(trial.conditions.preload)} did not load. "
         "Take out the setting or the hook that keeps it from the test's process."
     )
-
-
-def _before(trial: Trial, executions: Sequence[str]) -> list[str]:
-    own = [at for at, test in enumerate(executions) if names_test(trial.test, "", test)]
-    earlier = executions[: own[-1]] if own else executions
-    return [t for t in earlier if not names_test(trial.test, "", t) and not is_outside(t)]
 
 
 def _not_first(name: str, seen: Observation) -> str:

@@ -22,6 +22,7 @@ from flakewarden.bot.runner.harness.observation import (
     observe,
     read_output,
 )
+from flakewarden.bot.runner.harness.packages import provided
 from flakewarden.bot.runner.harness.processes import Cancelled, Process
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.run_dirs import RunDirs, host_lock, temp_root
@@ -85,8 +86,7 @@ class Harness:
         self._worlds: dict[Worktree, RunDirs] = {}
         self._started = False
         self.has_set_up = bool(target.setup or conditions.setup)
-        # What ran before the test in the first commit's first run, for each order that was asked.
-        self._ran_first: dict[tuple[str, ...], dict[str, RunOutcome]] = {}
+        self._orders: dict[tuple[tuple[str, ...], bool], effects.Order] = {}
 
     def __enter__(self) -> "Harness":
         root = temp_root(self._checkout.root)
@@ -111,13 +111,13 @@ class Harness:
         folder = Path(tempfile.mkdtemp(prefix="", dir=self.folder))
         tree = self._owned.enter_context(Worktree(self._checkout, commit, folder))
         tree.add(added or {})
-        tree.link_node_modules()
         # What the set-up installs may point into its HOME, so that world lasts.
         dirs = self._worlds[tree] = self._owned.enter_context(RunDirs(self.folder))
-        for command in filter(None, (self._target.setup, self._conditions.setup)):
-            self._say(f"Setting up {commit[:12]}: {self._redact(command)}")
-            self._set_up(command, tree, dirs)
-        tree.link_environment(self._target.directory, self._target.command)
+        set_ups = [*filter(None, (self._target.setup, self._conditions.setup))]
+        with provided(tree, self._target, set_ups, self._launcher.environment(tree, dirs)):
+            for command in set_ups:
+                self._say(f"Setting up {commit[:12]}: {self._redact(command)}")
+                self._set_up(command, tree, dirs)
         self._build(tree)
         self._readers[tree] = ReportFiles(Checkout(tree.root), tree.root / self._target.directory)
         return tree
@@ -171,6 +171,13 @@ class Harness:
             yield from (run.result() for run in begun)
 
     def run(self, tree: Worktree, trial: Trial) -> Observation:
+        is_first, seen = not self._started, self._run(tree, trial)
+        if is_first and seen.outcome == "absent" and trial.files and trial.plain != trial:
+            # It may be only a part of a name, and a plain run shows the whole ones in its files.
+            seen = replace(seen, reported=self._run(tree, trial.plain).reported)
+        return seen
+
+    def _run(self, tree: Worktree, trial: Trial) -> Observation:
         if self._stop.is_set():
             raise Cancelled
         self._await_restoring(tree)
@@ -253,16 +260,16 @@ class Harness:
         # In a temporary folder a file's path would be masked as noise; in CI it is not.
         return text.replace(str(tree.root), str(self._checkout.root))
 
-    def ran_first(self, trial: Trial) -> Mapping[str, RunOutcome]:
-        """The tests that ran before the test as `after` asks, on the first commit prepared."""
-        return self._ran_first.get(trial.conditions.after, {})
+    def usual_order(self, trial: Trial) -> effects.Order | None:
+        """What the first worktree made of this trial's order, the first time that it ran."""
+        return self._orders.get((trial.conditions.after, trial.conditions.twice))
 
     def _unmet(self, tree: Worktree, trial: Trial, seen: Observation) -> str:
-        after, is_first_commit = trial.conditions.after, tree is next(iter(self._worlds))
-        if is_first_commit and after not in self._ran_first:
+        after = trial.conditions.after
+        if tree is next(iter(self._worlds)) and not self.usual_order(trial):
             # Later orders are a search's own, and it weighs them itself.
-            for name in after if self._conditions.after and not self._ran_first else ():
+            for name in after if self._conditions.after and not self._orders else ():
                 if not any(effects.is_named(test, name) for test in seen.reported):
-                    raise BadInput(f"--after {shown(name)} names no test that the framework found")
-            self._ran_first[after] = effects.ran_first(trial, seen)
-        return effects.unmet(trial, seen, self.ran_first(trial))
+                    raise BadInput(f"the framework found no test {shown(name)} to run first")
+            self._orders[after, trial.conditions.twice] = effects.order_of(trial, seen)
+        return effects.unmet(trial, seen, self.usual_order(trial))

@@ -100,8 +100,14 @@ def _outcomes(reports: Sequence[Report]) -> dict[str, RunOutcome]:
 
 
 def _executions(reports: Sequence[Report]) -> list[str]:
-    cases = (case for report in reports for case in report.cases)
-    return [case.id for case in cases if case.outcome in ("passed", "failed")]
+    """In the order of starting where a record has that, as some list results in another."""
+    found: list[str] = []
+    for report in reports:
+        ended = [case.id for case in report.cases if case.outcome in ("passed", "failed")]
+        ran = set(ended)
+        started = [case.id for case in report.started if case.id in ran]
+        found += started if set(started) == ran else ended
+    return found
 
 
 def _is(test: str, identity: str) -> bool:

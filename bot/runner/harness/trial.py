@@ -1,7 +1,7 @@
 """What one run is asked to do."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -27,6 +27,12 @@ class Trial:
         if (seed := self.conditions.order_seed) is None:
             return None
         return int.from_bytes(sha256(f"{seed}:{self.number}".encode()).digest()[:4]) >> 1
+
+    @property
+    def plain(self) -> "Trial":
+        """The same, with nothing that picks or orders other tests."""
+        conditions = replace(self.conditions, after=(), twice=False, order_seed=None)
+        return replace(self, conditions=conditions, scope="alone")
 
     @property
     def in_suite(self) -> bool:

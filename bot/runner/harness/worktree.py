@@ -100,38 +100,6 @@ class Worktree:
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
             (self.root / path).write_bytes(content)
 
-    def link_environment(self, directory: str, command: str) -> None:
-        """Lends the checkout's virtual environment to a command such as `.venv/bin/pytest`."""
-        name = Path(directory, command.strip().partition("/bin/")[0])
-        own, lent = self.root / name, self.checkout.root / name
-        if os.path.lexists(lent / "pyvenv.cfg") and not os.path.lexists(own):
-            own.symlink_to(lent)
-
-    def link_node_modules(self) -> None:
-        """Lends the checkout's installed packages, which git does not bring along."""
-        source = self.checkout.root
-        packages = {Path(path).parent for path in self.files if path.endswith("/package.json")}
-        for folder in {Path(), *packages}:
-            own = self.root / folder / "node_modules"
-            if (source / folder / "node_modules").is_dir() and not os.path.lexists(own):
-                self._link_packages(source / folder / "node_modules", own)
-        above = (folder / "node_modules" for folder in source.parents)
-        if nearest := next(filter(Path.is_dir, above), None):
-            (self.root.parent / "node_modules").symlink_to(nearest)
-
-    def _link_packages(self, installed: Path, own: Path) -> None:
-        own.mkdir()
-        for package in installed.iterdir():
-            if package.name.startswith("@") and package.is_dir():
-                self._link_packages(package, own / package.name)
-            elif package.name == ".bin" or not package.name.startswith("."):
-                target = package.resolve()
-                # A workspace's own package is code under test.
-                if target.is_relative_to(self.checkout.root):
-                    inside = target.relative_to(self.checkout.root)
-                    target = target if "node_modules" in inside.parts else self.root / inside
-                (own / package.name).symlink_to(target)
-
     def keep(self) -> None:
         """Makes the present state the one to restore. Only what git lacks is copied."""
         present = self._scan()

@@ -43,7 +43,8 @@ def examine(
 
     `failures` are the parent's, at the locations that met it. `keep` stores a probe's evidence.
     """
-    first = harness.ran_first(parent.trial)
+    order = harness.usual_order(parent.trial)
+    first = order.first if order else {}
     added = fix.tree.files.keys() - parent.tree.files.keys()
     old, new = (_version(checkout, stand, failures, [*first], added) for stand in (parent, fix))
     change = Change(old, new, failures)
@@ -51,9 +52,12 @@ def examine(
     outcomes = [run.outcome for run in runs if run.side == "parent"]
     repeats = examination.repeats_for(outcomes.count("failed"), len(outcomes))
     teeth = examination.examine(change, prober, repeats, first)
-    if (fix.trial.conditions.preload or "").lower().endswith(".so"):
-        teeth = replace(teeth, unshown=(*teeth.unshown, findings.LIBRARY_SHIM))
-    return replace(teeth, probes=tuple(dict.fromkeys(prober.evidence)))
+    conditions, unshown = fix.trial.conditions, list(teeth.unshown)
+    if (conditions.preload or "").lower().endswith(".so"):
+        unshown.append(findings.LIBRARY_SHIM)
+    if conditions.twice and order and order.times < 2 * conditions.copies:
+        unshown.append(findings.UNCOUNTED)
+    return replace(teeth, unshown=tuple(unshown), probes=tuple(dict.fromkeys(prober.evidence)))
 
 
 def _version(
