@@ -1,6 +1,7 @@
 """The jobs and attempts that a judgement counts, and the accepted ones among them."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 
 from flakewarden.checks.attempts import ATTEMPTS_PATH, Bundle, read_bundle
@@ -11,6 +12,7 @@ from flakewarden.checks.identity.trailers import Move
 from flakewarden.checks.jobs.counting import LookRecord
 from flakewarden.checks.jobs.model import Job
 from flakewarden.checks.jobs.reproduce import Look
+from flakewarden.checks.repository.git import UnknownCommit
 from flakewarden.checks.signatures import MASKING
 from flakewarden.handlers.ports.github import Refused
 from flakewarden.handlers.tracking.landings import with_landings
@@ -23,6 +25,13 @@ def jobs_for(warden: Warden, tests: Collection[str]) -> list[Job]:
     names = [name for test in tests for name in all_names(test, moves)]
     jobs = {job.rank: job for job in (*warden.jobs.telling(), *warden.jobs.looks_at(names))}
     return [_signed_anew(warden, jobs[rank]) for rank in sorted(jobs)]
+
+
+def keep_signed_anew(warden: Warden) -> None:
+    """Stores the proofs under today's masking, so that no judgement has to verify them again."""
+    for job in warden.jobs.telling():
+        if (anew := _signed_anew(warden, job)) is not job:
+            warden.jobs.put(anew)
 
 
 def moves_on_record(warden: Warden) -> list[Move]:
@@ -78,4 +87,8 @@ def _signed_anew(warden: Warden, job: Job) -> Job:
     if not outcome.accepted or outcome.masking == MASKING:
         return job
     files = warden.ledger.attempt_files(outcome.digest)
-    return job.reported(outcome.digest, files, read_gate(warden.remote, job.task.gate).policy)
+    with suppress(UnknownCommit):
+        anew = job.reported(outcome.digest, files, read_gate(warden.remote, job.task.gate).policy)
+        if anew.proof and anew.result is not outcome:
+            return anew
+    return replace(job, result=replace(outcome, masking=MASKING))  # a proof stays one

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 
+from flakewarden.handlers.facts.proofs import keep_signed_anew
 from flakewarden.handlers.jobs import dispatching
 from flakewarden.handlers.leases.expiry import judge_lease_pulls_soon
 from flakewarden.handlers.ports.records import LeaseState, UpkeepState
@@ -57,6 +58,7 @@ def on_time(warden: Warden) -> Iterator[int]:
     # A green check never lapses by itself. If a lease has, the branch's verdict fans out.
     warden.judge_branches_soon()
     judge_lease_pulls_soon(warden)
+    keep_signed_anew(warden)
     _compact(warden)
     yield from (n for n in sorted({*known, *present}) if known.get(n) != present.get(n))
     warden.upkeep = replace(warden.upkeep, tended_on=warden.today)

@@ -16,6 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.client import AppError, Client
 from flakewarden.bot.runner.context import repository_name
+from flakewarden.bot.runner.harness.fetching import fetch_contents
 from flakewarden.bot.runner.harness.processes import stop_on_signals
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.reproduce.attempt import make_attempt
@@ -86,8 +87,8 @@ def _look(job: str, order: LookOrder, checkout: Checkout, progress: Progress) ->
 
 def _fetch(checkout: Checkout, commits: Iterable[str]) -> None:
     """Fetches the commits that are on no branch, as a fork's. The token is not stored."""
-    if not (missing := [commit for commit in set(commits) if not checkout.resolve(commit)]):
-        return
+    wanted = set(commits)
+    missing = [commit for commit in wanted if not checkout.resolve(commit)]
     environ = dict(os.environ)
     if token := environ.get("GITHUB_TOKEN"):
         basic = base64.b64encode(f"x-access-token:{token}".encode()).decode()
@@ -97,8 +98,9 @@ def _fetch(checkout: Checkout, commits: Iterable[str]) -> None:
             "GIT_CONFIG_VALUE_0": f"Authorization: basic {basic}",
         }
     command = ["git", "fetch", "--quiet", "--no-tags", "--end-of-options", "origin", *missing]
-    if subprocess.run(command, cwd=checkout.root, env=environ).returncode:
+    if missing and subprocess.run(command, cwd=checkout.root, env=environ).returncode:
         raise BadInput(f"cannot fetch {', '.join(commit[:12] for commit in missing)} from origin")
+    fetch_contents(checkout, wanted, environ)
 
 
 def _report(client: Client, path: str, report: object, stop: threading.Event) -> dict[str, Any]:

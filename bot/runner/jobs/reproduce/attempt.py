@@ -153,7 +153,9 @@ class _Look:
                 said = (f for run in pair.runs for f in self.evidence[run.evidence].failures)
                 failures = [one for one in dict.fromkeys(said) if sign(one).location in met]
                 parent, fix = pair.stands.values()
-                self.teeth = examine(harness, checkout, parent, fix, failures, self._keep)
+                self.teeth = examine(
+                    harness, checkout, parent, fix, failures, self._keep, pair.runs
+                )
         return ended
 
     def rerecord(self) -> None:

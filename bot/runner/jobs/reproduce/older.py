@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 
 from flakewarden.bot.runner.checkout import Checkout, GitFailed
 from flakewarden.checks.fixes.patching import Conflict, patched
-from flakewarden.checks.repository.git import Change
+from flakewarden.checks.repository.git import Change, submodule_id
 
 _WHO = {
     f"GIT_{role}_{part}": value
@@ -44,8 +44,8 @@ def with_change(
             return done.stdout.decode().strip()
 
         def merged(change: Change, mode: str, present: str | None) -> str | None:
-            if present == change.before:
-                return change.after
+            if change.before in (present, present and submodule_id(present)):
+                return change.after and theirs[change.path][1]
             if mode == _SUBMODULE:
                 raise Conflict
             ids = change.before, change.after, present

@@ -100,7 +100,13 @@ class Pair:
         for name in dict.fromkeys([*self._names, *all_names(request.test, request.plan.moves)]):
             try:
                 self._targets[name] = find_target(
-                    checkout, commits, name, request.suite, request.policy, request.conditions
+                    checkout,
+                    commits,
+                    name,
+                    request.suite,
+                    request.policy,
+                    request.conditions,
+                    request.causes,
                 )
             except BadInput as error:  # neither commit may have a name that others gave it
                 errors.append(error)
