@@ -1,10 +1,16 @@
 """The languages whose tests can be instrumented."""
 
+from flakewarden.checks.teeth.go import Go
+from flakewarden.checks.teeth.java import Java
 from flakewarden.checks.teeth.python import Python
+from flakewarden.checks.teeth.script import Script
 from flakewarden.checks.teeth.sites import Instrumenter
 
 INSTRUMENTERS: list[Instrumenter] = [
     Python(),
+    Script(),
+    Go(),
+    Java(),
 ]
 
 
