@@ -27,8 +27,7 @@ def patched(parent: bytes | None, fix: bytes | None, other: bytes | None) -> byt
     result = list(old)
     for tag, start, end, first, last in reversed(_matcher(base, new).get_opcodes()):
         if tag != "equal":
-            at = _place(places, start, end)
-            result[at : at + end - start] = new[first:last]
+            result[_span(places, base, old, range(start, end))] = new[first:last]
     return b"".join(result)
 
 
@@ -40,18 +39,27 @@ def _matcher(one: list[bytes], other: list[bytes]) -> SequenceMatcher[bytes]:
     return SequenceMatcher(None, one, other, autojunk=len(other) > _MATCHED_EXACTLY)
 
 
-def _place(places: dict[int, int], start: int, end: int) -> int:
-    """Where the parent's lines from `start` to `end` begin in the other version."""
-    if start < end:
-        at = places.get(start)
-        if at is None or any(places.get(n) != at + n - start for n in range(start, end)):
-            raise Conflict
-        return at
-    if start == 0:
+def _span(places: dict[int, int], base: list[bytes], old: list[bytes], lines: range) -> slice:
+    """Where these lines of the parent are in the other version. Blank ones need not be there."""
+    if not any(base[line].strip() for line in lines):
+        at = _gap(places, lines)
+        found = [line for line in lines if places.get(line) == at + line - lines.start]
+        return slice(at, at + len(lines) * (len(found) == len(lines)))
+    if any(base[line].strip() and line not in places for line in lines):
+        raise Conflict
+    theirs = [places[line] for line in lines if line in places]
+    span = slice(theirs[0], theirs[-1] + 1)
+    if any(old[line].strip() for line in {*range(span.start, span.stop)} - {*theirs}):
+        raise Conflict
+    return span
+
+
+def _gap(places: dict[int, int], lines: range) -> int:
+    """Where new lines go: beside a neighbour that the other version has."""
+    if lines.start == 0:
         return 0
-    # Added lines stay beside a neighbour that the other version has.
-    if (before := places.get(start - 1)) is not None:
+    if (before := places.get(lines.start - 1)) is not None:
         return before + 1
-    if (after := places.get(start)) is None:
+    if (after := places.get(lines.stop)) is None:
         raise Conflict
     return after

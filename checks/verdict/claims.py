@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from threading import Lock
-from typing import cast
 
 from cachetools import LRUCache, cached
 
 from flakewarden.checks.attempts import bar
 from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.attempts.looks import share_looks
 from flakewarden.checks.attempts.renames import all_names, without_suite
 from flakewarden.checks.fixes.declared import DeclaredFix
+from flakewarden.checks.fixes.presence import is_undone
 from flakewarden.checks.fixes.proofs import Proof
 from flakewarden.checks.gate.approvals import Consent
 from flakewarden.checks.gate.files import Gate
@@ -30,6 +31,7 @@ from flakewarden.checks.verdict.reviewing import consent_to_fix
 
 # A look that expects fewer parent failures than this is accepted about one time in thirty.
 _HOPEFUL_FAILURES = 3
+_FALLS_SHORT = ("will-be-rerecorded", "other-bytes", "other-failure")
 _objections = cached(LRUCache(1024), key=lambda git, *rest: rest, lock=Lock())(objections)
 
 
@@ -38,24 +40,52 @@ def claim_states(
 ) -> Iterator[ClaimState]:
     """The state of each claimed test's latest claim, and of each landed fix that owes a look."""
     unexplained = [suspect for suspect in suspects if suspect.state != "explained"]
-    claims = {claim.test: claim for claim in facts.declarations.fixes}
-    for claim in claims.values():
+    claims = []
+    for claim in {claim.test: claim for claim in facts.declarations.fixes}.values():
         theirs = [one for one in unexplained if one.history.answers_to(claim.test)]
-        if facts.subject.pull is not None or theirs:
+        if facts.subject.pull is not None or (theirs and not is_over(facts, claim)):
+            claims.append(claim.test)
             named = [history for history in histories if history.answers_to(claim.test)]
             yield _state(facts, gate, claim, named, theirs)
-    for look, theirs in _owing(facts, unexplained):
-        task, named = look.task, [one.history for one in theirs]
-        claim = DeclaredFix(
-            test=look.identity.test,
-            mechanism=task.mechanism,
-            parent=task.parent,
-            fix=task.fix,
-            causes=task.causes,
-            refusal=None,
+    for state in landed_states(facts, gate, unexplained):
+        has_news = state.stage.code == "look-due" or (
+            state.look
+            and state.look.task.plan.after_landing
+            and state.look.pull == facts.subject.pull
         )
-        if not any(history.answers_to(test) for history in named for test in claims):
-            yield _state(facts, gate, claim, named, theirs, landed=look)
+        if has_news and not any(
+            share_looks(test, state.identity.test, state.identity.suite) for test in claims
+        ):
+            yield state
+
+
+def landed_states(facts: Facts, gate: Gate, suspects: Sequence[Suspect]) -> Iterator[ClaimState]:
+    """The state of each accepted fix that is in the code, and leaves failures standing."""
+    short = defaultdict(list)
+    for suspect in suspects:
+        fixes = (one.details["fix"] for one in suspect.reasons if one.code in _FALLS_SHORT)
+        for attempt in {fix.attempt for fix in fixes if isinstance(fix, Proof)}:
+            short[attempt].append(suspect)
+    for look in facts.jobs_of(Look) if short else ():
+        if look.result and (theirs := short.get(look.result.digest)):
+            task = look.task
+            claim = DeclaredFix(
+                test=look.identity.test,
+                mechanism=task.mechanism,
+                parent=task.parent,
+                fix=task.fix,
+                causes=task.causes,
+                refusal=None,
+            )
+            yield _state(facts, gate, claim, [one.history for one in theirs], theirs, landed=look)
+
+
+def is_over(facts: Facts, claim: DeclaredFix) -> bool:
+    """Whether a claim on a branch needs no more looks: it is proven, or has been taken out."""
+    proofs = (one for one in facts.proofs if one.causes == claim.causes)
+    is_proven = any(claim.test in (one.test, f"{one.suite}:{one.test}") for one in proofs)
+    is_gone = not claim.refusal and is_undone(facts.git, claim.causes, facts.subject.commit)
+    return is_proven or is_gone
 
 
 def usual_conditions(facts: Facts, identity: Identity) -> Conditions:
@@ -65,24 +95,6 @@ def usual_conditions(facts: Facts, identity: Identity) -> Conditions:
             return Conditions(preload=shim.path)
     found = diagnosed(facts.jobs_of(DiagnoseJob), identity)
     return reusable(found.conditions) if found else Conditions()
-
-
-def _owing(facts: Facts, suspects: Sequence[Suspect]) -> Iterator[tuple[Look, list[Suspect]]]:
-    """The accepted looks whose fix has since met failures on other bytes, with their suspects.
-
-    The branch's own check sees to those that concern everyone.
-    """
-    waiting = defaultdict(list)
-    for suspect in suspects:
-        for reason in (one for one in suspect.reasons if one.code == "will-be-rerecorded"):
-            rows, fix = cast(Sequence[FailingRow], reason.details["rows"]), reason.details["fix"]
-            ids = {row.id for row in rows}
-            own = any(one.row.id in ids and not one.wide for one in suspect.standing)
-            if isinstance(fix, Proof) and (own or facts.subject.pull is None):
-                waiting[fix.attempt].append(suspect)
-    for look in facts.jobs_of(Look) if waiting else ():
-        if look.result and look.result.digest in waiting:
-            yield look, waiting[look.result.digest]
 
 
 def _state(
@@ -110,7 +122,7 @@ def _state(
     consent = consent_to_fix(facts, {TestId.parse(n).container for n in names}) if found else None
     accepted = next((look for look in looks if look.proof), None)
     accepted_by = accepted.task.plan.accepted_by if accepted else (consent or Consent()).by
-    plan, is_due = _plan(facts, proof or claim, named, standing)
+    plan, is_due = _plan(facts, proof or claim, named, standing, landed=bool(landed))
     plan = replace(plan, moves=moves, accepted_by=accepted_by, after_landing=bool(landed))
 
     look = next((one for one in looks if one.dispatch.is_open), looks[-1] if looks else None)
@@ -142,7 +154,12 @@ def _state(
 
 
 def _plan(
-    facts: Facts, fix: DeclaredFix | Proof, named: Sequence[History], standing: Sequence[Suspect]
+    facts: Facts,
+    fix: DeclaredFix | Proof,
+    named: Sequence[History],
+    standing: Sequence[Suspect],
+    *,
+    landed: bool,
 ) -> tuple[LookPlan, bool]:
     """What the next look would re-record, and whether any of it is new."""
     found = [reach(facts, one.history, [i.row for i in one.standing], fix) for one in standing]
@@ -153,13 +170,17 @@ def _plan(
     earlier = (one.test for history in named for one in reversed(history.earlier))
     names = dict.fromkeys(without_parameters(name) if every_case else name for name in earlier)
     plan = LookPlan(earlier_names=tuple(names), older=older[:most], left=older[most:])
-    return plan, bool(due and most)
+    # Once the fix has landed, the branch's own check sees to what concerns everyone.
+    wide = {i.row.id for one in standing for i in one.standing if i.wide}
+    waiting = {row.id for one in found for row in one.waiting}
+    is_ours = not (landed and facts.subject.pull) or not waiting <= wide
+    return plan, bool(due and most and is_ours)
 
 
 def _own_moves(facts: Facts, suite: str) -> tuple[Move, ...]:
     """The moves that come with the claims. The door holds them against what each side runs."""
     pull = facts.subject.pull
-    recorded = (moved.move for moved in facts.moves if pull is not None and moved.pull == pull)
+    recorded = (moved.move for moved in facts.moves if pull in (None, moved.pull))
     moves = (without_suite(move, suite) for move in (*facts.declarations.moves, *recorded))
     return tuple(dict.fromkeys(moves))
 

@@ -15,12 +15,14 @@ from flakewarden.checks.fixes.proofs import (
 from flakewarden.checks.fixes.recurrences import Recurrence, recurrences
 from flakewarden.checks.gate.decisions import Decision
 from flakewarden.checks.gate.policy.model import Suite
+from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.reasons import Reason, because
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.runs.history import FailingRow, History
 from flakewarden.checks.suspects.generated_reports import generated_at
 from flakewarden.checks.suspects.indictment import Indictment, indictments
 from flakewarden.checks.suspects.moves import RecordedMove
+from flakewarden.checks.verdict.claims import is_over
 from flakewarden.checks.verdict.facts import Facts
 from flakewarden.checks.verdict.rerecording import reach
 
@@ -102,9 +104,19 @@ class Explainer:
             fixed=any(map(self._is_in, proofs)),
             claimed=unapproved
             or any(self.presence[proof.attempt] == "proposed" for proof in proofs)
-            or any(history.answers_to(declared.test) for declared in facts.declarations.fixes),
+            or any(self._is_open(claim) for claim in self._claims(history)),
             reasons=tuple(reasons),
         )
+
+    def _claims(self, history: History) -> list[DeclaredFix]:
+        """The claims about a test. On a branch, one that has been proven is over."""
+        claims = (one for one in self._facts.declarations.fixes if history.answers_to(one.test))
+        return [one for one in claims if self._facts.subject.pull or not is_over(self._facts, one)]
+
+    def _is_open(self, claim: DeclaredFix) -> bool:
+        """Whether the claim stands in for the advice to fix the test."""
+        looks = (look for look in self._facts.jobs_of(Look) if look.task.causes == claim.causes)
+        return bool(self._facts.subject.pull) or any(look.dispatch.is_open for look in looks)
 
     def _is_in(self, proof: Proof) -> bool:
         return self.presence[proof.attempt] in ("landed", "proposed")
@@ -176,8 +188,7 @@ class Explainer:
         facts = self._facts
         if not rows:
             return [], []
-        claims = [one for one in facts.declarations.fixes if history.answers_to(one.test)]
-        claim = next((one for one in reversed(claims) if not one.refusal), None)
+        claim = next((one for one in reversed(self._claims(history)) if not one.refusal), None)
         if claim and not any(proof.causes == claim.causes for proof in proofs):
             return self._on_other_bytes(history, rows, claim)  # said before any run is spent
         if not proofs:
@@ -199,7 +210,9 @@ class Explainer:
                 if row.id not in settled and ran_with_fix(facts.git, proof, row):
                     unmet["other-failure"].append(row)
         reasons += [
-            because(code, rows=found, proof=proof, again=self._recurrence(proof, found[0]))
+            because(
+                code, rows=found, proof=proof, fix=proof, again=self._recurrence(proof, found[0])
+            )
             for code, found in unmet.items()
         ]
         return reasons, [*beyond, *unmet.get("other-failure", [])]
@@ -209,7 +222,7 @@ class Explainer:
     ) -> tuple[list[Reason], list[FailingRow]]:
         found = reach(self._facts, history, rows, fix)
         code = "other-bytes" if isinstance(fix, Proof) else "will-be-other-bytes"
-        reasons = [because(code, rows=one.rows, unreached=one) for one in found.unreached]
+        reasons = [because(code, rows=one.rows, unreached=one, fix=fix) for one in found.unreached]
         if found.waiting:
             reasons.append(because("will-be-rerecorded", rows=found.waiting, fix=fix))
         return reasons, [row for one in found.unreached for row in one.rows]

@@ -43,7 +43,7 @@ _ROUTES: dict[type, _Route] = {
     forms.CloseCommand: _Route("close", decisions.close),
     forms.OverrideCommand: _Route("override", pulls.override, on_pull=True),
     forms.ApproveCommand: _Route("approve", pulls.approve, on_pull=True),
-    forms.ReproduceCommand: _Route("reproduce", pulls.reproduce, on_pull=True),
+    forms.ReproduceCommand: _Route("reproduce", pulls.reproduce),
     forms.MeasureCommand: _Route("measure", jobs.measure),
     forms.DiagnoseCommand: _Route("diagnose", jobs.diagnose),
     forms.ReplayCommand: _Route("replay", jobs.replay, on_pull=True),

@@ -1,4 +1,4 @@
-"""The commands about one pull request: approve, override, move and reproduce."""
+"""The commands about a change: approve, override, move and reproduce."""
 
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ from flakewarden.checks.identity.trailers import Move
 from flakewarden.checks.suspects.moves import completed
 from flakewarden.checks.text.documents import shown
 from flakewarden.checks.verdict import ClaimState, Facts, Verdict
-from flakewarden.checks.verdict.claims import usual_conditions
+from flakewarden.checks.verdict.claims import landed_states, usual_conditions
 from flakewarden.handlers.commands.call import Call, Declined
 from flakewarden.handlers.jobs.reproduce import ask_for_look
 from flakewarden.handlers.jobs.suite import check_suite
@@ -75,12 +75,12 @@ def move(call: Call, command: MoveCommand) -> str:
 
 def reproduce(call: Call, command: ReproduceCommand) -> str:
     warden = call.warden
-    call.open_pull()
     facts, verdict = call.judged()
-    claim, page = _claim(command.test, verdict), Page(warden, facts, verdict)
+    claim, page = _claim(command.test, facts, verdict), Page(warden, facts, verdict)
     if claim.obstacle:
         return page.claim(replace(claim, stage=claim.obstacle))
-    call.require_named(command.commit)
+    if call.pull:
+        call.require_named(command.commit)
     for shared in verdict.shared:  # a check of the suite that gave no result is owed again
         running = shared.job and shared.job.dispatch.is_open
         if shared.fix and shared.failing is None and not running:
@@ -92,7 +92,7 @@ def reproduce(call: Call, command: ReproduceCommand) -> str:
     if not (look and is_done and look.task.conditions == conditions):
         ask_for_look(warden, facts, claim, conditions, call.event.comment)
         facts, verdict = call.judged()
-    return Page(warden, facts, verdict).claim(_claim(claim.claim.test, verdict))
+    return Page(warden, facts, verdict).claim(_claim(claim.claim.test, facts, verdict))
 
 
 def _vote(call: Call) -> CommentVote:
@@ -100,15 +100,21 @@ def _vote(call: Call) -> CommentVote:
     return CommentVote(comment=event.comment, login=event.login, bot=event.bot, at=event.at)
 
 
-def _claim(test: str | None, verdict: Verdict) -> ClaimState:
-    claims = {state.claim.test: state for state in verdict.claims}
+def _claim(test: str | None, facts: Facts, verdict: Verdict) -> ClaimState:
+    """The claim that is meant: one that is made here, or else a landed fix that falls short."""
+    landed = (
+        landed_states(facts, verdict.gate, verdict.suspects) if test or not verdict.claims else ()
+    )
+    claims = {state.claim.test: state for state in (*landed, *verdict.claims)}
     if not claims:
         raise Declined(
-            "this pull request claims no fix: add Flake-cause and Flake-mechanism lines to a "
-            "commit message or to its description"
+            "no fix is claimed here: add Flake-cause and Flake-mechanism lines to a commit message "
+            "or to a pull request's description"
         )
     if test is None and len(claims) > 1:
         raise BadInput(f"{len(claims)} tests are claimed here, so name one")
+    renamed = (one for one in verdict.suspects if one.history.earlier)
+    claims |= {s.name: claims[t] for s in renamed for t in [*claims] if s.history.answers_to(t)}
     return claims[find_test(test, claims)] if test else next(iter(claims.values()))
 
 

@@ -22,6 +22,8 @@ def lines(letters):
         "a line added at the top": ("ab", "Xab", "Yb", "XYb"),
         "a line added at the end": ("ab", "abX", "Yab", "YabX"),
         "a line added after one that the other lacks": ("abc", "abXc", "ac", "aXc"),
+        "a removed blank line that the other lacks": ("p a b", "p b", "a b", "b"),
+        "a blank line among those that the fix replaces": ("abcd", "aXd", "ab cd", "aXd"),
         "a file that the fix leaves alone": ("a", "a", "Y", "Y"),
         "a new file": (None, "X", None, "X"),
         "a deleted file": ("a", None, "a", None),

@@ -1,11 +1,12 @@
 """Fixes that meet an edit, a review or a rename on their way, and end green all the same."""
 
+import re
 from dataclasses import replace
 
 import pytest
 
 from flakewarden.bot.runner.client import AppError
-from tests.stories.driver import FILE, FILES, OTHER, POLICY, RUNNER, TEST, lease_file
+from tests.stories.driver import FILE, FILES, OTHER, POLICY, RUNNER, TEST, failure, lease_file
 from tests.stories.runner import FIX, Runner, accepted_fix, propose_fix, trailers
 
 RED, EXPLAINED = ("failure", "1 red"), ("success", "1 explained")
@@ -131,3 +132,24 @@ def test_a_report_cannot_rerecord_what_was_not_asked_for(red):
     runner.order = replace(runner.order, plan=replace(plan, older=(other,)))
     with pytest.raises(AppError, match="another older commit"):
         runner.finish()
+
+
+def test_a_fix_that_merged_before_its_look_is_proven_from_an_issue(red):
+    pull = propose_fix(red)
+    Runner(red).claim().finish(failed=2)
+    red.merge(pull)
+    red.ci()
+    [command] = re.findall(r"^/flake reproduce .*", red.summary(), re.MULTILINE)
+    red.comment(red.issue(), command)
+    Runner(red).claim().finish()
+    assert red.check().conclusion == "success"
+
+
+def test_a_landed_fix_gets_another_look_at_the_failure_that_it_left(red):
+    red.flake("main", locked := failure(kind="OSError", said="the cart is locked"))
+    red.merge(pull := accepted_fix(red))
+    red.ci()
+    assert red.verdict() == RED
+    assert "waiting for a runner" in red.comment(pull, "/flake reproduce test_total copies=2")
+    Runner(red).claim().finish(shows=locked)
+    assert red.check().conclusion == "success"

@@ -23,7 +23,7 @@ EDITS = (
 
 
 def test_a_fix_after_three_edits_of_the_tests_file_needs_no_maintainer(begin, tmp_path):
-    story = begin(RUNNER | CART | {FILE: TESTS, POLICY: "[reproduce]\nmin_runs = 5\n"})
+    story = begin(RUNNER | CART | {FILE: TESTS, POLICY: "[reproduce]\nmin_runs = 9\n"})
     real, text = Real(story, tmp_path, ("python", "-m", "pytest", "-q")), TESTS
     assert real.ci(RATE="2").returncode == 1
     assert real.ci(real.run, RATE="1").returncode == 0
