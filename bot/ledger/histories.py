@@ -13,7 +13,8 @@ from flakewarden.checks.identity.names import without_parameters
 from flakewarden.checks.runs.history import FailingRow, History, Identity
 from flakewarden.handlers.ports.history_filter import HistoryFilter
 
-_SHOWN = ("id", "file", "blob", "line", "headline", "digest", "location", "has_text", "ambiguous")
+_SIGNED = ("headline", "digest", "location", "wording", "assertion", "has_text")
+_SHOWN = ("id", "file", "blob", "line", "ambiguous", *_SIGNED)
 _ROWS = sa.select(*failures.c[("number", "run", "test", "went_away", "base", "open_in", *_SHOWN)])
 
 
@@ -72,6 +73,9 @@ def _filtered_rows(
     telling = _rows_of(store, others, failures.c.telling == sa.true())
     # A failure on the base says that one which went away was not the pull request's own.
     heads, trees = {wanted.commit, *(row.base for row in telling if row.base)}, set[str]()
+    if leased := others & functions_of(wanted.also):  # it may have come broken from the base
+        heads |= {run.origin.base for run in Runs(store).on(wanted.commit) if run.origin.base}
+        rows += _latest_open(store, leased, f"branch {wanted.branch}")
     ours = sa.select(runs.c.id).where(store.owns(runs))
     near: list[Row] = []
     if wanted.pull:
@@ -84,6 +88,14 @@ def _filtered_rows(
     rows += [*telling, *(row for row in nearby if without_parameters(row.test) in others)]
     missing = {number for *_, number in last} - {row[0] for row in rows}
     return rows + _among(store, _ROWS, failures.c.number, missing)
+
+
+def _latest_open(store: Store, functions: set[str], lane: str) -> list[Row]:
+    """For each wording, the lane's latest failure since which its test has not passed."""
+    latest = sa.select(sa.func.max(failures.c.number)).group_by(*failures.c["test", "wording"])
+    latest = latest.where(store.owns(failures), failures.c.open_in == lane)
+    numbers = [number for (number,) in _among(store, latest, failures.c.function, functions)]
+    return _among(store, _ROWS, failures.c.number, numbers)
 
 
 def _rows_of(store: Store, functions: set[str], *conditions: sa.ColumnElement[bool]) -> list[Row]:

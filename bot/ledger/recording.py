@@ -18,7 +18,14 @@ from flakewarden.checks.identity.names import without_parameters
 from flakewarden.checks.intake.origins import Place
 from flakewarden.checks.runs.history import Run
 from flakewarden.checks.runs.upload import Failure, Upload
-from flakewarden.checks.signatures import MASKING, has_text, headline, sign
+from flakewarden.checks.signatures import (
+    MASKING,
+    assertion_of,
+    has_text,
+    headline,
+    sign,
+    wording_of,
+)
 
 _PROPERTIES_KEPT = 10_000
 _DIGEST_KEPT = 12
@@ -85,8 +92,14 @@ def _place_columns(run: Run) -> dict[str, str]:
 
 
 def signature_columns(failure: Failure) -> dict[str, Any]:
-    derived = {"masking": MASKING, "headline": headline(failure), "has_text": has_text(failure)}
-    return asdict(sign(failure)) | derived
+    signature = sign(failure)
+    return asdict(signature) | {
+        "masking": MASKING,
+        "wording": wording_of(failure, signature.digest),
+        "assertion": assertion_of(failure),
+        "headline": headline(failure),
+        "has_text": has_text(failure),
+    }
 
 
 def _key(upload: Upload) -> str:

@@ -109,6 +109,8 @@ failures = sa.Table(
     sa.Column("masking", sa.Integer, nullable=False),
     _text("digest"),
     _text("location"),
+    sa.Column("wording", sa.Text, nullable=False, server_default=sa.text("''")),
+    sa.Column("assertion", sa.Text, nullable=False, server_default=sa.text("''")),
     _text("headline"),
     sa.Column("has_text", sa.Boolean, nullable=False),
     # Its run's lane, until the test is seen to pass again.

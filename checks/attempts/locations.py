@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from flakewarden.checks.runs.history import FailingRow, History
 from flakewarden.checks.runs.upload import Failure
-from flakewarden.checks.signatures import sign
+from flakewarden.checks.signatures import assertion_of, sign, varies
 from flakewarden.checks.suspects.moves import relocated
 
 
@@ -18,34 +18,41 @@ class Location:
     failed: int  # runs
     digests: tuple[str, ...]
     varies: bool  # the runs say something new most times, so the location alone matches
+    assertions: tuple[str, ...] = ()
 
 
 def locations_of(runs: Iterable[Sequence[Failure]]) -> list[Location]:
     """Where these runs failed, most runs first. A run counts once at each location."""
     said: dict[str, list[set[str]]] = defaultdict(list)
+    asserted = defaultdict(set)
     for failures in runs:
-        signatures = {sign(failure) for failure in failures}
-        for place in {signature.location for signature in signatures}:
-            said[place].append({one.digest for one in signatures if one.location == place})
-    found = []
-    for place, by_run in sorted(said.items(), key=lambda item: (-len(item[1]), item[0])):
-        digests: set[str] = set()
-        new = 0
-        for digests_of_run in by_run:
-            new += not digests_of_run <= digests
-            digests |= digests_of_run
-        failed = len(by_run)
-        varies = failed > 1 and 2 * new > failed
-        found.append(
-            Location(location=place, failed=failed, digests=tuple(sorted(digests)), varies=varies)
+        digests = defaultdict(set)
+        for failure in failures:
+            signature = sign(failure)
+            digests[signature.location].add(signature.digest)
+            asserted[signature.location].add(assertion_of(failure))
+        for place, found in digests.items():
+            said[place].append(found)
+    return [
+        Location(
+            location=place,
+            failed=len(by_run),
+            digests=tuple(sorted(set().union(*by_run))),
+            varies=varies(by_run),
+            assertions=tuple(sorted(asserted[place] - {""})),
         )
-    return found
+        for place, by_run in sorted(said.items(), key=lambda item: (-len(item[1]), item[0]))
+    ]
 
 
 def showed(locations: Iterable[Location], history: History, row: FailingRow) -> bool:
-    """Whether the runs that failed at these locations showed this very failure."""
+    """Whether the runs that failed at these locations showed this very failure.
+
+    They did if the same assertion, expecting the same, only observed another value.
+    """
     return not row.has_text or any(
-        (row.digest in place.digests or place.varies) and _is_at(history, row, place.location)
+        row.assertion in place.assertions
+        or ((row.digest in place.digests or place.varies) and _is_at(history, row, place.location))
         for place in locations
     )
 

@@ -108,6 +108,14 @@ class Results:
         return self.executed(test) and test not in self.failed
 
 
+class Message(NamedTuple):
+    """What a failure said: three digests of it, each finer than the one before."""
+
+    location: str
+    digest: str
+    wording: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class FailingRow:
     """One failure of a test in one run, with the passes that contradict it."""
@@ -120,6 +128,8 @@ class FailingRow:
     headline: str = ""
     digest: str
     location: str
+    wording: str = ""
+    assertion: str = ""  # with its expected value; empty where the failure does not show both
     has_text: bool = True
     ambiguous: bool = False
     # Runs in which the test passed on the same tree, suite and variant; its own, after a retry.
@@ -128,6 +138,10 @@ class FailingRow:
     went_away: Run | None = None
     measured_in: str | None = None  # the link to a runner's job that saw it pass on its commit
     ended: bool = False  # the test has passed since, in its lane or on its tree
+
+    @property
+    def message(self) -> Message:
+        return Message(self.location, self.digest, self.wording or self.digest)
 
     @property
     def is_open(self) -> bool:

@@ -1,15 +1,27 @@
 """Tells whether two failures are the same failure, from what the ledger keeps of each."""
 
 import hashlib
+from collections.abc import Iterable, Set
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from flakewarden.checks.runs.upload import Failure
-from flakewarden.checks.signatures import assertions, messages, stacks
+from flakewarden.checks.signatures import assertions, expectations, messages, stacks
 
-__all__ = ["MASKING", "Signature", "has_text", "headline", "sign"]
+__all__ = [
+    "MASKING",
+    "Assertion",
+    "Signature",
+    "assertion_of",
+    "has_text",
+    "headline",
+    "sign",
+    "varies",
+    "wording_of",
+]
 
 # Raise this whenever a failure would be signed differently: stored signatures are then redone.
-MASKING = 2
+MASKING = 3
 
 _FUNCTIONS_NAMED = 3
 _NAME_CHARS = 80
@@ -28,17 +40,28 @@ class Signature:
     location: str
 
 
+class Assertion(NamedTuple):
+    """One assertion of a test with its expected value, whatever it observed."""
+
+    kind: str  # a digest, which stays when the test's lines move
+    line: str  # in the test's file; empty if no frame is of that file
+    path: str  # a digest of every line that led to it
+
+    @classmethod
+    def parse(cls, stored: str) -> "Assertion":
+        """From what `assertion_of` gave. No assertion has no kind."""
+        return cls(*(*stored.split(":"), "", "")[:3])
+
+
 def sign(failure: Failure) -> Signature:
     said = messages.read(failure)
-    frames = stacks.read(said.trace)
-    own = stacks.in_test_file(frames, failure)
-    raiser = next((frame for frame in frames if not frame.in_library), None)
+    own, raiser = stacks.in_test_file(said.frames, failure), said.raiser
 
     essence = [said.type, *assertions.essence(said, raiser.statement if raiser else "")]
     opening = " ".join([said.type, *said.lines[:1]]).lower()
     if raiser and own and raiser not in own and not any(w in opening for w in _INTERRUPTIONS):
         essence.append(raiser.function)
-    digest = hashlib.sha256("\n".join(essence).encode(errors="replace")).hexdigest()[:16]
+    digest = _hashed(essence)
 
     kind = assertions.operator(said) or said.type
     # Jest names a frame after what it calls, which may be the matcher or Jest itself.
@@ -49,6 +72,45 @@ def sign(failure: Failure) -> Signature:
         return Signature(digest, digest)
     kind = kind[:_NAME_CHARS] or "failure"
     return Signature(digest, f"{kind} in {functions}" if functions else kind)
+
+
+def assertion_of(failure: Failure) -> str:
+    """The `Assertion` that failed, as it is stored. Empty unless the failure shows all of it."""
+    said = messages.read(failure)
+    raiser = said.raiser
+    expected = expectations.expectation(said, raiser.statement if raiser else "")
+    if expected is None:
+        return ""
+    own = stacks.in_test_file(said.frames, failure)
+    lines = [frame.line for frame in own]
+    path = [*lines, raiser.line] if raiser else []
+    if not raiser:
+        places = expectations.POSITION.findall("\n".join(said.lines))
+        name = f"/{failure.file}".rpartition("/")[2]
+        lines = [line for file, line in places if file.rpartition("/")[2] == name]
+        path = [line for _, line in places]
+    if not any(path):
+        return ""
+    helper = raiser.function if raiser and raiser not in own else ""
+    kind = _hashed([said.type, assertions.operator(said), helper, *expected])
+    return ":".join(Assertion(kind, next(iter(lines), ""), _hashed(dict.fromkeys(path))[:8]))
+
+
+def wording_of(failure: Failure, digest: str) -> str:
+    """A finer digest than the signature's, which is given: it tells `84 == 42` from `41 == 42`."""
+    said = messages.read(failure)
+    statement = said.raiser.statement if said.raiser else ""
+    return _hashed([digest, *assertions.essence(said, statement, exact=True)])
+
+
+def varies(runs: Iterable[Set[str]]) -> bool:
+    """Whether failing runs, each given as its digests or wordings, say something new most times."""
+    seen: set[str] = set()
+    failed = new = 0
+    for said in runs:
+        failed, new = failed + 1, new + (not said <= seen)
+        seen |= said
+    return failed > 1 and 2 * new > failed
 
 
 def has_text(failure: Failure) -> bool:
@@ -65,3 +127,7 @@ def headline(failure: Failure) -> str:
         for line in lines[:_HEADLINE_LINES]
     ]
     return "\n".join([*shown, "…"] if len(lines) > len(shown) else shown)
+
+
+def _hashed(parts: Iterable[str]) -> str:
+    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:16]

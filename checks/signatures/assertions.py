@@ -16,6 +16,7 @@ _NODE = re.compile(r"Expected (?:values|\"actual\") (?:not )?(to be [a-z -]++)")
 _NODE_UNDER_JEST = re.compile(r"^assert\.(\w++)\(")
 _QUOTED = re.compile(r"'[^']*+'|\"[^\"]*+\"")
 _STATUS = re.compile(r"status|http|respon[sc]e", re.IGNORECASE)
+_NO_NUMBER, _HTTP_STATUS, _ANY_NUMBER = map(re.compile, ("", r"[1-5]\d\d", ".+"))
 _EXPECTED_TO = re.compile(r"^(?>.*?\b[Ee]xpected )(.+?) (?:not )?to ")
 _OBSERVED = (
     _EXPECTED_TO,
@@ -47,28 +48,29 @@ def operator(said: Said) -> str:
     return ""
 
 
-def essence(said: Said, statement: str) -> list[str]:
-    """The lines that the digest is made of."""
-    keep_status = bool(_STATUS.search(" ".join([statement, *said.lines[:3]])))
+def essence(said: Said, statement: str, *, exact: bool = False) -> list[str]:
+    """The lines that the digest is made of. With `exact` they keep the short numbers observed."""
+    about_status = _STATUS.search(" ".join([statement, *said.lines[:3]]))
+    kept = _ANY_NUMBER if exact else _HTTP_STATUS if about_status else _NO_NUMBER
     if said.python and said.type == "AssertionError":
-        return _python(said.lines, statement, keep_status)
+        return _python(said.lines, statement, kept)
     prose = list(takewhile(lambda line: not _DIFF_HEADING.match(line), said.lines))
     essence = []
     observed = False  # under a heading, as in "Received:" with the value below it
     for line in prose:
         if observed and line.startswith(" "):
-            essence.append(mask_observed(line, keep_status=keep_status))
+            essence.append(mask_observed(line, kept))
         else:
             observed = line.startswith("Received") and line.endswith(":")
-            essence.append(_mask_line(line, keep_status))
+            essence.append(_mask_line(line, kept))
     # Chai's first line has both values, unless it had to abridge the expected one.
     chai = _EXPECTED_TO.match(prose[0]) if prose else None
     if not chai or _ABRIDGED.search(prose[0], chai.end()):
-        essence += _diff(said.lines[len(prose) :], keep_status)
+        essence += _diff(said.lines[len(prose) :], kept)
     return list(dict.fromkeys(essence))
 
 
-def _diff(lines: list[str], keep_status: bool) -> list[str]:
+def _diff(lines: list[str], kept: re.Pattern[str]) -> list[str]:
     """The lines that only one side has. Those that merely moved depend on a random order."""
     sides: dict[str, set[str]] = {"+": set(), "-": set()}
     for line in lines:
@@ -79,11 +81,11 @@ def _diff(lines: list[str], keep_status: bool) -> list[str]:
         observed, expected = expected, observed
     return [
         *sorted(map(mask, expected - observed)),
-        *sorted(mask_observed(line, keep_status=keep_status) for line in observed - expected),
+        *sorted(mask_observed(line, kept) for line in observed - expected),
     ]
 
 
-def _python(lines: list[str], statement: str, keep_status: bool) -> list[str]:
+def _python(lines: list[str], statement: str, kept: re.Pattern[str]) -> list[str]:
     """The essence of a Python assertion.
 
     Either side may be the observed one, so the source line stands for what was expected. The
@@ -97,12 +99,12 @@ def _python(lines: list[str], statement: str, keep_status: bool) -> list[str]:
         told = dict.fromkeys([left if line == compared else line for line in told])
         statement = mask(operator + right)
     source = "".join(statement.partition("  #")[0].replace("'", '"').split())
-    return [*(mask_observed(line, keep_status=keep_status) for line in told), source]
+    return [*(mask_observed(line, kept) for line in told), source]
 
 
-def _mask_line(line: str, keep_status: bool) -> str:
+def _mask_line(line: str, kept: re.Pattern[str]) -> str:
     for shape in _OBSERVED:
         if found := shape.search(line):
-            observed = mask_observed(found[1], keep_status=keep_status)
+            observed = mask_observed(found[1], kept)
             line = f"{line[: found.start(1)]} {observed} {line[found.end(1) :]}"
     return mask(line)

@@ -3,13 +3,14 @@
 import re
 import textwrap
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import islice, takewhile
 
 from flakewarden.checks.identity.ids import is_signed_as_python
 from flakewarden.checks.runs.upload import Failure
 from flakewarden.checks.signatures import stacks
 
-_MAX_LINES = 40
+MAX_LINES = 40
 _MAX_WIDTH = 2_000
 
 # XML cannot hold ESC: pytest spells it out, and others swap it for a symbol.
@@ -41,7 +42,17 @@ class Said:
     trace: list[str]  # the lines that hold the stack
     python: bool = False
 
+    @cached_property
+    def frames(self) -> list[stacks.Frame]:
+        return stacks.read(self.trace)
 
+    @property
+    def raiser(self) -> stacks.Frame | None:
+        """The innermost frame of the project's own code."""
+        return next((frame for frame in self.frames if not frame.in_library), None)
+
+
+@lru_cache(maxsize=1)  # the ledger asks several things of each failure in turn
 def read(failure: Failure) -> Said:
     trace, message = _lines(failure.text), _lines(failure.message)
     if stacks.is_python(trace) or is_signed_as_python(failure.test):
@@ -65,7 +76,7 @@ def _python(failure: Failure, trace: list[str], message: list[str]) -> Said:
     if not (message and _python_type(message[0])):
         message = _python_message(trace) or message or trace
     kind = _python_type(message[0]) if message else ""
-    return Said(_short(kind or failure.type), message[:_MAX_LINES], trace, python=True)
+    return Said(_short(kind or failure.type), message[:MAX_LINES], trace, python=True)
 
 
 def _python_type(line: str) -> str:
@@ -102,7 +113,7 @@ def _other(failure: Failure, trace: list[str], message: list[str]) -> Said:
     if message and not named and not _repeats(lines, message[0]):
         lines = [*_opening(message), *lines]
         named = _error_type(message[0])
-    return Said(_short(named or declared), lines[:_MAX_LINES], trace or message)
+    return Said(_short(named or declared), lines[:MAX_LINES], trace or message)
 
 
 def _repeats(lines: list[str], message: str) -> bool:
@@ -116,7 +127,7 @@ def _repeats(lines: list[str], message: str) -> bool:
 
 def _opening(lines: list[str]) -> list[str]:
     before_stack = takewhile(lambda line: not (_END.match(line) or stacks.is_ruby(line)), lines)
-    kept = islice((line for line in before_stack if not _FILLER.match(line)), _MAX_LINES)
+    kept = islice((line for line in before_stack if not _FILLER.match(line)), MAX_LINES)
     return _lines(textwrap.dedent("\n".join(kept)))
 
 

@@ -18,7 +18,6 @@ _WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]{6,}+")
 _HEX = re.compile(r"[0-9a-f]++|[0-9A-F]++")
 _CHARACTER_RUN = re.compile(r"\d++|[A-Z]?[a-z]++|[A-Z]")
 _NUMBER = re.compile(r"(?<![A-Za-z\d])[-+]?\d++(?:\.\d++)?|<n>")
-_HTTP_STATUS = re.compile(r"[1-5]\d\d")
 _MORE_ITEMS = re.compile(r", (?:…|\.\.\.)(?:\(\d++\))?(?= ?[\])}])")
 _TOKEN = re.compile(r"<\w++>|\w++")
 
@@ -66,14 +65,14 @@ def mask(line: str) -> str:
     return " ".join(line.split())
 
 
-def mask_observed(value: str, *, keep_status: bool) -> str:
-    """Of a value that the test saw, only the words count: not its numbers, order or length."""
+def mask_observed(value: str, kept: re.Pattern[str]) -> str:
+    """Of a value that the test saw, only the words and the `kept` numbers count, in any order."""
     value = _MORE_ITEMS.sub("", value)
     if "..." in value or "…" in value:
         return "<cut>"  # where a value was cut short depends on the noise in it
 
     def number(found: re.Match[str]) -> str:
-        return found[0] if keep_status and _HTTP_STATUS.fullmatch(found[0]) else "<n>"
+        return found[0] if kept.fullmatch(found[0]) else "<n>"
 
     return " ".join(sorted(set(_TOKEN.findall(_NUMBER.sub(number, mask(value))))))
 

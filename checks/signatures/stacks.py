@@ -5,21 +5,22 @@ from dataclasses import dataclass
 
 from flakewarden.checks.runs.upload import Failure
 
-_PYTHON = re.compile(r'[\s|]*+File "(?P<file>[^"]++)", line \d++, in (?P<function>\S++)$')
+_PYTHON = re.compile(r'[\s|]*+File "(?P<file>[^"]++)", line (?P<line>\d++), in (?P<function>\S++)$')
 _PYTEST = re.compile(
-    r"\s*+(?!E )(?P<file>(?:[A-Za-z]:)?[^:]++)(?<=\.py):\d++:(?: in (?P<function>\S++)| \w++)?$"
+    r"\s*+(?!E )(?P<file>(?:[A-Za-z]:)?[^:]++)(?<=\.py):(?P<line>\d++):"
+    r"(?: in (?P<function>\S++)| \w++)?$"
 )
 _DEF = re.compile(r"[> ]( *+)(?:async )?def (\w++)")
-_RUBY = re.compile(r"[\s#]*+(?P<file>(?:[A-Za-z]:)?[^:]++):\d++:in [`'](?P<function>[^']*+)'$")
+_RUBY = re.compile(r"[\s#]*+(?P<file>(?:[A-Za-z]:)?[^:]++:\d++):in [`'](?P<function>[^']*+)'$")
 _OTHERS = (
     # .NET, then V8 and the JVM, then V8 without a name, then vitest.
-    re.compile(r"\s*+at (?P<function>[^(]++)\([^)]*+\) in (?P<file>.+):line \d++$"),
+    re.compile(r"\s*+at (?P<function>[^(]++)\([^)]*+\) in (?P<file>.+:line \d++)$"),
     re.compile(r"\s*+at (?P<function>[^(]++)\((?P<file>.*)\)(?: \{)?$"),
     re.compile(r"\s*+at (?:async )?(?P<function>)(?P<file>.+:\d++)$"),
     re.compile(r"\s*+\u276f (?:(?P<function>(?:new |async )?[^\s/]++) )?(?P<file>.+:\d++)$"),
     _RUBY,
 )
-_POSITION = re.compile(r"(?::\d{1,9}){1,2}$")
+_POSITION = re.compile(r":(?:line )?(\d{1,9})(?::\d{1,9})?$")
 _LIBRARY = re.compile(
     r"node_modules/|-packages/|/lib/python\d|/Lib/|/gems/|^node:|^internal/|^<|^index \d|^native$"
 )
@@ -36,6 +37,7 @@ class Frame:
     file: str
     function: str  # empty when it has no name
     statement: str = ""  # the first line of it; only Python prints one
+    line: str = ""  # its number
 
     @property
     def in_library(self) -> bool:
@@ -88,10 +90,11 @@ def _python(trace: list[str]) -> list[Frame]:
         if not found:
             excerpt.append(line)
             continue
+        place = f"{found['file']}:{found['line'][:9]}"
         if found["function"]:
-            frames.append(_frame(found["file"], found["function"], following))
+            frames.append(_frame(place, found["function"], following))
         else:
-            frames.append(_frame(found["file"], *_marked(excerpt)))
+            frames.append(_frame(place, *_marked(excerpt)))
         excerpt = []
     return frames
 
@@ -105,8 +108,8 @@ def _marked(excerpt: list[str]) -> tuple[str, str]:
     return function, marked
 
 
-def _frame(file: str, function: str, statement: str = "") -> Frame:
-    file = _POSITION.sub("", file.replace("\\", "/"))
+def _frame(place: str, function: str, statement: str = "") -> Frame:
+    file, line, *_ = *_POSITION.split(place.replace("\\", "/")), ""
     function = function.strip().removeprefix("async ").partition(" [as ")[0]
     owner, _, name = function.replace("#", ".").rpartition(".")
     if file.endswith(_JVM_OR_DOTNET):
@@ -117,7 +120,7 @@ def _frame(file: str, function: str, statement: str = "") -> Frame:
         elif "." not in file:
             file = owner.rpartition(".")[2]
     unnamed = _UNNAMED.search(name) or function.startswith("block ")
-    return Frame(file, "" if unnamed else name, statement.strip())
+    return Frame(file, "" if unnamed else name, statement.strip(), line)
 
 
 def _name(file: str) -> str:

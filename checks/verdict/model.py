@@ -16,10 +16,11 @@ from flakewarden.checks.jobs.suite import SuiteJob
 from flakewarden.checks.properties.replay import ReplayVerdict
 from flakewarden.checks.reasons import Reason
 from flakewarden.checks.review import Finding
-from flakewarden.checks.runs.history import FailingRow, History, Identity, Run
-from flakewarden.checks.runs.upload import PropertyRun
+from flakewarden.checks.runs.history import FailingRow, History, Identity, Message, Run
+from flakewarden.checks.runs.upload import Origin, PropertyRun
 from flakewarden.checks.suspects.indictment import Indictment
 from flakewarden.checks.suspects.states import SuspectState
+from flakewarden.checks.verdict.lease_messages import LeaseMessages
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,7 @@ class Suspect:
     lease: Lease | None = None
     spent: bool = False
     covers: frozenset[str] | None = None  # the locations under its lease, if that is live
+    messages: LeaseMessages = field(default_factory=LeaseMessages)  # and what it covers there
     addressed: bool = False  # this pull request claims to fix it, or deletes it
     reasons: tuple[Reason, ...] = ()
     blocks: bool = False
@@ -53,6 +55,11 @@ class Suspect:
 
     def owns(self, row: FailingRow) -> bool:
         return self.covers is not None and (row.location in self.covers or not row.has_text)
+
+    def says_something_new(self, row: FailingRow) -> bool:
+        """Whether the failure may be a breakage, at a location that its lease covers."""
+        new = row.has_text and self.messages.is_new(row.message, row.run.origin)
+        return new and self.owns(row)
 
 
 @dataclass(frozen=True)
@@ -159,15 +166,18 @@ class Verdict:
             for suspect in self.suspects
             if (rows := [row for row in suspect.history.rows if row.run.id == run.id])
             and all(suspect.owns(row) and not row.ambiguous for row in rows)
+            and not any(map(suspect.says_something_new, rows))
         ]
 
-    def lease_over(self, suite: str, test: str, locations: Set[str]) -> Lease | None:
-        """The live lease that would cover failures at these locations, which are not on record."""
+    def lease_over(self, suite: str, test: str, said: Set[Message], origin: Origin) -> Lease | None:
+        """The live lease that would cover failures with these messages, which are not on record."""
+        locations = {message.location for message in said}
         live = [(one, one.lease) for one in self.suspects if one.lease and one.covers is not None]
         for suspect, lease in live:
             history = suspect.history
             if history.rows and (suite, test) in (history.identity, *history.earlier):
-                return lease if locations <= (suspect.covers or set()) else None
+                new = any(suspect.messages.is_new(message, origin) for message in said)
+                return lease if locations <= (suspect.covers or set()) and not new else None
         # It has never failed, and a lease with no locations is about the first failure to come.
         fitting = (lease for _, lease in live if lease.names(suite, test))
         return next((one for one in fitting if locations <= set(one.locations or locations)), None)

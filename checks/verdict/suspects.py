@@ -7,11 +7,12 @@ from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.gate.leases import Lease, lease_problems
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.reasons import Reason, because
-from flakewarden.checks.runs.history import History, Identity
+from flakewarden.checks.runs.history import FailingRow, History, Identity
 from flakewarden.checks.suspects.indictment import Indictment
 from flakewarden.checks.suspects.moves import likely_move, relocated
 from flakewarden.checks.verdict.explanations import Account
 from flakewarden.checks.verdict.facts import Facts
+from flakewarden.checks.verdict.lease_messages import lease_messages
 from flakewarden.checks.verdict.model import Suspect, Unconfirmed
 
 
@@ -102,11 +103,18 @@ def _suspect(
     reasons += [because("lease-invalid", problems=found) for found in problems.values() if found]
     if live := [lease for lease in leases if not problems[lease]]:
         covers = frozenset(place for lease in live for place in _covered(facts, lease, history))
-        suspect = replace(suspect, covers=covers, lease=live[0])
+        scope = facts.scope
+        messages = lease_messages(
+            history, facts.subject.branch, lambda run: scope.is_trusted(run) or scope.is_own(run)
+        )
+        suspect = replace(suspect, covers=covers, messages=messages, lease=live[0])
     uncovered = [one for one in account.standing if not suspect.owns(one.row)]
     if live:
         uncovered += _new_failures_here(facts, account, suspect)
         reasons += [because("new-location", rows=[o.row for o in uncovered])] if uncovered else []
+        if broken := _new_messages_here(facts, account, suspect):
+            reasons.append(because("new-message", rows=broken))
+            uncovered += [Indictment(row, None, wide=False) for row in broken]
     absence = _absence(facts, history)
     deleted = absence is not None and absence.code == "deleted"
     red = uncovered or deleted or any(problems.values())
@@ -152,6 +160,17 @@ def _new_failures_here(facts: Facts, account: Account, suspect: Suspect) -> list
         if row.run.origin.head == facts.subject.commit
         and row.id not in indicting
         and not suspect.owns(row)
+    ]
+
+
+def _new_messages_here(facts: Facts, account: Account, suspect: Suspect) -> list[FailingRow]:
+    """A leased test's failures on this commit that say something new, until it has passed."""
+    return [
+        row
+        for row in account.undecided
+        if row.run.origin.head == facts.subject.commit
+        and not row.ended
+        and suspect.says_something_new(row)
     ]
 
 

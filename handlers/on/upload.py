@@ -6,11 +6,11 @@ from flakewarden.checks.bodies.body import Body
 from flakewarden.checks.intake.origins import Witness
 from flakewarden.checks.intake.uploads import read_upload
 from flakewarden.checks.repository.git import UnknownCommit
-from flakewarden.checks.runs.history import Run
+from flakewarden.checks.runs.history import Message, Run
 from flakewarden.checks.runs.upload import Origin, Owned, Receipt
-from flakewarden.checks.signatures import has_text, sign
+from flakewarden.checks.signatures import has_text, sign, wording_of
 from flakewarden.checks.suspects.inventory import left_out
-from flakewarden.checks.verdict import judge
+from flakewarden.checks.verdict import Suspect, judge
 from flakewarden.handlers.facts.gathering import gather, subject_of_run
 from flakewarden.handlers.ports.events import RunRecorded
 from flakewarden.handlers.ports.github import GitHubError
@@ -37,7 +37,7 @@ class Question:
     commit: str
     origin: Origin
     suite: str
-    locations: dict[str, set[str]]  # by test
+    said: dict[str, set[Message]]  # by test
 
 
 def store(
@@ -95,11 +95,22 @@ def receipt(warden: Warden, stored: StoredUpload) -> Receipt:
     notes = [doubt] if doubt and all_owned else []
     notes += [f"{path} cannot be read: {cause}" for path, cause in verdict.gate.broken.items()]
     notes += [
-        f"the lease of {suspect.name} does not cover this run: see the flakewarden check"
+        _not_covered(suspect, run)
         for suspect in verdict.suspects
         if suspect.lease and suspect.history.identity.test in failing - {o.test for o in owned}
     ]
     return replace(answer, owned=owned, notes=(*answer.notes, *notes), whole=not doubt)
+
+
+def _not_covered(suspect: Suspect, run: Run) -> str:
+    rows = (row for row in suspect.history.rows if row.run.id == run.id)
+    if not any(map(suspect.says_something_new, rows)):
+        return f"the lease of {suspect.name} does not cover this run: see the flakewarden check"
+    return (
+        f"the lease of {suspect.name} covers a flake, not a breakage, and that flake has never"
+        " failed with this message: mend the change that broke the test. It counts as the flake"
+        " only if the test also passes on this very code"
+    )
 
 
 def _doubt(warden: Warden, run: Run) -> str | None:
@@ -116,10 +127,12 @@ def _doubt(warden: Warden, run: Run) -> str | None:
 def read_question(body: Body) -> Question:
     with body.room():
         so_far = read_upload(body.read())
-        locations: dict[str, set[str]] = {failure.test: set() for failure in so_far.failures}
+        said: dict[str, set[Message]] = {failure.test: set() for failure in so_far.failures}
         for failure in filter(has_text, so_far.failures):
-            locations[failure.test].add(sign(failure).location)
-        return Question(so_far.commit, so_far.origin, so_far.suite, locations)
+            signed = sign(failure)
+            wording = wording_of(failure, signed.digest)
+            said[failure.test].add(Message(signed.location, signed.digest, wording))
+        return Question(so_far.commit, so_far.origin, so_far.suite, said)
 
 
 def leases_over(warden: Warden, question: Question) -> Receipt:
@@ -135,8 +148,8 @@ def leases_over(warden: Warden, question: Question) -> Receipt:
         return answer
     owned = (
         Owned(test=test, owner=lease.owner, expires_on=str(lease.expires_on))
-        for test, places in question.locations.items()
-        if verdict and (lease := verdict.lease_over(question.suite, test, places))
+        for test, said in question.said.items()
+        if verdict and (lease := verdict.lease_over(question.suite, test, said, question.origin))
     )
     return replace(answer, owned=tuple(owned))
 

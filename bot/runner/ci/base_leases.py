@@ -16,13 +16,17 @@ from flakewarden.checks.signatures import has_text, sign
 
 
 def owned_in_git(upload: Upload, context: Context, today: date) -> Iterator[Owned | str]:
-    """The tests whose every failure is under a live lease, and why other leases do not hold."""
+    """The tests whose every failure is under a live lease, and why other leases do not hold.
+
+    A lease's row has no messages, so only the App can tell a breakage at a leased location.
+    """
     commit = _lease_commit(context)
     leases = read_leases(read_file(context.checkout, commit, LEASES_PATH))
     policy = read_policy(read_file(context.checkout, commit, POLICY_PATH))
     failures: dict[str, list[Failure]] = defaultdict(list)
     for failure in upload.failures:
         failures[failure.test].append(failure)
+    owned = False
     for test, failed in failures.items():
         objections = []
         for lease in (lease for lease in leases if lease.names(upload.suite, test)):
@@ -33,6 +37,7 @@ def owned_in_git(upload: Upload, context: Context, today: date) -> Iterator[Owne
                 objections.append(f"it does not cover this kind of failure ({min(new)})")
             else:
                 yield Owned(test=test, owner=lease.owner, expires_on=lease.expires_on.isoformat())
+                owned = True
                 break
         else:
             yield from (f"the lease on {test} does not hold: {why}" for why in objections)
@@ -41,6 +46,11 @@ def owned_in_git(upload: Upload, context: Context, today: date) -> Iterator[Owne
                 for lease in leases
                 if not objections and _is_near(lease.test_id, test)
             )
+    if owned:
+        yield (
+            "with no App to ask, a lease goes by the kind of failure alone; the flakewarden check"
+            " also compares the message, and is red if a change broke the test"
+        )
     if LEASES_PATH in context.modified | context.untracked:
         yield f"the uncommitted changes to {LEASES_PATH} do not count"
 
