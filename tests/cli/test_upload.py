@@ -48,6 +48,7 @@ def test_a_fork_has_no_credentials_and_uses_the_leases_in_git(project):
     with serving() as (url, requests):
         done = job(project, *UPLOAD, env={"FLAKEWARDEN_URL": url})
     assert (done.code, done.failed, requests) == (0, ["C::t"], [])
+    assert "a lease goes by the kind of failure alone" in done.said
 
 
 def test_the_outbox_holds_one_file_named_by_its_digest_and_git_ignores_it(project, tmp_path):
