@@ -30,6 +30,22 @@ def test_failing_on_one_tree_with_no_pass(fixed, runs, expected):
     assert said(fixed.judge()) == said(fixed.judge(fixed.pull())) == expected
 
 
+def test_steady_breakage_lasts_over_later_commits_until_the_test_passes(fixed):
+    broken, later, _ = fixed.main, fixed.push(), fixed.push()
+    passed = fixed.run()
+    for commit in (broken, broken, broken, later):
+        fixed.fail(commit, ended=True, went_away=passed)
+    assert why(fixed.judge()) == "fixed"
+    fixed.push()
+    fixed.fail()
+    assert why(fixed.judge()) == "recurred"
+    for _ in range(2):
+        fixed.fail()
+    fixed.push()
+    fixed.fail()
+    assert why(fixed.judge()) == "fixed"
+
+
 def test_retries_in_one_run_and_other_variants_do_not_make_it_steady(fixed):
     run = fixed.run()
     for _ in range(3):
