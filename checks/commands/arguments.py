@@ -49,11 +49,16 @@ class Arguments:
 
     def matching(self, key: str, pattern: str, expected: str) -> str | None:
         """The pattern's first group, in the option's value."""
-        if (value := self.one(key)) is None:
-            return None
-        if not (found := re.fullmatch(rf"{pattern}[,;.]?", value, re.IGNORECASE | re.ASCII)):
-            raise BadInput(f"{key} should be {expected}; it is {shown(value)}")
-        return found[1]
+        return None if self.one(key) is None else self.all_matching(key, pattern, expected)[0]
+
+    def all_matching(self, key: str, pattern: str, expected: str) -> list[str]:
+        """The same for an option that may be repeated, with no value twice."""
+        values = []
+        for value in self.all(key):
+            if not (found := re.fullmatch(rf"{pattern}[,;.]?", value, re.IGNORECASE | re.ASCII)):
+                raise BadInput(f"{key} should be {expected}; it is {shown(value)}")
+            values.append(found[1])
+        return list(dict.fromkeys(values))
 
     def count(self, key: str, unit: str = "", *, least: int = 1) -> int | None:
         expected = f"a whole number, {least} or more"

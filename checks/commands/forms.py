@@ -38,7 +38,7 @@ class ReleaseCommand:
 
 @dataclass(frozen=True)
 class CloseCommand:
-    """`/flake close`, which has either a test or a run."""
+    """`/flake close`, which has either a test or runs."""
 
     test: str | None
     reason: str
@@ -46,6 +46,7 @@ class CloseCommand:
     coverage_lost: str | None = None
     reset_looks: bool = False
     quoted: bool = False  # as in LeaseCommand
+    more_runs: tuple[str, ...] = ()  # an outage may span several
 
 
 @dataclass(frozen=True)

@@ -85,14 +85,14 @@ def _term(days: int | None, words: list[Word]) -> tuple[int | None, list[Word]]:
 def _close(text: str) -> Command:
     text = f"run={text}" if re.match(_URL, text) else text
     arguments = Arguments(text, ("run", "coverage-lost", "reset-looks"), prose=True)
-    run = arguments.matching("run", _RUN, "the URL of one CI attempt")
+    run, *more = arguments.all_matching("run", _RUN, "the URL of one CI attempt") or [""]
     coverage_lost, reset_looks = arguments.one("coverage-lost"), bool(arguments.one("reset-looks"))
     if coverage_lost is not None and not coverage_lost.strip():
         raise BadInput("coverage_lost is empty: say what is no longer tested")
     if run and (coverage_lost or reset_looks):
         raise BadInput("coverage_lost and reset_looks go with a test, not with a run")
     if run:
-        return forms.CloseCommand(None, _reason(arguments.words), run)
+        return forms.CloseCommand(None, _reason(arguments.words), run, more_runs=tuple(more))
     test, rest = split_name(arguments.words)
     quoted = arguments.words[0].inside is not None
     return forms.CloseCommand(test, _reason(rest), None, coverage_lost, reset_looks, quoted)

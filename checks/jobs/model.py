@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 from flakewarden.checks.jobs.dispatch import Dispatch
 from flakewarden.checks.runs.history import FailingRow, History, Identity
 
-Purpose = Literal["fix", "command", "unconfirmed", "schedule", "shared-cause", "property"]
+Purpose = Literal["fix", "command", "unconfirmed", "base", "schedule", "shared-cause", "property"]
 
 
 @dataclass(frozen=True, kw_only=True)

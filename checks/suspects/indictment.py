@@ -1,10 +1,11 @@
 """Which failures indict a test, and whom that concerns."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Set
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 
-from flakewarden.checks.runs.history import FailingRow, Run
+from flakewarden.checks.runs.history import FailingRow, Identity, Run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,11 +16,18 @@ class Scope:
     pulls_of: Mapping[int, frozenset[int]] = field(default_factory=dict)  # by run
     landed: frozenset[int] = frozenset()  # pull requests merged into a judged branch
     own: frozenset[int] = frozenset()  # the pull request being judged, and those merged into it
+    # The new tests that each landed pull request had deleted again by then.
+    deleted: Mapping[int, frozenset[Identity]] = field(default_factory=dict)
+    # The commits and branches that a pull request is made of. Related ones have some in common.
+    lineage: Callable[[int], Set[str]] = lambda pull: {str(pull)}
+    shared: frozenset[str] = frozenset()  # failures of pull requests that concern everyone
+
+    def is_on_branch(self, run: Run) -> bool:
+        return not run.fork and run.origin.branch in self.judged_branches
 
     def is_wide(self, run: Run) -> bool:
         """Whether the run concerns everyone: it is of a judged branch, or of code that landed."""
-        on_branch = not run.fork and run.origin.branch in self.judged_branches
-        return on_branch or self._belongs(run, self.landed)
+        return self.is_on_branch(run) or self._belongs(run, self.landed)
 
     def is_own(self, run: Run) -> bool:
         """Whether the run is of the pull request being judged, or of one merged into it."""
@@ -31,6 +39,15 @@ class Scope:
     def is_trusted(self, run: Run) -> bool:
         """Whether the run is believed everywhere. A fork's is not, until its code has landed."""
         return not run.fork or self.is_wide(run)
+
+    def pull_of(self, run: Run) -> int | None:
+        """The pull request that the run was for. That of a push is the first to hold its commit."""
+        return run.origin.pull or min(filter(None, self.pulls_of.get(run.id, ())), default=None)
+
+    def are_unrelated(self, runs: Iterable[Run]) -> bool:
+        """Whether two of these runs are of pull requests that share no code of their own."""
+        pulls = set(filter(None, map(self.pull_of, runs)))
+        return any(self.lineage(a).isdisjoint(self.lineage(b)) for a, b in combinations(pulls, 2))
 
     def _belongs(self, run: Run, pulls: frozenset[int]) -> bool:
         return not pulls.isdisjoint(self.pulls_of.get(run.id, ()))
@@ -61,7 +78,9 @@ def indictments(rows: Iterable[FailingRow], scope: Scope) -> list[Indictment]:
     found = []
     went_away = defaultdict(list)
     for row in rows:
-        if indictment := _on_one_tree(row, scope):
+        if row.id in scope.shared and (passed := _own_pass(row)):
+            found.append(Indictment(row, passed, wide=True))
+        elif indictment := _on_one_tree(row, scope):
             found.append(indictment)
         elif row.went_away and (scope.is_trusted(row.run) or scope.is_own(row.run)):
             went_away[row.location].append(row)
@@ -69,10 +88,31 @@ def indictments(rows: Iterable[FailingRow], scope: Scope) -> list[Indictment]:
         if _episodes(alike) > 1:
             everyones = _episodes([row for row in alike if scope.is_trusted(row.run)]) > 1
             for row in alike:
-                wide = everyones and scope.is_wide(row.run)
+                wide = row.id in scope.shared or (everyones and scope.is_wide(row.run))
                 if wide or scope.is_own(row.run):
                     found.append(Indictment(row, row.went_away, wide))
     return sorted(found, key=lambda indictment: indictment.row.run.id)
+
+
+def in_pulls(rows: Sequence[FailingRow], scope: Scope) -> list[Indictment]:
+    """The rows that indict the test in any pull request of the repository's own.
+
+    Empty if all of those have landed. It is the same whatever is being judged.
+    """
+    ours = [row for row in rows if (row.passes or row.went_away) and not row.run.fork]
+    if all(scope.is_wide(row.run) for row in ours):
+        return []
+    ours = [replace(row, passes=tuple(p for p in row.passes if not p.fork)) for row in ours]
+    pulls = {pull for row in ours for pull in scope.pulls_of.get(row.run.id, ()) if pull}
+    return [
+        one
+        for one in indictments(ours, replace(scope, own=frozenset(pulls)))
+        if scope.pull_of(one.row.run) and not scope.is_on_branch(one.row.run)
+    ]
+
+
+def _own_pass(row: FailingRow) -> Run | None:
+    return next((run for run in row.passes if not run.fork), None)
 
 
 def _on_one_tree(row: FailingRow, scope: Scope) -> Indictment | None:

@@ -1,42 +1,78 @@
 """Tells whether a failure that went away on another tree was fixed, or is unconfirmed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from difflib import unified_diff
+from itertools import chain
 from pathlib import PurePosixPath
 
-from flakewarden.checks.repository.git import Change, Git
+from flakewarden.checks.gate.decisions import DECISIONS_PATH
+from flakewarden.checks.gate.leases import LEASES_PATH
+from flakewarden.checks.repository.git import Change, Git, UnknownCommit, contains, read_file
 from flakewarden.checks.runs.history import Run
 from flakewarden.checks.runs.upload import Failure
+from flakewarden.checks.semantic import compare
+from flakewarden.checks.suspects.documents import is_about_documents, is_document, opens
+
+_RUNS_TRIED = 3
+_SOURCES_READ = 20  # no edit to the docs mends the tests of more files than this
 
 
-def fix_in_sight(git: Git, first_failing: Run, passing: Run, failures: Iterable[Failure]) -> bool:
-    """Whether a change between a branch's failing and passing run bears on the failure.
+@dataclass(frozen=True)
+class Edits:
+    """What was changed between a failing run and a later one that passed."""
 
-    On a branch every commit is a change, so a change alone does not count.
+    paths: frozenset[str]
+    mends: bool  # it goes on with a change of code that may have broken any test
+
+
+def edits_on_branch(git: Git, first_failing: Run, passing: Run, others: Sequence[Run]) -> Edits:
+    """On a branch every commit is a change, so it takes one to the files that broke the test.
+
+    `others` are the branch's other runs, oldest first. CI tests only the last commit of a push,
+    so those files are all that changed since the run before.
     """
-    changed = {
-        change.path
-        for change in git.changes(first_failing.commit, passing.commit)
-        if not change.path.lower().endswith((".md", ".rst"))
-    }
-    if any(_mentions(failure, path) for failure in failures for path in changed):
-        return True
-    parents = git.commit(first_failing.commit).parents
-    broke = git.changes(parents[0], first_failing.commit) if parents else ()
-    return any(change.path in changed for change in broke)
+    paths = frozenset(change.path for change in git.changes(first_failing.commit, passing.commit))
+    failed = first_failing.commit
+    earlier = [run.commit for run in others if run.id < first_failing.id][-_RUNS_TRIED:]
+    tested = (commit for commit in reversed(earlier) if _is_behind(git, commit, failed))
+    before = next(chain(tested, git.commit(failed).parents), None)
+    broke = git.changes(before, failed) if before else ()
+    return Edits(paths, any(one.path in paths and _may_run(one.path) for one in broke))
 
 
-def same_own_diff(git: Git, one: Run, other: Run, target_tip: str) -> bool:
-    """Whether two runs of a pull request differ only in the base under them."""
-    if one.origin.head == other.origin.head:
-        return True
-    ours, theirs = _own_diff(git, one, target_tip), _own_diff(git, other, target_tip)
-    if [change.path for change in ours] != [change.path for change in theirs]:
-        return False
-    return all(
-        a == b or _edited_lines(git, a) == _edited_lines(git, b)
-        for a, b in zip(ours, theirs, strict=True)
+def edits_in_pull(git: Git, failing: Run, passing: Run, target_tip: str) -> Edits:
+    """The edits to a pull request's own diff, leaving out what came with a newer base."""
+    heads = failing.origin.head, passing.origin.head
+    if heads[0] == heads[1]:
+        return Edits(frozenset(), mends=False)
+    before, after = (_own_diff(git, run, target_tip) for run in (failing, passing))
+    paths = frozenset(
+        path for path in before | after if not _same_edit(git, before.get(path), after.get(path))
     )
+    # Code that was broken in one file can be mended in any other.
+    mends = any(map(_may_run, before)) and any(
+        _may_run(path) and not _only_comments(git, path, *heads) for path in sorted(paths)
+    )
+    return Edits(paths, mends)
+
+
+def with_no_fix(
+    git: Git, edits: Edits, failing: Run, failures: Mapping[str, Sequence[Failure]]
+) -> set[str]:
+    """Those of the tests on whose failures the edits do not bear."""
+    if edits.mends:
+        return set()
+    left = {
+        test
+        for test, said in failures.items()
+        if not any(_mentions(failure, path) for failure in said for path in edits.paths)
+    }
+    if not (documents := set(filter(is_document, edits.paths))):
+        return left
+    files = {test: {failure.file for failure in failures[test] if failure.file} for test in left}
+    readers = _readers(git, failing, set[str]().union(*files.values()), documents)
+    return {test for test in left if not (is_about_documents(test) or files[test] & readers)}
 
 
 def base_of(git: Git, run: Run, target_tip: str) -> str:
@@ -44,16 +80,47 @@ def base_of(git: Git, run: Run, target_tip: str) -> str:
     return run.origin.base or git.merge_base(target_tip, run.origin.head) or target_tip
 
 
+def _is_behind(git: Git, commit: str, later: str) -> bool:
+    try:
+        return contains(git, later, commit)
+    except UnknownCommit:
+        return False
+
+
+def _may_run(path: str) -> bool:
+    return not is_document(path) and path not in (LEASES_PATH, DECISIONS_PATH)
+
+
 def _mentions(failure: Failure, path: str) -> bool:
-    # A JVM's frames give a file's name with no folder.
-    frame = f"({PurePosixPath(path).name}:"
-    return path == failure.file or path in failure.text.replace("\\", "/") or frame in failure.text
+    name, said = PurePosixPath(path).name, f"{failure.message}\n{failure.text}".replace("\\", "/")
+    # A JVM's frames give a file's name with no folder, and so may a test that checks the docs.
+    named = name in f"{failure.test}\n{said}" if is_document(path) else f"({name}:" in said
+    return named or path == failure.file or path in said
 
 
-def _own_diff(git: Git, run: Run, target_tip: str) -> Sequence[Change]:
+def _readers(git: Git, run: Run, files: set[str], documents: Iterable[str]) -> set[str]:
+    """Those of the tests' files that seem to open one of the documents."""
+    if len(files) > _SOURCES_READ:
+        return set()
+    sources = {file: (read_file(git, run.commit, file) or b"").decode("latin-1") for file in files}
+    return {file for file in files if any(opens(sources[file], path) for path in documents)}
+
+
+def _only_comments(git: Git, path: str, one: str, other: str) -> bool:
+    before, after = read_file(git, one, path), read_file(git, other, path)
+    return compare(path, before, after).reason == "comment-only"
+
+
+def _own_diff(git: Git, run: Run, target_tip: str) -> dict[str, Change]:
     base = base_of(git, run, target_tip)
     start = git.merge_base(base, run.origin.head) or base
-    return sorted(git.changes(start, run.origin.head), key=lambda change: change.path)
+    return {change.path: change for change in git.changes(start, run.origin.head)}
+
+
+def _same_edit(git: Git, one: Change | None, other: Change | None) -> bool:
+    if one is None or other is None:
+        return False
+    return one == other or _edited_lines(git, one) == _edited_lines(git, other)
 
 
 def _edited_lines(git: Git, change: Change) -> list[str]:

@@ -34,6 +34,7 @@ class Facts:
     subject: Subject
     gate: Gate  # the base's
     scope: Scope
+    trunk: str | None = None  # the default branch's tip, where the base is not judged
     histories: Sequence[History]
     lease_facts: LeaseFacts
     # The newest run on record when each lease landed.

@@ -15,8 +15,11 @@ from flakewarden.checks.reasons import because
 from flakewarden.checks.runs.history import History
 from flakewarden.checks.suspects.moves import follow, touches
 from flakewarden.checks.verdict.claims import claim_states
+from flakewarden.checks.verdict.deletions import without_deleted
+from flakewarden.checks.verdict.elsewhere import listed, pull_flakes
 from flakewarden.checks.verdict.explanations import Explainer
 from flakewarden.checks.verdict.facts import Facts
+from flakewarden.checks.verdict.mending import with_mended
 from flakewarden.checks.verdict.model import Suspect, Verdict
 from flakewarden.checks.verdict.properties import check_properties, lease_problems_of_property
 from flakewarden.checks.verdict.reviewing import review_patch
@@ -39,8 +42,12 @@ def judge(facts: Facts) -> Verdict:
         lambda name: _spelling(facts, name),
         lambda lease: lease_problems_of_property(facts, lease),
     )
-    histories = with_leased(facts, settled(facts.histories, facts.jobs), gate)
-    histories = follow(histories, facts.moves, facts.present)
+    kept = without_deleted(facts, settled(facts.histories, facts.jobs))
+    histories = follow(with_leased(facts, kept, gate), facts.moves, facts.present)
+    histories = with_mended(facts, histories)
+    flakes = pull_flakes(facts, histories, gate.decisions)
+    if flakes.shared:
+        facts = replace(facts, scope=replace(facts.scope, shared=flakes.shared))
     explainer = Explainer(facts, histories, gate.decisions)
     accounts = [explainer.account(history) for history in histories]
     proposed = [p for p in explainer.proofs if explainer.presence[p.attempt] == "proposed"]
@@ -62,6 +69,7 @@ def judge(facts: Facts) -> Verdict:
         gate=gate,
         suspects=tuple(sorted(suspects, key=lambda s: (_ORDER[s.state], not s.blocks, s.name))),
         unconfirmed=tuple(unconfirmed(facts, accounts)),
+        elsewhere=tuple(listed(facts, histories, flakes, suspects)),
         claims=claims,
         findings=review.findings,
         shared=review.shared,

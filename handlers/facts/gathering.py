@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from flakewarden.checks.fixes.declared import Declarations, declarations
 from flakewarden.checks.gate.amendments import LeaseFacts, proposed
@@ -134,6 +135,7 @@ def gather(
         subject=subject,
         gate=gate,
         scope=_scope(warden, subject, histories),
+        trunk=None if warden.judged([subject.branch]) else warden.tip(),
         histories=histories,
         lease_facts=LeaseFacts(
             repository=warden.repository.name,
@@ -217,12 +219,29 @@ def _scope(warden: Warden, subject: Subject, histories: Sequence[History]) -> Sc
     merged = [state.pull for state in states if state.pull.state == "merged"]
     branches = [*(run.origin.branch or "" for run in runs), *(pull.target for pull in merged)]
     judged = warden.judged(filter(None, branches))
+    landed = frozenset(pull.number for pull in merged if pull.target in judged)
     return Scope(
         judged_branches=judged,
         pulls_of=pulls_of,
-        landed=frozenset(pull.number for pull in merged if pull.target in judged),
+        landed=landed,
         own=frozenset([subject.pull] if subject.pull else []),
+        deleted={s.pull.number: s.deleted_tests for s in states if s.pull.number in landed},
+        lineage=cache(partial(_lineage, warden)),
     )
+
+
+def _lineage(warden: Warden, number: int) -> set[str]:
+    """The commits and the branches of a pull request, and of those that it is stacked on."""
+    found = {str(number), *warden.ledger.held_by(number)}
+    if (state := warden.pulls.get(number)) is None:
+        return found
+    branches, below = {state.pull.branch}, {state.pull.target}
+    while below := below - warden.judged(below) - branches:
+        branches |= below
+        under = [s.pull for s in warden.open_pulls() if s.pull.branch in below and not s.pull.fork]
+        found.update(*(warden.ledger.held_by(pull.number) for pull in under))
+        below = {pull.target for pull in under}
+    return found | {f"branch {name}" for name in branches}
 
 
 def _before(warden: Warden, subject: Subject) -> Inventories:

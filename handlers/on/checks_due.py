@@ -4,8 +4,6 @@ import logging
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from flakewarden.checks.gate.decisions import write_decisions
-from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.repository.git import UnknownCommit
 from flakewarden.checks.suspects.expected_reports import START_GRACE
 from flakewarden.checks.verdict import Facts, Verdict, judge
@@ -19,11 +17,11 @@ from flakewarden.handlers.on.workflow import read_attempts
 from flakewarden.handlers.ports.events import MOST_STARTS
 from flakewarden.handlers.ports.github import CheckRun, GitHubError, Refused
 from flakewarden.handlers.ports.ledger import Urgency
-from flakewarden.handlers.ports.records import Head, Posted, Tip, key_of
-from flakewarden.handlers.tracking import weekly
+from flakewarden.handlers.ports.records import Head, Posted
+from flakewarden.handlers.tracking import freshness, weekly
 from flakewarden.handlers.tracking.landings import note_tip
 from flakewarden.handlers.tracking.suspects import note_branch, note_pull
-from flakewarden.handlers.views.check import render_check, unjudged_check
+from flakewarden.handlers.views.check import render_check, unjudged_check, without_counts
 from flakewarden.handlers.warden import Warden
 
 log = logging.getLogger(__name__)
@@ -91,9 +89,10 @@ def _publish(
         read_attempts(warden, commit)
     judged = [_judge(warden, subject) for subject in subjects]
     facts, verdict = min(judged, key=lambda one: _WORST_FIRST.index(one[1].conclusion))
-    head, gists = warden.head(commit), stored_digests(*_gist(verdict))
+    head, check = warden.head(commit), render_check(warden, facts, verdict)
+    gists = stored_digests(without_counts(check))
     if urgency == Urgency.OWN or head.writing or not head.posted or head.posted.gist not in gists:
-        _post(warden, head, render_check(warden, facts, verdict), gists[0])
+        _post(warden, head, check, gists[0])
     for one in judged:
         weekly.note_verdict(warden, *one)
         _follow_up(warden, *one)
@@ -120,52 +119,27 @@ def _follow_up(warden: Warden, facts: Facts, verdict: Verdict) -> None:
     subject = facts.subject
     if subject.pull is not None and subject.commit == subject.head:
         note_pull(warden, subject.pull, subject.head, verdict.suspects)
+        freshness.note_stake(warden, subject.pull, facts, verdict)
     tip = warden.tips.get(subject.branch)
     if subject.pull is not None or tip is None or tip.commit != subject.commit:
         return
     note_tip(warden, facts.proofs, subject.branch, subject.commit)
-    standing = digest(_standing(verdict), _rules(verdict.gate), facts.has_runner, _moves(facts))
+    standing = freshness.standing(warden, facts, verdict)
+    evidence = freshness.evidence(warden, facts)
     if standing != tip.standing:
         note_branch(warden, subject.branch, subject.commit, verdict.suspects)
         warden.judge_pulls_soon()
         warden.judge_branches_soon()
-
-        def noted(known: Tip) -> Tip:
-            return replace(known, standing=standing)
-
-        warden.tips.change(subject.branch, noted)
+    elif evidence != tip.evidence:
+        freshness.judge_stakes_soon(warden, facts, verdict)
+    if (standing, evidence) != (tip.standing, tip.evidence):
+        warden.tips.change(
+            subject.branch, lambda known: replace(known, standing=standing, evidence=evidence)
+        )
     proposals.keep_fresh(warden, subject.branch)
     if subject.branch == warden.repository.default_branch:
         expiry.draft_issues(warden, facts, verdict)
         run_leased(warden, facts, verdict)
-
-
-def _standing(verdict: Verdict) -> list[object]:
-    return [
-        (
-            (one.name, one.state, one.blocks, one.spent, one.lease),
-            [reason.code for reason in one.reasons],
-            sorted({indictment.row.location for indictment in one.uncovered}),
-        )
-        for one in verdict.suspects
-    ]
-
-
-def _rules(gate: Gate) -> list[object]:
-    decisions = write_decisions(gate.decisions).decode()
-    return [gate.policy.model_dump(mode="json"), gate.leases, decisions, gate.broken]
-
-
-def _moves(facts: Facts) -> list[object]:
-    return [(key_of(moved), moved.approved) for moved in facts.moves]
-
-
-def _gist(verdict: Verdict) -> list[object]:
-    """What a check says, without the counts and links that change with every run anywhere."""
-    reasons = (*verdict.faults, *verdict.awaited, *(claim.stage for claim in verdict.claims))
-    asks = [(ask.granted, [problem.code for problem in ask.problems]) for ask in verdict.asks]
-    codes, unconfirmed = [one.code for one in reasons], [one.name for one in verdict.unconfirmed]
-    return [verdict.conclusion, _standing(verdict), asks, codes, unconfirmed]
 
 
 def _post(warden: Warden, head: Head, check: CheckRun, gist: str) -> None:

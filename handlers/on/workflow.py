@@ -66,6 +66,8 @@ def _note(warden: Warden, run: WorkflowRun) -> None:
         stats = warden.workflow_stats.get(key_of(stats)) or stats
         if (changed := stats.after(run, reported=reported)) != stats:
             warden.workflow_stats.put(changed)
+            if changed.usual != stats.usual:  # other commits may lack its report
+                warden.judge_branches_soon()
     head = warden.head(run.head)
     attempts = {(one.id, one.attempt): one for one in (*head.attempts, run)}
     warden.heads.put(replace(head, attempts=tuple(attempts[key] for key in sorted(attempts))))

@@ -9,6 +9,7 @@ from flakewarden.checks.bodies.size import NOTHING, Size
 from flakewarden.checks.identity.trailers import Move
 from flakewarden.checks.intake.origins import Place, Witness
 from flakewarden.checks.repository.github import Pull, WorkflowRun
+from flakewarden.checks.runs.history import Identity
 from flakewarden.checks.suspects.expected_reports import WorkflowStats
 from flakewarden.checks.suspects.moves import RecordedMove
 from flakewarden.handlers.ports.events import Commented
@@ -23,6 +24,7 @@ class Tip:
     before: str | None = None
     claims: tuple[str, ...] = ()  # the latest commits with trailers that came by no pull request
     standing: str = ""  # a digest of what its last verdict means for pull requests
+    evidence: str = ""  # and one of what else the verdict of one with a stake may turn on
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +61,9 @@ class PullState:
     override: CommentVote | None = None
     earlier_overrides: tuple[CommentVote, ...] = ()
     moves: tuple[DeclaredMove, ...] = ()
+    # The next two are from the last verdict on this head.
+    deleted_tests: frozenset[Identity] = frozenset()  # that it had added
+    has_stake: bool = False  # its own runs or faults were part of that verdict
 
     def head_at(self, moment: datetime) -> str | None:
         """The head at that moment.

@@ -11,13 +11,15 @@ from flakewarden.handlers.warden import Warden
 
 
 def suspects_of(view: Judgement) -> Data:
-    """The suspects and the unconfirmed tests. Those that hit the most pull requests come first."""
+    """The suspects and the listed tests. Those that hit the most pull requests come first."""
     verdict = view.verdict
     suspects = [_suspect(view, one) for one in verdict.suspects]
     unconfirmed = [_counts(view, one.name, one.history) for one in verdict.unconfirmed]
+    elsewhere = [_counts(view, one.name, one.history) for one in verdict.elsewhere]
     return view.heading() | {
         "suspects": sorted(suspects, key=_rank),
         "unconfirmed": sorted(unconfirmed, key=_rank),
+        "elsewhere": sorted(elsewhere, key=_rank),
         "faults": [
             {"code": one.code, "text": said(one)} for one in verdict.awaited + verdict.faults
         ],

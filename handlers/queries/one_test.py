@@ -28,19 +28,19 @@ def about_test(view: Judgement, query: str, latest: LatestRuns) -> Data:
     """
     view, name, history = _find(view, query)
     suspect = next((one for one in view.verdict.suspects if one.history == history), None)
-    unconfirmed = any(one.history == history for one in view.verdict.unconfirmed)
+    tree = verdict_tree(view, history, suspect)
     return view.heading() | {
         "test": name,
         "suite": history.identity.suite,
         "file": history.file,
         "earlier_names": [identity.test for identity in history.earlier],
-        "state": suspect.state if suspect else "unconfirmed" if unconfirmed else None,
+        "state": None if tree["state"] == "note" else tree["state"],
         "blocks": bool(suspect and suspect.blocks),
         "runs": history.runs,
         "failed": history.failed,
         "pulls_hit": view.pulls_hit(history),
         "lease": view.lease(suspect.lease) if suspect and suspect.lease else None,
-        "tree": verdict_tree(view, history, suspect),
+        "tree": tree,
         "text": "\n\n".join(Page(view.warden, view.facts, view.verdict).about_test(name)),
         "timeline": _timeline(view, history, latest),
         "signatures": _signatures(view, history, suspect),
@@ -64,6 +64,7 @@ def _find(view: Judgement, query: str) -> tuple[Judgement, str, History]:
 def _histories(view: Judgement) -> dict[str, History]:
     """The histories by name. The verdict's win, since they have followed the recorded moves."""
     judged = {one.name: one.history for one in view.verdict.unconfirmed}
+    judged |= {one.name: one.history for one in view.verdict.elsewhere}
     judged |= {one.name: one.history for one in view.verdict.suspects}
     moved = {identity for history in judged.values() for identity in history.earlier}
     others = (history for history in view.facts.histories if history.identity not in moved)

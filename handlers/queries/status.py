@@ -43,6 +43,11 @@ def status_of(
             {"test": one.name, "failures": [failure_data(row, row.went_away) for row in one.rows]}
             for one in unconfirmed
         ],
+        "elsewhere": [
+            {"test": one.name, "failures": [failure_data(f.row, f.passed) for f in one.flakes]}
+            for one in verdict.elsewhere
+            if not test or one.history.answers_to(test)
+        ],
         "faults": _faults(verdict),
         "weeks": [asdict(week) | {"monday": str(week.monday)} for week in weekly_counts(warden)],
     }

@@ -12,6 +12,11 @@ _LEAVES = 5
 
 
 def verdict_tree(view: Judgement, history: History, suspect: Suspect | None) -> Data:
+    for listed in view.verdict.elsewhere:
+        if listed.history == history and (not suspect or suspect.state == "explained"):
+            text = "**Flaky in pull requests.** It blocks only those in which it flaked."
+            flakes = _failures("note", listed.flakes, "from pull requests that have not merged")
+            return _node("elsewhere", text, [flakes])
     if suspect:
         return _node(suspect.state, _state(view, suspect), _branches(view, suspect))
     for one in view.verdict.unconfirmed:

@@ -41,7 +41,8 @@ class Judgement:
 
     def indicting(self, history: History) -> set[str]:
         """The ids of the failures that make the test a suspect here, explained or not."""
-        return {one.row.id for one in indictments(history.rows, self.facts.scope)}
+        found = {one.row.id for one in indictments(history.rows, self.facts.scope)}
+        return found | self._from_pulls.intersection(row.id for row in history.rows)
 
     def pulls_hit(self, history: History) -> list[int]:
         """The pull requests in which the test failed in a way that has been seen to flake.
@@ -76,6 +77,12 @@ class Judgement:
     def under(self, lease: Lease) -> list[Suspect]:
         """The suspects that this lease names."""
         return [one for one in self._leased.get(lease.test_id, ()) if one.lease == lease]
+
+    @cached_property
+    def _from_pulls(self) -> set[str]:
+        """Ids that take in other pull requests' failures, which only the verdict can tell."""
+        listed = {row.id for one in self.verdict.elsewhere for row in one.rows}
+        return listed | {one.row.id for s in self.verdict.suspects for one in s.standing}
 
     @cached_property
     def _leased(self) -> dict[str, list[Suspect]]:

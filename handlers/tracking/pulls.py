@@ -33,7 +33,8 @@ def refresh(warden: Warden, pull: Pull, event: PullChanged | None = None) -> Pul
         note_pull(warden, pull.number, pull.head, ())
     warden.pulls.put(state)
     warden.judge_pull_soon(state)
-    if pull.ours and pull.state == "closed":  # the issue that was to be its ticket goes too
+    # Closed, ours takes its ticket along. On another base, it has other relations.
+    if (pull.ours and pull.state == "closed") or (known and known.pull.target != pull.target):
         warden.judge_branches_soon()
     return state
 
@@ -63,7 +64,9 @@ def read_pull_state(
             authors=frozenset(name.lower() for name in {pull.author, *people} - {_GITHUB_ITSELF}),
         )
     if known is None or known.pull.head != pull.head:
-        state = replace(state, pushes=state.pushes | {pull.head: warden.now})
+        state = replace(
+            state, pushes=state.pushes | {pull.head: warden.now}, deleted_tests=frozenset()
+        )
     messages = [*(git.commit(commit).message for commit in state.claims), pull.body]
     return replace(state, moves=_moves(warden, state, messages)), commits
 
@@ -93,6 +96,8 @@ def _hold(warden: Warden, pull: Pull, commits: Sequence[Commit]) -> None:
         absorbed += warden.pulls.all(f"merged {pull.branch}")
     inherited = (held for other in absorbed for held in ledger.held_by(other.pull.number))
     ledger.hold(pull.number, {*ids, *(commit.tree for commit in commits), *inherited})
+    if numbers - {pull.number}:  # their flakes are no longer those of unrelated pull requests
+        warden.judge_branches_soon()
 
 
 def _merged(warden: Warden, state: PullState) -> None:

@@ -5,8 +5,14 @@ from collections.abc import Sequence
 
 from flakewarden.checks.repository.git import UnknownCommit, contains
 from flakewarden.checks.runs.history import Run
+from flakewarden.checks.runs.upload import Failure
 from flakewarden.checks.suspects.cells import Cells
-from flakewarden.checks.suspects.unconfirmed import base_of, fix_in_sight, same_own_diff
+from flakewarden.checks.suspects.unconfirmed import (
+    base_of,
+    edits_in_pull,
+    edits_on_branch,
+    with_no_fix,
+)
 from flakewarden.handlers.warden import Warden
 
 _LATER_RUNS = 20
@@ -78,14 +84,22 @@ def _with_no_fix(
     warden: Warden, failing: Run, passing: Run, starts: dict[str, Run]
 ) -> tuple[set[str], str | None]:
     """Of these tests, those that went away by themselves; and the base under a pull request."""
-    git = warden.remote
+    git, said = warden.remote, defaultdict(list)
+    for failure in warden.ledger.failures.as_reported(failing):
+        said[failure.test].append(failure)
     if _is_on_branch(warden, failing):
-        said = defaultdict(list)
-        for failure in warden.ledger.failures.as_reported(failing):
-            said[failure.test].append(failure)
-        fixed = {t for t, start in starts.items() if fix_in_sight(git, start, passing, said[t])}
-        return starts.keys() - fixed, None
-    tip = warden.tip(failing.origin.target) or warden.tip()
-    if tip and same_own_diff(git, failing, passing, tip):
-        return set(starts), base_of(git, failing, tip)
-    return set(), None
+        began: dict[Run, dict[str, list[Failure]]] = defaultdict(dict)
+        for test, start in starts.items():
+            began[start][test] = said[test]
+        left = set()
+        for start, failures in began.items():
+            others = warden.ledger.runs.alongside(start, newest=_LATER_RUNS)
+            left |= with_no_fix(
+                git, edits_on_branch(git, start, passing, others), failing, failures
+            )
+        return left, None
+    if not (tip := warden.tip(failing.origin.target) or warden.tip()):
+        return set(), None
+    edits = edits_in_pull(git, failing, passing, tip)
+    left = with_no_fix(git, edits, failing, {test: said[test] for test in starts})
+    return left, base_of(git, failing, tip)

@@ -1,20 +1,26 @@
 """The Check Run: red first, and within GitHub's limits whatever the tests said."""
 
+import re
 import shlex
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import accumulate
 from typing import TypeVar
 
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.gate.leases import Lease, lease_end, write_lease
+from flakewarden.checks.gate.leases.terms import ends_soon
 from flakewarden.checks.jobs.diagnose import DiagnoseJob, diagnosed
+from flakewarden.checks.jobs.measure import MeasureJob
 from flakewarden.checks.reasons import because
 from flakewarden.checks.repository.owners import owners_in
+from flakewarden.checks.runs.history import Run
 from flakewarden.checks.verdict import ClaimState, Facts, Suspect, Verdict
+from flakewarden.checks.verdict.groups import MANY, RUNS_NAMED, Group, attempts_of, grouped
 from flakewarden.checks.verdict.lease_drafts import rate_of
-from flakewarden.checks.verdict.model import Falsified
+from flakewarden.checks.verdict.model import Elsewhere, Falsified, Unconfirmed
 from flakewarden.handlers.ports.github import Annotation, CheckRun
 from flakewarden.handlers.views.jobs import advice
 from flakewarden.handlers.views.links import Links
@@ -22,10 +28,11 @@ from flakewarden.handlers.views.markdown import clipped, said, say
 from flakewarden.handlers.warden import Warden
 
 MAX_BYTES = 65_535  # GitHub documents characters, and counts bytes
-FOLD_AT = 10
-WARNING_DAYS = 3
 _MAX_ANNOTATIONS = 50
 _LISTED = 20
+_OF_MANY = 5
+_RATE = re.compile(r"failed \d+ of [\d,]+ runs?(?! alone)")
+_COMMAND_CHARS = 3_500  # a code block is cut at 4,000
 
 _Item = TypeVar("_Item")
 
@@ -38,6 +45,11 @@ def render_check(warden: Warden, facts: Facts, verdict: Verdict) -> CheckRun:
         summary=fitted(Page(warden, facts, verdict).sections()),
         annotations=tuple(sorted(_annotations(facts, verdict), key=_urgency)[:_MAX_ANNOTATIONS]),
     )
+
+
+def without_counts(check: CheckRun) -> CheckRun:
+    """The check without the rates, which change with every run anywhere."""
+    return replace(check, summary=_RATE.sub("", check.summary))
 
 
 def unjudged_check(warden: Warden) -> CheckRun:
@@ -60,6 +72,7 @@ def title(verdict: Verdict) -> str:
         "owned": len(verdict.in_state("owned")),
         "explained": len(_explained_here(verdict)),
         "unconfirmed": len(verdict.unconfirmed),
+        "flaky in pull requests": len(verdict.elsewhere),
         "awaiting approval": sum(not ask.problems for ask in waiting),
         "refused": sum(bool(ask.problems) for ask in waiting),
     }
@@ -90,7 +103,9 @@ class Page:
         self._warden = warden
         self._facts = facts
         self._verdict = verdict
-        self._awaited = [job for job in facts.jobs if job.asked_in and job.dispatch.is_open]
+        # Not on other pull requests, or every step of a job would rewrite all their checks.
+        near = (job for job in facts.jobs if facts.subject.pull in (None, job.pull))
+        self._awaited = [job for job in near if job.asked_in and job.dispatch.is_open]
         self._issues = {one.test_id: one.issue for one in warden.lease_states.all()}
 
     def sections(self) -> Iterator[str]:
@@ -114,11 +129,8 @@ class Page:
         owned, explained = verdict.in_state("owned"), _explained_here(verdict)
         yield from self._listed(owned, partial(self._suspect, "owned"), "owned_heading")
         yield from self._listed(explained, partial(self._suspect, "explained"), "explained_heading")
-        yield from self._listed(
-            verdict.unconfirmed,
-            lambda one: self._say("unconfirmed", one=one),
-            "unconfirmed_heading",
-        )
+        yield from self._not_red("elsewhere", verdict.elsewhere)
+        yield from self._not_red("unconfirmed", verdict.unconfirmed)
         listed = [because("finding", finding=one) for one in verdict.findings if not one.blocking]
         yield from self._listed([*verdict.notes, *listed], said, "notes_heading")
 
@@ -129,9 +141,11 @@ class Page:
             c for c in verdict.claims if any(s.history.answers_to(c.claim.test) for s in suspects)
         ]
         sections = [self._suspect(one.state, one) for one in suspects] + [*map(self.claim, claims)]
-        for one in verdict.unconfirmed:
-            if one.history.answers_to(test):
-                sections += [self._say("unconfirmed_heading"), self._say("unconfirmed", one=one)]
+        for block, tests in (
+            ("elsewhere", verdict.elsewhere),
+            ("unconfirmed", verdict.unconfirmed),
+        ):
+            sections += self._not_red(block, [one for one in tests if one.history.answers_to(test)])
         failures = sum(len(one.rows) for one in self._facts.named(test))
         return sections or [say("replies", "no_suspect", test=test, failures=failures)]
 
@@ -178,7 +192,7 @@ class Page:
         waiting = [ask for ask in asks if not ask.consent.by]
         refused = {str(one): one for ask in waiting for one in ask.consent.refused}
         yield from self._listed(asks, lambda ask: self._say("ask", ask=ask), "asks_heading")
-        for ask in asks[:FOLD_AT]:
+        for ask in asks[:MANY]:
             codes = {getattr(one.details.get("problem"), "code", "") for one in ask.problems}
             if isinstance(ask.row, Lease) and codes & {"no-date", "no-rate", "too-long"}:
                 yield self._say("row_to_paste", row=write_lease(self._mended(ask.row)))
@@ -194,20 +208,51 @@ class Page:
         return replace(lease, leased_on=today, expires_on=end, failure_rate=rate)
 
     def _red(self) -> Iterator[str]:
-        red = [suspect for suspect in self._verdict.in_state("red") if suspect.blocks]
-        adopted = self._warden.upkeep.adopted
-        by_run, red = _folds(red, lambda one: {i.row.run.linked_attempt for i in one.uncovered})
-        by_file, red = _folds(red, lambda one: {one.file} if one.file else set())
-        for key, suspects in by_run.items():
-            first = next(i for i in suspects[0].uncovered if i.row.run.linked_attempt == key)
-            yield self._say("folded_run", suspects=suspects, first=first, adopted=adopted)
-        for file, suspects in by_file.items():
-            yield self._say("folded_file", suspects=suspects, file=file, adopted=adopted)
-        yield from (self._suspect("red", one) for one in red)
+        groups, alone = grouped(self._verdict)
+        apart = {suspect.name for suspect in alone}
+        yield from (self._group(group, apart) for group in groups)
+        yield from (self._suspect("red", one) for one in alone)
+
+    def _group(self, group: Group, apart: set[str]) -> str:
+        """`apart` names the suspects that have a section of their own, with their commands."""
+        shown = group.suspects if len(group.suspects) < MANY else group.suspects[:_OF_MANY]
+        told = [suspect for suspect in shown if suspect.name not in apart]
+        return self._say(
+            "group",
+            group=group,
+            lines=[self._suspect("member", suspect) for suspect in shown],
+            told=told,
+            trailers="\n".join(str(self._advice(suspect)["trailers"]) for suspect in told),
+            runs=_named_runs(group.runs),
+            adopted=self._warden.upkeep.adopted,
+        )
+
+    def _not_red(self, block: str, tests: Sequence[Unconfirmed | Elsewhere]) -> Iterator[str]:
+        """A list of failures that block nothing, with the commands that take them off it."""
+        yield from self._listed(tests, partial(self._entry, block), f"{block}_heading")
+        if tests:
+            said = Counter(digest for one in tests for digest in {row.digest for row in one.rows})
+            alike = (row for one in tests for row in one.rows if said[row.digest] > 1)
+            yield self._say(
+                "off_the_list", test=tests[0].name, runs=_named_runs(attempts_of(alike))
+            )
+
+    def _entry(self, block: str, one: Unconfirmed | Elsewhere) -> str:
+        ids, scope = {row.id for row in one.rows}, self._facts.scope
+        jobs = [job for job in self._facts.jobs_of(MeasureJob) if not ids.isdisjoint(job.about)]
+        return self._say(
+            block,
+            one=one,
+            pulls=sorted(set(filter(None, (scope.pull_of(row.run) for row in one.rows)))),
+            job=next((job for job in reversed(jobs) if job.on_base), None),
+        )
+
+    def _advice(self, suspect: Suspect) -> dict[str, object]:
+        jobs = [one for one in self._facts.jobs_of(DiagnoseJob) if one.is_for(suspect.history)]
+        return advice(suspect.name, diagnosed(jobs, suspect.history.identity))
 
     def _suspect(self, block: str, suspect: Suspect) -> str:
         lease, file = suspect.lease, suspect.file
-        jobs = [one for one in self._facts.jobs_of(DiagnoseJob) if one.is_for(suspect.history)]
         owners = owners_in(self._facts.git, self._facts.subject.base, file) if file else ()
         return self._say(
             block,
@@ -216,27 +261,18 @@ class Page:
             reasons=[said(reason, test=suspect.name) for reason in suspect.reasons],
             owners=owners,
             page=_links(self._warden, self._facts).test(suspect.name),
-            **advice(suspect.name, diagnosed(jobs, suspect.history.identity)),
+            **self._advice(suspect),
             pending=[one for one in self._awaited if one.is_for(suspect.history)],
             issue=lease and self._issues.get(lease.test_id),
-            soon=lease and (lease.expires_on - self._warden.today).days <= WARNING_DAYS,
+            soon=lease and ends_soon(lease.expires_on, self._warden.today),
         )
 
 
-def _folds(
-    suspects: list[Suspect], keys: Callable[[Suspect], set[str]]
-) -> tuple[dict[str, list[Suspect]], list[Suspect]]:
-    """The groups that are large enough to fold, largest first, and the suspects left over."""
-    groups = defaultdict(list)
-    for suspect in suspects:
-        for key in sorted(keys(suspect)) if not (suspect.lease or suspect.addressed) else ():
-            groups[key].append(suspect)
-    folded, taken = {}, set[int]()
-    for key in sorted(groups, key=lambda one: -len(groups[one])):
-        if len(left := [one for one in groups[key] if id(one) not in taken]) >= FOLD_AT:
-            folded[key] = left
-            taken.update(map(id, left))
-    return folded, [suspect for suspect in suspects if id(suspect) not in taken]
+def _named_runs(runs: Sequence[Run]) -> list[str]:
+    """The first of the runs, as many as one `/flake close` can show."""
+    words = [f"run={run.ci.url or f'upload-{run.id}'}" for run in runs[:RUNS_NAMED]]
+    ends = accumulate(len(word) + 1 for word in words)
+    return words[: max(sum(end <= _COMMAND_CHARS for end in ends), 1)]
 
 
 def _explained_here(verdict: Verdict) -> list[Suspect]:

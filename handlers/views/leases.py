@@ -7,6 +7,7 @@ from functools import cached_property
 from flakewarden.checks.diagnosis import Measurement
 from flakewarden.checks.gate.amendments import Amendment
 from flakewarden.checks.gate.leases import Lease, ticket_issue
+from flakewarden.checks.gate.leases.terms import ends_soon
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.jobs.diagnose import DiagnoseJob, diagnosed
 from flakewarden.checks.jobs.measure import MeasureJob
@@ -14,7 +15,7 @@ from flakewarden.checks.text.quoting import defanged
 from flakewarden.checks.verdict import Suspect
 from flakewarden.handlers.digests import digest
 from flakewarden.handlers.ports.records import LeaseState
-from flakewarden.handlers.views.check import WARNING_DAYS, fitted
+from flakewarden.handlers.views.check import fitted
 from flakewarden.handlers.views.jobs import advice
 from flakewarden.handlers.views.markdown import clipped, say
 from flakewarden.handlers.warden import Warden
@@ -44,7 +45,7 @@ class ExpiryIssues:
             stage, title = "spent", "Lease spent"
         elif left < 0:
             stage, title = "expired", "Lease expired"
-        elif left <= WARNING_DAYS:
+        elif ends_soon(lease.expires_on, self._warden.today):
             stage, title = "warning", f"Lease ends on {lease.expires_on}"
         else:
             stage, title = "live", f"Flaky test, leased until {lease.expires_on}"

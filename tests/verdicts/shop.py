@@ -92,6 +92,8 @@ class Pull:
     approvals: list[Approval] = field(default_factory=list)
     override: Override | None = None
     landed_as: str | None = None
+    deleted: frozenset = frozenset()  # its new tests that had gone when it merged
+    related: str = ""  # the same for pull requests that share code
 
 
 class Shop:
@@ -239,8 +241,11 @@ class Shop:
             resolve=lambda name: next((c.id for c in commits if c.id.startswith(name)), None),
         )
 
-    def judge(self, pull=None, *, lease_facts=None, runs_each=2, sole_writer=None, **fields):
-        """The verdict on a pull request, or on main. `fields` replace those of `Facts`."""
+    def judge(self, pull=None, **fields):
+        return judge(self.facts(pull, **fields))
+
+    def facts(self, pull=None, *, lease_facts=None, runs_each=2, sole_writer=None, **fields):
+        """The facts of a pull request, or of main. `fields` replace those of `Facts`."""
         subject = self._subject(pull)
         histories = [
             History(identity=test, rows=tuple(rows), runs=runs_each * len(rows), failed=len(rows))
@@ -272,7 +277,7 @@ class Shop:
             "runs": [run for run in self.runs if run.commit == subject.commit],
             "moves": self.moves,
         }
-        return judge(Facts(**usual | fields))
+        return Facts(**usual | fields)
 
     def _subject(self, pull):
         if pull is None:
@@ -293,4 +298,6 @@ class Shop:
             pulls_of={run.id: frozenset([run.origin.pull]) for run in self.runs if run.origin.pull},
             landed=frozenset(one.number for one in self.pulls if one.landed_as),
             own=frozenset([pull.number] if pull else []),
+            deleted={one.number: one.deleted for one in self.pulls if one.landed_as},
+            lineage=lambda number: {self.pulls[number - 1].related or str(number)},
         )

@@ -4,6 +4,11 @@ from calendar import THURSDAY
 from datetime import date, timedelta
 
 ADOPTION_TERMS = 4
+_WARNING_DAYS = 3
+
+
+def ends_soon(last_day: date, today: date) -> bool:
+    return (last_day - today).days <= _WARNING_DAYS
 
 
 def lease_end(today: date, days: int) -> date:
