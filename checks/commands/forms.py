@@ -161,7 +161,7 @@ USAGE = {
     "reproduce": Usage(
         "/flake reproduce [test] [runs=N] [env=K=V] [order-seed=N] [after=TEST] [twice] [load=N] "
         "[copies=N] [jobs=N] [timeout=S] [preload=PATH] [alongside=NAME] [commit=SHA]",
-        _PULL,
+        _ANYWHERE,
         "runs the parent against the fix on a runner",
     ),
     "measure": Usage(

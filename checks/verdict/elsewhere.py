@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from flakewarden.checks.gate.decisions import Decision
 from flakewarden.checks.jobs.measure import MeasureJob
 from flakewarden.checks.runs.history import History, Identity
+from flakewarden.checks.signatures import Assertion
 from flakewarden.checks.suspects.indictment import Indictment, Scope, in_pulls
 from flakewarden.checks.suspects.new_tests import is_new
 from flakewarden.checks.verdict.explanations import Explainer
@@ -84,11 +85,15 @@ def _in_tests_of_the_base(facts: Facts, history: History) -> list[Indictment]:
 
 
 def _seen_twice(scope: Scope, flakes: Iterable[Indictment]) -> set[str]:
-    """The ids of the failures that are alike in two unrelated pull requests."""
+    """The ids of the failures that are the same in two unrelated pull requests.
+
+    One assertion with one expected value is the same failure, whatever it observed.
+    """
     alike = defaultdict(list)
     for one in flakes:
         if one.row.has_text:
-            alike[one.row.location, one.row.digest].append(one.row)
+            kind = Assertion.parse(one.row.assertion).kind
+            alike[one.row.location, kind or one.row.digest].append(one.row)
     return {
         row.id
         for rows in alike.values()

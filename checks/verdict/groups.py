@@ -25,6 +25,12 @@ class Group:
     failures: Sequence[Indictment] = ()
 
     @property
+    def file(self) -> str | None:
+        """The one file that has them all, if any does."""
+        files = {suspect.file for suspect in self.suspects}
+        return files.pop() if len(files) == 1 else None
+
+    @property
     def runs(self) -> list[Run]:
         return attempts_of(one.row for one in self.failures)
 

@@ -20,6 +20,7 @@ from flakewarden.checks.suspects.expected_reports import START_GRACE, judge_repo
 from flakewarden.checks.suspects.indictment import Scope, pulls_followed
 from flakewarden.checks.suspects.moves import Inventories, RecordedMove
 from flakewarden.checks.verdict import Facts, Verdict
+from flakewarden.handlers.facts.claims import merged_claims
 from flakewarden.handlers.facts.gates import gate_of, lease_marks
 from flakewarden.handlers.facts.moves import moves_for
 from flakewarden.handlers.facts.people import override_of, people_of
@@ -115,6 +116,7 @@ def gather(
         wanted = HistoryFilter(
             commit=subject.commit,
             pull=subject.pull,
+            branch=subject.branch,
             also=leased,
             is_moved=lambda identity: any(moved.apply(identity) for moved in moves),
         )
@@ -197,6 +199,8 @@ def _declarations(warden: Warden, subject: Subject, state: PullState | None) -> 
         head=subject.head,
         resolve=git.resolve,
     )
+    if tip and tip.commit == subject.commit:
+        found = replace(found, fixes=(*merged_claims(warden, tip.merged), *found.fixes))
     if tip is None or not found.warnings:
         return found
     # On a branch, a malformed claim is worth one mention: with the push that brought it.

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from flakewarden.checks.repository.git import UnknownCommit
+from flakewarden.checks.repository.subject import Subject
 from flakewarden.checks.suspects.expected_reports import START_GRACE
 from flakewarden.checks.verdict import Facts, Verdict, judge
 from flakewarden.handlers.digests import digest, stored_digests
@@ -17,7 +18,7 @@ from flakewarden.handlers.on.workflow import read_attempts
 from flakewarden.handlers.ports.events import MOST_STARTS
 from flakewarden.handlers.ports.github import CheckRun, GitHubError, Refused
 from flakewarden.handlers.ports.ledger import Urgency
-from flakewarden.handlers.ports.records import Head, Posted
+from flakewarden.handlers.ports.records import Head, Posted, Tip
 from flakewarden.handlers.tracking import freshness, weekly
 from flakewarden.handlers.tracking.landings import note_tip
 from flakewarden.handlers.tracking.suspects import note_branch, note_pull
@@ -103,7 +104,9 @@ def _publish(
 
 def _judge(warden: Warden, judged: Judged) -> tuple[Facts, Verdict]:
     """Judges one subject, asks the runner for what is due, and judges again if it asked."""
-    facts = gather(warden, *judged)
+    facts, subject = gather(warden, *judged), judged[0]
+    if _tip_of(warden, subject) and note_tip(warden, facts.proofs, subject.branch, subject.commit):
+        facts = gather(warden, *judged)
     verdict = judge(facts)
     keep_moves(warden, facts)
     if facts.subject.commit != facts.subject.head:  # the queue inherits, and asks for nothing
@@ -114,16 +117,20 @@ def _judge(warden: Warden, judged: Judged) -> tuple[Facts, Verdict]:
     return facts, judge(facts)
 
 
+def _tip_of(warden: Warden, subject: Subject) -> Tip | None:
+    """The record of the branch whose tip this subject is, if it is one."""
+    tip = warden.tips.get(subject.branch) if subject.pull is None else None
+    return tip if tip and tip.commit == subject.commit else None
+
+
 def _follow_up(warden: Warden, facts: Facts, verdict: Verdict) -> None:
     """Acts on what the verdict on a branch's tip means for other checks, leases and jobs."""
     subject = facts.subject
     if subject.pull is not None and subject.commit == subject.head:
         note_pull(warden, subject.pull, subject.head, verdict.suspects)
         freshness.note_stake(warden, subject.pull, facts, verdict)
-    tip = warden.tips.get(subject.branch)
-    if subject.pull is not None or tip is None or tip.commit != subject.commit:
+    if (tip := _tip_of(warden, subject)) is None:
         return
-    note_tip(warden, facts.proofs, subject.branch, subject.commit)
     standing = freshness.standing(warden, facts, verdict)
     evidence = freshness.evidence(warden, facts)
     if standing != tip.standing:

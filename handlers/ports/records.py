@@ -23,6 +23,7 @@ class Tip:
     commit: str
     before: str | None = None
     claims: tuple[str, ...] = ()  # the latest commits with trailers that came by no pull request
+    merged: tuple[int, ...] = ()  # the latest pull requests that brought a claim
     standing: str = ""  # a digest of what its last verdict means for pull requests
     evidence: str = ""  # and one of what else the verdict of one with a stake may turn on
 

@@ -44,13 +44,17 @@ def _arrived(warden: Warden, tip: Tip) -> Tip:
     """Follows up on a judged branch's new tip: its check, its merges and its direct claims."""
     remote = warden.remote
     carry_check(warden, tip.commit, tip.branch)
-    if tip.before is None:
+    if (before := tip.before) is None:
         return tip
     for pull in remote.pulls_behind(tip.commit):
         if pull.state == "merged":
-            pulls.refresh(warden, pull)
+            state = pulls.refresh(warden, pull)
+            # A fork's commits run only on a command that names them, and only its head has landed.
+            if (state.claims or has_trailers(pull.body)) and not pull.fork:
+                merged = tuple(dict.fromkeys([*tip.merged, pull.number]))
+                tip = replace(tip, merged=merged[-_CLAIMS_KEPT:])
     try:
-        commits = remote.commits(tip.before, tip.commit)
+        commits = remote.commits(before, tip.commit)
     except UnknownCommit:  # a force push, and GitHub has dropped what was there
         return replace(tip, before=None)
     direct = [

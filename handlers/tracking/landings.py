@@ -25,11 +25,15 @@ def note_merge(warden: Warden, state: PullState, looks: Iterable[Look]) -> None:
             _note(warden, proof, pull.target, commit)
 
 
-def note_tip(warden: Warden, proofs: Iterable[Proof], branch: str, tip: str) -> None:
-    """Notes the landing of each fix that came by a push, a cherry-pick or another branch."""
-    for proof in proofs:
-        if branch not in proof.landings and has_form(warden.remote, proof.causes, tip):
-            _note(warden, proof, branch, tip)
+def note_tip(warden: Warden, proofs: Iterable[Proof], branch: str, tip: str) -> bool:
+    """Notes the landing of each fix that came by a push, a cherry-pick or another branch.
+
+    False if there is none.
+    """
+    new = [p for p in proofs if branch not in p.landings and has_form(warden.remote, p.causes, tip)]
+    for proof in new:
+        _note(warden, proof, branch, tip)
+    return bool(new)
 
 
 def with_landings(warden: Warden, proofs: Iterable[Proof]) -> list[Proof]:

@@ -155,6 +155,7 @@ class Page:
         words = ["flakewarden", "reproduce", "--test", claim.test, "--fix", claim.fix[:12]]
         words += ["--parent", claim.parent[:12], *conditions.flags()]
         words += [word for cause in claim.causes for word in ("--cause", cause.path)]
+        words += [word for one in state.plan.older for word in ("--failed-on", one.commit[:12])]
         stage = said(
             state.stage,
             state=state,
@@ -194,7 +195,11 @@ class Page:
         yield from self._listed(asks, lambda ask: self._say("ask", ask=ask), "asks_heading")
         for ask in asks[:MANY]:
             codes = {getattr(one.details.get("problem"), "code", "") for one in ask.problems}
-            if isinstance(ask.row, Lease) and codes & {"no-date", "no-rate", "too-long"}:
+            if not isinstance(ask.row, Lease):
+                continue
+            if "expired" in codes and self._facts.author_is_bot:
+                yield self._say("ask_again", test=ask.row.test_id)
+            elif codes & {"no-date", "no-rate", "too-long", "expired"}:
                 yield self._say("row_to_paste", row=write_lease(self._mended(ask.row)))
         if waiting:
             maintainer = any(ask.maintainer for ask in waiting)
@@ -203,7 +208,8 @@ class Page:
     def _mended(self, lease: Lease) -> Lease:
         today, policy = self._warden.today, self._verdict.gate.policy
         theirs = self._facts.named(lease.test_id)
-        end = min(lease.expires_on, lease_end(today, policy.lease_days))
+        latest = lease_end(today, policy.lease_days)
+        end = lease.expires_on if today <= lease.expires_on < latest else latest
         rate = lease.failure_rate or rate_of(theirs) or {"in_ci": "FAILURES/RUNS"}
         return replace(lease, leased_on=today, expires_on=end, failure_rate=rate)
 
@@ -234,7 +240,10 @@ class Page:
             said = Counter(digest for one in tests for digest in {row.digest for row in one.rows})
             alike = (row for one in tests for row in one.rows if said[row.digest] > 1)
             yield self._say(
-                "off_the_list", test=tests[0].name, runs=_named_runs(attempts_of(alike))
+                "off_the_list",
+                by_fix=block == "elsewhere",
+                test=tests[0].name,
+                runs=_named_runs(attempts_of(alike)),
             )
 
     def _entry(self, block: str, one: Unconfirmed | Elsewhere) -> str:

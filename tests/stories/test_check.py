@@ -60,9 +60,8 @@ def test_twenty_thousand_emoji_in_each_of_many_failures_still_fit(story):
     for at in range(0, len(tests), 8):  # too few to a run to fold
         run = story.start_ci()
         said = "\n".join(["🙂" * 500] * 7)
-        story.upload(
-            run, *(failure(t, said, retried=True) for t in tests[at : at + 8]), tests=tests
-        )
+        unlike = (failure(tests[n], said, f"Kind{n}Error", retried=True) for n in range(at, at + 8))
+        story.upload(run, *unlike, tests=tests)
         run.finish()
     story.settle()
     check = story.check()

@@ -10,6 +10,7 @@ from flakewarden.bot.shipped import shipped
 from tests.stories.driver import POLICY, TEST, failure
 
 RED, GREEN = ("failure", "1 red"), ("success", "No flaky failures")
+LISTED = ("success", "1 flaky in pull requests")
 CHANGE = {"cart.py": "total = sum\n"}
 
 
@@ -19,7 +20,7 @@ def test_a_flake_that_a_pull_request_brings_blocks_only_it_until_it_merges(story
     story.flake(pull)
     assert story.verdict(pull) == RED
     assert "only this pull request" in story.summary(pull)
-    assert story.verdict(neighbour) == story.verdict() == GREEN
+    assert (story.verdict(neighbour), story.verdict()) == (GREEN, LISTED)
 
     story.push(pull.branch, {"more.py": "a = 1\n"})
     story.ci(pull)
@@ -48,7 +49,7 @@ def test_a_flake_follows_a_stacked_pull_request_into_the_one_below(story):
     story.merge(above)
     story.ci(below)
     assert story.verdict(below) == RED
-    assert story.verdict() == GREEN
+    assert story.verdict() == LISTED
 
 
 def test_a_flake_on_main_fails_the_open_pull_requests_without_a_push(story):

@@ -59,6 +59,12 @@ def test_a_flake_in_two_pull_requests(shop, first, second, failure, expected):
     assert outcome(shop.judge(shop.pull())) == (RED if expected == RED else GREEN)
 
 
+def test_one_assertion_that_observed_two_values_is_one_failure(shop):
+    for said in ("'pending' == 'done'", "'running' == 'done'"):
+        shop.flake(shop.pull(), said=said, assertion="state == 'done'")
+    assert on_main(shop) == RED
+
+
 def test_twice_in_one_pull_request_is_once(shop):
     shop.flake(pull := shop.pull())
     shop.push(to=pull)
