@@ -1,11 +1,13 @@
 """What the rules may ask of a repository. GitHub and a local checkout both answer it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 # git's mode for a submodule, repeated until it makes a commit's id as long as a SHA-256.
 _SUBMODULE = "160000" * 4
+SUBMODULE_CONTENT = re.compile(rb"Subproject commit [0-9a-f]{40}\n")
 
 
 class UnknownCommit(Exception):

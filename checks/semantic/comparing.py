@@ -1,44 +1,22 @@
 """Picks a file's reader and compares the two readings."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
-from pathlib import PurePosixPath
 
+from flakewarden.checks.repository.git import SUBMODULE_CONTENT
+from flakewarden.checks.semantic import kinds
 from flakewarden.checks.semantic.comparison import ChangeReason, Comparison
-from flakewarden.checks.semantic.form import DoesNotParse, Reading, TooLarge
+from flakewarden.checks.semantic.form import MAX_BYTES, DoesNotParse, Reading, TooLarge
+from flakewarden.checks.semantic.opaque import pointed_at
 
-MAX_BYTES = 2_000_000
-# Takes any suffix for which Pygments has a lexer.
-_BY_TOKENS = "tokens.read"
-
-# Named, not imported, so that a grammar loads only when a file needs it.
-_READERS = {
-    suffix: reader
-    for reader, suffixes in {
-        "script.read_javascript": ".js .mjs .cjs .jsx",
-        "script.read_typescript": ".ts .mts .cts",
-        "script.read_tsx": ".tsx",
-        "script.read_declarations": ".d.ts",
-        "c.read": ".c .h",
-        "go.read": ".go",
-        "java.read": ".java",
-        "rust.read": ".rs",
-        "python.read": ".py .pyi .pyw",
-        "data.read_json": ".json",
-        "data.read_json_with_comments": ".jsonc",
-        "data.read_toml": ".toml",
-        "yaml.read": ".yaml .yml",
-        _BY_TOKENS: "",
-    }.items()
-    for suffix in suffixes.split()
-}
-_MARKDOWN = (".md", ".markdown")
+_UNREAD = {kinds.PROSE: ChangeReason.MARKDOWN, kinds.UNREAD: ChangeReason.NO_READER}
 
 
 def is_judged(path: str) -> bool:
-    """Whether a change to this file can count. Markdown never does."""
-    return _suffix(path) in _READERS
+    """Whether a change to this file may count, as far as its name tells. Prose never does."""
+    return kinds.by_name(path) not in _UNREAD
 
 
 def compare(path: str, before: bytes | None, after: bytes | None) -> Comparison:
@@ -46,20 +24,45 @@ def compare(path: str, before: bytes | None, after: bytes | None) -> Comparison:
 
     None means that the commit has no such file. No content makes this raise.
     """
-    if reason := _without_reading(path, before, after):
-        return Comparison(path, reason.verdict, reason)
-    read = _reader(path)
+    if before is None and after is None:
+        return _concluded(path, ChangeReason.MISSING)
+    reader = _reader_of(path, before or b"", after or b"")
+    if reader in _UNREAD or before == after:
+        return _concluded(path, _UNREAD.get(reader, ChangeReason.UNCHANGED))
+    found = _compare_by(reader, path, before, after)
+    if found.reason == ChangeReason.DOES_NOT_PARSE and path.lower().endswith(".h"):
+        return _compare_by("languages.read cpp", path, before, after)
+    return found
+
+
+def _concluded(path: str, reason: ChangeReason, detail: str = "") -> Comparison:
+    return Comparison(path, reason.verdict, reason, detail)
+
+
+def _reader_of(path: str, *sides: bytes) -> str:
+    """One for both sides, since two readers' forms are never alike."""
+    if any(map(SUBMODULE_CONTENT.fullmatch, sides)):
+        return kinds.DATA
+    in_lfs = any(map(pointed_at, sides))
+    # To tell its kind, what is in Git LFS is binary.
+    content = b"\0" if in_lfs else sides[-1] or sides[0]
+    reader = kinds.by_name(path) or kinds.by_content(path, content)
+    if reader in _UNREAD:
+        return reader
+    if in_lfs:
+        return kinds.DATA
+    return kinds.LOCK if kinds.is_lock(path) and max(map(len, sides)) > MAX_BYTES else reader
+
+
+def _compare_by(reader: str, path: str, before: bytes | None, after: bytes | None) -> Comparison:
     readings = []
     for side, source in (("before", before), ("after", after)):
         try:
-            readings.append(_read(read, source))
-        except (DoesNotParse, TooLarge) as error:
-            reason = (
-                ChangeReason.TOO_LARGE
-                if isinstance(error, TooLarge)
-                else ChangeReason.DOES_NOT_PARSE
-            )
-            return Comparison(path, reason.verdict, reason, f"{side} the change: {error}")
+            readings.append(_read(reader, path, source))
+        except TooLarge as error:
+            return _concluded(path, ChangeReason.TOO_LARGE, f"{side} the change: {error}")
+        except DoesNotParse as error:
+            return _concluded(path, ChangeReason.DOES_NOT_PARSE, f"{side} the change: {error}")
     reason = _difference(*readings)
     if before is None or after is None:
         whole_file = ChangeReason.ADDED if before is None else ChangeReason.DELETED
@@ -67,42 +70,31 @@ def compare(path: str, before: bytes | None, after: bytes | None) -> Comparison:
             ChangeReason.CHANGED: whole_file,
             ChangeReason.FORMAT_ONLY: ChangeReason.EMPTY,
         }.get(reason, reason)
-    return Comparison(path, reason.verdict, reason)
+    return _concluded(path, reason)
 
 
-def _suffix(path: str) -> str:
-    file = PurePosixPath(path.lower())
-    if file.match("*.d.ts") or file.match("*.d.[cm]ts"):
-        return ".d.ts"
-    return ".jsonc" if file.match("[tj]sconfig*.json") else file.suffix
-
-
-def _without_reading(path: str, before: bytes | None, after: bytes | None) -> ChangeReason | None:
-    if before is None and after is None:
-        return ChangeReason.MISSING
-    if not is_judged(path):
-        return ChangeReason.MARKDOWN if _suffix(path) in _MARKDOWN else ChangeReason.NO_READER
-    return ChangeReason.UNCHANGED if before == after else None
-
-
-def _reader(path: str) -> Callable[[bytes], Reading]:
-    reader = _READERS[suffix := _suffix(path)]
-    module, name = reader.split(".")
-    read: Callable[..., Reading] = getattr(
-        import_module(f"flakewarden.checks.semantic.{module}"), name
+def _function(reader: str) -> Callable[[bytes], Reading]:
+    function, *arguments = reader.split()
+    module, name = function.split(".")
+    return partial(
+        getattr(import_module(f"flakewarden.checks.semantic.{module}"), name), *arguments
     )
-    return partial(read, suffix) if reader == _BY_TOKENS else read
 
 
-def _read(read: Callable[[bytes], Reading], source: bytes | None) -> Reading:
+def _read(reader: str, path: str, source: bytes | None) -> Reading:
     if source is None:
         return Reading()
-    if len(source) > MAX_BYTES:
+    if len(source) > MAX_BYTES and reader not in (kinds.DATA, kinds.LOCK):
         raise TooLarge(f"over {MAX_BYTES:,} bytes")
     try:
-        return read(source)
+        reading = _function(reader)(source)
     except (RecursionError, MemoryError) as error:  # how the standard library's parsers give up
         raise TooLarge("nested too deeply") from error
+    if reading.code and kinds.program_of(source) and not kinds.by_name(path):
+        # A script with no suffix is started by its first line, in whatever language.
+        first_line = b" ".join(source.partition(b"\n")[0][2:].split())
+        return replace(reading, code=[first_line, *reading.code])
+    return reading
 
 
 def _difference(before: Reading, after: Reading) -> ChangeReason:

@@ -42,7 +42,7 @@ _MEANINGS: dict[ChangeReason, tuple[ChangeKind, str]] = {
     ChangeReason.FORMAT_ONLY: ("not-semantic", "only layout or spelling changed"),
     ChangeReason.TYPE_ONLY: ("not-semantic", "only types changed"),
     ChangeReason.EMPTY: ("not-semantic", "the file that was added or deleted holds no code"),
-    ChangeReason.MARKDOWN: ("not-semantic", "Markdown never counts as code"),
+    ChangeReason.MARKDOWN: ("not-semantic", "Markdown and other documentation never count as code"),
     ChangeReason.MISSING: ("unjudged", "neither commit has a file at this path"),
     ChangeReason.NO_READER: ("unjudged", "no reader judges this kind of file"),
     ChangeReason.DOES_NOT_PARSE: ("unjudged", "the file does not parse"),

@@ -2,9 +2,10 @@
 
 import json
 import re
-import tomllib
 from decimal import Decimal
 from typing import NoReturn
+
+import tomli
 
 from flakewarden.checks.semantic.form import DoesNotParse, Form, Reading, TooLarge, decode, words_of
 
@@ -13,8 +14,9 @@ _STRING = r'"(?>[^"\\\n]|\\.)*+"?'
 _SLASH_COMMENT = re.compile(rf"({_STRING})|(//.*|/\*(?s:.*?)(?:\*/|\Z))")
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*+[\]}}])")
 _HASH_COMMENT = re.compile(rf"{_STRING}|'[^'\n]*+'|#(.*)")
-# tomllib's time and memory grow with the square of a key's length.
+# The parser's time and memory grow with the square of a key's length.
 _MAX_KEY_PARTS = 100
+_MAX_DEPTH = 200  # less than any interpreter's own limit
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?>[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 _LONG_KEY = re.compile(rf"(?:\.{_KEY_PART}){{{_MAX_KEY_PARTS}}}")
 
@@ -44,7 +46,7 @@ def parse_toml(text: str) -> dict[str, object]:
     if _LONG_KEY.search(text):
         raise TooLarge(f"a key has over {_MAX_KEY_PARTS} parts")
     try:
-        return tomllib.loads(text)
+        return tomli.loads(text)
     except ValueError as error:
         line = re.search(r"\(at (line \d+), column \d+\)$", str(error))
         raise DoesNotParse(line[1] if line else "at its end") from error
@@ -67,12 +69,15 @@ def _refuse(constant: str) -> NoReturn:
     raise DoesNotParse(f"JSON has no {constant}")
 
 
-def _form(value: object) -> Form:
+def _form(value: object, depth: int = 0) -> Form:
+    if depth > _MAX_DEPTH:
+        raise TooLarge("nested too deeply")
     match value:
         case dict():
-            return Form("table", [Form("key", [_form(value[key])], key) for key in sorted(value)])
+            keys = [Form("key", [_form(value[key], depth + 1)], key) for key in sorted(value)]
+            return Form("table", keys)
         case list():
-            return Form("array", [_form(item) for item in value])
+            return Form("array", [_form(item, depth + 1) for item in value])
         case Decimal():
             return Form("number", text=_exact(value))
         case int():

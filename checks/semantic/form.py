@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+MAX_BYTES = 2_000_000  # of a file that is parsed
 # Grouping makes no difference to these: `a && (b && c)` is `a && b && c`.
 CHAINS = frozenset({"chain &&", "chain ||", "chain ??", "sequence_expression"})
 

@@ -50,13 +50,13 @@ class Tree:
         return words_of(text_at(source, span) for span in self.comments)
 
 
-def parse(language: Language, source: bytes) -> Node:
+def parse(language: Language, source: bytes, most_bytes: int = MAX_BYTES) -> Node:
     """Parses the source with a bound on the work.
 
     Recovering from errors can read the rest of a file again and again, so reads are counted.
     """
-    if len(source) > MAX_BYTES:
-        raise TooLarge(f"over {MAX_BYTES:,} bytes")
+    if len(source) > most_bytes:
+        raise TooLarge(f"over {most_bytes:,} bytes")
     reads_left = _MOST_READINGS * (len(source) // _CHUNK + 1000)
 
     def read(offset: int, _: object) -> bytes:

@@ -1,166 +1,155 @@
-"""Reads Python, with the interpreter's own parser."""
+"""Reads Python of any version, and the same whichever interpreter runs us."""
 
-import ast
-import io
 import re
-import sys
-import threading
-import tokenize
-import warnings
-from importlib.util import decode_source
+from collections.abc import Iterator
 
-from flakewarden.checks.semantic.form import DoesNotParse, Form, Reading, words_of
+from flakewarden.checks.semantic.form import Form, Reading, words_of
+from flakewarden.checks.semantic.grammar import fold, text_at
+from flakewarden.checks.semantic.python_rules import check_indentation, group_bitwise, rules_for
+from flakewarden.checks.semantic.python_syntax import python_syntax
 
-_FILE_NAME = "flakewarden-judged-file"
-_SPELLING = {"ctx", "kind", "simple", "type_comment", "type_ignores"}
 _TYPING = {"typing", "typing_extensions"}
-# Before 3.11.8, threads that parse at once corrupt a shared depth counter.
-_PARSER = threading.Lock()
-
-# A judged file's odd escapes are not ours to warn about; catch_warnings is not thread-safe.
-warnings.filterwarnings("ignore", module=_FILE_NAME)
+_CODING = re.compile(r"#.*?coding[:=]")
+_IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
+_CONSTANTS = ("number", "bytes", "true", "false", "none", "ellipsis")
 
 
-def read(source: bytes) -> Reading:
-    text, module = parse_python(source)
+def read(data: bytes) -> Reading:
+    syntax = python_syntax(data)
+    module = fold(syntax.root, syntax.source, rules_for(syntax.source)).form
+    check_indentation(syntax.source, module)
+    group_bitwise(module)
     eraser = _Eraser()
     eraser.erase(module)
-    body = [(statement, _form(statement)) for statement in module.body]
-    used = {name for _, form in body for name in _names(form)}
-    types = [_form(node) for node in eraser.types]
-    typed = {name for form in types for name in _names(form, quoted=True)}
-    comments = [
-        token.string[1:]
-        for token in tokenize.generate_tokens(io.StringIO(text).readline)
-        if token.type == tokenize.COMMENT and not tokenize.cookie_re.match(token.string)
-    ]
+    used = {name for form in module.without("import") for name in _names(form)}
+    typed = {name for form in eraser.types for name in _names(form, quoted=True)}
+    comments = (text_at(syntax.source, span) for span in syntax.comments)
     return Reading(
-        code=[form.digest() for _, form in body],
-        types=[form.digest() for form in types],
-        comments=words_of(comments + eraser.docstrings),
+        code=[form.digest() for form in module.parts],
+        types=[form.digest() for form in eraser.types],
+        comments=words_of([c[1:] for c in comments if not _CODING.match(c)] + eraser.docstrings),
         for_types=frozenset(
-            form.digest() for node, form in body if _imports_a_type(node, used, typed)
+            form.digest() for form in module.parts if _imports_a_type(form, used, typed)
         ),
     )
 
 
-def parse_python(source: bytes) -> tuple[str, ast.Module]:
-    try:
-        text = decode_source(source)
-    except (SyntaxError, ValueError, LookupError) as error:
-        raise DoesNotParse("not in the encoding that it declares, or else UTF-8") from error
-    try:
-        with _PARSER:
-            return text, ast.parse(text, _FILE_NAME)
-    except (SyntaxError, ValueError) as error:
-        line = getattr(error, "lineno", None) or 1
-        version = f"{sys.version_info.major}.{sys.version_info.minor}"
-        raise DoesNotParse(f"line {line}, read as Python {version}") from error
-
-
 class _Eraser:
-    """Takes out of a tree what does not run, and keeps it for naming the refusal."""
+    """Takes out of a tree what does not run, and keeps it for naming the refusal.
+
+    A `type` statement runs, like `A = int`. So do a class's type parameters, like `Generic[T]`.
+    """
 
     def __init__(self) -> None:
-        self.types: list[ast.AST] = []
+        self.types: list[Form] = []
         self.docstrings: list[str] = []
 
-    def erase(self, module: ast.Module) -> None:
-        pending: list[tuple[ast.AST, bool]] = [(module, False)]
+    def erase(self, module: Form) -> None:
+        pending, done = [(module, False)], []
         while pending:
-            node, in_class = pending.pop()
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            form, in_class = pending.pop()
+            if form.kind == "function_definition":
                 in_class = False
-                if not node.decorator_list:
-                    self._signature(node)
-            in_class = in_class or isinstance(node, ast.ClassDef)
-            for name in ("body", "orelse", "finalbody"):
-                if isinstance(block := getattr(node, name, None), list):
-                    block[:] = [kept for each in block for kept in self._statement(each, in_class)]
-            children = ast.iter_child_nodes(node)
-            pending.extend((child, in_class) for child in children if type(child) is not ast.Name)
+                if form.within != "decorated_definition":
+                    self._signature(form)
+            in_class = in_class or form.kind == "class_definition"
+            if form.kind in ("module", "block"):
+                form.parts = self._statements(form, in_class)
+            elif form.has("else_clause"):
+                done.append(form)
+            pending.extend((part, in_class) for part in form.parts if part.parts)
+        for form in done:  # an `else` with nothing left in it
+            form.parts = [p for p in form.parts if p.kind != "else_clause" or p.parts[-1].parts]
 
-    def _signature(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
-        for argument in ast.iter_child_nodes(function.args):
-            if isinstance(argument, ast.arg) and argument.annotation:
-                self.types.append(argument.annotation)
-                argument.annotation = None
-        if function.returns:
-            self.types.append(function.returns)
-            function.returns = None
-        if parameters := getattr(function, "type_params", None):  # Python 3.12 and later
-            self.types.extend(parameters)
-            parameters.clear()
+    def _signature(self, function: Form) -> None:
+        self.types += [part for part in function.parts if part.kind in ("type", "type_parameter")]
+        function.parts = function.without("type", "type_parameter", "->")
+        if parameters := function.part("parameters"):
+            parameters.parts = [self._parameter(one) for one in parameters.parts]
 
-    def _statement(self, statement: ast.stmt, in_class: bool) -> list[ast.stmt]:
-        match statement:
-            case ast.Expr(ast.Constant(str(text))):
-                self.docstrings.append(text)
-                return []
-            case ast.Pass() | ast.Expr(ast.Constant()):
-                return []
-            case ast.AnnAssign(target, annotation, value) if not in_class:
-                self.types.append(annotation)
-                return [ast.Assign([target], value)] if value else []
-            case ast.If(ast.Name("TYPE_CHECKING") | ast.Attribute(attr="TYPE_CHECKING")):
-                self.types += [statement.test, *statement.body]
-                return [k for each in statement.orelse for k in self._statement(each, in_class)]
-            case ast.Import(names):
-                return [ast.Import([name]) for name in names]
-            case ast.ImportFrom(module, names, level):
-                ordered = sorted(names, key=lambda name: (name.name, name.asname or ""))
-                return [ast.ImportFrom(module, [name], level) for name in ordered]
-            case ast.Delete([ast.Tuple(targets)]):
-                return [ast.Delete(targets)]
-        return [statement]
+    def _parameter(self, form: Form) -> Form:
+        if not (annotation := form.part("type")):
+            return form
+        self.types.append(annotation)
+        rest = form.without(":", "type")
+        return Form("default_parameter", rest) if rest[1:] else rest[0]
 
+    def _statements(self, block: Form, in_class: bool) -> list[Form]:
+        kept: list[Form] = []
+        pending = [*reversed(block.parts)]
+        while pending:
+            statement = pending.pop()
+            if statement.kind == "if_statement" and _is_type_checking(statement.parts[1]):
+                self.types += statement.without("else_clause")
+                if statement.has("else_clause"):
+                    pending += reversed(statement.parts[-1].parts[-1].parts)
+            elif statement.kind in _IMPORTS:
+                how = kept.pop().parts[0].text if kept and _is_lazy(kept[-1]) else ""
+                kept += _imports(statement, how)
+            elif statement.kind == "expression_statement":
+                kept += self._expression(statement, in_class)
+            elif statement.kind != "pass_statement":
+                kept.append(statement)
+        return kept
 
-def _form(root: ast.AST) -> Form:
-    top: list[Form] = []
-    pending: list[tuple[object, list[Form]]] = [(root, top)]
-    while pending:
-        value, siblings = pending.pop()
-        kind, text, children = _open(value)
-        parts: list[Form] = []
-        siblings.append(Form(kind, parts, text))
-        pending.extend([(child, parts) for child in reversed(children)])
-    return top[0]
+    def _expression(self, statement: Form, in_class: bool) -> list[Form]:
+        [value] = statement.parts
+        if value.kind == "string" and not value.has("field"):
+            self.docstrings += [part.text for part in value.parts]
+            return []
+        if value.kind == "assignment" and not in_class and (annotation := value.part("type")):
+            self.types.append(annotation)
+            value.parts = value.without(":", "type")
+            return [statement] if value.has("=") else []
+        return [] if value.kind in _CONSTANTS else [statement]
 
 
-def _open(value: object) -> tuple[str, str, list[object]]:
-    match value:
-        case ast.Name(name):
-            return "name", name, []
-        case ast.Constant(str(text)) | ast.JoinedStr([ast.Constant(str(text))]):
-            return "string", text, []
-        case ast.JoinedStr([]):
-            return "string", "", []
-        case ast.BoolOp(operator, operands):
-            return "chain &&" if isinstance(operator, ast.And) else "chain ||", "", [*operands]
-        case ast.AST():
-            fields = [field for name, field in ast.iter_fields(value) if name not in _SPELLING]
-            return type(value).__name__, "", fields
-        case list():
-            return "list", "", value
-    # hex() has no limit on digits, as repr() has.
-    return "value", hex(value) if type(value) is int else repr(value), []
+def _is_type_checking(test: Form) -> bool:
+    name = test.parts[-1] if test.kind == "attribute" else test
+    return (name.kind, name.text) == ("identifier", "TYPE_CHECKING")
 
 
-def _names(form: Form, *, quoted: bool = False) -> list[str]:
-    kinds = ("name", "string") if quoted else ("name",)
-    return [n for part in form.walk() if part.kind in kinds for n in re.findall(r"\w+", part.text)]
+def _is_lazy(statement: Form) -> bool:
+    """`lazy import a` was parsed as `lazy; import a`."""
+    return statement.kind == "expression_statement" and statement.parts[0].text == "lazy"
 
 
-def _imports_a_type(statement: ast.stmt, used: set[str], typed: set[str]) -> bool:
+def _imports(statement: Form, how: str) -> Iterator[Form]:
+    """One import for each name: its module, the name, and what that is bound to."""
+
+    def spelled(form: Form) -> str:
+        return "".join(leaf.text or leaf.kind for leaf in form.walk() if not leaf.parts)
+
+    split = next(at for at, part in enumerate(statement.parts) if part.kind == "import")
+    module = spelled(statement.parts[1]) if split else ""
+    names = [
+        (spelled(one.parts[0]), one.parts[-1].text)
+        if one.kind == "aliased_import"
+        else (spelled(one), "")
+        for one in statement.parts[split + 1 :]
+    ]
+    for name in sorted(names) if module else names:
+        yield Form("import", [Form("name", text=text) for text in (module, *name)], how)
+
+
+def _names(root: Form, *, quoted: bool = False) -> Iterator[str]:
+    """Those that the form looks up, and so no attribute's or keyword's."""
+    for form in root.walk():
+        if form.kind == "identifier" and form.field not in ("attribute", "name"):
+            yield form.text
+        elif form.kind == "text" and quoted:
+            yield from re.findall(r"\w+", form.text)
+
+
+def _imports_a_type(statement: Form, used: set[str], typed: set[str]) -> bool:
     """Whether an import serves only types.
 
     Any other unused import stays: it may bring in a fixture or a side effect.
     """
-    if not isinstance(statement, ast.Import | ast.ImportFrom):
+    if statement.kind != "import":
         return False
-    alias = statement.names[0]
-    module = getattr(statement, "module", alias.name)
-    name = alias.asname or alias.name.partition(".")[0]
-    if (module, name) == ("__future__", "annotations"):
+    module, name, alias = (part.text for part in statement.parts)
+    bound = alias or name.partition(".")[0]
+    if (module, bound) == ("__future__", "annotations"):
         return True
-    return name not in used and (name in typed or module in _TYPING)
+    return bound not in used and (bound in typed or (module or name) in _TYPING)

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import decode_source
@@ -9,8 +10,9 @@ from importlib.util import decode_source
 import tree_sitter_python
 from tree_sitter import Language, Node
 
-from flakewarden.checks.semantic.form import DoesNotParse
-from flakewarden.checks.semantic.grammar import parse, require_clean, text_at
+from flakewarden.checks.semantic.form import MAX_BYTES, DoesNotParse
+from flakewarden.checks.semantic.grammar import Span, parse, require_clean, text_at
+from flakewarden.checks.semantic.python_gaps import mended
 
 _LANGUAGE = Language(tree_sitter_python.language())
 
@@ -23,7 +25,8 @@ class PythonSyntax:
     """
 
     source: bytes
-    root: Node
+    root: Node  # it has no comments
+    comments: Sequence[Span] = ()
 
     def text(self, node: Node) -> str:
         return text_at(self.source, node.byte_range)
@@ -42,4 +45,6 @@ def python_syntax(data: bytes) -> PythonSyntax:
         source = decode_source(data).encode()
     except (SyntaxError, ValueError, LookupError) as error:
         raise DoesNotParse("not in the encoding that it declares, or else UTF-8") from error
-    return PythonSyntax(source, require_clean(parse(_LANGUAGE, source + b"\n"), source))
+    parsable, comments = mended(source)
+    root = parse(_LANGUAGE, parsable + b"\n", MAX_BYTES + 1)
+    return PythonSyntax(source, require_clean(root, source), comments)

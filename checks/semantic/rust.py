@@ -9,7 +9,7 @@ from pygments.lexers.rust import RustLexer
 from pygments.token import Name, Punctuation, String
 
 from flakewarden.checks.semantic.form import DoesNotParse, Reading
-from flakewarden.checks.semantic.tokens import Token, reading_of, tokens_of
+from flakewarden.checks.semantic.tokens import Token, check_size, reading_of, text_of, tokens_of
 
 _CLOSED_BY = {"(": ")", "[": "]", "{": "}"}
 _ENDS_A_LIST = {")", "]", "}", ">", ";", ","}
@@ -34,15 +34,16 @@ class _Lexer(RustLexer):
 
 
 def read(source: bytes) -> Reading:
-    tokens = tokens_of(_Lexer(), source)
+    check_size(source)
+    tokens = [*tokens_of(_Lexer(), text_of(source))]
     code = _without_wrapping([one for one in tokens if one.kind != "comment"])
     # rustfmt adds a last comma to a list that it breaks into lines.
     kept = [
-        _on_one_line(one)
+        _on_one_line(one).text
         for one, after in zip(code, [*(one.text for one in code), ""][1:], strict=True)
         if one.text != "," or after not in _ENDS_A_LIST
     ]
-    return reading_of([*kept, *(one for one in tokens if one.kind == "comment")])
+    return reading_of(kept, (one.text for one in tokens if one.kind == "comment"))
 
 
 def _without_wrapping(code: list[Token]) -> list[Token]:

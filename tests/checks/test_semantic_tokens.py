@@ -1,6 +1,6 @@
 import pytest
 
-from flakewarden.checks.semantic import compare, comparing
+from flakewarden.checks.semantic import compare
 
 
 def reason(path, before, after):
@@ -61,15 +61,3 @@ def test_rust(before, after, expected):
 def test_brackets_that_do_not_pair_are_refused_with_their_line():
     comparison = compare("a.rs", b"f()", b'/* a\n*/ f("\n",\n  ]')
     assert comparison.message == "the file does not parse (after the change: near line 4)"
-
-
-@pytest.mark.parametrize(
-    ("path", "code", "comment"),
-    [("a.rb", "puts('a b', 1)", "# c"), ("A.KT", 'f("a b", 1)', "// c")],
-)
-def test_another_kind_of_file_takes_only_its_suffix_in_the_table(path, code, comment, monkeypatch):
-    monkeypatch.setitem(comparing._READERS, path[1:].lower(), comparing._BY_TOKENS)
-    assert reason(path, code, code.replace(", ", ",\n  ")) == "format-only"
-    assert reason(path, code, f"{code} {comment}") == "comment-only"
-    assert reason(path, code, code.replace("a b", "a  b")) == "changed"
-    assert reason(path, code, code.replace("1", "2")) == "changed"

@@ -5,8 +5,8 @@ import pytest
 
 @pytest.fixture
 def changed(project):
-    project.commit({"src/a.ts": "f(1)", "src/b.ts": "let b", "run.sh": "a", "same.py": "a"})
-    project.commit({"src/a.ts": "f(2)", "src/b.ts": "let b: B", "run.sh": "b", "é.md": "a"})
+    project.commit({"src/a.ts": "f(1)", "src/b.ts": "let b", "run.odd": "a", "same.py": "a"})
+    project.commit({"src/a.ts": "f(2)", "src/b.ts": "let b: B", "run.odd": "b", "é.md": "a"})
     return project
 
 
@@ -15,7 +15,7 @@ def test_every_changed_file_is_judged(changed):
     assert done.returncode == 0
     rows = json.loads(done.stdout)["paths"]
     assert [(row["path"], row["verdict"], row["reason"]) for row in rows] == [
-        ("run.sh", "unjudged", "no-reader"),
+        ("run.odd", "unjudged", "no-reader"),
         ("src/a.ts", "semantic", "changed"),
         ("src/b.ts", "not-semantic", "type-only"),
         ("é.md", "not-semantic", "markdown"),
@@ -34,10 +34,10 @@ def test_paths_are_typed_from_the_current_folder(changed):
 
 
 def test_a_named_file_that_cannot_be_judged_refuses_a_real_change(changed):
-    done = changed.flakewarden("semantic", "HEAD~", "HEAD", "src/", "run.sh")
+    done = changed.flakewarden("semantic", "HEAD~", "HEAD", "src/", "run.odd")
     assert done.returncode == 1
     assert "semantic      src/a.ts" in done.stdout
-    assert done.stdout.endswith("Refused: run.sh cannot be judged.\n")
+    assert done.stdout.endswith("Refused: run.odd cannot be judged.\n")
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def test_a_claim_that_changes_no_code(snapshot):
         {
             "Layout": refusal({"cart.py": CART.replace("(set", "( set")}),
             "A type": refusal({"cart.py": CART.replace("):", ") -> int:")}),
-            "A cause with no reader": refusal(FIX | {"run.sh": "true\n"}, "cart.py, run.sh"),
+            "A cause with no reader": refusal(FIX | {"run.odd": "true\n"}, "cart.py, run.odd"),
         }
     ) == snapshot(extension_class=Markdown)
 

@@ -35,8 +35,8 @@ def said(verdict):
         "only a type": ({"cart.py": CART.replace("):", ") -> int:")}, "cart.py", "not-semantic"),
         "only what is not declared": (FEATURE, "cart.py", "not-semantic"),
         "also a cause that no reader judges": (
-            FIX | {"run.sh": "true\n"},
-            "cart.py, run.sh",
+            FIX | {"run.odd": "true\n"},
+            "cart.py, run.odd",
             "cause-unjudged",
         ),
     },

@@ -67,7 +67,7 @@ def _files_at(
 
 
 def _content(checkout: Checkout, commit: str, path: str) -> bytes | None:
-    # A file that no reader judges is not read: it may be huge, or a submodule.
+    # A file that no reader judges is not read: it may be huge.
     return read_file(checkout, commit, path) if is_judged(path) else b""
 
 

@@ -1,12 +1,12 @@
 """Reads the policy file."""
 
 import re
-import tomllib
 from bisect import bisect_left
 from functools import partial, reduce
 from operator import getitem
 from typing import Any
 
+import tomli
 from pydantic import TypeAdapter
 
 from flakewarden.checks.gate.policy.model import POLICY_PATH, USUAL_LEASE_DAYS, Policy
@@ -39,8 +39,8 @@ def _names_incident(policy: Policy) -> bool:
 
 def _parse(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+        return tomli.loads(text)
+    except tomli.TOMLDecodeError as error:
         message, line, column = _POSITION.split(str(error))[:3]
         cause = f"this is not TOML ({message})"
         if message == "Invalid value":
@@ -57,7 +57,7 @@ def _parse(text: str) -> dict[str, Any]:
 def _line_of(text: str, keys: KeyPath) -> int:
     """The line on which the key stands.
 
-    tomllib keeps no positions, so this finds the shortest start of the file with the key.
+    tomli keeps no positions, so this finds the shortest start of the file with the key.
     """
     lines = text.split("\n")
 
@@ -67,9 +67,9 @@ def _line_of(text: str, keys: KeyPath) -> int:
             if end > last and not re.search(r"""([\]}]|"{3}|'{3})\s*(#|$)""", lines[end]):
                 continue
             try:
-                start: Any = tomllib.loads("\n".join([*lines[: end + 1], ""]))
+                start: Any = tomli.loads("\n".join([*lines[: end + 1], ""]))
                 reduce(getitem, keys, start)
-            except tomllib.TOMLDecodeError:
+            except tomli.TOMLDecodeError:
                 continue
             except LookupError:
                 return False

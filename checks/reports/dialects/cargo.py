@@ -19,10 +19,10 @@ _MODULE = re.compile(
 
 def table_of(text: str) -> dict[str, Any]:
     """A TOML file's values. Cargo or nextest has the say about one that does not parse."""
-    import tomllib
+    import tomli
 
     try:
-        return tomllib.loads(text)
+        return tomli.loads(text)
     except (ValueError, RecursionError):
         return {}
 
