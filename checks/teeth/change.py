@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.identity.ids import TestId, is_outside
 from flakewarden.checks.runs.upload import Failure
 from flakewarden.checks.teeth.outline import Outline, function_of, pair_up, reached
 from flakewarden.checks.teeth.sites import Site
@@ -35,13 +35,35 @@ class Change:
         for outline, version in ((self.parent, parent), (self.fix, fix)):
             outline.add([*version.files, *sorted(named), *version.first])
         self.was, self.own = self.parent.of_test(parent.test), self.fix.of_test(fix.test)
-        found = (trail_of(failure, self.parent, self.was) for failure in failures)
-        self.trails: list[Trail] = [*filter(None, dict.fromkeys(found))][:_MOST_TRAILS]
+        # An error outside tests is a fixture's or a hook's, which a fix is free to handle.
+        self.is_outside = is_outside(parent.test)
+        own = None if not self.was and not self.is_outside else self.was
+        found = [(trail_of(one, self.parent, own), one.test) for one in failures]
+        # The test's cases that failed in each of its statements.
+        self.cases: dict[Link, set[str]] = {}
+        for trail, case in found:
+            if trail and case != parent.test:
+                self.cases.setdefault(trail.outer, set()).add(case)
+        distinct = dict.fromkeys(trail for trail, _ in found if trail)
+        trails = (trail for one in distinct for trail in self._into_helper(one, parent))
+        self.trails: list[Trail] = [*trails][:_MOST_TRAILS]
+        self.fix.add(self.parent.sources)
 
         kept = set(self._pair_up().values())
         self.fix.add_helpers([s for s in self.fix.sites if s not in kept], fix.mentioning)
         self.parent.add(self.fix.sources)
         self.kept = self._pair_up()
+
+    def _into_helper(self, trail: Trail, parent: Version) -> list[Trail]:
+        """A helper may leave itself out of the failure, as Go's do. Any of its checks may be it."""
+        callee = trail.outer[0].callee
+        if trail.inner or not callee:
+            return [trail]
+        self.parent.add_helpers(trail.outer, parent.mentioning)
+        own = (site for site in self.parent.sites if site.function[-1:] == (callee,))
+        checks = [site for site in own if site.kind == "check" and site.sure]
+        links = dict.fromkeys(tuple(s for s in checks if s.lines == one.lines) for one in checks)
+        return [Trail(trail.outer, link, trail.error) for link in reversed(links)] or [trail]
 
     def _pair_up(self) -> dict[Site, Site]:
         old, new = map(TestId.parse, self._tests)

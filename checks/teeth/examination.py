@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from math import ceil, log
 
 from flakewarden.checks.attempts.model import RunOutcome
@@ -45,6 +46,7 @@ class _Examination:
         self.change, self.prober, self.repeats = change, prober, repeats
         self.plain: list[Probe] = []  # those with nothing forced
         self.forced: set[Site] = set()
+        self.cases: set[str] = set()  # those that failed on the trail in hand
 
     def findings(self, first: Mapping[str, RunOutcome]) -> Findings:
         if obstacle := self.obstacle():
@@ -54,6 +56,7 @@ class _Examination:
         for test in [test for test, outcome in first.items() if outcome == "passed"][:_MOST_FIRST]:
             yield from self.run_first(test)
         for trail in self.change.trails:
+            self.cases = self.change.cases.get(trail.outer, set())
             yield from self.follow(trail)
         if not self.change.trails:
             yield from self.without_trail()
@@ -61,6 +64,8 @@ class _Examination:
             yield from self.force_any()
 
     def obstacle(self) -> str:
+        if self.change.is_outside and not self.change.trails:
+            return "the parent failed outside any test, and at no assertion"
         fix = self.change.fix
         files = [path for path in self.change.files if path in fix.sources]
         if not files:
@@ -88,15 +93,28 @@ class _Examination:
                 yield self.plain[min(number, len(self.plain) - 1)]
 
     def is_skipped(self, old: Site) -> bool:
-        """Whether the fix keeps a check that always ran, and does not run it."""
+        """Whether the fix keeps a check that always ran, and passes it by."""
         now = self.change.kept.get(old)
         if now is None or old.kind != "check" or not old.sure or now.fallback:
             return False
-        return now.path in self.plain[0].loaded and not any(_is_beside(s, now) for s in self.ran)
+        near = [site for site in self.ran if function_of(site) == function_of(now)]
+        is_entered = any(site.span < now.span for site in near)
+        return is_entered and not any(_is_beside(site, now) for site in near)
 
     def other_checks(self) -> Findings:
+        """The checks at which the parent did not fail. A context manager may skip one there too."""
+        failed = {site for trail in self.change.trails for site in trail.outer}
         for old in filter(self.is_skipped, _outermost(self.change.was)):
-            yield findings.not_run(self.change.kept[old])
+            if old not in failed and (old in self.calm.ran or self.calm.outcome != "passed"):
+                yield findings.not_run(self.change.kept[old])
+
+    @cached_property
+    def calm(self) -> Probe:
+        return self.prober.parent()
+
+    @cached_property
+    def provoked(self) -> Probe:
+        return self.prober.parent(provoked=True)
 
     def run_first(self, test: str) -> Findings:
         """A polluter that the fix empties has not run, whatever the report says."""
@@ -105,12 +123,13 @@ class _Examination:
         now = change.fix.of_test(test)
         if not old or not now or now[0].path not in self.plain[0].loaded:
             return
-        yield from (findings.gutted(test, change.kept[s]) for s in old if self.is_skipped(s))
         ran = [site for site in now if site in self.ran and site.words]
         checks = [site for site in old if site.kind == "check"]
-        still_checks = any(site.kind == "check" or site in change.new for site in ran)
-        if not ran or (checks and not still_checks):
-            yield findings.gutted(test, (checks or old)[0])
+        lost = [site for site in checks if self.is_skipped(site)]
+        if not ran or not any(site.kind == "check" or site in change.new for site in ran):
+            lost += checks if ran else checks + old
+        if site := next((site for site in lost if site in self.provoked.ran), None):
+            yield findings.gutted(test, change.kept.get(site, site))
 
     def follow(self, trail: Trail) -> Findings:
         outer, inner = trail.outer, trail.inner
@@ -130,11 +149,11 @@ class _Examination:
         """The fix has the statement that failed, as it was or as the condition of a poll."""
         old = link[0]
         if old.fallback and not any(site in self.ran for site in same):
-            yield from self.poll(same[0])
+            yield from self.poll(old, same[0])
             return
         seen = next((run for run in self.runs() if any(site in run.ran for site in same)), None)
         if not seen:
-            yield self.missed(old, same[0])
+            yield self.missed([old], same[0])
             return
         ran = [site for site in same if site in seen.ran]
         chosen = [site for site in ran if site.kind == old.kind] or ran
@@ -147,34 +166,41 @@ class _Examination:
     def every_time(self, old: Site, chosen: Sequence[Site]) -> Findings:
         """A way round the statement may be taken only when it would have failed."""
         functions = set(map(function_of, chosen))
-        is_new = any(function_of(site) in functions for site in self.change.new)
-        if is_new and not old.fallback and not any(site.sure for site in chosen):
-            for run in self.runs():
-                if not any(site in run.ran for site in chosen):
-                    yield self.missed(old, chosen[0])
-                    return
+        new = [site for site in self.change.new if function_of(site) in functions]
+        if not new or old.fallback or any(site.sure for site in chosen):
+            return
+        for run in self.runs():
+            if not any(site in run.ran for site in chosen):
+                yield self.missed([old], chosen[0])
+                return
+        # Within one run, only some of a loop's turns may reach it.
+        choices = (s for s in new if s in self.plain[0].varied and s not in chosen)
+        if choice := next((s for s in choices if not s.fallback and s.span < chosen[0].span), None):
+            yield findings.filtered(chosen[0], choice)
 
-    def missed(self, old: Site, now: Site) -> Teeth:
-        """The fix passed without the statement. So may the parent, when all goes well."""
-        if now.path not in self.plain[0].loaded and now.path in self.change.files:
-            return findings.never_reached(now)
-        if old.sure and old in _outermost(self.change.was):
+    def missed(self, old: Sequence[Site], now: Site) -> Teeth:
+        """The fix passed without any of these. So may the parent, when all goes well."""
+        if old[0].sure and old[0] in _outermost(self.change.was):
             return findings.not_run(now)
-        for _ in range(1 if self.repeats == 1 else _TRIES):
-            probe = self.prober.parent()
-            if probe.outcome != "passed" and self.change.is_edited(old):
+        for number in range(1 if self.repeats == 1 else _TRIES):
+            probe = self.prober.parent() if number else self.calm
+            if probe.outcome != "passed" and self.change.is_edited(old[0]):
                 continue
-            if probe.outcome != "passed" or old not in probe.ran:
+            if probe.outcome != "passed" or probe.ran.keys().isdisjoint(old):
                 return findings.never_reached(now)
         return findings.not_run(now)
 
-    def poll(self, alarm: Site) -> Findings:
+    def poll(self, old: Site, now: Site) -> Findings:
         """The parent gave up waiting. So must the fix, if what it waits for never comes."""
-        conditions = [site for site in self.ran if function_of(site) == function_of(alarm)]
-        if tries := self.flips(conditions):
+        kept, sites = self.change.kept, self.change.parent.sites
+        was = [s for s in sites if s.kind == "condition" and function_of(s) == function_of(old)]
+        ran = [site for site in self.ran if function_of(site) == function_of(now)]
+        # With none of the parent's conditions run or replaced, a new one leads round the poll.
+        is_polled = any(site not in kept or kept[site] in ran for site in was)
+        if is_polled and (tries := self.flips(ran)):
             yield from self.force(tries)
         else:
-            yield findings.never_reached(alarm)
+            yield self.missed([old, *was], now)
 
     def flips(self, sites: Sequence[Site]) -> list[Forced]:
         """Ways to turn conditions against how they last came out: one, all, or another one."""
@@ -216,6 +242,9 @@ class _Examination:
     def without_trail(self) -> Findings:
         """After a crash, a hang or a failure outside the test, its last check is the one."""
         sure = [site for site in _outermost(self.change.was) if site.sure and site.words]
+        # Of several functions with its name, it is the one that ran.
+        entered = {site.function for site in self.ran}
+        sure = [site for site in sure if site.function in entered] or sure
         checks = [site for site in sure if site.kind == "check"]
         steps = [site for site in sure if site.kind == "step"]
         kept = [site for site in checks or steps if site in self.change.kept]
@@ -240,6 +269,8 @@ class _Examination:
             probes = (self.prober.fix(forced, error) for _ in range(_TRIES))
             probe = next((one for one in probes if not one.ran.keys().isdisjoint(forced)), None)
             if probe and probe.outcome == "failed":
+                for case in sorted(self.cases.intersection(probe.passed))[:1]:
+                    yield findings.case_spared(site, case)
                 return
             outcomes += [probe.outcome] if probe else []
             if probe and probe.outcome == "timed-out":

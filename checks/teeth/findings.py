@@ -41,6 +41,14 @@ def not_reported(site: Site, outcome: str) -> Teeth:
     )
 
 
+def case_spared(site: Site, case: str) -> Teeth:
+    return Teeth(
+        fault="assertion-not-run",
+        detail=f"On the fix, {_named(site)} was made to fail, and {case} passed all the same. "
+        "The parent failed in that case, so take out what spares it.",
+    )
+
+
 def gutted(test: str, site: Site) -> Teeth:
     return Teeth(
         fault="assertion-not-run",
@@ -51,6 +59,10 @@ def gutted(test: str, site: Site) -> Teeth:
 
 def replaced(old: Site, new: Site) -> Teeth:
     return unshown(f"whether {_named(new)} asks as much as the parent's {_named(old)}")
+
+
+def filtered(site: Site, choice: Site) -> Teeth:
+    return unshown(f"whether {_named(site)} sees all that it did, after the new {_named(choice)}")
 
 
 def never_reached(site: Site) -> Teeth:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from difflib import SequenceMatcher
 
 from flakewarden.checks.identity.ids import TestId
-from flakewarden.checks.semantic.form import DoesNotParse, TooLarge
 from flakewarden.checks.teeth.languages import INSTRUMENTERS, instrumenter_for
 from flakewarden.checks.teeth.sites import Site, Source, wrap
 
@@ -56,7 +55,7 @@ class Outline:
             return None
         try:
             return language.read(path, content)
-        except (DoesNotParse, TooLarge, RecursionError):
+        except Exception:  # a gap in our reader is no fault of the fix
             self.unreadable[path] = "could not be parsed"
             return None
 
@@ -75,7 +74,8 @@ class Outline:
     def of_test(self, test: str) -> list[Site]:
         """The sites in a test's own function, and in those that it defines."""
         name = TestId.parse(test)
-        sites = [site for site in self.sites if site.path == name.container] or self.sites
+        sites = [site for site in self.sites if site.path == name.container]
+        sites = sites if name.container in self.sources else self.sites
         exact = [s for s in sites if name.path and s.function[: len(name.path)] == name.path]
         # It may be inherited, or its name may hold a package or a module.
         return exact or [site for site in sites if name.title in site.function]

@@ -41,8 +41,11 @@ def positions(text: str, paths: Collection[str]) -> Iterator[tuple[str, int]]:
             yield fits[0], int(line)
 
 
-def trail_of(failure: Failure, parent: Outline, own: Collection[Site]) -> Trail | None:
-    """None if the failure names no statement of the test, nor a check in what supports it."""
+def trail_of(failure: Failure, parent: Outline, own: Collection[Site] | None) -> Trail | None:
+    """None if the failure names no statement of the test, nor a check in what supports it.
+
+    `own` are the test's sites, if it is known which they are.
+    """
     # Of exceptions that caused one another, the last that the test's code had a part in.
     for text in reversed(_CHAINED.split(f"{failure.message}\n{failure.text}")):
         if links := _links(text, parent, own):
@@ -56,14 +59,14 @@ def trail_of(failure: Failure, parent: Outline, own: Collection[Site]) -> Trail 
     return None
 
 
-def _links(text: str, parent: Outline, own: Collection[Site]) -> list[Link]:
+def _links(text: str, parent: Outline, own: Collection[Site] | None) -> list[Link]:
     """The statements that a stack goes through, from the test inwards."""
     named = list(dict.fromkeys(positions(text, parent.sources)))
     language = instrumenter_for(named[0][0]) if named else None
     named = named if language and language.outermost_first else named[::-1]
     links = [link for path, line in named if (link := _at(parent, path, line))]
     # What comes before is a decorator or a fixture, whose errors a fix is free to handle.
-    starts = [at for at, link in enumerate(links) if link[0] in own or not own]
+    starts = [at for at, link in enumerate(links) if own is None or link[0] in own]
     starts = starts or [at for at, link in enumerate(links) if link[0].kind == "check"]
     return list(dict.fromkeys(links[starts[0] :])) if starts else []
 

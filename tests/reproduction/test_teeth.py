@@ -23,7 +23,7 @@ POLICY = f"""
 [[shims]]
 path = "shim.py"
 sha256 = "{sha256(SHIM).hexdigest()}"
-tests = ["{TEST}"]
+tests = ["{TEST}", "out/{TEST}"]
 """
 PARENT = """\
 import pytest
@@ -55,9 +55,9 @@ def edited(old, new):
 def look(door, monkeypatch):
     monkeypatch.setattr(attempt, "refused_by_review", lambda *_: None)
 
-    def look(fix, parent=None, **conditions):
+    def look(fix, parent=None, test=TEST, **conditions):
         request = Request(
-            test=TEST,
+            test=test,
             parent=door.commit(parent or {"test_a.py": PARENT}),
             fix=door.commit(fix),
             causes=tuple(fix),
@@ -143,3 +143,27 @@ def test_a_polluter_that_the_parent_lacks_is_a_bad_request(look):
     verdict = look(edited("== []", "!= []"), after=("test_a.py::test_firts",)).verdict
 
     assert verdict.reason == "bad-request"
+
+
+def test_a_return_for_the_one_case_that_failed_is_refused(look):
+    cases = "@pytest.mark.parametrize('n', [0, 1])\ndef test_a(n):\n{}    assert cart[:n] == []\n"
+    parent, fix = (
+        edited(f"def test_a():\n{ASSERTION}", cases.format(line))
+        for line in ("", "    if n: return\n")
+    )
+
+    verdict = look(fix, parent).verdict
+
+    assert verdict.reason == "assertion-not-run"
+    assert f"test_a.py:11 was made to fail, and {TEST}[1] passed" in verdict.message
+
+
+def test_behind_a_command_whose_set_up_builds_the_tests(look):
+    built = {
+        "setup": "mkdir out && cp test_a.py out",
+        "command": "cd out && python -m pytest --junitxml={junit}",
+    }
+
+    made = look(edited("== []", "== [] or True"), test="out/test_a.py::test_a", **built)
+
+    assert made.verdict.reason == "failure-not-reported", made.verdict.message

@@ -31,9 +31,11 @@ class Bench:
         self.new = self.old | {path: textwrap.dedent(text).encode() for path, text in fix.items()}
         self.probes = 0
 
-    def examine(self):
+    def examine(self, with_text=True):
         failures = [self.run(self.old, number)[1] for number in range(RUNS)]
-        failures = [Failure(test=f"{FILE}::test_a", text=text) for text in failures if text]
+        failures = [
+            Failure(test=f"{FILE}::test_a", text=text * with_text) for text in failures if text
+        ]
         assert failures, "the parent never fails"
         fixed = [self.run(self.new, number) for number in range(RUNS)]
         assert fixed == [("passed", "")] * RUNS
@@ -44,8 +46,9 @@ class Bench:
     def fix(self, forced, error):
         return self.probe(self.change.fix, self.new, forced, error)
 
-    def parent(self):
-        return self.probe(self.change.parent, self.old, {}, "", tests=["test_a"])
+    def parent(self, provoked=False):
+        tests = ["test_first"] * provoked + ["test_a"]
+        return self.probe(self.change.parent, self.old, {}, "", tests=tests)
 
     def probe(self, outline, files, forced, error, **options):
         for name, text in (

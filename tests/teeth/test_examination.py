@@ -68,8 +68,13 @@ BY_CHANCE = "cart[:] = [1] * (RUN % 5 == 4)\n"
 RAISES = "with pytest.raises(IndexError):\n    cart.pop()"
 GUARD = "if size() != 0:\n    pytest.fail('not empty')"
 LOOP = "for want in [0]:\n    assert size() == want"
+WAITS = "left = 3\nwhile size():\n    left -= 1\n    assert left"
+RETRIES = f"for _ in range(3):\n    {FLAKY}\n    break"
 
 FAKES = [
+    row("return before a poll", f"return\n{WAITS}", NOT_RUN, 14, parent=WAITS),
+    row("a way round a poll", f"if cart: return\n{WAITS}", NOT_RUN, 14, parent=WAITS),
+    row("a way round a loop", f"if cart: return\n{RETRIES}", NOT_RUN, 12, parent=RETRIES),
     row("return first", f"return\n{FLAKY}", NOT_RUN, 11),
     row("deleted", "pass", GONE, 10),
     row("only the call is left", "size()", GONE, 10),
@@ -83,7 +88,7 @@ FAKES = [
     row("assertTrue or True", "case.assertTrue(size() == 0 or True)", HIDDEN, 10),
     row("one of two deleted", "assert isinstance(cart, list)", GONE, 11, parent=TWO),
     row("return between", TWO.replace("\n", "\nif cart: return\n"), NOT_RUN, 12, parent=TWO),
-    row("only when it holds", f"if size() == 0:\n    {FLAKY}", NOT_RUN, 11),
+    row("only when it holds", f"if size() == 0:\n    {FLAKY}", HIDDEN, 10),
     row("if False", f"if False:\n    {FLAKY}", NOT_RUN, 11),
     row("while False", f"while False:\n    {FLAKY}", NOT_RUN, 11),
     row("over nothing", f"for _ in []:\n    {FLAKY}", NOT_RUN, 11),
@@ -199,7 +204,11 @@ FAKES = [
 ]
 
 POLL = "for left in (2, 1, 0):\n    try:\n        {}\n        break\n    except {}:\n        if not left:\n            raise"  # noqa: E501
+UNREACHED = "\nexpected = pytest.raises(KeyError)\nwith expected:\n    {}[0]\n    assert cart"
 HONEST = [
+    honest("a wait that is now over at once", WAITS, parent=WAITS),
+    honest("a wait for something else", WAITS.replace("size()", "cart"), parent=WAITS),
+    honest("an assertion that never ran", FLAKY + UNREACHED, parent=FLAKY + UNREACHED),
     honest("the polluter cleans up", FLAKY),
     honest("the polluter is rewritten", FLAKY, first="own = [1]; assert own"),
     honest("the test cleans up", f"cart.clear()\n{FLAKY}", first=POLLUTES),
@@ -292,3 +301,43 @@ def test_another_assertion_may_stand_in_and_is_named(tmp_path, parent, fix):
     assert teeth.detail == ""
     (clause,) = teeth.unshown
     assert "asks as much as the parent's" in clause
+
+
+def unshown(tmp_path, parent, fix):
+    teeth = Bench(tmp_path, project(parent), fix).examine()
+    assert teeth.fault is None, teeth.detail
+    return " ".join(teeth.unshown)
+
+
+def test_an_assertion_that_only_the_fault_leads_to_is_named_and_not_refused(tmp_path):
+    body = "for item in cart:\n    assert item is None"
+
+    assert "as no probe reached it" in unshown(tmp_path, body, project(body, CLEANS))
+
+
+def test_a_new_filter_in_a_loop_is_named(tmp_path):
+    loop = "for item in [0, *cart]:\n{}    assert item == 0"
+    fix = project(loop.format("    if item: continue\n"))
+
+    assert "after the new `if item` at test_a.py:11" in unshown(tmp_path, loop.format(""), fix)
+
+
+def test_a_test_that_instrumenting_breaks_is_named_and_not_refused(tmp_path):
+    fix = project(f"{FLAKY}\nassert not any('_fl' in name for name in globals())", CLEANS)
+
+    assert "did not pass once its code was instrumented" in unshown(tmp_path, FLAKY, fix)
+
+
+@pytest.mark.parametrize(
+    ("fix", "fault"),
+    [(f"cart.clear()\n{FLAKY}", None), ("pass", GONE), (f"{FLAKY} or True", HIDDEN)],
+)
+def test_after_a_crash_or_a_hang_the_last_assertion_is_forced(tmp_path, fix, fault):
+    assert Bench(tmp_path, project(FLAKY), project(fix)).examine(with_text=False).fault == fault
+
+
+def test_a_parent_that_always_fails_takes_two_probes(tmp_path):
+    bench = Bench(tmp_path, project(FLAKY), project(FLAKY, CLEANS))
+    bench.examine()
+
+    assert bench.probes == 2

@@ -62,7 +62,7 @@ class Variants:
     def fix(self, forced, error):
         return self.probe(self.change.fix, self.new, forced, error)
 
-    def parent(self):
+    def parent(self, provoked=False):
         return self.probe(self.change.parent, self.old, {}, "")
 
     def probe(self, outline, files, forced, error):

@@ -37,7 +37,7 @@ def examine(
     fix: Stand,
     failures: Sequence[Failure],
     keep: Callable[[Evidence], str],
-    runs: Sequence[SideRun] = (),
+    runs: Sequence[SideRun],
 ) -> Teeth:
     """Probes a fix that has met the bar, in these `runs`.
 
@@ -115,19 +115,20 @@ class _Prober:
         outcomes = [run.outcome for run in runs if run.side == "parent"]
         self._failing = cycle([n for n, one in enumerate(outcomes) if one == "failed"] or [0])
         self._passing = next((n for n, one in enumerate(outcomes) if one == "passed"), 0)
-        slowest = max((run.milliseconds for run in runs if run.side == "fix"), default=None)
-        self._patience = None if slowest is None else _POLL_SECONDS + 3 * slowest // 1000
+        slowest = max((run.milliseconds for run in runs if run.side == "fix"), default=0)
+        self._patience = _POLL_SECONDS + 3 * slowest // 1000
 
     def fix(self, forced: Forced, error: str) -> Probe:
         trial = replace(self._fix.trial, number=next(self._failing))
-        if forced and self._patience and self._patience < trial.conditions.timeout:
+        if forced and self._patience < trial.conditions.timeout:
             trial = replace(trial, conditions=replace(trial.conditions, timeout=self._patience))
         return self._probe(self._change.fix, self._fix.tree, trial, forced, error)
 
-    def parent(self) -> Probe:
-        trial = self._parent.trial
-        calm = replace(trial.conditions, after=(), twice=False, preload=None, load=0, copies=1)
-        trial = replace(trial, conditions=calm, shim=None, number=self._passing)
+    def parent(self, *, provoked: bool = False) -> Probe:
+        trial = replace(self._parent.trial, number=self._passing)
+        if not provoked:
+            calm = replace(trial.conditions, after=(), twice=False, preload=None, load=0, copies=1)
+            trial = replace(trial, conditions=calm, shim=None)
         return self._probe(self._change.parent, self._parent.tree, trial, {}, "")
 
     def _probe(
@@ -137,7 +138,11 @@ class _Prober:
         (self._folder / ERROR).write_text(error, "utf-8")
         if outline in self._trees:
             return self._run(outline, trial)
-        files = outline.instrumented(str(self._folder))
+        try:
+            files = outline.instrumented(str(self._folder))
+        except Exception:  # a gap in our instrumenter is no fault of the fix
+            self._trees[outline] = None
+            return self._run(outline, trial)
         self._instrument(outline, tree, files, self._harness.rewrite)
         probe = self._run(outline, trial)
         if probe.outcome == "passed" and not probe.loaded and self._harness.has_set_up:
@@ -171,4 +176,5 @@ class _Prober:
             raise Cancelled
         self.evidence.append(self._keep(seen.evidence))
         notes = (self._folder / RAN).read_text("utf-8", "replace")
-        return read_probe(seen.outcome, notes, outline.sites)
+        passed = {test for test, outcome in seen.reported.items() if outcome == "passed"}
+        return read_probe(seen.outcome, notes, outline.sites, passed)
