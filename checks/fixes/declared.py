@@ -1,7 +1,7 @@
 """The fixes and moves that a pull request or a push declares."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from flakewarden.checks.attempts import Blobs
 from flakewarden.checks.fixes.presence import compare_blobs, has_form
@@ -84,6 +84,12 @@ def code_refusal(git: Git, causes: Iterable[Blobs]) -> Reason | None:
     if all(one.verdict == "not-semantic" for one in compared):
         return because("not-semantic", comparisons=compared)
     return None
+
+
+def against(git: Git, claim: DeclaredFix, parent: str) -> DeclaredFix:
+    """The same fix, held against another commit."""
+    causes = tuple(blobs_of(git, cause.path, parent, claim.fix) for cause in claim.causes)
+    return replace(claim, parent=parent, causes=causes, refusal=code_refusal(git, causes))
 
 
 def blobs_of(git: Git, path: str, parent: str, fix: str) -> Blobs:

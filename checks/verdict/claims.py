@@ -26,6 +26,7 @@ from flakewarden.checks.review.of_fix import objections
 from flakewarden.checks.runs.history import FailingRow, History, Identity
 from flakewarden.checks.verdict.facts import Facts
 from flakewarden.checks.verdict.model import ClaimState, Suspect
+from flakewarden.checks.verdict.parents import claimed_fixes
 from flakewarden.checks.verdict.rerecording import reach
 from flakewarden.checks.verdict.reviewing import consent_to_fix
 
@@ -41,7 +42,7 @@ def claim_states(
     """The state of each claimed test's latest claim, and of each landed fix that owes a look."""
     unexplained = [suspect for suspect in suspects if suspect.state != "explained"]
     claims = []
-    for claim in {claim.test: claim for claim in facts.declarations.fixes}.values():
+    for claim in {claim.test: claim for claim in claimed_fixes(facts)}.values():
         theirs = [one for one in unexplained if one.history.answers_to(claim.test)]
         if facts.subject.pull is not None or (theirs and not is_over(facts, claim)):
             claims.append(claim.test)
@@ -82,7 +83,7 @@ def landed_states(facts: Facts, gate: Gate, suspects: Sequence[Suspect]) -> Iter
 
 def is_over(facts: Facts, claim: DeclaredFix) -> bool:
     """Whether a claim on a branch needs no more looks: it is proven, or has been taken out."""
-    proofs = (one for one in facts.proofs if one.causes == claim.causes)
+    proofs = (one for one in facts.proofs if one.causes == claim.causes or one.fix == claim.fix)
     is_proven = any(claim.test in (one.test, f"{one.suite}:{one.test}") for one in proofs)
     is_gone = not claim.refusal and is_undone(facts.git, claim.causes, facts.subject.commit)
     return is_proven or is_gone

@@ -24,6 +24,7 @@ from flakewarden.checks.suspects.indictment import Indictment, indictments
 from flakewarden.checks.suspects.moves import RecordedMove
 from flakewarden.checks.verdict.claims import is_over
 from flakewarden.checks.verdict.facts import Facts
+from flakewarden.checks.verdict.parents import claimed_fixes
 from flakewarden.checks.verdict.rerecording import reach
 
 # Of several looks at one fix, the one that says most of a failure speaks.
@@ -50,7 +51,7 @@ class Explainer:
     def __init__(
         self, facts: Facts, histories: Sequence[History], decisions: Sequence[Decision]
     ) -> None:
-        self._facts = facts
+        self._facts, self._claimed = facts, claimed_fixes(facts)
         self._by_failure = {failure: row for row in decisions for failure in row.failures}
         self._by_run = {row.run.rstrip("/"): row for row in decisions if row.run}
         self.proofs = [proof for proof in facts.proofs if not code_refusal(facts.git, proof.causes)]
@@ -110,7 +111,7 @@ class Explainer:
 
     def _claims(self, history: History) -> list[DeclaredFix]:
         """The claims about a test. On a branch, one that has been proven is over."""
-        claims = (one for one in self._facts.declarations.fixes if history.answers_to(one.test))
+        claims = (one for one in self._claimed if history.answers_to(one.test))
         return [one for one in claims if self._facts.subject.pull or not is_over(self._facts, one)]
 
     def _is_open(self, claim: DeclaredFix) -> bool:

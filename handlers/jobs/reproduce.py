@@ -15,6 +15,7 @@ from flakewarden.checks.jobs.orders import LookOrder, LookReport
 from flakewarden.checks.jobs.reproduce import Look, ReproduceTask
 from flakewarden.checks.verdict import ClaimState, Facts, Verdict
 from flakewarden.checks.verdict.claims import usual_conditions
+from flakewarden.checks.verdict.parents import claimed_fixes
 from flakewarden.handlers.facts.proofs import committed, moves_on_record
 from flakewarden.handlers.jobs.dispatching import ask
 from flakewarden.handlers.jobs.handler import JobHandler, Unverified, has_had_report, read_report
@@ -34,7 +35,7 @@ def ask_for_look(
 ) -> None:
     """Starts a look: once for a claim's bytes, and once for each command."""
     claim, identity = state.claim, state.identity
-    siblings = (one.test for one in facts.declarations.fixes if one.causes == claim.causes)
+    siblings = (one.test for one in claimed_fixes(facts) if one.causes == claim.causes)
     plan, accepted = state.plan, _accepted(facts, state)
     task = ReproduceTask(
         gate=facts.subject.base,

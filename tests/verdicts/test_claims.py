@@ -74,6 +74,20 @@ def test_a_claim_follows_a_later_commit_that(red, files, message, follows):
     assert state.stage.code == ("look-due" if follows else "attempt-trusted")
 
 
+@table("amended", {"claimed in the description": (False,), "amended into its commit": (True,)})
+def test_a_fix_of_a_pull_requests_own_flake_is_held_against_the_head_that_failed(shop, amended):
+    pull = shop.pull({"cart.py": "total = max\n"})
+    failed = shop.flake(pull).run.commit
+    if amended:
+        pull.head = shop.git.add(pull.start, FIX, claim())
+    else:
+        pull.body = shop.push(FIX, to=pull) and claim()
+    [state] = shop.judge(pull).claims
+    assert (state.claim.parent, state.claim.fix, state.plan.older) == (failed, pull.head, ())
+    shop.flake()
+    assert shop.judge(pull).claims[0].claim.parent == pull.start
+
+
 def test_the_review_holds_a_look_back_until_a_second_person_accepts(red):
     pull = red.pull(FIX | {FILE: FILES[FILE].replace("assert total([1]) == 1", "pass")}, claim())
     assert stage(red.judge(pull)) == ("review-blocks", 1)
