@@ -50,3 +50,15 @@ def test_the_outside_table(shared_data):
         assert float(bar.probability(runs, failed)) == pytest.approx(expected, rel=1e-12)
     for rate, *expected in table["runs_for_90_percent_power"]["rows"]:
         assert [bar.runs_needed(rate, look) for look in (1, 2)] == expected
+
+
+@pytest.mark.parametrize(
+    ("runs", "failed", "look", "shown"),
+    [
+        (20, 6, 1, ("0.0101", "0.01")),
+        (50, 7, 1, ("0.0062", "0.01")),
+        (27, 7, 2, ("0.00501", "0.005")),
+    ],
+)
+def test_a_probability_is_never_rounded_to_its_level(runs, failed, look, shown):
+    assert bar.as_shown(bar.probability(runs, failed), look) == shown
