@@ -20,6 +20,8 @@ class Scope:
     deleted: Mapping[int, frozenset[Identity]] = field(default_factory=dict)
     # The commits and branches that a pull request is made of. Related ones have some in common.
     lineage: Callable[[int], Set[str]] = lambda pull: {str(pull)}
+    # Runs in a merge queue, with the code of an entry ahead that has not landed.
+    queued_behind: frozenset[int] = frozenset()
     shared: frozenset[str] = frozenset()  # failures of pull requests that concern everyone
 
     def is_on_branch(self, run: Run) -> bool:
@@ -46,7 +48,7 @@ class Scope:
 
     def are_unrelated(self, runs: Iterable[Run]) -> bool:
         """Whether two of these runs are of pull requests that share no code of their own."""
-        pulls = set(filter(None, map(self.pull_of, runs)))
+        pulls = {pull for r in runs if r.id not in self.queued_behind and (pull := self.pull_of(r))}
         return any(self.lineage(a).isdisjoint(self.lineage(b)) for a, b in combinations(pulls, 2))
 
     def _belongs(self, run: Run, pulls: frozenset[int]) -> bool:

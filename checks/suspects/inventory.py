@@ -1,8 +1,22 @@
-"""Whether a failing run has every test of its suite, where its report cannot show that."""
+"""Which tests a suite has, where one run's report cannot show that."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
+from flakewarden.checks.identity.inventory import Inventory
 from flakewarden.checks.runs.history import Results, Run
+
+
+def on_newer_base(ran: Results, base: Results, tip: Results) -> Results:
+    """A pull request's tests, with those that its base has gained and lost since they ran."""
+    if base.inventory is tip.inventory:
+        return ran
+    gained, lost = tip.inventory - base.inventory - ran.inventory, base.inventory - tip.inventory
+    return replace(
+        ran,
+        inventory=Inventory((ran.inventory - lost) | gained),
+        skipped={*ran.skipped, *(gained & tip.skipped)} - lost,
+    )
 
 
 def left_out(

@@ -32,8 +32,10 @@ def is_new(git: Git, test: str, row: FailingRow, trunk: str) -> bool | None:
         file = fork_point and _file_of(git, test, row, fork_point)
         if not (fork_point and file) or git.blob_id(row.run.origin.head, file) is None:
             return False  # it came with the base of the test merge
-        if git.blob_id(fork_point, file) is None:
+        if (based := git.blob_id(fork_point, file)) is None:
             return True
+        if based == git.blob_id(row.run.origin.head, file):
+            return None if TestId.parse(test).case else False
         before, failing = (_text(git, at, file) for at in (fork_point, row.run.origin.head))
     except UnknownCommit:
         return None

@@ -46,7 +46,7 @@ def _has_left(facts: Facts, history: History) -> bool:
     if any(move.apply(test) or test == move.new for move in moves):
         return False
     row = next((one for one in reversed(own) if one.file), own[-1])
-    new = is_new(facts.git, test, row, facts.trunk or facts.subject.base)
+    new = is_new(facts.git, test, row, facts.trunk_under(row.run))
     if not (suite in facts.before if new is None else new):
         return False
     container = TestId.parse(test).container

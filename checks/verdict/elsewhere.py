@@ -1,7 +1,7 @@
 """What flakes in pull requests that have not merged mean for the rest of the repository."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from flakewarden.checks.gate.decisions import Decision
@@ -28,17 +28,17 @@ def pull_flakes(
     facts: Facts, histories: Sequence[History], decisions: Sequence[Decision]
 ) -> PullFlakes:
     scope = facts.scope
+    on_base = {row: job for job in facts.jobs_of(MeasureJob) if job.on_base for row in job.about}
     found = [
         (history, flakes)
         for history in histories
-        if (flakes := _in_tests_of_the_base(facts, history))
+        if (flakes := _in_tests_of_the_base(facts, history, on_base))
     ]
     if not found:
         return PullFlakes(frozenset(), {})
     every = frozenset(one.row.id for _, flakes in found for one in flakes)
     # Given no histories it sees no recurrence, so one pull request cannot reopen another's failure.
     explainer = Explainer(replace(facts, scope=replace(scope, shared=every)), (), decisions)
-    on_base = {row: job for job in facts.jobs_of(MeasureJob) if job.on_base for row in job.about}
     shared, others = set[str](), {}
     for history, flakes in found:
         ids = {one.row.id for one in explainer.account(history).standing}
@@ -69,7 +69,9 @@ def listed(
             yield Elsewhere(name_of(facts, history), history, rest)
 
 
-def _in_tests_of_the_base(facts: Facts, history: History) -> list[Indictment]:
+def _in_tests_of_the_base(
+    facts: Facts, history: History, measured: Container[str]
+) -> list[Indictment]:
     if not (flakes := in_pulls(history.rows, facts.scope)):
         return []
     suite, test = history.identity
@@ -77,8 +79,10 @@ def _in_tests_of_the_base(facts: Facts, history: History) -> list[Indictment]:
     if known and known.lists(test):
         return flakes
     # The base may have had it then, and deleting it there must not end what has become wide.
-    trunk, unsure = facts.trunk or facts.subject.base, known is not None
-    news = (is_new(facts.git, test, one.row, trunk) for one in flakes)
+    could_be_wide = len(flakes) > 1 or flakes[0].row.id in measured
+    if (unsure := known is not None) and not could_be_wide:
+        return []
+    news = (is_new(facts.git, test, one.row, facts.trunk_under(one.row.run)) for one in flakes)
     return [
         one for one, new in zip(flakes, news, strict=True) if not (unsure if new is None else new)
     ]

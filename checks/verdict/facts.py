@@ -66,6 +66,15 @@ class Facts:
     def record(self) -> LookRecord:
         return LookRecord(self.jobs_of(Look), self.committed)
 
+    def trunk_under(self, run: Run) -> str:
+        """A commit of the judged branch that a pull request's run goes back to.
+
+        Its own base serves where it can, since what git says of that stays cached.
+        """
+        if run.origin.base and run.origin.target in self.scope.judged_branches:
+            return run.origin.base
+        return self.trunk or self.subject.base
+
     def jobs_of(self, kind: type[OfKind]) -> Sequence[OfKind]:
         return self._by_kind.get(kind, ())
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from flakewarden.checks.gate.leases.terms import ADOPTION_TERMS, lease_end
-from flakewarden.checks.runs.history import History
+from flakewarden.checks.runs.history import FailingRow, History
 from flakewarden.checks.verdict import Suspect
 
 
@@ -19,8 +19,14 @@ def locations_of(suspects: Sequence[Suspect], histories: Sequence[History]) -> t
     A regression that someone once caused is not leased.
     """
     rows = [one.row for suspect in suspects for one in (*suspect.standing, *suspect.uncovered)]
-    rows = rows or [history.rows[-1] for history in histories if history.rows]
+    rows = rows or [_latest_flake(history) for history in histories if history.rows]
     return tuple(sorted({row.location for row in rows if row.has_text}))
+
+
+def _latest_flake(history: History) -> FailingRow:
+    """Or its latest failure, if none has been seen to go away."""
+    flakes = (row for row in reversed(history.rows) if row.passes or row.went_away)
+    return next(flakes, history.rows[-1])
 
 
 def staggered_ends(today: date, term: int, count: int) -> list[date]:

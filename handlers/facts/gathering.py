@@ -18,6 +18,7 @@ from flakewarden.checks.runs.history import History, Results, Run, is_whole
 from flakewarden.checks.runs.upload import Origin
 from flakewarden.checks.suspects.expected_reports import START_GRACE, judge_reporting
 from flakewarden.checks.suspects.indictment import Scope, pulls_followed
+from flakewarden.checks.suspects.inventory import on_newer_base
 from flakewarden.checks.suspects.moves import Inventories, RecordedMove
 from flakewarden.checks.verdict import Facts, Verdict
 from flakewarden.handlers.facts.claims import merged_claims
@@ -93,7 +94,8 @@ def gather(
     git, ledger = warden.remote, warden.ledger
     gate, head = gate_of(warden, subject), warden.head(subject.commit)
     runs = ledger.runs.on(subject.commit)
-    before, after = _before(warden, subject), _inventories(warden, runs)
+    before = _before(warden, subject)
+    after = _after(warden, subject, runs, before)
     declared = _declarations(warden, subject, state)
     people = people_of(warden, subject, state, gate)
     moves, move_notes = moves_for(warden, subject, state, declared, people, before, after)
@@ -217,12 +219,15 @@ def _scope(warden: Warden, subject: Subject, histories: Sequence[History]) -> Sc
         for row in history.rows
         for run in (row.run, *row.passes)
     }.values()
-    holders = warden.ledger.holders(id for run in runs for id in (run.origin.head, run.tree))
+    queued = {r.id: r.origin.base for r in runs if r.origin.base and r.commit == r.origin.head}
+    ids = (id for run in runs for id in (run.origin.head, run.tree))
+    holders = warden.ledger.holders([*ids, *queued.values()])
+    ahead = {run: holders[base] for run, base in queued.items() if base in holders}
     pulls_of = {run.id: pulls_followed(run, holders) for run in runs}
-    states = warden.pulls.some({number for numbers in pulls_of.values() for number in numbers})
+    states = warden.pulls.some(set[int]().union(*pulls_of.values(), *ahead.values()))
     merged = [state.pull for state in states if state.pull.state == "merged"]
     branches = [*(run.origin.branch or "" for run in runs), *(pull.target for pull in merged)]
-    judged = warden.judged(filter(None, branches))
+    judged = warden.judged(filter(None, {*branches, *(run.origin.target for run in runs)}))
     landed = frozenset(pull.number for pull in merged if pull.target in judged)
     return Scope(
         judged_branches=judged,
@@ -230,6 +235,7 @@ def _scope(warden: Warden, subject: Subject, histories: Sequence[History]) -> Sc
         landed=landed,
         own=frozenset([subject.pull] if subject.pull else []),
         deleted={s.pull.number: s.deleted_tests for s in states if s.pull.number in landed},
+        queued_behind=frozenset(run for run, others in ahead.items() if landed.isdisjoint(others)),
         lineage=cache(partial(_lineage, warden)),
     )
 
@@ -256,6 +262,20 @@ def _before(warden: Warden, subject: Subject) -> Inventories:
     tip = warden.tips.get(subject.branch)
     if subject.pull is None and tip and tip.before:
         return {**found, **_inventories(warden, runs.on(tip.before))}
+    return found
+
+
+def _after(warden: Warden, subject: Subject, runs: Sequence[Run], tip: Inventories) -> Inventories:
+    """The tests of the commit. A pull request's runs may be older than the tip of its base."""
+    found = dict(_inventories(warden, runs))
+    tested_on = {run.suite: run.origin.base or subject.start for run in runs if subject.pull}
+    if older := set(tested_on.values()) - {subject.base}:
+        # The branch's latest run may be a re-run of an old commit.
+        tip = {**tip, **_inventories(warden, warden.ledger.runs.on(subject.base))}
+    for commit in older:
+        for suite, base in _inventories(warden, warden.ledger.runs.on(commit)).items():
+            if tested_on.get(suite) == commit and suite in found and suite in tip:
+                found[suite] = on_newer_base(found[suite], base, tip[suite])
     return found
 
 

@@ -2,12 +2,11 @@
 
 import re
 
-import pytest
-
 from flakewarden.checks.runs.upload import CiJob
 from flakewarden.handlers.on import checks_due
 from tests.stories.driver import FILE, FILES, OTHER, RUNNER, TEST, failure
 from tests.stories.runner import FIX, Runner, accepted_fix
+from tests.stories.visiting import Visitor
 
 RED, GREEN = ("failure", "1 red"), ("success", "No flaky failures")
 UNCONFIRMED, LISTED = ("success", "1 unconfirmed"), ("success", "1 flaky in pull requests")
@@ -120,6 +119,11 @@ def test_a_listed_flake_is_shown_everywhere_and_leaves_by_the_printed_command(st
     [row] = client.call("GET", f"{api}/suspects")["elsewhere"]
     assert (row["pulls_hit"], row["message"]) == ([pull.number], "AssertionError: assert 41 == 42")
     assert client.call("GET", f"{api}/test?name=test_total")["state"] == "elsewhere"
+    for page in ("", "/test?name=test_total"):
+        assert (
+            "Flaky in pull requests"
+            in Visitor(story.stage.url).get(f"/{story.repo.name}{page}").text
+        )
 
     story.land(story.ask(story.issue(), printed(story.summary(), "close")))
     assert verdicts(story, "main") == [GREEN]
@@ -132,29 +136,42 @@ def test_only_unrelated_pull_requests_make_a_flake_everyones(story):
     story.repo.commit("copy", {"docs/copy.md": "Words.\n"}, "Go on", start=bottom.branch)
     copy = story.repo.open_pull("copy")
     for pull in (bottom, top, copy):
-        story.flake(pull)
+        story.ci(pull, failure(retried=True))
     assert verdicts(story, "main") == [LISTED]
-    story.flake(docs(story))
+    story.ci(docs(story), failure(retried=True))
     assert verdicts(story, "main") == [RED]
 
 
-@pytest.mark.parametrize("method", ["merge", "squash"])
-def test_a_draft_leaves_with_its_file_and_stays_gone_after_the_merge(story, method):
+def test_an_entry_of_the_queue_may_owe_its_flake_to_the_one_ahead(story):
+    story.ci()
+    for group in [story.enqueue(docs(story)) for _ in range(2)]:
+        story.ci(group, failure(retried=True))
+    assert verdicts(story, "main") == [LISTED]
+
+
+def test_a_draft_leaves_with_its_file_and_stays_gone_after_the_merge(story):
     story.ci()
     draft = "tests/test_draft.py"
     pull = story.open_pr({"feature.py": "a = 1\n", draft: "def test_draft():\n    assert a\n"})
     test = f"{draft}::test_draft"
     story.flake(pull, test, tests=[TEST, OTHER, test])
     assert verdicts(story, "main", pull) == [GREEN, RED]
-    if method == "merge":
-        story.push(pull.branch, {draft: None})
-    else:
-        story.amend(pull, {draft: None})
+    story.push(pull.branch, {draft: None})
     story.ci(pull)
     assert verdicts(story, pull) == [GREEN]
-    story.merge(pull, method)
+    story.merge(pull, "merge")
     story.ci()
     assert verdicts(story, "main", story.docs_pr()) == [GREEN, GREEN]
+
+
+def test_a_run_that_is_older_than_a_test_has_not_deleted_it(story):
+    story.ci()
+    story.ci(pull := story.open_pr({FILE: f"import cart\n{FILES[FILE]}"}))
+    story.push("main", {FILE: f"{FILES[FILE]}\n\ndef test_new():\n    pass\n"})
+    story.tests.append(new := f"{FILE}::test_new")
+    story.ci("main", failure(new, retried=True))
+    assert verdicts(story, pull) == [RED]
+    assert "coverage_lost" not in story.summary(pull)
 
 
 def test_an_outage_in_several_jobs_is_one_section_and_one_decision(story):

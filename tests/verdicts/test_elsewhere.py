@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from flakewarden.checks.runs.upload import Failure
+from flakewarden.checks.verdict.lease_drafts import locations_of
 from tests.verdicts import jobs
 from tests.verdicts.shop import FILE, FILES, OTHER, TEST, decisions, lease, leases, listing
 from tests.verdicts.tables import outcome, table
@@ -63,6 +64,12 @@ def test_one_assertion_that_observed_two_values_is_one_failure(shop):
     for said in ("'pending' == 'done'", "'running' == 'done'"):
         shop.flake(shop.pull(), said=said, assertion="state == 'done'")
     assert on_main(shop) == RED
+
+
+def test_a_lease_is_drafted_for_the_listed_flake_and_not_for_a_later_breakage(shop):
+    row = shop.flake(shop.pull())
+    shop.fail(shop.pull(), kind="NameError")
+    assert locations_of([], shop.facts().histories) == (row.location,)
 
 
 def test_twice_in_one_pull_request_is_once(shop):
