@@ -53,7 +53,7 @@ def recurrences(
             again = any(p.reproduced(history, row) for p in own) if own else row.digest in digests
             again = again or any(_fails_alike(git, one, histories, row) for one in own or [proof])
             if again and ran_with_fix(git, proof, row):
-                on_branch = not row.run.fork and row.run.origin.branch in scope.judged_branches
+                on_branch = scope.is_on_branch(row.run)
                 wide = on_branch or indicting.get(row.id, False)
                 found.append(Recurrence(history, row, wide, on_branch or row.id in indicting))
     return sorted(found, key=lambda recurrence: recurrence.row.is_open)

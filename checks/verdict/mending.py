@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from flakewarden.checks.repository.git import Git, UnknownCommit, contains
 from flakewarden.checks.runs.history import FailingRow, History
+from flakewarden.checks.suspects.documents import is_document
 from flakewarden.checks.verdict.facts import Facts
 
 _COMMITS_BACK = 10
@@ -46,7 +47,7 @@ def _passes_here(facts: Facts, history: History) -> bool:
 def _bears_on(facts: Facts, first: FailingRow) -> bool:
     """Whether it was tested on top of the failing commit, and changes what may have broken that."""
     git, commit = facts.git, first.run.commit
-    paths = {path for path in facts.subject.paths if not path.lower().endswith((".md", ".rst"))}
+    paths = {path for path in facts.subject.paths if not is_document(path)}
     try:
         bears = first.file in paths or _goes_back(git, commit, facts.subject.head, paths)
         return bears and contains(git, facts.runs[-1].commit, commit)

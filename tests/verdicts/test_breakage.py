@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.verdicts.shop import FILE, FILES, OTHER, TEST, claim, listing
 from tests.verdicts.tables import outcome, table, why
 
 EXPLAINED, RECURRED = ("success: explained", "fixed"), ("failure: red", "recurred")
@@ -105,3 +106,38 @@ def test_breakage_that_a_pull_request_mends_is_not_even_a_possible_recurrence(fi
     fixed.fail(pull := fixed.pull(), ended=True)
     fixed.push(to=pull)
     assert said(fixed.judge(pull)) == EXPLAINED
+
+
+@table(
+    "change expected",
+    {
+        "a revert": ({}, EXPLAINED),
+        "a fix forward": ({"files": {"rates.py": "rate = 3\n"}}, EXPLAINED),
+        "a revert of an earlier commit of the push": ({"later": True}, EXPLAINED),
+        "another change to that one's file": (
+            {"later": True, "files": {"rates.py": "rate = 3\n"}},
+            RECURRED,
+        ),
+        "a change to the test": ({"files": {FILE: f"{FILES[FILE]}\nRATE = 2\n"}}, EXPLAINED),
+        "a bystander": ({"files": {"other.py": "a = 1\n"}}, RECURRED),
+        "one in which it still fails": ({"fails": True}, RECURRED),
+        "one that skips it": ({"after": listing(OTHER, skipped=[TEST])}, RECURRED),
+        "one that ran in another variant": ({"variant": "macos"}, RECURRED),
+        "one from before the breakage": ({"stale": True}, RECURRED),
+        "a claimed fix": ({"message": claim(causes="rates.py")}, RECURRED),
+    },
+)
+def test_a_pull_request_while_a_lone_failure_is_open_on_main(fixed, change, expected):
+    if change.get("later"):
+        fixed.push()
+    fixed.fail()
+    pull = fixed.pull(change.get("files", MENDED), change.get("message", "Change"))
+    if change.get("stale"):
+        pull.start = pull.head = fixed.git.commit(fixed.main).parents[0]
+        fixed.push({"rates.py": "rate = 3\n"}, to=pull)
+    run = fixed.run(pull, variant=change.get("variant", "linux"))
+    if change.get("fails"):
+        fixed.fail(run=run)
+    verdict = fixed.judge(pull, after=change.get("after", listing(TEST, OTHER)))
+    assert outcome(verdict) == expected[0]
+    assert said(fixed.judge()) == RECURRED
