@@ -3,7 +3,7 @@
 from collections import Counter
 
 from flakewarden.bot.demo.standin import history
-from flakewarden.bot.demo.standin.objects import Entry, Person
+from flakewarden.bot.demo.standin.objects import SUBMODULE, Entry, Person
 from flakewarden.bot.demo.standin.records import Json
 from flakewarden.bot.demo.standin.shapes.accounts import repository, stamp, user
 from flakewarden.bot.demo.standin.state import State, login_of, person
@@ -65,6 +65,8 @@ def files(repo: State, before: str | None, after: str) -> list[Json]:
     """The files that differ. Line counts ignore the order of lines, and there is no patch."""
 
     def lines(entry: Entry | None) -> Counter[bytes]:
+        if entry and entry.mode == SUBMODULE:
+            return Counter([entry.id.encode()])
         return Counter(repo.store.blobs[entry.id].splitlines() if entry else [])
 
     def row(path: str) -> Json:
