@@ -219,7 +219,7 @@ class _Examination:
             yield from self.force([dict.fromkeys(chosen, False)])
             yield from self.every_time(link[0], chosen)
         elif tries := self.flips(found):
-            best = next(iter(tries[0]))
+            best = next(site for site in found if site.kind == "condition")
             # What only steers the test was never meant to fail it.
             yield from (findings.gone(link[0]) if t.fault else t for t in self.force(tries))
         else:

@@ -205,7 +205,7 @@ class _Finder:
         while pending:
             one = pending.pop()
             if one.type == "lambda":
-                values += operands(parts(one)[-1], "and", "or", "not")
+                values += operands(parts(one)[-1], "and", "or")
             is_membership = one.byte_range in taken and len(operands(one, "or")) > 1
             if one.type not in ("string", "type") and not is_membership:
                 pending += reversed(parts(one))

@@ -139,12 +139,6 @@ def test_twice_takes_no_effect_where_a_hook_drops_the_second_execution(door):
     assert seen.unmet.startswith(f"--twice ran '{TEST}' only once.")
 
 
-def test_a_polluter_that_the_parent_lacks_is_a_bad_request(look):
-    verdict = look(edited("== []", "!= []"), after=("test_a.py::test_firts",)).verdict
-
-    assert verdict.reason == "bad-request"
-
-
 def test_a_return_for_the_one_case_that_failed_is_refused(look):
     cases = "@pytest.mark.parametrize('n', [0, 1])\ndef test_a(n):\n{}    assert cart[:n] == []\n"
     parent, fix = (

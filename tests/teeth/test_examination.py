@@ -38,6 +38,7 @@ HELPERS = """
     def try_for(ready):
         return any(ready() for _ in range(3))
 """
+WAITER = "\n    def shop_waits(ready):\n        assert ready()\n"
 POLLUTES = "cart.append(1); assert cart"
 CLEANS = f"{POLLUTES}; cart.clear()"
 FLAKY = "assert size() == 0"
@@ -262,6 +263,9 @@ HONEST = [
     honest("in a loop", LOOP, parent=LOOP),
 ]
 REWORDED = [
+    honest(
+        "a poll whose code is not seen", "shop_waits(lambda: not len(cart))", shop=SHOP + WAITER
+    ),
     honest("a shared helper", "same(size(), 0)"),
     honest("a shared poll", "wait_for_value(size, 0)"),
     honest("a poll of something else", "wait_until(lambda: not cart)"),
