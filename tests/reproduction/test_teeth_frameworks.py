@@ -166,3 +166,13 @@ def test_an_honest_fix_is_accepted_with_nothing_left_unshown(look, name):
     verdict = after_the_polluter(look, name, HONEST[name])
 
     assert (verdict.reason, verdict.unshown) == ("accepted", ()), verdict.message
+
+
+def test_vitest_shows_that_the_test_ran_twice(look):
+    files, (_, test) = PROJECTS["vitest"]
+    parent = files["a.test.ts"].replace(IS_EMPTY, f"{IS_EMPTY}\n  cart.push(1)")
+    sides = files | {"a.test.ts": parent}, {"a.test.ts": parent.replace(*CLEANS)}
+
+    verdict = look("vitest", *sides, test, twice=True, preload="shim.js")
+
+    assert (verdict.reason, verdict.unshown) == ("accepted", ()), verdict.message

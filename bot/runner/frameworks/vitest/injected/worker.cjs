@@ -7,6 +7,7 @@ const { followFile } = require('../../node/injected/progress.cjs');
 const { faultOf, projectOf, titlesOf } = require('./tasks.cjs');
 
 const followed = new WeakSet();
+const isPlanned = 'FLAKEWARDEN_PLAN' in process.env;
 
 const state = () => globalThis.__vitest_worker__;
 const hasEnded = ({ result }) => result?.duration !== undefined || result?.state === 'skip';
@@ -46,6 +47,12 @@ function follow(record, worker) {
     for (const test of [...running].filter(isOver)) {
       running.delete(test);
       const errors = test.result?.state === 'fail' ? test.result.errors : [];
+      // The door counts starts to see that a test ran twice, and vitest tells of no repeat's.
+      const repeats = (isPlanned && test.result?.repeatCount) || 0;
+      for (let repeat = 0; repeat < repeats; repeat++) {
+        progress.end(titlesOf(test));
+        progress.begin(titlesOf(test));
+      }
       progress.end(titlesOf(test), errors?.map((error) => faultOf(error)));
     }
   };
