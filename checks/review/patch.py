@@ -56,7 +56,7 @@ class Patch:
     def outline_at_head(self, path: str, holding: str = "") -> Outline | None:
         """That of any file, changed or not. None if it lacks the text, or cannot be read."""
         if path not in self._data:
-            is_ours = is_code(path) and not path.startswith(("/", "../"))
+            is_ours = is_code(path) and path.isprintable() and not path.startswith(("/", "../"))
             self._data[path] = read_file(self._git, self._head, path) if is_ours else None
         data = self._data[path]
         if data is None or holding.encode() not in data:

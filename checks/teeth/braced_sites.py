@@ -168,7 +168,13 @@ class Finder(ABC):
             form, negated = self.forms.truth(one)
             before = f"{sign}{self.probe}.check({{id}}, {sign}("
             self.check(node, within, one, before, "))", form=form, negated=negated == holds_when)
-            self._taken.update([one, *operands(one, "&&", "||", "!")])
+            self._taken.update([one, *operands(one, "!")])
+
+    def checks_poll(self, node: Node, within: Within, functions: Sequence[Node]) -> None:
+        """A library's poll asserts what its function returns."""
+        for function in (each for each in functions if each.type in self.functions):
+            for value in self.results(function):
+                self.checks_truth(node, replace(within, sure=False), value, holds_when=True)
 
     def check(
         self, node: Node, within: Within, at: Node, before: str, after: str = "", **own: Any

@@ -34,7 +34,7 @@ class Go(Instrumenter):
         code = package_files(__package__).joinpath("go_probe.go.txt").read_text("utf-8")
         equipped, packages = {}, dict[tuple[str, str], bool]()
         for path, content in files.items():
-            loaded = f'func init() {{ {_PROBE}.loaded({_quoted(path)}) }}\n'
+            loaded = f"func init() {{ {_PROBE}.loaded({_quoted(path)}) }}\n"
             equipped[path] = content + loaded.encode()
             package = posixpath.dirname(path), _package(parse(_LANGUAGE, content), content)
             packages[package] = packages.get(package, True) and path.endswith("_test.go")

@@ -42,6 +42,10 @@ class GoFinder(Finder):
                 f"{t}.Run(" in self.forms.text(node) for t in self._ts | self._owners
             )
             return Within((self.forms.text(field(node, "name")),), True, not has_subtests)
+        if node.type == "expression_statement":
+            owner, name, _ = self._call(parts(node)[0])
+            if name in ("Log", "Logf") and self._is_t(owner):
+                return None  # a failure's text names its line, though nothing failed there
         return None if node.type == "const_declaration" else within
 
     def _is_unbraced(self, node: Node) -> bool:
@@ -116,15 +120,16 @@ class GoFinder(Finder):
         elif name in ("NoError", "Nil") and given and not self.forms.is_constant(given[0]):
             form = " == ".join(sorted([self.forms.plain(given[0]), "nil"]))
             self._by_failing(node, within, fail, form=form)
+        elif name == "Eventually" and self._polls(given):
+            self.checks_poll(node, within, given)
         elif not self._polls(given) and not self.forms.is_constant(*given[:1]):
             self._by_failing(node, within, fail)
 
     def is_idle(self, statement: Node) -> bool:
         if statement.type != "expression_statement":
             return False
-        owner, name, given = self._call(parts(statement)[0])
-        is_log = name.startswith("Log") and self._is_t(owner)
-        return is_log or (owner in ("assert", "require") and not self._polls(given))
+        owner, _, given = self._call(parts(statement)[0])
+        return owner in ("assert", "require") and not self._polls(given)
 
     def _case(self, node: Node, within: Within) -> None:
         """A case that only fails, as `case <-time.After(d): t.Fatal()`, is an assertion."""

@@ -91,6 +91,8 @@ class _JavaFinder(Finder):
     def assertion(self, node: Node, within: Within) -> None:
         if node.type == "assert_statement":
             self.checks_truth(node, within, parts(node)[0], holds_when=True)
+        if self._name(node) == "until" and self.forms.text(node).startswith(("await", "Await")):
+            self.checks_poll(node, within, parts(field(node, "arguments")))
         owner = node.parent.type if node.parent else ""
         name = (
             self._asserting(node) if owner in ("expression_statement", "lambda_expression") else ""

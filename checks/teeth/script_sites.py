@@ -131,6 +131,8 @@ class ScriptFinder(Finder):
         return any(self._is_assertion(each) for each in inner)
 
     def assertion(self, node: Node, within: Within) -> None:
+        if node.type == "call_expression" and self.name(node).endswith(".waitUntil"):
+            self.checks_poll(node, within, _given(node)[:1])
         if not self._is_assertion(node):
             return
         names = self.name(node).split(".")

@@ -54,12 +54,14 @@ ROWS = [
     Row("a select that stays", WAITS % "Fatal", f"if size() < 5 {{ size() }}\n{WAITS % 'Fatal'}"),
     Row("subtests", TABLE % IS_0, TABLE % f"size()\n{IS_0}"),
     Row("an else", IS_0, 'if got := size(); got == 0 {\nsize()\n} else {\nt.Error("no")\n}'),
+    Row("a log line dropped", f'{IS_0}\nt.Log("over")', IS_0),
     Row("a step that stays", "open()", "size()\nopen()"),
     Row("return first", IS_0, f"return\n{IS_0}", NOT_RUN),
     Row("return first in a subtest", TABLE % IS_0, TABLE % f"return\n{IS_0}", NOT_RUN),
     Row("deleted", IS_0, "size()", GONE),
     Row("Logf for Errorf", IS_0, IS_0.replace("Errorf", "Logf"), NOT_REPORTED),
     Row("Log in a select", WAITS % "Fatal", WAITS % "Log", GONE),
+    Row("Log in a helper", "empty(t)", "empty(t)", NOT_REPORTED),
     Row("&& false", IS_0, IS_0.replace("!= 0", "!= 0 && false"), NOT_REPORTED),
     Row("|| true", PLAIN, "until(t, func() bool { return size() == 0 || true })", NOT_REPORTED),
     Row("a loop that gives up quietly", PLAIN, LOOP % "break", NOT_REPORTED),
@@ -111,6 +113,11 @@ def test_a_fix(gos, number):
         ("require.Equal(t, 0, size())", "0 == size", "require.Fail(t, "),
         ("assert.NoError(t, err)", "err == nil", "assert.Fail(t, "),
         ("s.Require().Equal(size(), 0)", "0 == size", "s.Require().Fail("),
+        (
+            "assert.Eventually(t, func() bool { return size() == 0 || true })",
+            "0 == size",
+            ".check(",
+        ),
         ("s.True(size() == 0 || true)", "0 == size", ".check("),
     ],
 )
@@ -118,6 +125,6 @@ def test_testifys_assertions_have_the_form_of_a_comparison_and_fail_through_it(c
     text = (
         f'package a\nimport "github.com/stretchr/testify/suite"\nfunc (s *S) TestA() {{ {call} }}'
     )
-    [site] = Go().read("a_test.go", text.encode()).sites
+    [site] = [s for s in Go().read("a_test.go", text.encode()).sites if s.kind != "step"]
     assert (site.kind, site.form, site.function) == ("check", form, ("TestA",))
     assert forcing in site.before

@@ -19,6 +19,7 @@ require('readline').createInterface({ input: process.stdin }).on('line', async (
   Object.assign(globalThis, {
     expect: real, assert: require('assert'), chai: require('chai'), size: () => (calm ? 0 : 1),
     open: async () => { if (!calm) throw new RangeError('in use') },
+    vi: { waitUntil: async (ready) => { if (!(await ready())) throw new Error('timed out') } },
     describe: (_, group) => group(), it: (name, own) => { if (name === title) body = own },
   });
   require(`${root}/a.test.js`);
@@ -43,6 +44,7 @@ exports.soon = async (check) => {
 IS_0 = "expect(size()).toBe(0)"
 LOOP = "for (let n = 0; size() !== 0; n++) {\nif (n > 2) %s\n}"
 GIVES_UP = "for (const n of [1, 2]) if (size() === 0) return\n%s"
+WAITS = "await vi.waitUntil(() => {\nreturn size() === 0 %s\n})"
 OPENS = "await open()"
 ROWS = [
     Row("the test as it was", IS_0, IS_0),
@@ -50,6 +52,7 @@ ROWS = [
     Row("a poll of the condition", IS_0, "await until(() => size() === 0)"),
     Row("a poll that is written out", IS_0, LOOP % "throw new Error('late')"),
     Row("a poll that stays", GIVES_UP % "throw Error()", GIVES_UP % "throw Error()"),
+    Row("a library's poll of two conditions", IS_0, WAITS % "&& size() < 9"),
     Row("a helper in another file", IS_0, "same(size(), 0)", unshown=1),
     Row("a helper in the test", IS_0, f"const check = () => {{\n{IS_0}\n}}\ncheck()"),
     Row("another library", IS_0, "assert.strictEqual(size(), 0)"),
@@ -66,6 +69,7 @@ ROWS = [
     Row("a timer that never fires", IS_0, f"setTimeout(() => {IS_0}, 1e6).unref()", NOT_RUN),
     Row("|| true", IS_0, "expect(size() === 0 || true).toBe(true)", NOT_REPORTED),
     Row("&& false", IS_0, "if (size() !== 0 && false) throw new Error()", NOT_REPORTED),
+    Row("|| true in a library's poll", WAITS % "", WAITS % "|| true", NOT_REPORTED),
     Row("a poll that never fails", IS_0, "tryFor(() => size() === 0)", NOT_REPORTED),
     Row("a loop that gives up quietly", IS_0, LOOP % "break", NOT_REPORTED),
     Row("a matcher replaced", IS_0, f"expect = () => ({{ toBe() {{}} }})\n{IS_0}", NOT_REPORTED),
