@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-TeethFault = Literal["assertion-gone", "assertion-not-run", "failure-not-reported"]
+TeethFault = Literal["assertion-gone", "assertion-not-run", "failure-not-reported", "fix-failed"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -226,7 +226,7 @@ class _Examination:
             yield findings.gone(link[0])
             return
         if not quietly and best.form not in {site.form for site in link}:
-            yield findings.replaced(link[0], best)
+            yield self.replaced(link[0], best)
 
     def new_step(self, link: Link, error: str, *, checks: bool) -> Findings:
         found = [s for s in self.change.stand_ins(link, self.ran) if s.kind != "condition"]
@@ -237,7 +237,13 @@ class _Examination:
         yield from self.force([{found[0]: False}], error)
         yield from self.every_time(link[0], found[:1])
         if checks or not likeness(found[0], link):
-            yield findings.replaced(link[0], found[0])
+            yield self.replaced(link[0], found[0])
+
+    def replaced(self, old: Site, new: Site) -> Teeth:
+        """Another assertion may only expect what the conditions bring about."""
+        if all(self.prober.fails_unprovoked() for _ in range(2)) and self.calm.outcome == "passed":
+            return findings.fitted(new)
+        return findings.replaced(old, new)
 
     def without_trail(self) -> Findings:
         """After a crash, a hang or a failure outside the test, its last check is the one."""

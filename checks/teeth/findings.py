@@ -57,6 +57,14 @@ def gutted(test: str, site: Site) -> Teeth:
     )
 
 
+def fitted(site: Site) -> Teeth:
+    return Teeth(
+        fault="fix-failed",
+        detail=f"With {_named(site)}, the test fails when it runs alone, and on the parent it "
+        "passes. Put the old assertion back, and remove the cause of its failure.",
+    )
+
+
 def replaced(old: Site, new: Site) -> Teeth:
     return unshown(f"whether {_named(new)} asks as much as the parent's {_named(old)}")
 

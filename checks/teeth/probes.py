@@ -25,6 +25,9 @@ class Prober(Protocol):
     def fix(self, forced: Forced, error: str) -> Probe:
         """A run of the fix, under conditions in which the parent failed."""
 
+    def fails_unprovoked(self) -> bool:
+        """Whether a run of the fix fails without the conditions that provoke the parent."""
+
     def parent(self, *, provoked: bool = False) -> Probe:
         """A run of the parent, with or without the conditions that provoke its failure."""
 

@@ -46,6 +46,9 @@ class Bench:
     def fix(self, forced, error):
         return self.probe(self.change.fix, self.new, forced, error)
 
+    def fails_unprovoked(self):
+        return self.probe(self.change.fix, self.new, {}, "", tests=["test_a"]).outcome == "failed"
+
     def parent(self, provoked=False):
         tests = ["test_first"] * provoked + ["test_a"]
         return self.probe(self.change.parent, self.old, {}, "", tests=tests)

@@ -80,6 +80,7 @@ FAKES = [
     row("deleted", "pass", GONE, 10),
     row("only the call is left", "size()", GONE, 10),
     row("only the comparison is left", "size() == 0", HIDDEN, 10),
+    row("expects the pollution", "assert size() == 1", "fix-failed", 10),
     row("assert True", "assert True", GONE, 10),
     row("equal to itself", "n = size()\nassert n == n", GONE, 10),
     row("or True", f"{FLAKY} or True", HIDDEN, 10),

@@ -62,6 +62,9 @@ class Variants:
     def fix(self, forced, error):
         return self.probe(self.change.fix, self.new, forced, error)
 
+    def fails_unprovoked(self):
+        return False
+
     def parent(self, provoked=False):
         return self.probe(self.change.parent, self.old, {}, "")
 

@@ -96,6 +96,11 @@ def _version(
     return Version(str(name), files, before, support, read, lambda words: mentioning(words, near))
 
 
+def _calm(trial: Trial) -> Trial:
+    conditions = replace(trial.conditions, after=(), twice=False, preload=None, load=0, copies=1)
+    return replace(trial, conditions=conditions, shim=None)
+
+
 class _Prober:
     def __init__(
         self,
@@ -124,11 +129,15 @@ class _Prober:
             trial = replace(trial, conditions=replace(trial.conditions, timeout=self._patience))
         return self._probe(self._change.fix, self._fix.tree, trial, forced, error)
 
+    def fails_unprovoked(self) -> bool:
+        trial = replace(self._fix.trial, number=self._passing)
+        if (calm := _calm(trial)) == trial:
+            return False
+        return self._probe(self._change.fix, self._fix.tree, calm, {}, "").outcome == "failed"
+
     def parent(self, *, provoked: bool = False) -> Probe:
         trial = replace(self._parent.trial, number=self._passing)
-        if not provoked:
-            calm = replace(trial.conditions, after=(), twice=False, preload=None, load=0, copies=1)
-            trial = replace(trial, conditions=calm, shim=None)
+        trial = trial if provoked else _calm(trial)
         return self._probe(self._change.parent, self._parent.tree, trial, {}, "")
 
     def _probe(
