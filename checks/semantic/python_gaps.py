@@ -2,6 +2,8 @@
 
 import re
 
+from tree_sitter import Node
+
 from flakewarden.checks.semantic.grammar import Span
 
 _IN_CODE = re.compile(
@@ -15,6 +17,7 @@ _IN_CODE = re.compile(
 _IN_STRING = re.compile(rb"\\[^{}]|\{\{|[{}]|'''|\"\"\"|['\"]")
 _IN_FORMAT = re.compile(rb"[{}]")
 _UNPACKING = re.compile(rb"\s*+\*\*")
+_ANNOTATION = re.compile(rb"(?:(?<=\w):|->)[ \t]*+\w++\[([^\n]{1,200}?\])")
 # What may be open, besides a bracket or a quote.
 _FIELD, _FORMAT, _TYPE_PARAMETERS = b"field", b"format", b"type parameters"
 
@@ -24,6 +27,17 @@ def mended(source: bytes) -> tuple[bytes, list[Span]]:
     mender = _Mender(source)
     mender.run()
     return bytes(mender.parsable), mender.comments
+
+
+def without_slices_in_types(parsable: bytes, root: Node) -> bytes:
+    """For a second try: the grammar has no `a: float[:, :]`, and takes names in their place."""
+
+    def respelled(found: re.Match[bytes]) -> bytes:
+        node = root.descendant_for_byte_range(*found.span())
+        inside = found[1].replace(b":", b"_") if node and node.has_error else found[1]
+        return found[0].removesuffix(found[1]) + inside
+
+    return _ANNOTATION.sub(respelled, parsable)
 
 
 class _Mender:

@@ -62,9 +62,9 @@ def _broken(source: bytes, offset: int) -> DoesNotParse:
 
 
 def _listed(parts: list[Form]) -> Form:
-    """A tuple if there is a comma, and else the one part."""
+    """A tuple if there is a comma or a star, and else the one part."""
     items = [part for part in parts if part.kind not in ("(", ")", ",")]
-    if len(items) == 1 and not any(part.kind == "," for part in parts):
+    if len(items) == 1 and not any(part.kind in (",", "list_splat") for part in parts):
         return unwrap(Form("", items))
     return Form("tuple", items)
 
@@ -141,6 +141,9 @@ def _call(form: Form) -> Form:
     function, arguments = form.parts
     if arguments.kind == "generator_expression":
         return Form(form.kind, [function, Form("argument_list", [arguments])])
+    # In f(a=1, *b), b is evaluated first.
+    named = ("keyword_argument", "dictionary_splat")
+    arguments.parts = sorted(arguments.parts, key=lambda part: part.kind in named)
     return form
 
 

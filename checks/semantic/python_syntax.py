@@ -12,7 +12,7 @@ from tree_sitter import Language, Node
 
 from flakewarden.checks.semantic.form import MAX_BYTES, DoesNotParse
 from flakewarden.checks.semantic.grammar import Span, parse, require_clean, text_at
-from flakewarden.checks.semantic.python_gaps import mended
+from flakewarden.checks.semantic.python_gaps import mended, without_slices_in_types
 
 _LANGUAGE = Language(tree_sitter_python.language())
 
@@ -47,4 +47,6 @@ def python_syntax(data: bytes) -> PythonSyntax:
         raise DoesNotParse("not in the encoding that it declares, or else UTF-8") from error
     parsable, comments = mended(source)
     root = parse(_LANGUAGE, parsable + b"\n", MAX_BYTES + 1)
+    if root.has_error and (again := without_slices_in_types(parsable, root)) != parsable:
+        root = parse(_LANGUAGE, again + b"\n", MAX_BYTES + 1)
     return PythonSyntax(source, require_clean(root, source), comments)

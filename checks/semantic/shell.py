@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from pygments.lexer import bygroups, inherit, this, using
 from pygments.lexers.shell import BashLexer
-from pygments.token import Operator, String, Text
+from pygments.token import Comment, Operator, String, Text
 
 from flakewarden.checks.semantic.budget import within_budget
 from flakewarden.checks.semantic.form import Reading
@@ -31,6 +31,7 @@ class _Lexer(BashLexer):
         "basic": [
             (r"\\\n", lambda lexer, found: ()),
             (r"(?<=[^\s;&|(])#|<<<", Text),
+            (r"#.*\Z", Comment),  # on the first line of a here-document
             (
                 r"""(<<-?)([ \t]*['"\\]?([A-Za-z_][\w.-]*+)['"]?)(.*)(\n(?:.*\n)*?\t*\3$)""",
                 bygroups(Operator, Text, None, using(this), String.Heredoc),  # type: ignore[no-untyped-call]
@@ -70,8 +71,14 @@ def _split(language: str, text: str) -> tuple[list[str], list[str]]:
     return [*_words(code), *strings], [one.text for one in tokens if one.kind == "comment"]
 
 
+def _in_text(token: Token) -> str:
+    if token.kind != "string":
+        return token.text
+    return f" {_STRING}" if token.text.startswith("\n") else _STRING  # a here-document is no word's
+
+
 def _words(code: Iterable[Token]) -> Iterator[str]:
-    text = "".join(one.gap + (_STRING if one.kind == "string" else one.text) for one in code)
+    text = "".join(one.gap + _in_text(one) for one in code)
     last, has_ended = ";", False
     depth = 0
     for word in _WORD.findall(text):

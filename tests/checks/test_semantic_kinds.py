@@ -146,6 +146,10 @@ def test_which_files_are_read(path, content, expected):
     assert reason(path, None, content) == expected
 
 
+def test_a_comment_may_follow_the_start_of_a_here_document():
+    assert reason("a.sh", "cat <<E\na\nE", "cat <<E # b\na\nE") == "comment-only"
+
+
 def test_a_lock_file_is_read_at_any_size():
     small = '{"a": "1"}'
     assert reason("package-lock.json", small, small + " " * MAX_BYTES) == "format-only"
