@@ -24,6 +24,8 @@ _CONDITIONS = (
     *("test", "runs", "env", "order-seed", "after", "twice", "load", "copies", "jobs", "timeout"),
     *("preload", "alongside", "commit"),
 )
+# Conditions are checked as the command line spells them.
+_FLAG = re.compile(r"(?<!\S)--(runs|env|order-seed|load|copies|jobs|timeout|preload)\b")
 _LINK = r"https?://[^\s/]+/[^\s<>]*[^\s<>,;.]"
 _URL = rf"<?({_LINK})>?"
 _RUN = rf"<?({_LINK}|upload-\d+)>?"  # the latter has no link
@@ -50,7 +52,7 @@ def read_command(body: str) -> Command | Mistake | None:
     try:
         return _READERS[name](text)
     except BadInput as error:
-        return Mistake(str(error), form)
+        return Mistake(_FLAG.sub(r"\1=", str(error)), form)
 
 
 def _lease(text: str) -> Command:

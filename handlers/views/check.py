@@ -221,12 +221,15 @@ class Page:
 
     def _group(self, group: Group, apart: set[str]) -> str:
         """`apart` names the suspects that have a section of their own, with their commands."""
-        shown = group.suspects if len(group.suspects) < MANY else group.suspects[:_OF_MANY]
+        many = len(group.suspects) >= MANY
+        shown = group.suspects[:_OF_MANY] if many else group.suspects
         told = [suspect for suspect in shown if suspect.name not in apart]
+        told = told[:1] if many and group.failures else told  # so many are seldom each a flake
         return self._say(
             "group",
             group=group,
-            lines=[self._suspect("member", suspect) for suspect in shown],
+            lines=[one.name if many else self._suspect("member", one) for one in shown],
+            many=many,
             told=told,
             trailers="\n".join(str(self._advice(suspect)["trailers"]) for suspect in told),
             runs=_named_runs(group.runs),

@@ -136,6 +136,7 @@ def test_a_quoted_command_is_no_command(body):
         ("lease t owner=a@example.com slow", "@user or @org/team", "lease"),
         ("renew owner=@author slow", "no option 'owner'", "renew"),
         ("override", "reason is missing", "override"),
+        ("reproduce load=999", "load= must be from 0 to 256, not 999", "reproduce"),
         ("close run=7 outage", "URL of one CI attempt", "close"),
         ("close t gone coverage_lost=the retry path", "in quotes", "close"),
         ("move a -> b", "<old> => <new>", "move"),

@@ -51,13 +51,13 @@ def test_suspects_are_ranked_by_the_pull_requests_that_they_hit(story, visitor):
 def test_a_pull_request_is_judged_with_its_own_suspects(story, visitor):
     pull, base = story.open_pr({"a.md": ""}), f"/{story.repo.name}"
     story.flake(pull)
-    assert "No test stands accused" in visitor.get(base, pull="").text
+    assert "Nothing is red or owned on this branch." in visitor.get(base, pull="").text
 
     page = visitor.get(base, pull=f" #{pull.number}")
 
     [link] = [link for link in page.links if "/test?" in link]
     assert "Red. It blocks this pull request." in visitor.get(link).text
-    assert data(story, "test", name=TEST)["state"] is None
+    assert data(story, "test", name=TEST)["state"] == "elsewhere"
 
     story.merge(pull)
     stale = visitor.get(link)
