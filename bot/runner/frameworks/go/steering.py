@@ -106,7 +106,7 @@ class Steering:
 
     def _folder_of(self, name: TestId) -> str | None:
         if name.container in self._side.tracked:
-            raise BadInput(f"--after takes Go's tests or packages, and {name} is a file")
+            raise BadInput(f"`after` takes Go's tests or packages, and {name} is a file")
         return self._sources.folder(name.container)
 
     def _order(self, names: Sequence[str]) -> str:

@@ -39,6 +39,7 @@ def require_installed(side: Side, program: str, package: str) -> None:
     # Python's package installs a program of the same name.
     if not lent and "node_modules" not in Path(shutil.which(program) or "/").resolve().parts:
         raise BadInput(
-            f"{package} is not installed: install the project's packages in the checkout,"
-            " or pass --setup 'npm ci'"
+            f"{package} is not installed: install the project's packages in the checkout (on a "
+            'runner, in its workflow), or put `setup = "npm ci"` under the suite in '
+            ".github/flakewarden.toml"
         )
