@@ -32,7 +32,7 @@ from flakewarden.checks.semantic import compare
         ("def f():\n  a.b\n  c", "def f():\n  (a.\nb)\n  c", "format-only"),
         ("class A:\n  @d\n  def f(): 1", "class A:\n  @d\n# a\n  def f(): 1", "comment-only"),
         ("type(a).b = 1", "(type(a)).b = 1", "format-only"),
-        ("def f(a): a[:]", "def f(a: b[:, ::1]) -> c[:]: a[:]", "type-only"),
+        ("def f(a): a[:]", "def f(a: b[:, ::1]) -> c[:]:\n  a[:]", "type-only"),
         ("a ^ b & c ^ d", "(a ^ (b & c)) ^ d", "format-only"),
         ("a ^ b & c", "(a ^ b) & c", "changed"),
         ("[*a.b()]", "[*(a.b())]", "format-only"),
