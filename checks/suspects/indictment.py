@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
+from flakewarden.checks.repository.subject import Subject
 from flakewarden.checks.runs.history import FailingRow, Identity, Run
 
 
@@ -18,6 +19,8 @@ class Scope:
     own: frozenset[int] = frozenset()  # the pull request being judged, and those merged into it
     # The new tests that each landed pull request had deleted again by then.
     deleted: Mapping[int, frozenset[Identity]] = field(default_factory=dict)
+    # Those that landed before their last head was judged, so that nothing is on record of that.
+    unjudged: Mapping[int, Subject] = field(default_factory=dict)
     # The commits and branches that a pull request is made of. Related ones have some in common.
     lineage: Callable[[int], Set[str]] = lambda pull: {str(pull)}
     # Runs in a merge queue, with the code of an entry ahead that has not landed.

@@ -225,19 +225,26 @@ def _scope(warden: Warden, subject: Subject, histories: Sequence[History]) -> Sc
     ahead = {run: holders[base] for run, base in queued.items() if base in holders}
     pulls_of = {run.id: pulls_followed(run, holders) for run in runs}
     states = warden.pulls.some(set[int]().union(*pulls_of.values(), *ahead.values()))
-    merged = [state.pull for state in states if state.pull.state == "merged"]
-    branches = [*(run.origin.branch or "" for run in runs), *(pull.target for pull in merged)]
+    merged = [state for state in states if state.pull.state == "merged"]
+    branches = [*(run.origin.branch or "" for run in runs), *(s.pull.target for s in merged)]
     judged = warden.judged(filter(None, {*branches, *(run.origin.target for run in runs)}))
-    landed = frozenset(pull.number for pull in merged if pull.target in judged)
+    landed = {s.pull.number: s for s in merged if s.pull.target in judged}
     return Scope(
         judged_branches=judged,
         pulls_of=pulls_of,
-        landed=landed,
+        landed=frozenset(landed),
         own=frozenset([subject.pull] if subject.pull else []),
-        deleted={s.pull.number: s.deleted_tests for s in states if s.pull.number in landed},
-        queued_behind=frozenset(run for run, others in ahead.items() if landed.isdisjoint(others)),
+        deleted={number: s.deleted_tests for number, s in landed.items() if s.deleted_tests},
+        unjudged={n: _as_it_merged(s) for n, s in landed.items() if s.deleted_tests is None},
+        queued_behind=frozenset(run for run, others in ahead.items() if others.isdisjoint(landed)),
         lineage=cache(partial(_lineage, warden)),
     )
+
+
+def _as_it_merged(state: PullState) -> Subject:
+    pull = state.pull
+    commits = {"commit": pull.head, "head": pull.head, "base": state.start, "start": state.start}
+    return Subject(**commits, branch=pull.target, pull=pull.number, paths=state.paths)
 
 
 def _lineage(warden: Warden, number: int) -> set[str]:

@@ -63,7 +63,7 @@ class PullState:
     earlier_overrides: tuple[CommentVote, ...] = ()
     moves: tuple[DeclaredMove, ...] = ()
     # The next two are from the last verdict on this head.
-    deleted_tests: frozenset[Identity] = frozenset()  # that it had added
+    deleted_tests: frozenset[Identity] | None = None  # that it had added; None with no verdict
     has_stake: bool = False  # its own runs or faults were part of that verdict
 
     def head_at(self, moment: datetime) -> str | None:

@@ -64,9 +64,7 @@ def read_pull_state(
             authors=frozenset(name.lower() for name in {pull.author, *people} - {_GITHUB_ITSELF}),
         )
     if known is None or known.pull.head != pull.head:
-        state = replace(
-            state, pushes=state.pushes | {pull.head: warden.now}, deleted_tests=frozenset()
-        )
+        state = replace(state, pushes=state.pushes | {pull.head: warden.now}, deleted_tests=None)
     messages = [*(git.commit(commit).message for commit in state.claims), pull.body]
     return replace(state, moves=_moves(warden, state, messages)), commits
 

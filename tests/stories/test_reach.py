@@ -164,6 +164,16 @@ def test_a_draft_leaves_with_its_file_and_stays_gone_after_the_merge(story):
     assert verdicts(story, "main", story.docs_pr()) == [GREEN, GREEN]
 
 
+def test_a_draft_leaves_though_the_app_hears_of_its_deletion_and_the_merge_together(story):
+    story.ci()
+    pull = story.open_pr({"feature.py": "a = 1\n", FILE: f"{FILES[FILE]}def test_a():\n    a()\n"})
+    story.ci(pull, failure(f"{FILE}::test_a", retried=True))
+    story.repo.commit(pull.branch, {FILE: FILES[FILE]}, "Drop the draft")
+    story.merge(pull)
+    story.ci()
+    assert verdicts(story, "main") == [GREEN]
+
+
 def test_a_run_that_is_older_than_a_test_has_not_deleted_it(story):
     story.ci()
     story.ci(pull := story.open_pr({FILE: f"import cart\n{FILES[FILE]}"}))

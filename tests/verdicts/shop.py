@@ -92,7 +92,7 @@ class Pull:
     approvals: list[Approval] = field(default_factory=list)
     override: Override | None = None
     landed_as: str | None = None
-    deleted: frozenset = frozenset()  # its new tests that had gone when it merged
+    deleted: frozenset | None = frozenset()  # its new tests that had gone when it merged
     related: str = ""  # the same for pull requests that share code
 
 
@@ -298,6 +298,7 @@ class Shop:
             pulls_of={run.id: frozenset([run.origin.pull]) for run in self.runs if run.origin.pull},
             landed=frozenset(one.number for one in self.pulls if one.landed_as),
             own=frozenset([pull.number] if pull else []),
-            deleted={one.number: one.deleted for one in self.pulls if one.landed_as},
+            deleted={p.number: p.deleted for p in self.pulls if p.landed_as and p.deleted},
+            unjudged={p.number: self._subject(p) for p in self.pulls if p.deleted is None},
             lineage=lambda number: {self.pulls[number - 1].related or str(number)},
         )

@@ -100,11 +100,12 @@ def test_a_failing_commit_that_is_lost_shows_no_deletion(shop):
 
 
 @table("deleted expected", {"before": (True, GREEN), "after": (False, RED)})
-def test_deleted_before_or_after_the_merge(shop, deleted, expected):
+@table("judged", {"judged at its last head": (True,), "merged unjudged": (False,)})
+def test_deleted_before_or_after_the_merge(shop, judged, deleted, expected):
     pull = flaked(shop, {OWN_FILE: DRAFT}, APART)
     if deleted:
         shop.push({OWN_FILE: None}, to=pull)
-    pull.deleted = deleted_new_tests(shop.facts(pull))
+    pull.deleted = deleted_new_tests(shop.facts(pull)) if judged else None
     shop.merge(pull)
     later = shop.pull(None if deleted else {OWN_FILE: None})
     assert outcome(shop.judge()) == outcome(shop.judge(later)) == expected
