@@ -198,10 +198,8 @@ def _with_clause(form: Form) -> Form:
 
 def _pattern(form: Form) -> Form:
     """In a `case`, square and round brackets match the same."""
-    if len(form.parts) != 1:
-        return form
-    [only] = form.parts
-    return Form("tuple", only.parts) if only.kind == "list" else only
+    parts = [Form("tuple", one.parts) if one.kind == "list" else one for one in form.parts]
+    return parts[0] if len(parts) == 1 else Form(form.kind, parts)
 
 
 def _renamed(kind: str) -> Rule:
@@ -234,7 +232,7 @@ _RULES: dict[str, Rule] = {
     "delete_statement": _delete,
     "with_item": _with_item,
     "with_clause": _with_clause,
-    "case_pattern": _pattern,
+    **dict.fromkeys(("case_pattern", "union_pattern", "keyword_pattern"), _pattern),
     "except_clause": lambda form: _listed_after_first(form, ":"),
     "match_statement": lambda form: _listed_after_first(form, ":"),
     "case_clause": lambda form: _listed_after_first(form, ":", "if_clause"),

@@ -51,6 +51,7 @@ from flakewarden.checks.semantic import compare
         ("f(0x10, 1e3, 1J)", "f(16, 1_000.0, 1.0j)", "format-only"),
         ("f(a=1, *b)", "f(*b, a=1)", "format-only"),
         ("a[*b]", "a[*b,]", "format-only"),
+        ("match a:\n  case (b, 1) | 2: 1", "match a:\n  case [b, 1] | 2: 1", "format-only"),
         ("f(1)", "f(1.0)", "changed"),
         (r"f('\N{BULLET}\x41', rb'\n')", r"f('•A', b'\\n')", "format-only"),
         ('f"{a=}{{"', 'f"a={a!r}" "{"', "format-only"),

@@ -94,7 +94,7 @@ class ChangedPackages:
             f"the fix changes dependencies in {self.path}, and {cause}, so both sides would run "
             f"on the same packages. To install each side's own, "
             f"{flag_or_policy(self.suite, 'setup', self.install)}. "
-            "If that file is no part of the fix, leave it out of Flake-cause"
+            "If that file is no part of the fix, leave it out of the causes"
         )
 
 
