@@ -15,9 +15,11 @@ demo: $(UV)
 PYTEST := $(RUN) pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal --random-order
 # Their time goes to hundreds of real test runs, to installs, or to servers as processes.
 SLOW := test_demo test_installing checks/test_limits \
-	$(addprefix reproduction/test_,diagnose door harness measure older_and_renamed reproduce shims teeth_frameworks) \
+	$(addprefix reproduction/test_,dependencies diagnose door harness measure older_and_renamed) \
+	$(addprefix reproduction/test_,partial_names reproduce shims submodules teeth teeth_frameworks) \
 	$(addprefix runner/test_,properties recording_node recording_pytest) \
-	$(addprefix stories/test_,first_month looks properties real_frameworks real_rerecording real_runners secrets setup) \
+	$(addprefix stories/test_,first_month looks properties real_frameworks real_rerecording real_runners) \
+	$(addprefix stories/test_,secrets setup ways_on) \
 	$(addprefix operations/test_,crash faults floods queue serve stalls) \
 	$(addprefix frameworks/test_,go jest maven mocha nextest playwright vitest)
 # Their runs take longest to start, so their part of the contract is slow too.
@@ -33,7 +35,7 @@ test-slow: compiled $(NODE_TOOLS)
 # One process, to fit beside `make test` on two cores. So it leaves out the stories whose time goes
 # to real test runners or a browser, those that send no SQL statement which the others do not,
 # and those about words, a line for each. ON_SQLITE_ONLY= takes them in too.
-ON_SQLITE_ONLY := command_line pages_browser properties real_frameworks real_rerecording real_runners setup \
+ON_SQLITE_ONLY := command_line pages_browser properties real_frameworks real_rerecording real_runners setup ways_on \
 	explained first_month focus looks moves_by_file scope second_person \
 	next_steps wording
 test-postgresql: compiled $(NODE_TOOLS)
