@@ -28,7 +28,13 @@ def without_deleted(facts: Facts, histories: Sequence[History]) -> Sequence[Hist
         for pull in _pulls(facts, history.rows) if _is_absent(facts, history) else ():
             if pull in scope.unjudged and _has_left(facts, history, scope.unjudged[pull]):
                 gone[pull] = gone.get(pull, frozenset()) | {history.identity}
-    anywhere = frozenset[Identity]().union(*gone.values())
+    # A test that runs again brings its failures back with it.
+    present = facts.present
+    anywhere = {
+        (suite, test)
+        for suite, test in frozenset[Identity]().union(*gone.values())
+        if not (suite in present and present[suite].lists(test))
+    }
 
     def stays(test: Identity, row: FailingRow) -> bool:
         pulls = _pulls(facts, [row]) & (scope.own | scope.landed)

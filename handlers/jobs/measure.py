@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
+from flakewarden.checks.fixes.proofs import ran_with_fix
 from flakewarden.checks.jobs.measure import MeasureJob, MeasureTask
 from flakewarden.checks.jobs.model import Purpose, is_about
 from flakewarden.checks.runs.history import FailingRow, Identity
@@ -58,11 +59,14 @@ def _on_base(warden: Warden, facts: Facts, verdict: Verdict, taken: set[str]) ->
     """The flakes of the pull requests that are aimed at this branch, on its commit."""
     branch = facts.subject.branch
     for one in _outside_outages(verdict.elsewhere):
+        # The tip cannot speak for a failure that ran without a fix which it has since taken in.
+        fixes = [p for p in facts.proofs if branch in p.landings and p.is_for(one.history)]
         measured = {row.location for row in one.rows if row.id in taken}
         rows = [
             row
             for row in one.rows
             if row.location not in measured and _base_of(warden, row) == branch
+            if all(ran_with_fix(facts.git, fix, row) for fix in fixes)
         ]
         if rows:
             yield _task(facts, facts.subject.commit, one.history.identity), rows

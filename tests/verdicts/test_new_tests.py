@@ -109,3 +109,13 @@ def test_deleted_before_or_after_the_merge(shop, judged, deleted, expected):
     shop.merge(pull)
     later = shop.pull(None if deleted else {OWN_FILE: None})
     assert outcome(shop.judge()) == outcome(shop.judge(later)) == expected
+
+
+def test_a_later_pull_request_brings_it_back_with_its_failures(shop):
+    shop.push({OWN_FILE: None}, to=(pull := flaked(shop, {OWN_FILE: DRAFT}, APART)))
+    pull.deleted = deleted_new_tests(shop.facts(pull))
+    shop.merge(pull)
+    again, with_it = shop.pull({OWN_FILE: DRAFT}), listing(TEST, OTHER, APART)
+    assert outcome(shop.judge(again, after=with_it)) == RED
+    shop.merge(again)
+    assert outcome(shop.judge(after=with_it)) == RED
