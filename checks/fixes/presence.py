@@ -10,6 +10,8 @@ from flakewarden.checks.attempts import Blobs
 from flakewarden.checks.repository.git import Git
 from flakewarden.checks.semantic import Comparison, compare
 
+_Hunk = Sequence[tuple[str, int, int, int, int]]  # difflib's opcodes
+
 
 @cached(LRUCache(4096), key=lambda git, *blobs: blobs, lock=Lock())
 def compare_blobs(git: Git, path: str, before: str | None, after: str | None) -> Comparison:
@@ -46,11 +48,24 @@ def _undone(git: Git, cause: Blobs, blob: str | None) -> bool:
     # The file has been edited elsewhere too, so look at the fix's own lines and their neighbours.
     parent, fix, present = (_lines(git, id) for id in (cause.parent, cause.fix, blob))
     hunks = list(SequenceMatcher(None, parent, fix, autojunk=False).get_grouped_opcodes(1))
-    return bool(hunks) and all(
-        _count(present, old) >= _count(parent, old) and _count(present, new) <= _count(parent, new)
-        for hunk in hunks
-        for old, new in [(parent[hunk[0][1] : hunk[-1][2]], fix[hunk[0][3] : hunk[-1][4]])]
-    )
+    blocks = SequenceMatcher(None, parent, present, autojunk=False).get_matching_blocks()
+    in_place = {line for start, _, size in blocks for line in range(start, start + size)}
+
+    def is_as_it_was(hunk: _Hunk) -> bool:
+        old, new = parent[hunk[0][1] : hunk[-1][2]], fix[hunk[0][3] : hunk[-1][4]]
+        return _count(present, old) >= _count(parent, old) and is_absent(new)
+
+    def is_back(hunk: _Hunk) -> bool:
+        """Whether the lines that the fix replaced are in their place, beside whatever lines."""
+        changes = [one[1:] for one in hunk if one[0] != "equal"]
+        removed = {line for start, end, _, _ in changes for line in range(start, end)}
+        added = (fix[start:end] for _, _, start, end in changes if start < end)
+        return bool(removed) and removed <= in_place and all(map(is_absent, added))
+
+    def is_absent(added: Sequence[bytes]) -> bool:
+        return _count(present, added) <= _count(parent, added)
+
+    return bool(hunks) and all(is_as_it_was(hunk) or is_back(hunk) for hunk in hunks)
 
 
 def _lines(git: Git, blob: str) -> list[bytes]:

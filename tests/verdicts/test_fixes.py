@@ -175,6 +175,10 @@ def test_5_a_fix_explains_nothing_elsewhere_until_it_lands_and_then_needs_no_reb
         "the cause gains a function": (FIXED + "\n\ndef tax():\n    pass\n", (EXPLAINED, "fixed")),
         "the fix is reverted": (CART, (RED, "fix-reverted")),
         "it is reverted beside another edit": ("import math\n\n\n" + CART, (RED, "fix-reverted")),
+        "it is reverted, and the line above is edited": (
+            CART.replace("(prices):", "(prices=()):"),
+            (RED, "fix-reverted"),
+        ),
     },
 )
 def test_5_a_change_to_a_landed_fix_before_and_after_it_merges(red, text, expected):
