@@ -1,4 +1,4 @@
-"""The failures on a branch that a pull request would end by landing."""
+"""The failures on a branch that a pull request would end by landing, or a deletion has ended."""
 
 from collections.abc import Sequence, Set
 from dataclasses import replace
@@ -17,7 +17,7 @@ def with_mended(facts: Facts, histories: Sequence[History]) -> list[History]:
     A breakage that looks like a recurrence would otherwise block its own revert.
     """
     fixed = {name for proof in facts.proofs for name in (proof.test, *proof.declared_for)}
-    if facts.subject.pull is None or not fixed:
+    if not fixed:
         return list(histories)
     return [one if fixed.isdisjoint(one.names) else _mended(facts, one) for one in histories]
 
@@ -25,17 +25,33 @@ def with_mended(facts: Facts, histories: Sequence[History]) -> list[History]:
 def _mended(facts: Facts, history: History) -> History:
     branch = f"branch {facts.subject.branch}"
     failing = [row for row in history.rows if row.is_open and row.run.lane == branch]
-    # Whoever claims a fix takes the failure for a flake, and has that fix to reproduce.
-    claimed = any(history.answers_to(fix.test) for fix in facts.declarations.fixes)
-    if not failing or claimed or not _passes_here(facts, history):
+    if failing and not _has_gone(facts, history):
+        failing = _mended_here(facts, history, failing)
+    if not (ended := {row.id for row in failing}):
         return history
-    cells = {(run.suite, run.variant) for run in facts.runs}
-    failing = [row for row in failing if (row.run.suite, row.run.variant) in cells]
-    if not failing or not _bears_on(facts, failing[0]):
-        return history
-    ended = {row.id for row in failing}
     rows = (replace(row, ended=True) if row.id in ended else row for row in history.rows)
     return replace(history, rows=tuple(rows))
+
+
+def _has_gone(facts: Facts, history: History) -> bool:
+    """Whether a decision has let the test go, and it no longer runs here.
+
+    The commit that lands such a decision still has the test, and fails it once more.
+    """
+    suite, test = history.identity
+    let_go = (row.test_id for row in facts.gate.decisions if row.test_id and row.coverage_lost)
+    absent = suite in facts.after and not facts.after[suite].lists(test)
+    return absent and any(map(history.answers_to, let_go))
+
+
+def _mended_here(facts: Facts, history: History, failing: list[FailingRow]) -> list[FailingRow]:
+    # Whoever claims a fix takes the failure for a flake, and has that fix to reproduce.
+    claimed = any(history.answers_to(fix.test) for fix in facts.declarations.fixes)
+    if facts.subject.pull is None or claimed or not _passes_here(facts, history):
+        return []
+    cells = {(run.suite, run.variant) for run in facts.runs}
+    failing = [row for row in failing if (row.run.suite, row.run.variant) in cells]
+    return failing if failing and _bears_on(facts, failing[0]) else []
 
 
 def _passes_here(facts: Facts, history: History) -> bool:

@@ -28,7 +28,8 @@ def standing(warden: Warden, facts: Facts, verdict: Verdict) -> str:
     expected = [key_of(stats) for stats in warden.workflow_stats.all() if stats.usual]
     ending = [row.test_id for row in verdict.gate.leases if ends_soon(row.expires_on, warden.today)]
     diagnoses = [job.dispatch.id for job in facts.jobs_of(DiagnoseJob) if not job.dispatch.is_open]
-    advice = facts.has_runner, ending, diagnoses if verdict.in_state("red") else []
+    proofs = [proof.attempt for proof in facts.proofs]  # a red suspect's section names the latest
+    advice = facts.has_runner, ending, (diagnoses, proofs) if verdict.in_state("red") else []
     return digest(_suspects(verdict), _rules(verdict.gate), moves, expected, advice)
 
 
