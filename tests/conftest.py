@@ -63,3 +63,12 @@ def project(tmp_path):
     from tests.project import Project
 
     return Project(tmp_path / "project")
+
+
+@pytest.fixture(scope="session")
+def stage(tmp_path_factory):
+    """The App and its GitHub, which the stories and the play share: a process has one engine."""
+    from tests.stories.telling import staging
+
+    with staging(tmp_path_factory.mktemp("stage")) as opened:
+        yield opened

@@ -1,14 +1,31 @@
 """What surrounds each story: repositories of its own, and GitHub's description of its requests."""
 
+import gc
 import itertools
-from contextlib import contextmanager
+import os
+from contextlib import ExitStack, contextmanager
 
-from flakewarden.bot.demo.stage import START
+from flakewarden.bot.demo.stage import START, open_stage
 from tests.github import openapi
+from tests.postgres import running_postgres
 from tests.stories.driver import Story
 
 _owners = itertools.count(1)
 _violations = []
+
+
+@contextmanager
+def staging(folder):
+    """Runs the App on SQLite, or with TEST_STORE=postgresql on that."""
+    with ExitStack() as stack:
+        settings, store = {}, os.environ.get("TEST_STORE", "sqlite")
+        assert store in ("sqlite", "postgresql")
+        if store == "postgresql":
+            settings["database_url"] = stack.enter_context(running_postgres()).database()
+        stage = stack.enter_context(open_stage(folder, **settings))
+        stack.enter_context(validating(stage.hub))
+        gc.freeze()  # or the collector walks GitHub's description over and over
+        yield stage
 
 
 @contextmanager
