@@ -71,11 +71,12 @@ class Oracle:
         """No indicted failure ends green without a fix, a lease or a decision."""
         world = self.world
         repair = target in world.repairs if world.is_ours(target) else target != MAIN
-        for failed, wide in self._standing(target):
-            # A repair is not blocked by the red of others, and still has to say that there is some.
-            # A flake that the default branch has too is theirs, once a runner has seen it there.
-            theirs = wide or failed.kind in world.measured
-            excused = repair and theirs and " red" in check.title
+        standing = list(self._standing(target))
+        # A repair answers only for its own suspects, and still has to say that others are red.
+        others = {failed.module for failed, wide in standing if wide}
+        others |= {failed.module for failed, _ in standing if failed.kind in world.measured}
+        for failed, _ in standing:
+            excused = repair and failed.module in others and " red" in check.title
             assert excused, (
                 f"{label(target)} is green, and nothing settles the {failed.fault} of "
                 f"{failed.module} in {failed.url}:\n\n{check.title}\n\n{check.summary}"
