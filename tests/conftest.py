@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from tests.github import openapi
 
 ROOT = Path(__file__).parent.parent
+MEMORY = "/dev/shm"  # on a disk, much of the time goes to waiting for SQLite's and git's writes
 OUTSIDE_SETTINGS = ("GITHUB_", "ACTIONS_", "RUNNER_", "FLAKEWARDEN_", "GIT_", "PYTEST_ADDOPTS")
 
 
@@ -16,6 +18,15 @@ def pytest_configure():
     os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
     # What .ci/run installs from conda-forge.
     os.environ["PATH"] = os.pathsep.join([str(ROOT / ".tools/conda/bin"), os.environ["PATH"]])
+    if "TMPDIR" not in os.environ and _has_room(MEMORY):
+        os.environ["TMPDIR"] = tempfile.tempdir = MEMORY
+
+
+def _has_room(folder):
+    if not os.access(folder, os.W_OK):
+        return False
+    status = os.statvfs(folder)
+    return status.f_bavail * status.f_frsize > 4 * 2**30 and not status.f_flag & os.ST_NOEXEC
 
 
 def pytest_terminal_summary(terminalreporter):
