@@ -14,12 +14,12 @@ demo: $(UV)
 
 PYTEST := $(RUN) pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal --random-order
 # Their time goes to hundreds of real test runs, to installs, or to servers as processes.
-SLOW := test_demo test_installing checks/test_limits \
+SLOW := test_demo test_installing checks/test_limits play/test_play \
 	$(addprefix reproduction/test_,dependencies diagnose door harness measure older_and_renamed) \
 	$(addprefix reproduction/test_,partial_names reproduce shims submodules teeth teeth_frameworks) \
 	$(addprefix runner/test_,properties recording_node recording_pytest) \
 	$(addprefix stories/test_,first_month looks properties real_frameworks real_rerecording real_runners) \
-	$(addprefix stories/test_,secrets setup ways_on) \
+	$(addprefix stories/test_,honest_fixes secrets setup ways_on) \
 	$(addprefix operations/test_,crash faults floods queue serve stalls) \
 	$(addprefix frameworks/test_,go jest maven mocha nextest playwright vitest)
 # Their runs take longest to start, so their part of the contract is slow too.
@@ -37,7 +37,7 @@ test-slow: compiled $(NODE_TOOLS)
 # and those about words, a line for each. ON_SQLITE_ONLY= takes them in too.
 ON_SQLITE_ONLY := command_line pages_browser properties real_frameworks real_rerecording real_runners setup ways_on \
 	explained first_month focus looks moves_by_file scope second_person \
-	next_steps wording
+	after_a_fix honest_fixes next_steps wording
 test-postgresql: compiled $(NODE_TOOLS)
 	TEST_STORE=postgresql $(RUN) pytest --random-order -p no:cacheprovider tests/stories \
 		$(ON_SQLITE_ONLY:%=--ignore=tests/stories/test_%.py) $(ARGS)

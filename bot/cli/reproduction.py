@@ -164,6 +164,8 @@ def _describe(typed: Typed, result: MadeAttempt) -> list[str]:
             lines.append(f"Or find what makes the parent fail more often: {_diagnose(result)}")
     elif verdict.reason == "not-reproduced":
         lines.append(f"Next, find what makes the parent fail: {_diagnose(result)}")
+    elif not all(pair.locations for pair in verdict.rerecorded):
+        lines.append("Next: close the failures that were not re-recorded, with /flake close.")
     elif advice := _ADVICE.get(verdict.reason):
         lines.append(f"Next: {advice}")
     return lines

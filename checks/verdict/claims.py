@@ -133,7 +133,7 @@ def _state(
     obstacle = _obstacle(facts, claim, identity, number)
     if found and not (obstacle or accepted_by):
         obstacle = because("review-blocks", findings=found, pull=facts.subject.pull)
-    left = [row for suspect in standing for row in suspect.beyond_fix]
+    left = [row for one in standing if one.state == "owned" for row in one.beyond_fix]
     stage = _progress(look, proof, left)
     if look and not look.dispatch.is_open:
         # More has failed on other bytes since the acceptance, or the refusal may no longer hold.

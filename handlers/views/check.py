@@ -16,6 +16,7 @@ from flakewarden.checks.jobs.diagnose import DiagnoseJob, diagnosed
 from flakewarden.checks.jobs.measure import MeasureJob
 from flakewarden.checks.reasons import because
 from flakewarden.checks.repository.owners import owners_in
+from flakewarden.checks.review import Finding
 from flakewarden.checks.runs.history import Run
 from flakewarden.checks.verdict import ClaimState, Facts, Suspect, Verdict
 from flakewarden.checks.verdict.groups import MANY, RUNS_NAMED, Group, attempts_of, grouped
@@ -119,7 +120,7 @@ class Page:
         if verdict.fix_consent:
             yield self._say("fix_consent", consent=verdict.fix_consent)
         yield from self._asks()
-        yield from map(self.claim, verdict.claims)
+        yield from (self.claim(state, verdict.findings) for state in verdict.claims)
         yield from (say("jobs", "shared", shared=one) for one in verdict.shared)
         yield from self._red()
         others = [suspect for suspect in verdict.in_state("red") if not suspect.blocks]
@@ -149,7 +150,8 @@ class Page:
         failures = sum(len(one.rows) for one in self._facts.named(test))
         return sections or [say("replies", "no_suspect", test=test, failures=failures)]
 
-    def claim(self, state: ClaimState) -> str:
+    def claim(self, state: ClaimState, listed: Sequence[Finding] = ()) -> str:
+        """A claim's section. `listed` are the review's findings that the page has already."""
         claim, look = state.claim, state.look
         conditions = look.task.conditions if look else Conditions()
         words = ["flakewarden", "reproduce", "--test", claim.test, "--fix", claim.fix[:12]]
@@ -163,6 +165,7 @@ class Page:
             test=claim.test,
             policy=self._verdict.gate.policy,
             locally=shlex.join(words),
+            listed=listed,
         )
         return self._say("claim", claim=claim, stage=stage)
 
@@ -270,7 +273,10 @@ class Page:
             block,
             suspect=suspect,
             codes={reason.code for reason in suspect.reasons},
-            reasons=[said(reason, test=suspect.name) for reason in suspect.reasons],
+            reasons=[
+                said(reason, test=suspect.name, owned=block == "owned")
+                for reason in suspect.reasons
+            ],
             owners=owners,
             page=_links(self._warden, self._facts).test(suspect.name),
             **self._advice(suspect),

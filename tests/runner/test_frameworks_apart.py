@@ -70,9 +70,10 @@ def test_one_module_knows_the_separators_of_names():
     # A hook runs inside its framework, where it cannot import ours.
     ours = ((path, tree) for path, tree in sources() if "/injected/" not in path)
     knowing = {path for path, tree in ours if any(map(SEPARATOR.search, texts(tree)))}
-    # The second splits the name of an error's type, as in std::io::Error; the third, `a > b`.
+    # The others know Make's `::`, the name of an error's type as in std::io::Error, and `a > b`.
     assert knowing == {
         "checks/identity/ids.py",
+        "checks/semantic/lines.py",
         "checks/signatures/messages.py",
         "checks/signatures/python_sides.py",
     }

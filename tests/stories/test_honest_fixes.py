@@ -105,12 +105,15 @@ def test_the_review_holds_the_look_until_a_second_person_accepts_the_fix(red):
     sleeping = FILES[FILE].replace("pass", "import time; time.sleep(1)", 1)
     pull = propose_fix(red, FIX | {FILE: sleeping})
     assert "The review blocks this fix" in red.comment(pull, "/flake reproduce")
+    assert red.summary(pull).count("is a fixed sleep") == 1
+    assert "they wrote or requested this" in red.comment(pull, "/flake approve")
     assert red.repo.dispatched == []
     red.approve(pull, "reviewer")
     runner = Runner(red).claim()
     assert runner.order.plan.accepted_by == "reviewer"
     runner.finish()
     assert red.verdict(pull) == EXPLAINED
+    assert "`reviewer` has accepted the claimed fix" in red.summary(pull)
 
 
 def test_a_runner_that_examines_no_teeth_proves_nothing_and_spends_no_look(red):

@@ -9,7 +9,7 @@ from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis, SuiteCheck
 from flakewarden.handlers.facts.gathering import gather, of_branch, of_pull
 from tests.stories.driver import FILE, FILES, OTHER, POLICY, RUNNER, TEST, lease_file
-from tests.stories.runner import FIX, Runner, accepted_fix, propose_fix, trailers
+from tests.stories.runner import Runner, propose_fix, trailers
 
 
 @pytest.fixture
@@ -136,16 +136,6 @@ def test_skipping_a_suspect_fails_even_where_its_red_would_not(begin):
     story.ci(pull, skipped=[TEST])
     assert story.verdict(pull) == ("failure", "1 red, 1 finding")
     assert "hides the suspect" in story.summary(pull)
-
-
-def test_a_fix_that_sleeps_needs_a_second_person(red):
-    sleeping = FILES[FILE].replace("pass", "time.sleep(2)", 1)
-    pull = accepted_fix(red, FIX | {FILE: f"import time\n\n\n{sleeping}"})
-    assert red.verdict(pull) == ("failure", "1 explained, 1 finding")
-    assert "they wrote or requested this" in red.comment(pull, "/flake approve")
-    red.approve(pull, "reviewer")
-    assert red.verdict(pull) == ("success", "1 explained")
-    assert "`reviewer` has accepted the claimed fix" in red.summary(pull)
 
 
 @pytest.mark.parametrize(("alone", "conclusion"), [((), "success"), ((OTHER,), "failure")])

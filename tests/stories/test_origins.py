@@ -12,6 +12,7 @@ from tests.stories.real import Real
 from tests.stories.test_real_runners import FLAKY, PYTEST
 
 GREEN, RED = ("success", "No flaky failures"), ("failure", "1 red")
+LISTED = ("success", "1 flaky in pull requests")
 CHANGE = {"cart.py": "def total(prices):\n    return sum(prices) + 0\n"}
 
 
@@ -47,12 +48,13 @@ def test_a_pull_requests_job_turns_only_its_own_check_red(story, tmp_path, send)
     runs = {"main": story.ci(), "neighbour": story.ci(neighbour)}
     for victim, lie in product(runs, ("everything", "head", "tree")):
         run = story.start_ci(pull := story.open_pr({f"{victim}_{lie}.py": "a = 1\n"}))
-        own, theirs = (story.packed(it, failure(retried=True)) for it in (run, runs[victim]))
+        said = failure(kind=f"{victim}_{lie}_Error", retried=True)  # the same would be everyone's
+        own, theirs = (story.packed(it, said) for it in (run, runs[victim]))
 
         finished(story, run, send, lies(own, theirs)[lie], tmp_path)
 
         assert story.verdict(pull) == RED, (victim, lie)
-        assert story.verdict() == story.verdict(neighbour) == GREEN, (victim, lie)
+        assert (story.verdict(), story.verdict(neighbour)) == (LISTED, GREEN), (victim, lie)
 
 
 def test_the_job_is_told_whom_it_spoke_for(story, tmp_path):
@@ -127,7 +129,7 @@ def test_a_run_beside_a_pull_request_speaks_for_that_one_alone(story, tmp_path):
     story.upload(run)
     run.finish()
     story.settle()
-    assert [story.verdict(it) for it in ("main", neighbour, pull)] == [GREEN, GREEN, RED]
+    assert [story.verdict(it) for it in ("main", neighbour, pull)] == [LISTED, GREEN, RED]
 
 
 def test_a_nightly_job_may_test_another_branch_but_not_call_it_main(begin, tmp_path):
@@ -149,4 +151,4 @@ def test_branch_main_in_a_pull_requests_job_is_ignored(begin, tmp_path):
     assert done.returncode == 1  # its own lease file forgives nothing
     assert f"ignored: this job is for pull request {pull.number}" in done.stderr
     real.ci(real.run, "--branch", "main", LUCK="good")
-    assert (story.verdict(pull)[1][:5], story.verdict()) == ("1 red", GREEN)
+    assert (story.verdict(pull)[1][:5], story.verdict()) == ("1 red", LISTED)

@@ -83,7 +83,7 @@ def test_a_lease_does_not_forgive_a_real_job_that_broke_its_test(begin, tmp_path
     assert (done.returncode, (tmp_path / "went-on").exists()) == (1, False)
     assert "covers a flake, not a breakage" in done.stderr
     assert story.verdict(pull) == RED
-    assert "Mend or revert the change that broke the test" in story.summary(pull)
+    assert "If a change broke the test, mend or revert that change" in story.summary(pull)
     assert "/flake" not in story.summary(pull)
     assert story.verdict() == OWNED
 

@@ -172,7 +172,8 @@ class Harness:
 
     def run(self, tree: Worktree, trial: Trial) -> Observation:
         is_first, seen = not self._started, self._run(tree, trial)
-        if is_first and seen.outcome == "absent" and trial.files and trial.plain != trial:
+        is_missed = is_first and trial.test and seen.outcome == "absent"
+        if is_missed and trial.files and trial.plain != trial:
             # It may be only a part of a name, and a plain run shows the whole ones in its files.
             seen = replace(seen, reported=self._run(tree, trial.plain).reported)
         return seen
