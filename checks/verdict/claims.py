@@ -11,6 +11,7 @@ from flakewarden.checks.attempts import bar
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.attempts.looks import share_looks
 from flakewarden.checks.attempts.renames import all_names, without_suite
+from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.fixes.declared import DeclaredFix
 from flakewarden.checks.fixes.presence import is_undone
 from flakewarden.checks.fixes.proofs import Proof
@@ -94,8 +95,15 @@ def usual_conditions(facts: Facts, identity: Identity) -> Conditions:
     for shim in facts.gate.policy.shims:
         if any(names_test(name, *identity) for name in shim.tests):
             return Conditions(preload=shim.path)
-    found = diagnosed(facts.jobs_of(DiagnoseJob), identity)
+    found = _diagnosis(facts, identity)
     return reusable(found.conditions) if found else Conditions()
+
+
+def _diagnosis(facts: Facts, identity: Identity) -> Diagnosis | None:
+    """The test's latest diagnosis, under the newest name that has one."""
+    names = reversed(all_names(identity.test, _every_move(facts, identity.suite)))
+    jobs = facts.jobs_of(DiagnoseJob)
+    return next(filter(None, (diagnosed(jobs, identity._replace(test=n)) for n in names)), None)
 
 
 def _state(
@@ -232,7 +240,7 @@ def _why_wait(
     policy = facts.gate.policy
     rate = max((history.failed / history.runs for history in named if history.runs), default=0)
     plain = usual_conditions(facts, identity) == Conditions()
-    plain = plain and not diagnosed(facts.jobs_of(DiagnoseJob), identity)
+    plain = plain and not _diagnosis(facts, identity)
     if plain and 0 < rate * policy.reproduce.min_runs < _HOPEFUL_FAILURES:
         return because("hopeless", runs=bar.runs_needed(rate, number) or bar.MAX_RUNS)
     return because("look-due")

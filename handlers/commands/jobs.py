@@ -1,12 +1,16 @@
 """`/flake measure`, `diagnose` and `replay`. Their one reply comes when the runner has finished."""
 
+import re
 import shlex
 
+from flakewarden.checks.attempts.renames import all_names
 from flakewarden.checks.commands.forms import DiagnoseCommand, MeasureCommand, ReplayCommand
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.jobs.diagnose import DiagnoseTask
 from flakewarden.checks.jobs.measure import MeasureTask
 from flakewarden.checks.jobs.model import Task
+from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.runs.history import Identity
 from flakewarden.checks.verdict import Facts, Verdict
 from flakewarden.checks.verdict.model import Falsified
@@ -19,8 +23,8 @@ from flakewarden.handlers.views.markdown import say
 def measure(call: Call, command: MeasureCommand) -> str | None:
     facts, verdict = call.judged()
     _, identity = call.identify(command.test, facts, verdict)
-    commit, gate = _commit(facts, verdict, identity), facts.subject.base
-    task = MeasureTask(commit=commit, gate=gate, tests=(identity,), runs=command.runs)
+    commit, identity = _with_fault(facts, verdict, identity)
+    task = MeasureTask(commit=commit, gate=facts.subject.base, tests=(identity,), runs=command.runs)
     return _start(call, facts, task, ["measure", "--test", identity.test, "--rev", commit[:12]])
 
 
@@ -29,8 +33,9 @@ def diagnose(call: Call, command: DiagnoseCommand) -> str | None:
     name, identity = call.identify(command.test, facts, verdict)
     suspects = [one for one in verdict.suspects if one.history.answers_to(name)]
     rows = [one.row for suspect in suspects for one in suspect.uncovered or suspect.standing]
+    commit, identity = _with_fault(facts, verdict, identity)
     task = DiagnoseTask(
-        commit=_commit(facts, verdict, identity),
+        commit=commit,
         gate=facts.subject.base,
         tests=(identity,),
         runs=command.runs,
@@ -68,9 +73,20 @@ def _start(
     return None
 
 
-def _commit(facts: Facts, verdict: Verdict, identity: Identity) -> str:
-    """The commit that still has the fault. Never a fork's, since the command named none."""
-    if facts.fork:
-        return facts.subject.base
-    claims = (state.claim for state in verdict.claims if state.identity == identity)
-    return next((claim.parent for claim in claims), facts.subject.head)
+def _with_fault(facts: Facts, verdict: Verdict, identity: Identity) -> tuple[str, Identity]:
+    """The commit that still has the fault, and the test as it is called there.
+
+    Never a fork's, since the command named none.
+    """
+    for state in verdict.claims:
+        names = all_names(state.identity.test, state.plan.moves)
+        if state.identity.suite == identity.suite and identity.test in names:
+            commit = facts.subject.base if facts.fork else state.claim.parent
+            there = (name for name in names if _spells_out(facts, commit, TestId.parse(name)))
+            return commit, identity._replace(test=next(there, names[0]))
+    return facts.subject.base if facts.fork else facts.subject.head, identity
+
+
+def _spells_out(facts: Facts, commit: str, test: TestId) -> bool:
+    source = read_file(facts.git, commit, test.container) or b""
+    return bool(re.search(rb"%s(?!\w)" % re.escape(test.title.encode()), source))

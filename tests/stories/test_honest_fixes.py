@@ -6,6 +6,8 @@ from dataclasses import replace
 import pytest
 
 from flakewarden.bot.runner.client import AppError
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.diagnosis import Diagnosis
 from tests.stories.driver import FILE, FILES, OTHER, POLICY, RUNNER, TEST, failure, lease_file
 from tests.stories.runner import FIX, Runner, accepted_fix, propose_fix, trailers
 
@@ -99,6 +101,22 @@ def test_a_fix_that_renames_its_test_is_reproduced_under_either_name(red, claime
     red.merge(pull)
     red.ci()
     assert (red.check().conclusion, len(red.repo.dispatched)) == ("success", 1)
+
+
+def test_a_renamed_test_is_diagnosed_under_its_parents_name_for_the_next_look(red):
+    files = FIX | {FILE: FILES[FILE].replace("test_total", "test_sum")}
+    pull = red.open_pr(files, f"{trailers(RENAMED)}\nFlake-move: {TEST} => {RENAMED}")
+    red.ci(pull, tests=[RENAMED, OTHER])
+    Runner(red).claim().finish(failed=0)
+    red.comment(pull, f"/flake diagnose {RENAMED}")
+    runner, twice = Runner(red).claim(), Conditions(twice=True)
+    task = runner.order.task
+    assert (task.commit, task.tests[0].test) == (red.repo.store.commits[pull.head].parents[0], TEST)
+    runner.answer(
+        diagnosis=Diagnosis(commit=task.commit, mechanism="shared-state", conditions=twice)
+    )
+    red.comment(pull, "/flake reproduce")
+    assert Runner(red).claim().order.conditions == twice
 
 
 def test_the_review_holds_the_look_until_a_second_person_accepts_the_fix(red):
