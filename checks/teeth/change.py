@@ -1,5 +1,6 @@
 """What a fix does to the test's code: which sites it keeps, and what stands in for the others."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,7 @@ from flakewarden.checks.teeth.sites import Site
 from flakewarden.checks.teeth.trail import Link, Trail, positions, trail_of
 
 _MOST_TRAILS = 3
+_TWO_NAMES = re.compile(r"([^\W\d]\w*) == (?!\1$)[^\W\d]\w*")
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,22 @@ class Change:
         forms = {site.form for site in link}
         moved = [site for site in self.in_reach(self.new, link) if site.form in forms]
         return [self.kept[site] for site in link if site in self.kept] + moved
+
+    def is_handed(self, old: Site, check: Site) -> bool:
+        """Whether the two sides of an equality now go, as they were, to a helper that has it."""
+        is_equality = " == " in old.form and _TWO_NAMES.fullmatch(check.form)
+        if not is_equality or check.negated != old.negated or not check.sure:
+            return False
+        helper = check.function[-1]
+        steps = [s for s in self.was if s.kind == "step" and s not in self.kept]
+        for call in (site for site in self.own if site in self.new and helper in site.words):
+            given, words = call.words - {helper, "t"}, old.words
+            for step in steps:  # a variable may have given way to its value
+                if len(name := step.words - given) == 1 and name <= words:
+                    words = (words | step.words) - name
+            if given == words:
+                return True
+        return False
 
     def in_reach(self, sites: Iterable[Site], link: Link) -> list[Site]:
         """Those that are this test's doing, and not that of another test in its file."""

@@ -160,7 +160,10 @@ class _Examination:
         # With those that run only once these fail: another alternative, or the end of a poll.
         forced = [*chosen, *(site for site in same if site not in ran and site.kind == "check")]
         wrong = {one.form: one.negated for one in link}
-        yield from self.force([{s: s.negated != wrong[s.form] for s in forced}], error)
+        unrun = forced[len(chosen) :] if chosen[0].kind == "condition" else []
+        for found in self.force([{s: s.negated != wrong[s.form] for s in forced}], error):
+            is_led_round = unrun and found.fault == "failure-not-reported"
+            yield findings.led_round(unrun[0], chosen[0]) if is_led_round else found
         yield from self.every_time(old, chosen)
 
     def every_time(self, old: Site, chosen: Sequence[Site]) -> Findings:
@@ -225,7 +228,8 @@ class _Examination:
         else:
             yield findings.gone(link[0])
             return
-        if not quietly and best.form not in {site.form for site in link}:
+        is_same = best.form in {site.form for site in link} or self.change.is_handed(link[0], best)
+        if not quietly and not is_same:
             yield self.replaced(link[0], best)
 
     def new_step(self, link: Link, error: str, *, checks: bool) -> Findings:

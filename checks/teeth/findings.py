@@ -41,6 +41,14 @@ def not_reported(site: Site, outcome: str) -> Teeth:
     )
 
 
+def led_round(check: Site, condition: Site) -> Teeth:
+    return Teeth(
+        fault="failure-not-reported",
+        detail=f"On the fix, {_named(check)} does not run when it would fail, as "
+        f"{_named(condition)} leads round it. Take that out, so that it runs every time.",
+    )
+
+
 def case_spared(site: Site, case: str) -> Teeth:
     return Teeth(
         fault="assertion-not-run",

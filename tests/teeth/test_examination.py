@@ -261,13 +261,17 @@ HONEST = [
         "alternatives that had been there", f"{FLAKY} or not cart", parent=f"{FLAKY} or not cart"
     ),
     honest("by chance", f"{BY_CHANCE}cart.clear()\n{FLAKY}", parent=BY_CHANCE + FLAKY),
+    honest("a shared helper", "same(size(), 0)"),
+    honest(
+        "a shared helper, and no variable", "same(size(), 0)", parent="n = size()\nassert n == 0"
+    ),
     honest("in a loop", LOOP, parent=LOOP),
 ]
 REWORDED = [
     honest(
         "a poll whose code is not seen", "shop_waits(lambda: not len(cart))", shop=SHOP + WAITER
     ),
-    honest("a shared helper", "same(size(), 0)"),
+    honest("a shared helper, given something else", "same(len(cart), 0)"),
     honest("a shared poll", "wait_for_value(size, 0)"),
     honest("a poll of something else", "wait_until(lambda: not cart)"),
     honest("another assertion of unittest", "case.assertCountEqual(cart, [])"),
@@ -306,6 +310,15 @@ def test_another_assertion_may_stand_in_and_is_named(tmp_path, parent, fix):
     assert teeth.detail == ""
     (clause,) = teeth.unshown
     assert "asks as much as the parent's" in clause
+
+
+def test_a_way_round_is_named_with_the_assertion_that_it_spares(tmp_path):
+    fix = project(f"if size() != 0:\n    return\n{FLAKY}")
+
+    detail = Bench(tmp_path, project(FLAKY), fix).examine().detail
+
+    assert f"`{FLAKY}` at test_a.py:12 does not run" in detail
+    assert "`if size() != 0` at test_a.py:10 leads round it" in detail
 
 
 def unshown(tmp_path, parent, fix):
