@@ -28,6 +28,10 @@ class Assertion:
     polled: bool = False
     awaits: bool = False  # it only ends a loop: it can stand for an assertion, and is none itself
     strings: frozenset[str] = frozenset()
+    unordered: bool = False
+    sides: Sequence[Code] = ()  # what it observes, then any value that it expects
+    relation: str = ""  # between them; "not" for a lone side that has to be false
+    body: Code | None = None  # the test or the helper that holds it
 
 
 _ASSERTS = re.compile(
@@ -53,6 +57,8 @@ _OF_A_CONDITION = re.compile(r"(?:assert_?)?true|assert|ok", re.IGNORECASE)
 _LENIENT = re.compile(
     r"approx|isclose|allclose|any|ANY|anything|closeTo|\w+(?:Containing|Matching)|sorted|toSorted|sort|set"
 )
+_UNORDERED = re.compile(r"sorted|toSorted|sort|(?:frozen)?set|\w*(?:CountEqual|AnyOrder)", re.I)
+_EXPECTS_FIRST = re.compile(r"assert(?:Array)?Equals|assertSame|(?:assert|require)\.Equal\w*")
 _UPPER, _LOWER = re.compile("less|below|most", re.I), re.compile("greater|above|least", re.I)
 _TOLERANCES = ("rel", "abs", "delta", "rtol", "atol", "rel_tol", "abs_tol")
 _CATCH_ALL = {"AssertionError", "Exception", "BaseException", "Throwable", "Error"}
@@ -114,7 +120,7 @@ def assertions(body: Code) -> Iterator[Assertion]:
         if not _is_caught(path):
             is_guarded = fails(code) or code.kind == "return"  # its `if` is what it asserts
             conditional = not is_guarded and any(outer.kind == "if" for outer in path)
-            yield from (replace(each, conditional=conditional) for each in read)
+            yield from (replace(each, conditional=conditional, body=body) for each in read)
 
 
 def awaited(code: Code) -> list[Assertion]:
@@ -125,10 +131,8 @@ def awaited(code: Code) -> list[Assertion]:
         *(f.parts[0] for f in functions if f.parts and f.parts[0].kind != "block"),
         *(p for f in functions for c in f.walk() if c.kind == "return" for p in c.parts),
     ]
-    conditions = (
-        each for result in results if not _is_constant(result) for each in _conditions(result)
-    )
-    return [replace(each, polled=True) for each in conditions]
+    found = (each for result in results if not _is_constant(result) for each in conditions(result))
+    return [replace(each, polled=True) for each in found]
 
 
 def raised(helper: Code) -> list[Assertion]:
@@ -143,9 +147,9 @@ def words_in(code: Code) -> frozenset[str]:
 
 def _poll(call: Code) -> list[Assertion]:
     """A poll waits for each of the conditions that its function joins."""
-    conditions = awaited(call)
+    joined = awaited(call)
     whole = replace(_whole(call, Strictness.EXACT), polled=True)
-    return conditions if len(conditions) > 1 else [whole]
+    return joined if len(joined) > 1 else [whole]
 
 
 def _gives_up(loop: Code, body: Code) -> bool:
@@ -161,11 +165,11 @@ def _awaited_by(loop: Code) -> list[Assertion]:
     if header.kind == "header":  # it is a `while` if it holds nothing but a condition
         is_while = [part.kind in ("binary", "not", "and", "or") for part in header.parts] == [True]
         header = header.parts[0] if is_while else Code("name", loop.line, "true")
-    ends = [] if _is_constant(header) else _conditions(header, negated=True)
+    ends = [] if _is_constant(header) else conditions(header, negated=True)
     for branch in (code for code in body.walk(not_into="function") if code.kind == "if"):
         last = branch.parts[1].parts[-1:]
         if [code.kind for code in last] in (["break"], ["return"]):
-            ends += _conditions(branch.parts[0])
+            ends += conditions(branch.parts[0])
     return [replace(each, polled=True, awaits=True) for each in ends]
 
 
@@ -180,13 +184,13 @@ def _is_caught(path: list[Code]) -> bool:
 
 def _read(code: Code) -> list[Assertion]:
     if code.kind == "assert":
-        return _conditions(code.parts[0])
+        return conditions(code.parts[0])
     if fails(code) or code.kind == "return":
         branch = code.parent.parent if code.parent else None
         if branch and branch.kind == "if" and branch.parts[1] is code.parent:
             # Go's `if err := f(); err != nil` is about `f`.
             first = "".join(part.spelling for part in branch.parts[2:] if part.kind == "assign")
-            asserted = _conditions(branch.parts[0], negated=True)
+            asserted = conditions(branch.parts[0], negated=True)
             return [replace(each, spelling=first + each.spelling) for each in asserted]
         return [Assertion(code.line, "fail", frozenset({"fail"}), Strictness.EXACT)]
     matcher = code.last_name
@@ -195,7 +199,7 @@ def _read(code: Code) -> list[Assertion]:
     if subjects and (
         _OF_A_CONDITION.fullmatch(matcher) or (is_true and subjects[0].kind in ("binary", "or"))
     ):
-        return _conditions(subjects[0])
+        return conditions(subjects[0])
     if _POLL.search(matcher):
         return _poll(code)
     strictness = Strictness.SOME if _SOME.search(matcher) else Strictness.EXACT
@@ -204,14 +208,19 @@ def _read(code: Code) -> list[Assertion]:
     if subjects and all(map(_is_constant, subjects)) and code.chain[0].text in ("expect", "assert"):
         strictness = Strictness.NOTHING
     whole = _whole(code, strictness)
-    return [replace(whole, slack=whole.slack | _matcher_slack(matcher, code.arguments))]
+    slack = whole.slack | _matcher_slack(matcher, code.arguments)
+    sides = subjects[:2][:: -1 if _EXPECTS_FIRST.fullmatch(code.name) else 1]
+    if re.search(r"raises|warns|throw|^(?:no)?(?:error|nil)", matcher, re.IGNORECASE):
+        sides = subjects[:1]  # the rest is a message or a pattern
+    relation = "==" if strictness == Strictness.EXACT else matcher
+    return [replace(whole, slack=slack, sides=sides, relation=relation)]
 
 
-def _conditions(condition: Code, *, negated: bool = False) -> list[Assertion]:
+def conditions(condition: Code, *, negated: bool = False) -> list[Assertion]:
     if condition.kind == "not":
-        return _conditions(condition.parts[0], negated=not negated)
+        return conditions(condition.parts[0], negated=not negated)
     if condition.kind == ("or" if negated else "and"):
-        return [each for part in condition.parts for each in _conditions(part, negated=negated)]
+        return [each for part in condition.parts for each in conditions(part, negated=negated)]
     if _is_constant(condition):
         return [
             _whole(
@@ -226,7 +235,8 @@ def _conditions(condition: Code, *, negated: bool = False) -> list[Assertion]:
         choices = (
             {"choices": float(len(condition.parts))} if condition.kind in ("and", "or") else {}
         )
-        return [replace(whole, slack=whole.slack | choices)]
+        relation = "not" if negated else ""
+        return [replace(whole, slack=whole.slack | choices, sides=[condition], relation=relation)]
     operator = _OPPOSITE.get(condition.text, condition.text) if negated else condition.text
     strictness = {"==": Strictness.EXACT, "!=": Strictness.ANY}.get(operator, Strictness.SOME)
     whole = _whole(condition, strictness)
@@ -236,7 +246,10 @@ def _conditions(condition: Code, *, negated: bool = False) -> list[Assertion]:
             part.number for part in condition.parts[:: 1 if operator[0] == "<" else -1]
         )
         slack |= _bound("upper", larger) | _bound("lower", smaller)
-    return [replace(whole, spelling=f"{negated} {whole.spelling}", slack=slack)]
+    spelling = f"{negated} {whole.spelling}"
+    return [
+        replace(whole, spelling=spelling, slack=slack, sides=condition.parts, relation=operator)
+    ]
 
 
 def _whole(code: Code, strictness: Strictness) -> Assertion:
@@ -250,7 +263,8 @@ def _whole(code: Code, strictness: Strictness) -> Assertion:
     if places := code.option("places"):
         slack |= _bound("digits", places.number)
     strings = frozenset(each.text for each in inside if each.kind == "string")
-    return Assertion(code.line, code.spelling, words_in(code), strictness, slack, strings=strings)
+    whole = Assertion(code.line, code.spelling, words_in(code), strictness, slack, strings=strings)
+    return replace(whole, unordered=any(_UNORDERED.fullmatch(each.text) for each in names))
 
 
 def _matcher_slack(matcher: str, arguments: Sequence[Code]) -> dict[str, float]:

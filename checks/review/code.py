@@ -34,6 +34,7 @@ class Code:
     parts: Sequence["Code"] = ()
     decorators: Sequence["Code"] = ()
     parent: "Code | None" = None
+    target: "Code | None" = None  # of an assignment that replaces its value, as `+=` does not
 
     def __post_init__(self) -> None:
         for part in (*self.decorators, *self.parts):
@@ -54,6 +55,11 @@ class Code:
 
     def calls(self) -> Iterator["Code"]:
         return (code for code in self.walk() if code.kind == "call")
+
+    @property
+    def function(self) -> "Code | None":
+        """The innermost one that holds it."""
+        return next((outer for outer in self.above() if outer.kind == "function"), None)
 
     @property
     def chain(self) -> list["Code"]:

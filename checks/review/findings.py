@@ -1,5 +1,6 @@
 """From the marks of a patch to findings: what blocks, and the remedy for each."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
@@ -8,10 +9,11 @@ from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.repository.git import Git
 from flakewarden.checks.review.files import Found
 from flakewarden.checks.review.helpers import asserted, delegated
-from flakewarden.checks.review.loosening import weakened
+from flakewarden.checks.review.loosening import UNORDERED, weakened
 from flakewarden.checks.review.model import Finding, KnownTest, Mark, PatchFacts, Rule
 from flakewarden.checks.review.outline import may_define
 from flakewarden.checks.review.patch import ChangedFile, Patch
+from flakewarden.checks.review.rigging import Rigging, sets_up_more
 from flakewarden.checks.review.selection import newly_left_out
 from flakewarden.checks.review.sleeps import fixed_sleeps
 from flakewarden.checks.text.documents import shown
@@ -21,6 +23,8 @@ _FIX_THE_CAUSE = (
     "condition (for 5 s, every 50 ms)"
 )
 _OR_ACCEPT = "a second person can accept it with `/flake approve`"
+# Prose, and our own records, change nothing that a test sees.
+_INERT = re.compile(r"\.(?:md|rst)$|^ci/flake_|^\.github/flakewarden\.toml$")
 _REMEDIES = {
     Rule.RETRY: "a retry turns a failure green. Remove it, then fix the cause "
     "(`flakewarden diagnose`) or own the test (`/flake lease`).",
@@ -144,13 +148,17 @@ def _claimed_fix(
     if was is None:
         return
     before, after = asserted(*was), asserted(*now)
-    if any(weakened(before, after)):  # only then are other files worth their reads
+    elsewhere = any(path != outline.path and not _INERT.search(path) for path in patch.paths)
+    rigging = Rigging(may_pin=elsewhere or sets_up_more(was[0].module, outline.module))
+    if any(weakened(before, after, rigging)):  # only then are other files worth their reads
         after += delegated(patch, *now, was[1])
-    for line, how in weakened(before, after):
-        message = (
-            f"In the claimed fix of {shown(test.id)}, {how}. Keep it as strict as it was, and "
-            f"{_FIX_THE_CAUSE}. If it was wrong, {_OR_ACCEPT}."
+    for line, how in weakened(before, after, rigging):
+        remedy = (
+            "If the code promises an order, have it keep one. If it does not"
+            if how == UNORDERED
+            else f"Keep the assertion as strict as it was, and {_FIX_THE_CAUSE}. If it was wrong"
         )
+        message = f"In the claimed fix of {shown(test.id)}, {how}. {remedy}, {_OR_ACCEPT}."
         yield Finding(
             Rule.LOOSENED_ASSERTION, outline.path, line or definition.code.line, blocking, message
         )

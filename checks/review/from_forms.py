@@ -90,8 +90,10 @@ class _Converter:
         if form.kind in ("pair", "element_value_pair"):
             return Code("pair", line, parts[0].text, self._each(parts[-1:], line))
         if form.kind in _ASSIGNMENTS and len(parts) > 2:
-            name = self.code(parts[0], line).name
-            return Code("assign", line, name, self._each(parts[-1:], line))
+            target, value = self._each((parts[0], parts[-1]), line)
+            if parts[-2].kind not in ("=", ":=") and parts[-2].kind.endswith("="):
+                return Code("update", line, target.name, [target, value])
+            return Code("assign", line, target.name, [value], target=target)
         return None
 
     def _statement(self, form: Form, parts: list[Form], line: int) -> Code | None:

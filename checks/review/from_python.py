@@ -133,8 +133,9 @@ class _Converter:
             case "assignment" | "augmented_assignment" if node.child_by_field_name("right"):
                 target, value = self.code(inner[0]), self.code(inner[-1])
                 if target.kind in ("name", "member") and node.type == "assignment":
-                    return Code("assign", line, target.name, [value])
-                return Code("update", line, target.name, [target, value])
+                    return Code("assign", line, target.name, [value], target=target)
+                replaced = target if node.type == "assignment" else None
+                return Code("update", line, target.name, [target, value], target=replaced)
             case "if_statement":
                 return self._if([node, *_clauses(node, "elif_clause", "else_clause")])
             case "while_statement" | "for_statement":

@@ -3,6 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from flakewarden.checks.review.assertions import Assertion, Strictness
+from flakewarden.checks.review.code import Code
+from flakewarden.checks.review.returns import ways_round
+from flakewarden.checks.review.rigging import Rigging
+
+UNORDERED = "this assertion no longer checks the order"
 
 _DEFAULT_SLACK = {"delta": 0.0, "digits": -7.0, "choices": 1.0}
 _LOOSER = {
@@ -15,7 +20,7 @@ _MOST_PAIRS = 250_000
 
 
 def weakened(
-    before: Sequence[Assertion], after: Sequence[Assertion]
+    before: Sequence[Assertion], after: Sequence[Assertion], rigging: Rigging
 ) -> Iterator[tuple[int | None, str]]:
     """Each assertion that the patch loosens or removes.
 
@@ -23,8 +28,13 @@ def weakened(
     """
     pairs, old = _pair([each for each in before if not each.awaits], after)
     for was, now in pairs:
-        if how := _how_looser(was, now):
+        how = _how_looser(was, now)
+        if how == _LOOSER[Strictness.SOME] and now.unordered and not was.unordered:
+            yield now.line, UNORDERED
+        elif how := how or rigging.how(was, now):
             yield now.line, f"this assertion {how}"
+        elif new := _new_returns(was, now):
+            yield new[0].line, f"this `return` leads round the assertion on line {now.line}"
     # One new poll may wait for what several assertions expected.
     known = {each.spelling for each in before}
     awaited = {s for now in after if now.polled and now.spelling not in known for s in now.strings}
@@ -34,6 +44,11 @@ def weakened(
                 None,
                 f"the assertion that was on line {was.line} is gone, or its failure is caught",
             )
+
+
+def _new_returns(was: Assertion, now: Assertion) -> list[Code]:
+    returns = ways_round(now)
+    return returns and returns[len(ways_round(was)) :]
 
 
 def _pair(

@@ -108,7 +108,6 @@ def test_another_tests_fake_timers_excuse_nothing():
         ("py", "assert a == 1", "assert a in (1, 2)", "exact value"),
         ("py", "assert a == 1", "assert a == 1 or a == 2", "almost any"),
         ("py", "assert a == 1", "assert a is not None", "almost any"),
-        ("py", "assert a == b", "assert sorted(a) == sorted(b)", "exact value"),
         ("py", "assert a == approx(1)", "assert a == approx(1, rel=0.1)", "wider"),
         ("py", "assert 1 < took < 2", "assert 0.5 < took < 2", "wider"),
         ("py", "self.assertEqual(a, b)", "self.assertAlmostEqual(a, b)", "exact value"),
