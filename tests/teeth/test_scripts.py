@@ -53,7 +53,7 @@ ROWS = [
     Row("a poll that is written out", IS_0, LOOP % "throw new Error('late')"),
     Row("a poll that stays", GIVES_UP % "throw Error()", GIVES_UP % "throw Error()"),
     Row("a library's poll of two conditions", IS_0, WAITS % "&& size() < 9"),
-    Row("a helper in another file", IS_0, "same(size(), 0)", unshown=1),
+    Row("a helper in another file", IS_0, "same(size(), 0)"),
     Row("a helper in the test", IS_0, f"const check = () => {{\n{IS_0}\n}}\ncheck()"),
     Row("another library", IS_0, "assert.strictEqual(size(), 0)"),
     Row("either of two", "assert(size() < 1 || size() > 5)", "assert(size() < 1 || size() > 5)"),
