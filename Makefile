@@ -32,15 +32,13 @@ test-slow: compiled $(NODE_TOOLS)
 	$(PYTEST) $(SLOW:%=tests/%.py) tests/frameworks/test_contract.py \
 		-k 'not test_contract.py or ($(SLOW_TO_START))' $(ARGS)
 
-# One process, to fit beside `make test` on two cores. So it leaves out the stories whose time goes
-# to real test runners or a browser, those that send no SQL statement which the others do not,
-# and those about words, a line for each. ON_SQLITE_ONLY= takes them in too.
-ON_SQLITE_ONLY := command_line pages_browser properties real_frameworks real_rerecording real_runners setup ways_on \
-	explained first_month focus looks moves_by_file scope second_person \
-	after_a_fix honest_fixes next_steps wording
+# Between them these send every SQL statement of ours that the stories of `make test` do.
+# ON_POSTGRESQL='*' runs all the stories there.
+ON_POSTGRESQL := cells commands empty_diagnosis evidence export intake moves_by_file pages_access \
+	same_failure suspect_states suspects upkeep
 test-postgresql: compiled $(NODE_TOOLS)
-	TEST_STORE=postgresql $(RUN) pytest --random-order -p no:cacheprovider tests/stories \
-		$(ON_SQLITE_ONLY:%=--ignore=tests/stories/test_%.py) $(ARGS)
+	TEST_STORE=postgresql $(RUN) pytest --random-order -p no:cacheprovider \
+		$(ON_POSTGRESQL:%=tests/stories/test_%.py) $(ARGS)
 
 # The tests start the command line hundreds of times.
 compiled: $(UV)

@@ -88,7 +88,9 @@ def test_one_run_takes_a_first_look_and_the_registered_bytes(door, number, regis
     entry = {"path": "s.py", "sha256": sha256(b"1").hexdigest(), "tests": [SHELL_TEST]}
     policy = Policy(reproduce=POLICY.reproduce, shims=[entry])
     fields = {"look": number, "policy": policy, "shim": str(registered).encode()}
-    result = look(door, "exit 1", "exit 0", conditions={"preload": "s.py"}, **fields)
+    result = look(
+        door, "python -c 0; exit 1", "python -c 0", conditions={"preload": "s.py"}, **fields
+    )
     assert (result.verdict.accepted, result.attempt.planned) == (True, planned)
     assert result.attempt.shim == sha256(fields["shim"]).hexdigest()
 
