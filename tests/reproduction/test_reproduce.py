@@ -21,7 +21,7 @@ from tests.jobs import leases
 from tests.operations.processes import eventually
 
 TWICE = one_test("seen.append(1); assert len(seen) == 1", "seen = []")
-MENDED = one_test("seen = [1]; assert len(seen) == 1")
+MENDED = one_test("seen.clear(); seen.append(1); assert len(seen) == 1", "seen = []")
 SHELL = (SHELL_TEST, "--command", COMMAND)
 
 

@@ -114,7 +114,7 @@ def test_total():
     print(dict(os.environ))
     count = pathlib.Path(os.environ['OUTSIDE'], 'WHICH')
     count.write_text(count.read_text() + '.' if count.exists() else '.')
-    assert count.read_text() != '..' and 'WHICH' == 'fix', dict(os.environ)
+    assert count.read_text() != '..' and count.name == 'fix', dict(os.environ)
 """
     policy = {POLICY: "[reproduce]\nmin_runs = 5\n"}
     story = begin(RUNNER | policy | lease_file() | {FILE: second_time.replace("WHICH", "parent")})
