@@ -22,7 +22,13 @@ package shop
 
 import "testing"
 
-func TestWork(t *testing.T) {{ {body} }}
+func total() int {{ return {total} }}
+
+func TestWork(t *testing.T) {{
+	if total() != 42 {{
+		t.Fatal("the total is off")
+	}}
+}}
 """
 _LOOP = """
 for pair in $(seq $1); do
@@ -60,8 +66,8 @@ def measure() -> list[Result]:
 
 def _make_checkouts(folder: Path) -> None:
     fix, module = folder / "fix", {"go.mod": "module example.com/shop\n\ngo 1.18\n"}
-    commit(fix, module | {"work_test.go": _SOURCE.format(body='t.Error("not yet")')})
-    commit(fix, {"work_test.go": _SOURCE.format(body='t.Log("done")')})
+    commit(fix, module | {"work_test.go": _SOURCE.format(total=41)})
+    commit(fix, {"work_test.go": _SOURCE.format(total=42)})
     git(fix, "worktree", "add", "--detach", str(folder / "parent"), "HEAD~")
 
 

@@ -21,11 +21,14 @@ _TEST = "tests/test_work.py::test_work"
 _SOURCE = """\
 import time
 
+def total():
+    return {total}
+
 def test_work():
     until = time.process_time() + 0.3
     while time.process_time() < until:
         sum(range(10_000))
-    assert {passes}
+    assert total() == 42
 """
 _LOOP = f"""
 for pair in $(seq $1); do
@@ -67,8 +70,8 @@ def _make_checkouts(folder: Path, files: int) -> None:
         f"app/part_{n // 500}/area_{n // 20}/module_{n}.py": f"VALUE = {n}\n" * 100
         for n in range(files - 1)
     }
-    commit(fix, modules | {test_file: _SOURCE.format(passes=False)})
-    commit(fix, {test_file: _SOURCE.format(passes=True)})
+    commit(fix, modules | {test_file: _SOURCE.format(total=41)})
+    commit(fix, {test_file: _SOURCE.format(total=42)})
     git(fix, "gc", "--quiet")  # packed, like a clone
     git(fix, "worktree", "add", "--detach", str(folder / "parent"), "HEAD~")
 
