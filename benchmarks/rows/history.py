@@ -55,7 +55,7 @@ class Site:
     def sample(self) -> float:
         """A leased test fails, so the upload's answer takes a judgement too."""
         self._uploads += 1
-        head = self.repo.commit("topic", {"README.md": f"Shop {self._uploads}.\n"}, "Count")
+        head = self.repo.commit("topic", {"shop.py": f"COUNT = {self._uploads}\n"}, "Count")
         self.app.settle()
         origin = Origin(head=head, base=self.repo.sha("main"), pull=self.pull.number, target="main")
         failures = [shop.failure(LEASED[self._uploads])]
