@@ -1,7 +1,7 @@
 """The git checkout that a command runs in."""
 
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from flakewarden.checks.errors import BadInput
@@ -13,7 +13,7 @@ from flakewarden.checks.repository.git import (
     submodule_id,
 )
 
-_ABSENT, _FOLDER, _SUBMODULE = "000000", "040000", "160000"  # modes
+_ABSENT, _FOLDER, SUBMODULE = "000000", "040000", "160000"  # modes
 
 
 class GitFailed(BadInput):
@@ -30,10 +30,16 @@ class Checkout:
     def around(cls, folder: Path) -> "Checkout":
         return cls(Path(cls(folder).git("rev-parse", "--show-toplevel")))
 
-    def git_bytes(self, *arguments: str) -> bytes:
+    def git_bytes(
+        self, *arguments: str, env: Mapping[str, str] | None = None, given: bytes | None = None
+    ) -> bytes:
         try:
             done = subprocess.run(
-                ["git", "--literal-pathspecs", *arguments], cwd=self.root, capture_output=True
+                ["git", "--literal-pathspecs", *arguments],
+                cwd=self.root,
+                env=env,
+                input=given,
+                capture_output=True,
             )
         except FileNotFoundError as error:
             raise BadInput(f"cannot run git in {self.root}: {error.strerror}") from error
@@ -74,7 +80,7 @@ class Checkout:
         return Commit(commit, fields[0][1], parents, message)
 
     def blob_id(self, commit: str, path: str) -> str | None:
-        mode, target = self._list(commit, "--", path).get(path, (_ABSENT, ""))
+        mode, target = self.entries(commit, "--", path).get(path, (_ABSENT, ""))
         return _blob_id(mode, target)
 
     def blob(self, blob_id: str) -> bytes:
@@ -82,13 +88,13 @@ class Checkout:
 
     def files(self, commit: str, folder: str) -> dict[str, str]:
         below = [f"{folder.rstrip('/')}/"] if folder else []
-        entries = self._list(commit, "-r", "--", *below).items()
-        return {path: target for path, (mode, target) in entries if mode != _SUBMODULE}
+        entries = self.entries(commit, "-r", "--", *below).items()
+        return {path: target for path, (mode, target) in entries if mode != SUBMODULE}
 
     def submodules(self, commit: str) -> dict[str, str]:
         """Each one's commit, by its path."""
-        entries = self._list(commit, "-r").items()
-        return {path: target for path, (mode, target) in entries if mode == _SUBMODULE}
+        entries = self.entries(commit, "-r").items()
+        return {path: target for path, (mode, target) in entries if mode == SUBMODULE}
 
     def changes(self, before: str, after: str) -> Sequence[Change]:
         listing = self._about(f"{before} or {after}", "diff-tree", "-r", "-z", before, after)
@@ -111,7 +117,7 @@ class Checkout:
         listing = self._about(f"{base} or {head}", "rev-list", "--reverse", f"{base}..{head}")
         return [self.commit(commit) for commit in listing.split()]
 
-    def _list(self, commit: str, *arguments: str) -> dict[str, tuple[str, str]]:
+    def entries(self, commit: str, *arguments: str) -> dict[str, tuple[str, str]]:
         """Each entry's mode and object id, by its path."""
         listing = self._about(commit, "ls-tree", "-z", commit, *arguments)
         rows = (row.split("\t", 1) for row in listing.split("\0") if row)
@@ -127,4 +133,4 @@ class Checkout:
 def _blob_id(mode: str, target: str) -> str | None:
     if mode in (_ABSENT, _FOLDER):
         return None
-    return submodule_id(target) if mode == _SUBMODULE else target
+    return submodule_id(target) if mode == SUBMODULE else target

@@ -71,7 +71,9 @@ def reach(
         elif blobs in answers:
             unreached[answers[blobs]] += theirs
             again.insert(0 if answers[blobs][0] == "cap" else len(again), older)
-        elif not facts.has_runner and (isinstance(fix, Proof) or not _is_trusting(facts)):
+        elif not facts.has_runner and (
+            isinstance(fix, Proof) or not policy.trust_committed_attempts
+        ):
             unreached["no-runner", ""] += theirs
         else:
             due.append(older)
@@ -85,10 +87,6 @@ def reach(
         due=tuple(due),
         again=tuple(again),
     )
-
-
-def _is_trusting(facts: Facts) -> bool:
-    return facts.gate.policy.trust_committed_attempts
 
 
 def _oldest_first(rows: Sequence[FailingRow]) -> tuple[FailingRow, ...]:

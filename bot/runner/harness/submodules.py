@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -15,8 +15,10 @@ ON_A_RUNNER = "On a runner, give the checkout step of its workflow"
 class Store(Checkout):
     """A git directory, whose work tree may be gone."""
 
-    def git_bytes(self, *arguments: str) -> bytes:
-        return super().git_bytes("--git-dir=.", "--work-tree=.", *arguments)
+    def git_bytes(
+        self, *arguments: str, env: Mapping[str, str] | None = None, given: bytes | None = None
+    ) -> bytes:
+        return super().git_bytes("--git-dir=.", "--work-tree=.", *arguments, env=env, given=given)
 
 
 @dataclass(frozen=True, kw_only=True)
