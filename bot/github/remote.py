@@ -14,7 +14,7 @@ from flakewarden.bot.github.objects import REPO, Objects
 from flakewarden.bot.github.transport import ReplyTooLarge
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.repository.git import UnknownCommit
-from flakewarden.checks.repository.github import Pull, Review, Role, WorkflowRun
+from flakewarden.checks.repository.github import Pull, Review, Role, WorkflowJob, WorkflowRun
 from flakewarden.handlers.ports.github import (
     CHECK_NAME,
     Artifact,
@@ -176,6 +176,14 @@ class GitHubRemote(Objects):
         path = "/actions/runs/{run}" + ("" if attempt is None else "/attempts/{attempt}")
         found = self._find(path, run=run, attempt=attempt)
         return replies.workflow_run(found) if found else None
+
+    def jobs(self, run: int, attempt: int) -> Sequence[WorkflowJob]:
+        path = "/actions/runs/{run}/attempts/{attempt}/jobs"
+        try:
+            return list(map(replies.job, self._pages(path, "jobs", run=run, attempt=attempt)))
+        except Refused as error:
+            self._require_absent(error)
+            return []
 
     def artifacts(self, run: int) -> Sequence[Artifact]:
         listed = self._pages("/actions/runs/{run}/artifacts", "artifacts", run=run)

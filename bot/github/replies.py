@@ -3,7 +3,14 @@
 from datetime import datetime
 from typing import Any
 
-from flakewarden.checks.repository.github import Pull, Review, Role, WorkflowRun
+from flakewarden.checks.repository.github import (
+    Pull,
+    Review,
+    Role,
+    WorkflowJob,
+    WorkflowRun,
+    WorkflowStep,
+)
 from flakewarden.handlers.ports.github import Comment, Issue, PostedCheck, Repository
 
 
@@ -67,6 +74,16 @@ def workflow_run(item: Any) -> WorkflowRun:
         conclusion=item["conclusion"] if item["status"] == "completed" else None,
         url=item["html_url"],
         title=item["display_title"],
+    )
+
+
+def job(item: Any) -> WorkflowJob:
+    return WorkflowJob(
+        id=item["id"],
+        name=item["name"],
+        conclusion=item["conclusion"] if item["status"] == "completed" else None,
+        steps=tuple(WorkflowStep(it["name"], it["conclusion"]) for it in item.get("steps") or ()),
+        url=item["html_url"] or "",
     )
 
 

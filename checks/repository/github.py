@@ -47,3 +47,20 @@ class WorkflowRun:
     conclusion: str | None  # None until it has completed
     url: str
     title: str = ""
+
+
+@dataclass(frozen=True)
+class WorkflowStep:
+    name: str
+    conclusion: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkflowJob:
+    """One CI job of a workflow run's attempt."""
+
+    id: int
+    name: str  # as GitHub shows it, which need not be its key in the workflow's file
+    conclusion: str | None  # None until it has completed
+    steps: tuple[WorkflowStep, ...] = ()
+    url: str = ""

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal, Protocol
 
 from flakewarden.checks.repository.git import Git
-from flakewarden.checks.repository.github import Pull, Review, Role, WorkflowRun
+from flakewarden.checks.repository.github import Pull, Review, Role, WorkflowJob, WorkflowRun
 
 CHECK_NAME = "flakewarden"
 
@@ -174,6 +174,9 @@ class Remote(Git, Protocol):
         """The last attempt of each workflow run on the commit."""
 
     def workflow_run(self, run: int, attempt: int | None = None) -> WorkflowRun | None: ...
+
+    def jobs(self, run: int, attempt: int) -> Sequence[WorkflowJob]:
+        """The CI jobs of one attempt, skipped ones too. None are left of a deleted run."""
 
     def artifacts(self, run: int) -> Sequence[Artifact]:
         """The workflow run's artifacts that have not expired."""

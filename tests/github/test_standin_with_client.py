@@ -92,3 +92,19 @@ def test_actions(hub, repo, remote):
     run.finish()
     assert remote.workflow_runs(head) == [remote.workflow_run(started, 1)]
     assert [remote.download(it.id, max_bytes=999) for it in remote.artifacts(started)] == [archive]
+
+
+def test_each_attempt_keeps_its_jobs(repo, remote):
+    def listed(attempt):
+        return [(job.name, job.conclusion) for job in remote.jobs(run.id, attempt)]
+
+    run = repo.start_workflow()
+    run.job("lint", ["true"])
+    run.job("test", ["sh", "-c", "echo $GITHUB_JOB; false"], shown_as="Tests (3.12)")
+    run.list_job("deploy", "skipped")
+    run.finish()
+    run.rerun(failed_only=True).environment()
+    assert listed(1) == [("lint", "success"), ("Tests (3.12)", "failure"), ("deploy", "skipped")]
+    assert (listed(2), listed(3)) == ([("lint", "success"), ("test", None)], [])
+    assert [step.conclusion for step in remote.jobs(run.id, 1)[1].steps] == ["failure"]
+    assert run.attempts[0].jobs[1].log.endswith("Z test\n")

@@ -2,7 +2,7 @@
 
 from flakewarden.bot.demo.standin.history import Conflict
 from flakewarden.bot.demo.standin.hub import StandIn
-from flakewarden.bot.demo.standin.records import Check, Comment, Group, Issue, Pull
+from flakewarden.bot.demo.standin.records import Check, Comment, Group, Issue, Pull, Step
 from flakewarden.bot.demo.standin.repo import Repo
 from flakewarden.bot.demo.standin.rest.server import Exchange
 from flakewarden.bot.demo.standin.runs import Run
@@ -21,4 +21,5 @@ __all__ = [
     "Repo",
     "Run",
     "StandIn",
+    "Step",
 ]

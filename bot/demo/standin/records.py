@@ -149,3 +149,28 @@ class Artifact:
     archive: bytes
     at: datetime
     expired: bool = False
+
+
+@dataclass
+class Step:
+    name: str
+    conclusion: str
+    output: str = ""
+
+
+@dataclass
+class CiJob:
+    """One job of a workflow run's attempt. GitHub lists its display name, and never its key."""
+
+    id: int
+    name: str
+    at: datetime
+    conclusion: str | None = None
+    steps: list[Step] = field(default_factory=list)
+
+    @property
+    def log(self) -> str:
+        """What its steps printed, with the time before each line."""
+        stamp = f"{self.at:%Y-%m-%dT%H:%M:%S.%f}0Z"
+        lines = (line for step in self.steps for line in step.output.splitlines())
+        return "\ufeff" + "".join(f"{stamp} {line}\n" for line in lines)

@@ -5,13 +5,13 @@ import subprocess
 import tempfile
 import zipfile
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from flakewarden.bot.demo.standin import jobs
 from flakewarden.bot.demo.standin.credentials import sign_oidc
-from flakewarden.bot.demo.standin.records import Artifact, Json, Refusal
+from flakewarden.bot.demo.standin.records import Artifact, CiJob, Json, Refusal, Step
 from flakewarden.bot.demo.standin.shapes import accounts
 from flakewarden.bot.demo.standin.shapes.commits import simple_commit
 from flakewarden.bot.demo.standin.shapes.issues import pulls_at
@@ -27,7 +27,7 @@ class Attempt:
 
     status: str = "queued"
     conclusion: str | None = None
-    exit_codes: list[int] = field(default_factory=list)
+    jobs: list[CiJob] = field(default_factory=list)
 
 
 class Run:
@@ -69,10 +69,18 @@ class Run:
                 self.attempts[-1].status = "in_progress"
                 self._announce("in_progress")
 
-    def environment(self, job: str = "test") -> dict[str, str]:
+    def list_job(self, name: str, conclusion: str | None = None, *steps: Step) -> CiJob:
+        """Adds a CI job to the attempt's list and runs nothing, as for one that `if:` skips."""
+        site, listed = self._repo.site, self.attempts[-1].jobs
+        with self._lock:
+            listed.append(CiJob(site.new_id(), name, site.clock(), conclusion, list(steps)))
+            return listed[-1]
+
+    def environment(self, job: str = "test", *, shown_as: str = "") -> dict[str, str]:
         """Starts a CI job with an empty workspace, and returns the variables that Actions sets."""
         with self._lock:
             self.start()
+            self.list_job(shown_as or job)
             folder = Path(tempfile.mkdtemp(prefix=f"job-{self.id}-", dir=self._repo.site.folder))
             self.variables = jobs.prepare(self._repo, self.trigger, job, self._claims(), folder)
             return dict(self.variables)
@@ -82,18 +90,23 @@ class Run:
         return sign_oidc({**self._claims(), "aud": audience, **claims})
 
     def job(
-        self, name: str, argv: Sequence[str | Path], env: Mapping[str, str] | None = None
+        self,
+        name: str,
+        argv: Sequence[str | Path],
+        env: Mapping[str, str] | None = None,
+        *,
+        shown_as: str = "",
     ) -> subprocess.CompletedProcess[str]:
         """Runs the command in a fresh checkout of the tested commit."""
-        variables = self.variables = {**self.environment(name), **(env or {})}
+        variables = self.variables = {**self.environment(name, shown_as=shown_as), **(env or {})}
         jobs.check_out(self._repo, self.trigger, Path(variables["GITHUB_WORKSPACE"]))
         return self.step(argv, variables)
 
     def step(
-        self, argv: Sequence[str | Path], env: Mapping[str, str] | None = None
+        self, argv: Sequence[str | Path], env: Mapping[str, str] | None = None, *, name: str = ""
     ) -> subprocess.CompletedProcess[str]:
         """Runs one more command in the newest CI job."""
-        attempt, variables = self.attempts[-1], {**self.variables, **(env or {})}
+        job, variables = self.attempts[-1].jobs[-1], {**self.variables, **(env or {})}
         done = subprocess.run(
             argv,
             cwd=variables["GITHUB_WORKSPACE"],
@@ -103,7 +116,8 @@ class Run:
             text=True,
             check=False,
         )
-        attempt.exit_codes.append(done.returncode)
+        conclusion = "failure" if done.returncode else "success"
+        job.steps.append(Step(name or f"Run {argv[0]}", conclusion, done.stdout + done.stderr))
         return done
 
     def upload_artifact(self, name: str, folder: Path | str) -> Artifact | None:
@@ -128,16 +142,25 @@ class Run:
         """Completes the attempt. Unless told otherwise, it fails if one of its commands did."""
         with self._lock:
             attempt = self.attempts[-1]
+            for job in attempt.jobs:
+                failed = any(step.conclusion == "failure" for step in job.steps)
+                job.conclusion = job.conclusion or ("failure" if failed else "success")
+            failed = any(job.conclusion == "failure" for job in attempt.jobs)
             attempt.status = "completed"
-            attempt.conclusion = conclusion or ("failure" if any(attempt.exit_codes) else "success")
+            attempt.conclusion = conclusion or ("failure" if failed else "success")
             self._announce("completed")
 
     def rerun(self, *, failed_only: bool = False) -> "Run":
-        """Starts the next attempt. A full re-run erases the artifacts."""
+        """Starts the next attempt. A full re-run erases the artifacts, and leaves the logs.
+
+        A re-run of failed jobs lists those that passed again, under new ids.
+        """
         with self._lock:
             if self.attempts[-1].status != "completed":
                 raise Refusal(403, "This workflow is already running")
-            self.attempts.append(Attempt())
+            passed = [it for it in self.attempts[-1].jobs if it.conclusion == "success"]
+            kept = [replace(it, id=self._repo.site.new_id()) for it in passed if failed_only]
+            self.attempts.append(Attempt(jobs=kept))
             if not failed_only:
                 self.artifacts.clear()
             self.start()

@@ -1,9 +1,9 @@
-"""Workflow runs, their artifacts, and dispatch."""
+"""Workflow runs, their jobs and artifacts, and dispatch."""
 
 import hashlib
 from datetime import timedelta
 
-from flakewarden.bot.demo.standin.records import Artifact, Json, Refusal
+from flakewarden.bot.demo.standin.records import Artifact, CiJob, Json, Refusal
 from flakewarden.bot.demo.standin.repo import Repo
 from flakewarden.bot.demo.standin.rest.routing import REPO, Call, Reply, Routes
 from flakewarden.bot.demo.standin.runs import Run
@@ -18,6 +18,14 @@ def _run(call: Call) -> Run:
         if run.id == int(call["id"]):
             return run
     raise Refusal(404, "Not Found")
+
+
+def _attempt(call: Call) -> int:
+    last = _run(call).attempt
+    attempt = int(call.parameters.get("number", last))
+    if not 1 <= attempt <= last:
+        raise Refusal(404, "Not Found")
+    return attempt
 
 
 def _expired(call: Call, artifact: Artifact) -> bool:
@@ -49,11 +57,44 @@ def list_runs(call: Call) -> Json:
 @routes.add("GET", REPO + "/actions/runs/{id}", "actions")
 @routes.add("GET", REPO + "/actions/runs/{id}/attempts/{number}", "actions")
 def get_run(call: Call) -> Json:
-    run = _run(call)
-    attempt = int(call.parameters.get("number", run.attempt))
-    if not 1 <= attempt <= run.attempt:
-        raise Refusal(404, "Not Found")
-    return run.shape(attempt)
+    return _run(call).shape(_attempt(call))
+
+
+@routes.add("GET", REPO + "/actions/runs/{id}/jobs", "actions")
+@routes.add("GET", REPO + "/actions/runs/{id}/attempts/{number}/jobs", "actions")
+def list_jobs(call: Call) -> Json:
+    run, api = _run(call), call.repo.api_url
+
+    def shape(attempt: int, job: CiJob) -> Json:
+        at = accounts.stamp(job.at)
+        return {
+            **accounts.node(job.id),
+            **dict.fromkeys(["runner_id", "runner_name", "runner_group_id", "runner_group_name"]),
+            "name": job.name,
+            "status": "completed" if job.conclusion else "in_progress",
+            "conclusion": job.conclusion,
+            "steps": [
+                {"number": n, "name": it.name, "status": "completed", "conclusion": it.conclusion}
+                for n, it in enumerate(job.steps, 1)
+            ],
+            "run_id": run.id,
+            "run_attempt": attempt,
+            "run_url": f"{api}/actions/runs/{run.id}",
+            "url": f"{api}/actions/jobs/{job.id}",
+            "html_url": f"{run.url}/job/{job.id}",
+            "check_run_url": f"{api}/check-runs/{job.id}",
+            "head_sha": run.trigger.head,
+            "head_branch": run.trigger.branch,
+            "workflow_name": run.trigger.name,
+            "labels": [],
+            "created_at": at,
+            "started_at": at,
+            "completed_at": at if job.conclusion else None,
+        }
+
+    wanted = range(1, run.attempt + 1) if call.query.get("filter") == "all" else [_attempt(call)]
+    found = [(attempt, job) for attempt in wanted for job in run.attempts[attempt - 1].jobs]
+    return {"total_count": len(found), "jobs": [shape(*it) for it in call.page(found)]}
 
 
 @routes.add("GET", REPO + "/actions/runs/{id}/artifacts", "actions")
