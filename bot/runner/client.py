@@ -25,6 +25,11 @@ class AppError(BadInput):
         super().__init__(message)
         self.status = status
 
+    @property
+    def is_refusal(self) -> bool:
+        """Whether it would say the same later. A proxy may give 404 for an App that is down."""
+        return 400 <= (self.status or 0) < 500 and self.status not in (404, 408, 429)
+
 
 class NotConfigured(BadInput):
     """There is no App to call, or nothing to call it with."""

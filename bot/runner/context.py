@@ -18,6 +18,11 @@ from flakewarden.checks.repository.git import Commit
 from flakewarden.checks.runs.upload import QUEUE_BRANCH, CiJob, Origin
 
 _CI_MARKS = ("CI", "GITHUB_ACTIONS", "JENKINS_URL", "TEAMCITY_VERSION", "TF_BUILD")
+_WAYS_TO_REPORT = ("GITHUB_ACTIONS", "FLAKEWARDEN_URL", "FLAKEWARDEN_OUTBOX")
+
+
+class Unrecorded(BadInput):
+    """A job that must report cannot. The message has the cause and the mend."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,7 @@ class Context:
     modified: frozenset[str]
     untracked: frozenset[str]
     overruled: bool = False  # the flags named another branch or pull request than the event
+    must_report: bool = False
 
     @classmethod
     def capture(cls, checkout: Checkout, flags: Flags, environ: Mapping[str, str]) -> "Context":
@@ -88,16 +94,24 @@ class Context:
         # Or a pull request's job would read its own lease file, and try to speak for a branch.
         overruled = bool(origin and origin.pull and asked.pull != origin.pull)
         origin = origin if origin and overruled else asked
-        in_ci = flags.ci_run or any(
-            environ.get(mark, "").lower() not in ("", "0", "false") for mark in _CI_MARKS
-        )
-        changes = (frozenset(), frozenset()) if in_ci else _changes(checkout)
-        return cls(checkout, commit, origin, _job(flags, environ), event_base, *changes, overruled)
+        changes = (frozenset(), frozenset()) if _in_ci(flags, environ) else _changes(checkout)
+        job, must = _job(flags, environ), must_report(flags, environ)
+        return cls(checkout, commit, origin, job, event_base, *changes, overruled, must)
 
     def uncommitted(self, reports: Iterable[Report]) -> str | None:
         """A file that makes these results something other than the commit's."""
         tested = {case.file for report in reports for case in report.cases}
         return min(self.modified or self.untracked & tested, default=None)
+
+
+def must_report(flags: Flags, environ: Mapping[str, str]) -> bool:
+    """Whether this is a CI job that was set up to report. On Actions, a fork's has no setting."""
+    return _in_ci(flags, environ) and any(environ.get(name) for name in _WAYS_TO_REPORT)
+
+
+def _in_ci(flags: Flags, environ: Mapping[str, str]) -> bool:
+    marks = (environ.get(mark, "").lower() for mark in _CI_MARKS)
+    return bool(flags.ci_run) or any(mark not in ("", "0", "false") for mark in marks)
 
 
 def _changes(checkout: Checkout) -> tuple[frozenset[str], frozenset[str]]:
@@ -189,7 +203,8 @@ def _merged_onto(commit: Commit, head: str) -> str | None:
 
 
 def _local_origin(checkout: Checkout, commit: Commit) -> Origin:
-    return Origin(head=commit.id, branch=checkout.git("branch", "--show-current") or None)
+    ref = checkout.git("rev-parse", "--symbolic-full-name", "HEAD")
+    return Origin(head=commit.id, branch=None if ref == "HEAD" else ref.removeprefix("refs/heads/"))
 
 
 def _with_flags(origin: Origin, checkout: Checkout, commit: Commit, flags: Flags) -> Origin:

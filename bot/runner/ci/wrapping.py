@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.ci.execution import Execution, execute, from_reports
-from flakewarden.bot.runner.context import Context, Flags
+from flakewarden.bot.runner.context import Context, Flags, Unrecorded, must_report
 from flakewarden.bot.runner.frameworks import FRAMEWORKS
 from flakewarden.bot.runner.frameworks.commands import script_in
 from flakewarden.bot.runner.properties import property_table
@@ -37,6 +37,8 @@ def run(command: Sequence[str], patterns: Sequence[str], flags: Flags) -> int:
         checkout = Checkout.around(Path.cwd())
         checkout.require("HEAD")
     except BadInput as error:
+        if must_report(flags, os.environ):
+            raise Unrecorded(f"no test was started, as none could be recorded: {error}") from error
         _say(f"nothing will be uploaded, and no lease applies: {error}")
         execution = execute(command, patterns, ReportFiles(None), lambda: None)
         return _settle(execution, None, flags, _redactor(Path.cwd(), command))
@@ -129,6 +131,10 @@ def _settle(
             receipt = delivery.send(
                 pack(execution, results, standing, context, flags, redactor), _say
             )
+        except Unrecorded as error:
+            code = standing.exit_code or 2
+            _say(f"exit {code}: the results are lost: {error}")
+            return code
         except BadInput as error:
             _say(f"no lease applies: {error}")
     _list(receipt.notes)
@@ -235,5 +241,5 @@ def _list(lines: Sequence[str]) -> None:
 
 
 def _say(line: str) -> None:
-    # On one line, so that a test's name cannot start a workflow command.
-    print(f"flakewarden: {' '.join(line.split())}", file=sys.stderr)
+    # A test's name must not start a workflow command: `::` opens a line, `##[` stands anywhere.
+    print(f"flakewarden: {' '.join(line.split()).replace('##[', '## [')}", file=sys.stderr)
