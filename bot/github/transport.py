@@ -10,8 +10,10 @@ import aiohttp
 from yarl import URL
 
 from flakewarden.bot.github import deadline
+from flakewarden.bot.github.sieve import Sieve
 
 _CONNECTIONS = 100  # as many requests as GitHub allows at once, and more than we have workers
+_MAX_SIFTED_BYTES = 2**30
 
 
 class NoReply(Exception):
@@ -42,13 +44,20 @@ class Transport:
         self._session = asyncio.run_coroutine_threadsafe(self._open(), self._loop).result()
 
     def send(
-        self, method: str, url: URL, headers: Mapping[str, str], body: bytes, max_bytes: int
+        self,
+        method: str,
+        url: URL,
+        headers: Mapping[str, str],
+        body: bytes,
+        max_bytes: int,
+        marks: tuple[bytes, ...] = (),
     ) -> Reply:
+        """With `marks`, a 200 is cut down to the lines that hold one, and only those count."""
         deadline.allow(0)
         with self._lock:
             if self._closed:
                 raise NoReply("the client is closed")
-            exchange = self._exchange(method, url, headers, body, max_bytes)
+            exchange = self._exchange(method, url, headers, body, max_bytes, marks)
             future = asyncio.run_coroutine_threadsafe(exchange, self._loop)
         try:
             future.exception(deadline.time_left())
@@ -96,17 +105,24 @@ class Transport:
         await self._session.close()
 
     async def _exchange(
-        self, method: str, url: URL, headers: Mapping[str, str], body: bytes, max_bytes: int
+        self,
+        method: str,
+        url: URL,
+        headers: Mapping[str, str],
+        body: bytes,
+        max_bytes: int,
+        marks: tuple[bytes, ...],
     ) -> Reply:
         async with self._session.request(
             method, url, headers=headers, data=body or None, allow_redirects=False
         ) as response:
-            content = bytearray()
+            content, sieve = bytearray(), Sieve(marks if response.status == 200 else ())
             async for chunk in response.content.iter_any():
-                content += chunk
-                if len(content) > max_bytes:
+                content += sieve.passed(chunk)
+                if len(content) > max_bytes or response.content.total_bytes > _MAX_SIFTED_BYTES:
                     if response.status == 200:
                         raise ReplyTooLarge
                     break  # the status of a redirect or an error still counts
+            content += sieve.rest()
             named = {name.lower(): value for name, value in response.headers.items()}
             return Reply(response.status, named, bytes(content))
