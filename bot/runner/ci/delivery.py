@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from flakewarden.bot.runner.ci.log_copy import print_copy
 from flakewarden.bot.runner.ci.packing import leave
 from flakewarden.bot.runner.client import Client, NotConfigured
 from flakewarden.bot.runner.context import Context, repository_name
@@ -46,6 +47,7 @@ class Delivery:
         except BadInput as error:
             say(f"not uploaded: {error}")
             say(self._keep(packed))
+            print_copy(packed, os.environ, say)
             # The App knows more than git does, such as which leases are spent.
             return self._from_git(packed) if isinstance(error, NotConfigured) else UNANSWERED
         say(f"{'uploaded' if receipt.new else 'already on record'} as run {receipt.run}")
