@@ -47,6 +47,7 @@ class _Request:
     body: bytes = b""
     etag: str | None = None
     download: int | None = None  # the most bytes of a file, which may be on another host
+    marks: tuple[bytes, ...] = ()
 
     def __str__(self) -> str:
         return f"{self.method} {self.url.raw_path}"
@@ -87,9 +88,12 @@ class Api:
         with holding(self._writing):
             return _decode(request, self._call(request))[0]
 
-    def download(self, path: str, variables: Mapping[str, Any], max_bytes: int) -> bytes:
-        """A file's bytes. Raises ReplyTooLarge past `max_bytes`."""
-        return self._call(_Request("GET", self._url(path, variables), download=max_bytes)).body
+    def download(
+        self, path: str, variables: Mapping[str, Any], max_bytes: int, marks: tuple[bytes, ...] = ()
+    ) -> bytes:
+        """A file, or its lines that hold one of `marks`. Raises ReplyTooLarge past `max_bytes`."""
+        url = self._url(path, variables)
+        return self._call(_Request("GET", url, download=max_bytes, marks=marks)).body
 
     def _url(self, path: str, variables: Mapping[str, Any]) -> URL:
         for value in variables.values():
@@ -167,7 +171,7 @@ class Api:
                 raise Refused(
                     f"{request}: will not follow a link to {url.scheme}://{url.host}", 302
                 )
-            reply = transport.send("GET", url, {}, b"", request.download)
+            reply = transport.send("GET", url, {}, b"", request.download, request.marks)
             if reply.status not in (200, 404, *_REDIRECTS):
                 # The signed address may have run out. Another try gets a new one.
                 raise NoReply(f"{url.host} answered {reply.status}")
@@ -183,7 +187,9 @@ class Api:
             headers["if-none-match"] = request.etag
         max_bytes = _MAX_REPLY_BYTES if request.download is None else request.download
         try:
-            reply = transport.send(request.method, url, headers, request.body, max_bytes)
+            reply = transport.send(
+                request.method, url, headers, request.body, max_bytes, request.marks
+            )
         except ReplyTooLarge:
             if request.download is not None:
                 raise

@@ -22,6 +22,7 @@ from flakewarden.handlers.ports.github import (
     Comment,
     Issue,
     IssuesDisabled,
+    LogGone,
     PostedCheck,
     Refused,
     Repository,
@@ -184,6 +185,18 @@ class GitHubRemote(Objects):
         except Refused as error:
             self._require_absent(error)
             return []
+
+    def job_log(self, job: int, *, marks: tuple[bytes, ...], max_bytes: int) -> bytes | None:
+        path = REPO + "/actions/jobs/{id}/logs"
+        try:
+            return self._api.download(path, self._where(id=job), max_bytes, marks)
+        except ReplyTooLarge:
+            raise BadInput(f"the log of job {job} is too large") from None
+        except Refused as error:
+            if error.status == 410:
+                raise LogGone(str(error)) from error
+            self._require_absent(error)
+            return None
 
     def artifacts(self, run: int) -> Sequence[Artifact]:
         listed = self._pages("/actions/runs/{run}/artifacts", "artifacts", run=run)

@@ -1,14 +1,15 @@
-"""Reads the artifact in which a CI job left the uploads that it could not send."""
+"""Reads the uploads that a CI job could not send: from its artifact, or their copies in its log."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from flakewarden.checks.bodies.body import MAX_PACKED_BYTES, Body, chunks_of, gunzip
+from flakewarden.checks.bodies.body import MAX_PACKED_BYTES, Body, Chunks, chunks_of, gunzip
 from flakewarden.checks.bodies.size import measure
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.intake.log_lines import Copy
 from flakewarden.checks.runs.upload import MAX_BYTES
 
 ARTIFACT_PREFIX = "flakewarden-"
@@ -23,9 +24,20 @@ _DAMAGED = (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, Overflow
 def uploads_in(archive: bytes) -> list[Callable[[], Body]]:
     """For each upload, a call that checks it. Each may raise BadInput by itself."""
     files, members = _listed(archive)
+    return _limited([partial(_unpack, files, member) for member in members])
+
+
+def uploads_of(copies: Sequence[Copy]) -> list[Callable[[], Body]]:
+    """The same for the copies in one log, under the limits of one artifact."""
+    return _limited([partial(gunzip, [copy.packed]) for copy in copies])
+
+
+def _limited(uploads: Sequence[Chunks]) -> list[Callable[[], Body]]:
+    if len(uploads) > _MAX_UPLOADS:
+        raise BadInput(f"it holds more than {_MAX_UPLOADS} uploads")
     unpacked = 0
 
-    def counted(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    def counted(chunks: Iterable[bytes]) -> Iterator[bytes]:
         nonlocal unpacked
         for chunk in chunks:
             if (unpacked := unpacked + len(chunk)) > _MAX_BYTES_TOGETHER:
@@ -33,11 +45,10 @@ def uploads_in(archive: bytes) -> list[Callable[[], Body]]:
                 raise BadInput(f"its uploads are over {most} MiB together, once decompressed")
             yield chunk
 
-    def checked(member: ZipInfo) -> Body:
-        chunks = partial(_unpack, files, member)
+    def checked(chunks: Chunks) -> Body:
         return Body(chunks, measure(counted(chunks())))
 
-    return [partial(checked, member) for member in members]
+    return [partial(checked, chunks) for chunks in uploads]
 
 
 def _listed(archive: bytes) -> tuple[ZipFile, list[ZipInfo]]:
@@ -48,8 +59,6 @@ def _listed(archive: bytes) -> tuple[ZipFile, list[ZipInfo]]:
     except _DAMAGED as error:
         raise BadInput(f"it is not a readable zip archive: {error}") from error
     members = [one for one in files.infolist() if one.filename.endswith(".json.gz")]
-    if len(members) > _MAX_UPLOADS:
-        raise BadInput(f"it holds more than {_MAX_UPLOADS} uploads")
     if sum(member.file_size for member in members) > MAX_PACKED_BYTES:
         raise BadInput(f"it is over {MAX_PACKED_BYTES >> 20} MiB once unpacked")
     return files, members

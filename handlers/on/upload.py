@@ -1,4 +1,4 @@
-"""A run arrives: from the CI job itself, or later in an artifact."""
+"""A run arrives: from the CI job itself, or later from its artifact or its log."""
 
 from dataclasses import dataclass, replace
 
@@ -40,9 +40,11 @@ class Question:
     said: dict[str, set[Message]]  # by test
 
 
-def store(
-    warden: Warden, body: Body, witness: Witness | None, *, is_live: bool = True
-) -> StoredUpload:
+class OfALaterAttempt(Exception):
+    """An upload names a later attempt of its workflow run than the one that we know of."""
+
+
+def store(warden: Warden, body: Body, witness: Witness | None) -> StoredUpload:
     """Records an upload as a run, and asks GitHub nothing.
 
     With no witness, the upload came with the repository's own token.
@@ -53,14 +55,24 @@ def store(
         if witness is None:
             run, new = warden.ledger.record(upload, fork=False, now=warden.now)
         else:
-            if is_live:  # which attempt this is, the token knows better than the CI job
-                upload = replace(upload, ci=replace(upload.ci, attempt=witness.attempt))
+            # Which attempt this is, the token knows better than the CI job.
+            upload = replace(upload, ci=replace(upload.ci, attempt=witness.attempt))
             run, new = record_witnessed(warden, upload, witness)
             notes += [_origin_note(witness)] if witness.denies(upload.origin) else []
         failing = frozenset(failure.test for failure in upload.failures)
     return StoredUpload(
         Receipt(run=run.id, new=new, notes=tuple(notes)), failing, upload.forgivable
     )
+
+
+def store_left(warden: Warden, body: Body, witness: Witness, *, is_last: bool) -> Receipt:
+    """Records an upload that a CI job left behind. `is_last` says that no later attempt exists."""
+    with body.room():
+        upload = read_upload(body.read())
+        if upload.ci.attempt > witness.attempt and not is_last:
+            raise OfALaterAttempt
+        run, new = record_witnessed(warden, upload, witness)
+    return Receipt(run=run.id, new=new)
 
 
 def _origin_note(witness: Witness) -> str:

@@ -37,6 +37,10 @@ class IssuesDisabled(GitHubError):
     """The repository has switched Issues off."""
 
 
+class LogGone(GitHubError):
+    """A job's log has been deleted, or is past its retention."""
+
+
 @dataclass(frozen=True)
 class Repository:
     id: int
@@ -177,6 +181,12 @@ class Remote(Git, Protocol):
 
     def jobs(self, run: int, attempt: int) -> Sequence[WorkflowJob]:
         """The CI jobs of one attempt, skipped ones too. None are left of a deleted run."""
+
+    def job_log(self, job: int, *, marks: tuple[bytes, ...], max_bytes: int) -> bytes | None:
+        """The lines of a job's log that hold one of the marks; None if GitHub has no log for now.
+
+        Raises LogGone if it never will, and BadInput past `max_bytes` of such lines.
+        """
 
     def artifacts(self, run: int) -> Sequence[Artifact]:
         """The workflow run's artifacts that have not expired."""

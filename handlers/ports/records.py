@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from flakewarden.checks.bodies.size import NOTHING, Size
 from flakewarden.checks.identity.trailers import Move
+from flakewarden.checks.intake.collected import Collected
 from flakewarden.checks.intake.origins import Place, Witness
 from flakewarden.checks.repository.github import Pull, WorkflowRun
 from flakewarden.checks.runs.history import Identity
@@ -108,6 +109,7 @@ class Head:
     posted: Posted | None = None
     writing: bool = False  # a write began, and may or may not have happened
     unreadable: dict[str, str] = field(default_factory=dict)  # artifacts, and why
+    collected: tuple[Collected, ...] = ()
     from_forks: Size = NOTHING  # of the uploads in their artifacts, together
     begun: int = 0  # judgements in a row that the process did not live to end
 

@@ -167,6 +167,7 @@ class CiJob:
     at: datetime
     conclusion: str | None = None
     steps: list[Step] = field(default_factory=list)
+    log_status: int = 200  # 404 while GitHub does not have it ready, and 410 once it is deleted
 
     @property
     def log(self) -> str:

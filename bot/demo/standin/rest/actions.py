@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import timedelta
+from http import HTTPStatus
 
 from flakewarden.bot.demo.standin.records import Artifact, CiJob, Json, Refusal
 from flakewarden.bot.demo.standin.repo import Repo
@@ -95,6 +96,28 @@ def list_jobs(call: Call) -> Json:
     wanted = range(1, run.attempt + 1) if call.query.get("filter") == "all" else [_attempt(call)]
     found = [(attempt, job) for attempt in wanted for job in run.attempts[attempt - 1].jobs]
     return {"total_count": len(found), "jobs": [shape(*it) for it in call.page(found)]}
+
+
+def _logged(call: Call, repo: Repo | None) -> CiJob:
+    attempts = (attempt for run in (repo.runs if repo else []) for attempt in run.attempts)
+    for job in (job for attempt in attempts for job in attempt.jobs):
+        if job.id == int(call["id"]) and job.conclusion and job.steps:
+            status = 410 if call.site.clock() > job.at + _RETENTION else job.log_status
+            if status != 200:
+                raise Refusal(status, HTTPStatus(status).phrase)
+            return job
+    raise Refusal(404, "Not Found")
+
+
+@routes.add("GET", REPO + "/actions/jobs/{id}/logs", "actions")
+def locate_log(call: Call) -> Reply:
+    stored = f"/_services/storage/{call.repo.name}/{_logged(call, call.repo).id}/log"
+    return Reply(302, None, {"Location": call.site.url + stored})
+
+
+@routes.add("GET", "/_services/storage/{owner}/{repo}/{id}/log", "anyone")
+def download_log(call: Call) -> Reply:
+    return Reply(200, _logged(call, call.named()).log.encode(), {"Content-Type": "text/plain"})
 
 
 @routes.add("GET", REPO + "/actions/runs/{id}/artifacts", "actions")
