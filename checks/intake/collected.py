@@ -6,6 +6,8 @@ from typing import Literal
 
 from flakewarden.checks.repository.github import WorkflowRun
 
+_RAN_NO_JOB = ("action_required", "skipped", "startup_failure")
+
 Cause = Literal["unavailable", "gone", "too-large", "damaged", "refused", "cut"]
 
 
@@ -27,3 +29,7 @@ class Collected:
     jobs_read: frozenset[int] = frozenset()
     losses: tuple[Loss, ...] = ()
     missed_since: datetime | None = None  # while GitHub has yet to give a log
+
+    @property
+    def is_at_risk(self) -> bool:
+        return not self.settled and self.run.conclusion not in _RAN_NO_JOB

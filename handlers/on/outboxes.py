@@ -51,7 +51,7 @@ def collect(warden: Warden, run: WorkflowRun) -> None:
 def note_last(warden: Warden, last: WorkflowRun) -> None:
     """Notes that no re-run had begun when GitHub gave this attempt, which it has just done."""
     for one in _collected(warden, last):
-        if one.run.attempt == last.attempt and not (one.settled or one.losses):
+        if one.run.attempt == last.attempt and one.is_at_risk and not one.losses:
             _keep(warden, replace(one, settled=True))
 
 
@@ -62,7 +62,7 @@ def recover(warden: Warden, run: WorkflowRun) -> None:
     """
     attempts = _collected(warden, run)
     last = max([run.attempt, *(one.run.attempt for one in attempts)])
-    overtaken = [one for one in attempts if one.run.attempt < last and not one.settled]
+    overtaken = [one for one in attempts if one.run.attempt < last and one.is_at_risk]
     if not overtaken or _never_reports(warden, run):
         return
     for one in overtaken:

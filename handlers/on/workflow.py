@@ -1,5 +1,6 @@
 """News of GitHub Actions runs: which are still going, and what they left behind."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from flakewarden.checks.repository.github import WorkflowRun
@@ -7,6 +8,7 @@ from flakewarden.checks.suspects.expected_reports import GATED_EVENTS, WorkflowS
 from flakewarden.handlers.jobs import dispatching
 from flakewarden.handlers.on import outboxes
 from flakewarden.handlers.ports.events import WorkflowChanged
+from flakewarden.handlers.ports.github import GitHubError
 from flakewarden.handlers.ports.records import key_of
 from flakewarden.handlers.warden import Warden
 
@@ -18,6 +20,7 @@ def on_workflow(warden: Warden, event: WorkflowChanged) -> None:
             return
         if run:
             _note(warden, run)
+            outboxes.recover(warden, run)
     warden.judge_soon(event.head)
 
 
@@ -25,12 +28,15 @@ def read_attempts(warden: Warden, commit: str) -> None:
     """Asks GitHub for the commit's workflow runs, as the event that ends a wait may never come."""
     ended = {(run.id, run.attempt) for run in warden.head(commit).attempts if run.conclusion}
     for last in warden.remote.workflow_runs(commit):
+        outboxes.note_last(warden, last)
         for number in range(1, last.attempt + 1) if last.event in GATED_EVENTS else ():
             if (last.id, number) not in ended:
                 run = (
                     last if number == last.attempt else warden.remote.workflow_run(last.id, number)
                 )
                 _note(warden, run or last)
+        with suppress(GitHubError):  # the check says so, and the next judgement asks again
+            outboxes.recover(warden, last)
 
 
 def _note(warden: Warden, run: WorkflowRun) -> None:
