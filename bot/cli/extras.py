@@ -35,9 +35,15 @@ def has(extra: str) -> bool:
     return all(_installed(need["name"]) for need in needs if need["extra"] == extra)
 
 
+def install_record() -> dict[str, Any]:
+    """Where this copy came from, if its installer says."""
+    ours = _installed("flakewarden")
+    record: dict[str, Any] = json.loads((ours and ours.read_text("direct_url.json")) or "{}")
+    return record
+
+
 def install_advice(extra: str) -> str:
-    ours = distribution("flakewarden")
-    origin = json.loads(ours.read_text("direct_url.json") or "{}")
+    ours, origin = distribution("flakewarden"), install_record()
     url = origin.get("url", "")
     source, note = _source(origin) if url else "SOURCE", ""
     if not url:

@@ -44,21 +44,27 @@ class WorkflowJob:
     @property
     def uses_action(self) -> bool:
         """Whether it uses our composite action, which sets the address and keeps the artifact."""
-        return any(_ACTION.search(_text(step.get("uses"))) for step in self.steps)
+        return bool(self.action_inputs)
+
+    @property
+    def action_inputs(self) -> list[dict[str, Any]]:
+        """The `with` of each step that uses our action."""
+        ours = (step for step in self.steps if _ACTION.search(_text(step.get("uses"))))
+        return [_table(step.get("with")) for step in ours]
 
     @property
     def reports(self) -> bool:
         """Whether it uploads results. Given the App's address, it may do so from a script."""
         told = "FLAKEWARDEN_URL" in self.variables and not self.works
-        return self.uses_action or self._runs(_REPORTS) or told
+        return self.names_us or told
 
     @property
     def names_us(self) -> bool:
-        return self.uses_action or self._runs(_REPORTS)
+        return any("job" not in given for given in self.action_inputs) or self._runs(_REPORTS)
 
     @property
     def works(self) -> bool:
-        return self._runs(_WORKS)
+        return any("job" in given for given in self.action_inputs) or self._runs(_WORKS)
 
     @property
     def installs_base_only(self) -> bool:
@@ -73,6 +79,8 @@ class WorkflowJob:
         )
 
     def sets(self, variable: str) -> bool:
+        if variable == "FLAKEWARDEN_URL" and any("url" in given for given in self.action_inputs):
+            return True
         return variable in self.variables or self._runs(re.compile(rf"\b{variable}="))
 
     def artifact_condition(self, prefix: str) -> str | None:

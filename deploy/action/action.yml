@@ -1,49 +1,63 @@
 name: Flakewarden
-description: Runs a test command through `flakewarden run`, and keeps what could not be uploaded.
+description: Runs a test command through `flakewarden run`, or does a job for the App.
 
 inputs:
+  url:
+    description: The App's address. A fork's run has none, and leaves its results in an artifact.
+    required: true
   run:
     description: One test command, such as `pytest -x`. Quotes, variables and globs work as in bash.
-    required: true
-  url:
-    description: The App's address. The job needs the `id-token` permission to write.
-    required: true
+    default: ""
   options:
     description: Flags for `flakewarden run`, such as `--suite unit --shard 1/4`.
+    default: ""
+  working-directory:
+    description: The folder to run in. The job's `defaults` do not reach into an action.
+    default: .
+  job:
+    description: In the runner workflow, in place of `run`, the App's id for the job.
     default: ""
   source:
     description: A git URL (git+https://...) or a wheel. By default, the action's own commit.
     default: ""
   python:
-    description: Python 3.11 or later, for Flakewarden alone. The tests keep their own.
-    default: python3
+    description: Python 3.11 or later, for Flakewarden alone. By default one is found or downloaded.
+    default: ""
 
+# Paths come from variables. In a container, `github.action_path` and `runner.temp` are the host's.
 runs:
   using: composite
   steps:
+    - name: Refuse a call that says too little or too much
+      if: (inputs.run == '') == (inputs.job == '')
+      shell: bash
+      run: |
+        echo '::error::Give Flakewarden either `run`, a test command, or `job`, in the runner workflow.'
+        exit 2
+
     - name: Install Flakewarden, in an environment of its own
       id: install
       shell: bash
       env:
         FLAKEWARDEN_PYTHON: ${{ inputs.python }}
         FLAKEWARDEN_SOURCE: ${{ inputs.source }}
+        FLAKEWARDEN_EXTRA: ${{ inputs.job != '' && 'runner' || '' }}
       run: |
-        tool="$RUNNER_TEMP/flakewarden-tool"
-        if [[ ! -x "$tool/bin/flakewarden" ]]; then
-          "$FLAKEWARDEN_PYTHON" -m venv "$tool"
-          # With bytecode, `run` starts in half the time.
-          "$tool/bin/pip" install --quiet --disable-pip-version-check --compile \
-            "${FLAKEWARDEN_SOURCE:-$GITHUB_ACTION_PATH/../..}"
-        fi
-        # Every job and attempt needs a name of its own for the artifact.
+        python=$("$BASH" "$GITHUB_ACTION_PATH/install.sh")
+        # An artifact's name may be used once in a run, and no context tells two calls of one
+        # reusable workflow apart.
         outbox=$(mktemp -d "$RUNNER_TEMP/flakewarden-$GITHUB_RUN_ATTEMPT-XXXXXXXX")
-        printf '%s\n' "outbox=$outbox" "artifact=${outbox##*/}" >>"$GITHUB_OUTPUT"
+        name=${outbox##*/}
+        printf '%s\n' "python=$python" "outbox=$RUNNER_TEMP/$name" "artifact=$name" >>"$GITHUB_OUTPUT"
 
     - name: Test
+      if: inputs.run != ''
       shell: bash
+      working-directory: ${{ inputs.working-directory }}
       env:
         FLAKEWARDEN_URL: ${{ inputs.url }}
         FLAKEWARDEN_OUTBOX: ${{ steps.install.outputs.outbox }}
+        FLAKEWARDEN_PYTHON: ${{ steps.install.outputs.python }}
         FLAKEWARDEN_OPTIONS: ${{ inputs.options }}
         FLAKEWARDEN_COMMAND: ${{ inputs.run }}
       run: |
@@ -51,12 +65,25 @@ runs:
         words=()
         eval "words=($FLAKEWARDEN_OPTIONS -- $FLAKEWARDEN_COMMAND
         )"
-        exec "$RUNNER_TEMP/flakewarden-tool/bin/flakewarden" run "${words[@]}"
+        # With -I, the project's PYTHONPATH and folders reach its tests and not Flakewarden.
+        exec "$FLAKEWARDEN_PYTHON" -I -m flakewarden run "${words[@]}"
 
     - name: Keep what could not be uploaded
-      if: always() && steps.install.outputs.outbox != ''
-      uses: actions/upload-artifact@v4
+      if: always() && inputs.run != '' && steps.install.outputs.outbox != ''
+      uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.install.outputs.artifact }}
         path: ${{ steps.install.outputs.outbox }}
         if-no-files-found: ignore
+
+    - name: Do the job
+      if: inputs.job != ''
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        FLAKEWARDEN_URL: ${{ inputs.url }}
+        FLAKEWARDEN_PYTHON: ${{ steps.install.outputs.python }}
+        FLAKEWARDEN_JOB: ${{ inputs.job }}
+        # Fetches a fork's commit, submodules and LFS files. The tests never see it.
+        GITHUB_TOKEN: ${{ env.GITHUB_TOKEN || github.token }}
+      run: exec "$FLAKEWARDEN_PYTHON" -I -m flakewarden work --job "$FLAKEWARDEN_JOB"

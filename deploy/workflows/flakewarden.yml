@@ -19,8 +19,10 @@ permissions:
 jobs:
   work:
     runs-on: self-hosted
+    # As long as the job's token lives and the App waits. GitHub's own runners stop at 360.
+    timeout-minutes: 1440
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           fetch-depth: 0
           persist-credentials: false
@@ -29,19 +31,8 @@ jobs:
 
       # Add the steps that install your tests' dependencies here, as in your CI workflow.
 
-      - name: Install Flakewarden, in an environment of its own
-        env:
-          SOURCE: ${{ vars.FLAKEWARDEN_SOURCE }}
-        run: |
-          python3 -m venv "$RUNNER_TEMP/flakewarden-tool"
-          # The second argument only adds the extra: pip takes Flakewarden from the first.
-          "$RUNNER_TEMP/flakewarden-tool/bin/pip" install --quiet \
-            "${SOURCE:?set the variable FLAKEWARDEN_SOURCE}" 'flakewarden[runner]'
-
       - name: Do the job
-        env:
-          FLAKEWARDEN_URL: ${{ vars.FLAKEWARDEN_URL }}
-          # Fetches a fork's commit, submodules and LFS files. The tests never see it.
-          GITHUB_TOKEN: ${{ github.token }}
-          JOB: ${{ inputs.job }}
-        run: exec "$RUNNER_TEMP/flakewarden-tool/bin/flakewarden" work --job "$JOB"
+        uses: <owner>/flakewarden/deploy/action@<commit>
+        with:
+          url: ${{ vars.FLAKEWARDEN_URL }}
+          job: ${{ inputs.job }}

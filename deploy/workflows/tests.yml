@@ -15,24 +15,12 @@ jobs:
   test:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
 
       # Add the steps that install your tests' dependencies here.
 
-      - name: Install Flakewarden
-        env:
-          SOURCE: ${{ vars.FLAKEWARDEN_SOURCE }}
-        run: pipx install "$SOURCE"
-
       - name: Test
-        env:
-          FLAKEWARDEN_URL: ${{ vars.FLAKEWARDEN_URL }}
-        run: flakewarden run -- pytest
-
-      - name: Keep what could not be uploaded
-        if: always()
-        uses: actions/upload-artifact@v4
+        uses: <owner>/flakewarden/deploy/action@<commit>
         with:
-          name: flakewarden-${{ github.job }}-${{ strategy.job-index }}-${{ github.run_attempt }}
-          path: ${{ runner.temp }}/flakewarden
-          if-no-files-found: ignore
+          url: ${{ vars.FLAKEWARDEN_URL }}
+          run: pytest

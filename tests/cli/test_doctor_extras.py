@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from flakewarden.bot.doctor.repository import examine_repository
-from flakewarden.bot.shipped import shipped
+from tests import own_steps
 
 RUNNER = ".github/workflows/flakewarden.yml"
 PIP = '"$RUNNER_TEMP/flakewarden-tool/bin/pip"'
@@ -34,7 +34,7 @@ def finding(text):
     ],
 )
 def test_an_install_without_the_extra_is_a_problem(script, lacks):
-    document = yaml.load(shipped("flakewarden.yml"), yaml.BaseLoader)
+    document = yaml.load(own_steps.RUNNER, yaml.BaseLoader)
     document["env"] = {"WANTED": f"flakewarden[server] @ {SOURCE}"}
     [step] = [one for one in document["jobs"]["work"]["steps"] if "Install" in one.get("name", "")]
     step["run"] = script
@@ -44,7 +44,7 @@ def test_an_install_without_the_extra_is_a_problem(script, lacks):
     )
 
 
-def test_the_mend_is_what_the_template_does():
+def test_the_mend_is_what_a_sound_install_does():
     extra = " 'flakewarden[runner]'"
-    assert finding(shipped("flakewarden.yml")).level == "ok"
-    assert extra in finding(shipped("flakewarden.yml").replace(extra, "")).mend
+    assert finding(own_steps.RUNNER).level == "ok"
+    assert extra in finding(own_steps.RUNNER.replace(extra, "")).mend

@@ -1,49 +1,74 @@
-"""The composite action's own shell, in a job of the stand-in. Installing is left out."""
+"""The composite action's steps, in a job of the stand-in. Installing is left out."""
 
 import gzip
-import sys
+import json
 import zipfile
 from io import BytesIO
-from pathlib import Path
 
-import yaml
+import pytest
 
 from flakewarden.checks.intake.uploads import read_upload
-from tests.conftest import ROOT
+from tests import own_steps
+from tests.machine import ACTION, machine
 
-INSTALL, TEST, _ = yaml.safe_load((ROOT / "deploy/action/action.yml").read_text())["runs"]["steps"]
-FILES = {"test_a.py": "def test_a():\n    assert False\n\n\ndef test_b():\n    assert False\n"}
-
-
-def run_action(hub, command):
-    run = hub.create_repository("team/shop", FILES).start_workflow()
-    run.job("test", ["true"])
-    tool = Path(run.variables["RUNNER_TEMP"], "flakewarden-tool/bin/flakewarden")
-    tool.parent.mkdir(parents=True)
-    tool.write_text(f"#!/bin/sh\nexec '{sys.executable}' -P -m flakewarden \"$@\"\n")
-    tool.chmod(0o755)
-    bash = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"]  # as Actions calls it
-    assert run.step([*bash, INSTALL["run"]]).returncode == 0
-    lines = Path(run.variables["GITHUB_OUTPUT"]).read_text().splitlines()
-    outputs = dict(line.split("=", 1) for line in lines)
-    given = ("", outputs["outbox"], "--suite 'my unit'", command)
-    done = run.step([*bash, TEST["run"]], dict(zip(TEST["env"], given, strict=True)))
-    return done, run.upload_artifact(outputs["artifact"], outputs["outbox"])
+TESTS = "def test_a():\n    assert False\n\n\ndef test_b():\n    assert False\n"
+FILES = {"api/test_a.py": TESTS, "lib/click.py": "raise SystemExit('the project has this')\n"}
 
 
-def test_with_no_app_the_failure_stays_red_and_goes_into_the_artifact(hub):
-    done, artifact = run_action(hub, f"'{sys.executable}' -m pytest -k 'not test_b' test_*.py\n")
-    assert done.returncode == 1, done.stderr
+@pytest.fixture
+def job(hub, tmp_path):
+    """A run, and a call that plays one more job in it."""
+    repo = hub.create_repository("team/shop", FILES)
+    run, runner = repo.start_workflow(), machine(repo, tmp_path)
+    return run, lambda workflow: runner.play(run, workflow, "test")
+
+
+def calling(inputs, **env):
+    steps = [{"uses": "actions/checkout@v7"}, {"uses": ACTION, "with": inputs, "env": env}]
+    return json.dumps({"jobs": {"test": {"steps": steps}}})
+
+
+def test_with_no_app_the_failure_stays_red_and_goes_into_the_artifact(job):
+    run, play = job
+    inputs = {
+        "run": "pytest -k 'not test_b' test_*.py\n",
+        "options": "--suite 'my unit' --variant py3.8",
+        "working-directory": "api",
+    }
+
+    played = play(calling(inputs, PYTHONPATH="../lib"))
+
+    assert played.failed == ["Test"]
+    [artifact] = run.artifacts
     assert artifact.name.startswith("flakewarden-1-")
     with zipfile.ZipFile(BytesIO(artifact.archive)) as archive:
         [upload] = [read_upload(gzip.decompress(archive.read(name))) for name in archive.namelist()]
-    assert (upload.suite, [one.test for one in upload.failures]) == (
-        "my unit",
-        ["test_a.py::test_a"],
-    )
+    assert (upload.suite, upload.variant) == ("my unit", "py3.8")
+    assert [one.test for one in upload.failures] == ["api/test_a.py::test_a"]
 
 
-def test_a_second_command_is_refused_and_does_not_run(hub):
-    done, artifact = run_action(hub, "true && echo outside")
-    assert (done.returncode > 0, done.stdout, artifact) == (True, "", None)
-    assert "syntax error" in done.stderr
+def test_two_calls_of_one_reusable_workflow_keep_both_artifacts(job):
+    run, play = job
+    for _ in range(2):
+        assert "already exists" not in play(calling({"run": "false"})).log
+    assert len(run.artifacts) == 2
+
+    leaves_a_file = 'mkdir "$RUNNER_TEMP/flakewarden"; touch "$RUNNER_TEMP/flakewarden/a"'
+    by_hand = own_steps.TESTS.replace('pipx install "$SOURCE"', leaves_a_file)
+    by_hand = by_hand.replace("flakewarden run -- pytest", "exit 0")
+    assert [play(by_hand).failed for _ in range(2)] == [[], ["Keep what could not be uploaded"]]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "said"),
+    [
+        ({"run": "true && echo out''side"}, "syntax error"),
+        ({}, "either `run`"),
+        ({"run": "echo out''side", "job": "1"}, "either `run`"),
+    ],
+)
+def test_a_wrong_call_is_refused_and_runs_nothing(job, inputs, said):
+    run, play = job
+    played = play(calling(inputs))
+    assert (len(played.failed), said in played.log, run.artifacts) == (1, True, [])
+    assert "outside" not in played.log

@@ -45,7 +45,7 @@ def test_a_token_reads_a_private_repository_until_it_is_revoked(begin, project):
 
 def test_what_init_writes_gives_an_observing_check_and_working_hooks(story, project):
     done = project.flakewarden("init", "--solo", "--runs-on", "self-hosted, linux")
-    assert "flakewarden run -- pytest" in done.stdout
+    assert "run: pytest" in done.stdout
     workflow = ".github/workflows/flakewarden.yml"
     written = {path: (project.root / path).read_text() for path in (POLICY, workflow)}
     assert yaml.safe_load(written[workflow])["jobs"]["work"]["runs-on"] == ["self-hosted", "linux"]

@@ -8,14 +8,18 @@ from click.testing import CliRunner
 from flakewarden.bot.cli.main import cli
 from flakewarden.bot.demo.stage import Clock, settings_for, stand_in
 from flakewarden.bot.demo.standin.webhooks import Delivery, Try
-from flakewarden.bot.shipped import shipped
+from flakewarden.bot.shipped import shipped_workflow
 from flakewarden.checks.errors import BadInput
+from tests import own_steps
 from tests.github import openapi
 from tests.stories.driver import LEASES, POLICY
 
 URL = "http://127.0.0.1:1"  # only ever compared
 TESTS, RUNNER = ".github/workflows/tests.yml", ".github/workflows/flakewarden.yml"
-SOUND = {TESTS: shipped("tests.yml"), RUNNER: shipped("flakewarden.yml")}
+SOUND = {
+    TESTS: shipped_workflow("tests.yml", "acme/tools/deploy/action@v1"),
+    RUNNER: shipped_workflow("flakewarden.yml", "acme/tools/deploy/action@v1"),
+}
 
 
 @pytest.fixture
@@ -195,16 +199,20 @@ def edited(path, old, new=""):
     return {path: SOUND[path].replace(old, new)}
 
 
+def by_hand(old, new=""):
+    sound = own_steps.TESTS.replace("@v4", "@v7").replace("${{ vars.FLAKEWARDEN_SOURCE }}", "a.whl")
+    assert old in sound
+    return {TESTS: sound.replace(old, new)}
+
+
 CALLER = "on: [push, pull_request, merge_group]\njobs:\n  all:\n    uses: ./" + TESTS + "\n"
 CALLED = {TESTS: "on: workflow_call\n" + SOUND[TESTS][SOUND[TESTS].index("jobs:") :]}
 TOKEN = "env:\n  FLAKEWARDEN_TOKEN: ${{ secrets.TOKEN }}\npermissions:\n  contents: read\n"
 SHIM = f'[[shims]]\npath = "ci/shim.py"\nsha256 = "{"0" * 64}"\ntests = []\n'
-ACTION = SOUND[TESTS].partition("      - name: Install")[0] + "      - uses: a/b/deploy/action@v1"
 CASES = {
     "sound": ({}, 0, []),
     "saved on Windows": ({TESTS: "\ufeff" + SOUND[TESTS].replace("\n", "\r\n")}, 0, []),
-    "through make": (edited(TESTS, "flakewarden run -- pytest", "make test"), 0, []),
-    "through the action": ({TESTS: ACTION}, 0, []),
+    "through make": (by_hand("flakewarden run -- pytest", "make test"), 0, []),
     "no id-token": (edited(TESTS, "  id-token: write\n"), 1, ["no-id-token"]),
     "a token": (edited(TESTS, "permissions:\n  contents: read\n  id-token: write\n", TOKEN), 0, []),
     "the job's permissions win": (
@@ -212,12 +220,12 @@ CASES = {
         1,
         ["no-id-token"],
     ),
-    "no address": (edited(TESTS, "FLAKEWARDEN_URL:", "URL:"), 1, ["no-url"]),
+    "no address": (by_hand("FLAKEWARDEN_URL:", "URL:"), 1, ["no-url"]),
     "no queue": (edited(TESTS, "  merge_group:\n"), 0, ["no-merge-group"]),
     "no pull requests": (edited(TESTS, "  pull_request:\n"), 0, ["no-pull-request"]),
     "no push": (edited(TESTS, "  push:\n    branches: [main]\n"), 0, ["no-push"]),
-    "no artifact": (edited(TESTS, "name: flakewarden-", "name: junit-"), 0, ["no-artifact"]),
-    "artifact on success": (edited(TESTS, "if: always()"), 0, ["artifact-skipped"]),
+    "no artifact": (by_hand("name: flakewarden-", "name: junit-"), 0, ["no-artifact"]),
+    "artifact on success": (by_hand("if: always()"), 0, ["artifact-skipped"]),
     "reused": (CALLED | {".github/workflows/ci.yml": CALLER + "    permissions: write-all"}, 0, []),
     "reused without": (CALLED | {".github/workflows/ci.yml": CALLER}, 1, ["no-id-token"]),
     "no tests": ({TESTS: None}, 1, ["nothing-reports"]),

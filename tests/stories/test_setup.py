@@ -15,7 +15,7 @@ import yaml
 
 from flakewarden.bot.demo.standin import StandIn
 from flakewarden.bot.demo.team import FLAKEWARDEN
-from flakewarden.bot.shipped import shipped
+from flakewarden.bot.shipped import shipped, shipped_workflow
 from tests.github import openapi
 from tests.stories.visiting import Visitor, open_browser
 
@@ -91,10 +91,9 @@ def test_an_organisation_gets_from_nothing_to_its_first_check(host, project, nod
     ]
     assert Visitor(host.url).get(host.link).status == 404
 
-    assert host.run("init", cwd=project.root).returncode == 0
-    project.write(
-        {".github/workflows/tests.yml": shipped("tests.yml"), "test_a.py": "def test_a(): pass"}
-    )
+    assert host.run("init", "--action", "acme/tools@v1", cwd=project.root).returncode == 0
+    tests = shipped_workflow("tests.yml", "acme/tools/deploy/action@v1")
+    project.write({".github/workflows/tests.yml": tests, "test_a.py": "def test_a(): pass"})
     project.git("add", ".")
     files = {path: (project.root / path).read_text() for path in project.git("ls-files").split()}
     repo, conclusions = hub.create_repository("acme/shop", files, private=True), Queue()

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
+from flakewarden.bot.cli.action_address import ActionAddress, given_address, likely_address
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.shipped import shipped
+from flakewarden.bot.shipped import shipped_workflow
 from flakewarden.checks.errors import BadInput
 
 _POLICY = """\
@@ -25,17 +26,18 @@ _HOOK = """\
 # Written by `flakewarden init`. Where Flakewarden is not installed, the App's check says the same.
 if command -v flakewarden >/dev/null; then exec flakewarden hook {name} "$@"; fi
 """
-_NEXT = """
-Next:
+_SHARING = """\
+If {repository} is private, only its owner's private repositories can use the action,
+once you allow that under its Settings > Actions > General > Access."""
+_VARIABLE = "In this repository's Actions variables, set FLAKEWARDEN_URL to the App's address."
+_STEP = """\
+Give your test job `permissions: {{contents: read, id-token: write}}`, let its workflow run on
+push, pull_request and merge_group, and run your own test command through this step:
 
-1. In the repository's Actions variables, set FLAKEWARDEN_URL to the App's address, and
-   FLAKEWARDEN_SOURCE to the git URL (git+https://...) or wheel that Flakewarden installs from.
-   Name no extra there: test jobs need none, and the runner workflow adds [runner] itself.
-2. Give your test job `permissions: {{contents: read, id-token: write}}`, let its workflow run on
-   push, pull_request and merge_group, and end it with these steps, around your own test command:
-
-{steps}
-3. Commit the files above. Once they have merged, `/flake adopt` leases the flakes that you have."""
+{step}"""
+_COMMIT = (
+    "Commit the files above. Once they have merged, `/flake adopt` leases the flakes that you have."
+)
 
 
 @click.command()
@@ -46,7 +48,12 @@ Next:
     metavar="LABEL",
     help="The runner's labels, with commas between.",
 )
-def init(solo: bool, runs_on: str) -> None:
+@click.option(
+    "--action",
+    metavar="OWNER/REPO@REF",
+    help="The copy of Flakewarden on GitHub that CI uses. By default, where this one came from.",
+)
+def init(solo: bool, runs_on: str, action: str | None) -> None:
     """Write the policy, the runner workflow and the git hooks. Nothing is overwritten."""
     from flakewarden.checks.gate.policy import POLICY_PATH
 
@@ -54,7 +61,8 @@ def init(solo: bool, runs_on: str) -> None:
     if not all(label and label.isprintable() and "${{" not in label for label in labels):
         raise BadInput(f"--runs-on takes labels such as self-hosted,linux, not {runs_on!r}")
     checkout = Checkout.around(Path.cwd())
-    workflow = shipped("flakewarden.yml")
+    address = likely_address(checkout) if action is None else given_address(action)
+    workflow = shipped_workflow("flakewarden.yml", address.uses)
     if labels != ["self-hosted"]:
         workflow = workflow.replace("runs-on: self-hosted", f"runs-on: {json.dumps(labels)}")
     _write(checkout, POLICY_PATH, _POLICY + (_SOLO if solo else ""))
@@ -64,11 +72,24 @@ def init(solo: bool, runs_on: str) -> None:
     for name in ("commit-msg", "pre-commit"):
         advice = f"; have it call `flakewarden hook {name}`"
         _write(checkout, f"{hooks}/{name}", _HOOK.format(name=name), 0o755, advice)
-    example = shipped("tests.yml")
-    steps = example[example.index("      - name: Install Flakewarden") :]
+    _say_what_is_next(checkout, address)
+
+
+def _say_what_is_next(checkout: Checkout, address: ActionAddress) -> None:
+    example = shipped_workflow("tests.yml", address.uses)
+    step = example[example.index("      - name: Test") :]
     if (checkout.root / "package.json").exists():
-        steps = steps.replace("-- pytest", "-- npm test")
-    print(_NEXT.format(steps=textwrap.indent(textwrap.dedent(steps), "      ")))
+        step = step.replace("run: pytest", "run: npm test")
+    sharing = _SHARING.format(repository=address.uses.partition("/deploy/action@")[0])
+    tasks = (
+        f"{address.advice}\n{sharing}".strip(),
+        _VARIABLE,
+        _STEP.format(step=textwrap.indent(textwrap.dedent(step), "   ")),
+        _COMMIT,
+    )
+    print("\nNext:\n")
+    for number, task in enumerate(tasks, 1):
+        print(f"{number}. {textwrap.indent(task, '   ').lstrip()}")
 
 
 def _write(checkout: Checkout, name: str, text: str, mode: int = 0o644, advice: str = "") -> None:

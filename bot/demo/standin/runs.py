@@ -28,6 +28,7 @@ class Attempt:
     status: str = "queued"
     conclusion: str | None = None
     jobs: list[CiJob] = field(default_factory=list)
+    artifact_names: set[str] = field(default_factory=set)
 
 
 class Run:
@@ -135,6 +136,9 @@ class Run:
                 archive.write(root / path, path)
         site = self._repo.site
         with self._lock:
+            if name in self.attempts[-1].artifact_names:
+                raise Refusal(409, "an artifact with this name already exists on the workflow run")
+            self.attempts[-1].artifact_names.add(name)
             self.artifacts.append(Artifact(site.new_id(), name, content.getvalue(), site.clock()))
             return self.artifacts[-1]
 
