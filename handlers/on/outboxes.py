@@ -50,7 +50,10 @@ def collect(warden: Warden, run: WorkflowRun) -> None:
 
 def note_last(warden: Warden, last: WorkflowRun) -> None:
     """Notes that no re-run had begun when GitHub gave this attempt, which it has just done."""
-    for one in _collected(warden, last):
+    attempts = warden.head(last.head).attempts
+    if any(one.id == last.id and one.attempt > last.attempt for one in attempts):
+        return  # GitHub's answer lags behind its own news
+    for one in _collected(warden, last)[-1:]:
         if one.run.attempt == last.attempt and one.is_at_risk and not one.losses:
             _keep(warden, replace(one, settled=True))
 
