@@ -74,6 +74,7 @@ def workflow_run(item: Any) -> WorkflowRun:
         conclusion=item["conclusion"] if item["status"] == "completed" else None,
         url=item["html_url"],
         title=item["display_title"],
+        waiting=item["status"] == "waiting",
     )
 
 

@@ -47,6 +47,16 @@ class WorkflowRun:
     conclusion: str | None  # None until it has completed
     url: str
     title: str = ""
+    waiting: bool = False  # one of its jobs waits for an environment's reviewers or rules
+
+    @property
+    def held(self) -> bool:
+        """Whether it awaits approval. GitHub calls a run that may not start yet completed."""
+        return self.waiting or self.conclusion == "action_required"
+
+    @property
+    def ended(self) -> bool:
+        return self.conclusion is not None and not self.held
 
 
 @dataclass(frozen=True)

@@ -80,6 +80,8 @@ def judge(facts: Facts) -> Verdict:
         faults=(*broken, *facts.reporting.faults, *review.faults, *properties.faults),
         awaited=facts.reporting.awaited,
         notes=(*facts.declarations.warnings, *facts.notes, *facts.reporting.notes),
+        doubts=facts.reporting.doubts,
+        untested=facts.reporting.untested,
         repair=repair,
         override=facts.override,
         override_consent=_override_consent(facts),
@@ -97,7 +99,8 @@ def _concluded(verdict: Verdict) -> Verdict:
         observed = verdict.gate.policy.mode == "observe"
         return replace(verdict, conclusion="neutral" if observed else "failure", observed=observed)
     clean = all(suspect.state == "explained" for suspect in verdict.suspects)
-    return replace(verdict, conclusion="success" if clean else "neutral")
+    is_known = not (verdict.untested or verdict.doubts)
+    return replace(verdict, conclusion="success" if clean and is_known else "neutral")
 
 
 def _blocks(facts: Facts, suspect: Suspect, *, repair: bool) -> bool:

@@ -151,6 +151,8 @@ class Verdict:
     faults: tuple[Reason, ...] = ()  # what fails the check besides suspects and asks
     awaited: tuple[Reason, ...] = ()
     notes: tuple[Reason, ...] = ()
+    doubts: tuple[Reason, ...] = ()  # they block nothing, and rule out success
+    untested: Reason | None = None  # why the commit has no test results, which rules it out too
     repair: bool = False
     observed: bool = False  # it would have failed, but for observe mode
     override: Override | None = None

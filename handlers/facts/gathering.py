@@ -152,7 +152,14 @@ def gather(
         before=before,
         after=after,
         reporting=judge_reporting(
-            head.attempts, runs, warden.workflow_stats.all(), gate.policy, waited=waited
+            head.attempts,
+            runs,
+            warden.workflow_stats.all(),
+            gate.policy,
+            now=warden.now,
+            waited=waited,
+            attendance=head.attendance,
+            has_results=bool(runs or ledger.runs.newest_id()),
         ),
         people=people,
         override=override_of(state),

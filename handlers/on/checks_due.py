@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from flakewarden.checks.repository.git import UnknownCommit
 from flakewarden.checks.repository.subject import Subject
-from flakewarden.checks.suspects.expected_reports import START_GRACE
 from flakewarden.checks.verdict import Facts, Verdict, judge
 from flakewarden.handlers.digests import digest, stored_digests
 from flakewarden.handlers.facts.gathering import Judged, gather, subjects_on
@@ -28,7 +27,6 @@ from flakewarden.handlers.warden import Warden
 log = logging.getLogger(__name__)
 
 _BATCH = 25  # then the repository's other events get their turn
-_JUDGE_AGAIN = timedelta(minutes=10)
 _AFTER_ERROR = timedelta(minutes=1)
 _WORST_FIRST = ("failure", None, "neutral", "success")
 
@@ -97,9 +95,7 @@ def _publish(
     for one in judged:
         weekly.note_verdict(warden, *one)
         _follow_up(warden, *one)
-    if any(reason.code == "ci-not-started" for reason in verdict.awaited):
-        return head.seen_at + START_GRACE
-    return warden.now + _JUDGE_AGAIN if verdict.awaited else None
+    return facts.reporting.again
 
 
 def _judge(warden: Warden, judged: Judged) -> tuple[Facts, Verdict]:

@@ -4,12 +4,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from flakewarden.checks.repository.github import WorkflowRun
+from flakewarden.checks.suspects.attendance import Attendance
 from flakewarden.checks.suspects.expected_reports import GATED_EVENTS, WorkflowStats
+from flakewarden.handlers.facts.attendance import attendance_of
 from flakewarden.handlers.jobs import dispatching
 from flakewarden.handlers.on import outboxes
 from flakewarden.handlers.ports.events import WorkflowChanged
 from flakewarden.handlers.ports.github import GitHubError
-from flakewarden.handlers.ports.records import key_of
+from flakewarden.handlers.ports.records import Head, key_of
 from flakewarden.handlers.warden import Warden
 
 
@@ -29,32 +31,48 @@ def read_attempts(warden: Warden, commit: str) -> None:
     ended = {(run.id, run.attempt) for run in warden.head(commit).attempts if run.conclusion}
     for last in warden.remote.workflow_runs(commit):
         outboxes.note_last(warden, last)
-        for number in range(1, last.attempt + 1) if last.event in GATED_EVENTS else ():
-            if (last.id, number) not in ended:
-                run = (
-                    last if number == last.attempt else warden.remote.workflow_run(last.id, number)
-                )
-                _note(warden, run or last)
+        if last.event in GATED_EVENTS:
+            for number in range(1, last.attempt):
+                if (last.id, number) not in ended:
+                    _note(warden, warden.remote.workflow_run(last.id, number) or last)
+            _note(warden, last)
         with suppress(GitHubError):  # the check says so, and the next judgement asks again
             outboxes.recover(warden, last)
 
 
 def _note(warden: Warden, run: WorkflowRun) -> None:
     """Records a workflow run's attempt and, once it has ended, the uploads in its artifacts."""
-    if run in warden.head(run.head).attempts:
+    if _is_noted(warden.head(run.head), run):
         return
-    if run.conclusion:
+    if run.ended:
         outboxes.collect(warden, run)
     if run.event not in GATED_EVENTS:
         return
-    if run.conclusion:
-        reported = any(one.ci.run == str(run.id) for one in warden.ledger.runs.on(run.head))
-        stats = WorkflowStats(run.workflow, run.event)
-        stats = warden.workflow_stats.get(key_of(stats)) or stats
-        if (changed := stats.after(run, reported=reported)) != stats:
-            warden.workflow_stats.put(changed)
-            if changed.usual != stats.usual:  # other commits may lack its report
-                warden.judge_branches_soon()
     head = warden.head(run.head)
+    known = {(one.run, one.attempt): one for one in head.attendance}
+    key = run.id, run.attempt
+    known[key] = attendance_of(warden, run, known.get(key))
+    if run.ended:
+        _learn(warden, run, known[key])
     attempts = {(one.id, one.attempt): one for one in (*head.attempts, run)}
-    warden.heads.put(replace(head, attempts=tuple(attempts[key] for key in sorted(attempts))))
+    in_order = tuple(attempts[key] for key in sorted(attempts))
+    warden.heads.put(replace(head, attempts=in_order, attendance=tuple(known.values())))
+
+
+def _is_noted(head: Head, run: WorkflowRun) -> bool:
+    """Whether this reading adds nothing. While a run waits, its jobs move on and it does not."""
+    if (run.id, run.attempt) not in {(one.run, one.attempt) for one in head.attendance}:
+        return False
+    its = (one for one in head.attempts if (one.id, one.attempt) == (run.id, run.attempt))
+    return any((one == run and not run.waiting) or (one.ended and not run.ended) for one in its)
+
+
+def _learn(warden: Warden, run: WorkflowRun, attendance: Attendance) -> None:
+    """Notes whether the workflow reported this time, and from which jobs."""
+    reports = [one for one in warden.ledger.runs.on(run.head) if one.ci.run == str(run.id)]
+    stats = WorkflowStats(run.workflow, run.event)
+    stats = warden.workflow_stats.get(key_of(stats)) or stats
+    if (changed := stats.after(run, reports, attendance)) != stats:
+        warden.workflow_stats.put(changed)
+        if changed.usual != stats.usual:  # other commits may lack its report
+            warden.judge_branches_soon()

@@ -11,6 +11,7 @@ from flakewarden.checks.intake.collected import Collected
 from flakewarden.checks.intake.origins import Place, Witness
 from flakewarden.checks.repository.github import Pull, WorkflowRun
 from flakewarden.checks.runs.history import Identity
+from flakewarden.checks.suspects.attendance import Attendance
 from flakewarden.checks.suspects.expected_reports import WorkflowStats
 from flakewarden.checks.suspects.moves import RecordedMove
 from flakewarden.handlers.ports.events import Commented
@@ -106,6 +107,7 @@ class Head:
     seen_at: datetime
     branches: tuple[str, ...] = ()  # the judged ones that it was pushed to
     attempts: tuple[WorkflowRun, ...] = ()
+    attendance: tuple[Attendance, ...] = ()  # of those attempts
     posted: Posted | None = None
     writing: bool = False  # a write began, and may or may not have happened
     unreadable: dict[str, str] = field(default_factory=dict)  # artifacts, and why

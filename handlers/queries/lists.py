@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from flakewarden.checks.runs.history import History
 from flakewarden.checks.verdict import Suspect
+from flakewarden.handlers.queries.status import untested_data
 from flakewarden.handlers.queries.view import Data, Judgement
 from flakewarden.handlers.tracking.weekly import weekly_counts
 from flakewarden.handlers.views.markdown import said
@@ -25,6 +26,7 @@ def suspects_of(view: Judgement) -> Data:
         ],
         "approvals_awaited": sum(not ask.granted for ask in verdict.asks),
         "reported": bool(view.warden.ledger.runs.newest_id()),
+        "untested": untested_data(verdict),
     }
 
 

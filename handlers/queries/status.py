@@ -11,6 +11,7 @@ from flakewarden.checks.verdict import Suspect, Verdict, judge
 from flakewarden.handlers.facts.gathering import Judged, gather, known_names, of_branch, of_pull
 from flakewarden.handlers.tracking.weekly import weekly_counts
 from flakewarden.handlers.views.check import Page, fitted, title
+from flakewarden.handlers.views.markdown import said
 from flakewarden.handlers.warden import Warden
 
 
@@ -49,6 +50,7 @@ def status_of(
             if not test or one.history.answers_to(test)
         ],
         "faults": _faults(verdict),
+        "untested": untested_data(verdict),
         "weeks": [asdict(week) | {"monday": str(week.monday)} for week in weekly_counts(warden)],
     }
 
@@ -98,6 +100,11 @@ def failure_data(row: FailingRow, passed: Run | None) -> dict[str, Any]:
         "failed_in": asdict(row.run.ci),
         "passed_in": passed and asdict(passed.ci),
     }
+
+
+def untested_data(verdict: Verdict) -> dict[str, str] | None:
+    why = verdict.untested
+    return {"code": why.code, "text": said(why)} if why else None
 
 
 def _faults(verdict: Verdict) -> list[str]:

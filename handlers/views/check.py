@@ -133,7 +133,7 @@ class Page:
         yield from self._not_red("elsewhere", verdict.elsewhere)
         yield from self._not_red("unconfirmed", verdict.unconfirmed)
         listed = [because("finding", finding=one) for one in verdict.findings if not one.blocking]
-        yield from self._listed([*verdict.notes, *listed], said, "notes_heading")
+        yield from self._listed([*verdict.doubts, *verdict.notes, *listed], said, "notes_heading")
 
     def about_test(self, test: str) -> list[str]:
         verdict = self._verdict

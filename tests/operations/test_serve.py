@@ -157,7 +157,7 @@ def test_a_server_that_cannot_write_is_not_ready_and_goes_on_when_it_can(hub, tm
 
         hub.on_request.clear()
         limit_files(resource.RLIM_INFINITY)
-        assert story.check(story.push("main", {"a": "a"})).conclusion == "success"
+        assert story.check(story.push("main", {"a": "a"})).conclusion == "neutral"
 
 
 def test_strike_reads_the_value_from_standard_input_while_the_server_runs(hub, store, tmp_path):

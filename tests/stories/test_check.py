@@ -28,7 +28,7 @@ def test_it_stops_waiting_for_a_workflow_that_never_starts(story):
     story.ci()
     pull = story.open_pr({"README.md": "Filtered out by path.\n"})
     story.advance(minutes=3)
-    assert story.verdict(pull) == GREEN
+    assert story.verdict(pull) == ("neutral", "No test results for this commit")
 
 
 def test_the_policy_can_name_the_workflows_to_wait_for(begin):
@@ -145,4 +145,4 @@ def test_installing_the_app_judges_what_is_open_already(begin):
     pull = story.open_pr({"a.py": "a = 1\n"})
     story.hub.install(story.repo)
     story.settle()
-    assert story.verdict() == story.verdict(pull) == GREEN
+    assert story.verdict() == story.verdict(pull) == ("neutral", "No test results yet")

@@ -55,7 +55,7 @@ def test_a_webhook_of_25_megabytes_is_acted_on(story, as_form):
     body = urlencode({"payload": body}) if as_form else body
     assert hook(story, body.encode(), Content_Type=kind)[0] == 202
     story.settle()
-    assert story.check(commit).conclusion == "success"
+    assert story.check(commit).conclusion == "neutral"
 
 
 def test_githubs_example_payloads_are_all_taken(story, node_modules):

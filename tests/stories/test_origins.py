@@ -151,4 +151,5 @@ def test_branch_main_in_a_pull_requests_job_is_ignored(begin, tmp_path):
     assert done.returncode == 1  # its own lease file forgives nothing
     assert f"ignored: this job is for pull request {pull.number}" in done.stderr
     real.ci(real.run, "--branch", "main", LUCK="good")
-    assert (story.verdict(pull)[1][:5], story.verdict()) == ("1 red", LISTED)
+    listed = ("neutral", f"No test results for this commit, {LISTED[1]}")
+    assert (story.verdict(pull)[1][:5], story.verdict()) == ("1 red", listed)

@@ -41,5 +41,5 @@ def test_a_fix_after_three_edits_of_the_tests_file_needs_no_maintainer(begin, tm
     assert f"Re-recorded on `{flaked_on[:7]}`" in story.summary(pull)
     story.merge(pull)
     story.advance(minutes=3)
-    assert story.verdict() == ("success", "1 explained")
+    assert story.verdict() == ("neutral", "No test results for this commit, 1 explained")
     assert (len(story.repo.pulls), pull.reviews, story.repo.comments(pull)) == (1, [], [])

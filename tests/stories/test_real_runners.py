@@ -55,7 +55,7 @@ def test_the_whole_story_with_vitest(begin, tmp_path, node_modules):
 
     story.merge(pull, "squash")
     story.advance(minutes=3)
-    assert story.verdict() == ("success", "1 explained")
+    assert story.verdict() == ("neutral", "No test results for this commit, 1 explained")
     story.push("main", {"day.js": "export const day = (at) => new Date(at).getDay() + 3;\n"})
     real.ci(TZ="Asia/Tokyo")
     assert story.verdict() == RED

@@ -16,6 +16,7 @@ CHANGE = {"cart.py": "total = sum\n"}
 
 @pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
 def test_a_flake_that_a_pull_request_brings_blocks_only_it_until_it_merges(story, method):
+    story.ci()
     neighbour, pull = story.docs_pr(), story.open_pr(CHANGE)
     story.flake(pull)
     assert story.verdict(pull) == RED
@@ -43,6 +44,7 @@ def test_closing_a_pull_request_and_opening_another_sheds_nothing(story):
 
 
 def test_a_flake_follows_a_stacked_pull_request_into_the_one_below(story):
+    story.ci()
     below = story.open_pr({"feature.py": "a = 1\n"})
     above = story.open_pr(CHANGE, base=below.branch)
     story.flake(above)
@@ -63,7 +65,7 @@ def test_a_flake_on_an_unjudged_branch_concerns_nobody_else(begin):
     story.push("experiment", CHANGE)
     story.flake("experiment")
     assert story.repo.check("experiment") is None
-    assert story.verdict() == GREEN
+    assert story.verdict() == ("neutral", "No test results for this commit")
 
     story.push("release/1", {"version.py": "one = 1\n"})
     story.flake("release/1")

@@ -63,6 +63,10 @@ def offered(page):
     return action, manifest
 
 
+def is_on_results(check):
+    return check.get("conclusion") and not check["output"]["title"].startswith("No test results")
+
+
 def test_an_organisation_gets_from_nothing_to_its_first_check(host, project, node_modules):
     hub = host.hub
     with open_browser(node_modules) as browser:
@@ -97,7 +101,7 @@ def test_an_organisation_gets_from_nothing_to_its_first_check(host, project, nod
     project.git("add", ".")
     files = {path: (project.root / path).read_text() for path in project.git("ls-files").split()}
     repo, conclusions = hub.create_repository("acme/shop", files, private=True), Queue()
-    hub.on_request.append(lambda it: (it.body or {}).get("conclusion") and conclusions.put(it.body))
+    hub.on_request.append(lambda it: is_on_results(it.body or {}) and conclusions.put(it.body))
     run = repo.start_workflow(branch="main")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     env = {"FLAKEWARDEN_URL": host.url, "PATH": path, "no_proxy": "127.0.0.1"}

@@ -24,14 +24,14 @@ def report(attempt=1, **fields):
 def judged(shop, attempts, reports=(), *, stats=USUAL, named=None, minutes=0):
     runs = [shop.run(**fields) for fields in reports]
     waited = timedelta(minutes=minutes)
-    verdict = shop.judge(
-        reporting=judge_reporting(attempts, runs, stats, Policy(workflows=named), waited=waited)
-    )
+    policy = Policy(workflows=named)
+    reporting = judge_reporting(attempts, runs, stats, policy, now=shop.now, waited=waited)
+    verdict = shop.judge(reporting=reporting)
     return outcome(verdict), codes([*verdict.awaited, *verdict.faults, *verdict.notes])
 
 
 GREEN, MISSING = ("success", ""), ("failure", "no-report")
-RUNNING = ("waiting", "workflow-running")
+RUNNING, UNTESTED = ("waiting", "workflow-running"), ("neutral", "")
 
 
 @table(
@@ -47,11 +47,47 @@ RUNNING = ("waiting", "workflow-running")
         ),
         "it failed with no report": ([ended("failure")], [], MISSING),
         "it passed with no report": ([ended("success")], [], MISSING),
-        "it was skipped": ([ended("skipped")], [], GREEN),
-        "it ran on a schedule": ([ended("failure", event="schedule")], [], GREEN),
+        "it was skipped": ([ended("skipped")], [], UNTESTED),
+        "it ran on a schedule": ([ended("failure", event="schedule")], [], UNTESTED),
         "a newer run has no report": (
             [ended("success"), ended("failure", id=2)],
             [report()],
+            MISSING,
+        ),
+        "it could not start": ([ended("startup_failure")], [], MISSING),
+        "it was cancelled": ([ended("cancelled")], [], MISSING),
+        "it timed out": ([ended("timed_out")], [], MISSING),
+        "it went stale": ([ended("stale")], [], MISSING),
+        "it ended neutral": ([ended("neutral")], [], MISSING),
+        "its twin, with a later id, was cancelled": (
+            [ended("success"), ended("cancelled", id=2)],
+            [report()],
+            GREEN,
+        ),
+        "its twin was cancelled, and it runs on": (
+            [ended(None), ended("cancelled", id=2)],
+            [],
+            RUNNING,
+        ),
+        "it awaits approval": ([ended("action_required")], [], ("waiting", "awaits-approval")),
+        "it waits for an environment": (
+            [ended(None, waiting=True)],
+            [],
+            ("waiting", "awaits-approval"),
+        ),
+        "it was approved, which leaves no gap": (
+            [ended("action_required"), ended("success", 2)],
+            [report(2)],
+            GREEN,
+        ),
+        "another workflow awaits approval": (
+            [ended("success"), ended("action_required", workflow=LINT, id=2)],
+            [report()],
+            GREEN,
+        ),
+        "it failed, and all of its re-run was skipped": (
+            [ended("failure"), ended("skipped", 2)],
+            [report(exit_code=1)],
             MISSING,
         ),
         "only its re-run reported": (
@@ -84,8 +120,8 @@ def test_a_workflow_that_usually_reports(shop, attempts, reports, expected):
     "stats minutes expected",
     {
         "just now": (USUAL, 0, ("waiting", "ci-not-started")),
-        "for two minutes": (USUAL, 2, GREEN),
-        "where none ever reports": ((), 0, GREEN),
+        "for two minutes": (USUAL, 2, UNTESTED),
+        "where none ever reports": ((), 0, UNTESTED),
     },
 )
 def test_no_workflow_has_started(shop, stats, minutes, expected):
@@ -95,15 +131,19 @@ def test_no_workflow_has_started(shop, stats, minutes, expected):
 @table(
     "stats named expected",
     {
-        "it never reports": ((), None, GREEN),
+        "it never reports": ((), None, UNTESTED),
         "the policy names it": ((), ["ci.yml"], MISSING),
-        "the policy names none": (USUAL, [], GREEN),
+        "the policy names none": (USUAL, [], UNTESTED),
         "half of its runs report": (
             [WorkflowStats(CI, "push", ((1, True), (2, False)))],
             None,
             MISSING,
         ),
-        "fewer do": ([WorkflowStats(CI, "push", ((1, True), (2, False), (3, False)))], None, GREEN),
+        "fewer do": (
+            [WorkflowStats(CI, "push", ((1, True), (2, False), (3, False)))],
+            None,
+            UNTESTED,
+        ),
     },
 )
 def test_a_workflow_that_ends_with_no_report(shop, stats, named, expected):

@@ -146,13 +146,32 @@ class Run:
         """Completes the attempt. Unless told otherwise, it fails if one of its commands did."""
         with self._lock:
             attempt = self.attempts[-1]
-            for job in attempt.jobs:
-                failed = any(step.conclusion == "failure" for step in job.steps)
-                job.conclusion = job.conclusion or ("failure" if failed else "success")
+            self._end_jobs()
             failed = any(job.conclusion == "failure" for job in attempt.jobs)
             attempt.status = "completed"
             attempt.conclusion = conclusion or ("failure" if failed else "success")
             self._announce("completed")
+
+    def hold(self) -> None:
+        """The run may not start until it is approved, as a new contributor's. It has no jobs."""
+        self.finish("action_required")
+
+    def wait_for_environment(self, job: str) -> None:
+        """A CI job needs an environment's reviewers. No event of the run tells of that."""
+        with self._lock:
+            self._end_jobs()
+            self.list_job(job)
+            self.attempts[-1].status = "waiting"
+
+    def approve(self) -> "Run":
+        """A held run goes on as its next attempt, and one that waits as the same."""
+        with self._lock:
+            if self.attempts[-1].status != "waiting":
+                return self.rerun()
+            self.attempts[-1].jobs.pop()  # the caller starts it
+            self.attempts[-1].status = "queued"
+            self.start()
+        return self
 
     def rerun(self, *, failed_only: bool = False) -> "Run":
         """Starts the next attempt. A full re-run erases the artifacts, and leaves the logs.
@@ -203,6 +222,11 @@ class Run:
             "check_suite_id": self.id,
             "check_suite_node_id": f"CS_{self.id}",
         }
+
+    def _end_jobs(self) -> None:
+        for job in self.attempts[-1].jobs:
+            failed = any(step.conclusion == "failure" for step in job.steps)
+            job.conclusion = job.conclusion or ("failure" if failed else "success")
 
     def _claims(self) -> dict[str, str]:
         return jobs.claims(self._repo, self.trigger, self.id, self.number, self.attempt)

@@ -1,0 +1,145 @@
+"""The CI jobs that a workflow's file declares, and which of them are set up to report.
+
+The file may be a stranger's. Whatever cannot be read declares no job.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import islice
+from typing import Any, Literal
+
+import yaml
+
+# What shows that a job reports, surest first: a step runs Flakewarden; the job or a step is given
+# the App's address, as for a script; or the whole workflow is.
+Sign = Literal["step", "address", "workflow", ""]
+Route = tuple[str, ...]  # a job's key, after those of the jobs that call its reusable workflow
+
+_ADDRESS = "FLAKEWARDEN_URL"
+_REPORTS = re.compile(r"""flakewarden["']?[\s\\]+(?:run|upload)\b""")
+_ASKS = re.compile(r"""flakewarden["']?[\s\\]+(?:work|status|doctor)\b""")
+_ACTION = re.compile(r"flakewarden|/deploy/action@", re.IGNORECASE)
+_MOST_BYTES = 2**19  # of a file, also with its aliases written out
+_MOST_JOBS = 1_000
+_MOST_LEVELS = 10  # of reusable workflows, as on GitHub
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeclaredJob:
+    """A job as it is written. Its names may hold expressions."""
+
+    route: Route
+    names: tuple[str, ...]  # one for each key of its route
+    needs: frozenset[Route]  # its callers' too
+    sign: Sign
+    steps: tuple[str, ...]  # the names of those that report, where the file shows which
+    calls_unread: bool  # it stands for a workflow that is not in this repository
+
+    @property
+    def key(self) -> str:
+        """What it finds in GITHUB_JOB."""
+        return self.route[-1]
+
+
+def declared_jobs(read: Callable[[str], bytes | None], path: str) -> list[DeclaredJob]:
+    """A workflow's jobs, with those of its local reusable workflows in place of their callers."""
+
+    @cache
+    def document(path: str) -> dict[str, Any]:
+        content = read(path)
+        return _document(content) if content and len(content) <= _MOST_BYTES else {}
+
+    @cache
+    def wraps_us(folder: str) -> bool:
+        action = document(f"{folder}action.yml") or document(f"{folder}action.yaml")
+        return any(map(_runs_us, _steps(_table(action.get("runs")))))
+
+    def reports(step: dict[str, Any]) -> bool:
+        uses = _text(step.get("uses"))
+        return _runs_us(step) or (uses.startswith("./") and wraps_us(f"{uses.rstrip('/')}/"[2:]))
+
+    def below(workflow: dict[str, Any], caller: DeclaredJob | None) -> Iterator[DeclaredJob]:
+        for key, written in _table(workflow.get("jobs")).items():
+            job = _job(key, _table(written), workflow, caller, reports)
+            calls = _text(_table(written).get("uses"))
+            is_local = calls.startswith("./") and len(job.route) < _MOST_LEVELS
+            called = document(calls[2:]) if is_local else {}
+            yield from below(called, job) if _table(called.get("jobs")) else [job]
+
+    return list(islice(below(document(path), None), _MOST_JOBS))
+
+
+def _job(
+    key: str,
+    job: dict[str, Any],
+    workflow: dict[str, Any],
+    caller: DeclaredJob | None,
+    reports: Callable[[dict[str, Any]], bool],
+) -> DeclaredJob:
+    above, names, needs = (caller.route, caller.names, caller.needs) if caller else ((), (), ())
+    needed = job["needs"] if isinstance(job.get("needs"), list) else [job.get("needs")]
+    steps = _steps(job)
+    sign: Sign = "step"
+    if not (reporting := [step for step in steps if reports(step)]):
+        reporting = [step for step in steps if _ADDRESS in _table(step.get("env"))]
+        passed_on = any(_ADDRESS in _text(one) for one in _table(job.get("with")).values())
+        if any(_ASKS.search(_script(step)) for step in steps):
+            sign, reporting = "", []
+        elif reporting or passed_on or _ADDRESS in _table(job.get("env")):
+            sign = "address"
+        else:
+            sign = "workflow" if _ADDRESS in _table(workflow.get("env")) else ""
+    return DeclaredJob(
+        route=(*above, key),
+        names=(*names, _text(job.get("name")).strip() or key),
+        needs=frozenset([*needs, *((*above, one) for one in map(_text, needed) if one)]),
+        sign=sign,
+        steps=tuple(map(_step_name, reporting)),
+        calls_unread="uses" in job,
+    )
+
+
+def _runs_us(step: dict[str, Any]) -> bool:
+    is_action = _ACTION.search(_text(step.get("uses"))) and "run" in _table(step.get("with"))
+    return bool(is_action or _REPORTS.search(_script(step)))
+
+
+def _script(step: dict[str, Any]) -> str:
+    lines = _text(step.get("run")).splitlines()
+    return "\n".join(line for line in lines if not line.lstrip().startswith("#"))
+
+
+def _step_name(step: dict[str, Any]) -> str:
+    """Its name, or the one that GitHub makes up."""
+    first_line = _text(step.get("run")).strip().partition("\n")[0]
+    return _text(step.get("name")).strip() or f"Run {_text(step.get('uses')) or first_line}"
+
+
+@lru_cache(maxsize=64)
+def _document(content: bytes) -> dict[str, Any]:
+    try:
+        # Every scalar stays a string. The loader in C would crash on deep nesting.
+        document = _table(yaml.load(content, yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError):
+        return {}
+    room, pending = _MOST_BYTES, list[object]([document])
+    while pending and room >= 0:
+        value = pending.pop()
+        inner = [*value, *value.values()] if isinstance(value, dict) else value
+        room -= len(inner) if isinstance(inner, list | str) else 0
+        pending += inner if isinstance(inner, list) else []
+    return document if room >= 0 else {}
+
+
+def _steps(holder: dict[str, Any]) -> list[dict[str, Any]]:
+    return list(map(_table, holder["steps"])) if isinstance(holder.get("steps"), list) else []
+
+
+def _table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else ""

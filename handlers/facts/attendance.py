@@ -1,0 +1,51 @@
+"""Reads what became of a workflow run's test jobs."""
+
+from functools import partial
+
+from flakewarden.checks.repository.git import UnknownCommit, read_file
+from flakewarden.checks.repository.github import WorkflowRun
+from flakewarden.checks.repository.workflows import DeclaredJob, declared_jobs
+from flakewarden.checks.suspects.attendance import Attendance, attendees, reporters
+from flakewarden.handlers.warden import Warden
+
+
+def attendance_of(warden: Warden, run: WorkflowRun, earlier: Attendance | None) -> Attendance:
+    """`earlier` is what was last known of this attempt. Jobs are listed only if one is missed."""
+    reports = [one.ci for one in warden.ledger.runs.on(run.head) if one.ci.run == str(run.id)]
+    stats = [one for one in warden.workflow_stats.all() if one.workflow == run.workflow]
+    keys = {*(key for one in stats for key in one.jobs), *(one.job for one in reports)} - {""}
+    declared = _declared(warden, run)
+    came = {one.job for one in reports if one.attempt == run.attempt}
+    missed = any(job.key not in came for job in reporters(declared, keys))
+    held_since = earlier.held_since if earlier else None
+    may_have_expired = bool(held_since) and run.conclusion == "failure"
+    has_jobs = run.waiting or (run.ended and run.conclusion != "skipped")
+    wanted = has_jobs and (missed or run.waiting or may_have_expired)
+    listed = warden.remote.jobs(run.id, run.attempt) if wanted else ()
+    return Attendance(
+        run=run.id,
+        attempt=run.attempt,
+        jobs=attendees(run, declared, keys, listed),
+        held_since=(held_since or warden.now) if run.held else None,
+        expired=may_have_expired and not listed,
+    )
+
+
+def _declared(warden: Warden, run: WorkflowRun) -> list[DeclaredJob]:
+    """A pull request runs its test merge's files: its base's, but for those that it changes."""
+    git, base = warden.remote, None
+    if run.event == "pull_request":
+        state = next(iter(warden.pulls.all(f"open {run.head}")), None)
+        base = warden.tip(state.pull.target if state else None)
+
+    def read(base: str, path: str) -> bytes | None:
+        ours = git.blob_id(run.head, path)
+        start = git.merge_base(base, run.head) if ours != git.blob_id(base, path) else None
+        return read_file(
+            git, base if start and git.blob_id(start, path) == ours else run.head, path
+        )
+
+    try:
+        return declared_jobs(partial(read, base or run.head), run.workflow)
+    except UnknownCommit:
+        return []
