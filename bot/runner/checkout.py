@@ -1,8 +1,11 @@
 """The git checkout that a command runs in."""
 
+import os
+import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.repository.git import (
@@ -14,10 +17,18 @@ from flakewarden.checks.repository.git import (
 )
 
 _ABSENT, _FOLDER, SUBMODULE = "000000", "040000", "160000"  # modes
+_ON_ACTIONS = (
+    "The job needs an actions/checkout step, and git 2.18 or later before that step:"
+    " without it, as in many containers, the step downloads an archive that names no commit"
+)
 
 
 class GitFailed(BadInput):
     """git itself refused. The message ends with its reason."""
+
+
+class NoCheckout(GitFailed):
+    """The folder is in no repository, or there is no git to read one."""
 
 
 class Checkout:
@@ -28,21 +39,44 @@ class Checkout:
 
     @classmethod
     def around(cls, folder: Path) -> "Checkout":
-        return cls(Path(cls(folder).git("rev-parse", "--show-toplevel")))
+        within = _up_to_workspace(folder)
+        root = next((at for at in within if (at / ".git").exists()), None)
+        if not shutil.which("git"):
+            mend = _ON_ACTIONS if within and not root else "Put it on PATH"
+            raise NoCheckout(f"git is not installed. {mend}")
+        if root:
+            return cls(root)
+        if within:
+            raise NoCheckout(f"{folder} is in no git checkout. {_ON_ACTIONS}")
+        found = cls(folder).run_git("rev-parse", "--show-toplevel", capture_output=True)
+        if not found.returncode:
+            return cls(Path(os.fsdecode(found.stdout.removesuffix(b"\n"))))
+        said = found.stderr.decode(errors="replace").strip().splitlines() or [""]
+        # In any language, git ends this refusal with the command that lifts it.
+        if "safe.directory" in said[-1]:
+            raise BadInput(
+                f"git will not read the checkout around {folder}, which another user owns."
+                f" If you trust it, run: {said[-1].strip()}"
+            )
+        raise NoCheckout(f"git rev-parse failed in {folder}: {said[0]}")
+
+    def run_git(self, *arguments: str, **options: Any) -> "subprocess.CompletedProcess[bytes]":
+        """Every call of git goes through here. `options` are those of `subprocess.run`."""
+        # In a container the job's workspace is another user's, and git will not look for a
+        # repository there. It reads one that is named. Before 2.38 it ignores `-c safe.directory`.
+        is_the_jobs = _up_to_workspace(self.root) and (self.root / ".git").exists()
+        place = ("--git-dir=.git", "--work-tree=.") if is_the_jobs else ()
+        try:
+            return subprocess.run(["git", *place, *arguments], cwd=self.root, **options)
+        except OSError as error:
+            raise BadInput(f"cannot run git in {self.root}: {error.strerror}") from error
 
     def git_bytes(
         self, *arguments: str, env: Mapping[str, str] | None = None, given: bytes | None = None
     ) -> bytes:
-        try:
-            done = subprocess.run(
-                ["git", "--literal-pathspecs", *arguments],
-                cwd=self.root,
-                env=env,
-                input=given,
-                capture_output=True,
-            )
-        except FileNotFoundError as error:
-            raise BadInput(f"cannot run git in {self.root}: {error.strerror}") from error
+        done = self.run_git(
+            "--literal-pathspecs", *arguments, env=env, input=given, capture_output=True
+        )
         if done.returncode:
             reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
             command = next(word for word in arguments if word[0] != "-" and "=" not in word)
@@ -54,8 +88,10 @@ class Checkout:
 
     def resolve(self, revision: str) -> str | None:
         """The id of the commit that a branch, tag or abbreviation names."""
+        if revision.startswith("-"):  # git before 2.30 has no --end-of-options here
+            return None
         try:
-            return self.git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+            return self.git("rev-parse", "--verify", f"{revision}^{{commit}}")
         except GitFailed:
             return None
 
@@ -85,6 +121,9 @@ class Checkout:
 
     def blob(self, blob_id: str) -> bytes:
         return submodule_content(blob_id) or self.git_bytes("cat-file", "blob", blob_id)
+
+    def expect(self, blob_ids: Iterable[str | None]) -> None:
+        """They are all at hand."""
 
     def files(self, commit: str, folder: str) -> dict[str, str]:
         below = [f"{folder.rstrip('/')}/"] if folder else []
@@ -128,6 +167,15 @@ class Checkout:
             return self.git(*arguments)
         except GitFailed as error:
             raise UnknownCommit(commit) from error
+
+
+def _up_to_workspace(folder: Path) -> list[Path]:
+    """A folder and its parents, as far as they are in the workspace of this Actions job."""
+    workspace = os.environ.get("GITHUB_WORKSPACE")
+    if not workspace or "GIT_DIR" in os.environ:
+        return []
+    top, folder = Path(workspace).resolve(), folder.resolve()
+    return [at for at in (folder, *folder.parents) if at.is_relative_to(top)]
 
 
 def _blob_id(mode: str, target: str) -> str | None:

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence, Set
 from functools import cache, partial
@@ -66,6 +65,7 @@ class ReportFiles:
     """Reads reports, and names their tests by the files of a checkout, if there is one."""
 
     def __init__(self, checkout: Checkout | None, folder: Path | None = None) -> None:
+        self._checkout = checkout
         self._root = checkout.root.resolve() if checkout else None
         self._folder = folder or Path.cwd()
         self._files: Callable[[], list[str]] = list
@@ -83,15 +83,13 @@ class ReportFiles:
         return report
 
     def _in_source(self, texts: Set[str]) -> set[str]:
-        if self._root is None:
+        if self._checkout is None:
             return set()
-        found = subprocess.run(
-            ["git", "grep", "--no-color", "--no-line-number", "--no-column", "-IohF", "-f", "-"],
-            cwd=self._root,
-            input="\n".join(texts).encode(),
-            capture_output=True,
+        search = ("grep", "--no-color", "-IhF", "-f", "-")  # git 2.18 has no -o
+        found = self._checkout.run_git(
+            *search, input="\n".join(texts).encode(), capture_output=True
         )
-        return set(found.stdout.decode(errors="replace").splitlines())
+        return {text for text in texts if text.encode() in found.stdout}
 
     def _text(self, path: str) -> str:
         try:

@@ -1,7 +1,6 @@
 """The secrets of the job or the terminal that this process runs in."""
 
 import re
-import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, partial
@@ -9,6 +8,8 @@ from itertools import product
 from pathlib import Path
 from string import Template
 
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.checks.errors import BadInput
 from flakewarden.checks.redaction import Redactor, credentials_in, names_credential, unexplained_in
 
 # GitHub's runner writes each `run:` step to such a file, with its expressions filled in.
@@ -81,6 +82,9 @@ def _is_committed(root: Path, value: str) -> bool:
     if not value.isprintable():
         return False
     # On standard input, since other users of the machine can see a command's arguments.
-    command = ["git", "grep", "--quiet", "--fixed-strings", "-f", "-", "HEAD"]
-    search = subprocess.run(command, cwd=root, input=value.encode(), capture_output=True)
-    return search.returncode == 0
+    search = ("grep", "--quiet", "--fixed-strings", "-f", "-", "HEAD")
+    try:
+        Checkout(root).git_bytes(*search, given=value.encode())
+    except BadInput:
+        return False
+    return True

@@ -3,15 +3,13 @@
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
-from io import TextIOWrapper
 from pathlib import Path
 from typing import NamedTuple
 
 import click
 
 from flakewarden.bot.cli.output import json_flag, print_json
-from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.checkout import Checkout, NoCheckout
 from flakewarden.bot.runner.report_files import ReportFiles, as_written, require
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.reports import Report, ReportedTest, failures_of, summarise
@@ -37,8 +35,12 @@ class _Read(NamedTuple):
 def inspect(reports: tuple[str, ...], as_json: bool) -> None:
     """Show how test reports are read: counts, identities and signatures."""
     checkout = None
-    with suppress(BadInput):
+    try:
         checkout = Checkout.around(Path.cwd())
+    except NoCheckout:
+        pass
+    except BadInput as error:
+        print(f"flakewarden: tests are named without their repository: {error}", file=sys.stderr)
     files = ReportFiles(checkout)
     read: list[_Read] = []
     for file in require(reports):
@@ -55,8 +57,6 @@ def inspect(reports: tuple[str, ...], as_json: bool) -> None:
         ]
         print_json({**_counts(read), "tests": tests})
         return
-    if isinstance(sys.stdout, TextIOWrapper):  # a pipe on Windows cannot hold every test's name
-        sys.stdout.reconfigure(errors="backslashreplace")
     for one in read:
         _describe(one)
     if len(read) > 1:

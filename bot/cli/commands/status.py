@@ -27,13 +27,11 @@ def status(
     test: str | None, pull: int | None, branch: str | None, repo: str | None, as_json: bool
 ) -> None:
     """Ask the App for its verdict on the default branch. Exits 1 if that is red."""
-    from flakewarden.bot.runner.checkout import Checkout
     from flakewarden.bot.runner.client import Client
-    from flakewarden.bot.runner.context import repository_name
     from flakewarden.bot.terminal import print_markdown
 
     client = Client.from_environment(os.environ, anonymous=True)
-    name = repo or repository_name(Checkout(Path.cwd()), None, os.environ)
+    name = repo or _repository_here()
     asked = {"test": test, "pull": pull, "branch": branch}
     query = urlencode({key: value for key, value in asked.items() if value})
     found = client.call("GET", f"/api/v1/repos/{quote(name)}/status?{query}")
@@ -47,3 +45,14 @@ def status(
             print(_WEEK.format_map(found["weeks"][0]))
     red = any(one["state"] == "red" for one in found["suspects"])
     sys.exit(1 if (red if test else found["conclusion"] == "failure") else 0)
+
+
+def _repository_here() -> str:
+    from flakewarden.bot.runner.checkout import Checkout, NoCheckout
+    from flakewarden.bot.runner.context import repository_name
+
+    try:
+        checkout = Checkout.around(Path.cwd())
+    except NoCheckout:  # a job's variables may name it
+        checkout = Checkout(Path.cwd())
+    return repository_name(checkout, None, os.environ)

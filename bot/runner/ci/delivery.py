@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 
 from flakewarden.bot.runner.ci.log_copy import print_copy
 from flakewarden.bot.runner.ci.packing import leave
-from flakewarden.bot.runner.client import Client, NotConfigured
-from flakewarden.bot.runner.context import Context, repository_name
+from flakewarden.bot.runner.client import AppError, Client, NotConfigured
+from flakewarden.bot.runner.context import Context, Unrecorded, repository_name
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.runs.upload import Owned, Receipt, Upload
 
@@ -46,8 +46,14 @@ class Delivery:
             receipt = Client.from_environment(os.environ).upload(self._repository(), packed)
         except BadInput as error:
             say(f"not uploaded: {error}")
-            say(self._keep(packed))
             print_copy(packed, os.environ, say)
+            say(self._keep(packed))
+            is_refused = isinstance(error, AppError) and error.is_refusal
+            if is_refused and self.context.must_report and not self.context.ci.workflow:
+                raise Unrecorded(
+                    "the App refused them, and it collects an outbox only from Actions;"
+                    " mend what it names above"
+                ) from error
             # The App knows more than git does, such as which leases are spent.
             return self._from_git(packed) if isinstance(error, NotConfigured) else UNANSWERED
         say(f"{'uploaded' if receipt.new else 'already on record'} as run {receipt.run}")
@@ -60,6 +66,9 @@ class Delivery:
         try:
             return f"the upload is kept in {leave(packed, self.context.checkout.root, os.environ)}"
         except BadInput as error:
+            if self.context.must_report:
+                mend = "set FLAKEWARDEN_OUTBOX to a folder that this job can write"
+                raise Unrecorded(f"{error}; {mend}") from error
             return str(error)
 
     def _from_git(self, packed: Upload) -> Receipt:

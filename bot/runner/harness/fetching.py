@@ -2,7 +2,6 @@
 
 import posixpath
 import shutil
-import subprocess
 from collections.abc import Iterable, Mapping
 
 from flakewarden.bot.runner.checkout import Checkout, GitFailed
@@ -56,4 +55,4 @@ def _fetch_large_files(repository: Checkout, commit: str, environ: Mapping[str, 
 
 def _git(repository: Checkout, environ: Mapping[str, str], *arguments: str) -> None:
     place = ["--git-dir=.", "--work-tree=."] if isinstance(repository, Store) else []
-    subprocess.run(["git", *place, *arguments], cwd=repository.root, env=environ)
+    repository.run_git(*place, *arguments, env=environ)

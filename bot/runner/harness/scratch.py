@@ -56,7 +56,8 @@ def scratch_folder(root: Path, checkout: Checkout) -> Iterator[Scratch]:
 
 @contextmanager
 def _watched(folder: Path) -> Iterator[None]:
-    command = ["sh", "-c", _WAIT_FOR_DEATH, "sh", sys.executable, "-P", "-m", __name__, str(folder)]
+    python = sys.executable, "-I" if sys.flags.isolated else "-P"
+    command = ["sh", "-c", _WAIT_FOR_DEATH, "sh", *python, "-m", __name__, str(folder)]
     quiet = subprocess.DEVNULL
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True

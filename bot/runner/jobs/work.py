@@ -2,7 +2,6 @@
 
 import base64
 import os
-import subprocess
 import sys
 import threading
 from collections.abc import Iterable
@@ -97,8 +96,8 @@ def _fetch(checkout: Checkout, commits: Iterable[str]) -> None:
             "GIT_CONFIG_KEY_0": f"http.{environ.get('GITHUB_SERVER_URL')}/.extraheader",
             "GIT_CONFIG_VALUE_0": f"Authorization: basic {basic}",
         }
-    command = ["git", "fetch", "--quiet", "--no-tags", "--end-of-options", "origin", *missing]
-    if missing and subprocess.run(command, cwd=checkout.root, env=environ).returncode:
+    fetch = ("fetch", "--quiet", "--no-tags", "--", "origin", *missing)
+    if missing and checkout.run_git(*fetch, env=environ).returncode:
         raise BadInput(f"cannot fetch {', '.join(commit[:12] for commit in missing)} from origin")
     fetch_contents(checkout, wanted, environ)
 
@@ -120,5 +119,6 @@ def _progress(done: int, planned: int, so_far: str) -> None:
 
 
 def _say(line: str) -> None:
-    # On one line, so that a test's name cannot start a workflow command.
-    print(f"flakewarden: {' '.join(line.split())}", file=sys.stderr, flush=True)
+    # A test's name must not start a workflow command: `::` opens a line, `##[` stands anywhere.
+    said = " ".join(line.split()).replace("##[", "## [")
+    print(f"flakewarden: {said}", file=sys.stderr, flush=True)

@@ -4,10 +4,10 @@ import os
 import posixpath
 import re
 import shlex
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.frameworks.base import Framework, Launch, Project, Side
 from flakewarden.bot.runner.frameworks.go.injected.arguments import (
     left_undone,
@@ -17,6 +17,7 @@ from flakewarden.bot.runner.frameworks.go.injected.arguments import (
 from flakewarden.bot.runner.frameworks.go.relaying import RELAY, start_of, write_stand_ins
 from flakewarden.bot.runner.frameworks.go.toolchain import GoToolchain
 from flakewarden.bot.runner.frameworks.toolchain import on_path, prepend
+from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import TestId, is_outside
 from flakewarden.checks.reports import Report
 from flakewarden.checks.reports.dialects.go_sources import TEST_NAME, Sources
@@ -102,20 +103,21 @@ class Go(Framework):
         return f". {shlex.quote(str(script))}"
 
 
-def _git(*arguments: str, folder: Path | None = None) -> list[str]:
+def _git(folder: Path, *arguments: str) -> list[str]:
     try:
-        said = subprocess.run(["git", *arguments], cwd=folder, capture_output=True).stdout
-    except OSError:
+        said = Checkout.around(folder).run_git(*arguments, capture_output=True).stdout
+    except BadInput:
         return []
     return os.fsdecode(said).split("\0")[:-1]
 
 
 def _has_module() -> bool:
     """Whether the repository has Go code. No other should find our `go` on its PATH."""
-    return Path("go.mod").exists() or bool(_git("ls-files", "-z", "--", ":/go.mod", ":/*/go.mod"))
+    listing = ("ls-files", "-z", "--", "go.mod", "*/go.mod")
+    return Path("go.mod").exists() or bool(_git(Path.cwd(), *listing))
 
 
 def _declaring(project: Project, test: str) -> list[str]:
     """The files with a test of this name, in any package."""
-    found = _git("grep", "-zlF", "-e", f"func {test}(", "--", "*_test.go", folder=project.root)
+    found = _git(project.root, "grep", "-zlF", "-e", f"func {test}(", "--", "*_test.go")
     return [file for file in found if file in project.files]
