@@ -9,6 +9,7 @@ from typing import NamedTuple
 class Listed(NamedTuple):
     extra: str | None  # of pyproject.toml; None for the base install
     summary: str
+    needs_posix: bool = False  # as the door does, for process groups and locks
 
 
 COMMANDS = {
@@ -21,15 +22,21 @@ COMMANDS = {
     "seal": Listed(None, "Write or check the digest of the property corpus."),
     "hook": Listed(None, "Catch mistakes in a commit, as a git hook."),
     "doctor": Listed(None, "Say what to mend in a checkout, and on the server in the App."),
-    "reproduce": Listed("runner", "Run a test on a fix and on its parent."),
-    "measure": Listed("runner", "Count how often a test fails, or check a whole suite."),
-    "diagnose": Listed("runner", "Search for the condition that makes a test fail."),
-    "replay": Listed("runner", "Run a property with one seed in two worktrees."),
+    "reproduce": Listed("runner", "Run a test on a fix and on its parent.", needs_posix=True),
+    "measure": Listed(
+        "runner", "Count how often a test fails, or check a whole suite.", needs_posix=True
+    ),
+    "diagnose": Listed(
+        "runner", "Search for the condition that makes a test fail.", needs_posix=True
+    ),
+    "replay": Listed("runner", "Run a property with one seed in two worktrees.", needs_posix=True),
     "review": Listed("runner", "Find retries, skips, sleeps and loosened assertions."),
     "semantic": Listed("runner", "Tell whether code really changed between two commits."),
     "odds": Listed("runner", "Weigh counts, or say how many runs a failure rate needs."),
     "attempts": Listed("runner", "Verify the attempts that `reproduce` keeps."),
-    "work": Listed("runner", "Do a job for the App. The runner workflow calls this."),
+    "work": Listed(
+        "runner", "Do a job for the App. The runner workflow calls this.", needs_posix=True
+    ),
     "serve": Listed("server", "Run the App."),
     "token": Listed("server", "Manage tokens for CI systems without Actions OIDC."),
     "jobs": Listed("server", "List, retry or drop what failed in the App's queue."),
@@ -37,5 +44,5 @@ COMMANDS = {
     "strike": Listed("server", "Strike a leaked value from what the App stored and posted."),
     "backup": Listed("server", "Copy the App's data to one file."),
     "restore": Listed("server", "Fill an empty store from a backup."),
-    "demo": Listed("all", "Tell the whole story on this machine."),
+    "demo": Listed("all", "Tell the whole story on this machine.", needs_posix=True),
 }

@@ -1,5 +1,6 @@
 """The `flakewarden` entry point."""
 
+import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -21,6 +22,8 @@ class _Catalog(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             raise click.NoSuchCommand(cmd_name, possibilities=list(COMMANDS), ctx=ctx)
+        if COMMANDS[cmd_name].needs_posix and sys.platform == "win32":
+            raise BadInput(f"`{cmd_name}` does not work on Windows. Use Linux, macOS or WSL.")
         if extra := COMMANDS[cmd_name].extra:
             from flakewarden.bot.cli.extras import require
 
@@ -31,7 +34,7 @@ class _Catalog(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
-        for name, (extra, summary) in COMMANDS.items():
+        for name, (extra, summary, _) in COMMANDS.items():
             heading = f"With the extra [{extra}]" if extra else "Commands"
             sections.setdefault(heading, []).append((name, summary))
         write_sections(formatter, sections)
@@ -55,10 +58,14 @@ def cli() -> None:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, TextIOWrapper):  # a test's name may hold what the terminal cannot
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            # A job's log is read as UTF-8, but Windows gives a pipe its legacy code page.
+            is_chosen = stream.isatty() or os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="backslashreplace")
     try:
-        cli(prog_name="flakewarden")
+        # On Windows click would expand globs, `~` and variables, in the test command too.
+        cli(prog_name="flakewarden", windows_expand_args=False)
     except BadInput as error:
         print(f"flakewarden: {error}", file=sys.stderr)
         sys.exit(2)

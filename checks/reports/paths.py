@@ -55,10 +55,12 @@ class Paths:
         return self._nearest(files, 1)
 
     def _find(self, path: str) -> str:
-        if self._root and path.startswith(self._root):
-            return path.removeprefix(self._root)
+        root, is_on_a_drive = self._root or "", path[1:3] == ":/"
+        start = path[: len(root)]
+        if root and (start.lower() == root.lower() if is_on_a_drive else start == root):
+            return path[len(root) :]
         named = self._by_name.get(posixpath.basename(path), ())
-        if path.startswith("/") or path[1:3] == ":/":  # written in another checkout folder
+        if path.startswith("/") or is_on_a_drive:  # written in another checkout folder
             return max((own for own in named if path.endswith(f"/{own}")), key=len, default=path)
         return self.ending(path.rpartition("../")[2]) or path
 

@@ -41,8 +41,7 @@ def _timed(seconds: float, work: Callable[[str, str], _T], language: str, text: 
     def give_up(*_: object) -> None:
         raise TooLarge("its lexer takes too long over it")
 
-    has_timer = hasattr(signal, "setitimer")  # Windows has none, and runs no App
-    if has_timer:
+    if sys.platform != "win32":  # which has no such timer, and runs no App
         signal.signal(signal.SIGVTALRM, give_up)
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
     try:
@@ -52,7 +51,7 @@ def _timed(seconds: float, work: Callable[[str, str], _T], language: str, text: 
     except Exception as error:
         raise DoesNotParse("its lexer fails on it") from error
     finally:
-        if has_timer:
+        if sys.platform != "win32":
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 

@@ -21,7 +21,7 @@ from flakewarden.bot.runner.context import Flags
 )
 @click.option(
     "--exit-code",
-    type=click.IntRange(0, 255),
+    type=int,
     metavar="N",
     required=True,
     help="The test command's exit code.",

@@ -5,13 +5,16 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
+from flakewarden.bot.runner.ci import windows
 from flakewarden.checks.errors import BadInput
 
-_PASSED_ON = [s for s in signal.Signals if s.name in ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM")]
-_FROM_KEYBOARD = ("SIGINT", "SIGQUIT")
+_FROM_KEYBOARD = ("SIGBREAK", "SIGINT", "SIGQUIT")
+_PASSED_ON = [one for one in signal.Signals if one.name in (*_FROM_KEYBOARD, "SIGHUP", "SIGTERM")]
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,8 @@ def run_child(
     before = {number: signal.signal(number, pass_on) for number in wanted}
     try:
         child = _start(command, environ)
-        for number in received[:1]:
-            child.send_signal(number)
+        for number in received[:1]:  # from before it started. Windows can send no other signal.
+            child.send_signal(signal.SIGTERM if sys.platform == "win32" else number)
         meanwhile()
         code = child.wait()
     finally:
@@ -46,14 +49,18 @@ def run_child(
             signal.signal(number, handler)
     if code < 0:
         return Exit(128 - code, -code, bool(received))
+    code = windows.in_one_byte(code)
     return Exit(code or 128 + received[0], received[0], True) if received else Exit(code, None)
 
 
 def _start(command: Sequence[str], environ: Mapping[str, str]) -> subprocess.Popen[bytes]:
-    # Windows finds npm.cmd only by its full name. make hands its job slots down as open files.
-    program = shutil.which(command[0])
+    if sys.platform == "win32":
+        program, words, environ = windows.start_of(command, environ)
+    else:
+        program, words = shutil.which(command[0]), command
     try:
-        return subprocess.Popen(command, executable=program, env=environ, close_fds=False)
+        # make hands its job slots down as open files.
+        return subprocess.Popen(words, executable=program, env=environ, close_fds=False)
     except OSError as error:
         raise BadInput(f"cannot run {command[0]!r}: {error.strerror}{_hint(command[0])}") from error
 
@@ -61,13 +68,17 @@ def _start(command: Sequence[str], environ: Mapping[str, str]) -> subprocess.Pop
 def _hint(program: str) -> str:
     if re.match(r"\w+=", program):
         return "; set variables in front of `flakewarden`"
+    if program.endswith((".sh", ".ps1")) and Path(program).exists():
+        return f"; put `{'bash' if program.endswith('.sh') else 'pwsh'}` in front of it"
     if " " in program:
         return "; give the command as separate words, without quotes"
     return "; put the glob after --report in quotes" if program.endswith(".xml") else ""
 
 
 def _in_foreground() -> bool:
+    if sys.platform == "win32":  # a console tells all of its processes
+        return True
     try:
-        return os.name == "nt" or os.tcgetpgrp(0) == os.getpgrp()
+        return os.tcgetpgrp(0) == os.getpgrp()
     except OSError:
         return False

@@ -4,13 +4,14 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from secrets import token_hex
 
 from flakewarden.bot.runner.ci.child import Exit, run_child
+from flakewarden.bot.runner.ci.lost_hooks import watching
 from flakewarden.bot.runner.ci.questions import answering
 from flakewarden.bot.runner.frameworks import FRAMEWORKS, in_words
 from flakewarden.bot.runner.frameworks.base import PROPERTIES_FOLDER, READS_REPORTS, Framework
@@ -20,7 +21,8 @@ from flakewarden.bot.runner.report_files import ReportFiles, distinct, matching,
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import OUTSIDE
 from flakewarden.checks.reports import Report, ReportedTest
-from flakewarden.checks.reports.dialects import dialect_of
+from flakewarden.checks.reports.dialects import DIALECTS, dialect_of
+from flakewarden.checks.reports.dialects.unknown import Unknown
 from flakewarden.checks.reports.model import CRASH
 from flakewarden.checks.reports.record import Stop, fold_reruns, read_record
 from flakewarden.checks.runs.upload import PropertyRun
@@ -99,7 +101,9 @@ def execute(
         environ = recording.environment(environ, frameworks)
         for framework in frameworks:
             command = framework.wrap(command, folder)
-        with answering(folder, may_set_aside):
+        # A framework that the command names is its only step, and its silence is noticed anyway.
+        steps = nullcontext(dict[str, str]()) if frameworks else watching(folder)
+        with answering(folder, may_set_aside), steps as lost:
             ending = run_child(command, environ, meanwhile)
         execution.exit_code, execution.unhooked = ending.exit_code, recording.unhooked()
         with _reading(execution):
@@ -109,7 +113,8 @@ def execute(
         if not execution.exit_code:
             fold_reruns(execution.reports)
         _require_reports(execution, patterns, stale)
-        _add_reports(execution, _fresh(patterns, stale), files)
+        _add_reports(execution, _fresh(patterns, stale), files, lost)
+        execution.problems += _unrecorded(execution, lost)
         if properties:
             _add_properties(execution, written, files, properties)
     _conclude(execution)
@@ -177,15 +182,31 @@ def _require_reports(execution: Execution, patterns: Sequence[str], stale: set[s
             execution.problems.append(f"the command wrote no report at {pattern}{older}")
 
 
-def _add_reports(execution: Execution, written: list[Path], files: ReportFiles) -> None:
+def _add_reports(
+    execution: Execution, written: list[Path], files: ReportFiles, lost: Mapping[str, str]
+) -> None:
     own = list(execution.reports)
+    recorded = {case.id for record in own for case in record.cases} if lost else set()
     for file in written:
         with _reading(execution):
             report = files.read(file)
             for record in own:
                 dialect_of(record).names_record(report, record)
-            if not _repeats_a_record(report, own, execution.frameworks):
+            is_news = report.framework in lost and any(c.id not in recorded for c in report.cases)
+            if is_news or not _repeats_a_record(report, own, execution.frameworks):
                 execution.reports.append(report)
+
+
+def _unrecorded(execution: Execution, lost: Mapping[str, str]) -> Iterator[str]:
+    """A problem for each framework that ran without its hook, if no JUnit file may be its own."""
+    writers = {one.framework for one in execution.reports if not one.recorded}
+    for name, variable in lost.items() if writers <= DIALECTS.keys() - {Unknown.name} else ():
+        if name not in writers:
+            yield (
+                f"a step ran {FRAMEWORKS[name].label} with a {variable} of its own, and went"
+                f" unrecorded. Have it add to ${variable} and not replace it,"
+                " or have it write JUnit XML, and pass --report"
+            )
 
 
 def _lend_names(record: Report, written: list[Path], files: ReportFiles) -> None:

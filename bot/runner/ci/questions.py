@@ -1,14 +1,16 @@
 """Answers the hooks that ask, while the command runs, whether failures are under leases.
 
-A hook may ask while its folder of records has a file named `listening`. It puts RECORD.ask beside
-its RECORD.jsonl, by a rename, with any rows that it has yet to record. It then waits for
-RECORD.answer, which says yes or no, and deletes it. These are files so that they pass through tox
-and the like, and no credential has to.
+A hook may ask while its folder of records has a file named `listening`. For its Nth question it
+writes any rows that it has yet to record to RECORD.N.rows, beside its RECORD.jsonl, and then makes
+the empty RECORD.N.ask. It waits for RECORD.N.yes or RECORD.N.no.
+
+These are files so that they pass through tox and the like, and no credential has to. None is
+renamed or deleted, and no sign is opened, since Windows refuses that while another process has it.
 """
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _POLL_SECONDS = 0.02
@@ -21,12 +23,15 @@ def answering(folder: Path, may_set_aside: Callable[[bytes], bool]) -> Iterator[
     ended, sign = threading.Event(), folder / "listening"
 
     def listen() -> None:
+        answered: set[Path] = set()
         try:
             while not ended.wait(_POLL_SECONDS):
-                for question in folder.glob("*.ask"):
+                for question in set(folder.glob("*.ask")) - answered:
+                    answered.add(question)
                     _answer(question, may_set_aside)
         finally:
-            sign.unlink(missing_ok=True)
+            with suppress(OSError):
+                sign.unlink()
 
     sign.touch()
     listener = threading.Thread(target=listen, daemon=True)
@@ -39,9 +44,7 @@ def answering(folder: Path, may_set_aside: Callable[[bytes], bool]) -> Iterator[
 
 
 def _answer(question: Path, may_set_aside: Callable[[bytes], bool]) -> None:
-    recorded, _, _ = question.with_suffix(".jsonl").read_bytes().rpartition(b"\n")
-    record = b"%s\n%s%s" % (recorded, question.read_bytes(), _END)
-    question.unlink()
-    partial = question.with_suffix(".part")
-    partial.write_text("yes" if may_set_aside(record) else "no")
-    partial.replace(question.with_suffix(".answer"))
+    recorded, _, _ = question.with_suffix("").with_suffix(".jsonl").read_bytes().rpartition(b"\n")
+    rows = question.with_suffix(".rows")
+    record = b"%s\n%s%s" % (recorded, rows.read_bytes() if rows.exists() else b"", _END)
+    question.with_suffix(".yes" if may_set_aside(record) else ".no").touch()

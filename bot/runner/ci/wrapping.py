@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.ci.execution import Execution, execute, from_reports
+from flakewarden.bot.runner.ci.windows import as_spelt, in_one_byte
 from flakewarden.bot.runner.context import Context, Flags, Unrecorded, must_report
 from flakewarden.bot.runner.frameworks import FRAMEWORKS
 from flakewarden.bot.runner.frameworks.commands import script_in
@@ -67,14 +68,14 @@ def run(command: Sequence[str], patterns: Sequence[str], flags: Flags) -> int:
 def upload(patterns: Sequence[str], exit_code: int, flags: Flags) -> int:
     checkout = Checkout.around(Path.cwd())
     context = Context.capture(checkout, flags, os.environ)
-    execution = from_reports(patterns, exit_code, ReportFiles(checkout))
+    execution = from_reports(patterns, in_one_byte(exit_code), ReportFiles(checkout))
     return _settle(execution, context, flags, _redactor(checkout.root, ()))
 
 
 def _redactor(root: Path, command: Sequence[str]) -> "Redactor":
     from flakewarden.bot.runner.secrets import named_in, redactor_for
 
-    return redactor_for(root, os.environ, named_in(command))
+    return redactor_for(root, as_spelt(os.environ), named_in(command))
 
 
 def _load_early(redactor: Callable[[], object]) -> None:

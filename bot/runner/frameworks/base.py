@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -89,6 +89,10 @@ class Framework(Protocol):
         framework. The harness calls this too, and sets RECORDS_FOLDER anew for each run.
         """
         return
+
+    def lost_hook(self, env: Mapping[str, str], folder: Path) -> str | None:
+        """The variable in which a process of its own lacks what `observe` added."""
+        return None
 
     def wrap(self, command: Sequence[str], folder: Path) -> Sequence[str]:
         """A command that starts it, with whatever else makes it leave its results in the folder."""

@@ -25,6 +25,11 @@ _RUNS_STEPS = re.compile(
     r"|g?make|just|task|mise|tox|nox|hatch|poe|invoke|rake|composer|xargs"
 )
 _SCRIPT_FILE = re.compile(r".+\.(?:(?:ba)?sh|ps1|py|rb|[cm]?[jt]s)")
+_INTERPRETER = re.compile(r"(?:python|pypy)[\d.]*t?|node(?:js)?")
+_RUNS_NO_TESTS = {
+    *("--version", "-V", "--help", "-h", "--collect-only", "--co", "--fixtures", "--markers"),
+    *("--listTests", "--showConfig", "--clearCache", "--list", "list", "install"),
+}
 
 
 def frameworks_in(command: Sequence[str]) -> list[Framework]:
@@ -35,6 +40,23 @@ def frameworks_in(command: Sequence[str]) -> list[Framework]:
     if programs[0] in _FIRST_WORDS or _launched(programs):
         return [one for one in FRAMEWORKS.values() if one.started_by(programs)]
     return []
+
+
+def framework_running_as(arguments: Sequence[str]) -> Framework | None:
+    """The framework whose tests a process runs, by its arguments. A launcher is not yet one."""
+    if not arguments or not _RUNS_NO_TESTS.isdisjoint(arguments):
+        return None
+    if _INTERPRETER.fullmatch(_program(arguments[0])):
+        modules = [at + 1 for at, word in enumerate(arguments) if word == "-m"]
+        scripts = [at for at, word in enumerate(arguments) if at and not word.startswith("-")]
+        starts = [*scripts[:1], *modules]
+    else:
+        starts = [0]
+    for word in (arguments[at] for at in starts if at < len(arguments)):
+        name = _program(word).strip("()")  # vitest renames itself to `node (vitest)`
+        if found := next((one for one in FRAMEWORKS.values() if name in one.programs), None):
+            return found
+    return None
 
 
 def script_in(command: Sequence[str]) -> str | None:

@@ -39,5 +39,5 @@ class Recording:
     def unhooked(self) -> list[str]:
         """What each hook said that did not fit the version of what it was for."""
         return [
-            note.read_text(errors="replace") for note in sorted(self._folder.glob("*.unhooked"))
+            note.read_text("utf-8", "replace") for note in sorted(self._folder.glob("*.unhooked"))
         ]

@@ -49,8 +49,10 @@ def prepend(env: dict[str, str], name: str, separator: str, value: str) -> None:
 
 
 def version_of(program: str, shape: str, flag: str = "--version") -> str:
+    # By its full path: Windows would look beside our own Python before it looks on PATH.
+    command = [on_path(os.environ, program) or program, flag]
     try:
-        said = subprocess.run([program, flag], capture_output=True, text=True).stdout
+        said = subprocess.run(command, capture_output=True, errors="replace").stdout
     except OSError:
         return ""
     return found[0] if (found := re.search(shape, said)) else ""

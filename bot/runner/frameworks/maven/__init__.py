@@ -88,7 +88,7 @@ def _compiled(folder: Path, env: Mapping[str, str]) -> Path | None:
     try:
         return None if note.exists() else extension.compile_into(folder, env)
     except BadInput as error:
-        note.write_text(str(error))
+        note.write_text(str(error), "utf-8")
         return None
 
 

@@ -106,7 +106,7 @@ def add_to_command(command: Sequence[str], classes: Path) -> list[str]:
 
 
 def _text(file: Path) -> str:
-    return file.read_text(errors="replace") if file.is_file() else ""
+    return file.read_text("utf-8", "replace") if file.is_file() else ""
 
 
 def _write(file: Path, lines: list[str]) -> None:

@@ -4,6 +4,8 @@ import os
 import re
 import shlex
 import subprocess
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 from flakewarden.bot.runner.frameworks.toolchain import Toolchain, append, prepend
@@ -35,18 +37,18 @@ class Jvm(Toolchain):
         home = os.environ.get("JAVA_HOME")
         try:
             java = Path(home, "bin", "java") if home else "java"
-            said = subprocess.run([java, "-version"], capture_output=True, text=True).stderr
+            said = subprocess.run([java, "-version"], capture_output=True, errors="replace").stderr
         except OSError:
             return ""
         return f"java{found[1]}" if (found := re.search(r'version "(1\.\d+|\d+)', said)) else ""
 
     def pin(self, env: dict[str, str], root: Path, command: str) -> str:
-        import pwd  # Windows has none, and no harness
+        usual = os.environ.get("HOME", "")
+        if sys.platform != "win32":
+            import pwd
 
-        try:
-            usual = pwd.getpwuid(os.getuid()).pw_dir
-        except KeyError:
-            usual = os.environ.get("HOME", "")
+            with suppress(KeyError):
+                usual = pwd.getpwuid(os.getuid()).pw_dir
         home = [usual, *_HOME_OPTION.findall(env.get("JAVA_TOOL_OPTIONS", ""))][-1]
         env[_REAL_HOME] = home
         env.setdefault("MAVEN_USER_HOME", f"{os.environ.get('HOME', home)}/.m2")  # the wrapper's

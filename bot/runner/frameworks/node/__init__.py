@@ -4,6 +4,7 @@ import json
 import posixpath
 import re
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 from flakewarden.bot.runner.frameworks.base import Framework, Project
@@ -48,7 +49,8 @@ NODE = Node()
 
 
 def _option(script: Path) -> str:
-    return f"{_LOADED_BY[script.suffix]} {json.dumps(str(script), ensure_ascii=False)}"
+    # In quotes a backslash is an escape, and tools that rewrite the variable differ over that.
+    return f"{_LOADED_BY[script.suffix]} {json.dumps(script.as_posix(), ensure_ascii=False)}"
 
 
 def recorder_of(name: str) -> Path:
@@ -93,6 +95,10 @@ class Planned(Framework):
     def observe(self, env: dict[str, str], folder: Path, *, behind_script: bool) -> None:
         """Has Node load the framework's recorder into every process."""
         append(env, "NODE_OPTIONS", " ", _option(recorder_apart(self.name, folder)))
+
+    def lost_hook(self, env: Mapping[str, str], folder: Path) -> str | None:
+        hook = f"{self.name}/injected/recorder.cjs"
+        return None if hook in env.get("NODE_OPTIONS", "") else "NODE_OPTIONS"
 
     def certainty(self, project: Project, folder: str) -> int:
         return _package_certainty(self.name, project, folder)

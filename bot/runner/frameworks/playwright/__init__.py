@@ -5,6 +5,7 @@ import posixpath
 import re
 import shlex
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -27,6 +28,10 @@ class Playwright(node.Planned):
         # The recorder would set this too, but a script may replace NODE_OPTIONS.
         reporter = node.recorder_apart(self.name, folder).with_name("reporter.cjs")
         env.setdefault("PW_TEST_REPORTER", str(reporter))
+
+    def lost_hook(self, env: Mapping[str, str], folder: Path) -> str | None:
+        has_reporter = Path(env.get("PW_TEST_REPORTER", "")).match("injected/reporter.cjs")
+        return None if has_reporter else super().lost_hook(env, folder)
 
     def recognises(self, test: TestId) -> bool:
         # jest prints a test's titles in this notation too, but never after its file.

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,9 @@ class Pytest(Framework):
         if behind_script:
             for name in ("PYTHONPATH", RECORDS_FOLDER, *env.keys() & {PROPERTIES_FOLDER}):
                 append(env, "TOX_OVERRIDE", ";", f"testenv.pass_env+={name}")
+
+    def lost_hook(self, env: Mapping[str, str], folder: Path) -> str | None:
+        return None if folder.name in env.get("PYTHONPATH", "") else "PYTHONPATH"
 
     def certainty(self, project: Project, folder: str) -> int:
         paths = (posixpath.normpath(f"{folder}/{name}") for name in _PROJECT_FILES)

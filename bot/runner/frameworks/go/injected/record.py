@@ -32,15 +32,15 @@ class Record:
         os.write(self._descriptor, f"{json.dumps(row)}\n".encode())
 
     def is_leased(self) -> bool:
-        listening, answer = self.path.with_name("listening"), self.path.with_suffix(".answer")
+        """Asked once, when the command has ended."""
+        listening, question = self.path.with_name("listening"), self.path.with_suffix(".1.ask")
         if not listening.exists():
             return False
-        self.path.with_suffix(".ask").touch()
+        question.touch()
         deadline = time.monotonic() + _WAIT_FOR_ANSWER_SECONDS
-        while not answer.exists():
-            if time.monotonic() > deadline or not listening.exists():
+        while not question.with_suffix(".yes").exists():
+            is_refused = question.with_suffix(".no").exists()
+            if is_refused or time.monotonic() > deadline or not listening.exists():
                 return False
             time.sleep(_POLL_SECONDS)
-        said = answer.read_text()
-        answer.unlink()
-        return said == "yes"
+        return True

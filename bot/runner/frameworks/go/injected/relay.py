@@ -40,7 +40,8 @@ NOT_STEERED = {
     *("cpuprofile", "fuzz", "json", "memprofile", "mutexprofile", "o", "outputdir", "trace", "v"),
 }
 
-_PASSED_ON = [s for s in signal.Signals if s.name in ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM")]
+_STOPPING = ("SIGBREAK", "SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM")
+_PASSED_ON = [one for one in signal.Signals if one.name in _STOPPING]
 _NOT_BUILT = re.compile(r"FAIL\t(\S+) \[(?:build|setup) failed\]")
 _ALL_IN_EVENTS = 24  # the first Go 1.N whose events show every package that it could not build
 _NOT_FOUND = 127
@@ -110,7 +111,7 @@ class Relay:
 
         def pass_on(number: int, _frame: object) -> None:
             self._signals.append(number)
-            if os.name != "nt":  # where the console has told it already
+            if sys.platform != "win32":  # where the console has told it already
                 child.send_signal(number)
 
         for number in _PASSED_ON:
@@ -183,7 +184,7 @@ def main() -> int:
 
 
 def _become(words: list[str]) -> int:
-    if os.name != "nt":  # where exec would start a second process, and end this one
+    if sys.platform != "win32":  # where exec would start a second process, and end this one
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         os.execvp(words[0], words)
     return subprocess.call(words)

@@ -3,8 +3,6 @@ package flakewarden.maven;
 import flakewarden.shared.Row;
 import java.io.File;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -20,6 +18,7 @@ final class Record {
     final File folder;
     private final String stem = System.currentTimeMillis() + "000000-" + UUID.randomUUID();
     private boolean isOpen;
+    private int asked;
 
     private Record(File folder) {
         this.folder = folder;
@@ -83,15 +82,14 @@ final class Record {
     /** Whether every failure so far may be set aside. */
     synchronized boolean areLeased() throws IOException, InterruptedException {
         File listening = new File(folder, "listening");
-        File answer = file("answer");
         if (!listening.exists()) return false;
-        Row.append(file("ask"), "");
-        for (long waited = 0; !answer.exists(); waited += POLL_MS) {
+        asked++;
+        Row.append(file(asked + ".ask"), "");
+        for (long waited = 0; !file(asked + ".yes").exists(); waited += POLL_MS) {
+            if (file(asked + ".no").exists()) return false;
             if (waited > WAIT_FOR_ANSWER_MS || !listening.exists()) return false;
             Thread.sleep(POLL_MS);
         }
-        String said = new String(Files.readAllBytes(answer.toPath()), StandardCharsets.UTF_8);
-        Files.delete(answer.toPath());
-        return said.equals("yes");
+        return true;
     }
 }

@@ -5,7 +5,7 @@ const fs = require('fs');
 const path = require('path');
 
 // Bound now, since tests may replace them.
-const { existsSync, openSync, readFileSync, renameSync, rmSync, writeFileSync, writeSync } = fs;
+const { existsSync, openSync, writeFileSync, writeSync } = fs;
 const { now } = Date;
 const { stringify } = JSON;
 
@@ -27,7 +27,8 @@ function openRecord(framework, folder) {
   const write = joinRecord(`${stem}.jsonl`);
   const runtime = `node${parseInt(process.versions.node, 10)}`;
   write({ runner: framework, runtime, at, pid: process.pid });
-  return Object.assign(write, { areLeased: (rows = []) => areLeased(stem, rows) });
+  let asked = 0;
+  return Object.assign(write, { areLeased: (rows = []) => areLeased(`${stem}.${++asked}`, rows) });
 }
 
 // The same for a worker, which adds to the record at `path` of its framework's main process.
@@ -41,15 +42,13 @@ function areLeased(stem, rows) {
   const isListening = () => existsSync(path.join(path.dirname(stem), 'listening'));
   if (!isListening()) return false;
   writeFileSync(`${stem}.rows`, rows.map(line).join(''));
-  renameSync(`${stem}.rows`, `${stem}.ask`);
+  writeFileSync(`${stem}.ask`, '');
   const never = new Int32Array(new SharedArrayBuffer(4));
-  for (let waited = 0; !existsSync(`${stem}.answer`); waited += POLL_MS) {
-    if (waited > WAIT_FOR_ANSWER_MS || !isListening()) return false;
+  for (let waited = 0; !existsSync(`${stem}.yes`); waited += POLL_MS) {
+    if (existsSync(`${stem}.no`) || waited > WAIT_FOR_ANSWER_MS || !isListening()) return false;
     Atomics.wait(never, 0, 0, POLL_MS);
   }
-  const answer = readFileSync(`${stem}.answer`, 'utf8');
-  rmSync(`${stem}.answer`);
-  return answer === 'yes';
+  return true;
 }
 
 // Leaves a line for the job's log about a version that a hook does not fit.

@@ -27,6 +27,7 @@ class Record:
         self.folder = os.environ.pop(FOLDER)
         self.path = Path(self.folder, f"{time_ns()}-{os.getpid()}.jsonl")
         self.file = self.path.open("ab", buffering=0)
+        self.asked = 0
         self.write(runner="pytest", runtime="py{}.{}".format(*sys.version_info), at=time_ns())
 
     def write(self, **row: Any) -> None:
@@ -37,17 +38,17 @@ class Record:
 
     def are_leased(self, rows: Sequence[dict[str, Any]] = ()) -> bool:
         """Asks `flakewarden run` whether to set aside the failures so far and in these rows."""
-        listening, answer = self.path.with_name("listening"), self.path.with_suffix(".answer")
+        listening = self.path.with_name("listening")
         if not listening.exists():
             return False
-        self.path.with_suffix(".rows").write_bytes(b"".join(map(line, rows)))
-        self.path.with_suffix(".rows").replace(self.path.with_suffix(".ask"))
+        self.asked += 1
+        question = self.path.with_suffix(f".{self.asked}.ask")
+        question.with_suffix(".rows").write_bytes(b"".join(map(line, rows)))
+        question.touch()
         for _ in range(int(WAIT_FOR_ANSWER / POLL)):
-            if answer.exists():
-                said = answer.read_bytes()
-                answer.unlink()
-                return said == b"yes"
-            if not listening.exists():
+            if question.with_suffix(".yes").exists():
+                return True
+            if question.with_suffix(".no").exists() or not listening.exists():
                 break
             sleep(POLL)
         return False
