@@ -1,12 +1,18 @@
 """How far the App has got with the uploads that an ended attempt of a workflow run left behind."""
 
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from typing import Literal
 
+from flakewarden.checks.reasons import because
 from flakewarden.checks.repository.github import WorkflowRun
+from flakewarden.checks.runs.history import Run
+from flakewarden.checks.suspects.expected_reports import Reporting
 
+_PATIENCE = timedelta(minutes=10)
 _RAN_NO_JOB = ("action_required", "skipped", "startup_failure")
+_OF_A_COPY = ("damaged", "refused", "cut")
 
 Cause = Literal["unavailable", "gone", "too-large", "damaged", "refused", "cut"]
 
@@ -33,3 +39,28 @@ class Collected:
     @property
     def is_at_risk(self) -> bool:
         return not self.settled and self.run.conclusion not in _RAN_NO_JOB
+
+
+def with_losses(
+    reporting: Reporting, collected: Iterable[Collected], runs: Sequence[Run], now: datetime
+) -> Reporting:
+    """A commit's reports, with the earlier attempts whose results may have been lost."""
+    reporters, awaited, doubts = {run.ci.run for run in runs}, [], []
+    again = reporting.again
+    for one in collected:
+        # The log of a workflow that runs no test is no loss.
+        reports = str(one.run.id) in reporters
+        losses = [loss for loss in one.losses if reports or loss.cause in _OF_A_COPY]
+        if losses and one.missed_since and now < (until := one.missed_since + _PATIENCE):
+            again = min(again or until, until)
+            awaited.append(because("log-awaited", run=one.run))
+        elif losses:
+            doubts.append(because("unread-attempt", run=one.run, losses=losses))
+    told = [because("gap", run=reason.details["run"]) for reason in (*awaited, *doubts)]
+    return replace(
+        reporting,
+        again=again,
+        awaited=(*reporting.awaited, *awaited),
+        doubts=(*reporting.doubts, *doubts),
+        notes=tuple(note for note in reporting.notes if note not in told),
+    )

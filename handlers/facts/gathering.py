@@ -23,6 +23,7 @@ from flakewarden.checks.suspects.moves import Inventories, RecordedMove
 from flakewarden.checks.verdict import Facts, Verdict
 from flakewarden.handlers.facts.claims import merged_claims
 from flakewarden.handlers.facts.gates import gate_of, lease_marks
+from flakewarden.handlers.facts.losses import with_unread
 from flakewarden.handlers.facts.moves import moves_for
 from flakewarden.handlers.facts.people import override_of, people_of
 from flakewarden.handlers.facts.proofs import committed, jobs_for, proofs_of
@@ -133,6 +134,16 @@ def gather(
     # A check that has concluded does not go back to waiting for CI to start.
     waited = START_GRACE if head.posted and head.posted.completed else warden.now - head.seen_at
     unreadable = [because("bad-artifact", name=n, cause=c) for n, c in head.unreadable.items()]
+    reporting = judge_reporting(
+        head.attempts,
+        runs,
+        warden.workflow_stats.all(),
+        gate.policy,
+        now=warden.now,
+        waited=waited,
+        attendance=head.attendance,
+        has_results=bool(runs or ledger.runs.newest_id()),
+    )
     return Facts(
         git=git,
         now=warden.now,
@@ -151,16 +162,7 @@ def gather(
         lease_marks=lease_marks(warden, subject, gate),
         before=before,
         after=after,
-        reporting=judge_reporting(
-            head.attempts,
-            runs,
-            warden.workflow_stats.all(),
-            gate.policy,
-            now=warden.now,
-            waited=waited,
-            attendance=head.attendance,
-            has_results=bool(runs or ledger.runs.newest_id()),
-        ),
+        reporting=with_unread(warden, subject.commit, state, reporting),
         people=people,
         override=override_of(state),
         declarations=declared,

@@ -20,6 +20,7 @@ from flakewarden.checks.intake.outbox import ARTIFACT_PREFIX, uploads_in, upload
 from flakewarden.checks.repository.github import WorkflowJob, WorkflowRun
 from flakewarden.checks.runs.upload import Receipt
 from flakewarden.checks.suspects.expected_reports import WorkflowStats
+from flakewarden.handlers.facts.losses import unread_attempts
 from flakewarden.handlers.on import upload
 from flakewarden.handlers.ports.github import Artifact, LogGone
 from flakewarden.handlers.ports.records import key_of
@@ -41,7 +42,9 @@ def collect(warden: Warden, run: WorkflowRun) -> None:
     taker.follow_up()
     _pair_reruns(warden, run)
     head = warden.head(run.head)
-    known = [*(one.run for one in head.collected), *(a for a in head.attempts if a.conclusion)]
+    # One that awaited approval ran no job, unless it is this one.
+    noted = (a for a in head.attempts if a.ended or (a.held and a.attempt < run.attempt))
+    known = [*(one.run for one in head.collected), *noted]
     ended = {one.attempt for one in known if one.id == run.id}
     for number in sorted({*range(1, run.attempt + 1)} - ended):  # their news may never come
         attempt = run if number == run.attempt else warden.remote.workflow_run(run.id, number)
@@ -70,8 +73,14 @@ def recover(warden: Warden, run: WorkflowRun) -> None:
         return
     for one in overtaken:
         _read_logs(warden, one)
-    for one in attempts:
-        _pair_reruns(warden, one.run)
+
+
+def recover_earlier_heads(warden: Warden, commit: str) -> None:
+    """Asks again for the logs that GitHub owes the pull requests which this commit heads."""
+    for state in warden.pulls.all(f"open {commit}"):
+        for one in unread_attempts(warden, commit, state):
+            if one.run.head != commit and one.is_at_risk:
+                _read_logs(warden, one)
 
 
 def _collected(warden: Warden, run: WorkflowRun) -> list[Collected]:
@@ -133,11 +142,22 @@ def _read_logs(warden: Warden, collected: Collected) -> None:
                 read.add(job.id)
                 lost += [Loss(job.name, cause) for cause in causes[:1]]
             taker.follow_up()
+        for later in _collected(warden, run):
+            _pair_reruns(warden, later.run)
         missed = [Loss(job.name, "unavailable") for job in jobs if job.id not in read]
     finally:
         since = (collected.missed_since or warden.now) if missed else None
         so_far = replace(collected, losses=(*lost, *missed), missed_since=since)
         _keep(warden, replace(so_far, settled=not missed, jobs_read=frozenset(read)))
+        if so_far.losses != collected.losses:
+            _judge_again(warden, run.head)
+
+
+def _judge_again(warden: Warden, commit: str) -> None:
+    warden.judge_soon(commit)
+    for state in warden.pulls.some(warden.ledger.holders([commit]).get(commit, ())):
+        if state.pull.state == "open":
+            warden.judge_pull_soon(state)
 
 
 def _take_log(warden: Warden, taker: "_Taker", job: WorkflowJob) -> list[Cause] | None:

@@ -38,6 +38,8 @@ def read_attempts(warden: Warden, commit: str) -> None:
             _note(warden, last)
         with suppress(GitHubError):  # the check says so, and the next judgement asks again
             outboxes.recover(warden, last)
+    with suppress(GitHubError):
+        outboxes.recover_earlier_heads(warden, commit)
 
 
 def _note(warden: Warden, run: WorkflowRun) -> None:

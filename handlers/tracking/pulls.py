@@ -25,6 +25,7 @@ def refresh(warden: Warden, pull: Pull, event: PullChanged | None = None) -> Pul
     if event and event.head and event.at:
         # An event is a truer clock than our first sight of a head, and may come after it.
         state = replace(state, pushes=state.pushes | {event.head: event.at})
+        warden.ledger.hold(pull.number, [event.head])  # a force push may have replaced it unseen
     if commits is not None:
         _hold(warden, pull, commits)
     if pull.state == "merged" and (known is None or known.pull.state != "merged"):

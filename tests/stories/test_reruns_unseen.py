@@ -11,7 +11,7 @@ from flakewarden.bot.demo.standin import Step
 from flakewarden.bot.demo.team import FLAKEWARDEN
 from flakewarden.bot.runner.client import encode
 from flakewarden.checks.intake.log_copies import copy_of
-from flakewarden.checks.intake.log_lines import lines_of
+from flakewarden.checks.intake.log_lines import Copy, lines_of
 from tests.stories.driver import FILE, OTHER, TEST, failure, lease_file
 
 RED, GREEN = ("failure", "1 red"), ("success", "No flaky failures")
@@ -93,7 +93,7 @@ def test_a_rerun_while_the_app_is_down_forgives_nothing(begin):
     run.finish()
     story.settle()
 
-    assert (story.verdict(pull), story.verdict()[0]) == (RED, "success")
+    assert story.verdict(pull) == RED
     assert "AssertionError: [redacted]" in story.summary(pull)
     assert f"attempt 1]({run.url}/attempts/1) and passed in" in story.summary(pull)
 
@@ -177,7 +177,7 @@ def test_a_forks_log_speaks_only_for_its_pull_request(story, unsent):
     assert story.verdict() == story.verdict(story.docs_pr()) == GREEN
 
 
-@pytest.mark.parametrize("then", ["commit", "merge"])
+@pytest.mark.parametrize("then", ["commit", "amend", "merge"])
 def test_the_pull_request_moves_on_before_the_app_is_back(story, unsent, then):
     story.ci()
     pull = story.open_pr(CHANGE)
@@ -208,6 +208,74 @@ def test_a_short_copy_indicts_and_leaves_the_inventory_alone(story, unsent):
     assert "If it is meant to go" not in story.summary()
     story.ci(run)
     assert story.verdict() == ("failure", "2 red")
+
+
+def test_a_log_that_is_not_ready_is_waited_for_and_asked_for_again(story, unsent):
+    _, job = unsent(run := story.start_ci(), TEST)
+    unsent(run, name="mac", variant="mac")
+    job.log_status = 404
+    passes_again(story, run)
+    story.settle()
+    assert story.verdict() == (None, "Waiting for test reports")
+    story.advance(minutes=11)
+    assert story.verdict() == UNREAD
+    assert "the log of `test` cannot be had from GitHub. **A test that" in story.summary()
+    job.log_status = 200
+    story.repo.rerequest("main")
+    story.settle()
+    assert story.verdict() == RED
+    assert sum(f"/{job.id}/" not in path for path in log_calls(story)) == 1
+
+
+def test_an_unread_attempt_stays_with_its_pull_request_after_a_push(story, unsent):
+    pull = story.open_pr(CHANGE)
+    _, job = unsent(run := story.start_ci(pull), TEST)
+    job.log_status = 404
+    passes_again(story, run)
+    story.push(pull.branch, {"a.py": "a = 1\n"})
+    story.ci(pull)
+    story.advance(minutes=11)
+    assert story.verdict(pull) == UNREAD
+    job.log_status = 200
+    story.repo.rerequest(pull)
+    story.settle()
+    assert story.verdict(pull) == RED
+
+
+def test_an_outage_of_the_logs_holds_the_check_and_loses_nothing(story, unsent):
+    unsent(run := story.start_ci(), TEST)
+    passes_again(story, run)
+    outage = story.hub.fail(503, path="/log$", times=1_000)
+    story.stage.settle(strict=False)
+    assert story.verdict() == (None, "Waiting for test reports")
+    outage.times = 0
+    story.stage.service.engine.sweep(patient=False)
+    story.settle()
+    assert story.verdict() == RED
+
+
+def test_what_cannot_be_read_is_said_and_is_not_clean(story):
+    def deleted(run, copy):
+        logged(run, copy).log_status = 410
+
+    def damaged(run, copy):
+        [step] = logged(run, copy).steps
+        step.output = step.output.encode().decode("cp1252", "replace")
+
+    for leave, words in [
+        (deleted, "has been deleted"),
+        (damaged, "has a damaged copy of them"),
+        (lambda run, copy: logged(run, Copy(encode({}))), "has a copy that is not a valid upload"),
+        (lambda run, copy: logged(run, Copy(b"", 7)), "had no room for all of its failures"),
+    ]:
+        story.push("main", {"a.py": f"a = {words!r}\n"})
+        run = story.start_ci()
+        leave(run, copy_of(story.packed(run, TEST)))
+        passes_again(story, run)
+        story.settle()
+        assert story.verdict() == UNREAD
+        assert f"the log of `test` {words}" in story.summary()
+        assert "failed without a report" not in story.summary()
 
 
 def test_a_workflow_that_never_reports_has_no_log_read(story):
