@@ -26,7 +26,7 @@ def within_budget(work: Callable[[str, str], _T], language: str, text: str) -> _
     if threading.current_thread() is threading.main_thread():
         return _timed(seconds, work, language, text)
     done = subprocess.run(
-        [sys.executable, "-P", "-m", __name__],
+        [sys.executable, "-I" if sys.flags.isolated else "-P", "-m", __name__],
         input=pickle.dumps((seconds, work, language, text)),
         stdout=subprocess.PIPE,
         check=True,
