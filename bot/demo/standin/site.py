@@ -47,6 +47,9 @@ class Site:
         self.tries: list[Try] = []  # oldest first
         self.rate_limit = 5000  # requests an hour, for each installation
         self.tree_limit = 100_000  # entries before a tree is truncated
+        self.diff_limit = 1000  # changed files before a diff takes too long. GitHub goes by time
+        self.diff_status = 422  # its answer then. 500 has been seen too
+        self.fetches: list[int] = []  # the bytes sent for each fetch by git
         # Past 32 bits, like GitHub's own.
         self._ids = itertools.count(5_000_000_001)
 

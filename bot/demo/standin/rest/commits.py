@@ -43,7 +43,7 @@ def list_pulls_behind(call: Call) -> list[Json]:
 def get_commit(call: Call) -> Json:
     repo, sha = call.repo, call.repo.sha(call["ref"])
     parent = next(iter(repo.store.commits[sha].parents), None)
-    return {**shapes.commit(repo, sha), "files": shapes.files(repo, parent, sha)[:_MOST_FILES]}
+    return {**shapes.commit(repo, sha), "files": _diff(call, parent, sha)}
 
 
 @routes.add("GET", REPO + "/compare/{basehead}", "contents")
@@ -68,6 +68,15 @@ def compare(call: Call) -> Json:
         "merge_base_commit": shapes.commit(repo, shared),
         "commits": [shapes.commit(repo, sha) for sha in listed],
     }
+    files = _diff(call, shared, head)  # nothing says that a later page is spared it
     if call.query.get("page", "1") == "1":
-        shape["files"] = shapes.files(repo, shared, head)[:_MOST_FILES]
+        shape["files"] = files
     return shape
+
+
+def _diff(call: Call, before: str | None, after: str) -> list[Json]:
+    files = shapes.files(call.repo, before, after)
+    if len(files) > call.site.diff_limit:
+        message = "Server Error: Sorry, this diff is taking too long to generate."
+        raise Refusal(call.site.diff_status, message)
+    return files[:_MOST_FILES]

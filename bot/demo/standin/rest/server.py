@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl
 from aiohttp import web
 
 from flakewarden.bot.demo.standin.repo import Repo
+from flakewarden.bot.demo.standin.rest import fetches
 from flakewarden.bot.demo.standin.rest.gate import Gate
 from flakewarden.bot.demo.standin.rest.routing import Call, Reply
 from flakewarden.bot.demo.standin.site import Site
@@ -127,7 +128,10 @@ class Server:
         call = Call(self._site, self._names, method, path, query, request.headers, body or {})
         fault = next((fault for fault in self.faults if fault.strikes(call)), None)
         reply: Reply | None = None
-        if not isinstance(call.body, dict):
+        if fetch := fetches.PATH.fullmatch(request.rel_url.raw_path):
+            reply = None if fault else fetches.answer(call, fetch, body)
+            self._site.fetches.append(len(reply.body) if reply else 0)
+        elif not isinstance(call.body, dict):
             reply = Reply(400, {"message": "Problems parsing JSON"})
         elif fault is None or fault.after:
             reply = self._gate.answer(call)
@@ -135,8 +139,8 @@ class Server:
             fault.times -= 1
             answer = {"message": fault.message}
             reply = Reply(fault.status, answer, fault.headers) if fault.status else None
-        # On GitHub, OIDC, artifact storage and the web pages are no part of the REST API.
-        if not path.startswith(("/_services/", *_WEB)):
+        # On GitHub, git, OIDC, artifact storage and the web pages are no part of the REST API.
+        if not fetch and not path.startswith(("/_services/", *_WEB)):
             status, response = (reply.status, reply.body) if reply else (None, None)
             headers, faulted = request.headers, fault is not None
             self._record(Exchange(method, path, query, body, status, response, headers, faulted))
