@@ -34,6 +34,9 @@ class TwoTrees:
     def files(self, commit, folder):
         return {path: id for path, id in self._trees[commit].items() if path.startswith(folder)}
 
+    def expect(self, blob_ids):
+        pass
+
     def blob(self, blob_id):
         self.read.append(self._blobs[blob_id])
         return self._blobs[blob_id]

@@ -4,6 +4,7 @@ gidgethub's sans-I/O layer builds the requests and reads the replies. Its ready-
 used, because that follows any link with the token and shares the objects in its cache.
 """
 
+import base64
 import json
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -13,6 +14,7 @@ from typing import Any
 from gidgethub import sansio
 from yarl import URL
 
+from flakewarden.bot import addresses
 from flakewarden.bot.github.cache import Cache
 from flakewarden.bot.github.credentials import Credential
 from flakewarden.bot.github.deadline import allow, holding
@@ -39,6 +41,11 @@ class Connection:
     clock: Callable[[], float]
     wait: Callable[[float], None]
 
+    @property
+    def git_host(self) -> URL:
+        """It gets tokens, so it follows from the API's address and from nothing in a reply."""
+        return URL(addresses.of_github(str(self.base).rstrip("/"))[1])
+
 
 @dataclass(frozen=True)
 class _Request:
@@ -48,6 +55,8 @@ class _Request:
     etag: str | None = None
     download: int | None = None  # the most bytes of a file, which may be on another host
     marks: tuple[bytes, ...] = ()
+    pack: int | None = None  # the most bytes of the reply, if the request is for git's host
+    again: bool = True  # whether a read that fails is tried again
 
     def __str__(self) -> str:
         return f"{self.method} {self.url.raw_path}"
@@ -63,12 +72,18 @@ class Api:
         self._connection = connection
         self._credential = credential
         self._limit = RateLimit(connection.clock)
+        self._git_limit = RateLimit(connection.clock)
         self._writing = threading.Lock()  # GitHub asks for one write at a time
 
-    def get(self, path: str, variables: Mapping[str, Any], *, etag: bool = True) -> Any:
-        return self._get(self._url(path, variables), etag=etag)[0]
+    def get(
+        self, path: str, variables: Mapping[str, Any], *, etag: bool = True, again: bool = True
+    ) -> Any:
+        """Without `again`, an outage is raised at once, for a caller that has another way."""
+        return self._get(self._url(path, variables), etag=etag, again=again)[0]
 
-    def pages(self, path: str, variables: Mapping[str, Any], key: str = "") -> Iterator[Any]:
+    def pages(
+        self, path: str, variables: Mapping[str, Any], key: str = "", *, again: bool = True
+    ) -> Iterator[Any]:
         """The items of every page. `key` names the list where a page is an object."""
         first = self._url(path, variables)
         query = "&".join(filter(None, [first.raw_query_string, f"per_page={_PAGE}"]))
@@ -78,7 +93,7 @@ class Api:
             if url in seen:
                 raise Unavailable(f"GET {first.raw_path}: the pages lead in a circle")
             seen.add(url)
-            page, following = self._get(url, etag=True)
+            page, following = self._get(url, etag=True, again=again)
             yield from page[key] if key else page
             url = following
 
@@ -95,18 +110,23 @@ class Api:
         url = self._url(path, variables)
         return self._call(_Request("GET", url, download=max_bytes, marks=marks)).body
 
-    def _url(self, path: str, variables: Mapping[str, Any]) -> URL:
+    def fetch(self, path: str, variables: Mapping[str, Any], body: bytes, max_bytes: int) -> bytes:
+        """What git's host answers to a fetch. Raises ReplyTooLarge past `max_bytes`."""
+        url = self._url(path, variables, self._connection.git_host)
+        return self._call(_Request("POST", url, body, pack=max_bytes)).body
+
+    def _url(self, path: str, variables: Mapping[str, Any], base: URL | None = None) -> URL:
         for value in variables.values():
             # Escaping leaves these as they are, and they would name another resource.
             if {"", ".", ".."}.intersection(value if isinstance(value, list) else [value]):
                 raise Refused(f"{path}: GitHub has nothing called {value!r}", 404)
-        filled = sansio.format_url(path, variables, base_url=str(self._connection.base))
+        filled = sansio.format_url(path, variables, base_url=str(base or self._connection.base))
         return URL(filled, encoded=True)
 
-    def _get(self, url: URL, *, etag: bool) -> tuple[Any, URL | None]:
+    def _get(self, url: URL, *, etag: bool, again: bool) -> tuple[Any, URL | None]:
         # The cache holds bytes, so each caller gets objects of its own.
         kept: Reply | None = self._connection.etags.get((self, url)) if etag else None
-        request = _Request("GET", url, etag=kept.headers["etag"] if kept else None)
+        request = _Request("GET", url, etag=kept.headers["etag"] if kept else None, again=again)
         reply = self._call(request)
         if kept and reply.status == 304:
             reply = kept
@@ -121,7 +141,8 @@ class Api:
 
     def _call(self, request: _Request) -> Reply:
         # A write that got no clear answer may have happened, so only its caller can repeat it.
-        pauses = list(_READ_PAUSES) if request.method == "GET" else []
+        is_read = request.method == "GET" or request.pack
+        pauses = list(_READ_PAUSES) if is_read and request.again else []
         while True:
             try:
                 reply = self._authorised(request)
@@ -142,7 +163,7 @@ class Api:
 
         A request answered 401 was not carried out, so even a write can go again.
         """
-        self._limit.check(str(request))
+        (self._git_limit if request.pack else self._limit).check(str(request))
         token = self._credential.get()
         reply = self._follow(request, token)
         if reply.status == 401:
@@ -165,7 +186,8 @@ class Api:
         raise Refused(f"{request}: more than {_MAX_REDIRECTS} redirects", reply.status)
 
     def _send(self, request: _Request, url: URL, token: str) -> Reply:
-        base, transport = self._connection.base, self._connection.transport
+        transport = self._connection.transport
+        base = self._connection.git_host if request.pack else self._connection.base
         if (url.scheme, url.host, url.port) != (base.scheme, base.host, base.port):
             if request.download is None or url.scheme not in ("https", base.scheme):
                 raise Refused(
@@ -175,6 +197,10 @@ class Api:
             if reply.status not in (200, 404, *_REDIRECTS):
                 # The signed address may have run out. Another try gets a new one.
                 raise NoReply(f"{url.host} answered {reply.status}")
+            return reply
+        if request.pack:
+            reply = transport.send("POST", url, _git_headers(token), request.body, request.pack)
+            self._git_limit.note(str(request), reply)
             return reply
 
         headers = sansio.create_headers(
@@ -196,6 +222,16 @@ class Api:
             raise Refused(f"{request}: the reply is over {max_bytes} bytes", 413) from None
         self._limit.note(str(request), reply)
         return reply
+
+
+def _git_headers(token: str) -> dict[str, str]:
+    return {
+        "authorization": f"Basic {base64.b64encode(f'x-access-token:{token}'.encode()).decode()}",
+        "accept": "application/x-git-upload-pack-result",
+        "content-type": "application/x-git-upload-pack-request",
+        "git-protocol": "version=2",
+        "user-agent": "git/flakewarden",  # as libraries do, since a host may serve only git
+    }
 
 
 def _decode(request: _Request, reply: Reply) -> tuple[Any, str | None]:

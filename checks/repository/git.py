@@ -1,7 +1,7 @@
 """What the rules may ask of a repository. GitHub and a local checkout both answer it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -47,6 +47,9 @@ class Git(Protocol):
         """The id of the file at this path. None only when the commit is known to have none."""
 
     def blob(self, blob_id: str) -> bytes: ...
+
+    def expect(self, blob_ids: Iterable[str | None]) -> None:
+        """Says that these blobs may be read next, in this order, so that they can come in bulk."""
 
     def files(self, commit: str, folder: str) -> dict[str, str]:
         """Path to blob id, for every file at any depth below the folder."""

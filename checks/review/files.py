@@ -22,6 +22,12 @@ MAX_BYTES = 500_000
 
 Found = tuple[Outline, Definition]  # a test, in its file
 
+_TEST_RULES: list[Callable[[Outline], Iterator[Mark]]] = [
+    retries_in_tests,
+    loops_until_passing,
+    skips,
+    removals_in_strings,
+]
 _READERS: dict[Kind, Callable[[str], Iterator[Mark]]] = {
     Kind.PACKAGE: settings.package_marks,
     Kind.INI: pytest_settings.ini_marks,
@@ -39,6 +45,7 @@ class Version:
     outline: Outline | None = None
     unread: str | None = None  # why
     text: str = ""
+    scopes: frozenset[tuple[str, ...]] | None = None  # of its tests and groups, if it is code
 
     def find(self, test: KnownTest) -> Found | None:
         outline = self.outline
@@ -56,12 +63,10 @@ def read_version(path: str, kind: Kind, data: bytes) -> Version:
         outline = Outline(
             path, from_python(data) if path.endswith(".py") else from_forms(path, data)
         )
-        if kind is Kind.SCRIPT_CONFIG:
-            return Version(_capped(retries_in_config(outline)), outline, text=text)
-        rules = (retries_in_tests, loops_until_passing, skips, removals_in_strings)
-        return Version(
-            _capped(mark for rule in rules for mark in rule(outline)), outline, text=text
-        )
+        rules = [retries_in_config] if kind is Kind.SCRIPT_CONFIG else _TEST_RULES
+        marks = _capped(mark for rule in rules for mark in rule(outline))
+        scopes = frozenset(each.scope for each in outline.definitions.values())
+        return Version(marks, outline, text=text, scopes=scopes)
     except DoesNotParse as error:
         return Version(unread=f"it does not parse ({error})")
     except TooLarge as error:

@@ -4,7 +4,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from flakewarden.checks.attempts.renames import all_names
 from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.repository.git import Git
 from flakewarden.checks.review.files import Found
@@ -12,9 +11,9 @@ from flakewarden.checks.review.helpers import asserted, delegated
 from flakewarden.checks.review.loosening import UNORDERED, weakened
 from flakewarden.checks.review.model import Finding, KnownTest, Mark, PatchFacts, Rule
 from flakewarden.checks.review.outline import may_define
-from flakewarden.checks.review.patch import ChangedFile, Patch
+from flakewarden.checks.review.patch import ChangedFile, Patch, names_of
 from flakewarden.checks.review.rigging import Rigging, sets_up_more
-from flakewarden.checks.review.selection import newly_left_out
+from flakewarden.checks.review.selection import newly_left_out, selects
 from flakewarden.checks.review.sleeps import fixed_sleeps
 from flakewarden.checks.text.documents import shown
 
@@ -38,13 +37,13 @@ def review(git: Git, base: str, head: str, facts: PatchFacts) -> list[Finding]:
 
     Blocking findings first. `base` is where the patch starts: a pull request's merge base.
     """
-    patch = Patch(git, base, head, facts)
+    patch = Patch(git, base, head, facts, selects)
     findings = [f for file, mark, added in patch.marks() for f in _judge(file, mark, added, facts)]
     findings += _deletions(patch, facts)
     findings += _left_out(patch, facts)
     judged = set()
     for test in facts.claimed:  # perhaps under both its old name and its new one
-        names = [test, *(KnownTest(n) for n in all_names(test.id, [*facts.moves]) if n != test.id)]
+        names = names_of(test, facts)
         now, was = patch.find(names, after=True), patch.find(names, after=False)
         if now and now[1] not in judged:
             judged.add(now[1])

@@ -37,9 +37,9 @@ def delegated(
     def elsewhere(name: str) -> Code | None:
         changed = (path for path in patch.paths if is_code(path))
         paths = dict.fromkeys((*imported_paths(patch, outline, name), *changed))
-        ours = (p for p in paths if kind_of(p) is Kind.TEST or _SUPPORT.search(p))
+        ours = [p for p in paths if kind_of(p) is Kind.TEST or _SUPPORT.search(p)]
         last = name.rpartition(".")[2]
-        others = filter(None, (patch.outline_at_head(path, holding=last) for path in ours))
+        others = patch.outlines_at_head(ours, holding=last)
         return next(filter(None, (o.helpers.get(last) for o in islice(others, _MOST_FILES))), None)
 
     inner = {name: code for code in test.code.walk() if (name := code.function_name)}

@@ -1,12 +1,13 @@
 """The changed files that can hold a finding. Nothing is read until a rule asks for it."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from posixpath import dirname
 
-from flakewarden.checks.repository.git import Change, Git, read_file
+from flakewarden.checks.attempts.renames import all_names
+from flakewarden.checks.repository.git import Change, Git
 from flakewarden.checks.review.files import Found, Version, read_version
 from flakewarden.checks.review.model import KnownTest, Mark, PatchFacts
 from flakewarden.checks.review.outline import Outline, may_define
@@ -15,7 +16,7 @@ from flakewarden.checks.review.paths import Kind, is_code, kind_of
 
 @dataclass(eq=False)
 class ChangedFile:
-    git: Git
+    read: Callable[[str, Kind, str], Version]  # by path, kind and blob id
     change: Change
     kind: Kind
     only_moved: bool  # with the same bytes, from or to another path of its kind
@@ -33,37 +34,69 @@ class ChangedFile:
         return self._version(self.change.after)
 
     def _version(self, blob_id: str | None) -> Version:
-        return read_version(self.path, self.kind, self.git.blob(blob_id)) if blob_id else Version()
+        return self.read(self.path, self.kind, blob_id) if blob_id else Version()
 
 
 class Patch:
-    def __init__(self, git: Git, base: str, head: str, facts: PatchFacts) -> None:
+    """`selects` says whether a version of a file chooses which tests run."""
+
+    def __init__(
+        self,
+        git: Git,
+        base: str,
+        head: str,
+        facts: PatchFacts,
+        selects: Callable[[str, Kind, Version], bool],
+    ) -> None:
         changes = [change for change in git.changes(base, head) if change.before != change.after]
         self.paths = [change.path for change in changes if change.after]
-        self._git, self._head = git, head
-        self._data: dict[str, bytes | None] = {}
+        self._git, self._head, self._selects = git, head, selects
+        self._tests = [
+            *facts.suspects,
+            *(n for test in facts.claimed for n in names_of(test, facts)),
+        ]
         self._outlines: dict[str, Outline | None] = {}
         kinds = {change: kind for change in changes if (kind := _kind(change.path, facts))}
         gone = {(c.before, kind) for c, kind in kinds.items() if c.after is None}
         new = {(c.after, kind) for c, kind in kinds.items() if c.before is None}
         self.files = [
             ChangedFile(
-                git, c, kind, (c.after, kind) in gone if c.after else (c.before, kind) in new
+                self._read,
+                c,
+                kind,
+                (c.after, kind) in gone if c.after else (c.before, kind) in new,
             )
             for c, kind in kinds.items()
         ]
+        edits = [file.change for file in self.files if not file.only_moved]
+        git.expect([*(edit.after for edit in edits), *(edit.before for edit in edits)])
 
     def outline_at_head(self, path: str, holding: str = "") -> Outline | None:
         """That of any file, changed or not. None if it lacks the text, or cannot be read."""
-        if path not in self._data:
-            is_ours = is_code(path) and path.isprintable() and not path.startswith(("/", "../"))
-            self._data[path] = read_file(self._git, self._head, path) if is_ours else None
-        data = self._data[path]
-        if data is None or holding.encode() not in data:
+        blob = self._blob_at_head(path)
+        if blob is None or holding.encode() not in (data := self._git.blob(blob)):
             return None
         if path not in self._outlines:
             self._outlines[path] = read_version(path, Kind.TEST, data).outline
         return self._outlines[path]
+
+    def outlines_at_head(self, paths: Sequence[str], holding: str) -> Iterator[Outline]:
+        self._git.expect(map(self._blob_at_head, paths))
+        return filter(None, (self.outline_at_head(path, holding) for path in paths))
+
+    def _blob_at_head(self, path: str) -> str | None:
+        is_ours = is_code(path) and path.isprintable() and not path.startswith(("/", "../"))
+        return self._git.blob_id(self._head, path) if is_ours else None
+
+    def _read(self, path: str, kind: Kind, blob_id: str) -> Version:
+        """Keeps a test file's code only if a rule comes back to it, as there may be thousands."""
+        version = read_version(path, kind, self._git.blob(blob_id))
+        is_of_use = (
+            kind is not Kind.TEST
+            or any(may_define(path, test) for test in self._tests)
+            or self._selects(path, kind, version)
+        )
+        return version if is_of_use else replace(version, outline=None, text="")
 
     def beside(self, folder: str) -> list[str]:
         """The files that are right in this folder at the head."""
@@ -102,6 +135,11 @@ class Patch:
             yield file, mark, not _take(left, mark, mark.scope)
 
 
+def names_of(test: KnownTest, facts: PatchFacts) -> list[KnownTest]:
+    """The test, and then the test under each other name that its moves give it."""
+    return [test, *(KnownTest(n) for n in all_names(test.id, [*facts.moves]) if n != test.id)]
+
+
 def _kind(path: str, facts: PatchFacts) -> Kind | None:
     if path in facts.shims:
         return Kind.SHIM
@@ -126,9 +164,5 @@ def _take(old: list[Mark], mark: Mark, scope: tuple[str, ...] | None) -> bool:
 
 
 def _scope_is_gone(mark: Mark, file: ChangedFile) -> bool:
-    outline = file.after.outline
-    if outline is None:
-        return True
-    return bool(mark.scope) and all(
-        each.scope != mark.scope for each in outline.definitions.values()
-    )
+    scopes = file.after.scopes
+    return scopes is None or (bool(mark.scope) and mark.scope not in scopes)

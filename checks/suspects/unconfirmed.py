@@ -47,9 +47,10 @@ def edits_in_pull(git: Git, failing: Run, passing: Run, target_tip: str) -> Edit
     if heads[0] == heads[1]:
         return Edits(frozenset(), mends=False)
     before, after = (_own_diff(git, run, target_tip) for run in (failing, passing))
-    paths = frozenset(
-        path for path in before | after if not _same_edit(git, before.get(path), after.get(path))
-    )
+    pairs = {path: (before.get(path), after.get(path)) for path in sorted(before | after)}
+    edits = (edit for one, other in pairs.values() if one != other for edit in (one, other) if edit)
+    git.expect(blob for edit in edits for blob in (edit.before, edit.after))
+    paths = frozenset(path for path, pair in pairs.items() if not _same_edit(git, *pair))
     # Code that was broken in one file can be mended in any other.
     mends = any(map(_may_run, before)) and any(
         _may_run(path) and not _only_comments(git, path, *heads) for path in sorted(paths)

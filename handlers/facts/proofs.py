@@ -47,7 +47,9 @@ def committed(warden: Warden, gate: Gate, *commits: str) -> Bundle:
     git, whole = warden.remote, gate.policy.trust_committed_attempts
     listed = [item for commit in commits for item in git.files(commit, ATTEMPTS_PATH).items()]
     names = {path.removeprefix(f"{ATTEMPTS_PATH}/"): blob for path, blob in reversed(listed)}
-    return read_bundle({n: git.blob(blob) for n, blob in names.items() if whole or "/" not in n})
+    wanted = {name: blob for name, blob in names.items() if whole or "/" not in name}
+    git.expect(wanted.values())
+    return read_bundle({name: git.blob(blob) for name, blob in wanted.items()})
 
 
 def proofs_of(warden: Warden, record: LookRecord, gate: Gate) -> list[Proof]:

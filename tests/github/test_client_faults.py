@@ -322,13 +322,6 @@ def test_a_truncated_tree_is_walked_and_never_taken_for_whole(server, remote):
         remote.blob_id("c2", "a.py")
 
 
-def test_an_unrelated_head_has_all_of_its_commits(server, remote):
-    for sha in ("base", "c2"):
-        server.on(f"GET {REPO}/commits/{sha}", reply(200, commit(sha)))
-    server.on(f"GET {REPO}/commits", reply(200, [commit("c2"), commit("c1")]))
-    assert [found.id for found in remote.commits("base", "c2")] == ["c1", "c2"]
-
-
 def test_a_cache_is_bounded_by_size():
     cache = Cache(100_000)
     for key in range(10):

@@ -44,6 +44,9 @@ class MemoryGit:
     def blob_id(self, commit, path):
         return self._tree(commit).get(path)
 
+    def expect(self, blob_ids):
+        pass
+
     def blob(self, blob_id):
         return self._blobs[blob_id]
 

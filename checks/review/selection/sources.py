@@ -56,6 +56,10 @@ def selections(path: str, kind: Kind, version: Version) -> Iterator[Selection]:
         yield from node.of_tests(outline)
 
 
+def selects(path: str, kind: Kind, version: Version) -> bool:
+    return any(selections(path, kind, version))
+
+
 def _of_text(path: str, kind: Kind, text: str) -> Iterator[Selection]:
     match kind:
         case Kind.SHELL if path.endswith("maven.config"):
