@@ -21,8 +21,8 @@ _ADDRESS = "FLAKEWARDEN_URL"
 _REPORTS = re.compile(r"""flakewarden["']?[\s\\]+(?:run|upload)\b""")
 _ASKS = re.compile(r"""flakewarden["']?[\s\\]+(?:work|status|doctor)\b""")
 _ACTION = re.compile(r"flakewarden|/deploy/action@", re.IGNORECASE)
-_MOST_BYTES = 2**19  # of a file, also with its aliases written out
-_MOST_JOBS = 1_000
+_MOST_BYTES = 2**19  # of all files together, with their aliases and calls written out
+_MOST_FILES, _MOST_JOBS, _MOST_NEEDS = 60, 500, 200
 _MOST_LEVELS = 10  # of reusable workflows, as on GitHub
 
 
@@ -45,11 +45,17 @@ class DeclaredJob:
 
 def declared_jobs(read: Callable[[str], bytes | None], path: str) -> list[DeclaredJob]:
     """A workflow's jobs, with those of its local reusable workflows in place of their callers."""
+    files: dict[str, bytes] = {}
+    room = _MOST_BYTES
 
-    @cache
     def document(path: str) -> dict[str, Any]:
-        content = read(path)
-        return _document(content) if content and len(content) <= _MOST_BYTES else {}
+        nonlocal room
+        if path not in files and len(files) < _MOST_FILES and room > 0:
+            files[path] = read(path) or b""
+        content = files.get(path, b"")
+        found, size = _document(content) if len(content) <= room else ({}, len(content))
+        room -= max(size, len(content))
+        return found if room >= 0 else {}
 
     @cache
     def wraps_us(folder: str) -> bool:
@@ -94,7 +100,9 @@ def _job(
     return DeclaredJob(
         route=(*above, key),
         names=(*names, _text(job.get("name")).strip() or key),
-        needs=frozenset([*needs, *((*above, one) for one in map(_text, needed) if one)]),
+        needs=frozenset(
+            [*needs, *((*above, one) for one in map(_text, needed) if one)][:_MOST_NEEDS]
+        ),
         sign=sign,
         steps=tuple(map(_step_name, reporting)),
         calls_unread="uses" in job,
@@ -117,20 +125,21 @@ def _step_name(step: dict[str, Any]) -> str:
     return _text(step.get("name")).strip() or f"Run {_text(step.get('uses')) or first_line}"
 
 
-@lru_cache(maxsize=64)
-def _document(content: bytes) -> dict[str, Any]:
+@lru_cache(maxsize=32)
+def _document(content: bytes) -> tuple[dict[str, Any], int]:
+    """A file's table, and its size with aliases written out, as far as that is worth counting."""
     try:
         # Every scalar stays a string. The loader in C would crash on deep nesting.
         document = _table(yaml.load(content, yaml.BaseLoader))
     except (yaml.YAMLError, RecursionError):
-        return {}
-    room, pending = _MOST_BYTES, list[object]([document])
-    while pending and room >= 0:
+        return {}, 0
+    size, pending = 0, list[object]([document])
+    while pending and size <= _MOST_BYTES:
         value = pending.pop()
         inner = [*value, *value.values()] if isinstance(value, dict) else value
-        room -= len(inner) if isinstance(inner, list | str) else 0
+        size += len(inner) if isinstance(inner, list | str) else 0
         pending += inner if isinstance(inner, list) else []
-    return document if room >= 0 else {}
+    return document, size
 
 
 def _steps(holder: dict[str, Any]) -> list[dict[str, Any]]:

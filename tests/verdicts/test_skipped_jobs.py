@@ -290,9 +290,20 @@ BOMB = "a: &a [x, x, x, x]\n" + "".join(
         "a comment": ("jobs: {a: {steps: [{run: '# flakewarden run'}]}}", []),
         "wrong shapes": ("jobs: {a: [], b: {steps: x, needs: {c: d}, name: [], uses: []}}", []),
         "it calls itself": (f"jobs: {{a: {{uses: ./{CI}}}, b: {{uses: ./{CI}}}}}", []),
-        "deep nesting": ("[" * 1_000, []),
+        "deep nesting": ("- " * 1_000, []),
         "aliases without end": (f"{BOMB}jobs: {PLAIN}", []),
     },
 )
 def test_which_jobs_are_set_up_to_report(text, expected):
     assert [job.key for job in reporters(declared(text), ())] == expected
+
+
+def test_a_strangers_workflow_cannot_have_file_after_file_read():
+    steps, asked = ", ".join(f"{{uses: ./{n}}}" for n in range(100)), []
+
+    def read(path):
+        asked.append(path)
+        return f"jobs: {{a: {{steps: [{steps}]}}}}".encode() if path == CI else None
+
+    assert [job.key for job in declared_jobs(read, CI)] == ["a"]
+    assert len(asked) == 60
