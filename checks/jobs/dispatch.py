@@ -7,7 +7,8 @@ from typing import Literal
 from flakewarden.checks.repository.github import WorkflowRun
 
 PICK_UP_WITHIN = timedelta(hours=6)
-FINISH_WITHIN = timedelta(days=5)  # GitHub's own limit for a self-hosted job
+# The runner workflow's `timeout-minutes`. A self-hosted job may run longer, but its token expires.
+FINISH_WITHIN = timedelta(hours=24)
 # A dispatch that timed out may have happened. Its run would have shown itself by then.
 RESEND_AFTER = timedelta(minutes=5)
 
@@ -31,6 +32,7 @@ class Dispatch:
     claimed_at: datetime | None = None
     url: str = ""
     detail: str = ""  # why it was not started, or was rejected
+    cut_short: bool = False  # it was cancelled or ran out of time, which GitHub reports alike
 
     @property
     def is_open(self) -> bool:
@@ -51,14 +53,18 @@ class Dispatch:
         if self.run not in (None, run.id) or self.attempt not in (None, run.attempt):
             return self
         seen = replace(self, run=run.id, url=run.url, confirmed=True)
-        return seen._ended() if run.conclusion and self.is_open else seen
+        if run.conclusion and self.is_open:
+            return seen._ended(cut_short=run.conclusion in ("cancelled", "timed_out"))
+        return seen
 
     def at(self, now: datetime) -> "Dispatch":
         """This dispatch, ended if it has waited or run for too long."""
         since, limit = self.requested_at, PICK_UP_WITHIN
         if self.claimed_at:
             since, limit = self.claimed_at, FINISH_WITHIN
-        return self._ended() if self.is_open and now - since >= limit else self
+        return self._ended(cut_short=True) if self.is_open and now - since >= limit else self
 
-    def _ended(self) -> "Dispatch":
-        return replace(self, state="lost" if self.claimed_at else "unclaimed")
+    def _ended(self, *, cut_short: bool) -> "Dispatch":
+        if self.claimed_at:
+            return replace(self, state="lost", cut_short=cut_short)
+        return replace(self, state="unclaimed")
