@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from hashlib import sha256
 
 from flakewarden.bot.doctor.findings import Remark, ok, problem, warning
+from flakewarden.bot.doctor.steps import examine_runner_steps, examine_test_steps
 from flakewarden.bot.doctor.workflows import FOLDER, Workflow, WorkflowJob, read_workflow
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.decisions import DECISIONS_PATH, read_decisions
@@ -75,9 +76,9 @@ def _runner(path: str, workflow: Workflow | None) -> list[Remark]:
     needs = {
         "a `workflow_dispatch` trigger with the input `job`": "job" in workflow.inputs,
         "`inputs.job` in its `run-name`": "inputs.job" in workflow.run_name,
-        "a step that runs `flakewarden work`": bool(jobs),
+        "a step that gives the action `job`, or runs `flakewarden work`": bool(jobs),
         "`id-token: write`": all(job.has_oidc for job in jobs),
-        "FLAKEWARDEN_URL in its environment": all(job.sets("FLAKEWARDEN_URL") for job in jobs),
+        "the App's address, as `url` or FLAKEWARDEN_URL": all(job.has_address for job in jobs),
     }
     found = [
         problem(
@@ -95,6 +96,7 @@ def _runner(path: str, workflow: Workflow | None) -> list[Remark]:
             """or `pipx install "flakewarden[runner] @ $SOURCE"`."""
         )
         found.append(problem("runner-extra-missing", message, mend))
+    found += [remark for job in jobs for remark in examine_runner_steps(job, path)]
     return found or [ok("runner", f"{path} can take the App's jobs.")]
 
 
@@ -107,7 +109,7 @@ def _test_workflows(workflows: Mapping[str, Workflow], policy: Policy) -> Iterat
     if not reporting and policy.workflows != ():
         yield problem(
             "nothing-reports",
-            "No workflow runs `flakewarden run` or `upload`, so the App sees no test results.",
+            "No workflow uses the action, `flakewarden run` or `upload`, so the App sees no tests.",
             f"Add the CI step {_AS_PRINTED}. If another CI system reports, "
             f"set `workflows = []` in {POLICY_PATH}.",
         )
@@ -117,7 +119,8 @@ def _test_workflows(workflows: Mapping[str, Workflow], policy: Policy) -> Iterat
             message = f"The policy waits for the reports of {path}, which {state}."
             yield problem("workflow-awaited", message, f"Correct `workflows` in {POLICY_PATH}.")
     for path, jobs in reporting.items():
-        yield from list(_test_workflow(workflows[path], jobs)) or [
+        repeated = workflows[path].repeated_jobs(workflows)
+        yield from list(dict.fromkeys(_test_workflow(workflows[path], jobs, repeated))) or [
             ok("reports", f"{path} reports its tests.")
         ]
     events = {event for path in reporting for event in workflows[path].events}
@@ -129,13 +132,17 @@ def _test_workflows(workflows: Mapping[str, Workflow], policy: Policy) -> Iterat
         yield warning("no-push", message, "Add `push:` under `on`, for the default branch.")
 
 
-def _test_workflow(workflow: Workflow, jobs: list[WorkflowJob]) -> Iterator[Remark]:
+def _test_workflow(
+    workflow: Workflow, jobs: list[WorkflowJob], repeated: set[str]
+) -> Iterator[Remark]:
     on_pulls = not _PULL_EVENTS.isdisjoint(workflow.events)
     for job in jobs:
         where = f"The job `{job.name}` of {workflow.path}"
-        if not (job.uses_action or job.sets("FLAKEWARDEN_URL")):
+        yield from examine_test_steps(job, where, on_pulls=on_pulls, repeated=job.name in repeated)
+        if not job.has_address:
             message = f"{where} is not given FLAKEWARDEN_URL, so it cannot upload."
-            mend = "Add `FLAKEWARDEN_URL: ${{ vars.FLAKEWARDEN_URL }}` to the step's `env`."
+            key, table = ("url", "with") if job.uses_action else ("FLAKEWARDEN_URL", "env")
+            mend = f"Add `{key}: ${{{{ vars.FLAKEWARDEN_URL }}}}` to the step's `{table}`."
             yield problem("no-url", message, mend)
         if not (job.has_oidc or job.sets("FLAKEWARDEN_TOKEN")):
             message = f"{where} lacks `id-token: write`, so it cannot upload."
@@ -153,7 +160,7 @@ def _artifact_step(job: WorkflowJob, where: str) -> Iterator[Remark]:
     condition = job.artifact_condition(ARTIFACT_PREFIX)
     if condition is None:
         message = f"{where} uploads no `{ARTIFACT_PREFIX}*` artifact, so {lost}."
-        yield warning("no-artifact", message, f"Add the last step {_AS_PRINTED}.")
+        yield warning("no-artifact", message, f"Run the tests through the action, {_AS_PRINTED}.")
     elif not _AFTER_FAILURE.search(condition):
         message = f"{where} does not always upload its artifact, so some {lost}."
         yield warning("artifact-skipped", message, "Give that step `if: always()`.")

@@ -1,6 +1,7 @@
 """Reads Actions workflows for what `doctor` asks of them. Any shape of YAML is survived."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,6 +18,8 @@ _WORKS = re.compile(r"""flakewarden["']?[\s\\]+work\b""")
 # What pip, pipx or uv is told to install, up to the end of that command.
 _INSTALLED = re.compile(r"""\b(?:pip[\d.x]*["']?|uv tool) +install\b(.*?)(?:&&|;| #|$)""")
 _VARIABLE = re.compile(r"\$\{?(\w+)")
+# One that has a default, after `||`, is there for a fork too.
+_OF_THE_REPOSITORY = re.compile(r"\$\{\{\s*(?:vars|secrets)\.\w+\s*\}\}")
 _WITH_RUNNER = re.compile(r"\[[\w, ]*\b(?:runner|server|all)\b[\w, ]*\]")
 
 
@@ -35,6 +38,12 @@ class WorkflowJob:
     permissions: object  # None: the repository's default, which never has id-token
     env: Mapping[str, Any]  # the workflow's and its own
     calls: str  # the reusable workflow that it stands for
+    timeout: str  # its `timeout-minutes`, as written
+    in_matrix: bool
+
+    @property
+    def actions(self) -> list[str]:
+        return [_text(step.get("uses")) for step in self.steps]
 
     @property
     def variables(self) -> set[str]:
@@ -69,8 +78,19 @@ class WorkflowJob:
     @property
     def installs_base_only(self) -> bool:
         """Whether it installs Flakewarden, and with no extra. A runner may have its own copy."""
-        ours = [wanted for wanted in self._installed() if "flakewarden" in wanted.lower()]
+        ours = self._ours_installed()
         return bool(ours) and not any(map(_WITH_RUNNER.search, ours))
+
+    @property
+    def installs_from_a_variable(self) -> bool:
+        return any(map(_OF_THE_REPOSITORY.search, self._ours_installed()))
+
+    @property
+    def has_address(self) -> bool:
+        """Whether it is told where the App is. A team's own action around ours may know."""
+        theirs = any(_ACTION.search(one) and "/deploy/action" not in one for one in self.actions)
+        given = any("url" in inputs for inputs in self.action_inputs)
+        return theirs or given or self.sets("FLAKEWARDEN_URL")
 
     @property
     def has_oidc(self) -> bool:
@@ -79,17 +99,23 @@ class WorkflowJob:
         )
 
     def sets(self, variable: str) -> bool:
-        if variable == "FLAKEWARDEN_URL" and any("url" in given for given in self.action_inputs):
-            return True
         return variable in self.variables or self._runs(re.compile(rf"\b{variable}="))
 
     def artifact_condition(self, prefix: str) -> str | None:
         """The `if` of the step that uploads an artifact of this name. None if there is no step."""
+        return next((_text(step.get("if")) for _, step in self._artifacts(prefix)), None)
+
+    def artifact_name(self, prefix: str) -> str | None:
+        return next((name for name, _ in self._artifacts(prefix)), None)
+
+    def _artifacts(self, prefix: str) -> Iterator[tuple[str, dict[str, Any]]]:
         for step in self.steps:
             name = _text(_table(step.get("with")).get("name"))
             if "upload-artifact" in _text(step.get("uses")) and name.startswith(prefix):
-                return _text(step.get("if"))
-        return None
+                yield name, step
+
+    def _ours_installed(self) -> list[str]:
+        return [wanted for wanted in self._installed() if "flakewarden" in wanted.lower()]
 
     def _installed(self) -> Iterator[str]:
         """The arguments of each install command, followed by the values of their variables."""
@@ -123,6 +149,14 @@ class Workflow:
                 granted = inner.permissions is not None and job.has_oidc
                 yield inner if granted else replace(inner, permissions=job.permissions)
 
+    def repeated_jobs(self, others: Mapping[str, "Workflow"]) -> set[str]:
+        """The names of the jobs that it runs twice or more, by calling one workflow again."""
+        calls = Counter[str]()
+        for job in self.jobs:
+            calls[job.calls.removeprefix("./")] += 2 if job.in_matrix else 1
+        again = (others[path] for path, times in calls.items() if times > 1 and path in others)
+        return {job.name for workflow in again for job in workflow.jobs}
+
 
 def read_workflow(path: str, content: bytes) -> Workflow:
     try:
@@ -150,4 +184,6 @@ def _job(name: str, job: dict[str, Any], workflow: dict[str, Any]) -> WorkflowJo
         permissions=job.get("permissions", workflow.get("permissions")),
         env=_table(workflow.get("env")) | _table(job.get("env")),
         calls=_text(job.get("uses")),
+        timeout=_text(job.get("timeout-minutes")),
+        in_matrix="matrix" in _table(job.get("strategy")),
     )

@@ -9,6 +9,9 @@ from tests import own_steps
 RUNNER = ".github/workflows/flakewarden.yml"
 PIP = '"$RUNNER_TEMP/flakewarden-tool/bin/pip"'
 SOURCE = "${{ vars.FLAKEWARDEN_SOURCE }}"
+SOUND = own_steps.RUNNER.replace("@v4", "@v7").replace(
+    "    steps:", "    timeout-minutes: 60\n    steps:"
+)
 
 
 def finding(text):
@@ -34,7 +37,7 @@ def finding(text):
     ],
 )
 def test_an_install_without_the_extra_is_a_problem(script, lacks):
-    document = yaml.load(own_steps.RUNNER, yaml.BaseLoader)
+    document = yaml.load(SOUND, yaml.BaseLoader)
     document["env"] = {"WANTED": f"flakewarden[server] @ {SOURCE}"}
     [step] = [one for one in document["jobs"]["work"]["steps"] if "Install" in one.get("name", "")]
     step["run"] = script
@@ -46,5 +49,5 @@ def test_an_install_without_the_extra_is_a_problem(script, lacks):
 
 def test_the_mend_is_what_a_sound_install_does():
     extra = " 'flakewarden[runner]'"
-    assert finding(own_steps.RUNNER).level == "ok"
-    assert extra in finding(own_steps.RUNNER.replace(extra, "")).mend
+    assert finding(SOUND).level == "ok"
+    assert extra in finding(SOUND.replace(extra, "")).mend
