@@ -47,7 +47,7 @@ def workflow_marks(text: str) -> Iterator[Mark]:
 
 
 def _steps(steps: list[dict[str, yaml.Node]], scope: tuple[str, ...]) -> Iterator[Mark]:
-    testing = {scalar(step.get("id")) for step in steps if runs_tests(scalar(step.get("run")))}
+    testing = {scalar(step.get("id")) for step in steps if _is_testing(step)}
     for step in steps:
         yield from _variables(step, scope)
         inputs = entries(step.get("with"))
@@ -55,7 +55,7 @@ def _steps(steps: list[dict[str, yaml.Node]], scope: tuple[str, ...]) -> Iterato
             if script:
                 yield from shell_marks(scalar(script), first_line(script), scope)
         failed = _AFTER_FAILURE.findall(scalar(step.get("if")))
-        if testing.intersection(failed) and runs_tests(scalar(step.get("run"))):
+        if testing.intersection(failed) and _is_testing(step):
             yield Mark(
                 Rule.RETRY, first_line(step["if"]), "a step that runs failed tests again", scope
             )
@@ -66,6 +66,11 @@ def _steps(steps: list[dict[str, yaml.Node]], scope: tuple[str, ...]) -> Iterato
                 yield Mark(
                     Rule.RETRY, first_line(step["uses"]), "a retry action", scope, attempts - 1
                 )
+
+
+def _is_testing(step: dict[str, yaml.Node]) -> bool:
+    """Whether it runs tests, by itself or through an action such as ours."""
+    return runs_tests(scalar(step.get("run") or entries(step.get("with")).get("run")))
 
 
 def _variables(owner: dict[str, yaml.Node], scope: tuple[str, ...]) -> Iterator[Mark]:

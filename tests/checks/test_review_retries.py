@@ -110,6 +110,13 @@ RETRIES = [
         4,
     ),
     (CI, steps("- {id: a, run: tox}\n- if: steps.a.outcome == 'failure'\n  run: tox"), 5),
+    (
+        CI,
+        steps(
+            "- {id: a, with: {run: tox}}\n- {if: steps.a.outcome == 'failure', with: {run: tox}}"
+        ),
+        5,
+    ),
     ("a/action.yml", "runs:\n  steps:\n    - run: mocha --retries 2", 3),
 ]
 INNOCENT = [
