@@ -46,9 +46,10 @@ def given_address(text: str) -> ActionAddress:
 def likely_address(checkout: Checkout) -> ActionAddress:
     """Where this copy was installed from, or else a repository of the checkout's owner."""
     url, commit = _installed_from()
-    source, own = _on_github(url), _on_github(_origin(checkout))
-    # On another host, the same name may be anybody's.
-    if source and commit and source.host == (own.host if own else "github.com"):
+    origin = _origin(checkout)
+    source, own = _on_github(url), _on_github(origin)
+    host = own and own.host if origin else "github.com"
+    if source and commit and source.host == host:  # on another host, the name may be anybody's
         advice = f"See that {source.owner}/{source.repo} has the commit {commit[:12]}."
         return ActionAddress(_uses(source.owner, source.repo, commit), advice)
     if own:

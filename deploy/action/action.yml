@@ -55,7 +55,7 @@ runs:
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
-        FLAKEWARDEN_URL: ${{ inputs.url }}
+        FLAKEWARDEN_URL: ${{ inputs.url || env.FLAKEWARDEN_URL }}
         FLAKEWARDEN_OUTBOX: ${{ steps.install.outputs.outbox }}
         FLAKEWARDEN_PYTHON: ${{ steps.install.outputs.python }}
         FLAKEWARDEN_OPTIONS: ${{ inputs.options }}
@@ -81,7 +81,7 @@ runs:
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
-        FLAKEWARDEN_URL: ${{ inputs.url }}
+        FLAKEWARDEN_URL: ${{ inputs.url || env.FLAKEWARDEN_URL }}
         FLAKEWARDEN_PYTHON: ${{ steps.install.outputs.python }}
         FLAKEWARDEN_JOB: ${{ inputs.job }}
         # Fetches a fork's commit, submodules and LFS files. The tests never see it.

@@ -20,11 +20,11 @@ forward() { if [[ $RUNNER_OS == Windows ]]; then tr '\134' / <<<"$1"; else echo 
 # Settings that are meant for the project go. Those that say how to reach the network stay.
 forget_the_project() {
   local name
-  for name in $(compgen -e); do
+  for name in ${!UV_*} ${!PYTHON*} ${!HATCH_*} ${!SETUPTOOLS_*} VIRTUAL_ENV CONDA_PREFIX; do
     case $name in
       UV_DEFAULT_INDEX | UV_INDEX_URL | UV_INDEX_*_USERNAME | UV_INDEX_*_PASSWORD | UV_*_MIRROR*) ;;
       UV_HTTP_* | UV_INSECURE_HOST | UV_NATIVE_TLS | UV_SYSTEM_CERTS | UV_TLS_*) ;;
-      UV_* | PYTHON* | VIRTUAL_ENV | CONDA_PREFIX | HATCH_* | SETUPTOOLS_*) unset "$name" ;;
+      *) unset "$name" ;;
     esac
   done
 }
@@ -70,9 +70,9 @@ address_in() {
   index=$(sed -E 's,^[A-Za-z0-9_.-]+=,,; s,/+$,,' <<<"$1") # uv allows NAME=URL
   link=$(download "$index/uv/" | grep -o "href=[\"'][^\"'#]*$2[^\"'#]*" | sed -n '1s/^href=.//p') ||
     return
-  link=$(sed 's/&amp;/\&/g' <<<"$link")
+  link=${link//amp;/} # of &amp;
   origin=$(cut -d / -f 1-3 <<<"$index")
-  host=$(sed 's,//.*@,//,' <<<"$origin")
+  host=${origin/:*@/://}
   case $link in
     "$host"/*) echo "$origin${link#"$host"}" ;;
     *://*) echo "$link" ;;
@@ -125,9 +125,11 @@ make_environment() {
       "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' && return
     fail "The input \`python\` must name Python 3.11 or later. Leave it out, and one is found."
   fi
-  # These are the versions for which uv.lock has wheels.
-  "${venv[@]}" 'cpython>=3.11,<3.15' ||
-    fail "There is no Python 3.11 to 3.14, and none could be downloaded. Name one with the input \`python\`, or set UV_PYTHON_INSTALL_MIRROR."
+  # These are the interpreters for which uv.lock has wheels. With `+gil`, uv would download none.
+  local oldest=3.11
+  if [[ $RUNNER_OS-$RUNNER_ARCH == Windows-ARM64 ]]; then oldest=3.12; fi
+  "${venv[@]}" "cpython>=$oldest,<3.15" ||
+    fail "There is no Python $oldest to 3.14, and none could be downloaded. Name one with the input \`python\`, or set UV_PYTHON_INSTALL_MIRROR."
 }
 
 install_packages() {
@@ -162,6 +164,7 @@ if ! [[ -e $home/installed && -x $python ]]; then
   index=$(mirror)
   unset UV_DEFAULT_INDEX UV_INDEX_URL
   if [[ -n $index ]]; then export UV_DEFAULT_INDEX=$index; fi
+  export UV_TLS_CA_STORE=${UV_TLS_CA_STORE:-system,bundled} # as pip does, for a company's proxy
   get_uv
   make_environment
   install_packages || fail "The lines above say why. If a package is out of reach: $other_index"

@@ -28,7 +28,7 @@ if command -v flakewarden >/dev/null; then exec flakewarden hook {name} "$@"; fi
 """
 _SHARING = """\
 If {repository} is private, only its owner's private repositories can use the action,
-once you allow that under its Settings > Actions > General > Access."""
+once you allow that in its settings, under Actions, General, Access."""
 _VARIABLE = "In this repository's Actions variables, set FLAKEWARDEN_URL to the App's address."
 _STEP = """\
 Give your test job `permissions: {{contents: read, id-token: write}}`, let its workflow run on
