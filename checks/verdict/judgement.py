@@ -22,16 +22,17 @@ from flakewarden.checks.verdict.facts import Facts
 from flakewarden.checks.verdict.mending import with_mended
 from flakewarden.checks.verdict.model import Suspect, Verdict
 from flakewarden.checks.verdict.properties import check_properties, lease_problems_of_property
-from flakewarden.checks.verdict.reviewing import review_patch
+from flakewarden.checks.verdict.reviewing import PatchReview, review_patch
 from flakewarden.checks.verdict.suspects import judge_suspects, unconfirmed, with_leased
 
 _ORDER = {"red": 0, "owned": 1, "explained": 2}
 
 
-def judge(facts: Facts) -> Verdict:
+def judge(facts: Facts, *, with_review: bool = True) -> Verdict:
     """The verdict on one subject.
 
-    The check, the command line, the pages and the API all show this.
+    The check, the command line, the pages and the API all show this. The review takes as long as
+    the patch is large, and no suspect's state depends on it, so a receipt does without.
     """
     gate, asks = amend(
         facts.git,
@@ -57,7 +58,9 @@ def judge(facts: Facts) -> Verdict:
         for suspect in judge_suspects(facts, gate, accounts)
     ]
     claims = tuple(claim_states(facts, gate, histories, suspects))
-    review = review_patch(facts, gate, histories, suspects, claims)
+    review = PatchReview()
+    if with_review:
+        review = review_patch(facts, gate, histories, suspects, claims)
     properties = check_properties(facts, suspects)
     broken = [
         because("unreadable", path=path, cause=cause)

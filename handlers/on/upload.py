@@ -89,7 +89,7 @@ def receipt(warden: Warden, stored: StoredUpload) -> Receipt:
     try:
         run = placed(warden, answer.run)
         found = run and subject_of_run(warden, run.commit, run.origin)
-        verdict = found and judge(gather(warden, *found))
+        verdict = found and judge(gather(warden, *found), with_review=False)
     except (GitHubError, UnknownCommit) as error:
         return without_leases(answer, f"GitHub cannot be read: {error}")
     if not run or not verdict:
@@ -155,7 +155,7 @@ def leases_over(warden: Warden, question: Question) -> Receipt:
     answer = Receipt(run=0, new=False)
     try:
         found = subject_of_run(warden, question.commit, question.origin)
-        verdict = found and judge(gather(warden, *found))
+        verdict = found and judge(gather(warden, *found), with_review=False)
     except (GitHubError, UnknownCommit):
         return answer
     owned = (

@@ -1,6 +1,9 @@
 """A pull request too large for GitHub to compare, or for the App to read file by file."""
 
-from tests.stories.driver import Story
+import threading
+
+from flakewarden.checks.verdict import reviewing
+from tests.stories.driver import TEST, Story
 
 PARTS = 60
 RETRIED = "tests/part_17/test_it.py"
@@ -50,3 +53,16 @@ def test_a_large_pull_request_is_reviewed_and_spares_a_neighbour(stage, begin, m
     story.ci()
     assert story.check().conclusion == "success"
     assert spent(hub) < 50
+
+
+def test_a_receipt_does_not_wait_for_the_review(story, monkeypatch):
+    threads, review = [], reviewing.review
+
+    def noted(*arguments):
+        threads.append(threading.current_thread().name)
+        return review(*arguments)
+
+    monkeypatch.setattr(reviewing, "review", noted)
+    story.repo.commit("topic", {RETRIED: "def test_it():\n    pass\n"})
+    story.ci(story.repo.open_pull("topic"), TEST)  # its upload comes before any webhook
+    assert {name.partition("_")[0] for name in threads} == {"event"}
