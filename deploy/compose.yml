@@ -11,6 +11,13 @@ x-replica: &replica
     FLAKEWARDEN_PUBLIC_URL: https://${DOMAIN:?set it in deploy/.env}
     FLAKEWARDEN_DATABASE_URL: postgresql://flakewarden@database/flakewarden
     PGPASSWORD: ${POSTGRES_PASSWORD:?set it in deploy/.env}
+    # For calls to GitHub. Each is passed on if the shell or .env sets it.
+    HTTPS_PROXY:
+    HTTP_PROXY:
+    NO_PROXY:
+    https_proxy:
+    http_proxy:
+    no_proxy:
   depends_on:
     database:
       condition: service_healthy

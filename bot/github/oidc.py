@@ -5,15 +5,16 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
-from http.client import HTTPException
 from typing import Any
 from urllib.parse import urlsplit
-from urllib.request import Request, urlopen
 
 import jwt
+from yarl import URL
 
 from flakewarden.bot.github import deadline
+from flakewarden.bot.github.transport import NoReply, ReplyTooLarge, Transport
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.intake.origins import Witness
 from flakewarden.handlers.ports.github import Unavailable
@@ -148,8 +149,8 @@ class Verifier:
                 self._keys_url = discovered["jwks_uri"]
             keys = _read_keys(key_set := self._fetch(self._keys_url))
         except (
-            OSError,
-            HTTPException,
+            NoReply,
+            ReplyTooLarge,
             ValueError,
             LookupError,
             TypeError,
@@ -165,9 +166,12 @@ class Verifier:
     def _fetch(self, url: str) -> Any:
         if urlsplit(url).scheme not in ("https", urlsplit(self._issuer).scheme):
             raise ValueError(f"{url!r} is not an https address")
-        request = Request(url, headers={"User-Agent": "flakewarden"})
-        with urlopen(request, timeout=_TIMEOUT_SECONDS) as reply:
-            return json.loads(reply.read(_MAX_DOCUMENT_BYTES))
+        with closing(Transport(_TIMEOUT_SECONDS)) as transport:
+            headers = {"user-agent": "flakewarden"}
+            reply = transport.send("GET", URL(url), headers, b"", _MAX_DOCUMENT_BYTES)
+        if reply.status != 200:
+            raise NoReply(f"{url} answered {reply.status}")
+        return json.loads(reply.body)
 
 
 def _read_keys(key_set: Any) -> dict[str | None, jwt.PyJWK]:

@@ -10,6 +10,7 @@ import aiohttp
 from yarl import URL
 
 from flakewarden.bot.github import deadline
+from flakewarden.bot.github.proxy import BadProxy, proxy_for
 from flakewarden.bot.github.sieve import Sieve
 
 _CONNECTIONS = 100  # as many requests as GitHub allows at once, and more than we have workers
@@ -70,10 +71,18 @@ class Transport:
             reply = future.result()
         except TimeoutError:
             raise NoReply(f"{url.host} timed out") from None
+        except BadProxy as error:
+            raise NoReply(str(error)) from None
+        except aiohttp.ClientHttpProxyError as error:
+            raise NoReply(f"the proxy answered {error.status} for {url.host}") from None
+        except aiohttp.ClientProxyConnectionError as error:
+            raise NoReply(f"no reply from the proxy for {url.host}: {error.strerror}") from None
         except aiohttp.ClientError as error:
             # Some of aiohttp's errors print the whole request, with its token or signed address.
             cause = error.strerror if isinstance(error, OSError) else None
             raise NoReply(f"no reply from {url.host}: {cause or type(error).__name__}") from None
+        if reply.status == 407:  # which is no refusal of GitHub's
+            raise NoReply(f"the proxy answered 407 for {url.host}")
         deadline.note_answer()
         return reply
 
@@ -114,7 +123,12 @@ class Transport:
         marks: tuple[bytes, ...],
     ) -> Reply:
         async with self._session.request(
-            method, url, headers=headers, data=body or None, allow_redirects=False
+            method,
+            url,
+            headers=headers,
+            data=body or None,
+            allow_redirects=False,
+            proxy=proxy_for(url),
         ) as response:
             content, sieve = bytearray(), Sieve(marks if response.status == 200 else ())
             async for chunk in response.content.iter_any():

@@ -4,11 +4,11 @@ import gzip
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from http.client import HTTPException
+from http.client import HTTPException, InvalidURL
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import quote
-from urllib.request import HTTPRedirectHandler, Request, build_opener
+from urllib.request import HTTPRedirectHandler, Request, build_opener, getproxies
 
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.runs.upload import Owned, Receipt, Upload
@@ -151,7 +151,11 @@ def _exchange(
             response = refusal
         with response:
             answer = _object(response.read())
-    except (OSError, HTTPException, ValueError) as error:
+    except (InvalidURL, ValueError) as error:
+        # urllib would quote a proxy's address, with its password.
+        cause = "its address or the proxy's is malformed" if getproxies() else error
+        raise AppError(f"cannot reach {who}: {cause}") from None
+    except (OSError, HTTPException) as error:
         raise AppError(f"cannot reach {who}: {getattr(error, 'reason', error)}") from error
     if response.status >= 300:
         cause = (answer or {}).get("error") or response.reason

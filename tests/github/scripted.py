@@ -63,9 +63,9 @@ def reply(status=200, body=None, **headers):
 class Scripted(ThreadingHTTPServer):
     request_queue_size = 64
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+    def __init__(self, host="127.0.0.1"):
+        super().__init__((host, 0), _Handler)
+        self.url = f"http://{host}:{self.server_port}"
         self.seen = []
         self.hanging = threading.Event()
         self.over = threading.Event()

@@ -127,9 +127,10 @@ def test_a_withdrawn_key_stops_working(issuer, verify, token, clock):
 
 @pytest.mark.parametrize("fault", [DROP, reply(503), reply(200, b"<html>"), reply(200, [])])
 def test_an_outage_is_not_the_tokens_fault(issuer, verify, token, clock, fault):
-    issuer.on("GET /keys", fault, published("app"), fault)
+    issuer.on("GET /keys", fault)
     with pytest.raises(Unavailable, match=issuer.url):
         verify(token())
-    for pause in (30, 3600):
+    for pause, answer in [(30, published("app")), (3600, fault)]:
+        issuer.on("GET /keys", answer)
         clock.now += pause
         assert verify(token()).run_id == 12
