@@ -39,6 +39,16 @@ def stored_digests(*parts: object) -> list[str]:
     return list(dict.fromkeys([digest(*parts), _hashed(parts, _as_format_1)]))
 
 
+def shown_pull(*, is_open: bool, head: str, target: str, body: str, auto_merge: bool) -> str:
+    """What a webhook and the API have to agree on, of a pull request."""
+    return digest(is_open, head, target, body, auto_merge)
+
+
+def shown_repository(*, name: str, default_branch: str, private: bool, archived: bool) -> str:
+    """What a webhook and the API have to agree on, of a repository."""
+    return digest(name, default_branch, private, archived)
+
+
 def _hashed(parts: object, spell: Callable[[object], object]) -> str:
     return sha256(json.dumps(parts, default=spell).encode()).hexdigest()[:16]
 

@@ -1,11 +1,15 @@
 """From an event to its handler."""
 
-from collections.abc import Callable, Iterator
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
+from flakewarden.checks.repository.git import UnknownCommit
 from flakewarden.handlers.commands import on_comment
+from flakewarden.handlers.jobs import dispatching
 from flakewarden.handlers.leases import issues
 from flakewarden.handlers.on import (
     checks_due,
@@ -19,12 +23,23 @@ from flakewarden.handlers.on import (
     upload,
     workflow,
 )
+from flakewarden.handlers.on.repository import on_repository
 from flakewarden.handlers.ports import events
 from flakewarden.handlers.ports.events import Event
 from flakewarden.handlers.ports.github import GitHub, Refused, Repository
 from flakewarden.handlers.ports.ledger import Ledger
-from flakewarden.handlers.tracking import branches
+from flakewarden.handlers.ports.setbacks import (
+    LONGEST_LAG,
+    NO_REPOSITORY,
+    USUAL_LAG,
+    Lagging,
+    Setback,
+)
+from flakewarden.handlers.tracking import setbacks
+from flakewarden.handlers.tracking.roster import Roster
 from flakewarden.handlers.warden import Warden
+
+log = logging.getLogger(__name__)
 
 _HANDLERS: dict[type, Callable[[Warden, Any], None]] = {
     events.Commented: on_comment,
@@ -33,6 +48,7 @@ _HANDLERS: dict[type, Callable[[Warden, Any], None]] = {
     events.JobChanged: job.on_job,
     events.PullChanged: pull.on_pull,
     events.Pushed: push.on_push,
+    events.RepositoryChanged: on_repository,
     events.Rerequested: rerequest.on_rerequest,
     events.RunRecorded: upload.on_run,
     events.WorkflowChanged: workflow.on_workflow,
@@ -51,29 +67,30 @@ class Router:
     def handle(self, event: Event) -> Iterator[Event]:
         """Handles an event, and yields those that follow from it: store each as it comes.
 
-        It may run more than once, and in any order.
+        It may run more than once, and in any order. If GitHub lags behind the event or refuses
+        its work, the event waits in the ledger, and `put_off` gives it again.
         """
-        if isinstance(event, events.InstallationChanged):
-            yield from map(_time_passed, self._read_installation(event.installation))
-        elif repository := self._repository_of(event):
-            try:
-                yield from _act(self.warden(repository), event)
-            except Refused:
-                # It may have been moved, removed or suspended, and the news be late or lost.
-                self._read_repository(repository)
-                if self.ledger.repository(repository.id):
-                    raise
+        if isinstance(event, events.TimePassed | events.ChecksDue):
+            yield from self._on_own(event)
+        else:
+            yield from self._on_news(event)
+        if isinstance(event, events.InRepository):
+            repository = self.ledger.repository(event.repository)
+            if repository and not repository.archived:
+                yield from _summon(self.warden(repository), event)
 
     def due(self) -> list[Event]:
         """An event for each repository in which the time has made something due."""
         wardens = map(self.warden, self.ledger.repositories())
         return [_time_passed(warden.repository) for warden in wardens if timer.is_due(warden)]
 
-    def warden(self, repository: Repository) -> Warden:
-        ledger = self.ledger.of(repository.id)
-        return Warden(
-            repository, self.github.remote(repository), ledger, self.clock(), self.public_url
-        )
+    def put_off(self) -> Sequence[Event]:
+        """The events that were put off, and whose time has come."""
+        return self.ledger.setbacks.events_due(self.clock())
+
+    def warden(self, repository: Repository, waited: timedelta | None = None) -> Warden:
+        remote, ledger = self.github.remote(repository), self.ledger.of(repository.id)
+        return Warden(repository, remote, ledger, self.clock(), self.public_url, waited)
 
     def find(self, name: str) -> Repository | None:
         """The repository of that name.
@@ -83,58 +100,136 @@ class Router:
         if (repository := self.ledger.named(name)) is None and (
             repository := self.github.find(name)
         ):
-            self.ledger.remember(repository)
+            self._roster.remember(repository)
         return repository
 
-    def _repository_of(self, event: events.InRepository) -> Repository | None:
+    @property
+    def _roster(self) -> Roster:
+        return Roster(self.github, self.ledger, self.clock)
+
+    def _on_own(self, event: events.TimePassed | events.ChecksDue) -> Iterator[Event]:
+        """Does a turn of what the App asks of itself. The ledger has what is left of that."""
+        if (known := self.ledger.repository(event.repository)) is None:
+            return
+        if isinstance(event, events.TimePassed):
+            yield from self._tend(known)
+        elif not known.archived:
+            warden = self.warden(known)
+            warden.upkeep = replace(warden.upkeep, summoned=False)
+            try:
+                yield from _work_off(warden)
+            except Refused:  # the check or the issue has been put off
+                self._read_after_refusal(known.id)
+
+    def _tend(self, known: Repository) -> Iterator[Event]:
+        if timer.is_to_watch(warden := self.warden(known)):
+            with self._or_later(warden, setbacks.DISPATCHES):
+                dispatching.watch(warden)
+        if timer.is_to_tend(warden) and self.ledger.repository(known.id):
+            with self._or_later(warden, setbacks.UPKEEP):
+                if (present := self._roster.read_repository(known)) and not present.archived:
+                    for number in timer.tend(self.warden(present)):
+                        yield events.PullChanged(**where(present), number=number)
+
+    @contextmanager
+    def _or_later(self, warden: Warden, about: str) -> Iterator[None]:
+        try:
+            yield
+        except (Refused, UnknownCommit) as error:
+            setbacks.put_off(warden.ledger, about, error, warden.now)
+            self._read_after_refusal(warden.repository.id)
+        else:
+            setbacks.clear(warden.ledger, about)
+
+    def _on_news(self, event: Event) -> Iterator[Event]:
+        id = event.repository if isinstance(event, events.InRepository) else NO_REPOSITORY
+        ledger, about, now = self.ledger.of(id), setbacks.about_event(event), self.clock()
+        earlier = ledger.setbacks.get(about)
+        waited, stays = now - earlier.since if earlier else timedelta(0), False
+        try:
+            if earlier and setbacks.is_too_old(earlier, now):
+                log.warning("%s is given up: %s", about, earlier.cause)
+            elif isinstance(event, events.InstallationChanged):
+                yield from self._on_installation(event, waited)
+            elif repository := self._repository_of(event, waited):
+                if stays := repository.archived and not isinstance(event, events.RepositoryChanged):
+                    setbacks.park(ledger, event, now)
+                else:
+                    _HANDLERS[type(event)](self.warden(repository, waited), event)
+        except (Lagging, UnknownCommit, Refused) as error:
+            cause: Exception = error
+            if isinstance(error, UnknownCommit) and waited < LONGEST_LAG:
+                cause = Lagging(f"GitHub has no commit {error}")
+            setbacks.put_off(ledger, about, cause, now, event)
+            stays = True
+            if isinstance(error, Refused):
+                self._read_after_refusal(id)
+        finally:
+            if earlier and not stays:  # after any other error, the queue has the event
+                ledger.setbacks.remove(about)
+
+    def _read_after_refusal(self, id: int) -> None:
+        """It may have been archived, moved, removed or suspended, and the news be late or lost."""
+        if known := self.ledger.repository(id):
+            with suppress(Refused):
+                self._roster.read_repository(known)
+
+    def _on_installation(
+        self, event: events.InstallationChanged, waited: timedelta
+    ) -> Iterator[Event]:
+        reached, lacking = self._roster.read_installation(event.installation)
+        # A list that lacks what nobody has removed may be one from before it was added.
+        is_sure = event.active is False or waited >= USUAL_LAG
+        unexplained = set() if is_sure else lacking - {*event.removed}
+        self._roster.set_aside(event.installation, lacking - unexplained)
+        if event.active is False and not reached:
+            for id, setback in self._waiting_in(event.installation):
+                self.ledger.of(id).setbacks.remove(setback.about)
+        for warden in (self.warden(one) for one in reached if not one.archived):
+            if not waited or timer.is_new_day(warden):
+                # A permission may have been granted.
+                setbacks.lift(warden.ledger, warden.ledger.setbacks.all(), warden.now)
+                yield _time_passed(warden.repository)
+        missing = {*event.added} - {one.id for one in reached}
+        if unexplained or (waited < LONGEST_LAG and (missing or (event.active and not reached))):
+            raise Lagging(f"installation {event.installation} does not list all its repositories")
+
+    def _waiting_in(self, installation: int) -> list[tuple[int, Setback]]:
+        return [
+            (id, setback)
+            for id, setback in self.ledger.setbacks.all()
+            if setback.event and setback.event.installation == installation
+        ]
+
+    def _repository_of(self, event: events.InRepository, waited: timedelta) -> Repository | None:
         known = self.ledger.repository(event.repository)
         if not known or known.installation != event.installation:
-            self._read_installation(event.installation)
-        elif isinstance(event, events.RepositoryChanged) or (
-            isinstance(event, events.TimePassed) and timer.is_new_day(self.warden(known))
-        ):
-            self._read_repository(known)
-        else:
-            return known
-        return self.ledger.repository(event.repository)
+            self._roster.read_installation(event.installation)
+            known = self.ledger.repository(event.repository)
+            if not known and waited < LONGEST_LAG and self._may_be_coming(event):
+                raise Lagging(f"installation {event.installation} does not list the repository")
+        elif isinstance(event, events.RepositoryChanged) or (known.archived and not waited):
+            # Little happens in an archived repository, so news may mean that it no longer is.
+            known = self._roster.read_repository(known)
+        return known
 
-    def _read_installation(self, installation: int) -> list[Repository]:
-        # In this order: what another event adds meanwhile is not among those that have left.
-        known = {one.id for one in self.ledger.repositories() if one.installation == installation}
-        reached = list(self.github.installed(installation))
-        for repository in reached:
-            self.ledger.remember(repository)
-        for id in known - {repository.id for repository in reached}:
-            if (left := self.ledger.repository(id)) and left.installation == installation:
-                timer.reset_upkeep(self.warden(left))
-                self.ledger.set_aside(id)
-        return reached
-
-    def _read_repository(self, known: Repository) -> None:
-        try:
-            self.ledger.remember(self.github.remote(known).describe())
-        except Refused:  # deleted, or transferred away
-            self._read_installation(known.installation)
+    def _may_be_coming(self, event: events.InRepository) -> bool:
+        """Whether a repository that GitHub does not list may be new, and not one that has left."""
+        awaited = any(id == NO_REPOSITORY for id, _ in self._waiting_in(event.installation))
+        return awaited or event.repository not in self.ledger.names()
 
 
-def _act(warden: Warden, event: events.InRepository) -> Iterator[Event]:
-    here = where(warden.repository)
-    if isinstance(event, events.TimePassed):
-        yield from (events.PullChanged(**here, number=n) for n in timer.on_time(warden))
-    elif isinstance(event, events.ChecksDue):
-        warden.upkeep = replace(warden.upkeep, summoned=False)
-        yield from _work_off(warden)
-    elif isinstance(event, events.RepositoryChanged):
-        branches.advance(warden, warden.repository.default_branch)
-    else:
-        _HANDLERS[type(event)](warden, event)
+def _summon(warden: Warden, event: events.InRepository) -> Iterator[Event]:
+    """Asks for the work that an event has made due."""
+    upkeep = warden.upkeep
+    if upkeep.tended_on is None and isinstance(event, events.RepositoryChanged):  # unarchived
+        yield _time_passed(warden.repository)
     # However many events make checks due, one more waits to work through them.
     # The queue's de-duplication cannot serve: it would drop the next that a running one asks for.
-    summoned = warden.upkeep.summoned
-    if not summoned or isinstance(event, events.TimePassed):  # that one may have been dropped
+    if not upkeep.summoned or isinstance(event, events.TimePassed):  # it may have been dropped
         if due := bool(warden.ledger.due_checks.next(warden.now) or warden.drafts.first()):
-            yield events.ChecksDue(**here)
-        if due != summoned:
+            yield events.ChecksDue(**where(warden.repository))
+        if due != upkeep.summoned:
             warden.upkeep = replace(warden.upkeep, summoned=due)
 
 

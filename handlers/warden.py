@@ -1,7 +1,7 @@
 """One repository, as a handler finds it: GitHub on one side and the ledger on the other."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from flakewarden.checks.gate.files import Gate, read_gate
 from flakewarden.checks.suspects.expected_reports import WorkflowStats
@@ -9,6 +9,7 @@ from flakewarden.checks.suspects.moves import RecordedMove
 from flakewarden.handlers.ports import records
 from flakewarden.handlers.ports.github import Remote, Repository
 from flakewarden.handlers.ports.ledger import RepoLedger, Urgency
+from flakewarden.handlers.ports.setbacks import LONGEST_LAG, Lagging
 
 
 class Warden:
@@ -21,7 +22,10 @@ class Warden:
         ledger: RepoLedger,
         now: datetime,
         public_url: str = "",
+        waited: timedelta | None = None,
     ) -> None:
+        """`waited` is how long the event in hand has been put off. None: this work cannot be."""
+        self.waited = waited
         self.repository = repository
         self.remote = remote
         self.ledger = ledger
@@ -51,6 +55,11 @@ class Warden:
     @upkeep.setter
     def upkeep(self, upkeep: records.UpkeepState) -> None:
         self.ledger.records(records.UpkeepState).put(upkeep)
+
+    def doubt(self, contradiction: str, within: timedelta = LONGEST_LAG) -> None:
+        """Puts off the event, which GitHub's answer contradicts. Past `within`, that stands."""
+        if self.waited is not None and self.waited < within:
+            raise Lagging(contradiction)
 
     def tip(self, branch: str | None = None) -> str | None:
         """A branch's tip as last seen. With no branch, the default one's."""

@@ -22,6 +22,7 @@ def repository(item: Any, installation: int) -> Repository:
         default_branch=item["default_branch"],
         private=item["private"],
         url=item["html_url"],
+        archived=bool(item.get("archived")),
     )
 
 
@@ -47,6 +48,7 @@ def pull(item: Any, bot: str) -> Pull:
         ours=_login(item) == bot,
         body=item["body"] or "",
         auto_merge=bool(item.get("auto_merge")),
+        updated_at=datetime.fromisoformat(at) if (at := item.get("updated_at")) else None,
     )
 
 

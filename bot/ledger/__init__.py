@@ -10,6 +10,7 @@ from flakewarden.bot.ledger.database import Store, connect, migrate, transaction
 from flakewarden.bot.ledger.failures import sign_again
 from flakewarden.bot.ledger.moments import Moments
 from flakewarden.bot.ledger.repo_ledger import RepoLedger
+from flakewarden.bot.ledger.setbacks import AllSetbacks
 from flakewarden.bot.ledger.tables import issuer_keys, repositories
 from flakewarden.bot.ledger.text import AnyText
 from flakewarden.bot.ledger.tokens import Tokens
@@ -29,6 +30,7 @@ class Ledger:
         self.engine = connect(url)
         self.tokens = Tokens(self.engine)
         self.moments = Moments(self.engine)
+        self.setbacks = AllSetbacks(self.engine)
         migrate(self.engine)
         sign_again(self.engine)
 

@@ -15,6 +15,7 @@ from flakewarden.bot.ledger.jobs import Jobs
 from flakewarden.bot.ledger.pairing import pair
 from flakewarden.bot.ledger.records import Records
 from flakewarden.bot.ledger.runs import Runs
+from flakewarden.bot.ledger.setbacks import Setbacks
 from flakewarden.bot.ledger.suspects import Suspects
 from flakewarden.bot.ledger.tables import attempt_files, holdings
 from flakewarden.checks.intake.origins import Place
@@ -33,6 +34,7 @@ class RepoLedger:
         self.jobs = Jobs(store)
         self.suspects = Suspects(store)
         self.due_checks = DueChecks(store)
+        self.setbacks = Setbacks(store)
 
     def records(self, kind: type[Stored]) -> Records[Stored]:
         return Records(self._store, kind)

@@ -17,6 +17,7 @@ from flakewarden.bot.ledger.recording import signature_columns
 from flakewarden.bot.ledger.records import Records, json_of
 from flakewarden.bot.ledger.repo_ledger import RepoLedger
 from flakewarden.bot.ledger.runs import RUN_JSON, Runs
+from flakewarden.bot.ledger.setbacks import Setbacks, read_setback
 from flakewarden.bot.ledger.suspects import CHANGES
 from flakewarden.bot.ledger.tables import (
     attempt_files,
@@ -55,6 +56,7 @@ class Striking:
         with store.locked() as held:
             self._records(held, digests)
             self._jobs(held, digests)
+            self._setbacks(held)
             for digest, files in attempts.items():
                 which = held.owns(attempt_files) & (attempt_files.c.attempt == digest)
                 held.write(attempt_files.delete().where(which))
@@ -108,6 +110,12 @@ class Striking:
             if job and self._found("records"):
                 Jobs(store).remove(row.id)
                 Jobs(store).put(job)
+
+    def _setbacks(self, store: Store) -> None:
+        for row in store.read(sa.select(tables.setbacks).where(store.owns(tables.setbacks))):
+            if (new := self._struck(row.value, read_setback, {})) and self._found("records"):
+                Setbacks(store).remove(row.about)
+                Setbacks(store).put(new)
 
     def _suspect_changes(self, store: Store) -> None:
         log = tables.suspect_changes

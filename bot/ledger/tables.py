@@ -34,6 +34,18 @@ repositories = sa.Table(
     _text("url"),
     sa.Column("private", sa.Boolean, nullable=False),
     sa.Column("installed", sa.Boolean, nullable=False),
+    sa.Column("archived", sa.Boolean, nullable=False, server_default=sa.false()),
+)
+
+# With no foreign key, since an event may wait for GitHub to list its repository.
+setbacks = sa.Table(
+    "setbacks",
+    metadata,
+    sa.Column("repository", sa.BigInteger, primary_key=True, autoincrement=False),
+    _text("about", primary_key=True),
+    _text("why"),
+    sa.Column("event_at", sa.BigInteger),  # when its event is due, if it holds one
+    _text("value"),
 )
 
 # Moments that no repository's lock guards.

@@ -37,14 +37,14 @@ class Replica:
         self._hold()
         log.info("this is replica %s", self.name)
         try:
-            with _repeating(self._hold, "holding its lock"):
+            with repeating(self._hold, "holding its lock", _EVERY_SECONDS):
                 yield
         finally:
             self._let_go()
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        with _repeating(self._take_over, "watching the others"):
+        with repeating(self._take_over, "watching the others", _EVERY_SECONDS):
             yield
 
     def _hold(self) -> None:
@@ -84,12 +84,13 @@ class Replica:
 
 
 @contextmanager
-def _repeating(do: Callable[[], None], what: str) -> Iterator[None]:
+def repeating(do: Callable[[], None], what: str, seconds: float) -> Iterator[None]:
+    """Within the block, a thread of this process does something at intervals."""
     stop = threading.Event()
 
     def repeat() -> None:
         working = True
-        while not stop.wait(_EVERY_SECONDS):
+        while not stop.wait(seconds):
             try:
                 do()
             except Exception as error:  # whatever it was, this thread has to go on

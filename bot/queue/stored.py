@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from hashlib import sha256
 from typing import Any
 
 import sqlalchemy as sa
@@ -109,12 +110,12 @@ class Queue:
                 self._client.enqueue_in_transaction(connection, options, written)
 
     def add_timed(self, events: Iterable[Event]) -> None:
-        """Stores the timer's events, but none for a lane in which its last is still in flight."""
+        """Stores the timer's events, but none that is still in flight from the last time."""
         deadly = {failed.event for failed in self.failed() if failed.is_set_aside}
         for event in events:
             if (written := _written(event)) not in deadly:
                 options = _options(event, None)
-                options["deduplication_id"] = f"timer {lane_of(event)}"
+                options["deduplication_id"] = f"timer {sha256(written.encode()).hexdigest()}"
                 options["duplication_policy"] = "return-existing"
                 self._client.enqueue(options, written)
 

@@ -21,7 +21,7 @@ from prometheus_client import Counter, Gauge, Histogram
 from pydantic import ValidationError
 
 from flakewarden.bot.queue.intake import Intake
-from flakewarden.bot.queue.replicas import Replica
+from flakewarden.bot.queue.replicas import Replica, repeating
 from flakewarden.bot.queue.stored import (
     APPLICATION,
     EVENTS,
@@ -64,6 +64,7 @@ class Timer:
     tick: str = "* * * * *"
     repair: str = "*/5 * * * *"
     longest_backoff: timedelta = LONGEST_BACKOFF  # of a failed event
+    put_off_every: float = 5  # seconds between two looks for events whose wait is over
     # Seconds. When the database restarts, live replicas need a moment to take their locks again.
     takeover_after: float = 10
 
@@ -88,12 +89,14 @@ class Engine:
         due: Callable[[], Iterable[Event]],
         repair: Callable[[], object],
         timer: Timer | None,
+        put_off: Callable[[], Sequence[Event]] = tuple,
     ) -> None:
         self.queue = Queue(database)
         self.intake = Intake(self._store)
         self.repair = repair
         self._handle = handle
         self._due = due
+        self._put_off = put_off
         self._database = database
         self._timer = timer
         self._replica = None
@@ -118,6 +121,9 @@ class Engine:
             self._launch()
             if self._replica:
                 stack.enter_context(self._replica.watching())
+            if self._timer:  # most lag is over in seconds, long before the next tick
+                every = self._timer.put_off_every
+                stack.enter_context(repeating(self._resume, "resuming what was put off", every))
             self._opened = stack.pop_all()
         return self
 
@@ -130,8 +136,13 @@ class Engine:
 
     def tick(self) -> None:
         """Queues what is due because time has passed."""
-        self.queue.add_timed(self._due())
+        self.queue.add_timed([*self._put_off(), *self._due()])
         DBOS.wake_queue(QUEUE)
+
+    def _resume(self) -> None:
+        if events := self._put_off():
+            self.queue.add_timed(events)
+            DBOS.wake_queue(QUEUE)
 
     def sweep(self, *, patient: bool = True) -> None:
         """Starts failed events again: those that are due or, if not patient, all at once."""

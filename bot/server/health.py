@@ -19,6 +19,7 @@ _REQUESTS = Counter("flakewarden_requests", "HTTP requests.", ["route", "status"
 _SECONDS = Histogram("flakewarden_request_seconds", "Time to answer.", ["route"])
 _UNFINISHED = Gauge("flakewarden_jobs", "Unfinished jobs, over all replicas.", ["state"])
 _OLDEST = Gauge("flakewarden_oldest_job_seconds", "Age of the oldest unfinished job.")
+_REFUSED = Gauge("flakewarden_refused", "Pieces of work that GitHub refuses, and that wait.")
 _UP = Gauge("flakewarden_database_up", "Whether the ledger and the queue can store.")
 
 routes = web.RouteTableDef()
@@ -75,6 +76,7 @@ async def _probe(service: Service) -> tuple[Census | None, str]:
         nonlocal census
         census = service.engine.queue.census()
         service.ledger.prove_writable()
+        _REFUSED.set(service.ledger.setbacks.count_refused())
         return "" if service.disk.has_room() else FULL
 
     try:

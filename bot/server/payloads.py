@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from flakewarden.bot.server.publicity import of_installation, of_repository
+from flakewarden.handlers.digests import shown_pull, shown_repository
 from flakewarden.handlers.ports.events import Event
 from flakewarden.handlers.tracking.replies import MARKER
 
@@ -17,6 +18,7 @@ _PULL_ACTIONS = (
     *("auto_merge_enabled", "auto_merge_disabled"),
 )
 _ISSUE_ACTIONS = ("closed", "reopened", "deleted", "transferred")
+_ACTIVE = {"created": True, "unsuspend": True, "deleted": False, "suspend": False}
 
 
 def is_heard(name: str) -> bool:
@@ -30,10 +32,9 @@ def read_event(name: str, payload: Any) -> Event | None:
     """
     if not (installation := payload.get("installation")):  # a repository's own hook, not the App's
         return None
-    fields: _Fields = {"kind": "installation"}
-    if name in _READERS:
-        fields = _READERS[name](payload)
-        fields = fields and fields | {"repository": payload["repository"]["id"]}
+    fields = _READERS.get(name, _installation)(payload)
+    if fields and name in _READERS:
+        fields |= {"repository": payload["repository"]["id"]}
     return (
         _EVENTS.validate_python(fields | {"installation": installation["id"]}) if fields else None
     )
@@ -59,18 +60,54 @@ def _branch(ref: str) -> str:
     return ref.removeprefix("refs/heads/")
 
 
+def _installation(payload: Any) -> _Fields:
+    def ids(key: str) -> list[int]:
+        return [one["id"] for one in payload.get(key) or ()]
+
+    action = payload.get("action")
+    return {
+        "kind": "installation",
+        "active": _ACTIVE.get(action),
+        "added": ids("repositories" if action == "created" else "repositories_added"),
+        "removed": ids("repositories_removed"),
+    }
+
+
+def _repository(payload: Any) -> _Fields:
+    it = payload["repository"]
+    shown = shown_repository(
+        name=it["full_name"],
+        default_branch=it["default_branch"],
+        private=it["private"],
+        archived=bool(it.get("archived")),
+    )
+    return {"kind": "repository", "shown": shown}
+
+
 def _push(payload: Any) -> _Fields:
     if not payload["ref"].startswith("refs/heads/"):
         return None
-    commit = None if payload["deleted"] else payload["after"]
-    return {"kind": "push", "branch": _branch(payload["ref"]), "commit": commit}
+    return {
+        "kind": "push",
+        "branch": _branch(payload["ref"]),
+        "commit": None if payload["deleted"] else payload["after"],
+        "before": None if payload["created"] else payload["before"],
+        "forced": payload["forced"],
+    }
 
 
 def _pull(payload: Any) -> _Fields:
     pull = payload["pull_request"]
     if payload["action"] not in _PULL_ACTIONS:
         return None
-    fields = {"kind": "pull", "number": pull["number"]}
+    fields = {"kind": "pull", "number": pull["number"], "updated_at": pull["updated_at"]}
+    fields["shown"] = shown_pull(
+        is_open=pull["state"] == "open",
+        head=pull["head"]["sha"],
+        target=pull["base"]["ref"],
+        body=pull["body"] or "",
+        auto_merge=bool(pull.get("auto_merge")),
+    )
     if payload["action"] in ("opened", "synchronize"):
         fields |= {"head": pull["head"]["sha"], "at": pull["updated_at"]}
     return fields
@@ -79,7 +116,12 @@ def _pull(payload: Any) -> _Fields:
 def _review(payload: Any) -> _Fields:
     if payload["review"]["state"].lower() == "commented":
         return None
-    return {"kind": "pull", "number": payload["pull_request"]["number"]}
+    return {
+        "kind": "pull",
+        "number": payload["pull_request"]["number"],
+        "review": payload["review"]["id"],
+        "dismissed": payload["action"] == "dismissed",
+    }
 
 
 def _group(payload: Any) -> _Fields:
@@ -90,6 +132,7 @@ def _group(payload: Any) -> _Fields:
         "base": group["base_sha"],
         "branch": _branch(group["head_ref"]),
         "target": _branch(group["base_ref"]),
+        "queued": payload["action"] == "checks_requested",
     }
 
 
@@ -140,7 +183,8 @@ def _comment(payload: Any) -> _Fields:
 def _issue(payload: Any) -> _Fields:
     if payload["action"] not in _ISSUE_ACTIONS:
         return None
-    return {"kind": "issue", "number": payload["issue"]["number"]}
+    closed = payload["action"] == "closed"
+    return {"kind": "issue", "number": payload["issue"]["number"], "closed": closed}
 
 
 _READERS: dict[str, Callable[[Any], _Fields]] = {
@@ -152,6 +196,6 @@ _READERS: dict[str, Callable[[Any], _Fields]] = {
     "pull_request": _pull,
     "pull_request_review": _review,
     "push": _push,
-    "repository": lambda payload: {"kind": "repository"},
+    "repository": _repository,
     "workflow_run": _workflow,
 }

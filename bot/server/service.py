@@ -108,7 +108,12 @@ def open_service(
         router = Router(github, ledger, clock, settings.public_url)
         repair = Repair(github, ledger, Queue(queue), clock)
         engine = Engine(
-            queue, handle=router.handle, due=router.due, repair=repair, timer=timer or None
+            queue,
+            handle=router.handle,
+            due=router.due,
+            put_off=router.put_off,
+            repair=repair,
+            timer=timer or None,
         )
 
         def threads(count: int, name: str, patience: float) -> Threads:

@@ -1,6 +1,6 @@
 """What GitHub says of pull requests, people and workflows, as the rules need it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -21,6 +21,11 @@ class Pull:
     ours: bool = False  # this App opened it
     body: str = ""
     auto_merge: bool = False
+    # Orders two answers. Any comment moves it, so it makes no difference between them.
+    updated_at: datetime | None = field(default=None, compare=False)
+
+    def is_older_than(self, moment: datetime | None) -> bool:
+        return bool(self.updated_at and moment and self.updated_at < moment)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,7 @@ def people_of(warden: Warden, subject: Subject, state: PullState | None, gate: G
 
     GitHub is asked only if the pull request needs an approval.
     """
-    if not state or not _asks(state, gate):
+    if not state or not needs_approval(state, gate):
         return People()
     remote, pull = warden.remote, state.pull
     reviews = remote.reviews(pull.number)
@@ -46,7 +46,7 @@ def override_of(state: PullState | None) -> Override | None:
     return Override(head=state.pull.head, requester=vote.login, reason=vote.reason, at=vote.at)
 
 
-def _asks(state: PullState, gate: Gate) -> bool:
+def needs_approval(state: PullState, gate: Gate) -> bool:
     if (table := gate.policy.properties) and any(is_sealed(table, path) for path in state.paths):
         return True
     claims = state.claims or has_trailers(state.pull.body)

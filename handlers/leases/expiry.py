@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence, Set
-from contextlib import suppress
 from dataclasses import replace
 
 from flakewarden.checks.gate.amendments import Amendment
@@ -12,9 +11,10 @@ from flakewarden.checks.verdict import Facts, Suspect, Verdict
 from flakewarden.handlers.digests import digest, stored_digests
 from flakewarden.handlers.leases import proposals
 from flakewarden.handlers.leases.issues import Issues, assignee
-from flakewarden.handlers.ports.github import IssuesDisabled
+from flakewarden.handlers.ports.github import IssuesDisabled, Refused
 from flakewarden.handlers.ports.ledger import Urgency
 from flakewarden.handlers.ports.records import IssueDraft, LeaseState, Proposal
+from flakewarden.handlers.tracking.setbacks import ISSUES, about_issue, is_waiting, put_off
 from flakewarden.handlers.views import leases as views
 from flakewarden.handlers.warden import Warden
 
@@ -37,15 +37,20 @@ def draft_issues(warden: Warden, facts: Facts, verdict: Verdict) -> None:
     waiting = {draft.test_id: draft for draft in warden.drafts.all()}
     drafter, proposed = _Drafter(warden, facts, verdict), _proposed_tests(warden)
     drafts = {test: waiting[test] for test in (proposed - leases.keys()) & waiting.keys()}
-    with suppress(IssuesDisabled):
-        for state in _update_lease_states(warden, leases.keys()):
+    states = _update_lease_states(warden, leases.keys())
+    try:
+        for state in () if is_waiting(warden.ledger, ISSUES, warden.now) else states:
             test, earlier = state.test_id, waiting.get(state.test_id)
+            if is_waiting(warden.ledger, about_issue(test), warden.now):
+                continue
             if lease := leases.get(test):
                 drafts |= drafter.draft(state, lease, earlier)
             elif (state.issue or (earlier and earlier.opening)) and test not in proposed:
                 title, body = views.ended_issue(state)
                 ended = IssueDraft(test_id=test, stage="ended", title=title, body=body)
                 drafts[test] = replace(ended, opening=not state.issue)
+    except (IssuesDisabled, Refused) as error:  # which must not hold up the branch's check
+        put_off(warden.ledger, ISSUES, error, warden.now)
     if drafts != waiting:
         with warden.ledger.locked() as ledger:
             for test in waiting.keys() - drafts.keys():

@@ -1,17 +1,16 @@
 """Writes the drafts of leases' issues to GitHub, a few at a time and once no check is due."""
 
-import logging
 from dataclasses import replace
 from functools import cached_property
 
 from flakewarden.handlers.digests import digest
 from flakewarden.handlers.ports.github import Issue, IssuesDisabled, Refused
 from flakewarden.handlers.ports.records import IssueDraft, LeaseState
+from flakewarden.handlers.tracking import setbacks
+from flakewarden.handlers.tracking.setbacks import ISSUES
 from flakewarden.handlers.views import leases as views
 from flakewarden.handlers.views.markdown import handle_of
 from flakewarden.handlers.warden import Warden
-
-log = logging.getLogger(__name__)
 
 _READS_A_TURN = 5  # of issues that turn out to need nothing. A write is paced, and ends the turn
 
@@ -102,15 +101,21 @@ def work_drafts(warden: Warden) -> None:
     for _ in range(_READS_A_TURN):
         if (draft := warden.drafts.first()) is None:
             return
+        about = setbacks.about_issue(draft.test_id)
         try:
-            if issues.write(draft):
-                return
-        except IssuesDisabled:
-            log.info("%s has Issues off, so only its checks warn of expiry", warden.repository.name)
+            wrote = issues.write(draft)
+        except IssuesDisabled as error:  # only its checks warn of expiry
+            setbacks.put_off(warden.ledger, ISSUES, error, warden.now)
             with warden.ledger.locked() as ledger:
                 for one in ledger.records(IssueDraft).all():
                     ledger.records(IssueDraft).remove(one.test_id)
-        except Refused:
-            # It must not hold up the others. The branch's next verdict drafts it again.
+            return
+        except Refused as error:
+            # It must not hold up the others. A later verdict on the branch drafts it again.
+            setbacks.put_off(warden.ledger, about, error, warden.now)
             warden.drafts.remove(draft.test_id)
             raise
+        setbacks.clear(warden.ledger, about)
+        if wrote:
+            setbacks.clear(warden.ledger, ISSUES)
+            return

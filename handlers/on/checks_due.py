@@ -18,7 +18,8 @@ from flakewarden.handlers.ports.events import MOST_STARTS
 from flakewarden.handlers.ports.github import CheckRun, GitHubError, Refused
 from flakewarden.handlers.ports.ledger import Urgency
 from flakewarden.handlers.ports.records import Head, Posted, Tip
-from flakewarden.handlers.tracking import freshness, weekly
+from flakewarden.handlers.ports.setbacks import LONGEST_LAG, Lagging, Setback
+from flakewarden.handlers.tracking import freshness, setbacks, weekly
 from flakewarden.handlers.tracking.landings import note_tip
 from flakewarden.handlers.tracking.suspects import note_branch, note_pull
 from flakewarden.handlers.views.check import render_check, unjudged_check, without_counts
@@ -38,18 +39,43 @@ def work_due_checks(warden: Warden) -> None:
         if (due := due_checks.next(warden.now)) is None:
             return
         commit, urgency = due
+        setback = warden.ledger.setbacks.get(about := setbacks.about_check(commit))
         again: datetime | None = warden.now + _AFTER_ERROR
+        later = Urgency.OWN
         try:
-            again = publish(warden, commit, urgency)
-        except UnknownCommit:
-            log.warning("%s: a commit that %s needs is gone", warden.repository.name, commit)
-            again = None
+            # Only news of this very commit cuts its wait short.
+            if setback and urgency != Urgency.OWN and setback.is_waiting(warden.now):
+                again, later = setback.retry_at, Urgency.OPEN
+                continue
+            again = publish(warden, commit, Urgency.OWN if setback else urgency)
+        except UnknownCommit as error:
+            again = _await_commit(warden, commit, error, setback)
+            later = Urgency.OPEN
+        except Refused as error:
+            again, later = setbacks.put_off(warden.ledger, about, error, warden.now), Urgency.OPEN
+            raise
+        else:
+            if setback:
+                warden.ledger.setbacks.remove(about)
         finally:
             # Also after an error, so that one commit cannot hold up the others.
             with warden.ledger.locked() as ledger:
                 ledger.due_checks.remove(commit)
                 if again:
-                    ledger.due_checks.add([commit], again, Urgency.OWN)
+                    ledger.due_checks.add([commit], again, later)
+
+
+def _await_commit(
+    warden: Warden, commit: str, error: UnknownCommit, setback: Setback | None
+) -> datetime | None:
+    """When to look again for a commit that GitHub lacks. None once it must be gone, not late."""
+    about = setbacks.about_check(commit)
+    if setback is None or warden.now - setback.since < LONGEST_LAG:
+        lag = Lagging(f"GitHub has no commit {error}")
+        return setbacks.put_off(warden.ledger, about, lag, warden.now)
+    log.warning("%s: a commit that %s needs is gone", warden.repository.name, commit)
+    warden.ledger.setbacks.remove(about)
+    return None
 
 
 def publish(warden: Warden, commit: str, urgency: Urgency) -> datetime | None:

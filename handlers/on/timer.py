@@ -7,8 +7,9 @@ from datetime import timedelta
 from flakewarden.handlers.facts.proofs import keep_signed_anew
 from flakewarden.handlers.jobs import dispatching
 from flakewarden.handlers.leases.expiry import judge_lease_pulls_soon
-from flakewarden.handlers.ports.records import LeaseState, UpkeepState
+from flakewarden.handlers.ports.records import LeaseState
 from flakewarden.handlers.tracking.branches import advance
+from flakewarden.handlers.tracking.setbacks import DISPATCHES, UPKEEP, forget_unwanted, is_waiting
 from flakewarden.handlers.warden import Warden
 
 HEADS_KEPT = timedelta(days=35)  # GitHub allows a re-run for 30
@@ -16,33 +17,33 @@ HEADS_KEPT = timedelta(days=35)  # GitHub allows a re-run for 30
 
 def is_due(warden: Warden) -> bool:
     """Whether the timer has anything to do in this repository. Reads only the ledger."""
-    return (
-        is_new_day(warden)
-        or warden.ledger.due_checks.next(warden.now) is not None
-        or any(
-            dispatch.is_to_send(warden.now) or dispatch.at(warden.now) != dispatch
-            for dispatch in dispatching.open_dispatches(warden)
-        )
-    )
+    if is_to_tend(warden) or is_to_watch(warden):
+        return True
+    return not warden.repository.archived and warden.ledger.due_checks.next(warden.now) is not None
 
 
 def is_new_day(warden: Warden) -> bool:
     return warden.upkeep.tended_on != warden.today
 
 
-def reset_upkeep(warden: Warden) -> None:
-    """Makes the next upkeep read everything from GitHub again, even today."""
-    warden.ledger.records(UpkeepState).change("", lambda upkeep: replace(upkeep, tended_on=None))
+def is_to_tend(warden: Warden) -> bool:
+    return is_new_day(warden) and not is_waiting(warden.ledger, UPKEEP, warden.now)
 
 
-def on_time(warden: Warden) -> Iterator[int]:
-    """Watches over the runner's jobs, and does the day's upkeep if that is still to do.
+def is_to_watch(warden: Warden) -> bool:
+    """Whether one of the runner's jobs has to be sent, or ended."""
+    return (
+        not warden.repository.archived
+        and any(
+            dispatch.is_to_send(warden.now) or dispatch.at(warden.now) != dispatch
+            for dispatch in dispatching.open_dispatches(warden)
+        )
+        and not is_waiting(warden.ledger, DISPATCHES, warden.now)
+    )
 
-    Yields the pull requests that have changed without our hearing of it.
-    """
-    dispatching.watch(warden)
-    if not is_new_day(warden):
-        return
+
+def tend(warden: Warden) -> Iterator[int]:
+    """Does the day's upkeep, and yields the pull requests that have changed unheard of."""
     for branch in {warden.repository.default_branch, *(tip.branch for tip in warden.tips.all())}:
         advance(warden, branch)
     known = {state.pull.number: state.pull for state in warden.open_pulls()}
@@ -60,6 +61,7 @@ def on_time(warden: Warden) -> Iterator[int]:
     judge_lease_pulls_soon(warden)
     keep_signed_anew(warden)
     _compact(warden)
+    forget_unwanted(warden.ledger, warden.now)
     yield from (n for n in sorted({*known, *present}) if known.get(n) != present.get(n))
     warden.upkeep = replace(warden.upkeep, tended_on=warden.today)
 

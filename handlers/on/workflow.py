@@ -12,18 +12,43 @@ from flakewarden.handlers.on import outboxes
 from flakewarden.handlers.ports.events import WorkflowChanged
 from flakewarden.handlers.ports.github import GitHubError
 from flakewarden.handlers.ports.records import Head, key_of
+from flakewarden.handlers.ports.setbacks import USUAL_LAG
 from flakewarden.handlers.warden import Warden
 
 
 def on_workflow(warden: Warden, event: WorkflowChanged) -> None:
+    run = None
     if event.completed or event.dispatched:
         run = warden.remote.workflow_run(event.run, event.attempt)
+        if run is None or (event.completed and not run.conclusion):
+            warden.doubt(f"workflow run {event.run} is not as far as its webhook says")
         if run and event.dispatched and dispatching.on_run(warden, run):
             return
         if run:
             _note(warden, run)
             outboxes.recover(warden, run)
+    if run and warden.waited and (attendance := _short_of_reports(warden, run)):
+        outboxes.collect(warden, run)
+        _learn(warden, run, attendance)
     warden.judge_soon(event.head)
+    if run and _short_of_reports(warden, run):
+        warden.doubt(f"workflow run {run.id} lists no results among its artifacts", USUAL_LAG)
+
+
+def _short_of_reports(warden: Warden, run: WorkflowRun) -> Attendance | None:
+    """The attendance of an attempt that ran to its end, if a report of it is still missing."""
+    if run.conclusion not in ("success", "failure"):
+        return None
+    known = {(one.run, one.attempt): one for one in warden.head(run.head).attendance}
+    if (its := known.get((run.id, run.attempt))) is None or its.all_skipped:
+        return None
+    reports = [one.ci for one in warden.ledger.runs.on(run.head) if one.ci.run == str(run.id)]
+    if came := {one.job for one in reports}:
+        ran = {job.key for job in its.jobs if job.certain and job.fate != "skipped"}
+        is_new = any(one.attempt == run.attempt for one in reports)
+        return None if is_new and ("" in came or ran <= came) else its
+    stats = (one for one in warden.workflow_stats.all() if one.workflow == run.workflow)
+    return its if its.jobs or any(one.usual for one in stats) else None
 
 
 def read_attempts(warden: Warden, commit: str) -> None:

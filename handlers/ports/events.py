@@ -1,5 +1,6 @@
 """The events that wait in the queue. Each is a prompt to read the present state, not a copy.
 
+What one says of that state serves only to notice an answer that lags behind it.
 Queued events outlive a release: a new field needs a default, and no `kind` may be renamed.
 """
 
@@ -18,6 +19,9 @@ class InstallationChanged:
 
     kind: Literal["installation"] = "installation"
     installation: int
+    active: bool | None = None  # whether it now reaches anything, if that is the news
+    added: tuple[int, ...] = ()  # repositories, as is the next
+    removed: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +37,7 @@ class RepositoryChanged(InRepository):
     """A repository was renamed, moved, made private or public, or otherwise changed."""
 
     kind: Literal["repository"] = "repository"
+    shown: str = ""  # a digest of the repository as the webhook had it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +45,8 @@ class Pushed(InRepository):
     kind: Literal["push"] = "push"
     branch: str
     commit: str | None
+    before: str | None = None
+    forced: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +58,11 @@ class PullChanged(InRepository):
     # Of a push. GitHub's API does not say when a head came.
     head: str | None = None
     at: datetime | None = None
+    # The pull request as the webhook had it: its last change, and a digest.
+    updated_at: datetime | None = None
+    shown: str = ""
+    review: int | None = None
+    dismissed: bool = False  # that review
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +74,7 @@ class GroupChanged(InRepository):
     base: str
     branch: str
     target: str
+    queued: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,6 +121,7 @@ class IssueChanged(InRepository):
 
     kind: Literal["issue"] = "issue"
     number: int
+    closed: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

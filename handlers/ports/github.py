@@ -49,6 +49,7 @@ class Repository:
     default_branch: str
     private: bool
     url: str  # its page on GitHub
+    archived: bool = False
 
 
 @dataclass(frozen=True)

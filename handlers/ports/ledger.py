@@ -12,8 +12,10 @@ from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.runs.history import History, Identity, Results, Run
 from flakewarden.checks.runs.upload import Failure, Upload
 from flakewarden.checks.suspects.states import Standing, StateChange
+from flakewarden.handlers.ports.events import Event
 from flakewarden.handlers.ports.github import Repository
 from flakewarden.handlers.ports.history_filter import HistoryFilter
+from flakewarden.handlers.ports.setbacks import Setback, Setbacks
 
 Stored = TypeVar("Stored")
 
@@ -187,6 +189,9 @@ class RepoLedger(Protocol):
     @property
     def due_checks(self) -> DueChecks: ...
 
+    @property
+    def setbacks(self) -> Setbacks: ...
+
     def records(self, kind: type[Stored]) -> Records[Stored]: ...
 
     def locked(self) -> AbstractContextManager["RepoLedger"]:
@@ -218,8 +223,20 @@ class RepoLedger(Protocol):
     def attempt_files(self, digest: str) -> Mapping[str, bytes]: ...
 
 
+class AllSetbacks(Protocol):
+    """The setbacks of all repositories."""
+
+    def all(self) -> Sequence[tuple[int, Setback]]:
+        """Each with its repository's id."""
+
+    def events_due(self, now: datetime) -> Sequence[Event]: ...
+
+
 class Ledger(Protocol):
     """The repositories that the App knows, and each one's ledger."""
+
+    @property
+    def setbacks(self) -> AllSetbacks: ...
 
     def of(self, repository: int) -> RepoLedger: ...
 
@@ -228,6 +245,9 @@ class Ledger(Protocol):
     def named(self, name: str) -> Repository | None: ...
 
     def repositories(self) -> Sequence[Repository]: ...
+
+    def names(self) -> Mapping[int, str]:
+        """The repositories' names by id, including those that the App has left."""
 
     def remember(self, repository: Repository) -> None: ...
 

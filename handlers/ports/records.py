@@ -24,6 +24,7 @@ class Tip:
     branch: str
     commit: str
     before: str | None = None
+    moved_at: datetime | None = None  # when we saw it arrive at this commit
     claims: tuple[str, ...] = ()  # the latest commits with trailers that came by no pull request
     merged: tuple[int, ...] = ()  # the latest pull requests that brought a claim
     standing: str = ""  # a digest of what its last verdict means for pull requests
@@ -113,6 +114,7 @@ class Head:
     unreadable: dict[str, str] = field(default_factory=dict)  # artifacts, and why
     collected: tuple[Collected, ...] = ()
     from_forks: Size = NOTHING  # of the uploads in their artifacts, together
+    dequeued: bool = False  # it was a merge queue's entry, and has left
     begun: int = 0  # judgements in a row that the process did not live to end
 
 

@@ -9,12 +9,13 @@ from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.repository.git import Commit
 from flakewarden.checks.repository.github import Pull
 from flakewarden.handlers.ports.events import PullChanged
-from flakewarden.handlers.ports.records import DeclaredMove, PullState
+from flakewarden.handlers.ports.records import DeclaredMove, PullState, Tip
 from flakewarden.handlers.tracking.landings import note_merge
 from flakewarden.handlers.tracking.suspects import note_pull
 from flakewarden.handlers.tracking.weekly import note_merged
 from flakewarden.handlers.warden import Warden
 
+CLAIMS_KEPT = 20
 _GITHUB_ITSELF = "web-flow"
 
 
@@ -22,6 +23,7 @@ def refresh(warden: Warden, pull: Pull, event: PullChanged | None = None) -> Pul
     """Stores a pull request's present state, follows up on a merge, and makes its check due."""
     known = warden.pulls.get(pull.number)
     state, commits = read_pull_state(warden, pull, known)
+    pull = state.pull
     if event and event.head and event.at:
         # An event is a truer clock than our first sight of a head, and may come after it.
         state = replace(state, pushes=state.pushes | {event.head: event.at})
@@ -48,6 +50,8 @@ def read_pull_state(
     The commits are None if they are the ones that we know.
     """
     git, commits = warden.remote, None
+    if known and _is_behind(pull, known.pull):
+        pull = known.pull
     state = replace(known, pull=pull) if known else PullState(pull=pull, start=pull.head)
     base = warden.tip(pull.target)
     start = (base and git.merge_base(base, pull.head)) or base or state.start
@@ -68,6 +72,21 @@ def read_pull_state(
         state = replace(state, pushes=state.pushes | {pull.head: warden.now}, deleted_tests=None)
     messages = [*(git.commit(commit).message for commit in state.claims), pull.body]
     return replace(state, moves=_moves(warden, state, messages)), commits
+
+
+def _is_behind(answer: Pull, known: Pull) -> bool:
+    """Whether GitHub's answer dates from before what it has told us already."""
+    return answer.is_older_than(known.updated_at) or known.state == "merged" != answer.state
+
+
+def with_claim_of(state: PullState, tip: Tip) -> Tip:
+    """The tip, with the claim that this merged pull request has brought, if any."""
+    pull = state.pull
+    # A fork's commits run only on a command that names them, and only its head has landed.
+    if pull.fork or not (state.claims or has_trailers(pull.body)):
+        return tip
+    merged = tuple(dict.fromkeys([*tip.merged, pull.number]))
+    return replace(tip, merged=merged[-CLAIMS_KEPT:])
 
 
 def _start_before_merging(warden: Warden, pull: Pull) -> str:
@@ -106,7 +125,9 @@ def _merged(warden: Warden, state: PullState) -> None:
     proposal = warden.proposals.get(pull.branch) if pull.ours else None
     if proposal and proposal.adoption:
         warden.upkeep = replace(warden.upkeep, adopted=True)
-    if not warden.judged([pull.target]):
+    if warden.judged([pull.target]):  # GitHub may not have named it for the push that merged it
+        warden.tips.change(pull.target, lambda tip: with_claim_of(state, tip))
+    else:
         for other in warden.open_pulls():
             if other.pull.branch == pull.target and not other.pull.fork:
                 warden.ledger.hold(other.pull.number, warden.ledger.held_by(pull.number))

@@ -47,7 +47,7 @@ def ask_for_help(story):
     return issue
 
 
-def test_a_failed_event_shows_everywhere_without_secrets_and_can_be_retried(hub, sentry, tmp_path):
+def test_a_refused_event_shows_everywhere_without_secrets_and_can_be_retried(hub, sentry, tmp_path):
     story = Unwatched(hub).story("hidden-team/hidden-shop", private=True)
     said = f"no {TOKEN} nor {hub.webhook_secret}"
     refusal = hub.fail(422, method="POST", path="/comments$", message=said, times=100)
@@ -58,14 +58,14 @@ def test_a_failed_event_shows_everywhere_without_secrets_and_can_be_retried(hub,
         hub.deliver()
         client = Client(server.url, {"FLAKEWARDEN_TOKEN": run.oidc_token(PUBLIC_URL)})
         client.upload(story.repo.name, story.packed(run, TEST))
-        eventually(lambda: server.metric('flakewarden_jobs{state="failed"}'), saying=server.log)
+        eventually(lambda: server.metric("flakewarden_refused"), saying=server.log)
 
-        # On the minute, the timer runs it again for a moment.
-        listed = eventually(lambda: (done := host.run("jobs", "list")).returncode == 1 and done)
+        listed = host.run("jobs", "list")
+        assert listed.returncode == 1
         envelope = eventually(lambda: sentry.envelopes, saying=server.log)[0]
         lines = [json.loads(line) for line in server.log().splitlines() if "listens on" not in line]
         logged = next(line for line in lines if line["level"] == "error")
-        assert logged["job"] in listed.stdout
+        assert logged["message"].partition(" waits")[0] in listed.stdout
         for told in (listed.stdout, envelope, logged["error"]):
             assert "422 no [redacted] nor [redacted]" in told
             assert TOKEN not in told

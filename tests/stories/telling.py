@@ -55,6 +55,9 @@ def telling(stage):
     stage.settle(strict=False)
     stage.service.engine.sweep(patient=False)
     stage.settle()
+    ledger = stage.service.ledger
+    for id, setback in ledger.setbacks.all():  # or a later story's timer would take them up
+        ledger.of(id).setbacks.remove(setback.about)
     _raise_violation()
 
 

@@ -3,7 +3,8 @@
 import json
 import os
 import sys
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,6 +15,7 @@ from flakewarden.checks.redaction import Redactor, credentials_in
 
 if TYPE_CHECKING:
     from flakewarden.bot.queue.stored import FailedEvent, Queue
+    from flakewarden.bot.server.refusals import RefusedWork
 
 jobs = click.Group("jobs", help="The App's queue, and its failed jobs.")
 
@@ -23,37 +25,49 @@ _WAITS = "waits for `jobs retry` or `jobs drop`"
 @jobs.command("list")
 @json_flag
 def list_jobs(as_json: bool) -> None:
-    """Count unfinished jobs, and say why each failed one failed. Exits 1 if there is one."""
-    with _open() as queue:
+    """Count unfinished jobs, and say why each failed or was refused. Exits 1 if one was."""
+    with _open() as queue, _refused() as work:
+        refused = [_described_refusal(one) for one in work]
         census, failed = queue.census(), [_described(one) for one in queue.failed()]
     if as_json:
-        print_json({"waiting": census.waiting, "running": census.running, "failed": failed})
+        counts = {"waiting": census.waiting, "running": census.running}
+        print_json({**counts, "failed": failed, "refused": refused})
     else:
-        print(f"{census.waiting} waiting, {census.running} running, {len(failed)} failed")
+        more = f", {len(refused)} refused by GitHub" if refused else ""
+        print(f"{census.waiting} waiting, {census.running} running, {len(failed)} failed{more}")
         for event in failed:
             print(f"\n{event['key']}\n  event: {event['kind']}, repository: {event['repository']}")
             then = f"next try after {event['retry_at']}" if event["retry_at"] else _WAITS
             print(f"  stored {event['since']}, {then}\n  {event['error']}")
-    sys.exit(1 if failed else 0)
+        for one in refused:
+            print(f"\n{one['key']}\n  work: {one['kind']}, repository: {one['repository']}")
+            print(f"  refused since {one['since']}, next try after {one['retry_at']}")
+            print(f"  {one['error']}")
+    sys.exit(1 if failed or any(not one["switched_off"] for one in refused) else 0)
 
 
 @jobs.command()
 @click.argument("key", nargs=-1, metavar="[KEY]")
 def retry(key: tuple[str, ...]) -> None:
-    """Put a failed job back in the queue now; with no key, all of them."""
-    with _open() as queue:
-        chosen = [_find(queue, key)] if key else queue.failed()
+    """Put a failed or refused job back in the queue now; with no key, all of them."""
+    with _open() as queue, _refused(key) as refused:
+        chosen = queue.failed() if not key else [] if refused else [_find(queue, key)]
         for failed in chosen:
             queue.retry(failed)
-    print(f"Back in the queue: {len(chosen)}.")
+        for one in refused:
+            one.retry()
+    print(f"Back in the queue: {len(chosen) + len(refused)}.")
 
 
 @jobs.command()
 @click.argument("key", nargs=-1, required=True, metavar="KEY", help="As `jobs list` shows it.")
 def drop(key: tuple[str, ...]) -> None:
-    """Give up on a failed job. The ledger keeps what it has."""
-    with _open() as queue:
-        queue.drop(_find(queue, key))
+    """Give up on a failed or refused job. The ledger keeps what it has."""
+    with _open() as queue, _refused(key) as refused:
+        if refused:
+            refused[0].drop()
+        else:
+            queue.drop(_find(queue, key))
     print("Dropped.")
 
 
@@ -64,12 +78,35 @@ def _open() -> AbstractContextManager["Queue"]:
     return open_queue(Settings.load())
 
 
+@contextmanager
+def _refused(words: tuple[str, ...] = ()) -> Iterator[list["RefusedWork"]]:
+    """The refused work that has this key; with no key, all of it."""
+    from flakewarden.bot.server.refusals import refused_work
+    from flakewarden.bot.settings import Settings
+
+    with refused_work(Settings.load()) as work:
+        yield [one for one in work if not words or one.key == " ".join(words).strip()]
+
+
 def _find(queue: "Queue", words: tuple[str, ...]) -> "FailedEvent":
     """The failed event with this key, which may have spaces and be pasted without quotes."""
     key = " ".join(words).strip()
     if found := next((one for one in queue.failed() if one.key == key), None):
         return found
     raise BadInput(f"no failed job has the key {key!r}; `jobs list` shows the keys")
+
+
+def _described_refusal(work: "RefusedWork") -> dict[str, Any]:
+    setback = work.setback
+    return {
+        "key": work.key,
+        "kind": setback.event.kind if setback.event else setback.about.split()[0],
+        "repository": work.repository,
+        "since": setback.since.isoformat(timespec="seconds"),
+        "retry_at": setback.retry_at and setback.retry_at.isoformat(timespec="seconds"),
+        "error": Redactor(credentials_in(os.environ)).redact(setback.cause),
+        "switched_off": setback.why == "off",
+    }
 
 
 def _described(failed: "FailedEvent") -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The stand-in itself: its server, its repositories, and its hold on webhooks and faults."""
 
+import copy
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -99,6 +100,26 @@ class StandIn(Site):
             action = "privatized" if private else "publicized"
             accounts.emit(repo, "repository", MAINTAINER, action=action)
 
+    def archive(self, repo: Repo, archived: bool = True) -> None:
+        """Makes a repository read-only, or lifts that."""
+        with self.lock:
+            repo.archived = archived
+            action = "archived" if archived else "unarchived"
+            accounts.emit(repo, "repository", MAINTAINER, action=action)
+
+    @contextmanager
+    def lagging(self, repo: Repo, path: str = "") -> Iterator[None]:
+        """Within the block, the API reads the repository as it was at the start. Webhooks go on.
+
+        Only those reads lag in which the pattern `path` is found.
+        """
+        with self.lock:
+            repo.replica = path, copy.deepcopy(repo, {id(self): self, id(self.lock): self.lock})
+        try:
+            yield
+        finally:
+            repo.replica = None
+
     def transfer(self, repo: Repo, owner: str) -> None:
         """Moves a repository to a new owner. Only their installation, if any, hears of it."""
         with self.lock:
@@ -135,6 +156,12 @@ class StandIn(Site):
         with self.lock:
             self.installations[repo.owner].suspended = suspended
             self._announce(repo, "suspend" if suspended else "unsuspend")
+
+    def accept_permissions(self, repo: Repo) -> None:
+        """The owner of the repository's installation accepts all that the App asks for."""
+        with self.lock:
+            self.installations[repo.owner].accepted = None
+            self._announce(repo, "new_permissions_accepted")
 
     def deliver(
         self,

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 from flakewarden.bot.demo.standin.records import Comment, Issue, IssueEvent, Pull, Refusal, invalid
 from flakewarden.bot.demo.standin.shapes import issues as shapes
-from flakewarden.bot.demo.standin.shapes.accounts import emit, stamp, user
+from flakewarden.bot.demo.standin.shapes.accounts import emit, user
 from flakewarden.bot.demo.standin.state import AUTHOR, MAINTAINER, State, locked
 
 _I = TypeVar("_I", bound=Issue)
@@ -127,8 +127,8 @@ class Issues(State):
 
     def _announce(self, issue: Issue, action: str, by: str, **fields: Any) -> None:
         if isinstance(issue, Pull):
+            self.updated[issue.number] = self.site.clock()
             fields |= {"number": issue.number, "pull_request": shapes.pull(self, issue)}
-            fields["pull_request"]["updated_at"] = stamp(self.site.clock())
             emit(self, "pull_request", by, action=action, **fields)
         else:
             emit(self, "issues", by, action=action, issue=shapes.issue(self, issue), **fields)

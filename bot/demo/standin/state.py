@@ -2,7 +2,8 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from typing import Concatenate, ParamSpec, TypeVar
+from datetime import datetime
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
 from flakewarden.bot.demo.standin.objects import Person, Store
 from flakewarden.bot.demo.standin.records import Check, Group, Installation, Issue, Pull, Refusal
@@ -45,13 +46,20 @@ class State:
         self.default_branch = default_branch
         self.at = site.clock()
         self.installed = False
+        self.archived = False
+        self.blocked = False  # by GitHub, as after a takedown notice
+        self.replica: tuple[str, Self] | None = None  # an earlier state, and the paths it answers
         self.store = Store(site.folder / f"{self.id}.git", default_branch)
         self.tips: dict[str, str] = {}  # by branch; a fork's branch is `owner:name`
         self.numbered: dict[int, Issue] = {}  # issues and pull requests share their numbers
+        self.updated: dict[int, datetime] = {}  # when each last changed
         self.deleted: set[int] = set()
         self.checks: list[Check] = []
         self.suites: dict[str, int] = {}  # the App's check suite on each commit
         self.queue: list[Group] = []
+        # By branch: the required checks, each with the App that it is pinned to. None is enforced.
+        self.rulesets: dict[str, list[dict[str, int | None]]] = {}
+        self.protections: dict[str, dict[str, int | None]] = {}
 
     @property
     def owner(self) -> str:

@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import re
 import time
 from dataclasses import dataclass, field
 
 from flakewarden.bot.demo.standin.records import Refusal
+from flakewarden.bot.demo.standin.repo import Repo
 from flakewarden.bot.demo.standin.rest import (
     actions,
     apps,
@@ -16,13 +18,14 @@ from flakewarden.bot.demo.standin.rest import (
     oidc,
     pulls,
     registration,
+    rules,
     users,
 )
 from flakewarden.bot.demo.standin.rest.routing import Call, Reply, Route, Routes
 
 _VERSION = "2022-11-28"
 # `commits` comes last, because its /commits/{ref} would match the longer paths of the others.
-_FAMILIES = (apps, registration, users, oidc, actions, checks, git, issues, pulls, commits)
+_FAMILIES = (apps, registration, users, oidc, actions, checks, git, issues, pulls, rules, commits)
 _ROUTES = Routes(route for family in _FAMILIES for route in family.routes)
 
 
@@ -39,6 +42,8 @@ class Gate:
         self._hours: dict[int, _Hour] = {}
 
     def answer(self, call: Call) -> Reply:
+        if call.method == "GET":
+            call.names = {name: _as_read(repo, call.path) for name, repo in call.names.items()}
         try:
             reply = self._admit(call, _ROUTES.find(call))
         except Refusal as refusal:
@@ -60,7 +65,11 @@ class Gate:
             return _run(call, users.as_user(call, route))
         self._spend(call, 1)
         if "repo" in call.parameters:
-            _ = call.repo  # an unreachable repository is 404 before it is 403
+            repo = call.repo  # an unreachable repository is 404 before it is 403
+            if repo.blocked:
+                raise Refusal(451, "Repository access blocked")
+            if repo.archived and call.method != "GET":
+                raise Refusal(403, "Repository was archived so is read-only.")
         if route.access != "installation":
             call.need(route.access)
         reply = _run(call, route)
@@ -83,6 +92,11 @@ class Gate:
         }
         if not allowed:
             raise Refusal(403, "API rate limit exceeded for installation")
+
+
+def _as_read(repo: Repo, path: str) -> Repo:
+    """The repository, or the earlier state of it that a lagging replica has."""
+    return repo.replica[1] if repo.replica and re.search(repo.replica[0], path) else repo
 
 
 def _run(call: Call, route: Route) -> Reply:

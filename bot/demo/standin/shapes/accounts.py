@@ -17,7 +17,7 @@ _REPOSITORY_LINKS = """archive assignees blobs branches collaborators comments c
     releases ssh stargazers statuses subscribers subscription svn tags teams trees"""
 _REPOSITORY_FILLER: list[tuple[Any, str]] = [
     (None, "description homepage language license mirror_url"),
-    (False, "archived disabled has_discussions has_downloads has_pages has_projects has_wiki"),
+    (False, "disabled has_discussions has_downloads has_pages has_projects has_wiki"),
     (0, "forks forks_count network_count open_issues open_issues_count size"),
     (0, "stargazers_count subscribers_count watchers watchers_count"),
 ]
@@ -120,6 +120,7 @@ def repository(repo: State, fork: str | None = None) -> Json:
         "clone_url": f"{page}.git",
         "default_branch": repo.default_branch,
         "visibility": "private" if repo.private else "public",
+        "archived": repo.archived,
         "has_issues": repo.has_issues,
         "pushed_at": stamp(repo.at),
         "topics": [],

@@ -38,6 +38,7 @@ def _conversation(repo: State, it: Issue) -> Json:
         **node(it.id),
         **dates(it.at),
         **_written_by(repo, it.author),
+        "updated_at": stamp(repo.updated.get(it.number, it.at)),
         "number": it.number,
         "title": it.title,
         "body": it.body or None,
