@@ -1,4 +1,4 @@
-# The GitHub App's registration. Every permission is here because a feature needs it.
+# The GitHub App's registration. Every permission is here for the reason that it gives.
 name: Flakewarden
 description: Keeps a flaky test red until a fix is reproduced or a person owns it.
 public: false
@@ -19,6 +19,9 @@ default_permissions:
   metadata: read
   # Reads pull requests and their reviews. Opens those that change leases and decisions.
   pull_requests: write
+  # Never used. A ruleset offers only an App that holds it as the source of a required check, and
+  # with no source named, anyone with write access can pass the check by posting a status.
+  statuses: write
 
 # Installation events come without being asked for.
 default_events:

@@ -5,7 +5,8 @@ from functools import partial
 
 import yaml
 
-from flakewarden.bot.doctor.findings import Examined, Remark, problem, warning
+from flakewarden.bot.doctor.branch_rules import examine_rules
+from flakewarden.bot.doctor.findings import Examined, Remark, ok, problem, warning
 from flakewarden.bot.doctor.registration import (
     examine_app,
     examine_delivery,
@@ -54,18 +55,24 @@ def _rounds(
             subject = f"Its installation on {one.account}"
             yield Examined(subject, examine_installation(one, app, manifest))
             for repository in () if names else github.installed(one.id):
-                yield Examined(repository.name, _repository(github, repository))
+                yield Examined(repository.name, _repository(github, app, repository))
     for name in names:
         named = github.find(name)
-        yield Examined(name, _repository(github, named) if named else [_not_installed(app, "here")])
+        found = _repository(github, app, named) if named else [_not_installed(app, "here")]
+        yield Examined(name, found)
 
 
-def _repository(github: RegistrationClient, repository: Repository) -> list[Remark]:
+def _repository(
+    github: RegistrationClient, app: Registration, repository: Repository
+) -> list[Remark]:
+    if repository.archived:
+        return [ok("archived", "It is archived, so the App leaves it alone.")]
     git, branch = github.remote(repository), repository.default_branch
     try:
         if (tip := git.branch_tip(branch)) is None:
             return [warning("empty", f"{branch} has no commit yet.", "Push one.")]
-        return examine_repository(partial(read_file, git, tip), git.files(tip, FOLDER))
+        found = examine_repository(partial(read_file, git, tip), git.files(tip, FOLDER))
+        return found + examine_rules(github.branch_rules(repository), repository, app)
     except Refused as error:
         message = f"The App cannot read it: {error}."
         return [problem("unreadable", message, "Grant the permissions that are named above.")]
@@ -89,5 +96,5 @@ def _no_answer(error: GitHubError, api: str) -> Remark:
     if isinstance(error, Refused) and error.status in (401, 404):
         mend = "Check FLAKEWARDEN_APP_ID, the private key, and this machine's clock."
         return problem("credentials", f"{api} does not accept the App: {error}.", mend)
-    mend = "Check FLAKEWARDEN_GITHUB_API_URL, and that this machine can reach it."
+    mend = "Check FLAKEWARDEN_GITHUB_API_URL, HTTPS_PROXY, and that this machine can reach it."
     return problem("unreachable", f"The examination stopped at {api}: {error}.", mend)

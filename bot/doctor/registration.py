@@ -19,7 +19,9 @@ _WITHOUT_PERMISSION = {
     "merge_queues": f"no merge_group event arrives: {_QUEUE}",
     "metadata": "it cannot tell who has write access",
     "pull_requests": "it cannot open the pull requests that change leases, and may judge none",
+    "statuses": "a ruleset cannot name it as the only source of the check",
 }
+_WORKS_WITHOUT = {"statuses"}
 _WITHOUT_EVENT = {
     "check_run": "the check's Re-run button does nothing",
     "check_suite": "re-running all checks does nothing",
@@ -37,7 +39,7 @@ _WITHOUT_EVENT = {
 def examine_app(app: Registration, manifest: Mapping[str, Any]) -> list[Remark]:
     wanted, page = manifest["default_permissions"], f"{app.settings_url}/permissions"
     found = [
-        problem(
+        (warning if name in _WORKS_WITHOUT else problem)(
             "permission-missing",
             f"The App lacks `{name}: {level}`, so {_without(_WITHOUT_PERMISSION, name)}.",
             f"Grant it at {page}. The owner of each installation must then accept it.",
@@ -98,7 +100,7 @@ def examine_installation(
     wanted, mend = manifest["default_permissions"], f"Its owner accepts the change at {page}."
     lacking = dict(_lacking(installation.permissions, wanted))
     found = [
-        problem(
+        (warning if name in _WORKS_WITHOUT else problem)(
             "permission-not-accepted",
             f"It has not accepted `{name}: {level}`, so {_without(_WITHOUT_PERMISSION, name)}.",
             mend,
