@@ -23,6 +23,7 @@ from flakewarden.handlers.on import (
     upload,
     workflow,
 )
+from flakewarden.handlers.on.installation import on_installation
 from flakewarden.handlers.on.repository import on_repository
 from flakewarden.handlers.ports import events
 from flakewarden.handlers.ports.events import Event
@@ -31,9 +32,7 @@ from flakewarden.handlers.ports.ledger import Ledger
 from flakewarden.handlers.ports.setbacks import (
     LONGEST_LAG,
     NO_REPOSITORY,
-    USUAL_LAG,
     Lagging,
-    Setback,
 )
 from flakewarden.handlers.tracking import setbacks
 from flakewarden.handlers.tracking.roster import Roster
@@ -150,8 +149,8 @@ class Router:
             if earlier and setbacks.is_too_old(earlier, now):
                 log.warning("%s is given up: %s", about, earlier.cause)
             elif isinstance(event, events.InstallationChanged):
-                yield from self._on_installation(event, waited)
-            elif repository := self._repository_of(event, waited):
+                yield from map(_time_passed, on_installation(self._roster, event, waited))
+            elif repository := self._roster.repository_of(event, waited):
                 if stays := repository.archived and not isinstance(event, events.RepositoryChanged):
                     setbacks.park(ledger, event, now)
                 else:
@@ -173,50 +172,6 @@ class Router:
         if known := self.ledger.repository(id):
             with suppress(Refused):
                 self._roster.read_repository(known)
-
-    def _on_installation(
-        self, event: events.InstallationChanged, waited: timedelta
-    ) -> Iterator[Event]:
-        reached, lacking = self._roster.read_installation(event.installation)
-        # A list that lacks what nobody has removed may be one from before it was added.
-        is_sure = event.active is False or waited >= USUAL_LAG
-        unexplained = set() if is_sure else lacking - {*event.removed}
-        self._roster.set_aside(event.installation, lacking - unexplained)
-        if event.active is False and not reached:
-            for id, setback in self._waiting_in(event.installation):
-                self.ledger.of(id).setbacks.remove(setback.about)
-        for warden in (self.warden(one) for one in reached if not one.archived):
-            if not waited or timer.is_new_day(warden):
-                # A permission may have been granted.
-                setbacks.lift(warden.ledger, warden.ledger.setbacks.all(), warden.now)
-                yield _time_passed(warden.repository)
-        missing = {*event.added} - {one.id for one in reached}
-        if unexplained or (waited < LONGEST_LAG and (missing or (event.active and not reached))):
-            raise Lagging(f"installation {event.installation} does not list all its repositories")
-
-    def _waiting_in(self, installation: int) -> list[tuple[int, Setback]]:
-        return [
-            (id, setback)
-            for id, setback in self.ledger.setbacks.all()
-            if setback.event and setback.event.installation == installation
-        ]
-
-    def _repository_of(self, event: events.InRepository, waited: timedelta) -> Repository | None:
-        known = self.ledger.repository(event.repository)
-        if not known or known.installation != event.installation:
-            self._roster.read_installation(event.installation)
-            known = self.ledger.repository(event.repository)
-            if not known and waited < LONGEST_LAG and self._may_be_coming(event):
-                raise Lagging(f"installation {event.installation} does not list the repository")
-        elif isinstance(event, events.RepositoryChanged) or (known.archived and not waited):
-            # Little happens in an archived repository, so news may mean that it no longer is.
-            known = self._roster.read_repository(known)
-        return known
-
-    def _may_be_coming(self, event: events.InRepository) -> bool:
-        """Whether a repository that GitHub does not list may be new, and not one that has left."""
-        awaited = any(id == NO_REPOSITORY for id, _ in self._waiting_in(event.installation))
-        return awaited or event.repository not in self.ledger.names()
 
 
 def _summon(warden: Warden, event: events.InRepository) -> Iterator[Event]:

@@ -90,7 +90,7 @@ class GitHubApp:
             return [replies.repository(item, installation) for item in listed]
         except Refused as error:
             # Any other 403, such as an IP allow list's, does not mean that the App was removed.
-            if error.status == 404 or (error.status == 403 and "suspended" in str(error)):
+            if error.status == 404 or error.is_suspension:
                 return []
             raise
 

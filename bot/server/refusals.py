@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from flakewarden.bot.ledger import Ledger
 from flakewarden.bot.settings import Settings
@@ -22,7 +21,7 @@ class RefusedWork:
     ledger: RepoLedger
 
     def retry(self) -> None:
-        setbacks.lift(self.ledger, [self.setback], datetime.now(UTC))
+        setbacks.lift(self.ledger, [self.setback], self.setback.since)
 
     def drop(self) -> None:
         setbacks.drop(self.ledger, self.setback)

@@ -12,7 +12,8 @@ def on_push(warden: Warden, event: Pushed) -> None:
     if not is_judged and not warden.tips.get(event.branch):
         return
     tip = advance(warden, event.branch, event)
-    if is_judged and event.commit and not warden.waited:  # the branch may have moved on already
+    is_noted = warden.waited and event.commit and event.branch in warden.head(event.commit).branches
+    if is_judged and event.commit and not is_noted:  # the branch may have moved on already
         carry_check(warden, event.commit, event.branch)
     if tip == event.commit:
         return

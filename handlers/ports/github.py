@@ -32,6 +32,10 @@ class Refused(GitHubError):
         super().__init__(message)
         self.status = status
 
+    @property
+    def is_suspension(self) -> bool:
+        return self.status == 403 and "suspended" in str(self)
+
 
 class IssuesDisabled(GitHubError):
     """The repository has switched Issues off."""

@@ -19,10 +19,8 @@ def read_pull(warden: Warden, number: int, event: PullChanged | None = None) -> 
         return None
     # A command must not act on a head which a webhook that still waits has said is gone.
     heard = [event] if event else [one.event for one in warden.ledger.setbacks.all()]
-    if any(
-        isinstance(one, PullChanged) and one.number == number and pull.is_older_than(one.updated_at)
-        for one in heard
-    ):
+    own = (one for one in heard if isinstance(one, PullChanged) and one.number == number)
+    if any(pull.is_older_than(one.updated_at) and pulls.differs_from(pull, one) for one in own):
         warden.doubt(f"pull request {number} is older than its webhook")
     advance(warden, pull.target)
     return pulls.refresh(warden, pull, event)

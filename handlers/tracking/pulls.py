@@ -8,6 +8,7 @@ from flakewarden.checks.identity.trailers import read_claims
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.repository.git import Commit
 from flakewarden.checks.repository.github import Pull
+from flakewarden.handlers.digests import shown_pull
 from flakewarden.handlers.ports.events import PullChanged
 from flakewarden.handlers.ports.records import DeclaredMove, PullState, Tip
 from flakewarden.handlers.tracking.landings import note_merge
@@ -77,6 +78,17 @@ def read_pull_state(
 def _is_behind(answer: Pull, known: Pull) -> bool:
     """Whether GitHub's answer dates from before what it has told us already."""
     return answer.is_older_than(known.updated_at) or known.state == "merged" != answer.state
+
+
+def differs_from(pull: Pull, event: PullChanged) -> bool:
+    """Whether the event's webhook showed the pull request otherwise, in what bears on a check."""
+    return bool(event.shown) and event.shown != shown_pull(
+        is_open=pull.state == "open",
+        head=pull.head,
+        target=pull.target,
+        body=pull.body,
+        auto_merge=pull.auto_merge,
+    )
 
 
 def with_claim_of(state: PullState, tip: Tip) -> Tip:

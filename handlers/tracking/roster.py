@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
+from flakewarden.handlers.ports.events import InRepository, RepositoryChanged
 from flakewarden.handlers.ports.github import GitHub, Refused, Repository
 from flakewarden.handlers.ports.ledger import Ledger
 from flakewarden.handlers.ports.records import UpkeepState
+from flakewarden.handlers.ports.setbacks import LONGEST_LAG, NO_REPOSITORY, Lagging, Setback
 from flakewarden.handlers.tracking import setbacks
 
 log = logging.getLogger(__name__)
@@ -34,9 +36,32 @@ class Roster:
         """Stores the repository as it is now, and returns that. None if it has left."""
         try:
             self.remember(self.github.remote(known).describe())
-        except Refused:  # deleted, or transferred away
+        except Refused as error:
+            if error.status != 404 and not error.is_suspension:  # it is there, but closed to us
+                raise
             self.set_aside(known.installation, self.read_installation(known.installation)[1])
         return self.ledger.repository(known.id)
+
+    def repository_of(self, event: InRepository, waited: timedelta) -> Repository | None:
+        """The repository that an event is about, read again if the event casts doubt on it."""
+        known = self.ledger.repository(event.repository)
+        if not known or known.installation != event.installation:
+            self.read_installation(event.installation)
+            known = self.ledger.repository(event.repository)
+            if not known and waited < LONGEST_LAG and self._may_be_coming(event):
+                raise Lagging(f"installation {event.installation} does not list the repository")
+        elif isinstance(event, RepositoryChanged) or (known.archived and not waited):
+            # Little happens in an archived repository, so news may mean that it no longer is.
+            known = self.read_repository(known)
+        return known
+
+    def waiting_in(self, installation: int) -> list[tuple[int, Setback]]:
+        """The installation's events that have been put off, each with its repository's id."""
+        return [
+            (id, setback)
+            for id, setback in self.ledger.setbacks.all()
+            if setback.event and setback.event.installation == installation
+        ]
 
     def remember(self, repository: Repository) -> None:
         known, ledger = self.ledger.repository(repository.id), self.ledger.of(repository.id)
@@ -59,3 +84,8 @@ class Roster:
                 for setback in ledger.setbacks.all():
                     ledger.setbacks.remove(setback.about)
                 self.ledger.set_aside(id)
+
+    def _may_be_coming(self, event: InRepository) -> bool:
+        """Whether a repository that GitHub does not list may be new, and not one that has left."""
+        awaited = any(id == NO_REPOSITORY for id, _ in self.waiting_in(event.installation))
+        return awaited or event.repository not in self.ledger.names()

@@ -7,10 +7,10 @@ import pytest
 from flakewarden.bot.ledger import Ledger
 from flakewarden.bot.runner.client import encode
 from flakewarden.handlers.routing import Router
+from flakewarden.handlers.tracking.branches import carry_check
 from tests.stories.driver import TEST, lease_file
 from tests.stories.runner import FIX, trailers
 
-RED = ("failure", "1 red")
 DOCS = {"a.md": "Words.\n"}
 
 
@@ -61,6 +61,21 @@ def test_a_lag_within_one_second_is_told_by_the_content(story):
     assert story.repo.check(pull)
 
 
+def test_the_content_counts_for_more_than_githubs_time_of_the_last_change(story):
+    pull, second = story.open_pr(DOCS), timedelta(seconds=1)
+    story.repo.commit(pull.branch, {"a.md": "More.\n"})
+    story.repo.updated[pull.number] -= second
+    story.settle()
+    assert story.repo.check(pull)
+
+    with story.hub.lagging(story.repo):
+        story.repo.commit(pull.branch, {"a.md": "Still more.\n"})
+        story.repo.replica[1].updated[pull.number] = story.stage.clock.now + second
+        story.settle()
+    story.advance(seconds=5)
+    assert story.repo.check(pull)
+
+
 def test_the_reads_grow_apart_end_after_an_hour_and_hold_up_nothing(story):
     story.push("change", DOCS)
     service, reads = story.stage.service, []
@@ -100,12 +115,11 @@ def test_events_that_are_merely_old_are_not_read_again(story):
 
 def test_a_stale_answer_moves_nothing_backwards_but_a_force_push_does(story):
     pull, first = story.open_pr(DOCS), story.repo.tips["main"]
-    with story.hub.lagging(story.repo, "nothing yet"):
-        _, earlier = story.repo.replica
-        story.push(pull.branch, {"a.md": "More.\n"})
-        for number in range(2):
-            tip = story.push("main", {"b.md": f"Take {number}.\n"})
-        story.repo.replica = "/pulls/|/git/ref/", earlier
+    earlier = story.repo.copy()
+    story.push(pull.branch, {"a.md": "More.\n"})
+    for number in range(2):
+        tip = story.push("main", {"b.md": f"Take {number}.\n"})
+    with story.hub.lagging(story.repo, "/pulls/|/git/ref/", at=earlier):
         story.repo.rerequest(pull)
         story.settle()
         assert stored(story).pulls.get(pull.number).pull.head == pull.head
@@ -153,9 +167,7 @@ def test_a_push_gets_its_check(story, path):
 
 def test_a_due_check_waits_for_its_commit_but_not_for_ever(story):
     warden, gone = stored(story), "f" * 40
-    story.hub.fail(404, path=f"{gone}", times=100)
-    warden.heads.put(type(warden.head(gone))(commit=gone, seen_at=warden.now, branches=("main",)))
-    warden.judge_soon(gone)
+    carry_check(warden, gone, "main")
     story.advance(seconds=1)
     assert waiting(story) == [f"GitHub has no commit {gone}"]
     story.advance(hours=2)
@@ -167,11 +179,10 @@ def test_a_claim_reaches_the_branch_though_its_push_named_no_pull_request(story)
     story.flake()
     pull = story.open_pr(FIX, body=trailers())
     story.hub.fail(404, path=f"/pulls/{pull.number}$")
-    with story.hub.lagging(story.repo, "nothing yet"):
-        story.repo.merge(pull, "squash", squash_message="BLANK")
-        landed, pull.landed = pull.landed, []  # GitHub has yet to tie the commit to it
-        story.settle()
-        pull.landed = landed
+    story.repo.merge(pull, "squash", squash_message="BLANK")
+    landed, pull.landed = pull.landed, []  # GitHub has yet to tie the commit to it
+    story.settle()
+    pull.landed = landed
     assert stored(story).tips.get("main").merged == ()
     story.advance(seconds=5)
     assert stored(story).tips.get("main").merged == (pull.number,)
@@ -220,11 +231,10 @@ def test_a_new_installation_and_what_is_said_in_it_are_not_lost(begin):
 
 def test_a_list_from_before_a_repository_was_added_does_not_remove_it(story):
     other = story.hub.create_repository(f"{story.repo.owner}/other", install=False)
-    with story.hub.lagging(other, "nothing yet"):
-        _, earlier = other.replica
-        story.hub.install(other)
-        story.settle()
-        other.replica = "/installation/", earlier
+    earlier = other.copy()
+    story.hub.install(other)
+    story.settle()
+    with story.hub.lagging(other, at=earlier):
         story.hub.suspend(story.repo, False)
         story.settle()
         assert story.stage.service.ledger.repository(other.id)

@@ -1,6 +1,5 @@
 """The stand-in itself: its server, its repositories, and its hold on webhooks and faults."""
 
-import copy
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -108,13 +107,12 @@ class StandIn(Site):
             accounts.emit(repo, "repository", MAINTAINER, action=action)
 
     @contextmanager
-    def lagging(self, repo: Repo, path: str = "") -> Iterator[None]:
+    def lagging(self, repo: Repo, path: str = "", *, at: Repo | None = None) -> Iterator[None]:
         """Within the block, the API reads the repository as it was at the start. Webhooks go on.
 
-        Only those reads lag in which the pattern `path` is found.
+        Only those reads lag in which the pattern `path` is found. `at` is a still earlier copy.
         """
-        with self.lock:
-            repo.replica = path, copy.deepcopy(repo, {id(self): self, id(self.lock): self.lock})
+        repo.replica = path, at or repo.copy()
         try:
             yield
         finally:

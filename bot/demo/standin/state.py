@@ -1,5 +1,6 @@
 """One repository's stored state. The driver's verbs are layered on it, a module for each topic."""
 
+import copy
 import functools
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -115,6 +116,11 @@ class State:
         if sha is None:
             raise Refusal(422, f"No commit found for SHA: {ref}")
         return sha
+
+    def copy(self) -> Self:
+        """The repository as it is now, which later changes leave alone."""
+        with (lock := self.site.lock):
+            return copy.deepcopy(self, {id(self.site): self.site, id(lock): lock})
 
     def _present(self) -> list[Issue]:
         with self.site.lock:
