@@ -25,30 +25,26 @@ def on_workflow(warden: Warden, event: WorkflowChanged) -> None:
         if run and event.dispatched and dispatching.on_run(warden, run):
             return
         if run:
-            _note(warden, run)
+            _note(warden, run, again=bool(warden.waited) and _lacks_report(warden, run))
             outboxes.recover(warden, run)
-    if run and warden.waited and (attendance := _short_of_reports(warden, run)):
-        outboxes.collect(warden, run)
-        _learn(warden, run, attendance)
     warden.judge_soon(event.head)
-    if run and _short_of_reports(warden, run):
-        warden.doubt(f"workflow run {run.id} lists no results among its artifacts", USUAL_LAG)
+    if run and _lacks_report(warden, run):
+        warden.doubt(f"workflow run {run.id} lists too few results among its artifacts", USUAL_LAG)
 
 
-def _short_of_reports(warden: Warden, run: WorkflowRun) -> Attendance | None:
-    """The attendance of an attempt that ran to its end, if a report of it is still missing."""
-    if run.conclusion not in ("success", "failure"):
-        return None
+def _lacks_report(warden: Warden, run: WorkflowRun) -> bool:
+    """Whether this attempt ran to its end, and a report that it should have left has not come."""
     known = {(one.run, one.attempt): one for one in warden.head(run.head).attendance}
-    if (its := known.get((run.id, run.attempt))) is None or its.all_skipped:
-        return None
+    its = known.get((run.id, run.attempt))
+    if its is None or run.conclusion not in ("success", "failure"):
+        return False
+    ran = [job for job in its.jobs if job.fate not in ("skipped", "blocked")]
     reports = [one.ci for one in warden.ledger.runs.on(run.head) if one.ci.run == str(run.id)]
-    if came := {one.job for one in reports}:
-        ran = {job.key for job in its.jobs if job.certain and job.fate != "skipped"}
-        is_new = any(one.attempt == run.attempt for one in reports)
-        return None if is_new and ("" in came or ran <= came) else its
+    if any(one.attempt == run.attempt for one in reports):
+        came = {one.job for one in reports}
+        return "" not in came and any(job.certain and job.key not in came for job in ran)
     stats = (one for one in warden.workflow_stats.all() if one.workflow == run.workflow)
-    return its if its.jobs or any(one.usual for one in stats) else None
+    return bool(ran) if its.jobs else any(one.usual for one in stats)
 
 
 def read_attempts(warden: Warden, commit: str) -> None:
@@ -67,9 +63,9 @@ def read_attempts(warden: Warden, commit: str) -> None:
         outboxes.recover_earlier_heads(warden, commit)
 
 
-def _note(warden: Warden, run: WorkflowRun) -> None:
+def _note(warden: Warden, run: WorkflowRun, *, again: bool = False) -> None:
     """Records a workflow run's attempt and, once it has ended, the uploads in its artifacts."""
-    if _is_noted(warden.head(run.head), run):
+    if not again and _is_noted(warden.head(run.head), run):
         return
     if run.ended:
         outboxes.collect(warden, run)

@@ -70,7 +70,8 @@ def test_the_content_counts_for_more_than_githubs_time_of_the_last_change(story)
 
     with story.hub.lagging(story.repo):
         story.repo.commit(pull.branch, {"a.md": "Still more.\n"})
-        story.repo.replica[1].updated[pull.number] = story.stage.clock.now + second
+        for state in (story.repo, story.repo.replica[1]):
+            state.updated[pull.number] = story.stage.clock.now + second
         story.settle()
     story.advance(seconds=5)
     assert story.repo.check(pull)

@@ -120,7 +120,7 @@ def test_one_refused_check_holds_up_no_other_and_is_tried_at_once_on_news_of_it(
     story.flake()
     assert story.verdict(story.docs_pr()) == RED
 
-    assert calls_by_day(story, 3, f"/check-runs/{story.check(pull).id}") == [3, 1, 1]
+    assert calls_by_day(story, 3, f"/check-runs/{story.check(pull).id}") == [2, 1, 1]
     assert [one["key"] for one in refused(jobs)] == [f"{story.repo.id} check {pull.head}"]
 
     refusal.times = 0
