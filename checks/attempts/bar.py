@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from fractions import Fraction
-from math import comb
+from math import comb, pow
 
 ALPHA = Fraction(1, 100)
 # ALPHA / look does not sum to ALPHA. Within this many looks a no-op still passes less often.
@@ -62,6 +62,4 @@ def runs_needed(rate: float, look: int) -> int | None:
 
 def remaining_rate(runs: int) -> float:
     """What the failure rate is below, with 95% confidence, after this many passes in a row."""
-    from scipy.special import betaincinv
-
-    return float(betaincinv(1, runs, CONFIDENCE))
+    return 1 - pow(1 - CONFIDENCE, 1 / runs)
