@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 from pathlib import Path
@@ -16,6 +17,9 @@ def pytest_configure():
     for name in [name for name in os.environ if name.startswith(OUTSIDE_SETTINGS) or name == "CI"]:
         del os.environ[name]
     os.environ.update(GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_NOSYSTEM="1")
+    # That plugin collects garbage five times at the end of each of the samples' many runs.
+    os.environ["PYTEST_ADDOPTS"] = "-p no:unraisableexception"
+    gc.set_threshold(50_000)  # by default, a quarter of the time to load the tests goes to it
     # What .ci/run installs from conda-forge.
     os.environ["PATH"] = os.pathsep.join([str(ROOT / ".tools/conda/bin"), os.environ["PATH"]])
     if "TMPDIR" not in os.environ and _has_room(MEMORY):
