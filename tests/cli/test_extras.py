@@ -135,7 +135,7 @@ def test_the_base_applies_leases_and_sets_up_a_checkout(project, base):
     project.commit(leases("C::t"))
     done = job(project, "run", *writing(whole(junit(t="<failure/>", u="")), 1))
     assert (done.code, done.failed) == (0, ["C::t"])
-    assert project.flakewarden("init").returncode == 0
+    assert project.flakewarden("init", "--action", "acme/tools@v1").returncode == 0
     found = json.loads(project.flakewarden("doctor", "--json").stdout)["findings"]
     codes = ["no-credentials", "observing", "runner", "nothing-reports"]
     assert [one["code"] for one in found] == codes
