@@ -1,5 +1,7 @@
 """The `flakewarden` entry point."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -58,6 +60,9 @@ def cli() -> None:
 
 
 def main() -> None:
+    # Or a third of a command's start and end goes to the collector's walks over its modules.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             # A job's log is read as UTF-8, but Windows gives a pipe its legacy code page.

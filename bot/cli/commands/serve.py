@@ -14,6 +14,7 @@ from flakewarden.checks.errors import BadInput
 )
 def serve(host: str, port: int) -> None:
     """Run the App. With no credentials, first serve the page that registers one."""
+    import gc
     import socket
 
     from aiohttp import web
@@ -42,5 +43,6 @@ def serve(host: str, port: int) -> None:
             settings = Settings.load()
             start_monitoring(settings)
         with open_service(settings) as service:
+            gc.set_threshold(2_000)  # it has started, and garbage may hold a large body
             print(f"Flakewarden listens on {address}", flush=True)
             web.run_app(build(service), sock=listener, print=None, shutdown_timeout=10, **options)

@@ -1,6 +1,5 @@
 """`run` and `upload`: from an execution to an upload, and from its answer to an exit code."""
 
-import gc
 import os
 import shlex
 import sys
@@ -84,7 +83,6 @@ def _load_early(redactor: Callable[[], object]) -> None:
     if not os.environ.get("FLAKEWARDEN_URL"):
         import_module("flakewarden.bot.runner.ci.base_leases")
     redactor()
-    gc.freeze()  # or the collector walks every loaded module again on the way out
 
 
 def _is_leased(so_far: Execution, context: Context, flags: Flags, redactor: "Redactor") -> bool:
