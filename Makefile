@@ -10,7 +10,7 @@ NODE_TOOLS := $(if $(shell command -v npm 2>/dev/null),tests/node/node_modules/.
 # Some machines set it, and then every run of pytest compiles its plugins and tests anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-postgresql compiled lint benchmark
+.PHONY: demo test test-slow test-postgresql test-act compiled lint benchmark
 
 demo: $(UV)
 	@$(RUN) flakewarden demo
@@ -43,6 +43,13 @@ test-postgresql: compiled $(NODE_TOOLS)
 	TEST_STORE=postgresql $(RUN) pytest --random-order -p no:cacheprovider \
 		$(ON_POSTGRESQL:%=tests/stories/test_%.py) $(ARGS)
 
+# act runs the workflows that `init` makes. Needs Linux with user namespaces, `ip` and micromamba.
+test-act: compiled .tools/act/fetched
+	$(RUN) tests/act/isolated.sh pytest --numprocesses=2 tests/act/first_day.py $(ARGS)
+
+.tools/act/fetched: tests/act/fetch.sh uv.lock | $(UV)
+	tests/act/fetch.sh $(UV)
+
 # The tests start the command line hundreds of times.
 compiled: $(UV)
 	@$(RUN) python -m compileall -q src bot checks handlers
@@ -51,6 +58,7 @@ lint: $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
+	$(RUN) python -m tests.portable
 	$(RUN) lint-imports
 
 benchmark: $(UV)
