@@ -133,7 +133,7 @@ make_environment() {
 }
 
 install_packages() {
-  local install=(uv pip install --python "$python" --compile-bytecode) # halves `run`'s start
+  local install=(uv pip install --python "$python")
   local pinned=(--build-constraints build.txt --require-build-hashes --no-deps)
   locked --only-group build >build.txt &&
     locked --no-default-groups ${extra:+--extra "$extra"} >packages.txt &&
