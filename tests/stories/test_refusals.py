@@ -2,6 +2,7 @@
 
 import json
 from datetime import timedelta
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from click.testing import CliRunner
@@ -59,6 +60,8 @@ def test_an_archived_repository_costs_a_call_a_day_and_resumes_when_unarchived(s
     assert calls_by_day(story, 3) == [1, 1, 1]
     assert not repo.check(pull)
     assert story.status()["conclusion"] == "failure"
+    with build_opener(ProxyHandler({})).open(f"{story.stage.url}/{repo.name}") as page:
+        assert "test_total" in page.read().decode()
     assert jobs("list").exit_code == 0
 
     hub.archive(repo, False)
