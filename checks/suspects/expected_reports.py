@@ -183,7 +183,7 @@ class _Workflow:
         last = self.last
         jobs = [job for job in self.attendance(last).jobs if job.fate == "skipped"]
         is_news = (jobs or self._skipped(last)) and not self._skipped_after_failure()
-        return [because("skipped", run=last, jobs=jobs)] if is_news else []
+        return [because("jobs-skipped", run=last, jobs=jobs)] if is_news else []
 
     def gaps(self) -> list[WorkflowRun]:
         """Earlier attempts that failed before some CI job of theirs had ever reported."""

@@ -18,7 +18,8 @@ def attendance_of(warden: Warden, run: WorkflowRun, earlier: Attendance | None) 
     came = {one.job for one in reports if one.attempt == run.attempt}
     missed = any(job.key not in came for job in reporters(declared, keys))
     held_since = earlier.held_since if earlier else None
-    may_have_expired = bool(held_since) and run.conclusion == "failure"
+    was_held = bool(earlier and (held_since or earlier.expired))
+    may_have_expired = was_held and run.conclusion == "failure"
     has_jobs = run.waiting or (run.ended and run.conclusion != "skipped")
     wanted = has_jobs and (missed or run.waiting or may_have_expired)
     listed = warden.remote.jobs(run.id, run.attempt) if wanted else ()

@@ -36,7 +36,7 @@ def _lacks_report(warden: Warden, run: WorkflowRun) -> bool:
     """Whether this attempt ran to its end, and a report that it should have left has not come."""
     known = {(one.run, one.attempt): one for one in warden.head(run.head).attendance}
     its = known.get((run.id, run.attempt))
-    if its is None or run.conclusion not in ("success", "failure"):
+    if its is None or its.expired or run.conclusion not in ("success", "failure"):
         return False
     ran = [job for job in its.jobs if job.fate not in ("skipped", "blocked")]
     reports = [one.ci for one in warden.ledger.runs.on(run.head) if one.ci.run == str(run.id)]

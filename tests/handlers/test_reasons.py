@@ -1,6 +1,8 @@
 """The words for a suspect's reasons and a claim's refusal, where no story reads them."""
 
-from flakewarden.handlers.views.markdown import said
+from collections import Counter
+
+from flakewarden.handlers.views.markdown import _environment, said
 from tests.snapshots import Markdown
 from tests.verdicts.shop import FILES, FIX, TEST, Shop, claim, decisions
 
@@ -60,3 +62,10 @@ def test_a_decision_on_a_run_without_its_attempt(snapshot):
     shop = flaky()
     pull = shop.pull(decisions({"run": "https://github.test/acme/shop/actions/runs/1"}))
     assert words(shop.judge(pull).asks[0].problems) == snapshot(extension_class=Markdown)
+
+
+def test_no_reason_has_the_name_of_one_in_another_file():
+    environment = _environment()
+    files = environment.list_templates(filter_func=lambda file: file.startswith("reasons/"))
+    names = Counter(name for file in files for name in environment.get_template(file).blocks)
+    assert names.most_common(1)[0][1] == 1, names.most_common(3)

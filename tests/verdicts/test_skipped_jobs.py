@@ -38,7 +38,7 @@ OTHER_FILES = {
 }
 
 SKIPPED, MISSING = ("neutral", "tests-skipped"), ("failure", "no-report")
-GREEN, IN_PART = ("success", ""), ("success", "skipped")
+GREEN, IN_PART = ("success", ""), ("success", "jobs-skipped")
 
 
 def declared(text):
