@@ -33,7 +33,7 @@ def about_issue(test: str) -> str:
 
 
 def about_event(event: Event) -> str:
-    return f"event {digest(*vars(event).values())}"
+    return f"event {digest(*map(str, vars(event).values()))}"
 
 
 def is_waiting(ledger: RepoLedger, about: str, now: datetime) -> bool:

@@ -107,8 +107,10 @@ def test_events_that_are_merely_old_are_not_read_again(story):
         late += held_back(story)
         story.settle()
     story.repo.dequeue(story.repo.enqueue(pull))
-    story.hub.pending[:0] = late
-    story.stage.settle(reversed)
+    # One at a time, since the queue keeps no order among those of one millisecond.
+    for delivery in reversed([*late, *held_back(story)]):
+        story.hub.pending.append(delivery)
+        story.settle()
     assert not waiting(story)
     assert stored(story).pulls.get(pull.number).pull.head == pull.head
     assert not stored(story).groups.all()
