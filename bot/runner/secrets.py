@@ -1,10 +1,11 @@
 """The secrets of the job or the terminal that this process runs in."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, partial
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 from string import Template
 
@@ -50,13 +51,25 @@ def redactor_for(
 def named_in(command: Iterable[str]) -> Iterator[tuple[str, str]]:
     """The credentials in a command line: `--name value`, `--name=value` or `NAME=value`."""
     flag = ""
-    for word in command:
+    for word in _words(command):
         name, equals, value = word.lstrip("-").partition("=")
         if equals and names_credential(name):
             yield name, value
         elif names_credential(flag) and not word.startswith("-"):
             yield flag, word
         flag = found[1] if (found := _FLAG.fullmatch(word)) else ""
+
+
+def _words(command: Iterable[str]) -> Iterator[str]:
+    """Its words, with a script that follows `-c` split as a shell would."""
+    for before, word in pairwise(["", *command]):
+        if before != "-c":
+            yield word
+        else:
+            script = shlex.shlex(word.replace("\\\n", ""), posix=True, punctuation_chars=True)
+            script.whitespace_split = True
+            with suppress(ValueError):  # a quote that is never closed
+                yield from script
 
 
 def _read(folder: Path, pattern: str) -> Iterator[bytes]:

@@ -6,7 +6,7 @@ inputs:
     description: The App's address. A fork's run has none, and leaves its results in an artifact.
     required: true
   run:
-    description: One test command, such as `pytest -x`. Quotes, variables and globs work as in bash.
+    description: The test command, such as `pytest -x`, or a script of several. Bash reads it.
     default: ""
   options:
     description: Flags for `flakewarden run`, such as `--suite unit --shard 1/4`.
@@ -61,12 +61,26 @@ runs:
         FLAKEWARDEN_OPTIONS: ${{ inputs.options }}
         FLAKEWARDEN_COMMAND: ${{ inputs.run }}
       run: |
-        # As an array, so that `a && b` is an error and cannot run b outside Flakewarden.
-        words=()
-        eval "words=($FLAKEWARDEN_OPTIONS -- $FLAKEWARDEN_COMMAND
-        )"
+        # One program is started directly, since Flakewarden sees more of a tool than of a script.
+        is_one_program() {
+          local line first='' lines=0 goes_on=''
+          while read -r line; do
+            if [[ $line == [!#]* && -z $goes_on ]]; then first=${line%% *} lines=$((lines + 1)); fi
+            if [[ $line == *\\ && $line != \#* && $line != *' #'* ]]; then goes_on=1; else goes_on=''; fi
+          done <<<"$1"
+          [[ $lines == 1 && ! $(type -t -- "$first") =~ keyword|builtin ]] &&
+            "$BASH" -n -c "words=($1"$'\n)' 2>/dev/null
+        }
+        options=() words=()
+        eval "options=($FLAKEWARDEN_OPTIONS"$'\n)'
+        if is_one_program "$FLAKEWARDEN_COMMAND"; then
+          eval "words=($FLAKEWARDEN_COMMAND"$'\n)'
+          if [[ ${words[0]} =~ ^[A-Za-z_][A-Za-z0-9_]*= ]]; then words=(env "${words[@]}"); fi
+        else
+          words=("$BASH" --noprofile --norc -eo pipefail -c "$FLAKEWARDEN_COMMAND") # as `shell: bash`
+        fi
         # With -I, the project's PYTHONPATH and folders reach its tests and not Flakewarden.
-        exec "$FLAKEWARDEN_PYTHON" -I -m flakewarden run "${words[@]}"
+        exec "$FLAKEWARDEN_PYTHON" -I -m flakewarden run "${options[@]}" -- "${words[@]}"
 
     - name: Keep what could not be uploaded
       if: always() && inputs.run != '' && steps.install.outputs.outbox != ''

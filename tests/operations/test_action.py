@@ -2,13 +2,17 @@
 
 import gzip
 import json
+import shutil
+import subprocess
 import zipfile
 from io import BytesIO
 
 import pytest
+import yaml
 
 from flakewarden.checks.intake.uploads import read_upload
 from tests import own_steps
+from tests.conftest import ROOT
 from tests.machine import ACTION, machine
 
 TESTS = "def test_a():\n    assert False\n\n\ndef test_b():\n    assert False\n"
@@ -60,9 +64,37 @@ def test_two_calls_of_one_reusable_workflow_keep_both_artifacts(job):
 
 
 @pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("npm test -- --grep 'a|b' # why", ["npm", "test", "--", "--grep", "a|b"]),
+        ("# it's all\npytest \\\n  -x\n\n", ["pytest", "-x"]),
+        ("PYTHONPATH=src A='b c' pytest", ["env", "PYTHONPATH=src", "A=b c", "pytest"]),
+        ("pytest\nruff check\n", None),
+        ("pytest # or \\\nruff check", None),
+        ("cd api && pytest", None),
+        ("pytest | tee log", None),
+        ("time pytest", None),
+    ],
+)
+def test_one_program_is_started_directly_and_anything_else_as_a_script(typed, words, tmp_path):
+    steps = yaml.safe_load((ROOT / "deploy/action/action.yml").read_text())["runs"]["steps"]
+    [script] = [step["run"] for step in steps if step["name"] == "Test"]
+    python = tmp_path / "python"
+    python.write_text("#!/bin/sh\nprintf '%s\\0' \"$@\"\n")
+    python.chmod(0o755)
+    given = {"PYTHON": str(python), "OPTIONS": "--suite a # why", "COMMAND": typed}
+    env = {f"FLAKEWARDEN_{name}": value for name, value in given.items()}
+    bash = shutil.which("bash")
+
+    said = subprocess.check_output([bash, "-eo", "pipefail", "-c", script], env=env, text=True)
+
+    as_script = [bash, "--noprofile", "--norc", "-eo", "pipefail", "-c", typed]
+    assert said.split("\0")[3:-1] == ["run", "--suite", "a", "--", *(words or as_script)]
+
+
+@pytest.mark.parametrize(
     ("inputs", "said"),
     [
-        ({"run": "true && echo out''side"}, "syntax error"),
         ({}, "either `run`"),
         ({"run": "echo out''side", "job": "1"}, "either `run`"),
     ],
