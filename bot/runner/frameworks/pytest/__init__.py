@@ -20,6 +20,8 @@ from flakewarden.checks.runs.abilities import Ability
 
 _INJECTED = Path(__file__).resolve().parent / "injected"
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini")
+# What tox calls its environments' defaults in an INI file, in tox.toml and in pyproject.toml.
+_TOX_TABLES = ("testenv", "env_run_base", "tool.tox.env_run_base")
 
 
 class Pytest(Framework):
@@ -46,7 +48,8 @@ class Pytest(Framework):
         append(env, "PYTHONPATH", os.pathsep, str(site))
         if behind_script:
             for name in ("PYTHONPATH", RECORDS_FOLDER, *env.keys() & {PROPERTIES_FOLDER}):
-                append(env, "TOX_OVERRIDE", ";", f"testenv.pass_env+={name}")
+                for table in _TOX_TABLES:
+                    append(env, "TOX_OVERRIDE", ";", f"{table}.pass_env+={name}")
 
     def lost_hook(self, env: Mapping[str, str], folder: Path) -> str | None:
         return None if folder.name in env.get("PYTHONPATH", "") else "PYTHONPATH"
