@@ -47,7 +47,11 @@ class Checkout:
         if root:
             return cls(root)
         if within:
-            raise NoCheckout(f"{folder} is in no git checkout. {_ON_ACTIONS}")
+            mend = _ON_ACTIONS
+            if below := min(within[0].glob("*/.git"), default=None):  # actions/checkout's `path`
+                path = below.parent.relative_to(within[-1]).as_posix()
+                mend = f"To use the one below it, give the step `working-directory: {path}`"
+            raise NoCheckout(f"{folder} is in no git checkout. {mend}")
         found = cls(folder).run_git("rev-parse", "--show-toplevel", capture_output=True)
         if not found.returncode:
             return cls(Path(os.fsdecode(found.stdout.removesuffix(b"\n"))))

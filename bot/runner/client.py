@@ -55,7 +55,9 @@ class Client:
         """
         url = environ.get("FLAKEWARDEN_URL", "").strip().rstrip("/")
         if not url:
-            raise NotConfigured("FLAKEWARDEN_URL is not set")
+            on_a_pull = environ.get("GITHUB_EVENT_NAME") == "pull_request"
+            usual = " (for a fork it never is, and the App reads the run's artifact instead)"
+            raise NotConfigured(f"FLAKEWARDEN_URL is not set{usual if on_a_pull else ''}")
         has_oidc = environ.get(_OIDC_URL) and environ.get(_OIDC_BEARER)
         if not environ.get("FLAKEWARDEN_TOKEN", "").strip() and not (has_oidc or anonymous):
             raise NotConfigured(

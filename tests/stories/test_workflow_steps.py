@@ -25,7 +25,7 @@ def test_a_forks_flake_reaches_the_check_with_no_variables(begin, project, tmp_p
     for failed in (["Test"], []):
         played = runner.play(run if failed else run.rerun(), workflow, "test")
         assert played.failed == failed, played.log
-        assert "FLAKEWARDEN_URL is not set" in played.log
+        assert "FLAKEWARDEN_URL is not set (for a fork it never is" in played.log
         run.finish()
         story.settle()
 
