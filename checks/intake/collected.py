@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from flakewarden.checks.reasons import because
-from flakewarden.checks.repository.github import WorkflowRun
+from flakewarden.checks.repository.github import WorkflowJob, WorkflowRun
 from flakewarden.checks.runs.history import Run
 from flakewarden.checks.suspects.expected_reports import Reporting
 
@@ -32,6 +32,8 @@ class Collected:
     run: WorkflowRun
     # It was seen to be the last attempt after that, or its logs have been read.
     settled: bool = False
+    # It was seen to be the last, but no report says why it failed: GitHub's list may have lagged.
+    unexplained: bool = False
     jobs_read: frozenset[int] = frozenset()
     losses: tuple[Loss, ...] = ()
     missed_since: datetime | None = None  # while GitHub has yet to give a log
@@ -39,6 +41,17 @@ class Collected:
     @property
     def is_at_risk(self) -> bool:
         return not self.settled and self.run.conclusion not in _RAN_NO_JOB
+
+    def as_the_last(self, runs: Iterable[Run]) -> "Collected":
+        """This, once no re-run is known to have overtaken it. `runs` are its commit's."""
+        its = (r for r in runs if (r.ci.run, r.ci.attempt) == (str(self.run.id), self.run.attempt))
+        if self.run.conclusion == "success" or any(r.exit_code and not r.forgiven for r in its):
+            return replace(self, settled=True)
+        return replace(self, unexplained=True)
+
+    def wants_log_of(self, job: WorkflowJob) -> bool:
+        # A job that was skipped, or cancelled while it waited, has no steps and no log.
+        return bool(job.steps) and (job.conclusion == "failure" or not self.unexplained)
 
 
 def with_losses(

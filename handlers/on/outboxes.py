@@ -1,7 +1,8 @@
 """The uploads that CI jobs could not send: from artifacts, or from logs once those may be gone.
 
 "Re-run all jobs" erases a workflow run's artifacts, and nothing says that it has. So an attempt's
-logs are read unless it was seen to be the last one after its artifacts had been taken.
+logs are read unless it was seen to be the last one after its artifacts had been taken. If it
+failed and those do not say why, its failed jobs' logs are read all the same.
 """
 
 import logging
@@ -58,7 +59,7 @@ def note_last(warden: Warden, last: WorkflowRun) -> None:
         return  # GitHub's answer lags behind its own news
     for one in _collected(warden, last)[-1:]:
         if one.run.attempt == last.attempt and one.is_at_risk and not one.losses:
-            _keep(warden, replace(one, settled=True))
+            _keep(warden, one.as_the_last(warden.ledger.runs.on(last.head)))
 
 
 def recover(warden: Warden, run: WorkflowRun) -> None:
@@ -135,8 +136,7 @@ def _read_logs(warden: Warden, collected: Collected) -> None:
     lost = [loss for loss in collected.losses if loss.cause != "unavailable"]
     missed, taker = [Loss("", "unavailable")], _Taker(warden, run)
     try:
-        # A job that was skipped, or cancelled while it waited, has no steps and no log.
-        jobs = [job for job in warden.remote.jobs(run.id, run.attempt) if job.steps]
+        jobs = list(filter(collected.wants_log_of, warden.remote.jobs(run.id, run.attempt)))
         for job in sorted(jobs, key=lambda job: job.conclusion == "success"):
             if job.id not in read and (causes := _take_log(warden, taker, job)) is not None:
                 read.add(job.id)

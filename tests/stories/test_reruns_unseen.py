@@ -109,6 +109,16 @@ def test_a_rerun_after_the_app_has_collected_asks_for_no_log(story, unsent):
     assert log_calls(story) == []
 
 
+def test_a_rerun_erases_an_artifact_that_github_had_yet_to_list(story, unsent):
+    unsent(run := story.start_ci(), name="mac", variant="mac")
+    with story.hub.lagging(story.repo, "/artifacts$"):
+        unsent(run, TEST)
+        run.finish()
+        story.settle()
+    story.ci(run)
+    assert (story.verdict(), len(log_calls(story))) == (RED, 1)
+
+
 @pytest.mark.parametrize(
     "attempts",
     [[[], [TEST]], [[], [TEST], []], [[failure(retried=True)], []]],
