@@ -165,8 +165,8 @@ class _Workflow:
 
     def missing(self) -> list[Reason]:
         last, newest, reports = self.last, self.newest, self.reports(self.last)
-        if self._skipped_after_failure():
-            return [because("no-report", run=newest, failed=last)]
+        if failed := self._failed_before_skip:
+            return [because("no-report", run=newest, failed=failed)]
         attendance = self.attendance(last)
         silent = [job for job in attendance.jobs if job.fate != "skipped"]
         if self._skipped(last):
@@ -182,7 +182,7 @@ class _Workflow:
     def skips(self) -> list[Reason]:
         last = self.last
         jobs = [job for job in self.attendance(last).jobs if job.fate == "skipped"]
-        is_news = (jobs or self._skipped(last)) and not self._skipped_after_failure()
+        is_news = (jobs or self._skipped(last)) and not self._failed_before_skip
         return [because("jobs-skipped", run=last, jobs=jobs)] if is_news else []
 
     def gaps(self) -> list[WorkflowRun]:
@@ -207,17 +207,26 @@ class _Workflow:
     def _skipped(self, attempt: WorkflowRun) -> bool:
         return attempt.conclusion == "skipped" or self.attendance(attempt).all_skipped
 
-    def _skipped_after_failure(self) -> bool:
-        """Whether a job that reported a failure was left out when its workflow ran again."""
-        newest = self.newest
-        jobs = self.attendance(newest).jobs
-        left_out = {job.key for job in jobs} - {job.key for job in jobs if job.fate != "skipped"}
-        return any(
-            (self._skipped(newest) or run.ci.job in left_out)
-            and (run.ci.run, run.ci.attempt) != (str(newest.id), newest.attempt)
-            for run in _latest(self.reports(self.last))
-            if run.exit_code and not run.forgiven
-        )
+    @cached_property
+    def _failed_before_skip(self) -> WorkflowRun | None:
+        """A run in which a job reported a failure, and which the newest followed without it."""
+        newest, lasts = self.newest, {str(one.id): one for one in self._lasts}
+        left_out = {job.key for job in self.attendance(newest).jobs if job.fate == "skipped"}
+        for run in standing_failures((run for run in self.runs if run.ci.run in lasts), newest):
+            if self._skipped(newest) or run.ci.job in left_out:
+                return lasts[run.ci.run]
+        return None
+
+
+def standing_failures(reports: Iterable[Run], attempt: WorkflowRun) -> list[Run]:
+    """The reports from before this attempt that failed, and are their CI jobs' last word."""
+    ordered = sorted(reports, key=lambda run: (run.ran_at, run.id))
+    return [
+        run
+        for run in {(run.ci.job, _cell(run)): run for run in ordered}.values()
+        if run.exit_code and not run.forgiven
+        if (run.ci.run, run.ci.attempt) != (str(attempt.id), attempt.attempt)
+    ]
 
 
 def _by_workflow(

@@ -6,16 +6,21 @@ from flakewarden.checks.repository.git import UnknownCommit, read_file
 from flakewarden.checks.repository.github import WorkflowRun
 from flakewarden.checks.repository.workflows import DeclaredJob, declared_jobs
 from flakewarden.checks.suspects.attendance import Attendance, attendees, reporters
+from flakewarden.checks.suspects.expected_reports import standing_failures
 from flakewarden.handlers.warden import Warden
 
 
 def attendance_of(warden: Warden, run: WorkflowRun, earlier: Attendance | None) -> Attendance:
     """`earlier` is what was last known of this attempt. Jobs are listed only if one is missed."""
-    reports = [one.ci for one in warden.ledger.runs.on(run.head) if one.ci.run == str(run.id)]
+    runs = warden.ledger.runs.on(run.head)
+    reports = [one.ci for one in runs if one.ci.run == str(run.id)]
     stats = [one for one in warden.workflow_stats.all() if one.workflow == run.workflow]
     keys = {*(key for one in stats for key in one.jobs), *(one.job for one in reports)} - {""}
     declared = _declared(warden, run)
     came = {one.job for one in reports if one.attempt == run.attempt}
+    # Two calls of one reusable workflow report under one key, so one may hide the other's skip.
+    failed = standing_failures((one for one in runs if one.ci.workflow == run.workflow), run)
+    came -= {one.ci.job for one in failed}
     missed = any(job.key not in came for job in reporters(declared, keys))
     held_since = earlier.held_since if earlier else None
     was_held = bool(earlier and (held_since or earlier.expired))

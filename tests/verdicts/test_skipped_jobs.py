@@ -54,8 +54,8 @@ def listed(name, conclusion):
     return WorkflowJob(id=0, name=name, conclusion=conclusion)
 
 
-def report(job="test", attempt=1, **fields):
-    return {"ci": CiJob(run="1", attempt=attempt, workflow=CI, job=job), "suite": job, **fields}
+def report(job="test", attempt=1, run="1", **fields):
+    return {"ci": CiJob(run=run, attempt=attempt, workflow=CI, job=job), "suite": job, **fields}
 
 
 def attended(jobs, run, listing, learnt=()):
@@ -223,10 +223,31 @@ def test_a_skip_beside_another_attempt(shop, attempts, reports, expected):
     assert judged(shop, PLAIN, attempts, reports) == expected
 
 
-def test_a_failed_job_is_skipped_while_another_reports_again(shop):
-    attempts = [(ended(BAD), {}), (ended(OK, 2), {"test": OK, "e2e": NO})]
-    reports = [report(), report("e2e", exit_code=1), report(attempt=2)]
-    assert judged(shop, TWO, attempts, reports) == MISSING
+TWICE = "{a: &call {uses: ./.github/workflows/inner.yml}, b: *call}"
+WITHOUT_E2E, E2E_FAILED = {"test": OK, "e2e": NO}, report("e2e", exit_code=1)
+
+
+@table(
+    "jobs later listing reports",
+    {
+        "in a re-run": (TWO, ended(OK, 2), WITHOUT_E2E, [E2E_FAILED, report(attempt=2)]),
+        "in a new run": (TWO, ended(OK, id=2), WITHOUT_E2E, [E2E_FAILED, report(run="2")]),
+        "both have one suite": (
+            TWO,
+            ended(OK, 2),
+            WITHOUT_E2E,
+            [report("e2e", exit_code=1, suite="test"), report(attempt=2)],
+        ),
+        "both are calls of one workflow": (
+            TWICE,
+            ended(OK, 2),
+            {"a / Unit": OK, "b": NO},
+            [report(exit_code=1, variant="b"), report(attempt=2)],
+        ),
+    },
+)
+def test_a_failed_job_is_skipped_while_another_reports_again(shop, jobs, later, listing, reports):
+    assert judged(shop, jobs, [(ended(BAD), {}), (later, listing)], [report(), *reports]) == MISSING
 
 
 @table(
