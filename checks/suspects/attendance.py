@@ -41,6 +41,7 @@ class Attendance:
     jobs: tuple[Attendee, ...] = ()
     held_since: datetime | None = None  # while it awaits approval
     expired: bool = False  # it ended with none given
+    may_predate: bool = False  # only its base is set up to report, and perhaps was not when it ran
 
     @property
     def all_skipped(self) -> bool:

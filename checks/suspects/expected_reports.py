@@ -87,7 +87,7 @@ def judge_reporting(
     for its in _by_workflow(attempts, runs, attendance):
         last, reports = its.last, its.reports(its.last)
         jobs = its.attendance(last).jobs
-        set_up = learns and any(job.certain for job in jobs)
+        set_up = learns and any(j.certain for j in jobs) and not its.attendance(last).may_predate
         required = (last.workflow, last.event) in usual or set_up or (learns and bool(reports))
         if not (last.ended or its.only_others_wait):
             if reports or last.workflow in known or (learns and jobs):
@@ -177,7 +177,8 @@ class _Workflow:
             # A report that names no job may be any job's.
             if not silent or not all(run.ci.job for run in reports):
                 return []
-        return [because("no-report", run=last, jobs=silent, expired=attendance.expired)]
+        why = {"expired": attendance.expired, "may_predate": attendance.may_predate}
+        return [because("no-report", run=last, jobs=silent, **why)]
 
     def skips(self) -> list[Reason]:
         last = self.last

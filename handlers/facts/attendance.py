@@ -16,7 +16,10 @@ def attendance_of(warden: Warden, run: WorkflowRun, earlier: Attendance | None) 
     reports = [one.ci for one in runs if one.ci.run == str(run.id)]
     stats = [one for one in warden.workflow_stats.all() if one.workflow == run.workflow]
     keys = {*(key for one in stats for key in one.jobs), *(one.job for one in reports)} - {""}
-    declared = _declared(warden, run)
+    # A re-run repeats its test merge, however far the base has moved. Only a report names that.
+    tested_on = next(filter(None, (r.origin.base for r in runs if r.ci.run == str(run.id))), None)
+    declared = _declared(warden, run, _base(warden, run, tested_on))
+    is_doubtful = not tested_on and _is_set_up(declared)
     came = {one.job for one in reports if one.attempt == run.attempt}
     # Two calls of one reusable workflow report under one key, so one may hide the other's skip.
     failed = standing_failures((one for one in runs if one.ci.workflow == run.workflow), run)
@@ -34,15 +37,25 @@ def attendance_of(warden: Warden, run: WorkflowRun, earlier: Attendance | None) 
         jobs=attendees(run, declared, keys, listed),
         held_since=(held_since or warden.now) if run.held else None,
         expired=may_have_expired and not listed,
+        may_predate=is_doubtful and not _is_set_up(_declared(warden, run, None)),
     )
 
 
-def _declared(warden: Warden, run: WorkflowRun) -> list[DeclaredJob]:
+def _is_set_up(declared: list[DeclaredJob]) -> bool:
+    return any(job.sign == "step" for job in declared)
+
+
+def _base(warden: Warden, run: WorkflowRun, tested_on: str | None) -> str | None:
+    """What a pull request's run merged its head onto. Where that is not known, the base's tip."""
+    if run.event != "pull_request":
+        return None
+    state = next(iter(warden.pulls.all(f"open {run.head}")), None)
+    return tested_on or warden.tip(state.pull.target if state else None)
+
+
+def _declared(warden: Warden, run: WorkflowRun, base: str | None) -> list[DeclaredJob]:
     """A pull request runs its test merge's files: its base's, but for those that it changes."""
-    git, base = warden.remote, None
-    if run.event == "pull_request":
-        state = next(iter(warden.pulls.all(f"open {run.head}")), None)
-        base = warden.tip(state.pull.target if state else None)
+    git = warden.remote
 
     def read(base: str, path: str) -> bytes | None:
         ours = git.blob_id(run.head, path)

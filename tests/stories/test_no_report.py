@@ -130,3 +130,18 @@ def test_the_first_day(story):
     assert story.verdict(set_up) == GREEN
     assert story.verdict() == story.verdict(other) == ("neutral", "No test results for this commit")
     assert "No test results have arrived for this commit" in page(f"?pull={other.number}")
+
+
+def test_a_run_is_held_to_the_workflow_that_it_ran(begin):
+    story = begin({CI: WORKFLOW.replace("flakewarden run -- pytest", "pytest")})
+    old = story.open_pr({"a.py": "a = 1\n"})
+    run = story.start_ci(old)
+    story.push("main", {CI: WORKFLOW})
+    ends(story, run, SILENT)
+    assert story.verdict(old) == ("neutral", "No test results yet")
+    assert "Update the branch" in story.summary(old)
+
+    run = story.start_ci(old)
+    story.push("main", {CI: WORKFLOW.replace("  test:", "  unit:")})
+    ends(story, reports(story, run), {})
+    assert story.verdict(old) == GREEN
