@@ -16,7 +16,8 @@ from flakewarden.checks.repository.github import WorkflowJob, WorkflowRun
 from flakewarden.checks.repository.workflows import DeclaredJob, Route
 
 # "skipped" is by an `if:`, the job's or its test step's; "blocked" is by a job that it needs.
-Fate = Literal["ran", "skipped", "blocked", "pending", "unknown"]
+# "excused" failed, and its run succeeded all the same, by `continue-on-error`.
+Fate = Literal["ran", "excused", "skipped", "blocked", "pending", "unknown"]
 
 _HARMLESS = ("success", "skipped", "neutral")
 _NAME_CHARS = 300
@@ -31,6 +32,11 @@ class Attendee:
     certain: bool  # one of its steps runs Flakewarden
     fate: Fate = "unknown"
 
+    @property
+    def owes_report(self) -> bool:
+        """Whether its silence is a fault even where other jobs have reported."""
+        return self.certain and self.fate not in ("skipped", "excused")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Attendance:
@@ -43,9 +49,14 @@ class Attendance:
     expired: bool = False  # it ended with none given
     may_predate: bool = False  # only its base is set up to report, and perhaps was not when it ran
 
-    @property
-    def all_skipped(self) -> bool:
-        return {job.fate for job in self.jobs} == {"skipped"}
+    def all_skipped(self, *, succeeded: bool) -> bool:
+        """Whether the tests were left out.
+
+        A key that has reported may be another job's by now, or be so in another reusable workflow.
+        So in a run that succeeded, the jobs that are known by their steps speak for all.
+        """
+        sure = [job for job in self.jobs if job.certain and succeeded]
+        return {job.fate for job in sure or self.jobs} == {"skipped"}
 
 
 def reporters(declared: Sequence[DeclaredJob], reported: Collection[str]) -> list[DeclaredJob]:
@@ -89,7 +100,8 @@ def _fate(
     if any(one.conclusion is None for one in its):
         return "pending"
     if not all(one.conclusion == "skipped" or _skipped_its_steps(job, one) for one in its):
-        return "ran"
+        is_excused = run.conclusion == "success" and all(one.conclusion == "failure" for one in its)
+        return "excused" if is_excused else "ran"
     needed = [seen.get(other.route, ()) for other in _needed(job, declared)]
     if any(one.conclusion not in _HARMLESS for theirs in needed for one in theirs):
         return "blocked"

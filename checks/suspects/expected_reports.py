@@ -98,6 +98,7 @@ def judge_reporting(
                     faults.append(because("no-report", run=last, expired=True))
         elif required:
             faults += its.missing()
+            notes += its.excused()
             skips += its.skips()
         elif learns and jobs:  # it is given the App's address, which may be for something else
             notes += its.missing()
@@ -173,12 +174,19 @@ class _Workflow:
             return []
         if _is_covered(last, reports):
             by_key = {job.key: [r for r in reports if r.ci.job == job.key] for job in silent}
-            silent = [j for j in silent if j.certain and not _is_covered(last, by_key[j.key])]
+            silent = [j for j in silent if j.owes_report and not _is_covered(last, by_key[j.key])]
             # A report that names no job may be any job's.
             if not silent or not all(run.ci.job for run in reports):
                 return []
         why = {"expired": attendance.expired, "may_predate": attendance.may_predate}
         return [because("no-report", run=last, jobs=silent, **why)]
+
+    def excused(self) -> list[Reason]:
+        """The jobs that were allowed to fail, and did so with no report while others sent one."""
+        last = self.last
+        came = {run.ci.job for run in self.reports(last)}
+        jobs = [j for j in self.attendance(last).jobs if j.fate == "excused" and j.key not in came]
+        return [because("no-report", run=last, jobs=jobs, expired=False)] if jobs and came else []
 
     def skips(self) -> list[Reason]:
         last = self.last
@@ -206,7 +214,8 @@ class _Workflow:
         return {one.id: one for one in self.attempts}.values()
 
     def _skipped(self, attempt: WorkflowRun) -> bool:
-        return attempt.conclusion == "skipped" or self.attendance(attempt).all_skipped
+        how = attempt.conclusion
+        return how == "skipped" or self.attendance(attempt).all_skipped(succeeded=how == "success")
 
     @cached_property
     def _failed_before_skip(self) -> WorkflowRun | None:

@@ -42,7 +42,7 @@ def _lacks_report(warden: Warden, run: WorkflowRun) -> bool:
     reports = [one.ci for one in warden.ledger.runs.on(run.head) if one.ci.run == str(run.id)]
     if any(one.attempt == run.attempt for one in reports):
         came = {one.job for one in reports}
-        return "" not in came and any(job.certain and job.key not in came for job in ran)
+        return "" not in came and any(job.owes_report and job.key not in came for job in ran)
     stats = (one for one in warden.workflow_stats.all() if one.workflow == run.workflow)
     return bool(ran) if its.jobs else any(one.usual for one in stats)
 

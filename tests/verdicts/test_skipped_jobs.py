@@ -177,6 +177,7 @@ def test_a_step_that_is_skipped_after_a_failed_one_is_no_skip():
         "a script with the address": (one_job(f"{URL}, {MAKE}"), [], {"test": NO}, SKIPPED),
         "another repository's workflow": (REMOTE, ["unit"], {"changes": OK, "ci": NO}, SKIPPED),
         "which ran": (REMOTE, ["unit"], {"changes": NO, "ci / unit": OK}, MISSING),
+        "another job has taken its key": (PLAIN, ["lint"], {"lint": OK, "test": NO}, SKIPPED),
     },
 )
 def test_the_file_does_not_name_flakewarden(shop, jobs, learnt, listing, expected):
@@ -189,6 +190,7 @@ def test_the_file_does_not_name_flakewarden(shop, jobs, learnt, listing, expecte
         "one is skipped": ({"test": OK, "e2e": NO}, [report()], IN_PART),
         "one sent nothing": ({"test": OK, "e2e": OK}, [report()], MISSING),
         "one's need failed": ({"changes": BAD, "test": OK, "e2e": NO}, [report()], MISSING),
+        "one was allowed to fail": ({"test": OK, "e2e": BAD}, [report()], (OK, "no-report")),
         "both reported": ({}, [report(), report("e2e")], GREEN),
         "a report names no job": ({"test": OK, "e2e": OK}, [report("")], GREEN),
         "one failed, one is skipped": ({"test": BAD, "e2e": NO}, [report(exit_code=1)], IN_PART),
