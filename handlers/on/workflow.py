@@ -67,7 +67,8 @@ def _note(warden: Warden, run: WorkflowRun, *, again: bool = False) -> None:
     """Records a workflow run's attempt and, once it has ended, the uploads in its artifacts."""
     if not again and _is_noted(warden.head(run.head), run):
         return
-    if run.ended:
+    is_on_record = run.ended and run in warden.head(run.head).attempts and not again
+    if run.ended and not is_on_record:
         outboxes.collect(warden, run)
     if run.event not in GATED_EVENTS:
         return
@@ -75,6 +76,9 @@ def _note(warden: Warden, run: WorkflowRun, *, again: bool = False) -> None:
     known = {(one.run, one.attempt): one for one in head.attendance}
     key = run.id, run.attempt
     known[key] = attendance_of(warden, run, known.get(key))
+    if is_on_record:  # it was judged without its jobs, which may now excuse it and never accuse it
+        jobs = tuple(replace(job, certain=False) for job in known[key].jobs)
+        known[key] = replace(known[key], jobs=jobs)
     if run.ended:
         _learn(warden, run, known[key])
     attempts = {(one.id, one.attempt): one for one in (*head.attempts, run)}

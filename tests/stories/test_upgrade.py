@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from flakewarden.handlers import digests
-from flakewarden.handlers.ports.records import Tip
+from flakewarden.handlers.ports.records import Head, Tip
 from tests.stories.driver import OTHER, RUNNER, TEST, lease_file, lease_row
 from tests.stories.runner import accepted_fix
 
@@ -41,6 +41,23 @@ def test_no_check_is_written_again(begin, monkeypatch):
     checks = len(story.repo.checks)
     story.ci(run, TEST)
     assert (len(story.repo.checks), len(story.check(pull).annotations)) == (checks, 1)
+
+
+def test_a_run_that_was_judged_without_its_jobs_keeps_its_verdict(begin):
+    job = "{steps: [{run: flakewarden run -- pytest}]}"
+    story = begin({".github/workflows/ci.yml": f"jobs: {{test: {job}, silent: {job}}}"})
+    run = story.start_ci(pull := story.open_pr({"a.py": "a = 1\n"}))
+    story.upload(run, ci=replace(story.packed(run).ci, job="test"))
+    run.finish()
+    story.settle()
+    assert story.check(pull).conclusion == "failure"
+    heads = story.stage.service.ledger.of(story.repo.id).records(Head)
+    heads.change(pull.head, lambda head: replace(head, attendance=(), collected=()))
+    story.hub.requests.clear()
+    story.repo.rerequest(pull)
+    story.settle()
+    assert story.check(pull).conclusion == "success"
+    assert not [one for one in story.hub.requests if one.path.endswith(("/artifacts", "/logs"))]
 
 
 def test_a_refused_pull_request_is_not_proposed_again(begin, monkeypatch):
