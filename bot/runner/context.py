@@ -42,6 +42,10 @@ class Flags:
     def checked(self) -> "Flags":
         if not self.suite.strip():
             raise BadInput("--suite is empty; name the suite, or leave the flag out")
+        # An expression that is empty in some cells would give them all the next word as a name.
+        for flag, name in {"--suite": self.suite, "--variant": self.variant or ""}.items():
+            if name.startswith("--"):
+                raise BadInput(f"{flag} has no value; put quotes round one that may be empty")
         if self.branch and self.pull:
             raise BadInput("--branch is for a push and --pull for a pull request; give only one")
         if self.repo and not re.fullmatch(r"[\w.-]+/[\w.-]+", self.repo):

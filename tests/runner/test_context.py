@@ -142,6 +142,7 @@ def test_the_repositorys_name(project):
         (Flags(shard="3/2"), "--shard"),
         (Flags(shard="/"), "--shard"),
         (Flags(suite=" "), "--suite"),
+        (Flags(variant="--"), "--variant has no value"),
         (Flags(repo="name"), "--repo"),
         (Flags(branch="main", pull=1), "only one"),
     ],
