@@ -62,6 +62,7 @@ def test_it_is_where_this_copy_came_from_or_else_the_owners(init, record, origin
     named, said = init(record, origin)
     assert named == uses
     assert ("1. Push Flakewarden" in said) == (uses != THEIRS)
+    assert "dependencies to .github/workflows/flakewarden.yml" in said
 
 
 def test_a_clone_gives_its_origin_and_head(init, tmp_path):

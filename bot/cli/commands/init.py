@@ -35,6 +35,9 @@ Give your test job `permissions: {{contents: read, id-token: write}}`, let its w
 push, pull_request and merge_group, and run your own test command through this step:
 
 {step}"""
+_DEPENDENCIES = (
+    "Add the steps that install your tests' dependencies to .github/workflows/flakewarden.yml."
+)
 _COMMIT = (
     "Commit the files above. Once they have merged, `/flake adopt` leases the flakes that you have."
 )
@@ -85,6 +88,7 @@ def _say_what_is_next(checkout: Checkout, address: ActionAddress) -> None:
         f"{address.advice}\n{sharing}".strip(),
         _VARIABLE,
         _STEP.format(step=textwrap.indent(textwrap.dedent(step), "   ")),
+        _DEPENDENCIES,
         _COMMIT,
     )
     print("\nNext:\n")
