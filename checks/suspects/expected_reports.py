@@ -112,7 +112,9 @@ def judge_reporting(
     untested = None
     if not awaited:
         faults += [because("vacuous", run=run) for run in _vacuous(runs)]
-        untested = None if runs else _untested(skips, has_results=has_results)
+        # A command that failed before its first test leaves a run, and no result.
+        if not any(run.executed or run.listed or run.failed or not run.exit_code for run in runs):
+            untested = _untested(skips, has_results=has_results)
     return Reporting(
         awaited=tuple(awaited),
         faults=tuple(faults),

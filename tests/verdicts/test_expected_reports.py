@@ -154,7 +154,7 @@ def test_a_workflow_that_ends_with_no_report(shop, stats, named, expected):
     "reports expected",
     {
         "no test was executed": ([report(executed=0)], ("failure", "vacuous")),
-        "none was, and the job failed by itself": ([report(executed=0, exit_code=2)], GREEN),
+        "none was, and the job failed by itself": ([report(executed=0, exit_code=2)], UNTESTED),
         "one shard is empty": ([report(shard="1/2"), report(shard="2/2", executed=0)], GREEN),
         "one variant is empty": (
             [report(), report(variant="windows", executed=0)],
