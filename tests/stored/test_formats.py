@@ -5,7 +5,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
@@ -21,11 +21,11 @@ from flakewarden.checks.gate.policy import read_policy
 from flakewarden.checks.jobs.kinds import KINDS
 from flakewarden.checks.jobs.measure import MeasureJob
 from flakewarden.checks.jobs.reproduce import Look
-from flakewarden.handlers.ports.records import RECORD_KINDS
+from flakewarden.handlers.ports.records import RECORD_KINDS, Head
 from tests.postgres import running_postgres
 from tests.stories.driver import OTHER, TEST
 
-FIRST, SECOND, THIRD = (Path(__file__).with_name(number) for number in "123")
+FIRST, SECOND, THIRD, FOURTH, FIFTH = (Path(__file__).with_name(number) for number in "12345")
 # In a process of its own, since a process has one engine.
 WORK_OFF = """
 import sys
@@ -132,6 +132,18 @@ def test_the_suspects_states_are_read(ledger):
     assert (states[TEST], states[OTHER]) == ("explained", "owned")
     own = [one for one in ledger.suspects.changes().values() if one.identity.test == TEST]
     assert [one.after.state for one in own] == ["red", "explained"]
+
+
+def test_format_5_keeps_what_waits_what_was_skipped_and_which_logs_were_read(tmp_path):
+    with closing(Ledger(f"sqlite:///{loaded(FIFTH / 'ledger.sql', tmp_path)}")) as opened:
+        ledger = opened.of(opened.repositories()[0].id)
+        waiting = opened.setbacks.events_due(datetime(2027, 1, 5, tzinfo=UTC))
+        heads = ledger.records(Head).all()
+        records = sum(len(ledger.records(kind).all()) for kind in RECORD_KINDS)
+    assert waiting[-1].kind == "pull"
+    assert "skipped" in {job.fate for head in heads for one in head.attendance for job in one.jobs}
+    assert [one.run.attempt for head in heads for one in head.collected if one.jobs_read] == [1]
+    assert [(records,)] == rows_of(FIFTH / "ledger.sql", "SELECT count(*) FROM records")
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -13,10 +13,8 @@ from flakewarden.checks.signatures import MASKING
 from flakewarden.handlers.facts.proofs import jobs_for, keep_signed_anew, proofs_of
 from flakewarden.handlers.ports.records import RECORD_KINDS
 from flakewarden.handlers.warden import Warden
-from tests.stored.test_formats import FIRST, SECOND, THIRD, loaded, rows_of
+from tests.stored.test_formats import FIRST, FOURTH, SECOND, THIRD, loaded, rows_of
 from tests.verdicts.shop import FILES, FIX, TEST, Shop
-
-FOURTH = FIRST.with_name("4")
 
 
 def shop_of(look, row):
