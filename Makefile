@@ -10,7 +10,7 @@ NODE_TOOLS := $(if $(shell command -v npm 2>/dev/null),tests/node/node_modules/.
 # Some machines set it, and then every run of pytest compiles its plugins and tests anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-postgresql test-act compiled lint benchmark
+.PHONY: demo test test-slow test-long test-postgresql test-act compiled lint benchmark
 
 demo: $(UV)
 	@$(RUN) flakewarden demo
@@ -22,23 +22,28 @@ SLOW := test_demo test_installing checks/test_limits play/test_play \
 	$(addprefix reproduction/test_,partial_names reproduce shims submodules teeth teeth_frameworks) \
 	$(addprefix runner/test_,properties recording_node recording_pytest) \
 	$(addprefix stories/test_,first_month looks properties real_frameworks real_rerecording real_runners) \
-	$(addprefix stories/test_,honest_fixes secrets setup ways_on) \
+	$(addprefix stories/test_,containers honest_fixes next_steps reach secrets setup ways_on) \
 	$(addprefix operations/test_,crash faults floods queue serve stalls) \
 	$(addprefix frameworks/test_,go jest maven mocha nextest playwright vitest)
 # Their runs take longest to start, so their part of the contract is slow too.
 SLOW_TO_START := test_contract.py and (maven or jest or vitest or mocha or playwright)
+# Minutes each, for which .ci/run has no room. Their frameworks' other tests are in it.
+LONG := test_real_frameworks.py and (maven or playwright)
 
 test: compiled $(NODE_TOOLS)
 	$(PYTEST) $(SLOW:%=--ignore=tests/%.py) -k 'not ($(SLOW_TO_START))' $(ARGS)
 
 test-slow: compiled $(NODE_TOOLS)
 	$(PYTEST) $(SLOW:%=tests/%.py) tests/frameworks/test_contract.py \
-		-k 'not test_contract.py or ($(SLOW_TO_START))' $(ARGS)
+		-k '(not test_contract.py or ($(SLOW_TO_START))) and not ($(LONG))' $(ARGS)
+
+test-long: compiled $(NODE_TOOLS)
+	$(PYTEST) tests/stories/test_real_frameworks.py -k '$(LONG)' $(ARGS)
 
 # Between them these send every SQL statement of ours that the stories of `make test` do.
 # ON_POSTGRESQL='*' runs all the stories there.
 ON_POSTGRESQL := cells commands empty_diagnosis evidence export intake moves_by_file pages_access \
-	same_failure suspect_states suspects upkeep
+	refusals same_failure suspect_states suspects upkeep
 test-postgresql: compiled $(NODE_TOOLS)
 	TEST_STORE=postgresql $(RUN) pytest --random-order -p no:cacheprovider \
 		$(ON_POSTGRESQL:%=tests/stories/test_%.py) $(ARGS)

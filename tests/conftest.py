@@ -33,12 +33,6 @@ def _has_room(folder):
     return status.f_bavail * status.f_frsize > 4 * 2**30 and not status.f_flag & os.ST_NOEXEC
 
 
-@pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(items):
-    """The Maven story takes minutes, most of them idle, so it must not be the last to start."""
-    items.sort(key=lambda item: not item.nodeid.endswith("an_accepted_fix[maven]"))
-
-
 def pytest_terminal_summary(terminalreporter):
     if openapi.is_switched_off():
         warning = f"{openapi.SWITCH}=1: nothing was validated against GitHub's OpenAPI description"

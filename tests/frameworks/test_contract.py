@@ -43,6 +43,10 @@ def run(door, sample, command, files=None, leased=("flaky", "fails"), **env):
     return job(door, "run", "--", *shlex.split(command), env=env)
 
 
+def going_on(sample):
+    return shlex.join(["sh", "-c", f'{sample.command} && touch "$OUTSIDE/went-on"'])
+
+
 @those_that()
 def test_a_command_shows_that_it_starts_it_and_the_policy_may_name_it(framework, sample):
     assert frameworks_in(shlex.split(sample.command)) == [framework]
@@ -68,8 +72,10 @@ def test_pass_fail_skip_and_retry_are_recorded_and_leases_hold(framework, sample
 
 @those_that()
 def test_a_failure_with_no_lease_stays_red_and_is_signed_as_in_the_harness(sample, door):
-    done = run(door, sample, sample.command, leased=["flaky"])
+    command = going_on(sample) if sample.sets_aside else sample.command
+    done = run(door, sample, command, leased=["flaky"])
     assert done.code == done.upload.exit_code != 0
+    assert not (door.outside / "went-on").exists()
     assert f"not under a lease: {sample['fails']}" in done.said
     assert done.upload.problems == ()
     in_ci = {sign(one) for one in done.upload.failures if one.test == sample["fails"]}
@@ -83,11 +89,8 @@ def test_a_step_after_the_tests_is_never_forgiven(sample, door):
 
 
 @those_that(have="sets_aside")
-def test_a_script_runs_on_past_leased_failures_and_past_no_others(sample, door):
-    script = shlex.join(["sh", "-c", f'{sample.command} && touch "$OUTSIDE/went-on"'])
-    assert run(door, sample, script, leased=["flaky"]).code != 0
-    assert not (door.outside / "went-on").exists()
-    done = run(door, sample, script)
+def test_a_script_runs_on_past_leased_failures(sample, door):
+    done = run(door, sample, going_on(sample))
     assert (done.code, (door.outside / "went-on").exists()) == (0, True), done.output
 
 
