@@ -24,6 +24,7 @@ forget_the_project() {
     case $name in
       UV_DEFAULT_INDEX | UV_INDEX_URL | UV_INDEX_*_USERNAME | UV_INDEX_*_PASSWORD | UV_*_MIRROR*) ;;
       UV_HTTP_* | UV_INSECURE_HOST | UV_NATIVE_TLS | UV_SYSTEM_CERTS | UV_TLS_*) ;;
+      UV_PYTHON_DOWNLOADS_JSON_URL) ;;
       *) unset "$name" ;;
     esac
   done

@@ -13,6 +13,7 @@ import pytest
 
 from flakewarden.bot.demo import shop
 from tests.act.index import serving
+from tests.act.interpreter import offered
 from tests.act.machine import NEW, TOKEN, TOOLS, Machine, link_programs, publish
 from tests.act.team import Init, luck
 from tests.stories.telling import telling
@@ -169,6 +170,19 @@ def test_a_package_without_its_locked_hash_stops_the_job(begin, project):
     assert not job.passed
     assert re.search("Hash mismatch|does not have the hash in uv.lock", job.log)
     assert not (job.folder / "tests.json").exists()
+
+
+def test_with_no_newer_python_one_is_downloaded(begin, tmp_path):
+    story, machine = begin()
+    machine.path.remove(NEW)
+    pythons = {"UV_PYTHON_DOWNLOADS_JSON_URL": offered(tmp_path), "UV_PYTHON_INSTALL_MIRROR": ""}
+
+    job = machine.run(story.start_ci(), **pythons, **luck(good=True))
+
+    assert job.passed
+    assert seen(job)["python"] == [3, 10]
+    assert not list((job.folder / "home").glob(".local/*/*"))  # where uv puts Pythons for good
+    assert story.verdict() == GREEN
 
 
 def test_with_no_newer_python_one_is_asked_of_the_mirror(begin):
