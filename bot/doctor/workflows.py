@@ -9,11 +9,10 @@ from typing import Any
 import yaml
 
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.repository.workflows import ACTION, REPORTS, as_table, as_text, steps_of
 
 FOLDER = ".github/workflows"
 
-_REPORTS = re.compile(r"""flakewarden["']?[\s\\]+(run|upload)\b""")
-_ACTION = re.compile(r"flakewarden|/deploy/action@", re.IGNORECASE)
 _WORKS = re.compile(r"""flakewarden["']?[\s\\]+work\b""")
 # What pip, pipx or uv is told to install, up to the end of that command.
 _INSTALLED = re.compile(r"""\b(?:pip[\d.x]*["']?|uv tool) +install\b(.*?)(?:&&|;| #|$)""")
@@ -21,14 +20,6 @@ _VARIABLE = re.compile(r"\$\{?(\w+)")
 # One that has a default, after `||`, is there for a fork too.
 _OF_THE_REPOSITORY = re.compile(r"\$\{\{\s*(?:vars|secrets)\.\w+\s*\}\}")
 _WITH_RUNNER = re.compile(r"\[[\w, ]*\b(?:runner|server|all)\b[\w, ]*\]")
-
-
-def _table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,12 +34,12 @@ class WorkflowJob:
 
     @property
     def actions(self) -> list[str]:
-        return [_text(step.get("uses")) for step in self.steps]
+        return [as_text(step.get("uses")) for step in self.steps]
 
     @property
     def variables(self) -> set[str]:
         """The names that any of its steps is given."""
-        return set(self.env).union(*(_table(step.get("env")) for step in self.steps))
+        return set(self.env).union(*(as_table(step.get("env")) for step in self.steps))
 
     @property
     def uses_action(self) -> bool:
@@ -58,8 +49,8 @@ class WorkflowJob:
     @property
     def action_inputs(self) -> list[dict[str, Any]]:
         """The `with` of each step that uses our action."""
-        ours = (step for step in self.steps if _ACTION.search(_text(step.get("uses"))))
-        return [_table(step.get("with")) for step in ours]
+        ours = (step for step in self.steps if ACTION.search(as_text(step.get("uses"))))
+        return [as_table(step.get("with")) for step in ours]
 
     @property
     def reports(self) -> bool:
@@ -69,7 +60,7 @@ class WorkflowJob:
 
     @property
     def names_us(self) -> bool:
-        return any("job" not in given for given in self.action_inputs) or self._runs(_REPORTS)
+        return any("job" not in given for given in self.action_inputs) or self._runs(REPORTS)
 
     @property
     def works(self) -> bool:
@@ -88,14 +79,14 @@ class WorkflowJob:
     @property
     def has_address(self) -> bool:
         """Whether it is told where the App is. A team's own action around ours may know."""
-        theirs = any(_ACTION.search(one) and "/deploy/action" not in one for one in self.actions)
+        theirs = any(ACTION.search(one) and "/deploy/action" not in one for one in self.actions)
         given = any("url" in inputs for inputs in self.action_inputs)
         return theirs or given or self.sets("FLAKEWARDEN_URL")
 
     @property
     def has_oidc(self) -> bool:
         return (
-            self.permissions == "write-all" or _table(self.permissions).get("id-token") == "write"
+            self.permissions == "write-all" or as_table(self.permissions).get("id-token") == "write"
         )
 
     def sets(self, variable: str) -> bool:
@@ -103,15 +94,15 @@ class WorkflowJob:
 
     def artifact_condition(self, prefix: str) -> str | None:
         """The `if` of the step that uploads an artifact of this name. None if there is no step."""
-        return next((_text(step.get("if")) for _, step in self._artifacts(prefix)), None)
+        return next((as_text(step.get("if")) for _, step in self._artifacts(prefix)), None)
 
     def artifact_name(self, prefix: str) -> str | None:
         return next((name for name, _ in self._artifacts(prefix)), None)
 
     def _artifacts(self, prefix: str) -> Iterator[tuple[str, dict[str, Any]]]:
         for step in self.steps:
-            name = _text(_table(step.get("with")).get("name"))
-            if "upload-artifact" in _text(step.get("uses")) and name.startswith(prefix):
+            name = as_text(as_table(step.get("with")).get("name"))
+            if "upload-artifact" in as_text(step.get("uses")) and name.startswith(prefix):
                 yield name, step
 
     def _ours_installed(self) -> list[str]:
@@ -120,14 +111,14 @@ class WorkflowJob:
     def _installed(self) -> Iterator[str]:
         """The arguments of each install command, followed by the values of their variables."""
         for step in self.steps:
-            env = {**self.env, **_table(step.get("env"))}
-            for line in _text(step.get("run")).replace("\\\n", " ").splitlines():
+            env = {**self.env, **as_table(step.get("env"))}
+            for line in as_text(step.get("run")).replace("\\\n", " ").splitlines():
                 for wanted in [] if line.lstrip().startswith("#") else _INSTALLED.findall(line):
-                    values = [_text(env.get(name)) for name in _VARIABLE.findall(wanted)]
+                    values = [as_text(env.get(name)) for name in _VARIABLE.findall(wanted)]
                     yield " ".join([wanted, *values])
 
     def _runs(self, pattern: re.Pattern[str]) -> bool:
-        return any(pattern.search(_text(step.get("run"))) for step in self.steps)
+        return any(pattern.search(as_text(step.get("run"))) for step in self.steps)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,7 +130,7 @@ class Workflow:
 
     @property
     def inputs(self) -> set[str]:
-        return set(_table(_table(self.events.get("workflow_dispatch")).get("inputs")))
+        return set(as_table(as_table(self.events.get("workflow_dispatch")).get("inputs")))
 
     def all_jobs(self, others: Mapping[str, "Workflow"]) -> Iterator[WorkflowJob]:
         """Its jobs, and those of local reusable workflows, which hold what it grants."""
@@ -161,29 +152,29 @@ class Workflow:
 def read_workflow(path: str, content: bytes) -> Workflow:
     try:
         # This loader keeps every scalar a string, so that `on` does not become true.
-        document = _table(yaml.load(content, yaml.BaseLoader))
+        document = as_table(yaml.load(content, yaml.BaseLoader))
     except (yaml.YAMLError, RecursionError) as error:
         raise BadInput(" ".join(str(error).split())[:300]) from None
     on = document.get("on")
     names = on if isinstance(on, list) else [on]
     return Workflow(
         path=path,
-        events=_table(on) or dict.fromkeys(filter(None, map(_text, names))),
-        run_name=_text(document.get("run-name")),
+        events=as_table(on) or dict.fromkeys(filter(None, map(as_text, names))),
+        run_name=as_text(document.get("run-name")),
         jobs=tuple(
-            _job(name, _table(job), document) for name, job in _table(document.get("jobs")).items()
+            _job(name, as_table(job), document)
+            for name, job in as_table(document.get("jobs")).items()
         ),
     )
 
 
 def _job(name: str, job: dict[str, Any], workflow: dict[str, Any]) -> WorkflowJob:
-    steps = tuple(map(_table, job["steps"])) if isinstance(job.get("steps"), list) else ()
     return WorkflowJob(
         name=name,
-        steps=steps,
+        steps=tuple(steps_of(job)),
         permissions=job.get("permissions", workflow.get("permissions")),
-        env=_table(workflow.get("env")) | _table(job.get("env")),
-        calls=_text(job.get("uses")),
-        timeout=_text(job.get("timeout-minutes")),
-        in_matrix="matrix" in _table(job.get("strategy")),
+        env=as_table(workflow.get("env")) | as_table(job.get("env")),
+        calls=as_text(job.get("uses")),
+        timeout=as_text(job.get("timeout-minutes")),
+        in_matrix="matrix" in as_table(job.get("strategy")),
     )

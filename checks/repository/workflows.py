@@ -18,9 +18,9 @@ Sign = Literal["step", "address", "workflow", ""]
 Route = tuple[str, ...]  # a job's key, after those of the jobs that call its reusable workflow
 
 _ADDRESS = "FLAKEWARDEN_URL"
-_REPORTS = re.compile(r"""flakewarden["']?[\s\\]+(?:run|upload)\b""")
+REPORTS = re.compile(r"""flakewarden["']?[\s\\]+(?:run|upload)\b""")
 _ASKS = re.compile(r"""flakewarden["']?[\s\\]+(?:work|status|doctor)\b""")
-_ACTION = re.compile(r"flakewarden|/deploy/action@", re.IGNORECASE)
+ACTION = re.compile(r"flakewarden|/deploy/action@", re.IGNORECASE)
 _MOST_BYTES = 2**19  # of all files together, with their aliases and calls written out
 _MOST_FILES, _MOST_JOBS, _MOST_NEEDS = 60, 500, 200
 _MOST_LEVELS = 10  # of reusable workflows, as on GitHub
@@ -60,19 +60,19 @@ def declared_jobs(read: Callable[[str], bytes | None], path: str) -> list[Declar
     @cache
     def wraps_us(folder: str) -> bool:
         action = document(f"{folder}action.yml") or document(f"{folder}action.yaml")
-        return any(map(_runs_us, _steps(_table(action.get("runs")))))
+        return any(map(_runs_us, steps_of(as_table(action.get("runs")))))
 
     def reports(step: dict[str, Any]) -> bool:
-        uses = _text(step.get("uses"))
+        uses = as_text(step.get("uses"))
         return _runs_us(step) or (uses.startswith("./") and wraps_us(f"{uses.rstrip('/')}/"[2:]))
 
     def below(workflow: dict[str, Any], caller: DeclaredJob | None) -> Iterator[DeclaredJob]:
-        for key, written in _table(workflow.get("jobs")).items():
-            job = _job(key, _table(written), workflow, caller, reports)
-            calls = _text(_table(written).get("uses"))
+        for key, written in as_table(workflow.get("jobs")).items():
+            job = _job(key, as_table(written), workflow, caller, reports)
+            calls = as_text(as_table(written).get("uses"))
             is_local = calls.startswith("./") and len(job.route) < _MOST_LEVELS
             called = document(calls[2:]) if is_local else {}
-            yield from below(called, job) if _table(called.get("jobs")) else [job]
+            yield from below(called, job) if as_table(called.get("jobs")) else [job]
 
     return list(islice(below(document(path), None), _MOST_JOBS))
 
@@ -86,22 +86,22 @@ def _job(
 ) -> DeclaredJob:
     above, names, needs = (caller.route, caller.names, caller.needs) if caller else ((), (), ())
     needed = job["needs"] if isinstance(job.get("needs"), list) else [job.get("needs")]
-    steps = _steps(job)
+    steps = steps_of(job)
     sign: Sign = "step"
     if not (reporting := [step for step in steps if reports(step)]):
-        reporting = [step for step in steps if _ADDRESS in _table(step.get("env"))]
-        passed_on = any(_ADDRESS in _text(one) for one in _table(job.get("with")).values())
+        reporting = [step for step in steps if _ADDRESS in as_table(step.get("env"))]
+        passed_on = any(_ADDRESS in as_text(one) for one in as_table(job.get("with")).values())
         if any(_ASKS.search(_script(step)) for step in steps):
             sign, reporting = "", []
-        elif reporting or passed_on or _ADDRESS in _table(job.get("env")):
+        elif reporting or passed_on or _ADDRESS in as_table(job.get("env")):
             sign = "address"
         else:
-            sign = "workflow" if _ADDRESS in _table(workflow.get("env")) else ""
+            sign = "workflow" if _ADDRESS in as_table(workflow.get("env")) else ""
     return DeclaredJob(
         route=(*above, key),
-        names=(*names, _text(job.get("name")).strip() or key),
+        names=(*names, as_text(job.get("name")).strip() or key),
         needs=frozenset(
-            [*needs, *((*above, one) for one in map(_text, needed) if one)][:_MOST_NEEDS]
+            [*needs, *((*above, one) for one in map(as_text, needed) if one)][:_MOST_NEEDS]
         ),
         sign=sign,
         steps=tuple(map(_step_name, reporting)),
@@ -110,19 +110,19 @@ def _job(
 
 
 def _runs_us(step: dict[str, Any]) -> bool:
-    is_action = _ACTION.search(_text(step.get("uses"))) and "run" in _table(step.get("with"))
-    return bool(is_action or _REPORTS.search(_script(step)))
+    is_action = ACTION.search(as_text(step.get("uses"))) and "run" in as_table(step.get("with"))
+    return bool(is_action or REPORTS.search(_script(step)))
 
 
 def _script(step: dict[str, Any]) -> str:
-    lines = _text(step.get("run")).splitlines()
+    lines = as_text(step.get("run")).splitlines()
     return "\n".join(line for line in lines if not line.lstrip().startswith("#"))
 
 
 def _step_name(step: dict[str, Any]) -> str:
     """Its name, or the one that GitHub makes up."""
-    first_line = _text(step.get("run")).strip().partition("\n")[0]
-    return _text(step.get("name")).strip() or f"Run {_text(step.get('uses')) or first_line}"
+    first_line = as_text(step.get("run")).strip().partition("\n")[0]
+    return as_text(step.get("name")).strip() or f"Run {as_text(step.get('uses')) or first_line}"
 
 
 @lru_cache(maxsize=32)
@@ -130,7 +130,7 @@ def _document(content: bytes) -> tuple[dict[str, Any], int]:
     """A file's table, and its size with aliases written out, as far as that is worth counting."""
     try:
         # Every scalar stays a string. The loader in C would crash on deep nesting.
-        document = _table(yaml.load(content, yaml.BaseLoader))
+        document = as_table(yaml.load(content, yaml.BaseLoader))
     except (yaml.YAMLError, RecursionError):
         return {}, 0
     size, pending = 0, list[object]([document])
@@ -142,13 +142,13 @@ def _document(content: bytes) -> tuple[dict[str, Any], int]:
     return document, size
 
 
-def _steps(holder: dict[str, Any]) -> list[dict[str, Any]]:
-    return list(map(_table, holder["steps"])) if isinstance(holder.get("steps"), list) else []
+def steps_of(holder: dict[str, Any]) -> list[dict[str, Any]]:
+    return list(map(as_table, holder["steps"])) if isinstance(holder.get("steps"), list) else []
 
 
-def _table(value: object) -> dict[str, Any]:
+def as_table(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _text(value: object) -> str:
+def as_text(value: object) -> str:
     return value if isinstance(value, str) else ""
