@@ -44,8 +44,8 @@ class Collected:
 
     def as_the_last(self, runs: Iterable[Run]) -> "Collected":
         """This, once no re-run is known to have overtaken it. `runs` are its commit's."""
-        its = (r for r in runs if (r.ci.run, r.ci.attempt) == (str(self.run.id), self.run.attempt))
-        if self.run.conclusion == "success" or any(r.exit_code and not r.forgiven for r in its):
+        its = (run for run in runs if run.is_of_attempt(self.run))
+        if self.run.conclusion == "success" or any(run.failed_its_job for run in its):
             return replace(self, settled=True)
         return replace(self, unexplained=True)
 

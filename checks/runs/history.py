@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from flakewarden.checks.identity.ids import is_outside, with_parents
 from flakewarden.checks.identity.inventory import Inventory
+from flakewarden.checks.repository.github import WorkflowRun
 from flakewarden.checks.runs.upload import CiJob, Origin, PropertyRun
 
 
@@ -44,6 +45,17 @@ class Run:
     problems: tuple[str, ...] = ()
     possible_retries: tuple[str, ...] = ()
     properties: tuple[PropertyRun, ...] = ()
+
+    @property
+    def failed_its_job(self) -> bool:
+        return bool(self.exit_code) and not self.forgiven
+
+    def is_of_run(self, workflow: WorkflowRun) -> bool:
+        """Whether it came from any attempt of this workflow run."""
+        return self.ci.run == str(workflow.id)
+
+    def is_of_attempt(self, workflow: WorkflowRun) -> bool:
+        return self.is_of_run(workflow) and self.ci.attempt == workflow.attempt
 
     @property
     def attempt(self) -> str:

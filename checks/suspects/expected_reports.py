@@ -138,7 +138,7 @@ class _Workflow:
 
     def reports(self, attempt: WorkflowRun) -> list[Run]:
         """Those of all attempts of its run."""
-        return [run for run in self.runs if run.ci.run == str(attempt.id)]
+        return [run for run in self.runs if run.is_of_run(attempt)]
 
     @cached_property
     def newest(self) -> WorkflowRun:
@@ -236,8 +236,7 @@ def standing_failures(reports: Iterable[Run], attempt: WorkflowRun) -> list[Run]
     return [
         run
         for run in {(run.ci.job, _cell(run)): run for run in ordered}.values()
-        if run.exit_code and not run.forgiven
-        if (run.ci.run, run.ci.attempt) != (str(attempt.id), attempt.attempt)
+        if run.failed_its_job and not run.is_of_attempt(attempt)
     ]
 
 
@@ -288,7 +287,7 @@ def _is_covered(last: WorkflowRun, reports: Sequence[Run]) -> bool:
     if any(run.ci.attempt == last.attempt for run in reports):
         return True
     # "Re-run failed jobs" does not repeat the test jobs that passed.
-    return bool(reports) and all(run.exit_code == 0 or run.forgiven for run in _latest(reports))
+    return bool(reports) and not any(run.failed_its_job for run in _latest(reports))
 
 
 def _vacuous(runs: Iterable[Run]) -> list[Run]:

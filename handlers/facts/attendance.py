@@ -13,14 +13,14 @@ from flakewarden.handlers.warden import Warden
 def attendance_of(warden: Warden, run: WorkflowRun, earlier: Attendance | None) -> Attendance:
     """`earlier` is what was last known of this attempt. Jobs are listed only if one is missed."""
     runs = warden.ledger.runs.on(run.head)
-    reports = [one.ci for one in runs if one.ci.run == str(run.id)]
+    reports = [one for one in runs if one.is_of_run(run)]
     stats = [one for one in warden.workflow_stats.all() if one.workflow == run.workflow]
-    keys = {*(key for one in stats for key in one.jobs), *(one.job for one in reports)} - {""}
+    keys = {*(key for one in stats for key in one.jobs), *(one.ci.job for one in reports)} - {""}
     # A re-run repeats its test merge, however far the base has moved. Only a report names that.
-    tested_on = next(filter(None, (r.origin.base for r in runs if r.ci.run == str(run.id))), None)
+    tested_on = next(filter(None, (one.origin.base for one in reports)), None)
     declared = _declared(warden, run, _base(warden, run, tested_on))
     is_doubtful = not tested_on and _is_set_up(declared)
-    came = {one.job for one in reports if one.attempt == run.attempt}
+    came = {one.ci.job for one in reports if one.is_of_attempt(run)}
     # Two calls of one reusable workflow report under one key, so one may hide the other's skip.
     failed = standing_failures((one for one in runs if one.ci.workflow == run.workflow), run)
     came -= {one.ci.job for one in failed}

@@ -104,8 +104,7 @@ def _pair_reruns(warden: Warden, attempt: WorkflowRun) -> None:
     if attempt.conclusion != "success" or attempt.attempt == 1:
         return
     for run in warden.ledger.runs.on(attempt.head):
-        is_its = (run.ci.run, run.ci.attempt) == (str(attempt.id), attempt.attempt)
-        if is_its and run.instance and warden.ledger.pair_again(run):
+        if run.is_of_attempt(attempt) and run.instance and warden.ledger.pair_again(run):
             upload.follow_up_run(warden, run.id)
 
 

@@ -39,7 +39,7 @@ def _lacks_report(warden: Warden, run: WorkflowRun) -> bool:
     if its is None or its.expired or run.conclusion not in ("success", "failure"):
         return False
     ran = [job for job in its.jobs if job.fate not in ("skipped", "blocked")]
-    reports = [one.ci for one in warden.ledger.runs.on(run.head) if one.ci.run == str(run.id)]
+    reports = [one.ci for one in warden.ledger.runs.on(run.head) if one.is_of_run(run)]
     if any(one.attempt == run.attempt for one in reports):
         came = {one.job for one in reports}
         return "" not in came and any(job.owes_report and job.key not in came for job in ran)
@@ -96,7 +96,7 @@ def _is_noted(head: Head, run: WorkflowRun) -> bool:
 
 def _learn(warden: Warden, run: WorkflowRun, attendance: Attendance) -> None:
     """Notes whether the workflow reported this time, and from which jobs."""
-    reports = [one for one in warden.ledger.runs.on(run.head) if one.ci.run == str(run.id)]
+    reports = [one for one in warden.ledger.runs.on(run.head) if one.is_of_run(run)]
     stats = WorkflowStats(run.workflow, run.event)
     stats = warden.workflow_stats.get(key_of(stats)) or stats
     if (changed := stats.after(run, reports, attendance)) != stats:
