@@ -16,9 +16,9 @@ from flakewarden.bot.github import replies
 from flakewarden.bot.github.api import Api, Connection
 from flakewarden.bot.github.cache import Cache
 from flakewarden.bot.github.credentials import Credential
-from flakewarden.bot.github.objects import REPO
 from flakewarden.bot.github.pacing import PacedApi
 from flakewarden.bot.github.remote import AppIdentity, GitHubRemote
+from flakewarden.bot.github.source import REPO
 from flakewarden.bot.github.transport import Transport
 from flakewarden.checks.errors import BadInput
 from flakewarden.handlers.ports.github import Refused, Remote, Repository

@@ -11,8 +11,7 @@ from flakewarden.bot.github.api import Api
 from flakewarden.bot.github.blobs import Blobs
 from flakewarden.bot.github.cache import Cache
 from flakewarden.bot.github.packs import Packs
-from flakewarden.bot.github.source import REPO as REPO
-from flakewarden.bot.github.source import Source
+from flakewarden.bot.github.source import REPO, Source
 from flakewarden.bot.github.trees import Entry, Trees
 from flakewarden.checks.repository.git import Change, Commit, UnknownCommit, submodule_content
 from flakewarden.handlers.ports.github import GitHubError, Refused, Repository, Unavailable
@@ -40,14 +39,6 @@ class Objects:
         self._packs = Packs(self._source)
         self._trees = Trees(self._source, self._packs)
         self._blobs = Blobs(self._source, self._packs)
-
-    @property
-    def _repository(self) -> Repository:
-        return self._source.repository
-
-    @_repository.setter
-    def _repository(self, repository: Repository) -> None:
-        self._source.repository = repository
 
     def commit(self, commit: str) -> Commit:
         return self._cache.remember(

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from flakewarden.bot.github.app import Delivery, GitHubApp
-from flakewarden.bot.github.objects import REPO
+from flakewarden.bot.github.source import REPO
 from flakewarden.handlers.ports.github import CHECK_NAME, Refused, Repository
 
 __all__ = [

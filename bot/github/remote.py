@@ -10,7 +10,8 @@ from typing import Any, Literal
 from flakewarden.bot.github import replies
 from flakewarden.bot.github.api import Api
 from flakewarden.bot.github.cache import Cache
-from flakewarden.bot.github.objects import REPO, Objects
+from flakewarden.bot.github.objects import Objects
+from flakewarden.bot.github.source import REPO
 from flakewarden.bot.github.transport import ReplyTooLarge
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.repository.git import UnknownCommit
@@ -48,15 +49,15 @@ class GitHubRemote(Objects):
         self._app = app
 
     def describe(self) -> Repository:
-        known = self._repository
+        known = self._source.repository
         item = self._get("")
         if item["id"] != known.id:  # ours was renamed, and another has taken its old name
             reached = self._api.pages("/installation/repositories", {}, "repositories")
             item = next((other for other in reached if other["id"] == known.id), None)
             if item is None:
                 raise Refused(f"{known.name} is now the name of another repository", 404)
-        self._repository = replies.repository(item, known.installation)
-        return self._repository
+        self._source.repository = replies.repository(item, known.installation)
+        return self._source.repository
 
     def branch_tip(self, branch: str) -> str | None:
         ref = self._find("/git/ref/heads{/branch*}", branch=branch.split("/"))
@@ -234,7 +235,9 @@ class GitHubRemote(Objects):
             return bool(found["repository_url"].lower().endswith(f"/{repository.name.lower()}"))
 
         # GitHub redirects both for a transferred issue and for a renamed repository.
-        if found["number"] != number or not (is_in(self._repository) or is_in(self.describe())):
+        if found["number"] != number or not (
+            is_in(self._source.repository) or is_in(self.describe())
+        ):
             return None
         return replies.issue(found, self._app().login)
 
@@ -323,7 +326,9 @@ class GitHubRemote(Objects):
             yield
         except Refused as error:
             if error.status == 410:
-                raise IssuesDisabled(f"{self._repository.name} has Issues switched off") from error
+                raise IssuesDisabled(
+                    f"{self._source.repository.name} has Issues switched off"
+                ) from error
             raise
 
 

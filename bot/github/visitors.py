@@ -9,7 +9,7 @@ from flakewarden.bot.github.api import Api, Connection
 from flakewarden.bot.github.cache import Cache
 from flakewarden.bot.github.credentials import Credential
 from flakewarden.bot.github.exchanges import TIMEOUT, user_token
-from flakewarden.bot.github.objects import REPO
+from flakewarden.bot.github.source import REPO
 from flakewarden.bot.github.transport import Transport
 from flakewarden.handlers.ports.github import Refused
 
