@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from posixpath import dirname
 
 from flakewarden.checks.attempts.renames import all_names
@@ -55,6 +55,7 @@ class Patch:
             *facts.suspects,
             *(n for test in facts.claimed for n in names_of(test, facts)),
         ]
+        self._blob_id = cache(partial(git.blob_id, head))  # each helper's name asks again
         self._outlines: dict[str, Outline | None] = {}
         kinds = {change: kind for change in changes if (kind := _kind(change.path, facts))}
         gone = {(c.before, kind) for c, kind in kinds.items() if c.after is None}
@@ -86,7 +87,7 @@ class Patch:
 
     def _blob_at_head(self, path: str) -> str | None:
         is_ours = is_code(path) and path.isprintable() and not path.startswith(("/", "../"))
-        return self._git.blob_id(self._head, path) if is_ours else None
+        return self._blob_id(path) if is_ours else None
 
     def _read(self, path: str, kind: Kind, blob_id: str) -> Version:
         """Keeps a test file's code only if a rule comes back to it, as there may be thousands."""
