@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from flakewarden.checks.attempts import bar
 from flakewarden.checks.diagnosis.experiment import Experiment
+from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.model import NO_RUNS, Diagnosis, Tried
 from flakewarden.checks.diagnosis.probes import IN_SUITE
 from flakewarden.checks.diagnosis.rates import describe_rate, runs_to_ask
-from flakewarden.checks.diagnosis.search import Lead
 from flakewarden.checks.identity.ids import TestId
 
 
@@ -29,7 +29,10 @@ def conclude(
         evidence.append(
             f"Left out, as its framework or command cannot run it so: {'; '.join(start.untried)}."
         )
-    culprits = [TestId.parse(test).file for test in found.culprits] if found else []
+    others, culprits = (found.others, found.culprits) if found else ((), ())
+    files = [one.file for one in culprits]
+    if not any(files):
+        files = [failure.file if failure else None, *(TestId.parse(test).file for test in others)]
     return start.model_copy(
         update={
             "mechanism": found and found.mechanism,
@@ -38,7 +41,10 @@ def conclude(
             "failed": count.failed,
             "evidence": tuple(evidence),
             "failure": failure,
-            "causes": tuple(dict.fromkeys(filter(None, [failure and failure.file, *culprits]))),
+            "causes": tuple(dict.fromkeys(filter(None, files))),
+            "culprits": culprits,
+            "polluters": () if found and found.leans else others,
+            "leans_on": others if found and found.leans else (),
             "tried": tuple(
                 Tried(name=name, runs=tally.runs, failed=tally.failed)
                 for name, tally in experiment.tallies.items()

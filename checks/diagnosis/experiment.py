@@ -1,9 +1,10 @@
 """Runs probes, keeps their counts, and tells a condition's effect from chance."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
 from flakewarden.checks.attempts import Count
 from flakewarden.checks.attempts.model import RunOutcome
@@ -34,6 +35,7 @@ class Seen:
     outcome: RunOutcome
     failures: tuple[Failure, ...] = ()
     others: tuple[str, ...] = ()  # the other tests that ran, in the order of the report
+    traced: Mapping[str, Any] = field(default_factory=dict)  # the hooks' answer to `Probe.trace`
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,8 @@ class Experiment:
         if is_plain:
             self.plain = counted(self.plain, bool(found))
             self.plain_failure = self.plain_failure or next(iter(found), None)
-        return Seen("absent" if located and not found else seen.outcome, found, seen.others)
+        outcome = "absent" if located and not found else seen.outcome
+        return replace(seen, outcome=outcome, failures=found)
 
     def seeks(self, location: str) -> bool:
         return not self.sought or location in self.sought

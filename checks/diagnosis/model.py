@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from flakewarden.checks.attempts import Count
 from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.diagnosis.culprits import Culprit
 from flakewarden.checks.identity.trailers import MECHANISMS
 from flakewarden.checks.runs.upload import Failure
 
@@ -85,6 +86,9 @@ class Diagnosis(SeriesResult):
     evidence: tuple[str, ...] = ()  # plain sentences, which may hold the names of tests
     failure: Failure | None = None
     causes: tuple[str, ...] = ()  # the files to look at first
+    culprits: tuple[Culprit, ...] = ()
+    polluters: tuple[str, ...] = ()  # the tests after which it fails
+    leans_on: tuple[str, ...] = ()  # the tests without which it fails
     tried: tuple[Tried, ...] = ()
     untried: tuple[str, ...] = ()  # conditions that its framework or command cannot follow
 

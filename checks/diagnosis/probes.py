@@ -1,6 +1,6 @@
 """The conditions that a diagnosis tries, in the order in which it tries them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -36,6 +36,8 @@ class Probe:
     chancy: bool = False  # even a test that has the fault will often pass
     executions: int = 1  # of the test, in one run
     quick: bool = False  # not worth a long wait at this point of the search
+    shortcut: bool = False  # a fork will do in place of a fresh world, where there is one
+    trace: Mapping[str, Any] | None = None  # what the hooks are to watch or undo, as JSON
 
 
 @dataclass(frozen=True)

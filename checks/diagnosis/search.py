@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from flakewarden.checks.attempts import Count
-from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis.bisection import find_culprits
 from flakewarden.checks.diagnosis.experiment import Contrast, Experiment, Stopped, location_of
+from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.probes import Probe, Probes
 from flakewarden.checks.runs.abilities import Ability
 from flakewarden.checks.runs.upload import Failure
@@ -19,18 +18,6 @@ _SEED_PAIRS = 3  # pairs of seeds that may fail to repeat before seeds are ruled
 _SEEDS_A_ROUND = 5
 _FALSE_LEADS = 3  # after which a probe is not tried again
 _FAILURES_FOR_A_RATE = 10
-
-
-@dataclass(frozen=True, kw_only=True)
-class Lead:
-    """A condition that was confirmed to make the test fail."""
-
-    mechanism: str
-    conditions: Conditions
-    count: Count  # under those conditions
-    failure: Failure
-    evidence: tuple[str, ...]
-    culprits: tuple[str, ...] = ()
 
 
 class Search:
@@ -107,6 +94,8 @@ class Search:
             return None
         return Lead(
             mechanism=probe.mechanism,
+            probe=probe,
+            control=control,
             conditions=probe.conditions,
             count=contrast.failed,
             failure=failure,
@@ -124,7 +113,7 @@ class Search:
             return None
         probe = replace(probes.after(culprits), name=f"after {' and '.join(culprits)}")
         found = self._confirm(probe, probes.plain, failure)
-        return found and replace(found, culprits=culprits)
+        return found and replace(found, others=culprits)
 
     def _name_the_wait(self, found: Lead) -> Lead:
         if self._experiment.run(self._probes.waiting_longer).outcome == "passed":
@@ -150,7 +139,7 @@ class Search:
                 found = self._confirm(
                     replace(probes.plain, mechanism=order.mechanism), control, failure
                 )
-                yield found and replace(found, culprits=culprits)
+                yield found and replace(found, others=culprits)
         for zone in probes.zones():
             if experiment.run(zone).outcome == "passed":
                 yield self._confirm(replace(probes.plain, mechanism="clock"), zone, failure)

@@ -12,6 +12,7 @@ class Ability(Flag):
     PRELOAD = auto()  # load a shim of its language into the tests' process
     START_TOGETHER = auto()  # hold each copy of a run until all have reached the test
     SEED_HASHES = auto()  # take the order of sets from PYTHONHASHSEED
+    TRACE_STATE = auto()  # list what tests leave behind, and undo a part of it
 
 
 NONE = Ability(0)

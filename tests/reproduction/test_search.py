@@ -138,7 +138,7 @@ def test_a_control_that_does_not_pass_confirms_nothing():
 def test_a_slow_suite_waits_until_the_cheap_probes_are_done():
     test = Simulated(lambda _, before: OTHERS[9] in before)
     experiment = Experiment(lambda probe: Seen("timed-out") if probe.quick else test(probe), ())
-    assert Search(experiment, Probes(Conditions(), ~NONE, "py", 2), 50, False).find().culprits == (
+    assert Search(experiment, Probes(Conditions(), ~NONE, "py", 2), 50, False).find().others == (
         OTHERS[9],
     )
     assert test.probes[1].conditions.twice

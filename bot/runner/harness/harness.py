@@ -21,6 +21,7 @@ from flakewarden.bot.runner.harness.observation import (
     clip_output,
     observe,
     read_output,
+    read_traced,
 )
 from flakewarden.bot.runner.harness.packages import provided
 from flakewarden.bot.runner.harness.processes import Cancelled, Process
@@ -255,6 +256,7 @@ class Harness:
             seen,
             evidence=replace(seen.evidence, failures=failures),
             file=seen.file if seen.file in tree.files else None,
+            traced=read_traced(out),
         )
 
     def _as_in_checkout(self, tree: Worktree, text: str) -> str:

@@ -133,6 +133,7 @@ class Launcher:
             "last": trial.scope == "last",
             "one_process": bool(target.framework) and trial.needs_one_process,
             "shim": shim and str(shim),
+            "trace": trial.trace,
         }
         path = output / "plan.json"
         path.write_text(json.dumps(plan))

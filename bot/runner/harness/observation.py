@@ -1,9 +1,12 @@
 """What one run showed of the test: its own entries in the report, never the exit code."""
 
+import json
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from flakewarden.checks.attempts import Evidence
 from flakewarden.checks.attempts.model import RunOutcome
@@ -39,6 +42,7 @@ class Observation:
     # Every test in the report, in its order.
     reported: Mapping[str, RunOutcome] = field(default_factory=dict)
     executions: Sequence[str] = ()  # the tests that passed or failed, once for each time
+    traced: Mapping[str, Any] = field(default_factory=dict)  # not redacted
 
 
 def observe(
@@ -120,6 +124,15 @@ def _entries(test: str, report: Report) -> list[ReportedTest]:
     if is_outside(test):
         return [c for c in cases if c.id == test or (not c.outside and test in outsides_of(c.id))]
     return [case for case in cases if _is(test, case.id)]
+
+
+def read_traced(output: Path) -> dict[str, Any]:
+    """What a run's hooks answered to its trial's `trace`: the keys of each `traced*.json`."""
+    found: dict[str, Any] = {}
+    for path in sorted(output.glob("traced*.json")):
+        with suppress(ValueError):  # the run was ended while it wrote
+            found |= json.loads(path.read_bytes())
+    return found
 
 
 def clip_output(output: str) -> str:

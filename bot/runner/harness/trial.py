@@ -1,9 +1,11 @@
 """What one run is asked to do."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
 from flakewarden.checks.attempts.conditions import Conditions, Selection
 from flakewarden.checks.attempts.shims import is_builtin, read_builtin
@@ -21,6 +23,7 @@ class Trial:
     shim: bytes | None = None
     scope: Selection = "alone"
     number: int = 0  # trials with one number have one order
+    trace: Mapping[str, Any] | None = None  # what the hooks are to watch or undo
 
     @property
     def order_seed(self) -> int | None:

@@ -15,6 +15,7 @@ from flakewarden.checks.diagnosis.conclusion import conclude
 from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped
 from flakewarden.checks.diagnosis.probes import Probe, Probes
 from flakewarden.checks.diagnosis.search import Search
+from flakewarden.checks.diagnosis.tracing import trace
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import TestId, is_outside
 from flakewarden.checks.identity.names import names_test
@@ -53,6 +54,7 @@ def diagnose(
         untried = probes.untried
         starts_services = bool(asked.alongside or asked.setup or target.setup)
         found = Search(experiment, probes, asked.runs or USUAL_RUNS, starts_services).find()
+        found = found and trace(experiment, probes, found)
     start = Diagnosis(**series.heading | {"conditions": base}, untried=untried)
     answer = conclude(start, experiment, found, request.policy.reproduce.min_runs)
     redact = series.redactor.redact
@@ -83,13 +85,14 @@ class _Runs:
         limit = min(self._budget - spent, self._budget / 3, probe.conditions.timeout)
         limit = min(limit, self._quick) if probe.quick else limit
         conditions = replace(probe.conditions, timeout=math.ceil(limit))
-        seen = self._series.run_test(conditions, probe.scope)
+        seen = self._series.run_test(conditions, probe.scope, probe.trace)
         self._made += 1
         if self._made == 1:
             if seen.outcome == "timed-out":
                 raise Stopped("out-of-time")
             self._quick = max(_QUICK_SECONDS, _QUICK_RUNS * seen.milliseconds / 1000)
-        return Seen(seen.outcome, seen.evidence.failures, _others(self._series.test, seen))
+        others = _others(self._series.test, seen)
+        return Seen(seen.outcome, seen.evidence.failures, others, seen.traced)
 
 
 def _others(test: str, seen: Observation) -> tuple[str, ...]:

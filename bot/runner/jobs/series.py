@@ -1,6 +1,6 @@
 """A series of runs on one commit, and the ways in which it can end."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import cycle
@@ -82,7 +82,12 @@ class Series:
             self._trees = cycle(trees)
             yield
 
-    def trial(self, conditions: Conditions, scope: Selection = "alone") -> Trial:
+    def trial(
+        self,
+        conditions: Conditions,
+        scope: Selection = "alone",
+        trace: Mapping[str, Any] | None = None,
+    ) -> Trial:
         own = TestId.parse(self.test).container  # once its whole name is known
         return Trial(
             test=self.test,
@@ -90,6 +95,7 @@ class Series:
             conditions=conditions,
             shim=shim_bytes(conditions.preload, self.request.shim),
             scope=scope,
+            trace=trace,
         )
 
     def run(self, trial: Trial) -> Observation:
@@ -106,12 +112,17 @@ class Series:
         self._runs += 1
         return next(self._trees), replace(trial, number=self._runs)
 
-    def run_test(self, conditions: Conditions, scope: Selection = "alone") -> Observation:
+    def run_test(
+        self,
+        conditions: Conditions,
+        scope: Selection = "alone",
+        trace: Mapping[str, Any] | None = None,
+    ) -> Observation:
         """Runs the test once.
 
         The first run also settles the test's whole name, and that it can run here.
         """
-        is_first, seen = not self._runs, self.run(self.trial(conditions, scope))
+        is_first, seen = not self._runs, self.run(self.trial(conditions, scope, trace))
         if not is_first:
             return seen
         if seen.outcome == "absent" and (whole := whole_name(self.test, seen.reported)):

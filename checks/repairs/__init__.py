@@ -1,0 +1,18 @@
+"""From a diagnosis to the patches that might cure it. The runs that judge them are the caller's."""
+
+from collections.abc import Iterator
+
+from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.repairs.candidate import Candidate, Sources, Writer
+
+WRITERS: tuple[Writer, ...] = ()
+
+
+def candidates(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:
+    """Each different patch, those that a maintainer would like best first."""
+    seen = []
+    for writer in WRITERS:
+        for candidate in writer(diagnosis, sources):
+            if candidate.files not in seen:
+                seen.append(candidate.files)
+                yield candidate

@@ -1,0 +1,26 @@
+"""A patch that is yet to be tried, and what its writer is given."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+from flakewarden.checks.diagnosis import Diagnosis
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The files of the commit that was diagnosed."""
+
+    paths: Collection[str]
+    read: Callable[[str], bytes | None]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A patch that is yet to be tried."""
+
+    summary: str  # a commit's subject, such as "Restore geom.eps after test_tolerance"
+    files: Mapping[str, bytes]  # the whole new content of each file that it changes or adds
+
+
+# Yields nothing for a diagnosis or a language that is not its own.
+Writer = Callable[[Diagnosis, Sources], Iterable[Candidate]]
