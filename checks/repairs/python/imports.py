@@ -1,0 +1,159 @@
+"""What a file imports, and how it would import one thing more."""
+
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.editing import Edit
+from flakewarden.checks.repairs.python import tree
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.tree import IMPORTS, field, parts
+
+
+class Import(NamedTuple):
+    """One name of an import statement."""
+
+    name: str  # by which the file knows it; `a.b` after `import a.b`, and `*` for all
+    target: str  # dotted, and with leading dots if it is relative
+    statement: Node
+
+
+def imports_of(module: Module, scope: Node | None = None) -> Iterator[Import]:
+    """Those of the module or a function, also under `try` and `if`."""
+    pending = tree.statements(scope or module.root)[::-1]
+    while pending:
+        node = pending.pop()
+        if node.type in IMPORTS:
+            yield from _names(module, node)
+        elif node.type.endswith(("try_statement", "if_statement", "_clause", "block")):
+            pending += parts(node)[::-1]
+
+
+def _names(module: Module, statement: Node) -> Iterator[Import]:
+    origin = statement.child_by_field_name("module_name")
+    prefix = module.text(origin) if origin else ""
+    prefix += "." * bool(prefix.strip("."))
+    if any(one.type == "wildcard_import" for one in parts(statement)):
+        yield Import("*", prefix + "*", statement)
+    for one in statement.children_by_field_name("name"):
+        target = module.text(one.child_by_field_name("name") or one)
+        name = module.text(one.child_by_field_name("alias") or one)
+        yield Import(name, prefix + target, statement)
+
+
+def spelled(module: Module, target: str) -> str | None:
+    """How the file can already write something such as `unittest.mock.patch`."""
+    found = []
+    for name, known, _ in imports_of(module):
+        if f"{target}.".startswith(f"{known}."):
+            found.append(name + target[len(known) :])
+        elif name == known and target.rpartition(".")[0] in ("", name.partition(".")[0]):
+            # `import os.path` also gives `os`, though not each module of a package.
+            found += [target] * (target.partition(".")[0] == name.partition(".")[0])
+    return min(found, key=len, default=None)
+
+
+def meaning(module: Module, written: str) -> str:
+    """The full name of what the file writes so: `os.environ` for `environ`."""
+    for name, target, _ in imports_of(module):
+        if f"{written}.".startswith(f"{name}."):
+            return target + written[len(name) :]
+    return written
+
+
+class Imports:
+    """Gives the file's spelling of each thing that a patch needs, and gathers the new imports."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._lines: set[str] = set()
+
+    def of(self, origin: str, name: str = "") -> str:
+        """For `import origin`, and then `origin.name`."""
+        target = f"{origin}.{name}" if name else origin
+        if not (known := self._known(target)):
+            self._lines.add(f"import {origin}")
+        return known or target
+
+    def out_of(self, origin: str, name: str) -> str:
+        """For `from origin import name`. The name may go on, as in `mock.patch`."""
+        first = name.partition(".")[0]
+        if known := self._known(f"{origin}.{name}"):
+            return known
+        if any(one.name == first for one in imports_of(self._module)):
+            return self.of(origin, name)
+        self._lines.add(f"from {origin} import {first}")
+        return name
+
+    def add(self, line: str) -> None:
+        self._lines.add(line)
+
+    def _known(self, target: str) -> str | None:
+        if not target.startswith("unittest.mock"):
+            return spelled(self._module, target)
+        found = spelled(self._module, target) or spelled(self._module, target[len("unittest.") :])
+        # `import unittest` does not load `mock`.
+        loaded = any("mock" in one.target.split(".") for one in imports_of(self._module))
+        return found if loaded else None
+
+    @property
+    def edits(self) -> list[Edit]:
+        """Put these first among a patch's edits."""
+        module, lines = self._module, sorted(self._lines, key=_order)
+        if not lines:
+            return []
+        if leading := _leading(module):
+            return [_place(module, leading, line) for line in lines]
+        first = tree.body(module.root)[0]
+        is_definition = tree.undecorated(first).type in (tree.FUNCTION, tree.CLASS)
+        return [module.before(first, *lines, *[""] * (1 + is_definition))]
+
+
+def _leading(module: Module) -> list[Node]:
+    """The first run of imports."""
+    found: list[Node] = []
+    for one in tree.body(module.root):
+        if one.type in IMPORTS:
+            found.append(one)
+        elif found or tree.undecorated(one).type in (tree.FUNCTION, tree.CLASS):
+            break
+    return found
+
+
+def _order(line: str) -> tuple[int, bool, str]:
+    """Where isort would put it: the standard library, then pytest, then the rest."""
+    keyword, origin = line.split()[:2]
+    top = origin.partition(".")[0].rstrip(",")
+    section = 1 if top in sys.stdlib_module_names else 2 if top in ("pytest", "mock") else 3
+    return 0 if top == "__future__" else section, keyword == "from", origin.lower()
+
+
+def _place(module: Module, leading: list[Node], line: str) -> Edit:
+    if line.startswith("from ") and (joined := _joined(module, leading, line)):
+        return joined
+    own, orders = _order(line), {one: _order(module.text(one)) for one in leading}
+    peers = [one for one in leading if orders[one][0] == own[0]]
+    if earlier := [one for one in peers if orders[one] <= own]:
+        return module.after(earlier[-1], line)
+    if peers:
+        return module.before(peers[0], line)
+    spaced = len(leading) == 1 or "\n\n" in module.between(
+        leading[0].end_byte, leading[-1].end_byte
+    )
+    if earlier := [one for one in leading if orders[one] <= own]:
+        return module.after(earlier[-1], *[""] * spaced, line)
+    at = module.line_start(leading[0].start_byte)
+    return module.insert(at, "", [line, *[""] * spaced])
+
+
+def _joined(module: Module, leading: list[Node], line: str) -> Edit | None:
+    """Adds the name to a one-line import from the same place."""
+    _, origin, _, name = line.split(maxsplit=3)
+    for one in leading:
+        names, text = one.children_by_field_name("name"), module.text(one)
+        is_from = one.type == "import_from_statement" and names and "\n" not in text
+        if is_from and module.text(field(one, "module_name")) == origin and len(text + name) < 78:
+            return Edit(names[-1].end_byte, names[-1].end_byte, f", {name}")
+    return None
