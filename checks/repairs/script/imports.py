@@ -1,0 +1,88 @@
+"""Brings a name into a file, the way that the file does it."""
+
+import re
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.editing import Edit
+from flakewarden.checks.repairs.script.source import Script, parts
+
+_FRAMEWORKS = ("vitest", "@jest/globals")
+_REQUIRE = re.compile(r"""require\(\s*(['"])([^'"]+)\1\s*\)""")
+
+
+def _loads(script: Script) -> list[tuple[Node, str]]:
+    """Each statement at the top that loads a module, with the module's name."""
+    found = []
+    for node in parts(script.root):
+        if node.type == "import_statement":
+            found.append((node, script.field(node, "source")[1:-1]))
+        elif node.type.endswith("_declaration") and (declared := parts(node)):
+            if required := _REQUIRE.match(script.field(declared[0], "value")):
+                found.append((node, required[2]))
+    return found
+
+
+def _of(script: Script, module: str) -> list[Node]:
+    bare = module.removeprefix("node:")
+    loads = (node for node, name in _loads(script) if name.removeprefix("node:") == bare)
+    return [node for node in loads if not script.text(node).startswith("import type ")]
+
+
+def _list_in(script: Script, statement: Node) -> Node | None:
+    return next(iter(script.find("named_imports", "object_pattern", within=statement)), None)
+
+
+def _extend(script: Script, listed: Node, names: list[str]) -> list[Edit]:
+    """Adds to `{ a, b }`, in alphabetical order if it is in that order."""
+    entries = parts(listed)
+    had = [script.text(entry) for entry in entries]
+    new = sorted(set(names) - set(had), key=str.lower)
+    if not entries:
+        return [Edit(*listed.byte_range, f"{{ {', '.join(new)} }}")]
+    is_tall = entries[0].start_point.row > listed.start_point.row
+    comma = f",\n{script.margin(entries[0])}" if is_tall else ", "
+    is_sorted = len(had) > 1 and had == sorted(had, key=str.lower)
+    edits = []
+    for name in new:
+        later = (e for e, text in zip(entries, had, strict=True) if text.lower() > name.lower())
+        if is_sorted and (entry := next(later, None)):
+            edits.append(Edit(entry.start_byte, entry.start_byte, name + comma))
+        else:
+            edits.append(Edit(entries[-1].end_byte, entries[-1].end_byte, comma + name))
+    return edits
+
+
+def imported(script: Script, module: str, *names: str) -> tuple[str, list[Edit]]:
+    """What to write before these names of a module, such as `fs.`, and the edits that they need."""
+    for statement in _of(script, module):
+        whole = re.match(
+            r"(?:import (?:\* as )?|(?:const|let|var) )([\w$]+)", script.text(statement)
+        )
+        if whole and not script.find("member_expression", within=statement):
+            return f"{whole[1]}.", []
+        if listed := _list_in(script, statement):
+            return "", _extend(script, listed, list(names))
+    loads = _loads(script)
+    if any(name in ("fs", "path", "os", "net", "http", "assert", "util") for _, name in loads):
+        module = module.removeprefix("node:")
+    listing, source = f"{{ {', '.join(sorted(names))} }}", script.string(module)
+    is_module = script.is_typed or script.path.endswith(".mjs")
+    if is_module or script.find("import_statement", "export_statement"):
+        line = f"import {listing} from {source};"
+    else:
+        line = f"const {listing} = require({source});"
+    if loads:
+        return "", [script.before(loads[0][0], [line])]
+    first = next(n for n in parts(script.root) if "use strict" not in script.text(n)[:13])
+    return "", [script.before(first, [line, ""])]
+
+
+def from_framework(script: Script, *names: str) -> list[Edit]:
+    """The edits for such names as `afterEach` and `vi`. None where the file has them as globals."""
+    for statement in (one for module in _FRAMEWORKS for one in _of(script, module)):
+        if listed := _list_in(script, statement):
+            had = {script.text(entry) for entry in parts(listed)}
+            has_globals = not had & {"it", "test", "describe", "suite"}
+            return _extend(script, listed, [name for name in names if not has_globals])
+    return []
