@@ -48,6 +48,15 @@ class Reproduce(Table):
     alongside: dict[str, str] = {}
 
 
+class Diagnose(Table):
+    daily: StrictInt = Field(default=3, ge=0, le=100)  # new suspects that are diagnosed unasked
+
+
+class Fix(Table):
+    unasked: StrictBool = False  # an unasked diagnosis goes on to a repair
+    agent: str | None = None  # the runner's `fix --with`
+
+
 class Shim(Table):
     """A deterministic preload that forces these tests to fail for as long as the fault is there."""
 
@@ -116,6 +125,8 @@ class Policy(Table):
     older_failures: Literal["decide", "explain"] = "decide"
     trust_committed_attempts: StrictBool = False
     reproduce: Reproduce = Reproduce()
+    diagnose: Diagnose = Diagnose()
+    fix: Fix = Fix()
     suites: dict[str, Suite] = {}
     shims: tuple[Shim, ...] = ()
     artifacts: tuple[GeneratedReport, ...] = ()
