@@ -1,0 +1,152 @@
+"""Traces a lead to the state that one test leaves and another, or its own second run, finds."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import takewhile
+
+from flakewarden.checks.diagnosis.culprits import Culprit, Frame
+from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped, location_of
+from flakewarden.checks.diagnosis.lead import Lead
+from flakewarden.checks.diagnosis.probes import Probes
+from flakewarden.checks.diagnosis.tracing.state_answer import Answer, Change, orders, read_answer
+from flakewarden.checks.diagnosis.tracing.state_narrowing import Effect, narrow
+from flakewarden.checks.runs.abilities import Ability
+
+_MECHANISMS = ("order-dependence", "shared-state")
+# How often a test that fails only at times may pass so many runs by luck.
+_LUCK_IN_SEARCH, _LUCK_IN_PROOF = 1 / 20, 1 / 500
+_MOST_REPEATS = 40
+
+
+def trace_state(experiment: Experiment, probes: Probes, lead: Lead) -> Lead:
+    if Ability.TRACE_STATE not in probes.abilities or lead.mechanism not in _MECHANISMS:
+        return lead
+    if lead.probe.conditions.order_seed is not None:
+        return lead  # each run has another order, and so other changes
+    with suppress(Stopped):
+        for changes in _findings(experiment, lead):
+            evidence = (*lead.evidence, _sentence(lead, changes))
+            return replace(lead, culprits=tuple(map(_culprit, changes)), evidence=evidence)
+    return lead
+
+
+def _findings(experiment: Experiment, lead: Lead) -> Iterator[list[Change]]:
+    """What each stage shows, once fresh worlds have confirmed it."""
+    stage, stages, shortcut = 0, 1, True
+    while stage < stages:
+        runs = _Runs(experiment, lead, stage, shortcut)
+        answer = runs.watch()
+        changes = runs.guilty(answer) if answer else []
+        if changes and runs.confirm(changes):
+            yield runs.followed(changes)
+        # A fork may mislead, and then the same stage is tried without one.
+        if not (shortcut and (changes or not answer)):
+            stage, stages = stage + 1, answer.stages if answer else stages
+        shortcut = False
+
+
+@dataclass(frozen=True)
+class _Runs:
+    """The runs of one stage, all in the order in which the state is left behind."""
+
+    experiment: Experiment
+    lead: Lead
+    stage: int
+    shortcut: bool
+
+    def _run(self, undo: Sequence[str] = (), follow: Sequence[str] = ()) -> Seen:
+        probe = self.lead.control if self.lead.leans else self.lead.probe
+        name = f"{probe.name}, with its state {'undone' if undo else 'watched'}"
+        trace = orders(self.stage, undo, follow)
+        return self.experiment.run_once(
+            replace(probe, name=name, trace=trace, shortcut=self.shortcut)
+        )
+
+    def _effect(self, seen: Seen) -> Effect:
+        if location_of(self.lead.failure) in map(location_of, seen.failures):
+            return "turned" if self.lead.leans else "none"
+        if seen.outcome == "passed":
+            return "none" if self.lead.leans else "turned"
+        return "other"
+
+    def _repeats(self, luck: float) -> int:
+        """How many runs it takes to see the lead's failure, but for so much luck."""
+        rate = self.lead.count.failed / max(self.lead.count.runs, 1)
+        if rate in (0, 1):
+            return 1
+        return min(math.ceil(math.log(luck) / math.log(1 - rate)), _MOST_REPEATS)
+
+    def _until_it_fails(self, luck: float, undo: Sequence[str] = ()) -> Seen:
+        for _ in range(self._repeats(luck)):
+            if (seen := self._run(undo)).outcome != "passed":
+                break
+        return seen
+
+    def watch(self) -> Answer | None:
+        """What has changed. None if watching alone changes the outcome."""
+        seen = self._until_it_fails(_LUCK_IN_SEARCH)
+        return read_answer(seen.traced) if self._effect(seen) == "none" else None
+
+    def guilty(self, answer: Answer) -> list[Change]:
+        @cache
+        def undo(ids: tuple[str, ...]) -> Effect:
+            return self._effect(self._until_it_fails(_LUCK_IN_SEARCH, ids))
+
+        def parts(whole: str | None) -> list[str]:
+            return [one.id for one in answer.changes.values() if one.within == whole]
+
+        needed = narrow(parts(None), undo)
+        if len(needed) == 1 and len(part := narrow(parts(needed[0]), undo)) == 1:
+            needed = part
+        return [answer.changes[one] for one in needed]
+
+    def confirm(self, changes: Sequence[Change]) -> bool:
+        fresh = replace(self, shortcut=False)
+        seen = fresh._until_it_fails(_LUCK_IN_PROOF, [one.id for one in changes])
+        return self._effect(seen) == "turned"
+
+    def followed(self, changes: list[Change]) -> list[Change]:
+        """The changes with their stacks, as far as there is time to find them."""
+        with suppress(Stopped):
+            found = read_answer(self._run(follow=[one.id for one in changes]).traced).changes
+            return [found.get(one.id, one) for one in changes]
+        return changes
+
+
+def _place(change: Change) -> Frame | None:
+    """The last line in the file that set the change going, which is where a test would undo it."""
+    own = takewhile(lambda frame: frame.file == change.stack[0].file, change.stack)
+    return [None, *own][-1]
+
+
+def _culprit(change: Change) -> Culprit:
+    place = _place(change)
+    return Culprit(
+        kind=change.kind,
+        name=change.name,
+        file=place and place.file,
+        line=place and place.line,
+        test=change.test,
+        stack=change.stack,
+        clues=change.clues,
+    )
+
+
+def _described(change: Change) -> str:
+    if not (place := _place(change)):
+        return f"the change to {change.name}"
+    said = f"the change to {change.name} at {place.file}:{place.line}"
+    if change.clues.get("what") == "statement":
+        said = f"{change.name} at {place.file}:{place.line}"
+    last = change.stack[-1]
+    return said if last == place else f"{said} (by way of {last.file}:{last.line})"
+
+
+def _sentence(lead: Lead, changes: Sequence[Change]) -> str:
+    undone = " and ".join(map(_described, changes))
+    if lead.leans:
+        return f"It failed in the same way {lead.control.name} with only {undone} undone."
+    return f"It passed {lead.probe.name} with only {undone} undone."

@@ -1,0 +1,83 @@
+"""What pytest's hook tells a repair about leaked state: the shape of `Culprit.clues`."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from flakewarden.checks.diagnosis.culprits import Culprit
+
+What = Literal[
+    "value",  # at `path`, below `module` or the value of `fixture`
+    "cache",  # of the function at `path`, which has `cache_clear()`
+    "iterator",  # at `path`, and advanced: an open file, a counter or the like
+    "variable",  # of the environment
+    "cwd",
+    "file",
+    "folder",
+    "module",  # an entry of `sys.modules`
+    "logger",  # `path` is one attribute: level, handlers, filters, propagate or disabled
+    "logging.disable",
+    "decimal",  # the context; `path` is one attribute, such as prec
+    "random",  # the module's own generator, or the one at `path`
+    "numpy.random",
+    "loop",  # asyncio's current one
+    "thread",  # or a timer, left running
+    "signal",
+    "locale",
+    "setting",  # another of the process, which the function `subject` sets
+    "statement",  # the state is out of sight, but leaving out the culprit's line undoes it
+]
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Step(_Model):
+    """One step from an object to another that it holds."""
+
+    # An item is `[name]`. A default is a function's, and a closure is one of its free variables.
+    by: Literal["attribute", "item", "default", "closure"]
+    name: str  # for an item, its key's `repr`; "" if code cannot write that key
+
+
+class Fixture(_Model):
+    name: str
+    scope: str
+    file: str | None = None  # None unless it is the project's
+    line: int | None = None  # of its first decorator
+
+
+class PythonClues(_Model):
+    """Where a piece of state lives, and what happened to it."""
+
+    language: Literal["python"]
+    what: What
+    # The name of the variable, logger ("" for the root), module, signal, thread or setter. For a
+    # file or folder, its path: from the repository's root, `~/`, `$TMPDIR/` or `/`.
+    subject: str = ""
+    module: str = ""  # by its dotted name; "" if the path starts at `fixture`
+    module_file: str | None = None  # None unless it is the project's
+    path: tuple[Step, ...] = ()
+    # Of the path's last step. A file that was written to is mutated.
+    change: Literal["rebound", "added", "removed", "mutated"] = "mutated"
+    keys: tuple[Step, ...] = ()  # what changed in a mutated dictionary or object
+    type: str = ""  # of the value, before if there was one: `list`, `collections.deque`
+    holder_type: str = ""  # of what has the last step: `module`, `type`, `dict`, `shop.Cart`
+    # Each is a `repr`, given only for a small literal. An empty list or the like is one.
+    before: str | None = None
+    after: str | None = None
+    # Where the object came from: "class" is a class's body, "class-setup" is setUpClass or
+    # setup_class, and "module-setup" is setUpModule or setup_module.
+    built: Literal["module", "class", "class-setup", "module-setup", "fixture"] = "module"
+    fixture: Fixture | None = None  # that built it
+    # When it was changed. With a stack, the outermost frame is the test, fixture or method.
+    phase: Literal["import", "setup", "call", "teardown"] | None = None
+
+
+def python_clues(culprit: Culprit) -> PythonClues | None:
+    """The culprit's clues, if they are of state in Python."""
+    try:
+        return PythonClues.model_validate(culprit.clues)
+    except ValidationError:
+        return None
