@@ -13,6 +13,7 @@ from flakewarden.checks.text.documents import shown
 Language = Literal["py", "cjs"]
 
 _PREFIX = "builtin:"
+_TRACED, _ALONE = f"{_PREFIX}traced:", "alone"
 _PLAIN = ("pause", "pause-and-wait", "offline", "isolated", "leap-day", "month-end")
 _NUMBERED = ("new-year", "midweek", "stall", "seed")
 _NAME = re.compile(
@@ -46,3 +47,20 @@ def read_builtin(preload: str) -> Builtin:
             f"{_PREFIX}KIND.cjs for Node, where KIND is one of {kinds}"
         )
     return Builtin(found[1] or found[2], "py" if found[4] == "py" else "cjs", int(found[3] or 0))
+
+
+def traced(preload: str | None, language: Language) -> str:
+    """The name of a built-in shim with the hooks that trace entries, or of those hooks alone.
+
+    Only a diagnosis's own runs go by it: `read_builtin` refuses it in a request.
+    """
+    return _TRACED + (preload.removeprefix(_PREFIX) if preload else f"{_ALONE}.{language}")
+
+
+def read_traced(preload: str) -> Builtin | None:
+    """The shim that a name from `traced` stands for, whose kind is empty for the hooks alone."""
+    if (name := preload.removeprefix(_TRACED)) == preload:
+        return None
+    if name.startswith(_ALONE):
+        return Builtin("", "py" if name.endswith(".py") else "cjs")
+    return read_builtin(_PREFIX + name)
