@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.repairs import entries
 from flakewarden.checks.repairs.candidate import Candidate, Sources, Writer
 
-WRITERS: tuple[Writer, ...] = ()
+WRITERS: tuple[Writer, ...] = (entries.write,)
 
 
 def candidates(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:

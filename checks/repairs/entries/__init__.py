@@ -1,0 +1,20 @@
+"""Repairs where a generator, a path, a port or late work enters a test."""
+
+from collections.abc import Iterator
+
+from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.repairs.candidate import Candidate, Sources
+from flakewarden.checks.repairs.entries import paths, ports, seeds, waits
+from flakewarden.checks.repairs.entries.leftovers import without_leftovers
+from flakewarden.checks.repairs.entries.places import Case
+
+_BY_KIND = {"generator": seeds, "path": paths, "port": ports, "work": waits}
+
+
+def write(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:
+    """Only test code is changed: where the product's own line is at fault, a person decides."""
+    for culprit in diagnosis.culprits:
+        if kind := _BY_KIND.get(culprit.kind):
+            case = Case(diagnosis, culprit, sources)
+            for candidate in (*kind.in_python(case), *kind.in_script(case)):
+                yield without_leftovers(candidate, sources)

@@ -1,0 +1,165 @@
+"""Gives a test a private folder in place of a fixed path."""
+
+import posixpath
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.candidate import Candidate
+from flakewarden.checks.repairs.editing import Edit
+from flakewarden.checks.repairs.entries.places import Case, InPython, InScript
+from flakewarden.checks.repairs.python import tree
+from flakewarden.checks.repairs.python.imports import Imports, meaning
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.script.imports import from_framework, imported
+from flakewarden.checks.repairs.script.outline import scopes_around
+from flakewarden.checks.repairs.script.source import Script, parts
+
+_SHARED_FOLDERS = ("/tmp", "/var/tmp", ".")
+
+
+def _private_name(written: str, path: str) -> str | None:
+    """What a literal becomes inside the private folder, if it spells the path or its start."""
+    if not written or "\\" in written or "\n" in written:
+        return None
+    written, path = posixpath.normpath(written), posixpath.normpath(path)
+    if written == "/" or not f"{path}/".startswith(f"{written}/"):
+        return None
+    return "" if written in _SHARED_FOLDERS else posixpath.basename(written)
+
+
+def in_python(case: Case) -> Iterator[Candidate]:
+    path = str(case.culprit.clues.get("path", case.culprit.name))
+    summary = f"Give {case.test_name} a folder of its own"
+    for place in case.in_python():
+        module, function, _ = place
+        is_unittest = module.is_unittest(function) and "self" in module.parameters(function)
+        if is_unittest or place.is_run_by_pytest:
+            if edits := _Rewriter(place, path, is_unittest).edits():
+                yield module.candidate(summary, edits)
+            if not (is_unittest or posixpath.isabs(path)):
+                asked = module.add_parameters(function, "tmp_path", "monkeypatch")
+                moved = module.at_start(function, "monkeypatch.chdir(tmp_path)")
+                yield module.candidate(summary, [*asked, moved])
+
+
+class _Rewriter:
+    """Puts each spelling of a path in one function inside that function's own folder."""
+
+    def __init__(self, place: InPython, path: str, is_unittest: bool) -> None:
+        self._module, self._function, _ = place
+        self._path, self._is_unittest = path, is_unittest
+        self._imports = Imports(self._module)
+        self._folder = self._module.unused("folder", self._function) if is_unittest else "tmp_path"
+
+    def edits(self) -> list[Edit]:
+        module, function = self._module, self._function
+        body, opening = tree.field(function, "body"), []
+        edits = list(self._within(body))
+        if len(edits) > 1 and len({edit.text for edit in edits}) == 1:
+            name, text = module.unused("path", function), edits[0].text
+            opening.append(f"{name} = {text[1:-1] if text.startswith('(') else text}")
+            edits = [edit._replace(text=name) for edit in edits]
+        for constant, value in self._constants(body):
+            name = module.unused(constant.lower().strip("_"), function)
+            opening.append(f"{name} = {value}")
+            uses = (one for one in tree.nodes(body) if module.text(one) == constant)
+            edits += (module.replace(one, name) for one in uses if one.type == "identifier")
+        if not edits:
+            return []
+        asked = [] if self._is_unittest else module.add_parameters(function, "tmp_path")
+        if self._is_unittest:
+            opening[:0] = [
+                f"{self._folder} = {self._imports.of('tempfile', 'mkdtemp')}()",
+                f"self.addCleanup({self._imports.of('shutil', 'rmtree')}, {self._folder})",
+            ]
+        started = [module.at_start(function, *opening)] if opening else []
+        return [*self._imports.edits, *asked, *started, *edits]
+
+    def _constants(self, body: Node) -> Iterator[tuple[str, str]]:
+        """The module's constants that the function uses for the path, with their private values."""
+        module = self._module
+        for name, value in filter(None, map(tree.assignment, tree.statements(module.root))):
+            if module.text(name) in module.names(body) and (edits := list(self._within(value))):
+                yield module.text(name), _applied(module, value, edits)
+
+    def _within(self, scope: Node) -> Iterator[Edit]:
+        module = self._module
+        for node in tree.nodes(scope):
+            if (name := self._name_in_folder(node)) is None:
+                continue
+            call = node.parent and node.parent.parent
+            if self._is_unittest:
+                joined = f"({self._folder}, {module.string(name)})"
+                text = self._imports.of("os", "path.join") + joined if name else self._folder
+                yield module.replace(node, text)
+                continue
+            text = f"{self._folder} / {module.string(name)}" if name else self._folder
+            if call and self._called(call) == "pathlib.Path" and tree.arguments(call) == [node]:
+                is_followed = name and call.parent and call.parent.type == "attribute"
+                yield module.replace(call, f"({text})" if is_followed else text)
+            else:
+                yield module.replace(node, f"str({text})")
+
+    def _called(self, node: Node) -> str:
+        function = node.child_by_field_name("function")
+        return meaning(self._module, self._module.text(function)) if function else ""
+
+    def _name_in_folder(self, node: Node) -> str | None:
+        if self._called(node) == "tempfile.gettempdir":
+            return ""
+        text = self._module.text(node) if node.type == "string" else ""
+        return _private_name(text.strip("'\""), self._path) if text[:1] in ("'", '"') else None
+
+
+def _applied(module: Module, node: Node, edits: list[Edit]) -> str:
+    text, done = "", node.start_byte
+    for edit in edits:
+        text, done = text + module.between(done, edit.start) + edit.text, edit.end
+    return text + module.between(done, node.end_byte)
+
+
+def in_script(case: Case) -> Iterator[Candidate]:
+    path = str(case.culprit.clues.get("path", case.culprit.name))
+    for place in case.in_script():
+        if edits := _in_script(place, path):
+            yield place.script.candidate(f"Give {case.test_name} a folder of its own", edits)
+
+
+def _spellings(script: Script, scope: Node, path: str) -> Iterator[tuple[Node, str]]:
+    for node in script.find("string", "call_expression", within=scope):
+        if node.type == "call_expression":
+            yield from [(node, "")] * (script.field(node, "function").split(".")[-1] == "tmpdir")
+        elif (name := _private_name(script.text(node)[1:-1], path)) is not None:
+            yield node, name
+
+
+def _in_script(place: InScript, path: str) -> list[Edit]:
+    """The folder is made before the statement that holds the path, or the test that does."""
+    script, block, _ = place
+    used = {script.text(one) for one in script.find("identifier", within=block.body)}
+    constants = [
+        one
+        for scope in scopes_around(script, block.call)
+        for one in parts(scope)
+        if one.type == "lexical_declaration" and script.field(parts(one)[0], "name") in used
+    ]
+    owners = (one for one in (block.statement, *constants) if any(_spellings(script, one, path)))
+    if not (owner := next(owners, None)):
+        return []
+    spellings = list(_spellings(script, owner, path))
+    fs, for_fs = imported(script, "node:fs", "mkdtempSync", "rmSync")
+    os, for_os = imported(script, "node:os", "tmpdir")
+    paths, for_paths = imported(script, "node:path", "join")
+    folder = script.fresh_name("folder")
+    lines = [
+        f"const {folder} = {fs}mkdtempSync({paths}join({os}tmpdir(), {script.string('test-')}));",
+        f"afterAll(() => {fs}rmSync({folder}, {{ recursive: true, force: true }}));",
+        *[""] * (owner == block.statement),
+    ]
+    uses = (
+        Edit(*node.byte_range, f"{paths}join({folder}, {script.string(name)})" if name else folder)
+        for node, name in spellings
+    )
+    needed = [*for_fs, *for_os, *for_paths, *from_framework(script, "afterAll")]
+    return [*needed, script.before(owner, lines), *uses]

@@ -1,0 +1,317 @@
+"""The patches for a generator, a path, a port and late work. `@` marks a sample's culprit."""
+
+import difflib
+import json
+import re
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.diagnosis.culprits import Culprit, Frame
+from flakewarden.checks.repairs import candidates
+from flakewarden.checks.repairs.candidate import Sources
+from flakewarden.checks.runs.upload import Failure
+
+DRAW, THREAD = ("generator", {"module": "random"}), ("work", {"what": "thread"})
+PORT, PATH = ("port", {"port": 8123}), ("path", {"path": "/tmp/export.csv"})
+
+PYTHON = {
+    "draws": (
+        DRAW,
+        """
+        from random import shuffle
+
+
+        def test_a():
+            cards = [1, 2, 3]
+            shuffle(cards)  # @
+            assert cards != [1, 2, 3]
+        """,
+    ),
+    "unseeded": (
+        DRAW,
+        """
+        import random
+
+
+        def test_a():
+            dice = random.Random()
+            assert dice.randint(1, 6) > 1  # @
+        """,
+    ),
+    "draws_in_helper": (
+        DRAW,
+        """
+        import random
+
+
+        def roll():
+            return random.randint(1, 60)  # @2
+
+
+        def test_a():
+            assert roll() != roll()  # @1
+        """,
+    ),
+    "literal_path": (
+        PATH,
+        """
+        def test_a():
+            with open('/tmp/export.csv', 'x') as file:  # @
+                file.write('a')
+            assert open('/tmp/export.csv').read() == 'a'
+        """,
+    ),
+    "temp_folder": (
+        PATH,
+        """
+        import pathlib, tempfile
+
+
+        def test_a():
+            (pathlib.Path(tempfile.gettempdir()) / "export.csv").touch(exist_ok=False)  # @
+        """,
+    ),
+    "constant_path": (
+        PATH,
+        """
+        import unittest
+
+        EXPORT = "/tmp/export.csv"
+
+
+        class TestExport(unittest.TestCase):
+            def test_a(self):
+                with open(EXPORT, "x") as file:  # @
+                    self.assertEqual(file.name, EXPORT)
+        """,
+    ),
+    "working_folder": (
+        ("path", {"path": "export.csv"}),
+        """
+        def export(name):
+            return open(name + ".csv", "x").write("a")  # @2
+
+
+        def test_a():
+            assert export("export") == 1  # @1
+        """,
+    ),
+    "bound_port": (
+        PORT,
+        """
+        import socket
+
+        PORT = 8123
+
+
+        def test_a():
+            with socket.socket() as server:
+                server.bind(("127.0.0.1", PORT))  # @
+                server.listen()
+                assert socket.create_connection(("127.0.0.1", PORT))
+        """,
+    ),
+    "server": (
+        PORT,
+        """
+        from socketserver import TCPServer
+
+
+        def test_a():
+            with TCPServer(("127.0.0.1", 8123), None) as server:  # @
+                assert "%s:%d" % server.server_address == "127.0.0.1:8123"
+        """,
+    ),
+    "told_port": (
+        PORT,
+        """
+        import socket
+
+
+        def serve(address):
+            return socket.create_server(("127.0.0.1", int(address.split(":")[1])))  # @2
+
+
+        def test_a():
+            assert serve("localhost:8123").fileno()  # @1
+        """,
+    ),
+    "sleep": (
+        THREAD,
+        """
+        import threading
+        import time
+
+
+        def test_a():
+            saved = []
+            threading.Thread(target=saved.append, args=[1]).start()  # @
+            time.sleep(0.05)  # @sleep
+            assert saved == [1]
+        """,
+    ),
+    "threads": (
+        THREAD,
+        """
+        from threading import Thread
+
+
+        def test_a():
+            saved = []
+            threads = [Thread(target=saved.append, args=[n]) for n in range(3)]
+            for thread in threads:
+                thread.start()  # @
+            count = len(saved)
+            assert count == 3
+        """,
+    ),
+    "task": (
+        ("work", {"what": "task"}),
+        """
+        import asyncio
+        import unittest
+
+
+        class TestSave(unittest.IsolatedAsyncioTestCase):
+            async def test_a(self):
+                queue = asyncio.Queue()
+                asyncio.create_task(queue.put(1))  # @
+                self.assertEqual(queue.qsize(), 1)
+        """,
+    ),
+}
+
+PROMISE = ("work", {"what": "promise"})
+SCRIPTS = {
+    "draws": (
+        ("generator", {"module": "Math"}),
+        """
+        it('works', () => {
+            expect(Math.random()).toBeLessThan(0.6) // @
+        })
+        """,
+    ),
+    "path": (
+        PATH,
+        """
+        const fs = require("fs");
+        const os = require("os");
+
+        it("works", () => {
+          fs.mkdirSync(os.tmpdir() + "/export.csv"); // @
+          expect(fs.existsSync("/tmp/export.csv")).toBe(true);
+        });
+        """,
+    ),
+    "port": (
+        PORT,
+        """
+        const http = require("node:http");
+
+        const PORT = 8123;
+
+        it("works", async () => {
+          const server = http.createServer((_, response) => response.end("a"));
+          await new Promise((listening) => server.listen(PORT, "127.0.0.1", listening)); // @
+          const got = await fetch("http://127.0.0.1:8123/", { method: "HEAD" });
+          server.close();
+          expect(got.status).toBe(200);
+        });
+        """,
+    ),
+    "unawaited": (
+        PROMISE,
+        """
+        it("works", () => {
+          const rows = [];
+          void Promise.resolve(1).then((row) => rows.push(row)); // @
+          expect(rows).toEqual([1]);
+        });
+        """,
+    ),
+    "sleep": (
+        PROMISE,
+        """
+        const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+        it("works", async () => {
+          const rows = [];
+          const saving = Promise.resolve(1).then((row) => rows.push(row)); // @
+          await sleep(50); // @sleep
+          expect(rows).toEqual([1]);
+        });
+        """,
+    ),
+}
+SAMPLES = {f"test_{name}.py": sample for name, sample in PYTHON.items()}
+SAMPLES |= {f"{name}.test.js": sample for name, sample in SCRIPTS.items()}
+MARK = re.compile(r" +(?:#|//) @(\w*)$", re.MULTILINE)
+
+
+def source_of(file):
+    return MARK.sub("", textwrap.dedent(SAMPLES[file][1]).lstrip())
+
+
+def patches(file, save=str.encode, *, called=(), failure=None):
+    (kind, clues), marked = SAMPLES[file]
+    lines = enumerate(marked.lstrip("\n").splitlines(), 1)
+    marks = {found[1]: number for number, line in lines if (found := MARK.search(line))}
+    sleep = marks.pop("sleep", None)
+    stack = [*(Frame(file=file, line=marks[mark]) for mark in sorted(marks)), *called]
+    at = {"file": stack[-1].file, "line": stack[-1].line}
+    culprits = [Culprit(kind=kind, name="", **at, stack=stack, clues=clues)]
+    culprits += [Culprit(kind="sleep", name="", file=file, line=sleep)] if sleep else []
+    test = f"{file}::test_a" if file.endswith(".py") else f"{file} > works"
+    diagnosis = Diagnosis(test=test, commit="", culprits=culprits, failure=failure)
+    files = {file: save(source_of(file)), "shop.py": b"def draw():\n    return 1\n"}
+    return [one.files[file] for one in candidates(diagnosis, Sources(files, files.get))]
+
+
+@pytest.mark.parametrize("file", SAMPLES)
+def test_the_first_patch(file, snapshot):
+    sides = (text.splitlines() for text in (source_of(file), patches(file)[0].decode()))
+    assert "\n".join(line for line in difflib.ndiff(*sides) if line[0] != "?") == snapshot
+
+
+@pytest.mark.parametrize("file", SAMPLES)
+def test_a_file_keeps_its_line_ends_and_its_mark(file):
+    def on_windows(text):
+        return text.replace("\n", "\r\n").encode("utf-8-sig")
+
+    assert patches(file, on_windows)[0] == on_windows(patches(file)[0].decode())
+
+
+def write_patched(folder, suffix):
+    files = [file for file in SAMPLES if file.endswith(suffix)]
+    for file in files:
+        (folder / file).write_bytes(patches(file)[0])
+    return len(files)
+
+
+def test_the_patched_python_passes(tmp_path):
+    count = write_patched(tmp_path, ".py")
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True)
+    assert f"\n{count} passed" in done.stdout.decode()
+
+
+def test_the_patched_scripts_pass(tmp_path, node_modules):
+    count = write_patched(tmp_path, ".js")
+    (tmp_path / "package.json").write_text("{}")
+    jest = node_modules / ".bin" / "jest"
+    done = subprocess.run([jest, "--json", "--runInBand"], cwd=tmp_path, capture_output=True)
+    assert json.loads(done.stdout)["numPassedTests"] == count, done.stderr
+
+
+def test_no_seed_hides_the_products_own_draw():
+    assert patches("test_draws.py", called=[Frame(file="shop.py", line=2)]) == []
+
+
+@pytest.mark.parametrize(("raiser", "is_seeded"), [("shop.py", False), ("test_draws.py", True)])
+def test_no_seed_hides_an_error_that_the_product_raises(raiser, is_seeded):
+    text = f"test_draws.py:7: in test_a\n    draw()\n{raiser}:2: in draw\n    1 / n\nE   Error"
+    failure = Failure(test="test_draws.py::test_a", file="test_draws.py", text=text)
+    assert bool(patches("test_draws.py", failure=failure)) == is_seeded
