@@ -30,9 +30,10 @@ def conclude(
             f"Left out, as its framework or command cannot run it so: {'; '.join(start.untried)}."
         )
     others, culprits = (found.others, found.culprits) if found else ((), ())
+    # A fix may be made at a culprit, in the test, or in the other tests.
     files = [one.file for one in culprits]
-    if not any(files):
-        files = [failure.file if failure else None, *(TestId.parse(test).file for test in others)]
+    files.append(TestId.parse(start.test).file or (failure.file if failure else None))
+    files += [TestId.parse(test).file for test in others]
     return start.model_copy(
         update={
             "mechanism": found and found.mechanism,

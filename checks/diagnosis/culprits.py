@@ -5,7 +5,16 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 StateKind = Literal[
-    "global", "attribute", "fixture", "cache", "mock", "timer", "variable", "folder", "file"
+    "global",
+    "attribute",
+    "fixture",
+    "cache",
+    "mock",
+    "timer",
+    "variable",
+    "folder",
+    "file",
+    "statement",  # a line whose leaving out undoes state that is out of sight
 ]
 EntryKind = Literal["clock", "generator", "set", "network", "port", "path", "sleep", "work"]
 

@@ -73,6 +73,16 @@ class Tried(_Model):
     failed: int
 
 
+class Unconfirmed(_Model):
+    """A lead that the search was still confirming when it ended."""
+
+    mechanism: str
+    name: str  # completes "it failed ..."
+    conditions: Conditions  # under which to measure it, or to reproduce a fix
+    runs: int
+    failed: int
+
+
 class Diagnosis(SeriesResult):
     """What makes a test fail, and the evidence.
 
@@ -89,6 +99,7 @@ class Diagnosis(SeriesResult):
     culprits: tuple[Culprit, ...] = ()
     polluters: tuple[str, ...] = ()  # the tests after which it fails
     leans_on: tuple[str, ...] = ()  # the tests without which it fails
+    unconfirmed: Unconfirmed | None = None  # only where there is no mechanism
     tried: tuple[Tried, ...] = ()
     untried: tuple[str, ...] = ()  # conditions that its framework or command cannot follow
 

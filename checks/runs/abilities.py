@@ -13,6 +13,7 @@ class Ability(Flag):
     START_TOGETHER = auto()  # hold each copy of a run until all have reached the test
     SEED_HASHES = auto()  # take the order of sets from PYTHONHASHSEED
     TRACE_STATE = auto()  # list what tests leave behind, and undo a part of it
+    FORK = auto()  # load the tests once, and make each run in a fork of that process
 
 
 NONE = Ability(0)

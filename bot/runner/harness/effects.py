@@ -75,10 +75,13 @@ def unmet(trial: Trial, seen: Observation, usual: Order | None) -> str:
         for test in expected:
             if test not in now.first and (len(ran) < len(expected) or test in seen.reported):
                 return _not_first(test, seen)
-    if trial.conditions.twice and now.times < min(usual.times, 2 * trial.conditions.copies):
+    asked = (1 + trial.repeats) * trial.conditions.copies
+    if trial.repeats and now.times < min(usual.times, asked):
+        times = "once" if now.times <= trial.conditions.copies else "twice"
         return (
-            f"--twice ran {shown(trial.test)} only once. Take out what drops or skips its "
-            "second execution, and have the test clean up after itself."
+            f"{'--twice' if trial.conditions.twice else '--after'} ran {shown(trial.test)} only "
+            f"{times}. Take out what drops or skips its next execution, and have the test clean up "
+            "after itself."
         )
     return ""
 

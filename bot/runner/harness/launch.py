@@ -127,6 +127,7 @@ class Launcher:
             "files": _files(tree, trial),
             "after": conditions.after,
             "twice": conditions.twice,
+            "repeats": trial.repeats,
             "copies": conditions.copies,
             "seed": trial.order_seed,
             "in_suite": trial.in_suite,
@@ -134,6 +135,7 @@ class Launcher:
             "one_process": bool(target.framework) and trial.needs_one_process,
             "shim": shim and str(shim),
             "trace": trial.trace,
+            "forks": None,
         }
         path = output / "plan.json"
         path.write_text(json.dumps(plan))

@@ -17,6 +17,7 @@ from flakewarden.checks.identity.names import (
 )
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.text.documents import shown
+from flakewarden.checks.text.quoting import unquote
 
 
 def suite_and_test(checkout: Checkout, test: str, suite: str, policy: Policy) -> tuple[str, str]:
@@ -26,6 +27,7 @@ def suite_and_test(checkout: Checkout, test: str, suite: str, policy: Policy) ->
     """
     if not (test := test.strip()) or not test.isprintable():
         raise BadInput("--test takes one line of text")
+    test = unquote(test) if test.startswith('"') else test  # as a trailer writes it
     _check_suite(suite, policy)
     prefix, _, rest = test.partition(":")
     if prefix in ([suite] if suite else policy.suites) and rest[:1] not in ("", ":"):

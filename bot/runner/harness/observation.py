@@ -38,6 +38,7 @@ class Observation:
     executed: int = 0
     skipped: int = 0
     hung: bool = False  # it failed in no other way than by never ending
+    finished: bool = False  # there is a report, and the framework got to the end of its tests
     unmet: str = ""  # which condition took no effect, in a sentence
     # Every test in the report, in its order.
     reported: Mapping[str, RunOutcome] = field(default_factory=dict)
@@ -88,6 +89,7 @@ def observe(
         executed=len(cases) - skipped,
         skipped=skipped,
         hung=bool(failures) and all(failure.type == HANG.type for failure in failures),
+        finished=bool(reports) and all(report.finished for report in reports if report.recorded),
         reported=_outcomes(reports),
         executions=_executions([report for report in reports if report.recorded] or reports),
     )

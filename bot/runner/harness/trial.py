@@ -1,18 +1,15 @@
 """What one run is asked to do."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
+from flakewarden.bot.runner.harness.shims import builtin_bytes
 from flakewarden.checks.attempts.conditions import Conditions, Selection
-from flakewarden.checks.attempts.shims import is_builtin, read_builtin
+from flakewarden.checks.attempts.shims import is_builtin
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import OUTSIDE
-
-_SHIMS = Path(__file__).parent / "shims"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,28 +35,27 @@ class Trial:
         return replace(self, conditions=conditions, scope="alone")
 
     @property
+    def repeats(self) -> int:
+        """The test's executions beyond one. It may be among those that are to run first."""
+        return self.conditions.twice + (self.test in self.conditions.after)
+
+    @property
     def in_suite(self) -> bool:
         return self.scope != "alone" or self.order_seed is not None or self.test == OUTSIDE
 
     @property
     def needs_one_process(self) -> bool:
         asked = self.conditions
-        return bool(asked.after or asked.twice or self.scope == "last") or (
-            asked.order_seed is not None
-        )
+        is_ordered = asked.after or self.scope == "last" or asked.order_seed is not None
+        return bool(is_ordered or asked.twice or self.trace)
 
 
 def shim_bytes(preload: str | None, supplied: bytes | None) -> bytes | None:
-    """The content of a shim.
-
-    A built-in shim ends in the call that sets it up, so each name has a SHA-256 of its own.
-    """
+    """The content of a shim."""
     if preload is None:
         return None
     if is_builtin(preload):
-        shim = read_builtin(preload)
-        call = f"\ninstall({json.dumps(shim.kind)}, {shim.number})\n"
-        return (_SHIMS / f"builtin.{shim.language}").read_bytes() + call.encode()
+        return builtin_bytes(preload)
     if supplied is None:
         raise BadInput(f"the request names the shim {preload}, and does not hold its content")
     return supplied

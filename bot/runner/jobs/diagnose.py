@@ -62,6 +62,15 @@ def diagnose(
         update={
             "conditions": answer.conditions.redacted(series.redactor),
             "evidence": tuple(map(redact, answer.evidence)),
+            "culprits": tuple(
+                one.model_copy(
+                    update={
+                        "name": redact(one.name),
+                        "test": one.test and series.redactor.redact_name(one.test),
+                    }
+                )
+                for one in answer.culprits
+            ),
             "tried": tuple(t.model_copy(update={"name": redact(t.name)}) for t in answer.tried),
         }
     )

@@ -20,7 +20,8 @@ from typing import Any
 
 import pytest
 
-_PLAN = json.loads(Path(os.environ["FLAKEWARDEN_PLAN"]).read_text(encoding="utf-8"))
+_PLAN_FILE = Path(os.environ["FLAKEWARDEN_PLAN"])
+_PLAN = json.loads(_PLAN_FILE.read_bytes())
 _HOOKS = _PLAN["hooks"]
 _WORKTREE, _CHECKOUT = Path(_PLAN["worktree"]), Path(_PLAN["checkout"])
 _TEST = re.compile(rf"{_PLAN['pattern']}(?:\[.*)?", re.DOTALL)
@@ -90,7 +91,31 @@ def pytest_configure(config: Any) -> None:
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
         if _PLAN["files"]:
-            config.args = [str(_WORKTREE / file) for file in _PLAN["files"]]
+            files = sorted(_PLAN["files"], key=_place_in_the_suite)
+            config.args = [str(_WORKTREE / file) for file in files]
+    if not _PLAN["forks"]:
+        _trace_state(config)
+
+
+def _place_in_the_suite(file: str) -> list[tuple[bool, str]]:
+    """Files are imported in the order of the whole suite, since an import may change state too."""
+    *folders, name = file.split("/")
+    files_go_first = not hasattr(pytest, "Dir")  # before pytest 8
+    return [*((files_go_first, folder) for folder in folders), (False, name)]
+
+
+def _import_ours(name: str) -> Any:
+    sys.path.insert(0, _HOOKS)
+    try:
+        return importlib.import_module(name)
+    finally:
+        sys.path.remove(_HOOKS)
+
+
+def _trace_state(config: Any) -> None:
+    """Loads the plugin that watches leaked state, in a run that asks for it."""
+    if "state" in (_PLAN["trace"] or ()):
+        _import_ours("flakewarden_state").attach(config, _PLAN, _is_the_test, _identity)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -150,34 +175,58 @@ def _shuffled(item: Any) -> list[bytes]:
     return [hashlib.sha256(scope.encode()).digest() for scope in scopes]
 
 
-def _collect_again(tests: list[Any]) -> list[Any]:
-    """A second item for each case of the test, since pytest cannot set one up twice."""
-    parents = dict.fromkeys(item.parent for item in tests)
-    return [item for parent in parents for item in parent.collect() if _is_the_test(item)]
+def _collect_again(session: Any, tests: list[Any]) -> list[Any]:
+    """A new item for each case of the test, since pytest cannot set one up twice.
+
+    Collecting also defines a class's or a module's fixtures, and each definition is set up anew.
+    So none is made here, and the new items share those of the first.
+    """
+    fixtures, defining = session._fixturemanager, ("parsefactories", "_register_fixture")
+    vars(fixtures).update(dict.fromkeys(defining, lambda *_, **__: None))
+    try:
+        parents = dict.fromkeys(item.parent for item in tests)
+        nodes = [node for parent in parents for node in parent.collect()]
+    finally:
+        for name in defining:
+            delattr(fixtures, name)
+    return [node for node in nodes if isinstance(node, pytest.Item) and _is_the_test(node)]
 
 
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_collection_modifyitems(items: list[Any]) -> Iterator[None]:
-    second = _collect_again(list(filter(_is_the_test, items))) if _PLAN["twice"] else []
-    # Here, so that the project's own hooks mark them and deselect them like the first.
-    items += second
-    yield
-    if not _PLAN["select"]:
-        return
-    is_second = {id(item) for item in second}
-    ordered = [item for item in items if id(item) not in is_second]
-    if _PLAN["seed"] is not None:
-        ordered.sort(key=_shuffled)
+def _pick(items: list[Any]) -> list[Any]:
+    """The tests that are to run, in their order."""
+    ordered = items if _PLAN["seed"] is None else sorted(items, key=_shuffled)
     tests = [index for index, item in enumerate(ordered) if _is_the_test(item)]
     if not tests:
         # The report then shows which names there are.
-        items[:] = ordered if _PLAN["files"] or not _PLAN["test"] else []
-        return
+        return ordered if _PLAN["files"] or not _PLAN["test"] else []
     others = [item for item in ordered if not _is_the_test(item)]
     first = others if _PLAN["last"] else _run_first(others)
     rest = ordered[: tests[-1] + 1] if _PLAN["in_suite"] else [ordered[index] for index in tests]
-    chosen = {id(item): item for item in first + rest}
-    items[:] = [*chosen.values(), *(item for item in items if id(item) in is_second)]
+    return [*{id(item): item for item in first + rest}.values()]
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_collection_modifyitems(session: Any, items: list[Any]) -> Iterator[None]:
+    tests = list(filter(_is_the_test, items)) if _PLAN["repeats"] else []
+    repeats = [item for _ in range(_PLAN["repeats"]) for item in _collect_again(session, tests)]
+    # Here, so that the project's own hooks mark them and deselect them like the first.
+    items += repeats
+    yield
+    if not _PLAN["select"]:
+        return
+    if _PLAN["forks"]:
+        _import_ours("flakewarden_forks").serve(session.config, _PLAN["forks"])
+        _PLAN.update(json.loads(_PLAN_FILE.read_bytes()))
+        _trace_state(session.config)
+    is_repeat = {id(item) for item in repeats}
+    picked = _pick([item for item in items if id(item) not in is_repeat])
+    # Each follows its own case, before a fixture with parameters moves on to the next.
+    following: dict[str, list[Any]] = {}
+    for item in items:
+        if id(item) in is_repeat:
+            following.setdefault(item.nodeid, []).append(item)
+    items[:] = [one for item in picked for one in (item, *following.pop(item.nodeid, ()))]
+    items += [item for rest in following.values() for item in rest]  # their names vary
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -1,0 +1,68 @@
+"""Makes many runs of one pytest that has collected its tests, each in a fork.
+
+It runs in the user's interpreter, which may be old, and imports nothing of Flakewarden.
+"""
+
+from __future__ import annotations
+
+import os
+import random
+import stat
+import sys
+import threading
+from contextlib import suppress
+from os import _exit, fork, lseek, read, setpgid, waitpid, write  # tests may replace them
+from typing import Any
+
+import pytest
+
+
+def serve(config: Any, pipes: dict[str, str]) -> None:
+    """Returns in a new fork for each order, or at once where no fork would be true to this process.
+
+    Its answers are lines: `ready`, and for each order the fork's process id and then `ended`.
+    """
+    if threading.active_count() > 1:  # a fork has only the thread that made it
+        return
+    orders, answers = os.open(pipes["orders"], os.O_RDONLY), os.open(pipes["answers"], os.O_WRONLY)
+    _flush()
+    offsets, draws = _offsets(), random.getstate()
+    write(answers, b"ready\n")
+    while read(orders, 1):
+        for descriptor, offset in offsets.items():
+            lseek(descriptor, offset, os.SEEK_SET)
+        if not (child := fork()):
+            setpgid(0, 0)
+            write(answers, b"%d\n" % os.getpid())
+            os.close(orders)
+            os.close(answers)
+            random.setstate(draws)  # Python seeds a fork anew, even over the project's own seed
+            config.pluginmanager.register(_Ending(), "flakewarden-fork")
+            return
+        waitpid(child, 0)
+        write(answers, b"ended\n")
+    _exit(0)
+
+
+def _offsets() -> dict[int, int]:
+    """How far each open file has been read. Forks share that."""
+    found = {}
+    for descriptor in map(int, os.listdir("/dev/fd")):  # noqa: PTH208
+        with suppress(OSError):
+            if stat.S_ISREG(os.fstat(descriptor).st_mode):
+                found[descriptor] = lseek(descriptor, 0, os.SEEK_CUR)
+    return found
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(Exception):  # a test may have closed or replaced it
+            stream.flush()
+
+
+class _Ending:
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_unconfigure(self) -> None:
+        """Exit handlers would remove what the modules made for all forks, and take their time."""
+        _flush()
+        _exit(0)
