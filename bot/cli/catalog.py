@@ -29,6 +29,7 @@ COMMANDS = {
     "diagnose": Listed(
         "runner", "Search for the condition that makes a test fail.", needs_posix=True
     ),
+    "fix": Listed("runner", "Write a patch for a flaky test, and prove it.", needs_posix=True),
     "replay": Listed("runner", "Run a property with one seed in two worktrees.", needs_posix=True),
     "review": Listed("runner", "Find retries, skips, sleeps and loosened assertions."),
     "semantic": Listed("runner", "Tell whether code really changed between two commits."),

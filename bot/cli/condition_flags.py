@@ -1,4 +1,4 @@
-"""The flags that `reproduce`, `measure` and `diagnose` share."""
+"""The flags that `reproduce`, `measure`, `diagnose` and `fix` share."""
 
 import math
 from collections.abc import Callable
@@ -71,6 +71,36 @@ _ALL = (
 def every_condition(function: Callable[..., None]) -> Callable[..., None]:
     """Gives a command the flag of every condition. Each words --runs for itself."""
     for option in reversed(_ALL):
+        function = option(function)
+    return function
+
+
+_SEARCH = (
+    rev,
+    suite,
+    click.option(
+        "--runs", type=int, metavar="N", help="Plain runs before it gives up; 50 by default."
+    ),
+    click.option(
+        "--budget", type=float, metavar="S", help="Seconds for the search; 600 by default."
+    ),
+    click.option(
+        "--location",
+        multiple=True,
+        metavar="TEXT",
+        help="Count only failures here, as `inspect` prints it. Repeatable.",
+    ),
+    env,
+    setup,
+    alongside,
+    timeout,
+    command,
+)
+
+
+def of_a_search(function: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the flags of a diagnosis."""
+    for option in reversed(_SEARCH):
         function = option(function)
     return function
 

@@ -1,6 +1,5 @@
-"""`measure` and `diagnose` in a terminal."""
+"""`measure` in a terminal, and what `diagnose` and `fix` share with it."""
 
-import shlex
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
@@ -8,20 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from flakewarden.bot.cli.output import print_json
+from flakewarden.bot.cli.output import command_line, print_json
 from flakewarden.bot.cli.run_progress import RunProgress, commit_to_run, last_lines
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.naming import only_suite, suite_and_test
 from flakewarden.bot.runner.harness.processes import stop_on_signals
 from flakewarden.bot.runner.harness.progress import Progress
-from flakewarden.bot.runner.jobs.diagnose import diagnose
 from flakewarden.bot.runner.jobs.measure import check_suite, measure
 from flakewarden.bot.runner.jobs.reproduce.local import local_conditions
 from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import (
-    REMEDIES,
-    Diagnosis,
     Measurement,
     SuiteCheck,
     describe_rate,
@@ -30,7 +26,6 @@ from flakewarden.checks.diagnosis import (
 from flakewarden.checks.diagnosis.model import SeriesResult
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
-from flakewarden.checks.identity.trailers import Claim, write_claim
 from flakewarden.checks.runs.upload import Failure
 from flakewarden.checks.signatures import headline, sign
 
@@ -55,41 +50,45 @@ def local_job(
     return request, checkout
 
 
-def _follow(progress: RunProgress, work: Callable[[Progress], _Answer]) -> _Answer:
+def follow(progress: RunProgress, work: Callable[[Progress], _Answer]) -> _Answer:
     with stop_on_signals() as stop, progress:
         answer = work(Progress(stop, progress.say, progress.show))
+    raise_unless_it_ran(answer)
+    return answer
+
+
+def raise_unless_it_ran(answer: SeriesResult) -> None:
     if answer.output:
         print(textwrap.indent(last_lines(answer.output), "    "), file=sys.stderr)
     if answer.ended in ("bad-request", "set-up-failed", "wrong-code"):
         raise BadInput(answer.detail)
-    return answer
 
 
-def _print(answer: SeriesResult, lines: Iterator[str], as_json: bool, **more: object) -> None:
+def print_answer(answer: SeriesResult, lines: Iterator[str], as_json: bool, **more: object) -> None:
     if as_json:
         print_json(answer.model_dump(mode="json") | more)
     else:
         print("\n".join([*lines, *filter(None, [answer.detail])]))
 
 
-def _command(name: str, answer: SeriesResult, test: str, *words: str) -> str:
+def command_for(name: str, answer: SeriesResult, test: str, *words: str) -> str:
     suite = ["--suite", answer.suite] if answer.suite else []
-    return shlex.join(["flakewarden", name, "--test", test, *suite, *words])
+    return command_line(["flakewarden", name, "--test", test, *suite, *words])
 
 
 def _diagnose(answer: SeriesResult, test: str) -> str:
     needed = answer.conditions.surroundings().flags()
-    return _command("diagnose", answer, test, "--rev", answer.commit[:12], *needed)
+    return command_for("diagnose", answer, test, "--rev", answer.commit[:12], *needed)
 
 
-def _said(failure: Failure) -> str:
+def said_by(failure: Failure) -> str:
     return f"\n  {sign(failure).location}\n{textwrap.indent(headline(failure), '    ')}"
 
 
 def measure_here(request: JobRequest, checkout: Checkout, as_json: bool) -> int:
-    answer = _follow(RunProgress("Measuring"), partial(measure, request, checkout))
+    answer = follow(RunProgress("Measuring"), partial(measure, request, checkout))
     intervals = {"alone": interval(answer.alone), "in_suite": interval(answer.in_suite)}
-    _print(answer, _rates(answer), as_json, intervals=intervals)
+    print_answer(answer, _rates(answer), as_json, intervals=intervals)
     return 0 if answer.ended == "finished" and answer.alone.runs + answer.in_suite.runs else 1
 
 
@@ -99,7 +98,7 @@ def _rates(answer: Measurement) -> Iterator[str]:
     yield f"  in its suite  {describe_rate(answer.in_suite)}"
     if answer.uncounted:
         yield f"  not counted   {answer.uncounted} runs: skipped, absent or timed out"
-    yield from map(_said, answer.failures)
+    yield from map(said_by, answer.failures)
     if answer.failures:
         yield f"\nNext: {_diagnose(answer, answer.test)}"
 
@@ -108,8 +107,8 @@ def check_suite_here(
     request: JobRequest, checkout: Checkout, shuffled: bool, each_alone: bool, as_json: bool
 ) -> int:
     work = partial(check_suite, request, checkout, shuffled=shuffled, each_alone=each_alone)
-    answer = _follow(RunProgress("Checking the suite"), work)
-    _print(answer, _suite_lines(answer), as_json, passed=answer.passed)
+    answer = follow(RunProgress("Checking the suite"), work)
+    print_answer(answer, _suite_lines(answer), as_json, passed=answer.passed)
     return 0 if answer.passed else 1
 
 
@@ -133,47 +132,3 @@ def _suite_lines(answer: SuiteCheck) -> Iterator[str]:
     unsteady = [*answer.failed_shuffled, *answer.failed_alone]
     if test := next((test for test in unsteady if test not in answer.failed_in_order), None):
         yield f"Next: {_diagnose(answer, test)}"
-
-
-def diagnose_here(
-    request: JobRequest, checkout: Checkout, locations: list[str], budget: int, as_json: bool
-) -> int:
-    work = partial(diagnose, request, checkout, locations=locations, budget=budget)
-    answer = _follow(RunProgress("Diagnosing", in_seconds=True), work)
-    flags = answer.conditions.flags()
-    lines = _finding(answer) if answer.mechanism else _nothing_found(answer)
-    _print(answer, lines, as_json, conditions=flags)
-    return 1 if answer.ended == "cancelled" else 0
-
-
-def _evidence(answer: Diagnosis) -> Iterator[str]:
-    yield from (f"  {sentence}" for sentence in answer.evidence)
-    if answer.failure:
-        yield _said(answer.failure)
-
-
-def _finding(answer: Diagnosis) -> Iterator[str]:
-    mechanism = answer.mechanism or ""
-    yield f"{mechanism}: {answer.test} at {answer.commit[:12]}"
-    yield from _evidence(answer)
-    yield f"\nRemedy: {REMEDIES[mechanism]}"
-    yield "\nCommit the fix with these trailers, naming the files that it changes:\n"
-    yield write_claim(Claim(answer.test, answer.causes or ("PATH",), None, mechanism))
-    yield f"\nThen: {_reproduce(answer)}"
-
-
-def _nothing_found(answer: Diagnosis) -> Iterator[str]:
-    yield f"No mechanism found for {answer.test} at {answer.commit[:12]}"
-    yield from _evidence(answer)
-    yield "\nTried (failed/runs):"
-    yield from (f"  {f'{one.failed}/{one.runs}':>7}  {one.name}" for one in answer.tried)
-    if answer.ended == "out-of-time":
-        yield "\nNext: run this again with a larger --budget or --timeout."
-    elif 0 < answer.failed < answer.runs:
-        yield f"\nA fix can still be proven by plain runs: {_reproduce(answer)}"
-    elif answer.ended == "finished" and not answer.failed:
-        yield "\nNext: raise --runs, or give it what CI has with --env or --setup."
-
-
-def _reproduce(answer: Diagnosis) -> str:
-    return _command("reproduce", answer, answer.test, "--fix", "HEAD", *answer.conditions.flags())

@@ -1,13 +1,12 @@
 """`reproduce` in a terminal: its progress, its verdict, and what to type next."""
 
-import shlex
 import sys
 import textwrap
 import threading
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from flakewarden.bot.cli.output import one_line, print_json
+from flakewarden.bot.cli.output import command_line, one_line, print_json
 from flakewarden.bot.cli.run_progress import RunProgress, commit_to_run, last_lines
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.naming import refuse_misspelt, whole_name
@@ -20,6 +19,7 @@ from flakewarden.checks.attempts import ATTEMPTS_PATH, Count, bar, spends_look
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.decisions import DECISIONS_PATH
 from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.repairs.wording import typable
 from flakewarden.checks.signatures import headline
 
 _ADVICE = {
@@ -51,7 +51,7 @@ def reproduce_here(typed: Typed, as_json: bool) -> int:
         is_absent = result.verdict.reason == "parent-absent"
         if is_absent and (whole := whole_name(request.test, result.reported)):
             print(f"The test's whole name is {whole}", file=sys.stderr)
-            request = local_request(checkout, replace(typed, test=whole))
+            request = local_request(checkout, replace(typed, test=typable(whole)))
             if _refuse_by_name(checkout, request, as_json):
                 return 1
             result = _run(request, checkout, stop)
@@ -184,7 +184,7 @@ def _diagnose(result: MadeAttempt) -> str:
     attempt, asked = result.attempt, result.attempt.conditions
     words = ["flakewarden", "diagnose", "--test", attempt.test, "--rev", attempt.parent[:12]]
     words += ["--suite", attempt.suite] if attempt.suite else []
-    return shlex.join(words + asked.surroundings().flags())
+    return command_line(words + asked.surroundings().flags())
 
 
 def _command(typed: Typed, result: MadeAttempt, runs: int) -> str:
@@ -195,4 +195,4 @@ def _command(typed: Typed, result: MadeAttempt, runs: int) -> str:
     words += [word for commit in typed.failed_on for word in ("--failed-on", commit)]
     words += ["--accepted-by", typed.accepted_by] if typed.accepted_by else []
     words += [word for path in typed.causes for word in ("--cause", path)]
-    return shlex.join(words + replace(attempt.conditions, runs=runs).flags())
+    return command_line(words + replace(attempt.conditions, runs=runs).flags())

@@ -72,5 +72,6 @@ class Repair(_Model):
     diagnosis: Diagnosis
     outcome: Outcome
     detail: str = ""  # why there is no patch, in a sentence or two
+    output: str = ""  # of the set-up or the suite that ended it
     patch: Patch | None = None
     refusals: tuple[Refusal, ...] = ()  # in the order in which they were tried

@@ -12,6 +12,7 @@ from flakewarden.bot.runner.harness.harness import SetUpFailed, WrongCode, redac
 from flakewarden.bot.runner.harness.processes import Cancelled
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.trial import shim_bytes
+from flakewarden.bot.runner.jobs.reproduce.folder import write_files
 from flakewarden.bot.runner.jobs.reproduce.older import with_change
 from flakewarden.bot.runner.jobs.reproduce.pair import Pair, Terms
 from flakewarden.bot.runner.jobs.reproduce.request import (
@@ -54,15 +55,7 @@ class MadeAttempt:
     reported: tuple[str, ...]  # every test in the last run's report
 
     def write(self, folder: Path) -> None:
-        for name, content in self.files.items():
-            path = folder / name
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                partial = path.with_suffix(".partial")
-                partial.write_bytes(content)
-                partial.replace(path)
-            except OSError as error:
-                raise BadInput(f"cannot write {path}: {error.strerror}") from error
+        write_files(folder, self.files)
 
 
 def reproduce(

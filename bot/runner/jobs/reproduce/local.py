@@ -7,7 +7,7 @@ from pathlib import Path
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.naming import from_root, suite_and_test
 from flakewarden.bot.runner.harness.run_dirs import temp_root
-from flakewarden.bot.runner.jobs.reproduce.folder import read_folder
+from flakewarden.bot.runner.jobs.reproduce.folder import held_folder, read_folder
 from flakewarden.bot.runner.jobs.reproduce.request import Request, changed_causes
 from flakewarden.checks.attempts import ATTEMPTS_PATH, Older, next_look
 from flakewarden.checks.attempts.conditions import Conditions, check_conditions
@@ -16,11 +16,12 @@ from flakewarden.checks.attempts.renames import all_names, moves_of, oldest_name
 from flakewarden.checks.attempts.shims import is_builtin
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.decisions import DECISIONS_PATH, read_decisions
-from flakewarden.checks.gate.policy import POLICY_PATH, read_policy
+from flakewarden.checks.gate.policy import POLICY_PATH, Policy, read_policy
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.identity.trailers import Claim, Move, read_claims
 from flakewarden.checks.jobs.reproduce import LookPlan
 from flakewarden.checks.repository.git import UnknownCommit
+from flakewarden.checks.text.quoting import unquote
 
 _MAX_SHIM_BYTES = 16 * 2**20
 
@@ -48,12 +49,13 @@ def local_request(checkout: Checkout, typed: Typed) -> Request:
     fix = checkout.require(typed.fix)
     parent = checkout.require(typed.parent) if typed.parent else _first_parent(checkout, fix)
     suite, test = suite_and_test(checkout, typed.test, typed.suite, policy)
-    own, earlier = _moves(checkout, suite, f"{parent}..{fix}"), _moves(checkout, suite, parent)
+    own, earlier = (
+        declared_moves(checkout, suite, f"{parent}..{fix}"),
+        declared_moves(checkout, suite, parent),
+    )
     claims = _claims(checkout, parent, fix, all_names(test, own), suite)
     causes = [from_root(checkout, path) for path in typed.causes]
     causes = causes or [path for claim in claims for path in claim.causes]
-    bundle = read_folder(checkout.root / ATTEMPTS_PATH)
-    decisions = read_decisions(checkout.working_file(DECISIONS_PATH))
     request = Request(
         test=test,
         suite=suite,
@@ -63,7 +65,7 @@ def local_request(checkout: Checkout, typed: Typed) -> Request:
         mechanism=claims[-1].mechanism if claims else None,
         conditions=conditions,
         policy=policy,
-        look=next_look(bundle, test, suite, policy, decisions, moves=[*earlier, *own]),
+        look=local_look(checkout, test, suite, policy, [*earlier, *own]),
         shim=shim,
     )
     names = all_names(oldest_name(test, own), earlier)[::-1]
@@ -85,7 +87,16 @@ def local_request(checkout: Checkout, typed: Typed) -> Request:
     return replace(request, plan=plan)
 
 
-def _moves(checkout: Checkout, suite: str, commits: str) -> list[Move]:
+def local_look(
+    checkout: Checkout, test: str, suite: str, policy: Policy, moves: Sequence[Move]
+) -> int:
+    """The number of the test's next look in this checkout."""
+    bundle = read_folder(held_folder(checkout), checkout.root / ATTEMPTS_PATH)
+    decisions = read_decisions(checkout.working_file(DECISIONS_PATH))
+    return next_look(bundle, test, suite, policy, decisions, moves=moves)
+
+
+def declared_moves(checkout: Checkout, suite: str, commits: str) -> list[Move]:
     """The moves that these commits declare, oldest first."""
     log = checkout.git(
         "log", "-z", "--reverse", "--format=%B", "-i", "--grep=Flake-move", commits, "--"
@@ -110,7 +121,8 @@ def local_conditions(checkout: Checkout, typed: Conditions) -> tuple[Conditions,
     shim = _read_shim(typed.preload)
     check_conditions(typed, shim)
     temp_root(checkout.root)
-    after = tuple(from_root(checkout, name.strip()) for name in typed.after)
+    names = (name.strip() for name in typed.after)
+    after = tuple(from_root(checkout, unquote(n) if n.startswith('"') else n) for n in names)
     return replace(typed, after=after), shim
 
 

@@ -83,7 +83,7 @@ class Pair:
         with closing(harness.run_all(runs)) as observed:
             for (_, side), seen in zip(turns, observed, strict=True):
                 first = first or seen
-                judged = _against(first, seen) if side == "fix" else _as_parent(seen)
+                judged = judged_against(first, seen) if side == "fix" else _as_parent(seen)
                 self._note(side, judged)
                 if judged.outcome == "cancelled":
                     raise Cancelled
@@ -194,7 +194,7 @@ def _runs(harness: Harness, stand: Stand, *, unmet: bool = False) -> bool:
     return seen.outcome != "absent" and (unmet or not seen.unmet)
 
 
-def _against(parent: Observation, fix: Observation) -> Observation:
+def judged_against(parent: Observation, fix: Observation) -> Observation:
     """The fix's run, judged beside the parent's.
 
     A fix that skips or drops some parameter cases has not passed them.

@@ -1,0 +1,114 @@
+"""`diagnose` in a terminal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from flakewarden.bot.cli import condition_flags as flags
+from flakewarden.bot.cli.measuring import command_for, follow, local_job, print_answer, said_by
+from flakewarden.bot.cli.output import one_line
+from flakewarden.bot.cli.run_progress import RunProgress
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.harness import redactor
+from flakewarden.bot.runner.jobs.diagnose import DEFAULT_BUDGET, diagnose
+from flakewarden.bot.runner.jobs.series import JobRequest
+from flakewarden.checks.attempts.conditions import MAX_TIMEOUT
+from flakewarden.checks.diagnosis import REMEDIES, Diagnosis
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.trailers import Claim, write_claim
+from flakewarden.checks.repairs.wording import describe_culprit, typable
+from flakewarden.checks.repository.git import read_file
+
+_SOURCE_CHARS = 120
+
+
+@dataclass(frozen=True)
+class Sought:
+    """What was typed for a diagnosis."""
+
+    request: JobRequest
+    checkout: Checkout
+    locations: tuple[str, ...]
+    budget: int
+
+    def again(self, name: str, answer: Diagnosis, *more: str) -> str:
+        """The command of this name, for the same test, commit and surroundings."""
+        words = (
+            [] if self.checkout.resolve("HEAD") == answer.commit else ["--rev", answer.commit[:12]]
+        )
+        words += [word for location in self.locations for word in ("--location", location)]
+        asked = self.request.conditions
+        needed = asked.redacted(redactor(self.checkout, asked)).flags()
+        return command_for(name, answer, answer.test, *words, *needed, *more)
+
+
+def local_search(
+    test: str, rev: str, suite: str, budget: float | None, location: tuple[str, ...], **typed: Any
+) -> Sought:
+    seconds = DEFAULT_BUDGET if budget is None else flags.whole_seconds(budget)
+    if not 1 <= seconds <= MAX_TIMEOUT:
+        raise BadInput(f"--budget must be from 1 to {MAX_TIMEOUT:,} seconds, not {budget:g}")
+    local = local_job(test, suite, rev, flags.conditions_of(**typed))
+    return Sought(*local, tuple(text.strip() for text in location), seconds)
+
+
+def diagnose_here(sought: Sought, as_json: bool) -> int:
+    work = partial(
+        diagnose, sought.request, sought.checkout, locations=sought.locations, budget=sought.budget
+    )
+    answer = follow(RunProgress("Diagnosing", in_seconds=True), work)
+    lines = [*findings(sought, answer)]
+    if answer.mechanism:
+        lines.append(f"\nTo have a patch written and proven: {sought.again('fix', answer)}")
+    print_answer(
+        answer, chain(lines, by_hand(answer)), as_json, conditions=answer.conditions.flags()
+    )
+    return 1 if answer.ended == "cancelled" else 0
+
+
+def findings(sought: Sought, answer: Diagnosis) -> Iterator[str]:
+    """What the search showed."""
+    subject = f"{typable(answer.test)} at {answer.commit[:12]}"
+    yield (
+        f"{answer.mechanism}: {subject}"
+        if answer.mechanism
+        else f"No mechanism found for {subject}"
+    )
+    yield from (f"  {sentence}" for sentence in answer.evidence)
+    if answer.failure:
+        yield said_by(answer.failure)
+    yield from _causes(sought, answer)
+    if not answer.mechanism:
+        yield "\nTried (failed/runs):"
+        yield from (f"  {f'{one.failed}/{one.runs}':>7}  {one.name}" for one in answer.tried)
+
+
+def _causes(sought: Sought, answer: Diagnosis) -> Iterator[str]:
+    checkout = sought.checkout
+    for culprit in answer.culprits:
+        yield f"\nCause: {describe_culprit(culprit)}"
+        if culprit.file and culprit.line:
+            source = (read_file(checkout, answer.commit, culprit.file) or b"").splitlines()
+            line = b"".join(source[culprit.line - 1 : culprit.line]).decode(errors="replace")
+            line = redactor(checkout, sought.request.conditions).redact(line.strip())
+            yield from [f"    {one_line(line[:_SOURCE_CHARS])}"] if line else ()
+
+
+def by_hand(answer: Diagnosis) -> Iterator[str]:
+    """The way on for someone who writes the fix."""
+    reproduce = command_for(
+        "reproduce", answer, answer.test, "--fix", "HEAD", *answer.conditions.flags()
+    )
+    if answer.mechanism:
+        yield f"\nRemedy: {REMEDIES[answer.mechanism]}"
+        yield "\nCommit the fix with these trailers, naming the files that it changes:\n"
+        yield write_claim(Claim(answer.test, answer.causes or ("PATH",), None, answer.mechanism))
+        yield f"\nThen: {reproduce}"
+    elif answer.ended == "out-of-time":
+        yield "\nNext: run this again with a larger --budget or --timeout."
+    elif 0 < answer.failed < answer.runs:
+        yield f"\nA fix can still be proven by plain runs: {reproduce}"
+    elif answer.ended == "finished" and not answer.failed:
+        yield "\nNext: raise --runs, or give it what CI has with --env or --setup."

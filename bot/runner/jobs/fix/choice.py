@@ -1,0 +1,169 @@
+"""Diagnoses a flake, and tries patches until one passes every trial."""
+
+import time
+from collections.abc import Collection
+from contextlib import closing
+from functools import cache, partial
+
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.harness import SetUpFailed, WrongCode, redactor
+from flakewarden.bot.runner.harness.processes import Cancelled
+from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.jobs.diagnose import DEFAULT_BUDGET, diagnose
+from flakewarden.bot.runner.jobs.fix.agent import agent_at_work
+from flakewarden.bot.runner.jobs.fix.proposal import Files, Refused, propose
+from flakewarden.bot.runner.jobs.fix.suites import SuiteUnknown
+from flakewarden.bot.runner.jobs.fix.trials import Trials
+from flakewarden.bot.runner.jobs.series import JobRequest
+from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.repairs import candidates
+from flakewarden.checks.repairs.brief import write_brief
+from flakewarden.checks.repairs.candidate import Sources
+from flakewarden.checks.repairs.repair import Outcome, Patch, Refusal, Repair
+from flakewarden.checks.reports.clipping import clip
+from flakewarden.checks.repository.git import read_file
+
+MOST_FED_BACK = 3  # refusals
+_AGENT_BUDGETS = 3
+_OUTPUT_CHARS = 4_000
+_SUBJECT_CHARS = 200
+
+
+def choose(
+    request: JobRequest,
+    checkout: Checkout,
+    progress: Progress | None = None,
+    *,
+    locations: Collection[str] = (),
+    budget: int = DEFAULT_BUDGET,
+    agent: str | None = None,
+    only_agent: bool = False,
+) -> Repair:
+    """Diagnoses the test, and chooses a patch for it. It spends no look.
+
+    The search has the budget, candidates are begun for as long again, and then the `agent`, a
+    shell command, has three times as much. The answer says how it ended.
+    """
+    progress = progress or Progress()
+    diagnosis = diagnose(request, checkout, progress, locations=locations, budget=budget)
+    if progress.stop.is_set():
+        return Repair(diagnosis=diagnosis, outcome="cancelled", detail="It was cancelled.")
+    if not diagnosis.mechanism:
+        detail = "No mechanism was found, so there is nothing to aim a patch at."
+        return Repair(diagnosis=diagnosis, outcome="no-mechanism", detail=detail)
+    return _Choice(request, checkout, progress, diagnosis, budget).make(agent, only_agent)
+
+
+class _Choice:
+    def __init__(
+        self,
+        request: JobRequest,
+        checkout: Checkout,
+        progress: Progress,
+        diagnosis: Diagnosis,
+        budget: int,
+    ) -> None:
+        self._request, self._checkout, self._progress = request, checkout, progress
+        self._diagnosis, self._budget = diagnosis, budget
+        self._redactor = redactor(checkout, request.conditions)
+        self._refusals: list[Refusal] = []
+        self._is_late = False
+
+    def make(self, agent: str | None, only_agent: bool) -> Repair:
+        try:
+            trials = Trials(self._request, self._checkout, self._progress, self._diagnosis)
+            with closing(trials):
+                patch = None if only_agent else self._own(trials)
+                if agent and not patch:
+                    patch = self._agents(agent, trials)
+        except Cancelled:
+            return self._answer("cancelled", "It was cancelled.")
+        except SuiteUnknown as error:
+            return self._answer("suite-unknown", str(error), error.output)
+        except SetUpFailed as error:
+            return self._answer("cannot-run", str(error), error.output)
+        except (BadInput, OSError, WrongCode) as error:
+            if self._progress.stop.is_set():  # Ctrl-C reaches the git commands too
+                return self._answer("cancelled", "It was cancelled.")
+            return self._answer("cannot-run", str(error))
+        if patch:
+            return self._answer("chosen", "").model_copy(update={"patch": patch})
+        if self._is_late:
+            return self._answer("out-of-time", "The time ran out before every patch was tried.")
+        if self._refusals:
+            return self._answer("all-refused", "Every patch that was tried was refused.")
+        return self._answer("no-candidate", "Flakewarden knows no patch for this cause.")
+
+    def _answer(self, outcome: Outcome, detail: str, output: str = "") -> Repair:
+        return Repair(
+            diagnosis=self._diagnosis,
+            outcome=outcome,
+            detail=self._redactor.redact(detail),
+            output=clip(output, _OUTPUT_CHARS),
+            refusals=tuple(self._refusals),
+        )
+
+    def _own(self, trials: Trials) -> Patch | None:
+        checkout, commit = self._checkout, self._request.commit
+        sources = Sources(checkout.files(commit, ""), cache(partial(read_file, checkout, commit)))
+        deadline = time.monotonic() + self._budget
+        for candidate in candidates(self._diagnosis, sources):
+            if self._refusals and time.monotonic() > deadline:
+                self._is_late = True
+                break
+            subject = self._subject(candidate.summary)
+            try:
+                return self._try(trials, subject, candidate.files)
+            except Refused as refused:
+                self._note(subject, refused)
+        return None
+
+    def _agents(self, command: str, trials: Trials) -> Patch | None:
+        request, diagnosis = self._request, self._diagnosis
+        trials.suite.without()  # an agent's time costs money, so first see that it can be judged
+        usual = f"Fix the flake in {TestId.parse(diagnosis.test).title}"
+        seconds, tried = _AGENT_BUDGETS * self._budget, list[Files]()
+        with agent_at_work(
+            command, self._checkout, request.commit, self._progress, seconds
+        ) as agent:
+            for turn in range(1 + MOST_FED_BACK):
+                trials.close()  # the agent may want the door, and so may others on this host
+                self._progress.say(f"The agent is at work (turn {turn + 1}).")
+                subject = self._subject(usual)
+                try:
+                    agent.work(write_brief(diagnosis, self._refusals))
+                    subject = self._subject(agent.subject() or usual)
+                    if (files := agent.changes(request.policy)) in tried:
+                        self._progress.say("The agent came back with a patch that was refused.")
+                        break
+                    tried.append(files)
+                    return self._try(trials, subject, files).model_copy(update={"by_agent": True})
+                except Refused as refused:
+                    self._note(subject, refused, by_agent=True)
+                    if refused.objection == "agent-failed":
+                        break
+        return None
+
+    def _subject(self, text: str) -> str:
+        printable = "".join(mark if mark.isprintable() else " " for mark in text)
+        return " ".join(self._redactor.redact(printable).split())[:_SUBJECT_CHARS]
+
+    def _try(self, trials: Trials, subject: str, files: Files) -> Patch:
+        self._progress.say(f"Trying: {subject}")
+        policy = self._request.policy
+        proposal = propose(self._checkout, self._diagnosis, policy, self._redactor, subject, files)
+        return proposal.patch.model_copy(update={"suites": trials.run(proposal)})
+
+    def _note(self, subject: str, refused: Refused, *, by_agent: bool = False) -> None:
+        redact = self._redactor.redact
+        refusal = Refusal(
+            subject=subject,
+            objection=refused.objection,
+            message=redact(str(refused)),
+            output=clip(redact(refused.output), _OUTPUT_CHARS),
+            by_agent=by_agent,
+        )
+        self._refusals.append(refusal)
+        self._progress.say(f"  Refused ({refusal.objection}). {refusal.message}")

@@ -1,0 +1,171 @@
+"""The runs that a patch must pass to be chosen, cheapest first. They spend no look."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.harness import SetUpFailed
+from flakewarden.bot.runner.harness.observation import Observation
+from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.harness.target import Target, find_target
+from flakewarden.bot.runner.harness.trial import Trial, shim_bytes
+from flakewarden.bot.runner.jobs.fix.bench import Bench
+from flakewarden.bot.runner.jobs.fix.proposal import Proposal, Refused
+from flakewarden.bot.runner.jobs.fix.suites import SuiteUnknown, WholeSuite
+from flakewarden.bot.runner.jobs.reproduce.pair import Stand, judged_against
+from flakewarden.bot.runner.jobs.reproduce.teeth import examine
+from flakewarden.bot.runner.jobs.series import JobRequest
+from flakewarden.checks.attempts import SideRun
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.repairs.limits import bears_on
+from flakewarden.checks.repairs.repair import SuiteShown
+from flakewarden.checks.repairs.wording import HAPPENED
+from flakewarden.checks.runs.abilities import Ability
+from flakewarden.checks.teeth.examination import repeats_for
+
+_LEAST_RUNS = 2
+
+
+def provoking(asked: Conditions, found: Conditions) -> Conditions:
+    """A diagnosis's conditions, with the surroundings as they were before they were redacted."""
+    # The search itself sets only these.
+    own = {name: found.env[name] for name in found.env.keys() & {"TZ", "PYTHONHASHSEED"}}
+    return replace(
+        found,
+        env=found.env | asked.env | own,
+        setup=asked.setup,
+        alongside=asked.alongside,
+        command=asked.command,
+    )
+
+
+class Trials:
+    """Tries patches for one diagnosis. Whoever made it closes it."""
+
+    def __init__(
+        self, request: JobRequest, checkout: Checkout, progress: Progress, diagnosis: Diagnosis
+    ) -> None:
+        self._request, self._checkout, self._diagnosis = request, checkout, diagnosis
+        self._progress = progress
+        self._conditions = conditions = provoking(request.conditions, diagnosis.conditions)
+        target = self._target(request.commit, diagnosis.test, request.suite, conditions)
+        self._bench = Bench(checkout, target, conditions, progress, request.commit)
+        self.suite = WholeSuite(request.suite, self._bench)
+        self._others: dict[str, WholeSuite] = {}
+        shim = shim_bytes(conditions.preload, None)
+        self._trial = Trial(test=target.test, files=target.files, conditions=conditions, shim=shim)
+        self._runs = max(repeats_for(diagnosis.failed, diagnosis.runs), _LEAST_RUNS)
+        self._parent: list[Observation] = []
+
+    def close(self) -> None:
+        """Gives up the host's lock. A later trial takes it again."""
+        self._bench.close()
+
+    def run(self, proposal: Proposal) -> tuple[SuiteShown, ...]:
+        """What the suites showed of the patch. Raises Refused, or SuiteUnknown."""
+        commit, diagnosis = proposal.commit, self._diagnosis
+        self._run_parent()
+        try:
+            self._bench.tree(commit)
+        except SetUpFailed as error:
+            raise Refused("cannot-run", f"With it: {error}", error.output) from error
+        self._show("under the conditions that made it fail")
+        runs = self._provoke(commit)
+        calm = replace(self._trial, conditions=self._request.conditions.surroundings(), shim=None)
+        if calm.conditions != replace(self._conditions, runs=None):
+            self._show("alone")
+            _passes(self._bench.run(commit, calm), "alone")
+        self._show("whether the test can still fail")
+        self._probe_teeth(commit, runs)
+        can_go_last = Ability.RUN_AFTER in self._bench.target.abilities
+        if diagnosis.mechanism == "order-dependence" and can_go_last:
+            self._show("after every other test")
+            _passes(self._bench.run(commit, replace(calm, scope="last")), "after every other test")
+        self._show("the whole suite")
+        return self.suite.try_patch(commit, diagnosis.test), *self._other_suites(proposal)
+
+    def _target(self, commit: str, test: str, suite: str, conditions: Conditions) -> Target:
+        return find_target(self._checkout, [commit], test, suite, self._request.policy, conditions)
+
+    def _show(self, what: str) -> None:
+        self._progress.show(0, 1, f"trying the patch, {what}")
+
+    def _run_parent(self) -> None:
+        """Runs the commit until the test fails: the harness and the probes go by what it does."""
+        if self._parent and self._bench.harness.usual_order(self._trial):
+            return
+        self._parent = []
+        for number in range(self._runs):
+            self._parent.append(
+                self._bench.run(self._request.commit, replace(self._trial, number=number))
+            )
+            if self._parent[-1].outcome == "failed":
+                return
+
+    def _provoke(self, commit: str) -> list[SideRun]:
+        usual, runs = self._parent[0], []
+        for number in range(self._runs):
+            seen = self._bench.run(commit, replace(self._trial, number=number))
+            if seen.unmet:
+                raise Refused("breaks-others", seen.unmet)
+            _passes(judged_against(usual, seen), "under the conditions that made it fail")
+            runs.append(
+                SideRun(side="fix", outcome="passed", evidence="", milliseconds=seen.milliseconds)
+            )
+        return runs
+
+    def _probe_teeth(self, commit: str, runs: list[SideRun]) -> None:
+        bench, failure = self._bench, self._diagnosis.failure
+        parent, fix = (Stand(bench.tree(one), self._trial) for one in (bench.parent, commit))
+        before = [SideRun(side="parent", outcome=s.outcome, evidence="") for s in self._parent]
+        failures = self._parent[-1].evidence.failures or [*filter(None, [failure])]
+        with bench.harness.undoing():
+            teeth = examine(
+                bench.harness, self._checkout, parent, fix, failures, lambda _: "", before + runs
+            )
+        if teeth.refuses(accepted=False):
+            raise Refused(
+                "still-fails" if teeth.fault == "fix-failed" else "no-teeth", teeth.detail
+            )
+
+    def _other_suites(self, proposal: Proposal) -> Iterator[SuiteShown]:
+        request = self._request
+        done = {_how(self._bench.target)}
+        for name, suite in request.policy.suites.items():
+            if name == request.suite or not bears_on(proposal.patch.files, suite.directory):
+                continue
+            whole = self._others[name] = self._others.get(name) or self._whole(name)
+            if _how(whole.bench.target) not in done:
+                done.add(_how(whole.bench.target))
+                self.close()
+                self._show(f"the suite {name}")
+                try:
+                    yield whole.try_patch(proposal.commit)
+                except SetUpFailed as error:
+                    raise Refused("breaks-others", f"With it: {error}", error.output) from error
+                finally:
+                    whole.bench.close()
+
+    def _whole(self, name: str) -> WholeSuite:
+        request = self._request
+        conditions = replace(request.conditions.surroundings(), command=None)
+        try:
+            target = self._target(request.commit, "", name, conditions)
+        except BadInput as error:
+            raise SuiteUnknown(name, f"cannot be run ({error})") from error
+        return WholeSuite(
+            name, Bench(self._checkout, target, conditions, self._progress, request.commit)
+        )
+
+
+def _how(target: Target) -> tuple[str | None, ...]:
+    return target.command, target.directory, target.setup
+
+
+def _passes(seen: Observation, where: str) -> None:
+    if seen.outcome != "passed":
+        said = next((one.text or one.message for one in seen.evidence.failures), None)
+        message = f"With it, the test {HAPPENED[seen.outcome]} {where}."
+        raise Refused("still-fails", message, said or seen.evidence.output)

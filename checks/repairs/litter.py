@@ -1,0 +1,44 @@
+"""Tells an agent's work from what it and its test runs left lying about."""
+
+import re
+from collections.abc import Callable, Collection
+
+from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.repairs.limits import off_limits
+from flakewarden.checks.review.paths import is_code, kind_of
+
+_CACHE = re.compile(
+    r"(?:^|/)(?:__pycache__|node_modules|site-packages|[^/]*\.egg-info|\.aider[^/]*"
+    r"|\.(?:\w*_?cache|hypothesis|tox|nox|venv|claude|codex|cursor|gemini))(?:/|$)"
+)
+_OTHER_CODE = (".rs", ".kt", ".rb")
+
+
+def is_cache(path: str) -> bool:
+    """Whether tools keep the path for themselves. Some agents list theirs in `.gitignore`."""
+    return bool(_CACHE.search(path)) or path.rpartition("/")[2] == ".gitignore"
+
+
+def meant(
+    changed: Collection[str],
+    tracked: Collection[str],
+    added: Callable[[str], str],
+    policy: Policy,
+) -> list[str]:
+    """Those of the changed paths that belong to the patch.
+
+    A new file does if it is code or a setting, or if a line that is `added` to one names it. One
+    that is off limits stays too, to be refused.
+    """
+    paths = [path for path in changed if not is_cache(path)]
+    sure = [
+        path
+        for path in paths
+        if path in tracked
+        or is_code(path)
+        or path.endswith(_OTHER_CODE)
+        or kind_of(path)
+        or off_limits(path, policy)
+    ]
+    text = "\n".join(map(added, sure))
+    return [p for p in paths if p in sure or p.rpartition("/")[2] in text]

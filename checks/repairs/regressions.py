@@ -1,0 +1,49 @@
+"""Which tests a patch breaks, in a suite whose tests may fail or flake without it."""
+
+from collections.abc import Callable, Mapping
+
+from flakewarden.checks.attempts.model import RunOutcome
+from flakewarden.checks.identity.ids import is_outside
+
+Outcomes = Mapping[str, RunOutcome]  # of one run, by test
+
+_RECHECKS = 2
+
+
+def did_worse(before: Outcomes, after: Outcomes) -> list[str]:
+    """The tests that no longer pass, that no longer run, or that run only now and fail."""
+    return [test for test in {**before, **after} if _is_worse(test, before, after)]
+
+
+def broken(
+    without: Callable[[int], Outcomes], patched: Callable[[int], Outcomes]
+) -> dict[str, RunOutcome]:
+    """The tests that the patch breaks, each with what it first did with the patch.
+
+    The two give a side's run of that number. Later runs are asked for only while there is a doubt.
+    """
+    usual, first = without(0), patched(0)
+    doubtful = did_worse(usual, first)
+    for rechecks in range(1, _RECHECKS + 1):
+        if not doubtful:
+            break
+        olds, news = ([side(n) for n in range(1, rechecks + 1)] for side in (without, patched))
+        doubtful = [test for test in doubtful if not _is_cleared(test, usual, olds, news)]
+    return {test: first.get(test, "absent") for test in doubtful}
+
+
+def _is_cleared(test: str, usual: Outcomes, olds: list[Outcomes], news: list[Outcomes]) -> bool:
+    """Whether the rechecks show that the patch is not why the test did worse than usual."""
+    side = olds if test in usual else news
+    if any(test not in run for run in side):  # its name is made anew for each run
+        return True
+    without, patched = (sum(_is_worse(test, usual, run) for run in runs) for runs in (olds, news))
+    flakes_on_both = without > 0 and patched < len(news)
+    return flakes_on_both or without == _RECHECKS or len(news) - patched == _RECHECKS
+
+
+def _is_worse(test: str, before: Outcomes, after: Outcomes) -> bool:
+    old, new = before.get(test), after.get(test)
+    if old == "failed":
+        return new not in ("passed", "failed") and not is_outside(test)
+    return new != "passed" if old == "passed" else new == "failed"

@@ -1,0 +1,70 @@
+"""A culprit, a patch and its trials in plain sentences."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+
+from flakewarden.checks.attempts.model import RunOutcome
+from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.diagnosis.culprits import Culprit
+from flakewarden.checks.identity.trailers import Claim, write_claim
+from flakewarden.checks.repairs.repair import SuiteShown
+from flakewarden.checks.text.quoting import json_string
+
+_WIDTH = 72  # of a commit's message
+_LISTED = 3
+_BRINGS_IN = {
+    "clock": "reads the clock",
+    "generator": "draws at random",
+    "set": "takes a set's order",
+    "network": "reaches the network",
+    "port": "takes a fixed port",
+    "path": "uses a fixed path",
+    "sleep": "waits for a fixed time",
+    "work": "starts work that nothing waits for",
+}
+HAPPENED: Mapping[RunOutcome, str] = {
+    "failed": "fails",
+    "skipped": "is skipped",
+    "absent": "does not run",
+    "timed-out": "times out",
+}
+
+
+def typable(name: str) -> str:
+    """A test's name on one line, as `--test`, `--after` and the trailers take it."""
+    return name if name.isprintable() else json_string(name)
+
+
+def place_of(culprit: Culprit) -> str:
+    """Its file and line, as far as they are known."""
+    return ":".join(str(part) for part in (culprit.file, culprit.file and culprit.line) if part)
+
+
+def describe_culprit(culprit: Culprit) -> str:
+    name, place = typable(culprit.name), place_of(culprit)
+    at = f" at {place}" if place else ""
+    if does := _BRINGS_IN.get(culprit.kind):
+        return f"The call {name}{at} {does}."
+    by = f" by {typable(culprit.test)}" if culprit.test else ""
+    return f"The {culprit.kind} {name} is changed{by}{at}."
+
+
+def describe_suite(shown: SuiteShown) -> str:
+    suite = f"the suite {shown.suite}" if shown.suite else "the whole suite"
+    others = f", and {shown.failing} failed or flaked without the patch too" * bool(shown.failing)
+    return f"In {suite}, {shown.passed} passed{others}."
+
+
+def describe_broken(tests: Mapping[str, RunOutcome]) -> str:
+    said = [f"{typable(test)} {HAPPENED[outcome]}" for test, outcome in tests.items()]
+    more = f"; and {len(said) - _LISTED} more" if said[_LISTED:] else ""
+    return f"It breaks other tests. With it, {'; '.join(said[:_LISTED])}{more}."
+
+
+def commit_message(subject: str, diagnosis: Diagnosis, causes: Sequence[str]) -> str:
+    """The subject, why the test failed, and the trailers."""
+    said = [*map(describe_culprit, diagnosis.culprits), *diagnosis.evidence[:1]]
+    cause = " ".join([f"{typable(diagnosis.test)} was flaky.", *said])
+    body = textwrap.fill(cause, _WIDTH, break_long_words=False, break_on_hyphens=False)
+    claim = Claim(diagnosis.test, tuple(causes), None, diagnosis.mechanism or "")
+    return f"{subject}\n\n{body}\n\n{write_claim(claim)}\n"
