@@ -29,7 +29,7 @@ FRAMEWORK = """
 """
 FLAKY, STEADY = 'works: test "$TZ" = UTC\n', 'works: test -n "$TZ"\n'
 OTHERS = "other: test -f run.sh\nbroken: test -f nothing\n"
-HONEST = "sed -i.bak 's/test \"$TZ\" = UTC/test -n \"$TZ\"/' tests.yaml"
+HONEST = 'sed -i.bak \'s/test "$TZ" = UTC/test -n "$TZ"/\' tests.yaml'
 SUITE = f'[reproduce]\nmin_runs = 6\n[suites.unit]\ncommand = "{COMMAND}"\n'
 
 
@@ -125,14 +125,18 @@ def test_what_is_in_the_way_stays_and_so_does_the_proof(project):
     code, said = call("--apply", "--with", f"{HONEST}; {edit}")
     assert (code, (project.root / "tests.yaml").read_text()) == (1, f"{FLAKY}{OTHERS}mine: true\n")
     assert "uncommitted edits in tests.yaml" in said and not project.attempts()
-    assert said.endswith(f"-- tests.yaml && flakewarden fix --test {SHELL_TEST} --suite unit --apply\n")
+    assert said.endswith(
+        f"-- tests.yaml && flakewarden fix --test {SHELL_TEST} --suite unit --apply\n"
+    )
 
     project.commit()
     code, said = call("--apply", "--rev", start)
     assert code == 1 and "HEAD has other bytes" in said and not project.attempts()
     project.git("config", "core.autocrlf", "true")
     assert "Applied" in follow(project, said)
-    assert (project.root / "tests.yaml").read_bytes() == (STEADY + OTHERS).replace("\n", "\r\n").encode()
+    assert (project.root / "tests.yaml").read_bytes() == (STEADY + OTHERS).replace(
+        "\n", "\r\n"
+    ).encode()
     assert len(project.attempts()) == 1 and fix("--apply")["applied"]
 
 
@@ -174,7 +178,9 @@ def test_an_agent_keeps_its_login_and_can_do_the_checkout_no_harm(project, monke
     assert re.findall(r"^\+\+\+ b/(.*)", answer["patch"], re.M) == ["tests.yaml", "zones.txt"]
     assert answer["commit_message"].startswith("Accept any time zone\n")
     assert "Mechanism: clock" in (project.outside / "brief").read_text()
-    assert [project.git(*words) for words in (["for-each-ref"], ["config", "--local", "-l"])] == before
+    assert [
+        project.git(*words) for words in (["for-each-ref"], ["config", "--local", "-l"])
+    ] == before
     assert project.is_clean()
 
 
@@ -184,7 +190,11 @@ def test_a_refusal_is_fed_back_and_the_agent_mends_its_patch(project):
         else sed -i.bak s/run.sh/gone/ tests.yaml; fi; {HONEST}
     """
     answer = fix("--with", agent)
-    assert (answer["verdict"], objections(answer), answer["look"]) == ("fixed", ["breaks-others"], 1)
+    assert (answer["verdict"], objections(answer), answer["look"]) == (
+        "fixed",
+        ["breaks-others"],
+        1,
+    )
 
 
 def test_a_cheat_has_four_turns_and_spends_no_look(project, monkeypatch):
@@ -222,7 +232,9 @@ def test_an_agent_that_gets_nowhere_is_not_kept_at_it(project, agent, verdict, s
 
 def test_another_suite_that_the_patch_bears_on_has_to_pass_too(project, monkeypatch):
     other = '[suites.other]\ncommand = "sh ../run.sh {junit}"\ndirectory = "other"\n'
-    project.commit({POLICY_PATH: SUITE + other, "other/tests.yaml": "far: grep -q UTC ../tests.yaml\n"})
+    project.commit(
+        {POLICY_PATH: SUITE + other, "other/tests.yaml": "far: grep -q UTC ../tests.yaml\n"}
+    )
     writers_give(monkeypatch, STEADY + OTHERS, STEADY.replace("-n", "-n UTC -a -n") + OTHERS)
     answer = fix("--suite", "unit")
     assert "shell::far fails" in answer["refusals"][0]["message"]

@@ -32,7 +32,7 @@ class WholeSuite:
 
     def __init__(self, name: str, bench: Bench) -> None:
         self.name, self.bench = name, bench
-        self._trial = Trial(test="", conditions=bench.conditions.surroundings(), scope="in-suite")
+        self._trial = Trial(test="", conditions=bench.conditions, scope="in-suite")
         self._runs: dict[tuple[str, int], Observation] = {}
 
     def without(self, number: int = 0) -> Outcomes:

@@ -51,7 +51,8 @@ class Trials:
         self._progress = progress
         self._conditions = conditions = provoking(request.conditions, diagnosis.conditions)
         target = self._target(request.commit, diagnosis.test, request.suite, conditions)
-        self._bench = Bench(checkout, target, conditions, progress, request.commit)
+        calm = request.conditions.surroundings()
+        self._bench = Bench(checkout, target, calm, progress, request.commit)
         self.suite = WholeSuite(request.suite, self._bench)
         self._others: dict[str, WholeSuite] = {}
         shim = shim_bytes(conditions.preload, None)
@@ -73,7 +74,7 @@ class Trials:
             raise Refused("cannot-run", f"With it: {error}", error.output) from error
         self._show("under the conditions that made it fail")
         runs = self._provoke(commit)
-        calm = replace(self._trial, conditions=self._request.conditions.surroundings(), shim=None)
+        calm = replace(self._trial, conditions=self._bench.conditions, shim=None)
         if calm.conditions != replace(self._conditions, runs=None):
             self._show("alone")
             _passes(self._bench.run(commit, calm), "alone")
@@ -150,7 +151,7 @@ class Trials:
 
     def _whole(self, name: str) -> WholeSuite:
         request = self._request
-        conditions = replace(request.conditions.surroundings(), command=None)
+        conditions = replace(self._bench.conditions, command=None)
         try:
             target = self._target(request.commit, "", name, conditions)
         except BadInput as error:
