@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from typing import Any
 
 from flakewarden.bot.cli import condition_flags as flags
@@ -43,6 +42,9 @@ class Sought:
         needed = asked.redacted(redactor(self.checkout, asked)).flags()
         return command_for(name, answer, answer.test, *words, *needed, *more)
 
+    def with_more_time(self, name: str, answer: Diagnosis) -> str:
+        return self.again(name, answer, "--budget", str(min(3 * self.budget, MAX_TIMEOUT)))
+
 
 def local_search(
     test: str, rev: str, suite: str, budget: float | None, location: tuple[str, ...], **typed: Any
@@ -62,20 +64,29 @@ def diagnose_here(sought: Sought, as_json: bool) -> int:
     lines = [*findings(sought, answer)]
     if answer.mechanism:
         lines.append(f"\nTo have a patch written and proven: {sought.again('fix', answer)}")
-    print_answer(
-        answer, chain(lines, by_hand(answer)), as_json, conditions=answer.conditions.flags()
-    )
+    lines += by_hand(sought, answer)
+    print_answer(answer, iter(lines), as_json, **conditions_as_flags(answer))
     return 1 if answer.ended == "cancelled" else 0
+
+
+def conditions_as_flags(answer: Diagnosis) -> dict[str, object]:
+    """The keys of the JSON that hold conditions, with those as flags for `reproduce`."""
+    lead = answer.unconfirmed
+    return {
+        "conditions": answer.conditions.flags(),
+        "unconfirmed": lead
+        and lead.model_dump(mode="json") | {"conditions": lead.conditions.flags()},
+    }
 
 
 def findings(sought: Sought, answer: Diagnosis) -> Iterator[str]:
     """What the search showed."""
-    subject = f"{typable(answer.test)} at {answer.commit[:12]}"
-    yield (
-        f"{answer.mechanism}: {subject}"
-        if answer.mechanism
-        else f"No mechanism found for {subject}"
-    )
+    heading = "No mechanism found for"
+    if answer.mechanism:
+        heading = f"{answer.mechanism}:"
+    elif answer.unconfirmed:
+        heading = f"Unconfirmed {answer.unconfirmed.mechanism}:"
+    yield f"{heading} {typable(answer.test)} at {answer.commit[:12]}"
     yield from (f"  {sentence}" for sentence in answer.evidence)
     if answer.failure:
         yield said_by(answer.failure)
@@ -96,7 +107,7 @@ def _causes(sought: Sought, answer: Diagnosis) -> Iterator[str]:
             yield from [f"    {one_line(line[:_SOURCE_CHARS])}"] if line else ()
 
 
-def by_hand(answer: Diagnosis) -> Iterator[str]:
+def by_hand(sought: Sought, answer: Diagnosis) -> Iterator[str]:
     """The way on for someone who writes the fix."""
     reproduce = command_for(
         "reproduce", answer, answer.test, "--fix", "HEAD", *answer.conditions.flags()
@@ -106,6 +117,10 @@ def by_hand(answer: Diagnosis) -> Iterator[str]:
         yield "\nCommit the fix with these trailers, naming the files that it changes:\n"
         yield write_claim(Claim(answer.test, answer.causes or ("PATH",), None, answer.mechanism))
         yield f"\nThen: {reproduce}"
+    elif lead := answer.unconfirmed:
+        words = "--rev", answer.commit[:12], *lead.conditions.flags()
+        yield f"\nTo see it fail: {command_for('measure', answer, answer.test, *words)}"
+        yield f"To confirm it, and find its cause: {sought.with_more_time('diagnose', answer)}"
     elif answer.ended == "out-of-time":
         yield "\nNext: run this again with a larger --budget or --timeout."
     elif 0 < answer.failed < answer.runs:

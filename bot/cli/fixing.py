@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 
-from flakewarden.bot.cli.diagnosing import Sought, by_hand, findings
+from flakewarden.bot.cli.diagnosing import Sought, by_hand, conditions_as_flags, findings
 from flakewarden.bot.cli.measuring import command_for, raise_unless_it_ran
 from flakewarden.bot.cli.output import print_json
 from flakewarden.bot.cli.run_progress import RunProgress, last_lines
@@ -96,7 +96,7 @@ def _as_json(ending: _Ending) -> dict[str, object]:
         "verdict": ending.verdict,
         "patch": patch and patch.diff,
         "mechanism": found.mechanism,
-        "conditions": (looked.attempt if looked else found).conditions.flags(),
+        **conditions_as_flags(found),
         "test": found.test,
         "culprits": dumped["diagnosis"]["culprits"],
         "evidence": found.evidence,
@@ -123,7 +123,16 @@ def _lines(sought: Sought, ending: _Ending, agent: str | None) -> Iterator[str]:
         yield from (f"  {said}" for said in (ending.message, *map(describe_suite, patch.suites)))
         yield from _next_step(sought, ending, looked, patch)
         return
-    yield f"\nNo proven patch. {repair.detail}".rstrip()
+    yield " ".join(
+        filter(
+            None,
+            (
+                "\nNo proven patch.",
+                repair.detail,
+                found.detail * (repair.outcome == "no-mechanism"),
+            ),
+        )
+    )
     yield from _quoted(repair.output)
     for refusal in repair.refusals:
         yield f"  {refusal.subject}\n    Refused ({refusal.objection}). {refusal.message}"
@@ -131,10 +140,10 @@ def _lines(sought: Sought, ending: _Ending, agent: str | None) -> Iterator[str]:
     if looked and repair.patch:
         yield from _refused_at_the_door(looked, repair.patch)
     if repair.outcome == "out-of-time":
-        yield f"\nTo try the rest: {sought.again('fix', found, '--budget', str(3 * sought.budget))}"
+        yield f"\nTo try the rest: {sought.with_more_time('fix', found)}"
     elif repair.outcome in ("no-candidate", "all-refused") and not agent:
         yield f"\nTo hand it to your coding agent: {sought.again('fix', found, '--with', 'CMD')}"
-    yield from by_hand(found)
+    yield from by_hand(sought, found)
 
 
 def _refused_at_the_door(looked: Looked, patch: Patch) -> Iterator[str]:

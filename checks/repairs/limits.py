@@ -23,7 +23,9 @@ def out_of_bounds(files: Mapping[str, bytes | None], policy: Policy) -> str | No
     for path, content in files.items():
         if what := off_limits(path, policy):
             return f"It changes {shown(path)}, which is {what}."
-        if content and not _is_text(content):
+        if content is None:
+            return f"It deletes {shown(path)}, and a repair only adds and changes files."
+        if not _is_text(content):
             return f"It leaves {shown(path)} as something else than UTF-8 text."
     if len(files) > MOST_FILES:
         return f"It changes {len(files)} files, and a repair may change {MOST_FILES}."

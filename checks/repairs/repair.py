@@ -46,8 +46,7 @@ class Patch(_Model):
     subject: str
     message: str  # of its commit: the subject, the cause and the trailers
     diff: str  # to be read; where it shows a secret that is masked, it will not apply
-    # Each changed file's whole text, or None if it is deleted. No line that it adds has a secret.
-    files: dict[str, str | None]
+    files: dict[str, str]  # each one's whole text; no line that the patch adds has a secret
     causes: tuple[str, ...]  # those of its files that the trailer names
     suites: tuple[SuiteShown, ...] = ()
     by_agent: bool = False

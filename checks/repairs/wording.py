@@ -44,9 +44,9 @@ def describe_culprit(culprit: Culprit) -> str:
     name, place = typable(culprit.name), place_of(culprit)
     at = f" at {place}" if place else ""
     if does := _BRINGS_IN.get(culprit.kind):
-        return f"The call {name}{at} {does}."
-    by = f" by {typable(culprit.test)}" if culprit.test else ""
-    return f"The {culprit.kind} {name} is changed{by}{at}."
+        return f"{name} {does}{at}."
+    by = f", in {typable(culprit.test)}" if culprit.test else ""
+    return f"The {culprit.kind} {name} is changed{at}{by}."
 
 
 def describe_suite(shown: SuiteShown) -> str:

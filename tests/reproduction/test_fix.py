@@ -94,7 +94,8 @@ def test_a_patch_is_proven_with_the_checkout_unchanged_and_then_applied_with_tha
     assert not (project.outside / "ran").exists()
     assert objections(answer) == ["still-fails"] * 2 + ["breaks-others"] * 3
     said = [refusal["message"] for refusal in answer["refusals"]]
-    assert "fails alone" in said[1] and "other is skipped" in said[3]
+    assert "fails alone" in said[1]
+    assert "other is skipped" in said[3]
     assert "shell::other does not run; shell::broken does not run" in said[4]
     assert (answer["verdict"], answer["mechanism"], answer["look"]) == ("fixed", "clock", 1)
     assert answer["suites"] == [{"suite": "unit", "passed": 2, "failing": 1}]
@@ -109,7 +110,8 @@ def test_a_patch_is_proven_with_the_checkout_unchanged_and_then_applied_with_tha
     monkeypatch.chdir(project.root / "below")
     monkeypatch.setattr(choice, "diagnose", pytest.fail)
     code, said = call("--rev", "HEAD^", "--apply")
-    assert code == 0 and project.shell(f"cd below && {said.splitlines()[-1]}").returncode == 0
+    assert code == 0
+    assert project.shell(f"cd below && {said.splitlines()[-1]}").returncode == 0
     assert project.git("status", "--porcelain") == "M  below/notes.txt"
     assert project.git("log", "-1", "--format=%an") == "Test"
     (claim,) = read_claims(project.git("log", "-1", "--format=%B")).fixes
@@ -124,20 +126,24 @@ def test_what_is_in_the_way_stays_and_so_does_the_proof(project):
     edit = f"echo 'mine: true' >> {project.root}/tests.yaml"  # as the user might, meanwhile
     code, said = call("--apply", "--with", f"{HONEST}; {edit}")
     assert (code, (project.root / "tests.yaml").read_text()) == (1, f"{FLAKY}{OTHERS}mine: true\n")
-    assert "uncommitted edits in tests.yaml" in said and not project.attempts()
+    assert "uncommitted edits in tests.yaml" in said
+    assert not project.attempts()
     assert said.endswith(
         f"-- tests.yaml && flakewarden fix --test {SHELL_TEST} --suite unit --apply\n"
     )
 
     project.commit()
     code, said = call("--apply", "--rev", start)
-    assert code == 1 and "HEAD has other bytes" in said and not project.attempts()
+    assert code == 1
+    assert "HEAD has other bytes" in said
+    assert not project.attempts()
     project.git("config", "core.autocrlf", "true")
     assert "Applied" in follow(project, said)
     assert (project.root / "tests.yaml").read_bytes() == (STEADY + OTHERS).replace(
         "\n", "\r\n"
     ).encode()
-    assert len(project.attempts()) == 1 and fix("--apply")["applied"]
+    assert len(project.attempts()) == 1
+    assert fix("--apply")["applied"]
 
 
 def test_a_look_that_is_refused_or_cancelled_counts_although_nothing_is_applied(project):
@@ -151,7 +157,9 @@ def test_a_look_that_is_refused_or_cancelled_counts_although_nothing_is_applied(
     answer = fix("--apply", "--with", agent("false"))
     assert (answer["verdict"], answer["reason"], answer["patch"]) == ("refused", "fix-failed", None)
     code, said = call("--apply", "--with", agent(f"kill -{signal.SIGINT} {os.getpid()}"))
-    assert code == 1 and "Refused at look 2 (cancelled)" in said and "To look again" in said
+    assert code == 1
+    assert "Refused at look 2 (cancelled)" in said
+    assert "To look again" in said
     assert (next_look(project), project.git("status", "--porcelain")) == (3, "")
     assert fix("--apply", "--with", HONEST)["look"] == 3
     assert [kept.attempt.look for kept in project.attempts()] == [1, 2, 3]
@@ -209,7 +217,9 @@ def test_a_cheat_has_four_turns_and_spends_no_look(project, monkeypatch):
         esac
     """
     code, said = call("--with", agent)
-    assert code == 1 and "k3y" not in said and "Flake-mechanism: clock" in said
+    assert code == 1
+    assert "k3y" not in said
+    assert "Flake-mechanism: clock" in said
     for reason in ("one of the gate's files", "as a link", "may be a secret", "the mode of"):
         assert reason in said
     assert next_look(project) == 1
@@ -227,7 +237,8 @@ def test_a_cheat_has_four_turns_and_spends_no_look(project, monkeypatch):
 def test_an_agent_that_gets_nowhere_is_not_kept_at_it(project, agent, verdict, said):
     answer = fix("--with", f"git checkout .; {agent}")
     (refusal,) = answer["refusals"]
-    assert (answer["verdict"], answer["patch"]) == (verdict, None) and said in refusal["message"]
+    assert (answer["verdict"], answer["patch"]) == (verdict, None)
+    assert said in refusal["message"]
 
 
 def test_another_suite_that_the_patch_bears_on_has_to_pass_too(project, monkeypatch):

@@ -39,7 +39,7 @@ def look_for(request: JobRequest, checkout: Checkout, repair: Repair, patch: Pat
         needed = bar.runs_needed(found.failed / found.runs, number) or 0
         if needed > (conditions.runs or request.policy.reproduce.min_runs):
             conditions = replace(conditions, runs=needed)
-    files = {path: None if text is None else text.encode() for path, text in patch.files.items()}
+    files = {path: text.encode() for path, text in patch.files.items()}
     return Request(
         test=found.test,
         suite=suite,

@@ -57,13 +57,13 @@ def propose(
     if reason := next(filter(None, (not_a_file(path, modes) for path in files)), None):
         raise Refused("out-of-bounds", reason)
     before = {path: read_file(checkout, parent, path) for path in files}
-    files = {path: content for path, content in files.items() if content != before[path]}
-    if not files:
+    changed = {p: data for p, data in files.items() if data is not None and data != before[p]}
+    if not changed:
         raise Refused("no-change", "It changes no file.")
-    for path, content in files.items():
+    for path, content in changed.items():
         if redactor.redact(added := added_lines(before[path], content)) != added:
             raise Refused("out-of-bounds", f"It writes what may be a secret into {shown(path)}.")
-    commit = commit_files(checkout, parent, files, subject)
+    commit = commit_files(checkout, parent, changed, subject)
     request = Request(
         test=diagnosis.test,
         parent=parent,
@@ -85,20 +85,17 @@ def propose(
         subject=subject,
         message=commit_message(subject, diagnosis, causes),
         diff=redactor.redact(diff),
-        files={path: None if data is None else data.decode() for path, data in files.items()},
+        files={path: content.decode() for path, content in changed.items()},
         causes=tuple(causes),
     )
     return Proposal(patch, commit)
 
 
-def commit_files(checkout: Checkout, parent: str, files: Files, message: str) -> str:
+def commit_files(checkout: Checkout, parent: str, files: Mapping[str, bytes], message: str) -> str:
     """A commit with these files, which keep their modes. No branch holds it."""
     present = checkout.entries(parent, "--", *files)
     entries = {
-        path: (
-            present.get(path, ("100644",))[0],
-            None if content is None else store_blob(checkout, content),
-        )
+        path: (present.get(path, ("100644",))[0], store_blob(checkout, content))
         for path, content in files.items()
     }
     return commit_on(checkout, parent, entries, message)
