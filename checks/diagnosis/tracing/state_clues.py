@@ -10,6 +10,7 @@ What = Literal[
     "value",  # at `path`, below `module` or the value of `fixture`
     "cache",  # of the function at `path`, which has `cache_clear()`
     "iterator",  # at `path`, and advanced: an open file, a counter or the like
+    "parameter",  # at `path`, below the value that `parametrize` gives the argument `subject`
     "variable",  # of the environment
     "cwd",
     "file",

@@ -19,6 +19,7 @@ from flakewarden.bot.runner.frameworks.toolchain import append, prepend
 from flakewarden.checks.runs.abilities import Ability
 
 _INJECTED = Path(__file__).resolve().parent / "injected"
+_STATE = "flakewarden_state"  # imported only by a run that is to trace it
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini")
 # What tox calls its environments' defaults in an INI file, in tox.toml and in pyproject.toml.
 _TOX_TABLES = ("testenv", "env_run_base", "tool.tox.env_run_base")
@@ -37,6 +38,8 @@ class Pytest(Framework):
         | Ability.PRELOAD
         | Ability.START_TOGETHER
         | Ability.SEED_HASHES
+        | Ability.FORK
+        | Ability.TRACE_STATE
     )
     command = "python -m pytest"
     runs_other_files = True
@@ -59,7 +62,8 @@ class Pytest(Framework):
         return int(folder == "." or any(path in project.files for path in paths))
 
     def install(self, hooks: Path, env: dict[str, str]) -> None:
-        _add_plugin(hooks, env, "flakewarden_door")
+        _add_plugin(hooks, env, "flakewarden_door", "flakewarden_forks")
+        shutil.copytree(_INJECTED / _STATE, hooks / _STATE, ignore=shutil.ignore_patterns("*.pyc"))
         prepend(env, "PYTHONPATH", os.pathsep, str(hooks))
 
     def plan(self, files: Collection[str], directory: str) -> dict[str, Any]:

@@ -1,0 +1,156 @@
+"""From the differences that watches find to the changes of the answer, named and ranked."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from types import ModuleType
+from typing import Any
+
+from .holders import Items
+from .places import LIBRARY, NOISE, PROJECT, Place
+from .snapshot import Snapshot
+from .values import ABSENT, class_name, is_a, is_mock, module_of
+from .watches import Difference, Setting
+
+_MOST_PARTS, _MOST_KEYS = 50, 20
+
+
+def _is_namespace(place: Place) -> bool:
+    return is_a(place.value, (ModuleType, type))
+
+
+def _step(place: Place) -> dict[str, str]:
+    return {"by": place.by, "name": place.written}
+
+
+class Changes:
+    """A tree: all that changed below one name is one change, and has parts."""
+
+    def __init__(self, snapshot: Snapshot, differences: list[Difference]) -> None:
+        self._built = snapshot.built
+        self._whole = {watch.place.id: watch for watch in snapshot.watches if type(watch) is Items}
+        self._own = {
+            watch.place.key
+            for watch in snapshot.watches
+            if watch.place.origin.clues.get("module_file") and not watch.place.parent
+        }
+        self._by_name: dict[str, list[Difference]] = {}
+        for one in differences:
+            named = (place for place in one.place.chain if not _is_namespace(place))
+            self._by_name.setdefault(next(named, one.place).id, []).append(one)
+
+    def listed(self, *words: Collection[str]) -> list[dict[str, Any]]:
+        """The likelier first: those that the test's code mentions, by each list of words."""
+
+        def rank(group: list[Difference]) -> tuple[Any, ...]:
+            names = {name for one in group for name in _names(one.place)}
+            own = min(map(_rank, group))
+            return own >= NOISE, *(names.isdisjoint(some) for some in words), own
+
+        groups = sorted(self._by_name.values(), key=rank)
+        trees = [[*self._tree(group, None, rank)] for group in groups]
+        return [tree[0] for tree in trees] + [part for tree in trees for part in tree[1:]]
+
+    def _tree(self, group: list[Difference], within: str | None, rank: Any) -> Iterator[Any]:
+        chains = [one.place.chain for one in group]
+        depth, parts = 0, {}
+        while all(len(chain) > depth + 1 for chain in chains):
+            parts = {}
+            for one, chain in zip(group, chains):  # noqa: B905 (Python 3.8)
+                parts.setdefault(chain[depth + 1].id, []).append(one)
+            if self._is_private(chains[0][depth], [chain[depth + 1] for chain in chains]):
+                parts = {}
+                break
+            if len(parts) > 1:
+                break
+            depth, parts = depth + 1, {}
+        place = chains[0][depth]
+        yield self._described(place, group, within)
+        for part in sorted(parts.values(), key=rank)[:_MOST_PARTS]:
+            yield from self._tree(part, place.id, rank)
+
+    def _is_private(self, place: Place, below: list[Place]) -> bool:
+        """Whether these are the insides of a library's object, which the project would not name."""
+        if place.origin.rank != PROJECT or _is_namespace(place):
+            return False
+        if module_of(type(place.value)) in self._own:
+            return False
+        is_hidden = (one.by == "attribute" and one.written.startswith("_") for one in below)
+        return is_mock(place.value) or any(is_hidden)
+
+    def _described(self, place: Place, group: list[Difference], within: Any) -> dict[str, Any]:
+        chain, own = place.chain, next((one for one in group if one.place.id == place.id), None)
+        clues = {"language": "python", "what": "value", **place.origin.clues}
+        clues["path"] = [_step(one) for one in chain[1:]]
+        if len(chain) > 2 and is_a(chain[1].value, type):
+            clues.setdefault("built", "class")
+        for one in chain:
+            clues.update(self._built.get(one.id, {}))
+        if place.parent and place.parent.value is not ABSENT:
+            clues["holder_type"] = _type_name(place.parent.value)
+        clues.update(self._what_happened(own) if own else self._what_is_below(place, group))
+        value = place.value if place.value is not ABSENT or not own else own.after
+        if value is not ABSENT and clues["what"] not in ("file", "folder"):
+            clues["type"] = _type_name(value)
+        kind = _kind(place, own, clues["what"])
+        return {"id": place.id, "kind": kind, "name": place.name, "within": within, "clues": clues}
+
+    def _what_happened(self, one: Difference) -> dict[str, Any]:
+        change = (
+            "added" if one.before is ABSENT else "removed" if one.after is ABSENT else "rebound"
+        )
+        is_file = one.place.origin.kind == "file"
+        if (one.key is ABSENT and type(one.watch) is not Setting) or is_file:
+            change = change if is_file and change != "rebound" else "mutated"
+        shown = one.watch.shown
+        if one.key is ABSENT and isinstance(one.watch, Items):
+            shown = one.watch.whole
+        clues = {"change": change, "before": shown(one.before), "after": shown(one.after)}
+        return {**clues, "what": one.watch.what} if one.watch.what else clues
+
+    def _what_is_below(self, place: Place, group: list[Difference]) -> dict[str, Any]:
+        below = {one.id: one for one in (each.place.chain[place.depth + 1] for each in group)}
+        clues: dict[str, Any] = {"keys": [_step(one) for one in below.values()][:_MOST_KEYS]}
+        watch = self._whole.get(place.id)
+        if isinstance(watch, Items) and all(one.watch is watch for one in group):
+            clues.update(before=watch.whole(watch.before), after=watch.whole(watch.read()))
+        return clues
+
+
+def _type_name(value: Any) -> str:
+    return "type" if is_a(value, type) else class_name(type(value))
+
+
+def _names(place: Place) -> Iterator[str]:
+    yield place.origin.clues.get("subject", "").rpartition("/")[2] or place.name
+    for one in place.chain[1:]:
+        if type(one.key) is str and not is_a(one.value, type):
+            # Code in a class writes `__name` for `_Class__name`.
+            yield from (one.key, one.key[max(one.key.find("__"), 0) :])
+
+
+def _is_patch(one: Difference) -> bool:
+    return one.key is not ABSENT and (
+        is_mock(one.after)
+        or (one.place.by == "attribute" and callable(one.before) and callable(one.after))
+    )
+
+
+def _rank(one: Difference) -> int:
+    """Libraries fill their private caches all the time, and seldom rebind a public name."""
+    place = one.place
+    if place.origin.rank != LIBRARY:
+        return place.origin.rank
+    if _is_patch(one):
+        return PROJECT
+    is_private = any(step.written.startswith("_") for step in place.chain[1:])
+    return NOISE if is_private or one.watch.what else LIBRARY
+
+
+def _kind(place: Place, own: Difference | None, what: str) -> str:
+    if what in ("cache", "folder"):
+        return what
+    if what == "value" and (is_mock(place.value) or (own and _is_patch(own))):
+        return "mock"
+    is_attribute = any(step.by != "item" for step in place.chain[2:])
+    return "attribute" if place.origin.kind == "global" and is_attribute else place.origin.kind

@@ -1,0 +1,98 @@
+"""The two ways to account for what earlier tests did: by their changes, or by their statements."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from .changes import Changes
+from .following import Follower
+from .places import Place
+from .project import Project
+from .snapshot import Snapshot, untraced
+from .statements import Statements
+
+# The project and its libraries' surface; all of the libraries; what a test file's import does.
+NEAR, FAR, COLLECTION, STATEMENTS = STAGES = range(4)
+
+
+class ByChanges:
+    """Watches from when it is made until `finish`, which undoes what it has been told to."""
+
+    def __init__(self, project: Project, output: str, orders: dict[str, Any]) -> None:
+        stage, self._undo = orders["stage"], tuple(orders["undo"])
+        self._snapshot = Snapshot(project, output, self._undo, whole_libraries=stage != NEAR)
+        self._snapshot.watch_imports(nested=stage == COLLECTION)
+        self._follower = Follower(project, self._snapshot, orders["follow"])
+        self._follows = bool(orders["follow"])
+        self._listed: Changes | None = None
+        if self._follows:
+            self._follower.start()
+
+    def enter(self, test: str | None, phase: str) -> None:
+        if self._follows:
+            self._follower.look()
+        self._follower.test, self._follower.phase = test, phase
+
+    def add(self, place: Place) -> None:
+        with untraced():
+            self._snapshot.heap.add([place])
+
+    @contextmanager
+    def shared(self, **clues: Any) -> Iterator[None]:
+        """What happens in this block would have happened for the test alone too."""
+        self._follower.stop()
+        with self._snapshot.accepting(**clues):
+            yield
+        if self._follows:
+            self._follower.start()
+
+    def finish(self) -> None:
+        self._follower.stop()
+        self.enter(None, "")
+        self._snapshot.stop()
+        differences = self._snapshot.differences()
+        if not self._undo:
+            self._listed = Changes(self._snapshot, differences)
+        for one in differences:
+            if one.place.id.startswith(self._undo):
+                with suppress(Exception):  # then the outcome stays as it was
+                    one.watch.undo(one)
+
+    def listed(self, *words: Collection[str]) -> list[dict[str, Any]]:
+        changes = self._listed.listed(*words) if self._listed else []
+        for change in changes:
+            if found := self._follower.found.get(change["id"]):
+                change.update(stack=found["stack"], test=found["test"])
+                change["clues"]["phase"] = found["phase"]
+        # The answer has a limit, and a change that was followed must be within it.
+        return sorted(changes, key=lambda change: "stack" not in change)
+
+
+class ByStatements:
+    """Leaves statements out from when it is made until `finish`."""
+
+    def __init__(self, project: Project, orders: dict[str, Any]) -> None:
+        self._statements = Statements(project)
+        self._statements.leave_out(orders["undo"])
+        self._statements.start()
+
+    def enter(self, test: str | None, phase: str) -> None:
+        self._statements.test, self._statements.phase = test, phase
+
+    def add(self, place: Place) -> None:
+        pass
+
+    @contextmanager
+    def shared(self, **clues: Any) -> Iterator[None]:
+        self._statements.stop()
+        yield
+        self._statements.start()
+
+    def finish(self) -> None:
+        self._statements.stop()
+        self._statements.put_back()
+
+    def listed(self, *words: Collection[str]) -> list[dict[str, Any]]:
+        return self._statements.listed()
