@@ -86,7 +86,7 @@ class Door(Project):
         with Harness(checkout, target, asked, Progress()) as harness:
             prepare = cache(harness.prepare)
 
-            def run(commit=None, number=0, scope="alone", test=test, **changes):
+            def run(commit=None, number=0, scope="alone", test=test, trace=None, **changes):
                 now = replace(asked, **changes)
                 trial = Trial(
                     test=test,
@@ -95,6 +95,7 @@ class Door(Project):
                     shim=shim_bytes(now.preload, shim),
                     scope=scope,
                     number=number,
+                    trace=trace,
                 )
                 return harness.run(prepare(commit or head), trial)
 
