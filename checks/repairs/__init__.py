@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.repairs import entries
 from flakewarden.checks.repairs.candidate import Candidate, Sources, Writer
+from flakewarden.checks.repairs.python.state import state_repairs
 
-WRITERS: tuple[Writer, ...] = (entries.write,)
+WRITERS: tuple[Writer, ...] = (state_repairs, entries.write)
 
 
 def candidates(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:

@@ -1,5 +1,6 @@
 """What a file imports, and how it would import one thing more."""
 
+import re
 import sys
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -73,22 +74,38 @@ class Imports:
     def of(self, origin: str, name: str = "") -> str:
         """For `import origin`, and then `origin.name`."""
         target = f"{origin}.{name}" if name else origin
-        if not (known := self._known(target)):
-            self._lines.add(f"import {origin}")
-        return known or target
+        if known := self._known(target):
+            return known
+        if name and self._is_taken(origin) and not self._is_taken(name):
+            return self.out_of(origin, name)
+        self._lines.add(f"import {origin}")
+        return target
 
     def out_of(self, origin: str, name: str) -> str:
         """For `from origin import name`. The name may go on, as in `mock.patch`."""
         first = name.partition(".")[0]
         if known := self._known(f"{origin}.{name}"):
             return known
-        if any(one.name == first for one in imports_of(self._module)):
+        if self._is_taken(first):
             return self.of(origin, name)
         self._lines.add(f"from {origin} import {first}")
         return name
 
     def add(self, line: str) -> None:
         self._lines.add(line)
+
+    def used_in(self, code: str) -> "Imports":
+        """Without the new imports that this code has no use for."""
+        kept = Imports(self._module)
+        for line in self._lines:
+            if re.search(rf"(?<![\w.'\"]){re.escape(line.split()[-1])}\b(?!=)", code):
+                kept.add(line)
+        return kept
+
+    def _is_taken(self, name: str) -> bool:
+        module, first = self._module, name.partition(".")[0]
+        is_imported = any(one.name == first for one in imports_of(module))
+        return is_imported or bool(module.member(module.root, first))
 
     def _known(self, target: str) -> str | None:
         if not target.startswith("unittest.mock"):

@@ -1,0 +1,172 @@
+"""Puts lines of one test into another, with the imports and fixtures that they need."""
+
+import builtins
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.editing import Edit
+from flakewarden.checks.repairs.python import guards, hooks, names, tree
+from flakewarden.checks.repairs.python.imports import Import, imports_of
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
+from flakewarden.checks.repairs.python.slices import Slice
+
+_MOST_LINES = 10  # more would want a helper of its own, and a name for it
+_PATCHES = re.compile(r"\bpatch\b|\bmock_|\.activate\b|freeze_time|\.Mocker\b")
+
+
+@dataclass
+class Borrowing:
+    """The set-up that a test is being given."""
+
+    project: Project
+    user: Function
+    lines: list[str] = field(default_factory=list)
+    imports: list[str] = field(default_factory=list)
+    fixtures: list[str] = field(default_factory=list)
+    marks: list[str] = field(default_factory=list)
+    mocks: list[str] = field(default_factory=list)  # the parameters that those decorators fill
+    after: Node | None = None  # the last of the test's own first statements that serve as well
+    bound: set[str] = field(default_factory=set)
+
+    def take(self, piece: Slice, source: Function | None) -> bool:
+        """Adds a slice of a function, or of a module. False if it cannot stand here."""
+        self._skip_what_it_has(piece)
+        module, code = piece.module, [*piece.code()]
+        wanted = names.read(self.user.module, self.user.node)
+        wanted -= names.locals_of(self.user.module, self.user.node)
+        self.bound |= names.bound(module, *code)
+        free = names.read(module, *code) - self.bound - {*dir(builtins), "__file__", "self"}
+        is_async = any(one.type == "await" for some in code for one in tree.nodes(some))
+        if is_async and not self.user.module.text(self.user.node).startswith("async"):
+            return False
+        if not all(self._provide(name, module, source) for name in sorted(free)):
+            return False
+        if source and not self._decorate(source):
+            return False
+        if (lines := piece.lines(wanted)) is None:
+            return False
+        self.lines += lines
+        return True
+
+    def _skip_what_it_has(self, piece: Slice) -> None:
+        module = self.user.module
+        for own in [] if self.lines or self.after else tree.body(self.user.node):
+            if len(piece.steps) < 2 or module.text(own) != piece.module.text(piece.steps[0]):
+                break
+            self.bound |= names.bound(module, own)
+            self.after = own
+            del piece.steps[0]
+
+    def _provide(self, name: str, home: Module, source: Function | None) -> bool:
+        user = self.user
+        if name.startswith("self."):
+            is_kin = source and user.cls and home is user.module
+            owners = user.module.lineage(user.cls) if user.cls else []
+            is_kin = is_kin and source and source.cls in owners
+            return bool(is_kin) or name in names.used(user.module, *owners)
+        if source and name in home.parameters(source.node):
+            return self._ask(name, source)
+        if home is user.module:
+            return True
+        known = {one.name.partition(".")[0] for one in imports_of(user.module)}
+        if name in known | names.bound(user.module, *_top(user.module)):
+            return True
+        for one in imports_of(home):
+            if name == one.name.partition(".")[0] and (line := import_line(one, home, user.module)):
+                self.imports.append(line)
+                return True
+        return self._constant(name, home)
+
+    def _constant(self, name: str, home: Module) -> bool:
+        """Another file's constant becomes a local."""
+        found = [
+            one for one in _top(home) if name in names.bound(home, one) and tree.assignment(one)
+        ]
+        if len(found) != 1 or not (lines := hooks.lines_of(home, found[0])):
+            return False
+        self.bound.add(name)
+        free = names.read(home, found[0]) - self.bound - {*dir(builtins), "__file__"}
+        is_provided = all(self._provide(one, home, None) for one in sorted(free))
+        self.lines += lines
+        return is_provided
+
+    def _ask(self, name: str, source: Function) -> bool:
+        user = self.user
+        if name in user.module.parameters(user.node) or name in _mocks(source):
+            return True
+        marks = (source.module.text(one) for one in tree.decorators(source.node))
+        if any("parametrize" in mark and re.search(rf"\b{name}\b", mark) for mark in marks):
+            return False
+        self.fixtures.append(name)
+        is_same = self.project.fixture(name, source) == self.project.fixture(name, user)
+        return is_same and guards.takes_fixtures(user)
+
+    def _decorate(self, source: Function) -> bool:
+        """What the source runs under, such as a mock of the network, the lines need too."""
+        theirs, own = _patches(source), _patches(self.user)
+        missing = [mark for mark in theirs if mark not in own and mark not in self.marks]
+        if not missing:
+            return True
+        if own or self.marks or source.module is not self.user.module or "\n" in "".join(missing):
+            return False
+        self.marks, self.mocks = missing, [*_mocks(source)]
+        return True
+
+    def draft(self, summary: str) -> Draft | None:
+        module, node = self.user.module, self.user.node
+        if not self.lines or len(self.lines) > _MOST_LINES:
+            return None
+        at, first = module.line_start(node.start_byte), tree.body(node)[0]
+        edits = [module.insert(at, module.margin(node), [f"@{mark}" for mark in self.marks])]
+        if self.mocks and len(module.parameters(node)) > bool(self.user.cls):
+            return None
+        edits += module.add_parameters(node, *self.mocks, *dict.fromkeys(self.fixtures))
+        edits.append(self._placed(first))
+        return Draft(summary, module, edits, self.imports) if module.stands_alone(first) else None
+
+    def _placed(self, first: Node) -> Edit:
+        module = self.user.module
+        if self.after or first.type == "global_statement":
+            return module.after(self.after or first, *self.lines)
+        return module.before(first, *self.lines, *[""] * (len(self.lines) > 1))
+
+
+def _top(module: Module) -> list[Node]:
+    found = tree.body(module.root)
+    names_only = (one.child_by_field_name("name") for one in map(tree.undecorated, found))
+    return [*(one for one in found if tree.assignment(one)), *filter(None, names_only)]
+
+
+def _patches(function: Function) -> list[str]:
+    module, marks = function.module, tree.decorators(function.node)
+    return [module.text(one) for one in marks if _PATCHES.search(callee(module, one))]
+
+
+def _mocks(function: Function) -> Sequence[str]:
+    """The parameters that `mock.patch` fills."""
+    module, count = function.module, 0
+    for one in tree.decorators(function.node):
+        name = callee(module, one)
+        if one.type == "call" and name.endswith(("patch", "patch.object")):
+            given = [module.text(each) for each in tree.arguments(one)]
+            plain = [each for each in given if not re.match(r"(?!new=)\w+=", each)]
+            count += len(plain) == 1 + name.endswith("object")
+    return module.parameters(function.node)[bool(function.cls) :][:count]
+
+
+def import_line(found: Import, home: Module, user: Module) -> str | None:
+    """An import of one file, as a line for another."""
+    if found.target.startswith(".") and posixpath.dirname(home.path) != posixpath.dirname(
+        user.path
+    ):
+        return None
+    if origin := found.statement.child_by_field_name("module_name"):
+        last = found.target.rpartition(".")[2]
+        alias = f" as {found.name}" * (found.name != last)
+        return f"from {home.text(origin)} import {last}{alias}"
+    return f"import {found.target}" + f" as {found.name}" * (found.name != found.target)

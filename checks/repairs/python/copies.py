@@ -1,0 +1,108 @@
+"""Gives one test an object of its own, and leaves the shared one to the rest."""
+
+from collections.abc import Iterator, Sequence
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.editing import Edit
+from flakewarden.checks.repairs.python import names, tree
+from flakewarden.checks.repairs.python.imports import imports_of
+from flakewarden.checks.repairs.python.leaks import Leak
+from flakewarden.checks.repairs.python.project import Draft, Function
+from flakewarden.checks.repairs.python.shared import Shared, shared_fixtures, shared_objects
+
+_MOST_LINES_REPEATED = 4
+
+
+def _local_name(shared: Shared, user: Function, suffix: str = "") -> str:
+    word = shared.word.strip("_")
+    word = word.lower() if word.isupper() else word
+    if word == shared.name and not suffix:
+        return word  # it hides the module's
+    is_taken = word in names.used(user.module, user.node) | names.bound(
+        user.module, *(one for one in tree.body(user.module.root) if one.type in tree.IMPORTS)
+    )
+    return user.module.unused(f"{word}{suffix or '_own'}", user.node) if is_taken else word
+
+
+def _first_use(user: Function, uses: Sequence[Node]) -> Node | None:
+    if not uses or not tree.holds(tree.field(user.node, "body"), uses[0]):
+        return None
+    step = tree.step_of(uses[0], user.node)
+    return step if user.module.stands_alone(step) else None
+
+
+def with_its_own(shared: Shared, user: Function, more: Sequence[str] = ()) -> list[Edit]:
+    """The test builds its own, and then runs `more`, in which the object has its old name."""
+    module, name = user.module, _local_name(shared, user)
+    lines, uses = shared.building(name), shared.uses(user.node)
+    if not lines or len(lines) > _MOST_LINES_REPEATED or not (step := _first_use(user, uses)):
+        return []
+    if shared.word in names.declared_global(module, user.node):
+        return []
+    more = [line.replace(shared.name, name) for line in more]
+    return [module.before(step, *lines, *more), *shared.renamed(user.node, name)]
+
+
+def for_the_polluter(leak: Leak) -> Iterator[Draft]:
+    """A new one where it is built by a call, and a copy where it is data."""
+    if not (maker := leak.maker) or not (maker.is_test or maker.fixture):
+        return
+    module, imports = leak.module, leak.project.imports(leak.module)
+    for shared in shared_objects(leak) if module is leak.victim.module else ():
+        uses = shared.uses(maker.node)
+        if shared.value.type == "call" and (edits := with_its_own(shared, maker)):
+            yield Draft(f"Give {maker.name} its own {shared.word}", module, edits)
+        is_flat = shared.value.type != "call" and _is_flat(shared.value)
+        copy = f"{imports.of('copy', 'deepcopy')}({shared.name})"
+        name = _local_name(shared, maker, "_copy")
+        yield from _copied(maker, uses, name, f"{shared.name}.copy()" if is_flat else copy)
+    for name in _imported_data(leak):
+        uses = [node for one, node in names.mentions(module, maker.node) if one == name]
+        local = module.unused(name.lower() if name.isupper() else f"{name}_copy", maker.node)
+        yield from _copied(maker, uses, local, f"{imports.of('copy', 'deepcopy')}({name})")
+    for fixture in shared_fixtures(leak):
+        uses = [node for one, node in names.mentions(module, maker.node) if one == fixture.name]
+        if step := _first_use(maker, uses[1:]):
+            line = f"{fixture.name} = {imports.of('copy', 'deepcopy')}({fixture.name})"
+            summary = f"Give {maker.name} a copy of {fixture.name}"
+            yield Draft(summary, module, [module.before(step, line)])
+
+
+def _is_flat(literal: Node) -> bool:
+    inner = (one for part in tree.parts(literal) for one in tree.nodes(part))
+    return not any(one.type in ("list", "dictionary", "set", "identifier") for one in inner)
+
+
+def _imported_data(leak: Leak) -> list[str]:
+    """The state's name, if the test hands it to the product, or changes it, and imports it."""
+    clues = leak.clues
+    if not clues or clues.what != "value" or not clues.path or not clues.module_file:
+        return []
+    name = clues.path[0].name
+    is_changed_inside = clues.change == "mutated" or len(clues.path) > 1
+    is_class = name[0].isupper() and not name.isupper()
+    is_imported = any(one.name in (name, "*") for one in imports_of(leak.module))
+    is_data = name.isupper() or "test" in clues.module_file
+    return [name] * (is_changed_inside and is_imported and is_data and not is_class)
+
+
+def _copied(user: Function, uses: Sequence[Node], name: str, copy: str) -> Iterator[Draft]:
+    module = user.module
+    if not (step := _first_use(user, uses)) or any(map(names.is_bound, uses)):
+        return
+    if len(uses) == 1:
+        sides = tree.assignment(step)
+        is_given = uses[0].parent and uses[0].parent.type in ("argument_list", "keyword_argument")
+        is_inline = is_given or (sides and tree.holds(sides[1], uses[0]))
+    if len(uses) == 1 and is_inline:
+        edits = [module.replace(uses[0], copy)]
+    else:
+        edits = [module.before(step, f"{name} = {copy}"), *(module.replace(u, name) for u in uses)]
+    yield Draft(f"Give {user.name} a copy of {module.text(uses[0])}", module, edits)
+
+
+def for_the_victim(leak: Leak) -> Iterator[Draft]:
+    for shared in shared_objects(leak):
+        if edits := with_its_own(shared, leak.victim):
+            yield Draft(f"Give {leak.victim.name} its own {shared.word}", shared.module, edits)

@@ -1,0 +1,158 @@
+"""Keeps a test from leaving a file or folder behind, or from spoiling one that others read."""
+
+import posixpath
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.editing import Edit
+from flakewarden.checks.repairs.python import guards, names, tree
+from flakewarden.checks.repairs.python.guards import Guard
+from flakewarden.checks.repairs.python.leaks import Leak
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.project import Draft, Function, callee
+
+_JOINS = ("join", "Path", "abspath", "realpath", "normpath", "joinpath")
+
+
+def _content(module: Module, string: Node) -> str:
+    inner = tree.parts(string)[1:-1]
+    return module.text(inner[0]) if [one.type for one in inner] == ["string_content"] else ""
+
+
+def _whole_path(module: Module, node: Node) -> Node:
+    """The expression of which this is the last part, as in `os.path.join(HERE, "a")`."""
+    while (parent := node.parent) and tree.parts(parent)[-1] == node:
+        outer = parent.parent
+        if parent.type == "binary_operator":
+            node = parent
+        elif outer and outer.type == "call" and callee(module, outer).endswith(_JOINS):
+            node = outer
+        else:
+            break
+    return node
+
+
+def _spellings(function: Function, path: str) -> list[Node]:
+    """Where the function writes out this path, or names a constant that does."""
+    module = function.module
+
+    def literals(code: Node) -> list[Node]:
+        texts = (one for one in tree.nodes(code) if one.type == "string")
+        tails = ((one, posixpath.normpath(_content(module, one)).lstrip("./")) for one in texts)
+        matching = (
+            one for one, tail in tails if tail and f"/{path}".endswith((f"/{tail}", f"/.{tail}"))
+        )
+        return [_whole_path(module, one) for one in matching]
+
+    if found := literals(tree.field(function.node, "body")):
+        return [one for one in found if module.text(one) == module.text(found[0])]
+    constants = {
+        f"self.{module.text(sides[0]).rpartition('.')[2]}"
+        if tree.around(one, tree.CLASS)
+        else module.text(sides[0])
+        for one in tree.nodes(module.root)
+        if (sides := tree.assignment(one)) and sides[1] in literals(sides[1])
+    }
+    constants -= names.locals_of(module, function.node)
+    return [node for name, node in names.mentions(module, function.node) if name in constants]
+
+
+def _is_tracked(leak: Leak, path: str) -> bool:
+    return any(f"{one}/".startswith(f"{path}/") for one in leak.project.sources.paths)
+
+
+def _private_folder(leak: Leak, maker: Function) -> tuple[list[Edit], list[str], str] | None:
+    """The edits and lines that give the maker a folder of its own, and its name."""
+    module = maker.module
+    if guards.takes_fixtures(maker):
+        is_old = "tmpdir" in module.names(module.root) and "tmp_path" not in module.names(
+            module.root
+        )
+        name = "tmpdir" if is_old else "tmp_path"
+        return module.add_parameters(maker.node, name), [], name
+    if not (register := guards.registrar(maker)):
+        return None
+    name = module.unused("tmp_dir", maker.node)
+    make = leak.project.imports(module).of("tempfile", "TemporaryDirectory")
+    return [], [f"{name} = {make}()", f"{register}({name}.cleanup)"], f"{name}.name"
+
+
+def _moved(leak: Leak, maker: Function, path: str, uses: list[Node]) -> Iterator[Draft]:
+    module, imports = maker.module, leak.project.imports(maker.module)
+    if not (folder := _private_folder(leak, maker)):
+        return
+    asked, lines, home = folder
+    name, old = module.string(posixpath.basename(path)), module.text(uses[0])
+    is_path = "Path(" in old or " / " in old
+    if lines:
+        join = imports.out_of("pathlib", "Path") if is_path else imports.of("os", "path.join")
+        new = f"{join}({home}, {name})"
+    else:
+        new = f"{home} / {name}" if is_path else f"str({home} / {name})"
+    if _is_tracked(leak, path):
+        is_file = path in leak.project.sources.paths
+        new = f"{imports.of('shutil', 'copy' if is_file else 'copytree')}({old}, {new})"
+    step = tree.step_of(uses[0], maker.node)
+    if len(uses) > 1 or (uses[0].parent and uses[0].parent.type == "attribute"):
+        variable = module.unused("path", maker.node)
+        lines, new = [*lines, f"{variable} = {new}"], variable
+    edits = [*asked, module.before(step, *lines), *(module.replace(one, new) for one in uses)]
+    yield Draft(f"Have {maker.name} keep {posixpath.basename(path)} to itself", module, edits)
+
+
+def _elsewhere(leak: Leak, maker: Function, path: str) -> Iterator[Draft]:
+    """The product picks the path, from the current or the home folder."""
+    module, first = maker.module, tree.body(maker.node)[0]
+    imports = leak.project.imports(module)
+    if path.startswith(("/", "$")) or not (folder := _private_folder(leak, maker)):
+        return
+    _, lines, home = folder
+    register, variable = guards.registrar(maker) or "", module.string("HOME")
+    if path.startswith("~"):
+        patch, environ = imports.out_of("unittest", "mock.patch"), imports.of("os", "environ")
+        guard = Guard(subject="", manager=f"{patch}.dict({environ}, HOME={home})")
+        more = (
+            guard.cleanup(register) if lines else [f"monkeypatch.setenv({variable}, str({home}))"]
+        )
+    else:
+        chdir, here = imports.of("os", "chdir"), f"{imports.of('os', 'getcwd')}()"
+        more = [f"{register}({chdir}, {here})", f"{chdir}({home})"]
+        more = more if lines else [f"monkeypatch.chdir({home})"]
+    asked = [] if lines else module.add_parameters(maker.node, home, "monkeypatch")
+    edits = [*asked, module.before(first, *lines, *more)]
+    yield Draft(f"Run {maker.name} in a folder of its own", module, edits)
+
+
+def _removed(leak: Leak, maker: Function, path: str, uses: list[Node]) -> Iterator[Draft]:
+    """Only what the test made, and only where the test names it or the project holds it."""
+    module, imports = maker.module, leak.project.imports(maker.module)
+    if not leak.statement or not leak.clues or _is_tracked(leak, path):
+        return
+    if path.startswith("~") or (not uses and path.startswith(("/", "$"))):
+        return
+    written = module.text(uses[0]) if uses else module.string(path)
+    if uses and (sides := tree.assignment(tree.statement_of(uses[0]))) and sides[1] == uses[0]:
+        written = module.text(sides[0])
+    remover = ("shutil", "rmtree") if leak.clues.what == "folder" else ("os", "remove")
+    guard = Guard(subject=path, function=imports.of(*remover), arguments=(written,), follows=True)
+    if edits := guards.in_function(guard, maker, tree.step_of(leak.statement, maker.node)):
+        yield Draft(f"Remove {posixpath.basename(path)} after {maker.name}", module, edits)
+
+
+def private_files(leak: Leak) -> Iterator[Draft]:
+    clues, maker = leak.clues, leak.maker
+    if not clues or clues.what not in ("file", "folder") or not maker:
+        return
+    path = clues.subject.rstrip("/")
+    uses = _spellings(maker, path)
+    if uses:
+        yield from _moved(leak, maker, path, uses)
+    if not _is_tracked(leak, path):
+        yield from _elsewhere(leak, maker, path)
+    if clues.change == "added":
+        yield from _removed(leak, maker, path, uses)
+    if maker != leak.victim and not _is_tracked(leak, path):
+        own = _spellings(leak.victim, path)
+        yield from _moved(leak, leak.victim, path, own) if own else ()
+        yield from _elsewhere(leak, leak.victim, path)

@@ -1,0 +1,169 @@
+"""A way to keep state from outliving a test, written as the place where it goes would have it."""
+
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.editing import Edit
+from flakewarden.checks.repairs.python import hooks, names, tree
+from flakewarden.checks.repairs.python.imports import Imports
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.project import Function, functions_in
+
+_MOST_LINES_INDENTED = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Guard:
+    """Has one or more spellings. The first that a place can take is used."""
+
+    verb: str = "Restore"
+    subject: str
+    monkeypatch: tuple[str, ...] = ()  # lines that use pytest's fixtures
+    manager: str = ""  # a patcher of `mock`
+    # A call that undoes it. `saved` is worked out beforehand, and is its last argument.
+    function: str = ""
+    arguments: tuple[str, ...] = ()
+    saved: str = ""
+    assigns: str = ""  # where a statement can stand, `saved` is put here instead
+    follows: bool = False  # there is nothing to undo until the statement has run
+    resets: bool = False  # the call gives a clean start, whatever came before
+
+    @property
+    def fixtures(self) -> list[str]:
+        code = " ".join(self.monkeypatch)
+        return [name for name in ("monkeypatch", "tmp_path") if name in code]
+
+    def undo(self, saved: str = "") -> str:
+        if self.assigns:
+            return f"{self.assigns} = {saved}"
+        return f"{self.function}({', '.join((*self.arguments, *[saved] * bool(self.saved)))})"
+
+    def around(self, owner: str = "") -> tuple[list[str], str]:
+        """The line that saves, if any, and the one that undoes."""
+        name = f"{owner}original_{names.word_for(self.subject)}"
+        return [f"{name} = {self.saved}"] * bool(self.saved), self.undo(name)
+
+    def cleanup(self, register: str, patcher: str = "patcher") -> list[str]:
+        """For unittest."""
+        if self.manager:
+            return [
+                f"{patcher} = {self.manager}",
+                f"{patcher}.start()",
+                f"{register}({patcher}.stop)",
+            ]
+        given = filter(None, (self.function, *self.arguments, self.saved))
+        return [f"{register}({', '.join(given)})"] * bool(self.function)
+
+
+def takes_fixtures(function: Function) -> bool:
+    """Whether pytest would give it those that last for one test."""
+    if function.fixture:
+        return not function.scope
+    marks = " ".join(map(function.module.text, tree.decorators(function.node)))
+    return (
+        function.is_test
+        and not function.module.is_unittest(function.node)
+        and "given(" not in marks
+    )
+
+
+def registrar(function: Function) -> str | None:
+    """The method of unittest by which this test or hook can have something undone."""
+    if not function.module.is_unittest(function.node):
+        return None
+    owner = [*function.module.parameters(function.node), "self"][0]
+    if function.name == "setUpClass":
+        return f"{owner}.addClassCleanup"
+    return None if function.name in hooks.PER_CLASS else f"{owner}.addCleanup"
+
+
+def in_function(guard: Guard, function: Function, step: Node) -> list[Edit]:
+    """Guards a test, fixture or set-up hook from this statement of its own on."""
+    module, node = function.module, function.node
+    put = module.after if guard.follows else module.before
+    if not module.stands_alone(step):
+        return []
+    if guard.monkeypatch and takes_fixtures(function):
+        asked = module.add_parameters(node, *guard.fixtures)
+        return [*asked, module.before(step, *guard.monkeypatch)]
+    is_free = not names.locals_of(module, node) & set(guard.manager.replace("(", ".").split("."))
+    if ".dict(" in guard.manager and function.is_test and is_free:
+        at = module.line_start(node.start_byte)
+        return [module.insert(at, module.margin(node), [f"@{guard.manager}"])]
+    if register := registrar(function):
+        lines = guard.cleanup(register, module.unused("patcher", node))
+        return [put(step, *lines)] if lines else []
+    if not guard.function and not guard.assigns:
+        return []
+    if function.name in hooks.TEAR_DOWN:
+        return _in_hook(guard, function, step)
+    return _in_body(guard, function, step) if function.is_test or function.fixture else []
+
+
+def _in_hook(guard: Guard, hook: Function, step: Node) -> list[Edit]:
+    owner = hook.module.parameters(hook.node)[:1] if hook.cls else []
+    if (guard.saved and not owner) or _needs_locals(guard, hook):
+        return []
+    saving, undo = guard.around("".join(f"{name}." for name in owner))
+    return [hook.module.before(step, *saving), hooks.to_tear_down(hook, [undo])]
+
+
+def _needs_locals(guard: Guard, function: Function) -> bool:
+    roots = {one.partition(".")[0] for one in (guard.function, *guard.arguments)}
+    return bool(roots & names.locals_of(function.module, function.node) - {"self", "cls"})
+
+
+def _in_body(guard: Guard, function: Function, step: Node) -> list[Edit]:
+    module, steps = function.module, tree.body(function.node)
+    saving, undo = guard.around()
+    saves = [module.before(step, *saving)] * bool(saving)
+    rest = steps[steps.index(step) + guard.follows :]
+    if function.fixture:
+        last = steps[-1]
+        if any(one.type == "yield" for one in tree.nodes(function.node)):
+            return [*saves, module.after(last, undo)]
+        if last.type == "return_statement":
+            return [*saves, module.replace(last.children[0], "yield"), module.after(last, undo)]
+        return [*saves, module.after(last, "yield", undo)]
+    if not rest:
+        return [*saves, module.after(step, undo)]
+    length = module.between(rest[0].start_byte, rest[-1].end_byte).count("\n") + 1
+    is_bare = not (guard.arguments or guard.saved)
+    is_taken = "request" in names.used(module, *steps) - set(module.parameters(function.node))
+    can_register = takes_fixtures(function) and not is_taken and not guard.assigns
+    if not can_register or (length <= _MOST_LINES_INDENTED and not is_bare):
+        return [*saves, *module.wrap(rest, "try:", "finally:", f"    {undo}")]
+    line = f"request.addfinalizer({guard.function if is_bare else f'lambda: {undo}'})"
+    put = module.after if guard.follows else module.before
+    return [*module.add_parameters(function.node, "request"), *saves, put(step, line)]
+
+
+def in_scope(guard: Guard, module: Module, imports: Imports, scope: Node) -> list[Edit]:
+    """Guards each test of a class or module."""
+    if guard.follows:
+        return []
+    set_up = hooks.set_up_of(module, scope)
+    if guard.resets and set_up:
+        return [hooks.to_tear_down(Function(module, set_up), [guard.undo()])]
+    if module.is_unittest(scope):
+        lines = guard.cleanup("self.addCleanup")
+        return [hooks.to_set_up(module, scope, lines)] if lines else []
+    own = (Function(module, one) for one in tree.definitions(scope))
+    hosts = [one for one in own if one.fixture and "autouse=True" in module.text(one.fixture)]
+    hosts = [one for one in hosts if not one.scope] + ([Function(module, set_up)] if set_up else [])
+    for host in hosts:
+        if (steps := tree.body(host.node)) and (edits := in_function(guard, host, steps[0])):
+            return edits
+    tests = [one for one in functions_in(module, scope) if one.is_test]
+    if all(module.is_unittest(one.node) for one in tests):
+        return []  # such a file may well be run without pytest
+    saving, undo = guard.around()
+    if guard.monkeypatch:
+        lines = [*guard.monkeypatch]
+    elif guard.manager:
+        lines = [f"with {guard.manager}:", "    yield"]
+    else:
+        lines = [*saving, "yield", undo]
+    name = module.unused(f"{guard.verb.lower()}_{names.word_for(guard.subject)}", module.root)
+    return [hooks.define(module, scope, hooks.autouse(imports, scope, name, guard.fixtures, lines))]

@@ -1,0 +1,88 @@
+"""A diagnosis of leaked state, placed in the source."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tree_sitter import Node
+
+from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.diagnosis.culprits import Culprit, Frame
+from flakewarden.checks.diagnosis.tracing.state_clues import PythonClues, python_clues
+from flakewarden.checks.repairs.python import tree
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.names import is_assertion
+from flakewarden.checks.repairs.python.project import Function, Project
+
+
+@dataclass(frozen=True)
+class Leak:
+    """One piece of state that is left behind, and as much as is known of where."""
+
+    project: Project
+    victim: Function
+    module: Module  # of the maker
+    maker: Function | None  # the test, fixture or hook that leaves it; None at import
+    statement: Node | None = None  # of the maker, or else of the module
+    culprit: Culprit | None = None
+    clues: PythonClues | None = None
+
+    @property
+    def name(self) -> str:
+        return self.culprit.name if self.culprit else "shared state"
+
+    @property
+    def stack(self) -> tuple[Frame, ...]:
+        return _stack(self.culprit) if self.culprit else ()
+
+    @property
+    def deepest(self) -> tuple[Function, Node] | None:
+        """The last statement in the maker's file on the way, which may be a helper's."""
+        line = self.culprit.line if self.culprit and self.culprit.file == self.module.path else None
+        node, statement = self.module.function_at(line), self.module.statement_at(line)
+        return (Function(self.module, node), statement) if node and statement else None
+
+
+def others_of(diagnosis: Diagnosis) -> tuple[str, ...]:
+    """The tests that leave the state."""
+    own = (diagnosis.test,) * diagnosis.conditions.twice
+    return diagnosis.leans_on or diagnosis.polluters or own
+
+
+def _stack(culprit: Culprit) -> tuple[Frame, ...]:
+    if culprit.stack or not (culprit.file and culprit.line):
+        return culprit.stack
+    return (Frame(file=culprit.file, line=culprit.line),)
+
+
+def leaks_of(diagnosis: Diagnosis, project: Project, victim: Function) -> Iterator[Leak]:
+    """One for each culprit."""
+    for culprit in diagnosis.culprits:
+        named = filter(None, (culprit.test, *others_of(diagnosis)))
+        test = next(filter(None, map(project.test, named)), None)
+        module, maker, statement = (test or victim).module, test, None
+        frames = _stack(culprit)
+        # A decorator of the project's own may come before the test.
+        own = [one for one in frames if test and _is_in(one, test)]
+        for frame in (own or frames)[:1]:
+            if found := project.module(frame.file):
+                module, statement = found, found.statement_at(frame.line)
+                maker = statement and _outermost(found, statement)
+        yield Leak(project, victim, module, maker, statement, culprit, python_clues(culprit))
+
+
+def _is_in(frame: Frame, test: Function) -> bool:
+    statement = frame.file == test.module.path and test.module.statement_at(frame.line)
+    return bool(statement and tree.holds(tree.field(test.node, "body"), statement))
+
+
+def _outermost(module: Module, statement: Node) -> Function | None:
+    functions = [one for one in tree.ancestors(statement) if one.type == tree.FUNCTION]
+    return Function(module, functions[-1]) if functions else None
+
+
+def guesses(diagnosis: Diagnosis, project: Project, victim: Function) -> Iterator[Leak]:
+    """With no culprit, any statement of a polluter may be the one."""
+    for test in filter(None, map(project.test, others_of(diagnosis))):
+        steps = tree.body(test.node)
+        for step in sorted(steps, key=lambda step: is_assertion(test.module, step)):
+            yield Leak(project, victim, test.module, test, step)

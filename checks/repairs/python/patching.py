@@ -1,0 +1,190 @@
+"""Turns a plain change of someone else's state into one that the framework undoes."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.editing import Edit
+from flakewarden.checks.repairs.python import guards, hooks, names, tree
+from flakewarden.checks.repairs.python.guards import Guard
+from flakewarden.checks.repairs.python.imports import Imports, meaning
+from flakewarden.checks.repairs.python.leaks import Leak
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.project import Draft, Function, callee, functions_in
+
+_MOST_FUNCTIONS = 8
+
+
+class _Change(NamedTuple):
+    """A statement that `monkeypatch` has a method for."""
+
+    statement: Node
+    subject: str
+    method: str
+    arguments: tuple[str, ...]  # before the value
+    value: Node | None = None
+    holder: str = ""
+
+
+def _change(module: Module, statement: Node) -> _Change | None:
+    if sides := tree.assignment(statement):
+        return _to(module, statement, "set", *sides)
+    if statement.type == "delete_statement":
+        return _to(module, statement, "del", tree.parts(statement)[0], None)
+    if not (called := tree.call(statement)):
+        return None
+    name, given = meaning(module, callee(module, called)), tree.arguments(called)
+    if name == "os.chdir" and len(given) == 1:
+        return _Change(statement, "the cwd", "chdir", (), given[0])
+    if name in ("sys.path.insert", "sys.path.append") and given:
+        return _Change(statement, "sys.path", "syspath_prepend", (), given[-1], "sys.path")
+    if name == "os.environ.pop" and given:
+        key, holder = module.text(given[0]), callee(module, called).rpartition(".")[0]
+        return _Change(statement, key.strip("'\""), "delenv", (key, "raising=False"), None, holder)
+    if name == "setattr" and len(given) == 3:
+        holder, key = map(module.text, given[:2])
+        subject = holder + "." + key.strip("'\"")
+        return _Change(statement, subject, "setattr", (holder, key), given[2], holder)
+    return None
+
+
+def _to(
+    module: Module, statement: Node, verb: str, target: Node, value: Node | None
+) -> _Change | None:
+    if target.type not in ("attribute", "subscript") or len(tree.parts(target)) != 2:
+        return None
+    if tree.parts(target)[1].type == "slice" or (value and value.type == "expression_list"):
+        return None
+    holder, key = map(module.text, tree.parts(target))
+    if holder in ("self", "cls"):
+        return None
+    if target.type == "attribute":
+        given = (holder, module.string(key))
+        return _Change(statement, module.text(target), f"{verb}attr", given, value, holder)
+    if meaning(module, holder) == "os.environ":
+        return _Change(statement, key.strip("'\""), f"{verb}env", (key,), value, holder)
+    return _Change(statement, module.text(target), f"{verb}item", (holder, key), value, holder)
+
+
+def _changes(function: Function, subjects: set[str]) -> list[_Change]:
+    inner = (one for one in tree.nodes(function.node) if one.type.endswith("_statement"))
+    own = (one for one in inner if tree.around(one, tree.FUNCTION) == function.node)
+    found = filter(None, (_change(function.module, one) for one in own))
+    return [one for one in found if one.subject in subjects]
+
+
+def _monkeypatched(module: Module, change: _Change, is_new: bool) -> list[Edit]:
+    """The value keeps its own lines."""
+    statement, value = change.statement, change.value
+    start = f"monkeypatch.{change.method}({', '.join(change.arguments)}"
+    end = ", raising=False)" if is_new and change.method == "setattr" else ")"
+    if not value:
+        return [module.replace(statement, start + end)]
+    start += ", " * bool(change.arguments)
+    return [
+        Edit(statement.start_byte, value.start_byte, start),
+        Edit(value.end_byte, statement.end_byte, end),
+    ]
+
+
+def _patched(function: Function, imports: Imports, change: _Change, is_new: bool) -> list[Edit]:
+    """For unittest, and for hooks and fixtures that cannot ask for `monkeypatch`."""
+    module, statement, value = function.module, change.statement, change.value
+    patch, step = imports.out_of("unittest", "mock.patch"), tree.step_of(statement, function.node)
+    subject, register = change.subject, guards.registrar(function)
+    if change.method == "chdir":
+        here = f"{imports.of('os', 'getcwd')}()"
+        guard = Guard(subject=subject, function=imports.of("os", "chdir"), saved=here)
+        return guards.in_function(guard, function, step)
+    if not value or change.method == "syspath_prepend" or "\n" in module.text(value):
+        return []
+    key, written = change.arguments[-1], module.text(value)
+    if change.method == "setattr":
+        is_plain = names.is_literal(value) or not register
+        if is_plain and not is_new:
+            given = change.arguments
+            guard = Guard(
+                subject=subject, function="setattr", arguments=given, saved=subject, assigns=subject
+            )
+            return guards.in_function(guard, function, step) if step == statement else []
+        manager = f"{patch}.object({change.holder}, {key}, {written}{', create=True' * is_new})"
+    else:
+        manager = f"{patch}.dict({change.holder}, {{{key}: {written}}})"
+    if not register or not module.stands_alone(statement):
+        return []
+    steps = tree.body(function.node)
+    if function.is_test and steps[0] == statement and names.is_literal(value) and steps[1:]:
+        at = module.line_start(function.node.start_byte)
+        mark = module.insert(at, module.margin(function.node), [f"@{manager}"])
+        return [mark, *hooks.remove(module, statement)]
+    lines = Guard(subject=subject, manager=manager).cleanup(register)
+    return [module.instead(statement, *lines)]
+
+
+def _in(leak: Leak, function: Function, subjects: set[str]) -> list[Edit]:
+    module, found = function.module, _changes(function, subjects)
+    is_new = bool(leak.clues and leak.clues.change == "added")
+    if not found:
+        return []
+    if guards.takes_fixtures(function):
+        edits = [edit for one in found for edit in _monkeypatched(module, one, is_new)]
+        return [*module.add_parameters(function.node, "monkeypatch"), *edits]
+    firsts = {one.subject: one for one in reversed(found)}.values()
+    imports = leak.project.imports(module)
+    return [edit for one in firsts for edit in _patched(function, imports, one, is_new)]
+
+
+def as_a_patch(leak: Leak) -> Iterator[Draft]:
+    """First in every test of the file that makes the same change, and then in the polluter."""
+    module, maker, statement = leak.module, leak.maker, leak.statement
+    if leak.deepest and leak.deepest[0] != maker and guards.registrar(leak.deepest[0]):
+        maker, statement = leak.deepest
+    if not statement or not (change := _change(module, statement)):
+        return
+    if not maker:
+        yield from _at_import(leak, change)
+        return
+    if not leak.culprit and _is_local(maker, change):
+        return
+    subjects = {change.subject}
+    if not (edits := _in(leak, maker, subjects)):
+        return
+    others = [one for one in functions_in(module, module.root) if one.is_test and one != maker]
+    alike = [some for one in others if (some := _in(leak, one, subjects))]
+    if 0 < len(alike) < _MOST_FUNCTIONS and not _is_local(maker, change):
+        every = [*edits, *(edit for some in alike for edit in some)]
+        yield Draft(f"Restore {change.subject} after the tests that set it", module, every)
+    yield Draft(f"Restore {change.subject} after {maker.name}", module, edits)
+
+
+def _is_local(function: Function, change: _Change) -> bool:
+    root = change.holder.replace("[", ".").partition(".")[0]
+    return root in names.locals_of(function.module, function.node)
+
+
+def _at_import(leak: Leak, change: _Change) -> Iterator[Draft]:
+    """What a file sets for all its tests becomes a fixture of that file."""
+    module, statement = leak.module, change.statement
+    is_new = bool(leak.clues and leak.clues.change == "added")
+    lines = hooks.lines_of(module, statement, _monkeypatched(module, change, is_new))
+    has_tests = any(one.is_test for one in functions_in(module, module.root))
+    if lines and has_tests and statement.parent == module.root:
+        name = module.unused(f"patch_{names.word_for(change.subject)}", module.root)
+        new = hooks.autouse(leak.project.imports(module), module.root, name, ["monkeypatch"], lines)
+        edits = [*hooks.remove(module, statement), hooks.define(module, module.root, new)]
+        yield Draft(f"Set {change.subject} only for the tests of its file", module, edits)
+
+
+def stopped(leak: Leak) -> Iterator[Draft]:
+    """For `patch(...).start()`, whose patcher nobody keeps."""
+    module, maker, statement = leak.module, leak.maker, leak.statement
+    if not maker or not statement or statement not in tree.body(maker.node):
+        return
+    for called in names.calls_in(statement):
+        written = callee(module, called)
+        if written.endswith(").start") and "patch" in written.partition("(")[0]:
+            patch = leak.project.imports(module).out_of("unittest", "mock.patch")
+            guard = Guard(subject="patches", function=f"{patch}.stopall")
+            if edits := guards.in_function(guard, maker, statement):
+                yield Draft(f"Stop the patches of {maker.name}", module, edits)

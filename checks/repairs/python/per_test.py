@@ -1,0 +1,168 @@
+"""Builds for each test what was built once for many."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.editing import Edit
+from flakewarden.checks.repairs.python import guards, hooks, names, tree
+from flakewarden.checks.repairs.python.leaks import Leak
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.project import Draft, Function, Project, functions_in
+from flakewarden.checks.repairs.python.shared import Shared, shared_fixtures, shared_objects
+
+_FOR_EACH = {
+    "setUpClass": "setUp",
+    "tearDownClass": "tearDown",
+    "setup_class": "setup_method",
+    "teardown_class": "teardown_method",
+    "addClassCleanup": "addCleanup",
+}
+_MOST_USERS = 20
+
+
+def narrower_scope(leak: Leak) -> Iterator[Draft]:
+    for fixture in shared_fixtures(leak):
+        module = fixture.module
+        # Those that are built on it cannot outlive it.
+        chain, others = [fixture], functions_in(module, module.root)
+        for one in chain:
+            wide = (other for other in others if other.scope and other not in chain)
+            chain += [other for other in wide if one.name in module.parameters(other.node)]
+        edits = [_unscoped(one) for one in chain]
+        yield Draft(f"Build the {fixture.name} fixture for each test", module, edits)
+
+
+def _unscoped(fixture: Function) -> Edit:
+    module, scope = fixture.module, fixture.scope
+    assert scope is not None
+    assert scope.parent is not None
+    if after := scope.next_named_sibling:
+        return Edit(scope.start_byte, after.start_byte, "")
+    if before := scope.prev_named_sibling:
+        return Edit(before.end_byte, scope.end_byte, "")
+    return module.replace(scope.parent, "()" * (".fixture()" in module.text(module.root)))
+
+
+def per_test(leak: Leak) -> Iterator[Draft]:
+    for shared in shared_objects(leak):
+        yield from built_for_each(leak.project, shared)
+
+
+def built_for_each(project: Project, shared: Shared) -> Iterator[Draft]:
+    module, summary = shared.module, f"Build {shared.word} for each test"
+    if shared.cls is None:
+        ways = [_out_of_module(project, shared)]
+    else:
+        ways = [_out_of_class(shared, shared.cls), _whole_hook(shared, shared.cls)]
+    yield from (Draft(summary, module, edits) for edits in ways if edits)
+
+
+def _is_needed_earlier(shared: Shared) -> bool:
+    """Whether anything but a test's own run refers to it."""
+    for one in tree.body(shared.home):
+        is_definition = tree.undecorated(one).type in (tree.FUNCTION, tree.CLASS)
+        if one not in shared.statements and not is_definition and shared.uses(one):
+            return True
+    once = {*hooks.PER_CLASS, *hooks.PER_CLASS.values(), *hooks.PER_MODULE.values()}
+    return any(one.name in once or one.scope for one in shared.users())
+
+
+def _out_of_class(shared: Shared, cls: Node) -> list[Edit]:
+    module = shared.module
+    is_all = shared.home != cls and all(
+        one in shared.statements or hooks.is_super_call(module, one)
+        for one in tree.body(shared.home)
+    )
+    if _is_needed_earlier(shared) or not (lines := shared.building(shared.name)):
+        return []
+    if is_all and not hooks.set_up_of(module, cls):
+        return []  # the hook itself is renamed
+    gone = [tree.statement_of(shared.home)] if is_all else shared.statements
+    return [
+        *hooks.remove(module, *gone),
+        hooks.to_set_up(module, cls, lines),
+        *_through_self(shared),
+    ]
+
+
+def _through_self(shared: Shared) -> list[Edit]:
+    return [edit for one in shared.users() for edit in shared.renamed(one.node, shared.name)]
+
+
+def _whole_hook(shared: Shared, cls: Node) -> list[Edit]:
+    """`setUpClass` becomes `setUp`, and its tear-down goes along."""
+    module = shared.module
+    if shared.home == cls or hooks.set_up_of(module, cls):
+        return []
+    tear_down = module.member(cls, hooks.PER_CLASS[module.name(shared.home)])
+    if tear_down and all(one.type == "pass_statement" for one in tree.body(tear_down)):
+        tear_down = None
+    edits = [edit for hook in (shared.home, tear_down) if hook for edit in _for_each(module, hook)]
+    users = (one for one in shared.users() if one.node != tear_down)
+    return edits + [edit for one in users for edit in shared.renamed(one.node, shared.name)]
+
+
+def _for_each(module: Module, hook: Node) -> list[Edit]:
+    marks = [one for one in tree.decorators(hook) if module.text(one) == "classmethod"]
+    edits = [module.instead(mark) for mark in marks]
+    spellings = _FOR_EACH | dict.fromkeys(module.parameters(hook)[:1], "self")
+    if module.is_unittest(hook):
+        spellings |= {"setup_class": "setUp", "teardown_class": "tearDown"}
+    for one in tree.nodes(hook):
+        text = module.text(one) if one.type == "identifier" else ""
+        if spellings.get(text, text) != text:
+            edits.append(module.replace(one, spellings[text]))
+    return edits
+
+
+def _out_of_module(project: Project, shared: Shared) -> list[Edit]:
+    module, users = shared.module, shared.users()
+    if not users or len(users) > _MOST_USERS or not _is_only_for(shared, users):
+        return []
+    if any(shared.word in names.declared_global(module, one.node) for one in users):
+        return []
+    gone, classes = hooks.remove(module, *shared.statements), {one.cls for one in users}
+    word = shared.word.lower().strip("_") if shared.word.isupper() else shared.word
+    if word != shared.word and word in module.names(module.root):
+        return []
+    renamed = [edit for one in users for edit in shared.renamed(one.node, word)]
+    if len(users) == 1 and users[0].is_test and (lines := shared.building(word)):
+        return [*gone, module.at_start(users[0].node, *lines), *renamed]
+    if all(map(guards.takes_fixtures, users)) and (lines := shared.building(word)):
+        asked = [edit for one in users for edit in module.add_parameters(one.node, word)]
+        return [*_as_fixture(project, shared, word, lines), *asked, *renamed]
+    cls = users[0].cls
+    if cls and len(classes) == 1 and (lines := shared.building(f"self.{word}")):
+        renamed = [edit for one in users for edit in shared.renamed(one.node, f"self.{word}")]
+        is_free = f"self.{word}" not in names.used(module, cls)
+        return [*gone, hooks.to_set_up(module, cls, lines), *renamed] * is_free
+    return []
+
+
+def _is_only_for(shared: Shared, users: list[Function]) -> bool:
+    """Whether it is built, used in these functions' bodies, and mentioned nowhere else."""
+    places = [*shared.statements, *(one.node for one in functions_in(shared.module, shared.home))]
+    everywhere = shared.uses(shared.home)
+    is_inside = all(any(tree.holds(place, use) for place in places) for use in everywhere)
+    return is_inside and not _is_needed_earlier(shared)
+
+
+def _as_fixture(project: Project, shared: Shared, word: str, lines: list[str]) -> list[Edit]:
+    module = shared.module
+    if len(shared.statements) == 1:
+        start = re.sub(rf"{word}\b[^=]*=\s*", "return ", lines[0], count=1)
+        shift = len(lines[0]) - len(start)
+        is_aligned = not lines[0].endswith(("(", "[", "{"))
+        rest = [_shifted(line, shift) if is_aligned else line for line in lines[1:]]
+        lines = [start, *rest]
+    else:
+        lines = [*lines, f"return {word}"]
+    mark = project.imports(module).of("pytest", "fixture")
+    new = [f"@{mark}", f"def {word}():", *hooks.deeper(lines)]
+    return [*hooks.remove(module, *shared.statements), hooks.define(module, module.root, new)]
+
+
+def _shifted(line: str, left: int) -> str:
+    return " " * max(len(line) - len(line.lstrip()) - left, 0) + line.lstrip()

@@ -1,0 +1,154 @@
+"""The project's Python files, and a patch to them that is still a list of edits."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.repairs.candidate import Candidate, Sources
+from flakewarden.checks.repairs.editing import Edit
+from flakewarden.checks.repairs.python import tree
+from flakewarden.checks.repairs.python.imports import Imports
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.semantic.form import DoesNotParse, TooLarge
+from flakewarden.checks.semantic.python_syntax import python_syntax
+
+_MOST_FILES_SEARCHED = 2000
+
+
+class Function(NamedTuple):
+    """A test, fixture or hook, with its file."""
+
+    module: Module
+    node: Node
+
+    @property
+    def name(self) -> str:
+        return self.module.name(self.node)
+
+    @property
+    def cls(self) -> Node | None:
+        return tree.around(self.node, tree.CLASS)
+
+    @property
+    def is_test(self) -> bool:
+        return self.name.startswith("test") and self.fixture is None
+
+    @property
+    def fixture(self) -> Node | None:
+        """The decorator that makes it one."""
+        marks = tree.decorators(self.node)
+        return next((one for one in marks if callee(self.module, one).endswith("fixture")), None)
+
+    @property
+    def scope(self) -> Node | None:
+        """A fixture's argument that makes it outlive a test."""
+        mark = self.fixture
+        for one in tree.arguments(mark) if mark and mark.type == "call" else []:
+            text = self.module.text(one)
+            if text.startswith("scope") and "function" not in text:
+                return one
+        return None
+
+
+def callee(module: Module, node: Node) -> str:
+    """What a call or a decorator calls, as it is written."""
+    return module.text(tree.parts(node)[0] if node.type == "call" else node)
+
+
+def functions_in(module: Module, scope: Node) -> list[Function]:
+    """Those of a class, or of a module and its classes."""
+    inner = (functions_in(module, one) for one in tree.definitions(scope, tree.CLASS))
+    found = [Function(module, one) for one in tree.definitions(scope)]
+    found += [one for some in inner for one in some]
+    return sorted(found, key=lambda one: one.node.start_byte)
+
+
+class Draft(NamedTuple):
+    """Edits to one file, without the imports that they need."""
+
+    summary: str
+    module: Module
+    edits: Sequence[Edit]
+    imports: Sequence[str] = ()  # those that are wanted for their own sake
+
+
+class Project:
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self.module = cache(lambda path: Module.read(sources, path))
+        self.imports = cache(Imports)
+
+    def test(self, test: str) -> Function | None:
+        """Its id may start from a folder below the repository's root."""
+        file = TestId.parse(test).container
+        paths = (file, *sorted(one for one in self.sources.paths if one.endswith(f"/{file}")))
+        for module in filter(None, map(self.module, paths)):
+            if node := module.test(test):
+                return Function(module, node)
+        return None
+
+    def fixture(self, name: str, user: Function) -> Function | None:
+        """The one that a test gets under this name."""
+        folders = PurePosixPath(user.module.path).parents
+        shared = filter(None, (self.module(str(folder / "conftest.py")) for folder in folders))
+        scopes = [(user.module, one) for one in user.module.lineage(user.cls)] if user.cls else []
+        for module, scope in (*scopes, *((one, one.root) for one in (user.module, *shared))):
+            if (node := module.member(scope, name)) and Function(module, node).fixture:
+                return Function(module, node)
+        return None
+
+    def mentioning(self, text: str) -> Iterator[Module]:
+        paths = sorted(path for path in self.sources.paths if path.endswith(".py"))
+        for path in paths[:_MOST_FILES_SEARCHED]:
+            if text.encode() in (self.sources.read(path) or b"") and (found := self.module(path)):
+                yield found
+
+    def candidate(self, *drafts: Draft) -> Candidate | None:
+        """The drafts as one patch. None if they clash."""
+        by_module: defaultdict[Module, list[Draft]] = defaultdict(list)
+        for draft in drafts:
+            by_module[draft.module].append(draft)
+        files = {}
+        for module, own in by_module.items():
+            edits = _joined(own)
+            imports = self.imports(module).used_in("\n".join(edit.text for edit in edits))
+            for line in (line for draft in own for line in draft.imports):
+                imports.add(line)
+            content = module.with_edits([*imports.edits, *edits])
+            if _overlap(edits) or not _is_sound(module, content):
+                return None
+            files[module.path] = content
+        summaries = list(dict.fromkeys(draft.summary for draft in drafts))
+        return Candidate(summaries[0] + ", and the like" * (len(summaries) > 1), files)
+
+
+def _joined(drafts: Iterable[Draft]) -> list[Edit]:
+    edits: list[Edit] = []
+    for draft in drafts:
+        known = set(edits)
+        edits += [edit for edit in draft.edits if edit not in known or edit.text.isspace()]
+    return edits
+
+
+def _overlap(edits: Iterable[Edit]) -> bool:
+    return any(one.end > other.start for one, other in pairwise(sorted(edits)))
+
+
+def _is_sound(module: Module, content: bytes) -> bool:
+    """Whether it differs, parses, and defines nothing twice that it did not before."""
+    try:
+        patched = Module(module.path, content, python_syntax(content))
+    except (DoesNotParse, TooLarge):
+        return False
+    return content != module.saved and _doubles(patched) <= _doubles(module)
+
+
+def _doubles(module: Module) -> int:
+    found = [(one.cls, one.name) for one in functions_in(module, module.root)]
+    return len(found) - len(set(found))

@@ -1,0 +1,143 @@
+"""The guards that call the project's own way to undo or reset something."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from flakewarden.checks.diagnosis.tracing.state_clues import Step
+from flakewarden.checks.repairs.python import names, tree
+from flakewarden.checks.repairs.python.guards import Guard
+from flakewarden.checks.repairs.python.imports import imports_of
+from flakewarden.checks.repairs.python.leaks import Leak
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.project import Function, callee, functions_in
+from flakewarden.checks.repairs.python.reach import Reach
+
+_RESETS = re.compile(
+    r"(?i)(?:^|_)(?:reset|clear|clean_?up|flush|purge|restore|invalidate|forget|"
+    r"(?:unregister|remove|delete|drop)_?all)"
+)
+_OPPOSITES = {
+    "register": ("unregister", "deregister"),
+    "add": ("remove", "discard", "delete"),
+    "create": ("delete", "remove", "drop"),
+    "enable": ("disable",),
+    "disable": ("enable",),
+    "start": ("stop",),
+    "open": ("close",),
+    "push": ("pop",),
+    "connect": ("disconnect",),
+    "activate": ("deactivate",),
+    "attach": ("detach",),
+    "setup": ("teardown",),
+    "set": ("unset", "reset"),
+    **{
+        word: (f"un{word}",)
+        for word in ("subscribe", "install", "patch", "load", "lock", "freeze", "bind", "mount")
+    },
+}
+# Those of libraries, and how many of the arguments they take again.
+_KNOWN = {"stop": 0, "removeHandler": 1, "removeFilter": 1}
+
+
+def opposites(leak: Leak) -> Iterator[Guard]:
+    """For `a.register(b)`, `a.unregister(b)`."""
+    module, statement = leak.module, leak.statement
+    if not statement or statement.child_by_field_name("body"):
+        return
+    for called in names.calls_in(statement):
+        receiver, dot, name = callee(module, called).rpartition(".")
+        verb = re.match(r"[a-z]*", name)
+        if not verb or "(" in receiver.replace("getLogger(", ""):
+            continue
+        given = tree.arguments(called)
+        for opposite in (one + name[verb.end() :] for one in _OPPOSITES.get(verb[0], ())):
+            count = _KNOWN.get(opposite, _takes(leak, opposite))
+            if count is None or count > len(given) or not all(map(_is_stable, given[:count])):
+                continue
+            if function := receiver + dot + opposite if dot else _beside(leak, name, opposite):
+                yield Guard(
+                    verb="Undo",
+                    subject=f"{receiver}{dot}{name}()",
+                    function=function,
+                    arguments=tuple(map(module.text, given[:count])),
+                    follows=True,
+                )
+
+
+def _is_stable(argument: Node) -> bool:
+    """Whether writing it again gives the same object."""
+    kinds = ("call", "lambda", "keyword_argument", "list_splat", "dictionary_splat")
+    is_one_line = argument.start_point.row == argument.end_point.row
+    return is_one_line and all(one.type not in kinds for one in tree.nodes(argument))
+
+
+def _beside(leak: Leak, name: str, opposite: str) -> str | None:
+    """A function from where the file has imported another."""
+    for one in imports_of(leak.module):
+        if one.name == name and "." in one.target.lstrip("."):
+            return leak.project.imports(leak.module).out_of(one.target.rpartition(".")[0], opposite)
+    return opposite if opposite in leak.module.names(leak.module.root) else None
+
+
+def _takes(leak: Leak, name: str) -> int | None:
+    """How many arguments the project's function of this name needs."""
+    on_the_way = filter(None, (leak.project.module(one.file) for one in leak.stack[1:]))
+    for module in on_the_way if leak.stack else leak.project.mentioning(f"def {name}("):
+        for function in functions_in(module, module.root):
+            if function.name == name:
+                return _required(function)
+    return None
+
+
+def _required(function: Function) -> int:
+    given = tree.parts(tree.field(function.node, "parameters"))
+    plain = [one for one in given if one.type in ("identifier", "typed_parameter")]
+    texts = map(function.module.text, plain)
+    return sum(text not in ("self", "cls") and not text.startswith("*") for text in texts)
+
+
+def _reset(function: str) -> Guard:
+    subject = function.rpartition(".")[0] or "the state"
+    return Guard(verb="Reset", subject=subject, function=function, resets=True)
+
+
+def defined_resets(leak: Leak, reach: Reach) -> Iterator[Guard]:
+    """The product's functions, and the methods of what holds the state, that reset it."""
+    clues = reach.clues
+    attributes = [step.name for step in clues.path if step.by == "attribute"]
+    paths = dict.fromkeys((clues.module_file, *(one.file for one in leak.stack[1:])))
+    for module in filter(None, map(leak.project.module, paths)):
+        for function in functions_in(module, module.root):
+            if not _RESETS.search(function.name) or _required(function) or function.is_test:
+                continue
+            named = [name for name in attributes if name in module.names(function.node)]
+            if not named or function.fixture:
+                continue
+            at = next(at for at, step in enumerate(clues.path) if step.name == named[-1])
+            if function.cls:
+                is_of_class = at == 1 and clues.path[0].name == module.name(function.cls)
+                if not at or (is_of_class and not tree.decorators(function.node)):
+                    continue
+            elif module.path != clues.module_file:
+                continue
+            holder = clues.path[:at] if function.cls else ()
+            if found := reach.to((*holder, Step(by="attribute", name=function.name))):
+                yield _reset(found)
+
+
+def borrowed_resets(leak: Leak, module: Module) -> Iterator[Guard]:
+    """The calls by which other tests of this file reset what the leaking statement works on."""
+    near = {step.name for step in leak.clues.path} if leak.clues else set()
+    if leak.statement:
+        near |= names.used(leak.module, leak.statement)
+    for function in functions_in(module, module.root):
+        own = names.locals_of(module, function.node)
+        for called in filter(None, map(tree.call, tree.body(function.node))):
+            written = callee(module, called)
+            words = written.split(".")
+            is_reset = _RESETS.search(words[-1]) and not tree.arguments(called)
+            is_near = len(words) == 1 or near & set(words[:-1])
+            if is_reset and is_near and words[0] not in own and "(" not in written:
+                yield _reset(written)

@@ -1,0 +1,98 @@
+"""The repairs of leaked state in pytest, in the order in which a maintainer would want them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
+
+from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.repairs.candidate import Candidate, Sources
+from flakewarden.checks.repairs.python import (
+    copies,
+    files,
+    leaning,
+    patching,
+    per_test,
+    product,
+    undoing,
+)
+from flakewarden.checks.repairs.python.leaks import Leak, guesses, leaks_of, others_of
+from flakewarden.checks.repairs.python.project import Draft, Function, Project
+
+_Way = Callable[[Leak], Iterable[Draft]]
+
+_FOR_A_POLLUTER: tuple[_Way, ...] = (
+    per_test.narrower_scope,
+    per_test.per_test,
+    patching.as_a_patch,
+    patching.stopped,
+    files.private_files,
+    undoing.where_many_pollute,
+    undoing.by_its_opposite,
+    copies.for_the_polluter,
+    undoing.in_its_own_file,
+    undoing.in_the_maker,
+    leaning.with_siblings_set_up,
+    undoing.in_the_victim,
+    copies.for_the_victim,
+)
+_FOR_A_SETTER: tuple[_Way, ...] = (leaning.its_fixture, leaning.its_import, leaning.its_value)
+_MOST_CANDIDATES = 16
+
+
+def state_repairs(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:
+    project = Project(sources)
+    is_of_state = diagnosis.mechanism in ("order-dependence", "shared-state")
+    if not is_of_state or not (victim := project.test(diagnosis.test)):
+        return
+    plans = _for_leaning if diagnosis.leans_on else _for_pollution
+    seen = []
+    for drafts in plans(diagnosis, project, victim):
+        if (found := project.candidate(*drafts)) and found.files not in seen:
+            seen.append(found.files)
+            yield found
+        if len(seen) == _MOST_CANDIDATES:
+            return
+
+
+def _drafts(leak: Leak, ways: Sequence[_Way]) -> list[Draft]:
+    return [draft for way in ways for draft in way(leak)]
+
+
+def _for_pollution(
+    diagnosis: Diagnosis, project: Project, victim: Function
+) -> Iterator[Sequence[Draft]]:
+    leaks = [*leaks_of(diagnosis, project, victim)]
+    if not leaks:
+        guessed = [*guesses(diagnosis, project, victim)]
+        yield from ([one] for way in _FOR_A_POLLUTER for leak in guessed for one in way(leak))
+        return
+    is_product = [product.is_its_fault(leak) for leak in leaks]
+    options = [
+        _drafts(leak, [product.at_the_root] if is_fault else _FOR_A_POLLUTER)
+        for leak, is_fault in zip(leaks, is_product, strict=True)
+    ]
+    yield from _together(options)
+    if not any(is_product):
+        # One reset may cure them all.
+        yield from ([one] for one in chain(*options))
+
+
+def _together(options: Sequence[Sequence[Draft]]) -> Iterator[Sequence[Draft]]:
+    """The best for every leak, then the second best, and so on."""
+    if options and all(options):
+        for rank in range(max(map(len, options))):
+            yield [some[min(rank, len(some) - 1)] for some in options]
+
+
+def _for_leaning(
+    diagnosis: Diagnosis, project: Project, victim: Function
+) -> Iterator[Sequence[Draft]]:
+    leaks = [*leaks_of(diagnosis, project, victim)]
+    setters = [*dict.fromkeys(filter(None, map(project.test, others_of(diagnosis))))]
+    yield from _together([_drafts(leak, _FOR_A_SETTER) for leak in leaks])
+    yield from _together([[*leaning.its_folder(leak)] for leak in leaks])
+    yield from ([one] for one in leaning.its_set_up(project, victim, leaks, setters))
+    for setter in setters if not leaks else ():
+        for name in setter.module.parameters(setter.node):
+            if fixture := project.fixture(name, setter):
+                leak = Leak(project, victim, fixture.module, fixture)
+                yield from ([one] for one in leaning.its_fixture(leak))

@@ -1,0 +1,134 @@
+"""Undoes a leak where it is made, or else gives the victim a clean start."""
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.python import guards, hooks, names, resets, restoring, tree
+from flakewarden.checks.repairs.python.guards import Guard
+from flakewarden.checks.repairs.python.leaks import Leak
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.project import Draft, Function, callee, functions_in
+from flakewarden.checks.repairs.python.reach import Reach
+
+_MANY = 3  # tests that pollute alike
+
+
+def _reach(leak: Leak, module: Module, function: Node | None = None) -> Reach | None:
+    clues = leak.clues
+    return Reach(module, leak.project.imports(module), clues, function) if clues else None
+
+
+def _guards(leak: Leak, module: Module, function: Node | None = None) -> Iterator[Guard]:
+    """The project's own resets come before what reaches into its private state."""
+    reach = _reach(leak, module, function)
+    own = [*(resets.defined_resets(leak, reach) if reach else ())]
+    own += resets.borrowed_resets(leak, module)
+    general = [*restoring.restorers(reach)] if reach else []
+    is_set = leak.clues and leak.clues.change == "rebound"
+    is_private = leak.clues and any(step.name.startswith("_") for step in leak.clues.path)
+    yield from dict.fromkeys(general + own if is_set and not is_private else own + general)
+
+
+def _first_step(maker: Function) -> Node | None:
+    """Where to guard from. The state may have changed before the line that was traced."""
+    steps = tree.body(maker.node)
+    return next((one for one in steps if one.type not in tree.IMPORTS), None)
+
+
+def by_its_opposite(leak: Leak) -> Iterator[Draft]:
+    if not (maker := leak.maker) or not leak.statement:
+        return
+    step = tree.step_of(leak.statement, maker.node)
+    for guard in resets.opposites(leak) if step == leak.statement else ():
+        if edits := guards.in_function(guard, maker, step):
+            yield Draft(f"Undo {guard.subject} after {maker.name}", maker.module, edits)
+
+
+def in_the_maker(leak: Leak) -> Iterator[Draft]:
+    if not (maker := leak.maker) or not (first := _first_step(maker)):
+        return
+    step = tree.step_of(leak.statement, maker.node) if leak.statement else None
+    for guard in _guards(leak, maker.module, maker.node):
+        at = step if guard.follows else first
+        if at and (edits := guards.in_function(guard, maker, at)):
+            yield Draft(f"{guard.verb} {guard.subject} after {maker.name}", maker.module, edits)
+
+
+def _alike(leak: Leak) -> list[Function]:
+    """The tests of the maker's file that make the same call as the leaking statement."""
+    module, maker = leak.module, leak.maker
+    if not maker or not leak.statement or not maker.is_test:
+        return []
+    entered = {frame.function for frame in leak.stack[1:2]} - {"", "__init__", "__call__"}
+    called = [callee(module, one) for one in names.calls_in(leak.statement)]
+    called = [one for one in called if not one.startswith("self.assert")]
+    wanted = {one for one in called if one.rpartition(".")[2] in entered} or set(called[:1])
+    return [
+        one
+        for one in functions_in(module, module.root)
+        if one.is_test and wanted & {callee(module, each) for each in names.calls_in(one.node)}
+    ]
+
+
+def where_many_pollute(leak: Leak) -> Iterator[Draft]:
+    alike = _alike(leak)
+    if len(alike) < _MANY or not leak.maker:
+        return
+    module, classes = leak.module, {one.cls for one in alike}
+    is_one = len(classes) == 1 or module.is_unittest(leak.maker.node)
+    scope = (leak.maker.cls if is_one else None) or module.root
+    for guard in _guards(leak, module):
+        if edits := guards.in_scope(guard, module, leak.project.imports(module), scope):
+            yield Draft(f"{guard.verb} {guard.subject} after each test", module, edits)
+
+
+def in_the_victim(leak: Leak) -> Iterator[Draft]:
+    victim, module = leak.victim, leak.victim.module
+    if not (first := _first_step(victim)) or not module.stands_alone(first):
+        return
+    reach = _reach(leak, module, victim.node)
+    found = [one for one in _guards(leak, module, victim.node) if one.resets]
+    set_up = hooks.set_up_of(module, victim.cls) if victim.cls else None
+    for guard in (*found, *(restoring.first_value(reach) if reach else ())):
+        summary = f"{'Reset' if guard.verb == 'Restore' else guard.verb} {guard.subject} before"
+        if not guard.resets or (guard.monkeypatch and guards.takes_fixtures(victim)):
+            if edits := guards.in_function(guard, victim, first):
+                yield Draft(f"{summary} {victim.name}", module, edits)
+            continue
+        if victim.cls and set_up:
+            edit = hooks.to_set_up(module, victim.cls, [guard.undo()])
+            yield Draft(f"{summary} each test", module, [edit])
+        yield Draft(f"{summary} {victim.name}", module, [module.before(first, guard.undo())])
+
+
+def in_its_own_file(leak: Leak) -> Iterator[Draft]:
+    """A counter, flag or record of the tests' own file is reset by the test that reads it."""
+    victim, module = leak.victim, leak.victim.module
+    if not (reach := _reach(leak, module)) or not (first := _first_step(victim)):
+        return
+    clues = reach.clues
+    if not reach.is_own or clues.what != "value" or not (whole := reach.to(clues.path)):
+        return
+    summary = f"Reset {whole} before {victim.name}"
+    if clues.change == "mutated" and clues.before in restoring.EMPTY:
+        yield Draft(summary, module, [module.before(first, f"{whole}.clear()")])
+    elif clues.change == "added" and clues.path[-1].by == "item":
+        if _starts_empty(module, clues.path[0].name) and len(clues.path) == 2:
+            yield Draft(summary, module, [module.before(first, f"{clues.path[0].name}.clear()")])
+    elif clues.change == "rebound" and clues.before:
+        declarations = [one for one in tree.body(victim.node) if one.type == "global_statement"]
+        lines = [f"{whole} = {reach.literal(clues.before)}"]
+        if whole.isidentifier() and whole not in names.used(module, *declarations):
+            lines.insert(0, f"global {whole}")
+        is_declared = declarations[:1] == [first]
+        edit = (
+            module.after(declarations[-1], *lines) if is_declared else module.before(first, *lines)
+        )
+        yield Draft(summary, module, [edit])
+
+
+def _starts_empty(module: Module, name: str) -> bool:
+    sides = filter(None, map(tree.assignment, tree.body(module.root)))
+    values = [module.text(value) for target, value in sides if module.text(target) == name]
+    return values in (["{}"], ["dict()"])
