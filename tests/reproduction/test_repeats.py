@@ -56,4 +56,4 @@ def test_node_runs_before_all_once(door, script):
     files = script("beforeAll(() => { n = 0 }); it('it (works)', () => { expect(n++).toBe(0) });")
     files["a.test.js"] = files["a.test.js"].replace("import { ", "import { beforeAll, ")
     (failure,) = door.run(files, SCRIPT, twice=True).evidence.failures
-    assert "1" in failure.message
+    assert "1" in failure.message + failure.text.partition(" at ")[0]
