@@ -5,11 +5,12 @@ from collections.abc import Callable
 from flakewarden.checks.diagnosis.experiment import Experiment
 from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.probes import Probes
+from flakewarden.checks.diagnosis.tracing.entries import trace_entries
 from flakewarden.checks.diagnosis.tracing.state import trace_state
 
 # Gives the lead with its culprits, or as it was if it is not this tracer's kind or shows none.
 Tracer = Callable[[Experiment, Probes, Lead], Lead]
-TRACERS: tuple[Tracer, ...] = (trace_state,)
+TRACERS: tuple[Tracer, ...] = (trace_state, trace_entries)
 
 
 def trace(experiment: Experiment, probes: Probes, lead: Lead) -> Lead:
