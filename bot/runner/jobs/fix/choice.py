@@ -1,8 +1,9 @@
 """Diagnoses a flake, and tries patches until one passes every trial."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import cache, partial
 
 from flakewarden.bot.runner.checkout import Checkout
@@ -11,7 +12,7 @@ from flakewarden.bot.runner.harness.processes import Cancelled
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.diagnose import DEFAULT_BUDGET, diagnose
 from flakewarden.bot.runner.jobs.fix.agent import agent_at_work
-from flakewarden.bot.runner.jobs.fix.proposal import Files, Refused, propose
+from flakewarden.bot.runner.jobs.fix.proposal import Files, NotEnough, Refused, propose
 from flakewarden.bot.runner.jobs.fix.suites import SuiteUnknown
 from flakewarden.bot.runner.jobs.fix.trials import Trials
 from flakewarden.bot.runner.jobs.series import JobRequest
@@ -20,12 +21,13 @@ from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.repairs import candidates
 from flakewarden.checks.repairs.brief import write_brief
-from flakewarden.checks.repairs.candidate import Sources
+from flakewarden.checks.repairs.candidate import Candidate, Sources
 from flakewarden.checks.repairs.repair import Outcome, Patch, Refusal, Repair
 from flakewarden.checks.reports.clipping import clip
 from flakewarden.checks.repository.git import read_file
 
 MOST_FED_BACK = 3  # refusals
+_MOST_CAUSES = 3  # that one patch is written for
 _AGENT_BUDGETS = 3
 _OUTPUT_CHARS = 4_000
 _SUBJECT_CHARS = 200
@@ -106,19 +108,39 @@ class _Choice:
         )
 
     def _own(self, trials: Trials) -> Patch | None:
-        checkout, commit = self._checkout, self._request.commit
-        sources = Sources(checkout.files(commit, ""), cache(partial(read_file, checkout, commit)))
+        """Where a patch leaves the test with another cause, a patch for that one is added to it."""
+        found, so_far = self._diagnosis, Candidate("", {})
         deadline = time.monotonic() + self._budget
-        for candidate in candidates(self._diagnosis, sources):
-            if self._refusals and time.monotonic() > deadline:
-                self._is_late = True
+        for causes in range(1, _MOST_CAUSES + 1):
+            halfway: tuple[Candidate, str] | None = None
+            for candidate in (_joined(so_far, one) for one in self._candidates(found)):
+                if self._refusals and time.monotonic() > deadline:
+                    self._is_late = True
+                    return None
+                subject = self._subject(candidate.summary)
+                try:
+                    return self._try(trials, subject, candidate.files)
+                except Refused as refused:
+                    self._note(subject, refused)
+                    if isinstance(refused, NotEnough):
+                        halfway = halfway or (candidate, refused.commit)
+            if not halfway or causes == _MOST_CAUSES:
                 break
-            subject = self._subject(candidate.summary)
-            try:
-                return self._try(trials, subject, candidate.files)
-            except Refused as refused:
-                self._note(subject, refused)
+            so_far = halfway[0]
+            trials.close()
+            self._progress.say(f"Looking for the cause that is left after: {so_far.summary}")
+            request = replace(self._request, test=self._diagnosis.test, commit=halfway[1])
+            left = max(round(deadline - time.monotonic()), 1)
+            found = diagnose(request, self._checkout, self._progress, budget=left)
+            if self._progress.stop.is_set():
+                raise Cancelled
+            self._is_late = found.ended == "out-of-time"
         return None
+
+    def _candidates(self, found: Diagnosis) -> Iterator[Candidate]:
+        checkout, commit = self._checkout, found.commit
+        sources = Sources(checkout.files(commit, ""), cache(partial(read_file, checkout, commit)))
+        return candidates(found, sources) if found.mechanism else iter(())
 
     def _agents(self, command: str, trials: Trials) -> Patch | None:
         request, diagnosis = self._request, self._diagnosis
@@ -167,3 +189,10 @@ class _Choice:
         )
         self._refusals.append(refusal)
         self._progress.say(f"  Refused ({refusal.objection}). {refusal.message}")
+
+
+def _joined(first: Candidate, second: Candidate) -> Candidate:
+    """The second was written on top of the first."""
+    then = f", and {second.summary[:1].lower()}{second.summary[1:]}"
+    summary = first.summary + then if first.files else second.summary
+    return Candidate(summary, {**first.files, **second.files})

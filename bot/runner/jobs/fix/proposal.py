@@ -33,6 +33,14 @@ class Refused(Exception):
         self.output = output
 
 
+class NotEnough(Refused):
+    """The patch cures the diagnosed cause and breaks nothing, but the test has another."""
+
+    def __init__(self, commit: str, where: str, output: str = "") -> None:
+        super().__init__("still-fails", f"With it, the test still fails {where}.", output)
+        self.commit = commit
+
+
 @dataclass(frozen=True)
 class Proposal:
     """A patch that is fit to be run."""

@@ -1,13 +1,12 @@
 """A whole suite with a patch, against the same commit without it."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from flakewarden.bot.runner.harness.harness import SetUpFailed
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.trial import Trial
 from flakewarden.bot.runner.jobs.fix.bench import Bench
-from flakewarden.bot.runner.jobs.fix.proposal import Refused
+from flakewarden.bot.runner.jobs.fix.proposal import NotEnough, Refused
 from flakewarden.checks.gate.policy import POLICY_PATH
 from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.repairs.regressions import Outcomes, broken
@@ -55,10 +54,15 @@ class WholeSuite:
         """What the suite shows of the patch, which is to mend this test of it. Raises Refused."""
         self.without()
         outcomes = self.patched(commit)
-        if any(names_test(test, "", name) for name in _having(outcomes, "failed")):
-            raise Refused("still-fails", "The test still fails in its suite.")
-        if tests := broken(self.without, partial(self.patched, commit)):
+        own = {name for name in _having(outcomes, "failed") if names_test(test, "", name)}
+
+        def others(number: int) -> Outcomes:
+            return {**self.patched(commit, number), **dict.fromkeys(own, "passed")}
+
+        if tests := broken(self.without, others):
             raise Refused("breaks-others", describe_broken(tests))
+        if own:
+            raise NotEnough(commit, "in its suite")
         passed, failing = (len([*_having(outcomes, one)]) for one in ("passed", "failed"))
         return SuiteShown(suite=self.name, passed=passed, failing=failing)
 

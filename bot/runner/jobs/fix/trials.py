@@ -10,7 +10,7 @@ from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.target import Target, find_target
 from flakewarden.bot.runner.harness.trial import Trial, shim_bytes
 from flakewarden.bot.runner.jobs.fix.bench import Bench
-from flakewarden.bot.runner.jobs.fix.proposal import Proposal, Refused
+from flakewarden.bot.runner.jobs.fix.proposal import NotEnough, Proposal, Refused
 from flakewarden.bot.runner.jobs.fix.suites import SuiteUnknown, WholeSuite
 from flakewarden.bot.runner.jobs.reproduce.pair import Stand, judged_against
 from flakewarden.bot.runner.jobs.reproduce.teeth import examine
@@ -18,11 +18,11 @@ from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts import SideRun
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.diagnosis.probes import IN_SUITE, Probes
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.repairs.limits import bears_on
 from flakewarden.checks.repairs.repair import SuiteShown
 from flakewarden.checks.repairs.wording import HAPPENED
-from flakewarden.checks.runs.abilities import Ability
 from flakewarden.checks.teeth.examination import repeats_for
 
 _LEAST_RUNS = 2
@@ -80,12 +80,11 @@ class Trials:
             _passes(self._bench.run(commit, calm), "alone")
         self._show("whether the test can still fail")
         self._probe_teeth(commit, runs)
-        can_go_last = Ability.RUN_AFTER in self._bench.target.abilities
-        if diagnosis.mechanism == "order-dependence" and can_go_last:
-            self._show("after every other test")
-            _passes(self._bench.run(commit, replace(calm, scope="last")), "after every other test")
         self._show("the whole suite")
-        return self.suite.try_patch(commit, diagnosis.test), *self._other_suites(proposal)
+        shown = self.suite.try_patch(commit, diagnosis.test)
+        if diagnosis.mechanism == "order-dependence":
+            self._reorder(commit, calm)
+        return shown, *self._other_suites(proposal)
 
     def _target(self, commit: str, test: str, suite: str, conditions: Conditions) -> Target:
         return find_target(self._checkout, [commit], test, suite, self._request.policy, conditions)
@@ -131,6 +130,24 @@ class Trials:
                 "still-fails" if teeth.fault == "fix-failed" else "no-teeth", teeth.detail
             )
 
+    def _reorder(self, commit: str, calm: Trial) -> None:
+        """Runs the test in the search's other orders, which may hold more polluters."""
+        probes = Probes(calm.conditions, self._bench.target.abilities, None, 1)
+        for probe in probes.orders(quick=False):
+            if probe.name == IN_SUITE:
+                continue
+            self._show(probe.name)
+            trial = replace(calm, conditions=probe.conditions, scope=probe.scope)
+            seen = self._bench.run(commit, trial)
+            if seen.outcome == "failed":
+                raise NotEnough(commit, probe.name, _said(seen))
+            # Another test may end or hang the run in this order, with or without the patch.
+            if (
+                seen.outcome != "passed"
+                and seen.outcome != self._bench.run(self._bench.parent, trial).outcome
+            ):
+                _passes(seen, probe.name)
+
     def _other_suites(self, proposal: Proposal) -> Iterator[SuiteShown]:
         request = self._request
         done = {_how(self._bench.target)}
@@ -167,6 +184,10 @@ def _how(target: Target) -> tuple[str | None, ...]:
 
 def _passes(seen: Observation, where: str) -> None:
     if seen.outcome != "passed":
-        said = next((one.text or one.message for one in seen.evidence.failures), None)
-        message = f"With it, the test {HAPPENED[seen.outcome]} {where}."
-        raise Refused("still-fails", message, said or seen.evidence.output)
+        raise Refused(
+            "still-fails", f"With it, the test {HAPPENED[seen.outcome]} {where}.", _said(seen)
+        )
+
+
+def _said(seen: Observation) -> str:
+    return next((one.text or one.message for one in seen.evidence.failures), seen.evidence.output)
