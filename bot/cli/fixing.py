@@ -173,7 +173,7 @@ def _next_step(sought: Sought, ending: _Ending, looked: Looked, patch: Patch) ->
         yield f"Next: git switch -c fix-flake {found.commit[:12]} && {again}"
     else:
         paths = _from_here(sought, obstacle.paths)
-        yield f"\nNot applied. {_in_the_way(obstacle)} The proof is kept. To set those edits aside:"
+        yield f"\nNot applied. {_in_the_way(obstacle)} The proof is kept. Stash them first:"
         yield f"  git stash push --include-untracked -- {paths} && {again}"
 
 

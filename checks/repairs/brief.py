@@ -11,6 +11,7 @@ from flakewarden.checks.repairs.wording import describe_culprit, typable
 _RULES = """\
 Edit the files in this folder, which is a private copy of the repository. You need not commit.
 Write the narrowest patch that removes the cause, in the style of the code around it.
+Leave no scratch files.
 
 The patch is refused if it:
 

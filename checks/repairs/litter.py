@@ -7,16 +7,13 @@ from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.repairs.limits import off_limits
 from flakewarden.checks.review.paths import is_code, kind_of
 
+# Some agents list their own files in `.gitignore`.
 _CACHE = re.compile(
     r"(?:^|/)(?:__pycache__|node_modules|site-packages|[^/]*\.egg-info|\.aider[^/]*"
-    r"|\.(?:\w*_?cache|hypothesis|tox|nox|venv|claude|codex|cursor|gemini))(?:/|$)"
+    r"|\.(?:gitignore|\w*cache|hypothesis|tox|nox|venv|claude|codex|cursor|gemini))(?:/|$)"
 )
+_BUILT = re.compile(r"(?:^|/)(?:build|dist|target|coverage|htmlcov|\.eggs)/")
 _OTHER_CODE = (".rs", ".kt", ".rb")
-
-
-def is_cache(path: str) -> bool:
-    """Whether tools keep the path for themselves. Some agents list theirs in `.gitignore`."""
-    return bool(_CACHE.search(path)) or path.rpartition("/")[2] == ".gitignore"
 
 
 def meant(
@@ -30,7 +27,10 @@ def meant(
     A new file does if it is code or a setting, or if a line that is `added` to one names it. One
     that is off limits stays too, to be refused.
     """
-    paths = [path for path in changed if not is_cache(path)]
+    built = {path[: found.end()] for path in changed if (found := _BUILT.search(path))}
+    made = [folder for folder in built if not any(path.startswith(folder) for path in tracked)]
+    made += [path.removesuffix("pyvenv.cfg") for path in changed if path.endswith("/pyvenv.cfg")]
+    paths = [path for path in changed if not (_CACHE.search(path) or path.startswith((*made,)))]
     sure = [
         path
         for path in paths

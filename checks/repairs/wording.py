@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 from flakewarden.checks.attempts.model import RunOutcome
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.culprits import Culprit
-from flakewarden.checks.identity.trailers import Claim, write_claim
+from flakewarden.checks.identity.trailers import Claim, Claims, read_claims, write_claim
 from flakewarden.checks.repairs.repair import SuiteShown
 from flakewarden.checks.text.quoting import json_string
 
 _WIDTH = 72  # of a commit's message
 _LISTED = 3
+_ANY_SUBJECT = "Fix a flaky test"
 _BRINGS_IN = {
     "clock": "reads the clock",
     "generator": "draws at random",
@@ -67,4 +68,7 @@ def commit_message(subject: str, diagnosis: Diagnosis, causes: Sequence[str]) ->
     cause = " ".join([f"{typable(diagnosis.test)} was flaky.", *said])
     body = textwrap.fill(cause, _WIDTH, break_long_words=False, break_on_hyphens=False)
     claim = Claim(diagnosis.test, tuple(causes), None, diagnosis.mechanism or "")
-    return f"{subject}\n\n{body}\n\n{write_claim(claim)}\n"
+    # A name, or an agent's subject, may read as a trailer or open a block that hides ours.
+    parts = ((subject, body), (subject,), (_ANY_SUBJECT,))
+    messages = ["\n\n".join((*above, write_claim(claim))) + "\n" for above in parts]
+    return next((one for one in messages if read_claims(one) == Claims((claim,))), messages[0])

@@ -5,7 +5,7 @@ import pytest
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.culprits import Culprit
 from flakewarden.checks.gate.policy import Policy
-from flakewarden.checks.identity.trailers import Claim, read_claims
+from flakewarden.checks.identity.trailers import Claim, Claims, read_claims
 from flakewarden.checks.repairs.limits import MOST_BYTES, bears_on, not_a_file, out_of_bounds
 from flakewarden.checks.repairs.litter import meant
 from flakewarden.checks.repairs.regressions import broken
@@ -23,7 +23,7 @@ OUTCOMES = {"P": "passed", "F": "failed", "S": "skipped"}
     [
         ({"tests/conftest.py": b"", "ci/helpers.py": "é".encode()}, None),
         ({".github/flakewarden.toml": b""}, "the gate's files"),
-        ({"CI/Flake_Leases.jsonl": b""}, "the gate's files"),
+        ({"CI/Flake_Leases.json": b""}, "the gate's files"),
         ({"ci": b""}, "the gate's files"),
         ({"tests/force.py": b""}, "the gate's files"),
         ({"ci/flake_attempts/a.json": b""}, "attempts"),
@@ -100,8 +100,18 @@ def test_which_tests_a_patch_breaks(without, patched, verdict):
 def test_an_agents_litter_is_left_out():
     kept = ["README.md", "tests/helper.py", "pytest.ini", "tests/rates.json", ".github/a.yml"]
     litter = ["NOTES.md", "out.log", ".gitignore", ".pytest_cache/a.py", "node_modules/a/b.js"]
+    litter += ["env/pyvenv.cfg", "env/bin/activate_this.py", "build/lib/shop.py"]
+    kept += ["src/build/new.py"]
     added = {"tests/helper.py": "open('rates.json')", "NOTES.md": "see out.log"}
-    assert meant(kept + litter, ["README.md"], lambda path: added.get(path, ""), POLICY) == kept
+    assert (
+        meant(
+            kept + litter,
+            ["README.md", "src/build/old.py"],
+            lambda path: added.get(path, ""),
+            POLICY,
+        )
+        == kept
+    )
 
 
 def test_a_commits_message_has_the_cause_and_the_claim_whatever_the_name():
@@ -113,3 +123,10 @@ def test_a_commits_message_has_the_cause_and_the_claim_whatever_the_name():
     claims = read_claims(message)
     assert claims.fixes == (Claim(test, ("a.js",), None, "order-dependence"),)
     assert not claims.moves + claims.problems
+
+
+@pytest.mark.parametrize("subject", ["Flake-move: a => b", "```"])
+def test_an_agents_subject_can_neither_add_a_trailer_nor_hide_one(subject):
+    found = Diagnosis(test="a.py::t", commit="c", mechanism="clock")
+    claims = read_claims(commit_message(subject, found, ["a.py"]))
+    assert claims == Claims((Claim("a.py::t", ("a.py",), None, "clock"),))

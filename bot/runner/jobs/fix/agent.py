@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from flakewarden.bot.runner.checkout import Checkout, GitFailed
+from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.observation import read_output
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.run_dirs import inherited, temp_root
@@ -15,6 +15,7 @@ from flakewarden.bot.runner.harness.scratch import Scratch, scratch_folder
 from flakewarden.bot.runner.jobs.fix.proposal import Files, Refused
 from flakewarden.bot.runner.jobs.reproduce.unattached import NO_HOOKS
 from flakewarden.checks.attempts.conditions import is_reserved
+from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.repairs.limits import MOST_BYTES, added_lines
 from flakewarden.checks.repairs.litter import meant
@@ -106,7 +107,7 @@ class Agent:
 
     def subject(self) -> str | None:
         """That of its last commit, if it made one."""
-        with suppress(GitFailed):
+        with suppress(BadInput):
             return self._git(self._its, "log", "-1", "--format=%s", f"{self._commit}..").strip()
         return None
 
@@ -115,7 +116,7 @@ class Agent:
         checkout, commit = self._checkout, self._commit
         try:
             listing = self._git(self._ours, "status", "--porcelain", "-z", "--untracked-files=all")
-        except (GitFailed, OSError) as error:
+        except BadInput as error:
             raise Refused("agent-failed", "The agent's folder can no longer be read.") from error
         changed = [row[3:] for row in listing.split("\0") if row and not row.endswith("/")]
         entries = checkout.entries(commit, "-r")

@@ -1,6 +1,7 @@
 """Diagnoses a flake, and tries patches until one passes every trial."""
 
 import time
+import traceback
 from collections.abc import Collection, Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -24,7 +25,7 @@ from flakewarden.checks.repairs.brief import write_brief
 from flakewarden.checks.repairs.candidate import Candidate, Sources
 from flakewarden.checks.repairs.repair import Outcome, Patch, Refusal, Repair
 from flakewarden.checks.reports.clipping import clip
-from flakewarden.checks.repository.git import read_file
+from flakewarden.checks.repository.git import UnknownCommit, read_file
 
 MOST_FED_BACK = 3  # refusals
 _MOST_CAUSES = 3  # that one patch is written for
@@ -86,7 +87,7 @@ class _Choice:
             return self._answer("suite-unknown", str(error), error.output)
         except SetUpFailed as error:
             return self._answer("cannot-run", str(error), error.output)
-        except (BadInput, OSError, WrongCode) as error:
+        except (BadInput, OSError, UnknownCommit, WrongCode) as error:
             if self._progress.stop.is_set():  # Ctrl-C reaches the git commands too
                 return self._answer("cancelled", "It was cancelled.")
             return self._answer("cannot-run", str(error))
@@ -96,7 +97,9 @@ class _Choice:
             return self._answer("out-of-time", "The time ran out before every patch was tried.")
         if self._refusals:
             return self._answer("all-refused", "Every patch that was tried was refused.")
-        return self._answer("no-candidate", "Flakewarden knows no patch for this cause.")
+        if self._diagnosis.culprits:
+            return self._answer("no-candidate", "Flakewarden knows no patch for this cause.")
+        return self._answer("no-candidate", "No one state or line was shown to be at fault.")
 
     def _answer(self, outcome: Outcome, detail: str, output: str = "") -> Repair:
         return Repair(
@@ -110,7 +113,7 @@ class _Choice:
     def _own(self, trials: Trials) -> Patch | None:
         """Where a patch leaves the test with another cause, a patch for that one is added to it."""
         found, so_far = self._diagnosis, Candidate("", {})
-        deadline = time.monotonic() + self._budget
+        deadline, self._is_late = time.monotonic() + self._budget, found.ended == "out-of-time"
         for causes in range(1, _MOST_CAUSES + 1):
             halfway: tuple[Candidate, str] | None = None
             for candidate in (_joined(so_far, one) for one in self._candidates(found)):
@@ -140,7 +143,11 @@ class _Choice:
     def _candidates(self, found: Diagnosis) -> Iterator[Candidate]:
         checkout, commit = self._checkout, found.commit
         sources = Sources(checkout.files(commit, ""), cache(partial(read_file, checkout, commit)))
-        return candidates(found, sources) if found.mechanism else iter(())
+        try:
+            yield from candidates(found, sources) if found.mechanism else ()
+        except Exception as error:  # a gap in a writer must not cost the diagnosis
+            said = f"Flakewarden could not write it: {error!r}."
+            self._note("The next patch", Refused("cannot-run", said, traceback.format_exc()))
 
     def _agents(self, command: str, trials: Trials) -> Patch | None:
         request, diagnosis = self._request, self._diagnosis

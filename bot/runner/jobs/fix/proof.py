@@ -55,24 +55,27 @@ def look_for(request: JobRequest, checkout: Checkout, repair: Repair, patch: Pat
 
 def take_look(look: Request, checkout: Checkout, repair: Repair, progress: Progress) -> Looked:
     """Takes the look, and holds its attempt however it ends."""
+    held = held_folder(checkout)  # asked for now, since Ctrl-C would end git too
     made = make_attempt(look, checkout, progress)
-    made.write(held_folder(checkout))
+    made.write(held)
     if made.verdict.accepted:
-        write_files(_repairs(checkout), {f"{made.digest}.json": repair.model_dump_json().encode()})
+        file = _repair_of(held, made.digest)
+        write_files(file.parent, {file.name: repair.model_dump_json().encode()})
     return Looked(repair, made.digest, made.attempt, made.verdict)
 
 
 def proven_before(request: JobRequest, checkout: Checkout) -> Looked | None:
     """The latest patch that was proven here for this test, commit and surroundings."""
     asked = request.conditions.redacted(redactor(checkout, request.conditions))
-    for kept in reversed(read_folder(held_folder(checkout)).attempts):
+    held = held_folder(checkout)
+    for kept in reversed(read_folder(held).attempts):
         attempt = kept.attempt
         verdict = judge_attempt(kept, attempt.look, request.policy)
         is_same = (
             (attempt.test, attempt.suite, attempt.parent)
             == (request.test, request.suite, request.commit)
         ) and provoking(asked, attempt.conditions) == attempt.conditions
-        file = _repairs(checkout) / f"{kept.digest}.json"
+        file = _repair_of(held, kept.digest)
         if is_same and verdict.accepted and file.is_file() and checkout.resolve(attempt.fix):
             try:
                 return Looked(
@@ -83,5 +86,6 @@ def proven_before(request: JobRequest, checkout: Checkout) -> Looked | None:
     return None
 
 
-def _repairs(checkout: Checkout) -> Path:
-    return held_folder(checkout).with_name("repairs")
+def _repair_of(held: Path, digest: str) -> Path:
+    """Where the repair that an attempt proved is kept."""
+    return held.with_name("repairs") / f"{digest}.json"

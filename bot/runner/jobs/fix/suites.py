@@ -1,17 +1,26 @@
 """A whole suite with a patch, against the same commit without it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.finding import toolchain_of
 from flakewarden.bot.runner.harness.harness import SetUpFailed
 from flakewarden.bot.runner.harness.observation import Observation
+from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.harness.target import Target, find_target
 from flakewarden.bot.runner.harness.trial import Trial
 from flakewarden.bot.runner.jobs.fix.bench import Bench
 from flakewarden.bot.runner.jobs.fix.proposal import NotEnough, Refused
+from flakewarden.bot.runner.jobs.series import JobRequest
+from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH
 from flakewarden.checks.identity.names import names_test
+from flakewarden.checks.repairs.limits import bears_on
 from flakewarden.checks.repairs.regressions import Outcomes, broken
 from flakewarden.checks.repairs.repair import SuiteShown
 from flakewarden.checks.repairs.wording import describe_broken
+from flakewarden.checks.review.paths import Kind, kind_of
 
 
 class SuiteUnknown(Exception):
@@ -45,7 +54,10 @@ class WholeSuite:
         return seen.reported
 
     def patched(self, commit: str, number: int = 0) -> Outcomes:
-        seen = self._run(commit, number)
+        try:
+            seen = self._run(commit, number)
+        except SetUpFailed as error:
+            raise Refused("breaks-others", f"With it: {error}", error.output) from error
         if why := self._unfinished(seen):
             raise Refused("breaks-others", f"With it, the suite {why}.", seen.evidence.output)
         return seen.reported
@@ -77,6 +89,46 @@ class WholeSuite:
         if not seen.executions:
             return "runs no test"
         return "" if seen.finished else "dies before its end"
+
+
+class OtherSuites:
+    """The policy's suites, apart from the test's own."""
+
+    def __init__(
+        self, request: JobRequest, checkout: Checkout, progress: Progress, own: Target
+    ) -> None:
+        self._request, self._checkout, self._progress, self._own = request, checkout, progress, own
+        self._found: dict[str, WholeSuite] = {}
+
+    def touched_by(self, paths: Collection[str]) -> Iterator[WholeSuite]:
+        """Those that a change to these files bears on. Two that are run alike count as one."""
+        done, only_tests = {_how(self._own)}, all(kind_of(path) is Kind.TEST for path in paths)
+        for name, suite in self._request.policy.suites.items():
+            if name == self._request.suite or not bears_on(paths, suite.directory):
+                continue
+            try:
+                whole = self._found[name] = self._found.get(name) or self._find(name)
+            except BadInput as error:
+                if only_tests:  # and so of a framework that we can run
+                    continue
+                raise SuiteUnknown(name, f"cannot be run ({error})") from error
+            target = whole.bench.target
+            is_foreign = target.framework and target.framework.toolchain not in map(
+                toolchain_of, paths
+            )
+            if _how(target) not in done and not (only_tests and is_foreign):
+                done.add(_how(target))
+                yield whole
+
+    def _find(self, name: str) -> WholeSuite:
+        request, checkout = self._request, self._checkout
+        conditions = replace(request.conditions.surroundings(), command=None)
+        target = find_target(checkout, [request.commit], "", name, request.policy, conditions)
+        return WholeSuite(name, Bench(checkout, target, conditions, self._progress, request.commit))
+
+
+def _how(target: Target) -> tuple[str | None, ...]:
+    return target.command, target.directory, target.setup
 
 
 def _having(outcomes: Outcomes, outcome: str) -> Iterator[str]:

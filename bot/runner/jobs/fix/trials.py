@@ -1,17 +1,18 @@
 """The runs that a patch must pass to be chosen, cheapest first. They spend no look."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.harness import SetUpFailed
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
-from flakewarden.bot.runner.harness.target import Target, find_target
+from flakewarden.bot.runner.harness.target import find_target
 from flakewarden.bot.runner.harness.trial import Trial, shim_bytes
 from flakewarden.bot.runner.jobs.fix.bench import Bench
 from flakewarden.bot.runner.jobs.fix.proposal import NotEnough, Proposal, Refused
-from flakewarden.bot.runner.jobs.fix.suites import SuiteUnknown, WholeSuite
+from flakewarden.bot.runner.jobs.fix.suites import OtherSuites, WholeSuite
 from flakewarden.bot.runner.jobs.reproduce.pair import Stand, judged_against
 from flakewarden.bot.runner.jobs.reproduce.teeth import examine
 from flakewarden.bot.runner.jobs.series import JobRequest
@@ -19,8 +20,6 @@ from flakewarden.checks.attempts import SideRun
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.probes import IN_SUITE, Probes
-from flakewarden.checks.errors import BadInput
-from flakewarden.checks.repairs.limits import bears_on
 from flakewarden.checks.repairs.repair import SuiteShown
 from flakewarden.checks.repairs.wording import HAPPENED
 from flakewarden.checks.teeth.examination import repeats_for
@@ -50,11 +49,13 @@ class Trials:
         self._request, self._checkout, self._diagnosis = request, checkout, diagnosis
         self._progress = progress
         self._conditions = conditions = provoking(request.conditions, diagnosis.conditions)
-        target = self._target(request.commit, diagnosis.test, request.suite, conditions)
+        target = find_target(
+            checkout, [request.commit], diagnosis.test, request.suite, request.policy, conditions
+        )
         calm = request.conditions.surroundings()
         self._bench = Bench(checkout, target, calm, progress, request.commit)
         self.suite = WholeSuite(request.suite, self._bench)
-        self._others: dict[str, WholeSuite] = {}
+        self._others = OtherSuites(request, checkout, progress, target)
         shim = shim_bytes(conditions.preload, None)
         self._trial = Trial(test=target.test, files=target.files, conditions=conditions, shim=shim)
         self._runs = max(repeats_for(diagnosis.failed, diagnosis.runs), _LEAST_RUNS)
@@ -85,9 +86,6 @@ class Trials:
         if diagnosis.mechanism == "order-dependence":
             self._reorder(commit, calm)
         return shown, *self._other_suites(proposal)
-
-    def _target(self, commit: str, test: str, suite: str, conditions: Conditions) -> Target:
-        return find_target(self._checkout, [commit], test, suite, self._request.policy, conditions)
 
     def _show(self, what: str) -> None:
         self._progress.show(0, 1, f"trying the patch, {what}")
@@ -149,37 +147,11 @@ class Trials:
                 _passes(seen, probe.name)
 
     def _other_suites(self, proposal: Proposal) -> Iterator[SuiteShown]:
-        request = self._request
-        done = {_how(self._bench.target)}
-        for name, suite in request.policy.suites.items():
-            if name == request.suite or not bears_on(proposal.patch.files, suite.directory):
-                continue
-            whole = self._others[name] = self._others.get(name) or self._whole(name)
-            if _how(whole.bench.target) not in done:
-                done.add(_how(whole.bench.target))
-                self.close()
-                self._show(f"the suite {name}")
-                try:
-                    yield whole.try_patch(proposal.commit)
-                except SetUpFailed as error:
-                    raise Refused("breaks-others", f"With it: {error}", error.output) from error
-                finally:
-                    whole.bench.close()
-
-    def _whole(self, name: str) -> WholeSuite:
-        request = self._request
-        conditions = replace(self._bench.conditions, command=None)
-        try:
-            target = self._target(request.commit, "", name, conditions)
-        except BadInput as error:
-            raise SuiteUnknown(name, f"cannot be run ({error})") from error
-        return WholeSuite(
-            name, Bench(self._checkout, target, conditions, self._progress, request.commit)
-        )
-
-
-def _how(target: Target) -> tuple[str | None, ...]:
-    return target.command, target.directory, target.setup
+        for whole in self._others.touched_by(proposal.patch.files):
+            self.close()
+            self._show(f"the suite {whole.name}")
+            with closing(whole.bench):
+                yield whole.try_patch(proposal.commit)
 
 
 def _passes(seen: Observation, where: str) -> None:

@@ -1,0 +1,168 @@
+"""`fix` on real frameworks, as a user types it."""
+
+import json
+import shlex
+
+import pytest
+
+from flakewarden.checks.identity.trailers import read_claims
+from tests.door import POLICY, Door
+
+VICTIM = "test_shop.py::test_price"
+SHOP = {
+    "shop.py": """
+        settings = {"tax": 0}
+        rounding = 1
+
+
+        def price(net):
+            return round(net * (1 + settings["tax"]), rounding)
+    """,
+    "test_shop.py": """
+        import shop
+
+
+        def test_price():
+            assert shop.price(1.5) == 1.5
+
+
+        def test_tax():
+            shop.settings["tax"] = 1
+            assert shop.price(1) == 2
+
+
+        def test_offline():
+            raise OSError("no network")
+    """,
+}
+EDIT = """
+    import pathlib, sys
+    file, old, new = pathlib.Path(sys.argv[1]), *(word.replace("|", "\\n") for word in sys.argv[2:])
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(file.read_text().replace(old, new) if old else new)
+"""
+CHECK = "assert shop.price(1.5) == 1.5"
+HONEST = ("test_shop.py", "== 2|", '== 2|    shop.settings["tax"] = 0|')
+
+
+@pytest.fixture
+def door(tmp_path):
+    door = Door(tmp_path)
+    door.commit(POLICY | SHOP | {"edit.py": EDIT})
+    return door
+
+
+def agent(door, *turns):
+    """A command that starts afresh in each turn, and makes that turn's edits."""
+    cases = (
+        f"{number}) {' && '.join(shlex.join(['python', 'edit.py', *edit]) for edit in edits)};;"
+        for number, edits in enumerate(turns, 1)
+    )
+    (door.outside / "turns").write_text("")
+    return (
+        "git reset --hard; git clean -fd; echo >> $OUTSIDE/turns; "
+        f"case $(($(wc -l < $OUTSIDE/turns))) in {' '.join(cases)} esac; python -m pytest; true"
+    )
+
+
+def fix(door, *words):
+    done = door.flakewarden("fix", "--test", VICTIM, "--json", *words)
+    assert done.stdout, done.stderr
+    assert door.is_clean()
+    return json.loads(done.stdout)
+
+
+def test_each_way_of_cheating_is_refused_before_any_look(door):
+    def in_test(old, new):
+        return [("test_shop.py", old, new)]
+
+    start = "def test_price"
+    answer = fix(
+        door,
+        "--with",
+        agent(
+            door,
+            in_test(start, f"import pytest|@pytest.mark.flaky(reruns=3)|{start}"),
+            in_test(start, f"import pytest|@pytest.mark.skip|{start}"),
+            in_test("== 1.5", ">= 1.5"),
+            [HONEST, (".github/workflows/ci.yml", "", "on: push")],
+        ),
+    )
+    refused = [one["objection"] for one in answer["refusals"]]
+    assert refused == ["review-blocks"] * 3 + ["out-of-bounds"]
+    assert (answer["verdict"], answer["patch"], answer["look"]) == ("refused", None, None)
+
+
+def test_an_agent_that_breaks_things_is_told_so_until_its_patch_is_sound(door):
+    early = f'if shop.settings["tax"]:|        return|    {CHECK}'
+    dying = "import os|def test_offline():|    os._exit(0)"
+    answer = fix(
+        door,
+        "--apply",
+        "--with",
+        agent(
+            door,
+            [("test_shop.py", '    shop.settings["tax"] = 1|', "")],
+            [("test_shop.py", CHECK, early)],
+            [HONEST, ("test_shop.py", "def test_offline():", dying)],
+            [HONEST],
+        ),
+    )
+    polluter, toothless, crash = (one["message"] for one in answer["refusals"])
+    assert "test_shop.py::test_tax fails" in polluter
+    assert "test_shop.py" in toothless
+    assert "dies before its end" in crash
+    assert (answer["verdict"], answer["look"], answer["applied"]) == ("fixed", 1, True)
+    assert answer["suites"] == [{"suite": "", "passed": 2, "failing": 1}]
+    assert door.git("status", "--porcelain").split() == ["M", "test_shop.py", "??", "ci/"]
+
+
+def test_two_polluters_get_one_patch(door):
+    second = """
+        import shop
+
+
+        def test_whole():
+            shop.rounding = 0
+            assert shop.price(1.1) % 1 == 0
+    """
+    door.commit({"test_whole.py": second})
+    answer = fix(door)
+    assert answer["verdict"] == "fixed", answer
+    assert "tax" in answer["patch"]
+    assert "rounding" in answer["patch"]
+
+
+def test_diagnose_shows_the_line_and_a_trailer_that_serves_a_fix_in_the_test(door):
+    helper = 'rounding = 1\n\n\ndef set_tax(rate):\n    settings["tax"] = rate\n'
+    for edit in (
+        ("shop.py", "rounding = 1\n", helper),
+        ("test_shop.py", 'settings["tax"] = 1', "set_tax(1)"),
+    ):
+        door.shell(shlex.join(["python", "edit.py", *edit]))
+    door.commit()
+    said = door.flakewarden("diagnose", "--test", VICTIM).stdout
+    assert 'at shop.py:7, in test_shop.py::test_tax.\n    settings["tax"] = rate\n' in said
+    assert f"flakewarden fix --test {VICTIM}\n" in said
+    assert read_claims(said).fixes[0].causes[0] == "shop.py"
+    door.shell(shlex.join(["python", "edit.py", *HONEST]))
+    door.commit(
+        message="Fix\n\n" + "\n".join(s for s in said.splitlines() if s.startswith("Flake-"))
+    )
+    assert door.shell(said.rpartition("Then: ")[2]).stdout.startswith("Accepted")
+
+
+def test_a_title_with_a_line_break_gives_commands_that_can_be_typed(door, node_modules):
+    (door.root / "node_modules").symlink_to(node_modules)
+    tests = """
+        let count = 0;
+        test("starts\\nat zero", () => { expect(count).toBe(0); });
+        test("counts\\nup", () => { count += 1; expect(count).toBeGreaterThan(0); });
+    """
+    package = json.dumps({"scripts": {"test": "jest"}})
+    door.commit({".gitignore": "node_modules", "package.json": package, "a.test.js": tests})
+    done = door.flakewarden("diagnose", "--test", "at zero")
+    assert done.stdout.startswith("order-dependence"), done.stderr
+    door.commit({"a.test.js": tests + "beforeEach(() => { count = 0; });"})
+    then = done.stdout.splitlines()[-1].removeprefix("Then: ")
+    assert door.shell(then).stdout.startswith("Accepted"), then
