@@ -88,6 +88,15 @@ PYTHON = {
         """,
         {"shim": "stall-1"},
     ),
+    "time that is lost to others": Entry(
+        """
+        import select, time
+        start = time.monotonic()
+        select.select([], [], [], 0.2)
+        assert time.monotonic() - start < 0.1  # clock: time.monotonic()
+        """,
+        {"load": 1},
+    ),
     "a time zone": Entry(
         """
         import datetime, time
@@ -206,6 +215,20 @@ PYTHON = {
         """,
         PAUSE,
         clues={"what": "task"},
+    ),
+}
+
+SLOW_PYTHON = {
+    "numpy's generator": Entry(
+        """
+        import numpy
+        numpy.random.rand(3), numpy.random.default_rng().random()
+        rows = numpy.arange(2)
+        numpy.random.shuffle(rows)  # generator: numpy.random.shuffle()
+        assert rows[0] == 0
+        """,
+        *_seeds(2, 1),
+        clues={"module": "numpy.random"},
     ),
 }
 

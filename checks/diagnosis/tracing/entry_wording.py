@@ -8,7 +8,7 @@ _CLOCKS: dict[Watch, str] = {
     "shift": "read an ordinary day's clock",
     "zone": "used the time zone in which the test passes",
     "stall": "read a clock that left out the stall",
-    "load": "read a clock that left out the time lost to other processes",
+    "load": "read a clock that ran only while the process did",
 }
 _UNDONE = {
     "generator": "drew from the passing seed",

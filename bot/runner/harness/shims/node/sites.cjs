@@ -9,8 +9,8 @@ const orders = plan.trace.entries;
 const undone = new Set(orders.undo);
 const sites = new Map();
 const mapped = new Map();
-// Jest gives its sandbox a copy of `process`.
-const realProcess = require("node:vm").runInThisContext("process");
+// Jest gives its sandbox a copy of `process`, and may keep its source maps outside.
+const [realProcess, RealError] = require("node:vm").runInThisContext("[process, Error]");
 const answerer = `entry-${realProcess.pid}.${require("node:worker_threads").threadId}`;
 const { writeFileSync } = fs;
 let notes = 0;
@@ -45,8 +45,9 @@ function projectsCall() {
 // Where a frame is in the source, by the map that the runner uses for its own stacks.
 function inSource(frame) {
   const [file, line, column] = [fileOf(frame), frame.getLineNumber(), frame.getColumnNumber()];
-  if (Error.prepareStackTrace) {
-    const text = String(Error.prepareStackTrace(new Error(), [frame]));
+  const format = Error.prepareStackTrace ?? RealError.prepareStackTrace;
+  if (format) {
+    const text = String(format(new Error(), [frame]));
     const found = /:(\d+):\d+\)?\s*$/.exec(text);
     const start = text.lastIndexOf(plan.worktree);
     if (found && start >= 0) return [text.slice(start, found.index), Number(found[1])];
