@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 
-_MOST_CULPRITS = 4
+MOST_CULPRITS = 8
 
 Acts = Callable[[Sequence[str]], bool]
 
@@ -35,7 +35,7 @@ def _acting_together(tests: Sequence[str], acts: Acts) -> tuple[str, ...] | None
     def is_enough(count: int) -> bool:
         return acts([*tests[:count], *needed])
 
-    while tests and len(needed) < _MOST_CULPRITS:
+    while tests and len(needed) < MOST_CULPRITS:
         count = bisect_left(range(len(tests)), True, lo=1, key=is_enough)
         tests, needed = tests[: count - 1], (tests[count - 1], *needed)
         if acts(needed):

@@ -5,8 +5,8 @@ from dataclasses import replace
 from flakewarden.checks.attempts import bar
 from flakewarden.checks.diagnosis.experiment import Experiment
 from flakewarden.checks.diagnosis.lead import Lead
-from flakewarden.checks.diagnosis.model import NO_RUNS, Diagnosis, Tried
-from flakewarden.checks.diagnosis.probes import IN_SUITE
+from flakewarden.checks.diagnosis.model import NO_RUNS, Diagnosis, Tried, Unconfirmed
+from flakewarden.checks.diagnosis.probes import IN_SUITE, PLAIN
 from flakewarden.checks.diagnosis.rates import describe_rate, runs_to_ask
 from flakewarden.checks.identity.ids import TestId
 
@@ -19,8 +19,12 @@ def conclude(
     conditions = found.conditions if found else start.conditions
     if count.failed:
         conditions = replace(conditions, runs=runs_to_ask(count, least_runs))
-    failure = found.failure if found else experiment.plain_failure
-    evidence = [*found.evidence] if found else _without_a_finding(experiment)
+    lead = found or experiment.pending
+    failure = lead.failure if lead else experiment.plain_failure
+    unconfirmed = _unconfirmed(experiment, lead) if lead and not found else None
+    evidence = [*lead.evidence] if lead else _without_a_finding(experiment)
+    if lead and unconfirmed:
+        evidence.insert(0, _not_confirmed(lead, unconfirmed))
     evidence += [
         f"It also failed {name}, but at another location: {location}."
         for location, name in experiment.elsewhere.items()
@@ -46,11 +50,31 @@ def conclude(
             "culprits": culprits,
             "polluters": () if found and found.leans else others,
             "leans_on": others if found and found.leans else (),
+            "unconfirmed": unconfirmed,
             "tried": tuple(
                 Tried(name=name, runs=tally.runs, failed=tally.failed)
                 for name, tally in experiment.tallies.items()
             ),
         }
+    )
+
+
+def _unconfirmed(experiment: Experiment, lead: Lead) -> Unconfirmed:
+    count = experiment.tallies.get(lead.probe.name, lead.count)
+    return Unconfirmed(
+        mechanism=lead.mechanism,
+        name=lead.probe.name,
+        conditions=lead.conditions,
+        runs=count.runs,
+        failed=count.failed,
+    )
+
+
+def _not_confirmed(lead: Lead, count: Unconfirmed) -> str:
+    passed = f", and passed {lead.control.name}" if count.name == PLAIN else ""
+    return (
+        f"It failed {count.failed} of {count.runs} runs {count.name}{passed}. "
+        "The search ended before it could rule out chance."
     )
 
 
@@ -67,4 +91,13 @@ def _without_a_finding(experiment: Experiment) -> list[str]:
         said.append(f"Alone it {describe_rate(plain)}, and no condition changed that.")
     if not plain.failed and experiment.tallies.get(IN_SUITE, NO_RUNS).failed:
         said.append("It did fail in its suite, so another test may be leaving state behind.")
-    return said + [f"It ran out of time {name}." for name in sorted(experiment.too_slow)]
+    if experiment.stuck:
+        said.append(f"Left out, as it hung or ended its process: {'; '.join(experiment.stuck)}.")
+    if experiment.unpaired:
+        said.append(
+            f"Of the other tests and files, {experiment.unpaired} did not run right before it."
+        )
+    return said + [
+        f"A run {name} was stopped at the limit for one run: --timeout, or a third of the budget."
+        for name in sorted(experiment.too_slow)
+    ]

@@ -1,6 +1,7 @@
 """Runs probes, keeps their counts, and tells a condition's effect from chance."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
@@ -8,6 +9,7 @@ from typing import Any
 
 from flakewarden.checks.attempts import Count
 from flakewarden.checks.attempts.model import RunOutcome
+from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.model import NO_RUNS, SeriesEnd, counted
 from flakewarden.checks.diagnosis.probes import PLAIN, Probe
 from flakewarden.checks.diagnosis.rates import chance_of_lead
@@ -24,8 +26,9 @@ _PATIENCE, _CHANCY_PATIENCE = 2, 6  # pairs before a probe that does not lead is
 class Stopped(Exception):
     """No further run will be made."""
 
-    def __init__(self, ending: SeriesEnd) -> None:
+    def __init__(self, ending: SeriesEnd, detail: str = "The time ran out.") -> None:
         self.ending: SeriesEnd = ending
+        self.detail = detail
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,15 @@ class Seen:
     failures: tuple[Failure, ...] = ()
     others: tuple[str, ...] = ()  # the other tests that ran, in the order of the report
     traced: Mapping[str, Any] = field(default_factory=dict)  # the hooks' answer to `Probe.trace`
+    test: str = ""  # its whole name
+    files: tuple[str, ...] = ()  # all that the report names, also for what was skipped
+    stuck: str = ""  # another test that hung, or ended the process
+    is_reported: bool = True
+    seconds: float = 0
+
+    def has(self, location: str) -> bool:
+        """Whether the test failed at this location."""
+        return any(location_of(failure) == location for failure in self.failures)
 
 
 @dataclass(frozen=True)
@@ -62,6 +74,17 @@ class Experiment:
     tallies: dict[str, Count] = field(default_factory=dict)
     elsewhere: dict[str, str] = field(default_factory=dict)  # location to probe
     too_slow: set[str] = field(default_factory=set)
+    test: str = ""  # its whole name, once it has run
+    pending: Lead | None = None  # the lead that the present runs are about
+    stuck: tuple[str, ...] = ()  # the tests and files that its orders left out
+    unpaired: int = 0  # tests and files that were yet to run right before it
+
+    @contextmanager
+    def holding(self, lead: Lead) -> Iterator[None]:
+        """If the runs end inside this block, the lead is what the search had."""
+        earlier, self.pending = self.pending, lead
+        yield
+        self.pending = earlier
 
     def run(self, probe: Probe, *, is_plain: bool = False) -> Seen:
         """Runs the probe once, and counts it.
@@ -69,6 +92,7 @@ class Experiment:
         A run that failed only at other locations than those sought is given as "absent".
         """
         seen = self.run_once(probe)
+        self.test = seen.test
         if seen.outcome == "timed-out" and not probe.quick:
             self.too_slow.add(probe.name)
         if seen.outcome not in ("passed", "failed"):
@@ -92,9 +116,11 @@ class Experiment:
         return not self.sought or location in self.sought
 
     def fails(self, probe: Probe, location: str) -> bool:
-        return _failed_at(self.run(probe), location)
+        return self.run(probe).has(location)
 
-    def confirm(self, probe: Probe, control: Probe, location: str) -> Contrast | None:
+    def confirm(
+        self, probe: Probe, control: Probe, location: str, *, always: bool = False
+    ) -> Contrast | None:
         """Compares the probe with its control. None if chance could explain the difference.
 
         Fresh runs, in pairs: the run that drew attention to the probe was picked for failing.
@@ -107,8 +133,10 @@ class Experiment:
             order = [probe, *[control] * probe.executions][:: 1 if pair.bit_count() % 2 else -1]
             runs = [(one is probe, self.run(one)) for one in order]
             others = [seen for is_probe, seen in runs if not is_probe]
-            failed = counted(failed, any(_failed_at(s, location) for own, s in runs if own))
-            controls = counted(controls, any(_failed_at(seen, location) for seen in others))
+            failed = counted(failed, any(s.has(location) for own, s in runs if own))
+            controls = counted(controls, any(seen.has(location) for seen in others))
+            if always and failed.failed < pair:
+                break
             passes += all(seen.outcome == "passed" for seen in others)
             # A control that did not pass, for whatever reason, is no support for the probe.
             level = _STRICT_LEVEL if self.plain.failed else _LEVEL
@@ -124,7 +152,3 @@ class Experiment:
 @lru_cache(maxsize=256)
 def location_of(failure: Failure) -> str:
     return sign(failure).location
-
-
-def _failed_at(seen: Seen, location: str) -> bool:
-    return any(location_of(failure) == location for failure in seen.failures)

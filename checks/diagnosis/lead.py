@@ -11,7 +11,7 @@ from flakewarden.checks.runs.upload import Failure
 
 @dataclass(frozen=True, kw_only=True)
 class Lead:
-    """A condition that was confirmed to make the test fail."""
+    """A condition under which the test fails. Those that a search gives were confirmed."""
 
     mechanism: str
     probe: Probe  # under which it fails
@@ -21,6 +21,7 @@ class Lead:
     failure: Failure
     evidence: tuple[str, ...]
     others: tuple[str, ...] = ()  # the tests that pollute it, or that it leans on
+    at_import: bool = False  # importing their files is enough
     culprits: tuple[Culprit, ...] = ()
 
     @property

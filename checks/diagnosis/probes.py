@@ -37,6 +37,8 @@ class Probe:
     executions: int = 1  # of the test, in one run
     quick: bool = False  # not worth a long wait at this point of the search
     shortcut: bool = False  # a fork will do in place of a fresh world, where there is one
+    loads_suite: bool = False  # every file of tests is imported, whichever are to run
+    without: tuple[str, ...] = ()  # tests and files to leave out, where the framework can
     trace: Mapping[str, Any] | None = None  # what the hooks are to watch or undo, as JSON
 
 
@@ -90,16 +92,6 @@ class Probes:
     def waiting_longer(self) -> Probe:
         return self._shim("with late work and longer waits", "", "pause-and-wait")
 
-    def orders(self, quick: bool) -> Iterator[Probe]:
-        """The probes that run other tests first.
-
-        These show only that some other test matters. Finding which one takes RUN_AFTER.
-        """
-        probe = replace(self.after(()), quick=quick)
-        in_suite = replace(probe, scope="in-suite", name=IN_SUITE, needs=Ability.SELECT)
-        last = replace(probe, scope="last", name="after every other test")
-        return filter(self.allows, (in_suite, last))
-
     def zones(self, zones: Sequence[str] = ("UTC", *_FAR_ZONES, *_ODD_ZONES)) -> Iterator[Probe]:
         for zone in zones:
             yield self._probe(f"in the time zone {zone}", "clock", env=self.base.env | {"TZ": zone})
@@ -121,16 +113,34 @@ class Probes:
         probe = self._probe("beside a copy of itself", "resource-collision", needs, copies=2)
         return replace(probe, chancy=True, executions=2)
 
-    def single_runs(self) -> Iterator[Probe]:
-        """Those that one run of the test alone settles. The likelier come first."""
-        twice = self._probe("twice in one process", "shared-state", Ability.TWICE, twice=True)
+    def _twice(self) -> Probe:
+        probe = self._probe("twice in one process", "shared-state", Ability.TWICE, twice=True)
+        return replace(probe, executions=2)
+
+    def _thrice(self, test: str) -> Probe:
+        name, needs = "three times in one process", Ability.TWICE | Ability.RUN_AFTER
+        probe = self._probe(name, "shared-state", needs, twice=True, after=(test,))
+        return replace(probe, executions=3)
+
+    def races(self) -> Iterator[Probe]:
+        """Those that stand for what may happen in any run: its own last one, or bad timing."""
         probes = (
-            replace(twice, executions=2),
-            *self.zones(_FAR_ZONES),
+            self._twice(),
             self._new_year(1),
             # Before the pause, which would also lengthen the time that a test measures.
             self._stall(1),
             self._shim("when work in the background is late", "fixed-sleep", "pause"),
+        )
+        return filter(self.allows, probes)
+
+    def likely(self) -> Iterator[Probe]:
+        """The first of those that one run of the test alone settles."""
+        probes = (self._twice(), *self.zones(_FAR_ZONES), *self.races())
+        return filter(self.allows, {probe.name: probe for probe in probes}.values())
+
+    def less_likely(self, test: str) -> Iterator[Probe]:
+        probes = (
+            self._thrice(test),
             self._copies(Ability.START_TOGETHER),
             self._shim("with the network blocked", "network", "offline"),
             *self.zones(_ODD_ZONES),

@@ -25,8 +25,10 @@ def describe_rate(count: Count) -> str:
 
 def runs_to_ask(count: Count, least: int) -> int | None:
     """The runs a side that a first look needs at this rate; None if `least` are enough."""
-    rate = 1 if count.failed == count.runs else _lower_bound(count, _CAUTION)
-    needed = bar.runs_needed(rate, 1) or bar.MAX_RUNS
+    if count.failed == count.runs:  # which needs no scipy, whose import takes as long as a run
+        needed = next(runs for runs in range(1, bar.MAX_RUNS) if bar.meets_bar(runs, runs, 1))
+    else:
+        needed = bar.runs_needed(_lower_bound(count, _CAUTION), 1) or bar.MAX_RUNS
     return needed if needed > least else None
 
 

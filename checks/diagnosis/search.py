@@ -1,23 +1,23 @@
 """The search for the condition that makes a test fail. The runs are the caller's."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from flakewarden.checks.diagnosis.bisection import find_culprits
-from flakewarden.checks.diagnosis.experiment import Contrast, Experiment, Stopped, location_of
+from flakewarden.checks.diagnosis.confirmation import confirm, unconfirmed
+from flakewarden.checks.diagnosis.experiment import Experiment
 from flakewarden.checks.diagnosis.lead import Lead
+from flakewarden.checks.diagnosis.orders import Finding, Orders
 from flakewarden.checks.diagnosis.probes import Probe, Probes
-from flakewarden.checks.runs.abilities import Ability
-from flakewarden.checks.runs.upload import Failure
+from flakewarden.checks.diagnosis.seeds import Seeds
+from flakewarden.checks.diagnosis.suite import Suite
 
 _ALWAYS = 6  # failures in a row, after which the question is what would make the test pass
 _EARLY_SEEDS = 12
-_SEED_PAIRS = 3  # pairs of seeds that may fail to repeat before seeds are ruled out
 _SEEDS_A_ROUND = 5
 _FALSE_LEADS = 3  # after which a probe is not tried again
-_FAILURES_FOR_A_RATE = 10
+
+_Steps = Iterator[Lead | None]
 
 
 class Search:
@@ -28,17 +28,20 @@ class Search:
     ) -> None:
         self._experiment, self._probes, self._runs = experiment, probes, runs
         self._starts_services = starts_services
-        self._seeds = self._seed_pairs = 0
-        self._failing_seed: tuple[int, Failure] | None = None
-        self._passing_seed: int | None = None
-        self._put_off: list[Probe] = []
+        self._seeds, self._suite = Seeds(experiment, probes, runs), Suite(experiment, probes)
+        self._orders = Orders(experiment, probes, self._suite)
         self._leads: Counter[str] = Counter()
 
     def find(self) -> Lead | None:
         """The first confirmed lead, if any. Raises Stopped if the caller's runs do."""
-        return next(filter(None, self._steps()), None)
+        try:
+            return next(filter(None, self._steps()), None)
+        finally:
+            self._experiment.stuck = self._suite.stuck
+            self._experiment.unpaired = self._orders.unpaired
 
-    def _steps(self) -> Iterator[Lead | None]:
+    def _steps(self) -> _Steps:
+        seeds = self._seeds
         self._experiment.run(self._probes.plain)
         steps = self._provoke()
         while not self._experiment.plain.failed:
@@ -48,156 +51,113 @@ class Search:
                 return
         # Each probe will now fail by chance at times, so the likeliest cause goes first.
         while self._fails_always() and self._experiment.plain.runs < _ALWAYS:
-            yield self._try_seed()
+            yield seeds.try_next()
         if self._fails_always():
             yield from self._heal()
-        while self._seeds < _EARLY_SEEDS and self._seed_pairs < _SEED_PAIRS:
-            yield self._try_seed()
+        while seeds.tried < _EARLY_SEEDS and not seeds.are_ruled_out:
+            yield seeds.try_next()
+        while self._fails_always() and seeds.messages_vary and seeds.tried < self._runs:
+            yield seeds.try_next()
         if not self._fails_always():
+            self._orders = Orders(self._experiment, self._probes, self._suite)
             yield from steps
 
     def _fails_always(self) -> bool:
         return self._experiment.plain.failed == self._experiment.plain.runs
 
-    def _provoke(self) -> Iterator[Lead | None]:
-        probes = self._probes
-        yield from map(self._try, probes.orders(quick=True))
-        yield from map(self._try, probes.single_runs())
-        yield from map(self._try, self._put_off)
+    def _provoke(self) -> _Steps:
+        probes, suite = self._probes, self._suite
+        yield from self._in_orders(suite.in_suite(quick=True))
+        for order in suite.rearranged(quick=True):
+            yield from self._after_the_races(self._orders.find(order))
+        yield from map(self._try, probes.likely())
+        yield from self._in_pairs()
+        yield from map(self._try, probes.less_likely(self._experiment.test))
+        yield from self._in_slow_orders()
         for turn in range(self._runs):
-            yield self._try_seed()
+            yield self._seeds.try_next()
             if turn % _SEEDS_A_ROUND == 0:
-                yield from map(self._try, probes.repeated())
+                yield from self._round()
         yield from map(self._try, probes.last_resort(self._starts_services))
+
+    def _round(self) -> _Steps:
+        """The probes that show a fault only in some runs."""
+        suite = self._suite
+        suite.seed += 1
+        yield from self._in_orders(suite.in_suite(quick=True))
+        yield from self._in_orders(suite.own_file(quick=True))
+        yield from self._in_pairs()
+        yield from map(self._try, self._probes.repeated())
+
+    def _in_orders(self, orders: Iterable[Probe]) -> _Steps:
+        return (self._orders.confirm(self._orders.find(order)) for order in orders)
+
+    def _in_slow_orders(self) -> _Steps:
+        if self._suite.is_slow:
+            yield from self._in_orders(self._suite.in_suite(quick=False))
+            yield from self._in_orders(self._suite.rearranged(quick=False))
+
+    def _in_pairs(self) -> _Steps:
+        # Among so many runs, a test that fails by chance would always find some test to blame.
+        if not self._experiment.plain.failed or self._fails_always():
+            yield self._orders.confirm(self._orders.find_pair())
+
+    def _after_the_races(self, found: Finding | None) -> _Steps:
+        """A polluter that takes another order than the suite's hides no fault of the test's own."""
+        if not found:
+            yield None
+            return
+        hint = self._orders.as_lead(found)
+        note = f"It also failed {hint.probe.name}, in an order that its suite does not have."
+        is_usual = self._suite.usual.issuperset(found.others)
+        for probe in () if is_usual else self._probes.races():
+            with self._experiment.holding(hint):
+                lead = self._try(probe)
+            yield lead and replace(lead, evidence=(*lead.evidence, note))
+        yield self._orders.confirm(found)
 
     def _try(self, probe: Probe) -> Lead | None:
         if probe.name in self._experiment.too_slow or self._leads[probe.name] == _FALSE_LEADS:
             return None
-        seen = self._experiment.run(probe)
-        if seen.outcome == "timed-out" and probe.quick:
-            self._put_off.append(replace(probe, quick=False))
+        is_order = probe.mechanism == "order-dependence"
+        seen = self._suite.run(probe) if is_order else self._experiment.run(probe)
         if not seen.failures:
             return None
-        failure = seen.failures[0]
         self._leads[probe.name] += 1
-        if probe.mechanism == "order-dependence":
-            found = self._find_polluter(seen.others, failure)
-            # Of these probes, only the shuffle is a condition that `reproduce` takes.
-            if found or probe.scope != "alone":
-                return found
-        found = self._confirm(probe, probe.control or self._probes.plain, failure)
+        # A shuffle is itself a condition, where no few tests of it are enough.
+        if is_order and (found := self._orders.confirm(self._orders.narrow(probe, seen))):
+            return found
+        lead = unconfirmed(probe, probe.control or self._probes.plain, seen.failures[0])
+        found = confirm(self._experiment, lead)
         return self._name_the_wait(found) if found and found.mechanism == "fixed-sleep" else found
 
-    def _confirm(self, probe: Probe, control: Probe, failure: Failure) -> Lead | None:
-        contrast = self._experiment.confirm(probe, control, location_of(failure))
-        if contrast is None:
-            return None
-        return Lead(
-            mechanism=probe.mechanism,
-            probe=probe,
-            control=control,
-            conditions=probe.conditions,
-            count=contrast.failed,
-            failure=failure,
-            evidence=(_compared(probe, control, contrast),),
-        )
-
-    def _find_polluter(self, others: tuple[str, ...], failure: Failure) -> Lead | None:
-        experiment, probes, location = self._experiment, self._probes, location_of(failure)
-        if not probes.allows(probes.after(others)):
-            return None
-        culprits = find_culprits(
-            others, lambda tests: experiment.fails(probes.after(tests), location)
-        )
-        if not culprits:
-            return None
-        probe = replace(probes.after(culprits), name=f"after {' and '.join(culprits)}")
-        found = self._confirm(probe, probes.plain, failure)
-        return found and replace(found, others=culprits)
-
     def _name_the_wait(self, found: Lead) -> Lead:
-        if self._experiment.run(self._probes.waiting_longer).outcome == "passed":
+        with self._experiment.holding(found):
+            seen = self._experiment.run(self._probes.waiting_longer)
+        if seen.outcome == "passed":
             note = "It passed again once its own sleeps and time-outs were longer too."
             return replace(found, evidence=(*found.evidence, note))
         note = "Longer sleeps and time-outs did not help: nothing waits for that work."
         return replace(found, mechanism="unawaited-async", evidence=(*found.evidence, note))
 
-    def _heal(self) -> Iterator[Lead | None]:
+    def _heal(self) -> _Steps:
         """Looks for what makes the test pass.
 
-        A test that fails every time by itself may rely on another test, or on a time zone.
+        One that always fails by itself may rely on another test, a set's order or a time zone.
         """
-        experiment, probes, failure = self._experiment, self._probes, self._experiment.plain_failure
+        experiment, probes, suite = self._experiment, self._probes, self._suite
+        failure = experiment.plain_failure
         assert failure
-        for order in probes.orders(quick=False) if probes.allows(probes.after(())) else ():
-            seen = experiment.run(order)
-            culprits = seen.outcome == "passed" and find_culprits(
-                seen.others, lambda tests: experiment.run(probes.after(tests)).outcome == "passed"
-            )
-            if culprits:
-                control = replace(probes.after(culprits), name=f"after {' and '.join(culprits)}")
-                found = self._confirm(
-                    replace(probes.plain, mechanism=order.mechanism), control, failure
-                )
-                yield found and replace(found, others=culprits)
+        self._orders = Orders(experiment, probes, suite, failure)
+        yield from self._in_orders(suite.in_suite(quick=True))
+        yield from self._in_orders(suite.rearranged(quick=True))
+        yield from self._in_pairs()
+        yield from self._in_slow_orders()
+        if self._fails_always():
+            yield self._seeds.compare_messages()
         for zone in probes.zones():
             if experiment.run(zone).outcome == "passed":
-                yield self._confirm(replace(probes.plain, mechanism="clock"), zone, failure)
-
-    def _try_seed(self) -> Lead | None:
-        """Runs the test with new seeds, and compares a failing pair with a passing one.
-
-        A run with new seeds is as good as a plain one, and can be repeated.
-        """
-        self._seeds += 1
-        seen = self._experiment.run(self._probes.seeded(self._seeds, self._seeds), is_plain=True)
-        if seen.failures:
-            self._failing_seed = self._seeds, seen.failures[0]
-        elif seen.outcome == "passed":
-            self._passing_seed = self._seeds
-        if not (self._failing_seed and self._passing_seed) or self._seed_pairs == _SEED_PAIRS:
-            return None
-        (failing, failure), self._failing_seed = self._failing_seed, None
-        self._seed_pairs += 1
-        return self._compare_seeds(failing, self._passing_seed, failure)
-
-    def _compare_seeds(self, failing: int, passing: int, failure: Failure) -> Lead | None:
-        experiment, probes = self._experiment, self._probes
-        if Ability.SEED_HASHES in probes.abilities and experiment.fails(
-            probes.seeded(failing, passing), location_of(failure)
-        ):
-            probe, control = (
-                replace(probes.seeded(seed, None), name=f"with PYTHONHASHSEED={seed}")
-                for seed in (failing, passing)
-            )
-            return self._confirm(probe, control, failure)
-        if Ability.PRELOAD not in probes.abilities:
-            return None
-        probe, control = (
-            replace(probes.seeded(seed, seed), name=f"with its generators on seed {seed}")
-            for seed in (failing, passing)
-        )
-        if not (found := self._confirm(probe, control, failure)):
-            return None
-        with suppress(Stopped):
-            while (
-                experiment.plain.runs < self._runs
-                and experiment.plain.failed < _FAILURES_FOR_A_RATE
-            ):
-                if experiment.run(probes.plain).outcome not in ("passed", "failed"):
-                    break
-        note = (
-            f"To debug it, preload {probe.conditions.preload}. A fix is reproduced with no seed, "
-            "since any change to the draws would get past one seed."
-        )
-        return replace(
-            found, conditions=probes.base, count=experiment.plain, evidence=(*found.evidence, note)
-        )
-
-
-def _compared(probe: Probe, control: Probe, contrast: Contrast) -> str:
-    own, other = contrast.failed, contrast.control
-    return (
-        f"It failed {own.failed} of {own.runs} runs {probe.name}, and {other.failed} of "
-        f"{other.runs} {control.name} (probability by chance: {float(contrast.chance):.2g})."
-    )
+                alone = replace(probes.plain, mechanism="clock")
+                yield confirm(experiment, unconfirmed(alone, zone, failure))
+        for _ in range(0, self._runs, _SEEDS_A_ROUND):
+            yield from self._in_pairs()

@@ -201,10 +201,11 @@ def test_a_condition_that_only_raises_the_rate_is_found():
 
 
 @pytest.mark.parametrize("polluter", OTHERS[::111] + OTHERS[-1:])
-def test_a_polluter_among_a_thousand_tests_takes_at_most_25_runs(polluter):
+def test_a_polluter_among_a_thousand_tests_takes_few_runs_in_fresh_worlds(polluter):
     test = Simulated(lambda _, before: polluter in before, OTHERS)
     assert test.diagnose().conditions.after == (polluter,)
-    assert sum(probe.scope == "alone" for probe in test.probes[1:]) <= 25
+    forks = sum(probe.shortcut for probe in test.probes)
+    assert (forks <= 15, len(test.probes) - forks <= 17) == (True, True)
 
 
 def test_bisection_finds_a_polluter_in_any_place():

@@ -1,11 +1,12 @@
 """Runs one test on any commit, under given conditions, in a fresh world. It judges nothing."""
 
+import math
 import os
 import sys
 import tempfile
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -15,7 +16,8 @@ from pathlib import Path
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.frameworks.recording import Recording
 from flakewarden.bot.runner.harness import effects
-from flakewarden.bot.runner.harness.launch import Launcher
+from flakewarden.bot.runner.harness.forks import Forks
+from flakewarden.bot.runner.harness.launch import Launcher, files_to_load
 from flakewarden.bot.runner.harness.observation import (
     Observation,
     clip_output,
@@ -39,6 +41,7 @@ from flakewarden.checks.errors import BadInput
 from flakewarden.checks.redaction import Redactor
 from flakewarden.checks.reports import Report
 from flakewarden.checks.reports.record import Stop
+from flakewarden.checks.runs.abilities import Ability
 from flakewarden.checks.text.documents import shown
 
 _SET_UP_SECONDS = 3600
@@ -85,6 +88,7 @@ class Harness:
         self._restoring: dict[Worktree, Future[None]] = {}
         self._readers: dict[Worktree, ReportFiles] = {}
         self._worlds: dict[Worktree, RunDirs] = {}
+        self._forks: Forks | None = None
         self._started = False
         self.has_set_up = bool(target.setup or conditions.setup)
         self._orders: dict[tuple[tuple[str, ...], bool], effects.Order] = {}
@@ -100,6 +104,7 @@ class Harness:
             )
             self._owned = stack.enter_context(ExitStack())
             self._restorer = stack.enter_context(ThreadPoolExecutor(1))
+            stack.callback(self._end_forks)
             self._stack = stack.pop_all()
         self._say("This runs the commits' own code on this machine, unconfined.")
         return self
@@ -136,7 +141,15 @@ class Harness:
             self._set_up(build, tree, self._worlds[tree], "build")
         tree.keep()
 
+    def _end_forks(self) -> None:
+        if forks := self._forks:
+            self._forks = None
+            forks.close()
+            self._restoring[forks.tree] = self._restorer.submit(forks.tree.restore)
+
     def _await_restoring(self, tree: Worktree) -> None:
+        # What a loaded framework holds, such as a port or a lock, would be in the next run's way.
+        self._end_forks()
         if tree in self._restoring:
             self._restoring.pop(tree).result()
 
@@ -182,21 +195,54 @@ class Harness:
     def _run(self, tree: Worktree, trial: Trial) -> Observation:
         if self._stop.is_set():
             raise Cancelled
+        if trial.shortcut and self._can_fork(trial):
+            forks = self._forks_for(tree, trial)
+            return self._make(tree, forks.dirs, trial, partial(self._fork, forks, trial))
         self._await_restoring(tree)
         with RunDirs(self.folder) as dirs:
-            started = time.monotonic()
-            cut_short = self._execute(tree, dirs, trial)
-            milliseconds = round((time.monotonic() - started) * 1000)
-            # With no patience for less than that, a test that only runs late has not hung.
-            stop = Stop(time.time(), trial.conditions.timeout / 2) if cut_short else None
-            seen = self._observe(tree, dirs, trial.test, stop)
-            if self._launcher.shim_is_missing(trial, dirs):
-                seen = replace(seen, unmet=effects.shim_not_loaded(trial))
+            seen = self._make(tree, dirs, trial, partial(self._execute, tree, dirs, trial))
         # A large worktree takes a while to look through, so that overlaps the other side's run.
         self._restoring[tree] = self._restorer.submit(tree.restore)
+        return seen
+
+    def _can_fork(self, trial: Trial) -> bool:
+        has_company = trial.conditions.copies > 1 or trial.conditions.load
+        is_simple = not (has_company or self._conditions.alongside or self._conditions.jobs > 1)
+        return is_simple and Ability.FORK in self._target.abilities
+
+    def _forks_for(self, tree: Worktree, trial: Trial) -> Forks:
+        loading = (tree, set(files_to_load(tree, trial)), trial.loading)
+        if not (self._forks and self._forks.loading == loading and self._forks.put_back()):
+            self._await_restoring(tree)
+            self._forks = Forks(self.folder, tree, loading, self._stop)
+        return self._forks
+
+    def _fork(self, forks: Forks, trial: Trial) -> RunOutcome | None:
+        tree, out = forks.tree, forks.dirs.output
+        env = self._launcher.hooked_environment(tree, trial, forks.dirs, forks.pipes)
+        deadline = time.monotonic() + trial.conditions.timeout
+        if not forks.is_ready:
+            command = self._launcher.command(tree, trial, out / "junit-0.xml")
+            if not forks.load(self._start(command, tree, env, out / "run.log"), deadline):
+                return "timed-out"
+        return "timed-out" if forks.is_ready and not forks.run(deadline, trial.patience) else None
+
+    def _make(
+        self, tree: Worktree, dirs: RunDirs, trial: Trial, execute: Callable[[], RunOutcome | None]
+    ) -> Observation:
+        started = time.monotonic()
+        cut_short = execute()
+        milliseconds = round((time.monotonic() - started) * 1000)
+        # With no patience for less than that, a test that only runs late has not hung.
+        patience = min(trial.conditions.timeout, trial.patience or math.inf) / 2
+        seen = self._observe(
+            tree, dirs, trial.test, Stop(time.time(), patience) if cut_short else None
+        )
+        if self._launcher.shim_is_missing(trial, dirs):
+            seen = replace(seen, unmet=effects.shim_not_loaded(trial))
         if cut_short == "cancelled" or (cut_short and (seen.outcome != "failed" or seen.hung)):
             seen = replace(seen, outcome=cut_short)
-        if seen.executed:
+        if seen.executed and not trial.shortcut:
             seen = replace(seen, unmet=self._unmet(tree, trial, seen) or seen.unmet)
         else:
             seen = replace(seen, unmet="")

@@ -18,7 +18,7 @@ from flakewarden.bot.runner.harness.trial import Trial
 from flakewarden.bot.runner.harness.worktree import Worktree
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import TestId, group_of, is_outside
-from flakewarden.checks.identity.noise import as_pattern
+from flakewarden.checks.identity.noise import as_pattern, is_masked
 from flakewarden.checks.runs.abilities import Ability
 
 
@@ -53,11 +53,14 @@ class Launcher:
         """The environment of the set-up and the command alongside, which get no hooks."""
         return self._pointed_at(tree, self._base | dirs.variables)
 
-    def hooked_environment(self, tree: Worktree, trial: Trial, dirs: RunDirs) -> dict[str, str]:
+    def hooked_environment(
+        self, tree: Worktree, trial: Trial, dirs: RunDirs, pipes: Mapping[str, str] | None = None
+    ) -> dict[str, str]:
+        """Also writes the plan. With pipes, the hooks are to wait there for orders to fork."""
         added, output = trial.conditions.env.items() - self._asked.items(), dirs.output
         env = self._injected | dict(added) | Recording(output).destination
         shim = None if trial.shim is None else self._install_shim(trial, trial.shim, env)
-        env["FLAKEWARDEN_PLAN"] = str(self._write_plan(tree, trial, output, shim))
+        env["FLAKEWARDEN_PLAN"] = str(self._write_plan(tree, trial, output, shim, pipes))
         return self._pointed_at(tree, env | dirs.variables)
 
     def _install_shim(self, trial: Trial, content: bytes, env: dict[str, str]) -> Path | None:
@@ -107,12 +110,20 @@ class Launcher:
             return str(own) if own.exists() else entry
         return entry
 
-    def _write_plan(self, tree: Worktree, trial: Trial, output: Path, shim: Path | None) -> Path:
+    def _write_plan(
+        self,
+        tree: Worktree,
+        trial: Trial,
+        output: Path,
+        shim: Path | None,
+        pipes: Mapping[str, str] | None,
+    ) -> Path:
         """What the hooks inside the framework are to do."""
         target, conditions = self._target, trial.conditions
         if tree.root not in self._own_plans:
             plans = (framework.plan(tree.files, target.directory) for framework in self._hooked)
             self._own_plans[tree.root] = {key: plan[key] for plan in plans for key in plan}
+        named = (*conditions.after, *trial.without)
         plan = self._own_plans[tree.root] | {
             "worktree": str(tree.root),
             "checkout": str(self._root),
@@ -124,8 +135,10 @@ class Launcher:
             "pattern": as_pattern(trial.test),
             # If the test is what fails outside a group's tests, that group: all of them are run.
             "group": group_of(trial.test) if is_outside(trial.test) else None,
-            "files": _files(tree, trial),
+            "files": files_to_load(tree, trial),
             "after": conditions.after,
+            "masked": {name: as_pattern(name) for name in named if is_masked(name)},
+            "without": trial.without,
             "twice": conditions.twice,
             "repeats": trial.repeats,
             "copies": conditions.copies,
@@ -135,7 +148,7 @@ class Launcher:
             "one_process": bool(target.framework) and trial.needs_one_process,
             "shim": shim and str(shim),
             "trace": trial.trace,
-            "forks": None,
+            "forks": pipes,
         }
         path = output / "plan.json"
         path.write_text(json.dumps(plan))
@@ -162,7 +175,9 @@ class Launcher:
             command = self._command.replace(SEED, str(trial.order_seed))
             return command.replace(JUNIT, shlex.quote(str(junit)))
         side = self._side(tree)
-        files = [os.path.relpath(tree.root / file, side.folder) for file in _files(tree, trial)]
+        files = [
+            os.path.relpath(tree.root / file, side.folder) for file in files_to_load(tree, trial)
+        ]
         return framework.command_line(
             Launch(
                 side=side,
@@ -183,9 +198,9 @@ def _shim_suffix(trial: Trial) -> str:
     return PurePosixPath(trial.conditions.preload or "").suffix.lower()
 
 
-def _files(tree: Worktree, trial: Trial) -> list[str]:
+def files_to_load(tree: Worktree, trial: Trial) -> list[str]:
     """The files that the framework is to load. With none, it loads its whole suite."""
-    if trial.in_suite or not trial.files:
+    if trial.in_suite or trial.loads_suite or not trial.files:
         return []
     first = (TestId.parse(name).container for name in trial.conditions.after)
     own, *others = dict.fromkeys([*trial.files, *first])

@@ -1,6 +1,7 @@
 """From a test's name as it was typed to its identity."""
 
 import os
+import shlex
 from collections.abc import Collection
 from pathlib import Path
 
@@ -94,3 +95,28 @@ def refuse_misspelt(checkout: Checkout, test: str, fix: str, reported: Collectio
     source = read_file(checkout, fix, file) if beside else None
     if source and title.encode() not in source:
         raise BadInput(f"{file} has no test {shown(title)}{suggestion(test, beside)}")
+
+
+def refuse_later_file(checkout: Checkout, test: str, commit: str) -> None:
+    """Raises BadInput if the checkout's own commit has the test's file, and this one has not."""
+    file = TestId.parse(test).file
+    if file and not checkout.blob_id(commit, file):
+        refuse_later_test(checkout, test, commit)
+
+
+def refuse_later_test(checkout: Checkout, test: str, commit: str) -> None:
+    """The same for a file that only there has the test's title."""
+    name, head = TestId.parse(test), checkout.resolve("HEAD")
+    if not (name.file and head):
+        return
+    there, here = (read_file(checkout, one, name.file) or b"" for one in (commit, head))
+    if name.title.encode() in here and name.title.encode() not in there:
+        steps = (
+            ["git", "switch", "--detach", commit[:12]],
+            ["git", "checkout", head[:12], "--", name.file],
+            ["git", "commit", "-m", "Add the test"],
+        )
+        raise BadInput(
+            f"{shown(test)} is absent from {commit[:12]}, though HEAD has it. To run it on that "
+            f"code, leave out --rev after: {' && '.join(map(shlex.join, steps))}"
+        )

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,7 +16,7 @@ from flakewarden.checks.redaction import Redactor
 from flakewarden.checks.reports import Report, ReportedTest, failures_of, summarise
 from flakewarden.checks.reports.clipping import clip
 from flakewarden.checks.reports.dialects import dialect_of
-from flakewarden.checks.reports.model import HANG
+from flakewarden.checks.reports.model import CRASH, HANG
 from flakewarden.checks.runs.upload import MAX_MESSAGE_CHARS, MAX_TEXT_CHARS, Failure
 
 _MAX_OUTPUT_CHARS = 64_000
@@ -39,6 +39,7 @@ class Observation:
     skipped: int = 0
     hung: bool = False  # it failed in no other way than by never ending
     finished: bool = False  # there is a report, and the framework got to the end of its tests
+    stuck: str = ""  # another test or group that hung, or ended its process
     unmet: str = ""  # which condition took no effect, in a sentence
     # Every test in the report, in its order.
     reported: Mapping[str, RunOutcome] = field(default_factory=dict)
@@ -90,9 +91,15 @@ def observe(
         skipped=skipped,
         hung=bool(failures) and all(failure.type == HANG.type for failure in failures),
         finished=bool(reports) and all(report.finished for report in reports if report.recorded),
+        stuck=next((name for name in _stuck(reports) if not _is(test, name)), ""),
         reported=_outcomes(reports),
         executions=_executions([report for report in reports if report.recorded] or reports),
     )
+
+
+def _stuck(reports: Sequence[Report]) -> Iterator[str]:
+    cases = (case for report in reports for case in report.cases)
+    return (case.id for case in cases if any(fault in (CRASH, HANG) for fault in case.faults))
 
 
 def _outcomes(reports: Sequence[Report]) -> dict[str, RunOutcome]:

@@ -74,6 +74,13 @@ class Process:
             self._waiter.join(_POLL_SECONDS)
         return not self._waiter.is_alive()
 
+    def spare_the_present(self) -> None:
+        self._spared = set(psutil.pids())
+
+    def end_the_unspared(self) -> None:
+        """Kills what the command has started since `spare_the_present`."""
+        _end([*_strays(set(psutil.pids()) - self._spared, self._mark, self._folder)], [])
+
     def __enter__(self) -> "Process":
         return self
 

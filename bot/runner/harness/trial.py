@@ -21,6 +21,15 @@ class Trial:
     scope: Selection = "alone"
     number: int = 0  # trials with one number have one order
     trace: Mapping[str, Any] | None = None  # what the hooks are to watch or undo
+    shortcut: bool = False  # a fork will do, where the framework can make one
+    loads_suite: bool = False  # every file of tests is imported, whichever are to run
+    without: tuple[str, ...] = ()  # tests and files to leave out, where the framework can
+    patience: float | None = None  # seconds that any one test of a fork may take
+
+    @property
+    def loading(self) -> tuple[object, ...]:
+        """What bears on loading its tests, apart from their files."""
+        return self.test, self.repeats, self.conditions.env, self.shim, self.without
 
     @property
     def order_seed(self) -> int | None:
@@ -47,7 +56,7 @@ class Trial:
     def needs_one_process(self) -> bool:
         asked = self.conditions
         is_ordered = asked.after or self.scope == "last" or asked.order_seed is not None
-        return bool(is_ordered or asked.twice or self.trace)
+        return bool(is_ordered or asked.twice or self.trace or self.shortcut)
 
 
 def shim_bytes(preload: str | None, supplied: bytes | None) -> bytes | None:

@@ -4,7 +4,7 @@ import os
 import shutil
 import stat
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -21,7 +21,7 @@ _PATHS_A_CALL = 500
 _DELETING_THREADS = 12
 
 # A file's mode, size and change time; a folder's mode. Writing cannot keep the change time.
-_State = tuple[int, ...]
+State = tuple[int, ...]
 
 
 class Worktree:
@@ -37,7 +37,7 @@ class Worktree:
         self._submodules: dict[str, tuple[Path, str]] = {}
         self._large: dict[str, Path] = {}
         self._copies = folder / f"{checkout.root.name}.set-up"
-        self._baseline: dict[str, _State] = {}
+        self._baseline: dict[str, State] = {}
         self._copied: set[str] = set()
         self.files = checkout.files(commit, "")
 
@@ -49,7 +49,7 @@ class Worktree:
             self.__exit__()
             raise
         self.built.mkdir()
-        self._baseline = self._scan()
+        self._baseline = scan(self.root)
         return self
 
     def _fill(self) -> None:
@@ -102,24 +102,26 @@ class Worktree:
 
     def keep(self) -> None:
         """Makes the present state the one to restore. Only what git lacks is copied."""
-        present = self._scan()
+        present = scan(self.root)
         for path, state in present.items():
             if state != self._baseline.get(path) and not stat.S_ISDIR(state[0]):
                 _copy(self.root / path, self._copies / path)
                 self._copied.add(path)
         self._baseline = present
 
-    def restore(self) -> None:
-        present = self._scan()
-        if present == self._baseline:
-            return
-        changed = sorted(path for path in present if present[path] != self._baseline.get(path))
-        for path in reversed(changed):
-            if not stat.S_ISDIR(present[path][0]):
+    def changes(self) -> dict[str, State]:
+        """The present state of each path that is not as it was kept. Empty for one that is gone."""
+        present = dict.fromkeys(self._baseline, ()) | scan(self.root)
+        return {path: now for path, now in present.items() if now != self._baseline.get(path)}
+
+    def restore(self, but: Collection[str] = ()) -> None:
+        changed = {path: now for path, now in self.changes().items() if path not in but}
+        for path in sorted(filter(changed.get, changed), reverse=True):
+            if not stat.S_ISDIR(changed[path][0]):
                 (self.root / path).unlink(missing_ok=True)
             elif not stat.S_ISDIR(self._baseline.get(path, (0,))[0]):
                 shutil.rmtree(self.root / path)
-        self._put_back(path for path in self._baseline if present.get(path) != self._baseline[path])
+        self._put_back(path for path in changed if path in self._baseline)
 
     def _put_back(self, paths: Iterable[str]) -> None:
         lost, tracked = sorted(paths), defaultdict[str, list[str]](list)
@@ -147,27 +149,29 @@ class Worktree:
             some = paths[start : start + _PATHS_A_CALL]
             Checkout(self.root / prefix).git(*place, *_PLAINLY, "checkout", commit, "--", *some)
 
-    def _scan(self) -> dict[str, _State]:
-        found, folders = {}, [""]
-        for folder in folders:
-            with os.scandir(f"{self.root}/{folder}") as entries:
-                for entry in entries:
-                    if entry.name in _LEFT_ALONE:
-                        continue
-                    state = _state(entry.stat(follow_symlinks=False))
-                    if stat.S_ISDIR(state[0]):
-                        if state[0] & stat.S_IRWXU != stat.S_IRWXU:
-                            Path(entry).chmod(state[0] | stat.S_IRWXU)
-                        if not Path(entry, "pyvenv.cfg").exists():
-                            folders.append(f"{folder}{entry.name}/")
-                    elif not (stat.S_ISREG(state[0]) or stat.S_ISLNK(state[0])):
-                        Path(entry).unlink()  # a socket or a pipe, whose owner has been ended
-                        continue
-                    found[folder + entry.name] = state
-        return found
+
+def scan(root: Path) -> dict[str, State]:
+    """The state of all that a run may have changed below the folder."""
+    found, folders = {}, [""]
+    for folder in folders:
+        with os.scandir(f"{root}/{folder}") as entries:
+            for entry in entries:
+                if entry.name in _LEFT_ALONE:
+                    continue
+                state = _state(entry.stat(follow_symlinks=False))
+                if stat.S_ISDIR(state[0]):
+                    if state[0] & stat.S_IRWXU != stat.S_IRWXU:
+                        Path(entry).chmod(state[0] | stat.S_IRWXU)
+                    if not Path(entry, "pyvenv.cfg").exists():
+                        folders.append(f"{folder}{entry.name}/")
+                elif not (stat.S_ISREG(state[0]) or stat.S_ISLNK(state[0])):
+                    Path(entry).unlink()  # a socket or a pipe, whose owner has been ended
+                    continue
+                found[folder + entry.name] = state
+    return found
 
 
-def _state(status: os.stat_result) -> _State:
+def _state(status: os.stat_result) -> State:
     if stat.S_ISDIR(status.st_mode):
         return (status.st_mode,)
     return status.st_mode, status.st_size, status.st_ctime_ns

@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from flakewarden.bot.runner.checkout import Checkout
@@ -19,8 +19,10 @@ from flakewarden.checks.diagnosis.tracing import trace
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import TestId, is_outside
 from flakewarden.checks.identity.names import names_test
+from flakewarden.checks.redaction import Redactor
 
 DEFAULT_BUDGET = 600  # seconds
+_SEARCH_SHARE = 0.8  # of the budget; the rest is kept for confirming and tracing a lead
 _QUICK_SECONDS = 10
 _QUICK_RUNS = 5  # times as long as the test's first run
 
@@ -41,7 +43,9 @@ def diagnose(
     progress = progress or Progress()
     series, asked = Series(request, checkout, progress), request.conditions
     base = asked.surroundings()
-    experiment, found = Experiment(_Runs(series, progress, budget), frozenset(locations)), None
+    runs = _Runs(series, progress, budget, has_lead=lambda: experiment.pending is not None)
+    experiment: Experiment = Experiment(runs, frozenset(locations))
+    found = None
     untried: tuple[str, ...] = ()
     with series.guarded(), series.in_harness():
         if replace(asked, runs=None) != base:
@@ -54,19 +58,31 @@ def diagnose(
         untried = probes.untried
         starts_services = bool(asked.alongside or asked.setup or target.setup)
         found = Search(experiment, probes, asked.runs or USUAL_RUNS, starts_services).find()
-        found = found and trace(experiment, probes, found)
+        if found:
+            with experiment.holding(found):
+                found = trace(experiment, probes, found)
     start = Diagnosis(**series.heading | {"conditions": base}, untried=untried)
     answer = conclude(start, experiment, found, request.policy.reproduce.min_runs)
-    redact = series.redactor.redact
+    return _redacted(answer, series.redactor)
+
+
+def _redacted(answer: Diagnosis, redactor: Redactor) -> Diagnosis:
+    redact, lead = redactor.redact, answer.unconfirmed
+    if lead:
+        conditions = lead.conditions.redacted(redactor)
+        lead = lead.model_copy(update={"name": redact(lead.name), "conditions": conditions})
     return answer.model_copy(
         update={
-            "conditions": answer.conditions.redacted(series.redactor),
+            "conditions": answer.conditions.redacted(redactor),
+            "unconfirmed": lead,
+            "polluters": tuple(map(redactor.redact_name, answer.polluters)),
+            "leans_on": tuple(map(redactor.redact_name, answer.leans_on)),
             "evidence": tuple(map(redact, answer.evidence)),
             "culprits": tuple(
                 one.model_copy(
                     update={
                         "name": redact(one.name),
-                        "test": one.test and series.redactor.redact_name(one.test),
+                        "test": one.test and redactor.redact_name(one.test),
                     }
                 )
                 for one in answer.culprits
@@ -77,8 +93,11 @@ def diagnose(
 
 
 class _Runs:
-    def __init__(self, series: Series, progress: Progress, budget: int) -> None:
+    def __init__(
+        self, series: Series, progress: Progress, budget: int, has_lead: Callable[[], bool]
+    ) -> None:
         self._series, self._progress, self._budget = series, progress, budget
+        self._has_lead = has_lead
         self._started: float | None = None
         self._quick = 0.0
         self._made = 0
@@ -86,22 +105,53 @@ class _Runs:
     def __call__(self, probe: Probe) -> Seen:
         self._started = self._started or time.monotonic()
         spent = time.monotonic() - self._started
-        if spent >= self._budget:
-            raise Stopped("out-of-time")
+        left = self._budget * (1 if self._has_lead() else _SEARCH_SHARE) - spent
+        ended = Stopped(
+            "out-of-time", f"The budget of {self._budget} s ended before the diagnosis did."
+        )
+        if left <= 0:
+            raise ended
         note = f"run {self._made + 1}, {self._series.redactor.redact(probe.name)}"
         self._progress.show(math.ceil(spent) if self._made else 0, self._budget, note)
         # No one run may use up the time that would confirm what it shows.
-        limit = min(self._budget - spent, self._budget / 3, probe.conditions.timeout)
+        limit = min(self._budget / 3, probe.conditions.timeout)
         limit = min(limit, self._quick) if probe.quick else limit
-        conditions = replace(probe.conditions, timeout=math.ceil(limit))
-        seen = self._series.run_test(conditions, probe.scope, probe.trace)
+        seen = self._series.run_test(
+            replace(probe.conditions, timeout=math.ceil(min(limit, left))),
+            probe.scope,
+            trace=probe.trace,
+            shortcut=probe.shortcut,
+            loads_suite=probe.loads_suite,
+            without=probe.without,
+            patience=max(2 * self._quick, self._budget / 30) if probe.scope != "alone" else None,
+        )
         self._made += 1
+        if seen.outcome == "timed-out" and left < limit:
+            raise ended
         if self._made == 1:
             if seen.outcome == "timed-out":
-                raise Stopped("out-of-time")
+                raise Stopped(
+                    "out-of-time",
+                    f"The test alone took over {math.ceil(limit)} s, the limit for one run: "
+                    "--timeout, or a third of the budget.",
+                )
             self._quick = max(_QUICK_SECONDS, _QUICK_RUNS * seen.milliseconds / 1000)
-        others = _others(self._series.test, seen)
-        return Seen(seen.outcome, seen.evidence.failures, others, seen.traced)
+        return _as_seen(self._series.test, seen)
+
+
+def _as_seen(test: str, seen: Observation) -> Seen:
+    files = (TestId.parse(name).file for name in seen.reported)
+    return Seen(
+        seen.outcome,
+        seen.evidence.failures,
+        _others(test, seen),
+        seen.traced,
+        test=test,
+        files=tuple(dict.fromkeys(filter(None, files))),
+        stuck=seen.stuck,
+        is_reported=bool(seen.executed),
+        seconds=seen.milliseconds / 1000,
+    )
 
 
 def _others(test: str, seen: Observation) -> tuple[str, ...]:

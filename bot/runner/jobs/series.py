@@ -1,6 +1,6 @@
 """A series of runs on one commit, and the ways in which it can end."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import cycle
@@ -8,7 +8,7 @@ from typing import Any
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.harness import Harness, SetUpFailed, WrongCode, redactor
-from flakewarden.bot.runner.harness.naming import whole_name
+from flakewarden.bot.runner.harness.naming import refuse_later_file, refuse_later_test, whole_name
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.processes import Cancelled
 from flakewarden.bot.runner.harness.progress import Progress
@@ -56,7 +56,7 @@ class Series:
         except Cancelled:
             self._ended = "cancelled", "It was cancelled."
         except Stopped as stopped:
-            self._ended = stopped.ending, "The time ran out."
+            self._ended = stopped.ending, stopped.detail
         except SetUpFailed as error:
             self._ended, self._output = ("set-up-failed", str(error)), error.output
         except WrongCode as error:
@@ -69,6 +69,7 @@ class Series:
     def in_harness(self) -> Iterator[None]:
         request, checkout = self.request, self._checkout
         check_conditions(request.conditions, request.shim)
+        refuse_later_file(checkout, request.test, request.commit)
         self.target = find_target(
             checkout,
             [request.commit],
@@ -82,12 +83,8 @@ class Series:
             self._trees = cycle(trees)
             yield
 
-    def trial(
-        self,
-        conditions: Conditions,
-        scope: Selection = "alone",
-        trace: Mapping[str, Any] | None = None,
-    ) -> Trial:
+    def trial(self, conditions: Conditions, scope: Selection = "alone", **how: Any) -> Trial:
+        """`how` has any further fields of the trial."""
         own = TestId.parse(self.test).container  # once its whole name is known
         return Trial(
             test=self.test,
@@ -95,7 +92,7 @@ class Series:
             conditions=conditions,
             shim=shim_bytes(conditions.preload, self.request.shim),
             scope=scope,
-            trace=trace,
+            **how,
         )
 
     def run(self, trial: Trial) -> Observation:
@@ -113,22 +110,21 @@ class Series:
         return next(self._trees), replace(trial, number=self._runs)
 
     def run_test(
-        self,
-        conditions: Conditions,
-        scope: Selection = "alone",
-        trace: Mapping[str, Any] | None = None,
+        self, conditions: Conditions, scope: Selection = "alone", **how: Any
     ) -> Observation:
         """Runs the test once.
 
         The first run also settles the test's whole name, and that it can run here.
         """
-        is_first, seen = not self._runs, self.run(self.trial(conditions, scope, trace))
+        is_first, seen = not self._runs, self.run(self.trial(conditions, scope, **how))
         if not is_first:
             return seen
         if seen.outcome == "absent" and (whole := whole_name(self.test, seen.reported)):
             self._progress.say(f"The test's whole name is {whole}")
             self.test = whole
             seen = self.run(self.trial(conditions, scope))
+        if seen.outcome == "absent":
+            refuse_later_test(self._checkout, self.test, self.request.commit)
         if seen.outcome in ("absent", "skipped"):
             advice = (
                 "check its name, and give it what it needs in the suite's `setup` or `command` in "

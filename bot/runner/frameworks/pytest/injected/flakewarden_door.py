@@ -25,6 +25,7 @@ _PLAN = json.loads(_PLAN_FILE.read_bytes())
 _HOOKS = _PLAN["hooks"]
 _WORKTREE, _CHECKOUT = Path(_PLAN["worktree"]), Path(_PLAN["checkout"])
 _TEST = re.compile(rf"{_PLAN['pattern']}(?:\[.*)?", re.DOTALL)
+_PARTS = re.compile(r"[:/\[]")
 _RETRY_PLUGINS = ("pytest_rerunfailures", "flaky", "pytest_retry")
 _WAIT_FOR_COPIES = 10  # seconds
 # Bound now, since a shim or a test may replace them.
@@ -90,6 +91,8 @@ def pytest_configure(config: Any) -> None:
     if _PLAN["select"]:
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
+        left_out = (str(_WORKTREE / name) for name in _PLAN["without"] if "::" not in name)
+        config.option.ignore = [*(config.option.ignore or ()), *left_out]
         if _PLAN["files"]:
             files = sorted(_PLAN["files"], key=_place_in_the_suite)
             config.args = [str(_WORKTREE / file) for file in files]
@@ -150,6 +153,13 @@ def _is_the_test(item: Any) -> bool:
     return _identity(item).startswith(group if group[-1:] in ("", "/") else f"{group}::")
 
 
+def _names(item: Any) -> list[str]:
+    """What the plan may call a test: itself, perhaps with noise masked, and all that it is in."""
+    identity = _identity(item)
+    masked = (name for name, shape in _PLAN["masked"].items() if re.fullmatch(shape, identity))
+    return [identity, *masked, *(identity[: at.start()] for at in _PARTS.finditer(identity))]
+
+
 def _run_first(others: list[Any]) -> list[Any]:
     """The tests that are to run before the test.
 
@@ -157,10 +167,8 @@ def _run_first(others: list[Any]) -> list[Any]:
     """
     ranks = {name: rank for rank, name in reversed(list(enumerate(_PLAN["after"])))}
     ranked = []
-    for item in others:
-        identity = _identity(item)
-        names = [identity, *(identity[:at] for at, mark in enumerate(identity) if mark in "[:/")]
-        if found := [ranks[name] for name in names if name in ranks]:
+    for item in others if ranks else ():
+        if found := [ranks[name] for name in _names(item) if name in ranks]:
             ranked.append((min(found), item))
     return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
 
@@ -194,6 +202,8 @@ def _collect_again(session: Any, tests: list[Any]) -> list[Any]:
 
 def _pick(items: list[Any]) -> list[Any]:
     """The tests that are to run, in their order."""
+    if without := set(_PLAN["without"]):
+        items = [item for item in items if without.isdisjoint(_names(item))]
     ordered = items if _PLAN["seed"] is None else sorted(items, key=_shuffled)
     tests = [index for index, item in enumerate(ordered) if _is_the_test(item)]
     if not tests:

@@ -11,7 +11,7 @@ import stat
 import sys
 import threading
 from contextlib import suppress
-from os import _exit, fork, lseek, read, setpgid, waitpid, write  # tests may replace them
+from os import _exit, fork, lseek, read, waitpid, write  # tests may replace them
 from typing import Any
 
 import pytest
@@ -20,27 +20,23 @@ import pytest
 def serve(config: Any, pipes: dict[str, str]) -> None:
     """Returns in a new fork for each order, or at once where no fork would be true to this process.
 
-    Its answers are lines: `ready`, and for each order the fork's process id and then `ended`.
+    An order is one byte. So is the answer that it is ready, at first and after each fork's end.
     """
     if threading.active_count() > 1:  # a fork has only the thread that made it
         return
     orders, answers = os.open(pipes["orders"], os.O_RDONLY), os.open(pipes["answers"], os.O_WRONLY)
     _flush()
     offsets, draws = _offsets(), random.getstate()
-    write(answers, b"ready\n")
-    while read(orders, 1):
+    while write(answers, b".") and read(orders, 1):
         for descriptor, offset in offsets.items():
             lseek(descriptor, offset, os.SEEK_SET)
         if not (child := fork()):
-            setpgid(0, 0)
-            write(answers, b"%d\n" % os.getpid())
             os.close(orders)
             os.close(answers)
             random.setstate(draws)  # Python seeds a fork anew, even over the project's own seed
             config.pluginmanager.register(_Ending(), "flakewarden-fork")
             return
         waitpid(child, 0)
-        write(answers, b"ended\n")
     _exit(0)
 
 

@@ -1,0 +1,37 @@
+"""From a failure under a probe to a lead that chance does not explain."""
+
+from dataclasses import replace
+
+from flakewarden.checks.attempts import Count
+from flakewarden.checks.diagnosis.experiment import Experiment, location_of
+from flakewarden.checks.diagnosis.lead import Lead
+from flakewarden.checks.diagnosis.probes import Probe
+from flakewarden.checks.runs.upload import Failure
+
+
+def unconfirmed(probe: Probe, control: Probe, failure: Failure) -> Lead:
+    """What one failure suggests."""
+    return Lead(
+        mechanism=probe.mechanism,
+        probe=probe,
+        control=control,
+        conditions=probe.conditions,
+        count=Count(runs=1, failed=1),
+        failure=failure,
+        evidence=(),
+    )
+
+
+def confirm(experiment: Experiment, lead: Lead, *, always: bool = False) -> Lead | None:
+    """The lead with its count and its evidence. With `always`, one pass under it refutes it."""
+    with experiment.holding(lead):
+        location = location_of(lead.failure)
+        contrast = experiment.confirm(lead.probe, lead.control, location, always=always)
+    if contrast is None:
+        return None
+    own, other = contrast.failed, contrast.control
+    compared = (
+        f"It failed {own.failed} of {own.runs} runs {lead.probe.name}, and {other.failed} of "
+        f"{other.runs} {lead.control.name} (probability by chance: {float(contrast.chance):.2g})."
+    )
+    return replace(lead, count=own, evidence=(compared, *lead.evidence))

@@ -1,0 +1,164 @@
+"""The search for other tests that make a test fail, or without which it does."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from flakewarden.checks.diagnosis.bisection import MOST_CULPRITS, find_culprits
+from flakewarden.checks.diagnosis.confirmation import confirm, unconfirmed
+from flakewarden.checks.diagnosis.experiment import Experiment, Seen, location_of
+from flakewarden.checks.diagnosis.lead import Lead
+from flakewarden.checks.diagnosis.probes import Probe, Probes
+from flakewarden.checks.diagnosis.suite import Suite
+from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.runs.abilities import Ability
+from flakewarden.checks.runs.upload import Failure
+
+_FALSE_LEADS = 3  # after which an order is not tried again
+_TRIES = 6  # of each part of an order that fails only at times
+_PAIR_SECONDS = 15  # at a time, so that other probes get their turn
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Tests that changed the outcome in the search's own runs, which may have been forks."""
+
+    others: tuple[str, ...]
+    order: Probe  # in which they were found
+    ran: tuple[str, ...]  # all the tests before it in that order
+    failure: Failure
+    at_import: bool = False
+
+
+class Orders:
+    """With the failure of a test that always fails alone, it looks for an order that passes."""
+
+    def __init__(
+        self, experiment: Experiment, probes: Probes, suite: Suite, alone: Failure | None = None
+    ) -> None:
+        self._experiment, self._probes, self._suite, self._alone = experiment, probes, suite, alone
+        self._leads: Counter[str] = Counter()
+        self._paired: set[tuple[str, ...]] = set()
+
+    def find(self, order: Probe) -> Finding | None:
+        """Runs the order, and narrows it down if it changes the outcome."""
+        if order.name in self._experiment.too_slow or self._leads[order.name] == _FALSE_LEADS:
+            return None
+        return self.narrow(order, self._suite.run(order))
+
+    def find_pair(self) -> Finding | None:
+        """Runs further tests right before the test, where no other can undo what they did."""
+        spent = 0.0
+        for order in self._suite.pairs():
+            if spent > _PAIR_SECONDS or self._leads[order.name] == _FALSE_LEADS:
+                break
+            if order.conditions.after not in self._paired:
+                self._paired.add(order.conditions.after)
+                seen = self._experiment.run(order)
+                spent += seen.seconds
+                if found := self.narrow(order, seen):
+                    return found
+        return None
+
+    @property
+    def unpaired(self) -> int:
+        return sum(order.conditions.after not in self._paired for order in self._suite.pairs())
+
+    def narrow(self, order: Probe, seen: Seen) -> Finding | None:
+        if not (seen.outcome == "passed" if self._alone else seen.failures):
+            return None
+        self._leads[order.name] += 1
+        whole = Finding(seen.others, order, seen.others, self._alone or seen.failures[0])
+        if not self._probes.allows(self._probes.after(())):
+            return None
+        with self._experiment.holding(self.as_lead(whole)):
+            if order.loads_suite and self._acts(whole, ()):
+                return self._among_imports(whole)
+            # What runs before it in a suite that passes is less likely to be at fault.
+            unusual = tuple(test for test in whole.ran if test not in self._suite.usual)
+            for tests in dict.fromkeys((unusual, whole.ran)):
+                if others := find_culprits(tests, partial(self._acts, whole)):
+                    return replace(whole, others=others)
+            return self._among_chancy(whole)
+
+    def _acts(self, whole: Finding, tests: Sequence[str]) -> bool:
+        """Whether these tests change the outcome, when they are run as the whole order was."""
+        seen = self._experiment.run(self._suite.part_of(whole.order, tests))
+        acts = seen.outcome == "passed" if self._alone else seen.has(location_of(whole.failure))
+        if acts and tests:
+            self._experiment.pending = self.as_lead(replace(whole, others=tuple(tests)))
+        return acts
+
+    def _among_chancy(self, whole: Finding) -> Finding | None:
+        def acts(tests: Sequence[str]) -> bool:
+            return any(self._acts(whole, tests) for _ in range(_TRIES))
+
+        if self._experiment.plain.failed or not acts(whole.ran):
+            return None
+        others = find_culprits(whole.ran, acts)
+        return replace(whole, others=others) if others else None
+
+    def _among_imports(self, whole: Finding) -> Finding | None:
+        """No other test has to run. So it is an import, unless it is the order's seed or chance."""
+        with_its_seed = replace(self._probes.base, env=whole.order.conditions.env)
+        seen = self._experiment.run(replace(self._probes.plain, conditions=with_its_seed))
+        if seen.outcome != ("failed" if self._alone else "passed"):
+            return None
+        found = self._in_fresh_worlds(replace(whole, others=(), ran=()))
+        if not found:
+            return None
+        files = tuple(dict.fromkeys(TestId.parse(test).container for test in found.others))
+        return replace(found, others=files if self._acts(found, files) else found.others)
+
+    def _in_fresh_worlds(self, found: Finding) -> Finding | None:
+        """Narrows it down again where a run imports only the files of its own tests."""
+        fresh = replace(found, order=replace(found.order, shortcut=False, loads_suite=False))
+        firsts, files = self._suite.other_files()
+        for tests in dict.fromkeys((found.ran, (*firsts, *found.others), (*files, *found.others))):
+            acts = partial(self._acts, fresh)
+            if tests and acts(tests) and (others := find_culprits(tests, acts)):
+                return replace(fresh, others=others, at_import=not found.others)
+        return None
+
+    def as_lead(self, found: Finding) -> Lead:
+        """What the finding claims, before any run has confirmed it."""
+        probes, others = self._probes, found.others
+        after = replace(probes.after(others), name=f"after {' and '.join(others)}")
+        if not 0 < len(others) <= MOST_CULPRITS:
+            after, others = replace(probes.after(()), name=found.order.name), ()
+        alone = replace(probes.plain, mechanism=after.mechanism)
+        probe, control = (alone, after) if self._alone else (after, probes.plain)
+        notes = ("Importing that file is enough: none of its tests has to run.",) * found.at_import
+        lead = unconfirmed(probe, control, found.failure)
+        return replace(lead, others=others, at_import=found.at_import, evidence=notes)
+
+    def confirm(self, found: Finding | None) -> Lead | None:
+        """The lead, if runs in fresh worlds bear the finding out."""
+        if not found:
+            return None
+        experiment, lead = self._experiment, self.as_lead(found)
+        with experiment.holding(lead):
+            if confirmed := confirm(experiment, lead, always=True):
+                return confirmed
+            for other in () if self._alone else self._less_steady(found, lead):
+                if confirmed := confirm(experiment, other, always=not other.probe.chancy):
+                    return confirmed
+            is_forked = found.order.shortcut and Ability.FORK in self._probes.abilities
+            again = self._in_fresh_worlds(found) if is_forked else None
+        return self.confirm(again) if again and again.others != found.others else None
+
+    def _less_steady(self, found: Finding, lead: Lead) -> Iterator[Lead]:
+        """It may take the order's hash seed as well, or fail only at times."""
+        env = found.order.conditions.env
+        for name, value in env.items() - lead.conditions.env.items():
+            probe, control = (
+                replace(
+                    one,
+                    name=f"{one.name}, with {name}={value}",
+                    conditions=replace(one.conditions, env=env),
+                )
+                for one in (lead.probe, lead.control)
+            )
+            yield replace(lead, probe=probe, control=control, conditions=probe.conditions)
+        yield replace(lead, probe=replace(lead.probe, chancy=True))
