@@ -8,14 +8,17 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
+from flakewarden.checks.repairs.candidate import Sources
 from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import guards, hooks, names, tree
 from flakewarden.checks.repairs.python.imports import Import, imports_of
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
-from flakewarden.checks.repairs.python.slices import Slice
+from flakewarden.checks.repairs.python.slices import Slice, changes, sliced
 
 _MOST_LINES = 10  # more would want a helper of its own, and a name for it
+_PLAIN, _LONGEST_INLINED = ("string", "integer", "float"), 24
+_ROWS = ("list", "tuple")
 _PATCHES = re.compile(r"\bpatch\b|\bmock_|\.activate\b|freeze_time|\.Mocker\b")
 
 
@@ -40,6 +43,11 @@ class Borrowing:
         wanted = names.read(self.user.module, self.user.node)
         wanted -= names.locals_of(self.user.module, self.user.node)
         self.bound |= names.bound(module, *code)
+        if source and not self._is_kin(source):
+            found = (one for some in code for one in names.mentions(module, some))
+            own = [(name, node) for name, node in found if name.startswith("self.")]
+            own = [one for one in own if one[0] not in self._attributes]
+            piece.edits += [module.replace(node, name.removeprefix("self.")) for name, node in own]
         free = names.read(module, *code) - self.bound - {*dir(builtins), "__file__", "self"}
         is_async = any(one.type == "await" for some in code for one in tree.nodes(some))
         if is_async and not self.user.module.text(self.user.node).startswith("async"):
@@ -65,10 +73,8 @@ class Borrowing:
     def _provide(self, name: str, home: Module, source: Function | None) -> bool:
         user = self.user
         if name.startswith("self."):
-            is_kin = source and user.cls and home is user.module
-            owners = user.module.lineage(user.cls) if user.cls else []
-            is_kin = is_kin and source and source.cls in owners
-            return bool(is_kin) or name in names.used(user.module, *owners)
+            is_there = name in self._attributes or (source and self._is_kin(source))
+            return bool(is_there or (source and self._of_its_class(name, source)))
         if source and name in home.parameters(source.node):
             return self._ask(name, source)
         if home is user.module:
@@ -81,6 +87,27 @@ class Borrowing:
                 self.imports.append(line)
                 return True
         return self._constant(name, home)
+
+    @property
+    def _classes(self) -> list[Node]:
+        return self.user.module.lineage(self.user.cls) if self.user.cls else []
+
+    @property
+    def _attributes(self) -> set[str]:
+        return names.used(self.user.module, *self._classes)
+
+    def _is_kin(self, source: Function) -> bool:
+        return source.module is self.user.module and source.cls in self._classes
+
+    def _of_its_class(self, name: str, source: Function) -> bool:
+        """What another class's set-up builds becomes a local."""
+        module = source.module
+        hook = source.cls and module.member(source.cls, *hooks.PER_TEST, *hooks.PER_CLASS)
+        steps = tree.body(hook) if hook and hook != source.node else []
+        goals = [one for one in steps if name in changes(module, one)]
+        return bool(
+            hook and goals and self.take(sliced(module, hook, goals), Function(module, hook))
+        )
 
     def _constant(self, name: str, home: Module) -> bool:
         """Another file's constant becomes a local."""
@@ -99,9 +126,9 @@ class Borrowing:
         user = self.user
         if name in user.module.parameters(user.node) or name in _mocks(source):
             return True
-        marks = (source.module.text(one) for one in tree.decorators(source.node))
-        if any("parametrize" in mark and re.search(rf"\b{name}\b", mark) for mark in marks):
-            return False
+        if value := _first_case(source, name):
+            self.lines.append(f"{name} = {source.module.text(value)}")
+            return names.is_literal(value) and "\n" not in self.lines[-1]
         self.fixtures.append(name)
         is_same = self.project.fixture(name, source) == self.project.fixture(name, user)
         return is_same and guards.takes_fixtures(user)
@@ -119,6 +146,7 @@ class Borrowing:
 
     def draft(self, summary: str) -> Draft | None:
         module, node = self.user.module, self.user.node
+        self.lines = _inlined(self.lines, names.read(module, node))
         if not self.lines or len(self.lines) > _MOST_LINES:
             return None
         at, first = module.line_start(node.start_byte), tree.body(node)[0]
@@ -136,10 +164,45 @@ class Borrowing:
         return module.before(first, *self.lines, *[""] * (len(self.lines) > 1))
 
 
+def _inlined(lines: list[str], wanted: set[str]) -> list[str]:
+    """With each short literal that is used once written where it is used."""
+    source = "".join(f"{line}\n" for line in lines).encode()
+    if not (code := Module.read(Sources((), lambda _: source), "lines.py")):
+        return lines
+    mentions = [*names.mentions(code, code.root)]
+    for step in tree.statements(code.root):
+        if not (sides := tree.assignment(step)) or sides[1].type not in _PLAIN:
+            continue
+        name, value = map(code.text, sides)
+        uses = [node for one, node in mentions if one == name and node != sides[0]]
+        is_given = len(uses) == 1 and uses[0].parent and "argument" in uses[0].parent.type
+        if is_given and name not in wanted and names.is_literal(sides[1]):
+            is_formatted = tree.around(uses[0], "string")
+            if not is_formatted and len(value) <= _LONGEST_INLINED:
+                edits = [code.instead(step), code.replace(uses[0], value)]
+                return _inlined(code.with_edits(edits).decode().split("\n")[:-1], wanted)
+    return lines
+
+
 def _top(module: Module) -> list[Node]:
     found = tree.body(module.root)
     names_only = (one.child_by_field_name("name") for one in map(tree.undecorated, found))
     return [*(one for one in found if tree.assignment(one)), *filter(None, names_only)]
+
+
+def _first_case(function: Function, name: str) -> Node | None:
+    """What `parametrize` first gives this parameter, or the decorator if that is not plain."""
+    module = function.module
+    for mark in tree.decorators(function.node):
+        given = tree.arguments(mark) if callee(module, mark).endswith("parametrize") else []
+        asked = re.findall(r"\w+", module.text(given[0])) if len(given) > 1 else []
+        if name in asked:
+            case = (tree.parts(given[1]) or [mark])[0] if given[1].type in _ROWS else mark
+            if len(asked) == 1:
+                return case
+            is_row = case.type in _ROWS and len(tree.parts(case)) == len(asked)
+            return tree.parts(case)[asked.index(name)] if is_row else mark
+    return None
 
 
 def _patches(function: Function) -> list[str]:

@@ -9,9 +9,16 @@ from flakewarden.checks.repairs.python import names, tree
 from flakewarden.checks.repairs.python.imports import imports_of
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.project import Draft, Function
-from flakewarden.checks.repairs.python.shared import Shared, shared_fixtures, shared_objects
+from flakewarden.checks.repairs.python.shared import (
+    Shared,
+    at_hand,
+    may_be_held,
+    shared_fixtures,
+    shared_objects,
+)
 
 _MOST_LINES_REPEATED = 4
+_FEW_USERS = 4
 
 
 def _local_name(shared: Shared, user: Function, suffix: str = "") -> str:
@@ -38,7 +45,7 @@ def with_its_own(shared: Shared, user: Function, more: Sequence[str] = ()) -> li
     lines, uses = shared.building(name), shared.uses(user.node)
     if not lines or len(lines) > _MOST_LINES_REPEATED or not (step := _first_use(user, uses)):
         return []
-    if shared.word in names.declared_global(module, user.node):
+    if shared.word in names.declared_global(module, user.node) or shared.is_handed_on(user):
         return []
     more = [line.replace(shared.name, name) for line in more]
     return [module.before(step, *lines, *more), *shared.renamed(user.node, name)]
@@ -50,6 +57,8 @@ def for_the_polluter(leak: Leak) -> Iterator[Draft]:
         return
     module, imports = leak.module, leak.project.imports(leak.module)
     for shared in shared_objects(leak) if module is leak.victim.module else ():
+        if shared.is_handed_on(maker):
+            continue
         uses = shared.uses(maker.node)
         if shared.value.type == "call" and (edits := with_its_own(shared, maker)):
             yield Draft(f"Give {maker.name} its own {shared.word}", module, edits)
@@ -61,12 +70,20 @@ def for_the_polluter(leak: Leak) -> Iterator[Draft]:
         uses = [node for one, node in names.mentions(module, maker.node) if one == name]
         local = module.unused(name.lower() if name.isupper() else f"{name}_copy", maker.node)
         yield from _copied(maker, uses, local, f"{imports.of('copy', 'deepcopy')}({name})")
-    for fixture in shared_fixtures(leak):
-        uses = [node for one, node in names.mentions(module, maker.node) if one == fixture.name]
-        if step := _first_use(maker, uses[1:]):
-            line = f"{fixture.name} = {imports.of('copy', 'deepcopy')}({fixture.name})"
-            summary = f"Give {maker.name} a copy of {fixture.name}"
-            yield Draft(summary, module, [module.before(step, line)])
+    given = [one.name for one in shared_fixtures(leak) if may_be_held(leak)]
+    given += [leak.clues.subject] if leak.clues and leak.clues.what == "parameter" else []
+    for name in given:
+        uses = [node for one, node in names.mentions(module, maker.node) if one == name]
+        if step := _first_use(maker, [one for one in uses if not names.is_bound(one)]):
+            line = f"{name} = {imports.of('copy', 'deepcopy')}({name})"
+            yield Draft(f"Give {maker.name} a copy of {name}", module, [module.before(step, line)])
+
+
+def of_common_data(leak: Leak) -> Iterator[Draft]:
+    """Where many tests read a table and one changes it, a copy is less than a fixture for all."""
+    for shared in shared_objects(leak):
+        if shared.value.type != "call" and not shared.cls and len(shared.users()) > _FEW_USERS:
+            yield from for_the_polluter(leak)
 
 
 def _is_flat(literal: Node) -> bool:
@@ -84,25 +101,18 @@ def _imported_data(leak: Leak) -> list[str]:
     is_class = name[0].isupper() and not name.isupper()
     is_imported = any(one.name in (name, "*") for one in imports_of(leak.module))
     is_data = name.isupper() or "test" in clues.module_file
-    return [name] * (is_changed_inside and is_imported and is_data and not is_class)
+    is_used = is_imported and name in at_hand(leak)
+    return [name] * (is_changed_inside and is_used and is_data and not is_class)
 
 
 def _copied(user: Function, uses: Sequence[Node], name: str, copy: str) -> Iterator[Draft]:
     module = user.module
     if not (step := _first_use(user, uses)) or any(map(names.is_bound, uses)):
         return
-    if len(uses) == 1:
-        sides = tree.assignment(step)
-        is_given = uses[0].parent and uses[0].parent.type in ("argument_list", "keyword_argument")
-        is_inline = is_given or (sides and tree.holds(sides[1], uses[0]))
-    if len(uses) == 1 and is_inline:
+    sides, parent = tree.assignment(step), uses[0].parent
+    is_given = parent and parent.type in ("argument_list", "keyword_argument")
+    if len(uses) == 1 and (is_given or (sides and tree.holds(sides[1], uses[0]))):
         edits = [module.replace(uses[0], copy)]
     else:
         edits = [module.before(step, f"{name} = {copy}"), *(module.replace(u, name) for u in uses)]
     yield Draft(f"Give {user.name} a copy of {module.text(uses[0])}", module, edits)
-
-
-def for_the_victim(leak: Leak) -> Iterator[Draft]:
-    for shared in shared_objects(leak):
-        if edits := with_its_own(shared, leak.victim):
-            yield Draft(f"Give {leak.victim.name} its own {shared.word}", shared.module, edits)

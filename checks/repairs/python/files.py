@@ -136,7 +136,17 @@ def _removed(leak: Leak, maker: Function, path: str, uses: list[Node]) -> Iterat
         written = module.text(sides[0])
     remover = ("shutil", "rmtree") if leak.clues.what == "folder" else ("os", "remove")
     guard = Guard(subject=path, function=imports.of(*remover), arguments=(written,), follows=True)
-    if edits := guards.in_function(guard, maker, tree.step_of(leak.statement, maker.node)):
+    step = tree.step_of(leak.statement, maker.node)
+    if any(names.is_assertion(module, one) for one in tree.nodes(step)):
+        # That statement may fail before or after it has made the file.
+        function = guard.function
+        if leak.clues.what == "file":
+            function = f"{imports.out_of('pathlib', 'Path')}({written}).unlink"
+        given = (
+            (written, "ignore_errors=True") if leak.clues.what == "folder" else ("missing_ok=True",)
+        )
+        guard = Guard(subject=path, function=function, arguments=given)
+    if edits := guards.in_function(guard, maker, step):
         yield Draft(f"Remove {posixpath.basename(path)} after {maker.name}", module, edits)
 
 

@@ -141,8 +141,8 @@ def _in_body(guard: Guard, function: Function, step: Node) -> list[Edit]:
 
 def in_scope(guard: Guard, module: Module, imports: Imports, scope: Node) -> list[Edit]:
     """Guards each test of a class or module."""
-    if guard.follows:
-        return []
+    if guard.follows or (guard.resets and guard.arguments):
+        return []  # it is about what one test does
     set_up = hooks.set_up_of(module, scope)
     if guard.resets and set_up:
         return [hooks.to_tear_down(Function(module, set_up), [guard.undo()])]
@@ -156,7 +156,7 @@ def in_scope(guard: Guard, module: Module, imports: Imports, scope: Node) -> lis
         if (steps := tree.body(host.node)) and (edits := in_function(guard, host, steps[0])):
             return edits
     tests = [one for one in functions_in(module, scope) if one.is_test]
-    if all(module.is_unittest(one.node) for one in tests):
+    if tests and all(module.is_unittest(one.node) for one in tests):
         return []  # such a file may well be run without pytest
     saving, undo = guard.around()
     if guard.monkeypatch:

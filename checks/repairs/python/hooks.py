@@ -46,8 +46,10 @@ def define(module: Module, scope: Node, lines: Sequence[str]) -> Edit:
         for one in found
         if any(test.is_test for test in functions_in(module, one) or [Function(module, one)])
     )
-    if first := next(tests, found[0] if found else None):
+    if first := next(tests, found[0] if found and scope.type == tree.CLASS else None):
         return module.before(tree.statement_of(first), *lines, *gap(module, scope))
+    if not tree.statements(scope):
+        return module.insert(len(module.syntax.source), "", lines)
     return module.after(tree.statements(scope)[-1], *gap(module, scope), *lines)
 
 
@@ -105,19 +107,23 @@ def autouse(
     return [mark, f"def {name}({given}):", *deeper(lines)]
 
 
-def lines_of(module: Module, node: Node, edits: Sequence[Edit] = ()) -> list[str] | None:
+def lines_of(
+    module: Module, node: Node, edits: Sequence[Edit] = (), end: int = 0
+) -> list[str] | None:
     """A statement as new lines are given, with those of the edits that are in it.
 
     None if a string in it spans lines, since a new margin would change its text.
     """
-    texts = (module.text(one) for one in tree.nodes(node) if one.type == "string")
+    end = end or node.end_byte
+    inner = (one for one in tree.nodes(node) if one.start_byte < end)
+    texts = (module.text(one) for one in inner if one.type == "string")
     if any("\n" in text for text in texts):
         return None
     text, done = "", node.start_byte
     for edit in sorted(edits):
-        if done <= edit.start and edit.end <= node.end_byte:
+        if done <= edit.start and edit.end <= end:
             text, done = text + module.between(done, edit.start) + edit.text, edit.end
-    first, *rest = (text + module.between(done, node.end_byte)).split("\n")
+    first, *rest = (text + module.between(done, end)).split("\n")
     return [first, *(_spaced(module, line.removeprefix(module.margin(node))) for line in rest)]
 
 

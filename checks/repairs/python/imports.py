@@ -86,6 +86,10 @@ class Imports:
         first = name.partition(".")[0]
         if known := self._known(f"{origin}.{name}"):
             return known
+        if name.startswith("mock."):
+            homes = (one.target.rpartition(".")[0] for one in imports_of(self._module))
+            if home := next((one for one in homes if one in ("mock", "unittest.mock")), None):
+                return self.out_of(home, name.removeprefix("mock."))
         if self._is_taken(first):
             return self.of(origin, name)
         self._lines.add(f"from {origin} import {first}")
@@ -94,13 +98,14 @@ class Imports:
     def add(self, line: str) -> None:
         self._lines.add(line)
 
-    def used_in(self, code: str) -> "Imports":
-        """Without the new imports that this code has no use for."""
-        kept = Imports(self._module)
-        for line in self._lines:
-            if re.search(rf"(?<![\w.'\"]){re.escape(line.split()[-1])}\b(?!=)", code):
-                kept.add(line)
-        return kept
+    def used_in(self, code: str) -> list[str]:
+        """The new imports that this code has a use for."""
+        start = r"(?<![\w.'\"])"
+        return [
+            line
+            for line in self._lines
+            if re.search(rf"{start}{re.escape(line.split()[-1])}[.(,)]", code)
+        ]
 
     def _is_taken(self, name: str) -> bool:
         module, first = self._module, name.partition(".")[0]
@@ -112,8 +117,8 @@ class Imports:
             return spelled(self._module, target)
         found = spelled(self._module, target) or spelled(self._module, target[len("unittest.") :])
         # `import unittest` does not load `mock`.
-        loaded = any("mock" in one.target.split(".") for one in imports_of(self._module))
-        return found if loaded else None
+        loaded = any(one.name == "unittest.mock" for one in imports_of(self._module))
+        return found if loaded or not (found or "").startswith("unittest.") else None
 
     @property
     def edits(self) -> list[Edit]:

@@ -5,16 +5,15 @@ from functools import partial
 
 from tree_sitter import Node
 
-from flakewarden.checks.repairs.python import copies, guards, names, per_test, tree
+from flakewarden.checks.repairs.python import copies, guards, names, tree
 from flakewarden.checks.repairs.python.borrowing import Borrowing, import_line
 from flakewarden.checks.repairs.python.imports import imports_of
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.project import Draft, Function, Project
 from flakewarden.checks.repairs.python.reach import Reach
-from flakewarden.checks.repairs.python.shared import Shared, shared_as, shared_objects
-from flakewarden.checks.repairs.python.slices import Slice, acts_in, changes, sliced
-
-_MOST_SIBLINGS = 2
+from flakewarden.checks.repairs.python.shared import shared_as
+from flakewarden.checks.repairs.python.siblings import and_the_next
+from flakewarden.checks.repairs.python.slices import Slice, acts_in, changes, effects, sliced
 
 
 def its_fixture(leak: Leak) -> Iterator[Draft]:
@@ -86,20 +85,6 @@ def its_value(leak: Leak) -> Iterator[Draft]:
     yield Draft(f"Have {victim.name} set {leak.name} itself", module, edits)
 
 
-def _effects(setter: Function, shared: set[str] | None) -> list[Node]:
-    """Its statements that may change one of these objects, or anything."""
-    module, steps = setter.module, tree.body(setter.node)
-    if shared is None:
-        return [one for one in steps if not names.is_assertion(module, one)]
-    return [one for one in steps if changes(module, one) & shared or _keeps(setter, one, shared)]
-
-
-def _keeps(setter: Function, step: Node, shared: set[str]) -> bool:
-    """For `item = cart.add(1)`."""
-    sides = tree.assignment(step)
-    return bool(sides and sides[1].type == "call" and names.used(setter.module, sides[1]) & shared)
-
-
 def _selections(
     leaks: Sequence[Leak], setters: Sequence[Function], victim: Function
 ) -> Iterator[list[tuple[Slice, Function | None]]]:
@@ -118,7 +103,7 @@ def _selections(
             placed, setters, lambda leak, step: bool(changes(leak.module, step) & common)
         )
     for shared in (common, None):
-        yield [(sliced(one.module, one.node, _effects(one, shared)), one) for one in setters]
+        yield [(sliced(one.module, one.node, effects(one, shared)), one) for one in setters]
     if not placed:
         yield [(sliced(one.module, one.node, _acting(one)), one) for one in setters]
 
@@ -156,31 +141,14 @@ def its_set_up(
         if not (draft := borrowing.draft(summary)):
             continue
         # With an object of its own, it finds the same whether or not the setter has run.
+        own = []
         is_plain = not (borrowing.fixtures or borrowing.marks or borrowing.after)
         for name in sorted(touched & names.used(victim.module, victim.node)) if is_plain else ():
             shared = shared_as(victim, name)
             if shared and (edits := copies.with_its_own(shared, victim, borrowing.lines)):
-                yield draft._replace(edits=edits)
+                own.append((shared, draft._replace(edits=edits)))
+        yield from (one for _, one in own)
+        yield from (
+            more for shared, one in own for more in and_the_next(project, shared, victim, one)
+        )
         yield draft
-
-
-def with_siblings_set_up(leak: Leak) -> Iterator[Draft]:
-    """Builds the object for each test, and mends the one test that leaned on its being shared."""
-    for shared in shared_objects(leak):
-        base = next(per_test.built_for_each(leak.project, shared), None)
-        tests = [one for one in shared.users() if one.is_test]
-        if not base or leak.maker not in tests:
-            continue
-        at = tests.index(leak.maker)
-        pairs = [(tests[n - 1], tests[n]) for n in (at + 1, at) if 0 < n < len(tests)]
-        for setter, sibling in pairs[:_MOST_SIBLINGS]:
-            if sibling != leak.victim and (
-                more := _replayed(leak.project, shared, setter, sibling)
-            ):
-                yield base._replace(edits=[*base.edits, *more.edits])
-
-
-def _replayed(project: Project, shared: Shared, setter: Function, user: Function) -> Draft | None:
-    borrowing = Borrowing(project, user)
-    piece = sliced(setter.module, setter.node, _effects(setter, {shared.name}))
-    return borrowing.draft("") if borrowing.take(piece, setter) else None

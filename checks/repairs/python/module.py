@@ -59,7 +59,9 @@ class Module:
 
     def unused(self, name: str, scope: Node) -> str:
         """This name, with a number if the scope has it already."""
-        taken = self.names(scope)
+        dotted = (field(one, "attribute") for one in nodes(scope) if one.type == "attribute")
+        found = {one for one in nodes(scope) if one.type == "identifier"} - set(dotted)
+        taken = set(map(self.text, found))
         numbered = (f"{name}_{number}" for number in range(2, len(taken) + 3))
         return next(one for one in (name, *numbered) if one not in taken)
 

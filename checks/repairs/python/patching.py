@@ -11,7 +11,13 @@ from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.imports import Imports, meaning
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, callee, functions_in
+from flakewarden.checks.repairs.python.project import (
+    Draft,
+    Function,
+    callee,
+    functions_in,
+    is_product,
+)
 
 _MOST_FUNCTIONS = 8
 
@@ -156,6 +162,20 @@ def as_a_patch(leak: Leak) -> Iterator[Draft]:
         every = [*edits, *(edit for some in alike for edit in some)]
         yield Draft(f"Restore {change.subject} after the tests that set it", module, every)
     yield Draft(f"Restore {change.subject} after {maker.name}", module, edits)
+
+
+def as_patches_everywhere(leak: Leak) -> list[Draft]:
+    """For the same change in several files."""
+    change = leak.statement and leak.culprit and _change(leak.module, leak.statement)
+    if not change:
+        return []
+    drafts, summary = [], f"Restore {change.subject} after the tests that set it"
+    for module in leak.project.mentioning(change.subject):
+        found = [] if is_product(module.path) else functions_in(module, module.root)
+        found = [one for one in found if not one.name.lower().startswith("tear")]
+        if edits := [edit for one in found for edit in _in(leak, one, {change.subject})]:
+            drafts.append(Draft(summary, module, edits))
+    return drafts
 
 
 def _is_local(function: Function, change: _Change) -> bool:

@@ -14,20 +14,15 @@ from flakewarden.checks.repairs.python import hooks, tree
 from flakewarden.checks.repairs.python.imports import Imports
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, functions_in
+from flakewarden.checks.repairs.python.project import Draft, Function, functions_in, is_product
 from flakewarden.checks.repairs.python.shared import Shared, shared_as
 
-_TEST_CODE = re.compile(r"(?:^|[/_])(?:tests?|conftest|testing)(?:[/_]|\.py)")
 _MEANT = re.compile(r"(?i)cache|memo|regist|instance|shared|singleton|borg|pool")
 _CONTAINERS = ("list", "dictionary", "set")
 
 
 def _home(leak: Leak) -> Module | None:
     return leak.project.module(leak.clues.module_file) if leak.clues else None
-
-
-def is_product(path: str) -> bool:
-    return not _TEST_CODE.search(path)
 
 
 def _default(leak: Leak) -> tuple[Function, Node] | None:

@@ -1,5 +1,7 @@
 """The project's Python files, and a patch to them that is still a list of edits."""
 
+import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -19,6 +21,11 @@ from flakewarden.checks.semantic.form import DoesNotParse, TooLarge
 from flakewarden.checks.semantic.python_syntax import python_syntax
 
 _MOST_FILES_SEARCHED = 2000
+_TEST_CODE = re.compile(r"(?:^|/)(?:_*tests?|conftest|testing)|_tests?(?:/|\.py)")
+
+
+def is_product(path: str) -> bool:
+    return not _TEST_CODE.search(path)
 
 
 class Function(NamedTuple):
@@ -103,6 +110,11 @@ class Project:
                 return Function(module, node)
         return None
 
+    def conftest(self, *paths: str) -> Module:
+        """The one that reaches all these files, or an empty one in its place."""
+        path = posixpath.join(posixpath.commonpath(map(posixpath.dirname, paths)), "conftest.py")
+        return self.module(path) or Module(path, b"", python_syntax(b""))
+
     def mentioning(self, text: str) -> Iterator[Module]:
         paths = sorted(path for path in self.sources.paths if path.endswith(".py"))
         for path in paths[:_MOST_FILES_SEARCHED]:
@@ -117,11 +129,9 @@ class Project:
         files = {}
         for module, own in by_module.items():
             edits = _joined(own)
-            imports = self.imports(module).used_in("\n".join(edit.text for edit in edits))
-            for line in (line for draft in own for line in draft.imports):
-                imports.add(line)
-            content = module.with_edits([*imports.edits, *edits])
-            if _overlap(edits) or not _is_sound(module, content):
+            lines = self.imports(module).used_in("\n".join(edit.text for edit in edits))
+            lines += [line for draft in own for line in draft.imports]
+            if _overlap(edits) or not (content := _patched(module, edits, lines)):
                 return None
             files[module.path] = content
         summaries = list(dict.fromkeys(draft.summary for draft in drafts))
@@ -140,13 +150,18 @@ def _overlap(edits: Iterable[Edit]) -> bool:
     return any(one.end > other.start for one, other in pairwise(sorted(edits)))
 
 
-def _is_sound(module: Module, content: bytes) -> bool:
-    """Whether it differs, parses, and defines nothing twice that it did not before."""
+def _patched(module: Module, edits: Sequence[Edit], lines: Sequence[str]) -> bytes | None:
+    """The file with the edits and imports, if it differs, parses, and has no new double."""
+    content = module.with_edits(edits)
     try:
         patched = Module(module.path, content, python_syntax(content))
     except (DoesNotParse, TooLarge):
-        return False
-    return content != module.saved and _doubles(patched) <= _doubles(module)
+        return None
+    imports = Imports(patched)
+    for line in lines:
+        imports.add(line)
+    content = patched.with_edits(imports.edits)
+    return content if content != module.saved and _doubles(patched) <= _doubles(module) else None
 
 
 def _doubles(module: Module) -> int:

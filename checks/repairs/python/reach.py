@@ -8,6 +8,7 @@ from tree_sitter import Node
 from flakewarden.checks.diagnosis.tracing.state_clues import PythonClues, Step
 from flakewarden.checks.repairs.python.imports import Imports, imports_of
 from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.tree import CLASS, around
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,19 @@ class Reach:
             asked = self.module.parameters(self.function) if self.function else []
             fixture = self.clues.fixture
             return fixture.name + self._steps(path) if fixture and fixture.name in asked else None
+        is_below = len(path) > 2 or (len(path) == 2 and self.clues.change == "mutated")
+        if self.is_own and is_below and path[0].name == self._own_class:
+            return "self" + self._steps(path[1:])
         if self.is_own:
             return self._steps(path)[1:] or None
         if not path:
             return self._imported(self.clues.module) or self._new(self.clues.module)
         return self._member(path[0].name) + self._steps(path[1:])
+
+    @property
+    def _own_class(self) -> str | None:
+        cls = self.function and around(self.function, CLASS)
+        return self.module.name(cls) if cls else None
 
     def key(self, step: Step) -> str:
         """An attribute's name or an item's key, as a literal in the file's quotes."""
@@ -44,6 +53,10 @@ class Reach:
             return self.module.string(step.name)
         is_plain = step.name.startswith("'") and "\\" not in step.name
         return self.module.string(step.name[1:-1]) if is_plain else step.name
+
+    def patcher(self, how: str, *given: str) -> str:
+        """A call of `patch.dict` or `patch.object`."""
+        return f"{self.imports.out_of('unittest', 'mock.patch')}.{how}({', '.join(given)})"
 
     def literal(self, written: str) -> str:
         """A `repr` in the file's quotes."""

@@ -98,9 +98,26 @@ def _required(function: Function) -> int:
     return sum(text not in ("self", "cls") and not text.startswith("*") for text in texts)
 
 
-def _reset(function: str) -> Guard:
-    subject = function.rpartition(".")[0] or "the state"
-    return Guard(verb="Reset", subject=subject, function=function, resets=True)
+def _reset(leak: Leak, function: str) -> Guard:
+    return Guard(verb="Reset", subject=leak.name, function=function, resets=True)
+
+
+def setters(leak: Leak, reach: Reach) -> Iterator[Guard]:
+    """For `set_level(3)`, the same call with the value that was there."""
+    clues, module = reach.clues, leak.module
+    called = leak.statement and module is reach.module and tree.call(leak.statement)
+    if not called or len(given := tree.arguments(called)) != 1 or clues.change != "rebound":
+        return
+    function = callee(module, called)
+    if clues.what == "logger" and function.endswith(".setLevel"):
+        saved: str | None = function.removesuffix("setLevel") + "level"
+    elif clues.what == "value" and clues.after == module.text(given[0]).replace('"', "'"):
+        is_private = any(step.name.startswith("_") for step in clues.path)
+        saved = reach.to(clues.path) if is_private or reach.is_own else None
+    else:
+        return
+    if saved:
+        yield Guard(subject=saved, function=function, saved=saved)
 
 
 def defined_resets(leak: Leak, reach: Reach) -> Iterator[Guard]:
@@ -124,7 +141,7 @@ def defined_resets(leak: Leak, reach: Reach) -> Iterator[Guard]:
                 continue
             holder = clues.path[:at] if function.cls else ()
             if found := reach.to((*holder, Step(by="attribute", name=function.name))):
-                yield _reset(found)
+                yield _reset(leak, found)
 
 
 def borrowed_resets(leak: Leak, module: Module) -> Iterator[Guard]:
@@ -140,4 +157,4 @@ def borrowed_resets(leak: Leak, module: Module) -> Iterator[Guard]:
             is_reset = _RESETS.search(words[-1]) and not tree.arguments(called)
             is_near = len(words) == 1 or near & set(words[:-1])
             if is_reset and is_near and words[0] not in own and "(" not in written:
-                yield _reset(written)
+                yield _reset(leak, written)

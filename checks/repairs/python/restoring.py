@@ -1,23 +1,19 @@
 """The guards that put back each kind of state, from where the hook says that it lives."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from flakewarden.checks.diagnosis.tracing.state_clues import Step
+from flakewarden.checks.repairs.python import names, tree
 from flakewarden.checks.repairs.python.guards import Guard
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.process import of_logger, of_process
 from flakewarden.checks.repairs.python.reach import Reach
 
 EMPTY = ("[]", "{}", "set()", "deque([])", "OrderedDict()", "Counter()")
+_EMPTY_CODE = re.compile(r"\[\]|(?:set|list|deque)\(\)|(?P<mapping>\{\}|[\w.]*[dD]ict\w*\(\w*\))")
+_LONGEST_LITERAL = 40
 _MOST_STEPS = 3  # a test that reaches deeper knows too much of the product
-_FOR_SETTINGS = {
-    "sys.setrecursionlimit": "getrecursionlimit",
-    "sys.setswitchinterval": "getswitchinterval",
-    "sys.settrace": "gettrace",
-    "sys.setprofile": "getprofile",
-    "socket.setdefaulttimeout": "getdefaulttimeout",
-    "decimal.setcontext": "getcontext",
-    "logging.setLoggerClass": "getLoggerClass",
-    "random.setstate": "getstate",
-}
 
 
 def restorers(reach: Reach) -> Iterator[Guard]:
@@ -27,17 +23,13 @@ def restorers(reach: Reach) -> Iterator[Guard]:
     elif clues.what == "cache" and (cached := reach.to(clues.path)):
         yield Guard(verb="Clear", subject=cached, function=f"{cached}.cache_clear", resets=True)
     elif clues.what == "logger":
-        yield from _of_logger(reach)
+        yield from of_logger(reach)
     elif clues.what == "iterator" and clues.type.endswith("count") and clues.path:
         counter = f"{reach.imports.of('itertools', 'count')}"
         for start in ("", "1"):
             yield from _replaced(reach, clues.path, f"{counter}({start})")
     else:
-        yield from _of_process(reach)
-
-
-def _patcher(reach: Reach, how: str, *given: str) -> str:
-    return f"{reach.imports.out_of('unittest', 'mock.patch')}.{how}({', '.join(given)})"
+        yield from of_process(reach)
 
 
 def _of_value(reach: Reach) -> Iterator[Guard]:
@@ -46,6 +38,10 @@ def _of_value(reach: Reach) -> Iterator[Guard]:
         return
     if (clues.module, path[0].name) == ("warnings", "filters"):
         return  # pytest puts them back itself
+    if reach.is_own and (clues.change == "mutated" or path[-1].by == "item"):
+        if clues.before in EMPTY and len(path) <= 2 and (whole := reach.to(path)):
+            yield Guard(verb="Clear", subject=whole, function=f"{whole}.clear", resets=True)
+        return  # the tests' own objects are better built anew
     if len(path) <= _MOST_STEPS:
         if clues.change == "mutated":
             yield from _of_container(reach, path)
@@ -74,10 +70,10 @@ def _of_mapping(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
         if whole := reach.to(clues.path):
             line = f"monkeypatch.setitem({mapping}, {key}, {whole})  # restored afterwards"
             yield Guard(
-                subject=mapping, monkeypatch=(line,), manager=_patcher(reach, "dict", mapping)
+                subject=mapping, monkeypatch=(line,), manager=reach.patcher("dict", mapping)
             )
     else:
-        yield Guard(subject=mapping, manager=_patcher(reach, "dict", mapping))
+        yield Guard(subject=mapping, manager=reach.patcher("dict", mapping))
     if clues.change == "added" and reach.to(clues.path):
         given = (reach.key(clues.path[-1]), "None")
         yield Guard(subject=mapping, function=f"{mapping}.pop", arguments=given, resets=True)
@@ -89,7 +85,7 @@ def _of_container(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
         return
     is_mapping = kind.lower().endswith(("dict", "dictionary", "counter"))
     if is_mapping:
-        yield Guard(subject=whole, manager=_patcher(reach, "dict", whole))
+        yield Guard(subject=whole, manager=reach.patcher("dict", whole))
     if clues.before in EMPTY:
         yield Guard(verb="Clear", subject=whole, function=f"{whole}.clear", resets=True)
     if kind == "list":
@@ -108,17 +104,17 @@ def _of_list(reach: Reach, path: Sequence[Step], whole: str) -> Iterator[Guard]:
     yield Guard(subject=whole, assigns=f"{whole}[:]", saved=f"list({whole})")
 
 
-def _replaced(reach: Reach, path: Sequence[Step], value: str, note: str = "") -> Iterator[Guard]:
+def _replaced(reach: Reach, path: Sequence[Step], value: str) -> Iterator[Guard]:
     """Puts another value in its place while the test runs."""
     holder, whole = reach.to(path[:-1]), reach.to(path)
     if not holder or not whole:
         return
     key = reach.key(path[-1])
     if path[-1].by == "item":
-        setter, manager = "setitem", _patcher(reach, "dict", holder, f"{{{key}: {value}}}")
+        setter, manager = "setitem", reach.patcher("dict", holder, f"{{{key}: {value}}}")
     else:
-        setter, manager = "setattr", _patcher(reach, "object", holder, key, value)
-    line = f"monkeypatch.{setter}({holder}, {key}, {value}){note}"
+        setter, manager = "setattr", reach.patcher("object", holder, key, value)
+    line = f"monkeypatch.{setter}({holder}, {key}, {value})"
     yield Guard(subject=whole, monkeypatch=(line,), manager=manager)
 
 
@@ -143,7 +139,7 @@ def _of_attribute(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
     )
 
 
-def first_value(reach: Reach) -> Iterator[Guard]:
+def first_value(reach: Reach, home: Module | None) -> Iterator[Guard]:
     """Gives a test the value that it finds when it runs alone."""
     clues, path = reach.clues, reach.clues.path
     if clues.what == "variable" and clues.change == "added":
@@ -156,62 +152,28 @@ def first_value(reach: Reach) -> Iterator[Guard]:
             arguments=(name, "None"),
             resets=True,
         )
-    elif clues.what == "value" and clues.before and 0 < len(path) <= _MOST_STEPS:
-        yield from _replaced(reach, path, reach.literal(clues.before))
+    elif clues.what == "value" and path:
+        if home and not reach.is_own:
+            yield from _as_defined(reach, home)
+        if clues.before and len(path) <= _MOST_STEPS:
+            yield from _replaced(reach, path, reach.literal(clues.before))
 
 
-def _of_logger(reach: Reach) -> Iterator[Guard]:
-    clues = reach.clues
-    name = reach.module.string(clues.subject) if clues.subject else ""
-    logger = f"{reach.imports.of('logging', 'getLogger')}({name})"
-    part = clues.path[-1].name if clues.path else ""
-    whole, key = f"{logger}.{part}", reach.module.string(part)
-    if part == "level":
-        yield Guard(subject="the logger's level", function=f"{logger}.setLevel", saved=whole)
-    elif part.isidentifier():
-        value = f"{whole}[:]" if part in ("handlers", "filters") else whole
-        yield Guard(
-            subject=f"the logger's {part}",
-            monkeypatch=(f"monkeypatch.setattr({logger}, {key}, {value})",),
-            function="setattr",
-            arguments=(logger, key),
-            saved=value,
-            assigns=whole,
-        )
-
-
-def _of_process(reach: Reach) -> Iterator[Guard]:
-    clues, of = reach.clues, reach.imports.of
-    setter = {"random": "random.setstate"}.get(clues.what, clues.subject)
-    if clues.what == "variable":
-        yield Guard(subject="the environment", manager=_patcher(reach, "dict", of("os", "environ")))
-    elif clues.what == "cwd":
-        here = f"{of('os', 'getcwd')}()"
-        line = f"monkeypatch.chdir({here})  # restored afterwards"
-        yield Guard(subject="the cwd", monkeypatch=(line,), function=of("os", "chdir"), saved=here)
-    elif clues.what == "module":
-        yield Guard(subject="sys.modules", manager=_patcher(reach, "dict", of("sys", "modules")))
-    elif clues.what == "logging.disable":
-        level = (of("logging", "NOTSET"),)
-        yield Guard(subject="logging", function=of("logging", "disable"), arguments=level)
-    elif clues.what == "decimal":
-        context = f"{of('decimal', 'getcontext')}().copy()"
-        yield Guard(
-            subject="the decimal context", function=of("decimal", "setcontext"), saved=context
-        )
-    elif clues.what == "locale":
-        function, every = of("locale", "setlocale"), of("locale", "LC_ALL")
-        saved = f"{function}({every})"
-        yield Guard(subject="the locale", function=function, arguments=(every,), saved=saved)
-    elif clues.what == "signal" and clues.subject.isidentifier():
-        number = of("signal", clues.subject)
-        saved = f"{of('signal', 'getsignal')}({number})"
-        subject = f"the {clues.subject} handler"
-        yield Guard(
-            subject=subject, function=of("signal", "signal"), arguments=(number,), saved=saved
-        )
-    elif clues.what in ("setting", "random") and setter in _FOR_SETTINGS and not clues.path:
-        home, _, name = setter.partition(".")
-        saved = f"{of(home, _FOR_SETTINGS[setter])}()"
-        subject = f"the {name.removeprefix('set').lower()} of {home}"
-        yield Guard(subject=subject, function=of(home, name), saved=saved)
+def _as_defined(reach: Reach, home: Module) -> Iterator[Guard]:
+    """What holds the state, as its module or class first makes it."""
+    path, cls = reach.clues.path, home.member(home.root, reach.clues.path[0].name)
+    path = path[: 2 if cls else 1]
+    sides = filter(None, map(tree.assignment, tree.body(cls or home.root)))
+    values = [value for target, value in sides if home.text(target) == path[-1].name]
+    if len(values) != 1 or not (whole := reach.to(path)):
+        return
+    written = home.text(values[0])
+    is_rebound = path == reach.clues.path and reach.clues.change == "rebound"
+    if not is_rebound and (empty := _EMPTY_CODE.fullmatch(written)):
+        if empty["mapping"]:
+            yield Guard(subject=whole, manager=reach.patcher("dict", whole, "clear=True"))
+        yield Guard(verb="Clear", subject=whole, function=f"{whole}.clear", resets=True)
+    elif names.is_literal(values[0]) and len(written) <= _LONGEST_LITERAL and "\n" not in written:
+        yield from _replaced(reach, path, reach.literal(written))
+    elif home.member(home.root, name := written.removesuffix("()")) and name != written:
+        yield from _replaced(reach, path, f"{reach.to([Step(by='attribute', name=name)])}()")

@@ -9,9 +9,10 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import hooks, names, tree
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Function, functions_in
+from flakewarden.checks.repairs.python.project import Function, functions_in, is_product
 
-_BUILT = ("call", "list", "dictionary", "set", "list_comprehension", "dictionary_comprehension")
+_BUILT = ("call", "list", "dictionary", "set", "generator_expression", "comprehension")
+_HELD = ("value", "iterator", "random", "file", "folder", "statement")
 
 
 class Shared(NamedTuple):
@@ -57,6 +58,11 @@ class Shared(NamedTuple):
     def users(self) -> list[Function]:
         found = functions_in(self.module, self.cls or self.module.root)
         return [one for one in found if one.node != self.home and self.uses(one.node)]
+
+    def is_handed_on(self, user: Function) -> bool:
+        """Whether a helper or hook that this test may run works on the shared one too."""
+        others = (one for one in self.users() if not one.is_test and one != user)
+        return any(not one.fixture or one.name in self.module.names(user.node) for one in others)
 
     def renamed(self, code: Node, name: str) -> list[Edit]:
         found = self.uses(code)
@@ -119,7 +125,7 @@ def shared_as(user: Function, name: str) -> Shared | None:
     elif name in names.locals_of(module, user.node):
         return None
     found = (_built_in(module, home, name) for home in homes if home)
-    return next((one for one in found if one and one.value.type in _BUILT), None)
+    return next((one for one in found if one and one.value.type.endswith(_BUILT)), None)
 
 
 def _suspected(leak: Leak) -> list[str]:
@@ -130,20 +136,32 @@ def _suspected(leak: Leak) -> list[str]:
         found += [*path[:1], *(f"self.{name}" for name in path[1:2])]
     if leak.clues and leak.clues.fixture:
         found.append(leak.clues.fixture.name)
-    if found or not leak.statement:
-        return found
-    mentioned = [name for name, _ in names.mentions(leak.module, leak.statement)]
-    # The statement may work on another name for it.
-    for step in reversed(tree.body(leak.maker.node)) if leak.maker else ():
-        if step.end_byte < leak.statement.start_byte and names.bound(leak.module, step) & {
-            *mentioned
-        }:
-            mentioned += [name for name, _ in names.mentions(leak.module, step)]
-    return list(dict.fromkeys(mentioned))
+    return found or at_hand(leak)
+
+
+def at_hand(leak: Leak) -> list[str]:
+    """The names that the leaking statement works on, itself or under other names."""
+    if not (statement := leak.statement):
+        return []
+    found = [name for name, _ in names.mentions(leak.module, statement)]
+    if leak.maker:
+        own = tree.step_of(statement, leak.maker.node)
+        for step in reversed(tree.body(leak.maker.node)):
+            if step.start_byte <= own.start_byte and names.bound(leak.module, step) & {*found}:
+                found += [name for name, _ in names.mentions(leak.module, step)]
+    return list(dict.fromkeys(found))
+
+
+def may_be_held(leak: Leak) -> bool:
+    """Whether an object of the tests could hold the state."""
+    if not (clues := leak.clues):
+        return True
+    is_elsewhere = clues.module and (not clues.module_file or is_product(clues.module_file))
+    return clues.what in _HELD and not is_elsewhere
 
 
 def shared_objects(leak: Leak) -> Iterator[Shared]:
-    for name in _suspected(leak):
+    for name in _suspected(leak) if may_be_held(leak) else ():
         found = shared_as(leak.victim, name)
         if found and (leak.clues or found.uses(leak.victim.node)):
             yield found

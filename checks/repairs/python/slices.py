@@ -9,7 +9,7 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import hooks, names, tree
 from flakewarden.checks.repairs.python.imports import meaning
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import callee
+from flakewarden.checks.repairs.python.project import Function, callee
 
 _IDLE = ("pass_statement", "global_statement", "return_statement")
 _CHECKING = {
@@ -51,6 +51,8 @@ class Slice:
     def _is_dropped(self, step: Node) -> bool:
         called = tree.call(step)
         is_talk = called and callee(self.module, called) == "print"
+        if step.type == "for_statement" and _is_simple_block(step):
+            return all(self._is_dropped(one) and not self._acts(one) for one in tree.body(step))
         return bool(is_talk) or step.type in _IDLE or names.is_assertion(self.module, step)
 
     def _acts(self, step: Node) -> list[Node]:
@@ -63,13 +65,13 @@ class Slice:
             return [line for some in found for line in some or ()]
         if _is_simple_block(step):
             inner = [self._lines(one, wanted) for one in tree.body(step)]
-            header = module.between(step.start_byte, tree.field(step, "body").start_byte)
-            header = header.rpartition(":")[0] + ":"
-            if any(some is None for some in inner) or "\n" in header:
+            colon = next(one for one in step.children if one.type == ":")
+            header = hooks.lines_of(module, step, self.edits, colon.end_byte)
+            if any(some is None for some in inner) or not header:
                 return None
             lines = [line for some in inner for line in some or ()]
             return (
-                [header, *hooks.deeper(lines or ["pass"])] if lines or step in self.acting else []
+                [*header, *hooks.deeper(lines or ["pass"])] if lines or step in self.acting else []
             )
         if any(names.is_assertion(module, one) for one in tree.nodes(step)):
             return None
@@ -101,7 +103,7 @@ def _repeatable(module: Module, step: Node) -> list[Edit]:
 
 def acts_in(module: Module, assertion: Node) -> list[Node]:
     """The outermost calls in an assertion that do more than check."""
-    if assertion.type == "with_statement":
+    if assertion.child_by_field_name("body"):
         return []
     called = tree.call(assertion)
     found, pending = [], (tree.arguments(called) if called else tree.parts(assertion)[:1])[::-1]
@@ -153,3 +155,16 @@ def sliced(
             code = Slice(module, [step], goals).code()
             needed |= names.read(module, *code) & own
     return Slice(module, kept, goals)
+
+
+def effects(setter: Function, shared: set[str] | None) -> list[Node]:
+    """Its statements that may change one of these objects, or anything."""
+    module, found = setter.module, []
+    for step in tree.body(setter.node):
+        sides = tree.assignment(step)
+        # `item = cart.add(1)` counts too.
+        handled = names.used(module, sides[1]) if sides and sides[1].type == "call" else set()
+        is_near = shared is None or (changes(module, step) | handled) & shared
+        if is_near and not names.is_assertion(module, step):
+            found.append(step)
+    return found

@@ -1,17 +1,19 @@
 """The repairs of leaked state in pytest, in the order in which a maintainer would want them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.repairs.candidate import Candidate, Sources
 from flakewarden.checks.repairs.python import (
     copies,
     files,
+    fresh,
     leaning,
     patching,
     per_test,
     product,
+    siblings,
     undoing,
 )
 from flakewarden.checks.repairs.python.leaks import Leak, guesses, leaks_of, others_of
@@ -20,7 +22,10 @@ from flakewarden.checks.repairs.python.project import Draft, Function, Project
 _Way = Callable[[Leak], Iterable[Draft]]
 
 _FOR_A_POLLUTER: tuple[_Way, ...] = (
+    fresh.seeded_again,
+    fresh.own_loop,
     per_test.narrower_scope,
+    copies.of_common_data,
     per_test.per_test,
     patching.as_a_patch,
     patching.stopped,
@@ -29,13 +34,16 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     undoing.by_its_opposite,
     copies.for_the_polluter,
     undoing.in_its_own_file,
+    siblings.built_for_each,
     undoing.in_the_maker,
-    leaning.with_siblings_set_up,
+    siblings.victim_apart,
     undoing.in_the_victim,
-    copies.for_the_victim,
+    undoing.in_the_whole_file,
+    undoing.in_the_whole_folder,
 )
 _FOR_A_SETTER: tuple[_Way, ...] = (leaning.its_fixture, leaning.its_import, leaning.its_value)
-_MOST_CANDIDATES = 16
+_MOST_OF_A_WAY, _MOST_CANDIDATES = 3, 20
+_MOST_FILES = 4
 
 
 def state_repairs(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:
@@ -54,7 +62,7 @@ def state_repairs(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]
 
 
 def _drafts(leak: Leak, ways: Sequence[_Way]) -> list[Draft]:
-    return [draft for way in ways for draft in way(leak)]
+    return [draft for way in ways for draft in islice(way(leak), _MOST_OF_A_WAY)]
 
 
 def _for_pollution(
@@ -70,6 +78,9 @@ def _for_pollution(
         _drafts(leak, [product.at_the_root] if is_fault else _FOR_A_POLLUTER)
         for leak, is_fault in zip(leaks, is_product, strict=True)
     ]
+    if not any(is_product):
+        everywhere = [one for leak in leaks for one in patching.as_patches_everywhere(leak)]
+        yield from [everywhere] * (1 < len({one.module for one in everywhere}) <= _MOST_FILES)
     yield from _together(options)
     if not any(is_product):
         # One reset may cure them all.
@@ -83,11 +94,19 @@ def _together(options: Sequence[Sequence[Draft]]) -> Iterator[Sequence[Draft]]:
             yield [some[min(rank, len(some) - 1)] for some in options]
 
 
+def _seeds(leak: Leak) -> bool:
+    return bool(leak.statement and "seed" in leak.module.text(leak.statement))
+
+
 def _for_leaning(
     diagnosis: Diagnosis, project: Project, victim: Function
 ) -> Iterator[Sequence[Draft]]:
     leaks = [*leaks_of(diagnosis, project, victim)]
+    if any(fresh.is_of_draws(one) and not _seeds(one) for one in leaks):
+        return  # drawing as much as the other test did would only pin the luck
     setters = [*dict.fromkeys(filter(None, map(project.test, others_of(diagnosis))))]
+    if victim in setters:
+        return  # one of its cases leans on another, which only its author can untangle
     yield from _together([_drafts(leak, _FOR_A_SETTER) for leak in leaks])
     yield from _together([[*leaning.its_folder(leak)] for leak in leaks])
     yield from ([one] for one in leaning.its_set_up(project, victim, leaks, setters))

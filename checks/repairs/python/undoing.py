@@ -22,10 +22,10 @@ def _reach(leak: Leak, module: Module, function: Node | None = None) -> Reach | 
 def _guards(leak: Leak, module: Module, function: Node | None = None) -> Iterator[Guard]:
     """The project's own resets come before what reaches into its private state."""
     reach = _reach(leak, module, function)
-    own = [*(resets.defined_resets(leak, reach) if reach else ())]
+    own = [*resets.setters(leak, reach), *resets.defined_resets(leak, reach)] if reach else []
     own += resets.borrowed_resets(leak, module)
     general = [*restoring.restorers(reach)] if reach else []
-    is_set = leak.clues and leak.clues.change == "rebound"
+    is_set = leak.clues and (leak.clues.what, leak.clues.change) == ("value", "rebound")
     is_private = leak.clues and any(step.name.startswith("_") for step in leak.clues.path)
     yield from dict.fromkeys(general + own if is_set and not is_private else own + general)
 
@@ -78,9 +78,26 @@ def where_many_pollute(leak: Leak) -> Iterator[Draft]:
     module, classes = leak.module, {one.cls for one in alike}
     is_one = len(classes) == 1 or module.is_unittest(leak.maker.node)
     scope = (leak.maker.cls if is_one else None) or module.root
+    yield from _after_each(leak, module, scope)
+
+
+def _after_each(leak: Leak, module: Module, scope: Node) -> Iterator[Draft]:
     for guard in _guards(leak, module):
         if edits := guards.in_scope(guard, module, leak.project.imports(module), scope):
             yield Draft(f"{guard.verb} {guard.subject} after each test", module, edits)
+
+
+def in_the_whole_file(leak: Leak) -> Iterator[Draft]:
+    """For polluters that are not alike, and that only the trials can show."""
+    if maker := leak.maker:
+        scope = maker.cls if leak.module.is_unittest(maker.node) else None
+        yield from _after_each(leak, leak.module, scope or leak.module.root)
+
+
+def in_the_whole_folder(leak: Leak) -> Iterator[Draft]:
+    conftest = leak.project.conftest(leak.module.path, leak.victim.module.path)
+    if leak.clues and leak.clues.module_file not in (leak.module.path, leak.victim.module.path):
+        yield from _after_each(leak, conftest, conftest.root)
 
 
 def in_the_victim(leak: Leak) -> Iterator[Draft]:
@@ -89,8 +106,9 @@ def in_the_victim(leak: Leak) -> Iterator[Draft]:
         return
     reach = _reach(leak, module, victim.node)
     found = [one for one in _guards(leak, module, victim.node) if one.resets]
+    home = leak.project.module(leak.clues.module_file) if leak.clues else None
     set_up = hooks.set_up_of(module, victim.cls) if victim.cls else None
-    for guard in (*found, *(restoring.first_value(reach) if reach else ())):
+    for guard in (*found, *(restoring.first_value(reach, home) if reach else ())):
         summary = f"{'Reset' if guard.verb == 'Restore' else guard.verb} {guard.subject} before"
         if not guard.resets or (guard.monkeypatch and guards.takes_fixtures(victim)):
             if edits := guards.in_function(guard, victim, first):
@@ -105,11 +123,13 @@ def in_the_victim(leak: Leak) -> Iterator[Draft]:
 def in_its_own_file(leak: Leak) -> Iterator[Draft]:
     """A counter, flag or record of the tests' own file is reset by the test that reads it."""
     victim, module = leak.victim, leak.victim.module
-    if not (reach := _reach(leak, module)) or not (first := _first_step(victim)):
+    if not (reach := _reach(leak, module, victim.node)) or not (first := _first_step(victim)):
         return
     clues = reach.clues
     if not reach.is_own or clues.what != "value" or not (whole := reach.to(clues.path)):
         return
+    if len(clues.path) > 2:
+        return  # that is the inside of an object, which is better built anew
     summary = f"Reset {whole} before {victim.name}"
     if clues.change == "mutated" and clues.before in restoring.EMPTY:
         yield Draft(summary, module, [module.before(first, f"{whole}.clear()")])

@@ -1,0 +1,38 @@
+"""Gives a test its own draws or event loop, where it took what the process had left."""
+
+from collections.abc import Iterator
+
+from flakewarden.checks.repairs.python import hooks, names, tree
+from flakewarden.checks.repairs.python.imports import meaning
+from flakewarden.checks.repairs.python.leaks import Leak
+from flakewarden.checks.repairs.python.project import Draft, callee
+
+
+def is_of_draws(leak: Leak) -> bool:
+    return bool(leak.clues and leak.clues.what in ("random", "numpy.random"))
+
+
+def seeded_again(leak: Leak) -> Iterator[Draft]:
+    """Its file or class seeds the generator once, so what it draws depends on who drew before."""
+    victim, module = leak.victim, leak.victim.module
+    scopes = [(victim.cls, hooks.PER_CLASS), (module.root, hooks.PER_MODULE)]
+    homes = [module.member(scope, *hook) for scope, hook in scopes if scope] + [module.root]
+    for step in (one for home in homes if home and is_of_draws(leak) for one in tree.body(home)):
+        if (called := tree.call(step)) and callee(module, called).endswith("seed"):
+            edit = module.at_start(victim.node, module.text(step))
+            yield Draft(f"Seed the generator in {victim.name} itself", module, [edit])
+
+
+def own_loop(leak: Leak) -> Iterator[Draft]:
+    """Another test closes or unsets the current loop."""
+    victim, module = leak.victim, leak.victim.module
+    if not leak.clues or leak.clues.what != "loop":
+        return
+    imports, summary = leak.project.imports(module), f"Give {victim.name} its own event loop"
+    edits = []
+    for called in names.calls_in(victim.node):
+        if meaning(module, callee(module, called)) == "asyncio.get_event_loop().run_until_complete":
+            edits.append(module.replace(tree.parts(called)[0], imports.of("asyncio", "run")))
+    yield Draft(summary, module, edits)
+    new, use = imports.of("asyncio", "new_event_loop"), imports.of("asyncio", "set_event_loop")
+    yield Draft(summary, module, [module.at_start(victim.node, f"{use}({new}())")])

@@ -1,0 +1,785 @@
+"""Tests that leak state, with the clues that the hook would give.
+
+`test_b` fails after `test_a`, or on its second run if it is alone, or without `test_a` if its
+sample leans. `# @` marks the culprit's line, and `# @2` the line of the product that it leads to.
+"""
+
+from typing import NamedTuple
+
+SHOP = """\
+import functools
+import os
+
+DEFAULTS = {"size": 1}
+PLUGINS = {}
+currency = "EUR"
+hooks = []
+_rates = {}
+
+
+class Cart:
+    def __init__(self):
+        self.items = []
+
+    def add(self, item):
+        self.items.append(item)  # @2 items
+        return len(self.items)
+
+
+class Order:
+    lines = []
+
+    def add(self, line):
+        self.lines.append(line)  # @2 lines
+
+
+class Till:
+    _open = None
+
+    @classmethod
+    def open(cls, name):
+        cls._open = cls._open or name  # @2 _open
+        return cls._open
+
+
+def price():
+    return 1
+
+
+@functools.lru_cache
+def region():
+    return os.environ.get("SHOP_REGION", "north")
+
+
+def use(new):
+    global currency
+    currency = new  # @2 currency
+
+
+def plug(name):
+    PLUGINS[name] = True  # @2 PLUGINS
+
+
+def add_hook(hook):
+    hooks.append(hook)  # @2 hooks
+
+
+def remove_hook(hook):
+    hooks.remove(hook)
+
+
+def set_rate(name, rate):
+    _rates[name] = rate  # @2 _rates
+
+
+def rate(name):
+    return _rates.get(name)
+
+
+def reset_rates():
+    _rates.clear()
+
+
+def wrap(item, box=[]):
+    box.append(item)  # @2 box
+    return box
+
+
+def options(**given):
+    chosen = DEFAULTS
+    chosen.update(given)  # @2 DEFAULTS
+    return chosen
+
+
+def export(path="export.csv"):
+    open(path, "x").close()
+"""
+
+
+class Sample(NamedTuple):
+    clues: dict | None  # None for a diagnosis with no culprit, and empty for one with only a line
+    source: str
+    leans: bool = False
+    elsewhere: str = ""  # the file of `test_b`, if that is another
+    best: int = 0  # the first of its patches that the trials would pass
+
+
+def value(where, change="mutated", **more):
+    """`where` is like `shop Cart items` or `own prices ['tea']`."""
+    module, *names = where.split()
+    steps = [
+        {"by": "item", "name": name[1:-1]}
+        if name.startswith("[")
+        else {"by": "default" if name.endswith("=") else "attribute", "name": name.rstrip("=")}
+        for name in names
+    ]
+    return {"what": "value", "module": module, "path": steps, "change": change} | more
+
+
+def other(what, subject="", change="added", **more):
+    return {"what": what, "subject": subject, "change": change} | more
+
+
+SAMPLES = {
+    "assignment": Sample(
+        value("shop currency", "rebound"),
+        """
+        import shop
+
+
+        def test_a():
+            shop.currency = 'USD'  # @
+            assert shop.currency == 'USD'
+
+
+        def test_b():
+            assert shop.currency == 'EUR'
+        """,
+    ),
+    "assignment_with_no_culprit": Sample(
+        None,
+        """
+        import shop
+
+        def test_a(capsys):
+        \tshop.price = lambda: 2
+        \tassert shop.price() == 2
+
+        def test_b():
+        \tassert shop.price() == 1
+        """,
+    ),
+    "assignment_in_unittest": Sample(
+        value("shop price", "rebound"),
+        """
+        import unittest
+        from unittest.mock import Mock
+
+        import shop
+
+
+        class TestShop(unittest.TestCase):
+            def test_a(self):
+                shop.price = Mock(return_value=2)  # @
+                self.assertEqual(shop.price(), 2)
+
+            def test_b(self):
+                self.assertEqual(shop.price(), 1)
+        """,
+    ),
+    "variable": Sample(
+        other("variable", "SHOP_A"),
+        """
+        import os
+
+
+        def test_a():
+            os.environ["SHOP_A"] = "1"  # @
+            assert os.getenv("SHOP_A")
+
+
+        def test_b():
+            assert not os.getenv("SHOP_A")
+        """,
+    ),
+    "variable_in_unittest": Sample(
+        other("variable", "SHOP_B"),
+        """
+        import os
+        import unittest
+
+
+        class TestShop(unittest.TestCase):
+            def test_a(self):
+                os.environ["SHOP_B"] = "1"  # @
+                self.assertTrue(os.getenv("SHOP_B"))
+
+            def test_b(self):
+                self.assertFalse(os.getenv("SHOP_B"))
+        """,
+    ),
+    "patcher_left_on": Sample(
+        value("shop price", "rebound"),
+        """
+        from unittest import mock
+
+        import shop
+
+
+        def test_a():
+            patcher = mock.patch.object(shop, "price", return_value=2)
+            patcher.start()  # @
+            assert shop.price() == 2
+
+
+        def test_b():
+            assert shop.price() == 1
+        """,
+    ),
+    "setter": Sample(
+        value("shop currency", "rebound", before="'EUR'", after="'USD'"),
+        """
+        import shop
+
+
+        def test_a():
+            shop.use("USD")  # @
+            assert shop.currency == "USD"
+
+
+        def test_b():
+            assert shop.currency == "EUR"
+        """,
+    ),
+    "registry": Sample(
+        value("shop PLUGINS ['tax']", "added", holder_type="dict"),
+        """
+        from shop import PLUGINS, plug
+
+
+        def test_a():
+            plug("tax")  # @
+            assert PLUGINS
+
+
+        def test_b():
+            assert "tax" not in PLUGINS
+        """,
+    ),
+    "opposite": Sample(
+        value("shop hooks", type="list", before="[]"),
+        """
+        import shop
+
+
+        def test_b():
+            shop.add_hook(print)  # @
+            assert shop.hooks == [print]
+        """,
+    ),
+    "own_reset_for_many": Sample(
+        value("shop _rates ['USD']", "added"),
+        """
+        import shop
+
+
+        def test_a():
+            shop.set_rate("USD", 2)  # @
+            assert shop.rate("USD") == 2
+
+
+        def test_b():
+            assert shop.rate("USD") is None
+
+
+        def test_c():
+            shop.set_rate("CHF", 3)
+
+
+        def test_d():
+            shop.set_rate("GBP", 4)
+        """,
+    ),
+    "singleton": Sample(
+        value("shop Till _open", "rebound", before="None"),
+        """
+        import unittest
+
+        from shop import Till
+
+
+        class TestTill(unittest.TestCase):
+            def setUp(self):
+                self.name = "front"
+
+            def tearDown(self):
+                pass
+
+            def test_a(self):
+                self.assertEqual(Till.open(self.name), "front")  # @
+
+            def test_b(self):
+                self.assertEqual(Till.open("back"), "back")
+
+            def test_c(self):
+                self.assertTrue(Till.open("side"))
+        """,
+    ),
+    "cache": Sample(
+        value("shop region", what="cache"),
+        """
+        import shop
+
+
+        def test_a(monkeypatch):
+            monkeypatch.setenv("SHOP_REGION", "south")
+            assert shop.region() == "south"  # @
+
+
+        def test_b():
+            assert shop.region() == "north"
+        """,
+    ),
+    "logger": Sample(
+        other("logger", "till", "rebound", path=[{"by": "attribute", "name": "level"}]),
+        """
+        import logging
+
+        log = logging.getLogger("till")
+
+
+        def test_a():
+            log.setLevel(logging.CRITICAL)  # @
+            assert not log.isEnabledFor(logging.ERROR)
+
+
+        def test_b():
+            assert log.isEnabledFor(logging.ERROR)
+        """,
+    ),
+    "named_file": Sample(
+        other("file", "out.csv"),
+        """
+        import os
+
+        import shop
+
+
+        def test_b():
+            shop.export("out.csv")  # @
+            assert os.path.exists("out.csv")
+        """,
+    ),
+    "file_in_unittest": Sample(
+        other("file", "other.csv"),
+        """
+        import os
+        import unittest
+
+        import shop
+
+
+        class TestExport(unittest.TestCase):
+            def test_b(self):
+                path = "other.csv"
+                shop.export(path)  # @
+                self.assertTrue(os.path.exists(path))
+        """,
+    ),
+    "file_of_the_product": Sample(
+        other("file", "export.csv"),
+        """
+        import shop
+
+
+        def test_b():
+            assert shop.export() is None  # @
+        """,
+    ),
+    "wide_fixture": Sample(
+        value("own items", module="", fixture={"name": "cart", "scope": "module"}),
+        """
+        import pytest
+
+        import shop
+
+
+        @pytest.fixture(scope="module")
+        def cart():
+            return shop.Cart()
+
+
+        def test_a(cart):
+            assert cart.add("tea") == 1  # @
+
+
+        def test_b(cart):
+            assert cart.items == []
+        """,
+    ),
+    "class_set_up": Sample(
+        value("own TestCart cart items", type="list"),
+        """
+        import unittest
+
+        import shop
+
+
+        class TestCart(unittest.TestCase):
+            @classmethod
+            def setUpClass(cls):
+                cls.cart = shop.Cart()
+
+            @classmethod
+            def tearDownClass(cls):
+                del cls.cart
+
+            def test_b(self):
+                self.assertEqual(self.cart.add("tea"), 1)  # @
+        """,
+    ),
+    "class_body": Sample(
+        value("own TestCart cart items", type="list"),
+        """
+        import shop
+
+
+        class TestCart:
+          item = "tea"
+          cart = shop.Cart()
+          cart.add(item)
+
+          def test_a(self):
+            assert self.cart.add("jam") == 2  # @
+
+          def test_b(self):
+            assert TestCart.cart.items == ["tea"]
+        """,
+    ),
+    "module_object": Sample(
+        {},
+        """
+        import shop
+
+        cart = shop.Cart()
+
+
+        def test_a():
+            assert cart.add("tea") == 1  # @
+
+
+        def test_b():
+            assert cart.items == []
+        """,
+    ),
+    "module_data": Sample(
+        value("own PRICES ['tea']", type="list"),
+        """
+        PRICES = {"tea": [1, 2]}
+
+
+        def test_a():
+            PRICES["tea"].pop()  # @
+            assert PRICES["tea"] == [1]
+
+
+        def test_b():
+            assert PRICES["tea"] == [1, 2]
+        """,
+    ),
+    "record": Sample(
+        value("own calls", type="list", before="[]"),
+        """
+        calls = []
+
+
+        def note():
+            calls.append(1)
+
+
+        def test_b():
+            note()  # @
+            assert calls == [1]
+        """,
+    ),
+    "counter": Sample(
+        value("own count", "rebound", before="0"),
+        """
+        count = 0
+
+
+        def note():
+            global count
+            count += 1
+
+
+        def test_b():
+            note()  # @
+            assert count == 1
+        """,
+    ),
+    "default_of_the_product": Sample(
+        value("shop wrap box=", type="list", before="[]"),
+        """
+        import shop
+
+
+        def test_b():
+            assert shop.wrap("tea") == ["tea"]  # @
+        """,
+    ),
+    "class_list_of_the_product": Sample(
+        value("shop Order lines", type="list", before="[]"),
+        """
+        import shop
+
+
+        def test_b():
+            order = shop.Order()
+            order.add("tea")  # @
+            assert order.lines == ["tea"]
+        """,
+    ),
+    "constant_of_the_product": Sample(
+        value("shop DEFAULTS ['size']", "rebound", before="1"),
+        """
+        import shop
+
+
+        def test_a():
+            assert shop.options(size=2) == {"size": 2}  # @
+
+
+        def test_b():
+            assert shop.options() == {"size": 1}
+        """,
+    ),
+    "at_import": Sample(
+        other("variable", "SHOP_C", phase="import"),
+        """
+        import os
+
+        os.environ["SHOP_C"] = "1"  # @
+
+
+        def test_a():
+            assert os.getenv("SHOP_C")
+        """,
+        elsewhere="""
+        import os
+
+
+        def test_b():
+            assert not os.getenv("SHOP_C")
+        """,
+    ),
+    "in_a_hook": Sample(
+        value("shop currency", "rebound"),
+        """
+        import shop
+
+
+        class TestShop:
+            def setup_method(self, method):
+                shop.currency = "USD"  # @
+
+            def test_a(self):
+                assert shop.currency == "USD"
+        """,
+        elsewhere="""
+        import shop
+
+
+        def test_b():
+            assert shop.currency == "EUR"
+        """,
+    ),
+    "in_a_wide_fixture": Sample(
+        value("shop _rates ['USD']", "added"),
+        """
+        import pytest
+
+        import shop
+
+
+        @pytest.fixture(scope="module")
+        def rate():
+            shop.set_rate("USD", 2)  # @
+            return 2
+
+
+        def test_a(rate):
+            assert shop.rate("USD") == rate
+        """,
+        elsewhere="""
+        import shop
+
+
+        def test_b():
+            assert shop.rate("USD") is None
+        """,
+    ),
+    "seeded_once": Sample(
+        other("random", change="mutated"),
+        """
+        import random
+        import unittest
+
+
+        class TestDraws(unittest.TestCase):
+            @classmethod
+            def setUpClass(cls):
+                random.seed(1)
+
+            def test_b(self):
+                self.assertEqual(random.randrange(100), 17)  # @
+        """,
+    ),
+    "parameter": Sample(
+        other("parameter", "items", "mutated"),
+        """
+        import pytest
+
+
+        @pytest.mark.parametrize("items", [["tea"]])
+        def test_b(items):
+            assert items.pop() == "tea"  # @
+        """,
+    ),
+    "sibling_leans": Sample(
+        value("own TestCart cart items", type="list"),
+        """
+        import shop
+
+
+        class TestCart:
+            cart = shop.Cart()
+
+            def test_b(self):
+                self.cart.add("tea")  # @
+                assert self.cart.items == ["tea"]
+
+            def test_c(self):
+                assert self.cart.items == ["tea"]
+        """,
+        best=3,
+    ),
+    "leans_on_another_file": Sample(
+        value("shop _rates ['USD']", "added"),
+        """
+        import unittest
+
+        from shop import set_rate
+
+        RATE = 2
+
+
+        class TestRates(unittest.TestCase):
+            def setUp(self):
+                self.name = "USD"
+                self.unused = 1
+
+            def test_a(self):
+                self.assertIsNone(set_rate(self.name, RATE))  # @
+        """,
+        elsewhere="""
+        from shop import rate
+
+
+        def test_b():
+            assert rate("USD") == 2
+        """,
+        leans=True,
+    ),
+    "leans_on_a_case": Sample(
+        {},
+        """
+        import os
+
+        import pytest
+
+
+        @pytest.mark.parametrize("name, text", [("note.txt", "hello")])
+        def test_a(name, text):
+            os.mkdir("notes")
+            with open(os.path.join("notes", name), "w") as file:
+                file.write(text)  # @
+                assert not file.closed
+
+
+        def test_b():
+            assert os.listdir("notes") == ["note.txt"]
+        """,
+        best=1,
+        leans=True,
+    ),
+    "leans_on_a_call": Sample(
+        value("shop _rates ['USD']", "added"),
+        """
+        import shop
+
+
+        def test_a():
+            name = "USD"
+            unrelated = shop.price()
+            assert shop.rate("CHF") is None
+            shop.set_rate(name, 2)  # @
+            assert shop.rate(name) == 2 * unrelated
+
+
+        def test_b():
+            assert shop.rate("USD") == 2
+        """,
+        leans=True,
+    ),
+    "leans_on_a_value": Sample(
+        value("shop currency", "rebound", after="'USD'"),
+        """
+        import shop
+
+
+        def test_a():
+            shop.currency = "USD"  # @
+
+
+        def test_b():
+            assert shop.currency == "USD"
+        """,
+        leans=True,
+    ),
+    "leans_on_a_fixture": Sample(
+        value("shop PLUGINS ['tax']", "added"),
+        """
+        import pytest
+
+        import shop
+
+
+        @pytest.fixture
+        def tax():
+            shop.plug("tax")  # @
+
+
+        def test_a(tax):
+            assert shop.PLUGINS
+
+
+        def test_b():
+            assert "tax" in shop.PLUGINS
+        """,
+        leans=True,
+    ),
+    "leans_on_a_shared_object": Sample(
+        None,
+        """
+        import shop
+
+
+        class TestCart:
+            cart = shop.Cart()
+
+            def test_a(self):
+                count = self.cart.add("tea")
+                assert count == 1
+
+            def test_b(self):
+                assert self.cart.add("jam") == 2
+        """,
+        leans=True,
+    ),
+    "leans_on_an_import": Sample(
+        other("module", "wsgiref.validate"),
+        """
+        import wsgiref
+
+
+        def test_a():
+            import wsgiref.validate  # @
+
+
+        def test_b():
+            assert wsgiref.validate.validator
+        """,
+        leans=True,
+    ),
+}

@@ -1,0 +1,124 @@
+"""The patches for state that leaks between pytest's tests."""
+
+import difflib
+import re
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.diagnosis.culprits import Culprit, Frame
+from flakewarden.checks.repairs import candidates
+from flakewarden.checks.repairs.candidate import Sources
+from tests.checks.leak_samples import SAMPLES, SHOP
+
+TEST_FILE, OTHER_FILE = "test_it.py", "test_other.py"
+TWICE = """
+from _pytest.runner import runtestprotocol
+
+def pytest_runtest_protocol(item):
+    if item.nodeid.partition("::")[0] in {twice}:
+        runtestprotocol(item, nextitem=item.parent, log=False)
+"""
+
+
+def marked(text, mark):
+    return [at for at, line in enumerate(text.splitlines(), 1) if line.endswith(mark)]
+
+
+def diagnosed(sample):
+    """The diagnosis, and the files without their marks."""
+    text = textwrap.dedent(sample.source).lstrip("\n")
+    cls = "".join(f"{name}::" for name in re.findall(r"class (Test\w+)", text))
+    victim, other = (f"{TEST_FILE}::{cls}test_{letter}" for letter in "ba")
+    victim = f"{OTHER_FILE}::test_b" if sample.elsewhere else victim
+    others = (other,) * ("test_a" in text)
+    culprits = []
+    if sample.clues is not None:
+        clues = dict(sample.clues)
+        names = [step["name"] for step in clues.get("path", ())]
+        stack = [Frame(file=TEST_FILE, line=at) for at in marked(text, "# @")]
+        if " = " not in text.splitlines()[stack[0].line - 1]:
+            stack += [Frame(file="shop.py", line=n) for x in names for n in marked(SHOP, f"@2 {x}")]
+        if clues:
+            file = {"own": TEST_FILE, "shop": "shop.py"}.get(clues.get("module"))
+            clues |= {"language": "python", "module_file": file}
+        name = ".".join(filter(str.isidentifier, names)) or clues.get("subject", "state")
+        place = {"file": TEST_FILE, "line": stack[0].line, "stack": tuple(stack)}
+        culprits = [
+            Culprit(kind="global", name=name, test=(*others, victim)[0], clues=clues, **place)
+        ]
+    diagnosis = Diagnosis(
+        commit="c" * 40,
+        test=victim,
+        mechanism="order-dependence" if others else "shared-state",
+        conditions=Conditions(twice=not others),
+        culprits=tuple(culprits),
+        **{"leans_on" if sample.leans else "polluters": others},
+    )
+    files = {TEST_FILE: text, "shop.py": SHOP}
+    if sample.elsewhere:
+        files[OTHER_FILE] = textwrap.dedent(sample.elsewhere).lstrip("\n")
+    return diagnosis, {path: re.sub(r"  # @.*", "", one).encode() for path, one in files.items()}
+
+
+def patches(diagnosis, files):
+    return list(candidates(diagnosis, Sources(files, files.get)))
+
+
+def diff(files, candidate):
+    lines = [candidate.summary]
+    for path, new in candidate.files.items():
+        sides = (one.decode().splitlines() for one in (files.get(path, b""), new))
+        lines += [*difflib.unified_diff(*sides, n=1, lineterm="")][3:]
+    return "\n".join(line.rstrip() for line in lines)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_the_patches_read_as_they_should(name, snapshot):
+    diagnosis, files = diagnosed(SAMPLES[name])
+    found = patches(diagnosis, files)
+    shown = [diff(files, one) for one in found[:2]] + ["\n".join(one.summary for one in found[2:])]
+    assert "\n\n".join(shown).strip() == snapshot
+
+
+def failing(folder, patched):
+    """Runs every sample in one process, each with a copy of the product. Gives those that fail."""
+    twice, left_out = set(), []
+    folder.mkdir()
+    for name, sample in SAMPLES.items():
+        diagnosis, files = diagnosed(sample)
+        files |= patches(diagnosis, files)[sample.best].files if patched else {}
+        own = f"test_{name}.py"
+        places = {"shop.py": f"shop_{name}.py", TEST_FILE: own, OTHER_FILE: f"test_{name}_too.py"}
+        for path, content in files.items():
+            (folder / places[path]).write_text(
+                re.sub(r"\bshop\b", f"shop_{name}", content.decode())
+            )
+        twice |= {own} if diagnosis.conditions.twice else set()
+        left_out += [f"--deselect={one.replace(TEST_FILE, own)}" for one in diagnosis.leans_on]
+    (folder / "conftest.py").write_text(TWICE.format(twice=twice))
+    command = [sys.executable, "-m", "pytest", "-q", "--tb=no", "--disable-plugin-autoload"]
+    ran = subprocess.run([*command, *left_out], cwd=folder, capture_output=True, text=True)
+    assert re.search(r"\d+ passed", ran.stdout), ran.stdout
+    return set(re.findall(r"(?:FAILED|ERROR) test_(\w+?)(?:_too)?\.py", ran.stdout))
+
+
+def test_each_sample_fails_and_its_best_patch_cures_it(tmp_path):
+    assert failing(tmp_path / "before", patched=False) == set(SAMPLES)
+    assert failing(tmp_path / "after", patched=True) == set()
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if re.match("(?!file).*product", name)])
+def test_a_fault_of_the_product_is_not_hidden_in_the_tests(name):
+    found = patches(*diagnosed(SAMPLES[name]))
+    assert {path for one in found for path in one.files} == {"shop.py"}
+
+
+@pytest.mark.parametrize("content", [b"def test_b(:\n", b"\xff", b"", b"def test_b(): pass\n"])
+def test_a_file_that_is_not_as_it_was_diagnosed_gets_no_patch(content):
+    diagnosis, files = diagnosed(SAMPLES["named_file"])
+    assert patches(diagnosis, files | {TEST_FILE: content}) == []
