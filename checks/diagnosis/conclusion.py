@@ -10,6 +10,8 @@ from flakewarden.checks.diagnosis.probes import IN_SUITE, PLAIN
 from flakewarden.checks.diagnosis.rates import describe_rate, runs_to_ask
 from flakewarden.checks.identity.ids import TestId
 
+_FAILURES_IN_A_ROW = 3
+
 
 def conclude(
     start: Diagnosis, experiment: Experiment, found: Lead | None, least_runs: int
@@ -19,7 +21,7 @@ def conclude(
     conditions = found.conditions if found else start.conditions
     if count.failed:
         conditions = replace(conditions, runs=runs_to_ask(count, least_runs))
-    lead = found or experiment.pending
+    lead = found or _worth_a_word(experiment)
     failure = lead.failure if lead else experiment.plain_failure
     unconfirmed = _unconfirmed(experiment, lead) if lead and not found else None
     evidence = [*lead.evidence] if lead else _without_a_finding(experiment)
@@ -57,6 +59,16 @@ def conclude(
             ),
         }
     )
+
+
+def _worth_a_word(experiment: Experiment) -> Lead | None:
+    """The lead that the search had at its end, unless chance explains it as well."""
+    if not (lead := experiment.pending):
+        return None
+    count, plain = experiment.tallies.get(lead.probe.name, lead.count), experiment.plain
+    if 0 < plain.failed < plain.runs:
+        return lead if count.failed == count.runs >= _FAILURES_IN_A_ROW else None
+    return lead if count.failed else None
 
 
 def _unconfirmed(experiment: Experiment, lead: Lead) -> Unconfirmed:

@@ -79,7 +79,11 @@ class Orders:
             unusual = tuple(test for test in whole.ran if test not in self._suite.usual)
             for tests in dict.fromkeys((unusual, whole.ran)):
                 if others := find_culprits(tests, partial(self._acts, whole)):
-                    return replace(whole, others=others)
+                    found = replace(whole, others=others)
+                    # One test that acts only at times looks like several that act together.
+                    if len(others) == 1 or all(self._acts(whole, others) for _ in range(_TRIES)):
+                        return found
+                    return self._among_chancy(replace(found, ran=others))
             return self._among_chancy(whole)
 
     def _acts(self, whole: Finding, tests: Sequence[str]) -> bool:

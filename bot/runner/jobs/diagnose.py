@@ -9,6 +9,7 @@ from dataclasses import replace
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.jobs.pointers import pointed
 from flakewarden.bot.runner.jobs.series import USUAL_RUNS, JobRequest, Series
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.conclusion import conclude
@@ -45,7 +46,7 @@ def diagnose(
     base = asked.surroundings()
     runs = _Runs(series, progress, budget, has_lead=lambda: experiment.pending is not None)
     experiment: Experiment = Experiment(runs, frozenset(locations))
-    found = None
+    found = language = None
     untried: tuple[str, ...] = ()
     with series.guarded(), series.in_harness():
         if replace(asked, runs=None) != base:
@@ -63,7 +64,7 @@ def diagnose(
                 found = trace(experiment, probes, found)
     start = Diagnosis(**series.heading | {"conditions": base}, untried=untried)
     answer = conclude(start, experiment, found, request.policy.reproduce.min_runs)
-    return _redacted(answer, series.redactor)
+    return _redacted(pointed(answer, request, checkout, bool(language)), series.redactor)
 
 
 def _redacted(answer: Diagnosis, redactor: Redactor) -> Diagnosis:
