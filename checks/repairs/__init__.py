@@ -6,8 +6,9 @@ from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.repairs import entries
 from flakewarden.checks.repairs.candidate import Candidate, Sources, Writer
 from flakewarden.checks.repairs.python.state import state_repairs
+from flakewarden.checks.repairs.script.state import script_state_repairs
 
-WRITERS: tuple[Writer, ...] = (state_repairs, entries.write)
+WRITERS: tuple[Writer, ...] = (state_repairs, script_state_repairs, entries.write)
 
 
 def candidates(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:

@@ -1,5 +1,6 @@
 """Brings a name into a file, the way that the file does it."""
 
+import posixpath
 import re
 
 from tree_sitter import Node
@@ -17,9 +18,9 @@ def _loads(script: Script) -> list[tuple[Node, str]]:
     for node in parts(script.root):
         if node.type == "import_statement":
             found.append((node, script.field(node, "source")[1:-1]))
-        elif node.type.endswith("_declaration") and (declared := parts(node)):
-            if required := _REQUIRE.match(script.field(declared[0], "value")):
-                found.append((node, required[2]))
+        elif node.type in ("lexical_declaration", "variable_declaration"):
+            required = _REQUIRE.match(script.field(parts(node)[0], "value"))
+            found += [(node, required[2])] if required else []
     return found
 
 
@@ -59,7 +60,9 @@ def imported(script: Script, module: str, *names: str) -> tuple[str, list[Edit]]
         whole = re.match(
             r"(?:import (?:\* as )?|(?:const|let|var) )([\w$]+)", script.text(statement)
         )
-        if whole and not script.find("member_expression", within=statement):
+        # Only Node's own modules have their exports on their default one too.
+        is_default = module.startswith(".") and re.match(r"import [\w$]", script.text(statement))
+        if whole and not is_default and not script.find("member_expression", within=statement):
             return f"{whole[1]}.", []
         if listed := _list_in(script, statement):
             return "", _extend(script, listed, list(names))
@@ -72,10 +75,25 @@ def imported(script: Script, module: str, *names: str) -> tuple[str, list[Edit]]
         line = f"import {listing} from {source};"
     else:
         line = f"const {listing} = require({source});"
+    if loads and module.startswith("."):
+        return "", [script.after(loads[-1][0], [line])]
     if loads:
         return "", [script.before(loads[0][0], [line])]
     first = next(n for n in parts(script.root) if "use strict" not in script.text(n)[:13])
     return "", [script.before(first, [line, ""])]
+
+
+def specifier_of(script: Script, path: str) -> str:
+    """How the file names, or would name, this other file of the project."""
+    folder, stem = posixpath.dirname(script.path), posixpath.splitext(path)[0]
+    near = [name for _, name in _loads(script) if name.startswith(".")]
+    for name in near:
+        whole = posixpath.normpath(posixpath.join(folder, name))
+        if stem in (whole, posixpath.splitext(whole)[0], f"{whole}/index"):
+            return name
+    relative = posixpath.relpath(f"/{stem}", f"/{folder}")
+    suffix = ".js" * any(name.endswith(".js") for name in near)
+    return "./" * (not relative.startswith("../")) + relative + suffix
 
 
 def from_framework(script: Script, *names: str) -> list[Edit]:

@@ -180,7 +180,7 @@ class Script:
         start, end = statement.byte_range
         if self._starts_line(statement) and self.source.startswith(b"\n", end):
             start, end = start - statement.start_point.column, end + 1
-            if self.source.endswith((b"\n\n", b"{\n"), 0, start):
+            if not start or self.source.endswith((b"\n\n", b"{\n"), 0, start):
                 end += self.source.startswith(b"\n", end)
         return Edit(start, end, "")
 

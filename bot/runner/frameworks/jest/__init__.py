@@ -2,11 +2,13 @@
 
 from flakewarden.bot.runner.frameworks import node
 from flakewarden.bot.runner.frameworks.base import Launch
+from flakewarden.checks.runs.abilities import Ability
 
 
 class Jest(node.Planned):
     name = label = command = "jest"
     programs = ("jest",)
+    abilities = node.Planned.abilities | Ability.TRACE_STATE
 
     def steer(self, launch: Launch) -> list[str]:
         hooks = node.installed(self.name, launch.side.hooks)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from flakewarden.bot.runner.frameworks import node
 from flakewarden.bot.runner.frameworks.base import Launch
+from flakewarden.checks.runs.abilities import Ability
 
 # vitest leaves what is in node_modules to Node. Vite may refuse a file outside the project.
 _REPORTER = Path("node_modules", "flakewarden", "reporter.mjs")
@@ -12,6 +13,7 @@ _REPORTER = Path("node_modules", "flakewarden", "reporter.mjs")
 class Vitest(node.Planned):
     name = label = command = "vitest"
     programs = ("vitest",)
+    abilities = node.Planned.abilities | Ability.TRACE_STATE
 
     def install(self, hooks: Path, env: dict[str, str]) -> None:
         super().install(hooks, env)

@@ -14,11 +14,13 @@ const tree = {
 
 module.exports = (globalConfig, config, environment, runtime, testPath, ...rest) => {
   const handle = environment.handleTestEvent?.bind(environment);
+  const trace = plan.trace?.state && require("./state.cjs")(environment, runtime, testPath);
   environment.handleTestEvent = (event, state) => {
     if (event.name === "run_start") {
       environment.global[Symbol.for("RETRY_TIMES")] = 0;
       arrange(state.rootDescribeBlock, fileIdentity(testPath), tree);
     }
+    trace?.(event);
     return handle?.(event, state);
   };
   const setupFilesAfterEnv = [...(plan.shim ? [plan.shim] : []), ...config.setupFilesAfterEnv];

@@ -69,7 +69,7 @@ function arrange(node, identity, tree) {
     if (tree.children(child)) {
       arrange(child, own, tree);
     } else if (isTheTest(own)) {
-      if (plan.twice) tree.again(child, children);
+      for (let done = 0; done < plan.repeats; done++) tree.again(child, children);
       if (plan.copies > 1) waitForCopies();
     } else if (!plan.in_suite && !plan.after.some((name) => isUnder(own, name))) {
       child.mode = "skip";
@@ -77,4 +77,4 @@ function arrange(node, identity, tree) {
   }
 }
 
-module.exports = { plan, arrange, orderFiles, fileIdentity, isTheTest };
+module.exports = { plan, arrange, orderFiles, fileIdentity, holdsTheTest, isTheTest };

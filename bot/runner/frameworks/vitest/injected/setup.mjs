@@ -1,11 +1,13 @@
 // Picks and orders the tests of each file by the plan, and turns retries off.
 import { createRequire } from "node:module";
-import { beforeAll } from "vitest";
+import { afterAll, beforeAll, expect, vi } from "vitest";
 
-const { arrange, fileIdentity } = createRequire(import.meta.url)("../../node/injected/plan.cjs");
+const load = createRequire(import.meta.url);
+const { arrange, fileIdentity, plan } = load("../../node/injected/plan.cjs");
+const state = plan.trace?.state && load("./state.cjs");
 const tree = {
   children: (task) => task.tasks,
-  again: (test) => (test.repeats = 2 * (test.repeats ?? 0) + 1),
+  again: (test) => (test.repeats = (test.repeats ?? 0) + 1),
 };
 
 function withoutRetries(task) {
@@ -18,4 +20,10 @@ beforeAll(function () {
   const file = [...arguments].find((argument) => argument?.tasks);
   withoutRetries(file);
   arrange(file, fileIdentity(file.filepath), tree);
+  state?.followTasks(file);
 });
+
+if (state) {
+  state.beginFile(vi, globalThis, expect.getState().testPath);
+  afterAll(() => state.endFile());
+}

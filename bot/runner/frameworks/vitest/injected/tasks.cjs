@@ -20,4 +20,17 @@ function faultOf(error, { root, stacks, nameless = 'Error' } = {}) {
   return { type: plain(error.name), message: plain(error.message), text: plain(text) };
 }
 
-module.exports = { faultOf, projectOf, titlesOf };
+function onSet(object, key, listener) {
+  let value = object[key];
+  Object.defineProperty(object, key, {
+    configurable: true,
+    enumerable: true,
+    get: () => value,
+    set(next) {
+      value = next;
+      listener(next);
+    },
+  });
+}
+
+module.exports = { faultOf, onSet, projectOf, titlesOf };

@@ -4,26 +4,13 @@
 
 const { clearImmediate, setImmediate } = require('timers');
 const { followFile } = require('../../node/injected/progress.cjs');
-const { faultOf, projectOf, titlesOf } = require('./tasks.cjs');
+const { faultOf, onSet, projectOf, titlesOf } = require('./tasks.cjs');
 
 const followed = new WeakSet();
 const isPlanned = 'FLAKEWARDEN_PLAN' in process.env;
 
 const state = () => globalThis.__vitest_worker__;
 const hasEnded = ({ result }) => result?.duration !== undefined || result?.state === 'skip';
-
-function onSet(object, key, listener) {
-  let value = object[key];
-  Object.defineProperty(object, key, {
-    configurable: true,
-    enumerable: true,
-    get: () => value,
-    set(next) {
-      value = next;
-      listener(next);
-    },
-  });
-}
 
 // vitest announces a worker's state in no way, so look for it on each turn of the event loop. One
 // comes before any test, as the worker asks for its file. In a `vm` pool the state never shows.
