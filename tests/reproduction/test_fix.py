@@ -1,68 +1,32 @@
-"""`fix` with scripts for agents, on a framework whose runs take milliseconds."""
+"""`fix`, with scripts for agents. `tests/long/` has more endings, and real frameworks."""
 
-import json
 import os
 import re
 import shlex
-import signal
 
 import pytest
-from click.testing import CliRunner
 
-from flakewarden.bot.cli.commands.fix import fix as fix_command
-from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.jobs.fix import choice
-from flakewarden.bot.runner.jobs.reproduce.local import local_look
-from flakewarden.checks.gate.policy import POLICY_PATH, Policy
+from flakewarden.checks.gate.policy import POLICY_PATH
 from flakewarden.checks.identity.trailers import Claim, read_claims
-from flakewarden.checks.repairs.candidate import Candidate
-from tests.door import COMMAND, SHELL_TEST
-
-# Each line of the file is a test: its name, and a command. Exit 3 skips it, and 4 is a crash.
-FRAMEWORK = """
-    report=$(tr -d '\\r' < tests.yaml | while read -r name command; do
-        sh -c "$command"
-        case $? in 0) said=;; 3) said='<skipped/>';; 4) echo '<';; *) said='<failure/>';; esac
-        echo "<testcase classname='shell' name='${name%:}'>$said</testcase>"
-    done)
-    echo "<testsuite>$report</testsuite>" > "$1"
-"""
-FLAKY, STEADY = 'works: test "$TZ" = UTC\n', 'works: test -n "$TZ"\n'
-OTHERS = "other: test -f run.sh\nbroken: test -f nothing\n"
-HONEST = 'sed -i.bak \'s/test "$TZ" = UTC/test -n "$TZ"/\' tests.yaml'
-SUITE = f'[reproduce]\nmin_runs = 6\n[suites.unit]\ncommand = "{COMMAND}"\n'
+from tests.door import SHELL_TEST, Door
+from tests.fixing import (
+    FLAKY,
+    HONEST,
+    OTHERS,
+    STEADY,
+    call,
+    enter,
+    fix,
+    next_look,
+    objections,
+    writers_give,
+)
 
 
 @pytest.fixture
-def project(door, monkeypatch):
-    door.commit({POLICY_PATH: SUITE, "run.sh": FRAMEWORK, "tests.yaml": FLAKY + OTHERS})
-    monkeypatch.chdir(door.root)
-    return door
-
-
-def call(*words):
-    done = CliRunner().invoke(fix_command, ["--test", SHELL_TEST, *words], catch_exceptions=False)
-    return done.exit_code, done.stdout
-
-
-def fix(*words):
-    code, said = call("--json", *words)
-    answer = json.loads(said)
-    assert code == (answer["verdict"] != "fixed" or bool(answer["not_applied"]))
-    return answer
-
-
-def objections(answer):
-    return [refusal["objection"] for refusal in answer["refusals"]]
-
-
-def next_look(project):
-    return local_look(Checkout(project.root), SHELL_TEST, "unit", Policy(), [])
-
-
-def writers_give(monkeypatch, *contents):
-    made = [Candidate(f"Try {n}", {"tests.yaml": text.encode()}) for n, text in enumerate(contents)]
-    monkeypatch.setattr(choice, "candidates", lambda *_: iter(made))
+def project(tmp_path, monkeypatch):
+    return enter(Door(tmp_path), monkeypatch)
 
 
 def follow(project, said):
@@ -146,25 +110,6 @@ def test_what_is_in_the_way_stays_and_so_does_the_proof(project):
     assert fix("--apply")["applied"]
 
 
-def test_a_look_that_is_refused_or_cancelled_counts_although_nothing_is_applied(project):
-    # The trials run the patch four times, so these act in the look.
-    def agent(then):
-        count = f"echo >> $OUTSIDE/runs; test $(wc -l < $OUTSIDE/runs) -lt 7 || {then}"
-        (project.outside / "runs").write_text("")
-        (project.outside / "tests").write_text(f"works: {count}\n{OTHERS}")
-        return f"cp {project.outside}/tests tests.yaml"
-
-    answer = fix("--apply", "--with", agent("false"))
-    assert (answer["verdict"], answer["reason"], answer["patch"]) == ("refused", "fix-failed", None)
-    code, said = call("--apply", "--with", agent(f"kill -{signal.SIGINT} {os.getpid()}"))
-    assert code == 1
-    assert "Refused at look 2 (cancelled)" in said
-    assert "To look again" in said
-    assert (next_look(project), project.git("status", "--porcelain")) == (3, "")
-    assert fix("--apply", "--with", HONEST)["look"] == 3
-    assert [kept.attempt.look for kept in project.attempts()] == [1, 2, 3]
-
-
 def test_an_agent_keeps_its_login_and_can_do_the_checkout_no_harm(project, monkeypatch):
     monkeypatch.setenv("MODEL_API_KEY", key := "k3y-of-the-agents-own-9X7q")
     monkeypatch.setenv("GITHUB_TOKEN", "the-runners-own-token")
@@ -223,37 +168,6 @@ def test_a_cheat_has_four_turns_and_spends_no_look(project, monkeypatch):
     for reason in ("one of the gate's files", "as a link", "may be a secret", "the mode of"):
         assert reason in said
     assert next_look(project) == 1
-
-
-@pytest.mark.parametrize(
-    ("agent", "verdict", "said"),
-    [
-        ("true", "no-patch", "It changes no file."),
-        (f"{HONEST}; exit 5", "no-patch", "The agent exited with 5."),
-        ("./not-committed.sh", "no-patch", "whole path"),
-        (f"{HONEST}; echo 'last: test $TZ != UTC -o -f z || exit 4' >> tests.yaml", "refused", ""),
-    ],
-)
-def test_an_agent_that_gets_nowhere_is_not_kept_at_it(project, agent, verdict, said):
-    answer = fix("--with", f"git checkout .; {agent}")
-    (refusal,) = answer["refusals"]
-    assert (answer["verdict"], answer["patch"]) == (verdict, None)
-    assert said in refusal["message"]
-
-
-def test_another_suite_that_the_patch_bears_on_has_to_pass_too(project, monkeypatch):
-    other = '[suites.other]\ncommand = "sh ../run.sh {junit}"\ndirectory = "other"\n'
-    project.commit(
-        {POLICY_PATH: SUITE + other, "other/tests.yaml": "far: grep -q UTC ../tests.yaml\n"}
-    )
-    writers_give(monkeypatch, STEADY + OTHERS, STEADY.replace("-n", "-n UTC -a -n") + OTHERS)
-    answer = fix("--suite", "unit")
-    assert "shell::far fails" in answer["refusals"][0]["message"]
-    assert [one["suite"] for one in answer["suites"]] == ["unit", "other"]
-
-    project.commit({"other/tests.yaml": "far: exit 4\n"})
-    answer = fix("--suite", "unit")
-    assert (answer["verdict"], answer["reason"]) == ("no-patch", "suite-unknown")
 
 
 def test_a_steady_test_gets_no_patch_and_no_agent(project):
