@@ -68,12 +68,21 @@ def fix_here(sought: Sought, agent: str | None, *, applying: bool, as_json: bool
 
 
 def _work(sought: Sought, agent: str | None, stop: threading.Event) -> _Ending:
-    request, checkout = sought.request, sought.checkout
+    request, checkout, said = sought.request, sought.checkout, set[str]()
+
+    def followed(shown: RunProgress) -> Progress:
+        def say_once(line: str) -> None:  # each stage has a harness, and they say the same
+            if line not in said:
+                said.add(line)
+                shown.say(line)
+
+        return Progress(stop, say_once, shown.show)
+
     with RunProgress("Fixing", in_seconds=True) as shown:
         repair = choose(
             request,
             checkout,
-            Progress(stop, shown.say, shown.show),
+            followed(shown),
             locations=sought.locations,
             budget=sought.budget,
             agent=agent,
@@ -84,9 +93,7 @@ def _work(sought: Sought, agent: str | None, stop: threading.Event) -> _Ending:
         return _Ending(repair)
     look = look_for(request, checkout, repair, repair.patch)
     with RunProgress(f"Look {look.look}") as shown:
-        return _Ending(
-            repair, take_look(look, checkout, repair, Progress(stop, shown.say, shown.show))
-        )
+        return _Ending(repair, take_look(look, checkout, repair, followed(shown)))
 
 
 def _as_json(ending: _Ending) -> dict[str, object]:
@@ -134,8 +141,9 @@ def _lines(sought: Sought, ending: _Ending, agent: str | None) -> Iterator[str]:
         )
     )
     yield from _quoted(repair.output)
-    for refusal in repair.refusals:
-        yield f"  {refusal.subject}\n    Refused ({refusal.objection}). {refusal.message}"
+    for number, refusal in enumerate(repair.refusals, 1):
+        yield f"  {number}. {refusal.subject}"
+        yield f"     Refused ({refusal.objection}). {refusal.message}"
         yield from _quoted(refusal.output if refusal.objection == "agent-failed" else "")
     if looked and repair.patch:
         yield from _refused_at_the_door(looked, repair.patch)
@@ -148,8 +156,8 @@ def _lines(sought: Sought, ending: _Ending, agent: str | None) -> Iterator[str]:
 
 def _refused_at_the_door(looked: Looked, patch: Patch) -> Iterator[str]:
     found, attempt, verdict = looked.repair.diagnosis, looked.attempt, looked.verdict
-    yield f"  {patch.subject}"
-    yield f"    Refused at look {verdict.look} ({verdict.reason}). {verdict.message}"
+    yield f"  {len(looked.repair.refusals) + 1}. {patch.subject}"
+    yield f"     Refused at look {verdict.look} ({verdict.reason}). {verdict.message}"
     if verdict.runs_needed or verdict.reason == "cancelled":
         asked = replace(attempt.conditions, runs=verdict.runs_needed or attempt.conditions.runs)
         words = "--fix", attempt.fix[:12], *asked.flags()

@@ -180,7 +180,7 @@ class _Choice:
         return " ".join(self._redactor.redact(printable).split())[:_SUBJECT_CHARS]
 
     def _try(self, trials: Trials, subject: str, files: Files) -> Patch:
-        self._progress.say(f"Trying: {subject}")
+        self._progress.say(f"Trying patch {len(self._refusals) + 1}: {subject}")
         policy = self._request.policy
         proposal = propose(self._checkout, self._diagnosis, policy, self._redactor, subject, files)
         return proposal.patch.model_copy(update={"suites": trials.run(proposal)})
@@ -195,7 +195,7 @@ class _Choice:
             by_agent=by_agent,
         )
         self._refusals.append(refusal)
-        self._progress.say(f"  Refused ({refusal.objection}). {refusal.message}")
+        self._progress.say(f"  Patch {len(self._refusals)} is refused. {refusal.message}")
 
 
 def _joined(first: Candidate, second: Candidate) -> Candidate:

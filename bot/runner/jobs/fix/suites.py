@@ -13,6 +13,7 @@ from flakewarden.bot.runner.harness.trial import Trial
 from flakewarden.bot.runner.jobs.fix.bench import Bench
 from flakewarden.bot.runner.jobs.fix.proposal import NotEnough, Refused
 from flakewarden.bot.runner.jobs.series import JobRequest
+from flakewarden.checks.diagnosis.probes import IN_SUITE
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH
 from flakewarden.checks.identity.names import names_test
@@ -74,7 +75,7 @@ class WholeSuite:
         if tests := broken(self.without, others):
             raise Refused("breaks-others", describe_broken(tests))
         if own:
-            raise NotEnough(commit, "in its suite")
+            raise NotEnough(commit, IN_SUITE)
         passed, failing = (len([*_having(outcomes, one)]) for one in ("passed", "failed"))
         return SuiteShown(suite=self.name, passed=passed, failing=failing)
 
