@@ -51,6 +51,10 @@ def region():
     return os.environ.get("SHOP_REGION", "north")
 
 
+def label():
+    return f"{price()} {currency}"
+
+
 def use(new):
     global currency
     currency = new  # @2 currency
@@ -464,7 +468,28 @@ SAMPLES = {
 
 
         def test_b():
-            assert PRICES["tea"] == [1, 2]
+            assert sum(PRICES["tea"]) == 3
+        """,
+    ),
+    "data_through_a_fixture": Sample(
+        value("own options ['size']", "added"),
+        """
+        import pytest
+
+        options = dict(color="red")
+
+
+        @pytest.fixture
+        def given():
+            return options
+
+
+        def test_a(given):
+            given["size"] = 2  # @
+
+
+        def test_b(given):
+            assert "size" not in given
         """,
     ),
     "record": Sample(
@@ -712,6 +737,27 @@ SAMPLES = {
         """,
         leans=True,
     ),
+    "leans_on_much": Sample(
+        value("shop _rates ['USD']", "added"),
+        """
+        import shop
+
+
+        def test_a():
+            rates = {
+                "USD": 2,
+                "CHF": 3,
+            }
+            for name in rates:
+                shop.set_rate(name, rates[name])  # @
+            assert shop.rate("CHF") == rates["CHF"]
+
+
+        def test_b():
+            assert shop.rate("USD") == 2
+        """,
+        leans=True,
+    ),
     "leans_on_a_value": Sample(
         value("shop currency", "rebound", after="'USD'"),
         """
@@ -723,7 +769,7 @@ SAMPLES = {
 
 
         def test_b():
-            assert shop.currency == "USD"
+            assert shop.label() == "1 USD"
         """,
         leans=True,
     ),

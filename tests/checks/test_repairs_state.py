@@ -13,7 +13,9 @@ from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.culprits import Culprit, Frame
 from flakewarden.checks.repairs import candidates
 from flakewarden.checks.repairs.candidate import Sources
+from flakewarden.checks.review.model import KnownTest
 from tests.checks.leak_samples import SAMPLES, SHOP
+from tests.patches import summary
 
 TEST_FILE, OTHER_FILE = "test_it.py", "test_other.py"
 TWICE = """
@@ -83,6 +85,13 @@ def test_the_patches_read_as_they_should(name, snapshot):
     found = patches(diagnosis, files)
     shown = [diff(files, one) for one in found[:2]] + ["\n".join(one.summary for one in found[2:])]
     assert "\n\n".join(shown).strip() == snapshot
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_the_review_lets_each_patch_through(name):
+    diagnosis, files = diagnosed(SAMPLES[name])
+    for one in patches(diagnosis, files)[:4]:
+        assert summary(files, files | one.files, claimed=[KnownTest(diagnosis.test)]) == []
 
 
 def failing(folder, patched):

@@ -19,6 +19,14 @@ from flakewarden.checks.repairs.python.shared import (
 
 _MOST_LINES_REPEATED = 4
 _FEW_USERS = 4
+_HANDS_ON = (
+    "argument_list",
+    "keyword_argument",
+    "return_statement",
+    "yield",
+    "expression_list",
+    "tuple",
+)
 
 
 def _local_name(shared: Shared, user: Function, suffix: str = "") -> str:
@@ -60,12 +68,9 @@ def for_the_polluter(leak: Leak) -> Iterator[Draft]:
         if shared.is_handed_on(maker):
             continue
         uses = shared.uses(maker.node)
-        if shared.value.type == "call" and (edits := with_its_own(shared, maker)):
+        if not shared.is_data and (edits := with_its_own(shared, maker)):
             yield Draft(f"Give {maker.name} its own {shared.word}", module, edits)
-        is_flat = shared.value.type != "call" and _is_flat(shared.value)
-        copy = f"{imports.of('copy', 'deepcopy')}({shared.name})"
-        name = _local_name(shared, maker, "_copy")
-        yield from _copied(maker, uses, name, f"{shared.name}.copy()" if is_flat else copy)
+        yield from _copied(maker, uses, _local_name(shared, maker, "_copy"), _copy(leak, shared))
     for name in _imported_data(leak):
         uses = [node for one, node in names.mentions(module, maker.node) if one == name]
         local = module.unused(name.lower() if name.isupper() else f"{name}_copy", maker.node)
@@ -80,10 +85,25 @@ def for_the_polluter(leak: Leak) -> Iterator[Draft]:
 
 
 def of_common_data(leak: Leak) -> Iterator[Draft]:
-    """Where many tests read a table and one changes it, a copy is less than a fixture for all."""
+    """A copy of a table, where a fixture hands it out or many tests only read it."""
     for shared in shared_objects(leak):
-        if shared.value.type != "call" and not shared.cls and len(shared.users()) > _FEW_USERS:
+        if not shared.is_data or shared.cls or not leak.maker:
+            continue
+        asked = shared.module.parameters(leak.maker.node)
+        for user in shared.users():
+            if user.fixture and not user.scope and user.name in asked:
+                name = _local_name(shared, user, "_copy")
+                yield from _copied(user, shared.uses(user.node), name, _copy(leak, shared))
+        if len(shared.users()) > _FEW_USERS:
             yield from for_the_polluter(leak)
+
+
+def _copy(leak: Leak, shared: Shared) -> str:
+    clues = leak.clues
+    is_shallow = clues and not shared.cls and len(clues.path) == 2 and clues.change != "mutated"
+    if shared.is_data and (is_shallow or _is_flat(shared.value)):
+        return f"{shared.name}.copy()"
+    return f"{leak.project.imports(shared.module).of('copy', 'deepcopy')}({shared.name})"
 
 
 def _is_flat(literal: Node) -> bool:
@@ -110,7 +130,7 @@ def _copied(user: Function, uses: Sequence[Node], name: str, copy: str) -> Itera
     if not (step := _first_use(user, uses)) or any(map(names.is_bound, uses)):
         return
     sides, parent = tree.assignment(step), uses[0].parent
-    is_given = parent and parent.type in ("argument_list", "keyword_argument")
+    is_given = parent and parent.type in _HANDS_ON
     if len(uses) == 1 and (is_given or (sides and tree.holds(sides[1], uses[0]))):
         edits = [module.replace(uses[0], copy)]
     else:

@@ -93,11 +93,13 @@ def _moved(leak: Leak, maker: Function, path: str, uses: list[Node]) -> Iterator
     if _is_tracked(leak, path):
         is_file = path in leak.project.sources.paths
         new = f"{imports.of('shutil', 'copy' if is_file else 'copytree')}({old}, {new})"
-    step = tree.step_of(uses[0], maker.node)
+    step, naming = tree.step_of(uses[0], maker.node), []
     if len(uses) > 1 or (uses[0].parent and uses[0].parent.type == "attribute"):
-        variable = module.unused("path", maker.node)
-        lines, new = [*lines, f"{variable} = {new}"], variable
-    edits = [*asked, module.before(step, *lines), *(module.replace(one, new) for one in uses)]
+        word = names.word_for(posixpath.splitext(posixpath.basename(path))[0])
+        variable = module.unused(f"{word}_path", maker.node)
+        naming, new = [f"{variable} = {new}"], variable
+    edits = [*asked, module.at_start(maker.node, *lines), module.before(step, *naming)]
+    edits += [module.replace(one, new) for one in uses]
     yield Draft(f"Have {maker.name} keep {posixpath.basename(path)} to itself", module, edits)
 
 

@@ -11,7 +11,7 @@ from flakewarden.checks.diagnosis.tracing.state_clues import PythonClues, python
 from flakewarden.checks.repairs.python import tree
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.names import is_assertion
-from flakewarden.checks.repairs.python.project import Function, Project
+from flakewarden.checks.repairs.python.project import Function, Project, is_product
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,11 @@ def leaks_of(diagnosis: Diagnosis, project: Project, victim: Function) -> Iterat
         # A decorator of the project's own may come before the test.
         own = [one for one in frames if test and _is_in(one, test)]
         for frame in (own or frames)[:1]:
-            if found := project.module(frame.file):
-                module, statement = found, found.statement_at(frame.line)
-                maker = statement and _outermost(found, statement)
+            is_tests = frame.file == module.path or not is_product(frame.file)
+            found = project.module(frame.file) if is_tests else None
+            at = found.statement_at(frame.line) if found else None
+            if found and at and tree.undecorated(at).type not in (tree.FUNCTION, tree.CLASS):
+                module, maker, statement = found, _outermost(found, at), at
         yield Leak(project, victim, module, maker, statement, culprit, python_clues(culprit))
 
 

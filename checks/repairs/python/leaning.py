@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from flakewarden.checks.repairs.python import copies, guards, names, tree
 from flakewarden.checks.repairs.python.borrowing import Borrowing, import_line
+from flakewarden.checks.repairs.python.helpers import as_a_helper
 from flakewarden.checks.repairs.python.imports import imports_of
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.project import Draft, Function, Project
@@ -134,6 +135,11 @@ def its_set_up(
 ) -> Iterator[Draft]:
     summary = f"Give {victim.name} the set-up that it leaned on"
     for pieces in _selections(leaks, setters, victim):
+        moved = [
+            next(as_a_helper(piece, one, victim), None) if one else None for piece, one in pieces
+        ]
+        if moved and moved[0] and all(moved):
+            yield moved[0]._replace(edits=[edit for one in moved if one for edit in one.edits])
         borrowing = Borrowing(project, victim)
         touched = {name for piece, _ in pieces for name in names.used(piece.module, *piece.code())}
         if not all(borrowing.take(*piece) for piece in pieces):

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import guards, hooks, names, tree
 from flakewarden.checks.repairs.python.guards import Guard
-from flakewarden.checks.repairs.python.imports import Imports, meaning
+from flakewarden.checks.repairs.python.imports import Imports, imports_of, meaning
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import (
@@ -156,6 +156,12 @@ def as_a_patch(leak: Leak) -> Iterator[Draft]:
     subjects = {change.subject}
     if not (edits := _in(leak, maker, subjects)):
         return
+    # Its neighbours that leak in the same way would look forgotten.
+    steps = filter(None, (_change(module, one) for one in tree.body(maker.node)))
+    beside = {one.subject for one in steps if one.holder == change.holder} - subjects
+    if beside and not _is_local(maker, change):
+        summary = f"Restore what {maker.name} sets in {change.holder}"
+        yield Draft(summary, module, _in(leak, maker, subjects | beside))
     others = [one for one in functions_in(module, module.root) if one.is_test and one != maker]
     alike = [some for one in others if (some := _in(leak, one, subjects))]
     if 0 < len(alike) < _MOST_FUNCTIONS and not _is_local(maker, change):
@@ -180,7 +186,8 @@ def as_patches_everywhere(leak: Leak) -> list[Draft]:
 
 def _is_local(function: Function, change: _Change) -> bool:
     root = change.holder.replace("[", ".").partition(".")[0]
-    return root in names.locals_of(function.module, function.node)
+    imported = {one.name for one in imports_of(function.module, function.node)}
+    return root in names.locals_of(function.module, function.node) - imported
 
 
 def _at_import(leak: Leak, change: _Change) -> Iterator[Draft]:

@@ -18,7 +18,6 @@ from flakewarden.checks.repairs.python.project import Draft, Function, functions
 from flakewarden.checks.repairs.python.shared import Shared, shared_as
 
 _MEANT = re.compile(r"(?i)cache|memo|regist|instance|shared|singleton|borg|pool")
-_CONTAINERS = ("list", "dictionary", "set")
 
 
 def _home(leak: Leak) -> Module | None:
@@ -64,7 +63,7 @@ def _of_instances(leak: Leak) -> Shared | None:
     is_written = any(not is_product(one.file) for one in leak.stack[-1:])
     if not shared or is_meant or is_written or module.member(shared.home, "__new__"):
         return None
-    return shared if shared.value.type in _CONTAINERS or not tree.arguments(shared.value) else None
+    return shared if shared.is_data or module.text(shared.value).endswith("()") else None
 
 
 def _alias(leak: Leak) -> tuple[Module, Node] | None:

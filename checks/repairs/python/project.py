@@ -21,7 +21,7 @@ from flakewarden.checks.semantic.form import DoesNotParse, TooLarge
 from flakewarden.checks.semantic.python_syntax import python_syntax
 
 _MOST_FILES_SEARCHED = 2000
-_TEST_CODE = re.compile(r"(?:^|/)(?:_*tests?|conftest|testing)|_tests?(?:/|\.py)")
+_TEST_CODE = re.compile(r"(?i)(?:^|/)(?:_*(?:unit)?test|conftest)|_tests?(?:/|\.py)")
 
 
 def is_product(path: str) -> bool:
@@ -96,7 +96,8 @@ class Project:
         file = TestId.parse(test).container
         paths = (file, *sorted(one for one in self.sources.paths if one.endswith(f"/{file}")))
         for module in filter(None, map(self.module, paths)):
-            if node := module.test(test):
+            node = module.test(test)
+            if node and any(map(module.stands_alone, tree.body(node)[:1])):
                 return Function(module, node)
         return None
 

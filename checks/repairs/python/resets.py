@@ -66,6 +66,21 @@ def opposites(leak: Leak) -> Iterator[Guard]:
                 )
 
 
+def of_the_receiver(leak: Leak) -> Iterator[Guard]:
+    """For `store.put(1)`, the method by which the class of `store` resets one."""
+    called = leak.statement and tree.call(leak.statement)
+    frame = next(iter(leak.stack[1:]), None)
+    if not called or not frame or not (module := leak.project.module(frame.file)):
+        return
+    receiver, _, name = callee(leak.module, called).rpartition(".")
+    cls = module.class_at(frame.line)
+    if receiver and cls and name == frame.function.rpartition(".")[2]:
+        for one in functions_in(module, cls):
+            if _RESETS.match(one.name) and one.name[0] != "_" and not _required(one):
+                function = f"{receiver}.{one.name}"
+                yield Guard(verb="Reset", subject=receiver, function=function, follows=True)
+
+
 def _is_stable(argument: Node) -> bool:
     """Whether writing it again gives the same object."""
     kinds = ("call", "lambda", "keyword_argument", "list_splat", "dictionary_splat")

@@ -65,13 +65,10 @@ def _of_mapping(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
     if clues.holder_type == "list":
         yield from _of_list(reach, path, mapping)
         return
-    if clues.change == "rebound":
-        key = reach.key(clues.path[-1])
-        if whole := reach.to(clues.path):
-            line = f"monkeypatch.setitem({mapping}, {key}, {whole})  # restored afterwards"
-            yield Guard(
-                subject=mapping, monkeypatch=(line,), manager=reach.patcher("dict", mapping)
-            )
+    if clues.change == "rebound" and (whole := reach.to(clues.path)):
+        key, manager = reach.key(clues.path[-1]), reach.patcher("dict", mapping)
+        line = f"monkeypatch.setitem({mapping}, {key}, {whole})  # restored afterwards"
+        yield Guard(subject=mapping, monkeypatch=(line,), manager=manager)
     else:
         yield Guard(subject=mapping, manager=reach.patcher("dict", mapping))
     if clues.change == "added" and reach.to(clues.path):

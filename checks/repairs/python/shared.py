@@ -9,7 +9,7 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import hooks, names, tree
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Function, functions_in, is_product
+from flakewarden.checks.repairs.python.project import Function, callee, functions_in, is_product
 
 _BUILT = ("call", "list", "dictionary", "set", "generator_expression", "comprehension")
 _HELD = ("value", "iterator", "random", "file", "folder", "statement")
@@ -38,6 +38,10 @@ class Shared(NamedTuple):
     @property
     def value(self) -> Node:
         return tree.field(tree.parts(self.statements[0])[0], "right")
+
+    @property
+    def is_data(self) -> bool:
+        return self.value.type != "call" or callee(self.module, self.value) in ("dict", "list")
 
     def uses(self, code: Node) -> list[Node]:
         """Where the code refers to it."""

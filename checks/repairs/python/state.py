@@ -14,8 +14,10 @@ from flakewarden.checks.repairs.python import (
     per_test,
     product,
     siblings,
+    tree,
     undoing,
 )
+from flakewarden.checks.repairs.python.hooks import set_up_of
 from flakewarden.checks.repairs.python.leaks import Leak, guesses, leaks_of, others_of
 from flakewarden.checks.repairs.python.project import Draft, Function, Project
 
@@ -49,7 +51,9 @@ _MOST_FILES = 4
 def state_repairs(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:
     project = Project(sources)
     is_of_state = diagnosis.mechanism in ("order-dependence", "shared-state")
-    if not is_of_state or not (victim := project.test(diagnosis.test)):
+    # A polluter can be mended even if the victim is a doctest, or inherited from elsewhere.
+    tests = [diagnosis.test, *diagnosis.polluters] if is_of_state else []
+    if not (victim := next(filter(None, map(project.test, tests)), None)):
         return
     plans = _for_leaning if diagnosis.leans_on else _for_pollution
     seen = []
@@ -110,6 +114,11 @@ def _for_leaning(
     yield from _together([_drafts(leak, _FOR_A_SETTER) for leak in leaks])
     yield from _together([[*leaning.its_folder(leak)] for leak in leaks])
     yield from ([one] for one in leaning.its_set_up(project, victim, leaks, setters))
+    # It may be its own set-up that fails.
+    if hook := victim.cls and set_up_of(victim.module, victim.cls):
+        user = Function(victim.module, hook)
+        if user not in (leak.maker for leak in leaks) and tree.body(hook):
+            yield from ([one] for one in leaning.its_set_up(project, user, leaks, setters))
     for setter in setters if not leaks else ():
         for name in setter.module.parameters(setter.node):
             if fixture := project.fixture(name, setter):

@@ -40,9 +40,10 @@ def by_its_opposite(leak: Leak) -> Iterator[Draft]:
     if not (maker := leak.maker) or not leak.statement:
         return
     step = tree.step_of(leak.statement, maker.node)
-    for guard in resets.opposites(leak) if step == leak.statement else ():
+    found = [*resets.opposites(leak), *resets.of_the_receiver(leak)]
+    for guard in found if step == leak.statement else ():
         if edits := guards.in_function(guard, maker, step):
-            yield Draft(f"Undo {guard.subject} after {maker.name}", maker.module, edits)
+            yield Draft(f"{guard.verb} {guard.subject} after {maker.name}", maker.module, edits)
 
 
 def in_the_maker(leak: Leak) -> Iterator[Draft]:
