@@ -9,7 +9,7 @@ Effect = Literal["turned", "none", "other"]
 Undo = Callable[[tuple[str, ...]], Effect]  # is asked the same more than once
 
 _MOST_NEEDED = 6
-_MOST_HARMFUL = 6
+_MOST_HARMFUL = 4
 _GROWTH = 4
 
 
@@ -65,5 +65,13 @@ def _needed(enough: tuple[str, ...], too_few: int, undo: Undo) -> tuple[str, ...
         count = _shortest(enough, too_few, turns)
         enough, needed, too_few = enough[: count - 1], (enough[count - 1], *needed), 0
         if turns(()):
-            return needed
+            return _without_spares(needed, undo)
     return ()
+
+
+def _without_spares(needed: tuple[str, ...], undo: Undo) -> tuple[str, ...]:
+    """One may have been needed only beside another that has since been dropped."""
+    for one in needed[1:]:
+        if undo(rest := tuple(other for other in needed if other != one)) == "turned":
+            needed = rest
+    return needed

@@ -61,7 +61,8 @@ class Changes:
             if self._is_private(chains[0][depth], [chain[depth + 1] for chain in chains]):
                 parts = {}
                 break
-            if len(parts) > 1:
+            # A key may be another in each run, as an address or a UUID is.
+            if len(parts) > 1 or is_a(chains[0][depth].value, dict):
                 break
             depth, parts = depth + 1, {}
         place = chains[0][depth]
@@ -113,7 +114,7 @@ class Changes:
         clues: dict[str, Any] = {"keys": [_step(one) for one in below.values()][:_MOST_KEYS]}
         watch = self._whole.get(place.id)
         if isinstance(watch, Items) and all(one.watch is watch for one in group):
-            clues.update(before=watch.whole(watch.before), after=watch.whole(watch.read()))
+            clues["before"] = watch.whole(watch.before)
         return clues
 
 
@@ -122,7 +123,11 @@ def _type_name(value: Any) -> str:
 
 
 def _names(place: Place) -> Iterator[str]:
-    yield place.origin.clues.get("subject", "").rpartition("/")[2] or place.name
+    subject = place.origin.clues.get("subject", "")
+    yield (
+        subject.rpartition("." if place.origin.clues.get("what") == "module" else "/")[2]
+        or place.name
+    )
     for one in place.chain[1:]:
         if type(one.key) is str and not is_a(one.value, type):
             # Code in a class writes `__name` for `_Class__name`.

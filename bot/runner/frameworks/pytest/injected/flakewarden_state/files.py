@@ -22,7 +22,8 @@ from .watches import Difference, Keyed, keys_and_values
 _SKIPPED = frozenset(
     (".git", "__pycache__", ".pytest_cache", ".hypothesis", "node_modules", "site-packages")
 )
-_NOT_FILES = ("/dev/", "/proc/", "/sys/")
+_PRIVATE = {"HOME": "~", "TMPDIR": "$TMPDIR"}
+_NOT_FILES = ("/proc/", "/sys/")
 _MOST_ENTRIES, _LARGEST = 50_000, 100_000_000
 _WRITES = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 # For each audit event, where its arguments have a path that it changes, and that path's folder.
@@ -46,9 +47,9 @@ def _signature(path: str) -> Any:
         status = lstat(path)
     except OSError:
         return ABSENT
-    if S_ISDIR(status.st_mode):
-        return status.st_mode, 0, 0
-    return status.st_mode, status.st_size, status.st_mtime_ns
+    if S_ISREG(status.st_mode) or S_ISLNK(status.st_mode):
+        return status.st_mode, status.st_size, status.st_mtime_ns
+    return status.st_mode, 0, 0
 
 
 def _entries(folder: str) -> Iterator[str]:
@@ -83,11 +84,8 @@ class Files(Keyed):
         self._output, self._to_undo = output, to_undo
         self._elsewhere: dict[str, Any] = {}  # as each was before the run first touched it
         self._contents: dict[str, Any] = {}
-        self.is_listening = False
         super().__init__(root("", "", PROCESS))
         self._keep(self.before[0])
-        sys.addaudithook(self._hear)
-        self.is_listening = True
 
     def _name(self, path: str) -> str:
         for folder, name in self._folders.items():
@@ -95,9 +93,7 @@ class Files(Keyed):
                 return (name + path[len(folder) + 1 :]) or "."
         return path
 
-    def _hear(self, event: str, arguments: Any) -> None:
-        if event not in _EVENTS or not self.is_listening:
-            return
+    def hear(self, event: str, arguments: Any) -> None:
         if event == "open" and not arguments[2] & _WRITES:
             return
         for path_at, folder_at in _EVENTS[event]:
@@ -168,7 +164,7 @@ class Files(Keyed):
     def covers(self, wanted: str) -> bool:
         return wanted.startswith("file")
 
-    def near(self, wanted: str) -> list[Difference]:
+    def near(self, wanted: str, looked: Any) -> list[Difference]:
         name = wanted[len("file") : -1]
         named = (f"{at}/{name[len(n) :]}" for at, n in self._folders.items() if name.startswith(n))
         path = name if name.startswith("/") else [*named][-1]
@@ -211,4 +207,22 @@ class Files(Keyed):
         return None
 
 
-_PRIVATE = {"HOME": "~", "TMPDIR": "$TMPDIR"}
+class _Ear:
+    """Passes audit events on. There is only one, since a hook cannot be removed."""
+
+    def __init__(self) -> None:
+        self._files: Files | None = None
+        self._is_installed = False
+
+    def lend(self, files: Files | None) -> None:
+        self._files = files
+        if not self._is_installed:
+            self._is_installed = True
+            sys.addaudithook(self._hear)
+
+    def _hear(self, event: str, arguments: Any) -> None:
+        if event in _EVENTS and self._files:
+            self._files.hear(event, arguments)
+
+
+EAR = _Ear()

@@ -6,16 +6,16 @@ import sys
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from time import perf_counter
+from time import thread_time
 from types import CodeType, FrameType
 from typing import Any
 
 from .project import Project
 from .snapshot import Snapshot
-from .values import is_scalar
-from .watches import Watch
+from .values import ABSENT, address, is_mock, same
+from .watches import Difference, Setting, Watch
 
-_PATIENCE = 3  # seconds of looking, after which only the outermost frames are followed
+_PATIENCE = 5  # seconds of CPU spent looking, after which only the outermost frames are followed
 
 
 class Tracer:
@@ -54,7 +54,7 @@ class Reader(Tracer):
         self._ran: dict[int, CodeType] = {}
 
     def enter(self, frame: FrameType) -> None:
-        self._ran[id(frame.f_code)] = frame.f_code
+        self._ran[address(frame.f_code)] = frame.f_code
 
     def words(self, name: str | None = None) -> set[str]:
         """Of all that ran, or of the functions with this name."""
@@ -68,7 +68,7 @@ class Reader(Tracer):
 
 
 class Follower(Tracer):
-    """Finds, for each id, the first line to change it since it was last as it should be."""
+    """Finds, for each id, the line that changed it: as a rule the first since it was last right."""
 
     def __init__(self, project: Project, snapshot: Snapshot, ids: Sequence[str]) -> None:
         super().__init__(project)
@@ -89,11 +89,13 @@ class Follower(Tracer):
     def _on_event(self, frame: FrameType, event: str, _: Any) -> Any:
         if not self.is_on:
             return None
-        started, thread = perf_counter(), threading.get_ident()
+        started, thread = thread_time(), threading.get_ident()
         self.look(*self._last.get(thread, (None, 0)))
         running = frame.f_back if event == "return" else frame
+        while running and not self.project.file(running.f_code.co_filename):
+            running = running.f_back
         self._last[thread] = running, running.f_lineno if running else 0
-        self._spent += perf_counter() - started
+        self._spent += thread_time() - started
         return self._on_event
 
     def look(self, frame: FrameType | None = None, line: int = 0) -> None:
@@ -101,20 +103,29 @@ class Follower(Tracer):
         if self._known != len(self._snapshot):
             self._known, watches = len(self._snapshot), self._snapshot.watches
             self._watches = {one: [w for w in watches if w.covers(one)] for one in self._watches}
+        looked: dict[Watch, list[Difference]] = {}
         for wanted, watches in self._watches.items():
             with suppress(Exception):  # which would become the test's own
-                state = [
-                    (one.place.id, one.after if is_scalar(one.after) else type(one.after))
-                    for watch in watches
-                    for one in watch.near(wanted)
-                    if one.place.id.startswith(wanted)
-                ]
-                if not state:
-                    self.found.pop(wanted, None)
-                elif state != self._states.get(wanted) and not self._is_placed(wanted):
-                    stack = self.project.stack(frame, line)
-                    self.found[wanted] = {"stack": stack, "test": self.test, "phase": self.phase}
-                self._states[wanted] = state
+                near = (one for watch in watches for one in watch.near(wanted, looked))
+                self._blame(wanted, [d for d in near if d.place.id.startswith(wanted)], frame, line)
 
-    def _is_placed(self, wanted: str) -> bool:
-        return bool(self.found.get(wanted, {}).get("stack"))
+    def _blame(
+        self, wanted: str, now: list[Difference], frame: FrameType | None, line: int
+    ) -> None:
+        state = tuple((one.place.id, one.after) for one in now)
+        earlier, self._states[wanted] = self._states.get(wanted), state
+        is_placed = self.found.get(wanted, {}).get("stack")
+        if not now:
+            self.found.pop(wanted, None)
+        elif not same(state, earlier) and (not is_placed or _last_line_counts(wanted, now[0])):
+            stack = self.project.stack(frame, line)
+            if stack or not is_placed:
+                self.found[wanted] = {"stack": stack, "test": self.test, "phase": self.phase}
+
+
+def _last_line_counts(wanted: str, one: Difference) -> bool:
+    """It does for a value that is set anew, and for a mock, which changes when it is only read."""
+    is_set = one.key is not ABSENT or type(one.watch) is Setting
+    if one.place.id == wanted:
+        return is_set and one.place.origin.kind != "file"
+    return any(is_mock(place.value) for place in one.place.chain)

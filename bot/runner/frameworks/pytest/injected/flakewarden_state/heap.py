@@ -8,13 +8,25 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from types import BuiltinMethodType, FunctionType, MethodType, MethodWrapperType, ModuleType
+from types import (
+    BuiltinMethodType,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+    WrapperDescriptorType,
+)
 from typing import Any
 
 from . import holders, opaque
 from .places import LIBRARY, PROJECT, Place, root
 from .project import Project
 from .values import (
+    SCALARS,
+    address,
     class_flags,
     class_name,
     is_a,
@@ -31,7 +43,12 @@ _MACHINERY = frozenset(
     _frozen_importlib_external linecache __main__""".split()  # noqa: SIM905
 )
 _LEFT_ALONE = ("logging.Logger", "logging.Manager", "threading.Thread", "os._Environ")
+_PATHS = ("pathlib.PurePath", "pathlib._local.PurePath")  # which change only their own caches
 _BOUND = (MethodType, BuiltinMethodType, MethodWrapperType)
+_DESCRIPTORS = (GetSetDescriptorType, MemberDescriptorType, MethodDescriptorType)
+_INERT = SCALARS | {*map(address, (*_DESCRIPTORS, WrapperDescriptorType, ModuleType, frozenset))}
+# Most of what a library has by name. Only a look at the whole of it goes into these.
+_CODE = frozenset(map(address, (FunctionType, *_BOUND, classmethod, staticmethod, property, tuple)))
 _HEAP_TYPE = 1 << 9
 _DEEPEST, _MOST_BELOW = 12, 2000
 _MOST_A_ROOT, _MOST_WATCHES = 20_000, 300_000
@@ -48,19 +65,20 @@ class Heap:
     def __init__(self, project: Project, *, whole_libraries: bool) -> None:
         self.watches: list[Watch] = []
         self._project, self._whole_libraries = project, whole_libraries
+        self._dull_nearby = _INERT if whole_libraries else _INERT | _CODE
         self._makers: dict[int, tuple[type, list[Any]]] = {}
-        # Kept alive, so that no other object gets the same id.
+        # Kept alive, so that no other object gets the same address.
         self._seen: dict[int, Any] = {}
-        self.leave_alone(sys.modules, sys.path_importer_cache, os.environ)
+        self.leave_alone(sys.modules, sys.path_importer_cache, getattr(os.environ, "_data", None))
 
     def leave_alone(self, *values: Any) -> None:
-        self._seen.update((id(value), value) for value in values)
+        self._seen.update((address(value), value) for value in values)
 
     def add_modules(self) -> None:
         """Those that are new. Python lists a module after those that it imports."""
         own, libraries = [], []
         for name, module in [*sys.modules.items()]:
-            if id(module) in self._seen or not is_a(module, ModuleType) or _is_machinery(name):
+            if address(module) in self._seen or not is_a(module, ModuleType) or _is_machinery(name):
                 continue
             namespace = module_namespace(module)
             if getattr(namespace.get("__spec__"), "_initializing", False):
@@ -71,9 +89,11 @@ class Heap:
             place = root(name, "global", rank, module, module=name, module_file=file)
             self.watches.append(watch := holders.Attributes(place, module_namespace))
             (own if file else libraries).append(watch)
-        further = [place for watch in libraries for place in self._walk(watch.below(), near=True)]
+        further = []
+        for watch in libraries:
+            further += self._walk(watch.below(self._dull_nearby), near=True)
         for watch in own:
-            self.add(watch.below())
+            self.add(watch.below(_INERT))
         if self._whole_libraries:
             self._walk(further, near=False, most=_MOST_WATCHES)
 
@@ -90,35 +110,35 @@ class Heap:
         most = min(len(self.watches) + most, _MOST_WATCHES)
         while queue and len(self.watches) < most:
             place = queue.popleft()
-            if id(place.value) in self._seen or place.depth > _DEEPEST:
+            if address(place.value) in self._seen or place.depth > _DEEPEST:
                 continue
             if near and type(place.value) is FunctionType:
                 further.append(place)
                 continue
             with suppress(Exception):  # an object that cannot be read cannot be undone either
-                below = self._visit(place)
+                below = self._visit(place, self._dull_nearby if near else _INERT)
                 if not near or is_a(place.value, type):
                     queue.extend(below)
                 elif self._whole_libraries:
                     further.extend(below)
         return further
 
-    def _visit(self, place: Place) -> Iterator[Place]:
+    def _visit(self, place: Place, dull: frozenset[int]) -> Iterator[Place]:
         value = place.value
         if type(value) is staticmethod or type(value) is classmethod:
             place.value = value.__func__
             return iter([place])
         if is_a(value, ModuleType) or is_scalar(value) or self._belongs_elsewhere(place):
             return iter(())
-        self._seen[id(value)] = value
+        self._seen[address(value)] = value
         made = [make(place) for make in self._makers_for(value)]
         self.watches += made
-        return islice(self._below(place, made), _MOST_BELOW)
+        return islice(self._below(place, made, dull), _MOST_BELOW)
 
-    def _below(self, place: Place, watches: list[Watch]) -> Iterator[Place]:
+    def _below(self, place: Place, watches: list[Watch], dull: frozenset[int]) -> Iterator[Place]:
         value = place.value
         for watch in watches:
-            yield from watch.below()
+            yield from watch.below(dull)
         if type(value) is FunctionType:
             yield from holders.defaults_of(place)
         elif is_a(value, tuple):
@@ -147,13 +167,13 @@ class Heap:
         cls = type(value)
         if issubclass(cls, type):
             return [holders.ClassAttributes] if class_flags(value) & _HEAP_TYPE else []
-        if id(cls) not in self._makers:
+        if address(cls) not in self._makers:
             makers = holders.watches_for(cls) + opaque.watches_for(cls, self._replace)
             names = map(class_name, lineage(cls))
-            if _is_machinery(module_of(cls)) or any(name in _LEFT_ALONE for name in names):
+            if _is_machinery(module_of(cls)) or any(name in _LEFT_ALONE + _PATHS for name in names):
                 makers = []
-            self._makers[id(cls)] = cls, makers
-        makers = self._makers[id(cls)][1]
+            self._makers[address(cls)] = cls, makers
+        makers = self._makers[address(cls)][1]
         return [*makers, holders.Closure] if cls is FunctionType and value.__closure__ else makers
 
     def _replace(self, old: Any, new: Any) -> None:

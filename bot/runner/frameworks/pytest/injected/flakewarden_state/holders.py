@@ -14,6 +14,8 @@ from typing import Any
 from .places import Place
 from .values import (
     ABSENT,
+    SCALARS,
+    address,
     class_namespace,
     is_a,
     is_scalar,
@@ -28,7 +30,7 @@ from .watches import Difference, Keyed, Watch, keys_and_values
 _BOOKKEEPING = frozenset(
     """__builtins__ __warningregistry__ __spec__ __loader__ __slotnames__ __annotations__ __all__
     __dict__ __weakref__ __orig_bases__ __dataclass_fields__ _abc_impl pytestmark _class_cleanups
-    tearDown_exceptions _classSetupFailed""".split()  # noqa: SIM905
+    tearDown_exceptions _classSetupFailed last_type last_value last_traceback last_exc""".split()  # noqa: SIM905
 )
 _PLAIN_DICTS = (FunctionType, SimpleNamespace, BaseException, partial)
 
@@ -58,7 +60,7 @@ class Items(Keyed):
         now = self.read()
         if (found := self._between(self.before, now)) or all(map(is_, self.before[0], now[0])):
             return found
-        is_reordered = sorted(map(id, now[0])) == sorted(map(id, self.before[0]))
+        is_reordered = sorted(map(address, now[0])) == sorted(map(address, self.before[0]))
         return [Difference(self, self.place, self.before, now)] if is_reordered else []
 
     def undo(self, difference: Difference) -> None:
@@ -66,10 +68,11 @@ class Items(Keyed):
             super().undo(difference)
         if difference.key is ABSENT or difference.after is ABSENT:
             # A key that is put back would come last.
-            order = {id(key): number for number, key in enumerate(self.before[0])}
+            order = {address(key): number for number, key in enumerate(self.before[0])}
             keys, values = self.read()
             self._base.clear(self.place.value)
-            for at in sorted(range(len(keys)), key=lambda at: order.get(id(keys[at]), len(order))):
+            ranks = [order.get(address(key), len(order)) for key in keys]
+            for at in sorted(range(len(keys)), key=ranks.__getitem__):
                 self.put(keys[at], values[at])
 
     def whole(self, state: Any) -> str | None:
@@ -181,13 +184,13 @@ class Members(Watch):
 
     def read(self) -> Any:
         members = self._base.__iter__(self.place.value)
-        return tuple(sorted(members, key=id) if self._base is set else members)
+        return tuple(sorted(members, key=address) if self._base is set else members)
 
     def write(self, state: Any) -> None:
         self._base.clear(self.place.value)
         (set.update if self._base is set else self._base.extend)(self.place.value, state)
 
-    def below(self) -> Iterator[Place]:
+    def below(self, dull: frozenset[int] = SCALARS) -> Iterator[Place]:
         # A set's order differs between processes, so its members have no lasting place.
         return items_of(self.place, () if self._base is set else self.before)
 

@@ -11,7 +11,7 @@ from typing import Any
 import pytest
 
 from .following import Reader
-from .places import PROJECT, root
+from .places import PROJECT, Place, root
 from .project import Project
 from .stages import COLLECTION, STAGES, STATEMENTS, ByChanges, ByStatements
 
@@ -37,6 +37,7 @@ class _Plugin:
         self._orders, self._project = plan["trace"]["state"], Project(plan["worktree"])
         self._targets: list[Any] | None = None  # the items before which the state is undone
         self._reader = Reader(self._project)
+        self._fixtures: dict[str, Place] = {}  # the values of those that outlast a test
         self._open: ByChanges | ByStatements | None = None
         self._finished: list[ByChanges | ByStatements] = []
 
@@ -77,6 +78,8 @@ class _Plugin:
             return
         if self._targets and not self._open and self._orders["stage"] != COLLECTION:
             self._open = self._begin()
+            for place in self._fixtures.values():
+                self._open.add(place)
             for name, value in _parameters(self._targets[0]).items():
                 self._open.add(
                     root(name, "fixture", PROJECT, value, what="parameter", subject=name)
@@ -128,7 +131,8 @@ class _Plugin:
         with account.shared(**clues) if is_shared else nullcontext():
             outcome = yield
         if not outcome.excinfo and clues.get("fixture", {}).get("file"):
-            account.add(root(name, "fixture", PROJECT, outcome.get_result(), **clues))
+            self._fixtures[name] = root(name, "fixture", PROJECT, outcome.get_result(), **clues)
+            account.add(self._fixtures[name])
 
     def _built_by(self, fixturedef: Any) -> dict[str, Any]:
         function, scope = fixturedef.func, fixturedef.scope

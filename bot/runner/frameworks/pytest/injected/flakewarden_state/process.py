@@ -1,32 +1,33 @@
-"""Watches for what the whole process shares: variables, the folder, loggers, threads, settings."""
+"""Watches for what the whole process shares: variables, modules, loggers, signals, threads."""
 
 from __future__ import annotations
 
-import gc
+import _signal  # type: ignore[import-not-found,unused-ignore]
 import os
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from . import opaque
 from .places import NOISE, PROCESS, PROJECT, Place, root
 from .values import ABSENT, class_name, is_a, module_of
-from .watches import Keyed, Setting, Watch, keys_and_values
+from .watches import Keyed, keys_and_values
 
 # Bound now, since a test may replace them.
-_environ, _getcwd, _chdir, _tzset = os.environ, os.getcwd, os.chdir, time.tzset
+_environ, _tzset = os.environ, time.tzset
 _NEW_LOGGER = {"level": 0, "propagate": True, "disabled": False, "handlers": (), "filters": ()}
 _DECIMAL = ("prec", "rounding", "Emin", "Emax", "capitals", "clamp")
+_SIGNALS = {one.name: one.value for one in signal.Signals}
 _WAIT_FOR_THREAD = 2  # seconds
 
 
 class _Shared(Keyed):
     """Each of its keys is a root of its own."""
+
+    start = ""  # of its ids
 
     def __init__(self) -> None:
         super().__init__(root("", "", PROCESS))
@@ -34,14 +35,15 @@ class _Shared(Keyed):
     def covers(self, wanted: str) -> bool:
         return wanted.startswith(self.start)
 
-    start = ""  # of its ids
-
 
 class Environment(_Shared):
     start = "variable"
+    _last: Any = None, None
 
     def read(self) -> Any:
-        return keys_and_values(dict(_environ))
+        if self._last[0] != (encoded := vars(_environ)["_data"]):  # decoding them all is slow
+            self._last = dict(encoded), keys_and_values(dict(_environ))
+        return self._last[1]
 
     def put(self, key: Any, value: Any) -> None:
         if value is ABSENT:
@@ -170,10 +172,10 @@ class Signals(_Shared):
     start = "globalsignal.getsignal("
 
     def read(self) -> Any:
-        return keys_and_values({one.name: signal.getsignal(one) for one in signal.Signals})
+        return [*_SIGNALS], [*map(_signal.getsignal, _SIGNALS.values())]
 
     def put(self, key: Any, value: Any) -> None:
-        signal.signal(signal.Signals[key], value)
+        _signal.signal(_SIGNALS[key], value)
 
     def place_of(self, key: Any, value: Any, number: int) -> Place:
         name = f"signal.getsignal(signal.{key})"
@@ -212,88 +214,3 @@ def _work_of(thread: Any) -> Any:
 
 def _is_pytest_timeouts(thread: Any) -> bool:
     return getattr(_work_of(thread), "__module__", "") == "pytest_timeout"
-
-
-def _setting(setter: str, read: Any, write: Any, what: str = "setting") -> Watch:
-    place = root(f"{setter}()", "global", PROCESS, what=what, subject=setter)
-    return Setting(place, read, write)
-
-
-def _cwd() -> str | None:
-    try:
-        return _getcwd()
-    except OSError:
-        return None
-
-
-def _umask() -> int:
-    os.umask(mask := os.umask(0o077))
-    return mask
-
-
-def _loop(events: Any) -> Any:
-    """The current loop, and whether it is closed. To ask asyncio for it would make one."""
-    local = getattr(events._event_loop_policy, "_local", None)
-    loop = getattr(local, "_loop", None)
-    return loop, getattr(local, "_set_called", False), bool(loop and loop.is_closed())
-
-
-def _set_loop(events: Any, state: Any) -> None:
-    loop, was_set, was_closed = state
-    local = events._event_loop_policy._local
-    local._loop = events.new_event_loop() if loop and loop.is_closed() != was_closed else loop
-    local._set_called = was_set
-
-
-def _options(setter: str, read: Any, write: Any) -> Watch:
-    return _setting(setter, lambda: tuple(read().items()), lambda state: write(**dict(state)))
-
-
-def always() -> Iterator[Watch]:
-    yield from (Environment(), Signals(), Threads())
-    yield Setting(root("os.getcwd()", "folder", PROJECT, what="cwd"), _cwd, _chdir)
-    yield _setting("time.tzset", lambda: (time.timezone, time.tzname), lambda _: _tzset())
-    yield _setting("os.umask", _umask, os.umask)
-    yield _setting("sys.setrecursionlimit", sys.getrecursionlimit, sys.setrecursionlimit)
-    yield _setting("gc.disable", gc.isenabled, lambda on: gc.enable() if on else gc.disable())
-    alarm = root("signal.alarm()", "timer", PROCESS, what="setting", subject="signal.alarm")
-    yield Setting(alarm, lambda: any(signal.getitimer(signal.ITIMER_REAL)), signal.alarm)
-
-
-def _generator(name: str, generator: Any, watch: Any) -> Watch:
-    return watch(root(f"{name}.seed()", "global", NOISE, generator))  # type: ignore[no-any-return]
-
-
-# The watches for a module's hidden state, to be made once it has been imported.
-BY_MODULE: dict[str, Callable[[Any], list[Watch]]] = {
-    "logging": lambda logging: [
-        Loggers(logging),
-        _setting(
-            "logging.disable",
-            lambda: logging.root.manager.disable,
-            logging.disable,
-            "logging.disable",
-        ),
-    ],
-    "decimal": lambda decimal: [Decimals(decimal)],
-    "random": lambda random: [_generator("random", random._inst, opaque.Generator)],
-    "numpy.random": lambda random: [
-        _generator("numpy.random", random.mtrand._rand, opaque.NumpyGenerator)
-    ],
-    "numpy": lambda numpy: [
-        _options("numpy.seterr", numpy.geterr, numpy.seterr),
-        _options("numpy.set_printoptions", numpy.get_printoptions, numpy.set_printoptions),
-    ],
-    "asyncio.events": lambda events: [
-        _setting(
-            "asyncio.set_event_loop", partial(_loop, events), partial(_set_loop, events), "loop"
-        )
-    ],
-    "locale": lambda locale: [
-        _setting("locale.setlocale", *[partial(locale.setlocale, locale.LC_ALL)] * 2, what="locale")
-    ],
-    "socket": lambda socket: [
-        _setting("socket.setdefaulttimeout", socket.getdefaulttimeout, socket.setdefaulttimeout)
-    ],
-    "csv": lambda csv: [_setting("csv.field_size_limit", *[csv.field_size_limit] * 2)],
-}

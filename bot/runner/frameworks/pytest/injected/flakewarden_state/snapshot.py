@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import sys
 from _thread import get_ident
@@ -9,8 +10,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from . import process
-from .files import Files
+from . import process, settings
+from .files import EAR, Files
 from .heap import Heap
 from .places import Place
 from .project import Project
@@ -28,16 +29,18 @@ class Snapshot:
         self.heap = Heap(project, whole_libraries=whole_libraries)
         self.built: dict[str, dict[str, Any]] = {}  # clues for what a shared fixture put at an id
         self._imported: set[str] = set()
-        self._pending = dict(process.BY_MODULE)
+        self._pending = dict(settings.BY_MODULE)
         self._files = Files(project.root, output, to_undo)
         self._shared = [
-            *process.always(),
+            *settings.always(),
             self._files,
             process.Modules(self._imported.__contains__),
         ]
         if whole_libraries:
             self._shared.append(process.Imported(self._imported.__contains__))
-        self._add_modules()
+        with aside():
+            self._add_modules()
+        EAR.lend(self._files)
         self._find_and_load = _IMPORTS._find_and_load
 
     @property
@@ -74,7 +77,7 @@ class Snapshot:
             finally:
                 if known is not None and (new := sys.modules.keys() - known):
                     self._imported |= new
-                    with untraced():
+                    with aside():
                         self._add_modules()
                 depth -= 1
 
@@ -82,7 +85,7 @@ class Snapshot:
 
     def stop(self) -> None:
         _IMPORTS._find_and_load = self._find_and_load
-        self._files.is_listening = False
+        EAR.lend(None)
 
     @contextmanager
     def accepting(self, **clues: Any) -> Iterator[None]:
@@ -108,10 +111,14 @@ class Snapshot:
 
 
 @contextmanager
-def untraced() -> Iterator[None]:
-    tracer = sys.gettrace()
+def aside() -> Iterator[None]:
+    """For our own work, which is not to be traced, and makes many objects but no garbage."""
+    tracer, collects = sys.gettrace(), gc.isenabled()
     sys.settrace(None)
+    gc.disable()
     try:
         yield
     finally:
+        if collects:
+            gc.enable()
         sys.settrace(tracer)

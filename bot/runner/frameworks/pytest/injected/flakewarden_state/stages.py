@@ -10,7 +10,7 @@ from .changes import Changes
 from .following import Follower
 from .places import Place
 from .project import Project
-from .snapshot import Snapshot, untraced
+from .snapshot import Snapshot, aside
 from .statements import Statements
 
 # The project and its libraries' surface; all of the libraries; what a test file's import does.
@@ -26,7 +26,7 @@ class ByChanges:
         self._snapshot.watch_imports(nested=stage == COLLECTION)
         self._follower = Follower(project, self._snapshot, orders["follow"])
         self._follows = bool(orders["follow"])
-        self._listed: Changes | None = None
+        self._changes: Changes
         if self._follows:
             self._follower.start()
 
@@ -36,7 +36,7 @@ class ByChanges:
         self._follower.test, self._follower.phase = test, phase
 
     def add(self, place: Place) -> None:
-        with untraced():
+        with aside():
             self._snapshot.heap.add([place])
 
     @contextmanager
@@ -53,15 +53,14 @@ class ByChanges:
         self.enter(None, "")
         self._snapshot.stop()
         differences = self._snapshot.differences()
-        if not self._undo:
-            self._listed = Changes(self._snapshot, differences)
+        self._changes = Changes(self._snapshot, differences)
         for one in differences:
             if one.place.id.startswith(self._undo):
                 with suppress(Exception):  # then the outcome stays as it was
                     one.watch.undo(one)
 
     def listed(self, *words: Collection[str]) -> list[dict[str, Any]]:
-        changes = self._listed.listed(*words) if self._listed else []
+        changes = self._changes.listed(*words)
         for change in changes:
             if found := self._follower.found.get(change["id"]):
                 change.update(stack=found["stack"], test=found["test"])

@@ -6,8 +6,10 @@ from types import MemberDescriptorType, ModuleType
 from typing import Any
 
 ABSENT: Any = type("Absent", (), {})()
-_SCALARS = frozenset(map(id, (type(None), bool, int, float, complex, str, bytes, type(ABSENT))))
-_COLLECTIONS = frozenset(map(id, (list, tuple, set, frozenset)))
+# As `id` does, this tells living objects apart, but it is not reported to each audit hook.
+address = object.__hash__
+SCALARS = frozenset(map(address, (type(None), bool, int, float, complex, str, bytes, type(ABSENT))))
+_COLLECTIONS = frozenset(map(address, (list, tuple, set, frozenset)))
 _LONGEST_LITERAL, _MOST_ITEMS, _DEEPEST = 200, 20, 3
 
 # Past any metaclass.
@@ -24,7 +26,7 @@ def is_a(value: object, classes: Any) -> bool:
 
 
 def is_scalar(value: object) -> bool:
-    return id(type(value)) in _SCALARS
+    return address(type(value)) in SCALARS
 
 
 def same(one: Any, other: Any) -> bool:
@@ -69,7 +71,7 @@ def _is_literal(value: Any, depth: int) -> bool:
         return bool(value.bit_length() < _LONGEST_LITERAL)
     if type(value) is str or type(value) is bytes:
         return len(value) <= _LONGEST_LITERAL
-    if type(value) is not dict and id(type(value)) not in _COLLECTIONS:
+    if type(value) is not dict and address(type(value)) not in _COLLECTIONS:
         return is_scalar(value) and value is not ABSENT
     if not depth or len(value) > _MOST_ITEMS:
         return False

@@ -7,7 +7,7 @@ from operator import is_
 from typing import Any, NamedTuple
 
 from .places import Place
-from .values import ABSENT, is_scalar, literal, same
+from .values import ABSENT, SCALARS, address, is_scalar, literal, same
 
 
 class Difference(NamedTuple):
@@ -48,8 +48,8 @@ class Watch:
         self.before = now
         return [*self.below()]
 
-    def below(self) -> Iterator[Place]:
-        """The places that it holds, but for plain numbers and strings."""
+    def below(self, dull: frozenset[int] = SCALARS) -> Iterator[Place]:
+        """The places that it holds, but for values of the types at these addresses."""
         return iter(())
 
     def covers(self, wanted: str) -> bool:
@@ -57,9 +57,11 @@ class Watch:
         own = self.place.id
         return own.startswith(wanted) or wanted.startswith(own)
 
-    def near(self, wanted: str) -> list[Difference]:
-        """Its differences, or at least those at or below that id."""
-        return self.differences()
+    def near(self, wanted: str, looked: dict[Watch, list[Difference]]) -> list[Difference]:
+        """Its differences, or at least those at or below that id. `looked` saves a second look."""
+        if self not in looked:
+            looked[self] = self.differences()
+        return looked[self]
 
     def shown(self, state: Any) -> str | None:
         return None
@@ -130,9 +132,9 @@ class Keyed(Watch):
         self.before = [entry[1] for entry in kept], [entry[2] for entry in kept]
         return [one.place for one in made]
 
-    def below(self) -> Iterator[Place]:
+    def below(self, dull: frozenset[int] = SCALARS) -> Iterator[Place]:
         for number, (key, value) in enumerate(zip(*self.before)):  # noqa: B905 (Python 3.8)
-            if not is_scalar(value) and self.minds(key, value, value):
+            if address(type(value)) not in dull and self.minds(key, value, value):
                 yield self.place_of(key, value, number)
 
     def shown(self, state: Any) -> str | None:
@@ -143,7 +145,7 @@ def _token(key: Any) -> Any:
     """Stands for a key, whose own hash and equality may be the project's code."""
     if type(key) is tuple:
         return tuple(map(_token, key))
-    return key if is_scalar(key) else (ABSENT, id(key))
+    return key if is_scalar(key) else (ABSENT, address(key))
 
 
 def _by_token(state: Any) -> dict[Any, tuple[int, Any, Any]]:
