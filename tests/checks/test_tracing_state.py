@@ -18,8 +18,8 @@ from flakewarden.checks.runs.upload import Failure
 
 PROBES = Probes(Conditions(), Ability.TRACE_STATE, None, 1)
 AFTER = replace(PROBES.after(["b.py::b"]), name="after b")
-FAILURE = Failure(type="AssertionError", message="no", file="a.py", line=3)
-ELSEWHERE = Failure(type="KeyError", message="no", file="c.py", line=9)
+FAILURE = Failure(test="a.py::a", type="AssertionError", message="no", file="a.py", line=3)
+ELSEWHERE = Failure(test="a.py::a", type="KeyError", message="no", file="c.py", line=9)
 STACK = [{"file": "b.py", "line": 7}, {"file": "b.py", "line": 2}, {"file": "shop.py", "line": 4}]
 VICTIM = Lead(
     mechanism="order-dependence",
@@ -34,7 +34,7 @@ LEANING = replace(VICTIM, probe=PROBES.plain, control=AFTER)
 
 
 def traced(fails, lead=VICTIM, stages=("abc",), probes=PROBES, most=200):
-    """Traces with a hook that lists each stage's ids. `fails` is given those undone, and the probe."""
+    """Traces with a hook that lists these ids. `fails` gets those undone, and the probe."""
     made = []
 
     def run(probe):

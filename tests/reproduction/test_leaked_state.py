@@ -91,16 +91,16 @@ PAIRS = {
 @pytest.mark.parametrize(
     ("test", "stage", "name", "stack", "outcomes"),
     [
-        ("pooled", 0, "shop.pool", [("test_b.py", 5), ("shop.py", 3)], ("failed", "passed")),
+        ("pooled", 0, "shop.pool", [("test_b.py", 6), ("shop.py", 3)], ("failed", "passed")),
         (
             "far",
             1,
-            "email.policy.default.header_factory.registry",
-            [("test_b.py", 6)],
+            "email.policy.EmailPolicy.header_factory.registry",
+            [("test_b.py", 7)],
             ("failed", "passed"),
         ),
-        ("imported", 2, "shop.rate", [("test_b.py", 2)], ("failed", "passed")),
-        ("handler", 3, "codecs.register_error(", [("test_b.py", 7)], ("passed", "failed")),
+        ("imported", 2, "shop.rate", [("test_b.py", 3)], ("failed", "passed")),
+        ("handler", 3, "codecs.register_error(", [("test_b.py", 8)], ("passed", "failed")),
     ],
 )
 def test_each_stage_looks_further(door, test, stage, name, stack, outcomes):

@@ -51,24 +51,26 @@ class Changes:
         trees = [[*self._tree(group, None, rank)] for group in groups]
         return [tree[0] for tree in trees] + [part for tree in trees for part in tree[1:]]
 
-    def _tree(self, group: list[Difference], within: str | None, rank: Any) -> Iterator[Any]:
-        chains = [one.place.chain for one in group]
-        depth, parts = 0, {}
-        while all(len(chain) > depth + 1 for chain in chains):
-            parts = {}
-            for one, chain in zip(group, chains):  # noqa: B905 (Python 3.8)
-                parts.setdefault(chain[depth + 1].id, []).append(one)
-            if self._is_private(chains[0][depth], [chain[depth + 1] for chain in chains]):
-                parts = {}
-                break
+    def _tree(self, group: list[Difference], within: Place | None, rank: Any) -> Iterator[Any]:
+        """The group as one change, at the last place that all of it shares, and then its parts."""
+        for depth, place in enumerate(group[0].place.chain):
+            parts = self._parts(group, depth)
             # A key may be another in each run, as an address or a UUID is.
-            if len(parts) > 1 or is_a(chains[0][depth].value, dict):
+            is_fork = len(parts) != 1 or is_a(place.value, dict)
+            if is_fork and not (within and depth <= within.depth):
                 break
-            depth, parts = depth + 1, {}
-        place = chains[0][depth]
-        yield self._described(place, group, within)
-        for part in sorted(parts.values(), key=rank)[:_MOST_PARTS]:
-            yield from self._tree(part, place.id, rank)
+        yield self._described(place, group, within and within.id)
+        for part in sorted(parts, key=rank)[:_MOST_PARTS]:
+            yield from self._tree(part, place, rank)
+
+    def _parts(self, group: list[Difference], depth: int) -> list[list[Difference]]:
+        if any(one.place.depth == depth for one in group):
+            return []
+        below = [one.place.chain[depth + 1] for one in group]
+        parts: dict[str, list[Difference]] = {}
+        for place, one in zip(below, group):  # noqa: B905 (Python 3.8)
+            parts.setdefault(place.id, []).append(one)
+        return [] if self._is_private(group[0].place.chain[depth], below) else [*parts.values()]
 
     def _is_private(self, place: Place, below: list[Place]) -> bool:
         """Whether these are the insides of a library's object, which the project would not name."""

@@ -76,7 +76,8 @@ class Heap:
 
     def add_modules(self) -> None:
         """Those that are new. Python lists a module after those that it imports."""
-        own, libraries = [], []
+        own: list[Watch] = []
+        libraries: list[Watch] = []
         for name, module in [*sys.modules.items()]:
             if address(module) in self._seen or not is_a(module, ModuleType) or _is_machinery(name):
                 continue

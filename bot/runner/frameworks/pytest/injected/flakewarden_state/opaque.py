@@ -17,7 +17,7 @@ from .values import ABSENT, class_name, is_a, lineage
 from .watches import Watch
 
 _LARGEST = 4_000_000  # bytes
-_ITERATORS = tuple(type(iter(one)) for one in ([], (), "", "é", b"", range(0)))
+_ITERATORS = tuple(type(iter(one)) for one in ([0], (0,), "", "é", b"", range(0)))
 
 
 class Cache(Watch):

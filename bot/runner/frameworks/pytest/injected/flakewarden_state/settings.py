@@ -96,10 +96,14 @@ BY_MODULE: dict[str, Callable[[Any], list[Watch]]] = {
         )
     ],
     "locale": lambda locale: [
-        _setting("locale.setlocale", *[partial(locale.setlocale, locale.LC_ALL)] * 2, what="locale")
+        _setting(
+            "locale.setlocale", both := partial(locale.setlocale, locale.LC_ALL), both, "locale"
+        )
     ],
     "socket": lambda socket: [
         _setting("socket.setdefaulttimeout", socket.getdefaulttimeout, socket.setdefaulttimeout)
     ],
-    "csv": lambda csv: [_setting("csv.field_size_limit", *[csv.field_size_limit] * 2)],
+    "csv": lambda csv: [
+        _setting("csv.field_size_limit", csv.field_size_limit, csv.field_size_limit)
+    ],
 }
