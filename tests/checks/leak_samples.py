@@ -235,6 +235,26 @@ SAMPLES = {
             assert shop.currency == "EUR"
         """,
     ),
+    "clean_up_not_reached": Sample(
+        value("shop _rates ['USD']", "added"),
+        """
+        import pytest
+
+        import shop
+
+
+        def test_a():
+            shop.set_rate("USD", 2)  # @
+            pytest.importorskip("no_such_module")
+            assert shop.rate("USD") == 2
+
+            shop.reset_rates()
+
+
+        def test_b():
+            assert shop.rate("USD") is None
+        """,
+    ),
     "registry": Sample(
         value("shop PLUGINS ['tax']", "added", holder_type="dict"),
         """

@@ -144,8 +144,8 @@ def in_scope(guard: Guard, module: Module, imports: Imports, scope: Node) -> lis
     if guard.follows or (guard.resets and guard.arguments):
         return []  # it is about what one test does
     set_up = hooks.set_up_of(module, scope)
-    if guard.resets and set_up:
-        return [hooks.to_tear_down(Function(module, set_up), [guard.undo()])]
+    if guard.resets and (edit := hooks.after_each(module, scope, [guard.undo()])):
+        return [edit]
     if module.is_unittest(scope):
         lines = guard.cleanup("self.addCleanup")
         return [hooks.to_set_up(module, scope, lines)] if lines else []

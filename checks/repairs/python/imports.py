@@ -161,9 +161,8 @@ def _place(module: Module, leading: list[Node], line: str) -> Edit:
         return module.after(earlier[-1], line)
     if peers:
         return module.before(peers[0], line)
-    spaced = len(leading) == 1 or "\n\n" in module.between(
-        leading[0].end_byte, leading[-1].end_byte
-    )
+    is_one_section = len({order[0] for order in orders.values()}) == 1
+    spaced = is_one_section or "\n\n" in module.between(leading[0].end_byte, leading[-1].end_byte)
     if earlier := [one for one in leading if orders[one] <= own]:
         return module.after(earlier[-1], *[""] * spaced, line)
     at = module.line_start(leading[0].start_byte)

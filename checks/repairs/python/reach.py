@@ -1,5 +1,6 @@
 """How a test's file writes a piece of state that lives elsewhere."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -108,5 +109,6 @@ class Reach:
 
 def _can_be_written(step: Step) -> bool:
     if step.by == "attribute":
-        return step.name.isidentifier()
+        # A name that Python has mangled is none of a test's business.
+        return step.name.isidentifier() and not re.match(r"_[A-Z]\w*?__\w", step.name)
     return step.by == "item" and bool(step.name) and step.name.isprintable()

@@ -149,8 +149,12 @@ def first_value(reach: Reach, home: Module | None) -> Iterator[Guard]:
             arguments=(name, "None"),
             resets=True,
         )
-    elif clues.what == "value" and path:
-        if home and not reach.is_own:
+    elif clues.what == "module" and clues.change == "added":
+        modules, name = reach.imports.of("sys", "modules"), reach.module.string(clues.subject)
+        line = f"monkeypatch.delitem({modules}, {name}, raising=False)"
+        yield Guard(verb="Unload", subject=clues.subject, monkeypatch=(line,))
+    elif clues.what == "value" and path and not reach.is_own:
+        if home:
             yield from _as_defined(reach, home)
         if clues.before and len(path) <= _MOST_STEPS:
             yield from _replaced(reach, path, reach.literal(clues.before))

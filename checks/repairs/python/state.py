@@ -31,6 +31,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     per_test.per_test,
     patching.as_a_patch,
     patching.stopped,
+    undoing.whatever_happens,
     files.private_files,
     undoing.where_many_pollute,
     undoing.by_its_opposite,

@@ -1,6 +1,9 @@
 """Undoes a leak where it is made, or else gives the victim a clean start."""
 
+import re
 from collections.abc import Iterator
+from functools import partial
+from itertools import takewhile
 
 from tree_sitter import Node
 
@@ -11,6 +14,7 @@ from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import Draft, Function, callee, functions_in
 from flakewarden.checks.repairs.python.reach import Reach
 
+_CLEANS = re.compile(r"(?i)^_?(?:reset|clea[rn]|restore|remove|delete|un|rm|stop|close|chdir|tear)")
 _MANY = 3  # tests that pollute alike
 
 
@@ -44,6 +48,33 @@ def by_its_opposite(leak: Leak) -> Iterator[Draft]:
     for guard in found if step == leak.statement else ():
         if edits := guards.in_function(guard, maker, step):
             yield Draft(f"{guard.verb} {guard.subject} after {maker.name}", maker.module, edits)
+
+
+def whatever_happens(leak: Leak) -> Iterator[Draft]:
+    """The polluter ends by cleaning up, and fails before it gets there."""
+    module, maker = leak.module, leak.maker
+    if not maker or not maker.is_test or not leak.statement:
+        return
+    steps = tree.body(maker.node)
+    start = steps.index(step := tree.step_of(leak.statement, maker.node))
+    # If the first statement fails, there may be nothing to clean.
+    start += not names.is_assertion(module, step)
+    ending = [*takewhile(partial(_cleans, module, step), reversed(steps[start:]))][::-1]
+    middle = steps[start : len(steps) - len(ending)]
+    if not ending or not middle or names.bound(module, *middle) & names.read(module, *ending):
+        return
+    *opening, closing = module.wrap(middle, "try:", "finally:")
+    # The blank lines above the clean-up go.
+    edits = [*opening, closing._replace(end=module.before(ending[0]).start), *module.indent(ending)]
+    yield Draft(f"Clean up after {maker.name} even if it fails", module, edits)
+
+
+def _cleans(module: Module, leaking: Node, step: Node) -> bool:
+    if called := tree.call(step):
+        return bool(_CLEANS.search(callee(module, called).rpartition(".")[2]))
+    sides, first = tree.assignment(step), tree.assignment(leaking)
+    is_put_back = sides and first and module.text(sides[0]) == module.text(first[0])
+    return bool(is_put_back) or step.type == "delete_statement"
 
 
 def in_the_maker(leak: Leak) -> Iterator[Draft]:
