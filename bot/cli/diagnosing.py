@@ -121,9 +121,11 @@ def by_hand(sought: Sought, answer: Diagnosis) -> Iterator[str]:
         words = "--rev", answer.commit[:12], *lead.conditions.flags()
         yield f"\nTo see it fail: {command_for('measure', answer, answer.test, *words)}"
         yield f"To confirm it, and find its cause: {sought.with_more_time('diagnose', answer)}"
-    elif answer.ended == "out-of-time":
-        yield "\nNext: run this again with a larger --budget or --timeout."
     elif 0 < answer.failed < answer.runs:
         yield f"\nA fix can still be proven by plain runs: {reproduce}"
+        if answer.ended == "out-of-time":
+            yield f"To try the remaining conditions: {sought.with_more_time('diagnose', answer)}"
+    elif answer.ended == "out-of-time":
+        yield "\nNext: run this again with a larger --budget or --timeout."
     elif answer.ended == "finished" and not answer.failed:
         yield "\nNext: raise --runs, or give it what CI has with --env or --setup."

@@ -56,3 +56,9 @@ def test_a_lead_that_is_not_confirmed_comes_with_its_commands(printed):
     assert shlex.split(measure)[-2:] == ["--after", json.dumps(FIRST)]
     assert again.endswith("--budget 60")
     assert json.loads(printed("--json", **found))["unconfirmed"]["conditions"] == ["--after", FIRST]
+
+
+def test_a_test_that_fails_by_chance_has_a_way_on_when_the_time_is_spent(printed):
+    *_, plain, again = printed(ended="out-of-time", runs=20, failed=5).splitlines()
+    assert plain.startswith("A fix can still be proven by plain runs: flakewarden reproduce")
+    assert again.endswith("--budget 1800")

@@ -115,10 +115,14 @@ class Trials:
         return runs
 
     def _probe_teeth(self, commit: str, runs: list[SideRun]) -> None:
-        bench, failure = self._bench, self._diagnosis.failure
+        bench, found = self._bench, self._diagnosis
         parent, fix = (Stand(bench.tree(one), self._trial) for one in (bench.parent, commit))
-        before = [SideRun(side="parent", outcome=s.outcome, evidence="") for s in self._parent]
-        failures = self._parent[-1].evidence.failures or [*filter(None, [failure])]
+        outcomes = [seen.outcome for seen in self._parent]
+        if self._conditions.order_seed is None:  # else a run's number is its order
+            # The probes repeat by the rate, which the diagnosis knows better.
+            outcomes = ["failed" if n < found.failed else "passed" for n in range(found.runs)]
+        before = [SideRun(side="parent", outcome=outcome, evidence="") for outcome in outcomes]
+        failures = self._parent[-1].evidence.failures or [*filter(None, [found.failure])]
         with bench.harness.undoing():
             teeth = examine(
                 bench.harness, self._checkout, parent, fix, failures, lambda _: "", before + runs
