@@ -13,6 +13,7 @@ from flakewarden.bot.runner.harness.trial import Trial
 from flakewarden.bot.runner.jobs.fix.bench import Bench
 from flakewarden.bot.runner.jobs.fix.proposal import NotEnough, Refused
 from flakewarden.bot.runner.jobs.series import JobRequest
+from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis.probes import IN_SUITE
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH
@@ -22,6 +23,8 @@ from flakewarden.checks.repairs.regressions import Outcomes, broken
 from flakewarden.checks.repairs.repair import SuiteShown
 from flakewarden.checks.repairs.wording import describe_broken
 from flakewarden.checks.review.paths import Kind, kind_of
+
+_SPARE_SECONDS, _SLOWER = 60, 5
 
 
 class SuiteUnknown(Exception):
@@ -41,7 +44,6 @@ class WholeSuite:
 
     def __init__(self, name: str, bench: Bench) -> None:
         self.name, self.bench = name, bench
-        self._trial = Trial(test="", conditions=bench.conditions, scope="in-suite")
         self._runs: dict[tuple[str, int], Observation] = {}
 
     def without(self, number: int = 0) -> Outcomes:
@@ -50,7 +52,7 @@ class WholeSuite:
             seen = self._run(self.bench.parent, number)
         except SetUpFailed as error:
             raise SuiteUnknown(self.name, "cannot be set up", error.output) from error
-        if why := self._unfinished(seen):
+        if why := self._unfinished(self.bench.parent, seen):
             raise SuiteUnknown(self.name, why, seen.evidence.output)
         return seen.reported
 
@@ -59,7 +61,7 @@ class WholeSuite:
             seen = self._run(commit, number)
         except SetUpFailed as error:
             raise Refused("breaks-others", f"With it: {error}", error.output) from error
-        if why := self._unfinished(seen):
+        if why := self._unfinished(commit, seen):
             raise Refused("breaks-others", f"With it, the suite {why}.", seen.evidence.output)
         return seen.reported
 
@@ -79,14 +81,24 @@ class WholeSuite:
         passed, failing = (len([*_having(outcomes, one)]) for one in ("passed", "failed"))
         return SuiteShown(suite=self.name, passed=passed, failing=failing)
 
+    def with_patience(self) -> Conditions:
+        """Those of a run with a patch, which is not waited for far longer than one without."""
+        seconds = self._run(self.bench.parent, 0).milliseconds // 1000
+        asked = self.bench.conditions
+        return replace(asked, timeout=min(asked.timeout, _SPARE_SECONDS + _SLOWER * seconds))
+
+    def _conditions(self, commit: str) -> Conditions:
+        return self.bench.conditions if commit == self.bench.parent else self.with_patience()
+
     def _run(self, commit: str, number: int) -> Observation:
         if (commit, number) not in self._runs:
-            self._runs[commit, number] = self.bench.run(commit, self._trial)
+            trial = Trial(test="", conditions=self._conditions(commit), scope="in-suite")
+            self._runs[commit, number] = self.bench.run(commit, trial)
         return self._runs[commit, number]
 
-    def _unfinished(self, seen: Observation) -> str:
+    def _unfinished(self, commit: str, seen: Observation) -> str:
         if seen.outcome == "timed-out":
-            return f"runs for over {self._trial.conditions.timeout} s"
+            return f"runs for over {self._conditions(commit).timeout} s"
         if not seen.executions:
             return "runs no test"
         return "" if seen.finished else "dies before its end"

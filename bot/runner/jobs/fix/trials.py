@@ -19,9 +19,10 @@ from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts import SideRun
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis
-from flakewarden.checks.diagnosis.probes import IN_SUITE, Probes
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.repairs.repair import SuiteShown
 from flakewarden.checks.repairs.wording import HAPPENED
+from flakewarden.checks.runs.abilities import Ability
 from flakewarden.checks.teeth.examination import repeats_for
 
 _LEAST_RUNS = 2
@@ -83,7 +84,8 @@ class Trials:
         self._probe_teeth(commit, runs)
         self._show("the whole suite")
         shown = self.suite.try_patch(commit, diagnosis.test)
-        if diagnosis.mechanism == "order-dependence":
+        can_reorder = Ability.RUN_AFTER in self._bench.target.abilities
+        if diagnosis.mechanism == "order-dependence" and can_reorder:
             self._reorder(commit, calm)
         return shown, *self._other_suites(proposal)
 
@@ -133,22 +135,21 @@ class Trials:
             )
 
     def _reorder(self, commit: str, calm: Trial) -> None:
-        """Runs the test in the search's other orders, which may hold more polluters."""
-        probes = Probes(calm.conditions, self._bench.target.abilities, None, 1)
-        for probe in probes.orders(quick=False):
-            if probe.name == IN_SUITE:
-                continue
-            self._show(probe.name)
-            trial = replace(calm, conditions=probe.conditions, scope=probe.scope)
-            seen = self._bench.run(commit, trial)
+        """Runs the test after the others, among which there may be more polluters."""
+        bench, conditions = self._bench, self.suite.with_patience()
+        own_file = replace(conditions, after=(TestId.parse(calm.test).container,))
+        for where, trial in (
+            # A class's or a module's set-up does not last until the end of the suite.
+            ("after the rest of its file", replace(calm, conditions=own_file)),
+            ("after every other test", replace(calm, conditions=conditions, scope="last")),
+        ):
+            self._show(where)
+            seen = bench.run(commit, trial)
             if seen.outcome == "failed":
-                raise NotEnough(commit, probe.name, _said(seen))
+                raise NotEnough(commit, where, _said(seen))
             # Another test may end or hang the run in this order, with or without the patch.
-            if (
-                seen.outcome != "passed"
-                and seen.outcome != self._bench.run(self._bench.parent, trial).outcome
-            ):
-                _passes(seen, probe.name)
+            if seen.outcome != "passed" and seen.outcome != bench.run(bench.parent, trial).outcome:
+                _passes(seen, where)
 
     def _other_suites(self, proposal: Proposal) -> Iterator[SuiteShown]:
         for whole in self._others.touched_by(proposal.patch.files):
