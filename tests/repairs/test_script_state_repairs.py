@@ -169,6 +169,11 @@ CASES = {
     ),
     "a cache": (vitest("price(); // !"), stored("cache", "items", type="map", empty=True)),
     "an exported set": (vitest("visit(); // !"), stored("seen", "items", type="set", empty=True)),
+    "a page": (
+        jest("render(); // !"),
+        state("global", "document.body", "markup", root="document", empty=True),
+        state("global", "localStorage", "items", root="localStorage", type="storage", empty=True),
+    ),
     "a module": (jest('require("./store"); // !'), state("cache", "the loaded store", "module")),
     "leans on a step": (
         jest(

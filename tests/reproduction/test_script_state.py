@@ -77,17 +77,20 @@ LEAKS = """
         });
       });
 
-      it('finds nothing', async () => {
-        expect([total, cart, settings, globalThis.debug, getLocale(), draw(), idle()]).toEqual(
-          [1, { items: [] }, { limits: { most: 3 } }, undefined, 'en', 1, 1]);
-        expect([await price('jam'), ticket.use(), process.env.REGION]).toEqual([0, 1, undefined]);
-        expect([load.mock.calls, send(), next(), Math.max(2)]).toEqual([[], 'sent', undefined, 2]);
-        expect([process.cwd(), fs.existsSync(lock), setTimeout.clock]).toEqual(
-          [start, false, undefined]);
-        expect(fs.readFileSync('data/seed.txt', 'utf8')).toBe('seed');
-        const before = ticks;
-        await new Promise((resolve) => setTimeout(resolve, 60));
-        expect(ticks).toBe(before);
+      describe('second', () => {
+        it('finds nothing', async () => {
+          expect([total, cart, settings, globalThis.debug, getLocale(), draw(), idle()]).toEqual(
+            [1, { items: [] }, { limits: { most: 3 } }, undefined, 'en', 1, 1]);
+          expect([await price('jam'), ticket.use(), process.env.REGION]).toEqual([0, 1, undefined]);
+          expect([load.mock.calls, send(), next(), Math.max(2)]).toEqual(
+            [[], 'sent', undefined, 2]);
+          expect([process.cwd(), fs.existsSync(lock), setTimeout.clock]).toEqual(
+            [start, false, undefined]);
+          expect(fs.readFileSync('data/seed.txt', 'utf8')).toBe('seed');
+          const before = ticks;
+          await new Promise((resolve) => setTimeout(resolve, 60));
+          expect(ticks).toBe(before);
+        });
       });
     });
 """
@@ -142,7 +145,7 @@ def test_each_leak_is_named_with_its_line_and_can_be_undone(door, project):
     polluter = f"{file} > shop > first > leaks 1"
     lines = enumerate(files[file].splitlines(), 1)
     marked = {said[1]: at for at, line in lines if (said := re.search(r"; // (.*)", line))}
-    with door.harness(files, f"{file} > shop > finds nothing", after=(polluter,)) as run:
+    with door.harness(files, f"{file} > shop > second > finds nothing", after=(polluter,)) as run:
         watched = run(trace=orders(0, [], []))
         assert watched.outcome == "failed"
         listed = read_answer(watched.traced).changes.values()

@@ -76,7 +76,7 @@ def at_its_end(
         rest.insert(0, step)
     own = [script.before(step, saved)] if saved else []
     if rest:
-        tried = []
+        tried: list[str] = []
         for number, one in enumerate(rest):
             gap = one.start_point.row - rest[number - 1].end_point.row if number else 1
             text = [line and f"\t{line}" for line in script.lines_of(one)]

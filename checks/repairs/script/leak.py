@@ -19,11 +19,12 @@ from flakewarden.checks.repairs.script.source import Script, above, parts
 What = Literal[
     "binding",  # a variable that was given another value
     "property",
-    "items",  # of an array, a Map or a Set
+    "items",  # of an array, a Map, a Set or a browser's storage
     "calls",
     "implementation",
     "queue",  # a mock's once-values
     "env",
+    "markup",  # in the document's body
     "cwd",
     "file",
     "module",  # one that a test loaded
@@ -76,7 +77,7 @@ class Leak:
         except ValidationError:
             return None
         script = Script.read(sources, (culprit.test or diagnosis.test).partition(" > ")[0])
-        return script and cls(culprit, clues, script, sources, diagnosis.test)
+        return cls(culprit, clues, script, sources, diagnosis.test) if script else None
 
     @property
     def _lines(self) -> list[int]:
@@ -147,7 +148,8 @@ class Leak:
         is_here = clues.file in (None, self.script.path) and re.fullmatch(r"[\w$]+", clues.root)
         if not is_here or "#" in clues.path:
             return None
-        if clues.file is None and clues.root not in self.script.source.decode():
+        is_global = clues.root in ("globalThis", "process", "localStorage", "sessionStorage")
+        if clues.file is None and not is_global and clues.root not in self.script.source.decode():
             return None
         return clues.root + clues.path
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from tree_sitter import Node
 
@@ -13,6 +14,7 @@ from flakewarden.checks.repairs.script.restoring import emptying
 from flakewarden.checks.repairs.script.source import FUNCTIONS, Script, parts
 
 _RESETS = re.compile(r"reset|clear|restore|stop|close|dispose|destroy|clean|tear|flush", re.I)
+_LITERALS = ("string", "number", "true", "false", "null")
 _OPPOSITES = {"register": "unregister", "add": "remove", "enable": "disable", "on": "off"}
 
 
@@ -84,53 +86,44 @@ def cure_by_reset(leak: Leak) -> Iterator[Cure]:
                 yield from _undo(leak, f"Call {called}", f"{wait}{called};", owner)
 
 
-def cure_by_opposite(leak: Leak) -> Iterator[Cure]:
-    """Makes the same call with the old value, or calls its opposite."""
-    script, clues = leak.script, leak.clues
-    offered = {name: one for module in _modules(leak) for name, one in _functions(module)}
-    for call in _calls(leak):
+def _awaiting(call: Node) -> str:
+    return "await " if call.parent and call.parent.type == "await_expression" else ""
+
+
+def cure_by_old_value(leak: Leak) -> Iterator[Cure]:
+    """Makes the same call again, with the old value in place of the new one."""
+    script, was, now = leak.script, leak.clues.was, leak.clues.now
+    for call in _calls(leak) if was else ():
         function, given = call.child_by_field_name("function"), arguments(call)
-        called, wait = (
-            script.text(function),
-            "await " * (getattr(call.parent, "type", "") == "await_expression"),
-        )
-        if not function:
+        literals = script.find(*_LITERALS, within=call)
+        values = [one for one in literals if now and script.text(one) == literal(script, now)]
+        if len(given) == 1 and re.search(r"\bset[A-Z]", script.text(function)):
+            values = values or given
+        if was and function and len(values) == 1:
+            head = script.source[call.start_byte : values[0].start_byte].decode()
+            tail = script.source[values[0].end_byte : call.end_byte].decode()
+            line = f"{_awaiting(call)}{head}{literal(script, was)}{tail};"
+            yield from _undo(leak, f"Restore {leak.culprit.name}", line, function)
+
+
+def cure_by_opposite(leak: Leak) -> Iterator[Cure]:
+    """Calls `unregister` for `register`, and the like."""
+    script = leak.script
+    offered = {name: (at, one) for at in _modules(leak) for name, one in _functions(at)}
+    for call, (verb, opposite) in product(_calls(leak), _OPPOSITES.items()):
+        owner, called = receiver(call), script.field(call, "function").rpartition(".")[2]
+        name = opposite + called.removeprefix(verb)
+        if not (called.startswith(verb) and name in offered):
             continue
-        if clues.was and clues.now:
-            text, new = script.text(call), literal(script, clues.now)
-            values = [
-                one
-                for one in (
-                    n
-                    for g in given
-                    for n in script.find("string", "number", "true", "false", "null", within=g)
-                )
-                if script.text(one) == new
-            ]
-            if len(values) == 1 or (len(given) == 1 and re.search(r"\bset[A-Z]", called)):
-                start, end = (values or given)[0].byte_range
-                head, tail = (
-                    script.source[call.start_byte : start],
-                    script.source[end : call.end_byte],
-                )
-                text = head.decode() + literal(script, clues.was) + tail.decode()
-                yield from _undo(leak, f"Restore {leak.culprit.name}", f"{wait}{text};", function)
-        prefix, _, last = called.rpartition(".")
-        for verb, opposite in _OPPOSITES.items():
-            name = opposite + last.removeprefix(verb)
-            if not (last.startswith(verb) and name in offered):
-                continue
-            taken = given[: len(parts(offered[name].child_by_field_name("parameters")))]
-            listed = ", ".join(map(script.text, taken))
-            if prefix:
-                line = f"{wait}{prefix}.{name}({listed});"
-                yield from _undo(leak, f"Call {name}()", line, function, *taken)
-            for module in () if prefix else _modules(leak):
-                if _is_exported(module, name) and all(map(leak.is_shared, taken)):
-                    named, edits = _named(leak, module, name)
-                    yield afterwards(
-                        leak, f"Call {name}()", f"{wait}{named}({listed});", edits=edits
-                    )
+        module, function = offered[name]
+        taken = arguments(call)[: len(parts(function.child_by_field_name("parameters")))]
+        summary, listed = f"Call {name}()", ", ".join(map(script.text, taken))
+        if owner:
+            line = f"{_awaiting(call)}{script.text(owner)}.{name}({listed});"
+            yield from _undo(leak, summary, line, owner, *taken)
+        elif _is_exported(module, name) and all(map(leak.is_shared, taken)):
+            named, edits = _named(leak, module, name)
+            yield afterwards(leak, summary, f"{_awaiting(call)}{named}({listed});", edits=edits)
 
 
 def cure_by_emptying(leak: Leak) -> Iterator[Cure]:

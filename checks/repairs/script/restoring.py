@@ -154,5 +154,11 @@ def cure_pending_timer(leak: Leak) -> Iterator[Cure]:
         yield from at_its_end(leak, "Clear the timer", f"{clear}({timer});", edits=named)
 
 
+def cure_markup(leak: Leak) -> Iterator[Cure]:
+    if leak.clues.empty:
+        line = f"document.body.innerHTML = {leak.script.string('')};"
+        yield afterwards(leak, "Empty the document", line)
+
+
 def cure_module(leak: Leak) -> Iterator[Cure]:
     yield beforehand(leak, "Load the modules afresh", f"{leak.clues.api}.resetModules();")

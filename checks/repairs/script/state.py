@@ -11,6 +11,7 @@ from flakewarden.checks.repairs.script.leak import Leak, What
 from flakewarden.checks.repairs.script.leaning import borrowed
 from flakewarden.checks.repairs.script.product import (
     cure_by_emptying,
+    cure_by_old_value,
     cure_by_opposite,
     cure_by_reset,
 )
@@ -18,7 +19,7 @@ from flakewarden.checks.repairs.script.product import (
 _Curer = Callable[[Leak], Iterable[Cure]]
 _MOST_CANDIDATES = 10
 _REBUILD = (rebuilding.cure_set_up, rebuilding.cure_declaration)
-_PRODUCT = (cure_by_reset, cure_by_opposite)
+_PRODUCT = (cure_by_reset, cure_by_old_value, cure_by_opposite)
 _TIMERS = (mocks.cure_timers, rebuilding.cure_set_up)
 _CURERS: dict[What, Sequence[_Curer]] = {
     "binding": (restoring.cure_binding, *_PRODUCT, *_REBUILD),
@@ -28,6 +29,7 @@ _CURERS: dict[What, Sequence[_Curer]] = {
     "implementation": (mocks.cure_implementation, *_REBUILD),
     "queue": (mocks.cure_implementation, *_REBUILD),
     "env": (restoring.cure_environment,),
+    "markup": (restoring.cure_markup, rebuilding.cure_set_up),
     "cwd": (restoring.cure_folder,),
     "file": (restoring.cure_file,),
     "module": (restoring.cure_module,),

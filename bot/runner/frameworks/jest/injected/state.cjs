@@ -16,8 +16,10 @@ function timersOf({ global, fakeTimers: legacy, fakeTimersModern: modern }) {
 
 // Gives the function that follows jest's events.
 module.exports = (environment, runtime, path) => {
-  const nameOf = (node) => (node.parent ? `${nameOf(node.parent)} > ${node.name}` : fileIdentity(path));
-  const testsOf = (node) => (node.mode === 'skip' ? [] : (node.children?.flatMap(testsOf) ?? [nameOf(node)]));
+  const nameOf = (node) =>
+    node.parent ? `${nameOf(node.parent)} > ${node.name}` : fileIdentity(path);
+  const testsOf = (node) =>
+    node.mode === 'skip' ? [] : (node.children?.flatMap(testsOf) ?? [nameOf(node)]);
   tracer.beginFile({
     api: 'jest',
     path,

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, vi } from "vitest";
 const load = createRequire(import.meta.url);
 const { arrange, fileIdentity, plan } = load("../../node/injected/plan.cjs");
 const state = plan.trace?.state && load("./state.cjs");
+const NO_TIMEOUT = 0; // the project's limit is for its own hooks
 const tree = {
   children: (task) => task.tasks,
   again: (test) => (test.repeats = (test.repeats ?? 0) + 1),
@@ -21,9 +22,9 @@ beforeAll(function () {
   withoutRetries(file);
   arrange(file, fileIdentity(file.filepath), tree);
   state?.followTasks(file);
-});
+}, NO_TIMEOUT);
 
 if (state) {
   state.beginFile(vi, globalThis, expect.getState().testPath);
-  afterAll(() => state.endFile());
+  afterAll(() => state.endFile(), NO_TIMEOUT);
 }

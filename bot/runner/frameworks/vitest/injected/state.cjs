@@ -27,7 +27,8 @@ function beginFile(vi, global, path) {
 // No hook of ours is sure to come before the project's, but a task is given its result first.
 function followTasks(file) {
   const nameOf = (task) => [fileIdentity(file.filepath), ...titlesOf(task)].join(' > ');
-  const testsOf = (task) => (task.mode === 'run' ? (task.tasks?.flatMap(testsOf) ?? [nameOf(task)]) : []);
+  const testsOf = (task) =>
+    task.mode === 'run' ? (task.tasks?.flatMap(testsOf) ?? [nameOf(task)]) : [];
   const begin = (task, result) => {
     if (task.tasks) return tracer.beginGroup(testsOf(task));
     const beginTest = () => testsOf(task).forEach(tracer.beginTest);

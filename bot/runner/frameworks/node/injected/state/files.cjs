@@ -46,8 +46,11 @@ function list() {
 function watchFiles(variables) {
   const before = list();
   const holderOf = (path) =>
-    variables().find(([, value]) =>
-      typeof value === 'string' && (isAbsolute(value) ? resolve(value) : join(start, value)) === path)?.[0];
+    variables().find(
+      ([, value]) =>
+        typeof value === 'string' &&
+        (isAbsolute(value) ? resolve(value) : join(start, value)) === path,
+    )?.[0];
   return {
     id: ID,
     keys() {
@@ -73,10 +76,12 @@ function watchFiles(variables) {
 }
 
 const filesAmong = (ids) =>
-  ids.filter((id) => id.startsWith(`${ID}#`)).map((id) => ({
-    path: pathOf(id.slice(ID.length + 1)),
-    kept: join(plan.output, 'kept', createHash('sha256').update(id).digest('hex')),
-  }));
+  ids
+    .filter((id) => id.startsWith(`${ID}#`))
+    .map((id) => ({
+      path: pathOf(id.slice(ID.length + 1)),
+      kept: join(plan.output, 'kept', createHash('sha256').update(id).digest('hex')),
+    }));
 const copy = (from, to) =>
   existsSync(from) && cpSync(from, to, { recursive: true, verbatimSymlinks: true });
 

@@ -17,11 +17,22 @@ const into = (place, key) => place.spell?.(key) ?? { ...place, path: place.path 
 const nameOf = ({ root, path }) => root + path;
 const idOf = (place) => `${place.file ?? ''}:${nameOf(place)}`;
 
+// The project's objects may throw at any touch.
+function attempt(read) {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
 // A value as JSON, for a repair to write it down. Nothing, where it is not that simple.
 function literal(value) {
   if (value === undefined) return 'undefined';
   const isSimple = value === null || typeof value === 'boolean' || Number.isFinite(value);
-  return isSimple || (typeof value === 'string' && value.length < 80) ? stringify(value) : undefined;
+  return isSimple || (typeof value === 'string' && value.length < 80)
+    ? stringify(value)
+    : undefined;
 }
 
 // `readers` are the functions that see the scope. Those written at one place may each have an
@@ -120,7 +131,8 @@ const COLLECTIONS = {
     items: (map) => [...Map.prototype.entries.call(map)].flat(),
     fill(map, items) {
       Map.prototype.clear.call(map);
-      for (let at = 0; at < items.length; at += 2) Map.prototype.set.call(map, items[at], items[at + 1]);
+      for (let at = 0; at < items.length; at += 2)
+        Map.prototype.set.call(map, items[at], items[at + 1]);
     },
   },
   set: {
@@ -147,7 +159,7 @@ function watchItems(object, place) {
   const { items, fill } = COLLECTIONS[type];
   const before = items(object);
   const name = nameOf(place);
-  const isWhole = place.path === '' || place.root + place.path.replace(/\.\w+$/, '') === 'globalThis';
+  const isWhole = /^(?:globalThis\.)?[\w$]+$/.test(name);
   const kind = /cache|memo/i.test(name) ? 'cache' : isWhole ? 'global' : 'attribute';
   const stepTo = (at) => {
     const key = type === 'map' ? literal(before[at - (at % 2)]) : undefined;
@@ -158,13 +170,18 @@ function watchItems(object, place) {
     keys: () => ['[]'],
     differs: (key) => key === '[]' && !areSame(before, items(object)),
     undo: () => fill(object, before),
-    describe: () => ({ kind, name, clues: { what: 'items', ...place, type, empty: !before.length } }),
+    describe: () => ({
+      kind,
+      name,
+      clues: { what: 'items', ...place, type, empty: !before.length },
+    }),
     held: () => before.map((item, at) => [item, { ...place, path: place.path + stepTo(at) }]),
   };
 }
 
 module.exports = {
   areSame,
+  attempt,
   idOf,
   into,
   isMock,

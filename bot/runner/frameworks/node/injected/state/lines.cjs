@@ -14,7 +14,7 @@ let followed = [];
 let running = [];
 
 function* placesIn({ id: scriptId }) {
-  for (let start = { scriptId, lineNumber: 0 }; start; ) {
+  for (let start = { scriptId, lineNumber: 0 }; start;) {
     const { locations = [] } = ask('Debugger.getPossibleBreakpoints', { start }) ?? {};
     yield* locations;
     const last = locations.length >= 1000 && locations.at(-1);

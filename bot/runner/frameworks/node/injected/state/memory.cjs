@@ -7,32 +7,30 @@ const holders = require('./holders.cjs');
 const { watchMock } = require('./mocks.cjs');
 const { byId } = require('./scripts.cjs');
 
-const { into, isMock } = holders;
+const { attempt, into, isMock } = holders;
 const MOST_OBJECTS = 100_000;
 const DEPTH = 8;
 const GLOBALS_DEPTH = 3; // as far as `globalThis.Date.prototype.getTime`
 // The frameworks' own state, and Node's, which it would break the run to put back.
-const NOT_ENTERED = /^(?:expect|vi|vitest|jest|chai|module|require|env|__vitest_\w+|__flakewarden\w+)$/;
+const TOOLS = /^(?:expect|vi|vitest|jest|chai|module|require|__vitest_\w+|__flakewarden\w+)$/;
+const COVERAGE = /^(?:cov_\w+|actualCoverage|__coverage__|__VITEST_COVERAGE__)$/;
 const ALIAS = /^(?:_[\w$]+|[\w$]+_\d+)$/; // as Babel, Vite and TypeScript name an imported module
-const FAKED = /^(?:(?:set|clear)(?:Timeout|Interval|Immediate)|(?:request|cancel)\w+(?:Frame|Callback)|Date|Intl|performance|queueMicrotask|hrtime|nextTick)$/;
+const FAKED =
+  /^(?:(?:set|clear)(?:Timeout|Interval|Immediate)|(?:request|cancel)\w+(?:Frame|Callback)|Date|Intl|performance|queueMicrotask|hrtime|nextTick)$/;
 
 const sourceOf = (fn) => Function.prototype.toString.call(fn);
+const isTools = (name) => TOOLS.test(name) || COVERAGE.test(name);
 const isObject = (value) => Object(value) === value;
 const own = (object, key) => Object.getOwnPropertyDescriptor(object, key)?.value;
-const isModule = (object) => own(object, '__esModule') || own(object, Symbol.toStringTag) === 'Module';
+const isModule = (object) =>
+  own(object, '__esModule') || own(object, Symbol.toStringTag) === 'Module';
 const isOpaque = (object) =>
   isPromise(object) ||
   isArrayBufferView(object) ||
   isAnyArrayBuffer(object) ||
-  ['_readableState', '_writableState', '_idleTimeout', '_handle'].some((key) => Object.hasOwn(object, key));
-
-function attempt(read) {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
+  ['_readableState', '_writableState', '_idleTimeout', '_handle'].some((key) =>
+    Object.hasOwn(object, key),
+  );
 
 // Asking the debugger about each function would take seconds, so their text is sifted first.
 function projectClosures(functions) {
@@ -42,10 +40,17 @@ function projectClosures(functions) {
   for (const fn of functions) {
     const text = sourceOf(fn);
     if (text.endsWith('[native code] }') || foreign.has(text)) continue;
-    if (!text.split('\n', 6).slice(1, -1).every((line) => lines.has(line))) continue;
+    if (
+      !text
+        .split('\n', 6)
+        .slice(1, -1)
+        .every((line) => lines.has(line))
+    )
+      continue;
     const { location, scopes } = closureOf(fn);
     const script = byId.get(location?.scriptId);
-    if (script) found.push({ fn, script, scopes, at: location.lineNumber * 1e5 + location.columnNumber });
+    if (script)
+      found.push({ fn, script, scopes, at: location.lineNumber * 1e5 + location.columnNumber });
     else if (text.length > 80) foreign.add(text);
   }
   return found;
@@ -91,7 +96,8 @@ class Walk {
   // Breadth first, so that each thing has its shortest name.
   finish() {
     for (const entry of this.#queue) {
-      if (this.watches.length < MOST_OBJECTS || isMock(entry.object)) attempt(() => this.enter(entry));
+      if (this.watches.length < MOST_OBJECTS || isMock(entry.object))
+        attempt(() => this.enter(entry));
     }
     this.#queue = [];
   }
@@ -113,7 +119,7 @@ class Walk {
     // Only a module's getters are known to do nothing.
     const mayGet = isModule(object);
     for (const [key, { value, get }] of before) {
-      if (NOT_ENTERED.test(key) || (mocks && /^(?:_|mock|getMock|with|when)/.test(key))) continue;
+      if (isTools(key) || (mocks && /^(?:_|mock|getMock|with|when)/.test(key))) continue;
       const held = get && mayGet ? attempt(() => object[key]) : value;
       if (isObject(held)) this.add(held, into(place, key), depth - 1);
     }
@@ -128,10 +134,12 @@ class Walk {
   addVariables({ script, variables }) {
     const { file } = script;
     for (const [root, value] of Object.entries(variables)) {
-      if (NOT_ENTERED.test(root) || !isObject(value)) continue;
+      if (isTools(root) || !isObject(value)) continue;
       const imported = (key) => {
         const [first, ...rest] = (script.spelling(root, key) ?? '').split('.');
-        return first ? { file, root: first, path: rest.map((one) => `.${one}`).join('') } : { root: key, path: '' };
+        return first
+          ? { file, root: first, path: rest.map((one) => `.${one}`).join('') }
+          : { root: key, path: '' };
       };
       const isAlias = ALIAS.test(root) && !script.mentions(root);
       this.add(value, { file, root: root, path: '', spell: isAlias ? imported : undefined }, DEPTH);
@@ -143,10 +151,14 @@ class Walk {
     const { global } = this.#host;
     const place = { root: 'globalThis', path: '' };
     for (const root of Object.getOwnPropertyNames(global)) {
-      if (NOT_ENTERED.test(root) || root.endsWith('Storage')) continue;
+      if (isTools(root) || root.endsWith('Storage')) continue;
       const value = attempt(() => global[root]);
       const isBuiltIn = typeof value === 'function' || /^(?:[A-Z]|process$|console$)/.test(root);
-      this.add(value, isBuiltIn ? { root, path: '' } : into(place, root), root === 'process' ? 1 : GLOBALS_DEPTH);
+      this.add(
+        value,
+        isBuiltIn ? { root, path: '' } : into(place, root),
+        root === 'process' ? 1 : GLOBALS_DEPTH,
+      );
     }
     this.enter({ object: global, place, depth: 1 });
   }

@@ -110,14 +110,25 @@ function watchPendingTimers() {
 // What a module holds cannot be noted before it is loaded, so one that a test loads counts whole.
 function watchModules(host) {
   const before = new Set(byId.keys());
-  const loaded = () => [...byId.values()].filter(({ id, file }) => !before.has(id) && file !== host.file);
+  const loaded = () =>
+    [...byId.values()].filter(({ id, file }) => !before.has(id) && file !== host.file);
   return {
     id: 'modules',
     keys: () => ['loaded'],
     differs: () => loaded().length > 0,
     undo: () => host.resetModules(),
-    describe: () => ({ kind: 'cache', name: `the loaded ${loaded()[0].file}`, clues: { what: 'module' } }),
+    describe: () => ({
+      kind: 'cache',
+      name: `the loaded ${loaded()[0].file}`,
+      clues: { what: 'module' },
+    }),
   };
 }
 
-module.exports = { watchEnvironment, watchFakeTimers, watchFolder, watchModules, watchPendingTimers };
+module.exports = {
+  watchEnvironment,
+  watchFakeTimers,
+  watchFolder,
+  watchModules,
+  watchPendingTimers,
+};

@@ -57,11 +57,14 @@ class Script {
 
   // What the source calls an import that was compiled to `alias.key`, if it uses it.
   spelling(alias, key) {
-    const at = this.text.search(new RegExp(`(?<![\\w$])${`${alias}\\.${key}`.replaceAll('$', '\\$')}\\b`));
+    const at = this.text.search(
+      new RegExp(`(?<![\\w$])${`${alias}\\.${key}`.replaceAll('$', '\\$')}\\b`),
+    );
     if (at < 0) return undefined;
     const before = this.text.slice(0, at).split('\n');
     const { line, column } = this.origin(before.length - 1, before.at(-1).length);
-    const [, first, second] = /^([\w$]+)(?:\.([\w$]+))?/.exec(this.#lines[line]?.slice(column) ?? '') ?? [];
+    const [, first, second] =
+      /^([\w$]+)(?:\.([\w$]+))?/.exec(this.#lines[line]?.slice(column) ?? '') ?? [];
     return first !== key && second === key ? `${first}.${key}` : first;
   }
 }

@@ -10,8 +10,10 @@ const { join } = require('node:path');
 const { plan, fileIdentity, holdsTheTest, isTheTest } = require('../plan.cjs');
 const { ask, enterContext, release } = require('./debugger.cjs');
 const { keep, putBack, watchFiles } = require('./files.cjs');
+const { attempt } = require('./holders.cjs');
 const { changedBy, follow, watchLines } = require('./lines.cjs');
 const { watchMemory } = require('./memory.cjs');
+const { watchPage } = require('./page.cjs');
 const watching = require('./process.cjs');
 const { framesOf, watchScripts } = require('./scripts.cjs');
 
@@ -28,26 +30,41 @@ let isOver = false;
 
 // Beyond the test's file, only a script that has a word of what is followed is likely to change it.
 const words = toFollow.flatMap((id) =>
-  id.startsWith('file#') ? ['fs'] : (id.replace(/^[^:#]*:/, '').match(/[\w$]+/g) ?? []));
-const mayChange = ({ file, text }) => file === host.file || words.some((word) => text.includes(word));
+  id.startsWith('file#') ? ['fs', 'File'] : (id.replace(/^[^:#]*:/, '').match(/[\w$]+/g) ?? []),
+);
+const mayChange = ({ file, text }) =>
+  file === host.file || words.some((word) => text.includes(word));
 
 function startTurn(test, isLoading) {
   let variables = [];
   const fakeTimers = watching.watchFakeTimers(host);
-  const watches = [watching.watchEnvironment(host), watching.watchFolder(), fakeTimers];
+  let watches = [watching.watchEnvironment(host), watching.watchFolder(), fakeTimers];
   if (!isLoading) {
     const haveTimersChanged = () => fakeTimers.differs('useFakeTimers');
     const memory = watchMemory({ ...host, haveTimersChanged });
     variables = memory.variables;
-    watches.push(...memory.watches, watching.watchModules(host));
+    watches = [
+      ...watches,
+      ...watchPage(host.global),
+      ...memory.watches,
+      watching.watchModules(host),
+    ];
   }
-  watches.push(watchFiles(() => variables), watching.watchPendingTimers());
+  watches.push(
+    watchFiles(() => variables),
+    watching.watchPendingTimers(),
+  );
   keep(toUndo);
   turn = { test, watches, isLoading };
-  follow(toFollow.map((id) => {
-    const own = watches.filter((watch) => id.startsWith(`${watch.id}#`));
-    return { id, differs: () => own.some((watch) => watch.differs(id.slice(watch.id.length + 1))) };
-  }));
+  follow(
+    toFollow.map((id) => {
+      const own = watches.filter((watch) => id.startsWith(`${watch.id}#`));
+      return {
+        id,
+        differs: () => own.some((watch) => watch.differs(id.slice(watch.id.length + 1))),
+      };
+    }),
+  );
 }
 
 function endTurn() {
@@ -55,7 +72,7 @@ function endTurn() {
   follow([]);
   const changes = [];
   for (const watch of turn.watches) {
-    for (const key of [...watch.keys()].filter(watch.differs)) {
+    for (const key of [...watch.keys()].filter((one) => attempt(() => watch.differs(one)))) {
       const id = `${watch.id}#${key}`;
       if (toUndo.includes(id)) undoings.unshift(() => watch.undo(key));
       const stack = changedBy.has(id) ? framesOf(changedBy.get(id)) : undefined;
@@ -72,7 +89,8 @@ function endTurn() {
 function answer(changes) {
   const earlier = existsSync(ANSWER) ? parse(readFileSync(ANSWER, 'utf8')).state.changes : [];
   const byId = new Map();
-  for (const change of [...earlier, ...changes]) if (!byId.has(change.id)) byId.set(change.id, change);
+  for (const change of [...earlier, ...changes])
+    if (!byId.has(change.id)) byId.set(change.id, change);
   writeFileSync(ANSWER, stringify({ state: { changes: [...byId.values()] } }));
 }
 
@@ -80,9 +98,9 @@ function answer(changes) {
 function pass(test, isLoading = false) {
   if (isOver || (test && test === turn?.test && !turn.isLoading)) return;
   endTurn();
-  ask('Debugger.setBreakpointsActive', { active: Boolean(test) || undoings.length > 0 });
+  ask('Debugger.setBreakpointsActive', { active: Boolean(test) || toUndo.length > 0 });
   if (test) return startTurn(test, isLoading);
-  for (const undo of undoings.splice(0)) undo();
+  for (const undo of undoings.splice(0)) attempt(undo);
   putBack(toUndo);
   answer([]);
 }
