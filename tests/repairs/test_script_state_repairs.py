@@ -90,7 +90,9 @@ CASES = {
     ),
     "a new global": (
         vitest("globalThis.debug = true; // !"),
-        state("global", "globalThis.debug", "property", root="globalThis", absent=True),
+        state(
+            "global", "globalThis.debug", "property", root="globalThis", path=".debug", absent=True
+        ),
     ),
     "a defined property": (
         vitest('Object.defineProperty(process, "platform", { value: "win32" }); // !'),
@@ -162,6 +164,10 @@ CASES = {
     "a setter": (
         vitest('setLocale("fr"); // !', head='import { setLocale } from "./store.js";'),
         stored("locale", "binding", was='"en"', now='"fr"'),
+    ),
+    "an exported variable, as TypeScript compiles it": (
+        vitest('setLocale("fr"); // !', head='import { locale, setLocale } from "./store";'),
+        own("global", "locale", "property", was='"en"', now='"fr"'),
     ),
     "a registry": (
         vitest('register("a", plugin); // !', head='import { register } from "./store.js";'),

@@ -51,7 +51,8 @@ def cure_property(leak: Leak) -> Iterator[Cure]:
         saved = f"const {kept} = Object.getOwnPropertyDescriptor({place}){'!' * script.is_typed};"
         yield afterwards(leak, summary, f"Object.defineProperty({place}, {kept});", saved=[saved])
         yield afterwards(leak, summary, f"Reflect.deleteProperty({place});")
-    elif name := _assigned(leak) or leak.name:
+    # A name with no path is an import of another module's variable, and cannot be assigned.
+    elif name := _assigned(leak) or (clues.path and leak.name):
         summary, kept = f"Restore {leak.culprit.name}", _original(leak, name)
         saved_now, line = [f"const {kept} = {name};"], f"{name} = {kept};"
         if clues.absent:

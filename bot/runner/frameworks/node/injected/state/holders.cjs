@@ -72,7 +72,7 @@ const isSame = (a, b) =>
 
 function describeField(place, key, was, now) {
   const own = into(place, key);
-  const isGlobal = nameOf(place) === 'globalThis';
+  const isGlobal = nameOf(place) === 'globalThis' || own.path === '';
   const isSpy = isMock(now?.value) || isMock(now?.get);
   return {
     kind: isSpy ? 'mock' : isGlobal ? 'global' : 'attribute',
