@@ -67,9 +67,15 @@ def leaks_of(diagnosis: Diagnosis, project: Project, victim: Function) -> Iterat
             is_tests = frame.file == module.path or not is_product(frame.file)
             found = project.module(frame.file) if is_tests else None
             at = found.statement_at(frame.line) if found else None
-            if found and at and tree.undecorated(at).type not in (tree.FUNCTION, tree.CLASS):
+            if found and at and _runs(at):
                 module, maker, statement = found, _outermost(found, at), at
         yield Leak(project, victim, module, maker, statement, culprit, python_clues(culprit))
+
+
+def _runs(statement: Node) -> bool:
+    """Whether it is neither a definition nor a docstring."""
+    node = tree.expression(statement) or tree.undecorated(statement)
+    return not node.type.endswith(("definition", "string"))
 
 
 def _is_in(frame: Frame, test: Function) -> bool:

@@ -1,6 +1,5 @@
 """How a test's file writes a piece of state that lives elsewhere."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -109,6 +108,5 @@ class Reach:
 
 def _can_be_written(step: Step) -> bool:
     if step.by == "attribute":
-        # A name that Python has mangled is none of a test's business.
-        return step.name.isidentifier() and not re.match(r"_[A-Z]\w*?__\w", step.name)
+        return step.name.isidentifier()
     return step.by == "item" and bool(step.name) and step.name.isprintable()

@@ -38,6 +38,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     copies.for_the_polluter,
     undoing.in_its_own_file,
     siblings.built_for_each,
+    undoing.in_a_lone_polluter,
     undoing.in_the_maker,
     siblings.victim_apart,
     undoing.in_the_victim,

@@ -140,7 +140,9 @@ def in_the_victim(leak: Leak) -> Iterator[Draft]:
     found = [one for one in _guards(leak, module, victim.node) if one.resets]
     home = leak.project.module(leak.clues.module_file) if leak.clues else None
     set_up = hooks.set_up_of(module, victim.cls) if victim.cls else None
-    for guard in (*found, *(restoring.first_value(reach, home) if reach else ())):
+    fresh = restoring.first_value(reach, home) if reach else ()
+    # To take out one key is the last thing to try.
+    for guard in sorted((*found, *fresh), key=lambda one: bool(one.arguments and not one.fixtures)):
         summary = f"{'Reset' if guard.verb == 'Restore' else guard.verb} {guard.subject} before"
         if not guard.resets or (guard.monkeypatch and guards.takes_fixtures(victim)):
             if edits := guards.in_function(guard, victim, first):
@@ -150,6 +152,12 @@ def in_the_victim(leak: Leak) -> Iterator[Draft]:
             edit = hooks.to_set_up(module, victim.cls, [guard.undo()])
             yield Draft(f"{summary} each test", module, [edit])
         yield Draft(f"{summary} {victim.name}", module, [module.before(first, guard.undo())])
+
+
+def in_a_lone_polluter(leak: Leak) -> Iterator[Draft]:
+    """A test that spoils its own next run wants a clean start, which holds against others too."""
+    if leak.maker == leak.victim:
+        yield from in_the_victim(leak)
 
 
 def in_its_own_file(leak: Leak) -> Iterator[Draft]:
