@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -130,7 +131,9 @@ class Imports:
             return [_place(module, leading, line) for line in lines]
         first = tree.body(module.root)[0]
         is_definition = tree.undecorated(first).type in (tree.FUNCTION, tree.CLASS)
-        return [module.before(first, *lines, *[""] * (1 + is_definition))]
+        sections = groupby(lines, key=lambda line: _order(line)[0])
+        spaced = [line for _, some in sections for line in (*some, "")]
+        return [module.before(first, *spaced, *[""] * is_definition)]
 
 
 def _leading(module: Module) -> list[Node]:

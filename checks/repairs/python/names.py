@@ -86,4 +86,8 @@ def is_literal(node: Node) -> bool:
 def word_for(code: str) -> str:
     """A plain name for what the code refers to: `registry` for `shop._REGISTRY["a"]`."""
     words = re.findall(r"[A-Za-z]\w*", re.sub(r"\[.*\]|\(.*\)", "", code)) or ["state"]
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", words[-1]).strip("_").lower()
+    return (
+        re.sub(r"(?<=[a-z])(?=[A-Z])", "_", words[-1].rpartition("__")[2] or words[-1])
+        .strip("_")
+        .lower()
+    )

@@ -119,7 +119,9 @@ def _for_each(module: Module, hook: Node) -> list[Edit]:
 
 def _out_of_module(project: Project, shared: Shared) -> list[Edit]:
     module, users = shared.module, shared.users()
-    if not users or len(users) > _MOST_USERS or not _is_only_for(shared, users):
+    if not users or len(users) > _MOST_USERS or not shared.is_only_in_functions:
+        return []
+    if _is_needed_earlier(shared):
         return []
     if any(shared.word in names.declared_global(module, one.node) for one in users):
         return []
@@ -139,14 +141,6 @@ def _out_of_module(project: Project, shared: Shared) -> list[Edit]:
         is_free = f"self.{word}" not in names.used(module, cls)
         return [*gone, hooks.to_set_up(module, cls, lines), *renamed] * is_free
     return []
-
-
-def _is_only_for(shared: Shared, users: list[Function]) -> bool:
-    """Whether it is built, used in these functions' bodies, and mentioned nowhere else."""
-    places = [*shared.statements, *(one.node for one in functions_in(shared.module, shared.home))]
-    everywhere = shared.uses(shared.home)
-    is_inside = all(any(tree.holds(place, use) for place in places) for use in everywhere)
-    return is_inside and not _is_needed_earlier(shared)
 
 
 def _as_fixture(project: Project, shared: Shared, word: str, lines: list[str]) -> list[Edit]:

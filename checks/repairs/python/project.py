@@ -21,6 +21,7 @@ from flakewarden.checks.semantic.form import DoesNotParse, TooLarge
 from flakewarden.checks.semantic.python_syntax import python_syntax
 
 _MOST_FILES_SEARCHED = 2000
+_USUAL_WIDTH = 88
 _TEST_CODE = re.compile(r"(?i)(?:^|/)(?:_*(?:unit)?test|conftest)|_tests?(?:/|\.py)")
 
 
@@ -161,8 +162,25 @@ def _patched(module: Module, edits: Sequence[Edit], lines: Sequence[str]) -> byt
     imports = Imports(patched)
     for line in lines:
         imports.add(line)
-    content = patched.with_edits(imports.edits)
+    content = patched.with_edits([*imports.edits, *_folds(module, patched)])
     return content if content != module.saved and _doubles(patched) <= _doubles(module) else None
+
+
+def _folds(module: Module, patched: Module) -> Iterator[Edit]:
+    """Breaks each new call that is wider than the file's own lines."""
+    old = module.syntax.source.decode().split("\n")
+    width, known = max(_USUAL_WIDTH, *map(len, old)), set(old)
+    for number, line in enumerate(patched.syntax.source.decode().split("\n"), 1):
+        is_wide = len(line) > width and line not in known
+        if not is_wide or not (statement := patched.statement_at(number)):
+            continue
+        sides = tree.assignment(statement)
+        called = sides[1] if sides else tree.call(statement)
+        is_all = patched.text(statement) == line.strip()
+        if is_all and called and called.type == "call" and tree.arguments(called):
+            given, margin = tree.field(called, "arguments"), patched.margin(statement)
+            yield Edit(given.start_byte + 1, given.start_byte + 1, f"\n{margin}{patched.level}")
+            yield Edit(given.end_byte - 1, given.end_byte - 1, f"\n{margin}")
 
 
 def _doubles(module: Module) -> int:

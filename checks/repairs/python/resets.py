@@ -114,7 +114,8 @@ def _required(function: Function) -> int:
 
 
 def _reset(leak: Leak, function: str) -> Guard:
-    return Guard(verb="Reset", subject=leak.name, function=function, resets=True)
+    subject = ".".join(leak.name.partition("[")[0].split(".")[-2:])
+    return Guard(verb="Reset", subject=subject, function=function, resets=True)
 
 
 def setters(leak: Leak, reach: Reach) -> Iterator[Guard]:

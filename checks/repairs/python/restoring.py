@@ -165,7 +165,8 @@ def _as_defined(reach: Reach, home: Module) -> Iterator[Guard]:
     path, cls = reach.clues.path, home.member(home.root, reach.clues.path[0].name)
     path = path[: 2 if cls else 1]
     sides = filter(None, map(tree.assignment, tree.body(cls or home.root)))
-    values = [value for target, value in sides if home.text(target) == path[-1].name]
+    own = re.sub(rf"^_{re.escape(path[0].name)}(?=__)", "", path[-1].name)  # not mangled
+    values = [value for target, value in sides if home.text(target) == own]
     if len(values) != 1 or not (whole := reach.to(path)):
         return
     written = home.text(values[0])

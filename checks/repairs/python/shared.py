@@ -63,8 +63,20 @@ class Shared(NamedTuple):
         found = functions_in(self.module, self.cls or self.module.root)
         return [one for one in found if one.node != self.home and self.uses(one.node)]
 
+    @property
+    def is_only_in_functions(self) -> bool:
+        """Whether no decorator, default or other object is made from it."""
+        bodies = (
+            tree.field(one.node, "body") for one in functions_in(self.module, self.module.root)
+        )
+        places = [*self.statements, *bodies]
+        uses = self.uses(self.cls or self.module.root)
+        return all(any(tree.holds(place, use) for place in places) for use in uses)
+
     def is_handed_on(self, user: Function) -> bool:
-        """Whether a helper or hook that this test may run works on the shared one too."""
+        """Whether other code that this test may run works on the shared one too."""
+        if not self.is_data and not self.is_only_in_functions:
+            return True
         others = (one for one in self.users() if not one.is_test and one != user)
         return any(not one.fixture or one.name in self.module.names(user.node) for one in others)
 

@@ -40,6 +40,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     siblings.built_for_each,
     undoing.in_a_lone_polluter,
     undoing.in_the_maker,
+    undoing.by_its_receiver,
     siblings.victim_apart,
     undoing.in_the_victim,
     undoing.in_the_whole_file,

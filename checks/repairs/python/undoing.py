@@ -41,13 +41,19 @@ def _first_step(maker: Function) -> Node | None:
 
 
 def by_its_opposite(leak: Leak) -> Iterator[Draft]:
-    if not (maker := leak.maker) or not leak.statement:
-        return
-    step = tree.step_of(leak.statement, maker.node)
-    found = [*resets.opposites(leak), *resets.of_the_receiver(leak)]
-    for guard in found if step == leak.statement else ():
-        if edits := guards.in_function(guard, maker, step):
-            yield Draft(f"{guard.verb} {guard.subject} after {maker.name}", maker.module, edits)
+    return _beside_the_statement(leak, resets.opposites(leak))
+
+
+def by_its_receiver(leak: Leak) -> Iterator[Draft]:
+    return _beside_the_statement(leak, resets.of_the_receiver(leak))
+
+
+def _beside_the_statement(leak: Leak, found: Iterator[Guard]) -> Iterator[Draft]:
+    maker, step = leak.maker, leak.statement
+    if maker and step and step in tree.body(maker.node):
+        for guard in found:
+            if edits := guards.in_function(guard, maker, step):
+                yield Draft(f"{guard.verb} {guard.subject} after {maker.name}", maker.module, edits)
 
 
 def whatever_happens(leak: Leak) -> Iterator[Draft]:
@@ -168,8 +174,8 @@ def in_its_own_file(leak: Leak) -> Iterator[Draft]:
     clues = reach.clues
     if not reach.is_own or clues.what != "value" or not (whole := reach.to(clues.path)):
         return
-    if len(clues.path) > 2:
-        return  # that is the inside of an object, which is better built anew
+    if len(clues.path) > 2 or any(step.name.startswith("_") for step in clues.path[1:]):
+        return  # that is the inside of an object, which is better built anew or asked to reset
     summary = f"Reset {whole} before {victim.name}"
     if clues.change == "mutated" and clues.before in restoring.EMPTY:
         yield Draft(summary, module, [module.before(first, f"{whole}.clear()")])
