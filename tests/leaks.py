@@ -3,7 +3,7 @@
 from textwrap import dedent
 
 SHOP = """
-import collections, contextvars, functools, io, itertools, random, threading, unittest.mock
+import collections, contextvars, functools, io, itertools, random, threading, types, unittest.mock
 
 import numpy
 
@@ -26,7 +26,7 @@ class Cart:
 class Point:
     __slots__ = ("x",)
 
-cart, point = Cart(), Point()
+cart, point, script = Cart(), Point(), types.ModuleType("script")
 
 def collect(found=[]):
     found.append(1)
@@ -110,6 +110,8 @@ LEAKS = {
     "shared": ("not shop.Cart.items", "shop.Cart().items.append(1)", "attribute",
                "shop.Cart.items"),
     "instance": ("not vars(shop.cart)", "shop.cart.total = 1", "attribute", "shop.cart.total"),
+    "unlisted": ("not hasattr(shop.script, 'x')", "shop.script.x = 1", "attribute",
+                 "shop.script.x"),
     "slot": ("not hasattr(shop.point, 'x')", "shop.point.x = 1", "attribute", "shop.point.x"),
     "local": ("not vars(shop.local)", "shop.local.user = 1", "attribute", "shop.local.user"),
     "context": ("shop.language.get() == 'en'", "shop.language.set('de')", "global",

@@ -66,7 +66,7 @@ def test_the_likeliest_change_takes_three_forks_and_one_fresh_world():
     assert lead.evidence == (
         "It passed after b with only the change to a at b.py:2 (by way of shop.py:4) undone.",
     )
-    assert [probe.shortcut for probe in made] == [True, True, False, True]
+    assert [probe.shortcut for probe in made] == [True, True, True, False]
 
 
 @pytest.mark.parametrize(
@@ -90,8 +90,7 @@ def test_the_likeliest_change_takes_three_forks_and_one_fresh_world():
             ["a"],
             id="a whole",
         ),
-        pytest.param(lambda u, _: not u, {"most": 2}, [], id="no time to confirm"),
-        pytest.param(lambda u, _: not u, {"most": 3}, ["a"], id="no time to follow"),
+        pytest.param(lambda u, _: not u, {"most": 3}, [], id="no time to confirm"),
         pytest.param(
             lambda u, _: not u, {"probes": replace(PROBES, abilities=NONE)}, [], id="no ability"
         ),
@@ -102,6 +101,12 @@ def test_the_likeliest_change_takes_three_forks_and_one_fresh_world():
 )
 def test_only_what_turns_the_outcome_is_blamed(fails, options, expected):
     assert names(traced(fails, **options)[0]) == expected
+
+
+@pytest.mark.parametrize(("at_import", "forked"), [(False, {0, 1}), (True, set())])
+def test_imports_are_not_watched_in_a_fork(at_import, forked):
+    _, made = traced(lambda *_: True, replace(VICTIM, at_import=at_import), ["a", "b", "c"])
+    assert {probe.trace["state"]["stage"] for probe in made if probe.shortcut} == forked
 
 
 def test_a_test_that_fails_only_at_times_is_not_cured_by_luck():

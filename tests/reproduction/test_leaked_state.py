@@ -1,5 +1,7 @@
 """pytest's hook for leaked state, in real runs."""
 
+from functools import partial
+
 import pytest
 
 from flakewarden.checks.diagnosis.tracing.state_answer import orders, read_answer
@@ -99,12 +101,13 @@ PAIRS = {
             [("test_b.py", 7)],
             ("failed", "passed"),
         ),
-        ("imported", 2, "shop.rate", [("test_b.py", 3)], ("failed", "passed")),
-        ("handler", 3, "codecs.register_error(", [("test_b.py", 8)], ("passed", "failed")),
+        ("imported", 3, "shop.rate", [("test_b.py", 3)], ("failed", "passed")),
+        ("handler", 2, "codecs.register_error(", [("test_b.py", 8)], ("passed", "failed")),
     ],
 )
 def test_each_stage_looks_further(door, test, stage, name, stack, outcomes):
-    with door.harness(PAIRS, f"test_a.py::test_{test}", after=("test_b.py::test_b",)) as run:
+    with door.harness(PAIRS, f"test_a.py::test_{test}") as harnessed:
+        run = partial(harnessed, after=("test_b.py::test_b",))
         watched = run(trace=orders(stage, (), ()))
         changes = read_answer(watched.traced).changes.values()
         wanted = next(change.id for change in changes if change.name.startswith(name))

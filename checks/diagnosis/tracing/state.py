@@ -35,17 +35,18 @@ def trace_state(experiment: Experiment, probes: Probes, lead: Lead) -> Lead:
 
 def _findings(experiment: Experiment, lead: Lead) -> Iterator[list[Change]]:
     """What each stage shows, once fresh worlds have confirmed it."""
-    stage, stages, shortcut = 0, 1, True
+    stage, stages, forks = 0, 1, not lead.at_import
     while stage < stages:
-        runs = _Runs(experiment, lead, stage, shortcut)
+        runs = _Runs(experiment, lead, stage, shortcut=forks and not 0 < stage == stages - 1)
         answer = runs.watch()
         changes = runs.guilty(answer) if answer else []
-        if changes and runs.confirm(changes):
-            yield runs.followed(changes)
-        # A fork may mislead, and then the same stage is tried without one.
-        if not (shortcut and (changes or not answer)):
+        # Followed first, while the process that forks is still there.
+        if changes and runs.confirm(changes := runs.followed(changes)):
+            yield changes
+        if runs.shortcut and (changes or not (answer or stage)):
+            forks = False  # one has misled, so the same stage is tried without
+        else:
             stage, stages = stage + 1, answer.stages if answer else stages
-        shortcut = False
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class _Runs:
     def _run(self, undo: Sequence[str] = (), follow: Sequence[str] = ()) -> Seen:
         probe = self.lead.control if self.lead.leans else self.lead.probe
         name = f"{probe.name}, with its state {'undone' if undo else 'watched'}"
-        trace = orders(self.stage, undo, follow)
+        trace = orders(self.stage, undo, follow, self.lead.at_import)
         return self.experiment.run_once(
             replace(probe, name=name, trace=trace, shortcut=self.shortcut)
         )
@@ -109,11 +110,9 @@ class _Runs:
         return self._effect(seen) == "turned"
 
     def followed(self, changes: list[Change]) -> list[Change]:
-        """The changes with their stacks, as far as there is time to find them."""
-        with suppress(Stopped):
-            found = read_answer(self._run(follow=[one.id for one in changes]).traced).changes
-            return [found.get(one.id, one) for one in changes]
-        return changes
+        """The changes with their stacks."""
+        found = read_answer(self._run(follow=[one.id for one in changes]).traced).changes
+        return [found.get(one.id, one) for one in changes]
 
 
 def _place(change: Change) -> Frame | None:
@@ -136,11 +135,10 @@ def _culprit(change: Change) -> Culprit:
 
 
 def _described(change: Change) -> str:
+    said = f"the {'effect of' if change.kind == 'statement' else 'change to'} {change.name}"
     if not (place := _place(change)):
-        return f"the change to {change.name}"
-    said = f"the change to {change.name} at {place.file}:{place.line}"
-    if change.clues.get("what") == "statement":
-        said = f"{change.name} at {place.file}:{place.line}"
+        return said
+    said += f" at {place.file}:{place.line}"
     last = change.stack[-1]
     return said if last == place else f"{said} (by way of {last.file}:{last.line})"
 

@@ -3,7 +3,8 @@
 The orders are `{"state": {"stage": 0, "undo": [ids], "follow": [ids]}}`. The hook lists what has
 changed by the time that the test starts (under `twice`, starts again), and undoes those in `undo`.
 It answers `{"state": {"changes": [...], "stages": 1}}`, with the likelier changes first. A hook
-with several stages looks further afield in each; only the first may be run in a fork.
+with several stages looks further afield in each. The last of them may watch imports, so it is never
+run in a fork. With `at_import` in the orders, the other tests' imports are enough, and no stage is.
 """
 
 import json
@@ -39,8 +40,10 @@ class Answer:
     stages: int
 
 
-def orders(stage: int, undo: Sequence[str], follow: Sequence[str]) -> dict[str, Any]:
-    return {"state": {"stage": stage, "undo": [*undo], "follow": [*follow]}}
+def orders(
+    stage: int, undo: Sequence[str], follow: Sequence[str], at_import: bool = False
+) -> dict[str, Any]:
+    return {"state": {"stage": stage, "undo": [*undo], "follow": [*follow], "at_import": at_import}}
 
 
 def read_answer(traced: Mapping[str, Any]) -> Answer:

@@ -46,9 +46,10 @@ _LEFT_ALONE = ("logging.Logger", "logging.Manager", "threading.Thread", "os._Env
 _PATHS = ("pathlib.PurePath", "pathlib._local.PurePath")  # which change only their own caches
 _BOUND = (MethodType, BuiltinMethodType, MethodWrapperType)
 _DESCRIPTORS = (GetSetDescriptorType, MemberDescriptorType, MethodDescriptorType)
-_INERT = SCALARS | {*map(address, (*_DESCRIPTORS, WrapperDescriptorType, ModuleType, frozenset))}
+_INERT = SCALARS | {*map(address, (*_DESCRIPTORS, WrapperDescriptorType, frozenset))}
 # Most of what a library has by name. Only a look at the whole of it goes into these.
-_CODE = frozenset(map(address, (FunctionType, *_BOUND, classmethod, staticmethod, property, tuple)))
+_METHODS = (*_BOUND, classmethod, staticmethod, property)
+_CODE = frozenset(map(address, (FunctionType, ModuleType, *_METHODS, tuple)))
 _HEAP_TYPE = 1 << 9
 _DEEPEST, _MOST_BELOW = 12, 2000
 _MOST_A_ROOT, _MOST_WATCHES = 20_000, 300_000
@@ -129,7 +130,7 @@ class Heap:
         if type(value) is staticmethod or type(value) is classmethod:
             place.value = value.__func__
             return iter([place])
-        if is_a(value, ModuleType) or is_scalar(value) or self._belongs_elsewhere(place):
+        if is_scalar(value) or self._belongs_elsewhere(place):
             return iter(())
         self._seen[address(value)] = value
         made = [make(place) for make in self._makers_for(value)]
@@ -150,8 +151,10 @@ class Heap:
             yield place.step("attribute", "fget", value.fget)
 
     def _belongs_elsewhere(self, place: Place) -> bool:
-        """Whether it is a class or function that another module defines, and has by name."""
+        """Whether it is a listed module, or a class or function that its own has by name."""
         value = place.value
+        if is_a(value, ModuleType):
+            return sys.modules.get(module_namespace(value).get("__name__")) is value
         if type(value) is FunctionType:
             module, name = value.__module__, value.__name__
         elif is_a(value, type):

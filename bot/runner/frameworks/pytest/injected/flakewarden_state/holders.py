@@ -32,7 +32,7 @@ _BOOKKEEPING = frozenset(
     __dict__ __weakref__ __orig_bases__ __dataclass_fields__ _abc_impl pytestmark _class_cleanups
     tearDown_exceptions _classSetupFailed last_type last_value last_traceback last_exc""".split()  # noqa: SIM905
 )
-_PLAIN_DICTS = (FunctionType, SimpleNamespace, BaseException, partial)
+_PLAIN_DICTS = (FunctionType, ModuleType, SimpleNamespace, BaseException, partial)
 
 
 class Items(Keyed):

@@ -13,7 +13,7 @@ import pytest
 from .following import Reader
 from .places import PROJECT, Place, root
 from .project import Project
-from .stages import COLLECTION, STAGES, STATEMENTS, ByChanges, ByStatements
+from .stages import COLLECTION, STAGES, STAGES_AT_IMPORT, STATEMENTS, ByChanges, ByStatements
 
 _MOST_CHANGES = 2000
 
@@ -35,6 +35,8 @@ class _Plugin:
     ) -> None:
         self._plan, self._is_the_test, self._identity = plan, is_the_test, identity
         self._orders, self._project = plan["trace"]["state"], Project(plan["worktree"])
+        stages = STAGES_AT_IMPORT if self._orders["at_import"] else STAGES
+        self._stage = stages[self._orders["stage"]]
         self._targets: list[Any] | None = None  # the items before which the state is undone
         self._reader = Reader(self._project)
         self._fixtures: dict[str, Place] = {}  # the values of those that outlast a test
@@ -42,9 +44,9 @@ class _Plugin:
         self._finished: list[ByChanges | ByStatements] = []
 
     def _begin(self) -> ByChanges | ByStatements:
-        if self._orders["stage"] == STATEMENTS:
+        if self._stage == STATEMENTS:
             return ByStatements(self._project, self._orders)
-        return ByChanges(self._project, self._plan["output"], self._orders)
+        return ByChanges(self._project, self._plan["output"], self._stage, self._orders)
 
     def _finish(self) -> None:
         if self._open:
@@ -54,12 +56,16 @@ class _Plugin:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
-        if self._orders["stage"] == COLLECTION and type(collector) is pytest.Module:
+        if self._stage == COLLECTION and type(collector) is pytest.Module:
             file = self._identity(collector).partition("::")[0]
             if file != self._plan["test"].partition("::")[0]:
                 self._open = self._begin()
         yield
         self._finish()
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        if self._stage == COLLECTION:  # the other tests might make the same change again
+            session.items[:] = filter(self._is_the_test, session.items)
 
     # Outermost, where pytest's own changes to warnings and streams are not in force.
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -76,7 +82,7 @@ class _Plugin:
             if not self._targets:
                 self._answer(self._reader.words(item.name.partition("[")[0]), self._reader.words())
             return
-        if self._targets and not self._open and self._orders["stage"] != COLLECTION:
+        if self._targets and not self._open and self._stage != COLLECTION:
             self._open = self._begin()
             for place in self._fixtures.values():
                 self._open.add(place)

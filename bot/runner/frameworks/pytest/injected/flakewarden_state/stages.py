@@ -13,15 +13,16 @@ from .project import Project
 from .snapshot import Snapshot, aside
 from .statements import Statements
 
-# The project and its libraries' surface; all of the libraries; what a test file's import does.
-NEAR, FAR, COLLECTION, STATEMENTS = STAGES = range(4)
+# The project and its libraries' surface; all of the libraries; single statements; files' imports.
+NEAR, FAR, STATEMENTS, COLLECTION = STAGES = range(4)
+STAGES_AT_IMPORT = COLLECTION, NEAR, FAR, STATEMENTS
 
 
 class ByChanges:
     """Watches from when it is made until `finish`, which undoes what it has been told to."""
 
-    def __init__(self, project: Project, output: str, orders: dict[str, Any]) -> None:
-        stage, self._undo = orders["stage"], tuple(orders["undo"])
+    def __init__(self, project: Project, output: str, stage: int, orders: dict[str, Any]) -> None:
+        self._undo = tuple(orders["undo"])
         self._snapshot = Snapshot(project, output, self._undo, whole_libraries=stage != NEAR)
         self._snapshot.watch_imports(nested=stage == COLLECTION)
         self._follower = Follower(project, self._snapshot, orders["follow"])
