@@ -25,7 +25,7 @@ class Entry:
         return textwrap.dedent(self.body).strip() + "\n"
 
     def lead(self, language, run):
-        """As the search would have it, from one run."""
+        """As the search would have it, in fewer runs."""
 
         def probe(name, asked):
             asked = dict(asked)
@@ -33,11 +33,17 @@ class Entry:
             preload = shim and f"builtin:{shim}.{language}"
             return Probe(name=name, conditions=replace(Conditions(**asked), preload=preload))
 
-        fails = probe("provoked", self.fails)
+        fails, passes = probe("provoked", self.fails), probe("left alone", self.passes)
+        if self.fails is SEEDS:
+            seeds, by_outcome = iter(range(1, 50)), {}
+            while len(by_outcome) < 2:
+                seeded = probe("seeded", {"shim": f"seed-{next(seeds)}"})
+                by_outcome[run(seeded).outcome] = seeded
+            fails, passes = by_outcome["failed"], by_outcome["passed"]
         return Lead(
             mechanism=self.mechanism,
             probe=fails,
-            control=probe("left alone", self.passes),
+            control=passes,
             conditions=fails.conditions,
             count=Count(runs=600, failed=600),  # so that one pass is proof
             failure=run(fails).failures[0],
@@ -62,11 +68,7 @@ def _env(name, fails, passes):
 NEW_YEAR = {"shim": "new-year-1"}, {"shim": "midweek-1"}
 FAR_ZONE = _env("TZ", "Etc/GMT+12", "UTC")
 PAUSE, COPIES = {"shim": "pause"}, {"copies": 2}
-
-
-def _seeds(fails, passes):
-    return {"shim": f"seed-{fails}"}, {"shim": f"seed-{passes}"}
-
+SEEDS = {}  # some that fail it, and some that pass it
 
 PYTHON = {
     "two readings of the date": Entry(
@@ -118,7 +120,7 @@ PYTHON = {
         random.random(), random.Random(1).random()
         assert cards == [1, 2]
         """,
-        *_seeds(1, 3),
+        SEEDS,
         clues={"module": "random"},
     ),
     "a generator of its own": Entry(
@@ -127,11 +129,11 @@ PYTHON = {
         own = random.Random()
         assert own.random() < 0.5  # generator: Random.random()
         """,
-        *_seeds(1, 5),
+        SEEDS,
         clues={"module": "random.Random"},
     ),
     "the system's entropy": Entry(
-        "import uuid\nassert uuid.uuid4().int % 2  # generator: uuid.uuid4()", *_seeds(1, 3)
+        "import uuid\nassert uuid.uuid4().int % 2  # generator: uuid.uuid4()", SEEDS
     ),
     "a set": Entry(
         """
@@ -209,6 +211,7 @@ PYTHON = {
         import asyncio
         async def main():
             saving = asyncio.create_task(asyncio.sleep(0.001))  # work: asyncio.create_task()
+            await asyncio.sleep(0)
             await asyncio.sleep(0.05)
             assert saving.done()
         asyncio.run(main())
@@ -218,7 +221,15 @@ PYTHON = {
     ),
 }
 
-SLOW_PYTHON = {
+ONLY_IN_PYTEST = {
+    "a port that is left taken": Entry(
+        """
+        import os, socket
+        address = "127.0.0.1", int(os.environ["FREE_PORT"])
+        vars(test_a)[socket.create_server(address)] = "open"  # port: FREE_PORT
+        """,
+        {"twice": True},
+    ),
     "numpy's generator": Entry(
         """
         import numpy
@@ -227,7 +238,7 @@ SLOW_PYTHON = {
         numpy.random.shuffle(rows)  # generator: numpy.random.shuffle()
         assert rows[0] == 0
         """,
-        *_seeds(2, 1),
+        SEEDS,
         clues={"module": "numpy.random"},
     ),
 }
@@ -263,7 +274,7 @@ NODE = {
         Math.random();
         assert(roll < 0.5);
         """,
-        *_seeds(1, 4),
+        SEEDS,
         clues={"module": "Math"},
     ),
     "a local service": Entry(

@@ -15,10 +15,10 @@ from flakewarden.checks.diagnosis.probes import Probes
 from flakewarden.checks.diagnosis.tracing.entries import trace_entries
 from flakewarden.checks.gate.policy import Policy
 from tests.door import TEST, Door
-from tests.entries import NODE, PYTHON, SLOW_PYTHON, found, marked
+from tests.entries import NODE, ONLY_IN_PYTEST, PYTHON, found, marked
 from tests.flakes import rates_service
 
-PYTEST = PYTHON | SLOW_PYTHON
+PYTEST = PYTHON | ONLY_IN_PYTEST
 # Blank lines and comments that a compiler drops, so that only a source map gives the right line.
 REQUIRES = "\n// A comment.\n\n" + "".join(
     f'const {name} =\n\n  require("node:{name}");\n' for name in ("assert", "fs", "net")

@@ -1,5 +1,6 @@
 """Traces a lead to the project's lines at which a clock, a generator or the like comes in."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -16,6 +17,7 @@ from flakewarden.checks.runs.abilities import Ability
 
 Finding = tuple[Sequence[Site], str]  # with the sentence that says how they were shown
 
+_PORT_TAKEN = re.compile("address already in use", re.IGNORECASE)
 _BY_SHIM: dict[str, Watch] = {
     "new-year": "shift",
     "leap-day": "shift",
@@ -47,7 +49,8 @@ def _watch_for(lead: Lead) -> Watch | None:
     differences: dict[Watch, bool] = {
         "zone": own.env.get("TZ") != other.env.get("TZ"),
         "set": own.env.get("PYTHONHASHSEED") != other.env.get("PYTHONHASHSEED"),
-        "resource": own.copies > other.copies,
+        # An earlier execution may also have left the port taken.
+        "resource": own.copies > other.copies or bool(_PORT_TAKEN.search(lead.failure.message)),
         "load": own.load > other.load,
     }
     return next((watch for watch, differs in differences.items() if differs), None)

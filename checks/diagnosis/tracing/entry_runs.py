@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,6 +17,7 @@ from flakewarden.checks.runs.upload import Failure
 # How often a test whose fault is still there may pass so many runs by luck.
 _LUCK_IN_SEARCH, _LUCK_IN_PROOF = 1 / 6, 1 / 500
 _MOST_REPEATS = 20
+_MOST_ONE_BY_ONE = 12
 _SITE_IN_REFUSAL = re.compile(r" \[network .*?:\d+\]")
 
 
@@ -66,6 +67,19 @@ class Runs:
             self._passes[key] = passes + 1 if has_passed else None
         return passes is not None
 
+    def _seems_to_cure(self, undo: Sequence[str]) -> bool:
+        return self._cures(undo, self._repeats(_LUCK_IN_SEARCH))
+
+    def _all_needed(self, ids: Collection[str]) -> list[str]:
+        """Where it takes more than a few, as when every reading of a date has to agree."""
+        needed = list(ids)
+        if not (0 < len(needed) <= _MOST_ONE_BY_ONE and self._seems_to_cure(needed)):
+            return []
+        for one in ids:
+            if (rest := [other for other in needed if other != one]) and self._seems_to_cure(rest):
+                needed = rest
+        return needed
+
     @property
     def proof(self) -> int:
         """The runs that a test has to pass, with no failure, before a site is blamed."""
@@ -76,11 +90,10 @@ class Runs:
         by_id = {site.id: site for site in sites}
         # A pass by luck sends the search astray. It shows in the proof, and is then known.
         for _ in range(2):
-            found = find_culprits(
-                list(by_id), lambda undo: self._cures(undo, self._repeats(_LUCK_IN_SEARCH))
-            )
+            found = find_culprits(list(by_id), self._seems_to_cure) or self._all_needed(by_id)
             if not found:
                 break
+            self._passes[frozenset(found)] = 0  # they were picked for the passes so far
             if self._cures(found, self.proof):
                 return [by_id[one] for one in found]
         return []

@@ -21,11 +21,12 @@ _UNDONE = {
 
 
 def _named(sites: Sequence[Site]) -> str:
-    return " and ".join(
+    *others, last = (
         f"{'port ' if site.kind == 'port' else ''}{site.name} "
         f"at {site.stack[-1].file}:{site.stack[-1].line}"
         for site in sites
     )
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _passed(runs: int, change: str) -> str:
