@@ -9,20 +9,20 @@ const { byId, callsNow, framesOf } = require('./scripts.cjs');
 const { chdir, cwd } = process;
 
 // A test may also put another object in the place of `process.env`.
-function watchEnvironment({ global }) {
-  const before = { ...global.process.env };
+function watchEnvironment({ global: { process } }) {
+  const before = { ...process.env };
   return {
     id: 'env',
-    keys: () => new Set([...Object.keys(before), ...Object.keys(global.process.env)]),
-    differs: (key) => before[key] !== global.process.env[key],
+    keys: () => new Set([...Object.keys(before), ...Object.keys(process.env)]),
+    differs: (key) => before[key] !== process.env[key],
     undo(key) {
-      if (key in before) global.process.env[key] = before[key];
-      else delete global.process.env[key];
+      if (key in before) process.env[key] = before[key];
+      else delete process.env[key];
     },
     describe: (key) => ({
       kind: 'variable',
       name: `process.env.${key}`,
-      clues: { what: 'env', key, absent: !(key in before), now: literal(global.process.env[key]) },
+      clues: { what: 'env', key, absent: !(key in before), now: literal(process.env[key]) },
     }),
   };
 }
