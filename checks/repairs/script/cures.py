@@ -1,5 +1,6 @@
 """What a repair adds to a test file's hooks, and the patch that makes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,12 @@ from flakewarden.checks.repairs.script.imports import from_framework
 from flakewarden.checks.repairs.script.leak import Leak
 from flakewarden.checks.repairs.script.outline import HOOKS, Block, blocks, own_blocks
 from flakewarden.checks.repairs.script.source import Script, parts
+
+# The hooks, and the object that has the methods for mocks and timers.
+_OF_THE_FRAMEWORK = re.compile(
+    rf"(?<![\w.])(?:{'|'.join(HOOKS)})\b"
+    r"|\w+(?=\.(?:mocked|\w+All(?:Mocks|Timers|Envs|Globals)|use\w+Timers|resetModules)\()"
+)
 
 
 @dataclass(frozen=True)
@@ -162,8 +169,7 @@ def _edits(script: Script, cures: Sequence[Cure]) -> list[Edit]:
     edits = [edit for cure in cures for edit in cure.edits]
     for (scope, hook), added in by_hook.items():
         edits += _hook_edits(script, scope, hook, added)
-    written = " ".join(edit.text for edit in edits).replace("(", " ").replace(".", " ").split()
-    names = [name for name in (*HOOKS, "jest", "vi") if name in written]
+    names = {found[0] for edit in edits for found in _OF_THE_FRAMEWORK.finditer(edit.text)}
     return [*dict.fromkeys([*from_framework(script, *names), *edits])]
 
 

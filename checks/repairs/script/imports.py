@@ -8,7 +8,7 @@ from tree_sitter import Node
 from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.script.source import Script, parts
 
-_FRAMEWORKS = ("vitest", "@jest/globals")
+_DEFINE_TESTS = {"it", "test", "describe", "suite"}
 _REQUIRE = re.compile(r"""require\(\s*(['"])([^'"]+)\1\s*\)""")
 
 
@@ -98,9 +98,8 @@ def specifier_of(script: Script, path: str) -> str:
 
 def from_framework(script: Script, *names: str) -> list[Edit]:
     """The edits for such names as `afterEach` and `vi`. None where the file has them as globals."""
-    for statement in (one for module in _FRAMEWORKS for one in _of(script, module)):
-        if listed := _list_in(script, statement):
-            had = {script.text(entry) for entry in parts(listed)}
-            has_globals = not had & {"it", "test", "describe", "suite"}
-            return _extend(script, listed, [name for name in names if not has_globals])
+    for statement, module in _loads(script):
+        listed = None if module.startswith(".") else _list_in(script, statement)
+        if listed and _DEFINE_TESTS & {script.text(entry) for entry in parts(listed)}:
+            return _extend(script, listed, list(names))
     return []

@@ -12,6 +12,7 @@ from tree_sitter import Node
 
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.culprits import Culprit
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.repairs.candidate import Sources
 from flakewarden.checks.repairs.script.outline import Block, block_at, named_test, scopes_around
 from flakewarden.checks.repairs.script.source import Script, above, parts
@@ -44,7 +45,7 @@ class Clues(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     language: Literal["script"]
-    api: Literal["jest", "vi"]
+    api: str = Field(pattern=r"^\w+$")  # the object that makes mocks
     what: What
     # The code of `file` reaches it as root + path. With no file, the root is a global. For a file
     # that leaks, the root is a variable of the test's file that holds its path.
@@ -76,7 +77,7 @@ class Leak:
             clues = Clues.model_validate(culprit.clues)
         except ValidationError:
             return None
-        script = Script.read(sources, (culprit.test or diagnosis.test).partition(" > ")[0])
+        script = Script.read(sources, TestId.parse(culprit.test or diagnosis.test).file)
         return cls(culprit, clues, script, sources, diagnosis.test) if script else None
 
     @property

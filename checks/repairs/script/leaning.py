@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.repairs.script.cures import Cure, extended
 from flakewarden.checks.repairs.script.leak import Leak, arguments, declared, mentioned
 from flakewarden.checks.repairs.script.source import Script, parts
@@ -70,6 +71,6 @@ def borrowed(leaks: Sequence[Leak]) -> Iterator[Cure]:
         taken = set(re.findall(r"(?m)^(?:const|let) ([\w$]+)", "\n".join(lines)))
         if taken & declared(script, [victim.function]):
             lines = ["{", *(f"\t{line}" for line in lines), "}"]
-        title = leaks[0].test.rpartition(" > ")[2]
+        title = TestId.parse(leaks[0].test).title
         edits = extended(script, victim, lines, [])
         yield Cure(script, f'Give "{title}" the set-up that it leaned on', edits=edits)

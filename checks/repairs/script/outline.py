@@ -6,6 +6,7 @@ from typing import Literal
 
 from tree_sitter import Node
 
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.repairs.script.source import FUNCTIONS, Script, above, parts, statement_of
 
 HOOKS = ("beforeAll", "beforeEach", "afterEach", "afterAll")
@@ -80,15 +81,15 @@ def own_blocks(script: Script, scope: Node, *kinds: str) -> list[Block]:
 
 def named_test(script: Script, test: str) -> Block | None:
     """The test with this whole name. Titles that are filled in as they run match any text."""
-    path, _, titles = test.partition(" > ")
-    if path != script.path:
+    name = TestId.parse(test)
+    if name.file != script.path or not name.notation:
         return None
     matching = []
     for block in blocks(script, "test"):
         around = reversed(blocks_around(script, block.call))
         pieces = [_title(script, one) for one in around if one.kind in ("group", "test")]
-        pattern = " > ".join(".*".join(map(re.escape, piece)) for piece in pieces)
-        if re.fullmatch(pattern, titles, re.DOTALL):
+        pattern = name.notation.join(".*".join(map(re.escape, piece)) for piece in pieces)
+        if re.fullmatch(pattern, name.inner, re.DOTALL):
             matching.append((sum(len(text) for piece in pieces for text in piece), block))
     return max(matching, key=lambda pair: pair[0])[1] if matching else None
 
