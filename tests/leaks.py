@@ -167,6 +167,8 @@ LEAKS = {
     "localised": ("locale.setlocale(locale.LC_TIME) == 'C'",
                   "locale.setlocale(locale.LC_TIME, 'C.UTF-8')", "global", "locale.setlocale()"),
     "made": ("not Path(ROOT, 'out').exists()", "os.makedirs('out/a')", "folder", "out"),
+    "filed": ("not Path(ROOT, 'new/a').exists()", "os.mkdir('new'); Path('new/a').touch()", "file",
+              "new/a"),
     "written": ("Path(ROOT, 'a.txt').read_text() == 'a'", "Path('a.txt').write_text('b')", "file",
                 "a.txt"),
     "removed": ("Path(ROOT, 'data/b.txt').read_text() == 'b'", "shutil.rmtree('data')", "folder",

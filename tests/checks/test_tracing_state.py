@@ -77,6 +77,13 @@ def test_the_likeliest_change_takes_three_forks_and_one_fresh_world():
         pytest.param(lambda u, _: "b" in u, {"lead": LEANING}, ["b"], id="leans"),
         pytest.param(lambda u, _: u and ELSEWHERE, {"lead": LEANING}, [], id="leans, elsewhere"),
         pytest.param(lambda u, _: False, {}, [], id="watching cures it"),
+        pytest.param(
+            lambda u, p: p.trace["state"]["stage"] and not u,
+            {"stages": ["a", "z"]},
+            ["z"],
+            id="watching cures it in one stage",
+        ),
+        pytest.param(lambda u, _: not u, {"stages": [["a", "ax", "axe"]]}, ["axe"], id="a part's"),
         pytest.param(lambda u, _: True, {}, [], id="nothing cures it"),
         pytest.param(lambda u, p: not (p.shortcut and u), {}, [], id="only in a fork"),
         pytest.param(lambda u, p: not p.shortcut and "b" not in u, {}, ["b"], id="not in a fork"),

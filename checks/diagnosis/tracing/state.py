@@ -38,15 +38,15 @@ def _findings(experiment: Experiment, lead: Lead) -> Iterator[list[Change]]:
     stage, stages, forks = 0, 1, not lead.at_import
     while stage < stages:
         runs = _Runs(experiment, lead, stage, shortcut=forks and not 0 < stage == stages - 1)
-        answer = runs.watch()
-        changes = runs.guilty(answer) if answer else []
+        answer, is_faithful = runs.watch()
+        changes = runs.guilty(answer) if is_faithful else []
         # Followed first, while the process that forks is still there.
         if changes and runs.confirm(changes := runs.followed(changes)):
             yield changes
-        if runs.shortcut and (changes or not (answer or stage)):
+        if runs.shortcut and (changes or not (is_faithful or stage)):
             forks = False  # one has misled, so the same stage is tried without
         else:
-            stage, stages = stage + 1, answer.stages if answer else stages
+            stage, stages = stage + 1, max(stages, answer.stages)
 
 
 @dataclass(frozen=True)
@@ -86,10 +86,10 @@ class _Runs:
                 break
         return seen
 
-    def watch(self) -> Answer | None:
-        """What has changed. None if watching alone changes the outcome."""
+    def watch(self) -> tuple[Answer, bool]:
+        """What has changed, and whether watching alone left the outcome as it was."""
         seen = self._until_it_fails(_LUCK_IN_SEARCH)
-        return read_answer(seen.traced) if self._effect(seen) == "none" else None
+        return read_answer(seen.traced), self._effect(seen) == "none"
 
     def guilty(self, answer: Answer) -> list[Change]:
         @cache
@@ -100,7 +100,8 @@ class _Runs:
             return [one.id for one in answer.changes.values() if one.within == whole]
 
         needed = narrow(parts(None), undo)
-        if len(needed) == 1 and len(part := narrow(parts(needed[0]), undo)) == 1:
+        # A change has one whole, so this goes down a tree, and ends.
+        while len(needed) == 1 and len(part := narrow(parts(needed[0]), undo)) == 1:
             needed = part
         return [answer.changes[one] for one in needed]
 

@@ -59,7 +59,7 @@ class Changes:
             is_fork = len(parts) != 1 or is_a(place.value, dict)
             if is_fork and not (within and depth <= within.depth):
                 break
-        yield self._described(place, group, within and within.id)
+        yield self._described(place, group, within.id if within else place.origin.within)
         for part in sorted(parts, key=rank)[:_MOST_PARTS]:
             yield from self._tree(part, place, rank)
 

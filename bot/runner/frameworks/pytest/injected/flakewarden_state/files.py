@@ -15,7 +15,7 @@ from os.path import basename, dirname, join, realpath
 from stat import S_IMODE, S_ISDIR, S_ISLNK, S_ISREG
 from typing import Any
 
-from .places import NOISE, PROCESS, PROJECT, Place, root
+from .places import NOISE, PROCESS, Place, root
 from .values import ABSENT
 from .watches import Difference, Keyed, keys_and_values
 
@@ -146,20 +146,26 @@ class Files(Keyed):
         signature = _signature(key) if value is ABSENT else value
         what = "folder" if signature is not ABSENT and S_ISDIR(signature[0]) else "file"
         name = self._name(key)
-        rank = NOISE if name.startswith("$TMPDIR/pytest-of-") else PROJECT
+        rank = NOISE if name.endswith(".log") else PROCESS
         return root(name, "file", rank, what=what, subject=name)
 
     def differences(self) -> list[Difference]:
-        """A folder that has come or gone stands for all that it holds."""
+        """A folder that has come or gone stands for all in it. A new one's files are its parts."""
         found = {one.key: one for one in super().differences()}
         whole = {path for path, one in found.items() if ABSENT in (one.before, one.after)}
-        return [
-            one
-            for path, one in found.items()
-            if dirname(path) not in whole
-            # pytest's own, which it has yet to use again.
-            and not (one.before is ABSENT and one.place.origin.rank == NOISE)
-        ]
+        kept = []
+        for path, one in found.items():
+            top = path
+            while dirname(top) in whole:
+                top = dirname(top)
+            is_new = found[top].before is ABSENT
+            if is_new and self._name(top).startswith("$TMPDIR/pytest-of-"):
+                continue  # pytest's own, which it has yet to use again
+            if top != path:
+                one.place.origin = one.place.origin._replace(within=found[top].place.id)
+            if top == path or (is_new and not S_ISDIR(one.after[0])):
+                kept.append(one)
+        return kept
 
     def covers(self, wanted: str) -> bool:
         return wanted.startswith("file")

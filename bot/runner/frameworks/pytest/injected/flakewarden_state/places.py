@@ -18,6 +18,7 @@ class Origin(NamedTuple):
     kind: str
     rank: int
     clues: dict[str, Any]
+    within: str | None = None  # the id of another root, whose undoing undoes this one too
 
 
 class Place:
