@@ -15,7 +15,8 @@ from .snapshot import Snapshot
 from .values import ABSENT, address, is_mock, same
 from .watches import Difference, Setting, Watch
 
-_PATIENCE = 5  # seconds of CPU spent looking, after which only the outermost frames are followed
+# Seconds of CPU spent looking, after which only the outermost frames are followed, and then none.
+_PATIENCE, _LAST_PATIENCE = 10, 15
 
 
 class Tracer:
@@ -82,12 +83,12 @@ class Follower(Tracer):
         self._spent = 0.0
 
     def enter(self, frame: FrameType) -> Any:
-        if self._spent > _PATIENCE and len(self.project.stack(frame, 0)) > 1:
-            return None
         return self._on_event(frame, "call", None)
 
     def _on_event(self, frame: FrameType, event: str, _: Any) -> Any:
-        if not self.is_on:
+        is_tired = self._spent > _PATIENCE and len(self.project.stack(frame, 0)) > 1
+        if is_tired or self._spent > _LAST_PATIENCE or not self.is_on:
+            frame.f_trace = None
             return None
         started, thread = thread_time(), threading.get_ident()
         self.look(*self._last.get(thread, (None, 0)))
