@@ -13,7 +13,7 @@ import random
 import sys
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from .. import builtin
@@ -120,7 +120,7 @@ def watch(shim: Shim) -> None:
 
     def seed(real: Any, generator: Any, a: Any = None, version: int = 2) -> None:
         real(generator, a, version)
-        if a is None and type(generator).__hash__:
+        if a is None and isinstance(generator, Hashable):
             twin = _twins[generator] = generators.__new__(generators, 0)
             twin_seed(twin)
 
