@@ -9,7 +9,7 @@ from typing import Any
 
 from flakewarden.checks.repository.git import UnknownCommit
 from flakewarden.handlers.commands import on_comment
-from flakewarden.handlers.jobs import dispatching
+from flakewarden.handlers.jobs import dispatching, repairing
 from flakewarden.handlers.leases import issues
 from flakewarden.handlers.on import (
     checks_due,
@@ -129,6 +129,10 @@ class Router:
                 if (present := self._roster.read_repository(known)) and not present.archived:
                     for number in timer.tend(self.warden(present)):
                         yield events.PullChanged(**where(present), number=number)
+        if (present := self.ledger.repository(known.id)) and timer.is_to_repair(
+            warden := self.warden(present)
+        ):
+            repairing.move_on(warden)
 
     @contextmanager
     def _or_later(self, warden: Warden, about: str) -> Iterator[None]:

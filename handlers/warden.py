@@ -44,6 +44,7 @@ class Warden:
         self.command_rates = ledger.records(records.CommandRate)
         self.proposals = ledger.records(records.Proposal)
         self.pulls = ledger.records(records.PullState)
+        self.repairs = ledger.records(records.OpenRepair)
         self.lease_states = ledger.records(records.LeaseState)
         self.tips = ledger.records(records.Tip)
         self.unplaced = ledger.records(records.Unplaced)

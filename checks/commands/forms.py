@@ -85,6 +85,12 @@ class DiagnoseCommand:
 
 
 @dataclass(frozen=True)
+class FixCommand:
+    test: str
+    commit: str | None = None
+
+
+@dataclass(frozen=True)
 class ReplayCommand:
     test: str
     seed: str | None = None
@@ -110,6 +116,7 @@ Command = (
     | ReproduceCommand
     | MeasureCommand
     | DiagnoseCommand
+    | FixCommand
     | ReplayCommand
     | MoveCommand
 )
@@ -169,6 +176,9 @@ USAGE = {
     ),
     "diagnose": Usage(
         "/flake diagnose <test> [runs=N]", _ANYWHERE, "finds what makes it fail, and the mechanism"
+    ),
+    "fix": Usage(
+        "/flake fix <test> [commit=SHA]", _ANYWHERE, "opens a pull request with a proven repair"
     ),
     "replay": Usage(
         "/flake replay <property> [seed=N] [commit=SHA]",

@@ -165,6 +165,11 @@ def _test_and_runs(text: str) -> tuple[str, int | None]:
     return _named(arguments), runs
 
 
+def _fix(text: str) -> Command:
+    arguments = Arguments(text, ("commit",))
+    return forms.FixCommand(_named(arguments), _commit(arguments))
+
+
 def _replay(text: str) -> Command:
     arguments = Arguments(text, ("seed", "commit"))
     seed = arguments.one("seed")
@@ -210,6 +215,7 @@ _READERS: dict[str, Callable[[str], Command]] = {
     "reproduce": _reproduce,
     "measure": lambda text: forms.MeasureCommand(*_test_and_runs(text)),
     "diagnose": lambda text: forms.DiagnoseCommand(*_test_and_runs(text)),
+    "fix": _fix,
     "replay": _replay,
     "move": _move,
 }

@@ -66,7 +66,7 @@ def declarations(
                     continue
                 carrier = git.commit(named)
             if carrier is None:
-                fixes.append(_pin(git, claim, start, head))
+                fixes.append(pinned(git, claim, start, head))
             elif carrier.parents:
                 parent = carrier.parents[0]
                 # A pull request that claims a test again has revised its fix.
@@ -107,14 +107,15 @@ def _as_revised(
     spans = (parent, fix) != (carrier.parents[0], carrier.id)
     if spans and contains(git, start, parent) and contains(git, fix, start):
         parent = start
-    return _pin(git, claim, parent, fix)
+    return pinned(git, claim, parent, fix)
 
 
 def _causes(git: Git, claim: Claim, parent: str, fix: str) -> tuple[Blobs, ...]:
     return tuple(blobs_of(git, path, parent, fix) for path in sorted(set(claim.causes)))
 
 
-def _pin(git: Git, claim: Claim, parent: str, fix: str) -> DeclaredFix:
+def pinned(git: Git, claim: Claim, parent: str, fix: str) -> DeclaredFix:
+    """The claim, held to the bytes that its causes have in these two commits."""
     causes = _causes(git, claim, parent, fix)
     return DeclaredFix(
         test=claim.test,

@@ -31,19 +31,38 @@ class DiagnoseJob(Job):
 
     @property
     def is_telling(self) -> bool:
-        found = self.result.diagnosis
-        return self.dispatch.is_open or bool(found and found.mechanism)
+        return self.dispatch.is_open or has_finding(self.diagnosis)
+
+    @property
+    def diagnosis(self) -> Diagnosis | None:
+        return as_asked(self.result.diagnosis, self.task) if self.result.diagnosis else None
 
 
-def diagnosed(jobs: Sequence[DiagnoseJob], identity: Identity) -> Diagnosis | None:
-    """The test's latest diagnosis that found a mechanism."""
-    found = (
-        job.result.diagnosis
+def as_asked(diagnosis: Diagnosis, task: CommitTask) -> Diagnosis:
+    """The diagnosis, of the commit that the App named. Links are made of that."""
+    return diagnosis.model_copy(update={"commit": task.commit})
+
+
+def has_finding(diagnosis: Diagnosis | None) -> bool:
+    return bool(diagnosis and (diagnosis.mechanism or diagnosis.unconfirmed))
+
+
+def latest_finding(jobs: Sequence[Job], identity: Identity) -> Diagnosis | None:
+    """The test's latest diagnosis with a mechanism, or else with an unconfirmed lead."""
+    theirs = (
+        job.diagnosis
         for job in reversed(jobs)
         for suite, test in job.task.tests
         if suite == identity.suite and names_test(identity.test, suite, test)
     )
-    return next((diagnosis for diagnosis in found if diagnosis and diagnosis.mechanism), None)
+    found = [one for one in theirs if one and has_finding(one)]
+    return min(found, key=lambda one: not one.mechanism, default=None)
+
+
+def diagnosed(jobs: Sequence[Job], identity: Identity) -> Diagnosis | None:
+    """The test's latest diagnosis that found a mechanism."""
+    found = latest_finding(jobs, identity)
+    return found if found and found.mechanism else None
 
 
 def reusable(conditions: Conditions) -> Conditions:

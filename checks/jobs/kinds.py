@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from flakewarden.checks.jobs.diagnose import DiagnoseJob, DiagnoseTask
+from flakewarden.checks.jobs.fix import FixJob, FixTask
 from flakewarden.checks.jobs.measure import MeasureJob, MeasureTask
 from flakewarden.checks.jobs.model import Job
 from flakewarden.checks.jobs.replay import ReplayJob, ReplayTask
@@ -14,11 +15,12 @@ from flakewarden.checks.jobs.suite import SuiteJob, SuiteTask
 
 KINDS: Mapping[str, type[Job]] = {
     "diagnose": DiagnoseJob,
+    "fix": FixJob,
     "measure": MeasureJob,
     "replay": ReplayJob,
     "reproduce": Look,
     "suite": SuiteJob,
 }
 AnyCommitTask = Annotated[
-    DiagnoseTask | MeasureTask | ReplayTask | SuiteTask, Field(discriminator="kind")
+    DiagnoseTask | FixTask | MeasureTask | ReplayTask | SuiteTask, Field(discriminator="kind")
 ]

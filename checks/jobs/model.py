@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, TypeVar
 
+from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.jobs.dispatch import Dispatch
 from flakewarden.checks.runs.history import FailingRow, History, Identity
 
-Purpose = Literal["fix", "command", "unconfirmed", "base", "schedule", "shared-cause", "property"]
+Purpose = Literal[
+    "fix", "command", "unconfirmed", "base", "schedule", "shared-cause", "property", "suspect"
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +58,20 @@ class Job:
     def is_telling(self) -> bool:
         """Whether any verdict may turn on it. A judgement reads only these, so keep them few."""
         return True
+
+    @property
+    def is_under_way(self) -> bool:
+        """Whether more is to come of it, before its command can have the reply."""
+        return self.dispatch.is_open
+
+    @property
+    def diagnosis(self) -> Diagnosis | None:
+        return None
+
+    @property
+    def pulls(self) -> set[int]:
+        """Whose checks show it: its pull request, and what its command was given on."""
+        return set(filter(None, (self.pull, self.asked_in and self.asked_in[0])))
 
     @property
     def rank(self) -> tuple[datetime, str]:

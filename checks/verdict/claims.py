@@ -20,13 +20,13 @@ from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.identity.ids import TestId, without_parameters
 from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.identity.trailers import Move
-from flakewarden.checks.jobs.diagnose import DiagnoseJob, diagnosed, reusable
+from flakewarden.checks.jobs.diagnose import diagnosed, reusable
 from flakewarden.checks.jobs.reproduce import Look, LookPlan
 from flakewarden.checks.reasons import Reason, because
 from flakewarden.checks.review.of_fix import objections
 from flakewarden.checks.runs.history import FailingRow, History, Identity
 from flakewarden.checks.verdict.facts import Facts
-from flakewarden.checks.verdict.model import ClaimState, Suspect
+from flakewarden.checks.verdict.model import ClaimState, Suspect, Verdict
 from flakewarden.checks.verdict.parents import claimed_fixes
 from flakewarden.checks.verdict.rerecording import reach
 from flakewarden.checks.verdict.reviewing import consent_to_fix
@@ -59,6 +59,13 @@ def claim_states(
             share_looks(test, state.identity.test, state.identity.suite) for test in claims
         ):
             yield state
+
+
+def state_if_claimed(facts: Facts, verdict: Verdict, claim: DeclaredFix) -> ClaimState:
+    """The state of a fix that nothing here declares yet. The facts need its test's looks."""
+    theirs = verdict.suspects_named(claim.test)
+    named = [one.history for one in theirs] or facts.named(claim.test)
+    return _state(facts, verdict.gate, claim, named, [s for s in theirs if s.state != "explained"])
 
 
 def landed_states(facts: Facts, gate: Gate, suspects: Sequence[Suspect]) -> Iterator[ClaimState]:
@@ -102,7 +109,7 @@ def usual_conditions(facts: Facts, identity: Identity) -> Conditions:
 def _diagnosis(facts: Facts, identity: Identity) -> Diagnosis | None:
     """The test's latest diagnosis, under the newest name that has one."""
     names = reversed(all_names(identity.test, _every_move(facts, identity.suite)))
-    jobs = facts.jobs_of(DiagnoseJob)
+    jobs = facts.diagnoses
     return next(filter(None, (diagnosed(jobs, identity._replace(test=n)) for n in names)), None)
 
 

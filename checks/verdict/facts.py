@@ -8,12 +8,15 @@ from functools import cached_property
 from typing import Any
 
 from flakewarden.checks.attempts import Bundle
+from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.fixes.declared import Declarations
 from flakewarden.checks.fixes.proofs import Proof
 from flakewarden.checks.gate.amendments import LeaseFacts
 from flakewarden.checks.gate.approvals import Override, People
 from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.jobs.counting import NONE_COMMITTED, LookRecord
+from flakewarden.checks.jobs.diagnose import latest_finding
+from flakewarden.checks.jobs.fix import FixJob
 from flakewarden.checks.jobs.model import Job, OfKind
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.reasons import Reason
@@ -65,6 +68,21 @@ class Facts:
     @cached_property
     def record(self) -> LookRecord:
         return LookRecord(self.jobs_of(Look), self.committed)
+
+    @cached_property
+    def diagnoses(self) -> Sequence[Job]:
+        """The jobs that have a diagnosis. What a fork's code said counts only in its own check."""
+        return [
+            job
+            for job in self.jobs
+            if job.diagnosis
+            if not (isinstance(job, FixJob) and job.task.fork) or job.pull == self.subject.pull
+        ]
+
+    def finding(self, history: History) -> Diagnosis | None:
+        """What is shown of the test's diagnoses, under the newest name that has one."""
+        names = (history.identity, *reversed(history.earlier))
+        return next(filter(None, (latest_finding(self.diagnoses, one) for one in names)), None)
 
     def trunk_under(self, run: Run) -> str:
         """A commit of the judged branch that a pull request's run goes back to.

@@ -53,6 +53,12 @@ class Suspect:
         """Whether it is a file, class, package or suite that fails outside its tests."""
         return is_outside(self.history.identity.test)
 
+    @property
+    def locations(self) -> tuple[str, ...]:
+        """Where it fails, as far as that needs a fix."""
+        rows = (one.row for one in self.uncovered or self.standing)
+        return tuple(sorted({row.location for row in rows if row.has_text}))
+
     def owns(self, row: FailingRow) -> bool:
         return self.covers is not None and (row.location in self.covers or not row.has_text)
 
@@ -160,6 +166,16 @@ class Verdict:
 
     def in_state(self, state: SuspectState) -> list[Suspect]:
         return [suspect for suspect in self.suspects if suspect.state == state]
+
+    def suspects_named(self, name: str) -> list[Suspect]:
+        return [suspect for suspect in self.suspects if suspect.history.answers_to(name)]
+
+    def locations_of(self, name: str) -> tuple[str, ...]:
+        return tuple(sorted({at for one in self.suspects_named(name) for at in one.locations}))
+
+    def explains(self, name: str) -> bool:
+        """Whether the test is a suspect, and an explained one."""
+        return {suspect.state for suspect in self.suspects_named(name)} == {"explained"}
 
     def owned_in(self, run: Run) -> list[Suspect]:
         """The tests that failed in this run only in ways that their live leases cover."""

@@ -10,7 +10,7 @@ from cachetools import LRUCache, cached
 from flakewarden.checks.gate.approvals import Approval, Consent, consent
 from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.identity.ids import TestId
-from flakewarden.checks.jobs.diagnose import DiagnoseJob, diagnosed
+from flakewarden.checks.jobs.diagnose import diagnosed
 from flakewarden.checks.jobs.suite import SuiteJob
 from flakewarden.checks.reasons import Reason, because
 from flakewarden.checks.repository.git import Git, UnknownCommit
@@ -142,7 +142,7 @@ def _diagnosed_together(facts: Facts, suspects: Sequence[Suspect]) -> Iterator[S
     groups: dict[tuple[str, str], list[Identity]] = defaultdict(list)
     for suspect in suspects:
         identity = suspect.history.identity
-        found = suspect.state != "explained" and diagnosed(facts.jobs_of(DiagnoseJob), identity)
+        found = suspect.state != "explained" and diagnosed(facts.diagnoses, identity)
         if found and found.mechanism and found.causes and not suspect.addressed:
             groups[found.mechanism, found.causes[0]].append(identity)
     for (mechanism, path), tests in groups.items():

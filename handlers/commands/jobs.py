@@ -2,6 +2,8 @@
 
 import re
 import shlex
+from dataclasses import replace
+from functools import partial
 
 from flakewarden.checks.attempts.renames import all_names
 from flakewarden.checks.commands.forms import DiagnoseCommand, MeasureCommand, ReplayCommand
@@ -9,13 +11,13 @@ from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.jobs.diagnose import DiagnoseTask
 from flakewarden.checks.jobs.measure import MeasureTask
-from flakewarden.checks.jobs.model import Task
+from flakewarden.checks.jobs.model import Job, Task
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.runs.history import Identity
 from flakewarden.checks.verdict import Facts, Verdict
 from flakewarden.checks.verdict.model import Falsified
 from flakewarden.handlers.commands.call import Call, Declined
-from flakewarden.handlers.jobs.dispatching import ask
+from flakewarden.handlers.jobs.dispatching import after_change, ask
 from flakewarden.handlers.jobs.replay import failures_of, task_for
 from flakewarden.handlers.views.markdown import say
 
@@ -25,24 +27,22 @@ def measure(call: Call, command: MeasureCommand) -> str | None:
     _, identity = call.identify(command.test, facts, verdict)
     commit, identity = _with_fault(facts, verdict, identity)
     task = MeasureTask(commit=commit, gate=facts.subject.base, tests=(identity,), runs=command.runs)
-    return _start(call, facts, task, ["measure", "--test", identity.test, "--rev", commit[:12]])
+    return start(call, facts, task, ["measure", "--test", identity.test, "--rev", commit[:12]])
 
 
 def diagnose(call: Call, command: DiagnoseCommand) -> str | None:
     facts, verdict = call.judged()
     name, identity = call.identify(command.test, facts, verdict)
-    suspects = [one for one in verdict.suspects if one.history.answers_to(name)]
-    rows = [one.row for suspect in suspects for one in suspect.uncovered or suspect.standing]
     commit, identity = _with_fault(facts, verdict, identity)
     task = DiagnoseTask(
         commit=commit,
         gate=facts.subject.base,
         tests=(identity,),
         runs=command.runs,
-        locations=tuple(sorted({row.location for row in rows if row.has_text})),
+        locations=verdict.locations_of(name),
     )
     locally = ["diagnose", "--test", identity.test, "--rev", task.commit[:12]]
-    return _start(call, facts, task, locally)
+    return start(call, facts, task, locally)
 
 
 def replay(call: Call, command: ReplayCommand) -> str | None:
@@ -57,10 +57,10 @@ def replay(call: Call, command: ReplayCommand) -> str | None:
         raise BadInput("no seed is on record for it here, so give one")
     found = found or Falsified(identity=identity, seed=command.seed or "")
     locally = ["replay", "--test", identity.test, "--seed", found.seed]
-    return _start(call, facts, task_for(facts, found), locally, failures_of(facts, found))
+    return start(call, facts, task_for(facts, found), locally, failures_of(facts, found))
 
 
-def _start(
+def start(
     call: Call, facts: Facts, task: Task, locally: list[str], about: tuple[str, ...] = ()
 ) -> str | None:
     """Starts the job. With no runner, it replies with the command that does the same locally."""
@@ -69,8 +69,24 @@ def _start(
         command = shlex.join(["flakewarden", *locally])
         return say("jobs", "no_runner", policy=facts.gate.policy, locally=command)
     key, asked_in = (task.kind, event.comment), (event.number, event.comment)
-    ask(warden, facts, task, once_for=key, purpose="command", about=about, asked_in=asked_in)
+    if any(job.asked_in == asked_in and job.purpose != "command" for job in facts.jobs):
+        return None
+    if same := next((j for j in facts.jobs if j.task == task and is_unattended(j)), None):
+        attend(call, same)
+    else:
+        ask(warden, facts, task, once_for=key, purpose="command", about=about, asked_in=asked_in)
     return None
+
+
+def is_unattended(job: Job) -> bool:
+    return job.purpose == "suspect" and job.is_under_way and not job.asked_in
+
+
+def attend(call: Call, job: Job) -> None:
+    """Has a job that began unasked answer this command, and spares the runner a second one."""
+    asked_in = call.event.number, call.event.comment
+    if job_now := call.warden.jobs.change(job.dispatch.id, partial(replace, asked_in=asked_in)):
+        after_change(call.warden, job_now)
 
 
 def _with_fault(facts: Facts, verdict: Verdict, identity: Identity) -> tuple[str, Identity]:

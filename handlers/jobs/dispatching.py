@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from flakewarden.checks.jobs.dispatch import Dispatch
+from flakewarden.checks.jobs.fix import FixJob
 from flakewarden.checks.jobs.kinds import KINDS
 from flakewarden.checks.jobs.model import Job, Purpose, Task
 from flakewarden.checks.repository.github import WorkflowRun
 from flakewarden.checks.verdict import Facts
-from flakewarden.handlers.digests import stored_digests
+from flakewarden.handlers.digests import digest, stored_digests
 from flakewarden.handlers.ports.github import Refused
 from flakewarden.handlers.tracking.replies import answer, is_answered
 from flakewarden.handlers.views.jobs import job_reply
@@ -45,6 +46,11 @@ def ask(
     return True
 
 
+def job_id(warden: Warden, once_for: tuple[object, ...]) -> str:
+    """The id that `ask` gives to a new job."""
+    return digest(warden.repository.id, *once_for)
+
+
 def on_run(warden: Warden, run: WorkflowRun) -> bool:
     """Notes news of a workflow run on the job that it was started for. False if there is none."""
     ours = [dispatch for dispatch in open_dispatches(warden) if dispatch.is_about(run)]
@@ -75,13 +81,24 @@ def open_dispatches(warden: Warden) -> list[Dispatch]:
 
 def after_change(warden: Warden, job: Job) -> None:
     """Has the checks that show this job judged again, and answers its command once it has ended."""
-    if state := warden.pulls.get(job.pull):
+    show_change(warden, job)
+    # A job that goes on after its report has given its own reply by the time it ends.
+    if not job.is_under_way and not (isinstance(job, FixJob) and job.done):
+        reply_to(warden, job, lambda: job_reply(job, warden.repository.url))
+
+
+def show_change(warden: Warden, job: Job) -> None:
+    for state in warden.pulls.some(job.pulls):
         warden.judge_pull_soon(state)
     warden.judge_branches_soon()
-    if job.asked_in and not job.dispatch.is_open:
+
+
+def reply_to(warden: Warden, job: Job, reply: Callable[[], str]) -> None:
+    """Answers the job's command, if it has one that waits."""
+    if job.asked_in:
         number, key = job.asked_in[0], str(job.asked_in[1])
         if not is_answered(warden, number, key) and warden.remote.issue(number):
-            answer(warden, number, key, job_reply(job))
+            answer(warden, number, key, reply())
 
 
 def _send(warden: Warden, dispatch: Dispatch) -> None:

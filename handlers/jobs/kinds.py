@@ -5,6 +5,8 @@ from typing import Any
 
 from flakewarden.checks.jobs.model import Job
 from flakewarden.checks.verdict import Facts, Verdict
+from flakewarden.handlers.jobs.diagnose import DiagnoseHandler
+from flakewarden.handlers.jobs.fix import FixHandler
 from flakewarden.handlers.jobs.handler import JobHandler
 from flakewarden.handlers.jobs.measure import MeasureHandler
 from flakewarden.handlers.jobs.replay import ReplayHandler
@@ -18,7 +20,8 @@ HANDLERS: Mapping[str, JobHandler[Any]] = {
     "replay": ReplayHandler(),
     "suite": SuiteHandler(),
     "measure": MeasureHandler(),
-    "diagnose": JobHandler(),
+    "diagnose": DiagnoseHandler(),
+    "fix": FixHandler(),
 }
 
 

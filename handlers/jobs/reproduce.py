@@ -34,25 +34,32 @@ def ask_for_look(
     comment: int | None = None,
 ) -> None:
     """Starts a look: once for a claim's bytes, and once for each command."""
-    claim, identity = state.claim, state.identity
-    siblings = (one.test for one in claimed_fixes(facts) if one.causes == claim.causes)
-    plan, accepted = state.plan, _accepted(facts, state)
-    task = ReproduceTask(
-        gate=facts.subject.base,
-        tests=(identity,),
-        parent=claim.parent,
-        fix=claim.fix,
-        causes=claim.causes,
-        mechanism=claim.mechanism,
-        conditions=conditions
-        or (accepted.task.conditions if accepted else usual_conditions(facts, identity)),
-        declared_for=tuple(dict.fromkeys(test for test in siblings if test != claim.test)),
-        plan=plan,
+    claim, identity, plan = state.claim, state.identity, state.plan
+    accepted = _accepted(facts, state)
+    conditions = conditions or (
+        accepted.task.conditions if accepted else usual_conditions(facts, identity)
     )
     # What makes a second look at the same bytes due with no command.
     more = [older.blobs for older in plan.older] if accepted else []
     anew = (plan.terms(identity), more) if state.look and comment is None else ()
-    ask(warden, facts, task, once_for=(identity, claim.causes, comment, *anew), purpose="fix")
+    once_for = identity, claim.causes, comment, *anew
+    ask(warden, facts, look_task(facts, state, conditions), once_for=once_for, purpose="fix")
+
+
+def look_task(facts: Facts, state: ClaimState, conditions: Conditions) -> ReproduceTask:
+    claim = state.claim
+    siblings = (one.test for one in claimed_fixes(facts) if one.causes == claim.causes)
+    return ReproduceTask(
+        gate=facts.subject.base,
+        tests=(state.identity,),
+        parent=claim.parent,
+        fix=claim.fix,
+        causes=claim.causes,
+        mechanism=claim.mechanism,
+        conditions=conditions,
+        declared_for=tuple(dict.fromkeys(test for test in siblings if test != claim.test)),
+        plan=state.plan,
+    )
 
 
 def _accepted(facts: Facts, state: ClaimState) -> Look | None:

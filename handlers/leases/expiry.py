@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from flakewarden.checks.gate.amendments import Amendment
 from flakewarden.checks.gate.leases import LEASES_PATH, Lease, ticket_issue
-from flakewarden.checks.jobs.diagnose import DiagnoseJob
 from flakewarden.checks.verdict import Facts, Suspect, Verdict
 from flakewarden.handlers.digests import digest, stored_digests
 from flakewarden.handlers.leases import proposals
@@ -63,7 +62,7 @@ def draft_issues(warden: Warden, facts: Facts, verdict: Verdict) -> None:
 class _Drafter:
     def __init__(self, warden: Warden, facts: Facts, verdict: Verdict) -> None:
         self._warden, self._issues = warden, Issues(warden)
-        self._view = views.ExpiryIssues(warden, verdict.gate.policy, facts.jobs_of(DiagnoseJob))
+        self._view = views.ExpiryIssues(warden, verdict.gate.policy, facts)
         self._suspects: dict[str, list[Suspect]] = defaultdict(list)
         for suspect in verdict.suspects:
             for name in suspect.history.names:

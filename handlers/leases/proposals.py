@@ -65,15 +65,19 @@ def keep_fresh(warden: Warden, target: str) -> None:
     git, queued = warden.remote, {group.pull for group in warden.groups.all()}
     for proposal in warden.proposals.all():
         state = warden.pulls.get(proposal.pull)
-        if state is None or state.pull.target != target or state.pull.number in queued:
+        if state is None or state.pull.number in queued:
             continue
         if state.pull.state != "open":
             _retire(warden, proposal, state)
-        elif _is_behind(warden, state) and (pull := git.pull(state.pull.number)):
+        elif _is_to_rebuild(warden, state, target) and (pull := git.pull(state.pull.number)):
             state = pulls.refresh(warden, pull)
-            ours = all(p in _OURS or p.startswith(f"{COUNTEREXAMPLES}/") for p in state.paths)
-            if pull.state == "open" and ours and _is_behind(warden, state):
+            if pull.state == "open" and _is_to_rebuild(warden, state, target):
                 _rebuild(warden, proposal, state)
+
+
+def _is_to_rebuild(warden: Warden, state: PullState, target: str) -> bool:
+    ours = all(p in _OURS or p.startswith(f"{COUNTEREXAMPLES}/") for p in state.paths)
+    return state.pull.target == target and ours and _is_behind(warden, state)
 
 
 def _is_behind(warden: Warden, state: PullState) -> bool:

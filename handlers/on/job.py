@@ -1,5 +1,6 @@
 """A runner took a job, or reported on it."""
 
+from flakewarden.handlers.jobs import repairing
 from flakewarden.handlers.jobs.dispatching import after_change
 from flakewarden.handlers.jobs.kinds import handler_of
 from flakewarden.handlers.ports.events import JobChanged
@@ -10,3 +11,4 @@ def on_job(warden: Warden, event: JobChanged) -> None:
     if job := warden.jobs.get(event.job):
         handler_of(job).follow_up(warden, job)
         after_change(warden, job)
+        repairing.move_on(warden)

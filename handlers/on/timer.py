@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from flakewarden.handlers.facts.proofs import keep_signed_anew
-from flakewarden.handlers.jobs import dispatching
+from flakewarden.handlers.jobs import dispatching, repairing
 from flakewarden.handlers.leases.expiry import judge_lease_pulls_soon
 from flakewarden.handlers.ports.records import LeaseState
 from flakewarden.handlers.tracking.branches import advance
@@ -17,7 +17,7 @@ HEADS_KEPT = timedelta(days=35)  # GitHub allows a re-run for 30
 
 def is_due(warden: Warden) -> bool:
     """Whether the timer has anything to do in this repository. Reads only the ledger."""
-    if is_to_tend(warden) or is_to_watch(warden):
+    if is_to_tend(warden) or is_to_watch(warden) or is_to_repair(warden):
         return True
     return not warden.repository.archived and warden.ledger.due_checks.next(warden.now) is not None
 
@@ -40,6 +40,10 @@ def is_to_watch(warden: Warden) -> bool:
         )
         and not is_waiting(warden.ledger, DISPATCHES, warden.now)
     )
+
+
+def is_to_repair(warden: Warden) -> bool:
+    return not warden.repository.archived and any(repairing.due(warden))
 
 
 def tend(warden: Warden) -> Iterator[int]:

@@ -7,7 +7,7 @@ from flakewarden.checks.repository.github import WorkflowRun
 from flakewarden.checks.suspects.attendance import Attendance
 from flakewarden.checks.suspects.expected_reports import GATED_EVENTS, WorkflowStats
 from flakewarden.handlers.facts.attendance import attendance_of
-from flakewarden.handlers.jobs import dispatching
+from flakewarden.handlers.jobs import dispatching, repairing
 from flakewarden.handlers.on import outboxes
 from flakewarden.handlers.ports.events import WorkflowChanged
 from flakewarden.handlers.ports.github import GitHubError
@@ -23,6 +23,7 @@ def on_workflow(warden: Warden, event: WorkflowChanged) -> None:
         if run is None or (event.completed and not run.conclusion):
             warden.doubt(f"workflow run {event.run} is not as far as its webhook says")
         if run and event.dispatched and dispatching.on_run(warden, run):
+            repairing.move_on(warden)
             return
         if run:
             _note(warden, run, again=bool(warden.waited) and _lacks_report(warden, run))

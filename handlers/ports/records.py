@@ -170,6 +170,17 @@ class Proposal:
     about: str = ""  # what the App proposed unasked, so that a refusal is not asked again
 
 
+@dataclass(frozen=True, kw_only=True)
+class OpenRepair:
+    """How far a runner's patch has got on its way to a pull request."""
+
+    job: str
+    commit: str = ""
+    look: str = ""  # its job
+    pull: int | None = None
+    reply: str = ""  # once it goes no further
+
+
 @dataclass(frozen=True)
 class Landing:
     """The commits by which an accepted fix entered each branch."""
@@ -245,6 +256,7 @@ RECORD_KINDS: dict[type, RecordKind] = {
     CommandRate: RecordKind("paces", lambda rate: rate.login),
     Proposal: RecordKind("proposals", lambda proposal: proposal.branch),
     PullState: RecordKind("pulls", lambda state: state.pull.number, _pull_tag),
+    OpenRepair: RecordKind("repairs", lambda repair: repair.job),
     RecordedMove: RecordKind("moves", _move_key, lambda moved: str(moved.pull)),
     LeaseState: RecordKind(
         "terms", lambda lease_state: lease_state.test_id, lambda lease_state: str(lease_state.issue)

@@ -10,7 +10,7 @@ from flakewarden.checks.verdict import Suspect
 from flakewarden.checks.verdict.suspects import name_of
 from flakewarden.handlers.facts.gathering import known_names
 from flakewarden.handlers.queries.attempts import attempts_at
-from flakewarden.handlers.queries.status import Absent, failure_data
+from flakewarden.handlers.queries.status import Absent, diagnosis_data, failure_data
 from flakewarden.handlers.queries.tree import verdict_tree
 from flakewarden.handlers.queries.view import Data, Judgement
 from flakewarden.handlers.views.check import Page
@@ -40,6 +40,7 @@ def about_test(view: Judgement, query: str, latest: LatestRuns) -> Data:
         "failed": history.failed,
         "pulls_hit": view.pulls_hit(history),
         "lease": view.lease(suspect.lease) if suspect and suspect.lease else None,
+        "diagnosis": diagnosis_data(view.warden, view.facts, history),
         "tree": tree,
         "text": "\n\n".join(Page(view.warden, view.facts, view.verdict).about_test(name)),
         "timeline": _timeline(view, history, latest),

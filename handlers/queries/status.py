@@ -5,12 +5,13 @@ from typing import Any
 
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.names import find_test
-from flakewarden.checks.runs.history import FailingRow, Run
+from flakewarden.checks.runs.history import FailingRow, History, Run
 from flakewarden.checks.text.documents import shown
-from flakewarden.checks.verdict import Suspect, Verdict, judge
+from flakewarden.checks.verdict import Facts, Suspect, Verdict, judge
 from flakewarden.handlers.facts.gathering import Judged, gather, known_names, of_branch, of_pull
 from flakewarden.handlers.tracking.weekly import weekly_counts
 from flakewarden.handlers.views.check import Page, fitted, title
+from flakewarden.handlers.views.jobs import culprits_of
 from flakewarden.handlers.views.markdown import said
 from flakewarden.handlers.warden import Warden
 
@@ -39,7 +40,10 @@ def status_of(
         "conclusion": verdict.conclusion,
         "title": title(verdict),
         "summary": fitted(page.about_test(test) if test else page.sections()),
-        "suspects": [_suspect(one) for one in suspects],
+        "suspects": [
+            _suspect(one) | {"diagnosis": diagnosis_data(warden, facts, one.history)}
+            for one in suspects
+        ],
         "unconfirmed": [
             {"test": one.name, "failures": [failure_data(row, row.went_away) for row in one.rows]}
             for one in unconfirmed
@@ -87,6 +91,14 @@ def _suspect(suspect: Suspect) -> dict[str, Any]:
         and {"owner": lease.owner, "expires_on": str(lease.expires_on), "spent": suspect.spent},
         "failures": [failure_data(one.row, one.passed) for one in suspect.standing],
     }
+
+
+def diagnosis_data(warden: Warden, facts: Facts, history: History) -> dict[str, Any] | None:
+    if (found := facts.finding(history)) is None:
+        return None
+    data = found.model_dump(mode="json", include={"commit", "mechanism", "evidence"})
+    lead = found.unconfirmed and found.unconfirmed.model_dump(exclude={"conditions"})
+    return data | {"culprits": culprits_of(found, warden.repository.url), "unconfirmed": lead}
 
 
 def failure_data(row: FailingRow, passed: Run | None) -> dict[str, Any]:

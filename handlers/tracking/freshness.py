@@ -12,7 +12,6 @@ from flakewarden.checks.gate.decisions import write_decisions
 from flakewarden.checks.gate.files import GATE_PATHS, Gate
 from flakewarden.checks.gate.leases.terms import ends_soon
 from flakewarden.checks.identity.ids import TestId
-from flakewarden.checks.jobs.diagnose import DiagnoseJob
 from flakewarden.checks.verdict import Facts, Verdict
 from flakewarden.checks.verdict.deletions import deleted_new_tests
 from flakewarden.checks.verdict.groups import RUNS_NAMED, grouped
@@ -28,8 +27,9 @@ def standing(warden: Warden, facts: Facts, verdict: Verdict) -> str:
     expected = [key_of(stats) for stats in warden.workflow_stats.all() if stats.usual]
     expected += [] if warden.ledger.runs.newest_id() else ["a first result"]
     ending = [row.test_id for row in verdict.gate.leases if ends_soon(row.expires_on, warden.today)]
-    diagnoses = [job.dispatch.id for job in facts.jobs_of(DiagnoseJob) if not job.dispatch.is_open]
-    proofs = [proof.attempt for proof in facts.proofs]  # a red suspect's section names the latest
+    diagnoses = [job.dispatch.id for job in facts.diagnoses]
+    # A red suspect's section names the latest, and its pull request.
+    proofs = [(proof.attempt, proof.pull) for proof in facts.proofs]
     advice = facts.has_runner, ending, (diagnoses, proofs) if verdict.in_state("red") else []
     return digest(_suspects(verdict), _rules(verdict.gate), moves, expected, advice)
 

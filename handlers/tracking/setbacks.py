@@ -32,6 +32,10 @@ def about_issue(test: str) -> str:
     return f"issue {digest(test)}"
 
 
+def about_repair(job: str) -> str:
+    return f"repair {job}"
+
+
 def about_event(event: Event) -> str:
     return f"event {digest(*map(str, vars(event).values()))}"
 

@@ -12,7 +12,6 @@ from typing import TypeVar
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.gate.leases import Lease, lease_end, write_lease
 from flakewarden.checks.gate.leases.terms import ends_soon
-from flakewarden.checks.jobs.diagnose import DiagnoseJob, diagnosed
 from flakewarden.checks.jobs.measure import MeasureJob
 from flakewarden.checks.reasons import because
 from flakewarden.checks.repository.owners import owners_in
@@ -105,8 +104,8 @@ class Page:
         self._facts = facts
         self._verdict = verdict
         # Not on other pull requests, or every step of a job would rewrite all their checks.
-        near = (job for job in facts.jobs if facts.subject.pull in (None, job.pull))
-        self._awaited = [job for job in near if job.asked_in and job.dispatch.is_open]
+        near = (job for job in facts.jobs if facts.subject.pull in (None, *job.pulls))
+        self._awaited = [job for job in near if job.asked_in and job.is_under_way]
         self._issues = {one.test_id: one.issue for one in warden.lease_states.all()}
 
     def sections(self) -> Iterator[str]:
@@ -263,24 +262,29 @@ class Page:
         )
 
     def _advice(self, suspect: Suspect) -> dict[str, object]:
-        jobs = [one for one in self._facts.jobs_of(DiagnoseJob) if one.is_for(suspect.history)]
-        return advice(suspect.name, diagnosed(jobs, suspect.history.identity))
+        found = self._facts.finding(suspect.history)
+        return advice(suspect.name, found, self._warden.repository.url)
 
     def _suspect(self, block: str, suspect: Suspect) -> str:
         lease, file = suspect.lease, suspect.file
         owners = owners_in(self._facts.git, self._facts.subject.base, file) if file else ()
+        told, codes = self._advice(suspect), {reason.code for reason in suspect.reasons}
+        pending = [one for one in self._awaited if one.is_for(suspect.history)]
+        is_coming = any(one.task.kind == "fix" for one in pending) or "fix-absent" in codes
         return self._say(
             block,
             suspect=suspect,
-            codes={reason.code for reason in suspect.reasons},
+            codes=codes,
             reasons=[
                 said(reason, test=suspect.name, owned=block == "owned")
                 for reason in suspect.reasons
             ],
             owners=owners,
             page=_links(self._warden, self._facts).test(suspect.name),
-            **self._advice(suspect),
-            pending=[one for one in self._awaited if one.is_for(suspect.history)],
+            **told,
+            cause=told["found"] and say("jobs", "cause", **told),
+            pending=pending,
+            repairable=self._facts.has_runner and not (suspect.is_outside or is_coming),
             issue=lease and self._issues.get(lease.test_id),
             soon=lease and ends_soon(lease.expires_on, self._warden.today),
         )

@@ -9,10 +9,9 @@ from flakewarden.checks.gate.amendments import Amendment
 from flakewarden.checks.gate.leases import Lease, ticket_issue
 from flakewarden.checks.gate.leases.terms import ends_soon
 from flakewarden.checks.gate.policy import Policy
-from flakewarden.checks.jobs.diagnose import DiagnoseJob, diagnosed
 from flakewarden.checks.jobs.measure import MeasureJob
 from flakewarden.checks.text.quoting import defanged
-from flakewarden.checks.verdict import Suspect
+from flakewarden.checks.verdict import Facts, Suspect
 from flakewarden.handlers.digests import digest
 from flakewarden.handlers.ports.records import LeaseState
 from flakewarden.handlers.views.check import fitted
@@ -36,8 +35,8 @@ def proposed_issue(state: LeaseState) -> tuple[str, str]:
 class ExpiryIssues:
     """The title and the body of each lease's issue."""
 
-    def __init__(self, warden: Warden, policy: Policy, diagnoses: Sequence[DiagnoseJob]) -> None:
-        self._warden, self._policy, self._diagnosed = warden, policy, diagnoses
+    def __init__(self, warden: Warden, policy: Policy, facts: Facts) -> None:
+        self._warden, self._policy, self._facts = warden, policy, facts
 
     def text(self, state: LeaseState, lease: Lease, suspects: Sequence[Suspect]) -> tuple[str, str]:
         left = (lease.expires_on - self._warden.today).days
@@ -52,7 +51,8 @@ class ExpiryIssues:
         ticket = ticket_issue(lease, self._warden.repository.name)
         moved = len(suspects) == 1 and suspects[0].history.earlier
         test = suspects[0].name if moved else lease.test_id
-        diagnoses = (diagnosed(self._diagnosed, one.history.identity) for one in suspects)
+        found = next(filter(None, (self._facts.finding(one.history) for one in suspects)), None)
+        told = advice(test, found, self._warden.repository.url)
         body = say(
             "leases",
             "issue",
@@ -62,7 +62,9 @@ class ExpiryIssues:
             lease_state=state,
             ticket=None if ticket == state.issue else ticket,
             first=next((one.standing[0] for one in suspects if one.standing), None),
-            trailers=advice(test, next(filter(None, diagnoses), None))["trailers"],
+            trailers=told["trailers"],
+            cause=found and say("jobs", "cause", **told),
+            has_runner=self._facts.has_runner,
             scheduled=self._latest_runs(suspects),
             escalated=lease.renewals >= self._policy.max_renewals,
         )

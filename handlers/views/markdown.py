@@ -47,10 +47,10 @@ def span(text: str) -> Markup:
     return Markup(f"{fence}{padding}{text}{padding}{fence}")
 
 
-def block(text: str) -> Markup:
-    text = clipped(re.sub(r"\r\n?", "\n", text), _BLOCK_CHARS)
+def block(text: str, language: str = "text", chars: int = _BLOCK_CHARS) -> Markup:
+    text = clipped(re.sub(r"\r\n?", "\n", text), chars)
     fence = _fence(text, 3)
-    return Markup(f"{fence}text\n{text}\n{fence}")
+    return Markup(f"{fence}{language}\n{text}\n{fence}")
 
 
 def prose(text: str) -> Markup:

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from itertools import cycle
 from typing import NamedTuple
 
 from tests.play.oracle import gist, is_green
@@ -42,6 +43,7 @@ class Follower:
         self.story, self.repo = world.story, world.repo
         self._issue = None  # for commands about the default branch
         self._following = []
+        self._by_runner = cycle([False, True])
         self._conditions = {}  # that a diagnosis gave, by test
 
     def follow(self, target, claiming=False):
@@ -122,6 +124,8 @@ class Follower:
             printed = found[1] or found[2]
             kind = printed.split()[1]
             kind += "-run" * (" run=" in printed) + "-deleted" * ("coverage_lost" in printed)
+            if kind == "fix":
+                continue  # one way with the trailers, which are printed beside it
             where = issue if issue and kind == "renew" else place or target
             for command in self._filled(target, printed, text):
                 take = partial(self._comment, target, where, command)
@@ -154,7 +158,8 @@ class Follower:
         for cause in _CAUSE.findall(text):
             if shop.flakes(module := module_of(cause)):
                 trailers = f"{cause}\n{_MECHANISM.search(text)[0]}"
-                yield Way("fix", cause, partial(self._fix, target, module, trailers))
+                command = re.search(rf"/flake fix \S+::test_{module}\w*", text)
+                yield Way("fix", cause, partial(self._fix, target, module, trailers, command))
         for trailer in _MOVE.findall(text):
             if len({*map(module_of, _TEST.findall(trailer))}) == 1:
                 yield Way("move-trailer", trailer, partial(self._declare, target, trailer))
@@ -192,7 +197,14 @@ class Follower:
         self.repo.review(pull, "maintainer" if "a maintainer" in text else "reviewer")
         self._catch_up()
 
-    def _fix(self, target, module, trailers):
+    def _fix(self, target, module, trailers, command):
+        """Has the runner repair every other test that it is offered for, and fixes the rest."""
+        if command and not self.world.shop(target).has_bug(module) and next(self._by_runner):
+            self.reached.add("way", "repair")
+            return self._comment(target, target, command[0])
+        return self._fix_by_hand(target, module, trailers)
+
+    def _fix_by_hand(self, target, module, trailers):
         trailers = trailers.replace("PATH", cause_of(module)).replace("MECHANISM", "randomness")
         where = self._place(target, module)
         shop = self.world.shop(where or MAIN)

@@ -54,7 +54,8 @@ def play(begin, seed, steps, reached):
     """Plays that many moves. Red checks are followed now and then, and all of them at the end."""
     random = Random(seed)
     modules = random.sample([module for some in TESTS.values() for module in some], 3)
-    story = begin(RUNNER | first_files(dict(zip(modules, ["race", "race", "stall"], strict=True))))
+    files = first_files(dict(zip(modules, ["race", "race", "stall"], strict=True)))
+    story = begin(RUNNER | files, unasked=seed % 2 == 0)
     story.order = partial(_delivered, Random(seed))
     world = World(story, random)
     try:

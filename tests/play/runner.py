@@ -14,6 +14,7 @@ from flakewarden.checks.attempts.teeth import Teeth
 from flakewarden.checks.diagnosis import Diagnosis, Measurement, SuiteCheck
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.jobs.orders import LookReport
+from flakewarden.checks.repairs.repair import Patch, Repair
 from tests.play.shop import Shop, cause_of, error_of, failure_of, module_of
 from tests.stories.runner import Runner
 
@@ -38,6 +39,8 @@ class ShopRunner(Runner):
             self.answer(suite=SuiteCheck(commit=task.commit, tests=len(shop.tests)))
         elif task.kind == "diagnose":
             self.answer(diagnosis=_diagnosis(shop, task.commit, *tests))
+        elif task.kind == "fix":
+            self.answer(repair=_repair(shop, task.commit, *tests))
         else:
             shown = {it: _showing(shop, it, Conditions()) for it in map(module_of, tests)}
             self.showed = {(it, error_of(fault)) for it, fault in shown.items() if fault}
@@ -135,3 +138,12 @@ def _diagnosis(shop, commit, test):
     if "stall" in flakes:
         return Diagnosis(mechanism="load-dependence", conditions=Conditions(load=2), **found)
     return Diagnosis(mechanism="randomness", **found)
+
+
+def _repair(shop, commit, test):
+    found, module = _diagnosis(shop, commit, test), module_of(test)
+    if not found.mechanism:
+        return Repair(diagnosis=found, outcome="no-mechanism")
+    files = shop.switched(module, False, *shop.flakes(module))
+    patch = Patch(subject=f"Fix {module}", message="", diff="", files=files, causes=found.causes)
+    return Repair(diagnosis=found, outcome="chosen", patch=patch)

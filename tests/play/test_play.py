@@ -21,7 +21,7 @@ TO_REACH = {
     "move": {*DECK} - {"update_branch"},
     "red": {*RED} - {"beyond the fix"},
     "way": {"fix", "lease", "mend", "diagnose", "reproduce", "approve", "review"}
-    | {"close", "close-run", "close-deleted"},
+    | {"repair", "close", "close-run", "close-deleted"},
     "landing": {"merge", "squash", "rebase"},
 }
 

@@ -10,11 +10,13 @@ from flakewarden.checks.attempts.files import encode
 from flakewarden.checks.attempts.model import Rerecording, count_runs
 from flakewarden.checks.attempts.renames import oldest_name
 from flakewarden.checks.attempts.teeth import Teeth
-from flakewarden.checks.diagnosis import Measurement
+from flakewarden.checks.diagnosis import Diagnosis, Measurement
+from flakewarden.checks.diagnosis.culprits import Culprit
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.jobs.kinds import KINDS
 from flakewarden.checks.jobs.orders import LookReport, Order
+from flakewarden.checks.repairs.repair import Patch, Repair, SuiteShown
 from tests.stories.driver import TEST, failure
 
 FIX = {"cart.py": "def total(prices):\n    return sum(prices)\n"}
@@ -22,6 +24,12 @@ FIX = {"cart.py": "def total(prices):\n    return sum(prices)\n"}
 
 def trailers(test=TEST, causes="cart.py"):
     return f"Fix the total\n\nFlake-cause: {test} => {causes}\nFlake-mechanism: randomness"
+
+
+def diagnosis(commit, culprit=(), **fields):
+    at_fault = {"kind": "set", "name": "set(prices)", "file": "cart.py", "line": 2} | dict(culprit)
+    usual = {"mechanism": "randomness", "evidence": ("It failed under 5 of 10 hash seeds.",)}
+    return Diagnosis(commit=commit, culprits=(Culprit(**at_fault),), **usual | fields)
 
 
 class Runner:
@@ -107,6 +115,25 @@ class Runner:
         self.call("report", TypeAdapter(model).dump_python(result, mode="json", by_alias=True))
         self.run.finish()
         self.story.settle()
+
+    def repaired(self, files=FIX, subject="Sum every price", detail="", refusals=(), **found):
+        """Ends a job of `/flake fix`, with a patch unless `files` is None."""
+        patch = files and Patch(
+            subject=subject,
+            message="The App writes its own.",
+            diff="-sum(set(prices))\n+sum(prices)\n",
+            files=files,
+            causes=tuple(files)[:1],
+            suites=(SuiteShown(suite="tests", passed=2),),
+        )
+        repair = Repair(
+            diagnosis=diagnosis(self.order.task.commit, **found),
+            outcome="chosen" if patch else "all-refused",
+            detail=detail,
+            patch=patch,
+            refusals=refusals,
+        )
+        self.answer(repair=repair)
 
     def measured(self, alone, in_suite, **more):
         task = self.order.task

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from flakewarden.bot.demo.stage import START, open_stage
 from tests.github import openapi
 from tests.postgres import running_postgres
-from tests.stories.driver import Story
+from tests.stories.driver import POLICY, RUNNER, Story
 
 _owners = itertools.count(1)
 _violations = []
@@ -43,7 +43,10 @@ def telling(stage):
     stage.hub.requests.clear()
     stories = []
 
-    def begin(files=None, **options):
+    def begin(files=None, *, unasked=False, **options):
+        """Without `unasked`, no diagnosis comes between the jobs that the story is about."""
+        if files and RUNNER.items() <= files.items() and not unasked:
+            files = files | {POLICY: f"diagnose.daily = 0\n{files.get(POLICY, '')}"}
         stories.append(Story(stage, f"team{next(_owners)}/shop", files, **options))
         return stories[-1]
 

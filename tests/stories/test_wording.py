@@ -15,7 +15,8 @@ from tests.stories.driver import (
     lease_file,
     lease_row,
 )
-from tests.stories.runner import FIX, Runner, propose_fix
+from tests.stories.repairing import proven
+from tests.stories.runner import FIX, Runner, diagnosis, propose_fix
 
 
 def check_text(story, target="main"):
@@ -193,3 +194,14 @@ def test_commands(story, reads):
     reads("overridden", check_text(story, pull))
     reads("decision", page_text(story.ask(pull, "/flake close test_total the disk was full")))
     reads("replies-on-a-pull-request", conversation_text(story, pull))
+
+
+def test_repair(begin, reads):
+    story = begin(RUNNER, unasked=True)
+    story.flake()
+    Runner(story).claim().answer(diagnosis=diagnosis("any"))
+    reads("diagnosed", check_text(story))
+    pull = proven(story, issue := story.issue())
+    reads("replies", conversation_text(story, issue))
+    reads("pull-request", page_text(pull))
+    reads("commit", story.repo.store.commits[pull.head].message)

@@ -8,12 +8,14 @@ from typing import Any
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.diagnose import diagnose
+from flakewarden.bot.runner.jobs.fix.choice import choose
 from flakewarden.bot.runner.jobs.measure import check_suite, measure
 from flakewarden.bot.runner.jobs.replay import ReplayRequest, replay
 from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.gate.policy import POLICY_PATH, Policy, read_policy
 from flakewarden.checks.jobs.diagnose import DiagnoseResult, DiagnoseTask
+from flakewarden.checks.jobs.fix import FixResult, FixTask
 from flakewarden.checks.jobs.measure import MeasureResult, MeasureTask
 from flakewarden.checks.jobs.model import CommitTask, Result
 from flakewarden.checks.jobs.replay import ReplayResult, ReplayTask
@@ -48,6 +50,12 @@ def _diagnose(task: DiagnoseTask, policy: Policy, checkout: Checkout, progress: 
     return DiagnoseResult(diagnosis=diagnose(request, checkout, progress, locations=task.locations))
 
 
+def _fix(task: FixTask, policy: Policy, checkout: Checkout, progress: Progress) -> Result:
+    request, agent = _requests(task, policy)[0], policy.fix.agent
+    repair = choose(request, checkout, progress, locations=task.locations, agent=agent)
+    return FixResult(repair=repair)
+
+
 def _suite(task: SuiteTask, policy: Policy, checkout: Checkout, progress: Progress) -> Result:
     return SuiteResult(suite=check_suite(_requests(task, policy)[0], checkout, progress))
 
@@ -60,6 +68,7 @@ def _replay(task: ReplayTask, policy: Policy, checkout: Checkout, progress: Prog
 
 BY_KIND: Mapping[str, Callable[[Any, Policy, Checkout, Progress], Result]] = {
     "diagnose": _diagnose,
+    "fix": _fix,
     "measure": _measure,
     "replay": _replay,
     "suite": _suite,
