@@ -17,7 +17,7 @@ default_permissions:
   merge_queues: read
   # Tells whether a commenter or an approver has write access.
   metadata: read
-  # Reads pull requests and their reviews. Opens those that change leases and decisions.
+  # Reads pull requests and their reviews. Opens those with leases, decisions and repairs.
   pull_requests: write
   # Never used. A ruleset offers only an App that holds it as the source of a required check, and
   # with no source named, anyone with write access can pass the check by posting a status.

@@ -114,7 +114,7 @@ class GitHubRemote(Objects):
         self._write("PATCH", "/pulls/{number}", {"state": "closed"}, number=number)
 
     def write_branch(
-        self, branch: str, *, parent: str, files: Mapping[str, bytes | None], message: str
+        self, branch: str, *, parent: str, files: Mapping[str, bytes], message: str
     ) -> str:
         def create(kind: str, **fields: Any) -> str:
             return str(self._write("POST", f"/git/{kind}", fields)["sha"])
@@ -122,10 +122,8 @@ class GitHubRemote(Objects):
         base_tree = self.commit(parent).tree
         entries = []
         for path, content in files.items():
-            blob, was = None, self._entry(parent, path)
-            if content is not None:
-                text = base64.b64encode(content).decode()
-                blob = create("blobs", content=text, encoding="base64")
+            blob = create("blobs", content=base64.b64encode(content).decode(), encoding="base64")
+            was = self._entry(parent, path)
             mode = "100755" if was and was.mode == "100755" else "100644"
             entries.append({"path": path, "mode": mode, "type": "blob", "sha": blob})
         tree = create("trees", base_tree=base_tree, tree=entries) if entries else base_tree

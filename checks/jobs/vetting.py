@@ -15,8 +15,8 @@ from flakewarden.checks.repository.git import Git, submodule_content
 from flakewarden.checks.text.documents import shown
 
 
-def contents_of(patch: Patch) -> dict[str, bytes | None]:
-    return {path: None if text is None else text.encode() for path, text in patch.files.items()}
+def contents_of(patch: Patch) -> dict[str, bytes]:
+    return {path: text.encode() for path, text in patch.files.items()}
 
 
 def claim_of(task: FixTask, repair: Repair, patch: Patch) -> Claim:
@@ -45,11 +45,11 @@ def unfit(
     return None
 
 
-def _is_file(git: Git, commit: str, path: str, contents: dict[str, bytes | None]) -> bool:
+def _is_file(git: Git, commit: str, path: str, contents: dict[str, bytes]) -> bool:
     """A file that took the place of a folder, or a folder that of a file, would delete it."""
     above = [str(folder) for folder in PurePosixPath(path).parents[:-1]]
     if any(folder in contents or git.blob_id(commit, folder) for folder in above):
         return False
     if blob := git.blob_id(commit, path):
         return not submodule_content(blob)
-    return contents[path] is not None and not git.files(commit, path)
+    return not git.files(commit, path)

@@ -165,9 +165,10 @@ class _Steps:
             with _if_allowed("delete a repair's branch"):
                 if warden.remote.branch_tip(self._branch):
                     warden.remote.delete_branch(self._branch)
-        if repair.look and (repair.pull or self._job.pull):
+        look = warden.jobs.get(repair.look) if repair.look else None
+        if look and (repair.pull or look.pull == self._job.pull):
             # Checks say in which pull request a proven fix waits.
-            warden.jobs.change(repair.look, lambda look: replace(look, pull=repair.pull))
+            warden.jobs.change(repair.look, lambda known: replace(known, pull=repair.pull))
         with _if_allowed("reply"):
             reply_to(warden, self._job, lambda: repair.reply)
         show_change(warden, self._job)

@@ -157,11 +157,11 @@ class Remote(Git, Protocol):
     def close_pull(self, number: int) -> None: ...
 
     def write_branch(
-        self, branch: str, *, parent: str, files: Mapping[str, bytes | None], message: str
+        self, branch: str, *, parent: str, files: Mapping[str, bytes], message: str
     ) -> str:
         """Creates or force-moves the branch to one new commit on `parent`, and returns its id.
 
-        None deletes a file. One that is executable stays so.
+        A file that is executable stays so.
         """
 
     def delete_branch(self, branch: str) -> None: ...

@@ -180,6 +180,12 @@ def test_a_pull_request_from_opening_to_landing(repo, remote):
     assert remote.open_pulls() == []
 
 
+def test_a_file_that_we_write_stays_executable(repo, remote):
+    base = repo.commit("main", {"run": "#!/bin/sh\n"})
+    head = remote.write_branch("ours", parent=base, files={"run": b"1", "new": b"2"}, message="Run")
+    assert [repo.store.files(head)[path].mode for path in ("run", "new")] == ["100755", "100644"]
+
+
 def test_our_own_branch_and_pull_request(repo, remote):
     branch, base = "flakewarden/lease/{a}#é%41&x", repo.sha("main")
     numbers = set()

@@ -16,12 +16,11 @@ FIX = {"shop/cart.py": "a = 2\n"}
 @pytest.mark.parametrize(
     ("files", "found", "words"),
     [
-        (FIX | {"tests/conftest.py": "", "old.py": None}, {}, None),
+        (FIX | {"tests/conftest.py": "", "old.py": ""}, {}, None),
         (FIX | {"sealed/a.py": ""}, {}, "sealed"),
         (FIX | {"shop/cart": ""}, {}, "no file"),
         (FIX | {"old.py/a.py": ""}, {}, "no file"),
         (FIX | {"new": "", "new/a.py": ""}, {}, "no file"),
-        (FIX | {"absent.py": None}, {}, "no file"),
         ({"old.py": ""}, {}, "a cause among its own files"),
         (FIX, {"mechanism": None}, "lacks a mechanism"),
         (FIX, {"conditions": Conditions(env={"LD_PRELOAD": "a.so"})}, "is reserved"),
