@@ -19,7 +19,8 @@ def tell(folder: Path, *, quiet: bool) -> list[dict[str, str | None]]:
         teller = Teller(Team(stage, repo), quiet=quiet)
         bystander = a_rerun(teller)
         a_lease(teller, bystander)
-        a_fix(teller, bystander)
+        a_fix(teller)
+        a_repair(teller, bystander)
         a_property(teller)
         return teller.steps
 
@@ -27,9 +28,11 @@ def tell(folder: Path, *, quiet: bool) -> list[dict[str, str | None]]:
 def a_rerun(teller: Teller) -> Pull:
     teller.chapter("1. A re-run forgives nothing")
     run = teller.ci(lucky=False)
-    teller.say(f"A test fails on main, and its job exits {teller.exit_code}.")
+    teller.say(f"CI shuffles the tests. One fails on main, and its job exits {teller.exit_code}.")
     teller.ci(run)
     teller.say(f"Someone re-runs the job, and it exits {teller.exit_code}. The check is red.")
+    teller.work()
+    teller.say("Unasked, a runner finds the cause.")
     teller.step("a re-run passes")
     pull = teller.team.open_pr({"README.md": "A shop.\n"}, "Add a README")
     teller.ci(pull)
@@ -72,14 +75,9 @@ def a_lease(teller: Teller, bystander: Pull) -> None:
     team.repo.close_pull(again)
 
 
-def a_fix(teller: Teller, bystander: Pull) -> None:
+def a_fix(teller: Teller) -> None:
     team = teller.team
     teller.chapter("3. A fix has to be reproduced")
-    [issue] = team.repo.issues
-    teller.command(issue, f"/flake diagnose {_SHORT_NAME}")
-    teller.work()
-    teller.reply(issue)
-
     pull = team.open_pr(shop.COMMENT_ONLY, shop.CLAIM)
     teller.ci(pull)
     teller.say("A pull request claims to fix it, but only adds a comment. Its CI passes.")
@@ -89,14 +87,28 @@ def a_fix(teller: Teller, bystander: Pull) -> None:
     teller.work()
     teller.say("Now it rewrites the line, to no effect. Its CI passes, and a runner takes a look.")
     teller.step("a no-op is refused", pull)
-    team.amend(pull, shop.FIX)
-    teller.ci(pull, lucky=False)
+    team.repo.close_pull(pull)
+
+
+def a_repair(teller: Teller, bystander: Pull) -> None:
+    team = teller.team
+    teller.chapter("4. One comment, and one approval")
+    teller.command(bystander, f"/flake fix {_SHORT_NAME}")
     teller.work()
-    teller.say("Now it has the real fix.")
+    teller.say("A runner writes a patch, and tries it with the whole suite.")
+    teller.work()
+    teller.say("Then it takes a look at that patch, as at anyone's.")
+    teller.reply(bystander)
+    pull = team.repo.pulls[-1]
+    teller.issue(pull)
+    teller.patch(pull)
+    teller.ci(pull, lucky=False)
+    teller.say(f"Its CI runs in the order that used to fail, and exits {teller.exit_code}.")
     teller.step("the real fix is accepted", pull)
 
+    team.approve(pull, "reviewer")
     landed = team.merge(pull, "squash")
-    teller.say("It is squashed into main. The first pull request needs no rebase.")
+    teller.say("@reviewer approves and merges it. The first pull request needs no rebase.")
     teller.step("the fix lands", bystander)
     team.merge(team.repo.pulls[-1])
     team.repo.force_push("undo", "main")
@@ -110,7 +122,7 @@ def a_fix(teller: Teller, bystander: Pull) -> None:
 
 def a_property(teller: Teller) -> None:
     team = teller.team
-    teller.chapter("4. A property's question is out of the patch's reach")
+    teller.chapter("5. A property's question is out of the patch's reach")
     team.push("main", shop.PROPERTY, by="maintainer")
     pull = team.open_pr(shop.FASTER_TOTAL, "Keep a total in one byte")
     teller.ci(pull)

@@ -1,42 +1,56 @@
-"""The project that the demo's team works on. Its one flaw is real: it trusts the order of a set."""
+"""The project that the demo's team works on. Its one flaw is real: a test leaks a global."""
 
 from flakewarden.bot.shipped import shipped
 
-TEST = "tests/test_receipt.py::test_lists_each_item_once"
-SOURCE = "receipt.py"
+_TEST_FILE = "tests/test_receipt.py"
+TEST = f"{_TEST_FILE}::test_shows_euros"
 
-_RECEIPT = """\
-def lines(items):
-    return list(set(items))
+_TESTS = """\
+import receipt
+
+
+def test_shows_euros():
+    assert receipt.line("tea", 3) == "tea: 3 EUR"
+
+
+def test_shows_another_currency():
+    receipt.currency = "USD"
+    assert receipt.line("tea", 3) == "tea: 3 USD"
 """
 FILES = {
-    SOURCE: _RECEIPT,
-    "tests/test_receipt.py": """\
-from receipt import lines
+    "receipt.py": """\
+currency = "EUR"
 
 
-def test_lists_each_item_once():
-    assert lines(["tea", "jam", "tea"]) == ["tea", "jam"]
+def line(item, price):
+    return f"{item}: {price} {currency}"
+""",
+    _TEST_FILE: _TESTS,
+    "conftest.py": """\
+import os
+import random
 
 
-def test_is_empty_for_no_items():
-    assert lines([]) == []
+def pytest_collection_modifyitems(items):
+    if seed := os.environ.get("SHUFFLE"):  # CI sets it
+        random.Random(seed).shuffle(items)
 """,
     "pytest.ini": "[pytest]\npythonpath = .\n",
     ".github/CODEOWNERS": "tests/ @author\n",
-    # Ten runs a side keep the demo short. The bar itself is the same.
-    ".github/flakewarden.toml": "leased_runs = 0\n\n[reproduce]\nmin_runs = 10\n",
+    # Five runs a side keep the demo short. The bar itself is the same.
+    ".github/flakewarden.toml": "leased_runs = 0\n\n[reproduce]\nmin_runs = 5\n",
     ".github/workflows/flakewarden.yml": shipped("flakewarden.yml"),
 }
 
-COMMENT_ONLY = {SOURCE: f"# Keeps the order of the items.\n{_RECEIPT}"}
-NO_OP = {SOURCE: _RECEIPT.replace("list(set(items))", "[item for item in set(items)]")}
-FIX = {SOURCE: _RECEIPT.replace("set(items)", "dict.fromkeys(items)")}
+COMMENT_ONLY = {_TEST_FILE: f"# These tests are independent.\n{_TESTS}"}
+NO_OP = {
+    _TEST_FILE: _TESTS.replace('receipt.currency = "USD"', 'setattr(receipt, "currency", "USD")')
+}
 CLAIM = f"""\
-Keep the order of a receipt's lines
+Keep the receipt's tests apart
 
-Flake-cause: {TEST} => {SOURCE}
-Flake-mechanism: randomness
+Flake-cause: {TEST} => {_TEST_FILE}
+Flake-mechanism: order-dependence
 """
 
 _PRICES = "def total(prices):\n    return sum(prices)\n"

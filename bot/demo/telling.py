@@ -1,10 +1,9 @@
 """Plays the demo's CI, and prints what its team would read."""
 
 import itertools
-import subprocess
-import sys
 from collections.abc import Callable
-from functools import cache
+from difflib import unified_diff
+from random import Random
 
 from flakewarden.bot.demo.standin import Issue, Pull, Run
 from flakewarden.bot.demo.standin.state import AUTHOR
@@ -35,13 +34,13 @@ class Teller:
     def ci(self, target: Target | Run = "main", *, lucky: bool = True) -> Run:
         """Runs real pytest through `flakewarden run`. The flaky test passes only if `lucky`."""
         run = self.team.start_ci(target)
-        env = _PLAIN | {"PYTHONHASHSEED": _hash_seed(lucky=lucky), "FLAKEWARDEN_SEED": "1"}
+        env = _PLAIN | {"SHUFFLE": _shuffle_seed(lucky=lucky), "FLAKEWARDEN_SEED": "1"}
         self.exit_code = self.team.job(run, ["run", "--", "python", "-m", "pytest"], env).returncode
         return run
 
     def work(self) -> None:
         lock = self.team.stage.hub.folder / "door.lock"  # its own, so that it waits for no other
-        self.team.work(_PLAIN | {"PYTHONHASHSEED": "", "FLAKEWARDEN_LOCK": str(lock)})
+        self.team.work(_PLAIN | {"SHUFFLE": "", "FLAKEWARDEN_LOCK": str(lock)})
 
     def command(self, where: Issue, body: str, by: str = AUTHOR) -> None:
         self.say(f"@{by} comments: {body}")
@@ -52,7 +51,15 @@ class Teller:
         self._quote("Flakewarden replies", self.team.repo.comments(where)[-1].body)
 
     def issue(self, issue: Issue) -> None:
-        self._quote(f"Issue #{issue.number}: {issue.title}", issue.body)
+        kind = "Pull request" if isinstance(issue, Pull) else "Issue"
+        self._quote(f"{kind} #{issue.number}: {issue.title}", issue.body)
+
+    def patch(self, pull: Pull) -> None:
+        repo = self.team.repo
+        for path in sorted(repo.store.files(pull.head)):
+            old, new = ((repo.read(at, path) or "").splitlines() for at in (pull.base, pull.head))
+            if lines := [*unified_diff(old, new, lineterm="")][2:]:
+                self._quote(path, "\n".join(["```diff", *lines, "```"]))
 
     def step(self, name: str, target: Target = "main") -> None:
         check = self.team.check(target)
@@ -68,16 +75,14 @@ class Teller:
             print("  ╰─", flush=True)
 
 
-@cache
-def _hash_seed(*, lucky: bool) -> str:
-    """A PYTHONHASHSEED under which the flaky test passes, or fails.
+def _shuffle_seed(*, lucky: bool) -> str:
+    """A seed with which the flaky test runs before the other, or after it.
 
-    Python draws one for each process. The demo picks its luck, so that it always ends alike.
+    CI would draw one for each run. The demo picks its luck, so that it always ends alike.
     """
-    probe = [sys.executable, "-S", "-c", "raise SystemExit(list({'tea', 'jam'})[0] != 'tea')"]
-    seeds = map(str, itertools.count(1))
-    return next(
-        seed
-        for seed in seeds
-        if (subprocess.run(probe, env={"PYTHONHASHSEED": seed}).returncode == 0) == lucky
-    )
+
+    def keeps_order(seed: str) -> bool:
+        Random(seed).shuffle(order := [0, 1])
+        return order == [0, 1]
+
+    return next(seed for seed in map(str, itertools.count(1)) if keeps_order(seed) == lucky)

@@ -11,7 +11,7 @@ import socket
 import psutil
 import pytest
 
-from flakewarden.bot.demo import shop
+from tests.act import shop
 from tests.act.index import serving
 from tests.act.interpreter import offered
 from tests.act.machine import NEW, TOKEN, TOOLS, Machine, link_programs, publish
@@ -111,7 +111,7 @@ def test_a_flake_stays_red_until_the_runners_job_accepts_its_fix(begin):
     pull = story.open_pr(shop.FIX, shop.CLAIM)
     assert machine.run(story.start_ci(pull), **luck(good=False)).passed
     assert story.check(pull).conclusion != "success"
-    [dispatched] = story.repo.dispatched
+    _diagnosis, dispatched = story.repo.dispatched
 
     job = machine.run(dispatched, **luck(good=False))
 

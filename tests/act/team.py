@@ -6,8 +6,8 @@ import subprocess
 from dataclasses import dataclass
 from functools import cache
 
-from flakewarden.bot.demo import shop
 from flakewarden.bot.demo.team import FLAKEWARDEN
+from tests.act import shop
 from tests.act.machine import ACTION, OLD
 from tests.stories.driver import POLICY
 
@@ -49,7 +49,7 @@ class Init:
         return cls((folder / POLICY).read_text(), (folder / _RUNNER).read_bytes().decode(), steps)
 
     def files(self, steps=None):
-        """The demo's shop, whose test job ends with the printed steps unless others are given."""
+        """The shop, whose test job ends with the printed steps unless others are given."""
         policy = self.policy.replace('mode = "observe"', 'mode = "enforce"')
         return {
             **shop.FILES,
