@@ -84,7 +84,7 @@ def a_fix(teller: Teller) -> None:
     teller.step("a comment is no fix", pull)
     team.amend(pull, shop.NO_OP)
     teller.ci(pull)
-    teller.work()
+    teller.work(refused=True)
     teller.say("Now it rewrites the line, to no effect. Its CI passes, and a runner takes a look.")
     teller.step("a no-op is refused", pull)
     team.repo.close_pull(pull)

@@ -38,9 +38,11 @@ class Teller:
         self.exit_code = self.team.job(run, ["run", "--", "python", "-m", "pytest"], env).returncode
         return run
 
-    def work(self) -> None:
+    def work(self, *, refused: bool = False) -> None:
         lock = self.team.stage.hub.folder / "door.lock"  # its own, so that it waits for no other
-        self.team.work(_PLAIN | {"SHUFFLE": "", "FLAKEWARDEN_LOCK": str(lock)})
+        done = self.team.work(_PLAIN | {"SHUFFLE": "", "FLAKEWARDEN_LOCK": str(lock)})
+        if done.returncode != refused:
+            raise RuntimeError(f"the runner's job exited {done.returncode}:\n{done.stderr}")
 
     def command(self, where: Issue, body: str, by: str = AUTHOR) -> None:
         self.say(f"@{by} comments: {body}")

@@ -46,5 +46,5 @@ class FixJob(Job):
     def finished(self) -> "FixJob":
         """This job without its patch, which every judgement would have to read."""
         repair = self.result.repair
-        brief = repair and repair.model_copy(update={"patch": None, "refusals": ()})
+        brief = repair and repair.model_copy(update={"patch": None, "refusals": (), "output": ""})
         return replace(self, result=replace(self.result, repair=brief), done=True)
