@@ -11,10 +11,14 @@ import pytest
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.culprits import Culprit, Frame
+from flakewarden.checks.diagnosis.tracing.state_clues import PythonClues
 from flakewarden.checks.repairs import candidates
 from flakewarden.checks.repairs.candidate import Sources
+from flakewarden.checks.repairs.python.imports import Imports
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.reach import Reach
 from flakewarden.checks.review.model import KnownTest
-from tests.checks.leak_samples import SAMPLES, SHOP
+from tests.checks.leak_samples import SAMPLES, SHOP, value
 from tests.patches import summary
 
 TEST_FILE, OTHER_FILE = "test_it.py", "test_other.py"
@@ -131,3 +135,19 @@ def test_a_fault_of_the_product_is_not_hidden_in_the_tests(name):
 def test_a_file_that_is_not_as_it_was_diagnosed_gets_no_patch(content):
     diagnosis, files = diagnosed(SAMPLES["named_file"])
     assert patches(diagnosis, files | {TEST_FILE: content}) == []
+
+
+@pytest.mark.parametrize(
+    ("imports", "written"),
+    [
+        ("import shop", "shop.core.Till"),
+        ("import shop\nfrom shop import Till", "Till"),
+        ("from ..shop.core import Till as Desk", "Desk"),
+        ("from shop import core", "core.Till"),
+        ("from other import Till", "shop.core.Till"),
+    ],
+)
+def test_state_is_written_as_the_file_already_knows_it(imports, written):
+    module = Module.read(Sources((), lambda _: imports.encode()), TEST_FILE)
+    clues = PythonClues(language="python", **value("shop.core Till"))
+    assert Reach(module, Imports(module), clues).to(clues.path) == written

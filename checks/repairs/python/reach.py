@@ -71,17 +71,18 @@ class Reach:
     def _member(self, name: str) -> str:
         home = self.clues.module
         package = home.partition(".")[0]
-        if found := self._imported(f"{home}.{name}"):
-            return found
+        found = [*filter(None, [self._imported(f"{home}.{name}")])]
         # The package may hand it on under a shorter name.
         for known, target in self._known():
             is_near = target.startswith(".") or target.partition(".")[0] == package
             if is_near and target.endswith(f".{name}"):
-                return known
-            if known == "*" and is_near and name in self.module.names(self.module.root):
-                return name
-            if target == package and f"{known}.{name}" in self.module.text(self.module.root):
-                return f"{known}.{name}"
+                found.append(known)
+            elif known == "*" and is_near and name in self.module.names(self.module.root):
+                found.append(name)
+            elif target == package and f"{known}.{name}" in self.module.text(self.module.root):
+                found.append(f"{known}.{name}")
+        if found:
+            return min(found, key=len)
         if name[0].isupper() and not name.isupper():
             return self.imports.out_of(home, name)
         return f"{self._new(home)}.{name}"
