@@ -242,10 +242,18 @@ def test_tabs_and_line_ends_are_kept():
     ("text", "states"),
     [
         (jest("next++; // !")[1], []),
+        (
+            jest("fs.mkdirSync(config); // !")[1],
+            [state("file", "~/.config", "file", absent=True, folder=True)],
+        ),
+        (
+            jest("fs.cpSync(fixtures, os.tmpdir()); // !")[1],
+            [state("file", "$TMPDIR/out", "file", absent=True, folder=True)],
+        ),
         ("describe((", [own("global", "next", "binding", was="0")]),
         (jest("next++; // !")[1], [own("global", "next", "binding", was="0; evil()")]),
         (jest("next++; // !")[1], [own("global", "next", "unheard of")]),
     ],
 )
-def test_no_culprit_a_broken_file_or_unsound_clues_give_no_patch(text, states):
+def test_there_is_no_patch_without_sound_clues_nor_one_that_removes_too_much(text, states):
     assert written(JS, text, *states)[1] == []

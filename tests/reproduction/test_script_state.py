@@ -48,6 +48,7 @@ LEAKS = """
       let total = 1;
       let cart;
       let ticks = 0;
+      let token = `of-${process.pid}`;
       beforeAll(() => {
         cart = { items: [] };
       });
@@ -58,6 +59,7 @@ LEAKS = """
         });
         it.each([1])('leaks %i', async () => {
           total = twice(total); // global total
+          token = ''; // global token
           cart.items.push('tea'); // attribute cart.items
           settings.limits.most = 9; // attribute settings.limits.most
           globalThis.debug = true; // global globalThis.debug
@@ -158,6 +160,8 @@ def test_each_leak_is_named_with_its_line_and_can_be_undone(door, project):
     starts = {said: [(at.file, at.line) for at in followed[ids[said]].stack][:1] for said in marked}
     assert starts == {said: [(file, line)] for said, line in marked.items()}
     assert {followed[one].test for one in guilty} == {polluter}
+    was = [followed[ids[f"global {name}"]].clues.get("was") for name in ("locale", "token")]
+    assert was == ['"en"', None]  # what is not in the code may be a secret
     inside = [followed[ids[said]].stack[-1] for said in ("global locale", "cache priceCache")]
     store = (door.root / inside[0].file).read_text().splitlines()
     assert [store[frame.line - 1].split()[0] for frame in inside] == ["locale", "if"]

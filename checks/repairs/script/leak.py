@@ -15,7 +15,7 @@ from flakewarden.checks.diagnosis.culprits import Culprit
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.repairs.candidate import Sources
 from flakewarden.checks.repairs.script.outline import Block, block_at, named_test, scopes_around
-from flakewarden.checks.repairs.script.source import Script, above, parts
+from flakewarden.checks.repairs.script.source import FUNCTIONS, Script, above, parts
 
 What = Literal[
     "binding",  # a variable that was given another value
@@ -54,7 +54,7 @@ class Clues(BaseModel):
     path: str = ""
     key: str = ""  # of the environment
     type: str = ""  # of a collection
-    was: _Literal | None = None  # as JSON or `undefined`, and only for a small literal
+    was: _Literal | None = None  # as JSON or `undefined`, and only for a small literal of the code
     now: _Literal | None = None
     absent: bool = False  # it was not there before
     empty: bool = False  # before, the collection had no items, or the mock no implementation
@@ -169,9 +169,9 @@ def mentioned(script: Script, nodes: Iterable[Node]) -> set[str]:
 
 def declared(script: Script, nodes: Iterable[Node]) -> set[str]:
     """The variables, functions and parameters that are declared anywhere in these."""
-    kinds = ("variable_declarator", "function_declaration", "class_declaration", "arrow_function")
+    kinds = ("variable_declarator", "class_declaration", "for_in_statement", *FUNCTIONS)
     holders = [one for node in nodes for one in script.find(*kinds, within=node)]
-    fields = ("name", "parameter", "parameters")
+    fields = ("name", "left", "parameter", "parameters")
     names = (one.child_by_field_name(field) for one in holders for field in fields)
     return mentioned(script, filter(None, names))
 

@@ -111,7 +111,8 @@ def _paths(leak: Leak) -> Iterator[tuple[str, bool]]:
     """Ways to write the file's path, each with whether a hook could use it."""
     if re.fullmatch(r"[\w$]+", leak.clues.root):
         yield leak.clues.root, True
-    for pattern, at in ((_WRITES, 0), (_COPIES, 1)):
+    # A copy may go into a folder that was there, and holds more.
+    for pattern, at in ((_WRITES, 0), (_COPIES, 1))[: 1 if leak.clues.folder else 2]:
         if (call := leak.call(pattern)) and (given := arguments(call)[at : at + 1]):
             yield leak.script.text(given[0]), leak.is_shared(given[0])
     if not leak.culprit.name.startswith(("~/", "$TMPDIR/")):
@@ -120,6 +121,8 @@ def _paths(leak: Leak) -> Iterator[tuple[str, bool]]:
 
 def cure_file(leak: Leak) -> Iterator[Cure]:
     script, clues, name = leak.script, leak.clues, leak.culprit.name.removeprefix("$TMPDIR/")
+    if clues.folder and name.startswith("~/"):
+        return  # in a developer's own home it may hold what no test made
     for path, is_shared in _paths(leak):
         saved: list[str] = []
         if clues.absent:

@@ -6,6 +6,7 @@
 
 const { isDate, isMap, isSet } = require('node:util').types;
 const { closureOf, privateFields, setPrivateField, setVariable } = require('./debugger.cjs');
+const { byId } = require('./scripts.cjs');
 
 const { stringify } = JSON;
 const MOST_INSTANCES = 20;
@@ -26,13 +27,19 @@ function attempt(read) {
   }
 }
 
-// A value as JSON, for a repair to write it down. Nothing, where it is not that simple.
+// A value as JSON. Nothing, where it is not that simple.
 function literal(value) {
   if (value === undefined) return 'undefined';
   const isSimple = value === null || typeof value === 'boolean' || Number.isFinite(value);
   return isSimple || (typeof value === 'string' && value.length < 80)
     ? stringify(value)
     : undefined;
+}
+
+// Text that the code does not have came from outside, and may be a secret or this machine's own.
+function written(value) {
+  const has = ({ text }) => [...'\'"`'].some((quote) => text.includes(quote + value + quote));
+  return typeof value !== 'string' || [...byId.values()].some(has) ? literal(value) : undefined;
 }
 
 // `readers` are the functions that see the scope. Those written at one place may each have an
@@ -60,8 +67,8 @@ function watchScope(file, before, readers) {
       clues: {
         what: 'binding',
         ...{ file, root: name, path: '' },
-        was: literal(before[name]),
-        now: literal(changed(name, copies)[name]),
+        was: written(before[name]),
+        now: written(changed(name, copies)[name]),
       },
     }),
   };
@@ -81,8 +88,8 @@ function describeField(place, key, was, now) {
       what: 'property',
       ...own,
       absent: !was,
-      was: was && !was.get ? literal(was.value) : undefined,
-      now: now && !now.get ? literal(now.value) : undefined,
+      was: was && !was.get ? written(was.value) : undefined,
+      now: now && !now.get ? written(now.value) : undefined,
     },
   };
 }
@@ -185,7 +192,6 @@ module.exports = {
   idOf,
   into,
   isMock,
-  literal,
   nameOf,
   watchItems,
   watchPrivateFields,

@@ -3,7 +3,6 @@
 
 const { createHook } = require('node:async_hooks');
 const { clearTimeout } = require('node:timers');
-const { literal } = require('./holders.cjs');
 const { byId, callsNow, framesOf } = require('./scripts.cjs');
 
 const { chdir, cwd } = process;
@@ -22,7 +21,7 @@ function watchEnvironment({ global: { process } }) {
     describe: (key) => ({
       kind: 'variable',
       name: `process.env.${key}`,
-      clues: { what: 'env', key, absent: !(key in before), now: literal(process.env[key]) },
+      clues: { what: 'env', key, absent: !(key in before) },
     }),
   };
 }
