@@ -67,15 +67,15 @@ LEAKS = """
           await price('tea'); // cache priceCache
           draw(); // global drawn
           ticket.use(); // attribute ticket.#uses
-          load(); // mock the calls of load
-          send.mockReturnValue('lost'); // mock the implementation of send
-          next.mockReturnValueOnce(1); // mock the once-values of next
+          load(); // mock load's call history
+          send.mockReturnValue('lost'); // mock send's implementation
+          next.mockReturnValueOnce(1); // mock next's queue of once-values
           API.spyOn(Math, 'max').mockReturnValue(0); // mock Math.max
           fs.writeFileSync(lock, ''); // file lock
           fs.appendFileSync('data/seed.txt', '!'); // file data/seed.txt
           process.chdir('data'); // folder process.cwd()
           setInterval(() => ticks++, 30).unref(); // timer setInterval()
-          API.useFakeTimers(); // timer fake timers
+          API.useFakeTimers(); // timer setTimeout (faked)
         });
       });
 

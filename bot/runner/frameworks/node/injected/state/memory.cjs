@@ -181,7 +181,7 @@ function watchMemory(host) {
   walk.addGlobals();
   walk.finish();
   // Those that only a library holds have no name, and go together.
-  for (const mock of functions.filter(isMock)) walk.add(mock, { root: 'a mock', path: '' }, 1);
+  for (const mock of functions.filter(isMock)) walk.add(mock, { root: '(unnamed)', path: '' }, 1);
   walk.finish();
   const variables = scopes.filter(isOwn).flatMap((scope) => Object.entries(scope.variables));
   return { watches: walk.watches, variables };

@@ -13,7 +13,7 @@ function watchMock(mock, place, settingsOf) {
   const queue = [...queued];
   const parts = {
     calls: {
-      name: 'the calls of',
+      name: 'call history',
       differs: () => !areSame(calls, mock.mock?.calls ?? []),
       undo() {
         mock.mockClear();
@@ -21,12 +21,12 @@ function watchMock(mock, place, settingsOf) {
       },
     },
     implementation: {
-      name: 'the implementation of',
+      name: 'implementation',
       differs: () => settingsOf(mock).implementation !== implementation,
       undo: () => mock.mockImplementation(implementation),
     },
     queue: {
-      name: 'the once-values of',
+      name: 'queue of once-values',
       differs: () => !areSame(queue, settingsOf(mock).queue ?? []),
       undo() {
         settingsOf(mock).queue?.splice(0);
@@ -41,7 +41,7 @@ function watchMock(mock, place, settingsOf) {
     undo: (what) => parts[what].undo(),
     describe: (what) => ({
       kind: 'mock',
-      name: `${parts[what].name} ${nameOf(place)}`,
+      name: `${nameOf(place)}'s ${parts[what].name}`,
       clues: { what, ...place, empty: !implementation },
     }),
   };

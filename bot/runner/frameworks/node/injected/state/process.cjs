@@ -51,19 +51,19 @@ function watchFakeTimers({ global, timers }) {
   const stillFake = () => before.fake && timers.areFake();
   const parts = {
     useFakeTimers: {
-      name: before.fake ? 'real timers' : 'fake timers',
+      name: `setTimeout (${before.fake ? 'no longer faked' : 'faked'})`,
       what: before.fake ? 'real timers' : 'fake timers',
       differs: () => timers.areFake() !== before.fake,
       undo: () => (before.fake ? timers.useFake(before.now) : timers.useReal()),
     },
     setTimeout: {
-      name: 'pending fake timers',
+      name: 'setTimeout (faked, and pending)',
       what: 'fake queue',
       differs: () => stillFake() && !before.waiting && waiting() > 0,
       undo: () => timers.clear(),
     },
     setSystemTime: {
-      name: 'the fake clock',
+      name: 'Date (faked, and moved)',
       what: 'fake clock',
       differs: () => stillFake() && clock()?.now !== before.now,
       undo: () => clock().setSystemTime(before.now),
@@ -118,7 +118,7 @@ function watchModules(host) {
     undo: () => host.resetModules(),
     describe: () => ({
       kind: 'cache',
-      name: `the loaded ${loaded()[0].file}`,
+      name: `${loaded()[0].file} (loaded)`,
       clues: { what: 'module' },
     }),
   };
