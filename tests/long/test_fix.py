@@ -35,6 +35,16 @@ SHOP = {
             raise OSError("no network")
     """,
 }
+WHOLE = {
+    "test_whole.py": """
+        import shop
+
+
+        def test_whole():
+            shop.rounding = 0
+            assert shop.price(1.1) % 1 == 0
+    """
+}
 EDIT = """
     import pathlib, sys
     file, old, new = pathlib.Path(sys.argv[1]), *(word.replace("|", "\\n") for word in sys.argv[2:])
@@ -118,15 +128,7 @@ def test_an_agent_that_breaks_things_is_told_so_until_its_patch_is_sound(door):
 
 
 def test_two_polluters_get_one_patch(door):
-    second = """
-        import shop
-
-
-        def test_whole():
-            shop.rounding = 0
-            assert shop.price(1.1) % 1 == 0
-    """
-    door.commit({"test_whole.py": second})
+    door.commit(WHOLE)
     answer = fix(door)
     assert answer["verdict"] == "fixed", answer
     assert "tax" in answer["patch"]
@@ -134,21 +136,16 @@ def test_two_polluters_get_one_patch(door):
 
 
 def test_diagnose_shows_the_line_and_a_trailer_that_serves_a_fix_in_the_test(door):
-    helper = 'rounding = 1\n\n\ndef set_tax(rate):\n    settings["tax"] = rate\n'
-    for edit in (
-        ("shop.py", "rounding = 1\n", helper),
-        ("test_shop.py", 'settings["tax"] = 1', "set_tax(1)"),
-    ):
-        door.shell(shlex.join(["python", "edit.py", *edit]))
-    door.commit()
-    said = door.flakewarden("diagnose", "--test", VICTIM).stdout
-    assert 'at shop.py:7, in test_shop.py::test_tax.\n    settings["tax"] = rate\n' in said
-    assert f"flakewarden fix --test {VICTIM}\n" in said
-    assert read_claims(said).fixes[0].causes[0] == "shop.py"
     door.shell(shlex.join(["python", "edit.py", *HONEST]))
-    door.commit(
-        message="Fix\n\n" + "\n".join(s for s in said.splitlines() if s.startswith("Flake-"))
-    )
+    door.commit(WHOLE)
+    said = door.flakewarden("diagnose", "--test", VICTIM).stdout
+    assert "at test_whole.py:6, in test_whole.py::test_whole.\n    shop.rounding = 0\n" in said
+    assert f"flakewarden fix --test {VICTIM}\n" in said
+    assert read_claims(said).fixes[0].causes[0] == "test_whole.py"
+    edit = "test_shop.py", CHECK, f"shop.rounding = 1|    {CHECK}"
+    door.shell(shlex.join(["python", "edit.py", *edit]))
+    trailers = (line for line in said.splitlines() if line.startswith("Flake-"))
+    door.commit(message="\n".join(["Fix\n", *trailers]))
     assert door.shell(said.rpartition("Then: ")[2]).stdout.startswith("Accepted")
 
 
