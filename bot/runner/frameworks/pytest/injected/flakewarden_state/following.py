@@ -15,8 +15,8 @@ from .snapshot import Snapshot
 from .values import ABSENT, address, is_mock, same
 from .watches import Difference, Setting, Watch
 
-# Seconds of CPU spent looking, after which only the outermost frames are followed, and then none.
-_PATIENCE, _LAST_PATIENCE = 10, 15
+# Seconds of CPU to spend looking between the lines of a test's own file, and of the files beyond.
+_PATIENCE, _PATIENCE_BEYOND = 15, 0.5
 
 
 class Tracer:
@@ -80,23 +80,35 @@ class Follower(Tracer):
         self._watches: dict[str, list[Watch]] = {one: [] for one in ids}
         self._states: dict[str, Any] = {}
         self._last: dict[int, tuple[FrameType | None, int]] = {}  # by thread
-        self._spent = 0.0
+        self._outermost: dict[int, str] = {}  # the file of each thread's first frame
+        self._spent = {True: 0.0, False: 0.0}  # in those files, and beyond them
 
     def enter(self, frame: FrameType) -> Any:
-        return self._on_event(frame, "call", None)
+        thread = threading.get_ident()
+        if not self._last.get(thread, (None, 0))[0]:
+            self._outermost[thread] = frame.f_code.co_filename
+        return self._on_event(frame, "call", None) if self._follows(frame, thread) else None
+
+    def _follows(self, frame: FrameType, thread: int) -> bool:
+        is_outer = frame.f_code.co_filename == self._outermost.get(thread)
+        patience = _PATIENCE if is_outer else _PATIENCE_BEYOND
+        return self.is_on and self._spent[is_outer] < patience
 
     def _on_event(self, frame: FrameType, event: str, _: Any) -> Any:
-        is_tired = self._spent > _PATIENCE and len(self.project.stack(frame, 0)) > 1
-        if is_tired or self._spent > _LAST_PATIENCE or not self.is_on:
-            frame.f_trace = None
-            return None
         started, thread = thread_time(), threading.get_ident()
-        self.look(*self._last.get(thread, (None, 0)))
+        if self.is_on:
+            self.look(*self._last.get(thread, (None, 0)))
+        is_outer = frame.f_code.co_filename == self._outermost.get(thread)
+        self._spent[is_outer] += thread_time() - started
         running = frame.f_back if event == "return" else frame
-        while running and not self.project.file(running.f_code.co_filename):
+        while running and not (
+            self.project.file(running.f_code.co_filename) and self._follows(running, thread)
+        ):
             running = running.f_back
         self._last[thread] = running, running.f_lineno if running else 0
-        self._spent += thread_time() - started
+        if running is not frame and event != "return":
+            frame.f_trace = None
+            return None
         return self._on_event
 
     def look(self, frame: FrameType | None = None, line: int = 0) -> None:
