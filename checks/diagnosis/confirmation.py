@@ -22,16 +22,22 @@ def unconfirmed(probe: Probe, control: Probe, failure: Failure) -> Lead:
     )
 
 
-def confirm(experiment: Experiment, lead: Lead, *, always: bool = False) -> Lead | None:
-    """The lead with its count and its evidence. With `always`, one pass under it refutes it."""
+def confirm(
+    experiment: Experiment, lead: Lead, *, always: bool = False, at_once: bool = False
+) -> Lead | None:
+    """The lead with its count and its evidence.
+
+    With `always`, one pass under it refutes it. `at_once` is for a lead that load cannot explain.
+    """
+    compared = lead.probe, lead.control, location_of(lead.failure)
     with experiment.holding(lead):
-        location = location_of(lead.failure)
-        contrast = experiment.confirm(lead.probe, lead.control, location, always=always)
+        contrast = experiment.confirm_at_once(*compared) if at_once else None
+        contrast = contrast or experiment.confirm(*compared, always=always)
     if contrast is None:
         return None
     own, other = contrast.failed, contrast.control
-    compared = (
+    sentence = (
         f"It failed {own.failed} of {own.runs} runs {lead.probe.name}, and {other.failed} of "
         f"{other.runs} {lead.control.name} (probability by chance: {float(contrast.chance):.2g})."
     )
-    return replace(lead, count=own, evidence=(compared, *lead.evidence))
+    return replace(lead, count=own, evidence=(sentence, *lead.evidence))

@@ -1,6 +1,6 @@
 """Runs probes, keeps their counts, and tells a condition's effect from chance."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -69,6 +69,8 @@ class Experiment:
     run_once: Callable[[Probe], Seen]
     # The locations sought: those on record, else those of the first failure under no condition.
     sought: Collection[str]
+    # Runs two probes at the same time, in fresh worlds. None where it cannot.
+    run_together: Callable[[Probe, Probe], Sequence[Seen] | None] = lambda *_: None
     plain: Count = NO_RUNS  # runs alone, under no condition
     plain_failure: Failure | None = None
     tallies: dict[str, Count] = field(default_factory=dict)
@@ -91,7 +93,9 @@ class Experiment:
 
         A run that failed only at other locations than those sought is given as "absent".
         """
-        seen = self.run_once(probe)
+        return self._count(probe, self.run_once(probe), is_plain)
+
+    def _count(self, probe: Probe, seen: Seen, is_plain: bool = False) -> Seen:
         self.test = seen.test
         if seen.outcome == "timed-out" and not probe.quick:
             self.too_slow.add(probe.name)
@@ -118,6 +122,30 @@ class Experiment:
     def fails(self, probe: Probe, location: str) -> bool:
         return self.run(probe).has(location)
 
+    @property
+    def _level(self) -> Fraction:
+        return _STRICT_LEVEL if self.plain.failed else _LEVEL
+
+    def confirm_at_once(self, probe: Probe, control: Probe, location: str) -> Contrast | None:
+        """The same as `confirm` in half the time, if every run is as the lead has it.
+
+        Else none of them counts, since two runs at once may have been in each other's way.
+        """
+        pairs: list[Sequence[Seen]] = []
+        try:
+            while chance_of_lead(len(pairs), len(pairs), 0) > self._level:
+                pair = self.run_together(probe, control)
+                if not (pair and pair[0].has(location) and pair[1].outcome == "passed"):
+                    pairs.clear()
+                    return None
+                pairs.append(pair)
+        finally:
+            for own, other in pairs:
+                self._count(probe, own)
+                self._count(control, other)
+        runs = len(pairs)
+        return Contrast(Count(runs=runs, failed=runs), Count(runs=runs, failed=0))
+
     def confirm(
         self, probe: Probe, control: Probe, location: str, *, always: bool = False
     ) -> Contrast | None:
@@ -139,8 +167,7 @@ class Experiment:
                 break
             passes += all(seen.outcome == "passed" for seen in others)
             # A control that did not pass, for whatever reason, is no support for the probe.
-            level = _STRICT_LEVEL if self.plain.failed else _LEVEL
-            if chance_of_lead(pair, failed.failed, pair - passes) <= level:
+            if chance_of_lead(pair, failed.failed, pair - passes) <= self._level:
                 return Contrast(failed, controls) if self.seeks(location) else None
             lead = failed.failed - (pair - passes)
             is_hopeless = failed.failed < pair or (not passes and pair > 2 * _PATIENCE)

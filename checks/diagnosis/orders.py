@@ -142,13 +142,13 @@ class Orders:
         if not found:
             return None
         experiment, lead = self._experiment, self.as_lead(found)
+        is_forked = found.order.shortcut and Ability.FORK in self._probes.abilities
         with experiment.holding(lead):
-            if confirmed := confirm(experiment, lead, always=True):
+            if confirmed := confirm(experiment, lead, always=True, at_once=is_forked):
                 return confirmed
             for other in () if self._alone else self._less_steady(found, lead):
                 if confirmed := confirm(experiment, other, always=not other.probe.chancy):
                     return confirmed
-            is_forked = found.order.shortcut and Ability.FORK in self._probes.abilities
             again = self._in_fresh_worlds(found) if is_forked else None
         return self.confirm(again) if again and again.others != found.others else None
 

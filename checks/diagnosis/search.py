@@ -120,7 +120,10 @@ class Search:
         if probe.name in self._experiment.too_slow or self._leads[probe.name] == _FALSE_LEADS:
             return None
         is_order = probe.mechanism == "order-dependence"
-        seen = self._suite.run(probe) if is_order else self._experiment.run(probe)
+        if is_order:  # in a fresh world, which may show what the forks of the other orders hide
+            seen = self._suite.run(probe)
+        else:
+            seen = self._experiment.run(replace(probe, shortcut=True))
         if not seen.failures:
             return None
         self._leads[probe.name] += 1

@@ -42,7 +42,6 @@ class Suite:
             quick=quick,
             shortcut=True,
             loads_suite=self._has_the_test and Ability.FORK in abilities,
-            without=self.stuck,
         )
 
     def in_suite(self, quick: bool) -> Iterator[Probe]:
@@ -61,6 +60,9 @@ class Suite:
         if not self._probes.allows(self._probes.after(())):
             return
         yield from self.own_file(quick)
+        if self.usual and Ability.FORK in self._probes.abilities and self._is_worth_a_run(quick):
+            order = self._order("after the tests that follow it", (), quick)
+            yield replace(order, scope="last", without=tuple(self.usual))
         if self._is_worth_a_run(quick):
             yield replace(self._order(_LAST, (), quick), scope="last")
         # The next test then runs right before it, with their class and module still set up.
@@ -84,7 +86,7 @@ class Suite:
                 ranks |= {name.container: (False, 1, False)} if is_far else {}
         for test in sorted(ranks, key=ranks.__getitem__)[:_MOST_PAIRS]:
             order = self._order("right after one other test or file", [test], quick=True)
-            yield from filter(self._probes.allows, [order])
+            yield from filter(self._probes.allows, [replace(order, without=self.stuck)])
 
     def part_of(self, order: Probe, tests: Sequence[str]) -> Probe:
         """Some of an order's tests, run in the way that it was."""
@@ -104,10 +106,10 @@ class Suite:
 
     def run(self, order: Probe) -> Seen:
         """Runs the order, and again without each other test that keeps it from ending."""
-        seen = self._experiment.run(replace(order, without=self.stuck))
+        seen = self._experiment.run(replace(order, without=(*order.without, *self.stuck)))
         while seen.outcome in ("absent", "timed-out") and self._leave_out(seen.stuck):
             self._experiment.too_slow.discard(order.name)
-            seen = self._experiment.run(replace(order, without=self.stuck))
+            seen = self._experiment.run(replace(order, without=(*order.without, *self.stuck)))
         has_ended = seen.outcome != "timed-out"
         if order.scope == "last" and has_ended:
             self._tests, self._is_listed = dict.fromkeys(seen.others) | self._tests, True

@@ -204,8 +204,8 @@ def test_a_condition_that_only_raises_the_rate_is_found():
 def test_a_polluter_among_a_thousand_tests_takes_few_runs_in_fresh_worlds(polluter):
     test = Simulated(lambda _, before: polluter in before, OTHERS)
     assert test.diagnose().conditions.after == (polluter,)
-    forks = sum(probe.shortcut for probe in test.probes)
-    assert (forks <= 15, len(test.probes) - forks <= 17) == (True, True)
+    assert len(test.probes) <= 32
+    assert sum(not probe.shortcut for probe in test.probes) == 13
 
 
 def test_bisection_finds_a_polluter_in_any_place():

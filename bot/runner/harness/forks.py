@@ -20,6 +20,7 @@ from flakewarden.bot.runner.harness.worktree import State, Worktree, scan
 
 _POLL_SECONDS = 0.05
 _SECONDS_TO_DIE = 5
+_FORK, _END = b"f", b"e"
 
 
 class Forks:
@@ -42,7 +43,10 @@ class Forks:
 
     def close(self) -> None:
         """Ends the framework, and removes its world."""
-        self._owned.close()
+        with self._owned:
+            if self.is_ready:  # so that its parent waits for it, and no zombie is left to init
+                os.write(self._orders, _END)
+                self._process.wait(time.monotonic() + _SECONDS_TO_DIE, threading.Event())
 
     def load(self, process: Process, deadline: float) -> bool:
         """Whether the framework is ready by the deadline, or has made its run with no fork."""
@@ -71,7 +75,7 @@ class Forks:
             grown = grown if size == before else now
             return now > deadline or (patience is not None and now - grown > patience)
 
-        os.write(self._orders, b".")
+        os.write(self._orders, _FORK)
         ended = self._wait(is_late)
         self._process.end_the_unspared()
         if not ended:

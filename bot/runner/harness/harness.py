@@ -104,7 +104,7 @@ class Harness:
             )
             self._owned = stack.enter_context(ExitStack())
             self._restorer = stack.enter_context(ThreadPoolExecutor(1))
-            stack.callback(self._end_forks)
+            stack.callback(self.end_forks)
             self._stack = stack.pop_all()
         self._say("This runs the commits' own code on this machine, unconfined.")
         return self
@@ -141,7 +141,7 @@ class Harness:
             self._set_up(build, tree, self._worlds[tree], "build")
         tree.keep()
 
-    def _end_forks(self) -> None:
+    def end_forks(self) -> None:
         if forks := self._forks:
             self._forks = None
             forks.close()
@@ -149,7 +149,7 @@ class Harness:
 
     def _await_restoring(self, tree: Worktree) -> None:
         # What a loaded framework holds, such as a port or a lock, would be in the next run's way.
-        self._end_forks()
+        self.end_forks()
         if tree in self._restoring:
             self._restoring.pop(tree).result()
 

@@ -149,6 +149,7 @@ class Launcher:
             "shim": shim and str(shim),
             "trace": trial.trace,
             "forks": pipes,
+            "forks_early": trial.forks_early,
         }
         path = output / "plan.json"
         path.write_text(json.dumps(plan))

@@ -9,7 +9,7 @@ from flakewarden.bot.runner.harness.shims import builtin_bytes
 from flakewarden.checks.attempts.conditions import Conditions, Selection
 from flakewarden.checks.attempts.shims import is_builtin
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.identity.ids import OUTSIDE
+from flakewarden.checks.identity.ids import OUTSIDE, TestId
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,9 +27,17 @@ class Trial:
     patience: float | None = None  # seconds that any one test of a fork may take
 
     @property
+    def forks_early(self) -> bool:
+        """With no other test to load, each fork loads the project itself, under its own shim."""
+        has_others = self.loads_suite or self.in_suite or {*self.conditions.after} - {self.test}
+        return not (has_others or self.trace)
+
+    @property
     def loading(self) -> tuple[object, ...]:
-        """What bears on loading its tests, apart from their files."""
-        return self.test, self.repeats, self.conditions.env, self.shim, self.without
+        """What bears on all that a process does before it forks, apart from the files to load."""
+        started = self.test, self.conditions.env
+        files = [name for name in self.without if not TestId.parse(name).path]
+        return started if self.forks_early else (*started, self.repeats, self.shim, files)
 
     @property
     def order_seed(self) -> int | None:

@@ -45,7 +45,7 @@ def diagnose(
     series, asked = Series(request, checkout, progress), request.conditions
     base = asked.surroundings()
     runs = _Runs(series, progress, budget, has_lead=lambda: experiment.pending is not None)
-    experiment: Experiment = Experiment(runs, frozenset(locations))
+    experiment: Experiment = Experiment(runs, frozenset(locations), runs.together)
     found = language = None
     untried: tuple[str, ...] = ()
     with series.guarded(), series.in_harness():
@@ -100,20 +100,11 @@ class _Runs:
         self._series, self._progress, self._budget = series, progress, budget
         self._has_lead = has_lead
         self._started: float | None = None
-        self._quick = 0.0
+        self._first = 0.0  # seconds of its first run
         self._made = 0
 
     def __call__(self, probe: Probe) -> Seen:
-        self._started = self._started or time.monotonic()
-        spent = time.monotonic() - self._started
-        left = self._budget * (1 if self._has_lead() else _SEARCH_SHARE) - spent
-        ended = Stopped(
-            "out-of-time", f"The budget of {self._budget} s ended before the diagnosis did."
-        )
-        if left <= 0:
-            raise ended
-        note = f"run {self._made + 1}, {self._series.redactor.redact(probe.name)}"
-        self._progress.show(math.ceil(spent) if self._made else 0, self._budget, note)
+        left = self._begin(probe)
         # No one run may use up the time that would confirm what it shows.
         limit = min(self._budget / 3, probe.conditions.timeout)
         limit = min(limit, self._quick) if probe.quick else limit
@@ -126,9 +117,8 @@ class _Runs:
             without=probe.without,
             patience=max(2 * self._quick, self._budget / 30) if probe.scope != "alone" else None,
         )
-        self._made += 1
         if seen.outcome == "timed-out" and left < limit:
-            raise ended
+            raise self._spent()
         if self._made == 1:
             if seen.outcome == "timed-out":
                 raise Stopped(
@@ -136,8 +126,40 @@ class _Runs:
                     f"The test alone took over {math.ceil(limit)} s, the limit for one run: "
                     "--timeout, or a third of the budget.",
                 )
-            self._quick = max(_QUICK_SECONDS, _QUICK_RUNS * seen.milliseconds / 1000)
+            self._first = seen.milliseconds / 1000
         return _as_seen(self._series.test, seen)
+
+    def together(self, *probes: Probe) -> list[Seen] | None:
+        """Two runs at once, where a second core and a second worktree make that quicker."""
+        series = self._series
+        if (os.cpu_count() or 1) < 2 or series.seconds_to_prepare > 2 * self._first:
+            return None
+        limit = math.ceil(
+            min(self._budget / 3, probes[0].conditions.timeout, *map(self._begin, probes))
+        )
+        trials = (series.trial(replace(probe.conditions, timeout=limit)) for probe in probes)
+        observed = series.run_together(*trials)
+        return None if observed is None else [_as_seen(series.test, seen) for seen in observed]
+
+    @property
+    def _quick(self) -> float:
+        return max(_QUICK_SECONDS, _QUICK_RUNS * self._first)
+
+    def _begin(self, probe: Probe) -> float:
+        """Announces a run, and gives the seconds that are left for it."""
+        self._started = self._started or time.monotonic()
+        spent = time.monotonic() - self._started
+        left = self._budget * (1 if self._has_lead() else _SEARCH_SHARE) - spent
+        if left <= 0:
+            raise self._spent()
+        note = f"run {self._made + 1}, {self._series.redactor.redact(probe.name)}"
+        self._progress.show(math.ceil(spent) if self._made else 0, self._budget, note)
+        self._made += 1
+        return left
+
+    def _spent(self) -> Stopped:
+        detail = f"The budget of {self._budget} s ended before the diagnosis did."
+        return Stopped("out-of-time", detail)
 
 
 def _as_seen(test: str, seen: Observation) -> Seen:

@@ -1,6 +1,8 @@
 """A series of runs on one commit, and the ways in which it can end."""
 
+import time
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import cycle
@@ -79,8 +81,10 @@ class Series:
             request.conditions,
         )
         with Harness(checkout, self.target, request.conditions, self._progress) as self._harness:
+            started = time.monotonic()
             trees = [self._harness.prepare(request.commit) for _ in range(request.conditions.jobs)]
-            self._trees = cycle(trees)
+            self._trees, self._two_trees = cycle(trees), trees[:1]
+            self.seconds_to_prepare = time.monotonic() - started
             yield
 
     def trial(self, conditions: Conditions, scope: Selection = "alone", **how: Any) -> Trial:
@@ -103,6 +107,18 @@ class Series:
         """Makes the runs, as many at a time as the conditions ask for."""
         with closing(self._harness.run_all(map(self._placed, trials))) as observed:
             yield map(_unless_cancelled, observed)
+
+    def run_together(self, first: Trial, second: Trial) -> list[Observation] | None:
+        """Makes two runs at once. None where a set-up or a service would have to be there twice."""
+        if self._harness.has_set_up or self.request.conditions.alongside:
+            return None
+        self._harness.end_forks()
+        if len(self._two_trees) == 1:
+            self._two_trees.append(self._harness.prepare(self.request.commit))
+        self._two_trees.reverse()  # so that neither trial has a worktree of its own
+        with ThreadPoolExecutor(2) as pool:
+            observed = pool.map(self._harness.run, self._two_trees, (first, second))
+            return list(map(_unless_cancelled, observed))
 
     def _placed(self, trial: Trial) -> tuple[Worktree, Trial]:
         """The trial with a worktree and a number, so that each shuffled run has its own order."""

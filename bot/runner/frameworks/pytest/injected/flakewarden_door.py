@@ -74,7 +74,27 @@ def _import_from_the_worktree() -> None:
     os.environ["PYTHONPATH"] = os.pathsep.join([*folders, os.environ["PYTHONPATH"]])
 
 
+def _import_ours(name: str) -> Any:
+    sys.path.insert(0, _HOOKS)
+    try:
+        return importlib.import_module(name)
+    finally:
+        sys.path.remove(_HOOKS)
+
+
+def _fork(config: Any = None) -> None:
+    """Goes on in each fork, with that fork's plan. There is no config before the project loads."""
+    forks = _import_ours("flakewarden_forks")
+    if forks.serve(_PLAN["forks"], keep_draws=bool(config)):
+        _PLAN.update(json.loads(_PLAN_FILE.read_bytes()))
+        if config:
+            config.pluginmanager.register(forks.Ending(), "flakewarden-fork")
+    _PLAN["forks"] = None
+
+
 _import_from_the_worktree()
+if _PLAN["forks"] and _PLAN["forks_early"]:
+    _fork()
 pytest_plugins = [Path(_PLAN["shim"]).stem] if _PLAN["shim"] else []
 
 
@@ -98,6 +118,9 @@ def pytest_configure(config: Any) -> None:
             config.args = [str(_WORKTREE / file) for file in files]
     if not _PLAN["forks"]:
         _trace_state(config)
+    elif not _PLAN["files"] and hasattr(config.pluginmanager.rewrite_hook, "fnpats"):
+        # Rewriting asserts is most of what loading a suite costs, and only the test's own are read.
+        config.pluginmanager.rewrite_hook.fnpats = [Path(_PLAN["test"].partition("::")[0]).name]
 
 
 def _place_in_the_suite(file: str) -> list[tuple[bool, str]]:
@@ -105,14 +128,6 @@ def _place_in_the_suite(file: str) -> list[tuple[bool, str]]:
     *folders, name = file.split("/")
     files_go_first = not hasattr(pytest, "Dir")  # before pytest 8
     return [*((files_go_first, folder) for folder in folders), (False, name)]
-
-
-def _import_ours(name: str) -> Any:
-    sys.path.insert(0, _HOOKS)
-    try:
-        return importlib.import_module(name)
-    finally:
-        sys.path.remove(_HOOKS)
 
 
 def _trace_state(config: Any) -> None:
@@ -225,8 +240,7 @@ def pytest_collection_modifyitems(session: Any, items: list[Any]) -> Iterator[No
     if not _PLAN["select"]:
         return
     if _PLAN["forks"]:
-        _import_ours("flakewarden_forks").serve(session.config, _PLAN["forks"])
-        _PLAN.update(json.loads(_PLAN_FILE.read_bytes()))
+        _fork(session.config)
         _trace_state(session.config)
     is_repeat = {id(item) for item in repeats}
     picked = _pick([item for item in items if id(item) not in is_repeat])

@@ -1,4 +1,4 @@
-"""Makes many runs of one pytest that has collected its tests, each in a fork.
+"""Makes many runs of one pytest that has started, or has collected its tests, each in a fork.
 
 It runs in the user's interpreter, which may be old, and imports nothing of Flakewarden.
 """
@@ -12,30 +12,29 @@ import sys
 import threading
 from contextlib import suppress
 from os import _exit, fork, lseek, read, waitpid, write  # tests may replace them
-from typing import Any
 
 import pytest
 
 
-def serve(config: Any, pipes: dict[str, str]) -> None:
-    """Returns in a new fork for each order, or at once where no fork would be true to this process.
+def serve(pipes: dict[str, str], *, keep_draws: bool) -> bool:
+    """Returns True in a new fork for each order, or False at once where none can be made.
 
-    An order is one byte. So is the answer that it is ready, at first and after each fork's end.
+    The order to fork is an `f`. A dot says that it is ready, at first and after each fork's end.
     """
     if threading.active_count() > 1:  # a fork has only the thread that made it
-        return
+        return False
     orders, answers = os.open(pipes["orders"], os.O_RDONLY), os.open(pipes["answers"], os.O_WRONLY)
     _flush()
     offsets, draws = _offsets(), random.getstate()
-    while write(answers, b".") and read(orders, 1):
+    while write(answers, b".") and read(orders, 1) == b"f":
         for descriptor, offset in offsets.items():
             lseek(descriptor, offset, os.SEEK_SET)
         if not (child := fork()):
             os.close(orders)
             os.close(answers)
-            random.setstate(draws)  # Python seeds a fork anew, even over the project's own seed
-            config.pluginmanager.register(_Ending(), "flakewarden-fork")
-            return
+            if keep_draws:  # Python seeds a fork anew, even over the project's own seed
+                random.setstate(draws)
+            return True
         waitpid(child, 0)
     _exit(0)
 
@@ -56,7 +55,9 @@ def _flush() -> None:
             stream.flush()
 
 
-class _Ending:
+class Ending:
+    """A plugin for a fork that shares the project's modules with later ones."""
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_unconfigure(self) -> None:
         """Exit handlers would remove what the modules made for all forks, and take their time."""
