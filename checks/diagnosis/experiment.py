@@ -41,6 +41,7 @@ class Seen:
     traced: Mapping[str, Any] = field(default_factory=dict)  # the hooks' answer to `Probe.trace`
     test: str = ""  # its whole name
     files: tuple[str, ...] = ()  # all that the report names, also for what was skipped
+    later: tuple[str, ...] = ()  # those of the others that started after it
     stuck: str = ""  # another test that hung, or ended the process
     is_reported: bool = True
     seconds: float = 0

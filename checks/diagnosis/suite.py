@@ -116,7 +116,7 @@ class Suite:
         self._tests |= dict.fromkeys(test for test in seen.others if test != seen.stuck)
         self._files |= dict.fromkeys(seen.files)
         if order.scope == "in-suite":
-            self.usual = set(seen.others)
+            self.usual = set(seen.others) - set(seen.later)
             self._has_the_test = not has_ended or seen.is_reported
         self.is_slow |= order.quick and not has_ended
         return seen

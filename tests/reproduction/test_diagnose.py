@@ -3,6 +3,7 @@
 import json
 import shlex
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,7 +12,7 @@ from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.diagnose import diagnose
 from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts.conditions import Conditions
-from flakewarden.checks.diagnosis import Diagnosis, Tried
+from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.identity.trailers import MECHANISMS, read_claims
 from tests.door import COMMAND, POLICY, SCRIPT, SHELL_TEST, TEST, one_test, shell_test
@@ -32,7 +33,7 @@ def diagnosed(door, files, test=TEST, conditions=None, **options):
     answer = diagnose(request, Checkout(door.root), **options)
     assert door.is_clean()
     sent = json.loads(answer.model_dump_json(), parse_float=pytest.fail)
-    assert (sent["schema"], Diagnosis.model_validate(sent)) == (1, answer)
+    assert (sent["schema"], Diagnosis.model_validate(sent).model_dump()) == (1, answer.model_dump())
     return answer
 
 
@@ -51,11 +52,8 @@ def test_the_mechanism_is_named_and_the_fix_passes_under_its_conditions(door, na
         assert door.run(flake.fixed, **vars(answer.conditions)).outcome == "passed"
     if flake.mechanism == "order-dependence":
         assert answer.conditions.after == ("test_rounding.py::test_round[617]",)
-        assert answer.causes == ("test_a.py", "test_rounding.py")
-        names = [tried.name for tried in answer.tried]
-        since = answer.tried[names.index("after every other test") + 1 :]
-        controls = answer.tried[names.index("alone")].runs - 1
-        assert sum(tried.runs for tried in since) + controls <= 25
+        assert set(answer.causes) == {"test_a.py", "test_rounding.py"}
+        assert sum(tried.runs for tried in answer.tried) <= 32
 
 
 def test_a_steady_test_gets_no_mechanism(door):
@@ -76,15 +74,15 @@ def test_a_steady_test_gets_no_mechanism(door):
     answer = diagnosed(door, {"test_a.py": steady})
     assert (answer.mechanism, answer.failed, answer.ended) == (None, 0, "finished")
     assert "its rate here is below" in answer.evidence[0]
-    assert len(answer.tried) == 23
+    assert len(answer.tried) == 25
 
 
 def test_a_polluter_that_is_written_below_the_test_is_found_in_node(door, script):
     files = script("it('it (works)', () => { expect(n).toBe(0) }); it('dirt', () => { n = 2 });")
     stop = threading.Event()
-    progress = Progress(stop, show=lambda done, total, note: "run 6" in note and stop.set())
+    progress = Progress(stop, show=lambda done, total, note: "twice" in note and stop.set())
     answer = diagnosed(door, files, SCRIPT, progress=progress)
-    assert answer.tried[-1] == Tried(name="after a.test.js > outer > dirt", runs=1, failed=1)
+    assert answer.unconfirmed.conditions.after == ("a.test.js > outer > dirt",)
 
 
 IN_FAR_ZONE = shell_test('test "$(date +%z)" != +1400')
@@ -122,6 +120,26 @@ def test_the_budget_ends_a_run_and_the_search(door):
     files, conditions = shell_test("tail -f /dev/null"), {"command": COMMAND}
     answer = diagnosed(door, files, SHELL_TEST, conditions, budget=1)
     assert (answer.mechanism, answer.ended, answer.runs) == (None, "out-of-time", 0)
+    assert answer.detail.startswith("The test alone took over 1 s")
+
+
+def test_a_run_that_the_budget_cuts_short_has_not_hung(door, monkeypatch):
+    readings = iter([1, 1, 480.5])
+    clock = SimpleNamespace(monotonic=lambda: next(readings))
+    monkeypatch.setattr("flakewarden.bot.runner.jobs.diagnose.time", clock)
+    files, conditions = shell_test('test "$TZ" = UTC || tail -f /dev/null'), {"command": COMMAND}
+    answer = diagnosed(door, files, SHELL_TEST, conditions)
+    assert answer.detail == "The budget of 600 s ended before the diagnosis did."
+    assert "was stopped" not in " ".join(answer.evidence)
+
+
+@pytest.mark.parametrize("file", ["test_a.py", "test_old.py"])
+def test_a_test_that_only_a_later_commit_has_is_said_to_be_absent(door, file):
+    old = door.commit({file: "def test_old(): pass"})
+    door.commit(one_test("pass"))
+    answer = diagnose(JobRequest(test=TEST, commit=old, policy=Policy()), Checkout(door.root))
+    assert answer.ended == "bad-request"
+    assert f"is absent from {old[:12]}, though HEAD has it" in answer.detail
 
 
 def test_a_cancelled_search_keeps_what_it_has_counted(door):

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from flakewarden.checks.attempts import Count
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.conclusion import conclude
-from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped
+from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped, location_of
 from flakewarden.checks.diagnosis.probes import Probes
 from flakewarden.checks.diagnosis.search import Search
 from flakewarden.checks.runs.abilities import NONE
@@ -160,3 +161,12 @@ def test_a_lead_outlives_the_end_of_the_time():
     assert (lead.conditions.after, lead.failed > 1) == ((A[3],), True)
     assert answer.evidence[0].startswith(f"It failed {lead.runs} of {lead.runs} runs after {A[3]}.")
     assert diagnose(lambda run: False, most_runs=13).unconfirmed is None
+
+
+@pytest.mark.parametrize(("pairs_that_agree", "counted"), [(6, 6), (3, 0)])
+def test_runs_at_once_count_only_if_all_of_them_bear_the_lead_out(pairs_that_agree, counted):
+    failed, probes = Seen("failed", (FAILURE,)), Probes(Conditions(), ~NONE, "py", 2)
+    pairs = iter([(failed, Seen("passed"))] * pairs_that_agree + [(failed, failed)])
+    experiment = Experiment(pytest.fail, (), lambda *_: next(pairs))
+    contrast = experiment.confirm_at_once(probes.after(A), probes.plain, location_of(FAILURE))
+    assert (bool(contrast), experiment.plain) == (bool(counted), Count(runs=counted, failed=0))

@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Collection
 from dataclasses import replace
+from itertools import takewhile
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.observation import Observation
@@ -164,6 +165,7 @@ class _Runs:
 
 def _as_seen(test: str, seen: Observation) -> Seen:
     files = (TestId.parse(name).file for name in seen.reported)
+    later = takewhile(lambda name: not names_test(test, "", name), reversed(seen.executions))
     return Seen(
         seen.outcome,
         seen.evidence.failures,
@@ -171,6 +173,7 @@ def _as_seen(test: str, seen: Observation) -> Seen:
         seen.traced,
         test=test,
         files=tuple(dict.fromkeys(filter(None, files))),
+        later=tuple(later) if seen.executed else (),
         stuck=seen.stuck,
         is_reported=bool(seen.executed),
         seconds=seen.milliseconds / 1000,
