@@ -90,15 +90,6 @@ PYTHON = {
         """,
         {"shim": "stall-1"},
     ),
-    "time that is lost to others": Entry(
-        """
-        import select, time
-        start = time.monotonic()
-        select.select([], [], [], 0.2)
-        assert time.monotonic() - start < 0.1  # clock: time.monotonic()
-        """,
-        {"load": 1},
-    ),
     "a time zone": Entry(
         """
         import datetime, time
@@ -107,9 +98,6 @@ PYTHON = {
         assert day == 1
         """,
         *FAR_ZONE,
-    ),
-    "a zone's constant": Entry(
-        "import time\nassert not time.timezone  # clock: time.timezone", *FAR_ZONE
     ),
     "a draw among others": Entry(
         """
@@ -122,31 +110,6 @@ PYTHON = {
         """,
         SEEDS,
         clues={"module": "random"},
-    ),
-    "a generator of its own": Entry(
-        """
-        import random
-        own = random.Random()
-        assert own.random() < 0.5  # generator: Random.random()
-        """,
-        SEEDS,
-        clues={"module": "random.Random"},
-    ),
-    "the system's entropy": Entry(
-        "import uuid\nassert uuid.uuid4().int % 2  # generator: uuid.uuid4()", SEEDS
-    ),
-    "a set": Entry(
-        """
-        import os
-        class Tree(str):  # so that the two seeds differ in every version of Python
-            def __hash__(self):
-                return (int(os.environ["PYTHONHASHSEED"]) + (self == "ash")) % 2
-        trees, rows = {Tree("ash"), Tree("elm")}, []
-        for tree in trees:  # set: trees
-            rows.append(tree)
-        assert ",".join(trees) and rows == ["elm", "ash"]
-        """,
-        *_env("PYTHONHASHSEED", "1", "2"),
     ),
     "a set that no seed sorts": Entry(
         'assert "".join(set("abcdefgh")) == "abcdefgh"  # set: a set',
@@ -221,7 +184,44 @@ PYTHON = {
     ),
 }
 
-ONLY_IN_PYTEST = {
+ONLY_IN_PYTEST = {  # and so only among the long tests
+    "a generator of its own": Entry(
+        """
+        import random
+        own = random.Random()
+        assert own.random() < 0.5  # generator: Random.random()
+        """,
+        SEEDS,
+        clues={"module": "random.Random"},
+    ),
+    "the system's entropy": Entry(
+        "import uuid\nassert uuid.uuid4().int % 2  # generator: uuid.uuid4()", SEEDS
+    ),
+    "a zone's constant": Entry(
+        "import time\nassert not time.timezone  # clock: time.timezone", *FAR_ZONE
+    ),
+    "time that is lost to others": Entry(
+        """
+        import select, time
+        start = time.monotonic()
+        select.select([], [], [], 0.2)
+        assert time.monotonic() - start < 0.1  # clock: time.monotonic()
+        """,
+        {"load": 1},
+    ),
+    "a set": Entry(
+        """
+        import os
+        class Tree(str):  # so that the two seeds differ in every version of Python
+            def __hash__(self):
+                return (int(os.environ["PYTHONHASHSEED"]) + (self == "ash")) % 2
+        trees, rows = {Tree("ash"), Tree("elm")}, []
+        for tree in trees:  # set: trees
+            rows.append(tree)
+        assert ",".join(trees) and rows == ["elm", "ash"]
+        """,
+        *_env("PYTHONHASHSEED", "1", "2"),
+    ),
     "a port that is left taken": Entry(
         """
         import os, socket

@@ -30,7 +30,7 @@ def _named(sites: Sequence[Site]) -> str:
 
 
 def _passed(runs: int, change: str) -> str:
-    return f"Under the same condition it passed {runs} of {runs} runs once {change}."
+    return f"Under the failing condition it passed {runs} of {runs} runs once {change}."
 
 
 def undone(watch: Watch, sites: Sequence[Site], runs: int) -> str:
