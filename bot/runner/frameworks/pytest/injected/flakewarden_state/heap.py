@@ -89,7 +89,8 @@ class Heap:
             file = self._project.file(namespace.get("__file__"))
             rank = PROJECT if file else LIBRARY
             place = root(name, "global", rank, module, module=name, module_file=file)
-            self.watches.append(watch := holders.Attributes(place, module_namespace))
+            watch: Watch = holders.Attributes(place, module_namespace)
+            self.watches.append(watch)
             (own if file else libraries).append(watch)
         further = []
         for watch in libraries:

@@ -42,6 +42,7 @@ class _Plugin:
         self._fixtures: dict[str, Place] = {}  # the values of those that outlast a test
         self._open: ByChanges | ByStatements | None = None
         self._finished: list[ByChanges | ByStatements] = []
+        self._answer()  # so that a run which breaks down still tells of the other stages
 
     def _begin(self) -> ByChanges | ByStatements:
         if self._stage == STATEMENTS:

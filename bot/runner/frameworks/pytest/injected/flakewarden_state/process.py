@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from .places import NOISE, PROCESS, PROJECT, Place, root
-from .values import ABSENT, class_name, is_a, module_of
+from .values import ABSENT, class_name, is_a, module_namespace, module_of
 from .watches import Keyed, keys_and_values
 
 # Bound now, since a test may replace them.
@@ -41,7 +41,8 @@ class Environment(_Shared):
     _last: Any = None, None
 
     def read(self) -> Any:
-        if self._last[0] != (encoded := vars(_environ)["_data"]):  # decoding them all is slow
+        encoded = getattr(_environ, "_data", _environ)
+        if self._last[0] != encoded:  # decoding them all is slow
             self._last = dict(encoded), keys_and_values(dict(_environ))
         return self._last[1]
 
@@ -78,7 +79,7 @@ class Modules(_Shared):
         if value is not ABSENT:
             sys.modules[key] = value
         # `from package import name` looks there first.
-        if is_a(parent, ModuleType) and vars(parent).get(name) is held:
+        if is_a(parent, ModuleType) and module_namespace(parent).get(name) is held:
             delattr(parent, name) if value is ABSENT else setattr(parent, name, value)
 
     def minds(self, key: Any, before: Any, after: Any) -> bool:
