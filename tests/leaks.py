@@ -26,6 +26,7 @@ class Cart:
 class Point:
     __slots__ = ("x",)
 
+shape = Point
 cart, point, script = Cart(), Point(), types.ModuleType("script")
 
 def collect(found=[]):
@@ -97,6 +98,7 @@ class TestLeaks:
 LEAKS = {
     "set_up": ("not self.buffer", "self.buffer.append(1)", "attribute", "test_a.TestLeaks.buffer"),
     "rebound": ("shop.rate == 1", "shop.rate = 2", "global", "shop.rate"),
+    "selected": ("shop.shape is shop.Point", "shop.shape = shop.Cart", "global", "shop.shape"),
     "deleted": ("shop.gone", "del shop.gone", "global", "shop.gone"),
     "listed": ("not shop.names", "shop.names.append(1)", "global", "shop.names"),
     "tagged": ("not shop.tags", "shop.tags.add(1)", "global", "shop.tags"),

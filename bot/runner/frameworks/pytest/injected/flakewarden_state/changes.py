@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from types import ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from .holders import Items
@@ -13,6 +13,7 @@ from .values import ABSENT, class_name, is_a, is_mock, module_of
 from .watches import Difference, Setting
 
 _MOST_PARTS, _MOST_KEYS = 50, 20
+_ROUTINES = (FunctionType, BuiltinFunctionType, MethodType, staticmethod, classmethod)
 
 
 def _is_namespace(place: Place) -> bool:
@@ -137,10 +138,12 @@ def _names(place: Place) -> Iterator[str]:
 
 
 def _is_patch(one: Difference) -> bool:
-    return one.key is not ABSENT and (
-        is_mock(one.after)
-        or (one.place.by == "attribute" and callable(one.before) and callable(one.after))
+    """Whether code has been replaced. A project's name for a class may be only a setting."""
+    is_code = is_a(one.before, _ROUTINES) or (
+        one.place.origin.rank == LIBRARY and callable(one.before)
     )
+    is_replaced = one.place.by == "attribute" and is_code and callable(one.after)
+    return one.key is not ABSENT and (is_replaced or is_mock(one.after))
 
 
 def _rank(one: Difference) -> int:
