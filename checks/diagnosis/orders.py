@@ -146,7 +146,8 @@ class Orders:
         with experiment.holding(lead):
             if confirmed := confirm(experiment, lead, always=True, at_once=is_forked):
                 return confirmed
-            for other in () if self._alone else self._less_steady(found, lead):
+            # For a test that fails by itself, each further try would be one more for chance.
+            for other in () if experiment.plain.failed else self._less_steady(found, lead):
                 if confirmed := confirm(experiment, other, always=not other.probe.chancy):
                     return confirmed
             again = self._in_fresh_worlds(found) if is_forked else None
