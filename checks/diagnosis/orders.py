@@ -118,8 +118,7 @@ class Orders:
     def _in_fresh_worlds(self, found: Finding) -> Finding | None:
         """Narrows it down again where a run imports only the files of its own tests."""
         fresh = replace(found, order=replace(found.order, shortcut=False, loads_suite=False))
-        firsts, files = self._suite.other_files()
-        for tests in dict.fromkeys((found.ran, (*firsts, *found.others), (*files, *found.others))):
+        for tests in dict.fromkeys((found.ran, (*self._suite.imports(), *found.others))):
             acts = partial(self._acts, fresh)
             if tests and acts(tests) and (others := find_culprits(tests, acts)):
                 return replace(fresh, others=others, at_import=not found.others)

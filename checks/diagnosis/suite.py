@@ -6,7 +6,13 @@ from dataclasses import replace
 
 from flakewarden.checks.diagnosis.experiment import Experiment, Seen
 from flakewarden.checks.diagnosis.probes import IN_SUITE, Probe, Probes
-from flakewarden.checks.identity.ids import TestId, is_outside, without_parameters
+from flakewarden.checks.identity.ids import (
+    Notation,
+    TestId,
+    is_outside,
+    outside,
+    without_parameters,
+)
 from flakewarden.checks.runs.abilities import Ability
 
 _LAST = "after every other test"
@@ -96,13 +102,12 @@ class Suite:
             order, name=name, conditions=conditions, scope="alone", quick=False, without=self.stuck
         )
 
-    def other_files(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """One test of each other file, and those files with the ones that have no test to run."""
+    def imports(self) -> tuple[str, ...]:
+        """For each other file, the name by which it is imported with none of its tests run."""
         if not self._is_listed and self._has_the_test:
             self.run(replace(self._order(_LAST), scope="last"))
-        firsts = {_file(test): test for test in reversed(self._tests)}
-        files = [file for file in self._files if file != self._own_file]
-        return tuple(firsts[file] for file in files if file in firsts), tuple(files)
+        notation = TestId.parse(self._experiment.test).notation or Notation.COLONS
+        return tuple(outside(file, notation) for file in self._files if file != self._own_file)
 
     def run(self, order: Probe) -> Seen:
         """Runs the order, and again without each other test that keeps it from ending."""

@@ -100,3 +100,12 @@ def test_with_a_thread_alive_each_run_is_a_process_of_its_own(door):
     """
     with forks(door, {"test_a.py": source}) as run:
         assert (run().outcome, run().outcome, loads(door)) == ("passed", "passed", 2)
+
+
+def test_a_file_can_be_imported_first_with_none_of_its_tests_run(door):
+    files = {
+        "test_a.py": "import os\ndef test_a(): assert 'NET' not in os.environ",
+        "test_b.py": "import os\nos.environ['NET'] = 'x'\ndef test_b(): del os.environ['NET']",
+    }
+    seen = door.run(files, after=("test_b.py::(outside tests)",))
+    assert (seen.outcome, seen.unmet) == ("failed", "")

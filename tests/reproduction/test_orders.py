@@ -34,7 +34,7 @@ class Run:
         before = {"alone": named, "in-suite": TESTS[: TESTS.index(TEST)], "last": others}
         self.before = [t for t in before[probe.scope] if not {t, file_of(t)} & {*probe.without}]
         is_whole = probe.loads_suite or probe.scope != "alone"
-        self.imported = set(map(file_of, TESTS if is_whole else self.before))
+        self.imported = set(map(file_of, TESTS if is_whole else asked.after))
         self.seed, self.shim = asked.env.get("PYTHONHASHSEED"), asked.preload or ""
         self.executions, self.is_fork = 1 + asked.twice + (TEST in asked.after), probe.shortcut
 
@@ -83,7 +83,11 @@ ACTS = {
     "an import": (lambda run: "test_c.py" in run.imported, ("test_c.py",)),
     "a test and another file's import": (
         lambda run: A[1] in run.before and "test_c.py" in run.imported,
-        (C[0], A[1]),
+        ("test_c.py::(outside tests)", A[1]),
+    ),
+    "an import that its own tests undo": (
+        lambda run: "test_c.py" in run.imported and not {*C} & {*run.before},
+        ("test_c.py::(outside tests)",),
     ),
     "six together": (lambda run: {*A, B[0]} <= {*run.before}, (*A, B[0])),
 }

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.trial import Trial
@@ -67,7 +68,8 @@ def unmet(trial: Trial, seen: Observation, usual: Order | None) -> str:
     """
     now = order_of(trial, seen)
     usual = usual or now
-    for name in trial.conditions.after:
+    # What a file does outside its tests is its import, which no report shows.
+    for name in filterfalse(is_outside, trial.conditions.after):
         if not any(is_named(test, name) for test in seen.executions):
             return _not_first(name, seen)
         ran, expected = ([t for t in one.first if is_named(t, name)] for one in (now, usual))

@@ -38,6 +38,7 @@ from flakewarden.bot.runner.secrets import named_in, redactor_for
 from flakewarden.checks.attempts.conditions import Conditions, check_conditions
 from flakewarden.checks.attempts.model import RunOutcome
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.identity.ids import is_outside
 from flakewarden.checks.redaction import Redactor
 from flakewarden.checks.reports import Report
 from flakewarden.checks.reports.record import Stop
@@ -318,7 +319,7 @@ class Harness:
         if tree is next(iter(self._worlds)) and not self.usual_order(trial):
             # Later orders are a search's own, and it weighs them itself.
             for name in after if self._conditions.after and not self._orders else ():
-                if not any(effects.is_named(test, name) for test in seen.reported):
+                if not (is_outside(name) or any(effects.is_named(t, name) for t in seen.reported)):
                     raise BadInput(f"the framework found no test {shown(name)} to run first")
             self._orders[after, trial.conditions.twice] = effects.order_of(trial, seen)
         return effects.unmet(trial, seen, self.usual_order(trial))
