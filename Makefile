@@ -20,6 +20,7 @@ PYTEST := $(RUN) pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal --
 SLOW := test_demo test_installing checks/test_limits play/test_play \
 	$(addprefix reproduction/test_,dependencies diagnose door harness measure older_and_renamed) \
 	$(addprefix reproduction/test_,partial_names reproduce shims submodules teeth teeth_frameworks) \
+	$(addprefix reproduction/test_,entries leaked_state script_state) \
 	$(addprefix runner/test_,properties recording_node recording_pytest) \
 	$(addprefix stories/test_,first_month looks properties real_frameworks real_rerecording real_runners) \
 	$(addprefix stories/test_,containers honest_fixes next_steps reach secrets setup ways_on) \
@@ -31,14 +32,15 @@ SLOW_TO_START := test_contract.py and (maven or jest or vitest or mocha or playw
 LONG := test_real_frameworks.py and (maven or playwright)
 
 test: compiled $(NODE_TOOLS)
-	$(PYTEST) $(SLOW:%=--ignore=tests/%.py) -k 'not ($(SLOW_TO_START))' $(ARGS)
+	$(PYTEST) $(SLOW:%=--ignore=tests/%.py) --ignore=tests/long -k 'not ($(SLOW_TO_START))' $(ARGS)
 
 test-slow: compiled $(NODE_TOOLS)
 	$(PYTEST) $(SLOW:%=tests/%.py) tests/frameworks/test_contract.py \
 		-k '(not test_contract.py or ($(SLOW_TO_START))) and not ($(LONG))' $(ARGS)
 
 test-long: compiled $(NODE_TOOLS)
-	$(PYTEST) tests/stories/test_real_frameworks.py -k '$(LONG)' $(ARGS)
+	$(PYTEST) tests/long tests/stories/test_real_frameworks.py \
+		-k 'not test_real_frameworks.py or ($(LONG))' $(ARGS)
 
 # Between them these send every SQL statement of ours that the stories of `make test` do.
 # ON_POSTGRESQL='*' runs all the stories there.
