@@ -18,14 +18,15 @@ from flakewarden.checks.attempts import read_bundle
 from flakewarden.checks.gate.decisions import read_decisions
 from flakewarden.checks.gate.leases import read_leases
 from flakewarden.checks.gate.policy import read_policy
+from flakewarden.checks.jobs.fix import FixJob
 from flakewarden.checks.jobs.kinds import KINDS
 from flakewarden.checks.jobs.measure import MeasureJob
 from flakewarden.checks.jobs.reproduce import Look
-from flakewarden.handlers.ports.records import RECORD_KINDS, Head
+from flakewarden.handlers.ports.records import RECORD_KINDS, Head, OpenRepair
 from tests.postgres import running_postgres
 from tests.stories.driver import OTHER, TEST
 
-FIRST, SECOND, THIRD, FOURTH, FIFTH = (Path(__file__).with_name(number) for number in "12345")
+FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH = map(Path(__file__).with_name, "123456")
 # In a process of its own, since a process has one engine.
 WORK_OFF = """
 import sys
@@ -144,6 +145,18 @@ def test_format_5_keeps_what_waits_what_was_skipped_and_which_logs_were_read(tmp
     assert "skipped" in {job.fate for head in heads for one in head.attendance for job in one.jobs}
     assert [one.run.attempt for head in heads for one in head.collected if one.jobs_read] == [1]
     assert [(records,)] == rows_of(FIFTH / "ledger.sql", "SELECT count(*) FROM records")
+
+
+def test_format_6_keeps_culprits_and_a_repair_that_waits_for_its_look(tmp_path):
+    with closing(Ledger(f"sqlite:///{loaded(SIXTH / 'ledger.sql', tmp_path)}")) as opened:
+        ledger = opened.of(opened.repositories()[0].id)
+        [repair], jobs = ledger.records(OpenRepair).all(), ledger.jobs.telling()
+        done, waiting = ledger.jobs.ended(FixJob)
+        look = ledger.jobs.get(repair.look)
+    assert [job.diagnosis.culprits[0].line for job in jobs if job.diagnosis] == [2, 2, 2]
+    assert (jobs[0].purpose, done.done, waiting.dispatch.id) == ("suspect", True, repair.job)
+    assert "sum([*prices])" in waiting.result.repair.patch.files["cart.py"]
+    assert (look.task.fix, look.dispatch.is_open) == (repair.commit, True)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
