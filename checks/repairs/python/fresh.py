@@ -1,11 +1,15 @@
-"""Gives a test its own draws or event loop, where it took what the process had left."""
+"""Gives a test its own draws, stream or event loop, where it took what the process had left."""
 
+import re
 from collections.abc import Iterator
 
-from flakewarden.checks.repairs.python import hooks, names, tree
+from flakewarden.checks.repairs.python import guards, hooks, names, tree
+from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.imports import meaning
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.project import Draft, callee
+
+_CLOSES = re.compile(r"\b(std(?:in|out|err))\.close\(")
 
 
 def is_of_draws(leak: Leak) -> bool:
@@ -21,6 +25,24 @@ def seeded_again(leak: Leak) -> Iterator[Draft]:
         if (called := tree.call(step)) and callee(module, called).endswith("seed"):
             edit = module.at_start(victim.node, module.text(step))
             yield Draft(f"Seed the generator in {victim.name} itself", module, [edit])
+
+
+def own_stream(leak: Leak) -> Iterator[Draft]:
+    """The polluter, or what it calls, closes a standard stream."""
+    maker, frame = leak.maker, leak.stack[-1] if leak.stack else None
+    home = leak.project.module(frame.file) if frame else None
+    last = home.statement_at(frame.line) if home and frame else None
+    closes = _CLOSES.search(home.text(last)) if home and last else None
+    if not closes or not maker or maker.name in hooks.TEAR_DOWN.values():
+        return
+    module, imports = leak.module, leak.project.imports(leak.module)
+    given = f"{imports.of('sys')}, {module.string(closes[1])}, {imports.of('io', 'StringIO')}()"
+    manager = f"{imports.out_of('unittest', 'mock.patch')}.object({given})"
+    guard = Guard(
+        subject=closes[1], monkeypatch=(f"monkeypatch.setattr({given})",), manager=manager
+    )
+    if edits := guards.in_function(guard, maker, tree.body(maker.node)[0]):
+        yield Draft(f"Give {maker.title} its own {closes[1]} to close", module, edits)
 
 
 def own_loop(leak: Leak) -> Iterator[Draft]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.python import hooks, names, tree
+from flakewarden.checks.repairs.python import hooks, names, subjects, tree
 from flakewarden.checks.repairs.python.imports import Imports
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import Function, functions_in
@@ -33,6 +33,10 @@ class Guard:
     def fixtures(self) -> list[str]:
         code = " ".join(self.monkeypatch)
         return [name for name in ("monkeypatch", "tmp_path") if name in code]
+
+    @property
+    def summary(self) -> str:
+        return f"{self.verb} {subjects.plain(self.subject)}"
 
     def undo(self, saved: str = "") -> str:
         if self.assigns:
@@ -88,7 +92,9 @@ def in_function(guard: Guard, function: Function, step: Node) -> list[Edit]:
         asked = module.add_parameters(node, *guard.fixtures)
         return [*asked, module.before(step, *guard.monkeypatch)]
     is_free = not names.locals_of(module, node) & set(guard.manager.replace("(", ".").split("."))
-    if ".dict(" in guard.manager and function.is_test and is_free:
+    # A decorator's arguments are worked out once, at import.
+    is_fixed = ".dict(" in guard.manager or guard.manager.endswith(", None)")
+    if is_fixed and function.is_test and is_free:
         at = module.line_start(node.start_byte)
         return [module.insert(at, module.margin(node), [f"@{guard.manager}"])]
     if register := registrar(function):
@@ -165,5 +171,7 @@ def in_scope(guard: Guard, module: Module, imports: Imports, scope: Node) -> lis
         lines = [f"with {guard.manager}:", "    yield"]
     else:
         lines = [*saving, "yield", undo]
-    name = module.unused(f"{guard.verb.lower()}_{names.word_for(guard.subject)}", module.root)
+    word = names.word_for(guard.subject)
+    name = f"{word}_after_test" if guard.verb == "Call" else f"{guard.verb.lower()}_{word}"
+    name = module.unused(name, module.root)
     return [hooks.define(module, scope, hooks.autouse(imports, scope, name, guard.fixtures, lines))]

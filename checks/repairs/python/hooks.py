@@ -82,7 +82,7 @@ def to_set_up(module: Module, cls: Node, lines: Sequence[str]) -> Edit:
     return define(module, cls, new)
 
 
-def _at_end(module: Module, hook: Node, lines: Sequence[str]) -> Edit:
+def at_end(module: Module, hook: Node, lines: Sequence[str]) -> Edit:
     last = tree.statements(hook)[-1]
     if last.type == "pass_statement":
         return module.instead(last, *lines)
@@ -93,7 +93,7 @@ def after_each(module: Module, scope: Node, lines: Sequence[str]) -> Edit | None
     """Has the lines run after each test. None where a fixture would be the usual way."""
     names = [*PER_TEST.values()] if scope.type == tree.CLASS else ["teardown_function"]
     if hook := module.member(scope, *names):
-        return _at_end(module, hook, lines)
+        return at_end(module, hook, lines)
     if set_up := set_up_of(module, scope):
         return to_tear_down(Function(module, set_up), lines)
     if not module.is_unittest(scope):
@@ -107,7 +107,7 @@ def to_tear_down(set_up: Function, lines: Sequence[str]) -> Edit:
     module, name = set_up.module, TEAR_DOWN[set_up.name]
     scope = set_up.cls or module.root
     if hook := module.member(scope, name):
-        return _at_end(module, hook, lines)
+        return at_end(module, hook, lines)
     marks = [f"@{module.text(one)}" for one in tree.decorators(set_up.node)]
     given = module.parameters(set_up.node)[: 2 if set_up.name == "setup_method" else 1]
     inherits = any(is_super_call(module, one) for one in tree.body(set_up.node))

@@ -167,7 +167,7 @@ def as_a_patch(leak: Leak) -> Iterator[Draft]:
     if 0 < len(alike) < _MOST_FUNCTIONS and not _is_local(maker, change):
         every = [*edits, *(edit for some in alike for edit in some)]
         yield Draft(f"Restore {change.subject} after the tests that set it", module, every)
-    yield Draft(f"Restore {change.subject} after {maker.name}", module, edits)
+    yield Draft(f"Restore {change.subject} after {maker.title}", module, edits)
 
 
 def as_patches_everywhere(leak: Leak) -> list[Draft]:

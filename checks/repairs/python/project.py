@@ -14,8 +14,8 @@ from tree_sitter import Node
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.repairs.candidate import Candidate, Sources
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.python import tree
-from flakewarden.checks.repairs.python.imports import Imports
+from flakewarden.checks.repairs.python import subjects, tree
+from flakewarden.checks.repairs.python.imports import Imports, imports_of
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.semantic.form import DoesNotParse, TooLarge
 from flakewarden.checks.semantic.python_syntax import python_syntax
@@ -38,6 +38,14 @@ class Function(NamedTuple):
     @property
     def name(self) -> str:
         return self.module.name(self.node)
+
+    @property
+    def title(self) -> str:
+        """As a commit's subject names it."""
+        if self.fixture:
+            return f"the {self.name} fixture"
+        is_hook = self.cls and not self.is_test
+        return f"{self.module.name(self.cls)}.{self.name}" if self.cls and is_hook else self.name
 
     @property
     def cls(self) -> Node | None:
@@ -117,13 +125,21 @@ class Project:
         path = posixpath.join(posixpath.commonpath(map(posixpath.dirname, paths)), "conftest.py")
         return self.module(path) or Module(path, b"", python_syntax(b""))
 
+    def is_hidden(self, path: str | None) -> bool:
+        """Whether its package gives this module's name to something out of it."""
+        file = PurePosixPath(path or "")
+        package, name = self.module(str(file.parent / "__init__.py")), file.stem
+        own = (f".{name}.{name}", f"{file.parent.name}.{name}.{name}")
+        found = imports_of(package) if package else ()
+        return any(one.name == name and one.target.endswith(own) for one in found)
+
     def mentioning(self, text: str) -> Iterator[Module]:
         paths = sorted(path for path in self.sources.paths if path.endswith(".py"))
         for path in paths[:_MOST_FILES_SEARCHED]:
             if text.encode() in (self.sources.read(path) or b"") and (found := self.module(path)):
                 yield found
 
-    def candidate(self, *drafts: Draft) -> Candidate | None:
+    def candidate(self, victim: Function, *drafts: Draft) -> Candidate | None:
         """The drafts as one patch. None if they clash."""
         by_module: defaultdict[Module, list[Draft]] = defaultdict(list)
         for draft in drafts:
@@ -136,8 +152,7 @@ class Project:
             if _overlap(edits) or not (content := _patched(module, edits, lines)):
                 return None
             files[module.path] = content
-        summaries = list(dict.fromkeys(draft.summary for draft in drafts))
-        return Candidate(summaries[0] + ", and the like" * (len(summaries) > 1), files)
+        return Candidate(subjects.joined([one.summary for one in drafts], victim.name), files)
 
 
 def _joined(drafts: Iterable[Draft]) -> list[Edit]:

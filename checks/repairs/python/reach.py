@@ -1,5 +1,6 @@
 """How a test's file writes a piece of state that lives elsewhere."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ from flakewarden.checks.repairs.python.imports import Imports, imports_of
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.tree import CLASS, around
 
+_MANGLED = re.compile(r"_[A-Za-z]\w*?__\w*(?<!__)")  # private to its class
+
 
 @dataclass(frozen=True)
 class Reach:
@@ -19,6 +22,7 @@ class Reach:
     imports: Imports
     clues: PythonClues
     function: Node | None = None  # whose own imports and parameters count too
+    is_hidden: bool = False  # the name of the state's module is taken by one of its members
 
     @property
     def is_own(self) -> bool:
@@ -39,7 +43,9 @@ class Reach:
         if self.is_own:
             return self._steps(path)[1:] or None
         if not path:
-            return self._imported(self.clues.module) or self._new(self.clues.module)
+            return self._home()
+        if len(self.clues.path) == 1 and self.clues.change == "rebound":
+            return self._home() + self._steps(path)  # an imported name keeps the old value
         return self._member(path[0].name) + self._steps(path[1:])
 
     @property
@@ -71,7 +77,7 @@ class Reach:
     def _member(self, name: str) -> str:
         home = self.clues.module
         package = home.partition(".")[0]
-        found = [*filter(None, [self._imported(f"{home}.{name}")])]
+        found = [] if self.is_hidden else [*filter(None, [self._imported(f"{home}.{name}")])]
         # The package may hand it on under a shorter name.
         for known, target in self._known():
             is_near = target.startswith(".") or target.partition(".")[0] == package
@@ -85,7 +91,15 @@ class Reach:
             return min(found, key=len)
         if name[0].isupper() and not name.isupper():
             return self.imports.out_of(home, name)
-        return f"{self._new(home)}.{name}"
+        return f"{self._home()}.{name}"
+
+    def _home(self) -> str:
+        home = self.clues.module
+        if self.is_hidden:
+            return (
+                f"{self.imports.out_of('importlib', 'import_module')}({self.module.string(home)})"
+            )
+        return self._imported(home) or self._new(home)
 
     def _known(self) -> list[tuple[str, str]]:
         own = imports_of(self.module, self.function) if self.function else ()
@@ -109,5 +123,5 @@ class Reach:
 
 def _can_be_written(step: Step) -> bool:
     if step.by == "attribute":
-        return step.name.isidentifier()
+        return step.name.isidentifier() and not _MANGLED.fullmatch(step.name)
     return step.by == "item" and bool(step.name) and step.name.isprintable()

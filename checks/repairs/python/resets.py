@@ -20,12 +20,17 @@ _RESETS = re.compile(
 )
 _OPPOSITES = {
     "register": ("unregister", "deregister"),
-    "add": ("remove", "discard", "delete"),
+    "add": ("remove", "discard", "delete", "del"),
     "create": ("delete", "remove", "drop"),
     "enable": ("disable",),
     "disable": ("enable",),
     "start": ("stop",),
     "open": ("close",),
+    "insert": ("remove", "delete"),
+    "acquire": ("release",),
+    "login": ("logout",),
+    "pause": ("resume",),
+    "init": ("deinit", "shutdown"),
     "push": ("pop",),
     "connect": ("disconnect",),
     "activate": ("deactivate",),
@@ -58,8 +63,8 @@ def opposites(leak: Leak) -> Iterator[Guard]:
                 continue
             if function := receiver + dot + opposite if dot else _beside(leak, name, opposite):
                 yield Guard(
-                    verb="Undo",
-                    subject=f"{receiver}{dot}{name}()",
+                    verb="Call",
+                    subject=f"{opposite}()",
                     function=function,
                     arguments=tuple(map(module.text, given[:count])),
                     follows=True,
@@ -113,9 +118,8 @@ def _required(function: Function) -> int:
     return sum(text not in ("self", "cls") and not text.startswith("*") for text in texts)
 
 
-def _reset(leak: Leak, function: str) -> Guard:
-    subject = ".".join(leak.name.partition("[")[0].split(".")[-2:])
-    return Guard(verb="Reset", subject=subject, function=function, resets=True)
+def _reset(function: str) -> Guard:
+    return Guard(verb="Call", subject=f"{function}()", function=function, resets=True)
 
 
 def setters(leak: Leak, reach: Reach) -> Iterator[Guard]:
@@ -157,7 +161,7 @@ def defined_resets(leak: Leak, reach: Reach) -> Iterator[Guard]:
                 continue
             holder = clues.path[:at] if function.cls else ()
             if found := reach.to((*holder, Step(by="attribute", name=function.name))):
-                yield _reset(leak, found)
+                yield _reset(found)
 
 
 def borrowed_resets(leak: Leak, module: Module) -> Iterator[Guard]:
@@ -173,4 +177,8 @@ def borrowed_resets(leak: Leak, module: Module) -> Iterator[Guard]:
             is_reset = _RESETS.search(words[-1]) and not tree.arguments(called)
             is_near = len(words) == 1 or near & set(words[:-1])
             if is_reset and is_near and words[0] not in own and "(" not in written:
-                yield _reset(leak, written)
+                yield _reset(written)
+    for helper in (Function(module, one) for one in tree.definitions(module.root)):
+        is_plain = not helper.is_test and not tree.decorators(helper.node)
+        if is_plain and _RESETS.search(helper.name) and not _required(helper):
+            yield _reset(helper.name)

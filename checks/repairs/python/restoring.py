@@ -41,7 +41,9 @@ def _of_value(reach: Reach) -> Iterator[Guard]:
     if reach.is_own and (clues.change == "mutated" or path[-1].by == "item"):
         if clues.before in EMPTY and len(path) <= 2 and (whole := reach.to(path)):
             yield Guard(verb="Clear", subject=whole, function=f"{whole}.clear", resets=True)
-        return  # the tests' own objects are better built anew
+            return
+        if len(path) > _MOST_STEPS or any(step.name.startswith("_") for step in path[1:]):
+            return  # the tests' own objects are better built anew
     if len(path) <= _MOST_STEPS:
         if clues.change == "mutated":
             yield from _of_container(reach, path)
@@ -124,11 +126,14 @@ def _of_attribute(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
         yield Guard(subject=whole, function="delattr", arguments=(holder, key), follows=True)
         return
     line = f"monkeypatch.setattr({holder}, {key}, {whole})  # restored afterwards"
+    manager = ""
     if clues.before == "None":
         line = f"monkeypatch.setattr({holder}, {key}, None)"
+        manager = reach.patcher("object", holder, key, "None")
     yield Guard(
         subject=whole,
         monkeypatch=(line,),
+        manager=manager,
         function="setattr",
         arguments=(holder, key),
         saved=whole,
@@ -165,8 +170,7 @@ def _as_defined(reach: Reach, home: Module) -> Iterator[Guard]:
     path, cls = reach.clues.path, home.member(home.root, reach.clues.path[0].name)
     path = path[: 2 if cls else 1]
     sides = filter(None, map(tree.assignment, tree.body(cls or home.root)))
-    own = re.sub(rf"^_{re.escape(path[0].name)}(?=__)", "", path[-1].name)  # not mangled
-    values = [value for target, value in sides if home.text(target) == own]
+    values = [value for target, value in sides if home.text(target) == path[-1].name]
     if len(values) != 1 or not (whole := reach.to(path)):
         return
     written = home.text(values[0])

@@ -6,9 +6,11 @@ from itertools import chain, islice
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.repairs.candidate import Candidate, Sources
 from flakewarden.checks.repairs.python import (
+    accessors,
     copies,
     files,
     fresh,
+    inherited,
     leaning,
     patching,
     per_test,
@@ -26,16 +28,19 @@ _Way = Callable[[Leak], Iterable[Draft]]
 _FOR_A_POLLUTER: tuple[_Way, ...] = (
     fresh.seeded_again,
     fresh.own_loop,
+    inherited.its_base_hook,
     per_test.narrower_scope,
     copies.of_common_data,
     per_test.per_test,
     patching.as_a_patch,
     patching.stopped,
+    fresh.own_stream,
     undoing.whatever_happens,
     files.private_files,
     undoing.where_many_pollute,
     undoing.by_its_opposite,
     copies.for_the_polluter,
+    accessors.by_its_setter,
     undoing.in_its_own_file,
     siblings.built_for_each,
     undoing.in_a_lone_polluter,
@@ -61,7 +66,7 @@ def state_repairs(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]
     plans = _for_leaning if diagnosis.leans_on else _for_pollution
     seen = []
     for drafts in plans(diagnosis, project, victim):
-        if (found := project.candidate(*drafts)) and found.files not in seen:
+        if (found := project.candidate(victim, *drafts)) and found.files not in seen:
             seen.append(found.files)
             yield found
         if len(seen) == _MOST_CANDIDATES:

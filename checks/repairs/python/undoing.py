@@ -19,8 +19,10 @@ _MANY = 3  # tests that pollute alike
 
 
 def _reach(leak: Leak, module: Module, function: Node | None = None) -> Reach | None:
-    clues = leak.clues
-    return Reach(module, leak.project.imports(module), clues, function) if clues else None
+    if not (clues := leak.clues):
+        return None
+    is_hidden = leak.project.is_hidden(clues.module_file)
+    return Reach(module, leak.project.imports(module), clues, function, is_hidden)
 
 
 def _guards(leak: Leak, module: Module, function: Node | None = None) -> Iterator[Guard]:
@@ -53,7 +55,7 @@ def _beside_the_statement(leak: Leak, found: Iterator[Guard]) -> Iterator[Draft]
     if maker and step and step in tree.body(maker.node):
         for guard in found:
             if edits := guards.in_function(guard, maker, step):
-                yield Draft(f"{guard.verb} {guard.subject} after {maker.name}", maker.module, edits)
+                yield Draft(f"{guard.summary} after {maker.title}", maker.module, edits)
 
 
 def whatever_happens(leak: Leak) -> Iterator[Draft]:
@@ -90,7 +92,7 @@ def in_the_maker(leak: Leak) -> Iterator[Draft]:
     for guard in _guards(leak, maker.module, maker.node):
         at = step if guard.follows else first
         if at and (edits := guards.in_function(guard, maker, at)):
-            yield Draft(f"{guard.verb} {guard.subject} after {maker.name}", maker.module, edits)
+            yield Draft(f"{guard.summary} after {maker.title}", maker.module, edits)
 
 
 def _alike(leak: Leak) -> list[Function]:
@@ -120,9 +122,10 @@ def where_many_pollute(leak: Leak) -> Iterator[Draft]:
 
 
 def _after_each(leak: Leak, module: Module, scope: Node) -> Iterator[Draft]:
+    place = f" of {module.name(scope)}" if scope.type == tree.CLASS else ""
     for guard in _guards(leak, module):
         if edits := guards.in_scope(guard, module, leak.project.imports(module), scope):
-            yield Draft(f"{guard.verb} {guard.subject} after each test", module, edits)
+            yield Draft(f"{guard.summary} after each test{place}", module, edits)
 
 
 def in_the_whole_file(leak: Leak) -> Iterator[Draft]:
@@ -149,7 +152,7 @@ def in_the_victim(leak: Leak) -> Iterator[Draft]:
     fresh = restoring.first_value(reach, home) if reach else ()
     # To take out one key is the last thing to try.
     for guard in sorted((*found, *fresh), key=lambda one: bool(one.arguments and not one.fixtures)):
-        summary = f"{'Reset' if guard.verb == 'Restore' else guard.verb} {guard.subject} before"
+        summary = f"{guard.summary.replace('Restore', 'Reset', 1)} before"
         if not guard.resets or (guard.monkeypatch and guards.takes_fixtures(victim)):
             if edits := guards.in_function(guard, victim, first):
                 yield Draft(f"{summary} {victim.name}", module, edits)

@@ -1,0 +1,63 @@
+"""Puts a value back by the setter that a test calls, and the getter that goes with it."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.python import guards, names, tree
+from flakewarden.checks.repairs.python.guards import Guard
+from flakewarden.checks.repairs.python.leaks import Leak
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.project import Draft, callee
+
+_SETS = re.compile(r"(?i)set|use|select|switch|change|choose|put|store|write")
+
+
+def by_its_setter(leak: Leak) -> Iterator[Draft]:
+    module, maker = leak.module, leak.maker
+    if not maker or (leak.clues and leak.clues.what != "value"):
+        return
+    steps, seen = tree.body(maker.node), set()
+    start = steps.index(tree.step_of(leak.statement, maker.node)) if leak.statement else 0
+    for at, step in enumerate(steps[start:], start):
+        if not (called := tree.call(step)) or not (given := tree.arguments(called)):
+            continue
+        setter = callee(module, called)
+        if setter in seen or not _SETS.match(setter.rpartition(".")[2]) or "(" in setter:
+            continue
+        seen.add(setter)
+        *keys, value = given
+        if any(one.type == "keyword_argument" for one in given) or not all(
+            map(names.is_literal, keys)
+        ):
+            continue
+        arguments = tuple(map(module.text, keys))
+        getter = _compared(module, steps[at:], value) or _named_alike(leak, setter, arguments)
+        if getter:
+            subject = re.sub(r"(?i)(?:^|(?<=\.))get_?|\(.*", "", getter).rstrip(".")
+            guard = Guard(subject=subject, function=setter, arguments=arguments, saved=getter)
+            if edits := guards.in_function(guard, maker, step):
+                yield Draft(f"Restore what {maker.title} sets with {setter}()", module, edits)
+
+
+def _compared(module: Module, steps: list[Node], value: Node) -> str | None:
+    """What the next assertions hold equal to the value, if that could be read before it is set."""
+    for step in steps[1:]:
+        if not names.is_assertion(module, step):
+            return None
+        called = tree.call(step)
+        sides = tree.arguments(called) if called else tree.parts(tree.parts(step)[0])
+        others = [one for one in sides if module.text(one) != module.text(value)]
+        if len(sides) == 2 and len(others) == 1 and others[0].type in ("call", "attribute"):
+            return module.text(others[0])
+    return None
+
+
+def _named_alike(leak: Leak, setter: str, arguments: tuple[str, ...]) -> str | None:
+    """`a.get_level()` for `a.set_level`, if the project has it."""
+    receiver, _, name = setter.rpartition(".")
+    getter = f"get{name.removeprefix('set')}"
+    if receiver and name.startswith("set") and any(leak.project.mentioning(f"def {getter}(")):
+        return f"{receiver}.{getter}({', '.join(arguments)})"
+    return None
