@@ -8,7 +8,6 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
-from itertools import cycle
 from typing import NamedTuple
 
 from tests.play.oracle import gist, is_green
@@ -38,12 +37,12 @@ class Way(NamedTuple):
 
 
 class Follower:
-    def __init__(self, world, oracle, reached):
+    def __init__(self, world, oracle, reached, by_runner):
         self.world, self.oracle, self.reached = world, oracle, reached
         self.story, self.repo = world.story, world.repo
         self._issue = None  # for commands about the default branch
         self._following = []
-        self._by_runner = cycle([False, True])
+        self._by_runner = by_runner
         self._conditions = {}  # that a diagnosis gave, by test
 
     def follow(self, target, claiming=False):
@@ -198,8 +197,8 @@ class Follower:
         self._catch_up()
 
     def _fix(self, target, module, trailers, command):
-        """Has the runner repair every other test that it is offered for, and fixes the rest."""
-        if command and not self.world.shop(target).has_bug(module) and next(self._by_runner):
+        """A team that leans on its runner takes `/flake fix` where that is offered."""
+        if command and not self.world.shop(target).has_bug(module) and self._by_runner:
             self.reached.add("way", "repair")
             return self._comment(target, target, command[0])
         return self._fix_by_hand(target, module, trailers)

@@ -55,7 +55,7 @@ def play(begin, seed, steps, reached):
     random = Random(seed)
     modules = random.sample([module for some in TESTS.values() for module in some], 3)
     files = first_files(dict(zip(modules, ["race", "race", "stall"], strict=True)))
-    story = begin(RUNNER | files, unasked=seed % 2 == 0)
+    story = begin(RUNNER | files, unasked=_leans_on_runner(seed))
     story.order = partial(_delivered, Random(seed))
     world = World(story, random)
     try:
@@ -63,6 +63,11 @@ def play(begin, seed, steps, reached):
     except Exception as error:
         error.add_note("\n".join(["", *world.log, "", f"To replay: TEST_PLAY={seed}:{steps}"]))
         raise
+
+
+def _leans_on_runner(seed):
+    """Whether the team has unasked diagnoses, and asks for repairs."""
+    return seed % 2 == 0
 
 
 def _delivered(random, batch):
@@ -73,7 +78,7 @@ def _delivered(random, batch):
 
 def _play(world, seed, steps, reached):
     random, oracle = world.random, Oracle(world)
-    follower = Follower(world, oracle, reached)
+    follower = Follower(world, oracle, reached, _leans_on_runner(seed))
     moves, zeal = Moves(world, follower), random.choice([0.1, 0.3, 0.6])
     deck = ["flake", *(name for _ in range(steps) for name in random.sample(DECK, len(DECK)))]
     world.catch_up()

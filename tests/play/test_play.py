@@ -15,7 +15,7 @@ from tests.play.game import RED, Reached, play
 from tests.play.moves import DECK
 from tests.stories.telling import telling
 
-GAMES = [(117, 14), (119, 14), (4013, 4)]  # a seed, and its moves
+GAMES = [(117, 14), (119, 14), (4013, 4), (2, 1)]  # a seed, and its moves
 # What those games reach between them. If a change leads them elsewhere, choose other seeds.
 TO_REACH = {
     "move": {*DECK} - {"update_branch"},
