@@ -149,7 +149,26 @@ def _removed(leak: Leak, maker: Function, path: str, uses: list[Node]) -> Iterat
         )
         guard = Guard(subject=path, function=function, arguments=given)
     if edits := guards.in_function(guard, maker, step):
-        yield Draft(f"Remove {posixpath.basename(path)} after {maker.name}", module, edits)
+        yield Draft(f"Remove {posixpath.basename(path)} after {maker.title}", module, edits)
+
+
+def _written_back(leak: Leak, maker: Function, path: str) -> Iterator[Draft]:
+    """For a tracked file that the product changes, at a path of its own choosing."""
+    module = maker.module
+    if path not in leak.project.sources.paths:
+        return
+    shared = posixpath.commonpath([posixpath.dirname(path), posixpath.dirname(module.path)])
+    up = posixpath.relpath(module.path, shared or ".").count("/")
+    here = f"{leak.project.imports(module).out_of('pathlib', 'Path')}(__file__)"
+    folder = f"{here}.parents[{up}]" if up else f"{here}.parent"
+    word = names.word_for(posixpath.splitext(posixpath.basename(path))[0])
+    name, first = module.unused(f"{word}_path", maker.node), tree.body(maker.node)[0]
+    naming = f"{name} = {folder} / {module.string(posixpath.relpath(path, shared or '.'))}"
+    guard = Guard(subject=word, function=f"{name}.write_bytes", saved=f"{name}.read_bytes()")
+    is_local = maker.is_test or maker.fixture or guards.registrar(maker)
+    if is_local and (edits := guards.in_function(guard, maker, first)):
+        summary = f"Restore {posixpath.basename(path)} after {maker.title}"
+        yield Draft(summary, module, [module.before(first, naming), *edits])
 
 
 def private_files(leak: Leak) -> Iterator[Draft]:
@@ -164,6 +183,7 @@ def private_files(leak: Leak) -> Iterator[Draft]:
         yield from _elsewhere(leak, maker, path)
     if clues.change == "added":
         yield from _removed(leak, maker, path, uses)
+    yield from _written_back(leak, maker, path)
     if maker != leak.victim and not _is_tracked(leak, path):
         own = _spellings(leak.victim, path)
         yield from _moved(leak, leak.victim, path, own) if own else ()

@@ -16,10 +16,25 @@ _FOR_SETTINGS = {
 }
 
 
-def of_logger(reach: Reach) -> Iterator[Guard]:
+def _logger(reach: Reach) -> str:
+    name = reach.module.string(reach.clues.subject) if reach.clues.subject else ""
+    return f"{reach.imports.of('logging', 'getLogger')}({name})"
+
+
+def bare_logger(reach: Reach) -> Iterator[Guard]:
+    """For a test that counts on being the first to give it a handler or filter."""
     clues = reach.clues
-    name = reach.module.string(clues.subject) if clues.subject else ""
-    logger = f"{reach.imports.of('logging', 'getLogger')}({name})"
+    if clues.subject and clues.path and (part := clues.path[-1].name) in ("handlers", "filters"):
+        given = (_logger(reach), reach.module.string(part), "[]")
+        yield Guard(
+            subject=f"the logger's {part}",
+            monkeypatch=(f"monkeypatch.setattr({', '.join(given)})",),
+            manager=reach.patcher("object", *given),
+        )
+
+
+def of_logger(reach: Reach) -> Iterator[Guard]:
+    clues, logger = reach.clues, _logger(reach)
     part = clues.path[-1].name if clues.path else ""
     whole, key = f"{logger}.{part}", reach.module.string(part)
     if part == "level":

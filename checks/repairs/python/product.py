@@ -125,8 +125,11 @@ def _for_each_instance(shared: Shared) -> Iterator[Draft]:
         return
     if init := module.member(cls, "__init__"):
         added = module.at_start(init, *lines)
+    elif tree.decorators(cls):
+        return  # such as `dataclass`, which writes its own
     elif module.bases(cls):
-        return
+        inner = hooks.deeper([*lines, "super().__init__(*args, **kwargs)"])
+        added = hooks.define(module, cls, ["def __init__(self, *args, **kwargs):", *inner])
     else:
         added = hooks.define(module, cls, ["def __init__(self):", *hooks.deeper(lines)])
     summary = f"Give each {module.name(cls)} its own {shared.word}"

@@ -22,6 +22,7 @@ from flakewarden.checks.semantic.python_syntax import python_syntax
 
 _MOST_FILES_SEARCHED = 2000
 _USUAL_WIDTH = 88
+_NEW_HOOK = re.compile(r"\s*def (?i:set_?up|tear_?down)\w*\(.*\):\n")
 _TEST_CODE = re.compile(r"(?i)(?:^|/)(?:_*(?:unit)?test|conftest)|_tests?(?:/|\.py)")
 
 
@@ -159,8 +160,27 @@ def _joined(drafts: Iterable[Draft]) -> list[Edit]:
     edits: list[Edit] = []
     for draft in drafts:
         known = set(edits)
-        edits += [edit for edit in draft.edits if edit not in known or edit.text.isspace()]
+        for edit in (one for one in draft.edits if one not in known or one.text.isspace()):
+            twin = next((one for one in edits if one in known and _is_same_hook(one, edit)), None)
+            if twin:
+                edits[edits.index(twin)] = _one_hook(twin, edit)
+            else:
+                edits.append(edit)
     return edits
+
+
+def _is_same_hook(one: Edit, other: Edit) -> bool:
+    """Whether both define the same hook at the same place."""
+    first, second = (_NEW_HOOK.match(edit.text) for edit in (one, other))
+    return bool(first and second and (one.start, first[0]) == (other.start, second[0]))
+
+
+def _one_hook(one: Edit, other: Edit) -> Edit:
+    lines = one.text.rstrip("\n").split("\n")
+    more = [line for line in other.text.strip("\n").split("\n")[1:] if "super()." not in line]
+    at = len(lines) - ("super().tear" in lines[-1])
+    blanks = one.text[len(one.text.rstrip("\n")) :]
+    return one._replace(text="\n".join([*lines[:at], *more, *lines[at:]]) + blanks)
 
 
 def _overlap(edits: Iterable[Edit]) -> bool:

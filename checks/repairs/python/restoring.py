@@ -7,13 +7,13 @@ from flakewarden.checks.diagnosis.tracing.state_clues import Step
 from flakewarden.checks.repairs.python import names, tree
 from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.process import of_logger, of_process
+from flakewarden.checks.repairs.python.process import bare_logger, of_logger, of_process
 from flakewarden.checks.repairs.python.reach import Reach
 
 EMPTY = ("[]", "{}", "set()", "deque([])", "OrderedDict()", "Counter()")
 _EMPTY_CODE = re.compile(r"\[\]|(?:set|list|deque)\(\)|(?P<mapping>\{\}|[\w.]*[dD]ict\w*\(\w*\))")
 _LONGEST_LITERAL = 40
-_MOST_STEPS = 3  # a test that reaches deeper knows too much of the product
+_MOST_STEPS = 3  # a test that reaches deeper into private state knows too much of the product
 
 
 def restorers(reach: Reach) -> Iterator[Guard]:
@@ -38,13 +38,15 @@ def _of_value(reach: Reach) -> Iterator[Guard]:
         return
     if (clues.module, path[0].name) == ("warnings", "filters"):
         return  # pytest puts them back itself
+    is_private = any(step.name.startswith("_") for step in path[1:])
+    is_near = len(path) <= _MOST_STEPS + (not is_private)
     if reach.is_own and (clues.change == "mutated" or path[-1].by == "item"):
         if clues.before in EMPTY and len(path) <= 2 and (whole := reach.to(path)):
             yield Guard(verb="Clear", subject=whole, function=f"{whole}.clear", resets=True)
             return
-        if len(path) > _MOST_STEPS or any(step.name.startswith("_") for step in path[1:]):
+        if is_private or not is_near:
             return  # the tests' own objects are better built anew
-    if len(path) <= _MOST_STEPS:
+    if is_near:
         if clues.change == "mutated":
             yield from _of_container(reach, path)
         elif path[-1].by == "item":
@@ -158,7 +160,13 @@ def first_value(reach: Reach, home: Module | None) -> Iterator[Guard]:
         modules, name = reach.imports.of("sys", "modules"), reach.module.string(clues.subject)
         line = f"monkeypatch.delitem({modules}, {name}, raising=False)"
         yield Guard(verb="Unload", subject=clues.subject, monkeypatch=(line,))
+    elif clues.what == "logger":
+        yield from bare_logger(reach)
     elif clues.what == "value" and path and not reach.is_own:
+        is_added = clues.change == "added" and path[-1].by == "attribute"
+        if is_added and (whole := reach.to(path)) and (holder := reach.to(path[:-1])):
+            line = f"monkeypatch.delattr({holder}, {reach.key(path[-1])}, raising=False)"
+            yield Guard(verb="Remove", subject=whole, monkeypatch=(line,))
         if home:
             yield from _as_defined(reach, home)
         if clues.before and len(path) <= _MOST_STEPS:

@@ -93,10 +93,16 @@ def _for_pollution(
     if not any(is_product):
         everywhere = [one for leak in leaks for one in patching.as_patches_everywhere(leak)]
         yield from [everywhere] * (1 < len({one.module for one in everywhere}) <= _MOST_FILES)
+        yield from ([one] for one in _common(options))
     yield from _together(options)
     if not any(is_product):
         # One reset may cure them all.
         yield from ([one] for one in chain(*options))
+
+
+def _common(options: Sequence[Sequence[Draft]]) -> list[Draft]:
+    """Those that are offered for every leak, and so cure them with one change."""
+    return [one for one in options[0] if all(one in some for some in options[1:])]
 
 
 def _together(options: Sequence[Sequence[Draft]]) -> Iterator[Sequence[Draft]]:

@@ -1,12 +1,13 @@
 """Undoes a leak where it is made, or else gives the victim a clean start."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import takewhile
 
 from tree_sitter import Node
 
+from flakewarden.checks.diagnosis.tracing.state_clues import Step
 from flakewarden.checks.repairs.python import guards, hooks, names, resets, restoring, tree
 from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.leaks import Leak
@@ -15,6 +16,7 @@ from flakewarden.checks.repairs.python.project import Draft, Function, callee, f
 from flakewarden.checks.repairs.python.reach import Reach
 
 _CLEANS = re.compile(r"(?i)^_?(?:reset|clea[rn]|restore|remove|delete|un|rm|stop|close|chdir|tear)")
+_EMPTY_MAPPING = re.compile(r"\{\}|[\w.]*(?:[dD]ict|Counter)\((?:int|list|set|dict)?\)")
 _MANY = 3  # tests that pollute alike
 
 
@@ -177,14 +179,15 @@ def in_its_own_file(leak: Leak) -> Iterator[Draft]:
     clues = reach.clues
     if not reach.is_own or clues.what != "value" or not (whole := reach.to(clues.path)):
         return
+    if _starts_empty(module, clues.path[:-1]) and (holder := reach.to(clues.path[:-1])):
+        edit = module.before(first, f"{holder}.clear()")
+        yield Draft(f"Reset {holder} before {victim.name}", module, [edit])
+        return
     if len(clues.path) > 2 or any(step.name.startswith("_") for step in clues.path[1:]):
         return  # that is the inside of an object, which is better built anew or asked to reset
     summary = f"Reset {whole} before {victim.name}"
     if clues.change == "mutated" and clues.before in restoring.EMPTY:
         yield Draft(summary, module, [module.before(first, f"{whole}.clear()")])
-    elif clues.change == "added" and clues.path[-1].by == "item":
-        if _starts_empty(module, clues.path[0].name) and len(clues.path) == 2:
-            yield Draft(summary, module, [module.before(first, f"{clues.path[0].name}.clear()")])
     elif clues.change == "rebound" and clues.before:
         declarations = [one for one in tree.body(victim.node) if one.type == "global_statement"]
         lines = [f"{whole} = {reach.literal(clues.before)}"]
@@ -197,7 +200,11 @@ def in_its_own_file(leak: Leak) -> Iterator[Draft]:
         yield Draft(summary, module, [edit])
 
 
-def _starts_empty(module: Module, name: str) -> bool:
-    sides = filter(None, map(tree.assignment, tree.body(module.root)))
-    values = [module.text(value) for target, value in sides if module.text(target) == name]
-    return values in (["{}"], ["dict()"])
+def _starts_empty(module: Module, path: Sequence[Step]) -> bool:
+    """Whether the file, or a class of it, defines this as an empty mapping."""
+    scope = module.member(module.root, path[0].name) if len(path) == 2 else module.root
+    if not scope or len(path) not in (1, 2):
+        return False
+    sides = filter(None, map(tree.assignment, tree.body(scope)))
+    values = [module.text(value) for target, value in sides if module.text(target) == path[-1].name]
+    return len(values) == 1 and bool(_EMPTY_MAPPING.fullmatch(values[0]))
