@@ -52,6 +52,7 @@ def conclude(
             "culprits": culprits,
             "polluters": () if found and found.leans else others,
             "leans_on": others if found and found.leans else (),
+            "other_polluters": found.other_polluters if found else (),
             "unconfirmed": unconfirmed,
             "tried": tuple(
                 Tried(name=name, runs=tally.runs, failed=tally.failed)

@@ -22,6 +22,7 @@ class Lead:
     evidence: tuple[str, ...]
     others: tuple[str, ...] = ()  # the tests that pollute it, or that it leans on
     at_import: bool = False  # importing their files is enough
+    other_polluters: tuple[str, ...] = ()  # unconfirmed, since this lead came first
     culprits: tuple[Culprit, ...] = ()
 
     @property

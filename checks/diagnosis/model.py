@@ -99,6 +99,7 @@ class Diagnosis(SeriesResult):
     culprits: tuple[Culprit, ...] = ()
     polluters: tuple[str, ...] = ()  # the tests after which it fails
     leans_on: tuple[str, ...] = ()  # the tests without which it fails
+    other_polluters: tuple[str, ...] = ()  # unconfirmed, since another mechanism came first
     unconfirmed: Unconfirmed | None = None  # only where there is no mechanism
     tried: tuple[Tried, ...] = ()
     untried: tuple[str, ...] = ()  # conditions that its framework or command cannot follow

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from flakewarden.checks.diagnosis.confirmation import confirm, unconfirmed
-from flakewarden.checks.diagnosis.experiment import Experiment
+from flakewarden.checks.diagnosis.experiment import Experiment, Seen, location_of
 from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.orders import Finding, Orders
 from flakewarden.checks.diagnosis.probes import Probe, Probes
@@ -103,29 +103,45 @@ class Search:
             yield self._orders.confirm(self._orders.find_pair())
 
     def _after_the_races(self, found: Finding | None) -> _Steps:
-        """A polluter that takes another order than the suite's hides no fault of the test's own."""
+        """A polluter that takes another order than the suite's hides no fault of the test's own.
+
+        But where its second execution fails in the same place, the two are one fault, and only
+        the polluter is ever met in CI.
+        """
         if not found:
             yield None
             return
         hint = self._orders.as_lead(found)
         note = f"It also failed {hint.probe.name}, in an order that its suite does not have."
-        is_usual = self._suite.usual.issuperset(found.others)
+        is_usual, alike = self._suite.usual.issuperset(found.others), None
         for probe in () if is_usual else self._probes.races():
             with self._experiment.holding(hint):
-                lead = self._try(probe)
-            yield lead and replace(lead, evidence=(*lead.evidence, note))
-        yield self._orders.confirm(found)
+                seen = self._experiment.run(replace(probe, shortcut=True))
+                if probe.conditions.twice and seen.has(location_of(found.failure)):
+                    alike = probe
+                    continue
+                lead = self._pursue(probe, seen)
+            yield lead and replace(
+                lead, other_polluters=hint.others, evidence=(*lead.evidence, note)
+            )
+        lead = self._orders.confirm(found)
+        if lead and alike:
+            note = f"It also failed {alike.name}, in the same place."
+            lead = replace(lead, evidence=(*lead.evidence, note))
+        yield lead
 
     def _try(self, probe: Probe) -> Lead | None:
         if probe.name in self._experiment.too_slow or self._leads[probe.name] == _FALSE_LEADS:
             return None
-        is_order = probe.mechanism == "order-dependence"
-        if is_order:  # in a fresh world, which may show what the forks of the other orders hide
-            seen = self._suite.run(probe)
-        else:
-            seen = self._experiment.run(replace(probe, shortcut=True))
-        if not seen.failures:
+        if probe.mechanism == "order-dependence":
+            # In a fresh world, which may show what the forks of the other orders hide.
+            return self._pursue(probe, self._suite.run(probe))
+        return self._pursue(probe, self._experiment.run(replace(probe, shortcut=True)))
+
+    def _pursue(self, probe: Probe, seen: Seen) -> Lead | None:
+        if not seen.failures or self._leads[probe.name] == _FALSE_LEADS:
             return None
+        is_order = probe.mechanism == "order-dependence"
         self._leads[probe.name] += 1
         # A shuffle is itself a condition, where no few tests of it are enough.
         if is_order and (found := self._orders.confirm(self._orders.narrow(probe, seen))):

@@ -92,7 +92,10 @@ class Suite:
                 ranks |= {name.container: (False, 1, False)} if is_far else {}
         for test in sorted(ranks, key=ranks.__getitem__)[:_MOST_PAIRS]:
             order = self._order("right after one other test or file", [test], quick=True)
-            yield from filter(self._probes.allows, [replace(order, without=self.stuck)])
+            # As in a run of its file alone: other imports, or no arguments, may hide a fault.
+            loads_suite = order.loads_suite and _file(test) != own.container
+            order = replace(order, without=self.stuck, loads_suite=loads_suite)
+            yield from filter(self._probes.allows, [order])
 
     def part_of(self, order: Probe, tests: Sequence[str]) -> Probe:
         """Some of an order's tests, run in the way that it was."""

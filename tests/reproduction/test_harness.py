@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from flakewarden.bot.runner.harness.harness import SetUpFailed, WrongCode
+from flakewarden.bot.runner.harness.errors import SetUpFailed, WrongCode
 from flakewarden.checks.errors import BadInput
 from tests.door import SCRIPT, one_test
 

@@ -54,7 +54,8 @@ def diagnose(fails, hangs=(), most_runs=1000):
         if stuck := next((test for test in run.before if test in hangs), None):
             return replace(seen, outcome="timed-out", stuck=stuck, is_reported=False)
         said = fails(run)
-        said = failure(said, "KeyError") if isinstance(said, str) else said and FAILURE
+        said = failure(said, "KeyError") if isinstance(said, str) else said
+        said = FAILURE if said is True else said
         return replace(seen, outcome="failed", failures=(said,)) if said else seen
 
     experiment, found = Experiment(run_once, ()), None
@@ -128,7 +129,7 @@ def test_tests_that_hang_are_left_out_and_named():
     ("polluter", "also", "mechanism"),
     [
         (B[3], lambda run: "new-year" in run.shim, "clock"),
-        (B[3], lambda run: run.executions > 1, "shared-state"),
+        (B[3], lambda run: run.executions > 1, "order-dependence"),
         (B[1], lambda run: "new-year" in run.shim, "order-dependence"),
         (B[3], lambda run: "offline" in run.shim, "order-dependence"),
     ],
@@ -137,6 +138,19 @@ def test_what_can_happen_in_the_suites_own_order_comes_first(polluter, also, mec
     answer = diagnose(lambda run: polluter in run.before or also(run))
     assert answer.mechanism == mechanism
     assert polluter in " ".join(answer.evidence)
+
+
+def test_a_second_execution_that_fails_elsewhere_comes_first_and_keeps_the_polluter():
+    def fails(run):
+        return failure("taken", "OSError") if run.executions > 1 else B[3] in run.before
+
+    answer = diagnose(fails)
+    assert (answer.mechanism, answer.other_polluters) == ("shared-state", (B[3],))
+
+
+def test_a_polluter_of_its_file_is_found_where_the_whole_suite_hides_it():
+    answer = diagnose(lambda run: B[0] in run.before and "test_c.py" not in run.imported)
+    assert answer.polluters == (B[0],)
 
 
 def test_a_third_execution_is_tried():

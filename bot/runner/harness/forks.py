@@ -7,7 +7,6 @@ them. What they show is a hint: they also share their seeds, and whatever loadin
 import json
 import os
 import select
-import shutil
 import threading
 import time
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from pathlib import Path
 
 from flakewarden.bot.runner.harness.processes import Cancelled, Process
 from flakewarden.bot.runner.harness.run_dirs import RunDirs
+from flakewarden.bot.runner.harness.strays import NOTES, remove, remove_strays
 from flakewarden.bot.runner.harness.worktree import State, Worktree, scan
 
 _POLL_SECONDS = 0.05
@@ -31,6 +31,7 @@ class Forks:
     ) -> None:
         self.tree, self.loading, self._stop, self._owned = tree, loading, stop, ExitStack()
         self.dirs = self._owned.enter_context(RunDirs(scratch))
+        self._owned.callback(remove_strays, self.dirs.output)
         self.pipes = {name: str(self.dirs.folder / name) for name in ("orders", "answers")}
         self._orders, self._answers = map(self._open, self.pipes.values())
         self.is_ready = False
@@ -111,12 +112,13 @@ class Forks:
         if in_tree != self._in_tree:
             self.tree.restore(but=self._in_tree)
         for path in sorted(in_world.keys() - self._in_world.keys(), reverse=True):
-            _remove(path)
+            remove(path)
+        remove_strays(self.dirs.output, self._written.get(self.dirs.output / NOTES, 0))
         for path in self.dirs.output.iterdir():
             if path in self._written:
                 os.truncate(path, self._written[path])
             else:
-                _remove(path)
+                remove(path)
         return True
 
     def _records(self) -> list[Path]:
@@ -135,10 +137,3 @@ def _drop_the_times(record: Path) -> None:
     """Else the wait for a later fork would read as the time that the last file took to load."""
     rows = record.read_bytes().splitlines(keepends=True)
     record.write_bytes(b"".join(r for r in rows if not {"start", "done"} & json.loads(r).keys()))
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)

@@ -1,64 +1,43 @@
 """Runs one test on any commit, under given conditions, in a fresh world. It judges nothing."""
 
-import math
 import os
-import sys
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.frameworks.recording import Recording
 from flakewarden.bot.runner.harness import effects
+from flakewarden.bot.runner.harness.errors import SetUpFailed
 from flakewarden.bot.runner.harness.forks import Forks
 from flakewarden.bot.runner.harness.launch import Launcher, files_to_load
 from flakewarden.bot.runner.harness.observation import (
     Observation,
     clip_output,
-    observe,
     read_output,
-    read_traced,
 )
 from flakewarden.bot.runner.harness.packages import provided
-from flakewarden.bot.runner.harness.processes import Cancelled, Process
+from flakewarden.bot.runner.harness.processes import Cancelled
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.run_dirs import RunDirs, host_lock, temp_root
+from flakewarden.bot.runner.harness.runs import Runs
 from flakewarden.bot.runner.harness.scratch import scratch_folder
 from flakewarden.bot.runner.harness.target import Target
 from flakewarden.bot.runner.harness.trial import Trial
 from flakewarden.bot.runner.harness.worktree import Worktree
-from flakewarden.bot.runner.report_files import ReportFiles, matching
 from flakewarden.bot.runner.secrets import named_in, redactor_for
 from flakewarden.checks.attempts.conditions import Conditions, check_conditions
-from flakewarden.checks.attempts.model import RunOutcome
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import is_outside
 from flakewarden.checks.redaction import Redactor
-from flakewarden.checks.reports import Report
-from flakewarden.checks.reports.record import Stop
 from flakewarden.checks.runs.abilities import Ability
 from flakewarden.checks.text.documents import shown
 
 _SET_UP_SECONDS = 3600
-_NOT_FOUND = 127
-_BUSY_LOOP = (sys.executable, "-I", "-S", "-c", "while True: sum(range(100_000))")
-_NO_LOG = Path(os.devnull)
-
-
-class SetUpFailed(Exception):
-    def __init__(self, message: str, output: str) -> None:
-        super().__init__(message)
-        self.output = output  # redacted
-
-
-class WrongCode(Exception):
-    """The run imported the checkout's code, which is neither side's."""
 
 
 def redactor(checkout: Checkout, conditions: Conditions) -> Redactor:
@@ -87,10 +66,8 @@ class Harness:
         self._redactor = redactor(checkout, conditions)
         self._redact = self._redactor.redact
         self._restoring: dict[Worktree, Future[None]] = {}
-        self._readers: dict[Worktree, ReportFiles] = {}
         self._worlds: dict[Worktree, RunDirs] = {}
         self._forks: Forks | None = None
-        self._started = False
         self.has_set_up = bool(target.setup or conditions.setup)
         self._orders: dict[tuple[tuple[str, ...], bool], effects.Order] = {}
 
@@ -102,6 +79,15 @@ class Harness:
             self.folder = self._scratch.folder
             self._launcher = Launcher(
                 self.folder, self._checkout.root, self._target, self._conditions.env
+            )
+            self._runs = Runs(
+                self._scratch,
+                self._launcher,
+                self._checkout,
+                self._target,
+                self._conditions,
+                self._redactor,
+                self._stop,
             )
             self._owned = stack.enter_context(ExitStack())
             self._restorer = stack.enter_context(ThreadPoolExecutor(1))
@@ -126,7 +112,7 @@ class Harness:
                 self._say(f"Setting up {commit[:12]}: {self._redact(command)}")
                 self._set_up(command, tree, dirs)
         self._build(tree)
-        self._readers[tree] = ReportFiles(Checkout(tree.root), tree.root / self._target.directory)
+        self._runs.admit(tree)
         return tree
 
     def rewrite(self, tree: Worktree, files: Mapping[str, bytes]) -> Worktree:
@@ -154,17 +140,11 @@ class Harness:
         if tree in self._restoring:
             self._restoring.pop(tree).result()
 
-    def _start(self, command: str, tree: Worktree, env: dict[str, str], log: Path) -> Process:
-        folder = tree.root / self._target.directory
-        if not folder.is_dir():
-            raise BadInput(f"{tree.commit[:12]} has no folder {self._target.directory}")
-        return self._scratch.start(command, folder, env, log)
-
     def _set_up(self, command: str, tree: Worktree, dirs: RunDirs, what: str = "set-up") -> None:
         log = dirs.output / f"{what}.log"
         env = self._launcher.environment(tree, dirs)
         # Not ended here: it may have started a service for the runs.
-        process = self._owned.enter_context(self._start(command, tree, env, log))
+        process = self._owned.enter_context(self._runs.start(command, tree, env, log))
         ended = process.wait(time.monotonic() + _SET_UP_SECONDS, self._stop)
         if process.exit_code != 0:
             how = f"exited with {process.exit_code}" if ended else "ran for over an hour"
@@ -186,7 +166,7 @@ class Harness:
             yield from (run.result() for run in begun)
 
     def run(self, tree: Worktree, trial: Trial) -> Observation:
-        is_first, seen = not self._started, self._run(tree, trial)
+        is_first, seen = not self._runs.started, self._run(tree, trial)
         is_missed = is_first and trial.test and seen.outcome == "absent"
         if is_missed and trial.files and trial.plain != trial:
             # It may be only a part of a name, and a plain run shows the whole ones in its files.
@@ -198,10 +178,10 @@ class Harness:
             raise Cancelled
         if trial.shortcut and self._can_fork(trial):
             forks = self._forks_for(tree, trial)
-            return self._make(tree, forks.dirs, trial, partial(self._fork, forks, trial))
+            return self._checked(tree, trial, self._runs.in_fork(forks, trial))
         self._await_restoring(tree)
         with RunDirs(self.folder) as dirs:
-            seen = self._make(tree, dirs, trial, partial(self._execute, tree, dirs, trial))
+            seen = self._checked(tree, trial, self._runs.afresh(tree, dirs, trial))
         # A large worktree takes a while to look through, so that overlaps the other side's run.
         self._restoring[tree] = self._restorer.submit(tree.restore)
         return seen
@@ -218,97 +198,11 @@ class Harness:
             self._forks = Forks(self.folder, tree, loading, self._stop)
         return self._forks
 
-    def _fork(self, forks: Forks, trial: Trial) -> RunOutcome | None:
-        tree, out = forks.tree, forks.dirs.output
-        env = self._launcher.hooked_environment(tree, trial, forks.dirs, forks.pipes)
-        deadline = time.monotonic() + trial.conditions.timeout
-        if not forks.is_ready:
-            command = self._launcher.command(tree, trial, out / "junit-0.xml")
-            if not forks.load(self._start(command, tree, env, out / "run.log"), deadline):
-                return "timed-out"
-        return "timed-out" if forks.is_ready and not forks.run(deadline, trial.patience) else None
-
-    def _make(
-        self, tree: Worktree, dirs: RunDirs, trial: Trial, execute: Callable[[], RunOutcome | None]
-    ) -> Observation:
-        started = time.monotonic()
-        cut_short = execute()
-        milliseconds = round((time.monotonic() - started) * 1000)
-        # With no patience for less than that, a test that only runs late has not hung.
-        patience = min(trial.conditions.timeout, trial.patience or math.inf) / 2
-        seen = self._observe(
-            tree, dirs, trial.test, Stop(time.time(), patience) if cut_short else None
-        )
-        if self._launcher.shim_is_missing(trial, dirs):
-            seen = replace(seen, unmet=effects.shim_not_loaded(trial))
-        if cut_short == "cancelled" or (cut_short and (seen.outcome != "failed" or seen.hung)):
-            seen = replace(seen, outcome=cut_short)
+    def _checked(self, tree: Worktree, trial: Trial, seen: Observation) -> Observation:
+        """Says which condition took no effect. A fork is only a hint, and is not held to that."""
         if seen.executed and not trial.shortcut:
-            seen = replace(seen, unmet=self._unmet(tree, trial, seen) or seen.unmet)
-        else:
-            seen = replace(seen, unmet="")
-        self._started = True
-        return replace(seen, milliseconds=milliseconds, order_seed=trial.order_seed)
-
-    def _execute(self, tree: Worktree, dirs: RunDirs, trial: Trial) -> RunOutcome | None:
-        conditions, launcher, out = trial.conditions, self._launcher, dirs.output
-        env = launcher.hooked_environment(tree, trial, dirs)
-        with ExitStack() as stack:
-            for _ in range(conditions.load):
-                stack.enter_context(self._scratch.start(_BUSY_LOOP, out, {}, _NO_LOG))
-            beside = None
-            if self._conditions.alongside:
-                plain = launcher.environment(tree, dirs)
-                beside = self._start(self._conditions.alongside, tree, plain, out / "alongside.log")
-                stack.enter_context(beside)
-            copies = []
-            for number in range(conditions.copies):
-                command = launcher.command(tree, trial, out / f"junit-{number}.xml")
-                copies.append(stack.enter_context(self._start(command, tree, env, out / "run.log")))
-            deadline = time.monotonic() + conditions.timeout
-            try:
-                if not all(copy.wait(deadline, self._stop) for copy in copies):
-                    return "timed-out"
-            except Cancelled:
-                return "cancelled"
-            if beside and beside.exit_code == _NOT_FOUND and not self._started:
-                output = clip_output(self._redact(read_output(out / "alongside.log")))
-                raise SetUpFailed("The command alongside could not be started.", output)
-        return None
-
-    def _observe(self, tree: Worktree, dirs: RunDirs, test: str, stop: Stop | None) -> Observation:
-        out, reader = dirs.output, self._readers[tree]
-        if (note := out / "outside.txt").exists():
-            raise WrongCode(
-                f"The test imported {note.read_text(errors='replace')} from the checkout, "
-                "not from its own worktree."
-            )
-        output = read_output(out / "run.log")
-        if self._conditions.alongside:
-            output += f"\n[alongside]\n{read_output(out / 'alongside.log')}"
-        reports: list[Report] = []
-        try:
-            reports += Recording(out).reports(reader, stop)
-            # Some frameworks write a folder of reports.
-            written = (file for path in out.glob("junit-*") for file in matching(str(path)))
-            reports += map(reader.read, written)
-        except BadInput as error:
-            reports, output = [], f"{output}\n[flakewarden] {error}\n"
-        seen = observe(test, reports, output, partial(self._as_in_checkout, tree), self._redactor)
-        failures = tuple(
-            replace(failure, blob=tree.files.get(failure.file or ""))
-            for failure in seen.evidence.failures
-        )
-        return replace(
-            seen,
-            evidence=replace(seen.evidence, failures=failures),
-            file=seen.file if seen.file in tree.files else None,
-            traced=read_traced(out),
-        )
-
-    def _as_in_checkout(self, tree: Worktree, text: str) -> str:
-        # In a temporary folder a file's path would be masked as noise; in CI it is not.
-        return text.replace(str(tree.root), str(self._checkout.root))
+            return replace(seen, unmet=self._unmet(tree, trial, seen) or seen.unmet)
+        return replace(seen, unmet="")
 
     def usual_order(self, trial: Trial) -> effects.Order | None:
         """What the first worktree made of this trial's order, the first time that it ran."""

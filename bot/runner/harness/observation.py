@@ -41,6 +41,7 @@ class Observation:
     finished: bool = False  # there is a report, and the framework got to the end of its tests
     stuck: str = ""  # another test or group that hung, or ended its process
     unmet: str = ""  # which condition took no effect, in a sentence
+    load_failures: tuple[Failure, ...] = ()  # of the file or group of a test that is absent
     # Every test in the report, in its order.
     reported: Mapping[str, RunOutcome] = field(default_factory=dict)
     executions: Sequence[str] = ()  # the tests that passed or failed, once for each time
@@ -82,6 +83,9 @@ def observe(
         return replace(failure, message=message, text=text)
 
     kept = map(keep, list(dict.fromkeys(failures))[:_MAX_FAILURES])
+    around = () if cases or not test else outsides_of(test)
+    groups = (case for report in reports for case in report.cases if case.id in around)
+    unloaded = (failure for case in groups for failure in failures_of(case, retried=False))
     output = clip_output(redactor.redact(relocate(output)))
     return Observation(
         outcome=outcome,
@@ -92,6 +96,7 @@ def observe(
         hung=bool(failures) and all(failure.type == HANG.type for failure in failures),
         finished=bool(reports) and all(report.finished for report in reports if report.recorded),
         stuck=next((name for name in _stuck(reports) if not _is(test, name)), ""),
+        load_failures=tuple(map(keep, unloaded)),
         reported=_outcomes(reports),
         executions=_executions([report for report in reports if report.recorded] or reports),
     )

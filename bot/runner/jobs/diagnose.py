@@ -43,7 +43,7 @@ def diagnose(
     answer says how it ended. Only a commit that the checkout lacks raises UnknownCommit.
     """
     progress = progress or Progress()
-    series, asked = Series(request, checkout, progress), request.conditions
+    series, asked = Series(request, checkout, progress, may_lean=True), request.conditions
     base = asked.surroundings()
     runs = _Runs(series, progress, budget, has_lead=lambda: experiment.pending is not None)
     experiment: Experiment = Experiment(runs, frozenset(locations), runs.together)
@@ -76,6 +76,7 @@ def _redacted(answer: Diagnosis, redactor: Redactor) -> Diagnosis:
     return answer.model_copy(
         update={
             "conditions": answer.conditions.redacted(redactor),
+            "other_polluters": tuple(map(redactor.redact_name, answer.other_polluters)),
             "unconfirmed": lead,
             "polluters": tuple(map(redactor.redact_name, answer.polluters)),
             "leans_on": tuple(map(redactor.redact_name, answer.leans_on)),
@@ -128,7 +129,7 @@ class _Runs:
                     "--timeout, or a third of the budget.",
                 )
             self._first = seen.milliseconds / 1000
-        return _as_seen(self._series.test, seen)
+        return _as_seen(self._series, seen)
 
     def together(self, *probes: Probe) -> list[Seen] | None:
         """Two runs at once, where a second core and a second worktree make that quicker."""
@@ -140,7 +141,7 @@ class _Runs:
         )
         trials = (series.trial(replace(probe.conditions, timeout=limit)) for probe in probes)
         observed = series.run_together(*trials)
-        return None if observed is None else [_as_seen(series.test, seen) for seen in observed]
+        return None if observed is None else [_as_seen(series, seen) for seen in observed]
 
     @property
     def _quick(self) -> float:
@@ -163,7 +164,11 @@ class _Runs:
         return Stopped("out-of-time", detail)
 
 
-def _as_seen(test: str, seen: Observation) -> Seen:
+def _as_seen(series: Series, seen: Observation) -> Seen:
+    test = series.test
+    if series.loads_only_in_suite and seen.load_failures:
+        evidence = replace(seen.evidence, failures=seen.load_failures)
+        seen = replace(seen, outcome="failed", evidence=evidence)
     files = (TestId.parse(name).file for name in seen.reported)
     later = takewhile(lambda name: not names_test(test, "", name), reversed(seen.executions))
     return Seen(

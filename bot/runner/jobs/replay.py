@@ -6,7 +6,8 @@ from pathlib import Path
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.frameworks.base import PROPERTIES_FOLDER
-from flakewarden.bot.runner.harness.harness import Harness, SetUpFailed, WrongCode, redactor
+from flakewarden.bot.runner.harness.errors import SetUpFailed, WrongCode
+from flakewarden.bot.runner.harness.harness import Harness, redactor
 from flakewarden.bot.runner.harness.naming import whole_name
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.processes import Cancelled

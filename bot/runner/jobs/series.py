@@ -9,7 +9,8 @@ from itertools import cycle
 from typing import Any
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.harness.harness import Harness, SetUpFailed, WrongCode, redactor
+from flakewarden.bot.runner.harness.errors import SetUpFailed, WrongCode
+from flakewarden.bot.runner.harness.harness import Harness, redactor
 from flakewarden.bot.runner.harness.naming import refuse_later_file, refuse_later_test, whole_name
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.processes import Cancelled
@@ -41,9 +42,15 @@ class JobRequest:
 
 
 class Series:
-    """The runs of one request. What goes wrong in a `guarded` block ends up in `heading`."""
+    """The runs of one request. What goes wrong in a `guarded` block ends up in `heading`.
 
-    def __init__(self, request: JobRequest, checkout: Checkout, progress: Progress) -> None:
+    With `may_lean`, a test can run here even if its file loads only with the rest of its suite.
+    """
+
+    def __init__(
+        self, request: JobRequest, checkout: Checkout, progress: Progress, *, may_lean: bool = False
+    ) -> None:
+        self._may_lean, self.loads_only_in_suite = may_lean, False
         self.request, self.test = request, request.test
         self.redactor = redactor(checkout, request.conditions)
         self._checkout, self._progress = checkout, progress
@@ -135,6 +142,11 @@ class Series:
         is_first, seen = not self._runs, self.run(self.trial(conditions, scope, **how))
         if not is_first:
             return seen
+        if self._may_lean and seen.load_failures:
+            in_suite = self.trial(conditions, shortcut=True, loads_suite=True)
+            self.loads_only_in_suite = bool(self.run(in_suite).executed)
+            if self.loads_only_in_suite:
+                return seen
         if seen.outcome == "absent" and (whole := whole_name(self.test, seen.reported)):
             self._progress.say(f"The test's whole name is {whole}")
             self.test = whole

@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import cache, partial
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.harness.harness import SetUpFailed, WrongCode, redactor
+from flakewarden.bot.runner.harness.errors import SetUpFailed, WrongCode
+from flakewarden.bot.runner.harness.harness import redactor
 from flakewarden.bot.runner.harness.processes import Cancelled
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.diagnose import DEFAULT_BUDGET, diagnose

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.errors import SetUpFailed
 from flakewarden.bot.runner.harness.finding import toolchain_of
-from flakewarden.bot.runner.harness.harness import SetUpFailed
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.target import Target, find_target

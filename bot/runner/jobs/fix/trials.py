@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.harness.harness import SetUpFailed
+from flakewarden.bot.runner.harness.errors import SetUpFailed
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.target import find_target
@@ -87,6 +87,11 @@ class Trials:
         can_reorder = Ability.RUN_AFTER in self._bench.target.abilities
         if diagnosis.mechanism == "order-dependence" and can_reorder:
             self._reorder(commit, calm)
+        elif diagnosis.mechanism == "shared-state" and (after := diagnosis.other_polluters):
+            self._show(where := f"after {' and '.join(after)}")
+            trial = replace(calm, conditions=replace(calm.conditions, after=after))
+            if (seen := self._bench.run(commit, trial)).outcome == "failed":
+                raise NotEnough(commit, where, _said(seen))
         return shown, *self._other_suites(proposal)
 
     def _show(self, what: str) -> None:

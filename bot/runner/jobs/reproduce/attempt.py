@@ -8,7 +8,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.harness.harness import SetUpFailed, WrongCode, redactor
+from flakewarden.bot.runner.harness.errors import SetUpFailed, WrongCode
+from flakewarden.bot.runner.harness.harness import redactor
 from flakewarden.bot.runner.harness.processes import Cancelled
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.trial import shim_bytes

@@ -9,7 +9,8 @@ from itertools import cycle
 from pathlib import Path
 
 from flakewarden.bot.runner.checkout import Checkout, GitFailed
-from flakewarden.bot.runner.harness.harness import Harness, SetUpFailed
+from flakewarden.bot.runner.harness.errors import SetUpFailed
+from flakewarden.bot.runner.harness.harness import Harness
 from flakewarden.bot.runner.harness.processes import Cancelled
 from flakewarden.bot.runner.harness.trial import Trial
 from flakewarden.bot.runner.harness.worktree import Worktree

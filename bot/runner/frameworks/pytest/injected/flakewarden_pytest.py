@@ -7,12 +7,12 @@ import re
 import traceback
 from collections import defaultdict
 from collections.abc import Generator
-from json import dumps, loads  # bound now, since tests may replace them
+from json import loads  # bound now, since tests may replace it
 from pathlib import Path
 from typing import Any
 
 import pytest
-from flakewarden_record import FOLDER, Record  # type: ignore[import-not-found]
+from flakewarden_record import FOLDER, Record, dumps  # type: ignore[import-not-found]
 
 THE_SUITE = {"outside": True}
 ONLY_SUBTESTS = re.compile(r"contains \d+ failed subtests?")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 # Bound now, since tests may replace them.
-from json import dumps
+from json import JSONEncoder
 from pathlib import Path
 from time import sleep, time_ns
 from typing import Any
@@ -15,6 +15,7 @@ from typing import Any
 FOLDER = "FLAKEWARDEN_RECORDS"
 WAIT_FOR_ANSWER = 300  # seconds, in case `flakewarden run` was killed
 POLL = 0.01
+dumps = JSONEncoder(separators=(", ", ": ")).encode  # a test may change the class's own
 
 
 def line(row: dict[str, Any]) -> bytes:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from io import FileIO
-from json import dumps
+from json import JSONEncoder
 from typing import Any
 
 import pytest
@@ -16,6 +16,7 @@ from .project import Project
 from .stages import COLLECTION, STAGES, STAGES_AT_IMPORT, STATEMENTS, ByChanges, ByStatements
 
 _MOST_CHANGES = 2000
+_dumps = JSONEncoder(separators=(",", ":")).encode  # a test may change the class's own
 
 
 def attach(
@@ -158,4 +159,4 @@ class _Plugin:
         changes = [change for account in self._finished for change in account.listed(*words)]
         answer = {"state": {"changes": changes[:_MOST_CHANGES], "stages": len(STAGES)}}
         with FileIO(f"{self._plan['output']}/traced-state.json", "w") as file:
-            file.write(dumps(answer).encode())
+            file.write(_dumps(answer).encode())

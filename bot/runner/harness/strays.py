@@ -1,0 +1,29 @@
+"""What a run made at a fixed path in the system's temporary folders, where it would outlive it.
+
+Other programs use those folders too, so only what the run's own hooks saw it make is removed.
+"""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
+NOTES = "strays"  # in the run's output
+
+
+def remove_strays(output: Path, start: int = 0) -> None:
+    """Removes those that were noted from this byte on."""
+    with suppress(FileNotFoundError):
+        for name in (output / NOTES).read_bytes()[start:].split(b"\0")[:-1]:
+            path = Path(os.fsdecode(name))
+            if str(path.parent) in SHARED_FOLDERS and path.name != "..":
+                remove(path)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        with suppress(FileNotFoundError, PermissionError):
+            path.unlink()
