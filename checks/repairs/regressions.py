@@ -1,13 +1,30 @@
 """Which tests a patch breaks, in a suite whose tests may fail or flake without it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from flakewarden.checks.attempts.model import RunOutcome
-from flakewarden.checks.identity.ids import is_outside
+from flakewarden.checks.identity.ids import TestId, is_outside
+from flakewarden.checks.identity.names import names_test
 
 Outcomes = Mapping[str, RunOutcome]  # of one run, by test
 
 _RECHECKS = 2
+_MOST_LEFT_OUT = 8
+
+
+def to_leave_out(stuck: str, left_out: Sequence[str], test: str) -> str | None:
+    """The test or file to leave out next, now that `stuck` has hung or ended a run with no patch.
+
+    None if that would not help, or would leave out the `test` that is being mended.
+    """
+    file, own = TestId.parse(stuck).container, TestId.parse(test).container
+    if not stuck or {stuck, file} & {*left_out} or len(left_out) == _MOST_LEFT_OUT:
+        return None
+    if file == own:
+        return None if is_outside(stuck) or names_test(test, "", stuck) else stuck
+    # Tests that hang are seldom alone in their file.
+    is_whole = is_outside(stuck) or any(TestId.parse(one).container == file for one in left_out)
+    return file if is_whole and file else stuck
 
 
 def did_worse(before: Outcomes, after: Outcomes) -> list[str]:

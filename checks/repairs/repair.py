@@ -38,6 +38,7 @@ class SuiteShown(_Model):
     suite: str = ""
     passed: int
     failing: int = 0  # these fail or flake without the patch too
+    left_out: tuple[str, ...] = ()  # tests and files that hang or end the run without the patch
 
 
 class Patch(_Model):

@@ -1,17 +1,20 @@
 """A culprit, a patch and its trials in plain sentences."""
 
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 
 from flakewarden.checks.attempts.model import RunOutcome
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.culprits import Culprit
+from flakewarden.checks.identity.ids import TestId, is_outside
 from flakewarden.checks.identity.trailers import Claim, Claims, read_claims, write_claim
 from flakewarden.checks.repairs.repair import SuiteShown
 from flakewarden.checks.text.quoting import json_string
 
 _WIDTH = 72  # of a commit's message
 _LISTED = 3
+_CHANCE = re.compile(r" \(probability by chance: [^()]*\)")
 _ANY_SUBJECT = "Fix a flaky test"
 _BRINGS_IN = {
     "clock": "reads the clock",
@@ -53,7 +56,9 @@ def describe_culprit(culprit: Culprit) -> str:
 def describe_suite(shown: SuiteShown) -> str:
     suite = f"the suite {shown.suite}" if shown.suite else "the whole suite"
     others = f", and {shown.failing} failed or flaked without the patch too" * bool(shown.failing)
-    return f"In {suite}, {shown.passed} passed{others}."
+    names = ", ".join(map(typable, shown.left_out))
+    stuck = f" Left out for hanging or ending the run without the patch: {names}." * bool(names)
+    return f"In {suite}, {shown.passed} passed{others}.{stuck}"
 
 
 def describe_broken(tests: Mapping[str, RunOutcome]) -> str:
@@ -62,10 +67,26 @@ def describe_broken(tests: Mapping[str, RunOutcome]) -> str:
     return f"It breaks other tests. With it, {'; '.join(said[:_LISTED])}{more}."
 
 
+def _why_it_failed(diagnosis: Diagnosis) -> str:
+    """With tests under their short names: the trailer has the whole one."""
+    culprits = [one.model_copy(update={"test": None}) for one in diagnosis.culprits[:_LISTED]]
+    shown = [_CHANCE.sub("", one) for one in diagnosis.evidence[:1]]
+    test = typable(diagnosis.test)
+    if shown and shown[0].startswith("It "):
+        shown[0] = test + shown[0].removeprefix("It")
+    else:
+        shown.insert(0, f"{test} was flaky.")
+    said = " ".join([*shown, *map(describe_culprit, culprits)])
+    tests = {diagnosis.test, *diagnosis.polluters, *diagnosis.leans_on}
+    for one in sorted(tests, key=len, reverse=True):
+        if (path := TestId.parse(one).path) and not is_outside(one):
+            said = said.replace(typable(one), typable(path[-1]))
+    return said
+
+
 def commit_message(subject: str, diagnosis: Diagnosis, causes: Sequence[str]) -> str:
     """The subject, why the test failed, and the trailers."""
-    said = [*map(describe_culprit, diagnosis.culprits), *diagnosis.evidence[:1]]
-    cause = " ".join([f"{typable(diagnosis.test)} was flaky.", *said])
+    cause = _why_it_failed(diagnosis)
     body = textwrap.fill(cause, _WIDTH, break_long_words=False, break_on_hyphens=False)
     claim = Claim(diagnosis.test, tuple(causes), None, diagnosis.mechanism or "")
     # A name, or an agent's subject, may read as a trailer or open a block that hides ours.

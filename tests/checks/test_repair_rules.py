@@ -119,10 +119,18 @@ def test_a_commits_message_has_the_cause_and_the_claim_whatever_the_name():
     culprit = Culprit(kind="global", name="rates", file="a.js", line=3, test="a.test.js > two")
     found = Diagnosis(test=test, commit="c", mechanism="order-dependence", culprits=[culprit])
     message = commit_message("Restore rates", found, ["a.js"])
-    assert "The global rates is changed at a.js:3, in a.test.js > two." in " ".join(message.split())
+    assert "The global rates is changed at a.js:3." in " ".join(message.split())
     claims = read_claims(message)
     assert claims.fixes == (Claim(test, ("a.js",), None, "order-dependence"),)
     assert not claims.moves + claims.problems
+
+
+def test_a_commits_message_names_each_test_briefly():
+    test, setter = (f"shop/tests/test_cart.py::TestCart::test_{name}" for name in ("sum", "add"))
+    shown = f"It failed 8 of 8 runs alone, and 0 of 8 after {setter} (probability by chance: 0.01)."
+    found = Diagnosis(test=test, commit="c", leans_on=[setter], evidence=[shown])
+    body = commit_message("Fill the cart", found, ["a.py"]).split("\n\n")[1]
+    assert body == "test_sum failed 8 of 8 runs alone, and 0 of 8 after test_add."
 
 
 @pytest.mark.parametrize("subject", ["Flake-move: a => b", "```"])

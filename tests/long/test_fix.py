@@ -123,7 +123,7 @@ def test_an_agent_that_breaks_things_is_told_so_until_its_patch_is_sound(door):
     assert "test_shop.py" in toothless
     assert "dies before its end" in crash
     assert (answer["verdict"], answer["look"], answer["applied"]) == ("fixed", 1, True)
-    assert answer["suites"] == [{"suite": "", "passed": 2, "failing": 1}]
+    assert answer["suites"] == [{"suite": "", "passed": 2, "failing": 1, "left_out": []}]
     assert door.git("status", "--porcelain").split() == ["M", "test_shop.py", "??", "ci/"]
 
 

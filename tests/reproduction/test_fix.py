@@ -62,7 +62,7 @@ def test_a_patch_is_proven_with_the_checkout_unchanged_and_then_applied_with_tha
     assert "other is skipped" in said[3]
     assert "shell::other does not run; shell::broken does not run" in said[4]
     assert (answer["verdict"], answer["mechanism"], answer["look"]) == ("fixed", "clock", 1)
-    assert answer["suites"] == [{"suite": "unit", "passed": 2, "failing": 1}]
+    assert answer["suites"] == [{"suite": "unit", "passed": 2, "failing": 1, "left_out": []}]
     assert f"-{FLAKY}+{STEADY}" in answer["patch"]
     assert (project.git("status", "--porcelain"), project.git("for-each-ref")) == ("", refs)
     assert project.is_clean()

@@ -62,7 +62,7 @@ class Harness:
         check_conditions(Conditions(setup=target.setup, command=target.command))
         self._checkout = Checkout(checkout.root.resolve())
         self._target, self._conditions = target, conditions
-        self._stop, self._say = progress.stop, progress.say
+        self._stop, self._say, self._say_once = progress.stop, progress.say, progress.say_once
         self._redactor = redactor(checkout, conditions)
         self._redact = self._redactor.redact
         self._restoring: dict[Worktree, Future[None]] = {}
@@ -93,7 +93,7 @@ class Harness:
             self._restorer = stack.enter_context(ThreadPoolExecutor(1))
             stack.callback(self.end_forks)
             self._stack = stack.pop_all()
-        self._say("This runs the commits' own code on this machine, unconfined.")
+        self._say_once("This runs the commits' own code on this machine, unconfined.")
         return self
 
     def __exit__(self, *_: object) -> None:

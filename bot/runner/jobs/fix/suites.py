@@ -19,12 +19,14 @@ from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH
 from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.repairs.limits import bears_on
-from flakewarden.checks.repairs.regressions import Outcomes, broken
+from flakewarden.checks.repairs.regressions import Outcomes, broken, to_leave_out
 from flakewarden.checks.repairs.repair import SuiteShown
 from flakewarden.checks.repairs.wording import describe_broken
 from flakewarden.checks.review.paths import Kind, kind_of
 
 _SPARE_SECONDS, _SLOWER = 60, 5
+_FIRST_WAIT = 90  # seconds. A test that has taken half of them when its run is cut short has hung.
+_SLOW_SECONDS = 8
 
 
 class SuiteUnknown(Exception):
@@ -42,14 +44,25 @@ class SuiteUnknown(Exception):
 class WholeSuite:
     """Its runs without a patch are made once, and serve every patch."""
 
-    def __init__(self, name: str, bench: Bench) -> None:
-        self.name, self.bench = name, bench
+    def __init__(self, name: str, bench: Bench, test: str = "", trial: Trial | None = None) -> None:
+        """The `test` is the one to mend, if it is of this suite. A `trial` runs only a part."""
+        self.name, self.bench, self._test = name, bench, test
+        self._trial = trial or Trial(test="", conditions=bench.conditions, scope="in-suite")
         self._runs: dict[tuple[str, int], Observation] = {}
+
+    @property
+    def left_out(self) -> tuple[str, ...]:
+        """The tests and files that hang or end the process with no patch."""
+        return self._trial.without
+
+    @property
+    def is_slow(self) -> bool:
+        return self._usual().milliseconds > 1000 * _SLOW_SECONDS
 
     def without(self, number: int = 0) -> Outcomes:
         """The outcomes with no patch. Raises SuiteUnknown."""
         try:
-            seen = self._run(self.bench.parent, number)
+            seen = self._run(self.bench.parent, number) if number else self._usual()
         except SetUpFailed as error:
             raise SuiteUnknown(self.name, "cannot be set up", error.output) from error
         if why := self._unfinished(self.bench.parent, seen):
@@ -65,11 +78,11 @@ class WholeSuite:
             raise Refused("breaks-others", f"With it, the suite {why}.", seen.evidence.output)
         return seen.reported
 
-    def try_patch(self, commit: str, test: str = "") -> SuiteShown:
-        """What the suite shows of the patch, which is to mend this test of it. Raises Refused."""
+    def try_patch(self, commit: str) -> SuiteShown:
+        """What the suite shows of the patch. Raises Refused."""
         self.without()
         outcomes = self.patched(commit)
-        own = {name for name in _having(outcomes, "failed") if names_test(test, "", name)}
+        own = {name for name in _having(outcomes, "failed") if names_test(self._test, "", name)}
 
         def others(number: int) -> Outcomes:
             return {**self.patched(commit, number), **dict.fromkeys(own, "passed")}
@@ -79,20 +92,37 @@ class WholeSuite:
         if own:
             raise NotEnough(commit, IN_SUITE)
         passed, failing = (len([*_having(outcomes, one)]) for one in ("passed", "failed"))
-        return SuiteShown(suite=self.name, passed=passed, failing=failing)
+        return SuiteShown(suite=self.name, passed=passed, failing=failing, left_out=self.left_out)
 
     def with_patience(self) -> Conditions:
         """Those of a run with a patch, which is not waited for far longer than one without."""
-        seconds = self._run(self.bench.parent, 0).milliseconds // 1000
+        seconds = self._usual().milliseconds // 1000
         asked = self.bench.conditions
         return replace(asked, timeout=min(asked.timeout, _SPARE_SECONDS + _SLOWER * seconds))
+
+    def _usual(self) -> Observation:
+        """The first run with no patch, made again without each test that keeps it from ending."""
+        parent, asked = self.bench.parent, self.bench.conditions
+        limit = min(asked.timeout, _FIRST_WAIT)
+        while (parent, 0) not in self._runs:
+            conditions = replace(asked, timeout=limit)
+            trial = replace(self._trial, conditions=conditions, patience=_FIRST_WAIT)
+            seen = self.bench.run(parent, trial)
+            is_cut = seen.outcome == "timed-out" or not seen.finished
+            if is_cut and (name := to_leave_out(seen.stuck, self.left_out, self._test)):
+                self._trial = replace(self._trial, without=(*self.left_out, name))
+            elif seen.outcome == "timed-out" and limit < asked.timeout:
+                limit = asked.timeout
+            else:
+                self._runs[parent, 0] = seen
+        return self._runs[parent, 0]
 
     def _conditions(self, commit: str) -> Conditions:
         return self.bench.conditions if commit == self.bench.parent else self.with_patience()
 
     def _run(self, commit: str, number: int) -> Observation:
         if (commit, number) not in self._runs:
-            trial = Trial(test="", conditions=self._conditions(commit), scope="in-suite")
+            trial = replace(self._trial, conditions=self._conditions(commit))
             self._runs[commit, number] = self.bench.run(commit, trial)
         return self._runs[commit, number]
 

@@ -1,7 +1,7 @@
 """The runs that a patch must pass to be chosen, cheapest first. They spend no look."""
 
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 
 from flakewarden.bot.runner.checkout import Checkout
@@ -12,20 +12,22 @@ from flakewarden.bot.runner.harness.target import find_target
 from flakewarden.bot.runner.harness.trial import Trial, shim_bytes
 from flakewarden.bot.runner.jobs.fix.bench import Bench
 from flakewarden.bot.runner.jobs.fix.proposal import NotEnough, Proposal, Refused
-from flakewarden.bot.runner.jobs.fix.suites import OtherSuites, WholeSuite
+from flakewarden.bot.runner.jobs.fix.suites import OtherSuites, SuiteUnknown, WholeSuite
 from flakewarden.bot.runner.jobs.reproduce.pair import Stand, judged_against
 from flakewarden.bot.runner.jobs.reproduce.teeth import examine
 from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts import SideRun
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis
-from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.identity.ids import TestId, outside
 from flakewarden.checks.repairs.repair import SuiteShown
-from flakewarden.checks.repairs.wording import HAPPENED
+from flakewarden.checks.repairs.wording import HAPPENED, typable
 from flakewarden.checks.runs.abilities import Ability
+from flakewarden.checks.signatures import sign
 from flakewarden.checks.teeth.examination import repeats_for
 
 _LEAST_RUNS = 2
+_OF_STATE = ("order-dependence", "shared-state")
 
 
 def provoking(asked: Conditions, found: Conditions) -> Conditions:
@@ -55,7 +57,8 @@ class Trials:
         )
         calm = request.conditions.surroundings()
         self._bench = Bench(checkout, target, calm, progress, request.commit)
-        self.suite = WholeSuite(request.suite, self._bench)
+        self.suite = WholeSuite(request.suite, self._bench, diagnosis.test)
+        self._own_file: WholeSuite | None = None
         self._others = OtherSuites(request, checkout, progress, target)
         shim = shim_bytes(conditions.preload, None)
         self._trial = Trial(test=target.test, files=target.files, conditions=conditions, shim=shim)
@@ -68,7 +71,7 @@ class Trials:
 
     def run(self, proposal: Proposal) -> tuple[SuiteShown, ...]:
         """What the suites showed of the patch. Raises Refused, or SuiteUnknown."""
-        commit, diagnosis = proposal.commit, self._diagnosis
+        commit = proposal.commit
         self._run_parent()
         try:
             self._bench.tree(commit)
@@ -82,17 +85,46 @@ class Trials:
             _passes(self._bench.run(commit, calm), "alone")
         self._show("whether the test can still fail")
         self._probe_teeth(commit, runs)
+        return self._among_others(commit, calm), *self._other_suites(proposal)
+
+    def _among_others(self, commit: str, calm: Trial) -> SuiteShown:
+        """Where the suite is slow, it is left until the trials of its parts have passed."""
         self._show("the whole suite")
-        shown = self.suite.try_patch(commit, diagnosis.test)
-        can_reorder = Ability.RUN_AFTER in self._bench.target.abilities
-        if diagnosis.mechanism == "order-dependence" and can_reorder:
-            self._reorder(commit, calm)
-        elif diagnosis.mechanism == "shared-state" and (after := diagnosis.other_polluters):
-            self._show(where := f"after {' and '.join(after)}")
-            trial = replace(calm, conditions=replace(calm.conditions, after=after))
-            if (seen := self._bench.run(commit, trial)).outcome == "failed":
-                raise NotEnough(commit, where, _said(seen))
-        return shown, *self._other_suites(proposal)
+        self.suite.without()
+        calm = replace(calm, conditions=self.suite.with_patience(), without=self.suite.left_out)
+        can_pick = Ability.RUN_AFTER in self._bench.target.abilities
+        is_of_state = can_pick and self._diagnosis.mechanism in _OF_STATE
+        if can_pick and self.suite.is_slow:
+            self._in_own_file(commit, calm)
+        else:
+            self.suite.try_patch(commit)
+        for where, tests in self._predecessors() if is_of_state else ():
+            conditions = replace(calm.conditions, after=tests)
+            self._reorder(commit, replace(calm, conditions=conditions), where)
+        self._show("the whole suite")
+        shown = self.suite.try_patch(commit)
+        if is_of_state:
+            self._reorder(commit, replace(calm, scope="last"), "after every other test")
+        return shown
+
+    def _in_own_file(self, commit: str, calm: Trial) -> None:
+        name = TestId.parse(calm.test)
+        if not (name.notation and name.container):
+            return
+        trial = replace(calm, test=outside(name.container, name.notation))
+        test = self._diagnosis.test
+        self._own_file = self._own_file or WholeSuite(self.suite.name, self._bench, test, trial)
+        self._show("its own file")
+        with suppress(SuiteUnknown):  # the whole suite is still to judge it
+            self._own_file.try_patch(commit)
+
+    def _predecessors(self) -> Iterator[tuple[str, tuple[str, ...]]]:
+        found = self._diagnosis
+        # A class's or a module's set-up does not last until the end of the suite.
+        yield "after the rest of its file", (TestId.parse(self._trial.test).container,)
+        for tests in (found.polluters, found.other_polluters, found.leans_on):
+            if tests and tests != self._conditions.after:
+                yield f"after {', '.join(map(typable, tests))}", tests
 
     def _show(self, what: str) -> None:
         self._progress.show(0, 1, f"trying the patch, {what}")
@@ -115,11 +147,18 @@ class Trials:
             seen = self._bench.run(commit, replace(self._trial, number=number))
             if seen.unmet:
                 raise Refused("breaks-others", seen.unmet)
+            if self._has_moved_on(seen):
+                raise NotEnough(commit, "alone, though in another way", _said(seen))
             _passes(judged_against(usual, seen), "under the conditions that made it fail")
             runs.append(
                 SideRun(side="fix", outcome="passed", evidence="", milliseconds=seen.milliseconds)
             )
         return runs
+
+    def _has_moved_on(self, seen: Observation) -> bool:
+        """Whether a test that leans on others now misses something else than it did."""
+        old, new = ({*map(sign, one.evidence.failures)} for one in (self._parent[-1], seen))
+        return bool(self._diagnosis.leans_on and old and new and old.isdisjoint(new))
 
     def _probe_teeth(self, commit: str, runs: list[SideRun]) -> None:
         bench, found = self._bench, self._diagnosis
@@ -139,22 +178,16 @@ class Trials:
                 "still-fails" if teeth.fault == "fix-failed" else "no-teeth", teeth.detail
             )
 
-    def _reorder(self, commit: str, calm: Trial) -> None:
-        """Runs the test after the others, among which there may be more polluters."""
-        bench, conditions = self._bench, self.suite.with_patience()
-        own_file = replace(conditions, after=(TestId.parse(calm.test).container,))
-        for where, trial in (
-            # A class's or a module's set-up does not last until the end of the suite.
-            ("after the rest of its file", replace(calm, conditions=own_file)),
-            ("after every other test", replace(calm, conditions=conditions, scope="last")),
-        ):
-            self._show(where)
-            seen = bench.run(commit, trial)
-            if seen.outcome == "failed":
-                raise NotEnough(commit, where, _said(seen))
-            # Another test may end or hang the run in this order, with or without the patch.
-            if seen.outcome != "passed" and seen.outcome != bench.run(bench.parent, trial).outcome:
-                _passes(seen, where)
+    def _reorder(self, commit: str, trial: Trial, where: str) -> None:
+        """Runs the test after others, among which there may be more polluters."""
+        bench = self._bench
+        self._show(where)
+        seen = bench.run(commit, trial)
+        if seen.outcome == "failed":
+            raise NotEnough(commit, where, _said(seen))
+        # Another test may end or hang the run in this order, with or without the patch.
+        if seen.outcome != "passed" and seen.outcome != bench.run(bench.parent, trial).outcome:
+            _passes(seen, where)
 
     def _other_suites(self, proposal: Proposal) -> Iterator[SuiteShown]:
         for whole in self._others.touched_by(proposal.patch.files):
