@@ -163,3 +163,10 @@ def test_a_title_with_a_line_break_gives_commands_that_can_be_typed(door, node_m
     door.commit({"a.test.js": tests + "beforeEach(() => { count = 0; });"})
     then = done.stdout.splitlines()[-1].removeprefix("Then: ")
     assert door.shell(then).stdout.startswith("Accepted"), then
+
+
+def test_a_test_that_ends_the_process_is_left_out(door):
+    door.commit({"test_ends.py": "import os\n\n\ndef test_ends():\n    os._exit(1)\n"})
+    answer = fix(door)
+    assert answer["verdict"] == "fixed"
+    assert answer["suites"][0]["left_out"] == ["test_ends.py::test_ends"]

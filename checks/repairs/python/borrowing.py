@@ -4,19 +4,21 @@ import builtins
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tree_sitter import Node
 
 from flakewarden.checks.repairs.candidate import Sources
 from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import guards, hooks, names, tree
+from flakewarden.checks.repairs.python.helpers import Helper
 from flakewarden.checks.repairs.python.imports import Import, imports_of
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
-from flakewarden.checks.repairs.python.slices import Slice, changes, sliced
+from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee, functions_in
+from flakewarden.checks.repairs.python.slices import Slice, changes, height, sliced
 
-_MOST_LINES = 10  # more would want a helper of its own, and a name for it
+_MOST_LINES = 12  # more would want a helper of its own, and a name for it
+_MORE_FOR_EACH = 3  # further slice
 _PLAIN, _LONGEST_INLINED = ("string", "integer", "float"), 24
 _ROWS = ("list", "tuple")
 _PATCHES = re.compile(r"\bpatch\b|\bmock_|\.activate\b|freeze_time|\.Mocker\b")
@@ -35,9 +37,22 @@ class Borrowing:
     mocks: list[str] = field(default_factory=list)  # the parameters that those decorators fill
     after: Node | None = None  # the last of the test's own first statements that serve as well
     bound: set[str] = field(default_factory=set)
+    edits: list[Edit] = field(default_factory=list)  # that make the helpers which it calls
+    pieces: int = 0
 
-    def take(self, piece: Slice, source: Function | None) -> bool:
+    def call(self, helper: Helper, source: Function, only_if: str | None = None) -> bool:
+        """Adds a call of a helper that is made from the source's lines."""
+        self.edits += helper.edits
+        self._add([helper.call], only_if)
+        return all(self._ask(name, source) for name in helper.fixtures) and self._decorate(source)
+
+    def _add(self, lines: list[str], only_if: str | None) -> None:
+        self.lines += [f"if {only_if}:", *hooks.deeper(lines)] if only_if and lines else lines
+        self.pieces += 1
+
+    def take(self, piece: Slice, source: Function | None, only_if: str | None = None) -> bool:
         """Adds a slice of a function, or of a module. False if it cannot stand here."""
+        piece = replace(piece, steps=[*piece.steps], edits=[*piece.edits])
         self._skip_what_it_has(piece)
         module, code = piece.module, [*piece.code()]
         wanted = names.read(self.user.module, self.user.node)
@@ -56,10 +71,22 @@ class Borrowing:
             return False
         if source and not self._decorate(source):
             return False
-        if (lines := piece.lines(wanted)) is None:
+        # A global stays one where other code of the file reads it, or it is set only at times.
+        kept = names.declared_global(module, source.node) if source else set()
+        kept &= names.bound(module, *code)
+        kept = kept if only_if else kept & self._read_by_helpers
+        if (lines := piece.lines(wanted | kept)) is None:
             return False
-        self.lines += lines
+        if kept := kept - names.declared_global(self.user.module, self.user.node):
+            self.lines.insert(0, f"global {', '.join(sorted(kept))}")
+        self._add(lines, only_if)
         return True
+
+    @property
+    def _read_by_helpers(self) -> set[str]:
+        module = self.user.module
+        found = functions_in(module, module.root)
+        return names.read(module, *(one.node for one in found if not one.is_test))
 
     def _skip_what_it_has(self, piece: Slice) -> None:
         module = self.user.module
@@ -147,10 +174,11 @@ class Borrowing:
     def draft(self, summary: str) -> Draft | None:
         module, node = self.user.module, self.user.node
         self.lines = _inlined(self.lines, names.read(module, node))
-        if not self.lines or len(self.lines) > _MOST_LINES:
+        if not 0 < height(self.lines) <= _MOST_LINES + _MORE_FOR_EACH * (self.pieces - 1):
             return None
         at, first = module.line_start(node.start_byte), tree.body(node)[0]
-        edits = [module.insert(at, module.margin(node), [f"@{mark}" for mark in self.marks])]
+        marks = [f"@{mark}" for mark in self.marks]
+        edits = [*self.edits, module.insert(at, module.margin(node), marks)]
         if self.mocks and len(module.parameters(node)) > bool(self.user.cls):
             return None
         edits += module.add_parameters(node, *self.mocks, *dict.fromkeys(self.fixtures))
@@ -167,7 +195,9 @@ class Borrowing:
 def _inlined(lines: list[str], wanted: set[str]) -> list[str]:
     """With each short literal that is used once written where it is used."""
     source = "".join(f"{line}\n" for line in lines).encode()
-    if not (code := Module.read(Sources((), lambda _: source), "lines.py")):
+    if height(lines) > len(lines) or not (
+        code := Module.read(Sources((), lambda _: source), "lines.py")
+    ):
         return lines
     mentions = [*names.mentions(code, code.root)]
     for step in tree.statements(code.root):

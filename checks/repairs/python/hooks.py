@@ -126,23 +126,31 @@ def autouse(
 
 
 def lines_of(
-    module: Module, node: Node, edits: Sequence[Edit] = (), end: int = 0
+    module: Module,
+    node: Node,
+    edits: Sequence[Edit] = (),
+    end: int = 0,
+    *,
+    keeps_text: bool = False,
 ) -> list[str] | None:
     """A statement as new lines are given, with those of the edits that are in it.
 
-    None if a string in it spans lines, since a new margin would change its text.
+    None if a string in it spans lines, since a new margin would change its text. With
+    `keeps_text`, such a string is a part of one line.
     """
     end = end or node.end_byte
     inner = (one for one in tree.nodes(node) if one.start_byte < end)
-    texts = (module.text(one) for one in inner if one.type == "string")
-    if any("\n" in text for text in texts):
+    texts = [one for one in inner if one.type == "string" and "\n" in module.text(one)]
+    if texts and not keeps_text:
         return None
+    edits = [*edits, *(module.replace(one, module.text(one).replace("\n", "\0")) for one in texts)]
     text, done = "", node.start_byte
     for edit in sorted(edits):
         if done <= edit.start and edit.end <= end:
             text, done = text + module.between(done, edit.start) + edit.text, edit.end
     first, *rest = (text + module.between(done, end)).split("\n")
-    return [first, *(_spaced(module, line.removeprefix(module.margin(node))) for line in rest)]
+    lines = [first, *(_spaced(module, line.removeprefix(module.margin(node))) for line in rest)]
+    return [line.replace("\0", "\n") for line in lines]
 
 
 def _spaced(module: Module, line: str) -> str:

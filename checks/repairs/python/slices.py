@@ -61,7 +61,9 @@ class Slice:
     def _lines(self, step: Node, wanted: set[str]) -> list[str] | None:
         module = self.module
         if self._is_dropped(step):
-            found = [hooks.lines_of(module, one, self.edits) for one in self._acts(step)]
+            found = [
+                hooks.lines_of(module, one, self.edits, keeps_text=True) for one in self._acts(step)
+            ]
             return [line for some in found for line in some or ()]
         if _is_simple_block(step):
             inner = [self._lines(one, wanted) for one in tree.body(step)]
@@ -78,8 +80,14 @@ class Slice:
         sides = tree.assignment(step)
         if sides and sides[0].type == "identifier" and module.text(sides[0]) not in wanted:
             is_act = sides[1].type in ("call", "await")
-            return hooks.lines_of(module, sides[1], self.edits) if is_act else []
-        return hooks.lines_of(module, step, [*self.edits, *_repeatable(module, step)])
+            return hooks.lines_of(module, sides[1], self.edits, keeps_text=True) if is_act else []
+        return hooks.lines_of(
+            module, step, [*self.edits, *_repeatable(module, step)], keeps_text=True
+        )
+
+
+def height(lines: Sequence[str]) -> int:
+    return sum(1 + line.count("\n") for line in lines)
 
 
 def _is_simple_block(step: Node) -> bool:

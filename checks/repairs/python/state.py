@@ -15,7 +15,9 @@ from flakewarden.checks.repairs.python import (
     patching,
     per_test,
     product,
+    set_ups,
     siblings,
+    tidying,
     tree,
     undoing,
 )
@@ -125,14 +127,15 @@ def _for_leaning(
     setters = [*dict.fromkeys(filter(None, map(project.test, others_of(diagnosis))))]
     if victim in setters:
         return  # one of its cases leans on another, which only its author can untangle
+    yield from ([one] for one in tidying.with_what_it_removes(project, victim))
     yield from _together([_drafts(leak, _FOR_A_SETTER) for leak in leaks])
     yield from _together([[*leaning.its_folder(leak)] for leak in leaks])
-    yield from ([one] for one in leaning.its_set_up(project, victim, leaks, setters))
+    yield from ([one] for one in set_ups.its_set_up(project, victim, leaks, setters))
     # It may be its own set-up that fails.
     if hook := victim.cls and set_up_of(victim.module, victim.cls):
         user = Function(victim.module, hook)
         if user not in (leak.maker for leak in leaks) and tree.body(hook):
-            yield from ([one] for one in leaning.its_set_up(project, user, leaks, setters))
+            yield from ([one] for one in set_ups.its_set_up(project, user, leaks, setters))
     for setter in setters if not leaks else ():
         for name in setter.module.parameters(setter.node):
             if fixture := project.fixture(name, setter):

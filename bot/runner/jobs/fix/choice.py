@@ -202,5 +202,6 @@ class _Choice:
 def _joined(first: Candidate, second: Candidate) -> Candidate:
     """The second was written on top of the first."""
     then = f", and {second.summary[:1].lower()}{second.summary[1:]}"
-    summary = first.summary + then if first.files else second.summary
+    is_more = first.files and first.summary != second.summary
+    summary = first.summary + then if is_more else second.summary
     return Candidate(summary, {**first.files, **second.files})

@@ -1,0 +1,140 @@
+"""Gives a test what its setters did: as little of it as may do first, and then more."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.python import copies, names, repeating, tree
+from flakewarden.checks.repairs.python.borrowing import Borrowing
+from flakewarden.checks.repairs.python.helpers import as_a_helper
+from flakewarden.checks.repairs.python.leaks import Leak
+from flakewarden.checks.repairs.python.project import Draft, Function, Project
+from flakewarden.checks.repairs.python.shared import shared_as
+from flakewarden.checks.repairs.python.siblings import and_the_next
+from flakewarden.checks.repairs.python.slices import Slice, acts_in, changes, effects, sliced
+
+_Pieces = list[tuple[Slice, Function | None]]  # each with the function that it is of
+
+
+def its_set_up(
+    project: Project, victim: Function, leaks: Sequence[Leak], setters: Sequence[Function]
+) -> Iterator[Draft]:
+    summary = f"Give {victim.name} the set-up that it leaned on"
+    selections = [*_selections(leaks, setters, victim)]
+    for pieces in selections:
+        if not (borrowing := _borrowed(Borrowing(project, victim), pieces)):
+            continue
+        if draft := borrowing.draft(summary):
+            yield from _on_its_own(borrowing, pieces, draft)
+            yield draft
+        # The setter may have run as well, and not all can be done twice.
+        for reset in repeating.resets(victim, _touched(pieces))[:1]:
+            again = _borrowed(Borrowing(project, victim, [reset]), pieces)
+            yield from filter(None, [again and again.draft(summary)])
+    for pieces in selections:
+        unless = [repeating.is_missing(*piece, leaks) for piece in pieces]
+        if any(unless) and (guarded := _borrowed(Borrowing(project, victim), pieces, unless)):
+            yield from filter(None, [guarded.draft(summary)])
+
+
+def _borrowed(
+    borrowing: Borrowing, pieces: _Pieces, conditions: Sequence[str | None] = ()
+) -> Borrowing | None:
+    """With each piece in turn: a long one as a call of a helper, and a short one as it is."""
+    for (piece, source), only_if in zip(pieces, conditions or [None] * len(pieces), strict=True):
+        if source and (helper := as_a_helper(piece, source, borrowing.user)):
+            is_taken = borrowing.call(helper, source, only_if)
+        else:
+            is_taken = not piece.steps or borrowing.take(piece, source, only_if)
+        if not is_taken:
+            return None
+    return borrowing
+
+
+def _touched(pieces: _Pieces) -> set[str]:
+    return {name for piece, _ in pieces for name in names.used(piece.module, *piece.code())}
+
+
+def _on_its_own(borrowing: Borrowing, pieces: _Pieces, draft: Draft) -> Iterator[Draft]:
+    """With an object of its own, it finds the same whether or not the setters have run."""
+    project, victim = borrowing.project, borrowing.user
+    inline = Borrowing(project, victim)
+    is_whole = all(inline.take(*piece) for piece in pieces) and inline.draft("")
+    if not is_whole or inline.fixtures or inline.marks or inline.after:
+        return
+    own = []
+    for name in sorted(_touched(pieces) & names.used(victim.module, victim.node)):
+        shared = shared_as(victim, name)
+        if shared and (edits := copies.with_its_own(shared, victim, inline.lines)):
+            own.append((shared, draft._replace(edits=edits, imports=inline.imports)))
+    yield from (one for _, one in own)
+    for shared, one in own:
+        yield from and_the_next(project, shared, victim, one)
+
+
+def _selections(
+    leaks: Sequence[Leak], setters: Sequence[Function], victim: Function
+) -> Iterator[_Pieces]:
+    """Ever more of what the setters do. The test needs each, so each has its slice."""
+    placed = [one for one in leaks if one.statement]
+    common = names.used(victim.module, victim.node) - names.locals_of(victim.module, victim.node)
+
+    def near(setter: Function) -> Slice:
+        goals = effects(setter, common) or _opening(setter) or _acting(setter)[:1]
+        return sliced(setter.module, setter.node, goals)
+
+    if placed:
+        yield _to_the_culprits(placed, setters, near, lambda leak, step: False)
+        yield _to_the_culprits(
+            placed, setters, near, lambda leak, step: bool(changes(leak.module, step) & common)
+        )
+    yield [(near(one), one) for one in setters]
+    ways: list[Callable[[Function], list[Node]]] = [
+        lambda one: _opening(one) or _acting(one)[:1],
+        lambda one: effects(one, None) or _acting(one)[:1],
+    ]
+    if not placed or len(setters) > 1:  # else an assertion that matters is a culprit
+        ways.append(lambda one: _acting(one)[:1] or effects(one, None))
+        ways.append(lambda one: effects(one, None) + _acting(one))
+    for goals_of in ways:
+        yield [(sliced(one.module, one.node, goals_of(one)), one) for one in setters]
+
+
+def _opening(setter: Function) -> list[Node]:
+    """What it does before it first checks the result."""
+    found: list[Node] = []
+    for step in tree.body(setter.node):
+        if not names.is_assertion(setter.module, step):
+            found.append(step)
+        elif any(map(names.calls_in, found)):
+            break
+    return found if any(map(names.calls_in, found)) else []
+
+
+def _acting(setter: Function) -> list[Node]:
+    """Its assertions that call something, which may be all that it does."""
+    steps = tree.body(setter.node)
+    checks = [one for one in steps if names.is_assertion(setter.module, one)]
+    return [one for one in checks if acts_in(setter.module, one)]
+
+
+def _to_the_culprits(
+    leaks: Sequence[Leak],
+    setters: Sequence[Function],
+    otherwise: Callable[[Function], Slice],
+    is_also: Callable[[Leak, Node], bool],
+) -> _Pieces:
+    by_maker = {(one.module, one.maker): one for one in leaks}
+    found: _Pieces = []
+    for leak in by_maker.values():
+        own = (one for one in leaks if (one.module, one.maker) == (leak.module, leak.maker))
+        goals = [one.statement for one in own if one.statement]
+        scope = leak.maker.node if leak.maker else leak.module.root
+        found.append((sliced(leak.module, scope, goals, partial(is_also, leak)), leak.maker))
+    # A tracer may stop at the first thing that is missing.
+    shown = {leak.project.test(leak.culprit.test or "") for leak in leaks if leak.culprit}
+    if len(setters) > 1:
+        found += [(otherwise(one), one) for one in setters if one not in shown]
+    order: dict[Function | None, int] = {one: at for at, one in enumerate(setters)}
+    return sorted(found, key=lambda piece: order.get(piece[1], -1))
