@@ -1,6 +1,8 @@
 """Gives a test what its setters did: as little of it as may do first, and then more."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 from tree_sitter import Node
@@ -9,11 +11,12 @@ from flakewarden.checks.repairs.python import copies, names, repeating, tree
 from flakewarden.checks.repairs.python.borrowing import Borrowing
 from flakewarden.checks.repairs.python.helpers import as_a_helper
 from flakewarden.checks.repairs.python.leaks import Leak
-from flakewarden.checks.repairs.python.project import Draft, Function, Project
+from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
 from flakewarden.checks.repairs.python.shared import shared_as
 from flakewarden.checks.repairs.python.siblings import and_the_next
 from flakewarden.checks.repairs.python.slices import Slice, acts_in, changes, effects, sliced
 
+_LOOKS_UP = re.compile(r"(?:^|\.)(?:get_?[A-Za-z_]*|instance)$")  # gives the same object again
 _Pieces = list[tuple[Slice, Function | None]]  # each with the function that it is of
 
 
@@ -43,13 +46,23 @@ def _borrowed(
 ) -> Borrowing | None:
     """With each piece in turn: a long one as a call of a helper, and a short one as it is."""
     for (piece, source), only_if in zip(pieces, conditions or [None] * len(pieces), strict=True):
-        if source and (helper := as_a_helper(piece, source, borrowing.user)):
-            is_taken = borrowing.call(helper, source, only_if)
-        else:
-            is_taken = not piece.steps or borrowing.take(piece, source, only_if)
-        if not is_taken:
+        for head, rest in _splits(piece, may_split=not only_if):
+            if source and (helper := as_a_helper(head, source, borrowing.user)):
+                if not borrowing.call(helper, source, only_if):
+                    return None
+                piece = rest
+                break
+        if piece.steps and not borrowing.take(piece, source, only_if):
             return None
     return borrowing
+
+
+def _splits(piece: Slice, may_split: bool) -> Iterator[tuple[Slice, Slice]]:
+    """Its start, from all of it to ever less, with a rest that needs no name of that start."""
+    module, steps = piece.module, piece.steps
+    for at in range(len(steps), 0, -1) if may_split else [len(steps)]:
+        if not names.bound(module, *steps[:at]) & names.read(module, *steps[at:]):
+            yield replace(piece, steps=steps[:at]), replace(piece, steps=steps[at:])
 
 
 def _touched(pieces: _Pieces) -> set[str]:
@@ -66,7 +79,8 @@ def _on_its_own(borrowing: Borrowing, pieces: _Pieces, draft: Draft) -> Iterator
     own = []
     for name in sorted(_touched(pieces) & names.used(victim.module, victim.node)):
         shared = shared_as(victim, name)
-        if shared and (edits := copies.with_its_own(shared, victim, inline.lines)):
+        is_found = shared and _LOOKS_UP.search(callee(shared.module, shared.value))
+        if shared and not is_found and (edits := copies.with_its_own(shared, victim, inline.lines)):
             own.append((shared, draft._replace(edits=edits, imports=inline.imports)))
     yield from (one for _, one in own)
     for shared, one in own:

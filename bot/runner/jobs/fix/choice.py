@@ -139,6 +139,9 @@ class _Choice:
             if self._progress.stop.is_set():
                 raise Cancelled
             self._is_late = found.ended == "out-of-time"
+            if causes == 1 and (wider := _with_more_setters(self._diagnosis, found)):
+                # One set-up reads better than a second on top of the first.
+                found, so_far = wider, Candidate("", {})
         return None
 
     def _candidates(self, found: Diagnosis) -> Iterator[Candidate]:
@@ -197,6 +200,14 @@ class _Choice:
         )
         self._refusals.append(refusal)
         self._progress.say(f"  Patch {len(self._refusals)} is refused. {refusal.message}")
+
+
+def _with_more_setters(first: Diagnosis, second: Diagnosis) -> Diagnosis | None:
+    """The first, if the second shows further tests to lean on. Its setters may need those."""
+    more = tuple(test for test in second.leans_on if test not in first.leans_on)
+    if not (first.leans_on and more):
+        return None
+    return first.model_copy(update={"leans_on": more + first.leans_on})
 
 
 def _joined(first: Candidate, second: Candidate) -> Candidate:
