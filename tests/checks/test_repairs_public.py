@@ -105,6 +105,23 @@ CASES = {
             assert Spy.seen == {"a": 1}
         """,
     ),
+    "used_by_a_helper": Case(
+        [value("own jobs queue", type="deque", module_file="test_used_by_a_helper.py")],
+        """
+        from queue import Queue
+
+        jobs = Queue()
+
+
+        def submit():
+            jobs.put(1)
+
+
+        def test_b():
+            submit()  # @
+            assert jobs.qsize() == 1
+        """,
+    ),
     "tracked_file": Case(
         [other("file", "data/notes.txt", "mutated")],
         """

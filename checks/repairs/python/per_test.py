@@ -20,6 +20,7 @@ _FOR_EACH = {
     "addClassCleanup": "addCleanup",
 }
 _MOST_USERS = 20
+_MOST_LINES_REPEATED = 3
 
 
 def narrower_scope(leak: Leak) -> Iterator[Draft]:
@@ -48,6 +49,19 @@ def _unscoped(fixture: Function) -> Edit:
 def per_test(leak: Leak) -> Iterator[Draft]:
     for shared in shared_objects(leak):
         yield from built_for_each(leak.project, shared)
+
+
+def built_again(leak: Leak) -> Iterator[Draft]:
+    """For an object of the module that helpers use too, so that no fixture can stand for it."""
+    victim, module = leak.victim, leak.victim.module
+    for shared in shared_objects(leak):
+        if shared.cls or not shared.is_only_in_functions or not shared.is_handed_on(victim):
+            continue
+        lines = shared.building(shared.word)
+        is_declared = shared.word in names.declared_global(module, victim.node)
+        if lines and len(lines) <= _MOST_LINES_REPEATED and not is_declared:
+            edit = module.at_start(victim.node, f"global {shared.word}", *lines)
+            yield Draft(f"Build {shared.word} anew for {victim.name}", module, [edit])
 
 
 def built_for_each(project: Project, shared: Shared) -> Iterator[Draft]:

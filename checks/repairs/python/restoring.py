@@ -44,7 +44,7 @@ def _of_value(reach: Reach) -> Iterator[Guard]:
         if clues.before in EMPTY and len(path) <= 2 and (whole := reach.to(path)):
             yield Guard(verb="Clear", subject=whole, function=f"{whole}.clear", resets=True)
             return
-        if is_private or not is_near:
+        if not is_near:
             return  # the tests' own objects are better built anew
     if is_near:
         if clues.change == "mutated":
@@ -110,6 +110,8 @@ def _replaced(reach: Reach, path: Sequence[Step], value: str) -> Iterator[Guard]
     holder, whole = reach.to(path[:-1]), reach.to(path)
     if not holder or not whole:
         return
+    if whole.isidentifier():
+        return  # the file has imported it by name, and would go on using the old one
     key = reach.key(path[-1])
     if path[-1].by == "item":
         setter, manager = "setitem", reach.patcher("dict", holder, f"{{{key}: {value}}}")

@@ -44,6 +44,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     copies.for_the_polluter,
     accessors.by_its_setter,
     undoing.in_its_own_file,
+    per_test.built_again,
     siblings.built_for_each,
     undoing.in_a_lone_polluter,
     undoing.in_the_maker,
