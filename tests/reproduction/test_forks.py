@@ -1,6 +1,8 @@
 """Runs in forks of one pytest: each starts from what loading left, and nothing else."""
 
 from contextlib import contextmanager
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import psutil
 
@@ -64,6 +66,15 @@ def forks(door, files):
 
 def loads(door):
     return len((door.outside / "loads").read_text())
+
+
+def test_only_what_a_run_made_in_the_systems_folder_is_removed(door):
+    with NamedTemporaryFile(dir="/tmp") as older:
+        made = Path(f"{older.name}-made")
+        writes = f"def test_a(): open('{older.name}', 'w'), open('{made}', 'x')"
+        with forks(door, {"test_a.py": writes}) as run:
+            outcomes = {run(shortcut=forked).outcome for forked in (True, True, False)}
+        assert (outcomes, made.exists(), Path(older.name).exists()) == ({"passed"}, False, True)
 
 
 def test_a_fork_inherits_nothing_from_the_one_before_it(door):

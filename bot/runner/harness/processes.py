@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 
 _MARK = "FLAKEWARDEN_PROCESS"
+_SECONDS_TO_DIE = 5
 _POLL_SECONDS = 0.05
 
 
@@ -150,3 +151,9 @@ def _end(processes: Sequence[psutil.Process], groups: Iterable[int]) -> None:
     for process in doomed:
         with suppress(psutil.Error):
             process.kill()
+    # Until it has died, a process holds its ports and locks against the next run.
+    deadline = time.monotonic() + _SECONDS_TO_DIE
+    for process in doomed:
+        with suppress(psutil.Error):
+            while process.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+                time.sleep(0.001)
