@@ -172,9 +172,9 @@ CASES = {
 }
 
 
-def patched(name):
+def patched(name, case=None):
     """The files of a case, and the patches for them."""
-    case, path = CASES[name], f"test_{name}.py"
+    case, path = case or CASES[name], f"test_{name}.py"
     texts = {path: case.test} | (case.product or {})
     texts = {file: textwrap.dedent(text).lstrip("\n") for file, text in texts.items()}
     test = f"{path}::{'TestIt::' * ('TestIt' in case.test)}test_b"
@@ -231,3 +231,9 @@ def test_each_case_fails_until_it_is_patched(is_patched, tmp_path):
 )
 def test_several_changes_get_one_subject(summaries, subject):
     assert joined(summaries, "test_b") == subject
+
+
+def test_a_test_that_closes_a_stream_gets_its_own():
+    source = "import sys\n\n\ndef test_b():\n    sys.stdout.close()  # @\n"
+    files, found = patched("stream", Case([other("statement")], source))
+    assert '+    monkeypatch.setattr(sys, "stdout", io.StringIO())' in diff(files, found[0])
