@@ -69,6 +69,20 @@ SAMPLES = {
         """,
         'if not shop.has("tea"):|shop.add("tea")|assert other',
     ),
+    "without a setter that is of no use": (
+        """
+        shop = Shop()
+        def test_tea():
+            shop.add("tea")
+        def test_sold():
+            shop.items.pop("tea")
+        def test_jam():
+            shop.add("jam")
+        def test_b():
+            assert shop.has("tea") and shop.has("jam")
+        """,
+        'shop = Shop()|shop.add("tea")|shop.add("jam")|assert',
+    ),
     "a global that a helper reads": (
         """
         def count():

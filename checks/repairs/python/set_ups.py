@@ -17,6 +17,7 @@ from flakewarden.checks.repairs.python.siblings import and_the_next
 from flakewarden.checks.repairs.python.slices import Slice, acts_in, changes, effects, sliced
 
 _LOOKS_UP = re.compile(r"(?:^|\.)(?:get_?[A-Za-z_]*|instance)$")  # gives the same object again
+_FEW_SETTERS = 4
 _Pieces = list[tuple[Slice, Function | None]]  # each with the function that it is of
 
 
@@ -104,6 +105,11 @@ def _selections(
             placed, setters, near, lambda leak, step: bool(changes(leak.module, step) & common)
         )
     yield [(near(one), one) for one in setters]
+    # One of them may only have undone another's work, or have failed and so done nothing.
+    makers = {leak.maker for leak in placed}
+    for spare in setters if 2 < len(setters) <= _FEW_SETTERS else ():
+        if spare not in makers:
+            yield [(near(one), one) for one in setters if one != spare]
     ways: list[Callable[[Function], list[Node]]] = [
         lambda one: _opening(one) or _acting(one)[:1],
         lambda one: effects(one, None) or _acting(one)[:1],
