@@ -237,3 +237,8 @@ def test_a_test_that_closes_a_stream_gets_its_own():
     source = "import sys\n\n\ndef test_b():\n    sys.stdout.close()  # @\n"
     files, found = patched("stream", Case([other("statement")], source))
     assert '+    monkeypatch.setattr(sys, "stdout", io.StringIO())' in diff(files, found[0])
+
+
+def test_a_victim_may_set_the_value_that_it_starts_from():
+    files, found = patched("mangled")
+    assert '+    Dials.set("a", 0)\n     assert Dials.read("a") == 0' in diff(files, found[-1])

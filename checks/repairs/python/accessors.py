@@ -41,13 +41,45 @@ def by_its_setter(leak: Leak) -> Iterator[Draft]:
                 yield Draft(f"Restore what {maker.title} sets with {setter}()", module, edits)
 
 
+def to_what_it_expects(leak: Leak) -> Iterator[Draft]:
+    """The victim opens by checking a value that it goes on to set, so it can set that one too."""
+    victim, module = leak.victim, leak.victim.module
+    steps = tree.body(victim.node)
+    first = next((one for one in steps if names.is_assertion(module, one)), None)
+    if not first or (leak.clues and leak.clues.what != "value"):
+        return
+    expected = _equals(module, first)
+    for at in range(steps.index(first) + 1, len(steps)):
+        if not (called := tree.call(steps[at])) or not (given := tree.arguments(called)):
+            continue
+        setter, getter = callee(module, called), _compared(module, steps[at:], given[-1])
+        values = [one for one in expected if module.text(one) != getter]
+        is_pair = _SETS.match(setter.rpartition(".")[2]) and len(values) == 1
+        if is_pair and names.is_literal(values[0]):
+            line = f"{setter}({', '.join(map(module.text, (*given[:-1], values[0])))})"
+            summary = f"Have {victim.name} set the value that it starts from"
+            yield Draft(summary, module, [module.before(first, line)])
+            return
+
+
+def _equals(module: Module, assertion: Node) -> list[Node]:
+    """The two sides that it holds equal, or none."""
+    if called := tree.call(assertion):
+        is_equal = callee(module, called).endswith(("assertEqual", "assertIs", "assert_equal"))
+        return tree.arguments(called)[:2] if is_equal else []
+    test = tree.parts(assertion)[0]
+    while test.type == "parenthesized_expression":
+        test = tree.parts(test)[0]
+    is_equal = len(test.children) == 3 and test.children[1].type in ("==", "is")
+    return tree.parts(test) if is_equal else []
+
+
 def _compared(module: Module, steps: list[Node], value: Node) -> str | None:
     """What the next assertions hold equal to the value, if that could be read before it is set."""
     for step in steps[1:]:
         if not names.is_assertion(module, step):
             return None
-        called = tree.call(step)
-        sides = tree.arguments(called) if called else tree.parts(tree.parts(step)[0])
+        sides = _equals(module, step)
         others = [one for one in sides if module.text(one) != module.text(value)]
         if len(sides) == 2 and len(others) == 1 and others[0].type in ("call", "attribute"):
             return module.text(others[0])

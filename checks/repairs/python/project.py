@@ -204,9 +204,9 @@ def _patched(module: Module, edits: Sequence[Edit], lines: Sequence[str]) -> byt
 def _folds(module: Module, patched: Module) -> Iterator[Edit]:
     """Breaks each new call that is wider than the file's own lines."""
     old = module.syntax.source.decode().split("\n")
-    width, known = max(_USUAL_WIDTH, *map(len, old)), set(old)
+    width, known = max(_USUAL_WIDTH, *map(len, old)), {line.strip() for line in old}
     for number, line in enumerate(patched.syntax.source.decode().split("\n"), 1):
-        is_wide = len(line) > width and line not in known
+        is_wide = len(line) > width and line.strip() not in known
         if not is_wide or not (statement := patched.statement_at(number)):
             continue
         sides = tree.assignment(statement)

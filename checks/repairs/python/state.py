@@ -53,6 +53,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     undoing.in_the_victim,
     undoing.in_the_whole_file,
     undoing.in_the_whole_folder,
+    accessors.to_what_it_expects,
 )
 _FOR_A_SETTER: tuple[_Way, ...] = (leaning.its_fixture, leaning.its_import, leaning.its_value)
 _MOST_OF_A_WAY, _MOST_CANDIDATES = 3, 20
