@@ -52,8 +52,9 @@ def test_what_init_writes_gives_an_observing_check_and_working_hooks(story, proj
     story.push("main", written)
     story.flake()
     assert story.verdict() == ("neutral", "Observing: 1 red")
+    assert len(story.repo.dispatched) == 1  # its diagnosis
     story.comment(story.issue(), "/flake measure total")
-    assert len(story.repo.dispatched) == 1
+    assert len(story.repo.dispatched) == 2
 
     project.write({POLICY: 'mode = "enforce"\n'})
     assert "differs from ours" in project.flakewarden("init").stdout
