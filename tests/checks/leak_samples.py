@@ -2,6 +2,7 @@
 
 `test_b` fails after `test_a`, or on its second run if it is alone, or without `test_a` if its
 sample leans. `# @` marks the culprit's line, and `# @2` the line of the product that it leads to.
+`# @@` is a line of the tests' own on the way.
 """
 
 from typing import NamedTuple
@@ -14,6 +15,7 @@ DEFAULTS = {"size": 1}
 PLUGINS = {}
 currency = "EUR"
 hooks = []
+sold = 0
 _rates = {}
 
 
@@ -58,6 +60,12 @@ def label():
 def use(new):
     global currency
     currency = new  # @2 currency
+
+
+def sell():
+    global sold
+    sold += 1  # @2 sold
+    return sold
 
 
 def plug(name):
@@ -688,6 +696,245 @@ SAMPLES = {
                 assert self.cart.items == ["tea"]
         """,
         best=3,
+    ),
+    "shallow_copy": Sample(
+        value("own ROWS [0] ['size']", "rebound", before="1"),
+        """
+        ROWS = [{"size": 1}]
+
+
+        def test_a():
+            import copy
+            rows = copy.copy(ROWS)
+            rows[0]["size"] = 2  # @
+            assert len(rows) == 1
+
+
+        def test_b():
+            assert ROWS[0]["size"] == 1
+        """,
+    ),
+    "wrong_tear_down": Sample(
+        value("shop PLUGINS", "rebound", before="{}"),
+        """
+        import pytest
+
+        import shop
+
+
+        @pytest.fixture
+        def plug():
+            yield shop.plug
+            shop.PLUGINS = []  # @
+
+
+        def test_b(plug):
+            plug("tax")
+            assert "tax" in shop.PLUGINS
+        """,
+    ),
+    "inherited_attribute_set_by_many": Sample(
+        value("own Basket add", "added", is_inherited=True),
+        """
+        import unittest
+
+        import shop
+
+
+        class Basket(shop.Cart):
+            pass
+
+
+        class TestBasket(unittest.TestCase):
+            def setUp(self):
+                self.basket = Basket()
+
+            def test_a(self):
+                Basket.add = self.assertTrue  # @
+                self.basket.add("tea")
+
+            def test_b(self):
+                self.assertEqual(self.basket.add("tea"), 1)
+
+            def test_c(self):
+                Basket.add = self.assertFalse
+
+            def test_d(self):
+                Basket.add = self.assertIsNone
+        """,
+    ),
+    "set_in_a_helper": Sample(
+        other("variable", "SHOP_D"),
+        """
+        import os
+
+
+        def move(region):
+            os.environ["SHOP_D"] = region  # @@
+
+
+        def test_a():
+            move("south")  # @
+            assert os.getenv("SHOP_D")
+
+
+        def test_b():
+            assert not os.getenv("SHOP_D")
+        """,
+    ),
+    "set_by_what_a_fixture_hands_out": Sample(
+        other("variable", "SHOP_E"),
+        """
+        import os
+
+        import pytest
+
+
+        @pytest.fixture
+        def move():
+            def to(region):
+                os.environ["SHOP_E"] = region  # @@
+
+            return to
+
+
+        def test_a(move):
+            move("south")  # @
+            assert os.getenv("SHOP_E")
+
+
+        def test_b():
+            assert not os.getenv("SHOP_E")
+        """,
+    ),
+    "counter_that_many_move": Sample(
+        value("own Spy count", "rebound", before="0"),
+        """
+        class Spy:
+            count = 0
+
+            def __init__(self):
+                Spy.count += 1
+
+
+        def setup_function():
+            print("next")
+
+
+        def test_a():
+            assert Spy()  # @
+
+
+        def test_b():
+            assert Spy().count == 1
+
+
+        def test_c():
+            assert Spy()
+        """,
+    ),
+    "counter_of_the_shop": Sample(
+        value("shop sold", "rebound", before="0", type="int"),
+        """
+        import shop
+
+
+        def test_a():
+            assert shop.sell()  # @
+
+
+        def test_b():
+            assert shop.sell() == 1
+
+
+        def test_c():
+            assert shop.sell()
+        """,
+    ),
+    "value_in_a_decorator": Sample(
+        value("own test_b patchings [1] kwargs ['side_effect'] [0]", type="list"),
+        """
+        from unittest import mock
+
+        import shop
+
+
+        @mock.patch("shop.price", side_effect=[[1,
+                                                2]])
+        @mock.patch("shop.label")
+        def test_b(label, price):
+            assert shop.price().pop() == 2  # @
+        """,
+    ),
+    "stand_in_of_a_decorator": Sample(
+        value("own test_b patchings [0] new", type="list"),
+        """
+        from unittest import mock
+
+        import shop
+
+
+        @mock.patch.object(shop, "hooks", [])
+        def test_b():
+            shop.add_hook(print)  # @
+            assert shop.hooks == [print]
+        """,
+    ),
+    "wide_fixture_that_others_lean_on": Sample(
+        other("file", "$TMPDIR/notes", "mutated", fixture={"name": "notes", "scope": "module"}),
+        """
+        import pytest
+
+
+        @pytest.fixture(scope="module")
+        def notes(tmp_path_factory):
+            path = tmp_path_factory.mktemp("data") / "notes"
+            path.write_text("tea")
+            return path
+
+
+        def test_a(notes):
+            notes.write_text("jam")  # @
+
+
+        def test_b(notes):
+            assert notes.read_text() == "tea"
+
+
+        def test_c(notes):
+            assert notes.read_text() == "jam"
+        """,
+        best=1,
+    ),
+    "private_part_of_a_library": Sample(
+        value("own waiting _queue", type="list", resets=["reset_all"]),
+        """
+        import sched
+
+        import pytest
+
+
+        class Waiting(sched.scheduler):
+            def reset_all(self):
+                self.__init__()
+
+
+        waiting = Waiting()
+
+
+        @pytest.fixture
+        def event():
+            return waiting.enter(1, 1, print)  # @
+
+
+        def test_a(event):
+            assert event
+
+
+        def test_b(event):
+            assert waiting.queue == [event]
+        """,
+        best=1,
     ),
     "leans_on_another_file": Sample(
         value("shop _rates ['USD']", "added"),

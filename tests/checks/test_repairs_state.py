@@ -47,6 +47,7 @@ def diagnosed(sample):
         clues = dict(sample.clues)
         names = [step["name"] for step in clues.get("path", ())]
         stack = [Frame(file=TEST_FILE, line=at) for at in marked(text, "# @")]
+        stack += [Frame(file=TEST_FILE, line=at) for at in marked(text, "# @@")]
         if " = " not in text.splitlines()[stack[0].line - 1]:
             stack += [Frame(file="shop.py", line=n) for x in names for n in marked(SHOP, f"@2 {x}")]
         if clues:
@@ -129,6 +130,12 @@ def test_each_sample_fails_and_its_best_patch_cures_it(tmp_path):
 def test_a_fault_of_the_product_is_not_hidden_in_the_tests(name):
     found = patches(*diagnosed(SAMPLES[name]))
     assert {path for one in found for path in one.files} == {"shop.py"}
+
+
+def test_no_patch_reaches_into_a_library():
+    found = patches(*diagnosed(SAMPLES["private_part_of_a_library"]))
+    assert found
+    assert [one.summary for one in found if b"_queue" in b"".join(one.files.values())] == []
 
 
 @pytest.mark.parametrize("content", [b"def test_b(:\n", b"\xff", b"", b"def test_b(): pass\n"])

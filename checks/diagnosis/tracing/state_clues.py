@@ -62,6 +62,9 @@ class PythonClues(_Model):
     path: tuple[Step, ...] = ()
     # Of the path's last step. A file that was written to is mutated.
     change: Literal["rebound", "added", "removed", "mutated"] = "mutated"
+    is_inherited: bool = False  # an attribute that was added hides one of a class
+    # The inherited `reset...` and `clear...` methods of the first object with a private step.
+    resets: tuple[str, ...] = ()
     keys: tuple[Step, ...] = ()  # what changed in a mutated dictionary or object
     type: str = ""  # of the value, before if there was one: `list`, `collections.deque`
     holder_type: str = ""  # of what has the last step: `module`, `type`, `dict`, `shop.Cart`
@@ -74,6 +77,11 @@ class PythonClues(_Model):
     fixture: Fixture | None = None  # that built it
     # When it was changed. With a stack, the outermost frame is the test, fixture or method.
     phase: Literal["import", "setup", "call", "teardown"] | None = None
+
+    @property
+    def is_new(self) -> bool:
+        """Whether reading it would have failed before."""
+        return self.change == "added" and not self.is_inherited
 
 
 def python_clues(culprit: Culprit) -> PythonClues | None:

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.python import names, tree
-from flakewarden.checks.repairs.python.imports import imports_of
+from flakewarden.checks.repairs.python import hooks, names, tree
+from flakewarden.checks.repairs.python.imports import imports_of, meaning
 from flakewarden.checks.repairs.python.leaks import Leak
-from flakewarden.checks.repairs.python.project import Draft, Function
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.project import Draft, Function, callee
 from flakewarden.checks.repairs.python.shared import (
     Shared,
     at_hand,
@@ -19,6 +20,7 @@ from flakewarden.checks.repairs.python.shared import (
 
 _MOST_LINES_REPEATED = 4
 _FEW_USERS = 4
+_READS = ("comparison_operator", "for_statement", "for_in_clause")
 _HANDS_ON = (
     "argument_list",
     "keyword_argument",
@@ -59,6 +61,52 @@ def with_its_own(shared: Shared, user: Function, more: Sequence[str] = ()) -> li
     return [module.before(step, *lines, *more), *shared.renamed(user.node, name)]
 
 
+def _hosts(leak: Leak) -> list[Function]:
+    """The maker, and what sets up for it alone."""
+    if not (maker := leak.maker):
+        return []
+    asked = (leak.project.fixture(name, maker) for name in maker.module.parameters(maker.node))
+    set_up = hooks.set_up_of(maker.module, maker.cls or maker.module.root)
+    hosts = [maker, *(one for one in asked if one and not one.scope)]
+    return hosts + ([Function(maker.module, set_up)] if set_up else [])
+
+
+def _shallowly_copied(module: Module, node: Node) -> Node | None:
+    """The `x` of `copy.copy(x)`, `list(x)`, `x.copy()`, `x[:]`, `{**x}` and the like."""
+    inner = tree.parts(node)
+    if node.type == "subscript":
+        return inner[0] if module.text(inner[-1]) == ":" else None
+    if node.type in ("list", "dictionary") and len(inner) == 1:
+        return tree.parts(inner[0])[0] if inner[0].type.endswith("_splat") else None
+    if node.type != "call":
+        return None
+    name, given = meaning(module, callee(module, node)), tree.arguments(node)
+    if len(given) == 1 and name in ("copy.copy", "list", "dict"):
+        return given[0]
+    return tree.parts(inner[0])[0] if not given and name.endswith(".copy") else None
+
+
+def deepened(leak: Leak) -> Iterator[Draft]:
+    """The tests meant to work on a copy, and it is too shallow."""
+    clues = leak.clues
+    if not clues or clues.what not in ("value", "parameter"):
+        return
+    held = {step.name for step in clues.path if step.by == "attribute"} | {clues.subject}
+    held |= {clues.fixture.name} if clues.fixture else set()
+    for host in _hosts(leak):
+        module, edits, words = host.module, [], []
+        for node in tree.nodes(tree.field(host.node, "body")):
+            source = _shallowly_copied(module, node)
+            if not source or (node.parent and node.parent.type in _READS) or names.is_bound(node):
+                continue
+            if (word := module.text(source).partition("[")[0].rpartition(".")[2]) in held:
+                deep = leak.project.imports(module).of("copy", "deepcopy")
+                edits.append(module.replace(node, f"{deep}({module.text(source)})"))
+                words.append(word)
+        if edits:
+            yield Draft(f"Give {host.title} a deep copy of {words[0]}", module, edits)
+
+
 def for_the_polluter(leak: Leak) -> Iterator[Draft]:
     """A new one where it is built by a call, and a copy where it is data."""
     if not (maker := leak.maker) or not (maker.is_test or maker.fixture):
@@ -75,7 +123,8 @@ def for_the_polluter(leak: Leak) -> Iterator[Draft]:
         uses = [node for one, node in names.mentions(module, maker.node) if one == name]
         local = module.unused(name.lower() if name.isupper() else f"{name}_copy", maker.node)
         yield from _copied(maker, uses, local, f"{imports.of('copy', 'deepcopy')}({name})")
-    given = [one.name for one in shared_fixtures(leak) if may_be_held(leak)]
+    is_on_disk = leak.clues and leak.clues.what in ("file", "folder")
+    given = [one.name for one in shared_fixtures(leak) if may_be_held(leak) and not is_on_disk]
     given += [leak.clues.subject] if leak.clues and leak.clues.what == "parameter" else []
     for name in given:
         uses = [node for one, node in names.mentions(module, maker.node) if one == name]

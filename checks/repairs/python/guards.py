@@ -1,5 +1,6 @@
 """A way to keep state from outliving a test, written as the place where it goes would have it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tree_sitter import Node
@@ -10,6 +11,7 @@ from flakewarden.checks.repairs.python.imports import Imports
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import Function, functions_in
 
+RESTORED = "  # restored afterwards"
 _MOST_LINES_INDENTED = 8
 
 
@@ -82,6 +84,12 @@ def registrar(function: Function) -> str | None:
     return None if function.name in hooks.PER_CLASS else f"{owner}.addCleanup"
 
 
+def is_short(module: Module, steps: Sequence[Node]) -> bool:
+    """Whether these are few enough lines to be put a level deeper."""
+    text = module.between(steps[0].start_byte, steps[-1].end_byte)
+    return text.count("\n") < _MOST_LINES_INDENTED
+
+
 def in_function(guard: Guard, function: Function, step: Node) -> list[Edit]:
     """Guards a test, fixture or set-up hook from this statement of its own on."""
     module, node = function.module, function.node
@@ -134,11 +142,10 @@ def _in_body(guard: Guard, function: Function, step: Node) -> list[Edit]:
         return [*saves, module.after(last, "yield", undo)]
     if not rest:
         return [*saves, module.after(step, undo)]
-    length = module.between(rest[0].start_byte, rest[-1].end_byte).count("\n") + 1
     is_bare = not (guard.arguments or guard.saved)
     is_taken = "request" in names.used(module, *steps) - set(module.parameters(function.node))
     can_register = takes_fixtures(function) and not is_taken and not guard.assigns
-    if not can_register or (length <= _MOST_LINES_INDENTED and not is_bare):
+    if not can_register or (is_short(module, rest) and not is_bare):
         return [*saves, *module.wrap(rest, "try:", "finally:", f"    {undo}")]
     line = f"request.addfinalizer({guard.function if is_bare else f'lambda: {undo}'})"
     put = module.after if guard.follows else module.before
@@ -165,7 +172,10 @@ def in_scope(guard: Guard, module: Module, imports: Imports, scope: Node) -> lis
     if tests and all(module.is_unittest(one.node) for one in tests):
         return []  # such a file may well be run without pytest
     saving, undo = guard.around()
-    if guard.monkeypatch:
+    # To patch a thing with itself is a riddle, which a fixture has the room to spell out.
+    is_riddle = any(line.endswith(RESTORED) for line in guard.monkeypatch)
+    fixtures = [] if is_riddle else guard.fixtures
+    if fixtures:
         lines = [*guard.monkeypatch]
     elif guard.manager:
         lines = [f"with {guard.manager}:", "    yield"]
@@ -174,4 +184,4 @@ def in_scope(guard: Guard, module: Module, imports: Imports, scope: Node) -> lis
     word = names.word_for(guard.subject)
     name = f"{word}_after_test" if guard.verb == "Call" else f"{guard.verb.lower()}_{word}"
     name = module.unused(name, module.root)
-    return [hooks.define(module, scope, hooks.autouse(imports, scope, name, guard.fixtures, lines))]
+    return [hooks.define(module, scope, hooks.autouse(imports, scope, name, fixtures, lines))]

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -99,14 +99,18 @@ class Imports:
     def add(self, line: str) -> None:
         self._lines.add(line)
 
-    def used_in(self, code: str) -> list[str]:
-        """The new imports that this code has a use for."""
-        start = r"(?<![\w.'\"])"
-        return [
-            line
-            for line in self._lines
-            if re.search(rf"{start}{re.escape(line.split()[-1])}[.(,)]", code)
-        ]
+    def used_in(self, edits: Sequence[Edit]) -> list[str]:
+        """The new imports that these edits have a use for."""
+        return [line for line in self._lines if any(self._needs(one, line) for one in edits)]
+
+    def _needs(self, edit: Edit, line: str) -> bool:
+        module, name = self._module, line.split()[-1]
+        if not re.search(rf"(?<![\w.'\"]){re.escape(name)}[.(,)]", edit.text):
+            return False
+        function = module.function_at(module.syntax.line(edit.start))
+        own = imports_of(module, function) if function else ()
+        earlier = (one for one in own if one.statement.end_byte < edit.start)
+        return all(one.name != name for one in (*imports_of(module), *earlier))
 
     def _is_taken(self, name: str) -> bool:
         module, first = self._module, name.partition(".")[0]

@@ -36,10 +36,14 @@ class Leak:
 
     @property
     def deepest(self) -> tuple[Function, Node] | None:
-        """The last statement in the maker's file on the way, which may be a helper's."""
-        line = self.culprit.line if self.culprit and self.culprit.file == self.module.path else None
-        node, statement = self.module.function_at(line), self.module.statement_at(line)
-        return (Function(self.module, node), statement) if node and statement else None
+        """The last statement of the tests' own code on the way, which may be a helper's."""
+        for frame in reversed(self.stack):
+            is_tests = frame.file == self.module.path or not is_product(frame.file)
+            module = self.project.module(frame.file) if is_tests else None
+            statement = module.statement_at(frame.line) if module else None
+            if module and statement and (function := _outermost(module, statement)):
+                return function, statement
+        return None
 
 
 def others_of(diagnosis: Diagnosis) -> tuple[str, ...]:

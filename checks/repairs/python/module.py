@@ -248,6 +248,15 @@ class Module:
         gap = f",\n{self.margin(last)}" if has_own_line else ", "
         return [Edit(last.end_byte, last.end_byte, "".join(gap + name for name in new))]
 
+    def put_first(self, listed: Node, name: str) -> Edit:
+        """A new first parameter or argument."""
+        if not (given := parts(listed)):
+            return self.replace(listed, f"({name})")
+        at = given[0].start_byte
+        is_stacked = len(given) > 1 and self.line(given[0]) != self.line(given[1])
+        is_stacked = is_stacked and self.line(given[0]) != self.line(listed)
+        return Edit(at, at, name + (f",\n{self.margin(given[0])}" if is_stacked else ", "))
+
     def between(self, start: int, end: int) -> str:
         return text_at(self.syntax.source, (start, end))
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.python import guards, hooks, names, tree
+from flakewarden.checks.repairs.python import guards, hooks, names, tear_downs, tree
 from flakewarden.checks.repairs.python.guards import Guard
-from flakewarden.checks.repairs.python.imports import Imports, imports_of, meaning
+from flakewarden.checks.repairs.python.imports import imports_of, meaning
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import (
@@ -20,6 +20,7 @@ from flakewarden.checks.repairs.python.project import (
 )
 
 _MOST_FUNCTIONS = 8
+_MANY = 3  # tests that set it
 
 
 class _Change(NamedTuple):
@@ -75,7 +76,11 @@ def _to(
 
 def _changes(function: Function, subjects: set[str]) -> list[_Change]:
     inner = (one for one in tree.nodes(function.node) if one.type.endswith("_statement"))
-    own = (one for one in inner if tree.around(one, tree.FUNCTION) == function.node)
+    # What a fixture hands out runs while the fixture lasts.
+    own = (
+        one for one in inner if function.fixture or tree.around(one, tree.FUNCTION) == function.node
+    )
+    own = (one for one in own if not tear_downs.is_in_one(function, one))
     found = filter(None, (_change(function.module, one) for one in own))
     return [one for one in found if one.subject in subjects]
 
@@ -94,9 +99,26 @@ def _monkeypatched(module: Module, change: _Change, is_new: bool) -> list[Edit]:
     ]
 
 
-def _patched(function: Function, imports: Imports, change: _Change, is_new: bool) -> list[Edit]:
+def _is_new(leak: Leak) -> bool:
+    return bool(leak.clues and leak.clues.is_new)
+
+
+def _can_be_read(leak: Leak) -> bool:
+    """Whether reading the attribute gives what must be put back."""
+    return not _is_new(leak) and not (leak.clues and leak.clues.type.endswith("method"))
+
+
+def _saved(change: _Change) -> Guard:
+    subject, given = change.subject, change.arguments
+    return Guard(
+        subject=subject, function="setattr", arguments=given, saved=subject, assigns=subject
+    )
+
+
+def _patched(leak: Leak, function: Function, change: _Change, is_alone: bool) -> list[Edit]:
     """For unittest, and for hooks and fixtures that cannot ask for `monkeypatch`."""
     module, statement, value = function.module, change.statement, change.value
+    imports, is_new = leak.project.imports(module), _is_new(leak)
     patch, step = imports.out_of("unittest", "mock.patch"), tree.step_of(statement, function.node)
     subject, register = change.subject, guards.registrar(function)
     if change.method == "chdir":
@@ -106,52 +128,117 @@ def _patched(function: Function, imports: Imports, change: _Change, is_new: bool
     if not value or change.method == "syspath_prepend" or "\n" in module.text(value):
         return []
     key, written = change.arguments[-1], module.text(value)
+    steps = tree.body(function.node)
     if change.method == "setattr":
-        is_plain = names.is_literal(value) or not register
-        if is_plain and not is_new:
-            given = change.arguments
-            guard = Guard(
-                subject=subject, function="setattr", arguments=given, saved=subject, assigns=subject
-            )
-            return guards.in_function(guard, function, step) if step == statement else []
         manager = f"{patch}.object({change.holder}, {key}, {written}{', create=True' * is_new})"
     else:
         manager = f"{patch}.dict({change.holder}, {{{key}: {written}}})"
-    if not register or not module.stands_alone(statement):
+    if not module.stands_alone(statement):
         return []
-    steps = tree.body(function.node)
-    if function.is_test and steps[0] == statement and names.is_literal(value) and steps[1:]:
+    if (
+        register
+        and function.is_test
+        and steps[0] == statement
+        and names.is_literal(value)
+        and steps[1:]
+    ):
         at = module.line_start(function.node.start_byte)
         mark = module.insert(at, module.margin(function.node), [f"@{manager}"])
         return [mark, *hooks.remove(module, statement)]
+    rest = steps[steps.index(step) + 1 :]
+    if (
+        is_alone
+        and function.is_test
+        and step == statement
+        and rest
+        and guards.is_short(module, rest)
+    ):
+        # The blank lines below the statement go.
+        header = module.instead(statement, f"with {manager}:")
+        return [header._replace(end=module.before(rest[0]).start), *module.indent(rest)]
+    is_idiom = register and not function.is_test and not names.is_literal(value)
+    if change.method == "setattr" and not is_idiom and _can_be_read(leak):
+        return guards.in_function(_saved(change), function, step) if step == statement else []
+    if not register:
+        return []
     lines = Guard(subject=subject, manager=manager).cleanup(register)
     return [module.instead(statement, *lines)]
 
 
 def _in(leak: Leak, function: Function, subjects: set[str]) -> list[Edit]:
     module, found = function.module, _changes(function, subjects)
-    is_new = bool(leak.clues and leak.clues.change == "added")
     if not found:
         return []
     if guards.takes_fixtures(function):
-        edits = [edit for one in found for edit in _monkeypatched(module, one, is_new)]
+        edits = [edit for one in found for edit in _monkeypatched(module, one, _is_new(leak))]
         return [*module.add_parameters(function.node, "monkeypatch"), *edits]
     firsts = {one.subject: one for one in reversed(found)}.values()
-    imports = leak.project.imports(module)
-    return [edit for one in firsts for edit in _patched(function, imports, one, is_new)]
+    first, is_alone = found[0], len(firsts) == 1
+    if not is_alone and all(one.method.endswith(("env", "item")) for one in firsts):
+        patch = leak.project.imports(module).out_of("unittest", "mock.patch")
+        guard = Guard(subject=first.holder, manager=f"{patch}.dict({first.holder})")
+        return guards.in_function(guard, function, tree.step_of(first.statement, function.node))
+    return [edit for one in firsts for edit in _patched(leak, function, one, is_alone)]
+
+
+def _in_a_helper(leak: Leak, helper: Function, change: _Change) -> Iterator[Draft]:
+    """Its few callers hand it their `monkeypatch`."""
+    module, given = helper.module, tree.field(helper.node, "parameters")
+    found = [one for one in names.calls_in(module.root) if callee(module, one) == helper.name]
+    uses = [one for name, one in names.mentions(module, module.root) if name == helper.name]
+    callers = [module.function_at(module.line(one)) for one in found]
+    asking = [Function(module, one) for one in dict.fromkeys(callers) if one]
+    if helper.cls or len(uses) != len(found) + 1 or not 0 < len(found) < _MOST_FUNCTIONS:
+        return
+    others = (one for one in leak.project.mentioning(helper.name) if one is not module)
+    if any(any(one.name == helper.name for one in imports_of(other)) for other in others):
+        return
+    if not all(callers) or not all(map(guards.takes_fixtures, asking)):
+        return
+    edits = [
+        edit
+        for one in _changes(helper, {change.subject})
+        for edit in _monkeypatched(module, one, _is_new(leak))
+    ]
+    if "monkeypatch" not in module.parameters(helper.node):
+        edits += [edit for one in asking for edit in module.add_parameters(one.node, "monkeypatch")]
+        lists = [given, *(tree.field(one, "arguments") for one in found)]
+        edits += [module.put_first(one, "monkeypatch") for one in lists]
+    yield Draft(f"Restore {change.subject} after the callers of {helper.name}", module, edits)
+
+
+def _in_set_up(leak: Leak, change: _Change, setters: list[Function]) -> Iterator[Draft]:
+    """One line for a `TestCase` in which several tests set the same attribute."""
+    module, cls = setters[0].module, setters[0].cls
+    is_one_class = cls and module.is_unittest(cls) and all(one.cls == cls for one in setters)
+    is_many = len(setters) >= _MANY and change.method == "setattr"
+    is_in_reach = not _is_local(setters[0], change) and _can_be_read(leak)
+    if cls and is_one_class and is_many and is_in_reach:
+        lines, set_up = _saved(change).cleanup("self.addCleanup"), hooks.set_up_of(module, cls)
+        is_last = set_up and tree.body(set_up)
+        edit = (
+            hooks.at_end(module, set_up, lines)
+            if set_up and is_last
+            else hooks.to_set_up(module, cls, lines)
+        )
+        yield Draft(f"Restore {change.subject} after each test", module, [edit])
 
 
 def as_a_patch(leak: Leak) -> Iterator[Draft]:
     """First in every test of the file that makes the same change, and then in the polluter."""
     module, maker, statement = leak.module, leak.maker, leak.statement
-    if leak.deepest and leak.deepest[0] != maker and guards.registrar(leak.deepest[0]):
-        maker, statement = leak.deepest
+    deepest = leak.deepest
+    if deepest and deepest[0] != maker and _change(deepest[0].module, deepest[1]):
+        module, (maker, statement) = deepest[0].module, deepest
     if not statement or not (change := _change(module, statement)):
         return
     if not maker:
         yield from _at_import(leak, change)
         return
     if not leak.culprit and _is_local(maker, change):
+        return
+    if not (maker.is_test or maker.fixture or maker.cls or maker.name in hooks.TEAR_DOWN):
+        yield from _in_a_helper(leak, maker, change)
         return
     subjects = {change.subject}
     if not (edits := _in(leak, maker, subjects)):
@@ -163,7 +250,9 @@ def as_a_patch(leak: Leak) -> Iterator[Draft]:
         summary = f"Restore what {maker.name} sets in {change.holder}"
         yield Draft(summary, module, _in(leak, maker, subjects | beside))
     others = [one for one in functions_in(module, module.root) if one.is_test and one != maker]
-    alike = [some for one in others if (some := _in(leak, one, subjects))]
+    setters = [one for one in others if _changes(one, subjects)]
+    yield from _in_set_up(leak, change, [maker, *setters])
+    alike = [some for one in setters if (some := _in(leak, one, subjects))]
     if 0 < len(alike) < _MOST_FUNCTIONS and not _is_local(maker, change):
         every = [*edits, *(edit for some in alike for edit in some)]
         yield Draft(f"Restore {change.subject} after the tests that set it", module, every)
@@ -178,7 +267,6 @@ def as_patches_everywhere(leak: Leak) -> list[Draft]:
     drafts, summary = [], f"Restore {change.subject} after the tests that set it"
     for module in leak.project.mentioning(change.subject):
         found = [] if is_product(module.path) else functions_in(module, module.root)
-        found = [one for one in found if not one.name.lower().startswith("tear")]
         if edits := [edit for one in found for edit in _in(leak, one, {change.subject})]:
             drafts.append(Draft(summary, module, edits))
     return drafts
@@ -193,8 +281,7 @@ def _is_local(function: Function, change: _Change) -> bool:
 def _at_import(leak: Leak, change: _Change) -> Iterator[Draft]:
     """What a file sets for all its tests becomes a fixture of that file."""
     module, statement = leak.module, change.statement
-    is_new = bool(leak.clues and leak.clues.change == "added")
-    lines = hooks.lines_of(module, statement, _monkeypatched(module, change, is_new))
+    lines = hooks.lines_of(module, statement, _monkeypatched(module, change, _is_new(leak)))
     has_tests = any(one.is_test for one in functions_in(module, module.root))
     if lines and has_tests and statement.parent == module.root:
         name = module.unused(f"patch_{names.word_for(change.subject)}", module.root)

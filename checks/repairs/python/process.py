@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from flakewarden.checks.repairs.python.guards import Guard
+from flakewarden.checks.repairs.python.guards import RESTORED, Guard
 from flakewarden.checks.repairs.python.reach import Reach
 
 _FOR_SETTINGS = {
@@ -57,7 +57,7 @@ def of_process(reach: Reach) -> Iterator[Guard]:
         yield Guard(subject="the environment", manager=reach.patcher("dict", of("os", "environ")))
     elif clues.what == "cwd":
         here = f"{of('os', 'getcwd')}()"
-        line = f"monkeypatch.chdir({here})  # restored afterwards"
+        line = f"monkeypatch.chdir({here}){RESTORED}"
         yield Guard(subject="the cwd", monkeypatch=(line,), function=of("os", "chdir"), saved=here)
     elif clues.what == "module":
         yield Guard(subject="sys.modules", manager=reach.patcher("dict", of("sys", "modules")))

@@ -100,6 +100,7 @@ class Project:
         self.sources = sources
         self.module = cache(lambda path: Module.read(sources, path))
         self.imports = cache(Imports)
+        self.is_foreign = cache(self._is_foreign)
 
     def test(self, test: str) -> Function | None:
         """Its id may start from a folder below the repository's root."""
@@ -134,6 +135,12 @@ class Project:
         found = imports_of(package) if package else ()
         return any(one.name == name and one.target.endswith(own) for one in found)
 
+    def _is_foreign(self, name: str) -> bool:
+        """Whether this is a private name that the project never writes, and so a library's."""
+        is_private = name.startswith("_") and not name.endswith("__")
+        found = self.mentioning(name) if is_private else ()
+        return is_private and not any(name in one.names(one.root) for one in found)
+
     def mentioning(self, text: str) -> Iterator[Module]:
         paths = sorted(path for path in self.sources.paths if path.endswith(".py"))
         for path in paths[:_MOST_FILES_SEARCHED]:
@@ -148,7 +155,7 @@ class Project:
         files = {}
         for module, own in by_module.items():
             edits = _joined(own)
-            lines = self.imports(module).used_in("\n".join(edit.text for edit in edits))
+            lines = self.imports(module).used_in(edits)
             lines += [line for draft in own for line in draft.imports]
             if _overlap(edits) or not (content := _patched(module, edits, lines)):
                 return None

@@ -23,6 +23,7 @@ class Reach:
     clues: PythonClues
     function: Node | None = None  # whose own imports and parameters count too
     is_hidden: bool = False  # the name of the state's module is taken by one of its members
+    foreign: frozenset[str] = frozenset()  # the private names on the way that are a library's
 
     @property
     def is_own(self) -> bool:
@@ -31,7 +32,7 @@ class Reach:
 
     def to(self, path: Sequence[Step]) -> str | None:
         """Code for what is at this path below the state's module or fixture."""
-        if not all(map(_can_be_written, path)):
+        if not all(_can_be_written(step) and step.name not in self.foreign for step in path):
             return None
         if not self.clues.module:
             asked = self.module.parameters(self.function) if self.function else []

@@ -164,6 +164,15 @@ def defined_resets(leak: Leak, reach: Reach) -> Iterator[Guard]:
                 yield _reset(found)
 
 
+def library_resets(reach: Reach) -> Iterator[Guard]:
+    """The public way to reset what a library keeps in its private parts."""
+    path = reach.clues.path
+    at = next((at for at, step in enumerate(path) if at and step.name in reach.foreign), None)
+    for name in reach.clues.resets if at else ():
+        if found := reach.to((*path[:at], Step(by="attribute", name=name))):
+            yield _reset(found)
+
+
 def borrowed_resets(leak: Leak, module: Module) -> Iterator[Guard]:
     """The calls by which other tests of this file reset what the leaking statement works on."""
     near = {step.name for step in leak.clues.path} if leak.clues else set()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from flakewarden.checks.diagnosis.tracing.state_clues import Step
 from flakewarden.checks.repairs.python import names, tree
-from flakewarden.checks.repairs.python.guards import Guard
+from flakewarden.checks.repairs.python.guards import RESTORED, Guard
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.process import bare_logger, of_logger, of_process
 from flakewarden.checks.repairs.python.reach import Reach
@@ -38,6 +38,8 @@ def _of_value(reach: Reach) -> Iterator[Guard]:
         return
     if (clues.module, path[0].name) == ("warnings", "filters"):
         return  # pytest puts them back itself
+    if "patchings" in (step.name for step in path):
+        return  # the insides of `mock`
     is_private = any(step.name.startswith("_") for step in path[1:])
     is_near = len(path) <= _MOST_STEPS + (not is_private)
     if reach.is_own and (clues.change == "mutated" or path[-1].by == "item"):
@@ -71,7 +73,7 @@ def _of_mapping(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
         return
     if clues.change == "rebound" and (whole := reach.to(clues.path)):
         key, manager = reach.key(clues.path[-1]), reach.patcher("dict", mapping)
-        line = f"monkeypatch.setitem({mapping}, {key}, {whole})  # restored afterwards"
+        line = f"monkeypatch.setitem({mapping}, {key}, {whole}){RESTORED}"
         yield Guard(subject=mapping, monkeypatch=(line,), manager=manager)
     else:
         yield Guard(subject=mapping, manager=reach.patcher("dict", mapping))
@@ -129,7 +131,7 @@ def _of_attribute(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
     if clues.change == "added":
         yield Guard(subject=whole, function="delattr", arguments=(holder, key), follows=True)
         return
-    line = f"monkeypatch.setattr({holder}, {key}, {whole})  # restored afterwards"
+    line = f"monkeypatch.setattr({holder}, {key}, {whole}){RESTORED}"
     manager = ""
     if clues.before == "None":
         line = f"monkeypatch.setattr({holder}, {key}, None)"

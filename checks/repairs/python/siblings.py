@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from flakewarden.checks.repairs.python import copies, per_test
+from flakewarden.checks.repairs.python import copies, hooks, names, per_test, tree
 from flakewarden.checks.repairs.python.borrowing import Borrowing
 from flakewarden.checks.repairs.python.leaks import Leak
-from flakewarden.checks.repairs.python.project import Draft, Function, Project
-from flakewarden.checks.repairs.python.shared import Shared, shared_objects
+from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
+from flakewarden.checks.repairs.python.shared import Shared, shared_fixtures, shared_objects
 from flakewarden.checks.repairs.python.slices import effects, sliced
 
 
@@ -28,6 +28,34 @@ def built_for_each(leak: Leak) -> Iterator[Draft]:
         if draft := next(per_test.built_for_each(leak.project, shared), None):
             for setter in filter(None, dict.fromkeys((leak.maker, leak.victim))):
                 yield from and_the_next(leak.project, shared, setter, draft)
+
+
+def own_fixture(leak: Leak) -> Iterator[Draft]:
+    """The victim gets a twin of the wide fixture, built for it alone."""
+    victim = leak.victim
+    for fixture in shared_fixtures(leak):
+        module, name = fixture.module, fixture.name
+        asked = victim.module.parameters(victim.node)
+        mark = fixture.fixture
+        if module is not victim.module or fixture.cls or name not in asked or not mark:
+            continue
+        if len(tree.arguments(mark)) > 1 or len(tree.decorators(fixture.node)) > 1:
+            continue
+        maker, twin = (module.unused(f"{word}_{name}", module.root) for word in ("make", "fresh"))
+        given = ", ".join(module.parameters(fixture.node))
+        is_generator = any(one.type == "yield" for one in tree.nodes(fixture.node))
+        line = f"    {'yield from' if is_generator else 'return'} {maker}({given})"
+        gap, whole = hooks.gap(module, module.root), tree.statement_of(fixture.node)
+        wide = [f"@{module.text(mark)}", f"def {name}({given}):", line]
+        narrow = [f"@{callee(module, mark)}", f"def {twin}({given}):", line]
+        uses = (node for one, node in names.mentions(module, victim.node) if one == name)
+        edits = [
+            module.instead(mark),
+            module.replace(tree.field(fixture.node, "name"), maker),
+            module.after(whole, *gap, *wide, *gap, *narrow),
+            *(module.replace(one, twin) for one in uses),
+        ]
+        yield Draft(f"Give {victim.name} its own {name}", module, edits)
 
 
 def victim_apart(leak: Leak) -> Iterator[Draft]:

@@ -8,6 +8,7 @@ from itertools import takewhile
 from tree_sitter import Node
 
 from flakewarden.checks.diagnosis.tracing.state_clues import Step
+from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import guards, hooks, names, resets, restoring, tree
 from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.leaks import Leak
@@ -17,6 +18,7 @@ from flakewarden.checks.repairs.python.reach import Reach
 
 _CLEANS = re.compile(r"(?i)^_?(?:reset|clea[rn]|restore|remove|delete|un|rm|stop|close|chdir|tear)")
 _EMPTY_MAPPING = re.compile(r"\{\}|[\w.]*(?:[dD]ict|Counter)\((?:int|list|set|dict)?\)")
+_COUNTS = re.compile(r"[+-]=? ?1$")
 _MANY = 3  # tests that pollute alike
 
 
@@ -24,13 +26,16 @@ def _reach(leak: Leak, module: Module, function: Node | None = None) -> Reach | 
     if not (clues := leak.clues):
         return None
     is_hidden = leak.project.is_hidden(clues.module_file)
-    return Reach(module, leak.project.imports(module), clues, function, is_hidden)
+    attributes = (step.name for step in clues.path if step.by == "attribute")
+    foreign = frozenset(filter(leak.project.is_foreign, attributes))
+    return Reach(module, leak.project.imports(module), clues, function, is_hidden, foreign)
 
 
 def _guards(leak: Leak, module: Module, function: Node | None = None) -> Iterator[Guard]:
     """The project's own resets come before what reaches into its private state."""
     reach = _reach(leak, module, function)
     own = [*resets.setters(leak, reach), *resets.defined_resets(leak, reach)] if reach else []
+    own += resets.library_resets(reach) if reach else ()
     own += resets.borrowed_resets(leak, module)
     general = [*restoring.restorers(reach)] if reach else []
     is_set = leak.clues and (leak.clues.what, leak.clues.change) == ("value", "rebound")
@@ -144,14 +149,37 @@ def in_the_whole_folder(leak: Leak) -> Iterator[Draft]:
 
 
 def in_the_victim(leak: Leak) -> Iterator[Draft]:
-    victim, module = leak.victim, leak.victim.module
+    return _clean_start(leak, leak.victim)
+
+
+def in_their_fixture(leak: Leak) -> Iterator[Draft]:
+    """The victim's own fixture uses the state up, before the test itself could reset it."""
+    maker, victim = leak.maker, leak.victim
+    is_asked = maker and maker.name in victim.module.parameters(victim.node)
+    if maker and is_asked and maker.fixture and not maker.scope:
+        yield from _clean_start(leak, maker, only_resets=True)
+
+
+def for_a_counter(leak: Leak) -> Iterator[Draft]:
+    """Any test may move the product's counter on, so the one that counts on it sets it."""
+    clues, frames = leak.clues, leak.stack
+    if not clues or clues.type != "int" or not frames:
+        return
+    home = leak.project.module(frames[-1].file)
+    last = home.statement_at(frames[-1].line) if home else None
+    if home and last and _COUNTS.search(home.text(last)):
+        yield from in_the_victim(leak)
+
+
+def _clean_start(leak: Leak, victim: Function, *, only_resets: bool = False) -> Iterator[Draft]:
+    module = victim.module
     if not (first := _first_step(victim)) or not module.stands_alone(first):
         return
     reach = _reach(leak, module, victim.node)
     found = [one for one in _guards(leak, module, victim.node) if one.resets]
     home = leak.project.module(leak.clues.module_file) if leak.clues else None
-    set_up = hooks.set_up_of(module, victim.cls) if victim.cls else None
-    fresh = restoring.first_value(reach, home) if reach else ()
+    set_up = hooks.set_up_of(module, victim.cls) if victim.cls and victim.is_test else None
+    fresh = restoring.first_value(reach, home) if reach and not only_resets else ()
     # To take out one key is the last thing to try.
     for guard in sorted((*found, *fresh), key=lambda one: bool(one.arguments and not one.fixtures)):
         summary = f"{guard.summary.replace('Restore', 'Reset', 1)} before"
@@ -162,7 +190,7 @@ def in_the_victim(leak: Leak) -> Iterator[Draft]:
         if victim.cls and set_up:
             edit = hooks.to_set_up(module, victim.cls, [guard.undo()])
             yield Draft(f"{summary} each test", module, [edit])
-        yield Draft(f"{summary} {victim.name}", module, [module.before(first, guard.undo())])
+        yield Draft(f"{summary} {victim.title}", module, [module.before(first, guard.undo())])
 
 
 def in_a_lone_polluter(leak: Leak) -> Iterator[Draft]:
@@ -174,30 +202,36 @@ def in_a_lone_polluter(leak: Leak) -> Iterator[Draft]:
 def in_its_own_file(leak: Leak) -> Iterator[Draft]:
     """A counter, flag or record of the tests' own file is reset by the test that reads it."""
     victim, module = leak.victim, leak.victim.module
-    if not (reach := _reach(leak, module, victim.node)) or not (first := _first_step(victim)):
+    if not (reach := _reach(leak, module, victim.node)):
         return
     clues = reach.clues
     if not reach.is_own or clues.what != "value" or not (whole := reach.to(clues.path)):
         return
     if _starts_empty(module, clues.path[:-1]) and (holder := reach.to(clues.path[:-1])):
-        edit = module.before(first, f"{holder}.clear()")
-        yield Draft(f"Reset {holder} before {victim.name}", module, [edit])
-        return
-    if len(clues.path) > 2 or any(step.name.startswith("_") for step in clues.path[1:]):
+        whole, line = holder, f"{holder}.clear()"
+    elif len(clues.path) > 2 or any(step.name.startswith("_") for step in clues.path[1:]):
         return  # that is the inside of an object, which is better built anew or asked to reset
-    summary = f"Reset {whole} before {victim.name}"
-    if clues.change == "mutated" and clues.before in restoring.EMPTY:
-        yield Draft(summary, module, [module.before(first, f"{whole}.clear()")])
+    elif clues.change == "mutated" and clues.before in restoring.EMPTY:
+        line = f"{whole}.clear()"
     elif clues.change == "rebound" and clues.before:
-        declarations = [one for one in tree.body(victim.node) if one.type == "global_statement"]
-        lines = [f"{whole} = {reach.literal(clues.before)}"]
-        if whole.isidentifier() and whole not in names.used(module, *declarations):
-            lines.insert(0, f"global {whole}")
-        is_declared = declarations[:1] == [first]
-        edit = (
-            module.after(declarations[-1], *lines) if is_declared else module.before(first, *lines)
-        )
-        yield Draft(summary, module, [edit])
+        line = f"{whole} = {reach.literal(clues.before)}"
+    else:
+        return
+    set_up = hooks.set_up_of(module, victim.cls or module.root)
+    for host, when in ((set_up, "each test"), (victim.node, victim.name)):
+        if host and tree.body(host):
+            yield Draft(f"Reset {whole} before {when}", module, [_opening(module, host, line)])
+
+
+def _opening(module: Module, function: Node, line: str) -> Edit:
+    """The line at the function's start, with the `global` that it needs."""
+    steps, target = tree.body(function), line.partition(" = ")[0]
+    lines = [line]
+    if target.isidentifier() and target not in names.declared_global(module, function):
+        lines.insert(0, f"global {target}")
+    kinds = ("global_statement", *tree.IMPORTS)
+    above = [*takewhile(lambda one: one.type in kinds or hooks.is_super_call(module, one), steps)]
+    return module.after(above[-1], *lines) if above else module.at_start(function, *lines)
 
 
 def _starts_empty(module: Module, path: Sequence[Step]) -> bool:

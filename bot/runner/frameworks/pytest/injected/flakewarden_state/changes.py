@@ -93,6 +93,10 @@ class Changes:
         if place.parent and place.parent.value is not ABSENT:
             clues["holder_type"] = _type_name(place.parent.value)
         clues.update(self._what_happened(own) if own else self._what_is_below(place, group))
+        if clues.get("change") == "added" and _is_inherited(place):
+            clues["is_inherited"] = True
+        if resets := _resets(place):
+            clues["resets"] = resets
         value = place.value if place.value is not ABSENT or not own else own.after
         if value is not ABSENT and clues["what"] not in ("file", "folder"):
             clues["type"] = _type_name(value)
@@ -123,6 +127,27 @@ class Changes:
 
 def _type_name(value: Any) -> str:
     return "type" if is_a(value, type) else class_name(type(value))
+
+
+def _of_classes(value: Any) -> set[str]:
+    """The names that its classes, or its bases, give it. None of their code runs."""
+    is_class, slots = is_a(value, type), vars(type)
+    bases = slots["__mro__"].__get__(value if is_class else type(value))[is_class:]
+    return {name for one in bases for name in slots["__dict__"].__get__(one) if type(name) is str}
+
+
+def _is_inherited(place: Place) -> bool:
+    holder = place.parent if place.by == "attribute" else None
+    return bool(holder and place.written in _of_classes(holder.value))
+
+
+def _resets(place: Place) -> list[str]:
+    """What the first object on the way to have a private part offers for starting afresh."""
+    for one in place.chain[2:]:
+        if one.parent and one.by == "attribute" and one.written.startswith("_"):
+            offered = _of_classes(one.parent.value)
+            return sorted(name for name in offered if name.split("_")[0] in ("reset", "clear"))
+    return []
 
 
 def _names(place: Place) -> Iterator[str]:
