@@ -183,6 +183,120 @@ PYTHON = {
                 self.assertEqual(queue.qsize(), 1)
         """,
     ),
+    "two_threads": (
+        THREAD,
+        """
+        import time
+        from threading import Thread
+
+
+        def test_a():
+            saved = []
+            Thread(target=saved.append, args=[1]).start()  # @
+            Thread(target=saved.append, args=[1]).start()  # @also
+            time.sleep(0.05)  # @sleep
+            assert saved == [1, 1]
+        """,
+    ),
+    "pool": (
+        ("work", {"what": "thread", "through": "concurrent"}),
+        """
+        import time
+        from concurrent.futures import ThreadPoolExecutor
+
+
+        def test_a():
+            saved, pool = [], ThreadPoolExecutor()
+            for n in range(3):
+                pool.submit(saved.append, n)  # @
+            time.sleep(0.05)  # @sleep
+            assert len(saved) == 3
+        """,
+    ),
+    "kept_threads": (
+        THREAD,
+        """
+        from threading import Thread
+
+
+        def test_a():
+            saved, threads = [], []
+            for n in range(3):
+                thread = Thread(target=saved.append, args=[n])
+                thread.start()  # @
+                threads.append(thread)
+            assert len(saved) == 3
+        """,
+    ),
+    "kept_generator": (
+        ("generator", {"module": "random.Random"}),
+        """
+        import random
+        import unittest
+
+        dice = random.Random()
+
+
+        class TestDice(unittest.TestCase):
+            def setUp(self):
+                self.roll = dice.randint(1, 6)  # @
+
+            def test_a(self):
+                self.assertGreater(self.roll, 1)
+        """,
+    ),
+    "beside_the_test": (
+        ("path", {"path": "/repo/out/export.csv"}),
+        """
+        from pathlib import Path
+
+        import pytest
+
+
+        @pytest.fixture
+        def export():
+            return Path(__file__).parent / "out" / "export.csv"
+
+
+        def test_a(export):
+            export.touch(exist_ok=False)  # @
+        """,
+    ),
+    "path_of_set_up": (
+        ("path", {"path": "/repo/export.csv"}),
+        """
+        import os
+        import unittest
+
+
+        class TestExport(unittest.TestCase):
+            def setUp(self):
+                self.path = os.path.join(os.path.dirname(__file__), "export.csv")
+
+            def test_a(self):
+                os.mkdir(self.path)  # @
+        """,
+    ),
+    "shared_port": (
+        PORT,
+        """
+        import socket
+
+        import pytest
+
+        PORT = 8123
+
+
+        @pytest.fixture
+        def server():
+            with socket.create_server(("127.0.0.1", PORT)):  # @
+                yield
+
+
+        def test_a(server):
+            assert socket.create_connection(("127.0.0.1", 8123))
+        """,
+    ),
 }
 
 PROMISE = ("work", {"what": "promise"})
@@ -246,6 +360,58 @@ SCRIPTS = {
         });
         """,
     ),
+    "for_each": (
+        PROMISE,
+        """
+        it("works", async () => {
+          const rows = [];
+          const items = [1, 2];
+          items.forEach(async (item) => { // @1
+            rows.push(await item); // @2
+          });
+          Promise.resolve(3).then((row) => rows.push(row)); // @also
+          await new Promise((resolve) => setTimeout(resolve, 50)); // @sleep
+          expect(rows).toEqual([1, 2, 3]);
+        });
+        """,
+    ),
+    "draws_in_helper": (
+        ("generator", {"module": "Math"}),
+        """
+        const roll = () => Math.floor(Math.random() * 6); // @2
+
+        it("works", () => {
+          expect(roll()).not.toBe(roll()); // @1
+        });
+        """,
+    ),
+    "beside_the_test": (
+        ("path", {"path": "/repo/out"}),
+        """
+        const fs = require("fs");
+        const path = require("path");
+
+        it("works", () => {
+          fs.mkdirSync(path.join(__dirname, "out")); // @
+        });
+        """,
+    ),
+    "port_of_a_hook": (
+        PORT,
+        """
+        const app = { listen: (...given) => require("net").createServer().listen(...given) };
+        let server;
+
+        beforeAll((done) => {
+          server = app.listen(8123, "127.0.0.1", done); // @
+        });
+        afterAll(() => server.close());
+
+        it("works", () => {
+          expect(new URL("http://127.0.0.1:8123").port).not.toBe("");
+        });
+        """,
+    ),
 }
 SAMPLES = {f"test_{name}.py": sample for name, sample in PYTHON.items()}
 SAMPLES |= {f"{name}.test.js": sample for name, sample in SCRIPTS.items()}
@@ -260,10 +426,11 @@ def patches(file, save=str.encode, *, called=(), failure=None):
     (kind, clues), marked = SAMPLES[file]
     lines = enumerate(marked.lstrip("\n").splitlines(), 1)
     marks = {found[1]: number for number, line in lines if (found := MARK.search(line))}
-    sleep = marks.pop("sleep", None)
+    sleep, also = marks.pop("sleep", None), marks.pop("also", None)
     stack = [*(Frame(file=file, line=marks[mark]) for mark in sorted(marks)), *called]
     at = {"file": stack[-1].file, "line": stack[-1].line}
     culprits = [Culprit(kind=kind, name="", **at, stack=stack, clues=clues)]
+    culprits += [Culprit(kind=kind, name="", file=file, line=also, clues=clues)] if also else []
     culprits += [Culprit(kind="sleep", name="", file=file, line=sleep)] if sleep else []
     test = f"{file}::test_a" if file.endswith(".py") else f"{file} > works"
     diagnosis = Diagnosis(test=test, commit="", culprits=culprits, failure=failure)

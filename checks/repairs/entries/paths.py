@@ -28,6 +28,22 @@ def _private_name(written: str, path: str) -> str | None:
     return "" if written in _SHARED_FOLDERS else posixpath.basename(written)
 
 
+def _last_name(written: str, path: str) -> str | None:
+    """The last literal of a join, such as `HERE / "out"`, if it spells a part of the path."""
+    name = written[1:-1].strip("/") if written[:1] in ("'", '"') else ""
+    return name if name not in ("", ".", "..") and f"/{name}/" in f"/{path}/" else None
+
+
+def _set_ups(place: InPython) -> Iterator[InPython]:
+    """The fixtures and the `setUp` that may have made the path for this function."""
+    module, function, statement = place
+    cls = tree.around(function, tree.CLASS)
+    for scope in (*(module.lineage(cls) if cls else ()), module.root):
+        for name in ("setUp", *module.parameters(function)):
+            if (found := module.member(scope, name)) and found.type == tree.FUNCTION:
+                yield InPython(module, found, statement)
+
+
 def in_python(case: Case) -> Iterator[Candidate]:
     path = str(case.culprit.clues.get("path", case.culprit.name))
     summary = f"Give {case.test_name} a folder of its own"
@@ -35,8 +51,9 @@ def in_python(case: Case) -> Iterator[Candidate]:
         module, function, _ = place
         is_unittest = module.is_unittest(function) and "self" in module.parameters(function)
         if is_unittest or place.is_run_by_pytest:
-            if edits := _Rewriter(place, path, is_unittest).edits():
-                yield module.candidate(summary, edits)
+            for maker in (place, *_set_ups(place)):
+                if edits := _Rewriter(maker, path, is_unittest).edits():
+                    yield module.candidate(summary, edits)
             if not (is_unittest or posixpath.isabs(path)):
                 asked = module.add_parameters(function, "tmp_path", "monkeypatch")
                 moved = module.at_start(function, "monkeypatch.chdir(tmp_path)")
@@ -85,13 +102,20 @@ class _Rewriter:
 
     def _within(self, scope: Node) -> Iterator[Edit]:
         module = self._module
-        for node in tree.nodes(scope):
-            if (name := self._name_in_folder(node)) is None:
+        named = [(one, self._name_in_folder(one)) for one in tree.nodes(scope)]
+        if all(name is None for _, name in named):
+            named = [(one, self._joined_name(one)) for one, _ in named]
+        done = -1
+        for node, name in named:
+            if name is None or node.start_byte < done:
                 continue
+            done = node.end_byte
             call = node.parent and node.parent.parent
+            is_object = node.type == "binary_operator"
             if self._is_unittest:
                 joined = f"({self._folder}, {module.string(name)})"
-                text = self._imports.of("os", "path.join") + joined if name else self._folder
+                join = ("pathlib", "Path") if is_object else ("os", "path.join")
+                text = self._imports.of(*join) + joined if name else self._folder
                 yield module.replace(node, text)
                 continue
             text = f"{self._folder} / {module.string(name)}" if name else self._folder
@@ -99,11 +123,23 @@ class _Rewriter:
                 is_followed = name and call.parent and call.parent.type == "attribute"
                 yield module.replace(call, f"({text})" if is_followed else text)
             else:
-                yield module.replace(node, f"str({text})")
+                yield module.replace(node, text if is_object else f"str({text})")
 
     def _called(self, node: Node) -> str:
         function = node.child_by_field_name("function")
         return meaning(self._module, self._module.text(function)) if function else ""
+
+    def _joined_name(self, node: Node) -> str | None:
+        """For a path under a folder that no literal spells, such as the test's own or HOME."""
+        operator = node.child_by_field_name("operator")
+        if operator and operator.type == "/":
+            last = tree.field(node, "right")
+        elif self._called(node) == "os.path.join" and tree.arguments(node):
+            last = tree.arguments(node)[-1]
+        else:
+            return None
+        name = _last_name(self._module.text(last), self._path)
+        return name and posixpath.basename(name)
 
     def _name_in_folder(self, node: Node) -> str | None:
         if self._called(node) == "tempfile.gettempdir":
@@ -126,7 +162,20 @@ def in_script(case: Case) -> Iterator[Candidate]:
             yield place.script.candidate(f"Give {case.test_name} a folder of its own", edits)
 
 
-def _spellings(script: Script, scope: Node, path: str) -> Iterator[tuple[Node, str]]:
+def _spellings(script: Script, scope: Node, path: str) -> list[tuple[Node, str]]:
+    return [*_starts(script, scope, path)] or [*_joins(script, scope, path)][:1]
+
+
+def _joins(script: Script, scope: Node, path: str) -> Iterator[tuple[Node, str]]:
+    """Such as `path.join(__dirname, "out")`."""
+    for call in script.find("call_expression", within=scope):
+        given = parts(call.child_by_field_name("arguments"))
+        is_join = script.field(call, "function").split(".")[-1] in ("join", "resolve")
+        if is_join and given[1:] and (name := _last_name(script.text(given[-1]), path)):
+            yield call, posixpath.basename(name)
+
+
+def _starts(script: Script, scope: Node, path: str) -> Iterator[tuple[Node, str]]:
     for node in script.find("string", "call_expression", within=scope):
         if node.type == "call_expression":
             yield from [(node, "")] * (script.field(node, "function").split(".")[-1] == "tmpdir")
@@ -144,10 +193,10 @@ def _in_script(place: InScript, path: str) -> list[Edit]:
         for one in parts(scope)
         if one.type == "lexical_declaration" and script.field(parts(one)[0], "name") in used
     ]
-    owners = (one for one in (block.statement, *constants) if any(_spellings(script, one, path)))
+    owners = (one for one in (block.statement, *constants) if _spellings(script, one, path))
     if not (owner := next(owners, None)):
         return []
-    spellings = list(_spellings(script, owner, path))
+    spellings = _spellings(script, owner, path)
     fs, for_fs = imported(script, "node:fs", "mkdtempSync", "rmSync")
     os, for_os = imported(script, "node:os", "tmpdir")
     paths, for_paths = imported(script, "node:path", "join")

@@ -15,16 +15,21 @@ from flakewarden.checks.repairs.script.source import Script, parts
 
 # Where a socket, a server of socketserver and one of asyncio say which port they were given.
 _GIVEN = ("getsockname()[1]", "server_address[1]", "sockets[0].getsockname()[1]")
+_NAMED_BY = {"variable_declarator": "name", "assignment_expression": "left"}
 
 
 def _in_address(port: str) -> re.Pattern[str]:
     return re.compile(rf"(?<=:){re.escape(port)}(?!\d)")
 
 
+def _constants(module: Module, port: str) -> list[tuple[Node, Node]]:
+    pairs = filter(None, map(tree.assignment, tree.statements(module.root)))
+    return [(name, value) for name, value in pairs if module.text(value) == port]
+
+
 def _spellings(module: Module, scope: Node, port: str) -> list[Node]:
     """The number itself, the constants that hold it, and the addresses that have it."""
-    pairs = filter(None, map(tree.assignment, tree.statements(module.root)))
-    names = {port, *(module.text(name) for name, value in pairs if module.text(value) == port)}
+    names = {port, *(module.text(name) for name, _ in _constants(module, port))}
     return [
         one
         for one in tree.nodes(scope)
@@ -46,9 +51,15 @@ def _reading(module: Module, node: Node, port: str, name: str) -> Edit:
 def in_python(case: Case) -> Iterator[Candidate]:
     port, summary = str(case.culprit.clues.get("port")), f"Give {case.test_name} a free port"
     for place in case.in_python():
-        if spellings := _spellings(place.module, tree.field(place.function, "body"), port):
-            for edits in (*_bound_to_any(place, spellings, port), _found_free(place, port)):
-                yield place.module.candidate(summary, edits)
+        module, body = place.module, tree.field(place.function, "body")
+        if not (spellings := _spellings(module, body, port)):
+            continue
+        constants = _constants(module, port)
+        is_shared = len(_spellings(module, module.root, port)) > len(spellings) + 2 * len(constants)
+        if constants and is_shared:  # as by a fixture that serves, and the tests that call it
+            yield module.candidate(summary, _found_for_all(module, constants[0][1], port))
+        for edits in (*_bound_to_any(place, spellings, port), _found_free(place, port)):
+            yield module.candidate(summary, edits)
 
 
 def _bound_to_any(place: InPython, spellings: list[Node], port: str) -> Iterator[list[Edit]]:
@@ -80,11 +91,13 @@ def _holder(module: Module, statement: Node) -> str | None:
     return next(map(module.text, names), None) if statement.type == "with_statement" else None
 
 
-def _found_free(place: InPython, port: str) -> list[Edit]:
-    """For a server that has to be told its port."""
-    module, function, _ = place
+def _finder(module: Module, above: Node) -> tuple[str, list[Edit]]:
+    """The call that finds a free port, and the edits that define it above this node."""
     imports, helper = Imports(module), module.unused("free_port", module.root)
+    step = tree.step_of(above, module.root)
+    gap = module.syntax.source[: module.before(step).start]
     lines = [
+        *[""] * (3 - len(gap) + len(gap.rstrip(b"\n")) if gap else 0),
         f"def {helper}():",
         f"    with {imports.of('socket', 'socket')}() as probe:",
         f"        probe.bind(({module.string('127.0.0.1')}, 0))",
@@ -92,14 +105,24 @@ def _found_free(place: InPython, port: str) -> list[Edit]:
         "",
         "",
     ]
-    name = module.unused("port", function)
+    return f"{helper}()", [*imports.edits, module.before(step, *lines)]
+
+
+def _found_free(place: InPython, port: str) -> list[Edit]:
+    """For a server that has to be told its port."""
+    module, function, _ = place
+    (found, edits), name = _finder(module, function), module.unused("port", function)
     spellings = _spellings(module, tree.field(function, "body"), port)
-    return [
-        *imports.edits,
-        module.before(tree.step_of(function, module.root), *lines),
-        module.at_start(function, f"{name} = {helper}()"),
-        *(_reading(module, one, port, name) for one in spellings),
-    ]
+    uses = (_reading(module, one, port, name) for one in spellings)
+    return [*edits, module.at_start(function, f"{name} = {found}"), *uses]
+
+
+def _found_for_all(module: Module, value: Node, port: str) -> list[Edit]:
+    """The constant holds a free port, and whatever spells the number reads the constant."""
+    found, edits = _finder(module, value)
+    name = module.text(tree.field(value.parent or value, "left"))
+    others = (one for one in _spellings(module, module.root, port) if one.type != "identifier")
+    return edits + [_reading(module, one, port, found if one == value else name) for one in others]
 
 
 def in_script(case: Case) -> Iterator[Candidate]:
@@ -114,9 +137,8 @@ def in_script(case: Case) -> Iterator[Candidate]:
             holder, _, method = script.field(call, "function").rpartition(".")
             given = parts(call.child_by_field_name("arguments"))
             if method == "listen" and given and script.text(given[0]) in names:
-                declared = script.find("variable_declarator", within=statement)
-                is_named = declared and tree.holds(declared[0], call)
-                holder = script.field(declared[0], "name") if is_named else holder
+                if call.parent and (side := _NAMED_BY.get(call.parent.type)):
+                    holder = script.field(call.parent, side)  # as in `server = app.listen(...)`
                 # What a hook starts is used by the tests of its group.
                 scope = block.body if block.kind == "test" else block.statement.parent or block.body
                 uses = _script_uses(script, scope, names, port, _address(script, holder))

@@ -11,12 +11,14 @@ from flakewarden.checks.repairs.entries.places import Case, InPython
 from flakewarden.checks.repairs.python import tree
 from flakewarden.checks.repairs.python.imports import Imports, meaning
 from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.script.imports import from_framework
 from flakewarden.checks.repairs.script.source import parts
 from flakewarden.checks.signatures import messages
 
 _SEEDS = (0, 1, 2, 3, 4, 42)  # under some of them the test fails every time
 _GENERATORS = {"random": "Random", "numpy.random": "RandomState"}
 _MAKERS = re.compile(r"random\.Random|numpy\.random\.(?:RandomState|default_rng)")
+_SET_UPS = ("setUp", "setup_method", "setup_function")
 
 
 def _is_the_tests_own(case: Case) -> bool:
@@ -36,7 +38,8 @@ def _calls(module: Module, scope: Node) -> Iterator[tuple[Node, str]]:
 def in_python(case: Case) -> Iterator[Candidate]:
     places = list(case.in_python()) if _is_the_tests_own(case) else []
     # A seed inside a helper would give each of its calls the same draws.
-    if not (place := next((one for one in places if one.is_run_by_pytest), None)):
+    own = (p for p in places if p.is_run_by_pytest or p.module.name(p.function) in _SET_UPS)
+    if not (place := next(own, None)):
         return
     module, summary = place.module, f"Seed the generator of {case.test_name}"
     unseeded = [
@@ -49,9 +52,26 @@ def in_python(case: Case) -> Iterator[Candidate]:
         if unseeded:
             edits = [module.replace(one, f"({seed + at})") for at, one in enumerate(unseeded)]
             yield module.candidate(summary, edits)
+        elif case.culprit.clues.get("through") == "faker":
+            imports = Imports(module)
+            line = f"{imports.out_of('faker', 'Faker.seed')}({seed})"
+            yield module.candidate(summary, [*imports.edits, module.at_start(place.function, line)])
+        elif kept := _kept_generator(places[0], module):
+            line = f"{kept}.seed({seed})"
+            yield module.candidate(summary, [module.at_start(place.function, line)])
         elif origin in _GENERATORS:
             write = _own_generator if place is places[0] else _shared_generator
             yield module.candidate(summary, write(place, origin, seed))
+
+
+def _kept_generator(draw: InPython, module: Module) -> str | None:
+    """The module's own generator, if this statement draws from it."""
+    for name, value in filter(None, map(tree.assignment, tree.statements(module.root))):
+        maker = next((made for call, made in _calls(module, value) if call == value), "")
+        is_drawn = module.text(name) in draw.module.names(draw.statement)
+        if is_drawn and maker in (f"{origin}.{kind}" for origin, kind in _GENERATORS.items()):
+            return module.text(name)
+    return None
 
 
 def _own_generator(place: InPython, origin: str, seed: int) -> list[Edit]:
@@ -81,14 +101,24 @@ def in_script(case: Case) -> Iterator[Candidate]:
     if not (_is_the_tests_own(case) and (place := next(case.in_script(), None))):
         return
     script, block, _ = place
-    members = script.find("member_expression", within=block.body)
-    draws = [one for one in members if script.text(one) == "Math.random"]
+    lines = (one.line for one in case.diagnosis.culprits if one.file == script.path)
+    culprits = [*filter(None, map(script.statement_at, filter(None, lines)))]
+    helpers = [one for one in culprits if not tree.holds(block.body, one)]
+    draws = {
+        one
+        for scope in (block.body, *helpers)
+        for one in script.find("member_expression", within=scope)
+        if script.text(one) == "Math.random"
+    }
     state, random = script.fresh_name("seed"), script.fresh_name("seededRandom")
-    for seed in _SEEDS if draws else ():
-        lines = [
-            f"let {state} = {12345 * (seed + 1)};",
-            f"const {random} = () => ({state} = ({state} * 48271) % 2147483647) / 2147483647;",
-        ]
-        edits = [script.before(parts(block.body)[0], lines)]
+    drawer = f"const {random} = () => ({state} = ({state} * 48271) % 2147483647) / 2147483647;"
+    for seed in (12345 * (one + 1) for one in _SEEDS if draws):
+        made = [f"let {state} = {seed};", drawer]
+        if helpers:  # each test starts it anew, or its draws would depend on those before it
+            top = next(one for one in parts(script.root) if any(tree.holds(one, d) for d in draws))
+            again = ["beforeEach(() => {", f"\t{state} = {seed};", "});", ""]
+            edits = [*from_framework(script, "beforeEach"), script.before(top, made + again)]
+        else:
+            edits = [script.before(parts(block.body)[0], made)]
         edits += (Edit(*one.byte_range, random) for one in draws)
         yield script.candidate(f"Seed the generator of {case.test_name}", edits)
