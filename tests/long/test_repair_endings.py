@@ -5,6 +5,7 @@ from contextlib import suppress
 import pytest
 
 from flakewarden.bot.demo.stage import EventsFailed
+from flakewarden.handlers.jobs import repairing
 from tests.stories.driver import FILE, FILES, OTHER, RUNNER, TEST, lease_file
 from tests.stories.repairing import ask, branches, ended, proven, replies
 from tests.stories.runner import Runner
@@ -112,6 +113,32 @@ def test_a_write_whose_answer_is_lost_is_not_done_twice(red, path):
     assert fault.times == 0
     counts = red.repo.pulls, replies(red, issue), branches(red), red.repo.dispatched
     assert [*map(len, counts)] == [1, 1, 1, 2]
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+@pytest.mark.parametrize("step", ["commit", "look", "pull"])
+def test_a_crash_between_two_steps_repeats_neither(red, monkeypatch, step, is_stored):
+    note, crashes = repairing._Steps._note, [RuntimeError("crash")]
+
+    def crashing(steps, **done):
+        if is_stored or not (crashes and step in done):
+            note(steps, **done)
+        if crashes and step in done:
+            raise crashes.pop()
+
+    monkeypatch.setattr(repairing._Steps, "_note", crashing)
+    issue, runner = ask(red)
+    for act in (runner.repaired, lambda: Runner(red).claim().finish()):
+        with suppress(EventsFailed):
+            act()
+        red.stage.service.engine.sweep(patient=False)
+        red.advance(minutes=6)
+    assert not crashes
+    counts = red.repo.pulls, replies(red, issue), branches(red), red.repo.dispatched
+    assert [*map(len, counts)] == [1, 1, 1, 2]
+    red.ci(pull := red.repo.pulls[0])
+    assert replies(red, issue)[0].startswith(f"#{pull.number} repairs")
+    assert red.verdict(pull) == ("success", "1 explained")
 
 
 def test_it_waits_for_a_github_that_lacks_its_commit(red):
