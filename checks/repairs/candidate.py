@@ -22,5 +22,9 @@ class Candidate:
     files: Mapping[str, bytes]  # the whole new content of each file that it changes or adds
 
 
+class WouldHide(Exception):
+    """A writer's patches would all make the test pass by hiding a fault. It says which."""
+
+
 # Yields nothing for a diagnosis or a language that is not its own.
 Writer = Callable[[Diagnosis, Sources], Iterable[Candidate]]

@@ -606,6 +606,75 @@ SAMPLES = {
             assert not os.getenv("SHOP_C")
         """,
     ),
+    "call_at_import": Sample(
+        value("shop currency", "rebound", phase="import", after="'USD'"),
+        """
+        import unittest
+
+        import shop
+
+        shop.use("USD")  # @
+
+
+        class Labels(unittest.TestCase):
+            def test_a(self):
+                self.assertEqual(shop.label(), "1 USD")
+        """,
+        elsewhere="""
+        import shop
+
+
+        def test_b():
+            assert shop.label() == "1 EUR"
+        """,
+    ),
+    "stand_ins_at_import": Sample(
+        other("module", "absent_till", phase="import"),
+        """
+        import sys
+        from unittest.mock import Mock
+
+        sys.modules["absent_till"] = Mock()  # @
+        sys.modules["absent_safe"] = Mock()
+
+        import absent_till
+
+
+        def test_a():
+            assert absent_till.open()
+        """,
+        elsewhere="""
+        import sys
+
+
+        def test_b():
+            assert "absent_till" not in sys.modules
+        """,
+        best=2,
+    ),
+    "call_for_data_at_import": Sample(
+        value("shop currency", "rebound", phase="import", after="'USD'"),
+        """
+        import shop
+
+        shop.use("USD")  # @
+        LABEL = shop.label()
+        """,
+        elsewhere="""
+        import unittest
+
+        import shop
+
+
+        def test_b():
+            assert shop.label() == "1 EUR"
+
+
+        class Others(unittest.TestCase):
+            def tearDown(self):
+                shop.use("EUR")
+        """,
+    ),
     "in_a_hook": Sample(
         value("shop currency", "rebound"),
         """
@@ -1077,6 +1146,22 @@ SAMPLES = {
 
             def test_b(self):
                 assert self.cart.add("jam") == 2
+        """,
+        leans=True,
+    ),
+    "leans_on_a_folder": Sample(
+        other("folder", "till"),
+        """
+        import os
+
+
+        def test_a():
+            os.makedirs(os.path.join("till", "a"))  # @
+
+
+        def test_b():
+            os.mkdir(os.path.join("till", "b"))
+            assert "b" in os.listdir("till")
         """,
         leans=True,
     ),

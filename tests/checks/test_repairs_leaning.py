@@ -6,8 +6,9 @@ import textwrap
 import pytest
 
 from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.diagnosis.culprits import Culprit
 from flakewarden.checks.repairs import candidates
-from flakewarden.checks.repairs.candidate import Sources
+from flakewarden.checks.repairs.candidate import Sources, WouldHide
 from flakewarden.checks.repairs.regressions import to_leave_out
 
 SHOP = """
@@ -95,6 +96,17 @@ SAMPLES = {
         """,
         "def test_b():|global shop|shop = Shop()",
     ),
+    "no more of the setter than it needs": (
+        """
+        shop = other = Shop()
+        def test_fill():
+            shop.items.update(tea=1)
+            shop.items.update(jam=1)
+        def test_b():
+            assert other.has("tea") and shop
+        """,
+        "def test_b():|shop.items.update(tea=1)|assert",
+    ),
     "a test that only tidies": (
         """
         def test_write():
@@ -133,6 +145,145 @@ def test_a_patch_holds_alone_and_after_the_setters(name, tmp_path, monkeypatch):
     patched = (one.files["test_it.py"] for one in candidates(found, Sources(files, files.get)))
     best = next(one for one in patched if passes(one, tests[-1:]) and passes(one, tests))
     assert lines in re.sub(r"\s*\n\s*", "|", best.decode())
+
+
+def written(text, victim, setter, clues=None, *, leans=True):
+    """Each patched file, with `|` for its line ends. The culprit's line ends in `# @`."""
+    text = textwrap.dedent(text)
+    line = text[: text.find("# @")].count("\n") + 1
+    files = {"test_it.py": text.replace("  # @", "").encode()}
+    others = (f"test_it.py::{setter}",)
+    place = {"file": "test_it.py", "line": line, "test": others[0]}
+    culprit = Culprit(
+        kind="global", name="it", clues={"language": "python"} | (clues or {}), **place
+    )
+    found = Diagnosis(
+        commit="c",
+        test=f"test_it.py::{victim}",
+        mechanism="order-dependence",
+        culprits=(culprit,) * ("# @" in text),
+        **{"leans_on" if leans else "polluters": others},
+    )
+    patched = (one.files["test_it.py"] for one in candidates(found, Sources(files, files.get)))
+    return [re.sub(r"\s*\n\s*", "|", one.decode()) for one in patched]
+
+
+@pytest.mark.parametrize(
+    ("setter", "victim", "is_hollow"),
+    [
+        ("app.host = 'a'", "os.environ['HOST'] = 'a'; assert app.host == 'a'", True),
+        ("app.host = 'a'", "app.load(); assert app.host == 'a'", True),
+        ("app.host = 'a'", "assert id(app.host) == id(app.host)", True),
+        ("log('a'); assert has('a')", "log('b'); assert has('a')", True),
+        ("app.count = 1", "app.add(); assert app.count == 2", False),
+        ("app.host = 'a'", "assert app.url() == app.host", False),
+        ("app.host = 'a'", "assert app.url == 'a'", False),
+        ("app.host = find()", "assert app.host == 'a'", False),
+        ("log('a'); assert has('a')", "drop('b'); assert has('a')", False),
+        ("n = log('a'); assert n", "n = log('b'); assert n", False),
+    ],
+)
+def test_no_set_up_makes_an_assertion_true_by_itself(setter, victim, is_hollow):
+    text = f"def test_a():; {setter}\ndef test_b():; {victim}\n".replace("; ", "\n    ")
+    if is_hollow:
+        with pytest.raises(WouldHide, match=r"test_b .* test_a"):
+            written(text, "test_b", "test_a")
+    else:
+        assert written(text, "test_b", "test_a")
+
+
+def test_a_fixture_takes_over_what_its_first_test_built():
+    text = """
+    @pytest.fixture(scope="module")
+    def shop():
+        return Shop()
+    def test_a(shop):
+        shop.add("tea")
+        assert shop.has("tea")
+    def test_b(shop):
+        assert shop.total() == 1
+    """
+    moved = 'shop = Shop()|shop.add("tea")|return shop|def test_a(shop):|assert'
+    found = written(text, "test_b", "test_a")
+    assert moved in next(one for one in found if "if not" in one or "return Shop()" not in one)
+
+
+def test_a_borrowed_hook_brings_its_tear_down():
+    text = """
+    class Online(Base):
+        def setUp(self):
+            db.connect()  # @
+        def tearDown(self):
+            db.disconnect()
+            tidy()
+        def test_a(self):
+            pass
+    class Other(Base):
+        def setUp(self):
+            Base.setUp(self)
+            self.rows = db.rows()
+        def test_b(self):
+            assert self.rows
+    """
+    lines = "Base.setUp(self)|db.connect()|self.addCleanup(db.disconnect)|self.rows"
+    assert any(lines in one for one in written(text, "Other::test_b", "Online::test_a"))
+
+
+def test_a_test_gets_a_command_line_of_its_own():
+    text = """
+    import sys
+    def test_a():
+        sys.argv = ["tool", "eth0"]  # @
+    def test_b():
+        assert main()
+    """
+    clues = {"what": "value", "module": "sys", "path": [{"by": "attribute", "name": "argv"}]}
+    bare, theirs, *_ = written(text, "test_b", "test_a", clues)
+    assert 'monkeypatch.setattr(sys, "argv", ["prog"])|assert' in bare
+    assert 'monkeypatch.setattr(sys, "argv", ["tool", "eth0"])|assert' in theirs
+
+
+def test_a_folder_is_made_in_the_tests_own_terms():
+    text = """
+    import os
+    def test_a():
+        save(os.path.join(HERE, "out", "a"))  # @
+    def test_b():
+        assert open(os.path.join(HERE, "out", "b"), "w")
+    """
+    clues = {"what": "folder", "subject": "tests/out", "change": "added"}
+    first, *_ = written(text, "test_b", "test_a", clues)
+    assert 'test_b():|os.makedirs(os.path.join(HERE, "out"), exist_ok=True)|assert' in first
+
+
+def test_a_file_extends_the_search_path_before_its_own_imports():
+    files = {
+        "test_0.py": b"import os\nimport sys\nUP = os.pardir\nsys.path.append(UP)\nOTHER = 1\n",
+        "test_a.py": b"import os\n\nimport prices\n\ndef test_a():\n    assert prices\n",
+    }
+    found = Diagnosis(
+        commit="c",
+        test="test_a.py::test_a",
+        mechanism="order-dependence",
+        leans_on=("test_0.py",),
+        culprits=(Culprit(kind="global", name="sys.path", file="test_0.py", line=4),),
+    )
+    first = next(candidates(found, Sources(files, files.get))).files["test_a.py"].decode()
+    start = "import os|import sys|UP = os.pardir|sys.path.append(UP)|import prices|"
+    assert re.sub(r"\n+", "|", first).startswith(start)
+
+
+def test_a_class_starts_as_its_tear_down_leaves_it():
+    text = """
+    net.select("test")  # @
+    class Addresses(TestCase):
+        def tearDown(self):
+            net.select("main")
+        def test_b(self):
+            assert net.prefix() == 1
+    """
+    found = written(text, "Addresses::test_b", "(outside tests)", leans=False)
+    assert any('def setUp(self):|net.select("main")|def tearDown' in one for one in found)
 
 
 @pytest.mark.parametrize(

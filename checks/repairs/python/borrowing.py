@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from flakewarden.checks.repairs.candidate import Sources
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.python import guards, hooks, names, tree
+from flakewarden.checks.repairs.python import counterparts, guards, hooks, names, tree
 from flakewarden.checks.repairs.python.helpers import Helper
 from flakewarden.checks.repairs.python.imports import Import, imports_of
 from flakewarden.checks.repairs.python.module import Module
@@ -59,10 +59,7 @@ class Borrowing:
         wanted -= names.locals_of(self.user.module, self.user.node)
         self.bound |= names.bound(module, *code)
         if source and not self._is_kin(source):
-            found = (one for some in code for one in names.mentions(module, some))
-            own = [(name, node) for name, node in found if name.startswith("self.")]
-            own = [one for one in own if one[0] not in self._attributes]
-            piece.edits += [module.replace(node, name.removeprefix("self.")) for name, node in own]
+            piece.edits += self._as_locals(source, code)
         free = names.read(module, *code) - self.bound - {*dir(builtins), "__file__", "self"}
         is_async = any(one.type == "await" for some in code for one in tree.nodes(some))
         if is_async and not self.user.module.text(self.user.node).startswith("async"):
@@ -79,8 +76,39 @@ class Borrowing:
             return False
         if kept := kept - names.declared_global(self.user.module, self.user.node):
             self.lines.insert(0, f"global {', '.join(sorted(kept))}")
-        self._add(lines, only_if)
+        self._add(lines + (self._tear_down(piece, source) if source else []), only_if)
         return True
+
+    def _tear_down(self, piece: Slice, hook: Function) -> list[str]:
+        """What undoes a slice of another class's set-up comes along with it."""
+        module, user, lines = hook.module, self.user, []
+        for called in [] if self._is_kin(hook) else counterparts.undoing(piece, hook):
+            function, *given = (
+                "".join(hooks.lines_of(module, one, self._as_locals(hook, [called])) or ())
+                for one in (tree.parts(called)[0], *tree.arguments(called))
+            )
+            free = names.read(module, called) - self.bound - {*dir(builtins)}
+            if not all(self._provide(name, module, hook) for name in sorted(free)):
+                continue
+            call = f"{function}({', '.join(given)})"
+            if register := guards.registrar(user):
+                lines.append(f"{register}({', '.join((function, *given))})")
+            elif guards.takes_fixtures(user):
+                self.fixtures.append("request")
+                lines.append(f"request.addfinalizer({f'lambda: {call}' if given else function})")
+            elif user.name in hooks.TEAR_DOWN and not names.read(module, called) & self.bound:
+                self.edits.append(hooks.to_tear_down(user, [call]))
+        return lines
+
+    def _as_locals(self, source: Function, code: Sequence[Node]) -> list[Edit]:
+        """For the attributes that only the source's class has."""
+        module = source.module
+        found = (one for some in code for one in names.mentions(module, some))
+        return [
+            module.replace(node, name.removeprefix("self."))
+            for name, node in found
+            if name.startswith("self.") and name not in self._attributes
+        ]
 
     @property
     def _read_by_helpers(self) -> set[str]:
@@ -187,7 +215,8 @@ class Borrowing:
 
     def _placed(self, first: Node) -> Edit:
         module = self.user.module
-        if self.after or first.type == "global_statement":
+        is_base = counterparts.calls_base_hook(module, first)
+        if self.after or is_base or first.type == "global_statement":
             return module.after(self.after or first, *self.lines)
         return module.before(first, *self.lines, *[""] * (len(self.lines) > 1))
 

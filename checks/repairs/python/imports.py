@@ -128,7 +128,7 @@ class Imports:
     @property
     def edits(self) -> list[Edit]:
         """Put these first among a patch's edits."""
-        module, lines = self._module, sorted(self._lines, key=_order)
+        module, lines = self._module, sorted(_merged(self._lines), key=_order)
         if not lines:
             return []
         if leading := _leading(module):
@@ -138,6 +138,13 @@ class Imports:
         sections = groupby(lines, key=lambda line: _order(line)[0])
         spaced = [line for _, some in sections for line in (*some, "")]
         return [module.before(first, *spaced, *[""] * is_definition)]
+
+
+def _merged(lines: set[str]) -> Iterator[str]:
+    """With one line for the names from one module."""
+    for start, some in groupby(sorted(lines), key=lambda line: line.partition(" import ")[0]):
+        given = [line.rpartition(" import ")[2] for line in some]
+        yield f"{start} import {', '.join(given)}" if start.startswith("from ") else start
 
 
 def _leading(module: Module) -> list[Node]:
@@ -164,6 +171,8 @@ def _place(module: Module, leading: list[Node], line: str) -> Edit:
         return joined
     own, orders = _order(line), {one: _order(module.text(one)) for one in leading}
     peers = [one for one in leading if orders[one][0] == own[0]]
+    top = own[2].partition(".")[0]
+    peers = [one for one in peers if orders[one][2].partition(".")[0] == top] or peers
     if earlier := [one for one in peers if orders[one] <= own]:
         return module.after(earlier[-1], line)
     if peers:

@@ -1,14 +1,22 @@
-"""Gives a test the one fixture, import, folder or value for which it leaned on another."""
+"""Gives a test the one fixture, import, folder, command line or value that it leaned on."""
 
 import re
+import sys
 from collections.abc import Iterator
 
-from flakewarden.checks.repairs.python import guards, tree
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.editing import Edit
+from flakewarden.checks.repairs.python import guards, hooks, names, tree
 from flakewarden.checks.repairs.python.borrowing import import_line
-from flakewarden.checks.repairs.python.imports import imports_of
+from flakewarden.checks.repairs.python.guards import Guard
+from flakewarden.checks.repairs.python.imports import imports_of, meaning
 from flakewarden.checks.repairs.python.leaks import Leak
-from flakewarden.checks.repairs.python.project import Draft
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.project import Draft, Function, callee
 from flakewarden.checks.repairs.python.reach import Reach
+
+_AT_HAND = {*sys.stdlib_module_names, "pytest", "mock"}
 
 
 def its_fixture(leak: Leak) -> Iterator[Draft]:
@@ -46,15 +54,92 @@ def its_import(leak: Leak) -> Iterator[Draft]:
         yield Draft(f"Import {name} where {leak.victim.name} needs it", module, [], [line + note])
 
 
+def its_search_path(leak: Leak) -> Iterator[Draft]:
+    """What extends `sys.path` is for imports, so the start of a test would be too late."""
+    if leak.statement and "sys.path" in leak.module.text(leak.statement):
+        yield from its_preamble(leak)
+
+
+def its_preamble(leak: Leak) -> Iterator[Draft]:
+    """What another file does as it is imported, this one does before it imports the product."""
+    module, home, statement = leak.victim.module, leak.module, leak.statement
+    if leak.maker or not statement or home is module or statement.type in tree.IMPORTS:
+        return
+    top = [one for one in imports_of(module) if one.statement.parent == module.root]
+    foreign = (one.statement for one in top if one.target.partition(".")[0] not in _AT_HAND)
+    step = tree.step_of(statement, home.root)
+    if not (first := next(foreign, None)) or not (lines := hooks.lines_of(home, step)):
+        return
+    known = {one.name for one in top if one.statement.start_byte < first.start_byte}
+    needed, before = names.read(home, step), list[str]()
+    for one in reversed(tree.body(home.root)):
+        if one.start_byte < step.start_byte and (names.bound(home, one) - known) & needed:
+            before[:0] = [*(hooks.lines_of(home, one, keeps_text=True) or ())]
+            needed |= names.read(home, one)
+    imports = [line for line in before if line.startswith(("import ", "from "))]
+    lines = [*imports, *[""] * bool(imports), *before[len(imports) :], *lines, ""]
+    if before[: len(imports)] == imports:
+        summary = f"Have {module.path.rpartition('/')[2]} prepare its own imports"
+        yield Draft(summary, module, [module.before(first, *lines)])
+
+
 def its_folder(leak: Leak) -> Iterator[Draft]:
-    clues, victim = leak.clues, leak.victim
+    """It makes the folder in its own terms: a path from the root holds in one working folder."""
+    clues, victim, module = leak.clues, leak.victim, leak.victim.module
     if not clues or clues.what != "folder" or clues.change != "added":
         return
+    make = leak.project.imports(module).of("os", "makedirs")
+    summary = f"Have {victim.name} make the folder that it needs"
+    for called in names.calls_in(victim.node):
+        name, end = callee(module, called), called.end_byte - 1
+        if meaning(module, name) == "os.mkdir":
+            yield Draft(summary, module, [module.replace(tree.parts(called)[0], make)])
+        elif name.endswith(".mkdir") and "parents" not in module.text(called):
+            more = ", " * bool(tree.arguments(called)) + "parents=True"
+            yield Draft(summary, module, [Edit(end, end, more)])
+    for step in tree.body(victim.node):
+        for path in _paths_to(module, step, clues.subject) if module.stands_alone(step) else ():
+            yield Draft(summary, module, [module.before(step, f"{make}({path}, exist_ok=True)")])
+            return
     if not clues.subject.startswith(("/", "~", "$")):
-        module, first = victim.module, tree.body(victim.node)[0]
-        make = leak.project.imports(module).of("os", "makedirs")
-        edit = module.before(first, f"{make}({module.string(clues.subject)}, exist_ok=True)")
-        yield Draft(f"Have {victim.name} make {clues.subject} itself", module, [edit])
+        edit = module.at_start(
+            victim.node, f"{make}({module.string(clues.subject)}, exist_ok=True)"
+        )
+        yield Draft(summary, module, [edit])
+
+
+def _paths_to(module: Module, step: Node, folder: str) -> Iterator[str]:
+    """`join(a, "out")` for the folder `out`, if the statement has `join(a, "out", b)`."""
+    for called in names.calls_in(step):
+        given, name = [*map(module.text, tree.arguments(called))], callee(module, called)
+        words = [one.strip("'\"/") for one in given]
+        if name.endswith("join") and (last := folder.rpartition("/")[2]) in words[1:]:
+            yield f"{name}({', '.join(given[: words.index(last, 1) + 1])})"
+
+
+def its_arguments(leak: Leak) -> Iterator[Draft]:
+    """It parses the runner's command line, unless another test has replaced that."""
+    clues, victim, module = leak.clues, leak.victim, leak.victim.module
+    if not clues or clues.module != "sys" or [step.name for step in clues.path[:1]] != ["argv"]:
+        return
+    found = tree.nodes(leak.statement) if leak.statement else ()
+    lists = (one for one in found if one.type == "list" and names.is_literal(one))
+    theirs = [leak.module.text(one) for one in next(map(tree.parts, lists), [])]
+    program = module.string("prog")
+    is_whole = leak.statement and len(leak.stack) == 1 and tree.assignment(leak.statement)
+    imports, key = leak.project.imports(module), module.string("argv")
+    for words in ([program], theirs if is_whole else [program, *theirs]):
+        given = f"{imports.of('sys')}, {key}, [{', '.join(words)}]"
+        guard = Guard(
+            subject="sys.argv",
+            monkeypatch=(f"monkeypatch.setattr({given})",),
+            manager=f"{imports.out_of('unittest', 'mock.patch')}.object({given})",
+        )
+        hook = victim.cls and hooks.set_up_of(module, victim.cls)
+        for user in (victim, *([Function(module, hook)] if hook else [])):
+            first = tree.body(user.node)[:1]
+            if first and (edits := guards.in_function(guard, user, first[0])):
+                yield Draft(f"Give {user.title} a command line of its own", module, edits)
 
 
 def its_value(leak: Leak) -> Iterator[Draft]:

@@ -46,6 +46,12 @@ _OPPOSITES = {
 _KNOWN = {"stop": 0, "removeHandler": 1, "removeFilter": 1}
 
 
+def opposites_of(name: str) -> list[str]:
+    """For `add_hook`, `remove_hook` and the like."""
+    verb = re.split(r"[^a-z]", name)[0]
+    return [one + name.removeprefix(verb) for one in _OPPOSITES.get(verb, ())]
+
+
 def opposites(leak: Leak) -> Iterator[Guard]:
     """For `a.register(b)`, `a.unregister(b)`."""
     module, statement = leak.module, leak.statement

@@ -7,7 +7,7 @@ from functools import partial
 
 from tree_sitter import Node
 
-from flakewarden.checks.repairs.python import copies, names, repeating, tree
+from flakewarden.checks.repairs.python import copies, moving, names, repeating, tree
 from flakewarden.checks.repairs.python.borrowing import Borrowing
 from flakewarden.checks.repairs.python.helpers import as_a_helper
 from flakewarden.checks.repairs.python.leaks import Leak
@@ -16,8 +16,9 @@ from flakewarden.checks.repairs.python.shared import shared_as
 from flakewarden.checks.repairs.python.siblings import and_the_next
 from flakewarden.checks.repairs.python.slices import Slice, acts_in, changes, effects, sliced
 
-_LOOKS_UP = re.compile(r"(?:^|\.)(?:get_?[A-Za-z_]*|instance)$")  # gives the same object again
-_FEW_SETTERS = 4
+# These give the same object again, or a value that cannot change.
+_LOOKS_UP = re.compile(r"(?:^|\.)(?:get_?[A-Za-z_]*|instance|path\.\w+|Path|str|join|format)$")
+_FEW_SETTERS, _FEW_STARTS = 4, 2
 _Pieces = list[tuple[Slice, Function | None]]  # each with the function that it is of
 
 
@@ -36,6 +37,8 @@ def its_set_up(
         for reset in repeating.resets(victim, _touched(pieces))[:1]:
             again = _borrowed(Borrowing(project, victim, [reset]), pieces)
             yield from filter(None, [again and again.draft(summary)])
+    for piece, setter in (pieces[0] for pieces in selections if len(pieces) == 1):
+        yield from moving.into_the_fixture(project, victim, piece, setter) if setter else ()
     for pieces in selections:
         unless = [repeating.is_missing(*piece, leaks) for piece in pieces]
         if any(unless) and (guarded := _borrowed(Borrowing(project, victim), pieces, unless)):
@@ -104,6 +107,12 @@ def _selections(
         yield _to_the_culprits(
             placed, setters, near, lambda leak, step: bool(changes(leak.module, step) & common)
         )
+    elif len(setters) == 1:
+        # No line was traced, so each start of its work is tried before the whole.
+        module, node = setter = setters[0]
+        goals = [one for one in effects(setter, common) if names.calls_in(one)]
+        for count in range(1, min(len(goals), _FEW_STARTS + 1)):
+            yield [(sliced(module, node, goals[:count]), setter)]
     yield [(near(one), one) for one in setters]
     # One of them may only have undone another's work, or have failed and so done nothing.
     makers = {leak.maker for leak in placed}

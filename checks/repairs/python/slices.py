@@ -15,6 +15,7 @@ _IDLE = ("pass_statement", "global_statement", "return_statement")
 _CHECKING = {
     *("print", "len", "str", "repr", "int", "float", "bool", "list", "tuple", "set", "dict"),
     *("type", "isinstance", "abs", "round", "sorted", "all", "any", "sum", "hasattr", "approx"),
+    "id",
 }
 
 

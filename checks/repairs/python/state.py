@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from flakewarden.checks.diagnosis import Diagnosis
-from flakewarden.checks.repairs.candidate import Candidate, Sources
+from flakewarden.checks.repairs.candidate import Candidate, Sources, WouldHide
 from flakewarden.checks.repairs.python import (
     accessors,
+    at_import,
     copies,
     decorators,
+    echoes,
     files,
     fresh,
     inherited,
@@ -39,7 +41,10 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     per_test.narrower_scope,
     copies.of_common_data,
     per_test.per_test,
+    at_import.for_its_tests,
     patching.as_a_patch,
+    at_import.for_its_imports,
+    at_import.for_its_own_lines,
     patching.stopped,
     fresh.own_stream,
     undoing.whatever_happens,
@@ -58,12 +63,18 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     undoing.in_a_lone_polluter,
     undoing.in_the_maker,
     undoing.by_its_receiver,
+    at_import.as_it_tears_down,
     undoing.in_the_victim,
     undoing.in_the_whole_file,
     undoing.in_the_whole_folder,
     accessors.to_what_it_expects,
 )
-_FOR_A_SETTER: tuple[_Way, ...] = (leaning.its_fixture, leaning.its_import, leaning.its_value)
+_FOR_A_SETTER: tuple[_Way, ...] = (
+    leaning.its_fixture,
+    leaning.its_import,
+    leaning.its_search_path,
+    leaning.its_value,
+)
 _MOST_OF_A_WAY, _MOST_CANDIDATES = 3, 20
 _MOST_FILES = 4
 
@@ -137,10 +148,14 @@ def _for_leaning(
     setters = [*dict.fromkeys(filter(None, map(project.test, others_of(diagnosis))))]
     if victim in setters:
         return  # one of its cases leans on another, which only its author can untangle
+    if reason := echoes.why_no_set_up(victim, setters):
+        raise WouldHide(reason)
     yield from ([one] for one in tidying.with_what_it_removes(project, victim))
+    yield from ([one] for leak in leaks for one in leaning.its_arguments(leak))
     yield from _together([_drafts(leak, _FOR_A_SETTER) for leak in leaks])
-    yield from _together([[*leaning.its_folder(leak)] for leak in leaks])
+    yield from ([one] for leak in leaks for one in leaning.its_folder(leak))
     yield from ([one] for one in set_ups.its_set_up(project, victim, leaks, setters))
+    yield from _together([[*leaning.its_preamble(leak)] for leak in leaks])
     # It may be its own set-up that fails.
     if hook := victim.cls and set_up_of(victim.module, victim.cls):
         user = Function(victim.module, hook)

@@ -14,7 +14,7 @@ from flakewarden.bot.runner.harness.processes import Cancelled
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.diagnose import DEFAULT_BUDGET, diagnose
 from flakewarden.bot.runner.jobs.fix.agent import agent_at_work
-from flakewarden.bot.runner.jobs.fix.proposal import Files, NotEnough, Refused, propose
+from flakewarden.bot.runner.jobs.fix.proposal import Files, NotEnough, Pollutes, Refused, propose
 from flakewarden.bot.runner.jobs.fix.suites import SuiteUnknown
 from flakewarden.bot.runner.jobs.fix.trials import Trials
 from flakewarden.bot.runner.jobs.series import JobRequest
@@ -23,7 +23,7 @@ from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.repairs import candidates
 from flakewarden.checks.repairs.brief import write_brief
-from flakewarden.checks.repairs.candidate import Candidate, Sources
+from flakewarden.checks.repairs.candidate import Candidate, Sources, WouldHide
 from flakewarden.checks.repairs.repair import Outcome, Patch, Refusal, Repair
 from flakewarden.checks.reports.clipping import clip
 from flakewarden.checks.repository.git import UnknownCommit, read_file
@@ -116,7 +116,7 @@ class _Choice:
         found, so_far = self._diagnosis, Candidate("", {})
         deadline, self._is_late = time.monotonic() + self._budget, found.ended == "out-of-time"
         for causes in range(1, _MOST_CAUSES + 1):
-            halfway: tuple[Candidate, str] | None = None
+            halfway: list[tuple[Candidate, NotEnough | Pollutes]] = []
             for candidate in (_joined(so_far, one) for one in self._candidates(found)):
                 if self._refusals and time.monotonic() > deadline:
                     self._is_late = True
@@ -126,14 +126,16 @@ class _Choice:
                     return self._try(trials, subject, candidate.files)
                 except Refused as refused:
                     self._note(subject, refused)
-                    if isinstance(refused, NotEnough):
-                        halfway = halfway or (candidate, refused.commit)
+                    if isinstance(refused, NotEnough | Pollutes):
+                        halfway.append((candidate, refused))
             if not halfway or causes == _MOST_CAUSES:
                 break
-            so_far = halfway[0]
+            # One that only pollutes has passed every other trial.
+            so_far, rest = min(halfway, key=lambda one: isinstance(one[1], NotEnough))
+            test = rest.test if isinstance(rest, Pollutes) else self._diagnosis.test
             trials.close()
             self._progress.say(f"Looking for the cause that is left after: {so_far.summary}")
-            request = replace(self._request, test=self._diagnosis.test, commit=halfway[1])
+            request = replace(self._request, test=test, commit=rest.commit)
             left = max(round(deadline - time.monotonic()), 1)
             found = diagnose(request, self._checkout, self._progress, budget=left)
             if self._progress.stop.is_set():
@@ -149,6 +151,8 @@ class _Choice:
         sources = Sources(checkout.files(commit, ""), cache(partial(read_file, checkout, commit)))
         try:
             yield from candidates(found, sources) if found.mechanism else ()
+        except WouldHide as reason:
+            self._note("Give the test its own set-up", Refused("no-teeth", str(reason)))
         except Exception as error:  # a gap in a writer must not cost the diagnosis
             said = f"Flakewarden could not write it: {error!r}."
             self._note("The next patch", Refused("cannot-run", said, traceback.format_exc()))
@@ -205,7 +209,7 @@ class _Choice:
 def _with_more_setters(first: Diagnosis, second: Diagnosis) -> Diagnosis | None:
     """The first, if the second shows further tests to lean on. Its setters may need those."""
     more = tuple(test for test in second.leans_on if test not in first.leans_on)
-    if not (first.leans_on and more):
+    if not (first.leans_on and more) or first.test != second.test:
         return None
     return first.model_copy(update={"leans_on": more + first.leans_on})
 

@@ -17,7 +17,7 @@ from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.redaction import Redactor
 from flakewarden.checks.repairs.limits import added_lines, not_a_file, out_of_bounds
 from flakewarden.checks.repairs.repair import Objection, Patch
-from flakewarden.checks.repairs.wording import commit_message
+from flakewarden.checks.repairs.wording import commit_message, typable
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.text.documents import shown
 
@@ -39,6 +39,15 @@ class NotEnough(Refused):
     def __init__(self, commit: str, where: str, output: str = "") -> None:
         super().__init__("still-fails", f"With it, the test still fails {where}.", output)
         self.commit = commit
+
+
+class Pollutes(Refused):
+    """The patch cures the test, whose new set-up then makes the `test` that it leaned on fail."""
+
+    def __init__(self, commit: str, test: str, output: str = "") -> None:
+        said = f"With it, {typable(test)} fails if it runs after the test."
+        super().__init__("breaks-others", said, output)
+        self.commit, self.test = commit, test
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.target import find_target
 from flakewarden.bot.runner.harness.trial import Trial, shim_bytes
 from flakewarden.bot.runner.jobs.fix.bench import Bench
-from flakewarden.bot.runner.jobs.fix.proposal import NotEnough, Proposal, Refused
+from flakewarden.bot.runner.jobs.fix.proposal import NotEnough, Pollutes, Proposal, Refused
 from flakewarden.bot.runner.jobs.fix.suites import OtherSuites, SuiteUnknown, WholeSuite
 from flakewarden.bot.runner.jobs.reproduce.pair import Stand, judged_against
 from flakewarden.bot.runner.jobs.reproduce.teeth import examine
@@ -19,7 +19,7 @@ from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts import SideRun
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis
-from flakewarden.checks.identity.ids import TestId, outside
+from flakewarden.checks.identity.ids import TestId, is_outside, outside
 from flakewarden.checks.repairs.repair import SuiteShown
 from flakewarden.checks.repairs.wording import HAPPENED, typable
 from flakewarden.checks.runs.abilities import Ability
@@ -105,7 +105,24 @@ class Trials:
         shown = self.suite.try_patch(commit)
         if is_of_state:
             self._reorder(commit, replace(calm, scope="last"), "after every other test")
+            self._before_its_setters(commit, calm)
         return shown
+
+    def _before_its_setters(self, commit: str, calm: Trial) -> None:
+        """A set-up that the test has borrowed must not make a polluter of it."""
+        bench, request = self._bench, self._request
+        conditions = replace(calm.conditions, after=(calm.test,))
+        for setter in self._diagnosis.leans_on:
+            if is_outside(setter) or setter == calm.test:
+                continue
+            self._show(f"before {typable(setter)}")
+            files = find_target(
+                self._checkout, [commit], setter, request.suite, request.policy, conditions
+            ).files
+            trial = replace(calm, test=setter, files=files, conditions=conditions)
+            seen = bench.run(commit, trial)
+            if seen.outcome == "failed" and bench.run(bench.parent, trial).outcome == "passed":
+                raise Pollutes(commit, setter, _said(seen))
 
     def _in_own_file(self, commit: str, calm: Trial) -> None:
         name = TestId.parse(calm.test)
