@@ -500,7 +500,7 @@ SAMPLES = {
         """,
     ),
     "data_through_a_fixture": Sample(
-        value("own options ['size']", "added"),
+        value("own options ['size']", "added", holder_type="dict"),
         """
         import pytest
 
@@ -781,6 +781,41 @@ SAMPLES = {
 
         def test_b():
             assert ROWS[0]["size"] == 1
+        """,
+    ),
+    "under_a_local_name": Sample(
+        value("own cart items", type="list", before="[]"),
+        """
+        import shop
+
+        cart = shop.Cart()
+
+
+        def test_a():
+            more = cart.items
+            more.append("tea")  # @
+            assert len(more) == 1
+
+
+        def test_b():
+            assert cart.items == []
+        """,
+    ),
+    "data_through_a_set_up": Sample(
+        value("shop DEFAULTS ['color']", "added", holder_type="dict"),
+        """
+        import shop
+
+
+        class TestOptions:
+            def setup_method(self):
+                self.options = shop.DEFAULTS
+
+            def test_a(self):
+                self.options["color"] = "red"  # @
+
+            def test_b(self):
+                assert "color" not in self.options
         """,
     ),
     "wrong_tear_down": Sample(

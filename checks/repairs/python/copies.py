@@ -9,7 +9,7 @@ from flakewarden.checks.repairs.python import hooks, names, tree
 from flakewarden.checks.repairs.python.imports import imports_of, meaning
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, callee
+from flakewarden.checks.repairs.python.project import Draft, Function, callee, is_product
 from flakewarden.checks.repairs.python.shared import (
     Shared,
     at_hand,
@@ -20,6 +20,7 @@ from flakewarden.checks.repairs.python.shared import (
 
 _MOST_LINES_REPEATED = 4
 _FEW_USERS = 4
+_COPY_THEMSELVES = ("dict", "list", "set", "OrderedDict", "defaultdict", "deque")
 _READS = ("comparison_operator", "for_statement", "for_in_clause")
 _HANDS_ON = (
     "argument_list",
@@ -91,7 +92,9 @@ def deepened(leak: Leak) -> Iterator[Draft]:
     clues = leak.clues
     if not clues or clues.what not in ("value", "parameter"):
         return
-    held = {step.name for step in clues.path if step.by == "attribute"} | {clues.subject}
+    # A shallow copy has its own first level.
+    above = clues.path[: -1 if clues.change == "mutated" else -2]
+    held = {step.name for step in above if step.by == "attribute"} | {clues.subject}
     held |= {clues.fixture.name} if clues.fixture else set()
     for host in _hosts(leak):
         module, edits, words = host.module, [], []
@@ -105,6 +108,66 @@ def deepened(leak: Leak) -> Iterator[Draft]:
                 words.append(word)
         if edits:
             yield Draft(f"Give {host.title} a deep copy of {words[0]}", module, edits)
+
+
+def _of_the_state(leak: Leak, module: Module, code: str, *, is_flat: bool) -> str:
+    clues = leak.clues
+    kind = clues and (clues.type if clues.change == "mutated" else clues.holder_type)
+    if is_flat and kind and kind.rpartition(".")[2] in _COPY_THEMSELVES:
+        return f"{code}.copy()"
+    return f"{leak.project.imports(module).of('copy', 'deepcopy')}({code})"
+
+
+def under_a_local_name(leak: Leak) -> Iterator[Draft]:
+    """The polluter names a part of shared data, changes it, and goes on to use it as its own."""
+    module, maker, statement = leak.module, leak.maker, leak.statement
+    if not maker or not statement or len(leak.stack) > 1 or not may_be_held(leak):
+        return
+    sides, called = tree.assignment(statement), tree.call(statement)
+    is_deletion = statement.type == "delete_statement"
+    changed = sides[0] if sides else tree.parts(called or statement)[0]
+    if not (sides or called or is_deletion) or changed.type not in ("attribute", "subscript"):
+        return
+    name, steps = module.text(tree.root_of(changed)), tree.body(maker.node)
+    at = steps.index(tree.step_of(statement, maker.node))
+    found = filter(None, map(tree.assignment, steps[:at]))
+    values = [value for target, value in found if module.text(target) == name]
+    is_used = name in names.read(module, *steps[at + 1 :])
+    if values and is_used and values[-1].type in ("identifier", "attribute", "subscript"):
+        is_flat = tree.parts(changed)[0] == tree.root_of(changed)
+        copy = _of_the_state(leak, module, module.text(values[-1]), is_flat=is_flat)
+        summary = f"Have {maker.title} change a copy of {module.text(values[-1])}"
+        yield Draft(summary, module, [module.replace(values[-1], copy)])
+
+
+def in_the_set_up(leak: Leak) -> Iterator[Draft]:
+    """A set-up hook or a fixture hands out the same data to each test."""
+    clues = leak.clues
+    if not clues or clues.what != "value" or not clues.path or not clues.module_file:
+        return
+    name, depth = clues.path[0].name, len(clues.path) + (clues.change == "mutated")
+    is_class = name[0].isupper() and not name.isupper()
+    if depth < 2 or is_class or (is_product(clues.module_file) and not name.isupper()):
+        return
+    if any(shared.word == name and not shared.is_data for shared in shared_objects(leak)):
+        return  # an object is better built anew
+    for host in (one for one in _hosts(leak) if not one.is_test):
+        module, edits = host.module, []
+        for node in tree.nodes(tree.field(host.node, "body")):
+            is_it = node.type in ("identifier", "attribute") and not names.is_bound(node)
+            is_it = is_it and module.text(node).rpartition(".")[2] == name
+            is_handed = node.parent and node.parent.type in (*_HANDS_ON, "assignment")
+            is_whole = node.parent and (node.parent.type != "argument_list" or _is_kept(node))
+            if is_it and is_handed and is_whole:
+                copy = _of_the_state(leak, module, module.text(node), is_flat=depth == 2)
+                edits.append(module.replace(node, copy))
+        if edits:
+            yield Draft(f"Give {host.title} a copy of {name}", module, edits)
+
+
+def _is_kept(argument: Node) -> bool:
+    """Whether what is made of it is assigned or handed out."""
+    return not tree.call(tree.statement_of(argument))
 
 
 def for_the_polluter(leak: Leak) -> Iterator[Draft]:
@@ -134,15 +197,10 @@ def for_the_polluter(leak: Leak) -> Iterator[Draft]:
 
 
 def of_common_data(leak: Leak) -> Iterator[Draft]:
-    """A copy of a table, where a fixture hands it out or many tests only read it."""
+    """A copy of a table that many tests only read."""
     for shared in shared_objects(leak):
         if not shared.is_data or shared.cls or not leak.maker:
             continue
-        asked = shared.module.parameters(leak.maker.node)
-        for user in shared.users():
-            if user.fixture and not user.scope and user.name in asked:
-                name = _local_name(shared, user, "_copy")
-                yield from _copied(user, shared.uses(user.node), name, _copy(leak, shared))
         if len(shared.users()) > _FEW_USERS:
             yield from for_the_polluter(leak)
 

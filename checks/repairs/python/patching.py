@@ -1,16 +1,19 @@
 """Turns a plain change of someone else's state into one that the framework undoes."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
-
-from tree_sitter import Node
 
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.python import guards, hooks, names, tear_downs, tree
+from flakewarden.checks.repairs.python import guards, hooks, names, tree
+from flakewarden.checks.repairs.python.changes import (
+    Change,
+    change_by,
+    changes_in,
+    is_local,
+    monkeypatched,
+)
 from flakewarden.checks.repairs.python.guards import Guard
-from flakewarden.checks.repairs.python.imports import imports_of, meaning
+from flakewarden.checks.repairs.python.imports import imports_of
 from flakewarden.checks.repairs.python.leaks import Leak
-from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import (
     Draft,
     Function,
@@ -23,82 +26,6 @@ _MOST_FUNCTIONS = 8
 _MANY = 3  # tests that set it
 
 
-class _Change(NamedTuple):
-    """A statement that `monkeypatch` has a method for."""
-
-    statement: Node
-    subject: str
-    method: str
-    arguments: tuple[str, ...]  # before the value
-    value: Node | None = None
-    holder: str = ""
-
-
-def _change(module: Module, statement: Node) -> _Change | None:
-    if sides := tree.assignment(statement):
-        return _to(module, statement, "set", *sides)
-    if statement.type == "delete_statement":
-        return _to(module, statement, "del", tree.parts(statement)[0], None)
-    if not (called := tree.call(statement)):
-        return None
-    name, given = meaning(module, callee(module, called)), tree.arguments(called)
-    if name == "os.chdir" and len(given) == 1:
-        return _Change(statement, "the cwd", "chdir", (), given[0])
-    if name in ("sys.path.insert", "sys.path.append") and given:
-        return _Change(statement, "sys.path", "syspath_prepend", (), given[-1], "sys.path")
-    if name == "os.environ.pop" and given:
-        key, holder = module.text(given[0]), callee(module, called).rpartition(".")[0]
-        return _Change(statement, key.strip("'\""), "delenv", (key, "raising=False"), None, holder)
-    if name == "setattr" and len(given) == 3:
-        holder, key = map(module.text, given[:2])
-        subject = holder + "." + key.strip("'\"")
-        return _Change(statement, subject, "setattr", (holder, key), given[2], holder)
-    return None
-
-
-def _to(
-    module: Module, statement: Node, verb: str, target: Node, value: Node | None
-) -> _Change | None:
-    if target.type not in ("attribute", "subscript") or len(tree.parts(target)) != 2:
-        return None
-    if tree.parts(target)[1].type == "slice" or (value and value.type == "expression_list"):
-        return None
-    holder, key = map(module.text, tree.parts(target))
-    if holder in ("self", "cls"):
-        return None
-    if target.type == "attribute":
-        given = (holder, module.string(key))
-        return _Change(statement, module.text(target), f"{verb}attr", given, value, holder)
-    if meaning(module, holder) == "os.environ":
-        return _Change(statement, key.strip("'\""), f"{verb}env", (key,), value, holder)
-    return _Change(statement, module.text(target), f"{verb}item", (holder, key), value, holder)
-
-
-def _changes(function: Function, subjects: set[str]) -> list[_Change]:
-    inner = (one for one in tree.nodes(function.node) if one.type.endswith("_statement"))
-    # What a fixture hands out runs while the fixture lasts.
-    own = (
-        one for one in inner if function.fixture or tree.around(one, tree.FUNCTION) == function.node
-    )
-    own = (one for one in own if not tear_downs.is_in_one(function, one))
-    found = filter(None, (_change(function.module, one) for one in own))
-    return [one for one in found if one.subject in subjects]
-
-
-def _monkeypatched(module: Module, change: _Change, is_new: bool) -> list[Edit]:
-    """The value keeps its own lines."""
-    statement, value = change.statement, change.value
-    start = f"monkeypatch.{change.method}({', '.join(change.arguments)}"
-    end = ", raising=False)" if is_new and change.method == "setattr" else ")"
-    if not value:
-        return [module.replace(statement, start + end)]
-    start += ", " * bool(change.arguments)
-    return [
-        Edit(statement.start_byte, value.start_byte, start),
-        Edit(value.end_byte, statement.end_byte, end),
-    ]
-
-
 def _is_new(leak: Leak) -> bool:
     return bool(leak.clues and leak.clues.is_new)
 
@@ -108,14 +35,14 @@ def _can_be_read(leak: Leak) -> bool:
     return not _is_new(leak) and not (leak.clues and leak.clues.type.endswith("method"))
 
 
-def _saved(change: _Change) -> Guard:
+def _saved(change: Change) -> Guard:
     subject, given = change.subject, change.arguments
     return Guard(
         subject=subject, function="setattr", arguments=given, saved=subject, assigns=subject
     )
 
 
-def _patched(leak: Leak, function: Function, change: _Change, is_alone: bool) -> list[Edit]:
+def _patched(leak: Leak, function: Function, change: Change, is_alone: bool) -> list[Edit]:
     """For unittest, and for hooks and fixtures that cannot ask for `monkeypatch`."""
     module, statement, value = function.module, change.statement, change.value
     imports, is_new = leak.project.imports(module), _is_new(leak)
@@ -166,11 +93,11 @@ def _patched(leak: Leak, function: Function, change: _Change, is_alone: bool) ->
 
 
 def _in(leak: Leak, function: Function, subjects: set[str]) -> list[Edit]:
-    module, found = function.module, _changes(function, subjects)
+    module, found = function.module, changes_in(function, subjects)
     if not found:
         return []
     if guards.takes_fixtures(function):
-        edits = [edit for one in found for edit in _monkeypatched(module, one, _is_new(leak))]
+        edits = [edit for one in found for edit in monkeypatched(module, one, _is_new(leak))]
         return [*module.add_parameters(function.node, "monkeypatch"), *edits]
     firsts = {one.subject: one for one in reversed(found)}.values()
     first, is_alone = found[0], len(firsts) == 1
@@ -181,7 +108,7 @@ def _in(leak: Leak, function: Function, subjects: set[str]) -> list[Edit]:
     return [edit for one in firsts for edit in _patched(leak, function, one, is_alone)]
 
 
-def _in_a_helper(leak: Leak, helper: Function, change: _Change) -> Iterator[Draft]:
+def _in_a_helper(leak: Leak, helper: Function, change: Change) -> Iterator[Draft]:
     """Its few callers hand it their `monkeypatch`."""
     module, given = helper.module, tree.field(helper.node, "parameters")
     found = [one for one in names.calls_in(module.root) if callee(module, one) == helper.name]
@@ -197,8 +124,8 @@ def _in_a_helper(leak: Leak, helper: Function, change: _Change) -> Iterator[Draf
         return
     edits = [
         edit
-        for one in _changes(helper, {change.subject})
-        for edit in _monkeypatched(module, one, _is_new(leak))
+        for one in changes_in(helper, {change.subject})
+        for edit in monkeypatched(module, one, _is_new(leak))
     ]
     if "monkeypatch" not in module.parameters(helper.node):
         edits += [edit for one in asking for edit in module.add_parameters(one.node, "monkeypatch")]
@@ -207,12 +134,12 @@ def _in_a_helper(leak: Leak, helper: Function, change: _Change) -> Iterator[Draf
     yield Draft(f"Restore {change.subject} after the callers of {helper.name}", module, edits)
 
 
-def _in_set_up(leak: Leak, change: _Change, setters: list[Function]) -> Iterator[Draft]:
+def _in_set_up(leak: Leak, change: Change, setters: list[Function]) -> Iterator[Draft]:
     """One line for a `TestCase` in which several tests set the same attribute."""
     module, cls = setters[0].module, setters[0].cls
     is_one_class = cls and module.is_unittest(cls) and all(one.cls == cls for one in setters)
     is_many = len(setters) >= _MANY and change.method == "setattr"
-    is_in_reach = not _is_local(setters[0], change) and _can_be_read(leak)
+    is_in_reach = not is_local(setters[0], change) and _can_be_read(leak)
     if cls and is_one_class and is_many and is_in_reach:
         lines, set_up = _saved(change).cleanup("self.addCleanup"), hooks.set_up_of(module, cls)
         is_last = set_up and tree.body(set_up)
@@ -228,14 +155,14 @@ def as_a_patch(leak: Leak) -> Iterator[Draft]:
     """First in every test of the file that makes the same change, and then in the polluter."""
     module, maker, statement = leak.module, leak.maker, leak.statement
     deepest = leak.deepest
-    if deepest and deepest[0] != maker and _change(deepest[0].module, deepest[1]):
+    if deepest and deepest[0] != maker and change_by(deepest[0].module, deepest[1]):
         module, (maker, statement) = deepest[0].module, deepest
-    if not statement or not (change := _change(module, statement)):
+    if not statement or not (change := change_by(module, statement)):
         return
     if not maker:
         yield from _at_import(leak, change)
         return
-    if not leak.culprit and _is_local(maker, change):
+    if not leak.culprit and is_local(maker, change):
         return
     if not (maker.is_test or maker.fixture or maker.cls or maker.name in hooks.TEAR_DOWN):
         yield from _in_a_helper(leak, maker, change)
@@ -244,16 +171,16 @@ def as_a_patch(leak: Leak) -> Iterator[Draft]:
     if not (edits := _in(leak, maker, subjects)):
         return
     # Its neighbours that leak in the same way would look forgotten.
-    steps = filter(None, (_change(module, one) for one in tree.body(maker.node)))
+    steps = filter(None, (change_by(module, one) for one in tree.body(maker.node)))
     beside = {one.subject for one in steps if one.holder == change.holder} - subjects
-    if beside and not _is_local(maker, change):
+    if beside and not is_local(maker, change):
         summary = f"Restore what {maker.name} sets in {change.holder}"
         yield Draft(summary, module, _in(leak, maker, subjects | beside))
     others = [one for one in functions_in(module, module.root) if one.is_test and one != maker]
-    setters = [one for one in others if _changes(one, subjects)]
+    setters = [one for one in others if changes_in(one, subjects) and not is_local(one, change)]
     yield from _in_set_up(leak, change, [maker, *setters])
     alike = [some for one in setters if (some := _in(leak, one, subjects))]
-    if 0 < len(alike) < _MOST_FUNCTIONS and not _is_local(maker, change):
+    if 0 < len(alike) < _MOST_FUNCTIONS and not is_local(maker, change):
         every = [*edits, *(edit for some in alike for edit in some)]
         yield Draft(f"Restore {change.subject} after the tests that set it", module, every)
     yield Draft(f"Restore {change.subject} after {maker.title}", module, edits)
@@ -261,27 +188,22 @@ def as_a_patch(leak: Leak) -> Iterator[Draft]:
 
 def as_patches_everywhere(leak: Leak) -> list[Draft]:
     """For the same change in several files."""
-    change = leak.statement and leak.culprit and _change(leak.module, leak.statement)
-    if not change:
+    change = leak.statement and leak.culprit and change_by(leak.module, leak.statement)
+    if not change or (leak.maker and is_local(leak.maker, change)):
         return []
     drafts, summary = [], f"Restore {change.subject} after the tests that set it"
     for module in leak.project.mentioning(change.subject):
         found = [] if is_product(module.path) else functions_in(module, module.root)
+        found = [one for one in found if not is_local(one, change)]
         if edits := [edit for one in found for edit in _in(leak, one, {change.subject})]:
             drafts.append(Draft(summary, module, edits))
     return drafts
 
 
-def _is_local(function: Function, change: _Change) -> bool:
-    root = change.holder.replace("[", ".").partition(".")[0]
-    imported = {one.name for one in imports_of(function.module, function.node)}
-    return root in names.locals_of(function.module, function.node) - imported
-
-
-def _at_import(leak: Leak, change: _Change) -> Iterator[Draft]:
+def _at_import(leak: Leak, change: Change) -> Iterator[Draft]:
     """What a file sets for all its tests becomes a fixture of that file."""
     module, statement = leak.module, change.statement
-    lines = hooks.lines_of(module, statement, _monkeypatched(module, change, _is_new(leak)))
+    lines = hooks.lines_of(module, statement, monkeypatched(module, change, _is_new(leak)))
     has_tests = any(one.is_test for one in functions_in(module, module.root))
     if lines and has_tests and statement.parent == module.root:
         name = module.unused(f"patch_{names.word_for(change.subject)}", module.root)
