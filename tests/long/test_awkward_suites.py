@@ -67,7 +67,7 @@ def test_the_polluter_and_its_line_are_found(door, name, monkeypatch):
 
 
 def test_a_file_at_a_fixed_path_does_not_outlive_its_run(door):
-    path = Path(f"/tmp/flakewarden-test-stray-{os.getpid()}")
+    path = Path(f"/tmp/flakewarden-test-leftover-{os.getpid()}")
     files = leaking(f"not os.path.exists('{path}')", f"open('{path}', 'w').close()")
     answer = diagnosed(door, files, budget=90)
     assert [(one.name, one.line) for one in answer.culprits] == [(str(path), 10)], answer

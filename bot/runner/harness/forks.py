@@ -13,9 +13,9 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+from flakewarden.bot.runner.harness.leftovers import NOTES, remove, remove_leftovers
 from flakewarden.bot.runner.harness.processes import Cancelled, Process
 from flakewarden.bot.runner.harness.run_dirs import RunDirs
-from flakewarden.bot.runner.harness.strays import NOTES, remove, remove_strays
 from flakewarden.bot.runner.harness.worktree import State, Worktree, scan
 
 _POLL_SECONDS = 0.05
@@ -31,7 +31,7 @@ class Forks:
     ) -> None:
         self.tree, self.loading, self._stop, self._owned = tree, loading, stop, ExitStack()
         self.dirs = self._owned.enter_context(RunDirs(scratch))
-        self._owned.callback(remove_strays, self.dirs.output)
+        self._owned.callback(remove_leftovers, self.dirs.output)
         self.pipes = {name: str(self.dirs.folder / name) for name in ("orders", "answers")}
         self._orders, self._answers = map(self._open, self.pipes.values())
         self.is_ready = False
@@ -113,7 +113,7 @@ class Forks:
             self.tree.restore(but=self._in_tree)
         for path in sorted(in_world.keys() - self._in_world.keys(), reverse=True):
             remove(path)
-        remove_strays(self.dirs.output, self._written.get(self.dirs.output / NOTES, 0))
+        remove_leftovers(self.dirs.output, self._written.get(self.dirs.output / NOTES, 0))
         for path in self.dirs.output.iterdir():
             if path in self._written:
                 os.truncate(path, self._written[path])

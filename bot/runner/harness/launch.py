@@ -11,7 +11,7 @@ from typing import Any
 from flakewarden.bot.runner.frameworks import FRAMEWORKS, TOOLCHAINS
 from flakewarden.bot.runner.frameworks.base import Launch, Side
 from flakewarden.bot.runner.frameworks.recording import Recording
-from flakewarden.bot.runner.harness import strays
+from flakewarden.bot.runner.harness import leftovers
 from flakewarden.bot.runner.harness.effects import SHIM_LOADED, SHIM_MARKS
 from flakewarden.bot.runner.harness.run_dirs import RunDirs, inherited
 from flakewarden.bot.runner.harness.target import JUNIT, SEED, Target
@@ -130,7 +130,10 @@ class Launcher:
             "checkout": str(self._root),
             "output": str(output),
             "hooks": str(self._hooks),
-            "strays": {"folders": strays.SHARED_FOLDERS, "notes": str(output / strays.NOTES)},
+            "leftovers": {
+                "folders": leftovers.SHARED_FOLDERS,
+                "notes": str(output / leftovers.NOTES),
+            },
             "select": bool(target.framework),
             "test": trial.test,
             # What the test's whole name matches, where noise is masked in it.

@@ -17,6 +17,7 @@ from flakewarden.bot.runner.harness import effects
 from flakewarden.bot.runner.harness.errors import SetUpFailed, WrongCode
 from flakewarden.bot.runner.harness.forks import Forks
 from flakewarden.bot.runner.harness.launch import Launcher
+from flakewarden.bot.runner.harness.leftovers import remove_leftovers
 from flakewarden.bot.runner.harness.observation import (
     Observation,
     clip_output,
@@ -27,7 +28,6 @@ from flakewarden.bot.runner.harness.observation import (
 from flakewarden.bot.runner.harness.processes import Cancelled, Process
 from flakewarden.bot.runner.harness.run_dirs import RunDirs
 from flakewarden.bot.runner.harness.scratch import Scratch
-from flakewarden.bot.runner.harness.strays import remove_strays
 from flakewarden.bot.runner.harness.target import Target
 from flakewarden.bot.runner.harness.trial import Trial
 from flakewarden.bot.runner.harness.worktree import Worktree
@@ -108,7 +108,7 @@ class Runs:
         conditions, launcher, out = trial.conditions, self._launcher, dirs.output
         env = launcher.hooked_environment(tree, trial, dirs)
         with ExitStack() as stack:
-            stack.callback(remove_strays, out)
+            stack.callback(remove_leftovers, out)
             for _ in range(conditions.load):
                 stack.enter_context(self._scratch.start(_BUSY_LOOP, out, {}, _NO_LOG))
             beside = None

@@ -62,7 +62,7 @@ class Pytest(Framework):
         return int(folder == "." or any(path in project.files for path in paths))
 
     def install(self, hooks: Path, env: dict[str, str]) -> None:
-        _add_plugin(hooks, env, "flakewarden_door", "flakewarden_forks", "flakewarden_strays")
+        _add_plugin(hooks, env, "flakewarden_door", "flakewarden_forks", "flakewarden_leftovers")
         shutil.copytree(_INJECTED / _STATE, hooks / _STATE, ignore=shutil.ignore_patterns("*.pyc"))
         prepend(env, "PYTHONPATH", os.pathsep, str(hooks))
 

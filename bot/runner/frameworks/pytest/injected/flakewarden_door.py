@@ -93,7 +93,7 @@ def _fork(config: Any = None) -> None:
 
 
 _import_from_the_worktree()
-_import_ours("flakewarden_strays").note_strays(**_PLAN["strays"])
+_import_ours("flakewarden_leftovers").note_leftovers(**_PLAN["leftovers"])
 if _PLAN["forks"] and _PLAN["forks_early"]:
     _fork()
 pytest_plugins = [Path(_PLAN["shim"]).stem] if _PLAN["shim"] else []

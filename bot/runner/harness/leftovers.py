@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
-NOTES = "strays"  # in the run's output
+NOTES = "leftovers"  # in the run's output
 
 
-def remove_strays(output: Path, start: int = 0) -> None:
+def remove_leftovers(output: Path, start: int = 0) -> None:
     """Removes those that were noted from this byte on."""
     with suppress(FileNotFoundError):
         for name in (output / NOTES).read_bytes()[start:].split(b"\0")[:-1]:

@@ -23,7 +23,7 @@ _EVENTS = {
 }
 
 
-def note_strays(folders: list[str], notes: str) -> None:
+def note_leftovers(folders: list[str], notes: str) -> None:
     """From now on, adds each new entry of these folders to the notes, ended by a zero byte."""
     shared = set(map(fsencode, folders))
 
