@@ -53,6 +53,7 @@ def conclude(
             "polluters": () if found and found.leans else others,
             "leans_on": others if found and found.leans else (),
             "other_polluters": found.other_polluters if found else (),
+            "fails_twice": bool(found and found.fails_twice),
             "unconfirmed": unconfirmed,
             "tried": tuple(
                 Tried(name=name, runs=tally.runs, failed=tally.failed)

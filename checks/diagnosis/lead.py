@@ -23,6 +23,7 @@ class Lead:
     others: tuple[str, ...] = ()  # the tests that pollute it, or that it leans on
     at_import: bool = False  # importing their files is enough
     other_polluters: tuple[str, ...] = ()  # unconfirmed, since this lead came first
+    fails_twice: bool = False  # its own first execution does what the polluter does
     culprits: tuple[Culprit, ...] = ()
 
     @property

@@ -100,6 +100,7 @@ class Diagnosis(SeriesResult):
     polluters: tuple[str, ...] = ()  # the tests after which it fails
     leans_on: tuple[str, ...] = ()  # the tests without which it fails
     other_polluters: tuple[str, ...] = ()  # unconfirmed, since another mechanism came first
+    fails_twice: bool = False  # also on its second execution, as it does after the polluter
     unconfirmed: Unconfirmed | None = None  # only where there is no mechanism
     tried: tuple[Tried, ...] = ()
     untried: tuple[str, ...] = ()  # conditions that its framework or command cannot follow

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from flakewarden.checks.attempts.model import RunOutcome
 from flakewarden.checks.diagnosis.bisection import MOST_CULPRITS, find_culprits
 from flakewarden.checks.diagnosis.confirmation import confirm, unconfirmed
 from flakewarden.checks.diagnosis.experiment import Experiment, Seen, location_of
@@ -40,12 +41,27 @@ class Orders:
         self._experiment, self._probes, self._suite, self._alone = experiment, probes, suite, alone
         self._leads: Counter[str] = Counter()
         self._paired: set[tuple[str, ...]] = set()
+        self._is_cut_short = True  # no run between the other tests has had time for them all
 
     def find(self, order: Probe) -> Finding | None:
         """Runs the order, and narrows it down if it changes the outcome."""
         if order.name in self._experiment.too_slow or self._leads[order.name] == _FALSE_LEADS:
             return None
         return self.narrow(order, self._suite.run(order))
+
+    def find_between(self, patient: bool) -> Finding | None:
+        """Finds a test whose effect a later one undoes, in one run and not in one for each."""
+        until: RunOutcome = "passed" if self._alone else "failed"
+        for order in self._suite.between(until, patient) if self._is_cut_short else ():
+            seen = self._suite.run(order)
+            self._is_cut_short = self._suite.is_slow or seen.seconds > _PAIR_SECONDS
+            # A test that fails alone fails in such a run too, whatever it did last.
+            if seen.others and (self._alone or seen.failures):
+                for tests in dict.fromkeys((seen.others[-1:], seen.others)):
+                    part = self._suite.part_of(order, tests)
+                    if found := self.narrow(part, self._experiment.run(part)):
+                        return found
+        return None
 
     def find_pair(self) -> Finding | None:
         """Runs further tests right before the test, where no other can undo what they did."""

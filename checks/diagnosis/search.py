@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from flakewarden.checks.diagnosis.confirmation import confirm, unconfirmed
-from flakewarden.checks.diagnosis.experiment import Experiment, Seen, location_of
+from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped, location_of
 from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.orders import Finding, Orders
 from flakewarden.checks.diagnosis.probes import Probe, Probes
@@ -16,6 +16,7 @@ _ALWAYS = 6  # failures in a row, after which the question is what would make th
 _EARLY_SEEDS = 12
 _SEEDS_A_ROUND = 5
 _FALSE_LEADS = 3  # after which a probe is not tried again
+_NEVER_MET = ("resource-collision", "network")
 
 _Steps = Iterator[Lead | None]
 
@@ -71,8 +72,10 @@ class Search:
         for order in suite.rearranged(quick=True):
             yield from self._after_the_races(self._orders.find(order))
         yield from map(self._try, probes.likely())
+        yield from self._between_the_others(patient=False)
         yield from self._in_pairs()
-        yield from map(self._try, probes.less_likely(self._experiment.test))
+        for probe in probes.less_likely(self._experiment.test):
+            yield self._unless_polluted(self._try(probe))
         yield from self._in_slow_orders()
         for turn in range(self._runs):
             yield self._seeds.try_next()
@@ -95,12 +98,34 @@ class Search:
     def _in_slow_orders(self) -> _Steps:
         if self._suite.is_slow:
             yield from self._in_orders(self._suite.in_suite(quick=False))
+        yield from self._between_the_others(patient=True)
+        if self._suite.is_slow:
             yield from self._in_orders(self._suite.rearranged(quick=False))
 
+    def _is_steady(self) -> bool:
+        """Among many runs, a test that fails by chance would always find some test to blame."""
+        return not self._experiment.plain.failed or self._fails_always()
+
+    def _between_the_others(self, patient: bool) -> _Steps:
+        if self._is_steady():
+            yield self._orders.confirm(self._orders.find_between(patient))
+
     def _in_pairs(self) -> _Steps:
-        # Among so many runs, a test that fails by chance would always find some test to blame.
-        if not self._experiment.plain.failed or self._fails_always():
+        if self._is_steady():
             yield self._orders.confirm(self._orders.find_pair())
+
+    def _unless_polluted(self, lead: Lead | None) -> Lead | None:
+        """A condition that the suite never meets hides no polluter: the orders end first."""
+        if not lead or lead.mechanism not in _NEVER_MET:
+            return lead
+        try:
+            found = next(filter(None, self._in_slow_orders()), None)
+        except Stopped:
+            self._experiment.pending = None
+            note = "The time ran out before it had run after every other test."
+            return replace(lead, evidence=(*lead.evidence, note))
+        note = f"It also failed {lead.probe.name}, which no run of its suite brings about."
+        return replace(found, evidence=(*found.evidence, note)) if found else lead
 
     def _after_the_races(self, found: Finding | None) -> _Steps:
         """A polluter that takes another order than the suite's hides no fault of the test's own.
@@ -127,7 +152,7 @@ class Search:
         lead = self._orders.confirm(found)
         if lead and alike:
             note = f"It also failed {alike.name}, in the same place."
-            lead = replace(lead, evidence=(*lead.evidence, note))
+            lead = replace(lead, evidence=(*lead.evidence, note), fails_twice=True)
         yield lead
 
     def _try(self, probe: Probe) -> Lead | None:
@@ -170,6 +195,7 @@ class Search:
         self._orders = Orders(experiment, probes, suite, failure)
         yield from self._in_orders(suite.in_suite(quick=True))
         yield from self._in_orders(suite.rearranged(quick=True))
+        yield from self._between_the_others(patient=False)
         yield from self._in_pairs()
         yield from self._in_slow_orders()
         if self._fails_always():

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from flakewarden.checks.attempts.model import RunOutcome
 from flakewarden.checks.diagnosis.experiment import Experiment, Seen
 from flakewarden.checks.diagnosis.probes import IN_SUITE, Probe, Probes
 from flakewarden.checks.identity.ids import (
@@ -18,6 +19,7 @@ from flakewarden.checks.runs.abilities import Ability
 _LAST = "after every other test"
 _MOST_STUCK = 8
 _MOST_PAIRS = 2000
+_BETWEEN_SECONDS, _PATIENT_SECONDS = 20, 120
 
 
 class Suite:
@@ -79,6 +81,15 @@ class Suite:
     def _is_worth_a_run(self, quick: bool) -> bool:
         return self._has_the_test and not (quick and self.is_slow)
 
+    def between(self, until: RunOutcome, patient: bool) -> Iterator[Probe]:
+        """The test after each other one in a single run, which ends once it has that outcome."""
+        order = self._order("between the other tests", (), quick=self.is_slow and not patient)
+        seconds = _PATIENT_SECONDS if patient else _BETWEEN_SECONDS
+        if order.loads_suite and self._probes.allows(order):
+            yield replace(
+                order, scope="last", trace={"between": {"until": until, "seconds": seconds}}
+            )
+
     def pairs(self) -> Iterator[Probe]:
         """Each other test by itself, the likelier first. With forks, also each other file."""
         own, cases = TestId.parse(self._experiment.test), Counter[str]()
@@ -101,9 +112,8 @@ class Suite:
         """Some of an order's tests, run in the way that it was."""
         name = "after a part of its suite" if tests else "with its whole suite imported"
         conditions = replace(order.conditions, after=tuple(tests), order_seed=None)
-        return replace(
-            order, name=name, conditions=conditions, scope="alone", quick=False, without=self.stuck
-        )
+        order = replace(order, name=name, conditions=conditions, scope="alone", trace=None)
+        return replace(order, quick=False, without=self.stuck)
 
     def imports(self) -> tuple[str, ...]:
         """For each other file, the name by which it is imported with none of its tests run."""
@@ -119,7 +129,7 @@ class Suite:
             self._experiment.too_slow.discard(order.name)
             seen = self._experiment.run(replace(order, without=(*order.without, *self.stuck)))
         has_ended = seen.outcome != "timed-out"
-        if order.scope == "last" and has_ended:
+        if order.scope == "last" and has_ended and not order.trace:
             self._tests, self._is_listed = dict.fromkeys(seen.others) | self._tests, True
         self._tests |= dict.fromkeys(test for test in seen.others if test != seen.stuck)
         self._files |= dict.fromkeys(seen.files)

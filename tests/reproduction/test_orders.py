@@ -35,6 +35,7 @@ class Run:
         self.before = [t for t in before[probe.scope] if not {t, file_of(t)} & {*probe.without}]
         is_whole = probe.loads_suite or probe.scope != "alone"
         self.imported = set(map(file_of, TESTS if is_whole else asked.after))
+        self.copies = asked.copies
         self.seed, self.shim = asked.env.get("PYTHONHASHSEED"), asked.preload or ""
         self.executions, self.is_fork = 1 + asked.twice + (TEST in asked.after), probe.shortcut
 
@@ -42,13 +43,15 @@ class Run:
         return self.before[-1:] == [test]
 
 
-def diagnose(fails, hangs=(), most_runs=1000):
+def diagnose(fails, hangs=(), most_runs=1000, is_slow=False):
     made = []
 
     def run_once(probe):
         made.append(probe)
         if len(made) > most_runs:
             raise Stopped("out-of-time")
+        if is_slow and probe.quick:
+            return Seen("timed-out", test=TEST, is_reported=False)
         run = Run(probe)
         seen = Seen("passed", (), tuple(run.before), test=TEST, files=tuple(sorted(run.imported)))
         if stuck := next((test for test in run.before if test in hangs), None):
@@ -138,6 +141,26 @@ def test_what_can_happen_in_the_suites_own_order_comes_first(polluter, also, mec
     answer = diagnose(lambda run: polluter in run.before or also(run))
     assert answer.mechanism == mechanism
     assert polluter in " ".join(answer.evidence)
+
+
+def test_a_second_execution_that_fails_as_after_the_polluter_is_kept():
+    assert diagnose(lambda run: B[3] in run.before or run.executions > 1).fails_twice
+    assert not diagnose(lambda run: B[3] in run.before).fails_twice
+
+
+@pytest.mark.parametrize("also", [lambda run: run.copies > 1, lambda run: "offline" in run.shim])
+def test_a_condition_that_a_slow_suite_never_meets_hides_no_polluter(also):
+    answer = diagnose(lambda run: C[1] in run.before or also(run), is_slow=True)
+    assert answer.polluters == (C[1],)
+    assert "no run of its suite brings about" in answer.evidence[-1]
+
+
+def test_such_a_condition_is_kept_if_the_time_ends_among_the_orders():
+    whole = diagnose(lambda run: run.copies > 1, is_slow=True)
+    runs = sum(one.runs for one in whole.tried)
+    cuts = (diagnose(lambda run: run.copies > 1, (), runs + more, True) for more in range(9))
+    assert whole.mechanism == "resource-collision"
+    assert any(one.mechanism and "time ran out" in one.evidence[-1] for one in cuts)
 
 
 def test_a_second_execution_that_fails_elsewhere_comes_first_and_keeps_the_polluter():

@@ -9,8 +9,12 @@ import pytest
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.fetching import fetch_contents
 from flakewarden.bot.runner.harness.worktree import Worktree
+from flakewarden.bot.runner.jobs.diagnose import diagnose
 from flakewarden.bot.runner.jobs.reproduce.older import with_change
+from flakewarden.bot.runner.jobs.series import JobRequest
+from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.policy import Policy
 from tests.door import COMMAND, SHELL_TEST, shell_test
 from tests.project import Project
 
@@ -145,6 +149,16 @@ def test_missing_large_files_stop_it_unless_they_are_excluded(project, worktree)
     with worktree(copy, commit) as tree:
         assert (tree.root / "a.bin").read_text() == "a"
         assert "oid sha256" in (tree.root / "big/b.bin").read_text()
+
+
+@needs_lfs
+def test_a_diagnosis_makes_do_with_pointers_and_says_so(project):
+    commit = track(project, shell_test('test "$TZ" = UTC') | {"a.bin": "a"})
+    asked = Conditions(runs=1, command=COMMAND)
+    request = JobRequest(test=SHELL_TEST, commit=commit, conditions=asked, policy=Policy())
+    answer = diagnose(request, Checkout(clone(project).root))
+    assert answer.mechanism == "clock"
+    assert "a.bin is in Git LFS" in answer.evidence[-1]
 
 
 @needs_lfs

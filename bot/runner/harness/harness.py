@@ -99,10 +99,14 @@ class Harness:
     def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def prepare(self, commit: str, added: Mapping[str, bytes] | None = None) -> Worktree:
+    def prepare(
+        self, commit: str, added: Mapping[str, bytes] | None = None, *, pointers_do: bool = False
+    ) -> Worktree:
         """A worktree of the commit with these files added, and set up."""
         folder = Path(tempfile.mkdtemp(prefix="", dir=self.folder))
-        tree = self._owned.enter_context(Worktree(self._checkout, commit, folder))
+        tree = self._owned.enter_context(
+            Worktree(self._checkout, commit, folder, pointers_do=pointers_do)
+        )
         tree.add(added or {})
         # What the set-up installs may point into its HOME, so that world lasts.
         dirs = self._worlds[tree] = self._owned.enter_context(RunDirs(self.folder))

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from flakewarden.bot.runner.checkout import Checkout, GitFailed
 from flakewarden.bot.runner.harness.submodules import ON_A_RUNNER
-from flakewarden.checks.errors import BadInput
 from flakewarden.checks.semantic.opaque import MOST_POINTER_BYTES, pointed_at
 
 # git then writes the pointers. git-lfs would download, and may not be there at all.
@@ -20,8 +19,8 @@ NO_LFS = (
 )
 
 
-def large_files(own: Checkout, source: Checkout, commit: str, prefix: str) -> dict[str, Path]:
-    """Where the content of each pointer in a new work tree is. Raises BadInput if it is missing.
+def large_files(own: Checkout, source: Checkout, prefix: str) -> dict[str, Path]:
+    """Where the content of each pointer in a new work tree is, or would be once it is fetched.
 
     `source` is the repository that the work tree is of, and `prefix` its folder in the top one.
     """
@@ -40,9 +39,7 @@ def large_files(own: Checkout, source: Checkout, commit: str, prefix: str) -> di
         if file.is_symlink() or not file.is_file() or file.stat().st_size > MOST_POINTER_BYTES:
             continue
         if digest := pointed_at(file.read_bytes()):
-            found[prefix + path] = content = objects / digest[:2] / digest[2:4] / digest
-            if not content.is_file():
-                raise _not_fetched(path, commit, prefix)
+            found[prefix + path] = objects / digest[:2] / digest[2:4] / digest
     return found
 
 
@@ -65,10 +62,11 @@ def _setting(repository: Checkout, *arguments: str) -> str:
         return ""
 
 
-def _not_fetched(path: str, commit: str, prefix: str) -> BadInput:
+def lacking(path: str, commit: str, prefix: str) -> str:
+    """What to say of a file whose content has not been fetched."""
     git = f"git -C {shlex.quote(prefix.rstrip('/'))}" if prefix else "git"
-    return BadInput(
-        f"{prefix}{path} is in Git LFS, and this checkout lacks its content at {commit[:12]}: "
+    return (
+        f"{path} is in Git LFS, and this checkout lacks its content at {commit[:12]}: "
         f"run `{git} lfs fetch origin {commit}`. {ON_A_RUNNER} `lfs: true`, and install git-lfs. "
         "If the tests do not need it, add it to `lfs.fetchexclude` in .lfsconfig"
     )

@@ -11,8 +11,9 @@ from functools import partial
 from pathlib import Path
 
 from flakewarden.bot.runner.checkout import Checkout, GitFailed
-from flakewarden.bot.runner.harness.large_files import NO_LFS, large_files
+from flakewarden.bot.runner.harness.large_files import NO_LFS, lacking, large_files
 from flakewarden.bot.runner.harness.submodules import Store, not_fetched, submodules_of
+from flakewarden.checks.errors import BadInput
 
 # Walking dependencies would cost more than most runs, and compiled modules only save time.
 _LEFT_ALONE = frozenset({".git", "node_modules", "__pycache__"})
@@ -25,9 +26,15 @@ State = tuple[int, ...]
 
 
 class Worktree:
-    """It has its commit's submodules and LFS content, from what the checkout has fetched."""
+    """It has its commit's submodules and LFS content, from what the checkout has fetched.
 
-    def __init__(self, checkout: Checkout, commit: str, folder: Path) -> None:
+    With `pointers_do`, a file whose content is missing stays a pointer, and `lacks` says so.
+    """
+
+    def __init__(
+        self, checkout: Checkout, commit: str, folder: Path, *, pointers_do: bool = False
+    ) -> None:
+        self._pointers_do, self.lacks = pointers_do, ""
         self.commit = commit
         self.root = folder / checkout.root.name
         self.built = folder / f"{checkout.root.name}.built"
@@ -53,15 +60,23 @@ class Worktree:
         return self
 
     def _fill(self) -> None:
-        self._large = large_files(Checkout(self.root), self.checkout, self.commit, "")
+        self._add_large(Checkout(self.root), self.checkout, self.commit, "")
         for submodule in submodules_of(self.checkout, self.commit):
             if not (store := submodule.store):
                 raise not_fetched(self.checkout, self.commit, submodule)
             prefix = f"{submodule.path}/"
             own = self._add_submodule(prefix, store, submodule.commit)
-            self._large |= large_files(own, store, submodule.commit, prefix)
-        for path, content in self._large.items():
-            shutil.copyfile(content, self.root / path)
+            self._add_large(own, store, submodule.commit, prefix)
+
+    def _add_large(self, own: Checkout, source: Checkout, commit: str, prefix: str) -> None:
+        for path, content in large_files(own, source, prefix).items():
+            if content.is_file():
+                self._large[path] = content
+                shutil.copyfile(content, self.root / path)
+            elif self._pointers_do:
+                self.lacks = self.lacks or lacking(path, commit, prefix)
+            else:
+                raise BadInput(lacking(path, commit, prefix))
 
     def _add_submodule(self, prefix: str, store: Store, commit: str) -> Checkout:
         """A repository of our own that reads the store's objects.

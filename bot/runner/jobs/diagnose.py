@@ -43,7 +43,7 @@ def diagnose(
     answer says how it ended. Only a commit that the checkout lacks raises UnknownCommit.
     """
     progress = progress or Progress()
-    series, asked = Series(request, checkout, progress, may_lean=True), request.conditions
+    series, asked = Series(request, checkout, progress, lenient=True), request.conditions
     base = asked.surroundings()
     runs = _Runs(series, progress, budget, has_lead=lambda: experiment.pending is not None)
     experiment: Experiment = Experiment(runs, frozenset(locations), runs.together)
@@ -65,6 +65,9 @@ def diagnose(
                 found = trace(experiment, probes, found)
     start = Diagnosis(**series.heading | {"conditions": base}, untried=untried)
     answer = conclude(start, experiment, found, request.policy.reproduce.min_runs)
+    if series.lacks:
+        note = f"It ran with pointers in place of large files. {series.lacks}."
+        answer = answer.model_copy(update={"evidence": (*answer.evidence, note)})
     return _redacted(pointed(answer, request, checkout, bool(language)), series.redactor)
 
 

@@ -44,19 +44,20 @@ class JobRequest:
 class Series:
     """The runs of one request. What goes wrong in a `guarded` block ends up in `heading`.
 
-    With `may_lean`, a test can run here even if its file loads only with the rest of its suite.
+    One that is `lenient` proves no fix, so it runs whatever can run: a test whose file loads only
+    with the rest of its suite, and a commit whose LFS content is missing, which `lacks` then says.
     """
 
     def __init__(
-        self, request: JobRequest, checkout: Checkout, progress: Progress, *, may_lean: bool = False
+        self, request: JobRequest, checkout: Checkout, progress: Progress, *, lenient: bool = False
     ) -> None:
-        self._may_lean, self.loads_only_in_suite = may_lean, False
+        self._lenient, self.loads_only_in_suite = lenient, False
         self.request, self.test = request, request.test
         self.redactor = redactor(checkout, request.conditions)
         self._checkout, self._progress = checkout, progress
         self._ended: tuple[SeriesEnd, str] = "finished", ""
         self._output = ""
-        self._runs = 0
+        self._runs, self.lacks = 0, ""
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -89,10 +90,15 @@ class Series:
         )
         with Harness(checkout, self.target, request.conditions, self._progress) as self._harness:
             started = time.monotonic()
-            trees = [self._harness.prepare(request.commit) for _ in range(request.conditions.jobs)]
+            trees = [self._prepare() for _ in range(request.conditions.jobs)]
             self._trees, self._two_trees = cycle(trees), trees[:1]
             self.seconds_to_prepare = time.monotonic() - started
             yield
+
+    def _prepare(self) -> Worktree:
+        tree = self._harness.prepare(self.request.commit, pointers_do=self._lenient)
+        self.lacks = tree.lacks
+        return tree
 
     def trial(self, conditions: Conditions, scope: Selection = "alone", **how: Any) -> Trial:
         """`how` has any further fields of the trial."""
@@ -121,7 +127,7 @@ class Series:
             return None
         self._harness.end_forks()
         if len(self._two_trees) == 1:
-            self._two_trees.append(self._harness.prepare(self.request.commit))
+            self._two_trees.append(self._prepare())
         self._two_trees.reverse()  # so that neither trial has a worktree of its own
         with ThreadPoolExecutor(2) as pool:
             observed = pool.map(self._harness.run, self._two_trees, (first, second))
@@ -142,7 +148,7 @@ class Series:
         is_first, seen = not self._runs, self.run(self.trial(conditions, scope, **how))
         if not is_first:
             return seen
-        if self._may_lean and seen.load_failures:
+        if self._lenient and seen.load_failures:
             in_suite = self.trial(conditions, shortcut=True, loads_suite=True)
             self.loads_only_in_suite = bool(self.run(in_suite).executed)
             if self.loads_only_in_suite:
@@ -163,7 +169,7 @@ class Series:
 
     def cannot_run(self, cause: str, seen: Observation) -> BadInput:
         self._output = seen.evidence.output
-        return BadInput(cause)
+        return BadInput(f"{cause}. {self.lacks}" if self.lacks else cause)
 
     @property
     def heading(self) -> dict[str, Any]:

@@ -28,7 +28,8 @@ def trace_state(experiment: Experiment, probes: Probes, lead: Lead) -> Lead:
         return lead  # each run has another order, and so other changes
     with suppress(Stopped):
         for changes in _findings(experiment, lead):
-            evidence = (*lead.evidence, _sentence(lead, changes))
+            remarks = (one.remark for one in changes if one.remark)
+            evidence = (*lead.evidence, _sentence(lead, changes), *remarks)
             return replace(lead, culprits=tuple(map(_culprit, changes)), evidence=evidence)
     return lead
 

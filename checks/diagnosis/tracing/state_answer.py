@@ -31,6 +31,7 @@ class Change(BaseModel):
     within: _Id | None = None  # a change that it is a part of, as a key is of a dictionary
     test: Annotated[str, Field(max_length=2000)] | None = None  # in which it was made
     stack: tuple[Frame, ...] = ()  # if it was followed: the project's frames, outermost first
+    remark: Annotated[str, Field(max_length=200, pattern="^[ -~]*$")] = ""  # for the evidence
     clues: dict[str, Any] = {}
 
 

@@ -20,6 +20,7 @@ from flakewarden.checks.runs.abilities import Ability
 
 _INJECTED = Path(__file__).resolve().parent / "injected"
 _STATE = "flakewarden_state"  # imported only by a run that is to trace it
+_DOORS_PARTS = ("between", "forks", "leftovers", "temporary")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini")
 # What tox calls its environments' defaults in an INI file, in tox.toml and in pyproject.toml.
 _TOX_TABLES = ("testenv", "env_run_base", "tool.tox.env_run_base")
@@ -62,7 +63,7 @@ class Pytest(Framework):
         return int(folder == "." or any(path in project.files for path in paths))
 
     def install(self, hooks: Path, env: dict[str, str]) -> None:
-        _add_plugin(hooks, env, "flakewarden_door", "flakewarden_forks", "flakewarden_leftovers")
+        _add_plugin(hooks, env, "flakewarden_door", *(f"flakewarden_{one}" for one in _DOORS_PARTS))
         shutil.copytree(_INJECTED / _STATE, hooks / _STATE, ignore=shutil.ignore_patterns("*.pyc"))
         prepend(env, "PYTHONPATH", os.pathsep, str(hooks))
 

@@ -2,7 +2,7 @@
 
 import time
 import traceback
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import cache, partial
@@ -14,7 +14,14 @@ from flakewarden.bot.runner.harness.processes import Cancelled
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.diagnose import DEFAULT_BUDGET, diagnose
 from flakewarden.bot.runner.jobs.fix.agent import agent_at_work
-from flakewarden.bot.runner.jobs.fix.proposal import Files, NotEnough, Pollutes, Refused, propose
+from flakewarden.bot.runner.jobs.fix.proposal import (
+    Files,
+    NotEnough,
+    Pollutes,
+    Proposal,
+    Refused,
+    propose,
+)
 from flakewarden.bot.runner.jobs.fix.suites import SuiteUnknown
 from flakewarden.bot.runner.jobs.fix.trials import Trials
 from flakewarden.bot.runner.jobs.series import JobRequest
@@ -117,7 +124,8 @@ class _Choice:
         deadline, self._is_late = time.monotonic() + self._budget, found.ended == "out-of-time"
         for causes in range(1, _MOST_CAUSES + 1):
             halfway: list[tuple[Candidate, NotEnough | Pollutes]] = []
-            for candidate in (_joined(so_far, one) for one in self._candidates(found)):
+            joined = (_joined(so_far, one) for one in self._candidates(found))
+            for candidate in self._best_first(trials, joined, deadline):
                 if self._refusals and time.monotonic() > deadline:
                     self._is_late = True
                     return None
@@ -157,6 +165,30 @@ class _Choice:
             said = f"Flakewarden could not write it: {error!r}."
             self._note("The next patch", Refused("cannot-run", said, traceback.format_exc()))
 
+    def _best_first(
+        self, trials: Trials, written: Iterable[Candidate], deadline: float
+    ) -> Iterator[Candidate]:
+        """A victim that also pollutes itself is better served by a patch that cures both."""
+        halfway, later = (time.monotonic() + deadline) / 2, list[Candidate]()
+        for candidate in written:
+            is_late = time.monotonic() > halfway  # the rest is for the trials themselves
+            if self._diagnosis.fails_twice and (is_late or self._fails_twice(trials, candidate)):
+                later.append(candidate)
+            else:
+                yield candidate
+        yield from later
+
+    def _fails_twice(self, trials: Trials, candidate: Candidate) -> bool:
+        try:
+            proposal = self._propose(self._subject(candidate.summary), candidate.files)
+            return trials.fails_twice(proposal)
+        except (Refused, SetUpFailed):  # its own trial says why
+            return False
+
+    def _propose(self, subject: str, files: Files) -> Proposal:
+        policy = self._request.policy
+        return propose(self._checkout, self._diagnosis, policy, self._redactor, subject, files)
+
     def _agents(self, command: str, trials: Trials) -> Patch | None:
         request, diagnosis = self._request, self._diagnosis
         trials.suite.without()  # an agent's time costs money, so first see that it can be judged
@@ -189,8 +221,7 @@ class _Choice:
 
     def _try(self, trials: Trials, subject: str, files: Files) -> Patch:
         self._progress.say(f"Trying patch {len(self._refusals) + 1}: {subject}")
-        policy = self._request.policy
-        proposal = propose(self._checkout, self._diagnosis, policy, self._redactor, subject, files)
+        proposal = self._propose(subject, files)
         return proposal.patch.model_copy(update={"suites": trials.run(proposal)})
 
     def _note(self, subject: str, refused: Refused, *, by_agent: bool = False) -> None:

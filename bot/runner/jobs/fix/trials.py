@@ -87,6 +87,14 @@ class Trials:
         self._probe_teeth(commit, runs)
         return self._among_others(commit, calm), *self._other_suites(proposal)
 
+    def fails_twice(self, proposal: Proposal) -> bool:
+        """Whether the test's second execution still fails, as it did in the diagnosis."""
+        self._run_parent()
+        self._show("twice in one process")
+        twice = replace(self._bench.conditions, twice=True)
+        trial = replace(self._trial, conditions=twice, shim=None)
+        return self._bench.run(proposal.commit, trial).outcome == "failed"
+
     def _among_others(self, commit: str, calm: Trial) -> SuiteShown:
         """Where the suite is slow, it is left until the trials of its parts have passed."""
         self._show("the whole suite")

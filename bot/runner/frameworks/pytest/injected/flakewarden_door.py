@@ -94,6 +94,10 @@ def _fork(config: Any = None) -> None:
 
 _import_from_the_worktree()
 _import_ours("flakewarden_leftovers").note_leftovers(**_PLAN["leftovers"])
+# Before the project loads, and a fork cannot know yet whether it will be traced.
+_TEMPORARY = _import_ours("flakewarden_temporary").Names(str(_WORKTREE))
+if _PLAN["forks"] or _PLAN["trace"]:
+    sys.addaudithook(_TEMPORARY.hear)
 if _PLAN["forks"] and _PLAN["forks_early"]:
     _fork()
 pytest_plugins = [Path(_PLAN["shim"]).stem] if _PLAN["shim"] else []
@@ -118,7 +122,7 @@ def pytest_configure(config: Any) -> None:
             files = sorted(_PLAN["files"], key=_place_in_the_suite)
             config.args = [str(_WORKTREE / file) for file in files]
     if not _PLAN["forks"]:
-        _trace_state(config)
+        _trace(config)
     elif not _PLAN["files"] and hasattr(config.pluginmanager.rewrite_hook, "fnpats"):
         # Rewriting asserts is most of what loading a suite costs, and only the test's own are read.
         config.pluginmanager.rewrite_hook.fnpats = [Path(_PLAN["test"].partition("::")[0]).name]
@@ -131,10 +135,16 @@ def _place_in_the_suite(file: str) -> list[tuple[bool, str]]:
     return [*((files_go_first, folder) for folder in folders), (False, name)]
 
 
-def _trace_state(config: Any) -> None:
-    """Loads the plugin that watches leaked state, in a run that asks for it."""
-    if "state" in (_PLAN["trace"] or ()):
-        _import_ours("flakewarden_state").attach(config, _PLAN, _is_the_test, _identity)
+def _trace(config: Any) -> None:
+    """Loads the plugins that only some runs ask for."""
+    orders = _PLAN["trace"] or {}
+    if "between" in orders:
+        plugin = _import_ours("flakewarden_between").Between
+        config.pluginmanager.register(plugin(orders["between"], _is_the_test, _collect_again))
+    if "state" in orders:
+        _import_ours("flakewarden_state").attach(
+            config, _PLAN, _is_the_test, _identity, _TEMPORARY.by_path
+        )
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -242,7 +252,7 @@ def pytest_collection_modifyitems(session: Any, items: list[Any]) -> Iterator[No
         return
     if _PLAN["forks"]:
         _fork(session.config)
-        _trace_state(session.config)
+        _trace(session.config)
     is_repeat = {id(item) for item in repeats}
     picked = _pick([item for item in items if id(item) not in is_repeat])
     # Each follows its own case, before a fixture with parameters moves on to the next.

@@ -101,7 +101,17 @@ class Changes:
         if value is not ABSENT and clues["what"] not in ("file", "folder"):
             clues["type"] = _type_name(value)
         kind = _kind(place, own, clues["what"])
-        return {"id": place.id, "kind": kind, "name": place.name, "within": within, "clues": clues}
+        name = self._narrowest(place, group).name
+        return {"id": place.id, "kind": kind, "name": name, "within": within, "clues": clues}
+
+    def _narrowest(self, place: Place, group: list[Difference]) -> Place:
+        """A library's object is undone whole, but named down to the attribute that has changed."""
+        while all(one.place.depth > place.depth for one in group) and not is_mock(place.value):
+            below = [one.place.chain[place.depth + 1] for one in group]
+            if below[0].by != "attribute" or any(one.id != below[0].id for one in below):
+                break
+            place = below[0]
+        return place
 
     def _what_happened(self, one: Difference) -> dict[str, Any]:
         change = (

@@ -16,6 +16,7 @@ from stat import S_IMODE, S_ISDIR, S_ISLNK, S_ISREG
 from typing import Any
 
 from .places import NOISE, PROCESS, Place, root
+from .project import Project
 from .values import ABSENT
 from .watches import Difference, Keyed, keys_and_values
 
@@ -78,10 +79,10 @@ def _remove(path: str) -> None:
 class Files(Keyed):
     """Its keys are paths. It keeps the content only of those that it has been told to undo."""
 
-    def __init__(self, worktree: str, output: str, to_undo: Sequence[str]) -> None:
-        folders = {worktree: "", **{os.environ.get(v): f"{n}/" for v, n in _PRIVATE.items()}}
+    def __init__(self, project: Project, output: str, to_undo: Sequence[str]) -> None:
+        folders = {project.root: "", **{os.environ.get(v): f"{n}/" for v, n in _PRIVATE.items()}}
         self._folders = {realpath(path): name for path, name in folders.items() if path}
-        self._output, self._to_undo = output, to_undo
+        self._output, self._to_undo, self._temporary = output, to_undo, project.temporary
         self._elsewhere: dict[str, Any] = {}  # as each was before the run first touched it
         self._contents: dict[str, Any] = {}
         super().__init__(root("", "", PROCESS))
@@ -90,8 +91,21 @@ class Files(Keyed):
     def _name(self, path: str) -> str:
         for folder, name in self._folders.items():
             if f"{path}/".startswith(f"{folder}/"):
-                return (name + path[len(folder) + 1 :]) or "."
+                return (name + self._lasting(path)[len(folder) + 1 :]) or "."
         return path
+
+    def _lasting(self, path: str) -> str:
+        """With no random part, so that it means the same file in another run."""
+        above, _, name = path.rpartition("/")
+        if not (self._temporary and above) or path in self._folders:
+            return path
+        return f"{self._lasting(above)}/{self._temporary.get(path, name)}"
+
+    def _real(self, lasting: str) -> str:
+        for path in reversed([*self._temporary]) if "<" in lasting else ():
+            if f"{lasting}/".startswith(f"{(start := self._lasting(path))}/"):
+                return path + lasting[len(start) :]
+        return lasting
 
     def hear(self, event: str, arguments: Any) -> None:
         if event == "open" and not arguments[2] & _WRITES:
@@ -173,7 +187,7 @@ class Files(Keyed):
     def near(self, wanted: str, looked: Any) -> list[Difference]:
         name = wanted[len("file") : -1]
         named = (f"{at}/{name[len(n) :]}" for at, n in self._folders.items() if name.startswith(n))
-        path = name if name.startswith("/") else [*named][-1]
+        path = name if name.startswith("/") else self._real([*named][-1])
         if path == name and path not in self._elsewhere:
             return []
         keys, values = self.before

@@ -222,8 +222,13 @@ def watches_for(cls: type) -> list[Any]:
     if members := slots_of(cls):
         makers.append(partial(Slots, members=members))
     if namespace := _namespace_of(cls):
-        makers.append(partial(Attributes, namespace=namespace))
+        makers.append(partial(Attributes, namespace=partial(_read_namespace, cls, namespace)))
     return makers
+
+
+def _read_namespace(cls: type, namespace: Any, value: Any) -> Any:
+    """A lazy object may have taken another class since it was first seen."""
+    return (namespace if type(value) is cls else _namespace_of(type(value)))(value)
 
 
 def _namespace_of(cls: type) -> Any:

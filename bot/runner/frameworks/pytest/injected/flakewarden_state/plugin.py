@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from io import FileIO
 from json import JSONEncoder
@@ -10,6 +10,7 @@ from typing import Any
 
 import pytest
 
+from .collection import ByCollection
 from .following import Reader
 from .places import PROJECT, Place, root
 from .project import Project
@@ -20,10 +21,15 @@ _dumps = JSONEncoder(separators=(",", ":")).encode  # a test may change the clas
 
 
 def attach(
-    config: Any, plan: Any, is_the_test: Callable[[Any], bool], identity: Callable[[Any], str]
+    config: Any,
+    plan: Any,
+    is_the_test: Callable[[Any], bool],
+    identity: Callable[[Any], str],
+    temporary: Mapping[str, str],
 ) -> None:
     """Follows the plan's orders about state, from here on."""
-    config.pluginmanager.register(_Plugin(plan, is_the_test, identity))
+    project = Project(plan["worktree"], temporary)
+    config.pluginmanager.register(_Plugin(plan, project, is_the_test, identity))
 
 
 def _parameters(item: Any) -> dict[str, Any]:
@@ -32,17 +38,24 @@ def _parameters(item: Any) -> dict[str, Any]:
 
 class _Plugin:
     def __init__(
-        self, plan: Any, is_the_test: Callable[[Any], bool], identity: Callable[[Any], str]
+        self,
+        plan: Any,
+        project: Project,
+        is_the_test: Callable[[Any], bool],
+        identity: Callable[[Any], str],
     ) -> None:
         self._plan, self._is_the_test, self._identity = plan, is_the_test, identity
-        self._orders, self._project = plan["trace"]["state"], Project(plan["worktree"])
+        self._orders, self._project = plan["trace"]["state"], project
         stages = STAGES_AT_IMPORT if self._orders["at_import"] else STAGES
         self._stage = stages[self._orders["stage"]]
         self._targets: list[Any] | None = None  # the items before which the state is undone
         self._reader = Reader(self._project)
         self._fixtures: dict[str, Place] = {}  # the values of those that outlast a test
         self._open: ByChanges | ByStatements | None = None
-        self._finished: list[ByChanges | ByStatements] = []
+        self._finished: list[ByChanges | ByStatements | ByCollection] = []
+        if self._stage == COLLECTION:
+            self._collection = ByCollection(self._project, plan)
+            self._finished.append(self._collection)
         self._answer()  # so that a run which breaks down still tells of the other stages
 
     def _begin(self) -> ByChanges | ByStatements:
@@ -57,13 +70,15 @@ class _Plugin:
             self._open = None
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_make_collect_report(self, collector: Any) -> Iterator[None]:
+    def pytest_make_collect_report(self, collector: Any) -> Any:
         if self._stage == COLLECTION and type(collector) is pytest.Module:
             file = self._identity(collector).partition("::")[0]
             if file != self._plan["test"].partition("::")[0]:
                 self._open = self._begin()
-        yield
-        self._finish()
+        report = (yield).get_result()
+        if self._stage == COLLECTION and self._open:
+            self._finish()
+            self._collection.collected(collector, report.result)
 
     def pytest_collection_finish(self, session: Any) -> None:
         if self._stage == COLLECTION:  # the other tests might make the same change again

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from os.path import normpath
 from types import FrameType
 from typing import Any
 
 
 class Project:
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, temporary: Mapping[str, str]) -> None:
         self.root = root
+        self.temporary = temporary  # a lasting name for each random path that it has made
         self._files: dict[str, str | None] = {}
 
     def file(self, path: object) -> str | None:

@@ -30,7 +30,7 @@ class Snapshot:
         self.built: dict[str, dict[str, Any]] = {}  # clues for what a shared fixture put at an id
         self._imported: set[str] = set()
         self._pending = dict(settings.BY_MODULE)
-        self._files = Files(project.root, output, to_undo)
+        self._files = Files(project, output, to_undo)
         self._shared = [
             *settings.always(),
             self._files,

@@ -19,7 +19,7 @@ _INERT = (ast.Pass, ast.Global, ast.Nonlocal)
 _LONGEST_NAME = 80
 
 
-def _source(path: str) -> str:
+def source_of(path: str) -> str:
     with FileIO(path) as file:
         return decode_source(file.readall())
 
@@ -91,7 +91,7 @@ class Statements(Tracer):
     def listed(self) -> list[dict[str, Any]]:
         """The last first, since leaving out a statement may keep the later ones from running."""
         found: dict[str, dict[str, Any]] = {}
-        sources = {path: _source(path) for path in {code.co_filename for code, _ in self._ran}}
+        sources = {path: source_of(path) for path in {code.co_filename for code, _ in self._ran}}
         functions = {
             (path, _first_line(node), node.name): node
             for path, source in sources.items()
@@ -128,7 +128,7 @@ class Statements(Tracer):
                 continue
             old = held.__code__
             if places := wanted.get((self.project.file(old.co_filename), old.co_firstlineno)):
-                tree = _Skipper(places).visit(ast.parse(_source(old.co_filename)))
+                tree = _Skipper(places).visit(ast.parse(source_of(old.co_filename)))
                 ast.fix_missing_locations(tree)
                 for new in _codes(compile(tree, old.co_filename, "exec", dont_inherit=True)):
                     if (new.co_name, new.co_firstlineno) == (old.co_name, old.co_firstlineno):
