@@ -115,3 +115,28 @@ def test_each_stage_looks_further(door, test, stage, name, stack, outcomes):
     assert (watched.outcome, undone.outcome) == outcomes
     followed = read_answer(undone.traced).changes[wanted]
     assert [(frame.file, frame.line) for frame in followed.stack] == stack
+
+
+def test_the_clues_tell_what_a_class_inherits(door):
+    source = """
+        class Base:
+            label = "old"
+            def reset_all(self): ...
+            def resettle(self): ...
+
+        class Till(Base):
+            _sold = []
+
+        def test_it():
+            assert not Till._sold
+            Till._sold.append(1)
+            Till.label = Till.sign = "new"
+        """
+    with door.harness({"test_a.py": source}, "test_a.py::test_it") as harnessed:
+        changes = read_answer(harnessed(twice=True, trace=orders(0, (), ())).traced).changes
+    clues = {one.name: PythonClues(**one.clues) for one in changes.values() if "Till." in one.name}
+    assert {name: (one.is_new, one.resets) for name, one in clues.items()} == {
+        "test_a.Till._sold": (False, ("reset_all",)),
+        "test_a.Till.label": (False, ()),
+        "test_a.Till.sign": (True, ()),
+    }

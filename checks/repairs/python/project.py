@@ -136,10 +136,10 @@ class Project:
         return any(one.name == name and one.target.endswith(own) for one in found)
 
     def _is_foreign(self, name: str) -> bool:
-        """Whether this is a private name that the project never writes, and so a library's."""
-        is_private = name.startswith("_") and not name.endswith("__")
-        found = self.mentioning(name) if is_private else ()
-        return is_private and not any(name in one.names(one.root) for one in found)
+        """Whether the project never defines or assigns this name, so that it is a library's."""
+        word = re.escape(name)
+        binding = re.compile(rf"(?:def|class) {word}\b|\b{word} *(?:[,:][^=\n(]*)?=(?!=)")
+        return not any(binding.search(one.text(one.root)) for one in self.mentioning(name))
 
     def mentioning(self, text: str) -> Iterator[Module]:
         paths = sorted(path for path in self.sources.paths if path.endswith(".py"))

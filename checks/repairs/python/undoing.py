@@ -27,7 +27,9 @@ def _reach(leak: Leak, module: Module, function: Node | None = None) -> Reach | 
         return None
     is_hidden = leak.project.is_hidden(clues.module_file)
     attributes = (step.name for step in clues.path if step.by == "attribute")
-    foreign = frozenset(filter(leak.project.is_foreign, attributes))
+    private = (name for name in attributes if name.startswith("_") and not name.endswith("__"))
+    is_library = clues.module and not clues.module_file
+    foreign = frozenset(name for name in private if is_library or leak.project.is_foreign(name))
     return Reach(module, leak.project.imports(module), clues, function, is_hidden, foreign)
 
 
