@@ -970,6 +970,34 @@ SAMPLES = {
             assert shop.price().pop() == 2  # @
         """,
     ),
+    "iterator_in_a_decorator": Sample(
+        None,
+        """
+        from unittest import mock
+
+        import shop
+
+
+        @mock.patch("shop.price", side_effect=iter([2]), autospec=True)
+        def test_b(price):
+            assert shop.price() == 2
+        """,
+    ),
+    "siblings_open_with_a_reset": Sample(
+        value("shop _rates ['USD']", "added"),
+        """
+        import shop
+
+
+        def test_a():
+            shop.reset_rates()
+            shop.set_rate("USD", 2)  # @
+
+
+        def test_b():
+            assert shop.rate("USD") is None
+        """,
+    ),
     "stand_in_of_a_decorator": Sample(
         value("own test_b patchings [0] new", type="list"),
         """

@@ -18,7 +18,7 @@ from flakewarden.checks.repairs.python.imports import Imports
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.reach import Reach
 from flakewarden.checks.review.model import KnownTest
-from tests.checks.leak_samples import SAMPLES, SHOP, value
+from tests.checks.leak_samples import SAMPLES, SHOP, other, value
 from tests.patches import summary
 
 TEST_FILE, OTHER_FILE = "test_it.py", "test_other.py"
@@ -39,9 +39,9 @@ def diagnosed(sample):
     """The diagnosis, and the files without their marks."""
     text = textwrap.dedent(sample.source).lstrip("\n")
     cls = "".join(f"{name}::" for name in re.findall(r"class (Test\w+)", text))
-    victim, other = (f"{TEST_FILE}::{cls}test_{letter}" for letter in "ba")
+    victim, first = (f"{TEST_FILE}::{cls}test_{letter}" for letter in "ba")
     victim = f"{OTHER_FILE}::test_b" if sample.elsewhere else victim
-    others = (other,) * ("test_a" in text)
+    others = (first,) * ("test_a" in text)
     culprits = []
     if sample.clues is not None:
         clues = dict(sample.clues)
@@ -136,6 +136,18 @@ def test_no_patch_reaches_into_a_library():
     found = patches(*diagnosed(SAMPLES["private_part_of_a_library"]))
     assert found
     assert [one.summary for one in found if b"_queue" in b"".join(one.files.values())] == []
+
+
+def test_a_victim_that_reads_the_command_line_gets_its_own():
+    diagnosis, files = diagnosed(SAMPLES["module_object"])
+    culprit = diagnosis.culprits[0].model_copy(update={"name": "sys.argv"})
+    (found,) = patches(diagnosis.model_copy(update={"culprits": (culprit,)}), files)
+    assert '+    monkeypatch.setattr(sys, "argv", ["prog"])' in diff(files, found)
+
+
+def test_a_word_is_not_taken_for_a_file_in_a_temporary_folder():
+    clues = other("file", "$TMPDIR/<mkdtemp at shop.py:3>/out.csv")
+    assert patches(*diagnosed(SAMPLES["named_file"]._replace(clues=clues))) == []
 
 
 @pytest.mark.parametrize("content", [b"def test_b(:\n", b"\xff", b"", b"def test_b(): pass\n"])

@@ -31,28 +31,37 @@ def _hands_a_mock(module: Module, mark: Node) -> bool:
 
 def into_the_test(leak: Leak) -> Iterator[Draft]:
     module, test = leak.module, leak.maker
-    path = [step.name for step in leak.clues.path] if leak.clues else []
-    if not test or "patchings" not in path[:-2] or not tree.body(test.node):
+    if not test or not tree.body(test.node):
         return
-    number, *below = path[path.index("patchings") + 1 :]
     every = reversed(tree.decorators(test.node))  # as `mock` counts them
     marks = [one for one in every if _kind(module, one) in (*_TARGETS, "multiple")]
-    if not number.isdigit() or int(number) >= len(marks):
-        return
-    mark = marks[int(number)]
-    if _hands_a_mock(module, mark):
-        at = sum(_hands_a_mock(module, one) for one in marks[: int(number)]) + bool(test.cls)
-        given = _keywords(module, mark).get("".join(below[1:2]).strip("'"))
-        mock = module.parameters(test.node)[at : at + 1]
-        if given and mock and (lines := _assigned(module, mock[0], given)):
+    mocks = [one for one in marks if _hands_a_mock(module, one)]
+    asked = dict(zip(mocks, module.parameters(test.node)[bool(test.cls) :], strict=False))
+    for mark, keyword in _suspected(leak, marks):
+        given, mock = _keywords(module, mark).get(keyword), asked.get(mark)
+        if given and mock and (lines := _assigned(module, mock, given)):
             edits = [_without(given), module.at_start(test.node, *lines)]
-            yield Draft(f"Build the {module.name(given)} of {mock[0]} for each run", module, edits)
-    elif mark.parent and (manager := hooks.lines_of(module, mark)):
-        steps = tree.body(test.node)
-        header = ("with " + "\n".join(manager) + ":").split("\n")
-        opening = module.insert(module.before(steps[0]).start, module.margin(steps[0]), header)
-        edits = [module.instead(mark.parent), opening, *module.indent(steps)]
-        yield Draft(f"Build the stand-in of {test.name} for each run", module, edits)
+            yield Draft(f"Build the {keyword} of {mock} for each run", module, edits)
+        elif mark not in mocks and mark.parent and (manager := hooks.lines_of(module, mark)):
+            steps, header = tree.body(test.node), ("with " + "\n".join(manager) + ":").split("\n")
+            opening = module.insert(module.before(steps[0]).start, module.margin(steps[0]), header)
+            edits = [module.instead(mark.parent), opening, *module.indent(steps)]
+            yield Draft(f"Build the stand-in of {test.name} for each run", module, edits)
+
+
+def _suspected(leak: Leak, marks: list[Node]) -> Iterator[tuple[Node, str]]:
+    """The decorator that holds the state, and the name of its argument."""
+    path = [step.name for step in leak.clues.path] if leak.clues else []
+    if "patchings" in path[:-2]:
+        number, *below = path[path.index("patchings") + 1 :]
+        if number.isdigit() and int(number) < len(marks):
+            yield marks[int(number)], "".join(below[1:2]).strip("'")
+    elif leak.maker == leak.victim and (not leak.clues or leak.clues.what == "statement"):
+        # How far a generator has run is out of sight.
+        for mark in marks:
+            given = _keywords(leak.module, mark).get("side_effect")
+            if given and tree.field(given, "value").type in ("call", "generator_expression"):
+                yield mark, "side_effect"
 
 
 def _assigned(module: Module, mock: str, keyword: Node) -> list[str]:

@@ -176,6 +176,8 @@ def private_files(leak: Leak) -> Iterator[Draft]:
     if not clues or clues.what not in ("file", "folder") or not maker:
         return
     path = clues.subject.rstrip("/")
+    if "<" in path:
+        return  # it is in a temporary folder already, whose name is not known
     uses = _spellings(maker, path)
     if uses:
         yield from _moved(leak, maker, path, uses)

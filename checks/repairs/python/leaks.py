@@ -31,6 +31,11 @@ class Leak:
         return self.culprit.name if self.culprit else "shared state"
 
     @property
+    def reads_arguments(self) -> bool:
+        """Whether the fault is that the victim reads the runner's own command line."""
+        return self.name == "sys.argv" and not self.clues
+
+    @property
     def stack(self) -> tuple[Frame, ...]:
         return _stack(self.culprit) if self.culprit else ()
 

@@ -120,13 +120,16 @@ def _paths_to(module: Module, step: Node, folder: str) -> Iterator[str]:
 def its_arguments(leak: Leak) -> Iterator[Draft]:
     """It parses the runner's command line, unless another test has replaced that."""
     clues, victim, module = leak.clues, leak.victim, leak.victim.module
-    if not clues or clues.module != "sys" or [step.name for step in clues.path[:1]] != ["argv"]:
+    is_set = clues and clues.module == "sys" and [one.name for one in clues.path[:1]] == ["argv"]
+    if not is_set and not leak.reads_arguments:
         return
-    found = tree.nodes(leak.statement) if leak.statement else ()
+    found = tree.nodes(leak.statement) if is_set and leak.statement else ()
     lists = (one for one in found if one.type == "list" and names.is_literal(one))
     theirs = [leak.module.text(one) for one in next(map(tree.parts, lists), [])]
     program = module.string("prog")
-    is_whole = leak.statement and len(leak.stack) == 1 and tree.assignment(leak.statement)
+    is_whole = (
+        is_set and leak.statement and len(leak.stack) == 1 and tree.assignment(leak.statement)
+    )
     imports, key = leak.project.imports(module), module.string("argv")
     for words in ([program], theirs if is_whole else [program, *theirs]):
         given = f"{imports.of('sys')}, {key}, [{', '.join(words)}]"

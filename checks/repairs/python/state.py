@@ -51,6 +51,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     fresh.own_stream,
     undoing.whatever_happens,
     files.private_files,
+    undoing.as_its_siblings_do,
     undoing.in_its_own_file,
     undoing.for_a_counter,
     undoing.in_their_fixture,
@@ -102,6 +103,10 @@ def _drafts(leak: Leak, ways: Sequence[_Way]) -> list[Draft]:
     return [draft for way in ways for draft in islice(way(leak), _MOST_OF_A_WAY)]
 
 
+def _ways(leak: Leak) -> Sequence[_Way]:
+    return [leaning.its_arguments] if leak.reads_arguments else _FOR_A_POLLUTER
+
+
 def _for_pollution(
     diagnosis: Diagnosis, project: Project, victim: Function
 ) -> Iterator[Sequence[Draft]]:
@@ -112,7 +117,7 @@ def _for_pollution(
         return
     is_product = [product.is_its_fault(leak) for leak in leaks]
     options = [
-        _drafts(leak, [product.at_the_root] if is_fault else _FOR_A_POLLUTER)
+        _drafts(leak, [product.at_the_root] if is_fault else _ways(leak))
         for leak, is_fault in zip(leaks, is_product, strict=True)
     ]
     if not any(is_product):

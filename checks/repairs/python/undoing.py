@@ -154,6 +154,19 @@ def in_the_victim(leak: Leak) -> Iterator[Draft]:
     return _clean_start(leak, leak.victim)
 
 
+def as_its_siblings_do(leak: Leak) -> Iterator[Draft]:
+    """Other tests of its file open with a reset, which the victim lacks."""
+    victim, module = leak.victim, leak.victim.module
+    tests = (one for one in functions_in(module, module.root) if one.is_test)
+    openings = [module.text(step) for step in map(_first_step, tests) if step]
+    if not (first := _first_step(victim)) or not module.stands_alone(first):
+        return
+    for guard in dict.fromkeys(resets.borrowed_resets(leak, module)):
+        if guard.undo() in openings and guard.undo() != module.text(first):
+            edit = module.before(first, guard.undo())
+            yield Draft(f"{guard.summary} before {victim.name}", module, [edit])
+
+
 def in_their_fixture(leak: Leak) -> Iterator[Draft]:
     """The victim's own fixture uses the state up, before the test itself could reset it."""
     maker, victim = leak.maker, leak.victim
