@@ -6,7 +6,7 @@ import textwrap
 import pytest
 
 from flakewarden.checks.diagnosis import Diagnosis
-from flakewarden.checks.diagnosis.culprits import Culprit
+from flakewarden.checks.diagnosis.culprits import Culprit, Frame
 from flakewarden.checks.repairs import candidates
 from flakewarden.checks.repairs.candidate import Sources, WouldHide
 from flakewarden.checks.repairs.regressions import to_leave_out
@@ -271,6 +271,59 @@ def test_a_file_extends_the_search_path_before_its_own_imports():
     first = next(candidates(found, Sources(files, files.get))).files["test_a.py"].decode()
     start = "import os|import sys|UP = os.pardir|sys.path.append(UP)|import prices|"
     assert re.sub(r"\n+", "|", first).startswith(start)
+
+
+def test_a_block_is_borrowed_only_as_far_as_the_culprit():
+    text = """
+    def test_a():
+        with store():
+            save("tea")  # @
+            for line in read():
+                if line:
+                    assert line == "tea"
+    def test_b():
+        assert count() == 1
+    """
+    assert 'test_b():|with store():|save("tea")|assert' in written(text, "test_b", "test_a")[0]
+
+
+def test_a_helper_returns_nothing_that_is_about_to_be_replaced():
+    text = """
+    def test_a():
+        rows = load()
+        rows.append(1)
+        rows.append(2)
+        rows.append(3)
+        save(rows)  # @
+        with store():
+            rows = load()
+        assert rows
+    def test_b():
+        assert count() == 3
+    """
+    first = written(text, "test_b", "test_a")[0]
+    assert "save(rows)|def test_a():|set_up_a()|with" in first
+
+
+def test_a_leak_at_import_is_mended_in_the_file_that_makes_it():
+    files = {
+        "tests/data.py": b"import net\nnet.connect()\nROWS = net.rows()\n",
+        "tests/test_0.py": b"from . import data\n",
+        "tests/test_a.py": b"def test_a():\n    assert offline()\n",
+        "net.py": b"def connect():\n    pass\ndef disconnect():\n    pass\n",
+    }
+    places = (("tests/test_0.py", 1, "<module>"), ("tests/data.py", 2, "<module>"))
+    places += (("net.py", 2, "connect"),)
+    stack = [Frame(file=file, line=line, function=name) for file, line, name in places]
+    found = Diagnosis(
+        commit="c",
+        test="tests/test_a.py::test_a",
+        mechanism="order-dependence",
+        polluters=("tests/test_0.py::(outside tests)",),
+        culprits=(Culprit(kind="global", name="net.link", stack=stack),),
+    )
+    first = next(candidates(found, Sources(files, files.get)))
+    assert first.files["tests/data.py"].endswith(b"\nnet.disconnect()\n")
 
 
 def test_a_class_starts_as_its_tear_down_leaves_it():

@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+from tree_sitter import Node
+
 from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import guards, hooks, names, tree
+from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import Function
 from flakewarden.checks.repairs.python.slices import Slice, changes, height
 
@@ -16,6 +19,21 @@ class Helper(NamedTuple):
     edits: list[Edit]
     call: str
     fixtures: list[str]  # that the call passes
+
+
+def _is_read(module: Module, name: str, steps: list[Node]) -> bool:
+    """Whether they may read its value before they give it another."""
+    for step in steps:
+        if step.type == "with_statement":
+            if name in names.read(module, *tree.parts(step)[:-1]):
+                return True
+            return _is_read(module, name, [*tree.body(step), *steps[steps.index(step) + 1 :]])
+        sides = tree.assignment(step)
+        if name in (names.read if sides else names.used)(module, step):
+            return True
+        if sides and module.text(sides[0]) == name:
+            return False
+    return False
 
 
 def as_a_helper(piece: Slice, setter: Function, user: Function) -> Helper | None:
@@ -40,7 +58,7 @@ def as_a_helper(piece: Slice, setter: Function, user: Function) -> Helper | None
     read = names.read(module, *steps) - bound
     is_method = any(name.startswith("self") for name in read | bound)
     given = sorted(read & own - {"self"})
-    wanted = sorted(bound & own & names.read(module, *all_steps[end:]))
+    wanted = sorted(name for name in bound & own if _is_read(module, name, all_steps[end:]))
     can_ask = guards.takes_fixtures(user) and not tree.decorators(setter.node)
     at_hand = {*module.parameters(user.node), *module.parameters(setter.node) * can_ask}
     if (is_method and setter.cls != user.cls) or len(wanted) > 2 or not set(given) <= at_hand:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 from tree_sitter import Node
 
@@ -72,7 +73,10 @@ def leaks_of(diagnosis: Diagnosis, project: Project, victim: Function) -> Iterat
         frames = _stack(culprit)
         # A decorator of the project's own may come before the test.
         own = [one for one in frames if test and _is_in(one, test)]
-        for frame in (own or frames)[:1]:
+        # An import only passes on what the imported file of the tests does.
+        loading = takewhile(lambda one: one.function == "<module>", frames)
+        inner = [one for one in loading if not is_product(one.file) and not diagnosis.leans_on]
+        for frame in (own or inner[-1:] or frames)[:1]:
             is_tests = frame.file == module.path or not is_product(frame.file)
             found = project.module(frame.file) if is_tests else None
             at = found.statement_at(frame.line) if found else None

@@ -92,11 +92,13 @@ def its_folder(leak: Leak) -> Iterator[Draft]:
     summary = f"Have {victim.name} make the folder that it needs"
     for called in names.calls_in(victim.node):
         name, end = callee(module, called), called.end_byte - 1
-        if meaning(module, name) == "os.mkdir":
-            yield Draft(summary, module, [module.replace(tree.parts(called)[0], make)])
-        elif name.endswith(".mkdir") and "parents" not in module.text(called):
-            more = ", " * bool(tree.arguments(called)) + "parents=True"
-            yield Draft(summary, module, [Edit(end, end, more)])
+        comma, is_plain = ", " * bool(tree.arguments(called)), meaning(module, name) == "os.mkdir"
+        # Another test may as well have left the folder itself.
+        wanted = ["parents"] * (not is_plain) + ["exist_ok"]
+        more = ", ".join(f"{one}=True" for one in wanted if one not in module.text(called))
+        if more and (is_plain or name.endswith(".mkdir")):
+            renamed = [module.replace(tree.parts(called)[0], make)] * is_plain
+            yield Draft(summary, module, [*renamed, Edit(end, end, comma + more)])
     for step in tree.body(victim.node):
         for path in _paths_to(module, step, clues.subject) if module.stands_alone(step) else ():
             yield Draft(summary, module, [module.before(step, f"{make}({path}, exist_ok=True)")])

@@ -50,6 +50,8 @@ class Slice:
                 yield step
 
     def _is_dropped(self, step: Node) -> bool:
+        if self.acting and all(goal.end_byte <= step.start_byte for goal in self.acting):
+            return True  # the rest of the block that holds the last goal
         called = tree.call(step)
         is_talk = called and callee(self.module, called) == "print"
         if step.type == "for_statement" and _is_simple_block(step):
