@@ -64,7 +64,7 @@ def diagnose_here(sought: Sought, as_json: bool) -> int:
     lines = [*findings(sought, answer)]
     if answer.mechanism:
         lines.append(f"\nTo have a patch written and proven: {sought.again('fix', answer)}")
-    lines += by_hand(sought, answer)
+    lines += by_hand(sought, answer, "diagnose")
     print_answer(answer, iter(lines), as_json, **conditions_as_flags(answer))
     return 1 if answer.ended == "cancelled" else 0
 
@@ -107,8 +107,9 @@ def _causes(sought: Sought, answer: Diagnosis) -> Iterator[str]:
             yield from [f"    {one_line(line[:_SOURCE_CHARS])}"] if line else ()
 
 
-def by_hand(sought: Sought, answer: Diagnosis) -> Iterator[str]:
-    """The way on for someone who writes the fix."""
+def by_hand(sought: Sought, answer: Diagnosis, name: str) -> Iterator[str]:
+    """The way on for someone who writes the fix. `name` is the command that was typed."""
+    longer = sought.with_more_time(name, answer)
     reproduce = command_for(
         "reproduce", answer, answer.test, "--fix", "HEAD", *answer.conditions.flags()
     )
@@ -120,12 +121,12 @@ def by_hand(sought: Sought, answer: Diagnosis) -> Iterator[str]:
     elif lead := answer.unconfirmed:
         words = "--rev", answer.commit[:12], *lead.conditions.flags()
         yield f"\nTo see it fail: {command_for('measure', answer, answer.test, *words)}"
-        yield f"To confirm it, and find its cause: {sought.with_more_time('diagnose', answer)}"
+        yield f"To confirm it, and find its cause: {longer}"
     elif 0 < answer.failed < answer.runs:
         yield f"\nA fix can still be proven by plain runs: {reproduce}"
         if answer.ended == "out-of-time":
-            yield f"To try the remaining conditions: {sought.with_more_time('diagnose', answer)}"
+            yield f"To try the remaining conditions: {longer}"
     elif answer.ended == "out-of-time":
-        yield "\nNext: run this again with a larger --budget or --timeout."
+        yield f"\nTo give it more time: {longer}"
     elif answer.ended == "finished" and not answer.failed:
         yield "\nNext: raise --runs, or give it what CI has with --env or --setup."

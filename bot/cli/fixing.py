@@ -14,6 +14,7 @@ from flakewarden.bot.cli.output import print_json
 from flakewarden.bot.cli.run_progress import RunProgress, last_lines
 from flakewarden.bot.runner.harness.processes import stop_on_signals
 from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.harness.run_dirs import WAITING
 from flakewarden.bot.runner.jobs.fix.applying import NotApplied, apply
 from flakewarden.bot.runner.jobs.fix.choice import choose
 from flakewarden.bot.runner.jobs.fix.proof import Looked, look_for, proven_before, take_look
@@ -72,7 +73,7 @@ def _work(sought: Sought, agent: str | None, stop: threading.Event) -> _Ending:
 
     def followed(shown: RunProgress) -> Progress:
         def say_once(line: str) -> None:  # each stage has a harness, and they say the same
-            if line not in said:
+            if line not in said or line.startswith(WAITING):
                 said.add(line)
                 shown.say(line)
 
@@ -151,7 +152,7 @@ def _lines(sought: Sought, ending: _Ending, agent: str | None) -> Iterator[str]:
         yield f"\nTo try the rest: {sought.with_more_time('fix', found)}"
     elif repair.outcome in ("no-candidate", "all-refused") and not agent:
         yield f"\nTo hand it to your coding agent: {sought.again('fix', found, '--with', 'CMD')}"
-    yield from by_hand(sought, found)
+    yield from by_hand(sought, found, "fix")
 
 
 def _refused_at_the_door(looked: Looked, patch: Patch) -> Iterator[str]:

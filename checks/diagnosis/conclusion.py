@@ -96,8 +96,8 @@ def _without_a_finding(experiment: Experiment) -> list[str]:
     plain, said = experiment.plain, []
     if plain.runs and not plain.failed:
         said.append(
-            f"Alone it failed none of {plain.runs} runs, so its rate here is below "
-            f"{bar.remaining_rate(plain.runs):.1%} (95% confidence)."
+            f"Alone it failed none of {plain.runs} run{'s' * (plain.runs > 1)}, "
+            f"so its rate here is below {bar.remaining_rate(plain.runs):.1%} (95% confidence)."
         )
     elif plain.runs > 1 and plain.failed == plain.runs:
         said.append(f"It failed all {plain.runs} runs: here it is broken, and not flaky.")

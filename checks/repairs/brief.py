@@ -16,6 +16,7 @@ Leave no scratch files.
 The patch is refused if it:
 
 - retries, sleeps, skips, expects a failure, pins the order of tests, or loosens an assertion;
+- leaves a test that can no longer fail;
 - makes any other test fail, or keeps one from running;
 - deletes a file, or changes .github/, ci/flake_*, a sealed path, a link or a file's mode.
 

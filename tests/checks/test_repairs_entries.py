@@ -422,7 +422,7 @@ def source_of(file):
     return MARK.sub("", textwrap.dedent(SAMPLES[file][1]).lstrip())
 
 
-def patches(file, save=str.encode, *, called=(), failure=None):
+def written(file, save=str.encode, *, called=(), failure=None):
     (kind, clues), marked = SAMPLES[file]
     lines = enumerate(marked.lstrip("\n").splitlines(), 1)
     marks = {found[1]: number for number, line in lines if (found := MARK.search(line))}
@@ -435,7 +435,18 @@ def patches(file, save=str.encode, *, called=(), failure=None):
     test = f"{file}::test_a" if file.endswith(".py") else f"{file} > works"
     diagnosis = Diagnosis(test=test, commit="", culprits=culprits, failure=failure)
     files = {file: save(source_of(file)), "shop.py": b"def draw():\n    return 1\n"}
-    return [one.files[file] for one in candidates(diagnosis, Sources(files, files.get))]
+    return [*candidates(diagnosis, Sources(files, files.get))]
+
+
+def patches(file, *how, **more):
+    return [one.files[file] for one in written(file, *how, **more)]
+
+
+def test_a_subject_has_a_title_in_quotes():
+    assert [written(file)[0].summary for file in ("sleep.test.js", "test_pool.py")] == [
+        'Await the work that "works" starts',
+        "Wait for the future that test_a starts",
+    ]
 
 
 @pytest.mark.parametrize("file", SAMPLES)
@@ -471,6 +482,12 @@ def test_the_patched_scripts_pass(tmp_path, node_modules):
     jest = node_modules / ".bin" / "jest"
     done = subprocess.run([jest, "--json", "--runInBand"], cwd=tmp_path, capture_output=True)
     assert json.loads(done.stdout)["numPassedTests"] == count, done.stderr
+
+
+@pytest.mark.parametrize("file", ["test_draws.py", "draws.test.js"])
+def test_each_seed_has_a_subject_of_its_own(file):
+    subjects = [one.summary for one in written(file)]
+    assert len({*subjects}) == len(subjects) > 1
 
 
 def test_no_seed_hides_the_products_own_draw():

@@ -16,6 +16,7 @@ from flakewarden.checks.attempts.conditions import is_reserved
 from flakewarden.checks.errors import BadInput
 
 # Not in TMPDIR, which differs between the users and the runners of one host.
+WAITING = "Waiting for another reproduction on this host"
 _LOCK = "/tmp/flakewarden-door.lock"
 _RUNNER_TOKEN = re.compile(r"(GH|GITHUB|ACTIONS|INPUT|FLAKEWARDEN)_.*(TOKEN|SECRET|KEY|PAT)")
 # These let a process speak for the job: its services, and the files that steer its later steps.
@@ -54,7 +55,7 @@ def host_lock(stop: threading.Event, say: Callable[[str], None]) -> Iterator[Non
             if stop.is_set():
                 raise Cancelled from None
             if not waiting:
-                say(f"Waiting for another reproduction on this host (it holds {lock.lock_file}).")
+                say(f"{WAITING} (it holds {lock.lock_file}).")
             waiting = True
         except OSError as error:
             raise BadInput(

@@ -46,7 +46,10 @@ class Case:
 
     @property
     def test_name(self) -> str:
-        return " ".join([*TestId.parse(self.diagnosis.test).path[-1:]]) or "the test"
+        """For a subject. A title is in quotes, or it would read as part of the sentence."""
+        name = "".join(TestId.parse(self.diagnosis.test).path[-1:])
+        is_function = name.isidentifier() and name.startswith("test")
+        return name if is_function else f'"{name}"' if name else "the test"
 
     def is_test_code(self, file: str | None) -> bool:
         own = TestId.parse(self.diagnosis.test).file

@@ -30,6 +30,10 @@ def _is_the_tests_own(case: Case) -> bool:
     return case.is_test_code(case.culprit.file) and is_raised_by_test
 
 
+def _summary(case: Case, seed: int) -> str:
+    return f"Seed the generator of {case.test_name} with {seed}"
+
+
 def _calls(module: Module, scope: Node) -> Iterator[tuple[Node, str]]:
     for call in (one for one in tree.nodes(scope) if one.type == "call"):
         yield call, meaning(module, module.text(tree.field(call, "function")))
@@ -41,7 +45,7 @@ def in_python(case: Case) -> Iterator[Candidate]:
     own = (p for p in places if p.is_run_by_pytest or p.module.name(p.function) in _SET_UPS)
     if not (place := next(own, None)):
         return
-    module, summary = place.module, f"Seed the generator of {case.test_name}"
+    module = place.module
     unseeded = [
         tree.field(call, "arguments")
         for call, name in _calls(module, place.function)
@@ -49,6 +53,7 @@ def in_python(case: Case) -> Iterator[Candidate]:
     ]
     origin = str(case.culprit.clues.get("module"))
     for seed in _SEEDS:
+        summary = _summary(case, seed)
         if unseeded:
             edits = [module.replace(one, f"({seed + at})") for at, one in enumerate(unseeded)]
             yield module.candidate(summary, edits)
@@ -121,4 +126,4 @@ def in_script(case: Case) -> Iterator[Candidate]:
         else:
             edits = [script.before(parts(block.body)[0], made)]
         edits += (Edit(*one.byte_range, random) for one in draws)
-        yield script.candidate(f"Seed the generator of {case.test_name}", edits)
+        yield script.candidate(_summary(case, seed), edits)

@@ -119,4 +119,5 @@ def commit_files(checkout: Checkout, parent: str, files: Mapping[str, bytes], me
 
 
 def diff_of(checkout: Checkout, parent: str, commit: str) -> bytes:
-    return checkout.git_bytes("diff-tree", "--patch", "--text", parent, commit)
+    plainly = "-c", "core.quotePath=false"
+    return checkout.git_bytes(*plainly, "diff-tree", "--patch", "--text", parent, commit)
