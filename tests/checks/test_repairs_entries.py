@@ -228,6 +228,18 @@ PYTHON = {
             assert len(saved) == 3
         """,
     ),
+    "timed_wait": (
+        THREAD,
+        """
+        from threading import Event, Thread
+
+
+        def test_a():
+            done = Event()
+            Thread(target=done.set).start()  # @
+            assert done.wait(0.1)  # @sleep
+        """,
+    ),
     "kept_generator": (
         ("generator", {"module": "random.Random"}),
         """
@@ -360,6 +372,18 @@ SCRIPTS = {
         });
         """,
     ),
+    "timed_wait": (
+        PROMISE,
+        """
+        const soon = (check) => new Promise((resolve) => setTimeout(resolve, 50)).then(check);
+
+        it("works", async () => {
+          const rows = [];
+          const saving = Promise.resolve(1).then((row) => rows.push(row)); // @
+          await soon(() => expect(rows).toEqual([1])); // @sleep
+        });
+        """,
+    ),
     "for_each": (
         PROMISE,
         """
@@ -488,6 +512,21 @@ def test_the_patched_scripts_pass(tmp_path, node_modules):
 def test_each_seed_has_a_subject_of_its_own(file):
     subjects = [one.summary for one in written(file)]
     assert len({*subjects}) == len(subjects) > 1
+
+
+@pytest.mark.parametrize(
+    ("target", "rest", "is_joined"),
+    [
+        ("save", "sleep(1)  # @sleep", True),
+        ("server.serve_forever", "sleep(1)  # @sleep", False),
+        ("save", "sleep(1)  # @sleep\n    one.stop()", False),
+        ("save", "for _ in range(5):\n        sleep(1)  # @sleep", False),
+    ],
+)
+def test_no_server_is_joined_and_no_poll_rewritten(monkeypatch, target, rest, is_joined):
+    source = f"def test_a():\n    one = Worker({target})\n    one.start()  # @\n    {rest}\n"
+    monkeypatch.setitem(SAMPLES, "test_a.py", (THREAD, source))
+    assert bool(patches("test_a.py")) == is_joined
 
 
 def test_no_seed_hides_the_products_own_draw():

@@ -21,6 +21,8 @@ _WAITS = {
     "task": ("await {}",),
 }
 _CHECK = re.compile(r"\b(?:assert|expect)")
+_STOPS = r"\.(?:cancel|kill|send_signal|stop|terminate)\b"
+_SERVES = re.compile(r"\b(?:serve|run)_forever\b")
 _LOOPS = ("for_statement", "while_statement")
 
 
@@ -87,11 +89,28 @@ def _joining(
         held = _held(InPython(module, function, statement), wanted, sleep)
         if not held or (wait.startswith("await") and not module.text(function).startswith("async")):
             return []
+        if _never_ends(module, function, held) or (sleep and _is_a_poll(sleep, statement)):
+            return []
         edits += held.edits
         waits.setdefault(sleep or _before_the_check(module, held), []).extend(held.waiting(wait))
     for at, lines in waits.items():
-        edits.append(module.instead(at, *lines) if at in sleeps else module.after(at, *lines))
+        if at not in sleeps:
+            edits.append(module.after(at, *lines))
+        else:  # a timed wait whose answer is checked or kept stays
+            is_idle = tree.expression(at) and not tree.assignment(at)
+            is_idle = is_idle and not _CHECK.search(module.text(at))
+            edits.append(module.instead(at, *lines) if is_idle else module.before(at, *lines))
     return edits
+
+
+def _never_ends(module: Module, function: Node, held: _Held) -> bool:
+    """A server does not: the test needs it to be ready, and a wait for its end would hang."""
+    text = module.text(function)
+    return bool(_SERVES.search(text) or re.search(rf"\b{re.escape(held.name)}{_STOPS}", text))
+
+
+def _is_a_poll(sleep: Node, work: Node) -> bool:
+    return any(one.type in _LOOPS and not tree.holds(one, work) for one in tree.ancestors(sleep))
 
 
 def _held(place: InPython, wanted: str, sleep: Node | None) -> _Held | None:
@@ -201,8 +220,12 @@ def _awaiting(script: Script, works: list[Node], sleeps: list[Node]) -> list[Edi
     if not (edits or any(waits.values())):
         return []
     for at, lines in waits.items():
-        write = script.replace if at in sleeps else script.after
-        edits.append(write(at, lines) if lines else script.remove(at))
+        if at not in sleeps:
+            edits.append(script.after(at, lines))
+        elif at.type != "expression_statement" or _CHECK.search(script.text(at)):
+            edits += [script.before(at, lines)] if lines else []  # it is more than a sleep
+        else:
+            edits.append(script.replace(at, lines) if lines else script.remove(at))
     return edits
 
 
