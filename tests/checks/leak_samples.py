@@ -818,6 +818,49 @@ SAMPLES = {
                 assert "color" not in self.options
         """,
     ),
+    "set_through_self": Sample(
+        value("shop currency", "rebound"),
+        """
+        import unittest
+
+        import shop
+
+
+        class TestShop(unittest.TestCase):
+            def setUp(self):
+                self.seller = shop
+
+            def test_a(self):
+                self.seller.currency = "USD"  # @
+                self.assertEqual(shop.label(), "1 USD")
+
+            def test_b(self):
+                self.assertEqual(shop.label(), "1 EUR")
+        """,
+    ),
+    "tear_down_removes_too_much": Sample(
+        value("shop DEFAULTS ['size']", "removed", holder_type="dict"),
+        """
+        import unittest
+
+        import shop
+
+
+        class TestShop(unittest.TestCase):
+            def tearDown(self):
+                shop.DEFAULTS.clear()  # @
+
+            def test_a(self):
+                self.assertTrue(shop.options(color="red"))
+        """,
+        elsewhere="""
+        import shop
+
+
+        def test_b():
+            assert shop.options() == {"size": 1}
+        """,
+    ),
     "wrong_tear_down": Sample(
         value("shop PLUGINS", "rebound", before="{}"),
         """

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.python import hooks, names, subjects, tree
+from flakewarden.checks.repairs.python import hooks, names, subjects, tear_downs, tree
 from flakewarden.checks.repairs.python.imports import Imports
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import Function, functions_in
@@ -94,7 +94,7 @@ def in_function(guard: Guard, function: Function, step: Node) -> list[Edit]:
     """Guards a test, fixture or set-up hook from this statement of its own on."""
     module, node = function.module, function.node
     put = module.after if guard.follows else module.before
-    if not module.stands_alone(step):
+    if not module.stands_alone(step) or tear_downs.is_in_one(function, step):
         return []
     if guard.monkeypatch and takes_fixtures(function):
         asked = module.add_parameters(node, *guard.fixtures)

@@ -62,13 +62,10 @@ def _patched(leak: Leak, function: Function, change: Change, is_alone: bool) -> 
         manager = f"{patch}.dict({change.holder}, {{{key}: {written}}})"
     if not module.stands_alone(statement):
         return []
-    if (
-        register
-        and function.is_test
-        and steps[0] == statement
-        and names.is_literal(value)
-        and steps[1:]
-    ):
+    # A decorator's arguments are worked out once, at import.
+    is_fixed = names.is_literal(value) and value.type not in ("list", "dictionary", "set")
+    is_fixed = is_fixed and not is_local(function, change)
+    if is_fixed and register and function.is_test and steps[0] == statement and steps[1:]:
         at = module.line_start(function.node.start_byte)
         mark = module.insert(at, module.margin(function.node), [f"@{manager}"])
         return [mark, *hooks.remove(module, statement)]

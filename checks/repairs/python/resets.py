@@ -191,6 +191,8 @@ def borrowed_resets(leak: Leak, module: Module) -> Iterator[Guard]:
             words = written.split(".")
             is_reset = _RESETS.search(words[-1]) and not tree.arguments(called)
             is_near = len(words) == 1 or near & set(words[:-1])
+            if leak.clues and called.parent == leak.statement:
+                continue  # it is the leak
             if is_reset and is_near and words[0] not in own and "(" not in written:
                 yield _reset(written)
     for helper in (Function(module, one) for one in tree.definitions(module.root)):

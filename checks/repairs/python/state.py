@@ -56,6 +56,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     undoing.for_a_counter,
     undoing.in_their_fixture,
     undoing.where_many_pollute,
+    undoing.round_a_tear_down,
     undoing.by_its_opposite,
     copies.for_the_polluter,
     accessors.by_its_setter,

@@ -144,6 +144,12 @@ def in_the_whole_file(leak: Leak) -> Iterator[Draft]:
         yield from _after_each(leak, leak.module, scope or leak.module.root)
 
 
+def round_a_tear_down(leak: Leak) -> Iterator[Draft]:
+    """A hook that runs after each test leaks after each."""
+    if leak.maker and leak.maker.name in hooks.PER_TEST.values():
+        yield from in_the_whole_file(leak)
+
+
 def in_the_whole_folder(leak: Leak) -> Iterator[Draft]:
     conftest = leak.project.conftest(leak.module.path, leak.victim.module.path)
     if leak.clues and leak.clues.module_file not in (leak.module.path, leak.victim.module.path):
