@@ -25,7 +25,7 @@ _Pieces = list[tuple[Slice, Function | None]]  # each with the function that it 
 def its_set_up(
     project: Project, victim: Function, leaks: Sequence[Leak], setters: Sequence[Function]
 ) -> Iterator[Draft]:
-    summary = f"Give {victim.name} the set-up that it leaned on"
+    summary = f"Give {victim.title} the set-up that it leaned on"
     selections = [*_selections(leaks, setters, victim)]
     for pieces in selections:
         if not (borrowing := _borrowed(Borrowing(project, victim), pieces)):
