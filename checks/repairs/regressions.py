@@ -33,14 +33,15 @@ def did_worse(before: Outcomes, after: Outcomes) -> list[str]:
 
 
 def broken(
-    without: Callable[[int], Outcomes], patched: Callable[[int], Outcomes]
+    without: Callable[[int], Outcomes], patched: Callable[[int], Outcomes], *, is_part: bool = False
 ) -> dict[str, RunOutcome]:
     """The tests that the patch breaks, each with what it first did with the patch.
 
     The two give a side's run of that number. Later runs are asked for only while there is a doubt.
     """
     usual, first = without(0), patched(0)
-    doubtful = did_worse(usual, first)
+    # In a part of the suite, a test may fail only for want of the rest. The whole is its judge.
+    doubtful = [one for one in did_worse(usual, first) if not is_part or usual.get(one) != "failed"]
     for rechecks in range(1, _RECHECKS + 1):
         if not doubtful:
             break

@@ -9,7 +9,7 @@ from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.culprits import Culprit, Frame
 from flakewarden.checks.repairs import candidates
 from flakewarden.checks.repairs.candidate import Sources, WouldHide
-from flakewarden.checks.repairs.regressions import to_leave_out
+from flakewarden.checks.repairs.regressions import broken, to_leave_out
 
 SHOP = """
 import os, pathlib
@@ -337,6 +337,15 @@ def test_a_class_starts_as_its_tear_down_leaves_it():
     """
     found = written(text, "Addresses::test_b", "(outside tests)", leans=False)
     assert any('def setUp(self):|net.select("main")|def tearDown' in one for one in found)
+
+
+@pytest.mark.parametrize(
+    ("usual", "is_part", "is_broken"),
+    [("failed", True, False), ("failed", False, True), ("passed", True, True)],
+)
+def test_a_part_of_the_suite_judges_no_test_that_fails_in_it(usual, is_part, is_broken):
+    found = broken(lambda _: {"a": usual}, lambda _: {"a": "skipped"}, is_part=is_part)
+    assert bool(found) == is_broken
 
 
 @pytest.mark.parametrize(

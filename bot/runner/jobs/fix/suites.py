@@ -87,7 +87,7 @@ class WholeSuite:
         def others(number: int) -> Outcomes:
             return {**self.patched(commit, number), **dict.fromkeys(own, "passed")}
 
-        if tests := broken(self.without, others):
+        if tests := broken(self.without, others, is_part=bool(self._trial.test)):
             raise Refused("breaks-others", describe_broken(tests))
         if own:
             raise NotEnough(commit, IN_SUITE)
