@@ -861,6 +861,21 @@ SAMPLES = {
             assert shop.options() == {"size": 1}
         """,
     ),
+    "one_leak_makes_up_for_another": Sample(
+        value("shop DEFAULTS", type="dict"),
+        """
+        from shop import DEFAULTS
+
+
+        def test_c():
+            options = dict(DEFAULTS)
+            assert options
+
+
+        def test_b():
+            assert DEFAULTS.pop("size")  # @
+        """,
+    ),
     "wrong_tear_down": Sample(
         value("shop PLUGINS", "rebound", before="{}"),
         """

@@ -48,7 +48,7 @@ def diagnosed(sample):
         names = [step["name"] for step in clues.get("path", ())]
         stack = [Frame(file=TEST_FILE, line=at) for at in marked(text, "# @")]
         stack += [Frame(file=TEST_FILE, line=at) for at in marked(text, "# @@")]
-        if not re.search(r" = |\.append|\.clear", text.splitlines()[stack[0].line - 1]):
+        if not re.search(r" = |\.append|\.clear|S\.pop", text.splitlines()[stack[0].line - 1]):
             stack += [Frame(file="shop.py", line=n) for x in names for n in marked(SHOP, f"@2 {x}")]
         if clues:
             file = {"own": TEST_FILE, "shop": "shop.py"}.get(clues.get("module"))

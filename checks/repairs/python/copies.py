@@ -9,7 +9,13 @@ from flakewarden.checks.repairs.python import hooks, names, tree
 from flakewarden.checks.repairs.python.imports import imports_of, meaning
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, callee, is_product
+from flakewarden.checks.repairs.python.project import (
+    Draft,
+    Function,
+    callee,
+    functions_in,
+    is_product,
+)
 from flakewarden.checks.repairs.python.shared import (
     Shared,
     at_hand,
@@ -97,17 +103,31 @@ def deepened(leak: Leak) -> Iterator[Draft]:
     held = {step.name for step in above if step.by == "attribute"} | {clues.subject}
     held |= {clues.fixture.name} if clues.fixture else set()
     for host in _hosts(leak):
-        module, edits, words = host.module, [], []
-        for node in tree.nodes(tree.field(host.node, "body")):
-            source = _shallowly_copied(module, node)
-            if not source or (node.parent and node.parent.type in _READS) or names.is_bound(node):
-                continue
-            if (word := module.text(source).partition("[")[0].rpartition(".")[2]) in held:
-                deep = leak.project.imports(module).of("copy", "deepcopy")
-                edits.append(module.replace(node, f"{deep}({module.text(source)})"))
-                words.append(word)
-        if edits:
-            yield Draft(f"Give {host.title} a deep copy of {words[0]}", module, edits)
+        if found := [*_deep_for_shallow(leak, host, held)]:
+            summary = f"Give {host.title} a deep copy of {found[0][0]}"
+            yield Draft(summary, host.module, [edit for _, edit in found])
+
+
+def _deep_for_shallow(leak: Leak, host: Function, held: set[str]) -> Iterator[tuple[str, Edit]]:
+    module = host.module
+    for node in tree.nodes(tree.field(host.node, "body")):
+        source = _shallowly_copied(module, node)
+        if not source or (node.parent and node.parent.type in _READS) or names.is_bound(node):
+            continue
+        if (word := module.text(source).partition("[")[0].rpartition(".")[2]) in held:
+            deep = leak.project.imports(module).of("copy", "deepcopy")
+            yield word, module.replace(node, f"{deep}({module.text(source)})")
+
+
+def with_its_neighbours(leak: Leak) -> Iterator[Draft]:
+    """One leak may make up for another, so the file's shallow copies of the data go with it."""
+    module, path = leak.module, leak.clues.path if leak.clues else ()
+    if not path or not (draft := next(for_the_polluter(leak), None)):
+        return
+    others = (one for one in functions_in(module, module.root) if one != leak.maker)
+    name = path[0].name
+    if more := [edit for one in others for _, edit in _deep_for_shallow(leak, one, {name})]:
+        yield Draft(f"Have the tests change deep copies of {name}", module, [*draft.edits, *more])
 
 
 def _of_the_state(leak: Leak, module: Module, code: str, *, is_flat: bool) -> str:

@@ -59,6 +59,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     undoing.round_a_tear_down,
     undoing.by_its_opposite,
     copies.for_the_polluter,
+    copies.with_its_neighbours,
     accessors.by_its_setter,
     per_test.built_again,
     siblings.built_for_each,
