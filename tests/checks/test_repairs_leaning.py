@@ -243,6 +243,24 @@ def test_a_test_gets_a_command_line_of_its_own():
     assert 'monkeypatch.setattr(sys, "argv", ["tool", "eth0"])|assert' in theirs
 
 
+def test_a_hook_that_reads_the_command_line_gets_the_words_that_it_passes():
+    source = b"""class T(TestCase):
+    def setUp(self):
+        self.tool = Tool(["eth0"])
+    def test_b(self):
+        assert self.tool
+"""
+    test, files = "test_it.py::T::test_b", {"test_it.py": source}
+    found = Diagnosis(
+        commit="c",
+        test=test,
+        mechanism="order-dependence",
+        culprits=(Culprit(kind="global", name="sys.argv", file="test_it.py", line=3, test=test),),
+    )
+    _, second = (one.files["test_it.py"] for one in candidates(found, Sources(files, files.get)))
+    assert re.search(rb'setUp.*\n.*"argv", \["prog", "eth0"\]', second)
+
+
 def test_a_folder_is_made_in_the_tests_own_terms():
     text = """
     import os

@@ -125,7 +125,7 @@ def its_arguments(leak: Leak) -> Iterator[Draft]:
     is_set = clues and clues.module == "sys" and [one.name for one in clues.path[:1]] == ["argv"]
     if not is_set and not leak.reads_arguments:
         return
-    found = tree.nodes(leak.statement) if is_set and leak.statement else ()
+    found = tree.nodes(leak.statement) if leak.statement else ()
     lists = (one for one in found if one.type == "list" and names.is_literal(one))
     theirs = [leak.module.text(one) for one in next(map(tree.parts, lists), [])]
     program = module.string("prog")
@@ -133,6 +133,9 @@ def its_arguments(leak: Leak) -> Iterator[Draft]:
         is_set and leak.statement and len(leak.stack) == 1 and tree.assignment(leak.statement)
     )
     imports, key = leak.project.imports(module), module.string("argv")
+    hook = victim.cls and hooks.set_up_of(module, victim.cls)
+    users = [victim, *([Function(module, hook)] if hook else [])]
+    users = [one for one in users if leak.reads_arguments and one == leak.maker] or users
     for words in ([program], theirs if is_whole else [program, *theirs]):
         given = f"{imports.of('sys')}, {key}, [{', '.join(words)}]"
         guard = Guard(
@@ -140,8 +143,7 @@ def its_arguments(leak: Leak) -> Iterator[Draft]:
             monkeypatch=(f"monkeypatch.setattr({given})",),
             manager=f"{imports.out_of('unittest', 'mock.patch')}.object({given})",
         )
-        hook = victim.cls and hooks.set_up_of(module, victim.cls)
-        for user in (victim, *([Function(module, hook)] if hook else [])):
+        for user in users:
             first = tree.body(user.node)[:1]
             if first and (edits := guards.in_function(guard, user, first[0])):
                 yield Draft(f"Give {user.title} a command line of its own", module, edits)
