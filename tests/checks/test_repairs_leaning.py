@@ -180,6 +180,7 @@ def written(text, victim, setter, clues=None, *, leans=True):
         ("app.host = 'a'", "assert app.url == 'a'", False),
         ("app.host = find()", "assert app.host == 'a'", False),
         ("log('a'); assert has('a')", "drop('b'); assert has('a')", False),
+        ("app.on = 1; log('a'); assert has('a')", "log('a'); assert has('a')", False),
         ("n = log('a'); assert n", "n = log('b'); assert n", False),
     ],
 )

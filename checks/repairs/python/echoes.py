@@ -67,9 +67,23 @@ def _operands(test: Function, check: Node) -> set[str]:
     return found
 
 
+def _has_more(setter: Function, victim: Function) -> bool:
+    """Whether it has a fixture, mark or statement, other than a call, that the victim may miss."""
+
+    def surroundings(test: Function) -> set[str]:
+        module, steps = test.module, tree.body(test.node)
+        others = (one for one in steps if not tree.call(one) and one not in _checks(test))
+        marks = tree.decorators(test.node)
+        return {*map(module.text, (*others, *marks)), *module.parameters(test.node)}
+
+    return bool(surroundings(setter) - surroundings(victim))
+
+
 def _is_a_copy(victim: Function, setter: Function) -> bool:
     """Whether it calls the same functions, and expects the same of state that both share."""
     module, checks = victim.module, _checks(victim)
+    if (setter.module, setter.cls) != (module, victim.cls) or _has_more(setter, victim):
+        return False
     own = names.bound(module, *tree.body(victim.node))
     is_same = {*map(module.text, checks)} <= {*map(setter.module.text, _checks(setter))}
     theirs = _acts(setter)
