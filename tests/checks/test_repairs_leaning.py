@@ -209,6 +209,21 @@ def test_a_fixture_takes_over_what_its_first_test_built():
     assert moved in next(one for one in found if "if not" in one or "return Shop()" not in one)
 
 
+def test_a_set_up_that_cannot_be_shared_works_on_a_twin_of_the_fixture():
+    text = """
+    @pytest.fixture(scope="module")
+    def shop():
+        return Shop()
+    def test_a(shop):
+        done = shop.add("shop")  # @
+        assert done
+    def test_b(shop):
+        assert shop.total() == 1
+    """
+    lines = 'def test_b(fresh_shop):|fresh_shop.add("shop")|assert fresh_shop.total()'
+    assert any(lines in one for one in written(text, "test_b", "test_a"))
+
+
 def test_a_borrowed_hook_brings_its_tear_down():
     text = """
     class Online(Base):

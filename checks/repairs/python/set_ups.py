@@ -13,7 +13,7 @@ from flakewarden.checks.repairs.python.helpers import as_a_helper
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
 from flakewarden.checks.repairs.python.shared import shared_as
-from flakewarden.checks.repairs.python.siblings import and_the_next
+from flakewarden.checks.repairs.python.siblings import and_the_next, on_its_own_fixture
 from flakewarden.checks.repairs.python.slices import Slice, acts_in, changes, effects, sliced
 
 # These give the same object again, or a value that cannot change.
@@ -27,18 +27,22 @@ def its_set_up(
 ) -> Iterator[Draft]:
     summary = f"Give {victim.title} the set-up that it leaned on"
     selections = [*_selections(leaks, setters, victim)]
+    plain = []
     for pieces in selections:
         if not (borrowing := _borrowed(Borrowing(project, victim), pieces)):
             continue
         if draft := borrowing.draft(summary):
             yield from _on_its_own(borrowing, pieces, draft)
             yield draft
+            plain.append(draft)
         # The setter may have run as well, and not all can be done twice.
         for reset in repeating.resets(victim, _touched(pieces))[:1]:
             again = _borrowed(Borrowing(project, victim, [reset]), pieces)
             yield from filter(None, [again and again.draft(summary)])
     for piece, setter in (pieces[0] for pieces in selections if len(pieces) == 1):
         yield from moving.into_the_fixture(project, victim, piece, setter) if setter else ()
+    for draft in plain:
+        yield from on_its_own_fixture(project, victim, draft)
     for pieces in selections:
         unless = [repeating.is_missing(*piece, leaks) for piece in pieces]
         if any(unless) and (guarded := _borrowed(Borrowing(project, victim), pieces, unless)):

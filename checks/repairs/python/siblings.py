@@ -1,6 +1,7 @@
 """Where tests take turns with one object, setting one apart takes something from the next."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from flakewarden.checks.repairs.python import copies, hooks, names, per_test, tree
 from flakewarden.checks.repairs.python.borrowing import Borrowing
@@ -32,8 +33,30 @@ def built_for_each(leak: Leak) -> Iterator[Draft]:
 
 def own_fixture(leak: Leak) -> Iterator[Draft]:
     """The victim gets a twin of the wide fixture, built for it alone."""
-    victim = leak.victim
-    for fixture in shared_fixtures(leak):
+    yield from (draft for _, _, draft in _twins(leak.victim, shared_fixtures(leak)))
+
+
+def on_its_own_fixture(project: Project, victim: Function, set_up: Draft) -> Iterator[Draft]:
+    """The set-up works on a twin of the wide fixture, where no other test meets it."""
+    inner = [
+        one for one in set_up.edits if victim.node.start_byte < one.start < victim.node.end_byte
+    ]
+    words = {word for one in inner for word in re.findall(r"\w+", one.text)}
+    asked = [one for one in victim.module.parameters(victim.node) if one in words]
+    found = filter(None, (project.fixture(name, victim) for name in asked))
+    for name, twin, draft in _twins(victim, (one for one in found if one.scope)):
+        used = re.compile(rf"""(?<![\w.'"]){name}\b(?!=)""")
+        edits = [
+            one._replace(text=used.sub(twin, one.text)) if one in inner else one
+            for one in set_up.edits
+        ]
+        summary = f"{draft.summary}, and its set-up"
+        yield set_up._replace(summary=summary, edits=[*draft.edits, *edits])
+
+
+def _twins(victim: Function, fixtures: Iterable[Function]) -> Iterator[tuple[str, str, Draft]]:
+    """Each with the fixture's name, and its twin's."""
+    for fixture in fixtures:
         module, name = fixture.module, fixture.name
         asked = victim.module.parameters(victim.node)
         mark = fixture.fixture
@@ -55,7 +78,7 @@ def own_fixture(leak: Leak) -> Iterator[Draft]:
             module.after(whole, *gap, *wide, *gap, *narrow),
             *(module.replace(one, twin) for one in uses),
         ]
-        yield Draft(f"Give {victim.name} its own {name}", module, edits)
+        yield name, twin, Draft(f"Give {victim.name} its own {name}", module, edits)
 
 
 def victim_apart(leak: Leak) -> Iterator[Draft]:
