@@ -83,6 +83,8 @@ def _twins(victim: Function, fixtures: Iterable[Function]) -> Iterator[tuple[str
 
 def victim_apart(leak: Leak) -> Iterator[Draft]:
     for shared in shared_objects(leak):
+        if shared.is_data and not names.calls_in(leak.victim.node):
+            continue  # it would check a literal against itself
         if edits := copies.with_its_own(shared, leak.victim):
             draft = Draft(f"Give {leak.victim.name} its own {shared.word}", shared.module, edits)
             yield draft
