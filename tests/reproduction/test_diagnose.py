@@ -9,7 +9,7 @@ import pytest
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.progress import Progress
-from flakewarden.bot.runner.jobs.diagnose import diagnose
+from flakewarden.bot.runner.jobs.diagnose import diagnose, quick_seconds
 from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis
@@ -163,3 +163,7 @@ def test_what_cannot_run_is_an_answer_too_and_holds_no_credential(door, conditio
     assert answer.ended == ended
     assert said in answer.detail
     assert "51e08b2d" not in answer.model_dump_json()
+
+
+def test_quick_probes_leave_a_slow_test_most_of_its_budget():
+    assert [quick_seconds(first, 600) for first in (1, 4, 10, 25)] == [10, 20, 30, 50]

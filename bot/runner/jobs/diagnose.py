@@ -27,6 +27,7 @@ DEFAULT_BUDGET = 600  # seconds
 _SEARCH_SHARE = 0.8  # of the budget; the rest is kept for confirming and tracing a lead
 _QUICK_SECONDS = 10
 _QUICK_RUNS = 5  # times as long as the test's first run
+_QUICK_SHARE = 0.05  # of the budget
 
 
 def diagnose(
@@ -98,6 +99,14 @@ def _redacted(answer: Diagnosis, redactor: Redactor) -> Diagnosis:
     )
 
 
+def quick_seconds(first: float, budget: int) -> float:
+    """The limit for a quick probe, given the time of the test's first run.
+
+    Several may run into it, and a slow test needs most of the budget to confirm a lead.
+    """
+    return max(_QUICK_SECONDS, 2 * first, min(_QUICK_RUNS * first, budget * _QUICK_SHARE))
+
+
 class _Runs:
     def __init__(
         self, series: Series, progress: Progress, budget: int, has_lead: Callable[[], bool]
@@ -148,7 +157,7 @@ class _Runs:
 
     @property
     def _quick(self) -> float:
-        return max(_QUICK_SECONDS, _QUICK_RUNS * self._first)
+        return quick_seconds(self._first, self._budget)
 
     def _begin(self, probe: Probe) -> float:
         """Announces a run, and gives the seconds that are left for it."""
