@@ -71,6 +71,8 @@ def observe(
     failures += [Failure(test=one, message=_HIDDEN_TRY) for one in hidden if _is(test, one)]
     skipped = sum(case.outcome == "skipped" for case in cases)
     outcome: RunOutcome = "passed" if skipped < len(cases) else "skipped"
+    if outcome == "passed" and skipped:
+        failures += (failure for report in named for failure in _kept_from_running(test, report))
     if failures:
         outcome = "failed"
     elif not cases or any(report.recorded and not report.finished for report in named):
@@ -100,6 +102,13 @@ def observe(
         reported=_outcomes(reports),
         executions=_executions([report for report in reports if report.recorded] or reports),
     )
+
+
+def _kept_from_running(test: str, report: Report) -> Iterator[Failure]:
+    """What failed in this copy's set-up, such as a `beforeAll` whose port another copy holds."""
+    if all(case.outcome == "skipped" for case in _entries(test, report)):
+        for case in (one for one in report.cases if one.id in outsides_of(test)):
+            yield from (replace(one, test=test) for one in failures_of(case, retried=False))
 
 
 def _stuck(reports: Sequence[Report]) -> Iterator[str]:
