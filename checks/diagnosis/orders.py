@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -41,6 +42,7 @@ class Orders:
         self._experiment, self._probes, self._suite, self._alone = experiment, probes, suite, alone
         self._leads: Counter[str] = Counter()
         self._paired: set[tuple[str, ...]] = set()
+        self._put_off: list[Finding] | None = None
         self._is_cut_short = True  # no run between the other tests has had time for them all
 
     def find(self, order: Probe) -> Finding | None:
@@ -110,7 +112,22 @@ class Orders:
             self._experiment.pending = self.as_lead(replace(whole, others=tuple(tests)))
         return acts
 
+    @contextmanager
+    def putting_off(self) -> Iterator[list[Finding]]:
+        """In this block, an order that fails only at times is listed, and not narrowed down."""
+        self._put_off = []
+        yield self._put_off
+        self._put_off = None
+
+    def take_up(self, whole: Finding) -> Finding | None:
+        with self._experiment.holding(self.as_lead(whole)):
+            return self._among_chancy(whole)
+
     def _among_chancy(self, whole: Finding) -> Finding | None:
+        if self._put_off is not None:
+            self._put_off.append(whole)
+            return None
+
         def acts(tests: Sequence[str]) -> bool:
             return any(self._acts(whole, tests) for _ in range(_TRIES))
 

@@ -1,7 +1,7 @@
 """The search for the condition that makes a test fail. The runs are the caller's."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 
 from flakewarden.checks.diagnosis.confirmation import confirm, unconfirmed
@@ -68,9 +68,12 @@ class Search:
 
     def _provoke(self) -> _Steps:
         probes, suite = self._probes, self._suite
-        yield from self._in_orders(suite.in_suite(quick=True))
+        for order in suite.in_suite(quick=True):
+            found = yield from self._find(order)
+            yield self._orders.confirm(found)
         for order in suite.rearranged(quick=True):
-            yield from self._after_the_races(self._orders.find(order))
+            found = yield from self._find(order)
+            yield from self._after_the_races(found)
         yield from map(self._try, probes.likely())
         yield from self._between_the_others(patient=False)
         yield from self._in_pairs()
@@ -82,6 +85,18 @@ class Search:
             if turn % _SEEDS_A_ROUND == 0:
                 yield from self._round()
         yield from map(self._try, probes.last_resort(self._starts_services))
+
+    def _find(self, order: Probe) -> Generator[Lead | None, None, Finding | None]:
+        """A failure that comes only at times takes many runs to narrow down, and may be a race."""
+        with self._orders.putting_off() as unsteady:
+            found = self._orders.find(order)
+        for whole in unsteady:
+            with self._experiment.holding(self._orders.as_lead(whole)):
+                timing = (probe for probe in self._probes.races() if not probe.conditions.twice)
+                lead = next(filter(None, map(self._try, timing)), None)
+            yield lead
+            found = self._orders.take_up(whole)
+        return found
 
     def _round(self) -> _Steps:
         """The probes that show a fault only in some runs."""

@@ -118,6 +118,13 @@ def test_a_polluter_that_acts_only_at_times_is_found():
     assert sum(polluters(seed) == (B[4],) for seed in range(20)) >= 19
 
 
+def test_a_race_that_strikes_in_the_suite_is_tried_before_each_part_is_repeated():
+    strikes = iter([True])
+    answer = diagnose(lambda run: "stall" in run.shim or (run.before and next(strikes, False)))
+    assert answer.mechanism == "load-dependence"
+    assert sum(one.runs for one in answer.tried if "a part" in one.name) <= 4
+
+
 def test_what_only_forks_show_is_not_reported():
     assert diagnose(lambda run: run.is_fork and A[1] in run.before).mechanism is None
 
