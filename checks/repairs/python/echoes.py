@@ -25,6 +25,16 @@ def why_no_set_up(victim: Function, setters: Sequence[Function]) -> str | None:
     return None
 
 
+def only_reads(test: Function) -> bool:
+    """Whether it calls nothing that it tests, so that a reset at its start would decide it."""
+    return not (_acts(test) or _acts_in_checks(test))
+
+
+def _acts_in_checks(test: Function) -> bool:
+    checks = _checks(test)
+    return any(one.child_by_field_name("body") or acts_in(test.module, one) for one in checks)
+
+
 def _checks(test: Function) -> list[Node]:
     found = (one for one in tree.nodes(test.node) if one.type.endswith("_statement"))
     return [one for one in found if names.is_assertion(test.module, one)]
@@ -39,7 +49,7 @@ def _acts(test: Function) -> set[str]:
 
 def _read_back(victim: Function, setter: Function) -> str | None:
     module, checks = victim.module, _checks(victim)
-    if any(one.child_by_field_name("body") or acts_in(module, one) for one in checks):
+    if _acts_in_checks(victim):
         return None
     own = names.locals_of(module, victim.node) - {"self", *module.parameters(victim.node)}
     if names.read(module, *checks) & own:

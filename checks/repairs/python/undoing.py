@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from flakewarden.checks.diagnosis.tracing.state_clues import Step
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.python import guards, hooks, names, resets, restoring, tree
+from flakewarden.checks.repairs.python import echoes, guards, hooks, names, resets, restoring, tree
 from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
@@ -157,7 +157,8 @@ def in_the_whole_folder(leak: Leak) -> Iterator[Draft]:
 
 
 def in_the_victim(leak: Leak) -> Iterator[Draft]:
-    return _clean_start(leak, leak.victim)
+    if not echoes.only_reads(leak.victim):
+        yield from _clean_start(leak, leak.victim)
 
 
 def as_its_siblings_do(leak: Leak) -> Iterator[Draft]:
