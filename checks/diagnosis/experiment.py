@@ -156,7 +156,7 @@ class Experiment:
         """
         patience = _CHANCY_PATIENCE if probe.chancy else _PATIENCE
         failed = controls = NO_RUNS
-        passes = 0
+        passes, was_steady = 0, not self.plain.failed
         for pair in range(1, _MOST_PAIRS + 1):
             # Two executions fail more often than one, whatever the test's fault is.
             order = [probe, *[control] * probe.executions][:: 1 if pair.bit_count() % 2 else -1]
@@ -164,7 +164,8 @@ class Experiment:
             others = [seen for is_probe, seen in runs if not is_probe]
             failed = counted(failed, any(s.has(location) for own, s in runs if own))
             controls = counted(controls, any(seen.has(location) for seen in others))
-            if always and failed.failed < pair:
+            # Once it is seen to fail by itself, seeds are likelier than a probe that passes.
+            if failed.failed < pair and (always or (was_steady and self.plain.failed)):
                 break
             passes += all(seen.outcome == "passed" for seen in others)
             # A control that did not pass, for whatever reason, is no support for the probe.

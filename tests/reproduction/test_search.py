@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from itertools import cycle
 
 import pytest
 from scipy.stats import binomtest, fisher_exact
@@ -11,7 +12,7 @@ from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis, interval
 from flakewarden.checks.diagnosis.bisection import find_culprits
 from flakewarden.checks.diagnosis.conclusion import conclude
-from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped
+from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped, location_of
 from flakewarden.checks.diagnosis.probes import Probes
 from flakewarden.checks.diagnosis.rates import chance_of_lead
 from flakewarden.checks.diagnosis.search import Search
@@ -247,3 +248,18 @@ def test_a_framework_that_only_shuffles_is_given_the_shuffle_and_no_polluter():
     answer = simulated.diagnose(without=Ability.RUN_AFTER)
     assert (answer.mechanism, answer.conditions.order_seed) == ("order-dependence", 1)
     assert not any(probe.conditions.after for probe in simulated.probes)
+
+
+def test_a_lead_is_dropped_once_the_test_passes_under_it_and_fails_by_itself():
+    probes = Probes(Conditions(), ~NONE, "py", 2)
+    twice = next(one for one in probes.likely() if one.conditions.twice)
+    # Under the probe it fails three runs in four, and alone one in four.
+    under, alone = cycle([False, True, True, True]), cycle([True, False, False, False])
+
+    def run(probe):
+        fails = next(under if probe is twice else alone)
+        return Seen("failed", (FAILURE,)) if fails else Seen("passed")
+
+    experiment = Experiment(run, ())
+    assert experiment.confirm(twice, probes.plain, location_of(FAILURE)) is None
+    assert experiment.tallies[twice.name].runs == 1
