@@ -10,13 +10,16 @@ import grimp
 
 from flakewarden.bot.cli.catalog import COMMANDS
 
+POSIX_ONLY = {"flakewarden_forks", "flakewarden_state"}  # only `diagnose` loads these hooks
+
 
 def base_modules():
     graph = grimp.build_graph("flakewarden", cache_dir=None)
     commands = [name for name, command in COMMANDS.items() if not command.extra]
     found = {"flakewarden.bot.cli.main", *(f"flakewarden.bot.cli.commands.{c}" for c in commands)}
     # Nothing imports the hooks.
-    found |= graph.find_descendants("flakewarden.bot.runner.frameworks")
+    hooks = graph.find_descendants("flakewarden.bot.runner.frameworks")
+    found |= {hook for hook in hooks if POSIX_ONLY.isdisjoint(hook.split("."))}
     while more := set().union(*(_needs(graph, module) for module in found)) - found:
         found |= more
     return sorted(found)

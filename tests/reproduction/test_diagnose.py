@@ -74,7 +74,7 @@ def test_a_steady_test_gets_no_mechanism(door):
     answer = diagnosed(door, {"test_a.py": steady})
     assert (answer.mechanism, answer.failed, answer.ended) == (None, 0, "finished")
     assert "its rate here is below" in answer.evidence[0]
-    assert len(answer.tried) == 25
+    assert len(answer.tried) == 26
 
 
 def test_a_polluter_that_is_written_below_the_test_is_found_in_node(door, script):
