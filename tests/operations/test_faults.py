@@ -12,7 +12,7 @@ def test_faults_change_no_check_issue_or_look(tmp_path):
     assert trouble.rounds == peace.rounds
     [end] = peace.rounds[-1].values()
     assert end["looks"] == [(1, "reported", False), (2, "reported", True)]
-    assert end["dispatches"] == 3  # two looks, and the leased test's scheduled run
+    assert end["dispatches"] == 4  # two looks, a diagnosis, and the leased test's scheduled run
     assert (len(end["issues"]), end["main"][:2]) == (1, ("failure", "1 red, 1 explained"))
     assert (len(end["failures"][TEST]), len(end["failures"][OTHER])) == (1, 2)
     struck = {name for name, count in trouble.counts.items() if count}

@@ -113,6 +113,19 @@ def test_with_a_thread_alive_each_run_is_a_process_of_its_own(door):
         assert (run().outcome, run().outcome, loads(door)) == ("passed", "passed", 2)
 
 
+def test_the_thread_of_a_retry_plugin_stops_no_fork(door):
+    source = """
+        import os, threading
+        with open(os.environ["OUTSIDE"] + "/loads", "a") as loads:
+            loads.write("." * threading.active_count())
+
+        def test_a(): ...
+    """
+    files = {"test_a.py": source, "pytest.ini": "[pytest]\naddopts = -p xdist -p rerunfailures"}
+    with forks(door, files) as run:
+        assert (run().outcome, run().outcome, loads(door)) == ("passed", "passed", 2)
+
+
 def test_a_file_can_be_imported_first_with_none_of_its_tests_run(door):
     files = {
         "test_a.py": "import os\ndef test_a(): assert 'NET' not in os.environ",

@@ -6,6 +6,7 @@ It runs in the user's interpreter, which may be old, and imports nothing of Flak
 from __future__ import annotations
 
 import functools
+import gc
 import hashlib
 import importlib.util
 import inspect
@@ -85,13 +86,15 @@ def _import_ours(name: str) -> Any:
 def _fork(config: Any = None) -> None:
     """Goes on in each fork, with that fork's plan. There is no config before the project loads."""
     forks = _import_ours("flakewarden_forks")
-    if forks.serve(_PLAN["forks"], keep_draws=bool(config)):
+    if forks.serve(_PLAN["forks"], _RETRY_PLUGINS, keep_draws=bool(config)):
         _PLAN.update(json.loads(_PLAN_FILE.read_bytes()))
         if config:
             config.pluginmanager.register(forks.Ending(), "flakewarden-fork")
     _PLAN["forks"] = None
 
 
+if hasattr(gc, "freeze"):  # collecting among pytest's own objects takes a fifth of a short run
+    gc.freeze()
 _import_from_the_worktree()
 _import_ours("flakewarden_leftovers").note_leftovers(**_PLAN["leftovers"])
 # Before the project loads, and a fork cannot know yet whether it will be traced.

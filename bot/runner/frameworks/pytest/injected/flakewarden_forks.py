@@ -16,12 +16,13 @@ from os import _exit, fork, lseek, read, waitpid, write  # tests may replace the
 import pytest
 
 
-def serve(pipes: dict[str, str], *, keep_draws: bool) -> bool:
+def serve(pipes: dict[str, str], idle: tuple[str, ...], *, keep_draws: bool) -> bool:
     """Returns True in a new fork for each order, or False at once where none can be made.
 
     The order to fork is an `f`. A dot says that it is ready, at first and after each fork's end.
+    A fork has only the thread that made it, so any other must be of one of the `idle` packages.
     """
-    if threading.active_count() > 1:  # a fork has only the thread that made it
+    if sum(_package_of(thread) not in idle for thread in threading.enumerate()) > 1:
         return False
     orders, answers = os.open(pipes["orders"], os.O_RDONLY), os.open(pipes["answers"], os.O_WRONLY)
     _flush()
@@ -37,6 +38,10 @@ def serve(pipes: dict[str, str], *, keep_draws: bool) -> bool:
             return True
         waitpid(child, 0)
     _exit(0)
+
+
+def _package_of(thread: threading.Thread) -> str:
+    return str(getattr(getattr(thread, "_target", None), "__module__", "")).partition(".")[0]
 
 
 def _offsets() -> dict[int, int]:

@@ -108,7 +108,8 @@ class Changes:
         """A library's object is undone whole, but named down to the attribute that has changed."""
         while all(one.place.depth > place.depth for one in group) and not is_mock(place.value):
             below = [one.place.chain[place.depth + 1] for one in group]
-            if below[0].by != "attribute" or any(one.id != below[0].id for one in below):
+            is_named = below[0].by == "attribute" and below[0].key != "__self__"
+            if not is_named or any(one.id != below[0].id for one in below):
                 break
             place = below[0]
         return place
