@@ -14,6 +14,7 @@ StateKind = Literal[
     "variable",
     "folder",
     "file",
+    "arguments",  # the runner's own command line, which the test reads
     "statement",  # a line whose leaving out undoes state that is out of sight
 ]
 EntryKind = Literal["clock", "generator", "set", "network", "port", "path", "sleep", "work"]

@@ -17,6 +17,7 @@ _LISTED = 3
 _CHANCE = re.compile(r" \(probability by chance: [^()]*\)")
 _ANY_SUBJECT = "Fix a flaky test"
 _BRINGS_IN = {
+    "arguments": "gives the runner's own command line",
     "clock": "reads the clock",
     "generator": "draws at random",
     "set": "takes a set's order",

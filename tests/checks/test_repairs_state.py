@@ -140,7 +140,7 @@ def test_no_patch_reaches_into_a_library():
 
 def test_a_victim_that_reads_the_command_line_gets_its_own():
     diagnosis, files = diagnosed(SAMPLES["module_object"])
-    culprit = diagnosis.culprits[0].model_copy(update={"name": "sys.argv"})
+    culprit = diagnosis.culprits[0].model_copy(update={"kind": "arguments", "name": "sys.argv"})
     (found,) = patches(diagnosis.model_copy(update={"culprits": (culprit,)}), files)
     assert '+    monkeypatch.setattr(sys, "argv", ["prog"])' in diff(files, found)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.repairs.candidate import Candidate, Sources
 from flakewarden.checks.repairs.entries import paths, ports, seeds, waits
-from flakewarden.checks.repairs.entries.leftovers import without_leftovers
 from flakewarden.checks.repairs.entries.places import Case
+from flakewarden.checks.repairs.entries.unused import without_unused
 
 _BY_KIND = {"generator": seeds, "path": paths, "port": ports, "work": waits}
 
@@ -17,4 +17,4 @@ def write(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:
         if kind := _BY_KIND.get(culprit.kind):
             case = Case(diagnosis, culprit, sources)
             for candidate in (*kind.in_python(case), *kind.in_script(case)):
-                yield without_leftovers(candidate, sources)
+                yield without_unused(candidate, sources)

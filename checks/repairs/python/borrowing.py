@@ -2,26 +2,22 @@
 
 import builtins
 import posixpath
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from tree_sitter import Node
 
-from flakewarden.checks.repairs.candidate import Sources
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.python import counterparts, guards, hooks, names, tree
+from flakewarden.checks.repairs.python import counterparts, guards, hooks, marks, names, tree
 from flakewarden.checks.repairs.python.helpers import Helper
 from flakewarden.checks.repairs.python.imports import Import, imports_of
+from flakewarden.checks.repairs.python.inlining import inlined
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee, functions_in
+from flakewarden.checks.repairs.python.project import Draft, Function, Project, functions_in
 from flakewarden.checks.repairs.python.slices import Slice, changes, height, sliced
 
 _MOST_LINES = 12  # more would want a helper of its own, and a name for it
 _MORE_FOR_EACH = 3  # further slice
-_PLAIN, _LONGEST_INLINED = ("string", "integer", "float"), 24
-_ROWS = ("list", "tuple")
-_PATCHES = re.compile(r"\bpatch\b|\bmock_|\.activate\b|freeze_time|\.Mocker\b")
 
 
 @dataclass
@@ -179,9 +175,9 @@ class Borrowing:
 
     def _ask(self, name: str, source: Function) -> bool:
         user = self.user
-        if name in user.module.parameters(user.node) or name in _mocks(source):
+        if name in user.module.parameters(user.node) or name in marks.mocks(source).values():
             return True
-        if value := _first_case(source, name):
+        if value := marks.first_case(source, name):
             self.lines.append(f"{name} = {source.module.text(value)}")
             return names.is_literal(value) and "\n" not in self.lines[-1]
         self.fixtures.append(name)
@@ -190,23 +186,23 @@ class Borrowing:
 
     def _decorate(self, source: Function) -> bool:
         """What the source runs under, such as a mock of the network, the lines need too."""
-        theirs, own = _patches(source), _patches(self.user)
+        theirs, own = marks.patches(source), marks.patches(self.user)
         missing = [mark for mark in theirs if mark not in own and mark not in self.marks]
         if not missing:
             return True
         if own or self.marks or source.module is not self.user.module or "\n" in "".join(missing):
             return False
-        self.marks, self.mocks = missing, [*_mocks(source)]
+        self.marks, self.mocks = missing, [*marks.mocks(source).values()]
         return True
 
     def draft(self, summary: str) -> Draft | None:
         module, node = self.user.module, self.user.node
-        self.lines = _inlined(self.lines, names.read(module, node))
+        self.lines = inlined(self.lines, names.read(module, node))
         if not 0 < height(self.lines) <= _MOST_LINES + _MORE_FOR_EACH * (self.pieces - 1):
             return None
         at, first = module.line_start(node.start_byte), tree.body(node)[0]
-        marks = [f"@{mark}" for mark in self.marks]
-        edits = [*self.edits, module.insert(at, module.margin(node), marks)]
+        above = [f"@{mark}" for mark in self.marks]
+        edits = [*self.edits, module.insert(at, module.margin(node), above)]
         if self.mocks and len(module.parameters(node)) > bool(self.user.cls):
             return None
         edits += module.add_parameters(node, *self.mocks, *dict.fromkeys(self.fixtures))
@@ -221,64 +217,10 @@ class Borrowing:
         return module.before(first, *self.lines, *[""] * (len(self.lines) > 1))
 
 
-def _inlined(lines: list[str], wanted: set[str]) -> list[str]:
-    """With each short literal that is used once written where it is used."""
-    source = "".join(f"{line}\n" for line in lines).encode()
-    if height(lines) > len(lines) or not (
-        code := Module.read(Sources((), lambda _: source), "lines.py")
-    ):
-        return lines
-    mentions = [*names.mentions(code, code.root)]
-    for step in tree.statements(code.root):
-        if not (sides := tree.assignment(step)) or sides[1].type not in _PLAIN:
-            continue
-        name, value = map(code.text, sides)
-        uses = [node for one, node in mentions if one == name and node != sides[0]]
-        is_given = len(uses) == 1 and uses[0].parent and "argument" in uses[0].parent.type
-        if is_given and name not in wanted and names.is_literal(sides[1]):
-            is_formatted = tree.around(uses[0], "string")
-            if not is_formatted and len(value) <= _LONGEST_INLINED:
-                edits = [code.instead(step), code.replace(uses[0], value)]
-                return _inlined(code.with_edits(edits).decode().split("\n")[:-1], wanted)
-    return lines
-
-
 def _top(module: Module) -> list[Node]:
     found = tree.body(module.root)
     names_only = (one.child_by_field_name("name") for one in map(tree.undecorated, found))
     return [*(one for one in found if tree.assignment(one)), *filter(None, names_only)]
-
-
-def _first_case(function: Function, name: str) -> Node | None:
-    """What `parametrize` first gives this parameter, or the decorator if that is not plain."""
-    module = function.module
-    for mark in tree.decorators(function.node):
-        given = tree.arguments(mark) if callee(module, mark).endswith("parametrize") else []
-        asked = re.findall(r"\w+", module.text(given[0])) if len(given) > 1 else []
-        if name in asked:
-            case = (tree.parts(given[1]) or [mark])[0] if given[1].type in _ROWS else mark
-            if len(asked) == 1:
-                return case
-            is_row = case.type in _ROWS and len(tree.parts(case)) == len(asked)
-            return tree.parts(case)[asked.index(name)] if is_row else mark
-    return None
-
-
-def _patches(function: Function) -> list[str]:
-    module, marks = function.module, tree.decorators(function.node)
-    return [module.text(one) for one in marks if _PATCHES.search(callee(module, one))]
-
-
-def _mocks(function: Function) -> Sequence[str]:
-    """The parameters that `mock.patch` fills."""
-    module, count = function.module, 0
-    for one in tree.decorators(function.node):
-        name = callee(module, one)
-        if one.type == "call" and name.endswith(("patch", "patch.object")):
-            given = [module.text(each) for each in tree.arguments(one)]
-            plain = [each for each in given if not re.match(r"(?!new=)\w+=", each)]
-            count += len(plain) == 1 + name.endswith("object")
-    return module.parameters(function.node)[bool(function.cls) :][:count]
 
 
 def import_line(found: Import, home: Module, user: Module) -> str | None:

@@ -5,61 +5,40 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.python import hooks, tree
+from flakewarden.checks.repairs.python import hooks, marks, tree
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, callee
-
-# How many plain arguments name what is patched. One more is its stand-in.
-_TARGETS = {"patch": 1, "object": 2}
-
-
-def _keywords(module: Module, mark: Node) -> dict[str, Node]:
-    given = (one for one in tree.arguments(mark) if one.type == "keyword_argument")
-    return {module.name(one): one for one in given}
-
-
-def _kind(module: Module, mark: Node) -> str:
-    return callee(module, mark).rpartition(".")[2] if mark.type == "call" else ""
-
-
-def _hands_a_mock(module: Module, mark: Node) -> bool:
-    named = _keywords(module, mark)
-    plain = len(tree.arguments(mark)) - len(named)
-    return plain == _TARGETS.get(_kind(module, mark)) and "new" not in named
+from flakewarden.checks.repairs.python.project import Draft
 
 
 def into_the_test(leak: Leak) -> Iterator[Draft]:
     module, test = leak.module, leak.maker
     if not test or not tree.body(test.node):
         return
-    every = reversed(tree.decorators(test.node))  # as `mock` counts them
-    marks = [one for one in every if _kind(module, one) in (*_TARGETS, "multiple")]
-    mocks = [one for one in marks if _hands_a_mock(module, one)]
-    asked = dict(zip(mocks, module.parameters(test.node)[bool(test.cls) :], strict=False))
-    for mark, keyword in _suspected(leak, marks):
-        given, mock = _keywords(module, mark).get(keyword), asked.get(mark)
+    asked = marks.mocks(test)
+    for mark, keyword in _suspected(leak, marks.mock_patches(test)):
+        given, mock = marks.keywords(module, mark).get(keyword), asked.get(mark)
         if given and mock and (lines := _assigned(module, mock, given)):
             edits = [_without(given), module.at_start(test.node, *lines)]
             yield Draft(f"Build the {keyword} of {mock} for each run", module, edits)
-        elif mark not in mocks and mark.parent and (manager := hooks.lines_of(module, mark)):
+        elif mark not in asked and mark.parent and (manager := hooks.lines_of(module, mark)):
             steps, header = tree.body(test.node), ("with " + "\n".join(manager) + ":").split("\n")
             opening = module.insert(module.before(steps[0]).start, module.margin(steps[0]), header)
             edits = [module.instead(mark.parent), opening, *module.indent(steps)]
             yield Draft(f"Build the stand-in of {test.name} for each run", module, edits)
 
 
-def _suspected(leak: Leak, marks: list[Node]) -> Iterator[tuple[Node, str]]:
+def _suspected(leak: Leak, patches: list[Node]) -> Iterator[tuple[Node, str]]:
     """The decorator that holds the state, and the name of its argument."""
     path = [step.name for step in leak.clues.path] if leak.clues else []
     if "patchings" in path[:-2]:
         number, *below = path[path.index("patchings") + 1 :]
-        if number.isdigit() and int(number) < len(marks):
-            yield marks[int(number)], "".join(below[1:2]).strip("'")
+        if number.isdigit() and int(number) < len(patches):
+            yield patches[int(number)], "".join(below[1:2]).strip("'")
     elif leak.maker == leak.victim and (not leak.clues or leak.clues.what == "statement"):
         # How far a generator has run is out of sight.
-        for mark in marks:
-            given = _keywords(leak.module, mark).get("side_effect")
+        for mark in patches:
+            given = marks.keywords(leak.module, mark).get("side_effect")
             if given and tree.field(given, "value").type in ("call", "generator_expression"):
                 yield mark, "side_effect"
 

@@ -34,7 +34,7 @@ class Leak:
     @property
     def reads_arguments(self) -> bool:
         """Whether the fault is that the victim reads the runner's own command line."""
-        return self.name == "sys.argv" and not self.clues
+        return bool(self.culprit and self.culprit.kind == "arguments")
 
     @property
     def stack(self) -> tuple[Frame, ...]:

@@ -88,7 +88,7 @@ class ByCollection:
             return self._changes
         arguments = {
             "id": _ARGUMENTS,
-            "kind": "global",
+            "kind": "arguments",
             "name": "sys.argv",
             "test": self._test,
             "stack": self._arguments.stack,

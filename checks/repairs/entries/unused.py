@@ -14,7 +14,7 @@ from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.script.source import Script, parts
 
 
-def without_leftovers(candidate: Candidate, sources: Sources) -> Candidate:
+def without_unused(candidate: Candidate, sources: Sources) -> Candidate:
     files = dict(candidate.files)
     patched = Sources(sources.paths, files.get)
     for path in candidate.files:

@@ -1,0 +1,63 @@
+"""What a test's decorators give it: cases, patches and mocks."""
+
+import re
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.python import tree
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.project import Function, callee
+
+_ROWS = ("list", "tuple")
+_PATCHES = re.compile(r"\bpatch\b|\bmock_|\.activate\b|freeze_time|\.Mocker\b")
+# How many plain arguments name what is patched. One more is its stand-in.
+_TARGETS = {"patch": 1, "object": 2}
+
+
+def first_case(function: Function, name: str) -> Node | None:
+    """What `parametrize` first gives this parameter, or the decorator if that is not plain."""
+    module = function.module
+    for mark in tree.decorators(function.node):
+        given = tree.arguments(mark) if callee(module, mark).endswith("parametrize") else []
+        asked = re.findall(r"\w+", module.text(given[0])) if len(given) > 1 else []
+        if name in asked:
+            case = (tree.parts(given[1]) or [mark])[0] if given[1].type in _ROWS else mark
+            if len(asked) == 1:
+                return case
+            is_row = case.type in _ROWS and len(tree.parts(case)) == len(asked)
+            return tree.parts(case)[asked.index(name)] if is_row else mark
+    return None
+
+
+def patches(function: Function) -> list[str]:
+    """Those that stand in for something while it runs, as they are written."""
+    module, marks = function.module, tree.decorators(function.node)
+    return [module.text(one) for one in marks if _PATCHES.search(callee(module, one))]
+
+
+def mocks(function: Function) -> dict[Node, str]:
+    """For each `patch` that hands it a mock, the parameter that this fills."""
+    module = function.module
+    handing = (one for one in mock_patches(function) if _hands_a_mock(module, one))
+    return dict(zip(handing, module.parameters(function.node)[bool(function.cls) :], strict=False))
+
+
+def mock_patches(function: Function) -> list[Node]:
+    """Those of `mock`, innermost first, as it counts them."""
+    every = reversed(tree.decorators(function.node))
+    return [one for one in every if _kind(function.module, one) in (*_TARGETS, "multiple")]
+
+
+def keywords(module: Module, mark: Node) -> dict[str, Node]:
+    given = (one for one in tree.arguments(mark) if one.type == "keyword_argument")
+    return {module.name(one): one for one in given}
+
+
+def _kind(module: Module, mark: Node) -> str:
+    return callee(module, mark).rpartition(".")[2] if mark.type == "call" else ""
+
+
+def _hands_a_mock(module: Module, mark: Node) -> bool:
+    named = keywords(module, mark)
+    plain = len(tree.arguments(mark)) - len(named)
+    return plain == _TARGETS.get(_kind(module, mark)) and "new" not in named
