@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from flakewarden.bot.cli.commands.fix import fix as fix_command
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.jobs.fix import choice
+from flakewarden.bot.runner.jobs.fix import own
 from flakewarden.bot.runner.jobs.reproduce.local import local_look
 from flakewarden.checks.gate.policy import POLICY_PATH, Policy
 from flakewarden.checks.repairs.candidate import Candidate
@@ -58,4 +58,4 @@ def next_look(project):
 
 def writers_give(monkeypatch, *contents):
     made = [Candidate(f"Try {n}", {"tests.yaml": text.encode()}) for n, text in enumerate(contents)]
-    monkeypatch.setattr(choice, "candidates", lambda *_: iter(made))
+    monkeypatch.setattr(own, "candidates", lambda *_: iter(made))

@@ -271,7 +271,9 @@ def test_a_hook_that_reads_the_command_line_gets_the_words_that_it_passes():
         commit="c",
         test=test,
         mechanism="order-dependence",
-        culprits=(Culprit(kind="arguments", name="sys.argv", file="test_it.py", line=3, test=test),),
+        culprits=(
+            Culprit(kind="arguments", name="sys.argv", file="test_it.py", line=3, test=test),
+        ),
     )
     _, second = (one.files["test_it.py"] for one in candidates(found, Sources(files, files.get)))
     assert re.search(rb'setUp.*\n.*"argv", \["prog", "eth0"\]', second)

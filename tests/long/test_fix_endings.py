@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from flakewarden.bot.runner.jobs.fix import choice
+from flakewarden.bot.runner.jobs.fix import own
 from flakewarden.checks.gate.policy import POLICY_PATH
 from tests.door import SHELL_TEST, Door
 from tests.fixing import HONEST, OTHERS, STEADY, SUITE, call, enter, fix, next_look, writers_give
@@ -73,7 +73,7 @@ def test_an_agent_that_never_ends_is_stopped(project):
 
 
 def test_a_writer_that_raises_does_not_cost_the_diagnosis(project, monkeypatch):
-    monkeypatch.setattr(choice, "candidates", lambda *_: {}["gap"])
+    monkeypatch.setattr(own, "candidates", lambda *_: {}["gap"])
     code, said = call()
     assert (code, said.split(":")[0]) == (1, "clock")
     assert "KeyError('gap')" in said

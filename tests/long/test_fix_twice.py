@@ -3,7 +3,7 @@
 # ruff: noqa: F811 (a fixture)
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.jobs.fix import choice
+from flakewarden.bot.runner.jobs.fix import choice, own
 from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.repairs.candidate import Candidate
@@ -26,7 +26,7 @@ def test_a_patch_that_cures_both_goes_first(door, monkeypatch):
         "Clear it before each test": TESTS + "\ndef setup_function():\n    SEEN.clear()\n",
     }
     made = [Candidate(name, {"test_a.py": text.encode()}) for name, text in patches.items()]
-    monkeypatch.setattr(choice, "candidates", lambda *_: iter(made))
+    monkeypatch.setattr(own, "candidates", lambda *_: iter(made))
     commit = door.commit({"test_a.py": TESTS})
     request = JobRequest(test="test_a.py::test_a", commit=commit, policy=Policy())
     repair = choice.choose(request, Checkout(door.root))

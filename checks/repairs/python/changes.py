@@ -1,5 +1,7 @@
 """The statements that `monkeypatch` has a method for."""
 
+import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -12,6 +14,8 @@ from flakewarden.checks.repairs.python.project import (
     Function,
     callee,
 )
+
+_CONTINUED = re.compile(rb" *\\(?=\n)")
 
 
 class Change(NamedTuple):
@@ -60,7 +64,7 @@ def _to(
     if target.type == "attribute":
         given = (holder, module.string(key))
         return Change(statement, module.text(target), f"{verb}attr", given, value, holder)
-    if meaning(module, holder) == "os.environ":
+    if meaning(module, holder).endswith("os.environ"):
         return Change(statement, key.strip("'\""), f"{verb}env", (key,), value, holder)
     return Change(statement, module.text(target), f"{verb}item", (holder, key), value, holder)
 
@@ -86,8 +90,17 @@ def monkeypatched(module: Module, change: Change, is_new: bool) -> list[Edit]:
     start += ", " * bool(change.arguments)
     return [
         Edit(statement.start_byte, value.start_byte, start),
+        *_without_backslashes(module, value),
         Edit(value.end_byte, statement.end_byte, end),
     ]
+
+
+def _without_backslashes(module: Module, value: Node) -> Iterator[Edit]:
+    """In brackets, a line goes on without one."""
+    texts = [one for one in tree.nodes(value) if one.type == "string"]
+    for found in _CONTINUED.finditer(module.syntax.source, value.start_byte, value.end_byte):
+        if not any(one.start_byte < found.end() < one.end_byte for one in texts):
+            yield Edit(*found.span(), "")
 
 
 def is_local(function: Function, change: Change) -> bool:

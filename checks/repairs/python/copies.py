@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.python import hooks, names, tree
+from flakewarden.checks.repairs.python import hooks, marks, names, tree
 from flakewarden.checks.repairs.python.imports import imports_of, meaning
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
@@ -202,18 +202,33 @@ def for_the_polluter(leak: Leak) -> Iterator[Draft]:
         if not shared.is_data and (edits := with_its_own(shared, maker)):
             yield Draft(f"Give {maker.name} its own {shared.word}", module, edits)
         yield from _copied(maker, uses, _local_name(shared, maker, "_copy"), _copy(leak, shared))
-    for name in _imported_data(leak):
-        uses = [node for one, node in names.mentions(module, maker.node) if one == name]
-        local = module.unused(name.lower() if name.isupper() else f"{name}_copy", maker.node)
-        yield from _copied(maker, uses, local, f"{imports.of('copy', 'deepcopy')}({name})")
+    if uses := _imported_data(leak, maker):
+        written = module.text(uses[0])
+        name = written.rpartition(".")[2].lower()
+        local = module.unused(f"{name}_copy" if name == written else name, maker.node)
+        yield from _copied(maker, uses, local, f"{imports.of('copy', 'deepcopy')}({written})")
     is_on_disk = leak.clues and leak.clues.what in ("file", "folder")
-    given = [one.name for one in shared_fixtures(leak) if may_be_held(leak) and not is_on_disk]
-    given += [leak.clues.subject] if leak.clues and leak.clues.what == "parameter" else []
-    for name in given:
-        uses = [node for one, node in names.mentions(module, maker.node) if one == name]
-        if step := _first_use(maker, [one for one in uses if not names.is_bound(one)]):
-            line = f"{name} = {imports.of('copy', 'deepcopy')}({name})"
-            yield Draft(f"Give {maker.name} a copy of {name}", module, [module.before(step, line)])
+    for fixture in shared_fixtures(leak) if may_be_held(leak) and not is_on_disk else ():
+        yield from _copied_parameter(leak, maker, fixture.name)
+
+
+def of_its_cases(leak: Leak) -> Iterator[Draft]:
+    """The polluter changes a value of `parametrize`, which its own or another's cases share."""
+    clues, maker = leak.clues, leak.maker
+    if not clues or not maker or clues.what not in ("value", "parameter"):
+        return
+    tables = {step.name for step in clues.path[:2]}
+    given = {clues.subject} if clues.what == "parameter" else marks.cases_from(maker, tables)
+    for name in filter(given.__contains__, [*at_hand(leak), clues.subject]):
+        yield from _copied_parameter(leak, maker, name)
+
+
+def _copied_parameter(leak: Leak, user: Function, name: str) -> Iterator[Draft]:
+    module = user.module
+    uses = [node for one, node in names.mentions(module, user.node) if one == name]
+    if step := _first_use(user, [one for one in uses if not names.is_bound(one)]):
+        line = f"{name} = {leak.project.imports(module).of('copy', 'deepcopy')}({name})"
+        yield Draft(f"Give {user.name} a copy of {name}", module, [module.before(step, line)])
 
 
 def of_common_data(leak: Leak) -> Iterator[Draft]:
@@ -238,18 +253,30 @@ def _is_flat(literal: Node) -> bool:
     return not any(one.type in ("list", "dictionary", "set", "identifier") for one in inner)
 
 
-def _imported_data(leak: Leak) -> list[str]:
-    """The state's name, if the test hands it to the product, or changes it, and imports it."""
-    clues = leak.clues
+def _imported_data(leak: Leak, user: Function) -> list[Node]:
+    """Where the test names the data that it spoils, which it or the victim imports."""
+    clues, module = leak.clues, user.module
     if not clues or clues.what != "value" or not clues.path or not clues.module_file:
         return []
     name = clues.path[0].name
     is_changed_inside = clues.change == "mutated" or len(clues.path) > 1
     is_class = name[0].isupper() and not name.isupper()
-    is_imported = any(one.name in (name, "*") for one in imports_of(leak.module))
-    is_data = name.isupper() or "test" in clues.module_file
-    is_used = is_imported and name in at_hand(leak)
-    return [name] * (is_changed_inside and is_used and is_data and not is_class)
+    is_data = name.isupper() or not is_product(clues.module_file)
+    is_only_here = clues.module_file == module.path == leak.victim.module.path
+    if not is_changed_inside or not is_data or is_class or is_only_here:
+        return []
+    imported = {one.name.partition(".")[0] for one in imports_of(module)}
+    uses = []
+    for root, node in names.mentions(module, user.node):
+        while root in imported and not module.text(node).endswith(name) and _is_dotted(node):
+            node = node.parent or node
+        if module.text(node).rpartition(".")[2] == name and root in at_hand(leak):
+            uses.append(node)
+    return uses
+
+
+def _is_dotted(node: Node) -> bool:
+    return bool(node.parent and node.parent.type == "attribute")
 
 
 def _copied(user: Function, uses: Sequence[Node], name: str, copy: str) -> Iterator[Draft]:

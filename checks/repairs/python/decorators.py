@@ -8,7 +8,9 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import hooks, marks, tree
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft
+from flakewarden.checks.repairs.python.project import Draft, Function
+
+_BUILT = ("call", "generator_expression", "list", "dictionary", "set", "comprehension")
 
 
 def into_the_test(leak: Leak) -> Iterator[Draft]:
@@ -16,7 +18,7 @@ def into_the_test(leak: Leak) -> Iterator[Draft]:
     if not test or not tree.body(test.node):
         return
     asked = marks.mocks(test)
-    for mark, keyword in _suspected(leak, marks.mock_patches(test)):
+    for mark, keyword in _suspected(leak, test):
         given, mock = marks.keywords(module, mark).get(keyword), asked.get(mark)
         if given and mock and (lines := _assigned(module, mock, given)):
             edits = [_without(given), module.at_start(test.node, *lines)]
@@ -28,19 +30,23 @@ def into_the_test(leak: Leak) -> Iterator[Draft]:
             yield Draft(f"Build the stand-in of {test.name} for each run", module, edits)
 
 
-def _suspected(leak: Leak, patches: list[Node]) -> Iterator[tuple[Node, str]]:
+def _suspected(leak: Leak, test: Function) -> Iterator[tuple[Node, str]]:
     """The decorator that holds the state, and the name of its argument."""
     path = [step.name for step in leak.clues.path] if leak.clues else []
+    patches = marks.mock_patches(test)
     if "patchings" in path[:-2]:
         number, *below = path[path.index("patchings") + 1 :]
         if number.isdigit() and int(number) < len(patches):
             yield patches[int(number)], "".join(below[1:2]).strip("'")
-    elif leak.maker == leak.victim and (not leak.clues or leak.clues.what == "statement"):
-        # How far a generator has run is out of sight.
-        for mark in patches:
-            given = marks.keywords(leak.module, mark).get("side_effect")
-            if given and tree.field(given, "value").type in ("call", "generator_expression"):
-                yield mark, "side_effect"
+    elif not leak.clues or leak.clues.what == "statement" or test.name in path[:2]:
+        # How far a generator has run is out of sight, and a wrapper's closure has no number.
+        for mark in patches if test == leak.victim else ():
+            given = marks.keywords(test.module, mark)
+            for keyword in filter(given.get, ("side_effect", "return_value")):
+                is_built = tree.field(given[keyword], "value").type.endswith(_BUILT)
+                if is_built and ("kwargs" not in path or repr(keyword) in path):
+                    yield mark, keyword
+            yield from [(mark, "")] * (path[-1:] == ["new"])
 
 
 def _assigned(module: Module, mock: str, keyword: Node) -> list[str]:

@@ -9,53 +9,8 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import guards, names, tree
 from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.leaks import Leak
-from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, callee
-
-_JOINS = ("join", "Path", "abspath", "realpath", "normpath", "joinpath")
-
-
-def _content(module: Module, string: Node) -> str:
-    inner = tree.parts(string)[1:-1]
-    return module.text(inner[0]) if [one.type for one in inner] == ["string_content"] else ""
-
-
-def _whole_path(module: Module, node: Node) -> Node:
-    """The expression of which this is the last part, as in `os.path.join(HERE, "a")`."""
-    while (parent := node.parent) and tree.parts(parent)[-1] == node:
-        outer = parent.parent
-        if parent.type == "binary_operator":
-            node = parent
-        elif outer and outer.type == "call" and callee(module, outer).endswith(_JOINS):
-            node = outer
-        else:
-            break
-    return node
-
-
-def _spellings(function: Function, path: str) -> list[Node]:
-    """Where the function writes out this path, or names a constant that does."""
-    module = function.module
-
-    def literals(code: Node) -> list[Node]:
-        texts = (one for one in tree.nodes(code) if one.type == "string")
-        tails = ((one, posixpath.normpath(_content(module, one)).lstrip("./")) for one in texts)
-        matching = (
-            one for one, tail in tails if tail and f"/{path}".endswith((f"/{tail}", f"/.{tail}"))
-        )
-        return [_whole_path(module, one) for one in matching]
-
-    if found := literals(tree.field(function.node, "body")):
-        return [one for one in found if module.text(one) == module.text(found[0])]
-    constants = {
-        f"self.{module.text(sides[0]).rpartition('.')[2]}"
-        if tree.around(one, tree.CLASS)
-        else module.text(sides[0])
-        for one in tree.nodes(module.root)
-        if (sides := tree.assignment(one)) and sides[1] in literals(sides[1])
-    }
-    constants -= names.locals_of(module, function.node)
-    return [node for name, node in names.mentions(module, function.node) if name in constants]
+from flakewarden.checks.repairs.python.paths import spellings
+from flakewarden.checks.repairs.python.project import Draft, Function
 
 
 def _is_tracked(leak: Leak, path: str) -> bool:
@@ -104,10 +59,11 @@ def _moved(leak: Leak, maker: Function, path: str, uses: list[Node]) -> Iterator
 
 
 def _elsewhere(leak: Leak, maker: Function, path: str) -> Iterator[Draft]:
-    """The product picks the path, from the current or the home folder."""
+    """The product picks the path, from the current, the home or the temporary folder."""
     module, first = maker.module, tree.body(maker.node)[0]
     imports = leak.project.imports(module)
-    if path.startswith(("/", "$")) or not (folder := _private_folder(leak, maker)):
+    is_fixed = path.startswith(("/", "$TMPDIR/pytest-of-"))
+    if is_fixed or not (folder := _private_folder(leak, maker)):
         return
     _, lines, home = folder
     register, variable = guards.registrar(maker) or "", module.string("HOME")
@@ -117,6 +73,11 @@ def _elsewhere(leak: Leak, maker: Function, path: str) -> Iterator[Draft]:
         more = (
             guard.cleanup(register) if lines else [f"monkeypatch.setenv({variable}, str({home}))"]
         )
+    elif path.startswith("$"):
+        given = f"{imports.of('tempfile')}, {module.string('tempdir')}"
+        patch = imports.out_of("unittest", "mock.patch")
+        guard = Guard(subject="", manager=f"{patch}.object({given}, {home})")
+        more = guard.cleanup(register) if lines else [f"monkeypatch.setattr({given}, str({home}))"]
     else:
         chdir, here = imports.of("os", "chdir"), f"{imports.of('os', 'getcwd')}()"
         more = [f"{register}({chdir}, {here})", f"{chdir}({home})"]
@@ -178,7 +139,7 @@ def private_files(leak: Leak) -> Iterator[Draft]:
     path = clues.subject.rstrip("/")
     if "<" in path:
         return  # it is in a temporary folder already, whose name is not known
-    uses = _spellings(maker, path)
+    uses = spellings(maker, path)
     if uses:
         yield from _moved(leak, maker, path, uses)
     if not _is_tracked(leak, path):
@@ -187,6 +148,6 @@ def private_files(leak: Leak) -> Iterator[Draft]:
         yield from _removed(leak, maker, path, uses)
     yield from _written_back(leak, maker, path)
     if maker != leak.victim and not _is_tracked(leak, path):
-        own = _spellings(leak.victim, path)
+        own = spellings(leak.victim, path)
         yield from _moved(leak, leak.victim, path, own) if own else ()
         yield from _elsewhere(leak, leak.victim, path)

@@ -1,4 +1,4 @@
-"""Gives a test its own draws, stream or event loop, where it took what the process had left."""
+"""Gives a test its own draws, stream, classes or event loop, in place of what others left."""
 
 import re
 from collections.abc import Iterator
@@ -43,6 +43,17 @@ def own_stream(leak: Leak) -> Iterator[Draft]:
     )
     if edits := guards.in_function(guard, maker, tree.body(maker.node)[0]):
         yield Draft(f"Give {maker.title} its own {closes[1]} to close", module, edits)
+
+
+def without_dead_classes(leak: Leak) -> Iterator[Draft]:
+    """A class that a test has defined stays among its base's subclasses until it is collected."""
+    victim, statement = leak.victim, leak.statement
+    is_class = leak.maker and statement and tree.undecorated(statement).type == tree.CLASS
+    if is_class and any(leak.project.mentioning("__subclasses__")):
+        collect = leak.project.imports(victim.module).of("gc", "collect")
+        line = f"{collect}()  # drops the subclasses that other tests have defined"
+        edit = victim.module.at_start(victim.node, line)
+        yield Draft(f"Drop leftover subclasses before {victim.name}", victim.module, [edit])
 
 
 def own_loop(leak: Leak) -> Iterator[Draft]:

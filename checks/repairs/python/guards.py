@@ -75,13 +75,13 @@ def takes_fixtures(function: Function) -> bool:
 
 
 def registrar(function: Function) -> str | None:
-    """The method of unittest by which this test or hook can have something undone."""
-    if not function.module.is_unittest(function.node):
+    """The method of unittest by which this test or hook can have something undone.
+
+    None for a class's own set-up, whose clean-ups pytest runs only from 6.2 on.
+    """
+    if not function.module.is_unittest(function.node) or function.name in hooks.PER_CLASS:
         return None
-    owner = [*function.module.parameters(function.node), "self"][0]
-    if function.name == "setUpClass":
-        return f"{owner}.addClassCleanup"
-    return None if function.name in hooks.PER_CLASS else f"{owner}.addCleanup"
+    return f"{[*function.module.parameters(function.node), 'self'][0]}.addCleanup"
 
 
 def is_short(module: Module, steps: Sequence[Node]) -> bool:
@@ -101,26 +101,41 @@ def in_function(guard: Guard, function: Function, step: Node) -> list[Edit]:
         return [*asked, module.before(step, *guard.monkeypatch)]
     is_free = not names.locals_of(module, node) & set(guard.manager.replace("(", ".").split("."))
     # A decorator's arguments are worked out once, at import.
-    is_fixed = ".dict(" in guard.manager or guard.manager.endswith(", None)")
+    is_fixed = ".dict(" in guard.manager or guard.manager.endswith((", None)", ", False)", ", 0)"))
     if is_fixed and function.is_test and is_free:
         at = module.line_start(node.start_byte)
         return [module.insert(at, module.margin(node), [f"@{guard.manager}"])]
     if register := registrar(function):
         lines = guard.cleanup(register, module.unused("patcher", node))
         return [put(step, *lines)] if lines else []
-    if not guard.function and not guard.assigns:
-        return []
     if function.name in hooks.TEAR_DOWN:
         return _in_hook(guard, function, step)
-    return _in_body(guard, function, step) if function.is_test or function.fixture else []
+    is_plain = (guard.function or guard.assigns) and (function.is_test or function.fixture)
+    if function.fixture and guard.manager and not is_plain:
+        return _with_a_patcher(guard, function, step)
+    return _in_body(guard, function, step) if is_plain else []
+
+
+def _with_a_patcher(guard: Guard, fixture: Function, step: Node) -> list[Edit]:
+    patcher = fixture.module.unused("patcher", fixture.node)
+    start = fixture.module.before(step, f"{patcher} = {guard.manager}", f"{patcher}.start()")
+    return [start, *_in_body(Guard(subject="", function=f"{patcher}.stop"), fixture, step)]
 
 
 def _in_hook(guard: Guard, hook: Function, step: Node) -> list[Edit]:
-    owner = hook.module.parameters(hook.node)[:1] if hook.cls else []
-    if (guard.saved and not owner) or _needs_locals(guard, hook):
+    module = hook.module
+    owner = "".join(f"{name}." for name in module.parameters(hook.node)[: bool(hook.cls)])
+    if guard.function or guard.assigns:
+        saving, undo = guard.around(owner)
+    elif guard.manager:
+        patcher = f"{owner}{names.word_for(guard.subject)}_patcher"
+        saving, undo = [f"{patcher} = {guard.manager}", f"{patcher}.start()"], f"{patcher}.stop()"
+    else:
         return []
-    saving, undo = guard.around("".join(f"{name}." for name in owner))
-    return [hook.module.before(step, *saving), hooks.to_tear_down(hook, [undo])]
+    if saving and not owner:
+        saving = [f"global {saving[0].partition(' ')[0]}", *saving]
+    edits = [module.before(step, *saving), hooks.to_tear_down(hook, [undo])]
+    return [] if _needs_locals(guard, hook) else edits
 
 
 def _needs_locals(guard: Guard, function: Function) -> bool:

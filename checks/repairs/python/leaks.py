@@ -86,9 +86,11 @@ def leaks_of(diagnosis: Diagnosis, project: Project, victim: Function) -> Iterat
 
 
 def _runs(statement: Node) -> bool:
-    """Whether it is neither a definition nor a docstring."""
+    """Whether it is neither a docstring nor a definition, but for one inside a function."""
     node = tree.expression(statement) or tree.undecorated(statement)
-    return not node.type.endswith(("definition", "string"))
+    if node.type.endswith("definition"):
+        return bool(tree.around(node, tree.FUNCTION))
+    return not node.type.endswith("string")
 
 
 def _is_in(frame: Frame, test: Function) -> bool:

@@ -29,6 +29,16 @@ def first_case(function: Function, name: str) -> Node | None:
     return None
 
 
+def cases_from(function: Function, tables: set[str]) -> set[str]:
+    """The parameters that `parametrize` fills from one of these names."""
+    module, found = function.module, set[str]()
+    for mark in tree.decorators(function.node):
+        given = tree.arguments(mark) if callee(module, mark).endswith("parametrize") else []
+        if len(given) > 1 and module.names(given[1]) & tables:
+            found.update(re.findall(r"\w+", module.text(given[0])))
+    return found
+
+
 def patches(function: Function) -> list[str]:
     """Those that stand in for something while it runs, as they are written."""
     module, marks = function.module, tree.decorators(function.node)

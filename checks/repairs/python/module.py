@@ -191,7 +191,9 @@ class Module:
             if not above or source[above : comments[above]] != self.margin(statement).encode():
                 break
             at = above
-        return self.insert(at, self.margin(statement), lines)
+        is_inner = tree.undecorated(statement).type in (FUNCTION, CLASS)
+        is_tight = is_inner and lines and lines[-1] and tree.around(statement, FUNCTION)
+        return self.insert(at, self.margin(statement), [*lines, *[""] * bool(is_tight)])
 
     def after(self, statement: Node, *lines: str) -> Edit:
         return self.insert(self.line_end(statement.end_byte), self.margin(statement), lines)

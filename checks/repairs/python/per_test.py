@@ -6,49 +6,18 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.python import guards, hooks, names, tree
+from flakewarden.checks.repairs.python import guards, hooks, names, scopes, tree
 from flakewarden.checks.repairs.python.leaks import Leak
-from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, Project, functions_in
-from flakewarden.checks.repairs.python.shared import Shared, shared_fixtures, shared_objects
+from flakewarden.checks.repairs.python.project import Draft, Function, Project
+from flakewarden.checks.repairs.python.shared import Shared, shared_objects
 
-_FOR_EACH = {
-    "setUpClass": "setUp",
-    "tearDownClass": "tearDown",
-    "setup_class": "setup_method",
-    "teardown_class": "teardown_method",
-    "addClassCleanup": "addCleanup",
-}
 _MOST_USERS = 20
 _MOST_LINES_REPEATED = 3
 
 
-def narrower_scope(leak: Leak) -> Iterator[Draft]:
-    for fixture in shared_fixtures(leak):
-        module = fixture.module
-        # Those that are built on it cannot outlive it.
-        chain, others = [fixture], functions_in(module, module.root)
-        for one in chain:
-            wide = (other for other in others if other.scope and other not in chain)
-            chain += [other for other in wide if one.name in module.parameters(other.node)]
-        edits = [_unscoped(one) for one in chain]
-        yield Draft(f"Build the {fixture.name} fixture for each test", module, edits)
-
-
-def _unscoped(fixture: Function) -> Edit:
-    module, scope = fixture.module, fixture.scope
-    assert scope is not None
-    assert scope.parent is not None
-    if after := scope.next_named_sibling:
-        return Edit(scope.start_byte, after.start_byte, "")
-    if before := scope.prev_named_sibling:
-        return Edit(before.end_byte, scope.end_byte, "")
-    return module.replace(scope.parent, "()" * (".fixture()" in module.text(module.root)))
-
-
 def per_test(leak: Leak) -> Iterator[Draft]:
     for shared in shared_objects(leak):
-        yield from built_for_each(leak.project, shared)
+        yield from _built_for_each(leak.project, shared)
 
 
 def built_again(leak: Leak) -> Iterator[Draft]:
@@ -64,7 +33,7 @@ def built_again(leak: Leak) -> Iterator[Draft]:
             yield Draft(f"Build {shared.word} anew for {victim.name}", module, [edit])
 
 
-def built_for_each(project: Project, shared: Shared) -> Iterator[Draft]:
+def _built_for_each(project: Project, shared: Shared) -> Iterator[Draft]:
     module, summary = shared.module, f"Build {shared.word} for each test"
     if shared.cls is None:
         ways = [_out_of_module(project, shared)]
@@ -106,29 +75,11 @@ def _through_self(shared: Shared) -> list[Edit]:
 
 
 def _whole_hook(shared: Shared, cls: Node) -> list[Edit]:
-    """`setUpClass` becomes `setUp`, and its tear-down goes along."""
     module = shared.module
-    if shared.home == cls or hooks.set_up_of(module, cls):
+    if shared.home == cls or not (edits := scopes.for_each(Function(module, shared.home))):
         return []
-    tear_down = module.member(cls, hooks.PER_CLASS[module.name(shared.home)])
-    if tear_down and all(one.type == "pass_statement" for one in tree.body(tear_down)):
-        tear_down = None
-    edits = [edit for hook in (shared.home, tear_down) if hook for edit in _for_each(module, hook)]
-    users = (one for one in shared.users() if one.node != tear_down)
+    users = (one for one in shared.users() if one.name not in hooks.PER_CLASS.values())
     return edits + [edit for one in users for edit in shared.renamed(one.node, shared.name)]
-
-
-def _for_each(module: Module, hook: Node) -> list[Edit]:
-    marks = [one for one in tree.decorators(hook) if module.text(one) == "classmethod"]
-    edits = [module.instead(mark) for mark in marks]
-    spellings = _FOR_EACH | dict.fromkeys(module.parameters(hook)[:1], "self")
-    if module.is_unittest(hook):
-        spellings |= {"setup_class": "setUp", "teardown_class": "tearDown"}
-    for one in tree.nodes(hook):
-        text = module.text(one) if one.type == "identifier" else ""
-        if spellings.get(text, text) != text:
-            edits.append(module.replace(one, spellings[text]))
-    return edits
 
 
 def _out_of_module(project: Project, shared: Shared) -> list[Edit]:

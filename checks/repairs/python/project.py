@@ -132,8 +132,12 @@ class Project:
         file = PurePosixPath(path or "")
         package, name = self.module(str(file.parent / "__init__.py")), file.stem
         own = (f".{name}.{name}", f"{file.parent.name}.{name}.{name}")
-        found = imports_of(package) if package else ()
-        return any(one.name == name and one.target.endswith(own) for one in found)
+        found = [*imports_of(package)] if package else []
+        home = (
+            self.module(path) if any(one.target.endswith(f".{name}.*") for one in found) else None
+        )
+        is_defined = bool(home and home.member(home.root, name))
+        return is_defined or any(one.name == name and one.target.endswith(own) for one in found)
 
     def _is_foreign(self, name: str) -> bool:
         """Whether the project never defines or assigns this name, so that it is a library's."""

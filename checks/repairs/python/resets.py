@@ -137,6 +137,11 @@ def setters(leak: Leak, reach: Reach) -> Iterator[Guard]:
     function = callee(module, called)
     if clues.what == "logger" and function.endswith(".setLevel"):
         saved: str | None = function.removesuffix("setLevel") + "level"
+    elif clues.what == "value" and reach.is_hidden and len(clues.path) == 1:
+        # A name that is imported keeps the first value.
+        first = reach.imports.out_of(clues.module, clues.path[0].name)
+        yield Guard(subject=first, function=function, arguments=(first,), follows=True)
+        return
     elif clues.what == "value" and clues.after == module.text(given[0]).replace('"', "'"):
         is_private = any(step.name.startswith("_") for step in clues.path)
         saved = reach.to(clues.path) if is_private or reach.is_own else None

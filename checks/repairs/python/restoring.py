@@ -12,6 +12,7 @@ from flakewarden.checks.repairs.python.reach import Reach
 
 EMPTY = ("[]", "{}", "set()", "deque([])", "OrderedDict()", "Counter()")
 _EMPTY_CODE = re.compile(r"\[\]|(?:set|list|deque)\(\)|(?P<mapping>\{\}|[\w.]*[dD]ict\w*\(\w*\))")
+_AT_REST = ("None", "False", "0")
 _LONGEST_LITERAL = 40
 _MOST_STEPS = 3  # a test that reaches deeper into private state knows too much of the product
 
@@ -46,7 +47,7 @@ def _of_value(reach: Reach) -> Iterator[Guard]:
         if clues.before in EMPTY and len(path) <= 2 and (whole := reach.to(path)):
             yield Guard(verb="Clear", subject=whole, function=f"{whole}.clear", resets=True)
             return
-        if not is_near:
+        if not is_near or any(step.name.isdigit() for step in path):
             return  # the tests' own objects are better built anew
     if is_near:
         if clues.change == "mutated":
@@ -91,13 +92,14 @@ def _of_container(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
         yield Guard(subject=whole, manager=reach.patcher("dict", whole))
     if clues.before in EMPTY:
         yield Guard(verb="Clear", subject=whole, function=f"{whole}.clear", resets=True)
-    if kind == "list":
+    if "Mock" in kind:
+        yield Guard(verb="Reset", subject=whole, function=f"{whole}.reset_mock", resets=True)
+        return
+    if kind == "list" and not clues.keys:  # else it is the items that have changed
         yield from _of_list(reach, path, whole)
     elif is_mapping or kind in ("set", "deque"):
         yield from _replaced(reach, path, f"{whole}.copy()")
-    elif "Mock" in kind:
-        yield Guard(verb="Reset", subject=whole, function=f"{whole}.reset_mock", resets=True)
-    elif clues.module_file:
+    if clues.module_file and (clues.keys or not (is_mapping or kind in ("list", "set", "deque"))):
         yield from _replaced(reach, path, f"{reach.imports.of('copy', 'deepcopy')}({whole})")
 
 
@@ -133,9 +135,9 @@ def _of_attribute(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
         return
     line = f"monkeypatch.setattr({holder}, {key}, {whole}){RESTORED}"
     manager = ""
-    if clues.before == "None":
-        line = f"monkeypatch.setattr({holder}, {key}, None)"
-        manager = reach.patcher("object", holder, key, "None")
+    if clues.before in _AT_REST:
+        line = f"monkeypatch.setattr({holder}, {key}, {clues.before})"
+        manager = reach.patcher("object", holder, key, clues.before)
     yield Guard(
         subject=whole,
         monkeypatch=(line,),

@@ -13,7 +13,7 @@ from flakewarden.checks.repairs.python.helpers import as_a_helper
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
 from flakewarden.checks.repairs.python.shared import shared_as
-from flakewarden.checks.repairs.python.siblings import and_the_next, on_its_own_fixture
+from flakewarden.checks.repairs.python.siblings import on_its_own_fixture
 from flakewarden.checks.repairs.python.slices import Slice, acts_in, changes, effects, sliced
 
 # These give the same object again, or a value that cannot change.
@@ -27,18 +27,21 @@ def its_set_up(
 ) -> Iterator[Draft]:
     summary = f"Give {victim.title} the set-up that it leaned on"
     selections = [*_selections(leaks, setters, victim)]
-    plain = []
+    plain, later = list[Draft](), list[Draft]()
     for pieces in selections:
         if not (borrowing := _borrowed(Borrowing(project, victim), pieces)):
             continue
         if draft := borrowing.draft(summary):
-            yield from _on_its_own(borrowing, pieces, draft)
+            changed = _changed(pieces)
+            yield from _on_its_own(borrowing, pieces, draft, changed)
             yield draft
+            later += _on_its_own(borrowing, pieces, draft, _touched(pieces) - changed)
             plain.append(draft)
         # The setter may have run as well, and not all can be done twice.
         for reset in repeating.resets(victim, _touched(pieces))[:1]:
             again = _borrowed(Borrowing(project, victim, [reset]), pieces)
             yield from filter(None, [again and again.draft(summary)])
+    yield from later
     for piece, setter in (pieces[0] for pieces in selections if len(pieces) == 1):
         yield from moving.into_the_fixture(project, victim, piece, setter) if setter else ()
     for draft in plain:
@@ -77,22 +80,35 @@ def _touched(pieces: _Pieces) -> set[str]:
     return {name for piece, _ in pieces for name in names.used(piece.module, *piece.code())}
 
 
-def _on_its_own(borrowing: Borrowing, pieces: _Pieces, draft: Draft) -> Iterator[Draft]:
+def _changed(pieces: _Pieces) -> set[str]:
+    """The objects that they assign to, or call a method of."""
+    found = set()
+    for module, step in ((piece.module, step) for piece, _ in pieces for step in piece.code()):
+        called = [callee(module, one) for one in names.calls_in(step)]
+        owners = {
+            name
+            for name in names.used(module, step)
+            for one in called
+            if one.startswith(f"{name}.")
+        }
+        found |= (changes(module, step) | owners) - {*called}
+    return found
+
+
+def _on_its_own(
+    borrowing: Borrowing, pieces: _Pieces, draft: Draft, objects: set[str]
+) -> Iterator[Draft]:
     """With an object of its own, it finds the same whether or not the setters have run."""
     project, victim = borrowing.project, borrowing.user
     inline = Borrowing(project, victim)
     is_whole = all(inline.take(*piece) for piece in pieces) and inline.draft("")
     if not is_whole or inline.fixtures or inline.marks or inline.after:
         return
-    own = []
-    for name in sorted(_touched(pieces) & names.used(victim.module, victim.node)):
+    for name in sorted(objects & names.used(victim.module, victim.node)):
         shared = shared_as(victim, name)
         is_found = shared and _LOOKS_UP.search(callee(shared.module, shared.value))
         if shared and not is_found and (edits := copies.with_its_own(shared, victim, inline.lines)):
-            own.append((shared, draft._replace(edits=edits, imports=inline.imports)))
-    yield from (one for _, one in own)
-    for shared, one in own:
-        yield from and_the_next(project, shared, victim, one)
+            yield draft._replace(edits=edits, imports=inline.imports)
 
 
 def _selections(

@@ -1,5 +1,6 @@
 """The statements by which one test sets state up, fit to stand in another."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +13,7 @@ from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import Function, callee
 
 _IDLE = ("pass_statement", "global_statement", "return_statement")
+_ONLY_READS = re.compile(r"""with open\([^,]*(?:, *["']r[bt]?["'])?\) as \w+:""")
 _CHECKING = {
     *("print", "len", "str", "repr", "int", "float", "bool", "list", "tuple", "set", "dict"),
     *("type", "isinstance", "abs", "round", "sorted", "all", "any", "sum", "hasattr", "approx"),
@@ -75,9 +77,8 @@ class Slice:
             if any(some is None for some in inner) or not header:
                 return None
             lines = [line for some in inner for line in some or ()]
-            return (
-                [*header, *hooks.deeper(lines or ["pass"])] if lines or step in self.acting else []
-            )
+            is_wanted = lines or (step in self.acting and not _ONLY_READS.fullmatch(header[0]))
+            return [*header, *hooks.deeper(lines or ["pass"])] if is_wanted else []
         if any(names.is_assertion(module, one) for one in tree.nodes(step)):
             return None
         sides = tree.assignment(step)

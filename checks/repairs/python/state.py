@@ -18,6 +18,8 @@ from flakewarden.checks.repairs.python import (
     patching,
     per_test,
     product,
+    records,
+    scopes,
     set_ups,
     siblings,
     tear_downs,
@@ -39,7 +41,9 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     decorators.into_the_test,
     copies.deepened,
     copies.under_a_local_name,
-    per_test.narrower_scope,
+    copies.of_its_cases,
+    scopes.of_what_holds_it,
+    scopes.of_what_names_it,
     copies.in_the_set_up,
     copies.of_common_data,
     per_test.per_test,
@@ -52,7 +56,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     undoing.whatever_happens,
     files.private_files,
     undoing.as_its_siblings_do,
-    undoing.in_its_own_file,
+    records.in_its_own_file,
     undoing.for_a_counter,
     undoing.in_their_fixture,
     undoing.where_many_pollute,
@@ -62,7 +66,6 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     copies.with_its_neighbours,
     accessors.by_its_setter,
     per_test.built_again,
-    siblings.built_for_each,
     siblings.victim_apart,
     siblings.own_fixture,
     undoing.in_a_lone_polluter,
@@ -70,9 +73,12 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     undoing.by_its_receiver,
     at_import.as_it_tears_down,
     undoing.in_the_victim,
+    scopes.of_any_set_up,
     undoing.in_the_whole_file,
     undoing.in_the_whole_folder,
     accessors.to_what_it_expects,
+    records.inside_its_own_object,
+    fresh.without_dead_classes,
 )
 _FOR_A_SETTER: tuple[_Way, ...] = (
     leaning.its_fixture,
@@ -159,6 +165,7 @@ def _for_leaning(
         return  # one of its cases leans on another, which only its author can untangle
     if reason := echoes.why_no_set_up(victim, setters):
         raise WouldHide(reason)
+    yield from ([one] for one in tidying.whether_or_not_it_is_there(victim))
     yield from ([one] for one in tidying.with_what_it_removes(project, victim))
     yield from ([one] for leak in leaks for one in leaning.its_arguments(leak))
     yield from _together([_drafts(leak, _FOR_A_SETTER) for leak in leaks])

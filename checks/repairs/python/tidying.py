@@ -1,21 +1,44 @@
-"""A test that checks nothing, and only removes the files that others have made."""
+"""For a test that removes what only other tests have made."""
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from tree_sitter import Node
 
+from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import names, tree
 from flakewarden.checks.repairs.python.imports import meaning
 from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
 
 _OF_A_FILE = re.compile(r"^os\.remove$|\.unlink$")
 _OF_A_FOLDER = re.compile(r"\.(?:rmdir|removedirs|rmtree)$")
+_OF_THE_PROCESS = re.compile(r"(?:os\.)?environ|sys\.modules")
 _PATH = re.compile(r"(?:pathlib\.)?Path\(")
 
 
+def whether_or_not_it_is_there(test: Function) -> Iterator[Draft]:
+    """It takes a key out to get a clean start."""
+    module, edits = test.module, []
+    for step in takewhile(lambda one: not names.is_assertion(module, one), tree.body(test.node)):
+        called, inner = tree.call(step), tree.parts(step)
+        is_pop = called and len(tree.arguments(called)) == 1
+        if (
+            called
+            and is_pop
+            and _OF_THE_PROCESS.fullmatch(callee(module, called).removesuffix(".pop"))
+        ):
+            edits.append(Edit(called.end_byte - 1, called.end_byte - 1, ", None"))
+        elif step.type == "delete_statement" and inner[0].type == "subscript":
+            holder, *keys = map(module.text, tree.parts(inner[0]))
+            if _OF_THE_PROCESS.fullmatch(holder):
+                edits.append(module.replace(step, f"{holder}.pop({keys[0]}, None)"))
+    if edits:
+        yield Draft(f"Let {test.name} find gone what it removes", module, edits)
+
+
 def with_what_it_removes(project: Project, test: Function) -> Iterator[Draft]:
-    """Empty files and folders will do. To pass over a removal would take the test's teeth."""
+    """It checks nothing, so empty ones will do. To pass over a removal would take its teeth."""
     module = test.module
     steps = [one for one in tree.body(test.node) if tree.call(one)]
     lines = [_making(project, test, tree.parts(one)[0]) for one in steps]

@@ -1,14 +1,12 @@
 """Undoes a leak where it is made, or else gives the victim a clean start."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from itertools import takewhile
 
 from tree_sitter import Node
 
-from flakewarden.checks.diagnosis.tracing.state_clues import Step
-from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import echoes, guards, hooks, names, resets, restoring, tree
 from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.leaks import Leak
@@ -17,12 +15,11 @@ from flakewarden.checks.repairs.python.project import Draft, Function, callee, f
 from flakewarden.checks.repairs.python.reach import Reach
 
 _CLEANS = re.compile(r"(?i)^_?(?:reset|clea[rn]|restore|remove|delete|un|rm|stop|close|chdir|tear)")
-_EMPTY_MAPPING = re.compile(r"\{\}|[\w.]*(?:[dD]ict|Counter)\((?:int|list|set|dict)?\)")
 _COUNTS = re.compile(r"[+-]=? ?1$")
 _MANY = 3  # tests that pollute alike
 
 
-def _reach(leak: Leak, module: Module, function: Node | None = None) -> Reach | None:
+def reach_of(leak: Leak, module: Module, function: Node | None = None) -> Reach | None:
     if not (clues := leak.clues):
         return None
     is_hidden = leak.project.is_hidden(clues.module_file)
@@ -35,14 +32,15 @@ def _reach(leak: Leak, module: Module, function: Node | None = None) -> Reach | 
 
 def _guards(leak: Leak, module: Module, function: Node | None = None) -> Iterator[Guard]:
     """The project's own resets come before what reaches into its private state."""
-    reach = _reach(leak, module, function)
+    reach = reach_of(leak, module, function)
     own = [*resets.setters(leak, reach), *resets.defined_resets(leak, reach)] if reach else []
     own += resets.library_resets(reach) if reach else ()
     own += resets.borrowed_resets(leak, module)
     general = [*restoring.restorers(reach)] if reach else []
     is_set = leak.clues and (leak.clues.what, leak.clues.change) == ("value", "rebound")
     is_private = leak.clues and any(step.name.startswith("_") for step in leak.clues.path)
-    yield from dict.fromkeys(general + own if is_set and not is_private else own + general)
+    is_plain = is_set and not is_private and not (reach and reach.is_hidden)
+    yield from dict.fromkeys(general + own if is_plain else own + general)
 
 
 def _first_step(maker: Function) -> Node | None:
@@ -197,7 +195,7 @@ def _clean_start(leak: Leak, victim: Function, *, only_resets: bool = False) -> 
     module = victim.module
     if not (first := _first_step(victim)) or not module.stands_alone(first):
         return
-    reach = _reach(leak, module, victim.node)
+    reach = reach_of(leak, module, victim.node)
     found = [one for one in _guards(leak, module, victim.node) if one.resets]
     home = leak.project.module(leak.clues.module_file) if leak.clues else None
     set_up = hooks.set_up_of(module, victim.cls) if victim.cls and victim.is_test else None
@@ -217,50 +215,6 @@ def _clean_start(leak: Leak, victim: Function, *, only_resets: bool = False) -> 
 
 def in_a_lone_polluter(leak: Leak) -> Iterator[Draft]:
     """A test that spoils its own next run wants a clean start, which holds against others too."""
-    if leak.maker == leak.victim:
-        yield from in_the_victim(leak)
-
-
-def in_its_own_file(leak: Leak) -> Iterator[Draft]:
-    """A counter, flag or record of the tests' own file is reset by the test that reads it."""
-    victim, module = leak.victim, leak.victim.module
-    if not (reach := _reach(leak, module, victim.node)):
-        return
-    clues = reach.clues
-    if not reach.is_own or clues.what != "value" or not (whole := reach.to(clues.path)):
-        return
-    if _starts_empty(module, clues.path[:-1]) and (holder := reach.to(clues.path[:-1])):
-        whole, line = holder, f"{holder}.clear()"
-    elif len(clues.path) > 2 or any(step.name.startswith("_") for step in clues.path[1:]):
-        return  # that is the inside of an object, which is better built anew or asked to reset
-    elif clues.change == "mutated" and clues.before in restoring.EMPTY:
-        line = f"{whole}.clear()"
-    elif clues.change == "rebound" and clues.before:
-        line = f"{whole} = {reach.literal(clues.before)}"
-    else:
-        return
-    set_up = hooks.set_up_of(module, victim.cls or module.root)
-    for host, when in ((set_up, "each test"), (victim.node, victim.name)):
-        if host and tree.body(host):
-            yield Draft(f"Reset {whole} before {when}", module, [_opening(module, host, line)])
-
-
-def _opening(module: Module, function: Node, line: str) -> Edit:
-    """The line at the function's start, with the `global` that it needs."""
-    steps, target = tree.body(function), line.partition(" = ")[0]
-    lines = [line]
-    if target.isidentifier() and target not in names.declared_global(module, function):
-        lines.insert(0, f"global {target}")
-    kinds = ("global_statement", *tree.IMPORTS)
-    above = [*takewhile(lambda one: one.type in kinds or hooks.is_super_call(module, one), steps)]
-    return module.after(above[-1], *lines) if above else module.at_start(function, *lines)
-
-
-def _starts_empty(module: Module, path: Sequence[Step]) -> bool:
-    """Whether the file, or a class of it, defines this as an empty mapping."""
-    scope = module.member(module.root, path[0].name) if len(path) == 2 else module.root
-    if not scope or len(path) not in (1, 2):
-        return False
-    sides = filter(None, map(tree.assignment, tree.body(scope)))
-    values = [module.text(value) for target, value in sides if module.text(target) == path[-1].name]
-    return len(values) == 1 and bool(_EMPTY_MAPPING.fullmatch(values[0]))
+    if leak.maker == leak.victim:  # to take out its own key is no clean start
+        drafts = in_the_victim(leak)
+        yield from (one for one in drafts if not any(".pop(" in edit.text for edit in one.edits))

@@ -12,12 +12,14 @@ from flakewarden.bot.runner.jobs.reproduce.request import (
 )
 from flakewarden.bot.runner.jobs.reproduce.unattached import commit_on, store_blob
 from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.attempts.model import RunOutcome
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.redaction import Redactor
 from flakewarden.checks.repairs.limits import added_lines, not_a_file, out_of_bounds
+from flakewarden.checks.repairs.next_steps import functions_of
 from flakewarden.checks.repairs.repair import Objection, Patch
-from flakewarden.checks.repairs.wording import commit_message, typable
+from flakewarden.checks.repairs.wording import commit_message, describe_broken, typable
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.text.documents import shown
 
@@ -48,6 +50,14 @@ class Pollutes(Refused):
         said = f"With it, {typable(test)} fails if it runs after the test."
         super().__init__("breaks-others", said, output)
         self.commit, self.test = commit, test
+
+
+class Breaks(Refused):
+    """The patch cures the test, and other tests do worse than without it."""
+
+    def __init__(self, commit: str, tests: Mapping[str, RunOutcome]) -> None:
+        super().__init__("breaks-others", describe_broken(tests))
+        self.commit, self.tests = commit, functions_of(tests)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.target import Target, find_target
 from flakewarden.bot.runner.harness.trial import Trial
 from flakewarden.bot.runner.jobs.fix.bench import Bench
-from flakewarden.bot.runner.jobs.fix.proposal import NotEnough, Refused
+from flakewarden.bot.runner.jobs.fix.proposal import Breaks, NotEnough, Refused
 from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis.probes import IN_SUITE
@@ -21,7 +21,6 @@ from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.repairs.limits import bears_on
 from flakewarden.checks.repairs.regressions import Outcomes, broken, to_leave_out
 from flakewarden.checks.repairs.repair import SuiteShown
-from flakewarden.checks.repairs.wording import describe_broken
 from flakewarden.checks.review.paths import Kind, kind_of
 
 _SPARE_SECONDS, _SLOWER = 60, 5
@@ -88,7 +87,7 @@ class WholeSuite:
             return {**self.patched(commit, number), **dict.fromkeys(own, "passed")}
 
         if tests := broken(self.without, others, is_part=bool(self._trial.test)):
-            raise Refused("breaks-others", describe_broken(tests))
+            raise Breaks(commit, tests)
         if own:
             raise NotEnough(commit, IN_SUITE)
         passed, failing = (len([*_having(outcomes, one)]) for one in ("passed", "failed"))

@@ -1,0 +1,38 @@
+"""What to write a further patch for, where one is not enough."""
+
+from collections.abc import Iterable, Iterator
+
+from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.identity.ids import without_parameters
+from flakewarden.checks.repairs.candidate import Candidate
+
+
+def with_more_setters(first: Diagnosis, second: Diagnosis) -> Diagnosis | None:
+    """The first, if the second shows further tests to lean on. Its setters may need those."""
+    more = tuple(test for test in second.leans_on if test not in first.leans_on)
+    if not (first.leans_on and more) or first.test != second.test:
+        return None
+    return first.model_copy(update={"leans_on": more + first.leans_on})
+
+
+def functions_of(tests: Iterable[str]) -> list[str]:
+    """The cases of one function share their set-up."""
+    return [*dict.fromkeys(map(without_parameters, tests))]
+
+
+def leaning_on_the_leak(found: Diagnosis, test: str, commit: str) -> Iterator[Diagnosis]:
+    """Why a test may fail on the commit that has mended a leak: it leaned on what leaked."""
+    makers = (one.test for one in found.culprits if one.test)
+    for setter in functions_of((*makers, *found.polluters, found.test)):
+        if setter != test:
+            yield Diagnosis(
+                test=test, commit=commit, mechanism="order-dependence", leans_on=(setter,)
+            )
+
+
+def joined(first: Candidate, second: Candidate) -> Candidate:
+    """The second was written on top of the first."""
+    then = f", and {second.summary[:1].lower()}{second.summary[1:]}"
+    is_more = first.files and first.summary != second.summary
+    summary = first.summary + then if is_more else second.summary
+    return Candidate(summary, {**first.files, **second.files})

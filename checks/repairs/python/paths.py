@@ -1,0 +1,62 @@
+"""Where a test's code writes out the path of a file or folder."""
+
+import posixpath
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.python import names, tree
+from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.project import Function, callee
+
+_JOINS = ("join", "Path", "abspath", "realpath", "normpath", "joinpath")
+
+
+def _content(module: Module, string: Node) -> str:
+    inner = tree.parts(string)[1:-1]
+    return module.text(inner[0]) if [one.type for one in inner] == ["string_content"] else ""
+
+
+def _whole_path(module: Module, node: Node) -> Node:
+    """The expression of which this is the last part, as in `os.path.join(HERE, "a")`."""
+    while (parent := node.parent) and tree.parts(parent)[-1] == node:
+        outer = parent.parent
+        if parent.type == "binary_operator":
+            node = parent
+        elif outer and outer.type == "call" and callee(module, outer).endswith(_JOINS):
+            node = outer
+        else:
+            break
+    return node
+
+
+def _is_compared(module: Module, node: Node) -> bool:
+    statement = tree.statement_of(node)
+    given = tree.arguments(called) if (called := tree.call(statement)) else []
+    is_operand = bool(node.parent and node.parent.type == "comparison_operator")
+    return is_operand or (node in given and names.is_assertion(module, statement))
+
+
+def spellings(function: Function, path: str) -> list[Node]:
+    """Where the function writes out this path, or names a constant that does."""
+    module = function.module
+
+    def literals(code: Node) -> list[Node]:
+        texts = (one for one in tree.nodes(code) if one.type == "string")
+        tails = ((one, posixpath.normpath(_content(module, one)).lstrip("./")) for one in texts)
+        matching = (
+            one for one, tail in tails if tail and f"/{path}".endswith((f"/{tail}", f"/.{tail}"))
+        )
+        wholes = (_whole_path(module, one) for one in matching)
+        return [one for one in wholes if not _is_compared(module, one)]
+
+    if found := literals(tree.field(function.node, "body")):
+        return [one for one in found if module.text(one) == module.text(found[0])]
+    constants = {
+        f"self.{module.text(sides[0]).rpartition('.')[2]}"
+        if tree.around(one, tree.CLASS)
+        else module.text(sides[0])
+        for one in tree.nodes(module.root)
+        if (sides := tree.assignment(one)) and sides[1] in literals(sides[1])
+    }
+    constants -= names.locals_of(module, function.node)
+    return [node for name, node in names.mentions(module, function.node) if name in constants]
