@@ -26,7 +26,7 @@ from flakewarden.checks.repairs.python.shared import (
 
 _MOST_LINES_REPEATED = 4
 _FEW_USERS = 4
-_COPY_THEMSELVES = ("dict", "list", "set", "OrderedDict", "defaultdict", "deque")
+_COPY_THEMSELVES = ("dict", "list", "set", "OrderedDict", "defaultdict", "deque", "ndarray")
 _READS = ("comparison_operator", "for_statement", "for_in_clause")
 _HANDS_ON = (
     "argument_list",
@@ -194,7 +194,7 @@ def for_the_polluter(leak: Leak) -> Iterator[Draft]:
     """A new one where it is built by a call, and a copy where it is data."""
     if not (maker := leak.maker) or not (maker.is_test or maker.fixture):
         return
-    module, imports = leak.module, leak.project.imports(leak.module)
+    module = leak.module
     for shared in shared_objects(leak) if module is leak.victim.module else ():
         if shared.is_handed_on(maker):
             continue
@@ -202,11 +202,14 @@ def for_the_polluter(leak: Leak) -> Iterator[Draft]:
         if not shared.is_data and (edits := with_its_own(shared, maker)):
             yield Draft(f"Give {maker.name} its own {shared.word}", module, edits)
         yield from _copied(maker, uses, _local_name(shared, maker, "_copy"), _copy(leak, shared))
-    if uses := _imported_data(leak, maker):
+    if uses := _given_data(leak, maker):
         written = module.text(uses[0])
         name = written.rpartition(".")[2].lower()
         local = module.unused(f"{name}_copy" if name == written else name, maker.node)
-        yield from _copied(maker, uses, local, f"{imports.of('copy', 'deepcopy')}({written})")
+        is_flat = bool(leak.clues and len(leak.clues.path) == 1 and not leak.clues.keys)
+        yield from _copied(
+            maker, uses, local, _of_the_state(leak, module, written, is_flat=is_flat)
+        )
     is_on_disk = leak.clues and leak.clues.what in ("file", "folder")
     for fixture in shared_fixtures(leak) if may_be_held(leak) and not is_on_disk else ():
         yield from _copied_parameter(leak, maker, fixture.name)
@@ -253,8 +256,8 @@ def _is_flat(literal: Node) -> bool:
     return not any(one.type in ("list", "dictionary", "set", "identifier") for one in inner)
 
 
-def _imported_data(leak: Leak, user: Function) -> list[Node]:
-    """Where the test names the data that it spoils, which it or the victim imports."""
+def _given_data(leak: Leak, user: Function) -> list[Node]:
+    """Where the test names the data that it spoils, where no patch could build that anew."""
     clues, module = leak.clues, user.module
     if not clues or clues.what != "value" or not clues.path or not clues.module_file:
         return []
@@ -263,6 +266,7 @@ def _imported_data(leak: Leak, user: Function) -> list[Node]:
     is_class = name[0].isupper() and not name.isupper()
     is_data = name.isupper() or not is_product(clues.module_file)
     is_only_here = clues.module_file == module.path == leak.victim.module.path
+    is_only_here = is_only_here and any(shared_objects(leak))
     if not is_changed_inside or not is_data or is_class or is_only_here:
         return []
     imported = {one.name.partition(".")[0] for one in imports_of(module)}

@@ -48,8 +48,6 @@ def _reset_by_its_reader(leak: Leak) -> Iterator[Draft]:
         line = f"{whole}.clear()"
     elif clues.change == "rebound" and clues.before:
         line = f"{whole} = {reach.literal(clues.before)}"
-    elif clues.change == "added" and len(clues.path) == 1:
-        line = f"{whole} = None"
     else:
         return
     set_up = hooks.set_up_of(module, victim.cls or module.root)

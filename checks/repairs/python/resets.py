@@ -139,7 +139,8 @@ def setters(leak: Leak, reach: Reach) -> Iterator[Guard]:
         saved: str | None = function.removesuffix("setLevel") + "level"
     elif clues.what == "value" and reach.is_hidden and len(clues.path) == 1:
         # A name that is imported keeps the first value.
-        first = reach.imports.out_of(clues.module, clues.path[0].name)
+        first = clues.path[0].name
+        reach.imports.add(f"from {clues.module} import {first}")
         yield Guard(subject=first, function=function, arguments=(first,), follows=True)
         return
     elif clues.what == "value" and clues.after == module.text(given[0]).replace('"', "'"):
