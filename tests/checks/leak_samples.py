@@ -12,6 +12,7 @@ import functools
 import os
 
 DEFAULTS = {"size": 1}
+MENU = []
 PLUGINS = {}
 currency = "EUR"
 hooks = []
@@ -748,24 +749,6 @@ SAMPLES = {
             assert items.pop() == "tea"  # @
         """,
     ),
-    "sibling_leans": Sample(
-        value("own TestCart cart items", type="list"),
-        """
-        import shop
-
-
-        class TestCart:
-            cart = shop.Cart()
-
-            def test_b(self):
-                self.cart.add("tea")  # @
-                assert self.cart.items == ["tea"]
-
-            def test_c(self):
-                assert self.cart.items == ["tea"]
-        """,
-        best=3,
-    ),
     "shallow_copy": Sample(
         value("own ROWS [0] ['size']", "rebound", before="1"),
         """
@@ -1071,7 +1054,12 @@ SAMPLES = {
         """,
     ),
     "wide_fixture_that_others_lean_on": Sample(
-        other("file", "$TMPDIR/notes", "mutated", fixture={"name": "notes", "scope": "module"}),
+        other(
+            "file",
+            "$TMPDIR/pytest-of-me/notes",
+            "mutated",
+            fixture={"name": "notes", "scope": "module"},
+        ),
         """
         import pytest
 
@@ -1095,6 +1083,120 @@ SAMPLES = {
             assert notes.read_text() == "jam"
         """,
         best=1,
+    ),
+    "data_of_another_module": Sample(
+        value("shop MENU", type="list"),
+        """
+        import shop
+
+
+        def test_b():
+            menu = shop.MENU
+            assert shop.wrap("tea", menu) == ["tea"]  # @
+        """,
+    ),
+    "data_that_is_unpacked": Sample(
+        value("own BOX", type="list"),
+        """
+        import shop
+
+        BOX, ITEM = [], "tea"
+
+
+        def test_b():
+            assert shop.wrap(ITEM, BOX) == ["tea"]  # @
+        """,
+    ),
+    "table_of_cases": Sample(
+        value("own CASES [0] [0]", type="list"),
+        """
+        import pytest
+
+        CASES = [([], 0)]
+
+
+        @pytest.mark.parametrize(("box", "size"), CASES)
+        def test_a(box, size):
+            box.append("tea")  # @
+            assert len(box) == size + 1
+
+
+        @pytest.mark.parametrize(("box", "size"), CASES)
+        def test_b(box, size):
+            assert len(box) == size
+        """,
+    ),
+    "value_in_a_closure_of_a_decorator": Sample(
+        value("own test_b self kwargs ['return_value']") | {"what": "iterator"},
+        """
+        from unittest import mock
+
+        import shop
+
+
+        @mock.patch("shop.price", return_value=iter([2]))
+        def test_b(price):
+            assert sum(shop.price()) == 2  # @
+        """,
+    ),
+    "folder_of_a_wide_hook": Sample(
+        other("file", "exports/all.csv"),
+        """
+        import os
+        import shutil
+
+        import shop
+
+        FOLDER = "exports"
+
+
+        def setup_module():
+            os.mkdir(FOLDER)
+
+
+        def teardown_module():
+            shutil.rmtree(FOLDER)
+
+
+        def test_b():
+            shop.export(FOLDER + "/all" + ".csv")  # @
+            assert os.listdir(FOLDER) == ["all.csv"]
+        """,
+    ),
+    "variable_of_a_class": Sample(
+        other("variable", "SHOP_AISLE"),
+        """
+        import os
+        import unittest
+
+
+        class TestAisle(unittest.TestCase):
+            @classmethod
+            def setUpClass(cls):
+                os.environ["SHOP_AISLE"] = "7"  # @
+
+            def test_a(self):
+                self.assertIn("SHOP_AISLE", os.environ)
+        """,
+        elsewhere="""
+        import os
+
+
+        def test_b():
+            assert not os.getenv("SHOP_AISLE")
+        """,
+    ),
+    "continued_line": Sample(
+        other("variable", "SHOP_SHELF"),
+        """
+        import os
+
+
+        def test_b():
+            assert not os.getenv("SHOP_SHELF")
+            os.environ["SHOP_SHELF"] = "top" + \\
+                "left"  # @
+        """,
     ),
     "private_part_of_a_library": Sample(
         value("own waiting _queue", type="list", resets=["reset_all"]),
@@ -1283,6 +1385,22 @@ SAMPLES = {
         def test_b():
             os.mkdir(os.path.join("till", "b"))
             assert "b" in os.listdir("till")
+        """,
+        leans=True,
+    ),
+    "leans_on_what_it_removes": Sample(
+        other("variable", "SHOP_DOOR"),
+        """
+        import os
+
+
+        def test_a():
+            os.environ["SHOP_DOOR"] = "back"  # @
+
+
+        def test_b():
+            del os.environ["SHOP_DOOR"]
+            assert not os.getenv("SHOP_DOOR")
         """,
         leans=True,
     ),

@@ -29,11 +29,11 @@ def _whole_path(module: Module, node: Node) -> Node:
     return node
 
 
-def _is_compared(module: Module, node: Node) -> bool:
+def _is_expected(module: Module, node: Node) -> bool:
+    """Whether an assertion has it as a value, and hands it to no call."""
     statement = tree.statement_of(node)
-    given = tree.arguments(called) if (called := tree.call(statement)) else []
-    is_operand = bool(node.parent and node.parent.type == "comparison_operator")
-    return is_operand or (node in given and names.is_assertion(module, statement))
+    is_given = tree.around(node, "call") not in (None, tree.call(statement))
+    return names.is_assertion(module, statement) and not is_given
 
 
 def spellings(function: Function, path: str) -> list[Node]:
@@ -47,7 +47,7 @@ def spellings(function: Function, path: str) -> list[Node]:
             one for one, tail in tails if tail and f"/{path}".endswith((f"/{tail}", f"/.{tail}"))
         )
         wholes = (_whole_path(module, one) for one in matching)
-        return [one for one in wholes if not _is_compared(module, one)]
+        return [one for one in wholes if not _is_expected(module, one)]
 
     if found := literals(tree.field(function.node, "body")):
         return [one for one in found if module.text(one) == module.text(found[0])]
