@@ -10,6 +10,7 @@ from flakewarden.checks.diagnosis.culprits import Culprit, Frame
 from flakewarden.checks.repairs import candidates
 from flakewarden.checks.repairs.candidate import Sources, WouldHide
 from flakewarden.checks.repairs.regressions import broken, to_leave_out
+from tests.checks.leak_samples import value
 
 SHOP = """
 import os, pathlib
@@ -400,3 +401,22 @@ def test_a_part_of_the_suite_judges_no_test_that_fails_in_it(usual, is_part, is_
 )
 def test_what_a_suite_is_judged_without(stuck, left_out, name):
     assert to_leave_out(stuck, left_out, "a.py::mended") == name
+
+
+def test_a_global_that_is_filled_on_first_use_is_loaded_by_its_own_function():
+    files = {
+        "shop.py": b"_rates = None\ndef _load():\n    global _rates\n    _rates = {}\n",
+        "test_it.py": b"import shop\ndef test_a(): shop.sell(1)\ndef test_b():\n    shop.keep(2)\n",
+    }
+    frames = ("test_it.py", 2, "test_a"), ("shop.py", 9, "sell"), ("shop.py", 4, "_load")
+    clues = value("shop _rates", "rebound", before="None", language="python", module_file="shop.py")
+    stack = tuple(Frame(file=file, line=line, function=name) for file, line, name in frames)
+    found = Diagnosis(
+        commit="c",
+        test="test_it.py::test_b",
+        mechanism="order-dependence",
+        leans_on=("test_it.py::test_a",),
+        culprits=(Culprit(kind="global", name="shop._rates", stack=stack, clues=clues),),
+    )
+    best = next(candidates(found, Sources(files, files.get)))
+    assert b"def test_b():\n    shop._load()\n    shop.keep(2)" in best.files["test_it.py"]

@@ -170,3 +170,17 @@ def test_state_is_written_as_the_file_already_knows_it(imports, written):
     module = Module.read(Sources((), lambda _: imports.encode()), TEST_FILE)
     clues = PythonClues(language="python", **value("shop.core Till"))
     assert Reach(module, Imports(module), clues).to(clues.path) == written
+
+
+@pytest.mark.parametrize(
+    ("imports", "written"),
+    [
+        ("import mock\nimport unittest", "mock.patch"),
+        ("import unittest.mock", "unittest.mock.patch"),
+        ("import unittest\nfrom mock import patch", "patch"),
+    ],
+)
+def test_the_files_own_mock_is_used(imports, written):
+    module = Module.read(Sources((), lambda _: f"{imports}\n".encode()), TEST_FILE)
+    known = Imports(module)
+    assert (known.out_of("unittest", "mock.patch"), known.edits) == (written, [])

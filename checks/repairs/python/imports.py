@@ -120,10 +120,11 @@ class Imports:
     def _known(self, target: str) -> str | None:
         if not target.startswith("unittest.mock"):
             return spelled(self._module, target)
-        found = spelled(self._module, target) or spelled(self._module, target[len("unittest.") :])
+        found = (spelled(self._module, one) for one in (target, target.removeprefix("unittest.")))
         # `import unittest` does not load `mock`.
         loaded = any(one.name == "unittest.mock" for one in imports_of(self._module))
-        return found if loaded or not (found or "").startswith("unittest.") else None
+        usable = (one for one in found if one and (loaded or not one.startswith("unittest.")))
+        return next(usable, None)
 
     @property
     def edits(self) -> list[Edit]:

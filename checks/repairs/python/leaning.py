@@ -1,4 +1,4 @@
-"""Gives a test the one fixture, import, folder, command line or value that it leaned on."""
+"""Gives a test the one fixture, import, folder, command line, call or value that it leaned on."""
 
 import re
 import sys
@@ -147,6 +147,22 @@ def its_arguments(leak: Leak) -> Iterator[Draft]:
             first = tree.body(user.node)[:1]
             if first and (edits := guards.in_function(guard, user, first[0])):
                 yield Draft(f"Give {user.title} a command line of its own", module, edits)
+
+
+def its_loader(leak: Leak) -> Iterator[Draft]:
+    """The product fills a global on first use, in a function that takes no arguments."""
+    clues, victim, module = leak.clues, leak.victim, leak.victim.module
+    if not clues or clues.before != "None" or len(clues.path) != 1 or len(leak.stack) < 3:
+        return
+    frame, home = leak.stack[-1], leak.project.module(clues.module_file)
+    loader = home and frame.file == home.path and home.member(home.root, frame.function)
+    if home and loader and not home.parameters(loader):
+        imports = leak.project.imports(module)
+        # An import in the test makes the name a local, which is not bound at its start.
+        is_local = frame.function in names.locals_of(module, victim.node)
+        name = (imports.of if is_local else imports.out_of)(clues.module, frame.function)
+        edit = module.at_start(victim.node, f"{name}()")
+        yield Draft(f"Have {victim.name} load {clues.path[0].name} first", module, [edit])
 
 
 def its_value(leak: Leak) -> Iterator[Draft]:

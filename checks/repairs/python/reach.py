@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from flakewarden.checks.diagnosis.tracing.state_clues import PythonClues, Step
+from flakewarden.checks.repairs.python import names
 from flakewarden.checks.repairs.python.imports import Imports, imports_of
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.tree import CLASS, around
@@ -50,6 +51,10 @@ class Reach:
         return self._member(path[0].name) + self._steps(path[1:])
 
     @property
+    def _variables(self) -> set[str]:
+        return names.used(self.module, self.module.root)
+
+    @property
     def _own_class(self) -> str | None:
         cls = self.function and around(self.function, CLASS)
         return self.module.name(cls) if cls else None
@@ -84,7 +89,7 @@ class Reach:
             is_near = target.startswith(".") or target.partition(".")[0] == package
             if is_near and target.endswith(f".{name}"):
                 found.append(known)
-            elif known == "*" and is_near and name in self.module.names(self.module.root):
+            elif known == "*" and is_near and name in self._variables:
                 found.append(name)
             elif target == package and f"{known}.{name}" in self.module.text(self.module.root):
                 found.append(f"{known}.{name}")
@@ -116,7 +121,7 @@ class Reach:
 
     def _new(self, dotted: str) -> str:
         package, _, name = dotted.rpartition(".")
-        is_free = name not in self.module.names(self.module.root)
+        is_free = name not in self._variables | {one for one, _ in self._known()}
         if package and is_free:
             return self.imports.out_of(package, name)
         return self.imports.of(dotted)

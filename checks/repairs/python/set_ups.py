@@ -12,7 +12,7 @@ from flakewarden.checks.repairs.python.borrowing import Borrowing
 from flakewarden.checks.repairs.python.helpers import as_a_helper
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
-from flakewarden.checks.repairs.python.shared import shared_as
+from flakewarden.checks.repairs.python.shared import may_be_held, shared_as
 from flakewarden.checks.repairs.python.siblings import on_its_own_fixture
 from flakewarden.checks.repairs.python.slices import Slice, acts_in, changes, effects, sliced
 
@@ -27,12 +27,13 @@ def its_set_up(
 ) -> Iterator[Draft]:
     summary = f"Give {victim.title} the set-up that it leaned on"
     selections = [*_selections(leaks, setters, victim)]
+    is_held = not leaks or any(map(_is_in_an_object_of_the_tests, leaks))
     plain, later = list[Draft](), list[Draft]()
     for pieces in selections:
         if not (borrowing := _borrowed(Borrowing(project, victim), pieces)):
             continue
         if draft := borrowing.draft(summary):
-            changed = _changed(pieces)
+            changed = _changed(pieces) if is_held else set()
             yield from _on_its_own(borrowing, pieces, draft, changed)
             yield draft
             later += _on_its_own(borrowing, pieces, draft, _touched(pieces) - changed)
@@ -74,6 +75,10 @@ def _splits(piece: Slice, may_split: bool) -> Iterator[tuple[Slice, Slice]]:
     for at in range(len(steps), 0, -1) if may_split else [len(steps)]:
         if not names.bound(module, *steps[:at]) & names.read(module, *steps[at:]):
             yield replace(piece, steps=steps[:at]), replace(piece, steps=steps[at:])
+
+
+def _is_in_an_object_of_the_tests(leak: Leak) -> bool:
+    return may_be_held(leak) and not (leak.clues and leak.clues.what in ("file", "folder"))
 
 
 def _touched(pieces: _Pieces) -> set[str]:

@@ -85,6 +85,7 @@ _FOR_A_SETTER: tuple[_Way, ...] = (
     leaning.its_import,
     leaning.its_search_path,
     leaning.its_value,
+    leaning.its_loader,
 )
 _MOST_OF_A_WAY, _MOST_CANDIDATES = 3, 20
 _MOST_FILES = 4

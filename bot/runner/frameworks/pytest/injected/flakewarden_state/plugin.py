@@ -150,7 +150,8 @@ class _Plugin:
             return
         clues = self._built_by(fixturedef)
         target = self._targets[0]
-        is_shared = name in target.fixturenames and request.node in target.listchain()
+        asked = getattr(target, "fixturenames", [name])  # an old pytest's doctest has none
+        is_shared = name in asked and request.node in target.listchain()
         with account.shared(**clues) if is_shared else nullcontext():
             outcome = yield
         if not outcome.excinfo and clues.get("fixture", {}).get("file"):
