@@ -197,6 +197,8 @@ def in_scope(guard: Guard, module: Module, imports: Imports, scope: Node) -> lis
     else:
         lines = [*saving, "yield", undo]
     word = names.word_for(guard.subject)
-    name = f"{word}_after_test" if guard.verb == "Call" else f"{guard.verb.lower()}_{word}"
+    owner = names.word_for(guard.subject.rpartition(".")[0])
+    called = f"{word}_after_test" if "_" in word or "." not in guard.subject else f"{word}_{owner}"
+    name = called if guard.verb == "Call" else f"{guard.verb.lower()}_{word}"
     name = module.unused(name, module.root)
     return [hooks.define(module, scope, hooks.autouse(imports, scope, name, fixtures, lines))]
