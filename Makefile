@@ -29,7 +29,8 @@ SLOW := test_demo test_installing checks/test_limits play/test_play \
 # Their runs take longest to start, so their part of the contract is slow too.
 SLOW_TO_START := test_contract.py and (maven or jest or vitest or mocha or playwright)
 # Minutes each, for which .ci/run has no room. Their frameworks' other tests are in it.
-LONG := test_real_frameworks.py and (maven or playwright)
+LONG := test_real_frameworks.py and (maven or playwright) or test_contract.py and maven
+LONG_FILES := stories/test_real_frameworks frameworks/test_contract
 
 test: compiled $(NODE_TOOLS)
 	$(PYTEST) $(SLOW:%=--ignore=tests/%.py) --ignore=tests/long -k 'not ($(SLOW_TO_START))' $(ARGS)
@@ -39,8 +40,8 @@ test-slow: compiled $(NODE_TOOLS)
 		-k '(not test_contract.py or ($(SLOW_TO_START))) and not ($(LONG))' $(ARGS)
 
 test-long: compiled $(NODE_TOOLS)
-	$(PYTEST) tests/long tests/stories/test_real_frameworks.py \
-		-k 'not test_real_frameworks.py or ($(LONG))' $(ARGS)
+	$(PYTEST) tests/long $(LONG_FILES:%=tests/%.py) \
+		-k 'not (test_real_frameworks.py or test_contract.py) or $(LONG)' $(ARGS)
 
 # Between them these send every SQL statement of ours that the stories of `make test` do.
 # ON_POSTGRESQL='*' runs all the stories there.
