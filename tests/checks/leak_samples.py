@@ -1198,6 +1198,36 @@ SAMPLES = {
                 "left"  # @
         """,
     ),
+    "private_registry_of_a_library": Sample(
+        value("copyreg _extension_cache ['tea']", "added", holder_type="dict"),
+        """
+        import copyreg
+
+
+        def test_b():
+            assert "tea" not in copyreg._extension_cache
+            copyreg._extension_cache.setdefault("tea", 1)  # @
+        """,
+    ),
+    "reloaded": Sample(
+        value("shop price", "rebound"),
+        """
+        import functools
+        import importlib
+
+        import shop
+
+
+        def test_a(monkeypatch):
+            monkeypatch.setattr(functools, "lru_cache", lambda function: function)
+            importlib.reload(shop)  # @
+            assert shop.region() == "north"
+
+
+        def test_b():
+            assert shop.region.cache_info
+        """,
+    ),
     "private_part_of_a_library": Sample(
         value("own waiting _queue", type="list", resets=["reset_all"]),
         """

@@ -199,9 +199,10 @@ def test_the_best_patch_reads_as_it_should(name, snapshot):
     assert diff(files, found[0]) == snapshot
 
 
-def test_no_patch_has_a_mangled_name():
+def test_a_mangled_name_is_the_last_resort():
     _, found = patched("mangled")
-    assert [one for one in found if b"__all" in one.files["test_mangled.py"]] == []
+    has_it = [b"__all" in one.files["test_mangled.py"] for one in found]
+    assert (has_it[0], has_it[-1], has_it) == (False, True, sorted(has_it))
 
 
 @pytest.mark.parametrize("is_patched", [False, True])
@@ -241,4 +242,5 @@ def test_a_test_that_closes_a_stream_gets_its_own():
 
 def test_a_victim_may_set_the_value_that_it_starts_from():
     files, found = patched("mangled")
-    assert '+    Dials.set("a", 0)\n     assert Dials.read("a") == 0' in diff(files, found[-1])
+    wanted = '+    Dials.set("a", 0)\n     assert Dials.read("a") == 0'
+    assert any(wanted in diff(files, one) for one in found)

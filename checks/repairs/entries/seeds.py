@@ -65,7 +65,7 @@ def in_python(case: Case) -> Iterator[Candidate]:
             line = f"{kept}.seed({seed})"
             yield module.candidate(summary, [module.at_start(place.function, line)])
         elif origin in _GENERATORS:
-            write = _own_generator if place is places[0] else _shared_generator
+            write = own_generator if place is places[0] else _shared_generator
             yield module.candidate(summary, write(place, origin, seed))
 
 
@@ -79,7 +79,7 @@ def _kept_generator(draw: InPython, module: Module) -> str | None:
     return None
 
 
-def _own_generator(place: InPython, origin: str, seed: int) -> list[Edit]:
+def own_generator(place: InPython, origin: str, seed: int) -> list[Edit]:
     """Leaves the shared generator as it is, for the tests that follow."""
     module, function, _ = place
     draws = [

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from flakewarden.checks.repairs.entries import seeds
+from flakewarden.checks.repairs.entries.places import InPython
 from flakewarden.checks.repairs.python import guards, hooks, names, tree
 from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.imports import meaning
@@ -25,6 +27,18 @@ def seeded_again(leak: Leak) -> Iterator[Draft]:
         if (called := tree.call(step)) and callee(module, called).endswith("seed"):
             edit = module.at_start(victim.node, module.text(step))
             yield Draft(f"Seed the generator in {victim.name} itself", module, [edit])
+
+
+def own_generator(leak: Leak) -> Iterator[Draft]:
+    """The victim's own lines draw from the generator that all tests share."""
+    victim, module = leak.victim, leak.victim.module
+    origin = leak.clues.what if leak.clues and is_of_draws(leak) and not leak.clues.path else ""
+    called = (meaning(module, callee(module, one)) for one in names.calls_in(victim.node))
+    if origin and any(name.rpartition(".")[0] == origin for name in called):
+        place = InPython(module, victim.node, victim.node)
+        for seed in range(3):  # under some it fails every time
+            edits = seeds.own_generator(place, origin, seed)
+            yield Draft(f"Give {victim.name} a generator of its own", module, edits)
 
 
 def own_stream(leak: Leak) -> Iterator[Draft]:

@@ -26,6 +26,7 @@ class Leak:
     statement: Node | None = None  # of the maker, or else of the module
     culprit: Culprit | None = None
     clues: PythonClues | None = None
+    pries: bool = False  # a patch may name what is private to a library or a class
 
     @property
     def name(self) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
@@ -13,9 +13,10 @@ from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.imports import imports_of, meaning
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, callee
+from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee, functions_in
 from flakewarden.checks.repairs.python.reach import Reach
 
+_MOST_ALIKE = 2
 _AT_HAND = {*sys.stdlib_module_names, "pytest", "mock"}
 
 
@@ -24,16 +25,33 @@ def its_fixture(leak: Leak) -> Iterator[Draft]:
     victim, maker = leak.victim, leak.maker
     if not maker or not maker.fixture or leak.project.fixture(maker.name, victim) != maker:
         return
-    module, summary = victim.module, f"Have {victim.name} ask for the {maker.name} fixture"
-    if guards.takes_fixtures(victim):
-        yield Draft(summary, module, module.add_parameters(victim.node, maker.name))
-    else:
-        mark = leak.project.imports(module).of("pytest", "mark.usefixtures")
-        line, at = (
-            f"@{mark}({module.string(maker.name)})",
-            module.line_start(victim.node.start_byte),
-        )
-        yield Draft(summary, module, [module.insert(at, module.margin(victim.node), [line])])
+    yield _asking(leak.project, victim, maker.name)
+
+
+def a_like_fixture(
+    project: Project, victim: Function, setters: Sequence[Function]
+) -> Iterator[Draft]:
+    """One of the file's fixtures is written much as the setter is, and may do the same."""
+    module = victim.module
+    theirs = {word for one in setters for word in _words(one)}
+    found = (one for one in functions_in(module, module.root) if one.fixture)
+    unasked = [one for one in found if one.name not in module.parameters(victim.node)]
+    for one in sorted(unasked, key=lambda one: -len(_words(one) & theirs))[:_MOST_ALIKE]:
+        if 2 * len(_words(one) & theirs) > len(_words(one)) and project.fixture(one.name, victim):
+            yield _asking(project, victim, one.name)
+
+
+def _words(function: Function) -> set[str]:
+    return function.module.names(tree.field(function.node, "body"))
+
+
+def _asking(project: Project, test: Function, fixture: str) -> Draft:
+    module, summary = test.module, f"Have {test.name} ask for the {fixture} fixture"
+    if guards.takes_fixtures(test):
+        return Draft(summary, module, module.add_parameters(test.node, fixture))
+    line = f"@{project.imports(module).of('pytest', 'mark.usefixtures')}({module.string(fixture)})"
+    at = module.line_start(test.node.start_byte)
+    return Draft(summary, module, [module.insert(at, module.margin(test.node), [line])])
 
 
 def its_import(leak: Leak) -> Iterator[Draft]:

@@ -25,6 +25,7 @@ class Reach:
     function: Node | None = None  # whose own imports and parameters count too
     is_hidden: bool = False  # the name of the state's module is taken by one of its members
     foreign: frozenset[str] = frozenset()  # the private names on the way that are a library's
+    pries: bool = False  # it writes those too, and mangled ones
 
     @property
     def is_own(self) -> bool:
@@ -33,7 +34,10 @@ class Reach:
 
     def to(self, path: Sequence[Step]) -> str | None:
         """Code for what is at this path below the state's module or fixture."""
-        if not all(_can_be_written(step) and step.name not in self.foreign for step in path):
+        is_private = any(
+            step.name in self.foreign or _MANGLED.fullmatch(step.name) for step in path
+        )
+        if not all(map(_can_be_written, path)) or (is_private and not self.pries):
             return None
         if not self.clues.module:
             asked = self.module.parameters(self.function) if self.function else []
@@ -129,5 +133,5 @@ class Reach:
 
 def _can_be_written(step: Step) -> bool:
     if step.by == "attribute":
-        return step.name.isidentifier() and not _MANGLED.fullmatch(step.name)
+        return step.name.isidentifier()
     return step.by == "item" and bool(step.name) and step.name.isprintable()

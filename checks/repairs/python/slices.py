@@ -14,6 +14,7 @@ from flakewarden.checks.repairs.python.project import Function, callee
 
 _IDLE = ("pass_statement", "global_statement", "return_statement")
 _ONLY_READS = re.compile(r"""with open\([^,]*(?:, *["']r[bt]?["'])?\) as \w+:""")
+_ASKS = re.compile(r"(?:^|\.)(?:exists|is(?:file|dir|_\w+)|has_\w+|listdir|len)$")
 _CHECKING = {
     *("print", "len", "str", "repr", "int", "float", "bool", "list", "tuple", "set", "dict"),
     *("type", "isinstance", "abs", "round", "sorted", "all", "any", "sum", "hasattr", "approx"),
@@ -84,6 +85,7 @@ class Slice:
         sides = tree.assignment(step)
         if sides and sides[0].type == "identifier" and module.text(sides[0]) not in wanted:
             is_act = sides[1].type in ("call", "await")
+            is_act = is_act and not _ASKS.search(callee(module, sides[1]))
             return hooks.lines_of(module, sides[1], self.edits, keeps_text=True) if is_act else []
         return hooks.lines_of(
             module, step, [*self.edits, *_repeatable(module, step)], keeps_text=True

@@ -19,6 +19,7 @@ from flakewarden.checks.repairs.python import (
     per_test,
     product,
     records,
+    reloading,
     scopes,
     set_ups,
     siblings,
@@ -35,7 +36,9 @@ _Way = Callable[[Leak], Iterable[Draft]]
 
 _FOR_A_POLLUTER: tuple[_Way, ...] = (
     fresh.seeded_again,
+    fresh.own_generator,
     fresh.own_loop,
+    reloading.once_more,
     inherited.its_base_hook,
     tear_downs.to_what_was_there,
     decorators.into_the_test,
@@ -79,6 +82,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     accessors.to_what_it_expects,
     records.inside_its_own_object,
     fresh.without_dead_classes,
+    undoing.through_private_names,
 )
 _FOR_A_SETTER: tuple[_Way, ...] = (
     leaning.its_fixture,
@@ -172,6 +176,7 @@ def _for_leaning(
     yield from _together([_drafts(leak, _FOR_A_SETTER) for leak in leaks])
     yield from ([one] for leak in leaks for one in leaning.its_folder(leak))
     yield from ([one] for one in set_ups.its_set_up(project, victim, leaks, setters))
+    yield from ([one] for one in leaning.a_like_fixture(project, victim, setters))
     yield from _together([[*leaning.its_preamble(leak)] for leak in leaks])
     # It may be its own set-up that fails.
     if hook := victim.cls and set_up_of(victim.module, victim.cls):

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from tree_sitter import Node
 
@@ -16,6 +17,7 @@ from flakewarden.checks.repairs.python.reach import Reach
 
 _CLEANS = re.compile(r"(?i)^_?(?:reset|clea[rn]|restore|remove|delete|un|rm|stop|close|chdir|tear)")
 _COUNTS = re.compile(r"[+-]=? ?1$")
+_MOST_PRIVATE_STEPS = 2  # a module's own, or that of one of its classes
 _MANY = 3  # tests that pollute alike
 
 
@@ -27,7 +29,8 @@ def reach_of(leak: Leak, module: Module, function: Node | None = None) -> Reach 
     private = (name for name in attributes if name.startswith("_") and not name.endswith("__"))
     is_library = clues.module and not clues.module_file
     foreign = frozenset(name for name in private if is_library or leak.project.is_foreign(name))
-    return Reach(module, leak.project.imports(module), clues, function, is_hidden, foreign)
+    imports = leak.project.imports(module)
+    return Reach(module, imports, clues, function, is_hidden, foreign, leak.pries)
 
 
 def _guards(leak: Leak, module: Module, function: Node | None = None) -> Iterator[Guard]:
@@ -150,8 +153,23 @@ def round_a_tear_down(leak: Leak) -> Iterator[Draft]:
 
 def in_the_whole_folder(leak: Leak) -> Iterator[Draft]:
     conftest = leak.project.conftest(leak.module.path, leak.victim.module.path)
+    if leak.clues and leak.clues.what == "module":
+        return  # each test would import anew, and get other classes than those already in use
     if leak.clues and leak.clues.module_file not in (leak.module.path, leak.victim.module.path):
         yield from _after_each(leak, conftest, conftest.root)
+
+
+def through_private_names(leak: Leak) -> Iterator[Draft]:
+    """A module's or a class's own state that has no public way out is put back as it was."""
+    path = leak.clues.path if leak.clues else ()
+    named = [*takewhile(lambda step: step.by == "attribute", path)]
+    reach = reach_of(leak, leak.module)
+    is_near = len(named) <= _MOST_PRIVATE_STEPS and len(path) <= len(named) + 1
+    is_an_objects = len(named) > 1 and not named[0].name[0].isupper()
+    if reach and is_near and not is_an_objects and not reach.to(named):
+        prying = replace(leak, pries=True)
+        yield from islice(in_the_maker(prying), 1)
+        yield from islice(in_the_whole_file(prying), 2)
 
 
 def in_the_victim(leak: Leak) -> Iterator[Draft]:
