@@ -65,9 +65,9 @@ SAMPLES = {
         shop = Shop()
         def test_tea():
             shop.add("tea")
-            exists = os.path.exists("tea")
+            found = shop.has("tea")
             shop.add("jam")
-            assert not exists
+            assert found
         def test_b():
             assert len(shop.items) == 2
         """,
@@ -433,26 +433,3 @@ def test_a_global_that_is_filled_on_first_use_is_loaded_by_its_own_function():
     )
     best = next(candidates(found, Sources(files, files.get)))
     assert b"def test_b():\n    shop._load()\n    shop.keep(2)" in best.files["test_it.py"]
-
-
-def test_a_fixture_that_is_written_like_the_setter_is_asked_for():
-    source = b"""import pytest, shop
-@pytest.fixture
-def rows():
-    return open("rows").read()
-@pytest.fixture
-def till():
-    return shop.open_till("north")
-def test_a():
-    assert shop.open_till("south")
-def test_b():
-    assert shop.sell()
-"""
-    files, setters = {"test_it.py": source}, ("test_it.py::test_a",)
-    found = Diagnosis(
-        commit="c", test="test_it.py::test_b", mechanism="order-dependence", leans_on=setters
-    )
-    summaries = [one.summary for one in candidates(found, Sources(files, files.get))]
-    assert [one for one in summaries if "fixture" in one] == [
-        "Have test_b ask for the till fixture"
-    ]

@@ -61,10 +61,6 @@ TAKING_TURNS = """
 
     def test_count(cart):
         assert cart.count("tea") > 0
-
-    @pytest.mark.parametrize("path", [__file__])
-    def test_named_after_its_worktree(path):
-        assert path.endswith(".py")
 """
 
 
@@ -74,6 +70,6 @@ def test_the_tests_that_leaned_on_a_leak_get_their_set_up_with_its_mend(tmp_path
     done = door.flakewarden("fix", "--test", "test_cart.py::test_add", "--json")
     answer = json.loads(done.stdout)
     assert answer["refusals"][0]["objection"] == "breaks-others"
-    assert (answer["verdict"], answer["suites"][0]["passed"]) == ("fixed", 4), answer
+    assert (answer["verdict"], answer["suites"][0]["passed"]) == ("fixed", 3), answer
     assert '-@pytest.fixture(scope="module")' in answer["patch"]
     assert answer["patch"].count('+    cart.append("tea")') == 2

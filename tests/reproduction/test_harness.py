@@ -217,3 +217,12 @@ def test_node_shuffles_the_suite(door, script):
     files = script("it('it (works)', () => { expect(n).toBe(0) }); it('dirt', () => { n = 2 });")
     with door.harness(files, SCRIPT, order_seed=3) as run:
         assert {run(number=number).outcome for number in range(2)} == {"passed", "failed"}
+
+
+def test_a_parameter_that_is_a_whole_path_names_the_checkouts(door):
+    mark = "@pytest.mark.parametrize('at', [0, 1], ids=[__file__, 'b'])"
+    source = f"import pytest\n{mark}\ndef test_a(at): 1 / 0"
+    name = f"test_a.py::test_a[{door.root.resolve()}/test_a.py]"
+    seen = door.run({"test_a.py": source}, name)
+    assert seen.reported == {name: "failed"}
+    assert seen.evidence.failures[0].test == name

@@ -59,6 +59,8 @@ def observe(
 
     `relocate` rewrites the worktree's paths. Redaction comes before any cut.
     """
+    for case in (one for report in reports for one in (*report.cases, *report.started)):
+        case.identify_as(relocate(case.id), relocate(case.name))  # a parameter may be a path
     named = [report for report in reports if _entries(test, report)]
     # Our own record sees retries, and a JUnit file of the same run does not.
     named = [report for report in named if report.recorded] or named
@@ -79,8 +81,8 @@ def observe(
         outcome = "absent"
 
     def keep(failure: Failure) -> Failure:
-        test, message, text = map(relocate, (failure.test, failure.message, failure.text))
-        failure = redactor.redact_failure(replace(failure, test=test, message=message, text=text))
+        message, text = map(relocate, (failure.message, failure.text))
+        failure = redactor.redact_failure(replace(failure, message=message, text=text))
         message, text = clip(failure.message, MAX_MESSAGE_CHARS), clip(failure.text, MAX_TEXT_CHARS)
         return replace(failure, message=message, text=text)
 

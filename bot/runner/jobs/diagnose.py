@@ -28,6 +28,7 @@ _SEARCH_SHARE = 0.8  # of the budget; the rest is kept for confirming and tracin
 _QUICK_SECONDS = 10
 _QUICK_RUNS = 5  # times as long as the test's first run
 _QUICK_SHARE = 0.05  # of the budget
+_WATCHING_SECONDS = 45  # that a hook may add to a run
 
 
 def diagnose(
@@ -115,6 +116,7 @@ class _Runs:
         self._has_lead = has_lead
         self._started: float | None = None
         self._first = 0.0  # seconds of its first run
+        self._unwatched = 0.0  # and of its latest one after other tests, or twice
         self._made = 0
 
     def __call__(self, probe: Probe) -> Seen:
@@ -122,6 +124,8 @@ class _Runs:
         # No one run may use up the time that would confirm what it shows.
         limit = min(self._budget / 3, probe.conditions.timeout)
         limit = min(limit, self._quick) if probe.quick else limit
+        if "state" in (probe.trace or {}):  # with some of it undone, the test may wait for ever
+            limit = min(limit, _WATCHING_SECONDS + _QUICK_RUNS * self._unwatched)
         seen = self._series.run_test(
             replace(probe.conditions, timeout=math.ceil(min(limit, left))),
             probe.scope,
@@ -133,6 +137,8 @@ class _Runs:
         )
         if seen.outcome == "timed-out" and left < limit:
             raise self._spent()
+        if not probe.trace and (probe.conditions.after or probe.conditions.twice):
+            self._unwatched = seen.milliseconds / 1000
         if self._made == 1:
             if seen.outcome == "timed-out":
                 raise Stopped(
@@ -153,7 +159,10 @@ class _Runs:
         )
         trials = (series.trial(replace(probe.conditions, timeout=limit)) for probe in probes)
         observed = series.run_together(*trials)
-        return None if observed is None else [_as_seen(series, seen) for seen in observed]
+        if observed is None:
+            return None
+        self._unwatched = max(seen.milliseconds for seen in observed) / 1000
+        return [_as_seen(series, seen) for seen in observed]
 
     @property
     def _quick(self) -> float:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -13,10 +13,9 @@ from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.imports import imports_of, meaning
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee, functions_in
+from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
 from flakewarden.checks.repairs.python.reach import Reach
 
-_MOST_ALIKE = 2
 _AT_HAND = {*sys.stdlib_module_names, "pytest", "mock"}
 
 
@@ -26,23 +25,6 @@ def its_fixture(leak: Leak) -> Iterator[Draft]:
     if not maker or not maker.fixture or leak.project.fixture(maker.name, victim) != maker:
         return
     yield _asking(leak.project, victim, maker.name)
-
-
-def a_like_fixture(
-    project: Project, victim: Function, setters: Sequence[Function]
-) -> Iterator[Draft]:
-    """One of the file's fixtures is written much as the setter is, and may do the same."""
-    module = victim.module
-    theirs = {word for one in setters for word in _words(one)}
-    found = (one for one in functions_in(module, module.root) if one.fixture)
-    unasked = [one for one in found if one.name not in module.parameters(victim.node)]
-    for one in sorted(unasked, key=lambda one: -len(_words(one) & theirs))[:_MOST_ALIKE]:
-        if 2 * len(_words(one) & theirs) > len(_words(one)) and project.fixture(one.name, victim):
-            yield _asking(project, victim, one.name)
-
-
-def _words(function: Function) -> set[str]:
-    return function.module.names(tree.field(function.node, "body"))
 
 
 def _asking(project: Project, test: Function, fixture: str) -> Draft:

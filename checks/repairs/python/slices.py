@@ -14,7 +14,7 @@ from flakewarden.checks.repairs.python.project import Function, callee
 
 _IDLE = ("pass_statement", "global_statement", "return_statement")
 _ONLY_READS = re.compile(r"""with open\([^,]*(?:, *["']r[bt]?["'])?\) as \w+:""")
-_ASKS = re.compile(r"(?:^|\.)(?:exists|is(?:file|dir|_\w+)|has_\w+|listdir|len)$")
+_ASKS = re.compile(r"(?:^|\.)(?:exists|is(?:file|dir|_\w+)|has(?:_\w+)?|listdir|len)$")
 _CHECKING = {
     *("print", "len", "str", "repr", "int", "float", "bool", "list", "tuple", "set", "dict"),
     *("type", "isinstance", "abs", "round", "sorted", "all", "any", "sum", "hasattr", "approx"),

@@ -176,7 +176,6 @@ def _for_leaning(
     yield from _together([_drafts(leak, _FOR_A_SETTER) for leak in leaks])
     yield from ([one] for leak in leaks for one in leaning.its_folder(leak))
     yield from ([one] for one in set_ups.its_set_up(project, victim, leaks, setters))
-    yield from ([one] for one in leaning.a_like_fixture(project, victim, setters))
     yield from _together([[*leaning.its_preamble(leak)] for leak in leaks])
     # It may be its own set-up that fails.
     if hook := victim.cls and set_up_of(victim.module, victim.cls):

@@ -113,14 +113,8 @@ class WholeSuite:
             elif seen.outcome == "timed-out" and limit < asked.timeout:
                 limit = asked.timeout
             else:
-                self._keep(parent, 0, seen)
+                self._runs[parent, 0] = seen
         return self._runs[parent, 0]
-
-    def _keep(self, commit: str, number: int, seen: Observation) -> None:
-        """Each commit has a worktree of its own, whose path may be in a test's parameters."""
-        root = str(self.bench.tree(commit).root)
-        named = {name.replace(root, "."): outcome for name, outcome in seen.reported.items()}
-        self._runs[commit, number] = replace(seen, reported=named)
 
     def _conditions(self, commit: str) -> Conditions:
         return self.bench.conditions if commit == self.bench.parent else self.with_patience()
@@ -128,7 +122,7 @@ class WholeSuite:
     def _run(self, commit: str, number: int) -> Observation:
         if (commit, number) not in self._runs:
             trial = replace(self._trial, conditions=self._conditions(commit))
-            self._keep(commit, number, self.bench.run(commit, trial))
+            self._runs[commit, number] = self.bench.run(commit, trial)
         return self._runs[commit, number]
 
     def _unfinished(self, commit: str, seen: Observation) -> str:

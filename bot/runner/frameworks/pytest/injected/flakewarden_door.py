@@ -170,7 +170,7 @@ def _file(path: object) -> str:
 
 
 def _identity(item: Any) -> str:
-    name = item.nodeid.partition("::")[2]
+    name = item.nodeid.partition("::")[2].replace(_PLAN["worktree"], _PLAN["checkout"])
     # xdist's --dist loadgroup adds the group to the id.
     name = name if name.endswith("]") else name.partition("@")[0]
     return f"{_file(getattr(item, 'path', None) or item.fspath)}::{name}"
