@@ -3,20 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from tree_sitter import Node
-
 from flakewarden.checks.repairs.candidate import Candidate
 from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.entries.places import Case, InPython
-from flakewarden.checks.repairs.python import tree
-from flakewarden.checks.repairs.python.imports import Imports, meaning
+from flakewarden.checks.repairs.python import draws, tree
+from flakewarden.checks.repairs.python.imports import Imports
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.script.imports import from_framework
 from flakewarden.checks.repairs.script.source import parts
 from flakewarden.checks.signatures import messages
 
 _SEEDS = (0, 1, 2, 3, 4, 42)  # under some of them the test fails every time
-_GENERATORS = {"random": "Random", "numpy.random": "RandomState"}
 _MAKERS = re.compile(r"random\.Random|numpy\.random\.(?:RandomState|default_rng)")
 _SET_UPS = ("setUp", "setup_method", "setup_function")
 
@@ -34,11 +31,6 @@ def _summary(case: Case, seed: int) -> str:
     return f"Seed the generator of {case.test_name} with {seed}"
 
 
-def _calls(module: Module, scope: Node) -> Iterator[tuple[Node, str]]:
-    for call in (one for one in tree.nodes(scope) if one.type == "call"):
-        yield call, meaning(module, module.text(tree.field(call, "function")))
-
-
 def in_python(case: Case) -> Iterator[Candidate]:
     places = list(case.in_python()) if _is_the_tests_own(case) else []
     # A seed inside a helper would give each of its calls the same draws.
@@ -48,7 +40,7 @@ def in_python(case: Case) -> Iterator[Candidate]:
     module = place.module
     unseeded = [
         tree.field(call, "arguments")
-        for call, name in _calls(module, place.function)
+        for call, name in draws.calls(module, place.function)
         if _MAKERS.fullmatch(name) and not tree.arguments(call)
     ]
     origin = str(case.culprit.clues.get("module"))
@@ -64,41 +56,19 @@ def in_python(case: Case) -> Iterator[Candidate]:
         elif kept := _kept_generator(places[0], module):
             line = f"{kept}.seed({seed})"
             yield module.candidate(summary, [module.at_start(place.function, line)])
-        elif origin in _GENERATORS:
-            write = own_generator if place is places[0] else _shared_generator
-            yield module.candidate(summary, write(place, origin, seed))
+        elif origin in draws.GENERATORS:
+            write = draws.own_generator if place is places[0] else draws.shared_generator
+            yield module.candidate(summary, write(module, place.function, origin, seed))
 
 
 def _kept_generator(draw: InPython, module: Module) -> str | None:
     """The module's own generator, if this statement draws from it."""
     for name, value in filter(None, map(tree.assignment, tree.statements(module.root))):
-        maker = next((made for call, made in _calls(module, value) if call == value), "")
+        maker = next((made for call, made in draws.calls(module, value) if call == value), "")
         is_drawn = module.text(name) in draw.module.names(draw.statement)
-        if is_drawn and maker in (f"{origin}.{kind}" for origin, kind in _GENERATORS.items()):
+        if is_drawn and maker in (f"{origin}.{kind}" for origin, kind in draws.GENERATORS.items()):
             return module.text(name)
     return None
-
-
-def own_generator(place: InPython, origin: str, seed: int) -> list[Edit]:
-    """Leaves the shared generator as it is, for the tests that follow."""
-    module, function, _ = place
-    draws = [
-        (tree.field(call, "function"), name.rpartition(".")[2])
-        for call, name in _calls(module, function)
-        if name.rpartition(".")[0] == origin
-    ]
-    if not draws:
-        return _shared_generator(place, origin, seed)
-    imports, rng = Imports(module), module.unused("rng", function)
-    made = f"{rng} = {imports.of(origin, _GENERATORS[origin])}({seed})"
-    uses = (module.replace(called, f"{rng}.{name}") for called, name in draws)
-    return [*imports.edits, module.at_start(function, made), *uses]
-
-
-def _shared_generator(place: InPython, origin: str, seed: int) -> list[Edit]:
-    imports = Imports(place.module)
-    line = f"{imports.of(origin, 'seed')}({seed})"
-    return [*imports.edits, place.module.at_start(place.function, line)]
 
 
 def in_script(case: Case) -> Iterator[Candidate]:
@@ -109,7 +79,7 @@ def in_script(case: Case) -> Iterator[Candidate]:
     lines = (one.line for one in case.diagnosis.culprits if one.file == script.path)
     culprits = [*filter(None, map(script.statement_at, filter(None, lines)))]
     helpers = [one for one in culprits if not tree.holds(block.body, one)]
-    draws = {
+    calls = {
         one
         for scope in (block.body, *helpers)
         for one in script.find("member_expression", within=scope)
@@ -117,13 +87,13 @@ def in_script(case: Case) -> Iterator[Candidate]:
     }
     state, random = script.fresh_name("seed"), script.fresh_name("seededRandom")
     drawer = f"const {random} = () => ({state} = ({state} * 48271) % 2147483647) / 2147483647;"
-    for seed in (12345 * (one + 1) for one in _SEEDS if draws):
+    for seed in (12345 * (one + 1) for one in _SEEDS if calls):
         made = [f"let {state} = {seed};", drawer]
         if helpers:  # each test starts it anew, or its draws would depend on those before it
-            top = next(one for one in parts(script.root) if any(tree.holds(one, d) for d in draws))
+            top = next(one for one in parts(script.root) if any(tree.holds(one, d) for d in calls))
             again = ["beforeEach(() => {", f"\t{state} = {seed};", "});", ""]
             edits = [*from_framework(script, "beforeEach"), script.before(top, made + again)]
         else:
             edits = [script.before(parts(block.body)[0], made)]
-        edits += (Edit(*one.byte_range, random) for one in draws)
+        edits += (Edit(*one.byte_range, random) for one in calls)
         yield script.candidate(_summary(case, seed), edits)

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from flakewarden.checks.repairs.entries import seeds
-from flakewarden.checks.repairs.entries.places import InPython
-from flakewarden.checks.repairs.python import guards, hooks, names, tree
+from flakewarden.checks.repairs.python import draws, guards, hooks, names, tree
 from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.imports import meaning
 from flakewarden.checks.repairs.python.leaks import Leak
@@ -33,11 +31,10 @@ def own_generator(leak: Leak) -> Iterator[Draft]:
     """The victim's own lines draw from the generator that all tests share."""
     victim, module = leak.victim, leak.victim.module
     origin = leak.clues.what if leak.clues and is_of_draws(leak) and not leak.clues.path else ""
-    called = (meaning(module, callee(module, one)) for one in names.calls_in(victim.node))
+    called = (name for _, name in draws.calls(module, victim.node))
     if origin and any(name.rpartition(".")[0] == origin for name in called):
-        place = InPython(module, victim.node, victim.node)
         for seed in range(3):  # under some it fails every time
-            edits = seeds.own_generator(place, origin, seed)
+            edits = draws.own_generator(module, victim.node, origin, seed)
             yield Draft(f"Give {victim.name} a generator of its own", module, edits)
 
 

@@ -1,0 +1,39 @@
+"""Seeds what a Python function draws at random."""
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.editing import Edit
+from flakewarden.checks.repairs.python import names, tree
+from flakewarden.checks.repairs.python.imports import Imports, meaning
+from flakewarden.checks.repairs.python.module import Module
+
+GENERATORS = {"random": "Random", "numpy.random": "RandomState"}
+
+
+def calls(module: Module, scope: Node) -> Iterator[tuple[Node, str]]:
+    """Each with the full name of what it calls."""
+    for call in names.calls_in(scope):
+        yield call, meaning(module, module.text(tree.field(call, "function")))
+
+
+def own_generator(module: Module, function: Node, origin: str, seed: int) -> list[Edit]:
+    """Leaves the shared generator as it is, for the tests that follow."""
+    draws = [
+        (tree.field(call, "function"), name.rpartition(".")[2])
+        for call, name in calls(module, function)
+        if name.rpartition(".")[0] == origin
+    ]
+    if not draws:
+        return shared_generator(module, function, origin, seed)
+    imports, rng = Imports(module), module.unused("rng", function)
+    made = f"{rng} = {imports.of(origin, GENERATORS[origin])}({seed})"
+    uses = (module.replace(called, f"{rng}.{name}") for called, name in draws)
+    return [*imports.edits, module.at_start(function, made), *uses]
+
+
+def shared_generator(module: Module, function: Node, origin: str, seed: int) -> list[Edit]:
+    imports = Imports(module)
+    line = f"{imports.of(origin, 'seed')}({seed})"
+    return [*imports.edits, module.at_start(function, line)]
