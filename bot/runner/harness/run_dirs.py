@@ -15,8 +15,8 @@ from flakewarden.bot.runner.harness.processes import Cancelled
 from flakewarden.checks.attempts.conditions import is_reserved
 from flakewarden.checks.errors import BadInput
 
-# Not in TMPDIR, which differs between the users and the runners of one host.
 WAITING = "Waiting for another reproduction on this host"
+# Not in TMPDIR, which differs between the users and the runners of one host.
 _LOCK = "/tmp/flakewarden-door.lock"
 _RUNNER_TOKEN = re.compile(r"(GH|GITHUB|ACTIONS|INPUT|FLAKEWARDEN)_.*(TOKEN|SECRET|KEY|PAT)")
 # These let a process speak for the job: its services, and the files that steer its later steps.

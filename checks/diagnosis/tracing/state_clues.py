@@ -79,6 +79,10 @@ class PythonClues(_Model):
     phase: Literal["import", "setup", "call", "teardown"] | None = None
 
     @property
+    def is_on_disk(self) -> bool:
+        return self.what in ("file", "folder")
+
+    @property
     def is_new(self) -> bool:
         """Whether reading it would have failed before."""
         return self.change == "added" and not self.is_inherited

@@ -200,9 +200,7 @@ class Borrowing:
         self.lines = inlined(self.lines, names.read(module, node))
         if not 0 < height(self.lines) <= _MOST_LINES + _MORE_FOR_EACH * (self.pieces - 1):
             return None
-        at, first = module.line_start(node.start_byte), tree.body(node)[0]
-        above = [f"@{mark}" for mark in self.marks]
-        edits = [*self.edits, module.insert(at, module.margin(node), above)]
+        edits, first = [*self.edits, module.decorate(node, *self.marks)], tree.body(node)[0]
         if self.mocks and len(module.parameters(node)) > bool(self.user.cls):
             return None
         edits += module.add_parameters(node, *self.mocks, *dict.fromkeys(self.fixtures))

@@ -150,8 +150,7 @@ def under_a_local_name(leak: Leak) -> Iterator[Draft]:
         return
     name, steps = module.text(tree.root_of(changed)), tree.body(maker.node)
     at = steps.index(tree.step_of(statement, maker.node))
-    found = filter(None, map(tree.assignment, steps[:at]))
-    values = [value for target, value in found if module.text(target) == name]
+    values = names.values_of(module, name, steps[:at])
     is_used = name in names.read(module, *steps[at + 1 :])
     if values and is_used and values[-1].type in ("identifier", "attribute", "subscript"):
         is_flat = tree.parts(changed)[0] == tree.root_of(changed)
@@ -166,7 +165,7 @@ def in_the_set_up(leak: Leak) -> Iterator[Draft]:
     if not clues or clues.what != "value" or not clues.path or not clues.module_file:
         return
     name, depth = clues.path[0].name, len(clues.path) + (clues.change == "mutated")
-    is_class = name[0].isupper() and not name.isupper()
+    is_class = names.is_of_a_class(name)
     if depth < 2 or is_class or (is_product(clues.module_file) and not name.isupper()):
         return
     if any(shared.word == name and not shared.is_data for shared in shared_objects(leak)):
@@ -210,7 +209,7 @@ def for_the_polluter(leak: Leak) -> Iterator[Draft]:
         yield from _copied(
             maker, uses, local, _of_the_state(leak, module, written, is_flat=is_flat)
         )
-    is_on_disk = leak.clues and leak.clues.what in ("file", "folder")
+    is_on_disk = leak.clues and leak.clues.is_on_disk
     for fixture in shared_fixtures(leak) if may_be_held(leak) and not is_on_disk else ():
         yield from _copied_parameter(leak, maker, fixture.name)
 
@@ -263,7 +262,7 @@ def _given_data(leak: Leak, user: Function) -> list[Node]:
         return []
     name = clues.path[0].name
     is_changed_inside = clues.change == "mutated" or len(clues.path) > 1
-    is_class = name[0].isupper() and not name.isupper()
+    is_class = names.is_of_a_class(name)
     is_data = name.isupper() or not is_product(clues.module_file)
     is_only_here = clues.module_file == module.path == leak.victim.module.path
     is_only_here = is_only_here and any(shared_objects(leak))

@@ -134,7 +134,7 @@ def _written_back(leak: Leak, maker: Function, path: str) -> Iterator[Draft]:
 
 def private_files(leak: Leak) -> Iterator[Draft]:
     clues, maker = leak.clues, leak.maker
-    if not clues or clues.what not in ("file", "folder") or not maker:
+    if not clues or not clues.is_on_disk or not maker:
         return
     path = clues.subject.rstrip("/")
     if "<" in path:

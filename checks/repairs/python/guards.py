@@ -103,8 +103,7 @@ def in_function(guard: Guard, function: Function, step: Node) -> list[Edit]:
     # A decorator's arguments are worked out once, at import.
     is_fixed = ".dict(" in guard.manager or guard.manager.endswith((", None)", ", False)", ", 0)"))
     if is_fixed and function.is_test and is_free:
-        at = module.line_start(node.start_byte)
-        return [module.insert(at, module.margin(node), [f"@{guard.manager}"])]
+        return [module.decorate(node, guard.manager)]
     if register := registrar(function):
         lines = guard.cleanup(register, module.unused("patcher", node))
         return [put(step, *lines)] if lines else []

@@ -13,7 +13,7 @@ from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.imports import imports_of, meaning
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
+from flakewarden.checks.repairs.python.project import Draft, Function, callee
 from flakewarden.checks.repairs.python.reach import Reach
 
 _AT_HAND = {*sys.stdlib_module_names, "pytest", "mock"}
@@ -24,16 +24,13 @@ def its_fixture(leak: Leak) -> Iterator[Draft]:
     victim, maker = leak.victim, leak.maker
     if not maker or not maker.fixture or leak.project.fixture(maker.name, victim) != maker:
         return
-    yield _asking(leak.project, victim, maker.name)
-
-
-def _asking(project: Project, test: Function, fixture: str) -> Draft:
-    module, summary = test.module, f"Have {test.name} ask for the {fixture} fixture"
-    if guards.takes_fixtures(test):
-        return Draft(summary, module, module.add_parameters(test.node, fixture))
-    line = f"@{project.imports(module).of('pytest', 'mark.usefixtures')}({module.string(fixture)})"
-    at = module.line_start(test.node.start_byte)
-    return Draft(summary, module, [module.insert(at, module.margin(test.node), [line])])
+    module, summary = victim.module, f"Have {victim.name} ask for the {maker.name} fixture"
+    if guards.takes_fixtures(victim):
+        yield Draft(summary, module, module.add_parameters(victim.node, maker.name))
+    else:
+        uses = leak.project.imports(module).of("pytest", "mark.usefixtures")
+        mark = f"{uses}({module.string(maker.name)})"
+        yield Draft(summary, module, [module.decorate(victim.node, mark)])
 
 
 def its_import(leak: Leak) -> Iterator[Draft]:
@@ -196,6 +193,5 @@ def its_value(leak: Leak) -> Iterator[Draft]:
     elif victim.cls and module.name(victim.cls) in re.findall(r"\w+", patcher):
         return  # a decorator cannot name the class that it stands in
     else:
-        at = module.line_start(victim.node.start_byte)
-        edits = [module.insert(at, module.margin(victim.node), [f"@{patcher}"])]
+        edits = [module.decorate(victim.node, patcher)]
     yield Draft(f"Have {victim.name} set {leak.name} itself", module, edits)

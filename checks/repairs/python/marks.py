@@ -1,6 +1,7 @@
 """What a test's decorators give it: cases, patches and mocks."""
 
 import re
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -14,14 +15,20 @@ _PATCHES = re.compile(r"\bpatch\b|\bmock_|\.activate\b|freeze_time|\.Mocker\b")
 _TARGETS = {"patch": 1, "object": 2}
 
 
-def first_case(function: Function, name: str) -> Node | None:
-    """What `parametrize` first gives this parameter, or the decorator if that is not plain."""
+def _parametrized(function: Function) -> Iterator[tuple[Node, list[str], Node]]:
+    """Each `parametrize`, with the parameters that it fills and its cases."""
     module = function.module
     for mark in tree.decorators(function.node):
         given = tree.arguments(mark) if callee(module, mark).endswith("parametrize") else []
-        asked = re.findall(r"\w+", module.text(given[0])) if len(given) > 1 else []
+        if len(given) > 1:
+            yield mark, re.findall(r"\w+", module.text(given[0])), given[1]
+
+
+def first_case(function: Function, name: str) -> Node | None:
+    """What `parametrize` first gives this parameter, or the decorator if that is not plain."""
+    for mark, asked, cases in _parametrized(function):
         if name in asked:
-            case = (tree.parts(given[1]) or [mark])[0] if given[1].type in _ROWS else mark
+            case = (tree.parts(cases) or [mark])[0] if cases.type in _ROWS else mark
             if len(asked) == 1:
                 return case
             is_row = case.type in _ROWS and len(tree.parts(case)) == len(asked)
@@ -31,12 +38,12 @@ def first_case(function: Function, name: str) -> Node | None:
 
 def cases_from(function: Function, tables: set[str]) -> set[str]:
     """The parameters that `parametrize` fills from one of these names."""
-    module, found = function.module, set[str]()
-    for mark in tree.decorators(function.node):
-        given = tree.arguments(mark) if callee(module, mark).endswith("parametrize") else []
-        if len(given) > 1 and module.names(given[1]) & tables:
-            found.update(re.findall(r"\w+", module.text(given[0])))
-    return found
+    return {
+        name
+        for _, asked, cases in _parametrized(function)
+        if function.module.names(cases) & tables
+        for name in asked
+    }
 
 
 def patches(function: Function) -> list[str]:

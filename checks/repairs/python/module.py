@@ -206,6 +206,11 @@ class Module:
         is_empty = [one.type for one in rest] == ["pass_statement"]
         return self.instead(rest[0], *lines) if is_empty else self.before(rest[0], *lines)
 
+    def decorate(self, function: Node, *marks: str) -> Edit:
+        """New decorators, below those that it has."""
+        at = self.line_start(function.start_byte)
+        return self.insert(at, self.margin(function), [f"@{mark}" for mark in marks])
+
     def replace(self, node: Node, text: str) -> Edit:
         return Edit(node.start_byte, node.end_byte, text)
 

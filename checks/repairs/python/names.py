@@ -1,7 +1,7 @@
 """The names that a piece of code reads and binds. `self.a` counts as one name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
@@ -81,6 +81,17 @@ def calls_in(code: Node) -> list[Node]:
 
 def is_literal(node: Node) -> bool:
     return all(one.type != "identifier" for one in nodes(node))
+
+
+def is_of_a_class(name: str) -> bool:
+    """By its spelling."""
+    return name[0].isupper() and not name.isupper()
+
+
+def values_of(module: Module, name: str, steps: Iterable[Node]) -> list[Node]:
+    """What these statements themselves assign to the name."""
+    sides = filter(None, map(tree.assignment, steps))
+    return [value for target, value in sides if module.text(target) == name]
 
 
 def word_for(code: str) -> str:

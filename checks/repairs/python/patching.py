@@ -66,9 +66,7 @@ def _patched(leak: Leak, function: Function, change: Change, is_alone: bool) -> 
     is_fixed = names.is_literal(value) and value.type not in ("list", "dictionary", "set")
     is_fixed = is_fixed and not is_local(function, change)
     if is_fixed and register and function.is_test and steps[0] == statement and steps[1:]:
-        at = module.line_start(function.node.start_byte)
-        mark = module.insert(at, module.margin(function.node), [f"@{manager}"])
-        return [mark, *hooks.remove(module, statement)]
+        return [module.decorate(function.node, manager), *hooks.remove(module, statement)]
     rest = steps[steps.index(step) + 1 :]
     if (
         is_alone

@@ -122,6 +122,15 @@ class Project:
                 return Function(module, node)
         return None
 
+    def wide_fixtures(self, names: Iterable[str], user: Function) -> Iterator[Function]:
+        """Those that outlive a test, among these and all that they ask for."""
+        pending = list(names)
+        for name in pending:
+            if fixture := self.fixture(name, user):
+                yield from [fixture] * bool(fixture.scope)
+                asked = fixture.module.parameters(fixture.node)
+                pending += [one for one in asked if one not in pending]
+
     def conftest(self, *paths: str) -> Module:
         """The one that reaches all these files, or an empty one in its place."""
         path = posixpath.join(posixpath.commonpath(map(posixpath.dirname, paths)), "conftest.py")

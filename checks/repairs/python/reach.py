@@ -99,7 +99,7 @@ class Reach:
                 found.append(f"{known}.{name}")
         if found:
             return min(found, key=len)
-        if name[0].isupper() and not name.isupper():
+        if names.is_of_a_class(name):
             return self.imports.out_of(home, name)
         return f"{self._home()}.{name}"
 

@@ -72,6 +72,5 @@ def _starts_empty(module: Module, path: Sequence[Step]) -> bool:
     scope = module.member(module.root, path[0].name) if len(path) == 2 else module.root
     if not scope or len(path) not in (1, 2):
         return False
-    sides = filter(None, map(tree.assignment, tree.body(scope)))
-    values = [module.text(value) for target, value in sides if module.text(target) == path[-1].name]
-    return len(values) == 1 and bool(_EMPTY_MAPPING.fullmatch(values[0]))
+    values = names.values_of(module, path[-1].name, tree.body(scope))
+    return len(values) == 1 and bool(_EMPTY_MAPPING.fullmatch(module.text(values[0])))

@@ -30,9 +30,8 @@ def once_more(leak: Leak) -> Iterator[Draft]:
         "    yield",
         f"    {reload}({name})",
     ]
-    mark = f"@{imports.of('pytest', 'mark.usefixtures')}({module.string(fixture)})"
+    mark = f"{imports.of('pytest', 'mark.usefixtures')}({module.string(fixture)})"
     above = module.before(
         tree.step_of(test.node, module.root), *new, *hooks.gap(module, module.root)
     )
-    at = module.line_start(test.node.start_byte)
-    yield Draft(summary, module, [above, module.insert(at, module.margin(test.node), [mark])])
+    yield Draft(summary, module, [above, module.decorate(test.node, mark)])

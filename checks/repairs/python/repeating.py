@@ -73,7 +73,7 @@ def _as_traced(leak: Leak) -> str | None:
     if not clues:
         return None
     imports = leak.project.imports(module)
-    if clues.what in ("file", "folder") and clues.change == "added":
+    if clues.is_on_disk and clues.change == "added":
         if clues.subject.startswith(("/", "~", "$")):
             return None
         return f"not {imports.of('os', 'path.exists')}({module.string(clues.subject)})"

@@ -59,11 +59,10 @@ def opposites(leak: Leak) -> Iterator[Guard]:
         return
     for called in names.calls_in(statement):
         receiver, dot, name = callee(module, called).rpartition(".")
-        verb = re.match(r"[a-z]*", name)
-        if not verb or "(" in receiver.replace("getLogger(", ""):
+        if "(" in receiver.replace("getLogger(", ""):
             continue
         given = tree.arguments(called)
-        for opposite in (one + name[verb.end() :] for one in _OPPOSITES.get(verb[0], ())):
+        for opposite in opposites_of(name):
             count = _KNOWN.get(opposite, _takes(leak, opposite))
             if count is None or count > len(given) or not all(map(_is_stable, given[:count])):
                 continue

@@ -59,7 +59,7 @@ def _of_value(reach: Reach) -> Iterator[Guard]:
     # What holds it, as a whole: its last attribute that is near enough.
     near = [at for at, step in enumerate(path[:2]) if step.by == "attribute" and at < len(path) - 1]
     for at in reversed(near):
-        is_class = path[at].name[0].isupper() and not path[at].name.isupper()
+        is_class = names.is_of_a_class(path[at].name)
         if clues.module_file and not is_class and (whole := reach.to(path[: at + 1])):
             copier = reach.imports.of("copy", "deepcopy")
             yield from _replaced(reach, path[: at + 1], f"{copier}({whole})")
@@ -183,8 +183,7 @@ def _as_defined(reach: Reach, home: Module) -> Iterator[Guard]:
     """What holds the state, as its module or class first makes it."""
     path, cls = reach.clues.path, home.member(home.root, reach.clues.path[0].name)
     path = path[: 2 if cls else 1]
-    sides = filter(None, map(tree.assignment, tree.body(cls or home.root)))
-    values = [value for target, value in sides if home.text(target) == path[-1].name]
+    values = names.values_of(home, path[-1].name, tree.body(cls or home.root))
     if len(values) != 1 or not (whole := reach.to(path)):
         return
     written = home.text(values[0])

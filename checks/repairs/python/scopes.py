@@ -30,7 +30,7 @@ def of_what_holds_it(leak: Leak) -> Iterator[Draft]:
 
 def of_what_names_it(leak: Leak) -> Iterator[Draft]:
     """A set-up that makes the file, or its folder, is where it would be made anew."""
-    if leak.clues and leak.clues.what in ("file", "folder"):
+    if leak.clues and leak.clues.is_on_disk:
         path = PurePosixPath(leak.clues.subject)
         places = [*map(str, (path, *path.parents[:-1]))]
         found = (one for one in _wide_set_ups(leak) if any(spellings(one, at) for at in places))
@@ -47,12 +47,8 @@ def _wide_set_ups(leak: Leak) -> Iterator[Function]:
     victim, module = leak.victim, leak.victim.module
     own = (one for one in functions_in(module, module.root) if one.cls in (None, victim.cls))
     unasked = [one for one in own if one.fixture and "autouse=True" in module.text(one.fixture)]
-    pending = [*module.parameters(victim.node), *(one.name for one in unasked)]
-    for name in pending:
-        if fixture := leak.project.fixture(name, victim):
-            yield from [fixture] * bool(fixture.scope)
-            asked = fixture.module.parameters(fixture.node)
-            pending += [one for one in asked if one not in pending]
+    used = [*module.parameters(victim.node), *(one.name for one in unasked)]
+    yield from leak.project.wide_fixtures(used, victim)
     # `setup_function` serves no class.
     scope, names = (victim.cls, [*hooks.PER_CLASS]) if victim.cls else (None, ["setup_module"])
     if hook := module.member(scope or module.root, *names):

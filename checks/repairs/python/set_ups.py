@@ -78,7 +78,7 @@ def _splits(piece: Slice, may_split: bool) -> Iterator[tuple[Slice, Slice]]:
 
 
 def _is_in_an_object_of_the_tests(leak: Leak) -> bool:
-    return may_be_held(leak) and not (leak.clues and leak.clues.what in ("file", "folder"))
+    return may_be_held(leak) and not (leak.clues and leak.clues.is_on_disk)
 
 
 def _touched(pieces: _Pieces) -> set[str]:

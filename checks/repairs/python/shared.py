@@ -188,10 +188,5 @@ def shared_fixtures(leak: Leak) -> Iterator[Function]:
     if not leak.maker:
         return
     asked = leak.module.parameters(leak.maker.node)
-    pending = [name for name in _suspected(leak) if leak.clues or name in asked]
-    for name in pending:
-        if fixture := leak.project.fixture(name, leak.maker):
-            yield from [fixture] * bool(fixture.scope)
-            pending += [
-                one for one in fixture.module.parameters(fixture.node) if one not in pending
-            ]
+    suspected = (name for name in _suspected(leak) if leak.clues or name in asked)
+    yield from leak.project.wide_fixtures(suspected, leak.maker)

@@ -58,8 +58,7 @@ def _first_values(leak: Leak) -> list[str]:
     name, found = leak.clues.path[-1].name, set()
     for home in (one for one in leak.project.mentioning(name) if is_product(one.path)):
         for scope in (home.root, *tree.definitions(home.root, tree.CLASS)):
-            sides = filter(None, map(tree.assignment, tree.body(scope)))
-            values = [value for target, value in sides if home.text(target) == name]
+            values = names.values_of(home, name, tree.body(scope))
             found |= {home.text(one) if names.is_literal(one) else "\n" for one in values}
     return [
         one for one in found if len(found) == 1 and len(one) <= _LONGEST_LITERAL and "\n" not in one

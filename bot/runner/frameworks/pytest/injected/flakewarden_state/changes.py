@@ -9,7 +9,7 @@ from typing import Any
 from .holders import Items
 from .places import LIBRARY, NOISE, PROJECT, Place
 from .snapshot import Snapshot
-from .values import ABSENT, class_name, is_a, is_mock, module_of
+from .values import ABSENT, class_name, class_namespace, is_a, is_mock, lineage, module_of
 from .watches import Difference, Setting
 
 _MOST_PARTS, _MOST_KEYS = 50, 20
@@ -142,9 +142,8 @@ def _type_name(value: Any) -> str:
 
 def _of_classes(value: Any) -> set[str]:
     """The names that its classes, or its bases, give it. None of their code runs."""
-    is_class, slots = is_a(value, type), vars(type)
-    bases = slots["__mro__"].__get__(value if is_class else type(value))[is_class:]
-    return {name for one in bases for name in slots["__dict__"].__get__(one) if type(name) is str}
+    bases = lineage(value)[1:] if is_a(value, type) else lineage(type(value))
+    return {name for one in bases for name in class_namespace(one) if type(name) is str}
 
 
 def _is_inherited(place: Place) -> bool:
