@@ -82,7 +82,8 @@ class Checkout:
             "--literal-pathspecs", *arguments, env=env, input=given, capture_output=True
         )
         if done.returncode:
-            reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            # Some commands tell of their progress before they say what went wrong.
+            reason = " ".join(done.stderr.decode(errors="replace").strip().splitlines()[:3])
             command = next(word for word in arguments if word[0] != "-" and "=" not in word)
             raise GitFailed(f"git {command} failed in {self.root}: {reason}")
         return done.stdout
