@@ -7,6 +7,7 @@ from flakewarden.checks.repairs import entries
 from flakewarden.checks.repairs.candidate import Candidate, Sources, Writer
 from flakewarden.checks.repairs.python.state import state_repairs
 from flakewarden.checks.repairs.script.state import script_state_repairs
+from flakewarden.checks.repairs.unused import without_unused
 
 WRITERS: tuple[Writer, ...] = (state_repairs, script_state_repairs, entries.write)
 
@@ -15,7 +16,8 @@ def candidates(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:
     """Each different patch, those that a maintainer would like best first."""
     seen = []
     for writer in WRITERS:
-        for candidate in writer(diagnosis, sources):
+        for written in writer(diagnosis, sources):
+            candidate = without_unused(written, sources)
             if candidate.files not in seen:
                 seen.append(candidate.files)
                 yield candidate

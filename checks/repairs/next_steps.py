@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.fixes.patching import Conflict, patched
 from flakewarden.checks.identity.ids import without_parameters
-from flakewarden.checks.repairs.candidate import Candidate
+from flakewarden.checks.repairs.candidate import Candidate, Sources
 
 
 def with_more_setters(first: Diagnosis, second: Diagnosis) -> Diagnosis | None:
@@ -28,6 +29,18 @@ def leaning_on_the_leak(found: Diagnosis, test: str, commit: str) -> Iterator[Di
             yield Diagnosis(
                 test=test, commit=commit, mechanism="order-dependence", leans_on=(setter,)
             )
+
+
+def by_itself(first: Candidate, second: Candidate, sources: Sources) -> Candidate | None:
+    """The second without the first, on top of which it was written. None if it builds on it."""
+    files = {}
+    for path, content in second.files.items():
+        original = sources.read(path)
+        try:
+            files[path] = patched(first.files.get(path, original), content, original) or b""
+        except Conflict:
+            return None
+    return Candidate(second.summary, files)
 
 
 def joined(first: Candidate, second: Candidate) -> Candidate:

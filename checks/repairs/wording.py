@@ -51,7 +51,8 @@ def describe_culprit(culprit: Culprit) -> str:
     if does := _BRINGS_IN.get(culprit.kind):
         return f"{name} {does}{at}."
     by = f", in {typable(culprit.test)}" if culprit.test else ""
-    return f"The {culprit.kind} {name} is changed{at}{by}."
+    does = "leaves state behind" if culprit.kind == "statement" else "is changed"
+    return f"The {culprit.kind} {name} {does}{at}{by}."
 
 
 def describe_suite(shown: SuiteShown) -> str:

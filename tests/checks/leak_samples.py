@@ -45,6 +45,39 @@ class Till:
         return cls._open
 
 
+class Display:
+    def __init__(self):
+        self.width, self.colour = 80, "grey"
+
+    def choose(self, width, colour):
+        self.width = width  # @2 width
+        self.colour = colour
+
+
+class Ticket:
+    issued = 0
+
+    def __init__(self):
+        Ticket.issued += 1  # @2 issued
+        self.number = Ticket.issued
+
+
+class Staff:
+    __names = {"ann"}
+
+    @classmethod
+    def hire(cls, name):
+        cls.__names.add(name)
+        return len(cls.__names)
+
+    @classmethod
+    def dismiss(cls):
+        cls.__names = set()  # @2 _Staff__names
+
+
+display = Display()
+
+
 def price():
     return 1
 
@@ -1431,6 +1464,140 @@ SAMPLES = {
         def test_b():
             del os.environ["SHOP_DOOR"]
             assert not os.getenv("SHOP_DOOR")
+        """,
+        leans=True,
+    ),
+    "variable_put_back_only_if_it_was_set": Sample(
+        other("variable", "SHOP_AISLE"),
+        """
+        import os
+
+
+        def test_a():
+            before = os.environ.get("SHOP_AISLE")
+
+            os.environ["SHOP_AISLE"] = "3"  # @
+            assert os.getenv("SHOP_AISLE") == "3"
+
+            if before is not None:
+                os.environ["SHOP_AISLE"] = before
+
+
+        def test_b():
+            assert not os.getenv("SHOP_AISLE")
+        """,
+    ),
+    "attribute_put_back_wrongly": Sample(
+        value("shop currency", "rebound"),
+        """
+        import shop
+
+
+        def test_a():
+            shop.currency = "USD"
+            assert shop.label() == "1 USD"
+            shop.currency = "GBP"  # @
+
+
+        def test_b():
+            assert shop.label() == "1 EUR"
+        """,
+    ),
+    "call_that_sets_several_attributes": Sample(
+        value("shop display width", "rebound", holder_type="shop.Display", type="int"),
+        """
+        from shop import display
+
+
+        def test_a():
+            display.choose(40, "red")  # @
+            assert display.width == 40
+
+
+        def test_b():
+            assert (display.width, display.colour) == (80, "grey")
+        """,
+    ),
+    "counter_that_a_wide_fixture_reads": Sample(
+        value("shop Ticket issued", "rebound", holder_type="type", type="int", before="0"),
+        """
+        import pytest
+
+        from shop import Ticket
+
+
+        @pytest.fixture(scope="module")
+        def first():
+            return Ticket()
+
+
+        def test_a():
+            assert Ticket().number  # @
+
+
+        def test_b(first):
+            assert first.number == 1
+        """,
+    ),
+    "set_that_is_changed_and_then_replaced": Sample(
+        value("shop Staff _Staff__names", "rebound", holder_type="type", type="set"),
+        """
+        from shop import Staff
+
+
+        def test_a():
+            Staff.hire("bob")
+            Staff.dismiss()  # @
+
+
+        def test_b():
+            assert Staff.hire("cy") == 2
+        """,
+        best=1,
+    ),
+    "classes_made_anew_by_a_reload": Sample(
+        value("shop Cart", "rebound", holder_type="module", type="type"),
+        """
+        import importlib
+
+        import shop
+        from shop import Cart, Order
+
+
+        def test_a():
+            importlib.reload(shop)  # @
+            assert shop.price() == 1
+
+
+        def test_b():
+            assert (shop.Cart, shop.Order) == (Cart, Order)
+        """,
+    ),
+    "leans_on_what_a_fixture_could_do": Sample(
+        value("shop PLUGINS ['tax']", "added"),
+        """
+        import pytest
+
+        import shop
+
+
+        @pytest.fixture
+        def euros():
+            shop.use("EUR")
+
+
+        @pytest.fixture
+        def taxed():
+            shop.plug("tax")
+
+
+        def test_a():
+            shop.plug("tax")  # @
+            assert len(shop.PLUGINS) == 1
+
+
+        def test_b():
+            assert shop.PLUGINS["tax"]
         """,
         leans=True,
     ),

@@ -13,11 +13,13 @@ from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.culprits import Culprit, Frame
 from flakewarden.checks.diagnosis.tracing.state_clues import PythonClues
 from flakewarden.checks.repairs import candidates
-from flakewarden.checks.repairs.candidate import Sources
+from flakewarden.checks.repairs.candidate import Candidate, Sources
+from flakewarden.checks.repairs.next_steps import by_itself
 from flakewarden.checks.repairs.python.imports import Imports
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.reach import Reach
 from flakewarden.checks.review.model import KnownTest
+from flakewarden.checks.runs.upload import Failure
 from tests.checks.leak_samples import SAMPLES, SHOP, other, value
 from tests.patches import summary
 
@@ -184,3 +186,42 @@ def test_the_files_own_mock_is_used(imports, written):
     module = Module.read(Sources((), lambda _: f"{imports}\n".encode()), TEST_FILE)
     known = Imports(module)
     assert (known.out_of("unittest", "mock.patch"), known.edits) == (written, [])
+
+
+def test_a_fixture_that_fails_gets_the_set_up_in_place_of_its_test():
+    sample = SAMPLES["leans_on_what_a_fixture_could_do"]
+    asking = "@pytest.fixture\ndef tax():\n    return shop.PLUGINS['tax']\n\n\ndef test_b(tax):"
+    source = textwrap.dedent(sample.source).replace("def test_b():", asking)
+    diagnosis, files = diagnosed(sample._replace(source=source))
+    text = f"{TEST_FILE}:23: in tax\n    return shop.PLUGINS['tax']\nE   KeyError: 'tax'"
+    failure = Failure(test=diagnosis.test, file=TEST_FILE, type="KeyError", text=text)
+    asked, borrowed, *_ = patches(diagnosis.model_copy(update={"failure": failure}), files)
+    assert "+def tax(taxed):" in diff(files, asked)
+    assert ' def tax():\n+    shop.plug("tax")' in diff(files, borrowed)
+
+
+@pytest.mark.parametrize(("both", "alone"), [(b"A\nb\nC\n", b"a\nb\nC\n"), (b"AA\nb\nc\n", None)])
+def test_a_second_patch_stands_alone_unless_it_builds_on_the_first(both, alone):
+    files = {TEST_FILE: b"a\nb\nc\n"}
+    first, second = Candidate("One", {TEST_FILE: b"A\nb\nc\n"}), Candidate("Two", {TEST_FILE: both})
+    found = by_itself(first, second, Sources(files, files.get))
+    assert found == (alone and Candidate("Two", {TEST_FILE: alone}))
+
+
+def test_a_file_whose_last_lines_go_does_not_end_in_blank_ones():
+    diagnosis, files = diagnosed(SAMPLES["variable_put_back_only_if_it_was_set"])
+    files[TEST_FILE] = files[TEST_FILE].partition(b"\n\ndef test_b")[0]
+    assert patches(diagnosis, files)[0].files[TEST_FILE].endswith(b'== "3"\n')
+
+
+def test_a_variable_whose_name_is_worked_out_is_named_by_its_code():
+    diagnosis, files = diagnosed(SAMPLES["variable_put_back_only_if_it_was_set"])
+    files[TEST_FILE] = files[TEST_FILE].replace(b'["SHOP_AISLE"]', b'["SHOP_" + "AISLE"]')
+    subject = 'Restore os.environ["SHOP_" + "AISLE"] after test_a'
+    assert patches(diagnosis, files)[0].summary == subject
+
+
+def test_an_import_goes_with_its_last_use():
+    diagnosis, files = diagnosed(SAMPLES["variable_put_back_only_if_it_was_set"])
+    files[TEST_FILE] = files[TEST_FILE].replace(b"os.getenv", b"read")
+    assert b"import os" not in patches(diagnosis, files)[0].files[TEST_FILE]

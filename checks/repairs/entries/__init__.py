@@ -6,7 +6,6 @@ from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.repairs.candidate import Candidate, Sources
 from flakewarden.checks.repairs.entries import paths, ports, seeds, waits
 from flakewarden.checks.repairs.entries.places import Case
-from flakewarden.checks.repairs.entries.unused import without_unused
 
 _BY_KIND = {"generator": seeds, "path": paths, "port": ports, "work": waits}
 
@@ -16,5 +15,4 @@ def write(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:
     for culprit in diagnosis.culprits:
         if kind := _BY_KIND.get(culprit.kind):
             case = Case(diagnosis, culprit, sources)
-            for candidate in (*kind.in_python(case), *kind.in_script(case)):
-                yield without_unused(candidate, sources)
+            yield from (*kind.in_python(case), *kind.in_script(case))

@@ -15,6 +15,7 @@ from flakewarden.checks.repairs.python.project import (
     callee,
 )
 
+_PLAIN_TEXT = re.compile(r"""["']([^"']*)["']""")
 _CONTINUED = re.compile(rb" *\\(?=\n)")
 
 
@@ -43,7 +44,8 @@ def change_by(module: Module, statement: Node) -> Change | None:
         return Change(statement, "sys.path", "syspath_prepend", (), given[-1], "sys.path")
     if name == "os.environ.pop" and given:
         key, holder = module.text(given[0]), callee(module, called).rpartition(".")[0]
-        return Change(statement, key.strip("'\""), "delenv", (key, "raising=False"), None, holder)
+        subject = _variable(holder, key)
+        return Change(statement, subject, "delenv", (key, "raising=False"), None, holder)
     if name == "setattr" and len(given) == 3:
         holder, key = map(module.text, given[:2])
         subject = holder + "." + key.strip("'\"")
@@ -65,8 +67,14 @@ def _to(
         given = (holder, module.string(key))
         return Change(statement, module.text(target), f"{verb}attr", given, value, holder)
     if meaning(module, holder).endswith("os.environ"):
-        return Change(statement, key.strip("'\""), f"{verb}env", (key,), value, holder)
+        return Change(statement, _variable(holder, key), f"{verb}env", (key,), value, holder)
     return Change(statement, module.text(target), f"{verb}item", (holder, key), value, holder)
+
+
+def _variable(environ: str, key: str) -> str:
+    """Its name, or the code that stands for it where the name is worked out."""
+    found = _PLAIN_TEXT.fullmatch(key)
+    return found[1] if found else f"{environ}[{key}]"
 
 
 def changes_in(function: Function, subjects: set[str]) -> list[Change]:

@@ -177,5 +177,7 @@ def _removal(module: Module, first: Node, last: Node) -> Edit:
     end = module.line_end(last.end_byte)
     above = len(source[:start]) - len(source[:start].rstrip(b"\n")) - 1
     below = len(source[end:]) - len(source[end:].lstrip(b"\n"))
+    if not source[end:].strip():
+        return Edit(start - max(above, 0), len(source), "")
     extra = min(above, below) if first.prev_named_sibling else below
     return Edit(start, end + max(extra, 0), "")

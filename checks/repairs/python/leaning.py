@@ -13,24 +13,46 @@ from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.imports import imports_of, meaning
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, callee
+from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
 from flakewarden.checks.repairs.python.reach import Reach
 
 _AT_HAND = {*sys.stdlib_module_names, "pytest", "mock"}
+_FEW_FIXTURES = 2
 
 
 def its_fixture(leak: Leak) -> Iterator[Draft]:
     """The setter only asked for a fixture, which this test can do too."""
-    victim, maker = leak.victim, leak.maker
-    if not maker or not maker.fixture or leak.project.fixture(maker.name, victim) != maker:
+    if leak.maker and leak.maker.fixture:
+        yield from _asking(leak.project, leak.victim, leak.maker)
+
+
+def a_fixture_like(project: Project, user: Function, setter: Function) -> Iterator[Draft]:
+    """The file may have a fixture that does what the setter does by hand."""
+    done, asked = _deeds(setter), project.fixtures_of(user)
+    free = (one for one in project.fixtures_at_hand(user) if one != user and one not in asked)
+    alike = [one for one in free if len(_deeds(one) & done) * 2 > len(_deeds(one))]
+    for fixture in sorted(alike, key=lambda one: -len(_deeds(one) & done))[:_FEW_FIXTURES]:
+        yield from _asking(project, user, fixture)
+
+
+def _deeds(function: Function) -> set[str]:
+    """What it calls, and the texts that it uses."""
+    module, steps = function.module, tree.body(function.node)
+    inner = [one for step in steps for one in tree.nodes(step)]
+    texts = {module.text(one) for one in inner if one.type == "string_content"}
+    return texts | {callee(module, one) for one in inner if one.type == "call"}
+
+
+def _asking(project: Project, user: Function, fixture: Function) -> Iterator[Draft]:
+    if project.fixture(fixture.name, user) != fixture:
         return
-    module, summary = victim.module, f"Have {victim.name} ask for the {maker.name} fixture"
-    if guards.takes_fixtures(victim):
-        yield Draft(summary, module, module.add_parameters(victim.node, maker.name))
-    else:
-        uses = leak.project.imports(module).of("pytest", "mark.usefixtures")
-        mark = f"{uses}({module.string(maker.name)})"
-        yield Draft(summary, module, [module.decorate(victim.node, mark)])
+    module, summary = user.module, f"Have {user.title} ask for {fixture.title}"
+    if guards.takes_fixtures(user):
+        yield Draft(summary, module, module.add_parameters(user.node, fixture.name))
+    elif user.is_test:
+        uses = project.imports(module).of("pytest", "mark.usefixtures")
+        mark = f"{uses}({module.string(fixture.name)})"
+        yield Draft(summary, module, [module.decorate(user.node, mark)])
 
 
 def its_import(leak: Leak) -> Iterator[Draft]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.python import guards, hooks, names, tree
+from flakewarden.checks.repairs.python import by_hand, guards, hooks, names, tree
 from flakewarden.checks.repairs.python.changes import (
     Change,
     change_by,
@@ -92,8 +92,11 @@ def _in(leak: Leak, function: Function, subjects: set[str]) -> list[Edit]:
     if not found:
         return []
     if guards.takes_fixtures(function):
-        edits = [edit for one in found for edit in monkeypatched(module, one, _is_new(leak))]
-        return [*module.add_parameters(function.node, "monkeypatch"), *edits]
+        gone = by_hand.needless(function, found) if function.is_test else []
+        kept = (c for c in found if not any(tree.holds(step, c.statement) for step in gone))
+        edits = [edit for one in kept for edit in monkeypatched(module, one, _is_new(leak))]
+        asked = module.add_parameters(function.node, "monkeypatch")
+        return [*asked, *edits, *hooks.remove(module, *gone)]
     firsts = {one.subject: one for one in reversed(found)}.values()
     first, is_alone = found[0], len(firsts) == 1
     if not is_alone and all(one.method.endswith(("env", "item")) for one in firsts):

@@ -114,13 +114,21 @@ class Project:
 
     def fixture(self, name: str, user: Function) -> Function | None:
         """The one that a test gets under this name."""
+        return next((one for one in self.fixtures_at_hand(user) if one.name == name), None)
+
+    def fixtures_at_hand(self, user: Function) -> Iterator[Function]:
+        """All that it could ask for. One hides any later one of its name."""
         folders = PurePosixPath(user.module.path).parents
         shared = filter(None, (self.module(str(folder / "conftest.py")) for folder in folders))
         scopes = [(user.module, one) for one in user.module.lineage(user.cls)] if user.cls else []
         for module, scope in (*scopes, *((one, one.root) for one in (user.module, *shared))):
-            if (node := module.member(scope, name)) and Function(module, node).fixture:
-                return Function(module, node)
-        return None
+            found = (Function(module, node) for node in reversed(tree.definitions(scope)))
+            yield from (one for one in found if one.fixture)
+
+    def fixtures_of(self, user: Function) -> list[Function]:
+        """Those that it asks for itself."""
+        asked = user.module.parameters(user.node)
+        return [*filter(None, (self.fixture(name, user) for name in asked))]
 
     def wide_fixtures(self, names: Iterable[str], user: Function) -> Iterator[Function]:
         """Those that outlive a test, among these and all that they ask for."""

@@ -1,11 +1,32 @@
-"""Reloads a module again, after a test that reloaded it under its patches."""
+"""Undoes the reloading of a module by a test or a fixture."""
 
 from collections.abc import Iterator
 
-from flakewarden.checks.repairs.python import guards, hooks, names, tree
+from tree_sitter import Node
+
+from flakewarden.checks.repairs.python import guards, hooks, names, restoring, tree
 from flakewarden.checks.repairs.python.imports import imports_of
 from flakewarden.checks.repairs.python.leaks import Leak
-from flakewarden.checks.repairs.python.project import Draft, callee
+from flakewarden.checks.repairs.python.project import Draft, Function, callee
+from flakewarden.checks.repairs.python.undoing import reach_of
+
+
+def _reloads(function: Function) -> list[Node]:
+    calls = names.calls_in(function.node)
+    return [one for one in calls if callee(function.module, one).endswith("reload")]
+
+
+def with_its_names_put_back(leak: Leak) -> Iterator[Draft]:
+    """A reload makes every class anew, while other files keep those that they have imported."""
+    maker, clues = leak.maker, leak.clues
+    if not maker or not clues or (clues.holder_type, clues.change) != ("module", "rebound"):
+        return
+    for one in filter(_reloads, (maker, *leak.project.fixtures_of(maker))):
+        step = tree.step_of(_reloads(one)[0], one.node)
+        reach = reach_of(leak, one.module, one.node)
+        for guard in restoring.as_a_whole(reach, clues.path[:-1]) if reach else ():
+            if edits := guards.in_function(guard, one, step):
+                yield Draft(f"{guard.summary} after {one.title} reloads it", one.module, edits)
 
 
 def once_more(leak: Leak) -> Iterator[Draft]:
@@ -13,8 +34,7 @@ def once_more(leak: Leak) -> Iterator[Draft]:
     test, module = leak.maker, leak.module
     if not test or not test.is_test:
         return
-    calls = (one for one in names.calls_in(test.node) if callee(module, one).endswith("reload"))
-    written = {module.text(given) for one in calls for given in tree.arguments(one)}
+    written = {module.text(given) for one in _reloads(test) for given in tree.arguments(one)}
     known = {one.name: one.target for one in (*imports_of(module), *imports_of(module, test.node))}
     if len(written) != 1 or (target := known.get(written.pop(), ".")).startswith("."):
         return

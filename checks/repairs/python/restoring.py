@@ -13,6 +13,7 @@ from flakewarden.checks.repairs.python.reach import Reach
 EMPTY = ("[]", "{}", "set()", "deque([])", "OrderedDict()", "Counter()")
 _EMPTY_CODE = re.compile(r"\[\]|(?:set|list|deque)\(\)|(?P<mapping>\{\}|[\w.]*[dD]ict\w*\(\w*\))")
 _AT_REST = ("None", "False", "0")
+_COPIED = ("dict", "list", "set")
 _LONGEST_LITERAL = 40
 _MOST_STEPS = 3  # a test that reaches deeper into private state knows too much of the product
 
@@ -147,6 +148,14 @@ def _of_attribute(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
         saved=whole,
         assigns=whole,
     )
+    if clues.type in _COPIED:  # it may have been changed before it was replaced
+        yield from _replaced(reach, path, f"{whole}.copy()")
+
+
+def as_a_whole(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
+    """Puts back every attribute of an object or module."""
+    if holder := reach.to(path):
+        yield Guard(subject=holder, manager=reach.patcher("dict", f"vars({holder})"))
 
 
 def first_value(reach: Reach, home: Module | None) -> Iterator[Guard]:

@@ -31,6 +31,7 @@ from flakewarden.checks.repairs.python import (
 from flakewarden.checks.repairs.python.hooks import set_up_of
 from flakewarden.checks.repairs.python.leaks import Leak, guesses, leaks_of, others_of
 from flakewarden.checks.repairs.python.project import Draft, Function, Project
+from flakewarden.checks.signatures import messages
 
 _Way = Callable[[Leak], Iterable[Draft]]
 
@@ -38,6 +39,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     fresh.seeded_again,
     fresh.own_generator,
     fresh.own_loop,
+    reloading.with_its_names_put_back,
     reloading.once_more,
     inherited.its_base_hook,
     tear_downs.to_what_was_there,
@@ -76,6 +78,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     undoing.by_its_receiver,
     at_import.as_it_tears_down,
     undoing.in_the_victim,
+    undoing.in_a_fixture_of_the_victim,
     scopes.of_any_set_up,
     undoing.in_the_whole_file,
     undoing.in_the_whole_folder,
@@ -159,6 +162,13 @@ def _seeds(leak: Leak) -> bool:
     return bool(leak.statement and "seed" in leak.module.text(leak.statement))
 
 
+def _failing_fixture(diagnosis: Diagnosis, project: Project, victim: Function) -> Function | None:
+    frames = messages.read(diagnosis.failure).frames if diagnosis.failure else ()
+    running = {one.function for one in frames}
+    found = (one for one in project.fixtures_of(victim) if one.name in running)
+    return None if victim.name in running else next(found, None)
+
+
 def _for_leaning(
     diagnosis: Diagnosis, project: Project, victim: Function
 ) -> Iterator[Sequence[Draft]]:
@@ -175,7 +185,11 @@ def _for_leaning(
     yield from ([one] for leak in leaks for one in leaning.its_arguments(leak))
     yield from _together([_drafts(leak, _FOR_A_SETTER) for leak in leaks])
     yield from ([one] for leak in leaks for one in leaning.its_folder(leak))
-    yield from ([one] for one in set_ups.its_set_up(project, victim, leaks, setters))
+    # What a fixture misses, the test's own lines would come too late to give it.
+    needy = _failing_fixture(diagnosis, project, victim) or victim
+    for setter in setters:
+        yield from ([one] for one in leaning.a_fixture_like(project, needy, setter))
+    yield from ([one] for one in set_ups.its_set_up(project, needy, leaks, setters))
     yield from _together([[*leaning.its_preamble(leak)] for leak in leaks])
     # It may be its own set-up that fails.
     if hook := victim.cls and set_up_of(victim.module, victim.cls):

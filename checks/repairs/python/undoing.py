@@ -40,10 +40,26 @@ def _guards(leak: Leak, module: Module, function: Node | None = None) -> Iterato
     own += resets.library_resets(reach) if reach else ()
     own += resets.borrowed_resets(leak, module)
     general = [*restoring.restorers(reach)] if reach else []
+    if reach and _sets_its_neighbours(leak):
+        general[:0] = restoring.as_a_whole(reach, reach.clues.path[:-1])
     is_set = leak.clues and (leak.clues.what, leak.clues.change) == ("value", "rebound")
     is_private = leak.clues and any(step.name.startswith("_") for step in leak.clues.path)
     is_plain = is_set and not is_private and not (reach and reach.is_hidden)
     yield from dict.fromkeys(general + own if is_plain else own + general)
+
+
+def _sets_its_neighbours(leak: Leak) -> bool:
+    """Whether the call hands several values to a method that keeps each in the same object."""
+    clues, frames = leak.clues, leak.stack[1:]
+    if not clues or not frames or not leak.statement or clues.change != "rebound":
+        return False
+    home, called = leak.project.module(frames[-1].file), tree.call(leak.statement)
+    method = home.function_at(frames[-1].line) if home else None
+    if not home or not method or not called or clues.holder_type == "type":
+        return False
+    kept = {name for name in names.bound(home, method) if name.startswith("self.")}
+    is_one_of_them = any(f"self.{step.name}" in kept for step in clues.path[-1:])
+    return is_one_of_them and len(kept) > 1 and len(tree.arguments(called)) > 1
 
 
 def _first_step(maker: Function) -> Node | None:
@@ -168,7 +184,7 @@ def through_private_names(leak: Leak) -> Iterator[Draft]:
     is_an_objects = len(named) > 1 and not named[0].name[0].isupper()
     if reach and is_near and not is_an_objects and not reach.to(named):
         prying = replace(leak, pries=True)
-        yield from islice(in_the_maker(prying), 1)
+        yield from islice(in_the_maker(prying), 2)
         yield from islice(in_the_whole_file(prying), 2)
 
 
@@ -198,6 +214,14 @@ def in_their_fixture(leak: Leak) -> Iterator[Draft]:
         yield from _clean_start(leak, maker, only_resets=True)
 
 
+def in_a_fixture_of_the_victim(leak: Leak) -> Iterator[Draft]:
+    """A fixture that names what holds the state has read it before the test starts."""
+    victim, holders = leak.victim, {step.name for step in leak.clues.path[:1]} if leak.clues else ()
+    for fixture in leak.project.fixtures_of(victim):
+        if not fixture.module.names(tree.field(fixture.node, "body")).isdisjoint(holders):
+            yield from _clean_start(leak, fixture)
+
+
 def for_a_counter(leak: Leak) -> Iterator[Draft]:
     """Any test may move the product's counter on, so the one that counts on it sets it."""
     clues, frames = leak.clues, leak.stack
@@ -206,6 +230,7 @@ def for_a_counter(leak: Leak) -> Iterator[Draft]:
     home = leak.project.module(frames[-1].file)
     last = home.statement_at(frames[-1].line) if home else None
     if home and last and _COUNTS.search(home.text(last)):
+        yield from in_a_fixture_of_the_victim(leak)
         yield from in_the_victim(leak)
 
 
@@ -223,7 +248,7 @@ def _clean_start(leak: Leak, victim: Function, *, only_resets: bool = False) -> 
         summary = f"{guard.summary.replace('Restore', 'Reset', 1)} before"
         if not guard.resets or (guard.monkeypatch and guards.takes_fixtures(victim)):
             if edits := guards.in_function(guard, victim, first):
-                yield Draft(f"{summary} {victim.name}", module, edits)
+                yield Draft(f"{summary} {victim.title}", module, edits)
             continue
         if victim.cls and set_up:
             edit = hooks.to_set_up(module, victim.cls, [guard.undo()])

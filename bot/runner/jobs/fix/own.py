@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, tee
 
 from flakewarden.bot.runner.harness.processes import Cancelled
 from flakewarden.bot.runner.jobs.diagnose import diagnose
@@ -15,7 +15,12 @@ from flakewarden.bot.runner.jobs.fix.tries import Tries
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.repairs import candidates
 from flakewarden.checks.repairs.candidate import Candidate, Sources, WouldHide
-from flakewarden.checks.repairs.next_steps import joined, leaning_on_the_leak, with_more_setters
+from flakewarden.checks.repairs.next_steps import (
+    by_itself,
+    joined,
+    leaning_on_the_leak,
+    with_more_setters,
+)
 from flakewarden.checks.repairs.repair import Patch
 from flakewarden.checks.repository.git import read_file
 
@@ -48,8 +53,7 @@ class OwnPatches:
         found, so_far = self._tries.diagnosis, _NOTHING
         for causes in range(1, _MOST_CAUSES + 1):
             self.is_late, earlier = found.ended == "out-of-time", len(tried)
-            written = map(partial(joined, so_far), self._candidates(found))
-            if patch := self._first_to_pass(self._best_first(written), tried):
+            if patch := self._on_top_of(so_far, found, tried):
                 return patch
             halfway = [
                 (one, why) for one, why in tried[earlier:] if isinstance(why, NotEnough | Pollutes)
@@ -63,6 +67,17 @@ class OwnPatches:
                 # One set-up reads better than a second on top of the first.
                 found, so_far = wider, _NOTHING
         return None
+
+    def _on_top_of(self, so_far: Candidate, found: Diagnosis, tried: _Tried) -> Patch | None:
+        """A further patch may cure the earlier causes too, and then stands alone."""
+        written, again = tee(self._candidates(found))
+        patch = self._first_to_pass(self._best_first(map(partial(joined, so_far), written)), tried)
+        if not patch or not so_far.files:
+            return patch
+        chosen = {**so_far.files, **{path: text.encode() for path, text in patch.files.items()}}
+        last = next((one for one in again if joined(so_far, one).files == chosen), _NOTHING)
+        alone = by_itself(so_far, last, self._sources(self._tries.diagnosis.commit))
+        return self._first_to_pass(filter(None, [alone]), []) or patch
 
     def _what_is_left(self, so_far: Candidate, rest: NotEnough | Pollutes) -> Diagnosis:
         tries = self._tries
@@ -111,9 +126,12 @@ class OwnPatches:
         self.is_late |= is_over
         return is_over
 
+    def _sources(self, commit: str) -> Sources:
+        checkout = self._tries.checkout
+        return Sources(checkout.files(commit, ""), cache(partial(read_file, checkout, commit)))
+
     def _candidates(self, found: Diagnosis) -> Iterator[Candidate]:
-        checkout, commit, note = self._tries.checkout, found.commit, self._tries.note
-        sources = Sources(checkout.files(commit, ""), cache(partial(read_file, checkout, commit)))
+        sources, note = self._sources(found.commit), self._tries.note
         try:
             yield from candidates(found, sources) if found.mechanism else ()
         except WouldHide as reason:
