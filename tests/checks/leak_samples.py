@@ -1504,7 +1504,7 @@ SAMPLES = {
         """,
     ),
     "call_that_sets_several_attributes": Sample(
-        value("shop display width", "rebound", holder_type="shop.Display", type="int"),
+        value("shop display width", "rebound", holder_type="shop.Display", neighbours=1),
         """
         from shop import display
 

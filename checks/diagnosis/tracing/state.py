@@ -12,6 +12,7 @@ from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped, l
 from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.probes import Probes
 from flakewarden.checks.diagnosis.tracing.state_answer import Answer, Change, orders, read_answer
+from flakewarden.checks.diagnosis.tracing.state_clues import with_neighbours
 from flakewarden.checks.diagnosis.tracing.state_narrowing import Effect, narrow
 from flakewarden.checks.runs.abilities import Ability
 
@@ -43,7 +44,11 @@ def _findings(experiment: Experiment, lead: Lead) -> Iterator[list[Change]]:
         changes = runs.guilty(answer) if is_faithful else []
         # Followed first, while the process that forks is still there.
         if changes and runs.confirm(changes := runs.followed(changes)):
-            yield changes
+            every = [one.clues for one in answer.changes.values()]
+            yield [
+                one.model_copy(update={"clues": with_neighbours(one.clues, every)})
+                for one in changes
+            ]
         if runs.shortcut and (changes or not (is_faithful or stage)):
             forks = False  # one has misled, so the same stage is tried without
         else:

@@ -1,6 +1,7 @@
 """What pytest's hook tells a repair about leaked state: the shape of `Culprit.clues`."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -62,6 +63,7 @@ class PythonClues(_Model):
     path: tuple[Step, ...] = ()
     # Of the path's last step. A file that was written to is mutated.
     change: Literal["rebound", "added", "removed", "mutated"] = "mutated"
+    neighbours: int = 0  # other attributes of the same holder that were set as well
     is_inherited: bool = False  # an attribute that was added hides one of a class
     # The inherited `reset...` and `clear...` methods of the first object with a private step.
     resets: tuple[str, ...] = ()
@@ -88,9 +90,29 @@ class PythonClues(_Model):
         return self.change == "added" and not self.is_inherited
 
 
+def with_neighbours(clues: dict[str, Any], every: Iterable[dict[str, Any]]) -> dict[str, Any]:
+    """The clues of one change, told of the others. `every` has its own too."""
+    if not (holder := _holder(clues)):
+        return clues
+    return clues | {"neighbours": max([*map(_holder, every)].count(holder) - 1, 0)}
+
+
+def _holder(given: dict[str, Any]) -> tuple[str, Fixture | None, tuple[Step, ...]] | None:
+    """What had an attribute replaced."""
+    clues = _read(given)
+    if not clues or (clues.what, clues.change) != ("value", "rebound") or not clues.path:
+        return None
+    is_attribute = clues.path[-1].by == "attribute"
+    return (clues.module, clues.fixture, clues.path[:-1]) if is_attribute else None
+
+
 def python_clues(culprit: Culprit) -> PythonClues | None:
     """The culprit's clues, if they are of state in Python."""
+    return _read(culprit.clues)
+
+
+def _read(clues: dict[str, Any]) -> PythonClues | None:
     try:
-        return PythonClues.model_validate(culprit.clues)
+        return PythonClues.model_validate(clues)
     except ValidationError:
         return None

@@ -49,17 +49,9 @@ def _guards(leak: Leak, module: Module, function: Node | None = None) -> Iterato
 
 
 def _sets_its_neighbours(leak: Leak) -> bool:
-    """Whether the call hands several values to a method that keeps each in the same object."""
-    clues, frames = leak.clues, leak.stack[1:]
-    if not clues or not frames or not leak.statement or clues.change != "rebound":
-        return False
-    home, called = leak.project.module(frames[-1].file), tree.call(leak.statement)
-    method = home.function_at(frames[-1].line) if home else None
-    if not home or not method or not called or clues.holder_type == "type":
-        return False
-    kept = {name for name in names.bound(home, method) if name.startswith("self.")}
-    is_one_of_them = any(f"self.{step.name}" in kept for step in clues.path[-1:])
-    return is_one_of_them and len(kept) > 1 and len(tree.arguments(called)) > 1
+    """Whether the product sets more of the same object or module, which would be left behind."""
+    clues = leak.clues
+    return bool(clues and clues.neighbours and clues.holder_type != "type" and leak.stack[1:])
 
 
 def _first_step(maker: Function) -> Node | None:
