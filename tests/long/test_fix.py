@@ -51,6 +51,7 @@ EDIT = """
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(file.read_text().replace(old, new) if old else new)
 """
+OFFERS = ("sale", "coupon", "gift", "bundle")
 CHECK = "assert shop.price(1.5) == 1.5"
 HONEST = ("test_shop.py", "== 2|", '== 2|    shop.settings["tax"] = 0|')
 
@@ -135,6 +136,18 @@ def test_two_polluters_get_one_patch(door):
     assert "rounding" in answer["patch"]
 
 
+def test_a_clean_up_that_covers_for_the_polluters_siblings_is_not_enough(door):
+    source = "import shop\n" + "".join(
+        f"\n\ndef test_{name}():\n    shop.{name}()\n    assert shop.offer\n" for name in OFFERS
+    )
+    shop = "".join(f"def {name}():\n    global offer\n    offer = 1\n\n\n" for name in OFFERS)
+    victim = "import shop\n\n\ndef test_price():\n    assert 'offer' not in dir(shop)\n"
+    door.commit({"shop.py": shop, "test_offers.py": source, "test_shop.py": victim})
+    assert fix(door, "--apply")["verdict"] == "fixed"
+    for name in OFFERS:
+        assert "2 passed" in door.shell(f"pytest test_offers.py::test_{name} {VICTIM}").stdout
+
+
 def test_diagnose_shows_the_line_and_a_trailer_that_serves_a_fix_in_the_test(door):
     door.shell(shlex.join(["python", "edit.py", *HONEST]))
     door.commit(WHOLE)
@@ -163,6 +176,21 @@ def test_a_title_with_a_line_break_gives_commands_that_can_be_typed(door, node_m
     door.commit({"a.test.js": tests + "beforeEach(() => { count = 0; });"})
     then = done.stdout.splitlines()[-1].removeprefix("Then: ")
     assert door.shell(then).stdout.startswith("Accepted"), then
+
+
+def test_all_that_the_product_set_in_one_module_is_undone(door):
+    more = """
+        unit = "E"
+
+
+        def abroad():
+            global rounding, unit
+            rounding, unit = 0, "$"
+    """
+    test = "import shop\n\n\ndef test_abroad():\n    shop.abroad()\n    assert shop.unit == '$'\n"
+    door.shell(shlex.join(["python", "edit.py", *HONEST]))
+    door.commit({"shop.py": SHOP["shop.py"] + more, "test_abroad.py": test})
+    assert "+@mock.patch.dict(vars(shop))" in fix(door)["patch"]
 
 
 def test_a_test_that_ends_the_process_is_left_out(door):

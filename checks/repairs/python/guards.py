@@ -29,6 +29,7 @@ class Guard:
     saved: str = ""
     assigns: str = ""  # where a statement can stand, `saved` is put here instead
     follows: bool = False  # there is nothing to undo until the statement has run
+    only_if: str = ""  # whether there is, for a place that cannot know
     resets: bool = False  # the call gives a clean start, whatever came before
 
     @property
@@ -168,6 +169,10 @@ def _in_body(guard: Guard, function: Function, step: Node) -> list[Edit]:
 
 def in_scope(guard: Guard, module: Module, imports: Imports, scope: Node) -> list[Edit]:
     """Guards each test of a class or module."""
+    if guard.only_if:
+        lines = [f"if {guard.only_if}:", *hooks.deeper([guard.undo()])]
+        edit = hooks.after_each(module, scope, lines)
+        return [edit or _as_a_fixture(guard, module, imports, scope, ["yield", *lines])]
     if guard.follows or (guard.resets and guard.arguments):
         return []  # it is about what one test does
     set_up = hooks.set_up_of(module, scope)
@@ -188,16 +193,22 @@ def in_scope(guard: Guard, module: Module, imports: Imports, scope: Node) -> lis
     saving, undo = guard.around()
     # To patch a thing with itself is a riddle, which a fixture has the room to spell out.
     is_riddle = any(line.endswith(RESTORED) for line in guard.monkeypatch)
-    fixtures = [] if is_riddle else guard.fixtures
-    if fixtures:
+    if guard.fixtures and not is_riddle:
         lines = [*guard.monkeypatch]
     elif guard.manager:
         lines = [f"with {guard.manager}:", "    yield"]
     else:
         lines = [*saving, "yield", undo]
+    return [_as_a_fixture(guard, module, imports, scope, lines)]
+
+
+def _as_a_fixture(
+    guard: Guard, module: Module, imports: Imports, scope: Node, lines: list[str]
+) -> Edit:
+    fixtures = guard.fixtures if lines == [*guard.monkeypatch] else []
     word = names.word_for(guard.subject)
     owner = names.word_for(guard.subject.rpartition(".")[0])
     called = f"{word}_after_test" if "_" in word or "." not in guard.subject else f"{word}_{owner}"
     name = called if guard.verb == "Call" else f"{guard.verb.lower()}_{word}"
     name = module.unused(name, module.root)
-    return [hooks.define(module, scope, hooks.autouse(imports, scope, name, fixtures, lines))]
+    return hooks.define(module, scope, hooks.autouse(imports, scope, name, fixtures, lines))

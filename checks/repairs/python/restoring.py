@@ -132,7 +132,13 @@ def _of_attribute(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
         return
     key = reach.key(path[-1])
     if clues.change == "added":
-        yield Guard(subject=whole, function="delattr", arguments=(holder, key), follows=True)
+        yield Guard(
+            subject=whole,
+            function="delattr",
+            arguments=(holder, key),
+            follows=True,
+            only_if=f"{key} in vars({holder})",
+        )
         return
     line = f"monkeypatch.setattr({holder}, {key}, {whole}){RESTORED}"
     manager = ""

@@ -109,12 +109,23 @@ class Trials:
         for where, tests in self._predecessors() if is_of_state else ():
             conditions = replace(calm.conditions, after=tests)
             self._reorder(commit, replace(calm, conditions=conditions), where)
+        if is_of_state:
+            self._after_the_polluters_siblings(commit, calm)
         self._show("the whole suite")
         shown = self.suite.try_patch(commit)
         if is_of_state:
             self._reorder(commit, replace(calm, scope="last"), "after every other test")
             self._before_its_setters(commit, calm)
         return shown
+
+    def _after_the_polluters_siblings(self, commit: str, calm: Trial) -> None:
+        """They often leak in the same way, and the polluter's new clean-up may cover for them."""
+        others = (one for one in self._diagnosis.polluters if one != calm.test)
+        mended = [one for one in others if TestId.parse(one).path and not is_outside(one)]
+        if files := tuple(dict.fromkeys(TestId.parse(one).container for one in mended)):
+            conditions = replace(calm.conditions, after=files)
+            trial = replace(calm, conditions=conditions, without=(*calm.without, *mended))
+            self._reorder(commit, trial, "after the other tests of the polluter's file")
 
     def _before_its_setters(self, commit: str, calm: Trial) -> None:
         """A set-up that the test has borrowed must not make a polluter of it."""
