@@ -1,11 +1,16 @@
 """`fix` on real frameworks, as a user types it."""
 
 import json
+import re
 import shlex
 
 import pytest
+from click.testing import CliRunner
 
+from flakewarden.bot.cli.commands.fix import fix as fix_command
+from flakewarden.bot.runner.jobs.fix import own
 from flakewarden.checks.identity.trailers import read_claims
+from flakewarden.checks.repairs.candidate import Candidate
 from tests.door import POLICY, Door
 
 VICTIM = "test_shop.py::test_price"
@@ -134,6 +139,30 @@ def test_two_polluters_get_one_patch(door):
     assert answer["verdict"] == "fixed", answer
     assert "tax" in answer["patch"]
     assert "rounding" in answer["patch"]
+
+
+def test_a_second_patch_that_cures_both_causes_is_offered_alone(door, monkeypatch):
+    door.commit(WHOLE)
+    resets = b'shop.settings["tax"], shop.rounding = 0, 1\n    '
+    first_commit = door.git("rev-parse", "HEAD")
+
+    def writer(diagnosis, sources):
+        if diagnosis.commit == first_commit:
+            path = diagnosis.polluters[0].partition("::")[0]
+            ended = re.sub(rb"(== [02]\n)", rb"\1    " + resets.strip() + b"\n", sources.read(path))
+            yield Candidate("Clean up after one", {path: ended})
+        else:
+            opened = sources.read("test_shop.py").replace(CHECK.encode(), resets + CHECK.encode())
+            yield Candidate("Start clean", {"test_shop.py": opened})
+
+    monkeypatch.setattr(own, "candidates", writer)
+    for name, value in door.environment().items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(door.root)
+    answer = json.loads(CliRunner().invoke(fix_command, ["--test", VICTIM, "--json"]).stdout)
+    assert [one["subject"] for one in answer["refusals"]] == ["Clean up after one"]
+    added = re.findall(r"(?m)^\+ .*\n(.*)", answer["patch"])
+    assert added == [f"     {CHECK}"]
 
 
 def test_a_clean_up_that_covers_for_the_polluters_siblings_is_not_enough(door):
