@@ -6,6 +6,7 @@ import sys
 import psutil
 import pytest
 
+from flakewarden.bot.runner.checkout import GitFailed
 from flakewarden.bot.runner.harness.errors import SetUpFailed, WrongCode
 from flakewarden.checks.errors import BadInput
 from tests.door import SCRIPT, one_test
@@ -226,3 +227,11 @@ def test_a_parameter_that_is_a_whole_path_names_the_checkouts(door):
     seen = door.run({"test_a.py": source}, name)
     assert seen.reported == {name: "failed"}
     assert seen.evidence.failures[0].test == name
+
+
+def test_a_worktree_that_git_cannot_make_says_why(door):
+    with door.harness(one_test("pass") | {"data.txt": "lost"}) as run:
+        blob = door.git("rev-parse", "HEAD:data.txt")
+        (door.root / ".git" / "objects" / blob[:2] / blob[2:]).unlink()
+        with pytest.raises(GitFailed, match=r"unable to read .*data\.txt"):
+            run()
