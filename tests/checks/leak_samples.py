@@ -1601,6 +1601,68 @@ SAMPLES = {
         """,
         leans=True,
     ),
+    "item_that_a_call_replaces": Sample(
+        value("shop PLUGINS ['tax']", "rebound", holder_type="dict"),
+        """
+        import shop
+
+        shop.PLUGINS["tax"] = False
+
+
+        def test_a():
+            shop.plug("tax")  # @
+
+
+        def test_b():
+            assert not shop.PLUGINS["tax"]
+        """,
+    ),
+    "data_that_two_tests_spoil_alike": Sample(
+        value("own ORDER", type="list"),
+        """
+        import shop
+
+        ORDER = ["tea"]
+
+
+        def test_a():
+            assert shop.wrap("jam", ORDER)  # @
+
+
+        def test_a_too():
+            assert shop.wrap("bun", ORDER)
+
+
+        def test_b():
+            assert ORDER[-1] == "tea"
+
+
+        def test_first():
+            assert ORDER[0]
+
+
+        def test_type():
+            assert isinstance(ORDER, list)
+        """,
+        best=1,
+    ),
+    "long_patcher_in_a_test_case": Sample(
+        value("shop label", "rebound"),
+        """
+        import unittest
+
+        import shop
+
+
+        class TestIt(unittest.TestCase):
+            def test_a(self):
+                shop.label = lambda: "so long a label that it fills the line of a patcher"  # @
+                self.assertIn("long", shop.label())
+
+            def test_b(self):
+                self.assertEqual(shop.label(), "1 EUR")
+        """,
+    ),
     "leans_on_an_import": Sample(
         other("module", "wsgiref.validate"),
         """

@@ -235,7 +235,58 @@ def test_a_set_up_that_cannot_be_shared_works_on_a_twin_of_the_fixture():
         assert shop.total() == 1
     """
     lines = 'def test_b(fresh_shop):|fresh_shop.add("shop")|assert fresh_shop.total()'
-    assert any(lines in one for one in written(text, "test_b", "test_a"))
+    narrow = "@pytest.fixture|def shop():"
+    found = [one for one in written(text, "test_b", "test_a") if narrow in one or lines in one]
+    assert 'def test_b(shop):|shop.add("shop")|assert shop.total()' in found[0]
+    assert lines in found[-1]
+
+
+@pytest.mark.parametrize(
+    ("kept", "reading", "lines"),
+    [
+        ('made["tea"]', 'tea = made["tea"]|assert tea.price', "b(self):|tea = buy()|assert tea"),
+        ('made["tea"]', "assert made['tea'].price", "b(self):|tea = buy()|assert tea.price"),
+        ("TestShop.tea", "assert price(self.tea)", "|tea = buy()|assert price(tea)"),
+        ('made["tea"]', 'assert made["tea"] in sold(made)', 'made["tea"] = bought|assert made'),
+    ],
+)
+def test_a_value_that_was_handed_on_becomes_a_local(kept, reading, lines):
+    text = f"""
+    class TestShop:
+        def test_a(self, made):
+            bought = buy()
+            {kept} = bought  # @
+        def test_b(self, made):
+            {reading}
+    """.replace("|", "\n            ")
+    assert lines in written(text, "TestShop::test_b", "TestShop::test_a")[0].partition("test_")[2]
+
+
+def test_a_set_up_goes_into_the_block_that_both_tests_open():
+    text = """
+    def test_a(app):
+        with app.client() as client:
+            client.post("/tea")  # @
+    def test_b(app):
+        with app.client() as client:
+            assert client.get("/tea")
+    """
+    lines = 'def test_b(app):|with app.client() as client:|client.post("/tea")|assert client'
+    assert lines in written(text, "test_b", "test_a")[0]
+
+
+def test_no_object_is_built_again_that_only_leads_to_the_state():
+    text = """
+    stock = Stock()
+    till = Till(stock)
+    def test_a():
+        till.stock.limits = Limits()  # @
+    def test_b():
+        assert till.sell("tea")
+    """
+    clues = value("own stock limits", "rebound", module_file="test_it.py")
+    lines = "def test_b():|till.stock.limits = Limits()|assert"
+    assert lines in written(text, "test_b", "test_a", clues)[0]
 
 
 def test_a_borrowed_hook_brings_its_tear_down():

@@ -200,6 +200,37 @@ def test_a_fixture_that_fails_gets_the_set_up_in_place_of_its_test():
     assert ' def tax():\n+    shop.plug("tax")' in diff(files, borrowed)
 
 
+@pytest.mark.parametrize(
+    ("removal", "mended"),
+    [
+        ('del shop.PLUGINS["tax"]', '+    shop.PLUGINS.pop("tax", None)'),
+        ('shop.PLUGINS.pop("tax")', '+    shop.PLUGINS.pop("tax", None)'),
+        ('os.remove("tax")', '+    if os.path.exists("tax"):\n+        os.remove("tax")'),
+        ('shop.unplug("tax")', None),
+    ],
+)
+def test_no_set_up_is_written_for_a_tear_down_to_remove(removal, mended):
+    diagnosis, files = diagnosed(SAMPLES["leans_on_what_a_fixture_could_do"])
+    files[TEST_FILE] += (
+        f'\n\ndef teardown_module():\n    os.remove("log")\n    {removal}\n'.encode()
+    )
+    line = files[TEST_FILE].count(b"\n")
+    text = f"{TEST_FILE}:{line}: in teardown_module\n    {removal}\nE   KeyError: 'tax'"
+    failure = Failure(test=diagnosis.test, file=TEST_FILE, type="KeyError", text=text)
+    found = patches(diagnosis.model_copy(update={"failure": failure}), files)
+    ends = [diff(files, one).partition(' os.remove("log")\n')[2] for one in found]
+    assert ends == [f"-    {removal}\n{mended}"] * bool(mended)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_no_coroutine_is_decorated_with_a_patcher(name):
+    diagnosis, files = diagnosed(SAMPLES[name])
+    files = {path: one.replace(b"def test_", b"async def test_") for path, one in files.items()}
+    for one in patches(diagnosis, files):
+        signs = re.findall(r"(?m)^([+-]) *@[\w.]*patch", diff(files, one))
+        assert signs.count("+") <= signs.count("-")
+
+
 @pytest.mark.parametrize(("both", "alone"), [(b"A\nb\nC\n", b"a\nb\nC\n"), (b"AA\nb\nc\n", None)])
 def test_a_second_patch_stands_alone_unless_it_builds_on_the_first(both, alone):
     files = {TEST_FILE: b"a\nb\nc\n"}

@@ -58,7 +58,7 @@ class Borrowing:
             piece.edits += self._as_locals(source, code)
         free = names.read(module, *code) - self.bound - {*dir(builtins), "__file__", "self"}
         is_async = any(one.type == "await" for some in code for one in tree.nodes(some))
-        if is_async and not self.user.module.text(self.user.node).startswith("async"):
+        if is_async and not self.user.is_async:
             return False
         if not all(self._provide(name, module, source) for name in sorted(free)):
             return False
@@ -212,6 +212,10 @@ class Borrowing:
         is_base = counterparts.calls_base_hook(module, first)
         if self.after or is_base or first.type == "global_statement":
             return module.after(self.after or first, *self.lines)
+        header, *inner = self.lines
+        is_same_block = header.startswith("with ") and module.text(first).startswith(f"{header}\n")
+        if is_same_block and all(line.startswith("    ") for line in filter(None, inner)):
+            return module.before(tree.body(first)[0], *(line[4:] for line in inner), "")
         return module.before(first, *self.lines, *[""] * (len(self.lines) > 1))
 
 

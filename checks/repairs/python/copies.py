@@ -190,6 +190,17 @@ def _is_kept(argument: Node) -> bool:
 
 
 def for_the_polluter(leak: Leak) -> Iterator[Draft]:
+    """For it alone, and then also for the few tests that make the same call."""
+    drafts = [*_for_one(leak)]
+    yield from drafts[:1]
+    every = [*filter(None, (next(_for_one(one), None) for one in leak.alike()))]
+    if drafts and 1 < len(every) <= _FEW_USERS:
+        edits = [edit for one in every for edit in one.edits]
+        yield Draft(f"{drafts[0].summary}, and its siblings too", leak.module, edits)
+    yield from drafts[1:]
+
+
+def _for_one(leak: Leak) -> Iterator[Draft]:
     """A new one where it is built by a call, and a copy where it is data."""
     if not (maker := leak.maker) or not (maker.is_test or maker.fixture):
         return

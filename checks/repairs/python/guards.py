@@ -38,6 +38,11 @@ class Guard:
         return [name for name in ("monkeypatch", "tmp_path") if name in code]
 
     @property
+    def is_riddle(self) -> bool:
+        """Whether `monkeypatch` would patch a thing with itself. Any other spelling is plainer."""
+        return any(line.endswith(RESTORED) for line in self.monkeypatch)
+
+    @property
     def summary(self) -> str:
         return f"{self.verb} {subjects.plain(self.subject)}"
 
@@ -97,13 +102,14 @@ def in_function(guard: Guard, function: Function, step: Node) -> list[Edit]:
     put = module.after if guard.follows else module.before
     if not module.stands_alone(step) or tear_downs.is_in_one(function, step):
         return []
-    if guard.monkeypatch and takes_fixtures(function):
-        asked = module.add_parameters(node, *guard.fixtures)
-        return [*asked, module.before(step, *guard.monkeypatch)]
     is_free = not names.locals_of(module, node) & set(guard.manager.replace("(", ".").split("."))
     # A decorator's arguments are worked out once, at import.
     is_fixed = ".dict(" in guard.manager or guard.manager.endswith((", None)", ", False)", ", 0)"))
-    if is_fixed and function.is_test and is_free:
+    can_decorate = is_fixed and function.takes_patchers and is_free
+    if guard.monkeypatch and takes_fixtures(function) and not (guard.is_riddle and can_decorate):
+        asked = module.add_parameters(node, *guard.fixtures)
+        return [*asked, module.before(step, *guard.monkeypatch)]
+    if can_decorate:
         return [module.decorate(node, guard.manager)]
     if register := registrar(function):
         lines = guard.cleanup(register, module.unused("patcher", node))
@@ -111,15 +117,18 @@ def in_function(guard: Guard, function: Function, step: Node) -> list[Edit]:
     if function.name in hooks.TEAR_DOWN:
         return _in_hook(guard, function, step)
     is_plain = (guard.function or guard.assigns) and (function.is_test or function.fixture)
-    if function.fixture and guard.manager and not is_plain:
+    if (function.fixture or function.is_async) and guard.manager and not is_plain:
         return _with_a_patcher(guard, function, step)
     return _in_body(guard, function, step) if is_plain else []
 
 
-def _with_a_patcher(guard: Guard, fixture: Function, step: Node) -> list[Edit]:
-    patcher = fixture.module.unused("patcher", fixture.node)
-    start = fixture.module.before(step, f"{patcher} = {guard.manager}", f"{patcher}.start()")
-    return [start, *_in_body(Guard(subject="", function=f"{patcher}.stop"), fixture, step)]
+def _with_a_patcher(guard: Guard, function: Function, step: Node) -> list[Edit]:
+    module, steps = function.module, tree.body(function.node)
+    if function.is_test and is_short(module, rest := steps[steps.index(step) :]):
+        return module.wrap(rest, f"with {guard.manager}:")
+    patcher = module.unused("patcher", function.node)
+    start = module.before(step, f"{patcher} = {guard.manager}", f"{patcher}.start()")
+    return [start, *_in_body(Guard(subject="", function=f"{patcher}.stop"), function, step)]
 
 
 def _in_hook(guard: Guard, hook: Function, step: Node) -> list[Edit]:
@@ -191,9 +200,7 @@ def in_scope(guard: Guard, module: Module, imports: Imports, scope: Node) -> lis
     if tests and all(module.is_unittest(one.node) for one in tests):
         return []  # such a file may well be run without pytest
     saving, undo = guard.around()
-    # To patch a thing with itself is a riddle, which a fixture has the room to spell out.
-    is_riddle = any(line.endswith(RESTORED) for line in guard.monkeypatch)
-    if guard.fixtures and not is_riddle:
+    if guard.fixtures and not guard.is_riddle:
         lines = [*guard.monkeypatch]
     elif guard.manager:
         lines = [f"with {guard.manager}:", "    yield"]
@@ -209,6 +216,6 @@ def _as_a_fixture(
     word = names.word_for(guard.subject)
     owner = names.word_for(guard.subject.rpartition(".")[0])
     called = f"{word}_after_test" if "_" in word or "." not in guard.subject else f"{word}_{owner}"
-    name = called if guard.verb == "Call" else f"{guard.verb.lower()}_{word}"
+    name = called if guard.verb == "Call" else f"{guard.verb.split()[0].lower()}_{word}"
     name = module.unused(name, module.root)
     return hooks.define(module, scope, hooks.autouse(imports, scope, name, fixtures, lines))

@@ -8,12 +8,16 @@ from flakewarden.checks.repairs.python.slices import height
 _PLAIN, _LONGEST_INLINED = ("string", "integer", "float"), 24
 
 
+def parsed(lines: list[str]) -> Module | None:
+    """None if there are none, or if one holds a string that spans lines."""
+    source = "".join(f"{line}\n" for line in lines).encode()
+    is_plain = 0 < len(lines) == height(lines)
+    return Module.read(Sources((), lambda _: source), "lines.py") if is_plain else None
+
+
 def inlined(lines: list[str], wanted: set[str]) -> list[str]:
     """With each short literal that is used once written where it is used."""
-    source = "".join(f"{line}\n" for line in lines).encode()
-    if height(lines) > len(lines) or not (
-        code := Module.read(Sources((), lambda _: source), "lines.py")
-    ):
+    if not (code := parsed(lines)):
         return lines
     mentions = [*names.mentions(code, code.root)]
     for step in tree.statements(code.root):

@@ -1,7 +1,7 @@
 """A diagnosis of leaked state, placed in the source."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from tree_sitter import Node
@@ -11,8 +11,14 @@ from flakewarden.checks.diagnosis.culprits import Culprit, Frame
 from flakewarden.checks.diagnosis.tracing.state_clues import PythonClues, python_clues
 from flakewarden.checks.repairs.python import tree
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.names import is_assertion
-from flakewarden.checks.repairs.python.project import Function, Project, is_product
+from flakewarden.checks.repairs.python.names import calls_in, is_assertion
+from flakewarden.checks.repairs.python.project import (
+    Function,
+    Project,
+    callee,
+    functions_in,
+    is_product,
+)
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,21 @@ class Leak:
             if module and statement and (function := _outermost(module, statement)):
                 return function, statement
         return None
+
+    def alike(self) -> list["Leak"]:
+        """One for each test of the maker's file that makes the leaking statement's call."""
+        module, found = self.module, []
+        if not self.maker or not self.statement or not self.maker.is_test:
+            return []
+        entered = {frame.function for frame in self.stack[1:2]} - {"", "__init__", "__call__"}
+        called = [callee(module, one) for one in calls_in(self.statement)]
+        called = [one for one in called if not one.startswith("self.assert")]
+        wanted = {one for one in called if one.rpartition(".")[2] in entered} or set(called[:1])
+        for test in (one for one in functions_in(module, module.root) if one.is_test):
+            calls = calls_in(tree.field(test.node, "body"))
+            if call := next((one for one in calls if callee(module, one) in wanted), None):
+                found.append(replace(self, maker=test, statement=tree.statement_of(call)))
+        return found
 
 
 def others_of(diagnosis: Diagnosis) -> tuple[str, ...]:

@@ -212,6 +212,9 @@ def its_value(leak: Leak) -> Iterator[Draft]:
     if guards.takes_fixtures(victim):
         asked = module.add_parameters(victim.node, "monkeypatch")
         edits = [*asked, module.at_start(victim.node, line)]
+    elif not victim.takes_patchers:
+        guard = Guard(subject=leak.name, manager=patcher)
+        edits = guards.in_function(guard, victim, tree.body(victim.node)[0])
     elif victim.cls and module.name(victim.cls) in re.findall(r"\w+", patcher):
         return  # a decorator cannot name the class that it stands in
     else:

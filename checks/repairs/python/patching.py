@@ -65,7 +65,7 @@ def _patched(leak: Leak, function: Function, change: Change, is_alone: bool) -> 
     # A decorator's arguments are worked out once, at import.
     is_fixed = names.is_literal(value) and value.type not in ("list", "dictionary", "set")
     is_fixed = is_fixed and not is_local(function, change)
-    if is_fixed and register and function.is_test and steps[0] == statement and steps[1:]:
+    if is_fixed and register and function.takes_patchers and steps[0] == statement and steps[1:]:
         return [module.decorate(function.node, manager), *hooks.remove(module, statement)]
     rest = steps[steps.index(step) + 1 :]
     if (

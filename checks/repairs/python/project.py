@@ -57,6 +57,15 @@ class Function(NamedTuple):
         return self.name.startswith("test") and self.fixture is None
 
     @property
+    def is_async(self) -> bool:
+        return self.node.children[0].type == "async"
+
+    @property
+    def takes_patchers(self) -> bool:
+        """Whether a decorator of `mock` lasts for its body. Older ones end before a coroutine's."""
+        return self.is_test and not self.is_async
+
+    @property
     def fixture(self) -> Node | None:
         """The decorator that makes it one."""
         marks = tree.decorators(self.node)
@@ -237,10 +246,10 @@ def _folds(module: Module, patched: Module) -> Iterator[Edit]:
         is_wide = len(line) > width and line.strip() not in known
         if not is_wide or not (statement := patched.statement_at(number)):
             continue
-        sides = tree.assignment(statement)
-        called = sides[1] if sides else tree.call(statement)
-        is_all = patched.text(statement) == line.strip()
-        if is_all and called and called.type == "call" and tree.arguments(called):
+        calls = (one for one in tree.nodes(statement) if one.type == "call")
+        own = (one for one in calls if patched.line(one) == number and tree.arguments(one))
+        called = next((one for one in own if line.rstrip(":").endswith(patched.text(one))), None)
+        if called and not statement.type.startswith("assert"):
             given, margin = tree.field(called, "arguments"), patched.margin(statement)
             yield Edit(given.start_byte + 1, given.start_byte + 1, f"\n{margin}{patched.level}")
             yield Edit(given.end_byte - 1, given.end_byte - 1, f"\n{margin}")

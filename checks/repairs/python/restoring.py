@@ -23,7 +23,8 @@ def restorers(reach: Reach) -> Iterator[Guard]:
     if clues.what == "value":
         yield from _of_value(reach)
     elif clues.what == "cache" and (cached := reach.to(clues.path)):
-        yield Guard(verb="Clear", subject=cached, function=f"{cached}.cache_clear", resets=True)
+        clear = f"{cached}.cache_clear"
+        yield Guard(verb="Clear the cache of", subject=cached, function=clear, resets=True)
     elif clues.what == "logger":
         yield from of_logger(reach)
     elif clues.what == "iterator" and clues.type.endswith("count") and clues.path:
@@ -159,8 +160,8 @@ def _of_attribute(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
 
 
 def as_a_whole(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
-    """Puts back every attribute of an object or module."""
-    if holder := reach.to(path):
+    """Puts back every attribute of an object or module. Its place in a list may not last."""
+    if (holder := reach.to(path)) and not any(step.name.isdigit() for step in path):
         yield Guard(subject=holder, manager=reach.patcher("dict", f"vars({holder})"))
 
 

@@ -25,7 +25,7 @@ _FOR_EACH = {
 
 
 def of_what_holds_it(leak: Leak) -> Iterator[Draft]:
-    return filter(None, map(_narrowed, shared_fixtures(leak)))
+    return filter(None, map(narrowed, shared_fixtures(leak)))
 
 
 def of_what_names_it(leak: Leak) -> Iterator[Draft]:
@@ -34,12 +34,12 @@ def of_what_names_it(leak: Leak) -> Iterator[Draft]:
         path = PurePosixPath(leak.clues.subject)
         places = [*map(str, (path, *path.parents[:-1]))]
         found = (one for one in _wide_set_ups(leak) if any(spellings(one, at) for at in places))
-        yield from filter(None, map(_narrowed, found))
+        yield from filter(None, map(narrowed, found))
 
 
 def of_any_set_up(leak: Leak) -> Iterator[Draft]:
     """One may give a clean start by ways that its lines do not show."""
-    return filter(None, map(_narrowed, _wide_set_ups(leak)))
+    return filter(None, map(narrowed, _wide_set_ups(leak)))
 
 
 def _wide_set_ups(leak: Leak) -> Iterator[Function]:
@@ -55,7 +55,7 @@ def _wide_set_ups(leak: Leak) -> Iterator[Function]:
         yield Function(module, hook)
 
 
-def _narrowed(set_up: Function) -> Draft | None:
+def narrowed(set_up: Function) -> Draft | None:
     module = set_up.module
     if not set_up.scope:
         edits = for_each(set_up)

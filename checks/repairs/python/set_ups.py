@@ -7,12 +7,12 @@ from functools import partial
 
 from tree_sitter import Node
 
-from flakewarden.checks.repairs.python import copies, moving, names, repeating, tree
+from flakewarden.checks.repairs.python import copies, handing, moving, names, repeating, tree
 from flakewarden.checks.repairs.python.borrowing import Borrowing
 from flakewarden.checks.repairs.python.helpers import as_a_helper
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
-from flakewarden.checks.repairs.python.shared import may_be_held, shared_as
+from flakewarden.checks.repairs.python.shared import may_be_held, shared_as, suspected
 from flakewarden.checks.repairs.python.siblings import on_its_own_fixture
 from flakewarden.checks.repairs.python.slices import Slice, acts_in, changes, effects, sliced
 
@@ -34,6 +34,9 @@ def its_set_up(
             continue
         if draft := borrowing.draft(summary):
             changed = _changed(pieces) if is_held else set()
+            # An object of its own is of no use if the state is in another that it is given.
+            changed &= {name for leak in leaks for name in suspected(leak)} or changed
+            yield from filter(None, [is_held and handing.directly(borrowing, summary)])
             yield from _on_its_own(borrowing, pieces, draft, changed)
             yield draft
             later += _on_its_own(borrowing, pieces, draft, _touched(pieces) - changed)

@@ -144,7 +144,7 @@ def shared_as(user: Function, name: str) -> Shared | None:
     return next((one for one in found if one and one.value.type.endswith(_BUILT)), None)
 
 
-def _suspected(leak: Leak) -> list[str]:
+def suspected(leak: Leak) -> list[str]:
     """The names under which the tests may hold the state, the likeliest first."""
     found = []
     if leak.clues and leak.clues.module_file in (leak.module.path, leak.victim.module.path):
@@ -177,7 +177,7 @@ def may_be_held(leak: Leak) -> bool:
 
 
 def shared_objects(leak: Leak) -> Iterator[Shared]:
-    for name in _suspected(leak) if may_be_held(leak) else ():
+    for name in suspected(leak) if may_be_held(leak) else ():
         found = shared_as(leak.victim, name)
         if found and (leak.clues or found.uses(leak.victim.node)):
             yield found
@@ -188,5 +188,5 @@ def shared_fixtures(leak: Leak) -> Iterator[Function]:
     if not leak.maker:
         return
     asked = leak.module.parameters(leak.maker.node)
-    suspected = (name for name in _suspected(leak) if leak.clues or name in asked)
-    yield from leak.project.wide_fixtures(suspected, leak.maker)
+    held = (name for name in suspected(leak) if leak.clues or name in asked)
+    yield from leak.project.wide_fixtures(held, leak.maker)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from flakewarden.checks.repairs.python import copies, hooks, names, tree
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
+from flakewarden.checks.repairs.python.scopes import narrowed
 from flakewarden.checks.repairs.python.shared import shared_fixtures, shared_objects
 
 
@@ -15,14 +16,18 @@ def own_fixture(leak: Leak) -> Iterator[Draft]:
 
 
 def on_its_own_fixture(project: Project, victim: Function, set_up: Draft) -> Iterator[Draft]:
-    """The set-up works on a twin of the wide fixture, where no other test meets it."""
+    """The wide fixture is built for each test, or else the set-up works on a twin of it."""
     inner = [
         one for one in set_up.edits if victim.node.start_byte < one.start < victim.node.end_byte
     ]
     words = {word for one in inner for word in re.findall(r"\w+", one.text)}
     asked = [one for one in victim.module.parameters(victim.node) if one in words]
     found = filter(None, (project.fixture(name, victim) for name in asked))
-    for name, twin, draft in _twins(victim, (one for one in found if one.scope)):
+    wide = [one for one in found if one.scope]
+    for draft in filter(None, (narrowed(one) for one in wide if one.module is victim.module)):
+        summary = f"{draft.summary}, and set up {victim.name}"
+        yield set_up._replace(summary=summary, edits=[*draft.edits, *set_up.edits])
+    for name, twin, draft in _twins(victim, wide):
         used = re.compile(rf"""(?<![\w.'"]){name}\b(?!=)""")
         edits = [
             one._replace(text=used.sub(twin, one.text)) if one in inner else one

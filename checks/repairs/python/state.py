@@ -162,11 +162,11 @@ def _seeds(leak: Leak) -> bool:
     return bool(leak.statement and "seed" in leak.module.text(leak.statement))
 
 
-def _failing_fixture(diagnosis: Diagnosis, project: Project, victim: Function) -> Function | None:
+def _failing_lines(diagnosis: Diagnosis, victim: Function) -> dict[str, int]:
+    """By their functions' names, where it is a fixture or hook that fails and not the test."""
     frames = messages.read(diagnosis.failure).frames if diagnosis.failure else ()
-    running = {one.function for one in frames}
-    found = (one for one in project.fixtures_of(victim) if one.name in running)
-    return None if victim.name in running else next(found, None)
+    lines = {one.function: int(one.line or 0) for one in frames}
+    return {} if victim.name in lines else lines
 
 
 def _for_leaning(
@@ -178,6 +178,10 @@ def _for_leaning(
     setters = [*dict.fromkeys(filter(None, map(project.test, others_of(diagnosis))))]
     if victim in setters:
         return  # one of its cases leans on another, which only its author can untangle
+    failing = _failing_lines(diagnosis, victim)
+    if last := next((one for one in tear_downs.hooks_after(victim) if one.name in failing), None):
+        yield from ([one] for one in tidying.in_a_tear_down(project, last, failing[last.name]))
+        return  # a set-up would be there only for the tear-down's sake
     if reason := echoes.why_no_set_up(victim, setters):
         raise WouldHide(reason)
     yield from ([one] for one in tidying.whether_or_not_it_is_there(victim))
@@ -186,7 +190,7 @@ def _for_leaning(
     yield from _together([_drafts(leak, _FOR_A_SETTER) for leak in leaks])
     yield from ([one] for leak in leaks for one in leaning.its_folder(leak))
     # What a fixture misses, the test's own lines would come too late to give it.
-    needy = _failing_fixture(diagnosis, project, victim) or victim
+    needy = next((one for one in project.fixtures_of(victim) if one.name in failing), victim)
     for setter in setters:
         yield from ([one] for one in leaning.a_fixture_like(project, needy, setter))
     yield from ([one] for one in set_ups.its_set_up(project, needy, leaks, setters))

@@ -22,6 +22,14 @@ def is_in_one(function: Function, statement: Node) -> bool:
     return any(one.end_byte <= statement.start_byte for one in own)
 
 
+def hooks_after(test: Function) -> list[Function]:
+    """The tear-downs of its classes and its file."""
+    module = test.module
+    scopes = [*(module.lineage(test.cls) if test.cls else ()), module.root]
+    found = (Function(module, one) for scope in scopes for one in tree.definitions(scope))
+    return [one for one in found if one.name in _SET_UP]
+
+
 def to_what_was_there(leak: Leak) -> Iterator[Draft]:
     module, maker, statement = leak.module, leak.maker, leak.statement
     if not maker or not statement or not is_in_one(maker, statement):

@@ -1,4 +1,4 @@
-"""For a test that removes what only other tests have made."""
+"""For a test, or its tear-down, that removes what only other tests have made."""
 
 import re
 from collections.abc import Iterator
@@ -34,7 +34,28 @@ def whether_or_not_it_is_there(test: Function) -> Iterator[Draft]:
             if _OF_THE_PROCESS.fullmatch(holder):
                 edits.append(module.replace(step, f"{holder}.pop({keys[0]}, None)"))
     if edits:
-        yield Draft(f"Let {test.name} find gone what it removes", module, edits)
+        yield Draft(f"Have {test.name} remove only what is there", module, edits)
+
+
+def in_a_tear_down(project: Project, tear_down: Function, line: int) -> Iterator[Draft]:
+    """It clears away what only some tests make: at this line, and then also below it."""
+    module, edits = tear_down.module, list[Edit]()
+    steps = (one for one in tree.nodes(tear_down.node) if one.type.endswith("_statement"))
+    for step in (one for one in steps if module.line(one) >= line and module.stands_alone(one)):
+        called, inner = tree.call(step), tree.parts(step)
+        name, given = (callee(module, called), tree.arguments(called)) if called else ("", [])
+        used = meaning(module, name)
+        if step.type == "delete_statement" and inner[0].type == "subscript":
+            holder, *keys = map(module.text, tree.parts(inner[0]))
+            edits.append(module.replace(step, f"{holder}.pop({keys[0]}, None)"))
+        elif called and len(given) == 1 and name.endswith(".pop") and given[0].type != "integer":
+            edits.append(Edit(called.end_byte - 1, called.end_byte - 1, ", None"))
+        elif len(given) == 1 and (_OF_A_FILE.search(used) or _OF_A_FOLDER.search(used)):
+            exists = project.imports(module).of("os", "path.exists")
+            edits += module.wrap([step], f"if {exists}({module.text(given[0])}):")
+        else:
+            continue
+        yield Draft(f"Have {tear_down.title} remove only what is there", module, [*edits])
 
 
 def with_what_it_removes(project: Project, test: Function) -> Iterator[Draft]:

@@ -113,27 +113,11 @@ def in_the_maker(leak: Leak) -> Iterator[Draft]:
             yield Draft(f"{guard.summary} after {maker.title}", maker.module, edits)
 
 
-def _alike(leak: Leak) -> list[Function]:
-    """The tests of the maker's file that make the same call as the leaking statement."""
-    module, maker = leak.module, leak.maker
-    if not maker or not leak.statement or not maker.is_test:
-        return []
-    entered = {frame.function for frame in leak.stack[1:2]} - {"", "__init__", "__call__"}
-    called = [callee(module, one) for one in names.calls_in(leak.statement)]
-    called = [one for one in called if not one.startswith("self.assert")]
-    wanted = {one for one in called if one.rpartition(".")[2] in entered} or set(called[:1])
-    return [
-        one
-        for one in functions_in(module, module.root)
-        if one.is_test and wanted & {callee(module, each) for each in names.calls_in(one.node)}
-    ]
-
-
 def where_many_pollute(leak: Leak) -> Iterator[Draft]:
-    alike = _alike(leak)
+    alike = leak.alike()
     if len(alike) < _MANY or not leak.maker:
         return
-    module, classes = leak.module, {one.cls for one in alike}
+    module, classes = leak.module, {one.maker.cls for one in alike if one.maker}
     is_one = len(classes) == 1 or module.is_unittest(leak.maker.node)
     scope = (leak.maker.cls if is_one else None) or module.root
     yield from _after_each(leak, module, scope)
