@@ -1650,6 +1650,7 @@ SAMPLES = {
         value("shop label", "rebound"),
         """
         import unittest
+        from unittest import mock
 
         import shop
 
@@ -1661,6 +1662,21 @@ SAMPLES = {
 
             def test_b(self):
                 self.assertEqual(shop.label(), "1 EUR")
+        """,
+    ),
+    "mock_that_is_counted_under_another_name": Sample(
+        value("shop price", type="unittest.mock.Mock"),
+        """
+        from unittest import mock
+
+        import shop
+
+        pricing = shop.price = mock.Mock(return_value=1)
+
+
+        def test_b():
+            shop.label()  # @
+            pricing.assert_called_once_with()
         """,
     ),
     "leans_on_an_import": Sample(

@@ -178,7 +178,8 @@ def written(text, victim, setter, clues=None, *, leans=True):
         culprits=(culprit,) * ("# @" in text),
         **{"leans_on" if leans else "polluters": others},
     )
-    patched = (one.files["test_it.py"] for one in candidates(found, Sources(files, files.get)))
+    offered = candidates(found, Sources(files, files.get))
+    patched = ((files | one.files)["test_it.py"] for one in offered)
     return [re.sub(r"\s*\n\s*", "|", one.decode()) for one in patched]
 
 
@@ -341,7 +342,7 @@ def test_a_hook_that_reads_the_command_line_gets_the_words_that_it_passes():
         ),
     )
     _, second = (one.files["test_it.py"] for one in candidates(found, Sources(files, files.get)))
-    assert re.search(rb'setUp.*\n.*"argv", \["prog", "eth0"\]', second)
+    assert re.search(rb'setUp.*\n.*addCleanup.*\n.*argv = \["prog", "eth0"\]', second)
 
 
 def test_a_folder_is_made_in_the_tests_own_terms():
@@ -484,3 +485,36 @@ def test_a_global_that_is_filled_on_first_use_is_loaded_by_its_own_function():
     )
     best = next(candidates(found, Sources(files, files.get)))
     assert b"def test_b():\n    shop._load()\n    shop.keep(2)" in best.files["test_it.py"]
+
+
+def test_the_same_removal_in_another_test_is_mended_too():
+    text = """
+    def test_a():
+        os.environ["DOOR"] = "back"  # @
+    def test_b():
+        del os.environ["DOOR"]
+    def test_c():
+        del os.environ["DOOR"]
+        del os.environ["HOME"]
+    """
+    lenient = 'os.environ.pop("DOOR", None)'
+    lines = f'def test_b():|{lenient}|def test_c():|{lenient}|del os.environ["HOME"]'
+    assert lines in written(text, "test_b", "test_a")[0]
+
+
+def test_the_same_leak_in_another_class_is_mended_too():
+    text = """
+    class TestOne:
+        def setup_method(self):
+            shop.till = Till()  # @
+        def test_a(self):
+            assert shop.sell()
+    class TestTwo:
+        def setup_method(self):
+            shop.till = Till()
+    def test_b():
+        assert not shop.sold()
+    """
+    clues = value("shop till", "rebound", module_file="shop.py")
+    first, *_ = written(text, "test_b", "TestOne::test_a", clues, leans=False)
+    assert first.count("def teardown_method(self):|shop.till = self.original_till") == 2

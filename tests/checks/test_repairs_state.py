@@ -245,6 +245,13 @@ def test_a_file_whose_last_lines_go_does_not_end_in_blank_ones():
     assert patches(diagnosis, files)[0].files[TEST_FILE].endswith(b'== "3"\n')
 
 
+def test_no_blank_line_is_left_below_a_docstring():
+    sample = SAMPLES["variable_put_back_only_if_it_was_set"]
+    source = sample.source.replace("def test_a():", 'def test_a():\n            """Aisles."""')
+    (content,) = patches(*diagnosed(sample._replace(source=source)))[0].files.values()
+    assert b'"""Aisles."""\n    monkeypatch.setenv(' in content
+
+
 def test_a_variable_whose_name_is_worked_out_is_named_by_its_code():
     diagnosis, files = diagnosed(SAMPLES["variable_put_back_only_if_it_was_set"])
     files[TEST_FILE] = files[TEST_FILE].replace(b'["SHOP_AISLE"]', b'["SHOP_" + "AISLE"]')

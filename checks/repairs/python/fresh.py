@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from flakewarden.checks.repairs.python import draws, guards, hooks, names, tree
-from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.imports import meaning
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.project import Draft, callee
 
 _CLOSES = re.compile(r"\b(std(?:in|out|err))\.close\(")
+_COUNTED = re.compile(r"(?<![\w.])(\w+)\.(?:assert_called_once|assert_not_called|call_count)")
 
 
 def is_of_draws(leak: Leak) -> bool:
@@ -38,6 +38,17 @@ def own_generator(leak: Leak) -> Iterator[Draft]:
             yield Draft(f"Give {victim.name} a generator of its own", module, edits)
 
 
+def own_count(leak: Leak) -> Iterator[Draft]:
+    """The victim counts the calls of a mock that outlives it, under a name of its own choice."""
+    victim, module = leak.victim, leak.victim.module
+    is_mock = leak.clues and "Mock" in leak.clues.type and leak.clues.change == "mutated"
+    counted = _COUNTED.findall(module.text(victim.node)) if is_mock else []
+    own = names.locals_of(module, victim.node)
+    if lasting := [name for name in dict.fromkeys(counted) if name not in own]:
+        edit = module.at_start(victim.node, *(f"{name}.reset_mock()" for name in lasting))
+        yield Draft(f"Reset {' and '.join(lasting)} before {victim.name}", module, [edit])
+
+
 def own_stream(leak: Leak) -> Iterator[Draft]:
     """The polluter, or what it calls, closes a standard stream."""
     maker, frame = leak.maker, leak.stack[-1] if leak.stack else None
@@ -47,11 +58,8 @@ def own_stream(leak: Leak) -> Iterator[Draft]:
     if not closes or not maker or maker.name in hooks.TEAR_DOWN.values():
         return
     module, imports = leak.module, leak.project.imports(leak.module)
-    given = f"{imports.of('sys')}, {module.string(closes[1])}, {imports.of('io', 'StringIO')}()"
-    manager = f"{imports.out_of('unittest', 'mock.patch')}.object({given})"
-    guard = Guard(
-        subject=closes[1], monkeypatch=(f"monkeypatch.setattr({given})",), manager=manager
-    )
+    stream, own = f"{imports.of('sys')}.{closes[1]}", f"{imports.of('io', 'StringIO')}()"
+    guard = guards.setting(module, imports, stream, own)
     if edits := guards.in_function(guard, maker, tree.body(maker.node)[0]):
         yield Draft(f"Give {maker.title} its own {closes[1]} to close", module, edits)
 

@@ -1,13 +1,13 @@
 """A way to keep state from outliving a test, written as the place where it goes would have it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
 from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import hooks, names, subjects, tear_downs, tree
-from flakewarden.checks.repairs.python.imports import Imports
+from flakewarden.checks.repairs.python.imports import Imports, uses_mock
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import Function, functions_in
 
@@ -28,6 +28,7 @@ class Guard:
     arguments: tuple[str, ...] = ()
     saved: str = ""
     assigns: str = ""  # where a statement can stand, `saved` is put here instead
+    sets: str = ""  # what the patcher would do, for once `saved` is safe
     follows: bool = False  # there is nothing to undo until the statement has run
     only_if: str = ""  # whether there is, for a place that cannot know
     resets: bool = False  # the call gives a clean start, whatever came before
@@ -52,9 +53,15 @@ class Guard:
         return f"{self.function}({', '.join((*self.arguments, *[saved] * bool(self.saved)))})"
 
     def around(self, owner: str = "") -> tuple[list[str], str]:
-        """The line that saves, if any, and the one that undoes."""
+        """The lines that save and set, if any, and the one that undoes."""
         name = f"{owner}original_{names.word_for(self.subject)}"
-        return [f"{name} = {self.saved}"] * bool(self.saved), self.undo(name)
+        saving = [f"{name} = {self.saved}"] * bool(self.saved)
+        return [*saving, *filter(None, [self.sets])], self.undo(name)
+
+    def in_the_style_of(self, module: Module) -> "Guard":
+        """A file that does without `mock` goes on so, where a plain call will do."""
+        is_plain = self.function and "(" not in self.saved  # it is written up to three times
+        return replace(self, manager="") if is_plain and not uses_mock(module) else self
 
     def cleanup(self, register: str, patcher: str = "patcher") -> list[str]:
         """For unittest."""
@@ -65,7 +72,24 @@ class Guard:
                 f"{register}({patcher}.stop)",
             ]
         given = filter(None, (self.function, *self.arguments, self.saved))
-        return [f"{register}({', '.join(given)})"] * bool(self.function)
+        lines = [f"{register}({', '.join(given)})", *filter(None, [self.sets])]
+        return lines * bool(self.function)
+
+
+def setting(module: Module, imports: Imports, whole: str, value: str) -> Guard:
+    """Gives an attribute, which is there already, another value for a while."""
+    holder, _, name = whole.rpartition(".")
+    key, patch = module.string(name), imports.out_of("unittest", "mock.patch")
+    return Guard(
+        subject=whole,
+        monkeypatch=(f"monkeypatch.setattr({holder}, {key}, {value})",),
+        manager=f"{patch}.object({holder}, {key}, {value})",
+        function="setattr",
+        arguments=(holder, key),
+        saved=whole,
+        assigns=whole,
+        sets=f"{whole} = {value}",
+    )
 
 
 def takes_fixtures(function: Function) -> bool:
@@ -98,7 +122,7 @@ def is_short(module: Module, steps: Sequence[Node]) -> bool:
 
 def in_function(guard: Guard, function: Function, step: Node) -> list[Edit]:
     """Guards a test, fixture or set-up hook from this statement of its own on."""
-    module, node = function.module, function.node
+    module, node, guard = function.module, function.node, guard.in_the_style_of(function.module)
     put = module.after if guard.follows else module.before
     if not module.stands_alone(step) or tear_downs.is_in_one(function, step):
         return []
@@ -178,6 +202,7 @@ def _in_body(guard: Guard, function: Function, step: Node) -> list[Edit]:
 
 def in_scope(guard: Guard, module: Module, imports: Imports, scope: Node) -> list[Edit]:
     """Guards each test of a class or module."""
+    guard = guard.in_the_style_of(module)
     if guard.only_if:
         lines = [f"if {guard.only_if}:", *hooks.deeper([guard.undo()])]
         edit = hooks.after_each(module, scope, lines)

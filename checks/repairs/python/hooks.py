@@ -179,5 +179,7 @@ def _removal(module: Module, first: Node, last: Node) -> Edit:
     below = len(source[end:]) - len(source[end:].lstrip(b"\n"))
     if not source[end:].strip():
         return Edit(start - max(above, 0), len(source), "")
-    extra = min(above, below) if first.prev_named_sibling else below
+    function = tree.around(first, tree.FUNCTION)
+    opens = not first.prev_named_sibling or (function and tree.body(function)[0] == first)
+    extra = below if opens else min(above, below)
     return Edit(start, end + max(extra, 0), "")

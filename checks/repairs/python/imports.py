@@ -65,6 +65,10 @@ def meaning(module: Module, written: str) -> str:
     return written
 
 
+def uses_mock(module: Module) -> bool:
+    return any("mock" in one.target.split(".") for one in imports_of(module))
+
+
 class Imports:
     """Gives the file's spelling of each thing that a patch needs, and gathers the new imports."""
 

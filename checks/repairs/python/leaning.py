@@ -10,7 +10,7 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import guards, hooks, names, tree
 from flakewarden.checks.repairs.python.borrowing import import_line
 from flakewarden.checks.repairs.python.guards import Guard
-from flakewarden.checks.repairs.python.imports import imports_of, meaning
+from flakewarden.checks.repairs.python.imports import imports_of, meaning, uses_mock
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
@@ -151,17 +151,13 @@ def its_arguments(leak: Leak) -> Iterator[Draft]:
     is_whole = (
         is_set and leak.statement and len(leak.stack) == 1 and tree.assignment(leak.statement)
     )
-    imports, key = leak.project.imports(module), module.string("argv")
+    imports = leak.project.imports(module)
     hook = victim.cls and hooks.set_up_of(module, victim.cls)
     users = [victim, *([Function(module, hook)] if hook else [])]
     users = [one for one in users if leak.reads_arguments and one == leak.maker] or users
     for words in ([program], theirs if is_whole else [program, *theirs]):
-        given = f"{imports.of('sys')}, {key}, [{', '.join(words)}]"
-        guard = Guard(
-            subject="sys.argv",
-            monkeypatch=(f"monkeypatch.setattr({given})",),
-            manager=f"{imports.out_of('unittest', 'mock.patch')}.object({given})",
-        )
+        argv = f"{imports.of('sys')}.argv"
+        guard = guards.setting(module, imports, argv, f"[{', '.join(words)}]")
         for user in users:
             first = tree.body(user.node)[:1]
             if first and (edits := guards.in_function(guard, user, first[0])):
@@ -192,7 +188,7 @@ def its_value(leak: Leak) -> Iterator[Draft]:
     if not leak.statement or not tree.assignment(leak.statement) or len(leak.stack) > 1:
         return
     reach = Reach(module, leak.project.imports(module), clues)
-    value = reach.literal(clues.after)
+    value, plain = reach.literal(clues.after), None
     if clues.what == "variable":
         key, environ = module.string(clues.subject), reach.imports.of("os", "environ")
         line = f"monkeypatch.setenv({key}, {value})"
@@ -205,6 +201,8 @@ def its_value(leak: Leak) -> Iterator[Draft]:
         if last.by == "attribute":
             create = ["create=True"] * bool(loose)
             patcher = reach.patcher("object", holder, reach.key(last), value, *create)
+            whole = f"{holder}.{last.name}"
+            plain = None if loose else guards.setting(module, reach.imports, whole, value)
         else:
             patcher = reach.patcher("dict", holder, f"{{{reach.key(last)}: {value}}}")
     else:
@@ -212,8 +210,8 @@ def its_value(leak: Leak) -> Iterator[Draft]:
     if guards.takes_fixtures(victim):
         asked = module.add_parameters(victim.node, "monkeypatch")
         edits = [*asked, module.at_start(victim.node, line)]
-    elif not victim.takes_patchers:
-        guard = Guard(subject=leak.name, manager=patcher)
+    elif not victim.takes_patchers or (plain and not uses_mock(module)):
+        guard = plain or Guard(subject=leak.name, manager=patcher)
         edits = guards.in_function(guard, victim, tree.body(victim.node)[0])
     elif victim.cls and module.name(victim.cls) in re.findall(r"\w+", patcher):
         return  # a decorator cannot name the class that it stands in

@@ -12,7 +12,7 @@ from flakewarden.checks.repairs.python.changes import (
     monkeypatched,
 )
 from flakewarden.checks.repairs.python.guards import Guard
-from flakewarden.checks.repairs.python.imports import imports_of
+from flakewarden.checks.repairs.python.imports import imports_of, uses_mock
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.project import (
     Draft,
@@ -62,6 +62,9 @@ def _patched(leak: Leak, function: Function, change: Change, is_alone: bool) -> 
         manager = f"{patch}.dict({change.holder}, {{{key}: {written}}})"
     if not module.stands_alone(statement):
         return []
+    can_save = change.method == "setattr" and _can_be_read(leak)
+    if can_save and step == statement and not uses_mock(module):
+        return guards.in_function(_saved(change), function, step)
     # A decorator's arguments are worked out once, at import.
     is_fixed = names.is_literal(value) and value.type not in ("list", "dictionary", "set")
     is_fixed = is_fixed and not is_local(function, change)
@@ -79,7 +82,7 @@ def _patched(leak: Leak, function: Function, change: Change, is_alone: bool) -> 
         header = module.instead(statement, f"with {manager}:")
         return [header._replace(end=module.before(rest[0]).start), *module.indent(rest)]
     is_idiom = register and not function.is_test and not names.is_literal(value)
-    if change.method == "setattr" and not is_idiom and _can_be_read(leak):
+    if can_save and not is_idiom:
         return guards.in_function(_saved(change), function, step) if step == statement else []
     if not register:
         return []
@@ -174,7 +177,8 @@ def as_a_patch(leak: Leak) -> Iterator[Draft]:
     if beside and not is_local(maker, change):
         summary = f"Restore what {maker.name} sets in {change.holder}"
         yield Draft(summary, module, _in(leak, maker, subjects | beside))
-    others = [one for one in functions_in(module, module.root) if one.is_test and one != maker]
+    others = [one for one in functions_in(module, module.root) if one != maker]
+    others = [one for one in others if one.is_test or one.name == maker.name]
     setters = [one for one in others if changes_in(one, subjects) and not is_local(one, change)]
     yield from _in_set_up(leak, change, [maker, *setters])
     alike = [some for one in setters if (some := _in(leak, one, subjects))]

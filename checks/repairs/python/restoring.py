@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from flakewarden.checks.diagnosis.tracing.state_clues import Step
 from flakewarden.checks.repairs.python import names, tree
-from flakewarden.checks.repairs.python.guards import RESTORED, Guard
+from flakewarden.checks.repairs.python.guards import RESTORED, Guard, setting
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.process import bare_logger, of_logger, of_process
 from flakewarden.checks.repairs.python.reach import Reach
@@ -120,11 +120,11 @@ def _replaced(reach: Reach, path: Sequence[Step], value: str) -> Iterator[Guard]
         return  # the file has imported it by name, and would go on using the old one
     key = reach.key(path[-1])
     if path[-1].by == "item":
-        setter, manager = "setitem", reach.patcher("dict", holder, f"{{{key}: {value}}}")
+        line = f"monkeypatch.setitem({holder}, {key}, {value})"
+        manager = reach.patcher("dict", holder, f"{{{key}: {value}}}")
+        yield Guard(subject=whole, monkeypatch=(line,), manager=manager)
     else:
-        setter, manager = "setattr", reach.patcher("object", holder, key, value)
-    line = f"monkeypatch.{setter}({holder}, {key}, {value})"
-    yield Guard(subject=whole, monkeypatch=(line,), manager=manager)
+        yield setting(reach.module, reach.imports, f"{holder}.{path[-1].name}", value)
 
 
 def _of_attribute(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
@@ -141,20 +141,17 @@ def _of_attribute(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
             only_if=f"{key} in vars({holder})",
         )
         return
-    line = f"monkeypatch.setattr({holder}, {key}, {whole}){RESTORED}"
-    manager = ""
     if clues.before in _AT_REST:
-        line = f"monkeypatch.setattr({holder}, {key}, {clues.before})"
-        manager = reach.patcher("object", holder, key, clues.before)
-    yield Guard(
-        subject=whole,
-        monkeypatch=(line,),
-        manager=manager,
-        function="setattr",
-        arguments=(holder, key),
-        saved=whole,
-        assigns=whole,
-    )
+        yield setting(reach.module, reach.imports, f"{holder}.{path[-1].name}", clues.before)
+    else:
+        yield Guard(
+            subject=whole,
+            monkeypatch=(f"monkeypatch.setattr({holder}, {key}, {whole}){RESTORED}",),
+            function="setattr",
+            arguments=(holder, key),
+            saved=whole,
+            assigns=whole,
+        )
     if clues.type in _COPIED:  # it may have been changed before it was replaced
         yield from _replaced(reach, path, f"{whole}.copy()")
 

@@ -62,6 +62,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     files.private_files,
     undoing.as_its_siblings_do,
     records.in_its_own_file,
+    fresh.own_count,
     undoing.for_a_counter,
     undoing.in_their_fixture,
     undoing.where_many_pollute,

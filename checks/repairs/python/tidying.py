@@ -9,7 +9,7 @@ from tree_sitter import Node
 from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import names, tree
 from flakewarden.checks.repairs.python.imports import meaning
-from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee
+from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee, functions_in
 
 _OF_A_FILE = re.compile(r"^os\.remove$|\.unlink$")
 _OF_A_FOLDER = re.compile(r"\.(?:rmdir|removedirs|rmtree)$")
@@ -18,23 +18,25 @@ _PATH = re.compile(r"(?:pathlib\.)?Path\(")
 
 
 def whether_or_not_it_is_there(test: Function) -> Iterator[Draft]:
-    """It takes a key out to get a clean start."""
-    module, edits = test.module, []
+    """It takes a key out to get a clean start, and so may other tests of its file."""
+    module, own = test.module, dict(_lenient(test))
+    tests = (one for one in functions_in(module, module.root) if one.is_test)
+    if edits := [edit for one in tests for written, edit in _lenient(one) if written in own]:
+        yield Draft(f"Have {test.name} remove only what is there", module, edits)
+
+
+def _lenient(test: Function) -> Iterator[tuple[str, Edit]]:
+    """Each removal above its first assertion, and the edit that lets it find nothing."""
+    module = test.module
     for step in takewhile(lambda one: not names.is_assertion(module, one), tree.body(test.node)):
-        called, inner = tree.call(step), tree.parts(step)
-        is_pop = called and len(tree.arguments(called)) == 1
-        if (
-            called
-            and is_pop
-            and _OF_THE_PROCESS.fullmatch(callee(module, called).removesuffix(".pop"))
-        ):
-            edits.append(Edit(called.end_byte - 1, called.end_byte - 1, ", None"))
+        called, inner, written = tree.call(step), tree.parts(step), module.text(step)
+        if called and len(tree.arguments(called)) == 1:
+            if _OF_THE_PROCESS.fullmatch(callee(module, called).removesuffix(".pop")):
+                yield written, Edit(called.end_byte - 1, called.end_byte - 1, ", None")
         elif step.type == "delete_statement" and inner[0].type == "subscript":
             holder, *keys = map(module.text, tree.parts(inner[0]))
             if _OF_THE_PROCESS.fullmatch(holder):
-                edits.append(module.replace(step, f"{holder}.pop({keys[0]}, None)"))
-    if edits:
-        yield Draft(f"Have {test.name} remove only what is there", module, edits)
+                yield written, module.replace(step, f"{holder}.pop({keys[0]}, None)")
 
 
 def in_a_tear_down(project: Project, tear_down: Function, line: int) -> Iterator[Draft]:
