@@ -99,6 +99,11 @@ def _without_a_finding(experiment: Experiment) -> list[str]:
             f"Alone it failed none of {plain.runs} run{'s' * (plain.runs > 1)}, "
             f"so its rate here is below {bar.remaining_rate(plain.runs):.1%} (95% confidence)."
         )
+    elif plain.runs > 1 and plain.failed == plain.runs and experiment.passed_under:
+        said.append(
+            f"Alone it failed all {plain.runs} runs. It passed {experiment.passed_under}, "
+            "but no run showed what it needs from there."
+        )
     elif plain.runs > 1 and plain.failed == plain.runs:
         said.append(f"It failed all {plain.runs} runs: here it is broken, and not flaky.")
     elif plain.runs:

@@ -76,6 +76,7 @@ class Experiment:
     plain_failure: Failure | None = None
     tallies: dict[str, Count] = field(default_factory=dict)
     elsewhere: dict[str, str] = field(default_factory=dict)  # location to probe
+    passed_under: str = ""  # the first probe under which it passed
     too_slow: set[str] = field(default_factory=set)
     test: str = ""  # its whole name, once it has run
     pending: Lead | None = None  # the lead that the present runs are about
@@ -102,6 +103,8 @@ class Experiment:
             self.too_slow.add(probe.name)
         if seen.outcome not in ("passed", "failed"):
             return seen
+        if seen.outcome == "passed":
+            self.passed_under = self.passed_under or probe.name
         is_plain = is_plain or probe.name == PLAIN
         located = {location_of(failure): failure for failure in reversed(seen.failures)}
         if is_plain and not self.sought:

@@ -46,6 +46,6 @@ def by_itself(first: Candidate, second: Candidate, sources: Sources) -> Candidat
 def joined(first: Candidate, second: Candidate) -> Candidate:
     """The second was written on top of the first."""
     then = f", and {second.summary[:1].lower()}{second.summary[1:]}"
-    is_more = first.files and first.summary != second.summary
-    summary = first.summary + then if is_more else second.summary
+    is_said = second.summary.lower() in first.summary.lower().split(", and ")
+    summary = first.summary + then * (not is_said) if first.files else second.summary
     return Candidate(summary, {**first.files, **second.files})

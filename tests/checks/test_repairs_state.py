@@ -14,7 +14,7 @@ from flakewarden.checks.diagnosis.culprits import Culprit, Frame
 from flakewarden.checks.diagnosis.tracing.state_clues import PythonClues
 from flakewarden.checks.repairs import candidates
 from flakewarden.checks.repairs.candidate import Candidate, Sources
-from flakewarden.checks.repairs.next_steps import by_itself
+from flakewarden.checks.repairs.next_steps import by_itself, joined
 from flakewarden.checks.repairs.python.imports import Imports
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.reach import Reach
@@ -237,6 +237,21 @@ def test_a_second_patch_stands_alone_unless_it_builds_on_the_first(both, alone):
     first, second = Candidate("One", {TEST_FILE: b"A\nb\nc\n"}), Candidate("Two", {TEST_FILE: both})
     found = by_itself(first, second, Sources(files, files.get))
     assert found == (alone and Candidate("Two", {TEST_FILE: alone}))
+
+
+def test_a_subject_names_no_change_twice():
+    both = Candidate("Reset a, and clear b", {TEST_FILE: b""})
+    subjects = [
+        joined(both, Candidate(one, {})).summary for one in ("Reset a", "Clear b", "Mend c")
+    ]
+    assert subjects == [both.summary, both.summary, "Reset a, and clear b, and mend c"]
+
+
+def test_no_object_is_built_again_in_each_of_the_polluters_siblings():
+    sample = SAMPLES["data_that_two_tests_spoil_alike"]
+    found = patches(*diagnosed(sample._replace(source=sample.source.replace('["tea"]', "new()"))))
+    assert "Give test_a its own ORDER" in [one.summary for one in found]
+    assert not any("siblings" in one.summary for one in found)
 
 
 def test_a_file_whose_last_lines_go_does_not_end_in_blank_ones():

@@ -263,3 +263,10 @@ def test_a_lead_is_dropped_once_the_test_passes_under_it_and_fails_by_itself():
     experiment = Experiment(run, ())
     assert experiment.confirm(twice, probes.plain, location_of(FAILURE)) is None
     assert experiment.tallies[twice.name].runs == 1
+
+
+def test_a_test_that_passes_only_in_a_whole_suite_is_not_called_broken():
+    found = diagnose(lambda asked, before: bool(asked.after) or not before)
+    assert found.mechanism is None
+    assert "It passed in its suite, but no run showed what it needs" in found.evidence[0]
+    assert "broken" in diagnose(lambda *_: True).evidence[0]
