@@ -193,9 +193,10 @@ def for_the_polluter(leak: Leak) -> Iterator[Draft]:
     """For it alone, and then, for data, also for the few tests that make the same call."""
     drafts = [*_for_one(leak)]
     yield from drafts[:1]
-    every = [*filter(None, (next(_for_one(one), None) for one in leak.alike()))]
-    is_data = all(one.is_data for one in shared_objects(leak))
-    if drafts and is_data and 1 < len(every) <= _FEW_USERS:
+    is_data = drafts and all(one.is_data for one in shared_objects(leak))
+    alike = leak.alike() if is_data else []
+    every = [*filter(None, (next(_for_one(one), None) for one in alike))]
+    if 1 < len(every) <= _FEW_USERS:
         edits = [edit for one in every for edit in one.edits]
         yield Draft(f"{drafts[0].summary}, and its siblings too", leak.module, edits)
     yield from drafts[1:]

@@ -76,18 +76,19 @@ class Guard:
         return lines * bool(self.function)
 
 
+def putting_back(whole: str, arguments: tuple[str, ...]) -> Guard:
+    """Saves an attribute, and assigns it again. The arguments are its holder and its name."""
+    return Guard(subject=whole, function="setattr", arguments=arguments, saved=whole, assigns=whole)
+
+
 def setting(module: Module, imports: Imports, whole: str, value: str) -> Guard:
     """Gives an attribute, which is there already, another value for a while."""
     holder, _, name = whole.rpartition(".")
     key, patch = module.string(name), imports.out_of("unittest", "mock.patch")
-    return Guard(
-        subject=whole,
+    return replace(
+        putting_back(whole, (holder, key)),
         monkeypatch=(f"monkeypatch.setattr({holder}, {key}, {value})",),
         manager=f"{patch}.object({holder}, {key}, {value})",
-        function="setattr",
-        arguments=(holder, key),
-        saved=whole,
-        assigns=whole,
         sets=f"{whole} = {value}",
     )
 

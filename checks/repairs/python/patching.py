@@ -36,10 +36,7 @@ def _can_be_read(leak: Leak) -> bool:
 
 
 def _saved(change: Change) -> Guard:
-    subject, given = change.subject, change.arguments
-    return Guard(
-        subject=subject, function="setattr", arguments=given, saved=subject, assigns=subject
-    )
+    return guards.putting_back(change.subject, change.arguments)
 
 
 def _patched(leak: Leak, function: Function, change: Change, is_alone: bool) -> list[Edit]:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from flakewarden.checks.diagnosis.tracing.state_clues import Step
 from flakewarden.checks.repairs.python import names, tree
-from flakewarden.checks.repairs.python.guards import RESTORED, Guard, setting
+from flakewarden.checks.repairs.python.guards import RESTORED, Guard, putting_back, setting
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.process import bare_logger, of_logger, of_process
 from flakewarden.checks.repairs.python.reach import Reach
@@ -144,14 +145,8 @@ def _of_attribute(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
     if clues.before in _AT_REST:
         yield setting(reach.module, reach.imports, f"{holder}.{path[-1].name}", clues.before)
     else:
-        yield Guard(
-            subject=whole,
-            monkeypatch=(f"monkeypatch.setattr({holder}, {key}, {whole}){RESTORED}",),
-            function="setattr",
-            arguments=(holder, key),
-            saved=whole,
-            assigns=whole,
-        )
+        line = f"monkeypatch.setattr({holder}, {key}, {whole}){RESTORED}"
+        yield replace(putting_back(whole, (holder, key)), monkeypatch=(line,))
     if clues.type in _COPIED:  # it may have been changed before it was replaced
         yield from _replaced(reach, path, f"{whole}.copy()")
 

@@ -28,6 +28,7 @@ def its_set_up(
     summary = f"Give {victim.title} the set-up that it leaned on"
     selections = [*_selections(leaks, setters, victim)]
     is_held = not leaks or any(map(_is_in_an_object_of_the_tests, leaks))
+    holders = {name for leak in leaks for name in suspected(leak)}
     plain, later = list[Draft](), list[Draft]()
     for pieces in selections:
         if not (borrowing := _borrowed(Borrowing(project, victim), pieces)):
@@ -35,7 +36,7 @@ def its_set_up(
         if draft := borrowing.draft(summary):
             changed = _changed(pieces) if is_held else set()
             # An object of its own is of no use if the state is in another that it is given.
-            changed &= {name for leak in leaks for name in suspected(leak)} or changed
+            changed &= holders or changed
             yield from filter(None, [is_held and handing.directly(borrowing, summary)])
             yield from _on_its_own(borrowing, pieces, draft, changed)
             yield draft

@@ -3,18 +3,27 @@
 import re
 from collections.abc import Iterator
 from itertools import takewhile
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import names, tree
 from flakewarden.checks.repairs.python.imports import meaning
+from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee, functions_in
 
 _OF_A_FILE = re.compile(r"^os\.remove$|\.unlink$")
 _OF_A_FOLDER = re.compile(r"\.(?:rmdir|removedirs|rmtree)$")
 _OF_THE_PROCESS = re.compile(r"(?:os\.)?environ|sys\.modules")
 _PATH = re.compile(r"(?:pathlib\.)?Path\(")
+
+
+class _KeyRemoval(NamedTuple):
+    """A statement that fails if the key is missing."""
+
+    holder: str
+    lenient: Edit  # lets it pass then
 
 
 def whether_or_not_it_is_there(test: Function) -> Iterator[Draft]:
@@ -29,14 +38,29 @@ def _lenient(test: Function) -> Iterator[tuple[str, Edit]]:
     """Each removal above its first assertion, and the edit that lets it find nothing."""
     module = test.module
     for step in takewhile(lambda one: not names.is_assertion(module, one), tree.body(test.node)):
-        called, inner, written = tree.call(step), tree.parts(step), module.text(step)
-        if called and len(tree.arguments(called)) == 1:
-            if _OF_THE_PROCESS.fullmatch(callee(module, called).removesuffix(".pop")):
-                yield written, Edit(called.end_byte - 1, called.end_byte - 1, ", None")
-        elif step.type == "delete_statement" and inner[0].type == "subscript":
-            holder, *keys = map(module.text, tree.parts(inner[0]))
-            if _OF_THE_PROCESS.fullmatch(holder):
-                yield written, module.replace(step, f"{holder}.pop({keys[0]}, None)")
+        if (found := _key_removal(module, step)) and _OF_THE_PROCESS.fullmatch(found.holder):
+            yield module.text(step), found.lenient
+
+
+def _key_removal(module: Module, step: Node) -> _KeyRemoval | None:
+    """For `del a[b]` and `a.pop(b)`."""
+    if step.type == "delete_statement" and (item := tree.parts(step)[0]).type == "subscript":
+        holder, *keys = map(module.text, tree.parts(item))
+        return _KeyRemoval(holder, module.replace(step, f"{holder}.pop({keys[0]}, None)"))
+    if not (called := tree.call(step)) or len(given := tree.arguments(called)) != 1:
+        return None
+    name, end = callee(module, called), called.end_byte - 1
+    if name.endswith(".pop") and given[0].type != "integer":
+        return _KeyRemoval(name.removesuffix(".pop"), Edit(end, end, ", None"))
+    return None
+
+
+def _file_removal(module: Module, step: Node) -> str | None:
+    """The path of the file or folder that it removes."""
+    if not (called := tree.call(step)) or len(given := tree.arguments(called)) != 1:
+        return None
+    used = meaning(module, callee(module, called))
+    return module.text(given[0]) if _OF_A_FILE.search(used) or _OF_A_FOLDER.search(used) else None
 
 
 def in_a_tear_down(project: Project, tear_down: Function, line: int) -> Iterator[Draft]:
@@ -44,17 +68,11 @@ def in_a_tear_down(project: Project, tear_down: Function, line: int) -> Iterator
     module, edits = tear_down.module, list[Edit]()
     steps = (one for one in tree.nodes(tear_down.node) if one.type.endswith("_statement"))
     for step in (one for one in steps if module.line(one) >= line and module.stands_alone(one)):
-        called, inner = tree.call(step), tree.parts(step)
-        name, given = (callee(module, called), tree.arguments(called)) if called else ("", [])
-        used = meaning(module, name)
-        if step.type == "delete_statement" and inner[0].type == "subscript":
-            holder, *keys = map(module.text, tree.parts(inner[0]))
-            edits.append(module.replace(step, f"{holder}.pop({keys[0]}, None)"))
-        elif called and len(given) == 1 and name.endswith(".pop") and given[0].type != "integer":
-            edits.append(Edit(called.end_byte - 1, called.end_byte - 1, ", None"))
-        elif len(given) == 1 and (_OF_A_FILE.search(used) or _OF_A_FOLDER.search(used)):
+        if found := _key_removal(module, step):
+            edits.append(found.lenient)
+        elif path := _file_removal(module, step):
             exists = project.imports(module).of("os", "path.exists")
-            edits += module.wrap([step], f"if {exists}({module.text(given[0])}):")
+            edits += module.wrap([step], f"if {exists}({path}):")
         else:
             continue
         yield Draft(f"Have {tear_down.title} remove only what is there", module, [*edits])
