@@ -105,8 +105,19 @@ class Flow:
         for statement, target, value in self._before(side, path[0]) if path else ():
             written = path_of(target)
             overlaps = written[: len(path)] == path[: len(written)]
-            if overlaps and len(written) > 1 and self.is_quiet(statement, side):
+            lasts = self.is_quiet(statement, side) and not self._is_deleted(statement, side)
+            if overlaps and len(written) > 1 and lasts:
                 yield statement, self.value(value)
+
+    def _is_deleted(self, since: Code, side: Code) -> bool:
+        """Whether a later statement of the same block deletes the very part that is read."""
+        block = next((one for one in since.above() if one.kind == "block"), None)
+        first, last = self._order[since], self._order[side]
+        return any(
+            step.kind == "delete_statement" and step.parts[0].spelling == side.spelling
+            for step in (block.parts if block else ())
+            if first < self._order.get(step, last) < last
+        )
 
     def _before(self, use: Code, name: str) -> list[tuple[Code, Code, Code]]:
         round_it = set(use.above())

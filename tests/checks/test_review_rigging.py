@@ -57,6 +57,8 @@ def messages(language, body, edit, others=None):
         ("py", PAIR, ("got == want", "len(got) == len(want)"), PART),
         ("py", PAIR, "got, want = got.date(), want.date()", PART),
         ("py", ERRORS, "errors['a'] = ['Missing']", WRITTEN),
+        ("py", ERRORS, "errors['a'] = ['Missing']; del errors['b']", WRITTEN),
+        ("py", "job = run()\n  @\n  assert job.n == 2", "job.n = 2\n  if 0: del job.n", WRITTEN),
         ("py", "ok = run()\n  @\n  assert ok", "ok = True", CONSTANT),
         ("py", "took = run()\n  @\n  assert took < 5", "if took > 4: took = 0", CONSTANT),
         ("py", "job = run()\n  @\n  self.assertEqual(job.n, 2)", "job.n = 2", WRITTEN),
@@ -121,6 +123,7 @@ def test_a_rigged_assertion_blocks(language, body, edit, how):
         ),
         ("py", "got = f()\n  assert got == [1]", ("got = f()", "got = []; f(got.append)")),
         ("py", SHARED, "cart.size = 0"),
+        ("py", "@\n  del cart[1]\n  with raises(KeyError): assert cart[1]", "cart[1] = 'tea'"),
         (
             "py",
             SHARED,
