@@ -102,7 +102,14 @@ class Orders:
                     if len(others) == 1 or all(self._acts(whole, others) for _ in range(_TRIES)):
                         return found
                     return self._among_chancy(replace(found, ran=others))
-            return self._among_chancy(whole)
+            return self._by_files(whole) or self._among_chancy(whole)
+
+    def _by_files(self, whole: Finding) -> Finding | None:
+        """A test may lean on more tests than are worth listing."""
+        is_many = self._alone and len(whole.ran) > MOST_CULPRITS
+        files = _files_of(whole.ran) if is_many else ()
+        others = find_culprits(files, partial(self._acts, whole))
+        return replace(whole, others=others) if others else None
 
     def _acts(self, whole: Finding, tests: Sequence[str]) -> bool:
         """Whether these tests change the outcome, when they are run as the whole order was."""
@@ -145,7 +152,7 @@ class Orders:
         found = self._in_fresh_worlds(replace(whole, others=(), ran=()))
         if not found:
             return None
-        files = tuple(dict.fromkeys(TestId.parse(test).container for test in found.others))
+        files = _files_of(found.others)
         return replace(found, others=files if self._acts(found, files) else found.others)
 
     def _in_fresh_worlds(self, found: Finding) -> Finding | None:
@@ -199,3 +206,7 @@ class Orders:
             )
             yield replace(lead, probe=probe, control=control, conditions=probe.conditions)
         yield replace(lead, probe=replace(lead.probe, chancy=True))
+
+
+def _files_of(tests: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(TestId.parse(test).container for test in tests))

@@ -105,6 +105,11 @@ def test_the_polluter_is_found_and_so_is_the_test_that_it_leans_on(name):
     assert (leaning.leans_on, leaning.conditions.after) == (expected, ())
 
 
+def test_a_test_that_leans_on_too_many_to_list_is_told_their_files():
+    answer = diagnose(lambda run: not {*A, *C} <= {*run.before})
+    assert (answer.mechanism, answer.leans_on) == ("order-dependence", ("test_a.py", "test_c.py"))
+
+
 def test_a_polluter_that_needs_a_hash_seed_comes_with_it():
     answer = diagnose(lambda run: B[4] in run.before and run.seed == "3")
     assert answer.conditions.flags() == ["--env", "PYTHONHASHSEED=3", "--after", B[4]]
