@@ -53,7 +53,7 @@ def fix_here(sought: Sought, agent: str | None, *, applying: bool, as_json: bool
     with stop_on_signals() as stop:
         looked = proven_before(sought.request, sought.checkout) if applying and not agent else None
         if looked:
-            print("This patch was proven earlier, so no look is spent.", file=sys.stderr)
+            print("This patch was proven earlier, so it is not run again.", file=sys.stderr)
         ending = _Ending(looked.repair, looked) if looked else _work(sought, agent, stop)
         if applying and ending.proven and ending.looked and not stop.is_set():
             try:
@@ -127,7 +127,7 @@ def _lines(sought: Sought, ending: _Ending, agent: str | None) -> Iterator[str]:
     yield from findings(sought, found)
     if looked and (patch := ending.proven):
         yield f"\n{patch.diff}"
-        yield f"Fixed: {patch.subject}"
+        yield f"Proven patch: {patch.subject}"
         yield from (f"  {said}" for said in (ending.message, *map(describe_suite, patch.suites)))
         yield from _next_step(sought, ending, looked, patch)
         return
@@ -176,7 +176,7 @@ def _next_step(sought: Sought, ending: _Ending, looked: Looked, patch: Patch) ->
         yield f"\nApplied, with its proof in {ATTEMPTS_PATH}/. Commit it with its trailers:"
         yield f"  git add -- {paths} && git commit --reset-author -C {fix} -- {paths}"
     elif not (obstacle := ending.obstacle):
-        yield f"\nThe checkout is unchanged. To apply it, with no new look: {again}"
+        yield f"\nThe checkout is unchanged. To apply it, with no further runs: {again}"
     elif obstacle.on_head:
         yield f"\nNot applied. {_in_the_way(obstacle)} The patch is kept as the commit {fix}."
         yield f"Next: git switch -c fix-flake {found.commit[:12]} && {again}"
