@@ -1679,6 +1679,24 @@ SAMPLES = {
             pricing.assert_called_once_with()
         """,
     ),
+    "shallow_copy_in_a_class_of_the_tests": Sample(
+        value("own Shelf STOCK ['tea'] ['green']", "added"),
+        """
+        class Shelf:
+            STOCK = {"tea": {}}
+
+            def __init__(self):
+                self.stock = dict(self.STOCK)
+
+
+        def test_a():
+            Shelf().stock["tea"]["green"] = 1  # @
+
+
+        def test_b():
+            assert Shelf().stock == {"tea": {}}
+        """,
+    ),
     "leans_on_an_import": Sample(
         other("module", "wsgiref.validate"),
         """

@@ -20,7 +20,7 @@ from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.reach import Reach
 from flakewarden.checks.review.model import KnownTest
 from flakewarden.checks.runs.upload import Failure
-from tests.checks.leak_samples import SAMPLES, SHOP, other, value
+from tests.checks.leak_samples import SAMPLES, SHOP, Sample, other, value
 from tests.patches import summary
 
 TEST_FILE, OTHER_FILE = "test_it.py", "test_other.py"
@@ -150,6 +150,21 @@ def test_a_victim_that_reads_the_command_line_gets_its_own():
 def test_a_word_is_not_taken_for_a_file_in_a_temporary_folder():
     clues = other("file", "$TMPDIR/<mkdtemp at shop.py:3>/out.csv")
     assert patches(*diagnosed(SAMPLES["named_file"]._replace(clues=clues))) == []
+
+
+def test_a_file_is_removed_by_the_variable_that_holds_its_path():
+    source = """
+        def test_a():
+            path = f"receipt-{5 * 11}.txt"
+            with open(path, "x") as receipt:  # @
+                receipt.write("paid")
+
+        def test_b():
+            test_a()
+        """
+    diagnosis, files = diagnosed(Sample(other("file", "receipt-55.txt"), source))
+    (removal,) = (one for one in patches(diagnosis, files) if one.summary.startswith("Remove"))
+    assert "+    os.remove(path)" in diff(files, removal)
 
 
 @pytest.mark.parametrize("content", [b"def test_b(:\n", b"\xff", b"", b"def test_b(): pass\n"])

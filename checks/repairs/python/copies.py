@@ -102,7 +102,11 @@ def deepened(leak: Leak) -> Iterator[Draft]:
     above = clues.path[: -1 if clues.change == "mutated" else -2]
     held = {step.name for step in above if step.by == "attribute"} | {clues.subject}
     held |= {clues.fixture.name} if clues.fixture else set()
-    for host in _hosts(leak):
+    # A class of the tests' own may copy its data as it is built.
+    home = leak.project.module(clues.module_file) if may_be_held(leak) else None
+    cls = home and clues.path and home.member(home.root, clues.path[0].name)
+    methods = functions_in(home, cls) if home and cls else []
+    for host in dict.fromkeys([*_hosts(leak), *(one for one in methods if not one.is_test)]):
         if found := [*_deep_for_shallow(leak, host, held)]:
             summary = f"Give {host.title} a deep copy of {found[0][0]}"
             yield Draft(summary, host.module, [edit for _, edit in found])

@@ -9,7 +9,7 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import guards, names, tree
 from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.leaks import Leak
-from flakewarden.checks.repairs.python.paths import spellings
+from flakewarden.checks.repairs.python.paths import opened_by, spellings
 from flakewarden.checks.repairs.python.project import Draft, Function
 
 
@@ -92,6 +92,7 @@ def _removed(leak: Leak, maker: Function, path: str, uses: list[Node]) -> Iterat
     module, imports = maker.module, leak.project.imports(maker.module)
     if not leak.statement or not leak.clues or _is_tracked(leak, path):
         return
+    uses = uses or opened_by(module, leak.statement) * (len(leak.stack) == 1)
     if path.startswith("~") or (not uses and path.startswith(("/", "$"))):
         return
     written = module.text(uses[0]) if uses else module.string(path)

@@ -72,8 +72,9 @@ def uses_mock(module: Module) -> bool:
 class Imports:
     """Gives the file's spelling of each thing that a patch needs, and gathers the new imports."""
 
-    def __init__(self, module: Module) -> None:
-        self._module = module
+    def __init__(self, module: Module, *, has_backport: bool = False) -> None:
+        """`has_backport`: the files beside it take `mock` from the package of that name."""
+        self._module, self._has_backport = module, has_backport
         self._lines: set[str] = set()
 
     def of(self, origin: str, name: str = "") -> str:
@@ -95,6 +96,8 @@ class Imports:
             homes = (one.target.rpartition(".")[0] for one in imports_of(self._module))
             if home := next((one for one in homes if one in ("mock", "unittest.mock")), None):
                 return self.out_of(home, name.removeprefix("mock."))
+            if self._has_backport:
+                return self.of("mock", name.removeprefix("mock."))
         if self._is_taken(first):
             return self.of(origin, name)
         self._lines.add(f"from {origin} import {first}")

@@ -9,6 +9,7 @@ from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import Function, callee
 
 _JOINS = ("join", "Path", "abspath", "realpath", "normpath", "joinpath")
+_OPENS = ("open", "io.open", "codecs.open")
 
 
 def _content(module: Module, string: Node) -> str:
@@ -60,3 +61,10 @@ def spellings(function: Function, path: str) -> list[Node]:
     }
     constants -= names.locals_of(module, function.node)
     return [node for name, node in names.mentions(module, function.node) if name in constants]
+
+
+def opened_by(module: Module, statement: Node) -> list[Node]:
+    """The variable that holds the path, where this statement opens one file."""
+    calls = (one for one in names.calls_in(statement) if callee(module, one) in _OPENS)
+    paths = [one for called in calls for one in tree.arguments(called)[:1]]
+    return paths if [one.type for one in paths] in (["identifier"], ["attribute"]) else []

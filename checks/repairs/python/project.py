@@ -20,7 +20,9 @@ from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.semantic.form import DoesNotParse, TooLarge
 from flakewarden.checks.semantic.python_syntax import python_syntax
 
-_MOST_FILES_SEARCHED = 2000
+_MOST_FILES_SEARCHED, _MOST_FILES_BESIDE = 2000, 40
+_BACKPORT = re.compile(rb"(?m)^(?:import|from) mock\b")
+_OWN_MOCK = re.compile(rb"unittest\.mock|from unittest import .*\bmock\b")
 _USUAL_WIDTH = 88
 _NEW_HOOK = re.compile(r"\s*def (?i:set_?up|tear_?down)\w*\(.*\):\n")
 _TEST_CODE = re.compile(r"(?i)(?:^|/)(?:_*(?:unit)?test|conftest)|_tests?(?:/|\.py)")
@@ -108,8 +110,15 @@ class Project:
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self.module = cache(lambda path: Module.read(sources, path))
-        self.imports = cache(Imports)
+        self.imports = cache(lambda one: Imports(one, has_backport=self._has_backport(one.path)))
         self.is_foreign = cache(self._is_foreign)
+
+    def _has_backport(self, path: str) -> bool:
+        folder = posixpath.dirname(path)
+        near = (one for one in self.sources.paths if posixpath.dirname(one) == folder)
+        files = sorted(one for one in near if one.endswith(".py"))[:_MOST_FILES_BESIDE]
+        texts = [self.sources.read(one) or b"" for one in files]
+        return any(map(_BACKPORT.search, texts)) and not any(map(_OWN_MOCK.search, texts))
 
     def test(self, test: str) -> Function | None:
         """Its id may start from a folder below the repository's root."""

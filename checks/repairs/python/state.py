@@ -15,6 +15,7 @@ from flakewarden.checks.repairs.python import (
     fresh,
     inherited,
     leaning,
+    older,
     patching,
     per_test,
     product,
@@ -100,6 +101,10 @@ _MOST_FILES = 4
 
 
 def state_repairs(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:
+    return older.for_its_oldest_python(_written(diagnosis, sources), diagnosis, sources)
+
+
+def _written(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:
     project = Project(sources)
     is_of_state = diagnosis.mechanism in ("order-dependence", "shared-state")
     # A polluter can be mended even if the victim is a doctest, or inherited from elsewhere.

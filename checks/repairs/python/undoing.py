@@ -160,6 +160,7 @@ def through_private_names(leak: Leak) -> Iterator[Draft]:
     is_an_objects = len(named) > 1 and not named[0].name[0].isupper()
     if reach and is_near and not is_an_objects and not reach.to(named):
         prying = replace(leak, pries=True)
+        yield from islice(where_many_pollute(prying), 2)
         yield from islice(in_the_maker(prying), 2)
         yield from islice(in_the_whole_file(prying), 2)
 
