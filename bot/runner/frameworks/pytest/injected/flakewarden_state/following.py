@@ -140,5 +140,7 @@ def _last_line_counts(wanted: str, one: Difference) -> bool:
     """It does for a value that is set anew, and for a mock, which changes when it is only read."""
     is_set = one.key is not ABSENT or type(one.watch) is Setting
     if one.place.id == wanted:
-        return is_set and one.place.origin.kind != "file"
+        kind = one.place.origin.kind
+        # The current folder reads as None once it is removed, and the move there is at fault.
+        return is_set and kind != "file" and not (kind == "folder" and one.after is None)
     return any(is_mock(place.value) for place in one.place.chain)
