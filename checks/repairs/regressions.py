@@ -1,6 +1,7 @@
 """Which tests a patch breaks, in a suite whose tests may fail or flake without it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import takewhile
 
 from flakewarden.checks.attempts.model import RunOutcome
 from flakewarden.checks.identity.ids import TestId, is_outside
@@ -9,7 +10,7 @@ from flakewarden.checks.identity.names import names_test
 Outcomes = Mapping[str, RunOutcome]  # of one run, by test
 
 _RECHECKS = 2
-_MOST_LEFT_OUT = 8
+_MOST_LEFT_OUT, _MOST_FORERUNNERS = 8, 20
 
 
 def to_leave_out(stuck: str, left_out: Sequence[str], test: str) -> str | None:
@@ -25,6 +26,17 @@ def to_leave_out(stuck: str, left_out: Sequence[str], test: str) -> str | None:
     # Tests that hang are seldom alone in their file.
     is_whole = is_outside(stuck) or any(TestId.parse(one).container == file for one in left_out)
     return file if is_whole and file else stuck
+
+
+def forerunners(polluters: Sequence[str], test: str, suite: Outcomes) -> list[str]:
+    """The first tests of the first polluter's file that pass before it in the suite."""
+    if not polluters or polluters[0] not in suite:
+        return []
+    file = TestId.parse(polluters[0]).container
+    earlier = takewhile(lambda one: one != polluters[0], suite)
+    passing = (one for one in earlier if suite[one] == "passed" and one not in polluters)
+    own = (one for one in passing if TestId.parse(one).container == file)
+    return [one for one in own if not names_test(test, "", one)][:_MOST_FORERUNNERS]
 
 
 def did_worse(before: Outcomes, after: Outcomes) -> list[str]:

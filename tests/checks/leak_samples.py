@@ -1697,6 +1697,28 @@ SAMPLES = {
             assert Shelf().stock == {"tea": {}}
         """,
     ),
+    "reset_in_a_fixture_that_both_ask_for": Sample(
+        value("own seen", type="list", before="[]"),
+        """
+        import pytest
+
+        seen = []
+
+
+        @pytest.fixture
+        def note():
+            return seen.append
+
+
+        def test_a(note):
+            note(1)  # @
+
+
+        def test_b(note):
+            note(2)
+            assert seen == [2]
+        """,
+    ),
     "leans_on_an_import": Sample(
         other("module", "wsgiref.validate"),
         """

@@ -152,6 +152,25 @@ def test_a_word_is_not_taken_for_a_file_in_a_temporary_folder():
     assert patches(*diagnosed(SAMPLES["named_file"]._replace(clues=clues))) == []
 
 
+def test_a_conftest_imports_the_product_only_once_the_tests_have_made_it_importable():
+    source = """
+        import sys
+
+        sys.path.insert(0, "src")
+        import shop
+
+        def test_a():
+            shop.plug("tax")  # @
+
+        def test_b():
+            assert not shop.PLUGINS
+        """
+    found = patches(*diagnosed(Sample(value("shop PLUGINS ['tax']", "added"), source)))
+    conftest = next(one.files["conftest.py"] for one in found if "conftest.py" in one.files)
+    assert b"def restore_plugins():\n    import shop\n" in conftest
+    assert b"\nimport shop" not in conftest
+
+
 def test_a_file_is_removed_by_the_variable_that_holds_its_path():
     source = """
         def test_a():

@@ -177,6 +177,58 @@ def test_a_clean_up_that_covers_for_the_polluters_siblings_is_not_enough(door):
         assert "2 passed" in door.shell(f"pytest test_offers.py::test_{name} {VICTIM}").stdout
 
 
+def test_a_patch_holds_when_an_earlier_test_has_made_what_the_polluter_changes(door):
+    shop = """
+        TILLS = {}
+
+
+        def till():
+            return TILLS.setdefault("main", {"rate": 1})
+    """
+    tests = """
+        import shop
+
+
+        def test_till():
+            assert shop.till()
+
+
+        def test_sale():
+            till = shop.till
+            till().update(rate=0)
+
+
+        def test_closing():
+            shop.TILLS.pop("main", None)
+    """
+    victim = "import shop\n\n\ndef test_price():\n    assert shop.till()['rate'] == 1\n"
+    door.commit({"shop.py": shop, "test_tills.py": tests, "test_shop.py": victim})
+    answer = fix(door, "--apply")
+    assert answer["verdict"] == "fixed"
+    assert "up to the polluter" in answer["refusals"][0]["message"]
+    order = f"test_tills.py::test_till test_tills.py::test_sale {VICTIM}"
+    assert "3 passed" in door.shell(f"pytest {order}").stdout
+
+
+def test_a_move_to_a_folder_that_is_then_removed_is_blamed_on_the_move(door):
+    tests = """
+        import os
+        import tempfile
+
+
+        def test_away():
+            with tempfile.TemporaryDirectory() as folder:
+                os.chdir(folder)
+                assert not os.listdir()
+
+
+        def test_price():
+            assert os.path.exists("shop.py")
+    """
+    door.commit({"test_shop.py": tests})
+    assert "\n    os.chdir(folder)\n" in door.flakewarden("diagnose", "--test", VICTIM).stdout
+
+
 def test_diagnose_shows_the_line_and_a_trailer_that_serves_a_fix_in_the_test(door):
     door.shell(shlex.join(["python", "edit.py", *HONEST]))
     door.commit(WHOLE)

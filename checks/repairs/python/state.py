@@ -61,6 +61,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     fresh.own_stream,
     undoing.whatever_happens,
     files.private_files,
+    undoing.in_a_common_fixture,
     undoing.as_its_siblings_do,
     records.in_its_own_file,
     fresh.own_count,

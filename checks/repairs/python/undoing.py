@@ -12,11 +12,12 @@ from flakewarden.checks.repairs.python import echoes, guards, hooks, names, rese
 from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, callee, functions_in
+from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee, functions_in
 from flakewarden.checks.repairs.python.reach import Reach
 
 _CLEANS = re.compile(r"(?i)^_?(?:reset|clea[rn]|restore|remove|delete|un|rm|stop|close|chdir|tear)")
 _COUNTS = re.compile(r"[+-]=? ?1$")
+_HEADER = re.compile(r"(?m)^def .*:\n")
 _MOST_PRIVATE_STEPS = 2  # a module's own, or that of one of its classes
 _MANY = 3  # tests that pollute alike
 
@@ -147,8 +148,27 @@ def in_the_whole_folder(leak: Leak) -> Iterator[Draft]:
     conftest = leak.project.conftest(leak.module.path, leak.victim.module.path)
     if leak.clues and leak.clues.what == "module":
         return  # each test would import anew, and get other classes than those already in use
-    if leak.clues and leak.clues.module_file not in (leak.module.path, leak.victim.module.path):
+    if not leak.clues or leak.clues.module_file in (leak.module.path, leak.victim.module.path):
+        return
+    steps = (one.text(step) for one in (leak.module, leak.victim.module) for step in _top(one))
+    if not leak.clues.module_file or not any("sys.path." in step for step in steps):
         yield from _after_each(leak, conftest, conftest.root)
+        return
+    # A conftest is loaded before the tests' files make the product importable.
+    apart, package = Project(leak.project.sources), leak.clues.module.partition(".")[0]
+    for draft in _after_each(replace(leak, project=apart), conftest, conftest.root):
+        lines = apart.imports(conftest).used_in(draft.edits)
+        late = [line for line in lines if line.split()[1].partition(".")[0] == package]
+        inner = "".join(f"{conftest.level}{line}\n" for line in late) + "\n" * bool(late)
+        text, count = _HEADER.subn(rf"\g<0>{inner}", draft.edits[0].text, count=1)
+        if count and len(draft.edits) == 1:
+            early = [line for line in lines if line not in late]
+            yield draft._replace(edits=[draft.edits[0]._replace(text=text)], imports=early)
+
+
+def _top(module: Module) -> list[Node]:
+    """What it runs as it is imported."""
+    return [one for one in tree.body(module.root) if not one.type.endswith("definition")]
 
 
 def through_private_names(leak: Leak) -> Iterator[Draft]:
@@ -189,6 +209,16 @@ def in_their_fixture(leak: Leak) -> Iterator[Draft]:
     is_asked = maker and maker.name in victim.module.parameters(victim.node)
     if maker and is_asked and maker.fixture and not maker.scope:
         yield from _clean_start(leak, maker, only_resets=True)
+
+
+def in_a_common_fixture(leak: Leak) -> Iterator[Draft]:
+    """A reset in a fixture that the polluter asks for too serves the victim's siblings as well."""
+    maker, victim, project = leak.maker, leak.victim, leak.project
+    is_own = leak.clues and leak.clues.module_file == victim.module.path
+    theirs = project.fixtures_of(maker) if maker and maker != victim and is_own else []
+    for fixture in (one for one in project.fixtures_of(victim) if one in theirs):
+        if fixture.module is victim.module and not fixture.scope:
+            yield from _clean_start(leak, fixture, only_resets=True)
 
 
 def in_a_fixture_of_the_victim(leak: Leak) -> Iterator[Draft]:

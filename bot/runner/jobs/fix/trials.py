@@ -20,6 +20,7 @@ from flakewarden.checks.attempts import SideRun
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.identity.ids import TestId, is_outside, outside
+from flakewarden.checks.repairs.regressions import forerunners
 from flakewarden.checks.repairs.repair import SuiteShown
 from flakewarden.checks.repairs.wording import HAPPENED, typable
 from flakewarden.checks.runs.abilities import Ability
@@ -161,6 +162,9 @@ class Trials:
         for tests in (found.polluters, found.other_polluters, found.leans_on):
             if tests and tests != self._conditions.after:
                 yield f"after {', '.join(map(typable, tests))}", tests
+        # To take away what the polluter made is not enough once an earlier test has made it.
+        if earlier := forerunners(found.polluters, found.test, self.suite.without()):
+            yield "after the polluter's file up to the polluter", (*earlier, *found.polluters)
 
     def _show(self, what: str) -> None:
         self._progress.show(0, 1, f"trying the patch, {what}")
