@@ -210,6 +210,26 @@ def test_a_patch_holds_when_an_earlier_test_has_made_what_the_polluter_changes(d
     assert "3 passed" in door.shell(f"pytest {order}").stdout
 
 
+def test_a_patch_that_makes_a_failing_polluter_crash_sooner_is_refused(door):
+    tests = """
+        import shop
+
+
+        def test_price():
+            assert shop.price(1.5) == 1.5
+
+
+        def test_tax():
+            shop.settings["tax"] = 1
+            assert shop.price(1) == 3
+    """
+    door.commit({"test_shop.py": tests})
+    crash = ("test_shop.py", "def test_tax():|", "def test_tax():|    shop.begin()|")
+    answer = fix(door, "--with", agent(door, [crash]))
+    assert answer["verdict"] == "refused"
+    assert "test_tax fails in another way" in answer["refusals"][0]["message"]
+
+
 def test_a_move_to_a_folder_that_is_then_removed_is_blamed_on_the_move(door):
     tests = """
         import os

@@ -117,6 +117,7 @@ class Trials:
         if is_of_state:
             self._reorder(commit, replace(calm, scope="last"), "after every other test")
             self._before_its_setters(commit, calm)
+            self._with_its_failing_polluters(commit, calm)
         return shown
 
     def _after_the_polluters_siblings(self, commit: str, calm: Trial) -> None:
@@ -130,19 +131,36 @@ class Trials:
 
     def _before_its_setters(self, commit: str, calm: Trial) -> None:
         """A set-up that the test has borrowed must not make a polluter of it."""
-        bench, request = self._bench, self._request
-        conditions = replace(calm.conditions, after=(calm.test,))
+        bench, conditions = self._bench, replace(calm.conditions, after=(calm.test,))
         for setter in self._diagnosis.leans_on:
             if is_outside(setter) or setter == calm.test:
                 continue
             self._show(f"before {typable(setter)}")
-            files = find_target(
-                self._checkout, [commit], setter, request.suite, request.policy, conditions
-            ).files
-            trial = replace(calm, test=setter, files=files, conditions=conditions)
+            trial = self._of_another(setter, commit, replace(calm, conditions=conditions))
             seen = bench.run(commit, trial)
             if seen.outcome == "failed" and bench.run(bench.parent, trial).outcome == "passed":
                 raise Pollutes(commit, setter, _said(seen))
+
+    def _with_its_failing_polluters(self, commit: str, calm: Trial) -> None:
+        """The suite does not show that one which fails anyway now crashes before it pollutes."""
+        bench, usual = self._bench, self.suite.without()
+        for polluter in self._diagnosis.polluters:
+            if usual.get(polluter) != "failed" or is_outside(polluter) or polluter == calm.test:
+                continue
+            self._show(f"how {typable(polluter)} fails")
+            trial = self._of_another(polluter, commit, calm)
+            was, now = (bench.run(one, trial) for one in (bench.parent, commit))
+            old, new = ({sign(f).location for f in one.evidence.failures} for one in (was, now))
+            if not new <= old:
+                said = f"With it, {typable(polluter)} fails in another way than it did."
+                raise Refused("breaks-others", said, _said(now))
+
+    def _of_another(self, test: str, commit: str, trial: Trial) -> Trial:
+        request = self._request
+        target = find_target(
+            self._checkout, [commit], test, request.suite, request.policy, trial.conditions
+        )
+        return replace(trial, test=test, files=target.files)
 
     def _in_own_file(self, commit: str, calm: Trial) -> None:
         name = TestId.parse(calm.test)
