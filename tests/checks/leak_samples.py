@@ -12,6 +12,7 @@ import functools
 import os
 
 DEFAULTS = {"size": 1}
+LEVELS = {"till": {"level": "quiet"}}
 MENU = []
 PLUGINS = {}
 currency = "EUR"
@@ -134,6 +135,13 @@ def wrap(item, box=[]):
 def options(**given):
     chosen = DEFAULTS
     chosen.update(given)  # @2 DEFAULTS
+    return chosen
+
+
+def shout():
+    chosen = LEVELS
+    for one in chosen.values():
+        one["level"] = "loud"  # @2 LEVELS
     return chosen
 
 
@@ -1718,6 +1726,21 @@ SAMPLES = {
             note(2)
             assert seen == [2]
         """,
+    ),
+    "product_changes_a_part_of_its_constant": Sample(
+        value("shop LEVELS ['till'] ['level']", "rebound"),
+        """
+        import shop
+
+
+        def test_a():
+            shop.shout()  # @
+
+
+        def test_b():
+            assert shop.LEVELS["till"]["level"] == "quiet"
+        """,
+        best=1,
     ),
     "leans_on_an_import": Sample(
         other("module", "wsgiref.validate"),

@@ -171,6 +171,38 @@ def test_a_conftest_imports_the_product_only_once_the_tests_have_made_it_importa
     assert b"\nimport shop" not in conftest
 
 
+@pytest.mark.parametrize(
+    ("body", "is_moved"),
+    [
+        ("assert not os.path.exists('export.csv')", False),
+        ("path = 'export.csv'; shop.price(); assert not os.path.isfile(path)", False),
+        ("assert not Path('export.csv').exists()", False),
+        ("path = 'export.csv'; shop.export(path); assert os.path.exists(path)", True),
+    ],
+)
+def test_a_victim_is_not_sent_to_look_where_the_product_never_writes(body, is_moved):
+    source = "def test_a():\n    shop.export()  # @\n\ndef test_b():\n    "
+    found = patches(
+        *diagnosed(Sample(other("file", "export.csv"), source + body.replace("; ", "\n    ")))
+    )
+    assert any("test_b keep export.csv" in one.summary for one in found) == is_moved
+
+
+def test_a_borrowed_call_keeps_no_name_that_only_a_check_read():
+    source = """
+        def test_a():
+            with open("log", "w"):  # @
+                sold = shop.sell()
+                first = sold[0]
+                assert first
+
+        def test_b():
+            assert open("log")
+        """
+    diagnosis, files = diagnosed(Sample(other("file", "log"), source, leans=True))
+    assert "+        shop.sell()\n" in diff(files, patches(diagnosis, files)[0])
+
+
 def test_a_file_is_removed_by_the_variable_that_holds_its_path():
     source = """
         def test_a():

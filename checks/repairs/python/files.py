@@ -9,7 +9,7 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import guards, names, tree
 from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.leaks import Leak
-from flakewarden.checks.repairs.python.paths import opened_by, spellings
+from flakewarden.checks.repairs.python.paths import is_handed_over, opened_by, spellings
 from flakewarden.checks.repairs.python.project import Draft, Function
 
 
@@ -35,7 +35,8 @@ def _private_folder(leak: Leak, maker: Function) -> tuple[list[Edit], list[str],
 
 def _moved(leak: Leak, maker: Function, path: str, uses: list[Node]) -> Iterator[Draft]:
     module, imports = maker.module, leak.project.imports(maker.module)
-    if not (folder := _private_folder(leak, maker)):
+    # If the test only looks there, the product picks the path, and would no longer be watched.
+    if not is_handed_over(maker, uses) or not (folder := _private_folder(leak, maker)):
         return
     asked, lines, home = folder
     name, old = module.string(posixpath.basename(path)), module.text(uses[0])

@@ -1,6 +1,8 @@
 """Where a test's code writes out the path of a file or folder."""
 
 import posixpath
+import re
+from collections.abc import Iterable
 
 from tree_sitter import Node
 
@@ -9,6 +11,9 @@ from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import Function, callee
 
 _JOINS = ("join", "Path", "abspath", "realpath", "normpath", "joinpath")
+_LOOKS_OR_REMOVES = re.compile(
+    r"(?:^|\.)(?:l?exists|is_?(?:file|dir)|listdir|glob|remove|unlink|rmdir|rmtree)$"
+)
 _OPENS = ("open", "io.open", "codecs.open")
 
 
@@ -68,3 +73,21 @@ def opened_by(module: Module, statement: Node) -> list[Node]:
     calls = (one for one in names.calls_in(statement) if callee(module, one) in _OPENS)
     paths = [one for called in calls for one in tree.arguments(called)[:1]]
     return paths if [one.type for one in paths] in (["identifier"], ["attribute"]) else []
+
+
+def is_handed_over(function: Function, uses: Iterable[Node]) -> bool:
+    """Whether it does more with this path than to look for it, or to remove it."""
+    module = function.module
+    for use in uses:
+        sides = tree.assignment(tree.statement_of(use))
+        if sides and sides[1] == use and sides[0].type == "identifier":
+            name = module.text(sides[0])
+            later = (node for one, node in names.mentions(module, function.node) if one == name)
+            if is_handed_over(function, [one for one in later if one.start_byte > use.end_byte]):
+                return True
+            continue
+        calls = [callee(module, one) for one in tree.ancestors(use) if one.type == "call"]
+        given = next((one for one in calls if not one.endswith((*_JOINS, "str"))), "")
+        if not _LOOKS_OR_REMOVES.search(given):
+            return True
+    return False

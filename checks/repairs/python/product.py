@@ -85,7 +85,9 @@ def _alias(leak: Leak) -> tuple[Module, Node] | None:
     for sides in filter(None, map(tree.assignment, tree.nodes(scope))) if scope else ():
         target, value = sides
         is_it = module.text(value).rpartition(".")[2] == held[0] and not _MEANT.search(held[0])
-        if is_it and module.text(target) in module.text(statement):
+        # The line may change a part of it, which a loop has handed on.
+        is_near = tree.around(value, tree.FUNCTION) == tree.around(statement, tree.FUNCTION)
+        if is_it and (is_near or module.text(target) in module.text(statement)):
             return module, value
     return None
 

@@ -33,11 +33,17 @@ class Slice:
 
     def lines(self, wanted: set[str]) -> list[str] | None:
         """Without the assertions, and the names that neither it nor `wanted` has a use for."""
-        wanted = wanted | names.read(self.module, *self.code())
-        found = [self._lines(step, wanted) for step in self.steps]
-        if any(some is None for some in found):
-            return None
-        return [line for some in found for line in some or ()]
+        read = names.read(self.module, *self.code())
+        while True:
+            found = [self._lines(step, wanted | read) for step in self.steps]
+            if any(some is None for some in found):
+                return None
+            lines = [line for some in found for line in some or ()]
+            # A line that was left out may have been the last to read a name.
+            words = re.findall(r"\w+", "\n".join(lines))
+            if not (idle := {name for name in read if words.count(name) == 1}):
+                return lines
+            read -= idle
 
     def code(self) -> Iterator[Node]:
         """What is left of its statements."""
