@@ -230,6 +230,35 @@ def test_a_patch_that_makes_a_failing_polluter_crash_sooner_is_refused(door):
     assert "test_tax fails in another way" in answer["refusals"][0]["message"]
 
 
+def test_the_line_is_the_polluters_own_and_not_its_decorators(door):
+    wrapper = """
+        import functools
+
+
+        def logged(test):
+            return functools.wraps(test)(lambda **given: test(**given))
+    """
+    tests = """
+        import pytest
+
+        import shop
+        from wrapper import logged
+
+
+        @pytest.mark.parametrize("tax", [1])
+        @logged
+        def test_tax(tax):
+            shop.settings["tax"] = tax
+
+
+        def test_price():
+            assert shop.price(1.5) == 1.5
+    """
+    door.commit({"wrapper.py": wrapper, "test_shop.py": tests})
+    said = door.flakewarden("diagnose", "--test", VICTIM).stdout
+    assert '\n    shop.settings["tax"] = tax\n' in said
+
+
 def test_a_move_to_a_folder_that_is_then_removed_is_blamed_on_the_move(door):
     tests = """
         import os

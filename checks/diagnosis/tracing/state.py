@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from flakewarden.checks.diagnosis.culprits import Culprit, Frame
 from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped, location_of
@@ -14,6 +14,7 @@ from flakewarden.checks.diagnosis.probes import Probes
 from flakewarden.checks.diagnosis.tracing.state_answer import Answer, Change, orders, read_answer
 from flakewarden.checks.diagnosis.tracing.state_clues import with_neighbours
 from flakewarden.checks.diagnosis.tracing.state_narrowing import Effect, narrow
+from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.runs.abilities import Ability
 
 _MECHANISMS = ("order-dependence", "shared-state")
@@ -124,7 +125,10 @@ class _Runs:
 
 def _place(change: Change) -> Frame | None:
     """The last line in the file that set the change going, which is where a test would undo it."""
-    own = takewhile(lambda frame: frame.file == change.stack[0].file, change.stack)
+    # A decorator of the project's own may run before the test.
+    name = TestId.parse(change.test or "").path[-1:]
+    stack = [*dropwhile(lambda frame: (frame.function,) != name, change.stack)] or change.stack
+    own = takewhile(lambda frame: frame.file == stack[0].file, stack)
     return [None, *own][-1]
 
 
