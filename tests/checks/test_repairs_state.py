@@ -203,6 +203,16 @@ def test_a_borrowed_call_keeps_no_name_that_only_a_check_read():
     assert "+        shop.sell()\n" in diff(files, patches(diagnosis, files)[0])
 
 
+def test_an_item_of_an_array_does_not_go_through_monkeypatch():
+    source = (
+        "GRID = zeros(2)\n\ndef test_a():\n    GRID[0] = 1  # @\n\ndef test_b():\n    f(GRID)\n"
+    )
+    diagnosis, files = diagnosed(Sample(value("own GRID", type="numpy.ndarray"), source))
+    shown = [diff(files, one) for one in patches(diagnosis, files)]
+    assert shown
+    assert "setitem" not in "".join(shown)
+
+
 def test_a_file_is_removed_by_the_variable_that_holds_its_path():
     source = """
         def test_a():

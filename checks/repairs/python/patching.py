@@ -160,7 +160,8 @@ def as_a_patch(leak: Leak) -> Iterator[Draft]:
     if not maker:
         yield from _at_import(leak, change)
         return
-    if not leak.culprit and is_local(maker, change):
+    is_array = leak.clues and leak.clues.type.endswith("ndarray")  # `setitem` needs a mapping
+    if (not leak.culprit and is_local(maker, change)) or (is_array and change.method == "setitem"):
         return
     if not (maker.is_test or maker.fixture or maker.cls or maker.name in hooks.TEAR_DOWN):
         yield from _in_a_helper(leak, maker, change)
