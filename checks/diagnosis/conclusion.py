@@ -5,8 +5,8 @@ from dataclasses import replace
 from flakewarden.checks.attempts import bar
 from flakewarden.checks.diagnosis.experiment import Experiment
 from flakewarden.checks.diagnosis.lead import Lead
-from flakewarden.checks.diagnosis.model import NO_RUNS, Diagnosis, Tried, Unconfirmed
-from flakewarden.checks.diagnosis.probes import IN_SUITE, PLAIN
+from flakewarden.checks.diagnosis.model import Diagnosis, Tried, Unconfirmed
+from flakewarden.checks.diagnosis.probes import PLAIN
 from flakewarden.checks.diagnosis.rates import describe_rate, runs_to_ask
 from flakewarden.checks.identity.ids import TestId
 
@@ -108,8 +108,12 @@ def _without_a_finding(experiment: Experiment) -> list[str]:
         said.append(f"It failed all {plain.runs} runs: here it is broken, and not flaky.")
     elif plain.runs:
         said.append(f"Alone it {describe_rate(plain)}, and no condition changed that.")
-    if not plain.failed and experiment.tallies.get(IN_SUITE, NO_RUNS).failed:
-        said.append("It did fail in its suite, so another test may be leaving state behind.")
+    if not plain.failed:
+        said += [
+            f"It did fail {count.failed} of {count.runs} runs {name}, but no cause was confirmed."
+            for name, count in experiment.tallies.items()
+            if count.failed
+        ]
     if experiment.stuck:
         said.append(f"Left out, as it hung or ended its process: {'; '.join(experiment.stuck)}.")
     if experiment.unpaired:

@@ -110,6 +110,13 @@ def test_a_test_that_leans_on_too_many_to_list_is_told_their_files():
     assert (answer.mechanism, answer.leans_on) == ("order-dependence", ("test_a.py", "test_c.py"))
 
 
+def test_a_failure_that_led_nowhere_is_still_mentioned():
+    failures = iter([True])
+    answer = diagnose(lambda run: C[0] in run.before and next(failures, False))
+    assert answer.mechanism is None
+    assert any(one.startswith("It did fail 1 of ") for one in answer.evidence)
+
+
 def test_a_polluter_that_needs_a_hash_seed_comes_with_it():
     answer = diagnose(lambda run: B[4] in run.before and run.seed == "3")
     assert answer.conditions.flags() == ["--env", "PYTHONHASHSEED=3", "--after", B[4]]
