@@ -105,8 +105,9 @@ class Flow:
         for statement, target, value in self._before(side, path[0]) if path else ():
             written = path_of(target)
             overlaps = written[: len(path)] == path[: len(written)]
-            lasts = self.is_quiet(statement, side) and not self._is_deleted(statement, side)
-            if overlaps and len(written) > 1 and lasts:
+            if not overlaps or len(written) < 2:
+                continue
+            if self.is_quiet(statement, side) and not self._is_deleted(statement, side):
                 yield statement, self.value(value)
 
     def _is_deleted(self, since: Code, side: Code) -> bool:
