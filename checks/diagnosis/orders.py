@@ -13,7 +13,7 @@ from flakewarden.checks.diagnosis.experiment import Experiment, Seen, location_o
 from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.probes import Probe, Probes
 from flakewarden.checks.diagnosis.suite import Suite
-from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.identity.ids import containers_of
 from flakewarden.checks.runs.abilities import Ability
 from flakewarden.checks.runs.upload import Failure
 
@@ -107,7 +107,7 @@ class Orders:
     def _by_files(self, whole: Finding) -> Finding | None:
         """A test may lean on more tests than are worth listing."""
         is_many = self._alone and len(whole.ran) > MOST_CULPRITS
-        files = _files_of(whole.ran) if is_many else ()
+        files = containers_of(whole.ran) if is_many else ()
         others = find_culprits(files, partial(self._acts, whole))
         return replace(whole, others=others) if others else None
 
@@ -152,7 +152,7 @@ class Orders:
         found = self._in_fresh_worlds(replace(whole, others=(), ran=()))
         if not found:
             return None
-        files = _files_of(found.others)
+        files = containers_of(found.others)
         return replace(found, others=files if self._acts(found, files) else found.others)
 
     def _in_fresh_worlds(self, found: Finding) -> Finding | None:
@@ -206,7 +206,3 @@ class Orders:
             )
             yield replace(lead, probe=probe, control=control, conditions=probe.conditions)
         yield replace(lead, probe=replace(lead.probe, chancy=True))
-
-
-def _files_of(tests: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(TestId.parse(test).container for test in tests))

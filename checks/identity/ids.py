@@ -5,7 +5,7 @@ imports this module, so it loads only the standard library.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -114,6 +114,11 @@ def outsides_of(test: str) -> Iterator[str]:
     for depth in range(len(parts.path)):
         group = parts._replace(path=(*parts.path[:depth], OUTSIDE), case="")
         yield from {str(group), str(group._replace(project=""))}
+
+
+def containers_of(tests: Iterable[str]) -> tuple[str, ...]:
+    """Their files or packages, each once, in the tests' order."""
+    return tuple(dict.fromkeys(TestId.parse(test).container for test in tests))
 
 
 def without_project(name: str) -> str:

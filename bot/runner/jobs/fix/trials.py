@@ -19,7 +19,7 @@ from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts import SideRun
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis
-from flakewarden.checks.identity.ids import TestId, is_outside, outside
+from flakewarden.checks.identity.ids import TestId, containers_of, is_outside, outside
 from flakewarden.checks.repairs.regressions import forerunners
 from flakewarden.checks.repairs.repair import SuiteShown
 from flakewarden.checks.repairs.wording import HAPPENED, typable
@@ -124,7 +124,7 @@ class Trials:
         """They often leak in the same way, and the polluter's new clean-up may cover for them."""
         others = (one for one in self._diagnosis.polluters if one != calm.test)
         mended = [one for one in others if TestId.parse(one).path and not is_outside(one)]
-        if files := tuple(dict.fromkeys(TestId.parse(one).container for one in mended)):
+        if files := containers_of(mended):
             conditions = replace(calm.conditions, after=files)
             trial = replace(calm, conditions=conditions, without=(*calm.without, *mended))
             self._reorder(commit, trial, "after the other tests of the polluter's file")

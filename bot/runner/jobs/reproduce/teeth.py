@@ -17,7 +17,7 @@ from flakewarden.bot.runner.harness.worktree import Worktree
 from flakewarden.bot.runner.jobs.reproduce.pair import Stand
 from flakewarden.checks.attempts import Evidence, SideRun
 from flakewarden.checks.attempts.teeth import Teeth
-from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.identity.ids import TestId, containers_of
 from flakewarden.checks.runs.upload import Failure
 from flakewarden.checks.teeth import examination, findings
 from flakewarden.checks.teeth.change import Change, Version
@@ -90,7 +90,7 @@ def _version(
     files = [path for path in dict.fromkeys(harness_knows) if path and read(path) is not None]
     files = files or mentioning({name.title}, "")
     near = files[0] if files else ""
-    others = dict.fromkeys(TestId.parse(test).container for test in first)
+    others = containers_of(first)
     before = [path for path in others if path in tree.files]
     if first and not before:  # their names start with no file
         before = mentioning({TestId.parse(test).title for test in first[:_MOST_SEARCHED]}, near)
