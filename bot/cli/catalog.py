@@ -22,6 +22,10 @@ COMMANDS = {
     "seal": Listed(None, "Write or check the digest of the property corpus."),
     "hook": Listed(None, "Catch mistakes in a commit, as a git hook."),
     "doctor": Listed(None, "Say what to mend in a checkout, and on the server in the App."),
+    "hunt": Listed("runner", "Find a suite's flaky tests, with their causes.", needs_posix=True),
+    "screen": Listed(
+        "runner", "Do the same for the tests that a patch adds or edits.", needs_posix=True
+    ),
     "reproduce": Listed("runner", "Run a test on a fix and on its parent.", needs_posix=True),
     "measure": Listed(
         "runner", "Count how often a test fails, or check a whole suite.", needs_posix=True

@@ -1,4 +1,4 @@
-"""The flags that `run` and `upload` share, named as the fields of `Flags`."""
+"""The flags that `run`, `upload` and `screen` share, named as the fields of `Flags`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -20,6 +20,8 @@ _OPTIONS = (
         metavar="I/N",
         help="Which part of the suite this job runs.",
     ),
+)
+_OF_THE_JOB = (
     _elsewhere("--repo", help="OWNER/NAME. By default from the origin remote."),
     _elsewhere("--branch", help="The branch that was pushed to."),
     _elsewhere("--pull", type=_FROM_ONE, metavar="N", help="The pull request's number."),
@@ -32,6 +34,13 @@ _OPTIONS = (
 
 
 def options(command: Callable[..., None]) -> Callable[..., None]:
+    command = of_the_job(command)
     for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def of_the_job(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OF_THE_JOB):
         command = option(command)
     return command

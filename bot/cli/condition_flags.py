@@ -1,4 +1,4 @@
-"""The flags that `reproduce`, `measure`, `diagnose` and `fix` share."""
+"""The flags that the commands which run tests share."""
 
 import math
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from flakewarden.checks.attempts.conditions import (
     Conditions,
     read_variable,
 )
+from flakewarden.checks.errors import BadInput
 
 _condition = partial(click.option, cls=InSection, section="Conditions")
 _count = partial(_condition, type=int, metavar="N")
@@ -103,6 +104,26 @@ def of_a_search(function: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_SEARCH):
         function = option(function)
     return function
+
+
+def of_a_hunt(function: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the flags of a hunt."""
+    budget = click.option(
+        "--budget",
+        type=float,
+        metavar="S",
+        help="Seconds for it, after the set-up; 300 by default.",
+    )
+    for option in reversed((budget, suite, env, setup, alongside, timeout, command)):
+        function = option(function)
+    return function
+
+
+def budget_of(typed: float | None, usual: int) -> int:
+    seconds = usual if typed is None else whole_seconds(typed)
+    if not 1 <= seconds <= MAX_TIMEOUT:
+        raise BadInput(f"--budget must be from 1 to {MAX_TIMEOUT:,} seconds, not {typed:g}")
+    return seconds
 
 
 def conditions_of(env: tuple[str, ...], timeout: float, **others: Any) -> Conditions:

@@ -15,7 +15,7 @@ from flakewarden.bot.runner.jobs.diagnose import DEFAULT_BUDGET, diagnose
 from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts.conditions import MAX_TIMEOUT
 from flakewarden.checks.diagnosis import REMEDIES, Diagnosis
-from flakewarden.checks.errors import BadInput
+from flakewarden.checks.diagnosis.culprits import Culprit
 from flakewarden.checks.identity.trailers import Claim, write_claim
 from flakewarden.checks.repairs.wording import describe_culprit, typable
 from flakewarden.checks.repository.git import read_file
@@ -25,7 +25,7 @@ _SOURCE_CHARS = 120
 
 @dataclass(frozen=True)
 class Sought:
-    """What was typed for a diagnosis."""
+    """What was typed for a diagnosis, or for a hunt."""
 
     request: JobRequest
     checkout: Checkout
@@ -38,9 +38,12 @@ class Sought:
             [] if self.checkout.resolve("HEAD") == answer.commit else ["--rev", answer.commit[:12]]
         )
         words += [word for location in self.locations for word in ("--location", location)]
+        return command_for(name, answer, answer.test, *words, *self.surroundings, *more)
+
+    @property
+    def surroundings(self) -> list[str]:
         asked = self.request.conditions
-        needed = asked.redacted(redactor(self.checkout, asked)).flags()
-        return command_for(name, answer, answer.test, *words, *needed, *more)
+        return asked.redacted(redactor(self.checkout, asked)).flags()
 
     def with_more_time(self, name: str, answer: Diagnosis) -> str:
         return self.again(name, answer, "--budget", str(min(3 * self.budget, MAX_TIMEOUT)))
@@ -49,9 +52,7 @@ class Sought:
 def local_search(
     test: str, rev: str, suite: str, budget: float | None, location: tuple[str, ...], **typed: Any
 ) -> Sought:
-    seconds = DEFAULT_BUDGET if budget is None else flags.whole_seconds(budget)
-    if not 1 <= seconds <= MAX_TIMEOUT:
-        raise BadInput(f"--budget must be from 1 to {MAX_TIMEOUT:,} seconds, not {budget:g}")
+    seconds = flags.budget_of(budget, DEFAULT_BUDGET)
     local = local_job(test, suite, rev, flags.conditions_of(**typed))
     return Sought(*local, tuple(text.strip() for text in location), seconds)
 
@@ -97,14 +98,19 @@ def findings(sought: Sought, answer: Diagnosis) -> Iterator[str]:
 
 
 def _causes(sought: Sought, answer: Diagnosis) -> Iterator[str]:
-    checkout = sought.checkout
     for culprit in answer.culprits:
         yield f"\nCause: {describe_culprit(culprit)}"
-        if culprit.file and culprit.line:
-            source = (read_file(checkout, answer.commit, culprit.file) or b"").splitlines()
-            line = b"".join(source[culprit.line - 1 : culprit.line]).decode(errors="replace")
-            line = redactor(checkout, sought.request.conditions).redact(line.strip())
-            yield from [f"    {one_line(line[:_SOURCE_CHARS])}"] if line else ()
+        yield from [f"    {line}"] if (line := source_of(sought, culprit)) else ()
+
+
+def source_of(sought: Sought, culprit: Culprit) -> str:
+    """The culprit's line of code, if that is known."""
+    if not (culprit.file and culprit.line):
+        return ""
+    checkout, request = sought.checkout, sought.request
+    source = (read_file(checkout, request.commit, culprit.file) or b"").splitlines()
+    line = b"".join(source[culprit.line - 1 : culprit.line]).decode(errors="replace")
+    return one_line(redactor(checkout, request.conditions).redact(line.strip())[:_SOURCE_CHARS])
 
 
 def by_hand(sought: Sought, answer: Diagnosis, name: str) -> Iterator[str]:

@@ -5,8 +5,9 @@ import shlex
 import sys
 import textwrap
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 
 from flakewarden.bot.cli.diagnosing import Sought, by_hand, conditions_as_flags, findings
 from flakewarden.bot.cli.measuring import command_for, raise_unless_it_ran
@@ -24,7 +25,9 @@ from flakewarden.checks.repairs.wording import describe_suite
 
 
 @dataclass(frozen=True)
-class _Ending:
+class Ending:
+    """What has come of one repair."""
+
     repair: Repair
     looked: Looked | None = None
     applied: bool = False
@@ -54,7 +57,7 @@ def fix_here(sought: Sought, agent: str | None, *, applying: bool, as_json: bool
         looked = proven_before(sought.request, sought.checkout) if applying and not agent else None
         if looked:
             print("This patch was proven earlier, so it is not run again.", file=sys.stderr)
-        ending = _Ending(looked.repair, looked) if looked else _work(sought, agent, stop)
+        ending = Ending(looked.repair, looked) if looked else _work(sought, agent, stop)
         if applying and ending.proven and ending.looked and not stop.is_set():
             try:
                 apply(sought.checkout, ending.looked.attempt)
@@ -62,14 +65,30 @@ def fix_here(sought: Sought, agent: str | None, *, applying: bool, as_json: bool
             except NotApplied as obstacle:
                 ending = replace(ending, obstacle=obstacle)
     if as_json:
-        print_json(_as_json(ending))
+        print_json(ending_as_json(ending))
     else:
         print("\n".join(_lines(sought, ending, agent)))
     return 0 if ending.proven and ending.applied == applying else 1
 
 
-def _work(sought: Sought, agent: str | None, stop: threading.Event) -> _Ending:
-    request, checkout, said = sought.request, sought.checkout, set[str]()
+def _work(sought: Sought, agent: str | None, stop: threading.Event) -> Ending:
+    chooser = partial(
+        choose,
+        sought.request,
+        sought.checkout,
+        agent=agent,
+        only_agent=bool(agent),
+        locations=sought.locations,
+        budget=sought.budget,
+    )
+    return prove(sought, chooser, stop, set())
+
+
+def prove(
+    sought: Sought, chooser: Callable[[Progress], Repair], stop: threading.Event, said: set[str]
+) -> Ending:
+    """Has a patch chosen, and takes its look. `said` has the lines that need no repeating."""
+    request, checkout = sought.request, sought.checkout
 
     def followed(shown: RunProgress) -> Progress:
         def say_once(line: str) -> None:  # each stage has a harness, and they say the same
@@ -80,24 +99,16 @@ def _work(sought: Sought, agent: str | None, stop: threading.Event) -> _Ending:
         return Progress(stop, say_once, shown.show)
 
     with RunProgress("Fixing", in_seconds=True) as shown:
-        repair = choose(
-            request,
-            checkout,
-            followed(shown),
-            locations=sought.locations,
-            budget=sought.budget,
-            agent=agent,
-            only_agent=bool(agent),
-        )
+        repair = chooser(followed(shown))
     raise_unless_it_ran(repair.diagnosis)
     if not repair.patch:
-        return _Ending(repair)
+        return Ending(repair)
     look = look_for(request, checkout, repair, repair.patch)
     with RunProgress(f"Look {look.look}") as shown:
-        return _Ending(repair, take_look(look, checkout, repair, followed(shown)))
+        return Ending(repair, take_look(look, checkout, repair, followed(shown)))
 
 
-def _as_json(ending: _Ending) -> dict[str, object]:
+def ending_as_json(ending: Ending) -> dict[str, object]:
     repair, looked, patch = ending.repair, ending.looked, ending.proven
     found, dumped = repair.diagnosis, repair.model_dump(mode="json")
     return {
@@ -122,7 +133,7 @@ def _as_json(ending: _Ending) -> dict[str, object]:
     }
 
 
-def _lines(sought: Sought, ending: _Ending, agent: str | None) -> Iterator[str]:
+def _lines(sought: Sought, ending: Ending, agent: str | None) -> Iterator[str]:
     repair, looked, found = ending.repair, ending.looked, ending.repair.diagnosis
     yield from findings(sought, found)
     if looked and (patch := ending.proven):
@@ -165,7 +176,7 @@ def _refused_at_the_door(looked: Looked, patch: Patch) -> Iterator[str]:
         yield f"\nTo look again: {command_for('reproduce', found, found.test, *words)}"
 
 
-def _next_step(sought: Sought, ending: _Ending, looked: Looked, patch: Patch) -> Iterator[str]:
+def _next_step(sought: Sought, ending: Ending, looked: Looked, patch: Patch) -> Iterator[str]:
     found, fix = ending.repair.diagnosis, looked.attempt.fix[:12]
     again = sought.again("fix", found, "--apply")
     if ending.applied:

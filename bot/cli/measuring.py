@@ -85,17 +85,20 @@ def said_by(failure: Failure) -> str:
     return f"\n  {sign(failure).location}\n{textwrap.indent(headline(failure), '    ')}"
 
 
-def measure_here(request: JobRequest, checkout: Checkout, as_json: bool) -> int:
-    answer = follow(RunProgress("Measuring"), partial(measure, request, checkout))
+def measure_here(request: JobRequest, checkout: Checkout, alone: bool, as_json: bool) -> int:
+    answer = follow(RunProgress("Measuring"), partial(measure, request, checkout, only_alone=alone))
     intervals = {"alone": interval(answer.alone), "in_suite": interval(answer.in_suite)}
-    print_answer(answer, _rates(answer), as_json, intervals=intervals)
+    print_answer(answer, _rates(answer, alone), as_json, intervals=intervals)
     return 0 if answer.ended == "finished" and answer.alone.runs + answer.in_suite.runs else 1
 
 
-def _rates(answer: Measurement) -> Iterator[str]:
+def _rates(answer: Measurement, only_alone: bool) -> Iterator[str]:
     yield f"{answer.test} at {answer.commit[:12]}"
-    yield f"  alone         {describe_rate(answer.alone)}"
-    yield f"  in its suite  {describe_rate(answer.in_suite)}"
+    if only_alone:
+        yield f"  It {describe_rate(answer.alone)}."
+    else:
+        yield f"  alone         {describe_rate(answer.alone)}"
+        yield f"  in its suite  {describe_rate(answer.in_suite)}"
     if answer.uncounted:
         yield f"  not counted   {answer.uncounted} runs: skipped, absent or timed out"
     yield from map(said_by, answer.failures)

@@ -14,6 +14,7 @@ Language = Literal["py", "cjs"]
 
 _PREFIX = "builtin:"
 _TRACED, _ALONE = f"{_PREFIX}traced:", "alone"
+_FOR_EACH = f"{_PREFIX}each:"
 _PLAIN = ("pause", "pause-and-wait", "offline", "isolated", "leap-day", "month-end")
 _NUMBERED = ("new-year", "midweek", "stall", "seed")
 _NAME = re.compile(
@@ -64,3 +65,13 @@ def read_traced(preload: str) -> Builtin | None:
     if name.startswith(_ALONE):
         return Builtin("", "py" if name.endswith(".py") else "cjs")
     return read_builtin(_PREFIX + name)
+
+
+def for_each_test(preload: str) -> str:
+    """The name of a built-in shim that acts anew in each test. Only a sweep goes by it."""
+    return _FOR_EACH + preload.removeprefix(_PREFIX)
+
+
+def read_for_each(preload: str) -> Builtin | None:
+    name = preload.removeprefix(_FOR_EACH)
+    return None if name == preload else read_builtin(_PREFIX + name)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from flakewarden.checks.attempts import Count
 from flakewarden.checks.diagnosis.experiment import Experiment, location_of
 from flakewarden.checks.diagnosis.lead import Lead
-from flakewarden.checks.diagnosis.probes import Probe
+from flakewarden.checks.diagnosis.probes import Probe, Probes
 from flakewarden.checks.runs.upload import Failure
 
 
@@ -41,3 +41,16 @@ def confirm(
         f"{other.runs} {lead.control.name} (probability by chance: {float(contrast.chance):.2g})."
     )
     return replace(lead, count=own, evidence=(sentence, *lead.evidence))
+
+
+def name_the_wait(experiment: Experiment, probes: Probes, found: Lead) -> Lead:
+    """Where late work fails the test, tells a sleep that is too short from no wait at all."""
+    if found.mechanism != "fixed-sleep":
+        return found
+    with experiment.holding(found):
+        seen = experiment.run(probes.waiting_longer)
+    if seen.outcome == "passed":
+        note = "It passed again once its own sleeps and time-outs were longer too."
+        return replace(found, evidence=(*found.evidence, note))
+    note = "Longer sleeps and time-outs did not help: nothing waits for that work."
+    return replace(found, mechanism="unawaited-async", evidence=(*found.evidence, note))

@@ -97,6 +97,13 @@ class Experiment:
         """
         return self._count(probe, self.run_once(probe), is_plain)
 
+    def run_pair(self, probe: Probe, control: Probe) -> Sequence[Seen]:
+        """Runs both once: at the same time, unless one minds what else the machine is doing."""
+        is_timed = probe.chancy or probe.conditions.preload
+        pair = None if is_timed else self.run_together(probe, control)
+        pair = pair or [self.run_once(probe), self.run_once(control)]
+        return [self._count(one, seen) for one, seen in zip((probe, control), pair, strict=True)]
+
     def _count(self, probe: Probe, seen: Seen, is_plain: bool = False) -> Seen:
         self.test = seen.test
         if seen.outcome == "timed-out" and not probe.quick:

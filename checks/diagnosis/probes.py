@@ -50,9 +50,10 @@ class Probes:
     abilities: Ability
     language: Language | None  # of the built-in shims that it loads
     cores: int
+    spared: tuple[str, ...] = ()  # mechanisms that are not looked for
 
     def allows(self, probe: Probe) -> bool:
-        return probe.needs in self.abilities
+        return probe.needs in self.abilities and probe.mechanism not in self.spared
 
     @property
     def untried(self) -> tuple[str, ...]:
@@ -101,19 +102,19 @@ class Probes:
         control = self._shim("at noon on a Wednesday", "", "midweek", reading or 1)
         return replace(self._shim(name, "clock", kind, reading), control=control)
 
-    def _new_year(self, reading: int) -> Probe:
+    def new_year(self, reading: int) -> Probe:
         name = f"when the year ends after reading {reading} of the clock"
         return self._at(name, "new-year", reading)
 
-    def _stall(self, reading: int) -> Probe:
+    def stall(self, reading: int) -> Probe:
         name = f"when the process stalls after reading {reading} of a clock"
         return self._shim(name, "load-dependence", "stall", reading)
 
-    def _copies(self, needs: Ability = NONE) -> Probe:
+    def copies(self, needs: Ability = NONE) -> Probe:
         probe = self._probe("beside a copy of itself", "resource-collision", needs, copies=2)
         return replace(probe, chancy=True, executions=2)
 
-    def _twice(self) -> Probe:
+    def twice(self) -> Probe:
         probe = self._probe("twice in one process", "shared-state", Ability.TWICE, twice=True)
         return replace(probe, executions=2)
 
@@ -122,46 +123,62 @@ class Probes:
         probe = self._probe(name, "shared-state", needs, twice=True, after=(test,))
         return replace(probe, executions=3)
 
+    def late_work(self) -> Probe:
+        return self._shim("when work in the background is late", "fixed-sleep", "pause")
+
+    def far_zones(self) -> Iterator[Probe]:
+        return self.zones(_FAR_ZONES)
+
+    def odd_days(self) -> tuple[Probe, ...]:
+        return (
+            self._at("at 23:30 on 29 February", "leap-day"),
+            self._at("at 23:30 on Sunday 31 October", "month-end"),
+        )
+
+    def busy(self) -> Probe:
+        loops = min(_LOOPS_A_CORE * self.cores, MAX_PROCESSES)
+        probe = self._probe(f"beside {loops} busy processes", "load-dependence", load=loops)
+        return replace(probe, chancy=True)
+
+    def isolated(self) -> Probe:
+        return self._shim("without the local services it did not start", "network", "isolated")
+
     def races(self) -> Iterator[Probe]:
         """Those that stand for what may happen in any run: its own last one, or bad timing."""
         probes = (
-            self._twice(),
-            self._new_year(1),
+            self.twice(),
+            self.new_year(1),
             # Before the pause, which would also lengthen the time that a test measures.
-            self._stall(1),
-            self._shim("when work in the background is late", "fixed-sleep", "pause"),
+            self.stall(1),
+            self.late_work(),
         )
         return filter(self.allows, probes)
 
     def likely(self) -> Iterator[Probe]:
         """The first of those that one run of the test alone settles."""
-        probes = (self._twice(), *self.zones(_FAR_ZONES), *self.races())
+        probes = (self.twice(), *self.far_zones(), *self.races())
         return filter(self.allows, {probe.name: probe for probe in probes}.values())
 
     def less_likely(self, test: str) -> Iterator[Probe]:
         probes = (
             self._thrice(test),
-            self._copies(Ability.START_TOGETHER),
+            self.copies(Ability.START_TOGETHER),
             self._shim("with the network blocked", "network", "offline"),
             *self.zones(_ODD_ZONES),
-            self._at("at 23:30 on 29 February", "leap-day"),
-            self._at("at 23:30 on Sunday 31 October", "month-end"),
-            *(probe(reading) for reading in (2, 3) for probe in (self._new_year, self._stall)),
+            *self.odd_days(),
+            *(probe(reading) for reading in (2, 3) for probe in (self.new_year, self.stall)),
         )
         return filter(self.allows, probes)
 
     def repeated(self) -> Iterator[Probe]:
         """Those that show a fault only in some runs."""
-        loops = min(_LOOPS_A_CORE * self.cores, MAX_PROCESSES)
         probes = (
             self._probe("in shuffled orders", "order-dependence", Ability.SHUFFLE, order_seed=1),
-            self._copies(),
-            self._probe(f"beside {loops} busy processes", "load-dependence", load=loops),
+            self.copies(),
+            self.busy(),
         )
         return (replace(probe, chancy=True) for probe in probes if self.allows(probe))
 
     def last_resort(self, starts_services: bool) -> Iterator[Probe]:
         """One that any test with a local database fails, whatever else is wrong with it."""
-        probe = self._shim("without the local services it did not start", "network", "isolated")
-        if self.allows(probe) and not starts_services:
-            yield probe
+        return filter(self.allows, [self.isolated()] * (not starts_services))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 
-from flakewarden.checks.diagnosis.confirmation import confirm, unconfirmed
+from flakewarden.checks.diagnosis.confirmation import confirm, name_the_wait, unconfirmed
 from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped, location_of
 from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.orders import Finding, Orders
@@ -188,16 +188,7 @@ class Search:
             return found
         lead = unconfirmed(probe, probe.control or self._probes.plain, seen.failures[0])
         found = confirm(self._experiment, lead)
-        return self._name_the_wait(found) if found and found.mechanism == "fixed-sleep" else found
-
-    def _name_the_wait(self, found: Lead) -> Lead:
-        with self._experiment.holding(found):
-            seen = self._experiment.run(self._probes.waiting_longer)
-        if seen.outcome == "passed":
-            note = "It passed again once its own sleeps and time-outs were longer too."
-            return replace(found, evidence=(*found.evidence, note))
-        note = "Longer sleeps and time-outs did not help: nothing waits for that work."
-        return replace(found, mechanism="unawaited-async", evidence=(*found.evidence, note))
+        return found and name_the_wait(self._experiment, self._probes, found)
 
     def _heal(self) -> _Steps:
         """Looks for what makes the test pass.

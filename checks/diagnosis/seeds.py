@@ -53,7 +53,7 @@ class Seeds:
         self._pairs += 1
         return self._compare(failing, self._passing, failure)
 
-    def _hashed(self, seed: int) -> Probe:
+    def hashed(self, seed: int) -> Probe:
         return replace(self._probes.seeded(seed, None), name=f"with PYTHONHASHSEED={seed}")
 
     def _compare(self, failing: int, passing: int, failure: Failure) -> Lead | None:
@@ -61,7 +61,7 @@ class Seeds:
         if Ability.SEED_HASHES in probes.abilities and experiment.fails(
             probes.seeded(failing, passing), location_of(failure)
         ):
-            lead = unconfirmed(self._hashed(failing), self._hashed(passing), failure)
+            lead = unconfirmed(self.hashed(failing), self.hashed(passing), failure)
             return confirm(experiment, lead)
         if Ability.PRELOAD not in probes.abilities:
             return None
@@ -95,7 +95,7 @@ class Seeds:
         if not self.messages_vary or Ability.SEED_HASHES not in probes.abilities:
             return None
         (first, failure), (second, _), *_ = self._said.values()
-        lead = unconfirmed(self._hashed(first), self._hashed(second), failure)
+        lead = unconfirmed(self.hashed(first), self.hashed(second), failure)
         said: list[tuple[str, ...]] = []
         with experiment.holding(lead):
             for _ in range(_REPEATS):

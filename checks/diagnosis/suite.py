@@ -52,6 +52,11 @@ class Suite:
             loads_suite=self._has_the_test and Ability.FORK in abilities,
         )
 
+    def as_seen(self, name: str, tests: Sequence[str], *, loads_suite: bool) -> Probe:
+        """An order that some other run had."""
+        order = self._order(name, tests)
+        return replace(order, loads_suite=order.loads_suite and loads_suite)
+
     def in_suite(self, quick: bool) -> Iterator[Probe]:
         order = replace(self._order(IN_SUITE, (), quick), scope="in-suite", needs=Ability.SELECT)
         return filter(self._probes.allows, [order] * self._is_worth_a_run(quick))

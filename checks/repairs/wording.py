@@ -69,10 +69,14 @@ def describe_broken(tests: Mapping[str, RunOutcome]) -> str:
     return f"It breaks other tests. With it, {'; '.join(said[:_LISTED])}{more}."
 
 
+def without_chance(evidence: str) -> str:
+    return _CHANCE.sub("", evidence)
+
+
 def _why_it_failed(diagnosis: Diagnosis) -> str:
     """With tests under their short names: the trailer has the whole one."""
     culprits = [one.model_copy(update={"test": None}) for one in diagnosis.culprits[:_LISTED]]
-    shown = [_CHANCE.sub("", one) for one in diagnosis.evidence[:1]]
+    shown = list(map(without_chance, diagnosis.evidence[:1]))
     test = typable(diagnosis.test)
     if shown and shown[0].startswith("It "):
         shown[0] = test + shown[0].removeprefix("It")

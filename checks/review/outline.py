@@ -93,25 +93,16 @@ class Outline:
 
     def _find(self, test: KnownTest) -> Definition | None:
         cases = [each for each in self.definitions.values() if each.is_case]
-        for title in self._titles(test):
-            named = [case for case in cases if fnmatchcase(title, self._title(case))]
+        for title in titles_of(self.path, test):
+            named = [case for case in cases if fnmatchcase(title, self.title(case))]
             if named:  # the most literal title fits best
-                return max(named, key=lambda case: len(self._title(case).replace("*", "")))
+                return max(named, key=lambda case: len(self.title(case).replace("*", "")))
         return None
 
-    def _title(self, case: Definition) -> str:
-        return " ".join(case.scope[-1:] if self.path.endswith(".java") else case.scope)
-
-    def _titles(self, test: KnownTest) -> list[str]:
-        parts = TestId.parse(test.id)
-        last = parts.title + parts.case
-        if self.path.endswith(".java"):
-            return re.split(r"[(\[]", last)[:1]
-        if self.path.endswith(".go"):  # a subtest may be made where no name shows
-            return [last.replace("/", " "), last.partition("/")[0]]
-        test_id = without_parameters(test.id)
-        title = as_words(test_id.partition(self.path.rpartition("/")[2])[2] or test_id)
-        return [title.strip()]
+    def title(self, definition: Definition) -> str:
+        """A pattern for one of `titles_of` a test that it defines."""
+        scope = definition.scope
+        return " ".join(scope[-1:] if self.path.endswith(".java") else scope)
 
     def _definition(self, code: Code) -> Definition | None:
         named = _by_call(self.path, code) if code.kind == "call" else _by_name(self.path, code)
@@ -121,6 +112,19 @@ class Outline:
         if outer and outer.is_case and code.kind != "call":  # a stub inside a test
             return None
         return Definition((*(outer.scope if outer else ()), named[0]), code, named[1])
+
+
+def titles_of(path: str, test: KnownTest) -> list[str]:
+    """What the test's definition in this file may be called, the likelier first."""
+    parts = TestId.parse(test.id)
+    last = parts.title + parts.case
+    if path.endswith(".java"):
+        return re.split(r"[(\[]", last)[:1]
+    if path.endswith(".go"):  # a subtest may be made where no name shows
+        return [last.replace("/", " "), last.partition("/")[0]]
+    test_id = without_parameters(test.id)
+    title = as_words(test_id.partition(path.rpartition("/")[2])[2] or test_id)
+    return [title.strip()]
 
 
 def may_define(path: str, test: KnownTest) -> bool:

@@ -52,9 +52,13 @@ _KINDS = [
 
 
 def kind_of(path: str) -> Kind | None:
-    if _NOT_OURS.search(path):
+    if not is_ours(path):
         return None
     return next((kind for pattern, kind in _KINDS if pattern.search(path)), None)
+
+
+def is_ours(path: str) -> bool:
+    return not _NOT_OURS.search(path)
 
 
 def is_code(path: str) -> bool:

@@ -13,6 +13,7 @@ MAX_BYTES = 128 * 2**20  # of JSON, once decompressed
 MAX_MESSAGE_CHARS = 4_000
 MAX_TEXT_CHARS = 32_000
 MAX_INPUT_CHARS = 8_000
+SCREENING = "(screening)"  # the variant of a run that is a screening's, and no report of CI's tests
 # A merge queue's branch, which names its target and its pull request.
 QUEUE_BRANCH = re.compile(r"refs/heads/gh-readonly-queue/(.+)/pr-(\d{1,9})-\w+")
 
@@ -118,6 +119,7 @@ class Upload:
     # False if a failing command's reports do not show that every test ran. The inventory may.
     whole: bool = True
     forgivable: bool = True  # False if the job fails whatever the leases say
+    screening: str = ""  # what `screen` found, as JSON
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,6 +18,7 @@ from flakewarden.checks.errors import BadInput
 @click.option(
     "--runs", type=int, metavar="N", help="By default 50 alone and 50 in the suite, or 10 shuffled."
 )
+@click.option("--alone", is_flag=True, help="Leave out the runs in the suite.")
 @click.option("--shuffled", is_flag=True, help="Check the whole suite in shuffled orders.")
 @click.option("--each-alone", is_flag=True, help="Check each test of the suite alone.")
 @flags.every_condition
@@ -26,6 +27,7 @@ def measure(
     test: str,
     rev: str,
     suite: str,
+    alone: bool,
     shuffled: bool,
     each_alone: bool,
     as_json: bool,
@@ -37,7 +39,9 @@ def measure(
     if not (test or shuffled or each_alone):
         raise BadInput("name a test with --test, or check the suite with --shuffled --each-alone")
     conditions = flags.conditions_of(**typed_flags)
+    if alone and (shuffled or each_alone or conditions.order_seed is not None):
+        raise BadInput("--alone is for one test by itself: leave out the flags that run its suite")
     local = local_job(test or None, suite, rev, conditions)
     if shuffled or each_alone:
         sys.exit(check_suite_here(*local, shuffled, each_alone, as_json))
-    sys.exit(measure_here(*local, as_json))
+    sys.exit(measure_here(*local, alone, as_json))

@@ -50,6 +50,7 @@ class Launch:
     side: Side
     # An identity, perhaps without its parameters, with masked noise, or made by `outside`. On a
     # first run it may be only a part of one: then the tests of `files` run, to show their names.
+    # If it is empty and not `in_suite`, what `after` names runs, or else all of the side's files.
     test: str
     files: list[str]  # those to load, from the command's folder; none for the whole suite
     after: Sequence[str]

@@ -22,7 +22,7 @@ from flakewarden.bot.runner.harness.observation import (
 )
 from flakewarden.bot.runner.harness.packages import provided
 from flakewarden.bot.runner.harness.processes import Cancelled
-from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.harness.progress import UNCONFINED, Progress
 from flakewarden.bot.runner.harness.run_dirs import RunDirs, host_lock, temp_root
 from flakewarden.bot.runner.harness.runs import Runs
 from flakewarden.bot.runner.harness.scratch import scratch_folder
@@ -93,7 +93,7 @@ class Harness:
             self._restorer = stack.enter_context(ThreadPoolExecutor(1))
             stack.callback(self.end_forks)
             self._stack = stack.pop_all()
-        self._say_once("This runs the commits' own code on this machine, unconfined.")
+        self._say_once(UNCONFINED)
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -160,13 +160,15 @@ class Launcher:
         path.write_text(json.dumps(plan))
         return path
 
-    def _side(self, tree: Worktree) -> Side:
+    def _side(self, tree: Worktree, files: Iterable[str] = ()) -> Side:
+        """Where the target is a whole suite, each trial has `files` of its own."""
+        own = self._target.files if self._target.test else [f for f in files if f in tree.files]
         return Side(
             command=self._command,
             root=tree.root,
             folder=tree.root / self._target.directory,
             tracked=tree.files,
-            test_files=self._target.files if self._target.test else (),
+            test_files=own,
             built=tree.built,
             hooks=self._hooks,
         )
@@ -180,7 +182,7 @@ class Launcher:
         if not (framework := self._target.framework):
             command = self._command.replace(SEED, str(trial.order_seed))
             return command.replace(JUNIT, shlex.quote(str(junit)))
-        side = self._side(tree)
+        side = self._side(tree, trial.files)
         files = [
             os.path.relpath(tree.root / file, side.folder) for file in files_to_load(tree, trial)
         ]

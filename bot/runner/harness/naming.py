@@ -29,7 +29,7 @@ def suite_and_test(checkout: Checkout, test: str, suite: str, policy: Policy) ->
     if not (test := test.strip()) or not test.isprintable():
         raise BadInput("--test takes one line of text")
     test = unquote(test) if test.startswith('"') else test  # as a trailer writes it
-    _check_suite(suite, policy)
+    check_suite_name(suite, policy)
     prefix, _, rest = test.partition(":")
     if prefix in ([suite] if suite else policy.suites) and rest[:1] not in ("", ":"):
         suite, test = prefix, rest
@@ -39,13 +39,13 @@ def suite_and_test(checkout: Checkout, test: str, suite: str, policy: Policy) ->
 
 def only_suite(suite: str, policy: Policy) -> str:
     """The suite that is meant when no test is named."""
-    _check_suite(suite, policy)
+    check_suite_name(suite, policy)
     if not suite and len(policy.suites) > 1:
         raise BadInput(f"the policy has the suites {', '.join(policy.suites)}: pass --suite")
     return suite or next(iter(policy.suites), "")
 
 
-def _check_suite(suite: str, policy: Policy) -> None:
+def check_suite_name(suite: str, policy: Policy) -> None:
     if suite and policy.suites and suite not in policy.suites:
         raise BadInput(f"the policy has no suite {shown(suite)}, only {', '.join(policy.suites)}")
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,9 @@ class Observation:
     # Every test in the report, in its order.
     reported: Mapping[str, RunOutcome] = field(default_factory=dict)
     executions: Sequence[str] = ()  # the tests that passed or failed, once for each time
+    # Only where no test is named: each result in the reports' order, and a test's first failure.
+    results: Sequence[tuple[str, RunOutcome]] = ()
+    said: Mapping[str, Failure] = field(default_factory=dict)
     traced: Mapping[str, Any] = field(default_factory=dict)  # not redacted
 
 
@@ -91,6 +95,9 @@ def observe(
     groups = (case for report in reports for case in report.cases if case.id in around)
     unloaded = (failure for case in groups for failure in failures_of(case, retried=False))
     output = clip_output(redactor.redact(relocate(output)))
+    every = [] if test else [case for report in _surest(reports) for case in report.cases]
+    faulty = (case for case in every if case.faults or case.earlier)
+    first = [failures_of(case, retried=False)[0] for case in islice(faulty, _MAX_FAILURES)]
     return Observation(
         outcome=outcome,
         evidence=Evidence(output=output, failures=tuple(kept)),
@@ -102,8 +109,15 @@ def observe(
         stuck=next((name for name in _stuck(reports) if not _is(test, name)), ""),
         load_failures=tuple(map(keep, unloaded)),
         reported=_outcomes(reports),
-        executions=_executions([report for report in reports if report.recorded] or reports),
+        executions=_executions(_surest(reports)),
+        results=[(case.id, case.outcome) for case in every if case.outcome != "listed"],
+        said={failure.test: keep(failure) for failure in reversed(first)},
     )
+
+
+def _surest(reports: Sequence[Report]) -> Sequence[Report]:
+    """Our own records, where there are any."""
+    return [report for report in reports if report.recorded] or reports
 
 
 def _kept_from_running(test: str, report: Report) -> Iterator[Failure]:

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+UNCONFINED = "This runs the commits' own code on this machine, unconfined."
+
 
 @dataclass(frozen=True)
 class Progress:

@@ -65,10 +65,8 @@ def find_target(
     The test's file may be in any of the commits. The framework is told from the first.
     Raises BadInput if the causes change packages that nothing would install.
     """
-    tracked = {path for commit in commits for path in checkout.files(commit, "")}
-    read = cache(lambda path: read_file(checkout, commits[0], path) or b"")
-    project = Project(root=checkout.root, files=tracked, read=read)
-    name = TestId.parse(test)
+    project = project_at(checkout, commits)
+    name, tracked = TestId.parse(test), project.files
     file = name.container if name.container in tracked else None
     suite = policy.suites.get(suite_name, Suite())
     command, framework = conditions.command or suite.command, None
@@ -106,6 +104,18 @@ def find_target(
     )
 
 
+def project_at(checkout: Checkout, commits: list[str]) -> Project:
+    """It has the files of all the commits, and reads those of the first."""
+    tracked = {path for commit in commits for path in checkout.files(commit, "")}
+    read = cache(lambda path: read_file(checkout, commits[0], path) or b"")
+    return Project(root=checkout.root, files=tracked, read=read)
+
+
+def place_of(project: Project, file: str, suite: Suite) -> tuple[Framework, str]:
+    """The framework that runs a file of tests, and the folder that is set up for it."""
+    return _detect(project, file, _owner(project, TestId(file), [file]) or _framework_of(suite))
+
+
 def _find(
     checkout: Checkout, commit: str, project: Project, test: str, suite: Suite
 ) -> tuple[Framework, str, list[str]]:
@@ -116,7 +126,7 @@ def _find(
     if located:
         files = located[1]
     elif not test or test == OUTSIDE:
-        files = [any_test_file(path for path in tracked if _may_hold(suite, path))]
+        files = [any_test_file(path for path in tracked if may_hold(suite, path))]
     elif is_outside(test) and not file:
         files = test_files_in(name.container, tracked)
     else:
@@ -132,7 +142,7 @@ def choose_suite(test: str, policy: Policy) -> str:
     depths = {
         key: len(PurePosixPath(suite.directory).parts)
         for key, suite in policy.suites.items()
-        if _may_hold(suite, file) or (len(policy.suites) == 1 and not toolchain_of(file))
+        if may_hold(suite, file) or (len(policy.suites) == 1 and not toolchain_of(file))
         if not own or _framework_of(suite) in (None, own)
     }
     deepest = [key for key, depth in depths.items() if depth == max(depths.values())]
@@ -141,7 +151,7 @@ def choose_suite(test: str, policy: Policy) -> str:
     return deepest[0] if len(deepest) == 1 else ""
 
 
-def _may_hold(suite: Suite, file: str) -> bool:
+def may_hold(suite: Suite, file: str) -> bool:
     framework, toolchain = _framework_of(suite), toolchain_of(file)
     fits = not framework or (
         toolchain is framework.toolchain if toolchain else framework.runs_other_files

@@ -14,7 +14,9 @@ from flakewarden.checks.identity.ids import OUTSIDE, TestId
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
-    test: str  # empty for the whole suite
+    # Empty for the whole suite. With the scope "alone", that is only the tests which `after` names,
+    # or else those of `files`; and the conditions are for each of them.
+    test: str
     files: tuple[str, ...] = ()  # those that may hold the test
     conditions: Conditions
     shim: bytes | None = None

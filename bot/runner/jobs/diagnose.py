@@ -15,6 +15,7 @@ from flakewarden.bot.runner.jobs.series import USUAL_RUNS, JobRequest, Series
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.conclusion import conclude
 from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped
+from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.probes import Probe, Probes
 from flakewarden.checks.diagnosis.search import Search
 from flakewarden.checks.diagnosis.tracing import trace
@@ -46,26 +47,46 @@ def diagnose(
     """
     progress = progress or Progress()
     series, asked = Series(request, checkout, progress, lenient=True), request.conditions
-    base = asked.surroundings()
-    runs = _Runs(series, progress, budget, has_lead=lambda: experiment.pending is not None)
-    experiment: Experiment = Experiment(runs, frozenset(locations), runs.together)
-    found = language = None
-    untried: tuple[str, ...] = ()
+    experiment = experiment_on(series, progress, budget, locations)
+    found = probes = None
     with series.guarded(), series.in_harness():
-        if replace(asked, runs=None) != base:
+        if replace(asked, runs=None) != asked.surroundings():
             raise BadInput(
                 "a diagnosis takes only runs, env, setup, alongside, timeout and command"
             )
-        target = series.target
-        language = target.framework.toolchain.builtin_shims if target.framework else None
-        probes = Probes(base, target.abilities, language, os.cpu_count() or 1)
-        untried = probes.untried
-        starts_services = bool(asked.alongside or asked.setup or target.setup)
+        probes = probes_for(series)
+        starts_services = bool(asked.alongside or asked.setup or series.target.setup)
         found = Search(experiment, probes, asked.runs or USUAL_RUNS, starts_services).find()
         if found:
             with experiment.holding(found):
                 found = trace(experiment, probes, found)
-    start = Diagnosis(**series.heading | {"conditions": base}, untried=untried)
+    return answer_of(series, checkout, experiment, probes, found)
+
+
+def probes_for(series: Series) -> Probes:
+    target, base = series.target, series.request.conditions.surroundings()
+    language = target.framework.toolchain.builtin_shims if target.framework else None
+    return Probes(base, target.abilities, language, os.cpu_count() or 1)
+
+
+def experiment_on(
+    series: Series, progress: Progress, budget: int, locations: Collection[str] = ()
+) -> Experiment:
+    runs = _Runs(series, progress, budget, has_lead=lambda: experiment.pending is not None)
+    experiment: Experiment = Experiment(runs, frozenset(locations), runs.together)
+    return experiment
+
+
+def answer_of(
+    series: Series,
+    checkout: Checkout,
+    experiment: Experiment,
+    probes: Probes | None,
+    found: Lead | None,
+) -> Diagnosis:
+    request, language = series.request, probes and probes.language
+    heading = series.heading | {"conditions": request.conditions.surroundings()}
+    start = Diagnosis(**heading, untried=probes.untried if probes else ())
     answer = conclude(start, experiment, found, request.policy.reproduce.min_runs)
     if series.lacks:
         note = f"It ran with pointers in place of large files. {series.lacks}."

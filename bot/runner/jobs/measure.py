@@ -26,7 +26,11 @@ _MOST_LOCATIONS = 10
 
 
 def measure(
-    request: JobRequest, checkout: Checkout, progress: Progress | None = None
+    request: JobRequest,
+    checkout: Checkout,
+    progress: Progress | None = None,
+    *,
+    only_alone: bool = False,
 ) -> Measurement:
     """Alternates runs alone and in the suite. The answer says how it ended."""
     progress = progress or Progress()
@@ -36,7 +40,9 @@ def measure(
     uncounted = 0
     with series.guarded(), series.in_harness(), ExitStack() as stack:
         is_steered = Ability.SELECT in series.target.abilities
-        scopes = [*counts][: 2 if is_steered else 1] * (conditions.runs or USUAL_RUNS)
+        scopes = [*counts][: 2 if is_steered and not only_alone else 1] * (
+            conditions.runs or USUAL_RUNS
+        )
         alone = replace(conditions, order_seed=None) if is_steered else conditions
         progress.show(0, len(scopes), f"0/{len(scopes)} runs")
         first = series.run_test(alone)

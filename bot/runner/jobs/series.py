@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import cycle
 from typing import Any
@@ -15,7 +16,8 @@ from flakewarden.bot.runner.harness.naming import refuse_later_file, refuse_late
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.processes import Cancelled
 from flakewarden.bot.runner.harness.progress import Progress
-from flakewarden.bot.runner.harness.target import find_target
+from flakewarden.bot.runner.harness.suites import files_of
+from flakewarden.bot.runner.harness.target import Target, find_target
 from flakewarden.bot.runner.harness.trial import Trial, shim_bytes
 from flakewarden.bot.runner.harness.worktree import Worktree
 from flakewarden.checks.attempts.conditions import Conditions, Selection, check_conditions
@@ -76,11 +78,11 @@ class Series:
             self._ended = "cancelled" if self._progress.stop.is_set() else ended, str(error)
 
     @contextmanager
-    def in_harness(self) -> Iterator[None]:
+    def in_harness(self, target: Target | None = None) -> Iterator[None]:
         request, checkout = self.request, self._checkout
         check_conditions(request.conditions, request.shim)
         refuse_later_file(checkout, request.test, request.commit)
-        self.target = find_target(
+        self.target = target or find_target(
             checkout,
             [request.commit],
             request.test,
@@ -94,6 +96,17 @@ class Series:
             self._trees, self._two_trees = cycle(trees), trees[:1]
             self.seconds_to_prepare = time.monotonic() - started
             yield
+
+    def about(self, test: str) -> "Series":
+        """A series for one test of this one's suite, in the same worktrees."""
+        one, request = copy(self), self.request
+        one.request, one.test, one._runs = replace(request, test=test), test, 0
+        files = files_of(self._checkout, request.commit, test, self.target)
+        one.target = replace(self.target, files=files)
+        return one
+
+    def end_forks(self) -> None:
+        self._harness.end_forks()
 
     def _prepare(self) -> Worktree:
         tree = self._harness.prepare(self.request.commit, pointers_do=self._lenient)

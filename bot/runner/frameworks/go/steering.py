@@ -84,6 +84,8 @@ class Steering:
         if launch.in_suite and not (launch.one_process and folder is not None):
             packages = self._suite(folder)
             return self._run({"flags": flags, "packages": packages})
+        if not launch.test:
+            return self._run_chosen(launch.after, flags)
         if folder is None:
             steps = [self._run_part_of_name(one, flags) for one in self._folders]
             return "\n".join(steps or [self._run({"flags": [*flags, ("run", "^$")]})])
@@ -103,6 +105,17 @@ class Steering:
         # What fails outside the tests may be vet, which only `go test` runs.
         run = self._run_go_test if is_outside(launch.test) else self._run_package
         return "\n".join([*steps, order + run(folder, flags)])
+
+    def _run_chosen(self, tests: Sequence[str], flags: Flags) -> str:
+        """These tests in their order, or with none, the packages of the side's files."""
+        chosen: dict[str | None, list[str]] = {} if tests else {one: [""] for one in self._folders}
+        for name in map(TestId.parse, tests):
+            chosen.setdefault(self._folder_of(name), []).append(_inner(name))
+        return "\n".join(
+            self._order(names) + self._run_package(folder, [*flags, ("run", _pattern(names))])
+            for folder, names in chosen.items()
+            if folder is not None
+        )
 
     def _folder_of(self, name: TestId) -> str | None:
         if name.container in self._side.tracked:
@@ -169,7 +182,8 @@ class Steering:
 
     def _write_overlay(self) -> None:
         added = {}
-        for file in self._side.test_files:
+        every = (file for file in self._side.tracked if file.endswith("_test.go"))
+        for file in self._side.test_files or sorted(every):
             if clause := _PACKAGE_CLAUSE.search(self._read(file)):
                 folder = posixpath.dirname(file)
                 source = self._binary(folder).with_name("order.go")

@@ -34,7 +34,7 @@ def to_run(launch: Launch) -> str:
     """The whole lifecycle runs. Plan.java reads these options, and leaves out the compilers."""
     side = launch.side
     plan = {"reports": str(launch.output / f"surefire-{launch.junit.stem}")}
-    if launch.test not in ("", OUTSIDE):
+    if launch.test not in ("", OUTSIDE) or not launch.in_suite:
         plan["modules"] = os.pathsep.join(str(folder.resolve()) for folder in _modules(side))
         plan["goal"] = "integration-test" if _is_for_failsafe(side) else "test"
         if not launch.in_suite:

@@ -21,7 +21,8 @@ def following(
     own = _meant(launch.test, listing) if launch.test else []
     named = {one.identity: one for one in listing}
     first = [one for name in launch.after for one in _called(name, named)]
-    chosen = {} if launch.in_suite else {"default-filter": _filterset([*first, *own])}
+    is_all = launch.in_suite or not (launch.test or launch.after)
+    chosen = {} if is_all else {"default-filter": _filterset([*first, *own])}
     if launch.order_seed is not None:
         ranks = _priorities([*first, *_shuffled(listing, launch.order_seed)])
     elif launch.one_process:

@@ -20,7 +20,7 @@ from flakewarden.checks.runs.abilities import Ability
 
 _INJECTED = Path(__file__).resolve().parent / "injected"
 _STATE = "flakewarden_state"  # imported only by a run that is to trace it
-_DOORS_PARTS = ("between", "forks", "leftovers", "temporary")
+_DOORS_PARTS = ("between", "chains", "copies", "forks", "leftovers", "temporary")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini")
 # What tox calls its environments' defaults in an INI file, in tox.toml and in pyproject.toml.
 _TOX_TABLES = ("testenv", "env_run_base", "tool.tox.env_run_base")

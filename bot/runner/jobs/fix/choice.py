@@ -52,10 +52,13 @@ def choose(
     if not diagnosis.mechanism:
         detail = "No mechanism was found, so there is nothing to aim a patch at."
         return Repair(diagnosis=diagnosis, outcome="no-mechanism", detail=detail)
-    return _choose(Tries(request, checkout, progress, diagnosis), budget, agent, only_agent)
+    return choose_for(Tries(request, checkout, progress, diagnosis), budget, agent, only_agent)
 
 
-def _choose(tries: Tries, budget: int, agent: str | None, only_agent: bool) -> Repair:
+def choose_for(
+    tries: Tries, budget: int, agent: str | None = None, only_agent: bool = False
+) -> Repair:
+    """The same for a diagnosis that has been made, and has a mechanism."""
     answer = partial(_answer, tries)
     try:
         trials = Trials(tries.request, tries.checkout, tries.progress, tries.diagnosis)

@@ -23,6 +23,11 @@ const isTheTest = (identity) =>
   isInGroup(identity);
 const holdsTheTest = (identity) =>
   isUnder(plan.test, identity) || isTheTest(identity) || prefixes.some((one) => one.test(identity));
+// With no test named, the conditions are for all that `after` names, or else all of the files.
+const isChosen = (identity) =>
+  plan.in_suite ||
+  (!plan.test && !plan.after.length) ||
+  plan.after.some((name) => isUnder(identity, name));
 // By name, so that a test which only one side has moves no other.
 const hash = (identity) => createHash("sha256").update(`${plan.seed}:${identity}`).digest("hex");
 
@@ -68,10 +73,10 @@ function arrange(node, identity, tree) {
     const own = identityOf(child);
     if (tree.children(child)) {
       arrange(child, own, tree);
-    } else if (isTheTest(own)) {
+    } else if (plan.test ? isTheTest(own) : isChosen(own)) {
       for (let done = 0; done < plan.repeats; done++) tree.again(child, children);
       if (plan.copies > 1) waitForCopies();
-    } else if (!plan.in_suite && !plan.after.some((name) => isUnder(own, name))) {
+    } else if (!isChosen(own)) {
       child.mode = "skip";
     }
   }

@@ -74,14 +74,14 @@ function arrange(suite, asked) {
   );
   if (masked) plan.test = [file, ...titlesOf(masked)].join(' > ');
   // A name with no project is in all of them only if it is a group's, or the whole suite is meant.
-  const isEverywhere = !asked.project && (asked.group !== null || plan.in_suite);
+  const isEverywhere = !asked.project && (asked.group !== null || plan.in_suite || !plan.test);
   const isAsked = isEverywhere || project === asked.project || asked.first.includes(project);
   const lined = isAsked ? lineUp(file, tests, titlesOf) : [];
   const places = new Map(lined.map((test, at) => [test, at]));
   keepSerial(suite, places);
   for (const test of tests) if (!places.has(test)) unwanted.add(test.id);
   if (isAsked) reorder(suite, places);
-  if (project === asked.project)
+  if (project === asked.project || !plan.test)
     lined.filter((test, at) => test === lined[at + 1]).forEach(runAgain);
 }
 

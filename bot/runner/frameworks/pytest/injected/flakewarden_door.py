@@ -14,7 +14,6 @@ import json
 import os
 import re
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -28,9 +27,6 @@ _WORKTREE, _CHECKOUT = Path(_PLAN["worktree"]), Path(_PLAN["checkout"])
 _TEST = re.compile(rf"{_PLAN['pattern']}(?:\[.*)?", re.DOTALL)
 _PARTS = re.compile(r"[:/\[]")
 _RETRY_PLUGINS = ("pytest_rerunfailures", "flaky", "pytest_retry")
-_WAIT_FOR_COPIES = 10  # seconds
-# Bound now, since a shim or a test may replace them.
-_now, _sleep = time.monotonic, time.sleep
 
 
 def _within(path: Path, folder: Path) -> bool:
@@ -115,7 +111,11 @@ def pytest_cmdline_main(config: Any) -> Iterator[None]:
 
 def pytest_configure(config: Any) -> None:
     # Asked about one test, a fixture that fails it is its failure, whoever else would share it.
-    config.flakewarden_shares_nothing = bool(_PLAN["test"]) and _PLAN["group"] is None
+    is_of_tests = _PLAN["test"] or "sweep" in (_PLAN["trace"] or {})
+    config.flakewarden_shares_nothing = bool(is_of_tests) and _PLAN["group"] is None
+    if _PLAN["copies"] > 1:
+        plugin = _import_ours("flakewarden_copies").InStep
+        config.pluginmanager.register(plugin(_PLAN, _is_meant))
     if _PLAN["select"]:
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
@@ -126,7 +126,11 @@ def pytest_configure(config: Any) -> None:
             config.args = [str(_WORKTREE / file) for file in files]
     if not _PLAN["forks"]:
         _trace(config)
-    elif not _PLAN["files"] and hasattr(config.pluginmanager.rewrite_hook, "fnpats"):
+    elif (
+        _PLAN["test"]
+        and not _PLAN["files"]
+        and hasattr(config.pluginmanager.rewrite_hook, "fnpats")
+    ):
         # Rewriting asserts is most of what loading a suite costs, and only the test's own are read.
         config.pluginmanager.rewrite_hook.fnpats = [Path(_PLAN["test"].partition("::")[0]).name]
 
@@ -144,6 +148,9 @@ def _trace(config: Any) -> None:
     if "between" in orders:
         plugin = _import_ours("flakewarden_between").Between
         config.pluginmanager.register(plugin(orders["between"], _is_the_test, _collect_again))
+    if orders.get("sweep", {}).get("chains"):
+        plugin = _import_ours("flakewarden_chains").Chains
+        config.pluginmanager.register(plugin(orders["sweep"]["chains"], _names, _RETRY_PLUGINS))
     if "state" in orders:
         _import_ours("flakewarden_state").attach(
             config, _PLAN, _is_the_test, _identity, _TEMPORARY.by_path
@@ -180,6 +187,11 @@ def _is_the_test(item: Any) -> bool:
     if (group := _PLAN["group"]) is None:
         return _TEST.fullmatch(_identity(item)) is not None
     return _identity(item).startswith(group if group[-1:] in ("", "/") else f"{group}::")
+
+
+def _is_meant(item: Any) -> bool:
+    """With no test named, the conditions are for every one."""
+    return not _PLAN["test"] or _is_the_test(item)
 
 
 def _names(item: Any) -> list[str]:
@@ -226,7 +238,7 @@ def _collect_again(session: Any, tests: list[Any]) -> list[Any]:
     finally:
         for name in defining:
             delattr(fixtures, name)
-    return [node for node in nodes if isinstance(node, pytest.Item) and _is_the_test(node)]
+    return [node for node in nodes if isinstance(node, pytest.Item) and _is_meant(node)]
 
 
 def _pick(items: list[Any]) -> list[Any]:
@@ -234,10 +246,11 @@ def _pick(items: list[Any]) -> list[Any]:
     if without := set(_PLAN["without"]):
         items = [item for item in items if without.isdisjoint(_names(item))]
     ordered = items if _PLAN["seed"] is None else sorted(items, key=_shuffled)
+    if not _PLAN["test"]:
+        return _run_first(ordered) if _PLAN["after"] and not _PLAN["in_suite"] else ordered
     tests = [index for index, item in enumerate(ordered) if _is_the_test(item)]
     if not tests:
-        # The report then shows which names there are.
-        return ordered if _PLAN["files"] or not _PLAN["test"] else []
+        return ordered if _PLAN["files"] else []  # the report then shows which names there are
     others = [item for item in ordered if not _is_the_test(item)]
     first = others if _PLAN["last"] else _run_first(others)
     rest = ordered[: tests[-1] + 1] if _PLAN["in_suite"] else [ordered[index] for index in tests]
@@ -246,7 +259,7 @@ def _pick(items: list[Any]) -> list[Any]:
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_collection_modifyitems(session: Any, items: list[Any]) -> Iterator[None]:
-    tests = list(filter(_is_the_test, items)) if _PLAN["repeats"] else []
+    tests = list(filter(_is_meant, items)) if _PLAN["repeats"] else []
     repeats = [item for _ in range(_PLAN["repeats"]) for item in _collect_again(session, tests)]
     # Here, so that the project's own hooks mark them and deselect them like the first.
     items += repeats
@@ -264,23 +277,8 @@ def pytest_collection_modifyitems(session: Any, items: list[Any]) -> Iterator[No
         if id(item) in is_repeat:
             following.setdefault(item.nodeid, []).append(item)
     items[:] = [one for item in picked for one in (item, *following.pop(item.nodeid, ()))]
-    items += [item for rest in following.values() for item in rest]  # their names vary
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup(item: Any) -> None:
-    """Waits until every copy has reached the test.
-
-    Copies start up at different speeds, and would rarely be in a short test together.
-    """
-    if _PLAN["copies"] == 1 or not _is_the_test(item):
-        return
-    output = Path(_PLAN["output"])
-    arrival, deadline = output / f"arrived-{os.getpid()}", _now() + _WAIT_FOR_COPIES
-    if not arrival.exists():
-        arrival.touch()
-        while len(list(output.glob("arrived-*"))) < _PLAN["copies"] and _now() < deadline:
-            _sleep(0.0005)
+    if _PLAN["test"]:
+        items += [item for rest in following.values() for item in rest]  # their names vary
 
 
 def pytest_sessionfinish() -> None:

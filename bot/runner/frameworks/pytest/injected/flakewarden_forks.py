@@ -20,12 +20,11 @@ def serve(pipes: dict[str, str], idle: tuple[str, ...], *, keep_draws: bool) -> 
     """Returns True in a new fork for each order, or False at once where none can be made.
 
     The order to fork is an `f`. A dot says that it is ready, at first and after each fork's end.
-    A fork has only the thread that made it, so any other must be of one of the `idle` packages.
     """
-    if sum(_package_of(thread) not in idle for thread in threading.enumerate()) > 1:
+    if not is_the_only_thread(idle):
         return False
     orders, answers = os.open(pipes["orders"], os.O_RDONLY), os.open(pipes["answers"], os.O_WRONLY)
-    _flush()
+    flush()
     offsets, draws = _offsets(), random.getstate()
     while write(answers, b".") and read(orders, 1) == b"f":
         for descriptor, offset in offsets.items():
@@ -38,6 +37,11 @@ def serve(pipes: dict[str, str], idle: tuple[str, ...], *, keep_draws: bool) -> 
             return True
         waitpid(child, 0)
     _exit(0)
+
+
+def is_the_only_thread(idle: tuple[str, ...]) -> bool:
+    """A fork has only the thread that made it, so any other must be of an `idle` package."""
+    return sum(_package_of(thread) not in idle for thread in threading.enumerate()) <= 1
 
 
 def _package_of(thread: threading.Thread) -> str:
@@ -54,7 +58,7 @@ def _offsets() -> dict[int, int]:
     return found
 
 
-def _flush() -> None:
+def flush() -> None:
     for stream in (sys.stdout, sys.stderr):
         with suppress(Exception):  # a test may have closed or replaced it
             stream.flush()
@@ -66,5 +70,5 @@ class Ending:
     @pytest.hookimpl(tryfirst=True)
     def pytest_unconfigure(self) -> None:
         """Exit handlers would remove what the modules made for all forks, and take their time."""
-        _flush()
+        flush()
         _exit(0)

@@ -1,0 +1,99 @@
+"""Gives a hunt its sweeps and its diagnoses, in one harness and within a budget of time."""
+
+import math
+import os
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.observation import Observation
+from flakewarden.bot.runner.harness.processes import Cancelled
+from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.harness.trial import Trial, shim_bytes
+from flakewarden.bot.runner.jobs.diagnose import answer_of, experiment_on, probes_for
+from flakewarden.bot.runner.jobs.series import Series
+from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.hunting.ground import Find
+from flakewarden.checks.hunting.model import Flake
+from flakewarden.checks.hunting.sweeps import Sweep, Swept
+from flakewarden.checks.identity.ids import containers_of
+from flakewarden.checks.runs.abilities import Ability
+
+_PATIENCE, _PATIENT_SHARE = 20, 0.05  # for one test of a sweep: seconds, or a share of the budget
+
+
+class SuiteGround:
+    """`show` is told what is being done."""
+
+    def __init__(
+        self,
+        series: Series,
+        checkout: Checkout,
+        progress: Progress,
+        budget: float,
+        show: Callable[[str], None],
+        announce: Callable[[Flake], None],
+    ) -> None:
+        self._series, self._checkout, self._progress, self._show = series, checkout, progress, show
+        self.budget, self._end, self._announce = budget, time.monotonic() + budget, announce
+        probes = replace(probes_for(series), spared=("network",))
+        if "PYTHONHASHSEED" in os.environ | probes.base.env:  # then no other seed is ever met
+            probes = replace(probes, abilities=probes.abilities & ~Ability.SEED_HASHES)
+        self.probes = probes
+        self.first: Observation | None = None
+
+    @property
+    def left(self) -> float:
+        return 0 if self._progress.stop.is_set() else max(self._end - time.monotonic(), 0)
+
+    def announce(self, flake: Flake) -> None:
+        self._announce(flake)
+
+    def sweep(self, sweep: Sweep, seconds: float) -> Swept:
+        self._show(f"the tests {sweep.name}")
+        try:
+            seen = self._series.run(self._trial(sweep, seconds))
+        except Cancelled:
+            return Swept(is_cut=True)
+        finally:
+            self._series.end_forks()  # the next sweep is to draw anew
+        self.first = self.first or seen
+        return Swept(
+            order=seen.executions,
+            results=seen.results,
+            said=seen.said,
+            stuck=seen.stuck,
+            is_cut=seen.outcome == "timed-out" and not seen.stuck,
+            seconds=seen.milliseconds / 1000,
+        )
+
+    def _trial(self, sweep: Sweep, seconds: float) -> Trial:
+        asked, forks = sweep.conditions, Ability.FORK in self.probes.abilities
+        env = self.probes.seeded(sweep.seed, None).conditions.env | asked.env
+        timeout = max(min(math.ceil(seconds), asked.timeout), 1)
+        # Named on its command line, a file would run even if the project leaves it out.
+        by_name = forks and sweep.only_collected and bool(sweep.files)
+        after = sweep.files if by_name else asked.after
+        return Trial(
+            test="",
+            files=sweep.files or containers_of(after),
+            conditions=replace(asked, env=env, timeout=timeout, after=after),
+            shim=shim_bytes(asked.preload, None),
+            scope="alone" if after or sweep.files else "in-suite",
+            trace={"sweep": {"chains": sweep.chains}},
+            shortcut=True,  # where a test that hangs is noticed
+            loads_suite=forks and (by_name or not sweep.files),
+            without=sweep.without,
+            patience=max(_PATIENCE, _PATIENT_SHARE * self.budget),
+        )
+
+    def diagnose(self, test: str, find: Find, seconds: float) -> Diagnosis:
+        series, found = self._series.about(test), None
+        note = f"looking into {series.redactor.redact_name(test)}"
+        quiet = Progress(self._progress.stop, show=lambda *_: self._show(note))
+        experiment = experiment_on(series, quiet, math.floor(seconds))
+        with series.guarded():
+            for lead in find(experiment):
+                found = lead
+        return answer_of(series, self._checkout, experiment, self.probes, found)

@@ -1,0 +1,1 @@
+"""Which tests a patch adds or edits, and what their screening means for its check."""
