@@ -10,7 +10,7 @@ from flakewarden.checks.redaction.documents import Strike
 from flakewarden.checks.repository.git import UnknownCommit
 from flakewarden.handlers.on.timer import HEADS_KEPT
 from flakewarden.handlers.ports.github import IssuesDisabled, Refused
-from flakewarden.handlers.views.check import MAX_BYTES
+from flakewarden.handlers.views.markdown import MAX_BYTES
 from flakewarden.handlers.warden import Warden
 
 

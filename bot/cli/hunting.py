@@ -67,15 +67,14 @@ def hunt_here(sought: Sought, paths: Sequence[str], *, fixing: bool, as_json: bo
 
 def screen_here(sought: Sought, base: str, job: Flags, *, as_json: bool) -> int:
     checkout, commit = sought.checkout, sought.request.commit
-    tip = checkout.require(base)
-    if checkout.merge_base(tip, commit) is None:
+    if (start := checkout.merge_base(checkout.require(base), commit)) is None:
         raise BadInput(
             f"{base!r} and {commit[:12]} have no common commit here; in a shallow clone, run "
             "`git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
         )
     reporter = Reporter.for_job(checkout, job, commit, os.environ)
     with stop_on_signals() as stop:
-        found = _follow(sought, "Screening", stop, lambda hunting: hunting.screen(tip))
+        found = _follow(sought, "Screening", stop, lambda hunting: hunting.screen(start))
     if as_json:
         print_json(hunt_report.as_json(sought, found) | {"screened": found.screened})
     else:

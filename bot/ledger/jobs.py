@@ -15,6 +15,7 @@ from flakewarden.checks.jobs.dispatch import OPEN_STATES
 from flakewarden.checks.jobs.kinds import KINDS
 from flakewarden.checks.jobs.model import Job, OfKind, Purpose
 from flakewarden.checks.jobs.reproduce import Look
+from flakewarden.checks.jobs.screen import ScreenJob
 
 _NAMES = {kind: name for name, kind in KINDS.items()}
 _OURS = sa.select(jobs.c.kind, jobs.c.value).where(jobs.c.repository == sa.bindparam("owner"))
@@ -60,6 +61,10 @@ class Jobs:
         query = query.order_by(jobs.c.requested_at.desc()).limit(newest)
         queries = [query] if tests is None else self._by_test(query, tests)
         return cast(list[OfKind], self._read(*queries)[-(newest or 0) :])
+
+    def screenings(self, pull: int) -> list[ScreenJob]:
+        query = _OURS.where(jobs.c.kind == _NAMES[ScreenJob], jobs.c.pull == pull)
+        return cast(list[ScreenJob], self._read(query))
 
     def looks_at(self, tests: Iterable[str]) -> list[Look]:
         looks = _OURS.where(jobs.c.kind == _NAMES[Look])

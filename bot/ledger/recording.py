@@ -145,6 +145,7 @@ def _insert_run(store: Store, upload: Upload, place: Place, key: str, now: datet
         problems=upload.problems[:10],
         properties=upload.properties[:_PROPERTIES_KEPT],
         possible_retries=upload.possible_retries[:50],
+        screening=upload.screening,
     )
     row = {
         "key": key,

@@ -12,6 +12,7 @@ from flakewarden.bot.ledger import inventories, tables
 from flakewarden.bot.ledger.database import Row, Store, batches
 from flakewarden.bot.ledger.tables import failures, passes, runs
 from flakewarden.checks.runs.history import Results, Run, is_whole
+from flakewarden.checks.runs.upload import SCREENING
 
 RUN_JSON = TypeAdapter(Run)
 
@@ -39,7 +40,10 @@ class Runs:
         }
 
     def on(self, head: str) -> list[Run]:
-        return self.where(runs.c.head == head)
+        return self.where(runs.c.head == head, runs.c.variant != SCREENING)
+
+    def screenings(self, head: str) -> list[Run]:
+        return self.where(runs.c.head == head, runs.c.variant == SCREENING)
 
     def alongside(self, run: Run, *, newest: int) -> list[Run]:
         cell = (runs.c.suite == run.suite) & (runs.c.variant == run.variant)

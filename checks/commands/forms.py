@@ -91,6 +91,16 @@ class FixCommand:
 
 
 @dataclass(frozen=True)
+class ScreenCommand:
+    commit: str | None = None
+
+
+@dataclass(frozen=True)
+class HuntCommand:
+    pass
+
+
+@dataclass(frozen=True)
 class ReplayCommand:
     test: str
     seed: str | None = None
@@ -117,6 +127,8 @@ Command = (
     | MeasureCommand
     | DiagnoseCommand
     | FixCommand
+    | ScreenCommand
+    | HuntCommand
     | ReplayCommand
     | MoveCommand
 )
@@ -180,6 +192,10 @@ USAGE = {
     "fix": Usage(
         "/flake fix <test> [commit=SHA]", _ANYWHERE, "opens a pull request with a proven repair"
     ),
+    "screen": Usage(
+        "/flake screen [commit=SHA]", _PULL, "looks for flakes among its new and edited tests"
+    ),
+    "hunt": Usage("/flake hunt", "an issue", "looks for flakes in all of the default branch"),
     "replay": Usage(
         "/flake replay <property> [seed=N] [commit=SHA]",
         _PULL,

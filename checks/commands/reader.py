@@ -170,6 +170,13 @@ def _fix(text: str) -> Command:
     return forms.FixCommand(_named(arguments), _commit(arguments))
 
 
+def _screen(text: str) -> Command:
+    arguments = Arguments(text, ("commit",))
+    if arguments.words:
+        raise BadInput("it takes no test: it screens all that the pull request adds or edits")
+    return forms.ScreenCommand(_commit(arguments))
+
+
 def _replay(text: str) -> Command:
     arguments = Arguments(text, ("seed", "commit"))
     seed = arguments.one("seed")
@@ -216,6 +223,8 @@ _READERS: dict[str, Callable[[str], Command]] = {
     "measure": lambda text: forms.MeasureCommand(*_test_and_runs(text)),
     "diagnose": lambda text: forms.DiagnoseCommand(*_test_and_runs(text)),
     "fix": _fix,
+    "screen": _screen,
+    "hunt": _alone(forms.HuntCommand()),
     "replay": _replay,
     "move": _move,
 }

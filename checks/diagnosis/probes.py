@@ -9,6 +9,7 @@ from flakewarden.checks.attempts.shims import Builtin, Language
 from flakewarden.checks.runs.abilities import NONE, Ability
 
 PLAIN, IN_SUITE = "alone", "in its suite"
+SET_BY_A_SEARCH = {"TZ", "PYTHONHASHSEED"}  # the only variables
 # At any hour, one of the first two has another date than UTC.
 _FAR_ZONES = ("Etc/GMT+12", "Pacific/Kiritimati")
 _ODD_ZONES = ("America/New_York", "Asia/Kathmandu")  # summer time; 45 minutes off the hour

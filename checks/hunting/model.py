@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel, ConfigDict
 
+from flakewarden.checks.attempts.bar import MAX_RUNS
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis.model import Diagnosis, SeriesResult
 
@@ -22,9 +23,10 @@ class Flake(Diagnosis):
 
     def showing(self, conditions: Conditions) -> list[str]:
         """The flags for `measure` that show it again, given its conditions or a part of them."""
-        rate = max(self.failed - 1, 0.5) / max(self.runs, 1)  # it was picked for failing
+        rate = max(self.failed - 1, 0.5) / max(self.runs, self.failed, 1)  # it was picked for one
         is_sure = self.failed == self.runs > 1
         runs = _SURE_RUNS if is_sure else math.ceil(math.log(_MISSED) / math.log(1 - rate))
+        runs = min(runs, MAX_RUNS)
         is_alone = self.mechanism and conditions.order_seed is None
         return [*["--alone"] * bool(is_alone), *replace(conditions, runs=runs).flags()]
 

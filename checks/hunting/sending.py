@@ -1,18 +1,20 @@
 """A hunt as the App gets it, and the runs that a screening stands for in the ledger."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from hashlib import sha256
+from itertools import takewhile
+from typing import Any
 
 from flakewarden.checks.bodies.body import validator
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.hunting.causes import by_cause
 from flakewarden.checks.hunting.model import Flake, Hunt
-from flakewarden.checks.runs.upload import SCREENING, CiJob, Failure, Origin, Upload
+from flakewarden.checks.runs.upload import SCREENING, USUAL_SUITE, CiJob, Failure, Origin, Upload
 
 MOST_FLAKES, _MOST_LISTED, _OUTPUT_CHARS = 200, 50, 2_000
 MAX_CHARS = 2**21  # of its JSON
-_USUAL_SUITE = "tests"
 
 _read = validator(Hunt)
 
@@ -39,47 +41,50 @@ def _brief_flake(flake: Flake, place: int) -> Flake:
     return flake.model_copy(update={"tried": (), "output": "", "failure": failure})
 
 
-def read_screening(text: str) -> Hunt:
+def read_screening(value: Mapping[str, Any]) -> Hunt:
     """Raises BadInput."""
-    if len(text) > MAX_CHARS:
+    if len(text := json.dumps(value)) > MAX_CHARS:
         raise BadInput(f"it has more than {MAX_CHARS:,} characters")
-    return _read(text.encode(errors="replace"))
+    return _read(text.encode())
 
 
 def as_uploads(
-    hunt: Hunt,
-    *,
-    commit: str,
-    tree: str,
-    origin: Origin,
-    ci: CiJob,
-    ran_at: int,
-    suites: dict[str, str],
-) -> Iterator[Upload]:
-    """One for each suite. A test that fails by itself is in it as one that passed on a retry.
+    hunt: Hunt, run: Upload, suite_of: Callable[[str], str] = lambda test: USUAL_SUITE
+) -> list[Upload]:
+    """One for each suite in which a test fails by itself. It is there as passing on a retry.
 
-    `suites` may name the suite that a test is known in. The first upload carries the findings.
+    They are made from `run`, which has no results.
     """
     failures: dict[str, list[Failure]] = {}
     for flake in (one for one in hunt.flakes if one.by_itself):
         failure = replace(flake.failure or Failure(test=""), test=flake.test, retried=True)
-        suite = suites.get(flake.test) or flake.suite or _USUAL_SUITE
-        failures.setdefault(suite, []).append(failure)
-    plain = tuple(flake.model_copy(update={"failure": None}) for flake in hunt.flakes)
-    text = hunt.model_copy(update={"flakes": plain}).model_dump_json()
-    for place, (suite, own) in enumerate((failures or {_USUAL_SUITE: []}).items()):
-        yield Upload(
-            commit=commit,
-            tree=tree,
-            suite=suite,
-            variant=SCREENING,
-            origin=origin,
-            ci=ci,
-            ran_at=ran_at,
-            exit_code=0,
-            reports=(sha256(text.encode()).hexdigest(),),
-            passed=tuple(sorted(failure.test for failure in own)),
-            failures=tuple(own),
-            whole=False,
-            screening="" if place else text,
-        )
+        failures.setdefault(flake.suite or suite_of(flake.test), []).append(failure)
+    return [
+        replace(run, suite=suite, passed=tuple(sorted(f.test for f in own)), failures=tuple(own))
+        for suite, own in failures.items()
+    ]
+
+
+def empty_run(hunt: Hunt, commit: str, tree: str, origin: Origin, ci: CiJob, at: int) -> Upload:
+    return Upload(
+        commit=commit,
+        tree=tree,
+        suite=hunt.suite or USUAL_SUITE,
+        variant=SCREENING,
+        origin=origin,
+        ci=ci,
+        ran_at=at,
+        exit_code=0,
+        reports=(sha256(hunt.model_dump_json().encode()).hexdigest(),),
+        whole=False,
+    )
+
+
+def nearest_suite(test: str, suites: Mapping[str, Iterable[str]]) -> str:
+    """The suite with the test whose name starts most like this one's."""
+
+    def likeness(suite: str) -> int:
+        pairs = (zip(test, one, strict=False) for one in suites[suite])
+        return max((len([*takewhile(lambda p: p[0] == p[1], each)]) for each in pairs), default=-1)
+
+    return max(suites, key=likeness, default=USUAL_SUITE)

@@ -12,7 +12,16 @@ from flakewarden.checks.jobs.dispatch import Dispatch
 from flakewarden.checks.runs.history import FailingRow, History, Identity
 
 Purpose = Literal[
-    "fix", "command", "unconfirmed", "base", "schedule", "shared-cause", "property", "suspect"
+    "fix",
+    "command",
+    "unconfirmed",
+    "base",
+    "schedule",
+    "shared-cause",
+    "property",
+    "suspect",
+    "new-tests",
+    "hunt",
 ]
 
 

@@ -20,6 +20,7 @@ Route = tuple[str, ...]  # a job's key, after those of the jobs that call its re
 _ADDRESS = "FLAKEWARDEN_URL"
 REPORTS = re.compile(r"""flakewarden["']?[\s\\]+(?:run|upload)\b""")
 _ASKS = re.compile(r"""flakewarden["']?[\s\\]+(?:work|status|doctor)\b""")
+_SCREENS = re.compile(r"""flakewarden["']?[\s\\]+screen\b""")
 ACTION = re.compile(r"flakewarden|/deploy/action@", re.IGNORECASE)
 _MOST_BYTES = 2**19  # of all files together, with their aliases and calls written out
 _MOST_FILES, _MOST_JOBS, _MOST_NEEDS = 60, 500, 200
@@ -89,9 +90,11 @@ def _job(
     steps = steps_of(job)
     sign: Sign = "step"
     if not (reporting := [step for step in steps if reports(step)]):
-        reporting = [step for step in steps if _ADDRESS in as_table(step.get("env"))]
+        others = [step for step in steps if not _screens(step)]
+        reporting = [step for step in others if _ADDRESS in as_table(step.get("env"))]
+        is_for_screening = len(others) < len(steps) and not reporting
         passed_on = any(_ADDRESS in as_text(one) for one in as_table(job.get("with")).values())
-        if any(_ASKS.search(_script(step)) for step in steps):
+        if is_for_screening or any(_ASKS.search(_script(step)) for step in steps):
             sign, reporting = "", []
         elif reporting or passed_on or _ADDRESS in as_table(job.get("env")):
             sign = "address"
@@ -112,6 +115,11 @@ def _job(
 def _runs_us(step: dict[str, Any]) -> bool:
     is_action = ACTION.search(as_text(step.get("uses"))) and "run" in as_table(step.get("with"))
     return bool(is_action or REPORTS.search(_script(step)))
+
+
+def _screens(step: dict[str, Any]) -> bool:
+    is_action = ACTION.search(as_text(step.get("uses"))) and "screen" in as_table(step.get("with"))
+    return bool(is_action or _SCREENS.search(_script(step)))
 
 
 def _script(step: dict[str, Any]) -> str:

@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flakewarden.checks.identity.ids import is_outside, with_parents
 from flakewarden.checks.identity.inventory import Inventory
 from flakewarden.checks.repository.github import WorkflowRun
-from flakewarden.checks.runs.upload import CiJob, Origin, PropertyRun
+from flakewarden.checks.runs.upload import SCREENING, CiJob, Origin, PropertyRun
 
 
 class Identity(NamedTuple):
@@ -45,6 +45,11 @@ class Run:
     problems: tuple[str, ...] = ()
     possible_retries: tuple[str, ...] = ()
     properties: tuple[PropertyRun, ...] = ()
+    screening: dict[str, Any] | None = field(default=None, hash=False)
+
+    @property
+    def is_screening(self) -> bool:
+        return self.variant == SCREENING
 
     @property
     def failed_its_job(self) -> bool:

@@ -5,7 +5,7 @@ Plain dataclasses, so that `flakewarden run` starts quickly. The App validates t
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 MAX_TESTS = 1_000_000
 MAX_FAILURES = 100_000
@@ -13,6 +13,7 @@ MAX_BYTES = 128 * 2**20  # of JSON, once decompressed
 MAX_MESSAGE_CHARS = 4_000
 MAX_TEXT_CHARS = 32_000
 MAX_INPUT_CHARS = 8_000
+USUAL_SUITE = "tests"
 SCREENING = "(screening)"  # the variant of a run that is a screening's, and no report of CI's tests
 # A merge queue's branch, which names its target and its pull request.
 QUEUE_BRANCH = re.compile(r"refs/heads/gh-readonly-queue/(.+)/pr-(\d{1,9})-\w+")
@@ -119,7 +120,7 @@ class Upload:
     # False if a failing command's reports do not show that every test ran. The inventory may.
     whole: bool = True
     forgivable: bool = True  # False if the job fails whatever the leases say
-    screening: str = ""  # what `screen` found, as JSON
+    screening: dict[str, Any] | None = None  # what `screen` found: a `Hunt`
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -42,15 +42,13 @@ class Matcher:
                     self._found.setdefault(test, found)
         # One that ran under no name of its own is a base class's.
         matched = set(self._found.values())
-        inherited = {
-            one.title.split()[-1]: one for one in touched if one.title and one not in matched
-        }
+        inherited = {one.title.rpartition(" ")[2]: one for one in touched if one not in matched}
         for test in tests if path.endswith(".py") else ():
             if found := inherited.get(TestId.parse(test).title):
                 self._found.setdefault(test, found)
 
     def placed(self, flake: Flake) -> Flake:
-        """The flake with a line of the patch: a culprit's, or else where the touched test starts."""
+        """The flake with a line of the patch: a culprit's, or where the touched test starts."""
         involved = (self._found.get(test) for test in (flake.test, *flake.polluters))
         imported = (self._by_path.get(file) for file in containers_of(flake.polluters))
         places = [(one.file, one.line) for one in flake.culprits if one.file in self._by_path]

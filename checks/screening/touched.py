@@ -38,18 +38,14 @@ def may_hold_tests(path: str) -> bool:
     return is_rust or kind_of(path) is Kind.TEST
 
 
-def touched_tests(git: Git, base: str, head: str) -> tuple[Touched, ...]:
-    """Those of the head, since it left the base."""
-    return _since(git, git.merge_base(base, head) or base, head)
-
-
 def version_of(touched: Sequence[Touched]) -> str:
     """The same for two heads whose new and edited tests are the same."""
     return _digest(*sorted(f"{one.path} {one.title} {one.digest}" for one in touched))
 
 
 @cached(LRUCache(200_000, getsizeof=lambda found: len(found) + 1), lambda git, *ids: ids, Lock())
-def _since(git: Git, start: str, head: str) -> tuple[Touched, ...]:
+def touched_tests(git: Git, start: str, head: str) -> tuple[Touched, ...]:
+    """Those of the head, which left its base at `start`."""
     changes = [one for one in git.changes(start, head) if may_hold_tests(one.path)]
     gone = {one.before for one in changes if not one.after}
     edits = [one for one in changes if one.after and one.after not in (one.before, *gone)]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -19,10 +19,12 @@ from flakewarden.checks.jobs.diagnose import latest_finding
 from flakewarden.checks.jobs.fix import FixJob
 from flakewarden.checks.jobs.model import Job, OfKind
 from flakewarden.checks.jobs.reproduce import Look
+from flakewarden.checks.jobs.screen import ScreenJob
 from flakewarden.checks.reasons import Reason
 from flakewarden.checks.repository.git import Git
 from flakewarden.checks.repository.subject import Subject
 from flakewarden.checks.runs.history import History, Run
+from flakewarden.checks.screening.touched import Touched
 from flakewarden.checks.suspects.expected_reports import Reporting
 from flakewarden.checks.suspects.indictment import Scope
 from flakewarden.checks.suspects.moves import Inventories, RecordedMove
@@ -60,6 +62,11 @@ class Facts:
     tested_as: frozenset[str] = frozenset()  # in a merge queue: the head's own test merges
     moves: Sequence[RecordedMove] = ()  # landed, or this pull request's; oldest first
     notes: Sequence[Reason] = ()
+    # Of a pull request, where a screening may be made or has been.
+    touched: Sequence[Touched] = ()
+    screen_jobs: Sequence[ScreenJob] = ()  # oldest first
+    screen_runs: Sequence[Run] = ()  # with what CI jobs found on its head
+    head_age: timedelta = timedelta(0)
 
     @property
     def present(self) -> Inventories:

@@ -23,6 +23,7 @@ from flakewarden.checks.verdict.mending import with_mended
 from flakewarden.checks.verdict.model import Suspect, Verdict
 from flakewarden.checks.verdict.properties import check_properties, lease_problems_of_property
 from flakewarden.checks.verdict.reviewing import PatchReview, review_patch
+from flakewarden.checks.verdict.screening import judge_screening
 from flakewarden.checks.verdict.suspects import judge_suspects, unconfirmed, with_leased
 
 _ORDER = {"red": 0, "owned": 1, "explained": 2}
@@ -62,6 +63,8 @@ def judge(facts: Facts, *, with_review: bool = True) -> Verdict:
     if with_review:
         review = review_patch(facts, gate, histories, suspects, claims)
     properties = check_properties(facts, suspects)
+    screening = judge_screening(facts, suspects)
+    latent = [because("latent", test=test) for test in sorted(screening.blocking)]
     broken = [
         because("unreadable", path=path, cause=cause)
         for path, cause in gate.broken.items()
@@ -80,7 +83,8 @@ def judge(facts: Facts, *, with_review: bool = True) -> Verdict:
         falsified=properties.falsified,
         drift_consent=properties.drift,
         asks=asks,
-        faults=(*broken, *facts.reporting.faults, *review.faults, *properties.faults),
+        faults=(*broken, *facts.reporting.faults, *review.faults, *properties.faults, *latent),
+        screening=screening,
         awaited=facts.reporting.awaited,
         notes=(*facts.declarations.warnings, *facts.notes, *facts.reporting.notes),
         doubts=facts.reporting.doubts,
@@ -101,8 +105,10 @@ def _concluded(verdict: Verdict) -> Verdict:
     if verdict.faults or waiting or any(suspect.blocks for suspect in verdict.suspects):
         observed = verdict.gate.policy.mode == "observe"
         return replace(verdict, conclusion="neutral" if observed else "failure", observed=observed)
+    if (screening := verdict.screening).waits:
+        return verdict
     clean = all(suspect.state == "explained" for suspect in verdict.suspects)
-    is_known = not (verdict.untested or verdict.doubts)
+    is_known = screening.is_whole and not (verdict.untested or verdict.doubts or screening.latent)
     return replace(verdict, conclusion="success" if clean and is_known else "neutral")
 
 

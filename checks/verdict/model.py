@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 from flakewarden.checks.fixes.declared import DeclaredFix
@@ -9,9 +10,11 @@ from flakewarden.checks.gate.amendments import GateChange
 from flakewarden.checks.gate.approvals import Consent, Override
 from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.gate.leases import Lease
+from flakewarden.checks.hunting.model import Flake, Hunt
 from flakewarden.checks.identity.ids import is_outside
 from flakewarden.checks.jobs.replay import ReplayJob
 from flakewarden.checks.jobs.reproduce import Look, LookPlan
+from flakewarden.checks.jobs.screen import ScreenJob
 from flakewarden.checks.jobs.suite import SuiteJob
 from flakewarden.checks.properties.replay import ReplayVerdict
 from flakewarden.checks.reasons import Reason
@@ -138,6 +141,33 @@ class Falsified:
         return self.job is not None
 
 
+# "due" is about to be dispatched. "unasked" will not be without a command. "late" is a job that
+# the check has stopped waiting for.
+ScreeningStage = Literal["none", "due", "unasked", "awaited", "late", "no-answer", "done"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screening:
+    """How far the screening of a pull request's new and edited tests has come."""
+
+    stage: ScreeningStage = "none"
+    job: ScreenJob | None = None
+    hunts: tuple[Hunt, ...] = ()  # the runner's, and those of CI jobs
+    latent: tuple[Flake, ...] = ()
+    blocking: frozenset[str] = frozenset()  # of those tests
+    again: datetime | None = None  # when the check stops waiting
+
+    @property
+    def waits(self) -> bool:
+        return self.stage in ("due", "awaited")
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether nothing that was to be tried has been left."""
+        is_tried = all(hunt.is_whole and not hunt.broken for hunt in self.hunts)
+        return self.stage in ("none", "done") and is_tried
+
+
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
     """The check's conclusion, and all that it rests on."""
@@ -159,6 +189,7 @@ class Verdict:
     notes: tuple[Reason, ...] = ()
     doubts: tuple[Reason, ...] = ()  # they block nothing, and rule out success
     untested: Reason | None = None  # why the commit has no test results, which rules it out too
+    screening: Screening = field(default_factory=Screening)
     repair: bool = False
     observed: bool = False  # it would have failed, but for observe mode
     override: Override | None = None

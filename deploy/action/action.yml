@@ -1,5 +1,5 @@
 name: Flakewarden
-description: Runs a test command through `flakewarden run`, or does a job for the App.
+description: Runs a test command through `flakewarden run`, screens new tests, or does a job for the App.
 
 inputs:
   url:
@@ -9,11 +9,14 @@ inputs:
     description: The test command, such as `pytest -x`, or a script of several. Bash reads it.
     default: ""
   options:
-    description: Flags for `flakewarden run`, such as `--suite unit --shard 1/4`.
+    description: Flags for `flakewarden run` or `screen`, such as `--suite unit --shard 1/4`.
     default: ""
   working-directory:
     description: The folder to run in. The job's `defaults` do not reach into an action.
     default: .
+  screen:
+    description: In place of `run`, the base against which to screen new tests, such as `HEAD^`.
+    default: ""
   job:
     description: In the runner workflow, in place of `run`, the App's id for the job.
     default: ""
@@ -29,10 +32,10 @@ runs:
   using: composite
   steps:
     - name: Refuse a call that says too little or too much
-      if: (inputs.run == '') == (inputs.job == '')
+      if: (inputs.run == '' && inputs.screen == '') == (inputs.job == '') || (inputs.run != '' && inputs.screen != '')
       shell: bash
       run: |
-        echo '::error::Give Flakewarden either `run`, a test command, or `job`, in the runner workflow.'
+        echo '::error::Give Flakewarden one of `run`, a test command; `screen`, a base; or `job`, in the runner workflow.'
         exit 2
 
     - name: Install Flakewarden, in an environment of its own
@@ -41,7 +44,7 @@ runs:
       env:
         FLAKEWARDEN_PYTHON: ${{ inputs.python }}
         FLAKEWARDEN_SOURCE: ${{ inputs.source }}
-        FLAKEWARDEN_EXTRA: ${{ inputs.job != '' && 'runner' || '' }}
+        FLAKEWARDEN_EXTRA: ${{ inputs.run == '' && 'runner' || '' }}
       run: |
         python=$("$BASH" "$GITHUB_ACTION_PATH/install.sh")
         # An artifact's name may be used once in a run, and no context tells two calls of one
@@ -82,8 +85,23 @@ runs:
         # With -I, the project's PYTHONPATH and folders reach its tests and not Flakewarden.
         exec "$FLAKEWARDEN_PYTHON" -I -m flakewarden run "${options[@]}" -- "${words[@]}"
 
+    - name: Screen new tests
+      if: inputs.screen != ''
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        FLAKEWARDEN_URL: ${{ inputs.url || env.FLAKEWARDEN_URL }}
+        FLAKEWARDEN_OUTBOX: ${{ steps.install.outputs.outbox }}
+        FLAKEWARDEN_PYTHON: ${{ steps.install.outputs.python }}
+        FLAKEWARDEN_OPTIONS: ${{ inputs.options }}
+        FLAKEWARDEN_BASE: ${{ inputs.screen }}
+      run: |
+        options=()
+        eval "options=($FLAKEWARDEN_OPTIONS"$'\n)'
+        exec "$FLAKEWARDEN_PYTHON" -I -m flakewarden screen "${options[@]}" -- "$FLAKEWARDEN_BASE" HEAD
+
     - name: Keep what could not be uploaded
-      if: always() && inputs.run != '' && steps.install.outputs.outbox != ''
+      if: always() && inputs.job == '' && steps.install.outputs.outbox != ''
       uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
       with:
         name: ${{ steps.install.outputs.artifact }}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from flakewarden.checks.commands import USAGE, Command, Mistake, forms, read_command
 from flakewarden.checks.errors import BadInput
-from flakewarden.handlers.commands import decisions, fix, jobs, leases, pulls, status
+from flakewarden.handlers.commands import decisions, fix, hunts, jobs, leases, pulls, status
 from flakewarden.handlers.commands.call import Call, Declined, Explained
 from flakewarden.handlers.ports.events import Commented
 from flakewarden.handlers.ports.github import IssuesDisabled, Refused
@@ -47,6 +47,8 @@ _ROUTES: dict[type, _Route] = {
     forms.MeasureCommand: _Route("measure", jobs.measure),
     forms.DiagnoseCommand: _Route("diagnose", jobs.diagnose),
     forms.FixCommand: _Route("fix", fix.fix),
+    forms.ScreenCommand: _Route("screen", hunts.screen, on_pull=True),
+    forms.HuntCommand: _Route("hunt", hunts.hunt, on_pull=False),
     forms.ReplayCommand: _Route("replay", jobs.replay, on_pull=True),
     forms.MoveCommand: _Route("move", pulls.move, on_pull=True),
 }

@@ -27,6 +27,7 @@ from flakewarden.handlers.facts.losses import with_unread
 from flakewarden.handlers.facts.moves import moves_for
 from flakewarden.handlers.facts.people import override_of, people_of
 from flakewarden.handlers.facts.proofs import committed, jobs_for, proofs_of
+from flakewarden.handlers.facts.screenings import with_screenings
 from flakewarden.handlers.ports.history_filter import HistoryFilter
 from flakewarden.handlers.ports.records import Group, PullState
 from flakewarden.handlers.tracking import pulls
@@ -144,7 +145,7 @@ def gather(
         attendance=head.attendance,
         has_results=bool(runs or ledger.runs.newest_id()),
     )
-    return Facts(
+    facts = Facts(
         git=git,
         now=warden.now,
         subject=subject,
@@ -177,6 +178,7 @@ def gather(
         moves=moves,
         notes=[*move_notes, *unreadable],
     )
+    return with_screenings(warden, facts, state)
 
 
 def known_names(warden: Warden, verdict: Verdict) -> set[str]:

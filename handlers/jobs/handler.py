@@ -38,14 +38,17 @@ class JobHandler(Generic[OfKind]):
         self, warden: Warden, job: OfKind, taken: Callable[[Dispatch], Dispatch]
     ) -> Order:
         """Stores that a runner has taken the job, and says what it is to do."""
-        warden.jobs.change(job.dispatch.id, lambda it: replace(it, dispatch=taken(it.dispatch)))
-        return TaskOrder(task=cast(AnyCommitTask, job.task))
+        id = job.dispatch.id
+        now = warden.jobs.change(id, lambda it: replace(it, dispatch=taken(it.dispatch)))
+        return TaskOrder(task=cast(AnyCommitTask, (now or job).task))  # a push may have changed it
 
     def take_report(self, warden: Warden, job: OfKind, chunks: Chunks) -> dict[str, object]:
         """Stores the runner's report, and returns the answer to it."""
         body = Body.checked(chunks, _RESULT_LIMIT)
         with body.room():
             result = read_report(type(job.result), body)
+        if job.dispatch.state != "reported":
+            self.record(warden, replace(job, result=result))
 
         def reported(known: Job) -> Job:
             if known.dispatch.state == "reported" and known.result != result:
@@ -54,6 +57,9 @@ class JobHandler(Generic[OfKind]):
 
         warden.jobs.change(job.dispatch.id, reported)
         return {"verdict": "recorded"}
+
+    def record(self, warden: Warden, job: OfKind) -> None:
+        """Stores what has to be on record before any verdict reads the result."""
 
     def follow_up(self, warden: Warden, job: OfKind) -> None:
         """Acts on the job's result, if it has one. This may run more than once."""

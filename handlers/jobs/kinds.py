@@ -8,9 +8,11 @@ from flakewarden.checks.verdict import Facts, Verdict
 from flakewarden.handlers.jobs.diagnose import DiagnoseHandler
 from flakewarden.handlers.jobs.fix import FixHandler
 from flakewarden.handlers.jobs.handler import JobHandler
+from flakewarden.handlers.jobs.hunt import HuntHandler
 from flakewarden.handlers.jobs.measure import MeasureHandler
 from flakewarden.handlers.jobs.replay import ReplayHandler
 from flakewarden.handlers.jobs.reproduce import LookHandler
+from flakewarden.handlers.jobs.screen import ScreenHandler
 from flakewarden.handlers.jobs.suite import SuiteHandler
 from flakewarden.handlers.warden import Warden
 
@@ -18,10 +20,12 @@ from flakewarden.handlers.warden import Warden
 HANDLERS: Mapping[str, JobHandler[Any]] = {
     "reproduce": LookHandler(),
     "replay": ReplayHandler(),
+    "screen": ScreenHandler(),
     "suite": SuiteHandler(),
     "measure": MeasureHandler(),
     "diagnose": DiagnoseHandler(),
     "fix": FixHandler(),
+    "hunt": HuntHandler(),
 }
 
 

@@ -121,7 +121,8 @@ def _publish(
     for one in judged:
         weekly.note_verdict(warden, *one)
         _follow_up(warden, *one)
-    return facts.reporting.again
+    waits = (facts.reporting.again, *(one.screening.again for _, one in judged))
+    return min(filter(None, waits), default=None)
 
 
 def _judge(warden: Warden, judged: Judged) -> tuple[Facts, Verdict]:

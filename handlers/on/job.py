@@ -10,5 +10,5 @@ from flakewarden.handlers.warden import Warden
 def on_job(warden: Warden, event: JobChanged) -> None:
     if job := warden.jobs.get(event.job):
         handler_of(job).follow_up(warden, job)
-        after_change(warden, job)
+        after_change(warden, warden.jobs.get(event.job) or job)
         repairing.move_on(warden)

@@ -9,6 +9,7 @@ from typing import Protocol, TypeVar
 from flakewarden.checks.intake.origins import Place
 from flakewarden.checks.jobs.model import Job, OfKind, Purpose
 from flakewarden.checks.jobs.reproduce import Look
+from flakewarden.checks.jobs.screen import ScreenJob
 from flakewarden.checks.runs.history import History, Identity, Results, Run
 from flakewarden.checks.runs.upload import Failure, Upload
 from flakewarden.checks.suspects.states import Standing, StateChange
@@ -74,7 +75,10 @@ class Runs(Protocol):
 
     def by_id(self, ids: Iterable[int]) -> Mapping[int, Run]: ...
 
-    def on(self, head: str) -> Sequence[Run]: ...
+    def on(self, head: str) -> Sequence[Run]:
+        """Without its screenings, which stand in for no report of CI's tests."""
+
+    def screenings(self, head: str) -> Sequence[Run]: ...
 
     def alongside(self, run: Run, *, newest: int) -> Sequence[Run]:
         """Runs of the same lane, suite and variant on other trees."""
@@ -137,7 +141,9 @@ class Jobs(Protocol):
     def open(self) -> Sequence[Job]: ...
 
     def telling(self) -> Sequence[Job]:
-        """Those that any verdict may turn on, which takes in the open ones."""
+        """Those that any verdict may turn on, which takes in the open ones that name tests."""
+
+    def screenings(self, pull: int) -> Sequence[ScreenJob]: ...
 
     def ended(
         self,

@@ -22,12 +22,13 @@ from flakewarden.checks.verdict.groups import MANY, RUNS_NAMED, Group, attempts_
 from flakewarden.checks.verdict.lease_drafts import rate_of
 from flakewarden.checks.verdict.model import Elsewhere, Falsified, Unconfirmed
 from flakewarden.handlers.ports.github import Annotation, CheckRun
+from flakewarden.handlers.views import markdown
+from flakewarden.handlers.views.hunts import screening_annotations, screening_sections
 from flakewarden.handlers.views.jobs import advice
 from flakewarden.handlers.views.links import Links
-from flakewarden.handlers.views.markdown import clipped, said, say
+from flakewarden.handlers.views.markdown import MAX_BYTES, clipped, said, say
 from flakewarden.handlers.warden import Warden
 
-MAX_BYTES = 65_535  # GitHub documents characters, and counts bytes
 _MAX_ANNOTATIONS = 50
 _LISTED = 20
 _OF_MANY = 5
@@ -73,27 +74,16 @@ def title(verdict: Verdict) -> str:
         "explained": len(_explained_here(verdict)),
         "unconfirmed": len(verdict.unconfirmed),
         "flaky in pull requests": len(verdict.elsewhere),
+        "latent": len(verdict.screening.latent),
         "awaiting approval": sum(not ask.problems for ask in waiting),
         "refused": sum(bool(ask.problems) for ask in waiting),
     }
-    faults = Counter(fault.code for fault in verdict.faults)
+    faults = Counter(fault.code for fault in verdict.faults if fault.code != "latent")
     return str(say("check", "title", verdict=verdict, counts=counts, faults=faults))
 
 
 def fitted(sections: Iterable[str], limit: int = MAX_BYTES) -> str:
-    """As many whole sections as fit the limit.
-
-    A cut could end inside a code block, or inside a character.
-    """
-    kept: list[str] = []
-    room = limit - 400
-    for section in filter(None, sections):
-        room -= len(section.encode()) + 2
-        if room < 0:
-            kept.append(say("check", "cut"))
-            break
-        kept.append(section)
-    return "\n\n".join(kept)
+    return markdown.fitted(sections, say("check", "cut"), limit)
 
 
 class Page:
@@ -112,7 +102,7 @@ class Page:
         verdict = self._verdict
         yield from map(self._falsified, verdict.falsified)  # the shrunk input, before any prose
         yield self._say("lead", blocking=sum(suspect.blocks for suspect in verdict.suspects))
-        faults = [fault for fault in verdict.faults if fault.code != "falsified"]
+        faults = [fault for fault in verdict.faults if fault.code not in ("falsified", "latent")]
         yield from self._listed([*verdict.awaited, *faults], said)
         if verdict.drift_consent:
             yield say("properties", "drift", consent=verdict.drift_consent)
@@ -122,6 +112,7 @@ class Page:
         yield from (self.claim(state, verdict.findings) for state in verdict.claims)
         yield from (say("jobs", "shared", shared=one) for one in verdict.shared)
         yield from self._red()
+        yield from screening_sections(self._facts, verdict, self._warden.repository.url)
         others = [suspect for suspect in verdict.in_state("red") if not suspect.blocks]
         yield from self._listed(
             others, lambda one: self._say("not_blocking", suspect=one), "not_blocking_heading"
@@ -262,7 +253,9 @@ class Page:
         )
 
     def _advice(self, suspect: Suspect) -> dict[str, object]:
-        found = self._facts.finding(suspect.history)
+        screened = (one for hunt in self._verdict.screening.hunts for one in hunt.flakes)
+        own = (one for one in screened if one.mechanism and suspect.history.answers_to(one.test))
+        found = self._facts.finding(suspect.history) or next(own, None)
         return advice(suspect.name, found, self._warden.repository.url)
 
     def _suspect(self, block: str, suspect: Suspect) -> str:
@@ -319,6 +312,7 @@ def _annotations(facts: Facts, verdict: Verdict) -> Iterator[Annotation]:
             title=finding.rule.replace("-", " ").capitalize(),
             message=clipped(finding.message, 4_000),
         )
+    yield from screening_annotations(verdict)
     for suspect in verdict.suspects:
         standing = suspect.uncovered or suspect.standing
         touched = suspect.file in facts.subject.paths

@@ -4,6 +4,7 @@ A template writes any plain string as a code span, so forgetting a filter is saf
 """
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 from urllib.parse import quote as percent_encoded
@@ -17,6 +18,7 @@ from flakewarden.checks.identity.trailers import write_move
 from flakewarden.checks.reasons import Reason
 from flakewarden.checks.text.quoting import defanged
 
+MAX_BYTES = 65_535  # of a body. GitHub documents characters, and counts bytes
 _SPAN_CHARS = 500
 _BLOCK_CHARS = 4_000
 _HANDLE = re.compile(r"@?([A-Za-z0-9][\w-]*(?:/[\w.-]*\w)?)", re.ASCII)
@@ -38,6 +40,22 @@ def said(reason: Reason, **more: Any) -> Markup:
 def clipped(text: str, chars: int) -> str:
     text = _UNSEEN.sub("\N{REPLACEMENT CHARACTER}", text)
     return text if len(text) <= chars else f"{text[: chars - 1]}…"
+
+
+def fitted(sections: Iterable[str], cut: str, limit: int = MAX_BYTES) -> str:
+    """As many whole sections as fit the limit, and then `cut` for the rest.
+
+    A cut could end inside a code block, or inside a character.
+    """
+    kept: list[str] = []
+    room = limit - 400
+    for section in filter(None, sections):
+        room -= len(section.encode()) + 2
+        if room < 0:
+            kept.append(cut)
+            break
+        kept.append(section)
+    return "\n\n".join(kept)
 
 
 def span(text: str) -> Markup:

@@ -43,10 +43,11 @@ def telling(stage):
     stage.hub.requests.clear()
     stories = []
 
-    def begin(files=None, *, unasked=False, **options):
-        """Without `unasked`, no diagnosis comes between the jobs that the story is about."""
-        if files and RUNNER.items() <= files.items() and not unasked:
-            files = files | {POLICY: f"diagnose.daily = 0\n{files.get(POLICY, '')}"}
+    def begin(files=None, *, unasked=False, screening=False, **options):
+        """Unless asked for, no diagnosis or screening comes between the story's own jobs."""
+        off = "diagnose.daily = 0\n" * (not unasked) + "screen.unasked = false\n" * (not screening)
+        if files and RUNNER.items() <= files.items() and off:
+            files = files | {POLICY: off + files.get(POLICY, "")}
         stories.append(Story(stage, f"team{next(_owners)}/shop", files, **options))
         return stories[-1]
 

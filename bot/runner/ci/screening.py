@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.ci.delivery import Delivery
 from flakewarden.bot.runner.context import Context, Flags, must_report
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.hunting.model import Hunt
-from flakewarden.checks.hunting.sending import as_uploads, brief
+from flakewarden.checks.hunting.sending import as_uploads, brief, empty_run
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,9 @@ class Reporter:
         return cls(Delivery(context, flags.repo, None), commit)
 
     def send(self, found: Hunt, say: Callable[[str], None]) -> None:
-        context = self.delivery.context
-        for upload in as_uploads(
-            brief(found),
-            commit=self.commit,
-            tree=context.checkout.commit(self.commit).tree,
-            origin=context.origin,
-            ci=context.ci,
-            ran_at=int(time.time()),
-            suites={},
-        ):
+        context, found = self.delivery.context, brief(found)
+        tree = context.checkout.commit(self.commit).tree
+        run = empty_run(found, self.commit, tree, context.origin, context.ci, int(time.time()))
+        first, *others = as_uploads(found, run) or [run]
+        for upload in (replace(first, screening=found.model_dump(mode="json")), *others):
             self.delivery.send(upload, say)

@@ -10,13 +10,12 @@ from collections.abc import Collection
 
 from flakewarden.checks.gate.policy import POLICY_PATH
 from flakewarden.checks.reports.dialects import DIALECTS
-
-_USUAL_SUITE = "tests"  # as `run` names one
+from flakewarden.checks.runs.upload import USUAL_SUITE
 
 
 def in_policy(suite: str, key: str, value: str) -> str:
     """Such as: put `setup = "make"` under `[suites.tests]` in the policy."""
-    name = suite or _USUAL_SUITE
+    name = suite or USUAL_SUITE
     table = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _toml(name)
     return f"put `{key} = {_toml(value)}` under `[suites.{table}]` in {POLICY_PATH}"
 

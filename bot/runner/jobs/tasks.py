@@ -9,16 +9,22 @@ from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.diagnose import diagnose
 from flakewarden.bot.runner.jobs.fix.choice import choose
+from flakewarden.bot.runner.jobs.hunt.job import Hunting
 from flakewarden.bot.runner.jobs.measure import check_suite, measure
 from flakewarden.bot.runner.jobs.replay import ReplayRequest, replay
 from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH, Policy, read_policy
+from flakewarden.checks.hunting.model import Hunt
+from flakewarden.checks.hunting.sending import brief
 from flakewarden.checks.jobs.diagnose import DiagnoseResult, DiagnoseTask
 from flakewarden.checks.jobs.fix import FixResult, FixTask
+from flakewarden.checks.jobs.hunt import HuntResult, HuntTask
 from flakewarden.checks.jobs.measure import MeasureResult, MeasureTask
 from flakewarden.checks.jobs.model import CommitTask, Result
 from flakewarden.checks.jobs.replay import ReplayResult, ReplayTask
+from flakewarden.checks.jobs.screen import ScreenResult, ScreenTask
 from flakewarden.checks.jobs.suite import SuiteResult, SuiteTask
 from flakewarden.checks.repository.git import read_file
 
@@ -66,10 +72,38 @@ def _replay(task: ReplayTask, policy: Policy, checkout: Checkout, progress: Prog
     return ReplayResult(replay=replay(asked, checkout, progress))
 
 
+def _hunting(
+    task: CommitTask, policy: Policy, checkout: Checkout, progress: Progress, budget: int
+) -> Hunting:
+    request = JobRequest(test="", commit=task.commit, policy=policy)
+    return Hunting(
+        request, checkout, progress, budget, lambda one: progress.say(f"found {one.test}")
+    )
+
+
+def _hunted(task: CommitTask, work: Callable[[], Hunt]) -> Hunt:
+    try:
+        return brief(work())
+    except BadInput as error:
+        return Hunt(commit=task.commit, ended="bad-request", detail=str(error))
+
+
+def _hunt(task: HuntTask, policy: Policy, checkout: Checkout, progress: Progress) -> Result:
+    hunting = _hunting(task, policy, checkout, progress, policy.hunt.budget)
+    return HuntResult(hunt=_hunted(task, hunting.hunt))
+
+
+def _screen(task: ScreenTask, policy: Policy, checkout: Checkout, progress: Progress) -> Result:
+    hunting = _hunting(task, policy, checkout, progress, policy.screen.budget)
+    return ScreenResult(hunt=_hunted(task, lambda: hunting.screen(task.start)))
+
+
 BY_KIND: Mapping[str, Callable[[Any, Policy, Checkout, Progress], Result]] = {
     "diagnose": _diagnose,
     "fix": _fix,
+    "hunt": _hunt,
     "measure": _measure,
     "replay": _replay,
+    "screen": _screen,
     "suite": _suite,
 }

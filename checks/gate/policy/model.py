@@ -57,6 +57,18 @@ class Fix(Table):
     agent: str | None = None  # the runner's `fix --with`
 
 
+class Screen(Table):
+    unasked: StrictBool = True
+    budget: StrictInt = Field(default=300, ge=10, le=21_600)  # seconds
+    wait: StrictInt = Field(default=15, ge=0, le=360)  # minutes, of the check for a runner
+    block: StrictBool = False  # a latent flake fails the check too
+
+
+class Hunt(Table):
+    days: StrictInt = Field(default=0, ge=0, le=365)  # between two that nobody asked for
+    budget: StrictInt = Field(default=1800, ge=10, le=72_000)
+
+
 class Shim(Table):
     """A deterministic preload that forces these tests to fail for as long as the fault is there."""
 
@@ -127,6 +139,8 @@ class Policy(Table):
     reproduce: Reproduce = Reproduce()
     diagnose: Diagnose = Diagnose()
     fix: Fix = Fix()
+    screen: Screen = Screen()
+    hunt: Hunt = Hunt()
     suites: dict[str, Suite] = {}
     shims: tuple[Shim, ...] = ()
     artifacts: tuple[GeneratedReport, ...] = ()

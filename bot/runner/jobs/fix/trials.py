@@ -19,6 +19,7 @@ from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts import SideRun
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.diagnosis.probes import SET_BY_A_SEARCH
 from flakewarden.checks.identity.ids import TestId, containers_of, is_outside, outside
 from flakewarden.checks.repairs.regressions import forerunners
 from flakewarden.checks.repairs.repair import SuiteShown
@@ -33,8 +34,7 @@ _OF_STATE = ("order-dependence", "shared-state")
 
 def provoking(asked: Conditions, found: Conditions) -> Conditions:
     """A diagnosis's conditions, with the surroundings as they were before they were redacted."""
-    # The search itself sets only these.
-    own = {name: found.env[name] for name in found.env.keys() & {"TZ", "PYTHONHASHSEED"}}
+    own = {name: found.env[name] for name in found.env.keys() & SET_BY_A_SEARCH}
     return replace(
         found,
         env=found.env | asked.env | own,

@@ -42,10 +42,10 @@ class Hunting:
             raise BadInput(f"no suite that can be hunted holds {' or '.join(map(shown, paths))}")
         return self._each(suites, lambda hunter, suite: hunter.hunt(suite.files * bool(paths)))
 
-    def screen(self, base: str) -> Hunt:
-        """Screens the tests that the commit has added or edited since it left the base."""
+    def screen(self, start: str) -> Hunt:
+        """Screens the tests that the commit has added or edited since it left its base there."""
         commit = self.request.commit
-        touched = touched_tests(self.checkout, base, commit)
+        touched = touched_tests(self.checkout, start, commit)
         matcher = Matcher(touched)
         suites = self._suites({one.path for one in touched})
 
