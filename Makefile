@@ -20,12 +20,12 @@ PYTEST := $(RUN) pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal --
 SLOW := test_demo test_installing checks/test_limits play/test_play \
 	$(addprefix reproduction/test_,dependencies diagnose door harness measure older_and_renamed) \
 	$(addprefix reproduction/test_,partial_names reproduce shims submodules teeth teeth_frameworks) \
-	$(addprefix reproduction/test_,entries leaked_state script_state) \
+	$(addprefix reproduction/test_,entries hunt leaked_state script_state) \
 	$(addprefix runner/test_,properties recording_node recording_pytest) \
 	$(addprefix stories/test_,first_month looks properties real_frameworks real_rerecording real_runners) \
 	$(addprefix stories/test_,containers honest_fixes next_steps reach secrets setup ways_on) \
 	$(addprefix operations/test_,crash faults floods queue serve stalls) \
-	$(addprefix frameworks/test_,go jest maven mocha nextest playwright vitest)
+	$(addprefix frameworks/test_,go jest maven mocha nextest playwright sweeps vitest)
 # Their runs take longest to start, so their part of the contract is slow too.
 SLOW_TO_START := test_contract.py and (maven or jest or vitest or mocha or playwright)
 # Minutes each, for which .ci/run has no room. Their frameworks' other tests are in it.

@@ -19,4 +19,5 @@ def test_the_demo_tells_its_whole_story(project):
         ("a revert is red", "failure"),
         ("a counterexample is stable", "failure"),
         ("the property is out of reach", "failure"),
+        ("a new flake is stopped", "failure"),
     ]

@@ -55,7 +55,7 @@ def _report(sought: Sought, found: Hunt, again: Again, tests: str) -> Iterator[s
         yield from _cause(sought, number, group)
     for heading, listed in (
         ("Never passed here, so broken and not flaky", found.broken),
-        ("Failed, but not again, so not counted", found.unconfirmed),
+        ("Failed, but no cause was confirmed, so not counted", found.unconfirmed),
         ("Need the network or a service, so not counted", found.need_services),
     ):
         yield from _others(heading, listed)

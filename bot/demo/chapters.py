@@ -22,6 +22,7 @@ def tell(folder: Path, *, quiet: bool) -> list[dict[str, str | None]]:
         a_fix(teller)
         a_repair(teller, bystander)
         a_property(teller)
+        a_new_test(teller)
         return teller.steps
 
 
@@ -133,3 +134,15 @@ def a_property(teller: Teller) -> None:
     teller.ci(pull)
     teller.say(f"The author makes the property easier, and its job exits {teller.exit_code}.")
     teller.step("the property is out of reach", pull)
+
+
+def a_new_test(teller: Teller) -> None:
+    team = teller.team
+    teller.chapter("6. A new flaky test is stopped before it merges")
+    team.push("main", shop.SCREENING, by="maintainer")
+    pull = team.open_pr(shop.NEW_TEST, "Test the shelf's list")
+    teller.ci(pull)
+    teller.say(f"A pull request adds a test. It is lucky, and its job exits {teller.exit_code}.")
+    teller.work()
+    teller.say("Unasked, a runner screens that test.")
+    teller.step("a new flake is stopped", pull)

@@ -17,6 +17,8 @@ def test_shows_another_currency():
     receipt.currency = "USD"
     assert receipt.line("tea", 3) == "tea: 3 USD"
 """
+# Five runs a side keep the demo short, and so does screening only at its end. The bar is the same.
+_POLICY = "leased_runs = 0\n\n[reproduce]\nmin_runs = 5\n\n[screen]\n"
 FILES = {
     "receipt.py": """\
 currency = "EUR"
@@ -37,8 +39,7 @@ def pytest_collection_modifyitems(items):
 """,
     "pytest.ini": "[pytest]\npythonpath = .\n",
     ".github/CODEOWNERS": "tests/ @author\n",
-    # Five runs a side keep the demo short. The bar itself is the same.
-    ".github/flakewarden.toml": "leased_runs = 0\n\n[reproduce]\nmin_runs = 5\n",
+    ".github/flakewarden.toml": _POLICY + "unasked = false\n",
     ".github/workflows/flakewarden.yml": shipped("flakewarden.yml"),
 }
 
@@ -74,4 +75,13 @@ EASIER_PROPERTY = {
     path: text.replace("(1, 500)", "(1, 5), max_size=3")
     for path, text in PROPERTY.items()
     if path.startswith("tests/")
+}
+
+SCREENING = {".github/flakewarden.toml": _POLICY + "budget = 30\n"}
+NEW_TEST = {
+    "tests/test_shelf.py": """\
+def test_lists_each_item_once():
+    sold = ["tea", "jam", "tea"]
+    assert ", ".join(set(sold)) == "tea, jam"
+"""
 }

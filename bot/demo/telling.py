@@ -1,15 +1,21 @@
 """Plays the demo's CI, and prints what its team would read."""
 
 import itertools
+import os
+import subprocess
+import sys
 from collections.abc import Callable
 from difflib import unified_diff
+from functools import cache
 from random import Random
 
+from flakewarden.bot.demo.shop import NEW_TEST
 from flakewarden.bot.demo.standin import Issue, Pull, Run
 from flakewarden.bot.demo.standin.state import AUTHOR
 from flakewarden.bot.demo.team import Target, Team
 from flakewarden.bot.terminal import print_markdown
 
+_UNPINNED = {"PYTHONHASHSEED": "random"}
 _MARGIN = "  │ "
 # Whatever plugins sit beside Flakewarden are none of the shop's.
 _PLAIN = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""}
@@ -35,12 +41,13 @@ class Teller:
         """Runs real pytest through `flakewarden run`. The flaky test passes only if `lucky`."""
         run = self.team.start_ci(target)
         env = _PLAIN | {"SHUFFLE": _shuffle_seed(lucky=lucky), "FLAKEWARDEN_SEED": "1"}
+        env["PYTHONHASHSEED"] = _hash_seed()
         self.exit_code = self.team.job(run, ["run", "--", "python", "-m", "pytest"], env).returncode
         return run
 
     def work(self, *, refused: bool = False) -> None:
         lock = self.team.stage.hub.folder / "door.lock"  # its own, so that it waits for no other
-        done = self.team.work(_PLAIN | {"SHUFFLE": "", "FLAKEWARDEN_LOCK": str(lock)})
+        done = self.team.work(_PLAIN | {"SHUFFLE": "", "FLAKEWARDEN_LOCK": str(lock)} | _UNPINNED)
         if done.returncode != refused:
             raise RuntimeError(f"the runner's job exited {done.returncode}:\n{done.stderr}")
 
@@ -88,3 +95,16 @@ def _shuffle_seed(*, lucky: bool) -> str:
         return order == [0, 1]
 
     return next(seed for seed in map(str, itertools.count(1)) if keeps_order(seed) == lucky)
+
+
+@cache
+def _hash_seed() -> str:
+    """A seed with which the shop's last test passes. It differs between versions of Python."""
+
+    def passes(seed: str) -> bool:
+        script = f"{next(iter(NEW_TEST.values()))}\ntest_lists_each_item_once()"
+        env = os.environ | {"PYTHONHASHSEED": seed}
+        command = [sys.executable, "-c", script]
+        return not subprocess.run(command, env=env, capture_output=True).returncode
+
+    return next(filter(passes, map(str, itertools.count(1))))

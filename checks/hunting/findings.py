@@ -3,19 +3,21 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.experiment import Experiment
 from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.tracing import trace
-from flakewarden.checks.hunting.ground import Ground
+from flakewarden.checks.hunting.ground import Find, Ground
 from flakewarden.checks.hunting.model import Flake
 from flakewarden.checks.hunting.plans import OWN_ORDER
-from flakewarden.checks.hunting.pursuit import Pursuit, needs_a_service
+from flakewarden.checks.hunting.pursuit import Depth, Pursuit, needs_a_service
 from flakewarden.checks.hunting.sweeps import Sighting, Sightings
 from flakewarden.checks.identity.ids import without_parameters
 
-_SHARE, _LEAST_SECONDS = 0.25, 45  # of the budget, for one test
+_SHARE, _LEAST_SECONDS = 0.4, 60  # of the budget, for one test
+_QUICK_SHARE = 0.05  # a lead that took longer to confirm is traced at the end
 _SECONDS_TO_BEGIN = 2
 _LEADS_SHARED = 3  # that are tried on one test
 # What a slow or busy service does to any test that needs it.
@@ -32,23 +34,21 @@ class Findings:
         self.flakes: dict[str, Flake] = {}
         self.need_services: set[str] = set()
         self.settled: set[str] = set()  # those above, and the flakes that are not its concern
-        self.spent = 0.0
+        self.cut_short: set[str] = set()  # the time ran out while they were followed up
+        self._spent = 0.0
         self._followed: dict[str, int] = {}  # how many of each test's failures
-        self._searched: set[str] = set()  # thoroughly
-        self._leads: dict[str, Lead] = {}  # that were confirmed in full
-        self._untraced: dict[str, Lead] = {}
+        self._depths: dict[str, Depth] = {}
+        self._leads: dict[str, Lead] = {}
+        self._confirmed: dict[str, Lead] = {}  # in full, so that other tests may share them
+        self._untraced: list[str] = []
         self._cases = Counter[str]()  # settled, of each test with parameters
-
-    def failures(self, test: str) -> list[Sighting]:
-        """A condition is not at fault where the test fails in the same order without it."""
-        failed = self._seen.failed[test]
-        fails_anyway = failed[0].sweep.name == OWN_ORDER
-        return [one for one in failed if not (fails_anyway and one.sweep.probes)]
 
     def is_waiting(self, test: str) -> bool:
         """Whether it has a failure that has not been looked into."""
-        is_open = test not in self.settled and test not in self._searched
-        return is_open and len(self._seen.failed[test]) > self._followed.get(test, 0)
+        new = self._seen.failed[test][self._followed.get(test, 0) :]
+        if test in self.settled or test in self.cut_short:
+            return False
+        return any(one.sweep.probes or self._depths.get(test) != Depth.SEEDS for one in new)
 
     def is_unexplained(self, test: str) -> bool:
         is_real = any(not one.sweep.is_rough for one in self._seen.failed[test])
@@ -57,75 +57,81 @@ class Findings:
     def follow_up(self, tests: list[str], until: float) -> None:
         """Until it has spent so many seconds in all. One case of each test goes before the rest."""
         waiting = list(filter(self.is_waiting, tests))
-        while waiting and self.spent < until and self._has_time:
+        while waiting and self._spent < until and self._has_time:
             waiting.remove(test := min(waiting, key=lambda t: self._cases[without_parameters(t)]))
-            again = (
-                self._seen.failed[test][self._followed[test] :] if test in self._followed else ()
-            )
-            self._pursue(test, thoroughly=any(not one.sweep.is_rough for one in again))
+            new = self._seen.failed[test][self._followed.get(test, 0) :]
+            is_again = test in self._followed and any(not one.sweep.is_rough for one in new)
+            self._pursue(test, Depth.SEEDS if is_again else Depth.HINTED)
 
     def finish(self, tests: list[str]) -> None:
         """Spends the time that is left: on new failures, on causes, and on whole searches."""
         self.follow_up(tests, self._ground.budget)
-        for test, lead in list(self._untraced.items()):
-            self._trace(test, lead)
+        self._trace_the_rest()
         for test in tests:
-            if self.is_unexplained(test) and test not in self._searched and self._has_time:
-                self._pursue(test, thoroughly=True)
+            has_no_cause = test in self.flakes and not self.flakes[test].mechanism
+            is_open = self.is_unexplained(test) or has_no_cause
+            if (is_open or test in self.cut_short) and self._has_time:
+                self._pursue(test, Depth.ALL if is_open else Depth.HINTED)
+        self._trace_the_rest()
 
     @property
     def _has_time(self) -> bool:
         return self._ground.left > _SECONDS_TO_BEGIN
 
-    def _diagnose(
-        self, test: str, find: Callable[[Experiment], Iterator[Lead | None]]
-    ) -> Diagnosis:
+    def _failures(self, test: str) -> list[Sighting]:
+        """A condition is not at fault where the test fails in the same order without it."""
+        failed = self._seen.failed[test]
+        fails_anyway = failed[0].sweep.name == OWN_ORDER
+        return [one for one in failed if not (fails_anyway and one.sweep.probes)]
+
+    def _diagnose(self, test: str, find: Find) -> Diagnosis:
         ground, left = self._ground, self._ground.left
         found = ground.diagnose(test, find, min(left, max(_LEAST_SECONDS, _SHARE * ground.budget)))
-        self.spent += left - ground.left
+        self._spent += left - ground.left
         return found
 
-    def _pursue(self, test: str, *, thoroughly: bool) -> None:
-        probes, lead = self._ground.probes, None
-        plain = self._seen.plain_count(test)
-
-        def find(experiment: Experiment) -> Iterator[Lead | None]:
-            nonlocal lead
-            pursuit = Pursuit(experiment, probes, self.failures(test), self._seen.passed[test])
-            if lead := next(filter(None, map(pursuit.shared, self._likely(test, pursuit))), None):
-                self._untraced[test] = lead = self._noting_twice(test, lead)
-                yield lead
-                return
-            lead = pursuit.find(thoroughly=thoroughly)
-            yield (lead := lead and self._noting_twice(test, lead))
-            is_flaky = lead or all(plain) or 0 < experiment.plain.failed < experiment.plain.runs
-            may_be_a_service = is_flaky and (lead and lead.mechanism) in _BY_A_SERVICE
-            if may_be_a_service and needs_a_service(experiment, probes):
-                self.need_services.add(test)
-            elif lead:
-                self._leads[test] = lead
-                if self._concerns(test, lead.others):
-                    with experiment.holding(lead):
-                        yield trace(experiment, probes, lead)
-
-        found = self._diagnose(test, find)
-        if found.ended == "finished" or self._has_time:
-            self._followed[test] = len(self._seen.failed[test])
-            self._searched.update([test] * (thoroughly or found.ended != "finished"))
+    def _pursue(self, test: str, depth: Depth) -> None:
+        found = self._diagnose(test, partial(self._find, test, depth))
+        self._followed[test] = len(self._seen.failed[test])
+        self._depths[test] = max(depth, self._depths.get(test, depth))
         flake = None if test in self.need_services else self._as_flake(test, found)
+        self.cut_short.discard(test)
         if flake or test in self.need_services:
             self.settled.add(test)
             self._cases[without_parameters(test)] += 1
+        elif found.ended in ("out-of-time", "cancelled"):
+            self.cut_short.add(test)
+        lead = self._leads.get(test)
         if flake and self._concerns(test, lead.others if lead else ()):
+            if test not in self.flakes:
+                self._ground.announce(flake)
             self.flakes[test] = flake
-            self._ground.announce(flake)
+
+    def _find(self, test: str, depth: Depth, experiment: Experiment) -> Iterator[Lead | None]:
+        ground, probes, left = self._ground, self._ground.probes, self._ground.left
+        pursuit = Pursuit(experiment, probes, self._failures(test), self._seen.passed[test])
+        shared = next(filter(None, map(pursuit.shared, self._likely(test, pursuit))), None)
+        if lead := shared or pursuit.find(depth):
+            self._leads[test] = lead = self._noting_twice(test, lead)
+            yield lead
+        plain = experiment.plain
+        is_flaky = lead or all(self._seen.plain_count(test)) or 0 < plain.failed < plain.runs
+        may_need_one = is_flaky and (lead and lead.mechanism) in _BY_A_SERVICE
+        if may_need_one and test not in self.flakes and needs_a_service(experiment, probes):
+            self.need_services.add(test)
+        elif lead:
+            self._confirmed |= {} if shared else {test: lead}
+            if shared or left - ground.left > _QUICK_SHARE * ground.budget:
+                self._untraced.append(test)
+            elif self._concerns(test, lead.others):
+                yield from self._traced(lead, experiment)
 
     def _likely(self, test: str, pursuit: Pursuit) -> list[Lead]:
         """Other tests' leads that may hold for this one, the latest first."""
         function = without_parameters(test)
         fitting = [
             lead
-            for other, lead in self._leads.items()
+            for other, lead in self._confirmed.items()
             if lead.count.failed == lead.count.runs and test not in lead.others
             if without_parameters(other) == function or pursuit.may_share(lead)
         ]
@@ -133,7 +139,7 @@ class Findings:
 
     def _noting_twice(self, test: str, lead: Lead) -> Lead:
         """A victim that also fails on its second execution is best served by a patch for both."""
-        twice = any(one.sweep.conditions.twice for one in self.failures(test))
+        twice = any(one.sweep.conditions.twice for one in self._failures(test))
         return replace(lead, fails_twice=True) if twice and lead.others and not lead.leans else lead
 
     def _as_flake(self, test: str, found: Diagnosis) -> Flake | None:
@@ -141,6 +147,7 @@ class Findings:
         by_chance = not found.mechanism and 0 < found.failed < found.runs
         if found.mechanism or by_chance:
             by_itself = by_chance or found.mechanism == "randomness" or bool(failed and passed)
+            by_itself |= test in self.flakes  # it was found with no cause, and so by its plain runs
             return Flake(**dict(found), by_itself=by_itself)
         if not (failed and passed):
             return None
@@ -154,10 +161,25 @@ class Findings:
         }
         return Flake(**dict(found) | own, by_itself=True)
 
-    def _trace(self, test: str, lead: Lead) -> None:
-        """A test's cases have one cause, so only the first is traced."""
-        if test not in self.flakes:
-            return
+    def _traced(self, lead: Lead, experiment: Experiment) -> Iterator[Lead]:
+        yield lead
+        with experiment.holding(lead):
+            yield trace(experiment, self._ground.probes, lead)
+
+    def _trace_the_rest(self) -> None:
+        """A test that shares another's lead is grouped with it anyway, and so goes last."""
+        tests, self._untraced = [test for test in self._untraced if test in self.flakes], []
+        for test in sorted(tests, key=lambda test: test not in self._confirmed):
+            flake, found = self.flakes[test], self._traced_case(test)
+            if not found and self._has_time:
+                found = self._diagnose(test, partial(self._traced, self._leads[test]))
+                flake = flake.model_copy(update={"evidence": found.evidence})
+            if found:
+                traced = {"culprits": found.culprits, "causes": found.causes}
+                self.flakes[test] = flake.model_copy(update=traced)
+
+    def _traced_case(self, test: str) -> Diagnosis | None:
+        """Another case of the test that fails in the same way. They have one cause."""
         flake, function = self.flakes[test], without_parameters(test)
         alike = (
             one
@@ -165,16 +187,4 @@ class Findings:
             if without_parameters(other) == function and one.culprits
             if (one.conditions, one.leans_on) == (flake.conditions, flake.leans_on)
         )
-        found: Diagnosis | None = next(alike, None)
-        if not found and self._has_time:
-
-            def find(experiment: Experiment) -> Iterator[Lead]:
-                yield lead
-                with experiment.holding(lead):
-                    yield trace(experiment, self._ground.probes, lead)
-
-            found = self._diagnose(test, find)
-            flake = flake.model_copy(update={"evidence": found.evidence})
-        if found:
-            traced = {"culprits": found.culprits, "causes": found.causes}
-            self.flakes[test] = flake.model_copy(update=traced)
+        return next(alike, None)

@@ -162,7 +162,7 @@ class Hunter:
     def answer(self) -> dict[str, Any]:
         """The fields of a `Hunt`. Only the flakes are redacted yet."""
         findings, failed, unsteady = self._findings, self._seen.failed, self._unsteady
-        waiting = [test for test in unsteady if findings.is_waiting(test)]
+        waiting = [t for t in unsteady if findings.is_waiting(t) or t in findings.cut_short]
         unexplained = [t for t in unsteady if t in self._own and findings.is_unexplained(t)]
         groups = [test for test in failed if is_outside(test) and failed[test][0].sweep.seed > 1]
         groups = [test for test in groups if not all(s.sweep.is_rough for s in failed[test])]
@@ -184,8 +184,11 @@ def _without(sweep: Sweep, tests: Sequence[str]) -> Sweep:
     if not sweep.conditions.after:
         return replace(sweep, without=tuple(tests))
     after = tuple(test for test in sweep.conditions.after if test not in gone)
-    chains = tuple(chain for chain in sweep.chains if gone.isdisjoint(chain))
-    return replace(sweep, conditions=replace(sweep.conditions, after=after), chains=chains)
+    first, *chains = (
+        tuple(t for t in one if t not in gone) for one in (sweep.first, *sweep.chains)
+    )
+    conditions = replace(sweep.conditions, after=after)
+    return replace(sweep, conditions=conditions, first=first, chains=tuple(filter(None, chains)))
 
 
 def _left_of(sweep: Sweep, ran: Sequence[str]) -> list[str]:

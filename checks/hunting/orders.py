@@ -29,6 +29,15 @@ def other_orders(tests: Sequence[str]) -> Iterator[tuple[str, ...]]:
         yield tuple(_walk(root, turn))
 
 
+def groups_of(order: Sequence[str]) -> list[list[str]]:
+    """The tests of each class, and those of each file that are in none."""
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for test in order:
+        name = TestId.parse(test)
+        groups.setdefault((name.container, *name.path[:-1]), []).append(test)
+    return list(groups.values())
+
+
 def _mixed(node: _Tree) -> _Tree:
     """So that the first orders are unlike the suite's own, and the same at every hunt."""
     keys = sorted(node, key=lambda key: sha256(key.encode(errors="replace")).digest())

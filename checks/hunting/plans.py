@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from flakewarden.checks.attempts.shims import for_each_test
 from flakewarden.checks.diagnosis.probes import Probe, Probes
-from flakewarden.checks.hunting.orders import other_orders
+from flakewarden.checks.hunting.orders import groups_of, other_orders
 from flakewarden.checks.hunting.sweeps import Sweep
 from flakewarden.checks.identity.ids import TestId, containers_of, without_parameters
 from flakewarden.checks.runs.abilities import Ability
@@ -38,9 +38,29 @@ class Sweeps:
         new = (one for one in map(tuple, orders) if one != self.tests)
         return (self._sweep(name, one) for one in new if self._can(Ability.RUN_AFTER))
 
-    def in_chains(self, name: str, chains: Iterable[Sequence[str]]) -> Iterator[Sweep]:
+    def in_chains(
+        self, name: str, chains: Iterable[Sequence[str]], first: tuple[str, ...] = ()
+    ) -> Iterator[Sweep]:
         if self._can(Ability.FORK) and (each := tuple(map(tuple, chains))):
-            yield replace(self._sweep(name, dict.fromkeys(chain(*each))), chains=each)
+            tests = dict.fromkeys(chain(first, *each))
+            yield replace(self._sweep(name, tests), first=first, chains=each)
+
+    def in_other_orders(self) -> Iterator[Sweep]:
+        """With forks, most of them run one test of every group before each whole group.
+
+        A group's set-up often hides what its own tests leave behind, from all but other groups.
+        """
+        name, orders = "in another order", islice(other_orders(self.tests), _ORDERS)
+        for turn, order in enumerate(orders):
+            groups = groups_of(order)
+            if not self._can(Ability.FORK) or len(groups) == 1:
+                yield from self.in_orders(name, [order])
+                continue
+            first, rest = tuple(one[0] for one in groups), (one[1:] for one in groups if one[1:])
+            primed = self.in_chains(name, rest, first)
+            yield from [*primed] or self.in_orders(name, [order])
+            if turn == _EARLY_ORDERS:
+                yield from self.in_orders(name, [order])
 
     def under(self, first: Probe, *others: Probe, name: str = "") -> Iterator[Sweep]:
         """All the tests under the first probe. The others may be what shows it for one test."""
@@ -90,7 +110,7 @@ class Sweeps:
 
 
 def of_a_hunt(sweeps: Sweeps) -> Iterator[Sweep]:
-    orders = sweeps.in_orders("in another order", islice(other_orders(sweeps.tests), _ORDERS))
+    orders = sweeps.in_other_orders()
     yield from sweeps.opening()
     yield from islice(orders, _EARLY_ORDERS)
     yield from sweeps.alone()
@@ -114,7 +134,7 @@ def of_a_screening(
     yield from new.plain(_PLAIN_RUNS // 2)
     yield from _in_pairs(near, new.tests, near.tests, "of its file")
     if Ability.FORK not in new.probes.abilities:
-        yield from near.in_orders("in another order", islice(other_orders(near.tests), _ORDERS))
+        yield from near.in_other_orders()
     yield Sweep(name=OWN_ORDER, conditions=new.probes.base)
     suite = replace(new, tests=whole_suite(), files=())
     known = set(near.tests)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum
 
 from flakewarden.checks.attempts import Count
 from flakewarden.checks.diagnosis.confirmation import confirm, name_the_wait, unconfirmed
@@ -20,6 +21,14 @@ _SHARED_PAIRS = 3
 _SEEDS, _RUNS = 30, 20  # before the whole search, and in it
 
 
+class Depth(IntEnum):
+    """How far a pursuit goes past the conditions of the sweeps in which the test failed."""
+
+    HINTED = 0
+    SEEDS = 1
+    ALL = 2  # the whole search of a diagnosis
+
+
 @dataclass(frozen=True)
 class Pursuit:
     """The search for one test's lead, from where the sweeps point."""
@@ -29,10 +38,10 @@ class Pursuit:
     failed: Sequence[Sighting]
     passed: Sequence[Sighting]
 
-    def find(self, *, thoroughly: bool) -> Lead | None:
-        return next(filter(None, self._steps(thoroughly)), None)
+    def find(self, depth: Depth) -> Lead | None:
+        return next(filter(None, self._steps(depth)), None)
 
-    def _steps(self, thoroughly: bool) -> Iterator[Lead | None]:
+    def _steps(self, depth: Depth) -> Iterator[Lead | None]:
         experiment, probes = self.experiment, self.probes
         if experiment.run(probes.plain).failures:
             experiment.run(probes.plain)
@@ -43,9 +52,12 @@ class Pursuit:
             yield None if experiment.plain.failed else self._under(probe)
         seeds = Seeds(experiment, probes, _RUNS)
         yield self._by_hashes(seeds)
-        if thoroughly or self._fails_by_chance:
-            while not experiment.plain.failed and seeds.tried < _SEEDS:
-                yield seeds.try_next()
+        is_in_doubt = depth >= Depth.SEEDS and not experiment.plain.failed
+        while (is_in_doubt or self._fails_by_chance) and seeds.tried < _SEEDS:
+            if seeds.are_ruled_out:
+                break
+            yield seeds.try_next()
+        if depth is Depth.ALL:
             yield Search(experiment, probes, _RUNS, starts_services=True).find()
 
     @property

@@ -18,6 +18,7 @@ class Sweep:
     files: tuple[str, ...] = ()  # those to load; with none, the whole suite
     only_collected: bool = False  # of those files, only what the suite itself takes in
     chains: tuple[tuple[str, ...], ...] = ()  # each runs in a fork of its own
+    first: tuple[str, ...] = ()  # they run before those forks are made
     without: tuple[str, ...] = ()
     seed: int = 0  # of hashes
     probes: tuple[Probe, ...] = ()  # the same condition for one test, unless it is the order
@@ -86,10 +87,12 @@ def _placed(sweep: Sweep, swept: Swept) -> Iterator[tuple[str, RunOutcome, Seque
     if sweep.chains:
         known = set(sweep.conditions.after)
         results = [result for result in reversed(swept.results) if result[0] in known]
-        for chain in sweep.chains:
-            for place, test in enumerate(chain):
+        for number, chain in enumerate((sweep.first, *sweep.chains)):
+            before = sweep.first if number else ()
+            whole = (*before, *chain)
+            for place, test in enumerate(chain, len(before)):
                 if results and results[-1][0] == test:
-                    yield *results.pop(), chain, place
+                    yield *results.pop(), whole, place
         return
     failed = {test for test, outcome in swept.results if outcome == "failed"}
     order = tests_of(swept)

@@ -20,7 +20,7 @@ from flakewarden.checks.hunting.sweeps import Sweep, Swept
 from flakewarden.checks.identity.ids import containers_of
 from flakewarden.checks.runs.abilities import Ability
 
-_PATIENCE, _PATIENT_SHARE = 20, 0.05  # for one test of a sweep: seconds, or a share of the budget
+_PATIENCE, _PATIENT_SHARE = 15, 0.05  # for one test of a sweep: seconds, or a share of the budget
 
 
 class SuiteGround:
@@ -38,7 +38,8 @@ class SuiteGround:
         self._series, self._checkout, self._progress, self._show = series, checkout, progress, show
         self.budget, self._end, self._announce = budget, time.monotonic() + budget, announce
         probes = replace(probes_for(series), spared=("network",))
-        if "PYTHONHASHSEED" in os.environ | probes.base.env:  # then no other seed is ever met
+        # Where it is pinned, no other seed is ever met.
+        if (os.environ | probes.base.env).get("PYTHONHASHSEED", "").strip().isdecimal():
             probes = replace(probes, abilities=probes.abilities & ~Ability.SEED_HASHES)
         self.probes = probes
         self.first: Observation | None = None
@@ -52,21 +53,30 @@ class SuiteGround:
 
     def sweep(self, sweep: Sweep, seconds: float) -> Swept:
         self._show(f"the tests {sweep.name}")
+        trial = self._trial(sweep, seconds)
         try:
-            seen = self._series.run(self._trial(sweep, seconds))
+            seen = self._series.run(trial)
         except Cancelled:
             return Swept(is_cut=True)
         finally:
             self._series.end_forks()  # the next sweep is to draw anew
         self.first = self.first or seen
+        is_late, limit = seen.outcome == "timed-out", trial.conditions.timeout
+        # Where the whole sweep had so little time, the test that it ended in has not hung.
+        is_short = seen.milliseconds >= 1000 * limit and limit < 2 * self._patience
+        cut = seen.stuck if is_late and is_short else ""
         return Swept(
-            order=seen.executions,
-            results=seen.results,
+            order=[test for test in seen.executions if test != cut],
+            results=[result for result in seen.results if result[0] != cut],
             said=seen.said,
-            stuck=seen.stuck,
-            is_cut=seen.outcome == "timed-out" and not seen.stuck,
+            stuck="" if cut else seen.stuck,
+            is_cut=is_late and (bool(cut) or not seen.stuck),
             seconds=seen.milliseconds / 1000,
         )
+
+    @property
+    def _patience(self) -> float:
+        return max(_PATIENCE, _PATIENT_SHARE * self.budget)
 
     def _trial(self, sweep: Sweep, seconds: float) -> Trial:
         asked, forks = sweep.conditions, Ability.FORK in self.probes.abilities
@@ -81,11 +91,11 @@ class SuiteGround:
             conditions=replace(asked, env=env, timeout=timeout, after=after),
             shim=shim_bytes(asked.preload, None),
             scope="alone" if after or sweep.files else "in-suite",
-            trace={"sweep": {"chains": sweep.chains}},
+            trace={"sweep": {"first": sweep.first, "chains": sweep.chains}},
             shortcut=True,  # where a test that hangs is noticed
             loads_suite=forks and (by_name or not sweep.files),
             without=sweep.without,
-            patience=max(_PATIENCE, _PATIENT_SHARE * self.budget),
+            patience=self._patience,
         )
 
     def diagnose(self, test: str, find: Find, seconds: float) -> Diagnosis:

@@ -15,6 +15,7 @@ from flakewarden.checks.errors import BadInput
 from flakewarden.checks.hunting.hunter import Hunter
 from flakewarden.checks.hunting.joining import joined, redacted
 from flakewarden.checks.hunting.model import Flake, Hunt
+from flakewarden.checks.hunting.sweeps import tests_of
 from flakewarden.checks.screening.matching import Matcher
 from flakewarden.checks.screening.touched import touched_tests
 from flakewarden.checks.text.documents import shown
@@ -39,7 +40,10 @@ class Hunting:
         files = {file for path in paths for file in _tests_in(path, every)} if paths else None
         suites = self._suites(files)
         if not suites:
-            raise BadInput(f"no suite that can be hunted holds {' or '.join(map(shown, paths))}")
+            where = f" in {' or '.join(map(shown, paths))}" * bool(paths)
+            raise BadInput(
+                f"found no suite to hunt{where}. One that is not hermetic takes `--suite NAME`"
+            )
         return self._each(suites, lambda hunter, suite: hunter.hunt(suite.files * bool(paths)))
 
     def screen(self, start: str) -> Hunt:
@@ -111,7 +115,8 @@ class Hunting:
             first = ground.first
             # The files that a patch touches may be none of the suite's.
             may_be_empty = hunter.first.is_cut or (lists_tests and first and first.finished)
-            if first and not (first.results or may_be_empty):
+            may_be_empty = may_be_empty and not found["broken"]
+            if first and not (tests_of(hunter.first) or hunter.tests or may_be_empty):
                 raise series.cannot_run("the suite ran no test", first)
         if self.progress.stop.is_set():
             found |= {"ended": "cancelled", "detail": "It was cancelled."}

@@ -1,4 +1,4 @@
-"""Runs short chains of tests, each in a fork, where no other test has touched memory.
+"""Runs short chains of tests, each in a fork, where no other chain has touched memory.
 
 It runs in the user's interpreter, which may be old, and imports nothing of Flakewarden.
 """
@@ -15,31 +15,44 @@ from flakewarden_forks import flush, is_the_only_thread  # type: ignore[import-n
 
 
 class Chains:
-    """Files are not put back between two chains. With another thread alive, none runs."""
+    """The tests of `first` run before any fork is made. Files are not put back between chains.
+
+    With another thread alive, the chains run in this process, unless each was to be alone.
+    """
 
     def __init__(
-        self, chains: list[list[str]], names: Callable[[Any], list[str]], idle: tuple[str, ...]
+        self, orders: dict[str, Any], names: Callable[[Any], list[str]], idle: tuple[str, ...]
     ) -> None:
-        self._chains, self._names, self._idle = chains, names, idle
+        self._orders, self._names, self._idle = orders, names, idle
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool:
         named = {name: item for item in session.items for name in self._names(item)}
+        first, *chains = (
+            [named[name] for name in names if name in named]
+            for names in (self._orders["first"], *self._orders["chains"])
+        )
         with suppress(AttributeError):  # else each fork makes a folder, and looks through the rest
             session.config._tmp_path_factory.getbasetemp()
-        for chain in self._chains if is_the_only_thread(self._idle) else ():
+        # With the session as what comes next, its fixtures stay for all chains, and end with it.
+        last = session if first else None
+        _run(first, last)
+        if not is_the_only_thread(self._idle):
+            _run([item for chain in chains if first for item in chain], None)
+            return True
+        for chain in chains:
             flush()
             if child := fork():
                 waitpid(child, 0)
-            else:
-                _run([named[name] for name in chain if name in named])
+                continue
+            try:
+                _run(chain, last)
+            finally:
+                flush()
+                _exit(0)
         return True
 
 
-def _run(items: list[Any]) -> None:
-    try:
-        for item, following in zip(items, [*items[1:], None]):  # noqa: B905 (Python 3.8)
-            item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-    finally:
-        flush()
-        _exit(0)
+def _run(items: list[Any], last: Any) -> None:
+    for item, following in zip(items, [*items[1:], last]):  # noqa: B905 (Python 3.8)
+        item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)

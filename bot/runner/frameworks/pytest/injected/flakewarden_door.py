@@ -150,7 +150,7 @@ def _trace(config: Any) -> None:
         config.pluginmanager.register(plugin(orders["between"], _is_the_test, _collect_again))
     if orders.get("sweep", {}).get("chains"):
         plugin = _import_ours("flakewarden_chains").Chains
-        config.pluginmanager.register(plugin(orders["sweep"]["chains"], _names, _RETRY_PLUGINS))
+        config.pluginmanager.register(plugin(orders["sweep"], _names, _RETRY_PLUGINS))
     if "state" in orders:
         _import_ours("flakewarden_state").attach(
             config, _PLAN, _is_the_test, _identity, _TEMPORARY.by_path
