@@ -14,8 +14,9 @@ from flakewarden.checks.identity.ids import TestId, containers_of, is_outside
 from flakewarden.checks.runs.abilities import Ability
 from flakewarden.checks.signatures import headline
 
-# Shares of the budget: for one sweep, for following up between sweeps, and kept for the end.
-_ONE_SWEEP, _BETWEEN, _KEPT = 0.2, 0.5, 0.15
+# Shares of the budget: for the first sweep and any other, for following up between sweeps, and
+# kept for the end. The first and its reverse find most, so the rest of a slow suite is left out.
+_FIRST_SWEEP, _ONE_SWEEP, _BETWEEN, _KEPT = 0.3, 0.2, 0.5, 0.15
 _SLOWER = 3  # than the first sweep, which any other may be
 _OPENING = 3  # sweeps before any failure is followed up
 _MOST_STUCK = 8
@@ -39,7 +40,7 @@ class Hunter:
 
     def hunt(self, files: tuple[str, ...]) -> None:
         """Hunts the tests of these files, or with none the whole suite."""
-        self._be_about(self._list(files, _ONE_SWEEP))
+        self._be_about(self._list(files))
         if self.tests:
             self._work_through(of_a_hunt(Sweeps(self._ground.probes, self.tests, files)))
 
@@ -47,7 +48,7 @@ class Hunter:
         self, files: tuple[str, ...], choose: Callable[[Sequence[str]], Iterable[str]]
     ) -> None:
         """Screens those that `choose` picks from the tests of these files."""
-        near = Sweeps(self._ground.probes, self._list(files, 2 * _ONE_SWEEP), files)
+        near = Sweeps(self._ground.probes, self._list(files), files)
         self._be_about(tuple(choose(near.tests)))
         if self.tests:
             new = replace(near, tests=self.tests)
@@ -56,13 +57,13 @@ class Hunter:
     def _be_about(self, tests: tuple[str, ...]) -> None:
         self.tests, self._own = tests, set(tests)
 
-    def _list(self, files: tuple[str, ...], share: float) -> tuple[str, ...]:
+    def _list(self, files: tuple[str, ...]) -> tuple[str, ...]:
         ground = self._ground
         sweep = Sweep(
             name=OWN_ORDER, conditions=ground.probes.base, files=files, only_collected=True
         )
         # It may take all the time to start, but its tests must leave time for the other sweeps.
-        for seconds in (share * ground.budget, ground.budget * (1 - _KEPT - share)):
+        for seconds in (_FIRST_SWEEP * ground.budget, (1 - _KEPT - _FIRST_SWEEP) * ground.budget):
             self.first = self._sweep(sweep, seconds)
             if self._latest or not self.first.is_cut:
                 break
@@ -80,7 +81,7 @@ class Hunter:
                 continue
             usual = max(_ONE_SWEEP * ground.budget, _SLOWER * self._first_seconds)
             self._sweep(sweep, min(spare, usual))
-            if self._made >= _OPENING:
+            if self._made >= _OPENING or ground.left < _BETWEEN * ground.budget:
                 self._findings.follow_up(self._unsteady, _BETWEEN * ground.budget)
         self._try_the_broken_alone()
         self._findings.finish(self._unsteady)

@@ -10,7 +10,7 @@ _Tree = dict[str, "_Tree"]  # a test's whole name leads to an empty one
 
 
 def other_orders(tests: Sequence[str]) -> Iterator[tuple[str, ...]]:
-    """Each order keeps a file, a group and a test's cases together, as frameworks need.
+    """Endlessly. Each order keeps a file, a group and a test's cases together, as frameworks need.
 
     Among n siblings, n orders (n + 1 if that is odd) put each right after each other one, and
     each first. No test in between can then undo what a polluter did. A shuffle gets there by luck.
@@ -21,12 +21,10 @@ def other_orders(tests: Sequence[str]) -> Iterator[tuple[str, ...]]:
         for part in (name.project, name.container, *name.path):
             node = node.setdefault(f" {part}", {})
         node[test] = {}
-    root = _mixed(root)
     widest = _widest(root)
-    for turn in count():
-        if turn == widest + widest % 2:
-            return
-        yield tuple(_walk(root, turn))
+    for square in count():
+        mixed = _mixed(root, square)
+        yield from (tuple(_walk(mixed, turn)) for turn in range(widest + widest % 2))
 
 
 def groups_of(order: Sequence[str]) -> list[list[str]]:
@@ -38,10 +36,10 @@ def groups_of(order: Sequence[str]) -> list[list[str]]:
     return list(groups.values())
 
 
-def _mixed(node: _Tree) -> _Tree:
+def _mixed(node: _Tree, square: int) -> _Tree:
     """So that the first orders are unlike the suite's own, and the same at every hunt."""
-    keys = sorted(node, key=lambda key: sha256(key.encode(errors="replace")).digest())
-    return {key: _mixed(node[key]) for key in keys}
+    keys = sorted(node, key=lambda key: sha256(f"{square}{key}".encode(errors="replace")).digest())
+    return {key: _mixed(node[key], square) for key in keys}
 
 
 def _widest(node: _Tree) -> int:

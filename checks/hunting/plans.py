@@ -51,7 +51,7 @@ class Sweeps:
         A group's set-up often hides what its own tests leave behind, from all but other groups.
         """
         name, orders = "in another order", islice(other_orders(self.tests), _ORDERS)
-        for turn, order in enumerate(orders):
+        for turn, order in enumerate(dict.fromkeys(orders)):
             groups = groups_of(order)
             if not self._can(Ability.FORK) or len(groups) == 1:
                 yield from self.in_orders(name, [order])

@@ -1,6 +1,6 @@
 """The hunt, with a simulated suite and a simulated clock in place of real runs."""
 
-from itertools import pairwise
+from itertools import islice, pairwise
 from random import Random
 
 import pytest
@@ -109,8 +109,7 @@ def only(test, fails):
 @pytest.mark.parametrize("size", range(1, 10))
 def test_the_orders_put_each_test_right_after_each_sibling_and_keep_files_together(size):
     tests = [f"test_{file}.py::TestA::test_{n}" for file in "ab" for n in range(size)]
-    orders = list(other_orders(tests))
-    assert len(orders) <= size + 1
+    orders = list(islice(other_orders(tests), size + size % 2))
     assert all(sorted(order) == sorted(tests) for order in orders)
     assert all(len({test[:6] for test in order[:size]}) == 1 for order in orders)
     pairs = {pair for order in orders for pair in pairwise(order)}
