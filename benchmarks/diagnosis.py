@@ -123,16 +123,21 @@ NODE = {
 }
 
 
-def try_out(flake, framework, min_runs, folder):
-    """The mechanism named, the runs that took, the conditions, and the door's answer."""
-    door = Door(folder)
-    files = {POLICY_PATH: f"[reproduce]\nmin_runs = {min_runs}\n", ".gitignore": "node_modules"}
+def project_for(framework, folder):
+    door, files = Door(folder), {".gitignore": "node_modules"}
     if framework != "pytest":
         (door.root / "node_modules").symlink_to(NODE_MODULES.resolve())
         files["package.json"] = json.dumps({"scripts": {"test": framework}})
     if framework == "vitest":
         files["vitest.config.mjs"] = "export default { test: { globals: true } };"
-    door.commit(files | flake.broken)
+    door.write(files)
+    return door
+
+
+def try_out(flake, framework, min_runs, folder):
+    """The mechanism named, the runs that took, the conditions, and the door's answer."""
+    door = project_for(framework, folder)
+    door.commit({POLICY_PATH: f"[reproduce]\nmin_runs = {min_runs}\n"} | flake.broken)
     with rates_service() as env:
         done = door.flakewarden("diagnose", "--test", flake.test, "--json", env=env)
         if done.returncode:
