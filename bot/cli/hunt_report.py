@@ -53,6 +53,8 @@ def _report(sought: Sought, found: Hunt, again: Again, tests: str) -> Iterator[s
     causes = by_cause(found.flakes)
     for number, group in enumerate(causes, 1):
         yield from _cause(sought, number, group)
+    if any(not one.by_itself for one in found.flakes):
+        yield "\nA latent flake takes a condition to fail. Each `$` command shows one fail."
     for heading, listed in (
         ("Never passed here, so broken and not flaky", found.broken),
         ("Failed, but no cause was confirmed, so not counted", found.unconfirmed),
@@ -85,11 +87,13 @@ def _cause(sought: Sought, number: int, group: Sequence[Flake]) -> Iterator[str]
     first = group[0]
     shared = f", in {len(group):,} tests" * (len(group) > 1)
     when = "fails by itself" if any(one.by_itself for one in group) else "latent"
-    yield f"\nCause {number}: {first.mechanism or 'unknown'}{shared} ({when})"
+    mechanisms = " and ".join(dict.fromkeys(one.mechanism or "unknown" for one in group))
+    yield f"\nCause {number}: {mechanisms}{shared} ({when})"
     for culprit in first.culprits:
         yield f"  {describe_culprit(culprit)}"
         yield from [f"      {line}"] if (line := source_of(sought, culprit)) else ()
     if first.mechanism and not first.culprits:
+        yield from (f"  {one_line(said)}" for said in first.evidence[1:2])
         yield f"  {REMEDIES[first.mechanism]}"
     yield f"\n  {typable(first.test)}"
     yield from (f"    {one_line(without_chance(said))}" for said in first.evidence[:1])

@@ -67,10 +67,12 @@ def hunt_here(sought: Sought, paths: Sequence[str], *, fixing: bool, as_json: bo
 
 def screen_here(sought: Sought, base: str, job: Flags, *, as_json: bool) -> int:
     checkout, commit = sought.checkout, sought.request.commit
-    if (start := checkout.merge_base(checkout.require(base), commit)) is None:
+    tip = checkout.resolve(base)
+    if not (start := tip and checkout.merge_base(tip, commit)):
+        cause = f"shares no commit with {commit[:12]}" if tip else "is not a commit"
         raise BadInput(
-            f"{base!r} and {commit[:12]} have no common commit here; in a shallow clone, run "
-            "`git fetch --unshallow`, or give actions/checkout `fetch-depth: 0`"
+            f"{base!r} {cause} in this checkout. In a shallow clone, run `git fetch --unshallow`; "
+            "on Actions, give actions/checkout `fetch-depth: 2`, and take `HEAD^` for the base"
         )
     reporter = Reporter.for_job(checkout, job, commit, os.environ)
     with stop_on_signals() as stop:

@@ -7,12 +7,12 @@ from flakewarden.checks.identity.ids import without_parameters
 
 
 def by_cause(flakes: Iterable[Flake]) -> list[list[Flake]]:
-    """The flakes in groups, each led by one whose culprits are known if any has them.
+    """The flakes in groups. Those that fail by themselves come first, then the larger groups.
 
-    Those that fail by themselves come first, and then the larger groups.
+    Each is led by the best one to repair: its culprits are known, and it does not lean on the leak.
     """
     groups: list[list[Flake]] = []
-    for flake in sorted(flakes, key=lambda one: not one.culprits):
+    for flake in sorted(flakes, key=lambda one: (not one.culprits, bool(one.leans_on))):
         if group := next((one for one in groups if _is_like(flake, one[0])), None):
             group.append(flake)
         else:
@@ -21,14 +21,20 @@ def by_cause(flakes: Iterable[Flake]) -> list[list[Flake]]:
 
 
 def _is_like(flake: Flake, first: Flake) -> bool:
-    if flake.suite != first.suite or bool(flake.leans_on) != bool(first.leans_on):
+    if flake.suite != first.suite:
         return False
     if flake.culprits:
         return _places(flake) == _places(first)
-    if others := (flake.polluters or flake.leans_on):
-        return others == (first.polluters or first.leans_on)
+    if _at_fault(flake):
+        return _at_fault(flake) == _at_fault(first)
     is_a_case = without_parameters(flake.test) == without_parameters(first.test)
     return is_a_case and flake.mechanism == first.mechanism
+
+
+def _at_fault(flake: Flake) -> set[str]:
+    """The tests that leave the state behind."""
+    itself = (flake.test,) if flake.mechanism == "shared-state" else ()
+    return set(map(without_parameters, flake.polluters or flake.leans_on or itself))
 
 
 def _places(flake: Flake) -> set[tuple[object, ...]]:

@@ -165,6 +165,8 @@ class Hunter:
         findings, failed, unsteady = self._findings, self._seen.failed, self._unsteady
         waiting = [t for t in unsteady if findings.is_waiting(t) or t in findings.cut_short]
         unexplained = [t for t in unsteady if t in self._own and findings.is_unexplained(t)]
+        # The forks of one sweep share files and connections, which no run of the suite does.
+        unexplained = [t for t in unexplained if not all(s.sweep.chains for s in failed[t])]
         groups = [test for test in failed if is_outside(test) and failed[test][0].sweep.seed > 1]
         groups = [test for test in groups if not all(s.sweep.is_rough for s in failed[test])]
         groups = [t for t in groups if TestId.parse(t).container in containers_of(self.tests)]

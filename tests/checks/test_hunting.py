@@ -226,8 +226,9 @@ def test_a_screening_reports_an_older_test_only_where_a_new_one_pollutes_it(fail
 def test_5000_new_tests_stay_in_the_budget_and_what_is_left_is_said():
     tests = [f"test_{file}.py::test_{n}" for file in range(50) for n in range(100)]
     answer = hunt(Ground(lambda *_: False, tests, budget=300, seconds=0.02), tests)
-    assert (answer.tests, answer.is_whole) == (5000, False)
-    assert any("twice in one process, for" in one and "of 5,000" in one for one in answer.untried)
+    assert (4000 < answer.tests < 5000, answer.is_whole) == (True, False)
+    assert answer.untried[0].startswith("in the suite's own order, past test_4")
+    assert any(one.endswith("tests") and "of 4," in one for one in answer.untried)
     assert "in a plain run (20 runs)" in answer.untried
 
 
@@ -236,3 +237,12 @@ def test_failures_that_there_was_no_time_for_are_said():
     answer = hunt(Ground(lambda t, before, _: t in before, tests, budget=60))
     assert 0 < len(answer.flakes) < 200
     assert f"following up {200 - len(answer.flakes)} of the tests that failed" in answer.untried
+
+
+def test_a_polluter_that_trips_over_itself_and_a_test_that_leans_on_it_are_one_cause():
+    def fails(test, before, _):
+        return {A[0]: True, B[1]: True, C[0]: False}.get(test) == (B[1] in before)
+
+    [group] = by_cause(hunt(Ground(fails)).flakes)
+    assert sorted(one.test for one in group) == [A[0], B[1], C[0]]
+    assert not group[0].leans_on

@@ -90,7 +90,7 @@ def prepare(
     return variables
 
 
-def check_out(repo: State, trigger: Trigger, workspace: Path) -> None:
+def check_out(repo: State, trigger: Trigger, workspace: Path, depth: str = "1") -> None:
     """Checks out as actions/checkout does: one commit deep, but whole for a dispatched run."""
 
     def git(*arguments: str) -> None:
@@ -101,7 +101,7 @@ def check_out(repo: State, trigger: Trigger, workspace: Path) -> None:
     if trigger.event == "workflow_dispatch":
         wanted = ["+refs/heads/*:refs/remotes/origin/*", trigger.sha]
     else:
-        wanted = ["--depth=1", f"+{trigger.sha}:{tracking}"]
+        wanted = [f"--depth={depth}", f"+{trigger.sha}:{tracking}"]
     git("init", "--template=")
     git("remote", "add", "origin", repo.store.folder.as_uri())
     git("fetch", "--no-tags", "origin", *wanted)

@@ -75,7 +75,8 @@ class Machine:
         given = _values(step.get("with", {}), contexts)
         match step["uses"].partition("@")[0]:
             case "actions/checkout":
-                jobs.check_out(self.repo, run.trigger, run.workspace)
+                depth = given.get("fetch-depth", "1")
+                jobs.check_out(self.repo, run.trigger, run.workspace, depth)
             case "actions/upload-artifact":
                 try:
                     run.upload_artifact(given["name"], given["path"])
