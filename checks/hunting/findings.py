@@ -18,6 +18,7 @@ from flakewarden.checks.identity.ids import without_parameters
 
 _SHARE, _LEAST_SECONDS = 0.4, 60  # of the budget, for one test
 _QUICK_SHARE = 0.05  # a lead that took longer to confirm is traced at the end
+_TRACING_SHARE = 0.15  # for the tests that share another's lead
 _SECONDS_TO_BEGIN = 2
 _LEADS_SHARED = 3  # that are tried on one test
 # What a slow or busy service does to any test that needs it.
@@ -53,6 +54,13 @@ class Findings:
     def is_unexplained(self, test: str) -> bool:
         is_real = any(not one.sweep.is_rough for one in self._seen.failed[test])
         return is_real and test not in self.settled
+
+    def polluters(self) -> list[tuple[str, ...]]:
+        """Those with the most victims first."""
+        victims = Counter(
+            lead.others for lead in self._leads.values() if lead.others and not lead.leans
+        )
+        return [tests for tests, _ in victims.most_common()]
 
     def follow_up(self, tests: list[str], until: float) -> None:
         """Until it has spent so many seconds in all. One case of each test goes before the rest."""
@@ -169,9 +177,10 @@ class Findings:
     def _trace_the_rest(self) -> None:
         """A test that shares another's lead is grouped with it anyway, and so goes last."""
         tests, self._untraced = [test for test in self._untraced if test in self.flakes], []
+        until = self._spent + _TRACING_SHARE * self._ground.budget
         for test in sorted(tests, key=lambda test: test not in self._confirmed):
             flake, found = self.flakes[test], self._traced_case(test)
-            if not found and self._has_time:
+            if not found and self._has_time and (test in self._confirmed or self._spent < until):
                 found = self._diagnose(test, partial(self._traced, self._leads[test]))
                 flake = flake.model_copy(update={"evidence": found.evidence})
             if found:

@@ -42,7 +42,8 @@ class Hunter:
         """Hunts the tests of these files, or with none the whole suite."""
         self._be_about(self._list(files))
         if self.tests:
-            self._work_through(of_a_hunt(Sweeps(self._ground.probes, self.tests, files)))
+            sweeps = Sweeps(self._ground.probes, self.tests, files)
+            self._work_through(of_a_hunt(sweeps, self._findings.polluters))
 
     def screen(
         self, files: tuple[str, ...], choose: Callable[[Sequence[str]], Iterable[str]]

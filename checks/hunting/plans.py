@@ -13,6 +13,7 @@ from flakewarden.checks.runs.abilities import Ability
 
 OWN_ORDER = "in the suite's own order"
 _ORDERS, _EARLY_ORDERS = 12, 3
+_POLLUTERS = 3  # that a hunt runs every other test after
 _PLAIN_RUNS = 20  # of a screening
 _READINGS = 4  # of the clock, in a process, of which one may be the test's first
 _MOST_CHAINS = 1_500
@@ -84,6 +85,13 @@ class Sweeps:
         backwards = self.tests[::-1] if self.tests[1:] else ()
         return self.in_chains("alone", ((test,) for test in backwards))
 
+    def after(self, polluters: tuple[str, ...]) -> Iterator[Sweep]:
+        """A polluter seldom has one victim, and most orders hide some of them."""
+        name, rest = "after a known polluter", [t for t in self.tests if t not in polluters]
+        if self._can(Ability.FORK):
+            return self.in_chains(name, ((test,) for test in rest), polluters)
+        return self.in_orders(name, [(*polluters, *rest)])
+
     def with_clocks(self, reading: int) -> Iterator[Sweep]:
         """At this reading of the clock in each test."""
         readings = range(reading, reading + _READINGS)
@@ -109,13 +117,17 @@ class Sweeps:
             yield replace(self._sweep("in its file alone", own), files=(file,))
 
 
-def of_a_hunt(sweeps: Sweeps) -> Iterator[Sweep]:
+def of_a_hunt(sweeps: Sweeps, polluters: Callable[[], list[tuple[str, ...]]]) -> Iterator[Sweep]:
+    """`polluters` gives those that have been confirmed so far, each as tests that act together."""
     orders = sweeps.in_other_orders()
     yield from sweeps.opening()
     yield from islice(orders, _EARLY_ORDERS)
     yield from sweeps.alone()
     yield from sweeps.with_timing()
     yield from orders
+    known = set(sweeps.tests)
+    for tests in islice(filter(known.issuperset, dict.fromkeys(polluters())), _POLLUTERS):
+        yield from sweeps.after(tests)
     yield from sweeps.less_likely()
     yield from sweeps.each_file()
 

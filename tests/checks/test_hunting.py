@@ -246,3 +246,13 @@ def test_a_polluter_that_trips_over_itself_and_a_test_that_leans_on_it_are_one_c
     [group] = by_cause(hunt(Ground(fails)).flakes)
     assert sorted(one.test for one in group) == [A[0], B[1], C[0]]
     assert not group[0].leans_on
+
+
+def test_a_known_polluter_gives_away_the_victims_that_every_order_hides():
+    tests = [*(f"test_a.py::test_{n}" for n in range(60)), *B]
+
+    def fails(test, before, _):
+        is_hidden = test in tests[1:60:6] and before[-1:] == [tests[0]]
+        return is_hidden or (test == B[0] and tests[0] in before)
+
+    assert sorted(found(hunt(Ground(fails, tests)))) == sorted([*tests[1:60:6], B[0]])
