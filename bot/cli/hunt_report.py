@@ -8,6 +8,7 @@ from flakewarden.bot.cli.diagnosing import Sought, conditions_as_flags, source_o
 from flakewarden.bot.cli.measuring import command_for
 from flakewarden.bot.cli.output import one_line
 from flakewarden.checks.diagnosis import REMEDIES
+from flakewarden.checks.diagnosis.tracing.entry_pointers import NO_LINE
 from flakewarden.checks.hunting.causes import by_cause
 from flakewarden.checks.hunting.model import Failed, Flake, Hunt
 from flakewarden.checks.repairs.wording import describe_culprit, typable, without_chance
@@ -32,7 +33,9 @@ def of_a_hunt(sought: Sought, found: Hunt, again: Again) -> Iterator[str]:
 
 def of_a_screening(sought: Sought, found: Hunt, again: Again) -> Iterator[str]:
     if found.tests or found.untried or found.broken:
-        yield from _report(sought, found, again, _count(found.tests, "new or edited test"))
+        yield from _report(
+            sought, found, again, f"{_count(found.tests, 'new or edited test')} that ran"
+        )
     else:
         yield "The patch adds or edits no test that can be screened."
 
@@ -54,7 +57,7 @@ def _report(sought: Sought, found: Hunt, again: Again, tests: str) -> Iterator[s
     for number, group in enumerate(causes, 1):
         yield from _cause(sought, number, group)
     if any(not one.by_itself for one in found.flakes):
-        yield "\nA latent flake takes a condition to fail. Each `$` command shows one fail."
+        yield "\nLatent: it fails only under a condition. Run a `$` command to see that."
     for heading, listed in (
         ("Never passed here, so broken and not flaky", found.broken),
         ("Failed, but no cause was confirmed, so not counted", found.unconfirmed),
@@ -67,7 +70,7 @@ def _report(sought: Sought, found: Hunt, again: Again, tests: str) -> Iterator[s
     if found.unable:
         yield f"\nThe framework or command cannot run tests {'; '.join(found.unable)}."
     yield f"\n{_summary(found, len(causes), tests)}"
-    if found.untried and found.ended == "finished" and found.seconds > sought.budget / 5:
+    if found.out_of_time and found.ended == "finished":
         yield f"To give it more time: {again(3)}"
 
 
@@ -93,7 +96,7 @@ def _cause(sought: Sought, number: int, group: Sequence[Flake]) -> Iterator[str]
         yield f"  {describe_culprit(culprit)}"
         yield from [f"      {line}"] if (line := source_of(sought, culprit)) else ()
     if first.mechanism and not first.culprits:
-        yield from (f"  {one_line(said)}" for said in first.evidence[1:2])
+        yield from (f"  {one_line(said)}" for said in first.evidence if said.startswith(NO_LINE))
         yield f"  {REMEDIES[first.mechanism]}"
     yield f"\n  {typable(first.test)}"
     yield from (f"    {one_line(without_chance(said))}" for said in first.evidence[:1])

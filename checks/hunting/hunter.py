@@ -8,7 +8,7 @@ from typing import Any
 from flakewarden.checks.hunting.findings import Findings
 from flakewarden.checks.hunting.ground import Ground
 from flakewarden.checks.hunting.model import Failed
-from flakewarden.checks.hunting.plans import OWN_ORDER, Sweeps, of_a_hunt, of_a_screening
+from flakewarden.checks.hunting.plans import OWN_ORDER, UNPATCHED, Sweeps, of_a_hunt, of_a_screening
 from flakewarden.checks.hunting.sweeps import Sighting, Sightings, Sweep, Swept, tests_of
 from flakewarden.checks.identity.ids import TestId, containers_of, is_outside
 from flakewarden.checks.runs.abilities import Ability
@@ -31,12 +31,13 @@ class Hunter:
         self._findings = Findings(ground, self._seen, self._concerns)
         self.tests: tuple[str, ...] = ()  # that it is about
         self._own: set[str] = set()
+        self._patched: tuple[str, ...] = ()  # the files of a screening
+        self._out_of_time = False
         self._latest: tuple[str, ...] = ()
         self._stuck: list[str] = []
         self._untried: list[str] = []
         self._made = self._executions = 0
         self._first_seconds = 0.0
-        self.first = Swept()
 
     def hunt(self, files: tuple[str, ...]) -> None:
         """Hunts the tests of these files, or with none the whole suite."""
@@ -50,10 +51,23 @@ class Hunter:
     ) -> None:
         """Screens those that `choose` picks from the tests of these files."""
         near = Sweeps(self._ground.probes, self._list(files), files)
-        self._be_about(tuple(choose(near.tests)))
+        self._patched = files
+        chosen = choose((*near.tests, *self._stuck))
+        self._be_about(tuple(test for test in chosen if test not in self._stuck))
         if self.tests:
             new = replace(near, tests=self.tests)
-            self._work_through(of_a_screening(new, near, lambda: self._latest))
+            self._work_through(of_a_screening(new, near, lambda: self._latest, self._never_passed))
+
+    def _never_passed(self) -> list[str]:
+        return [test for test in self._latest if not self._seen.passed.get(test)]
+
+    @property
+    def has_run(self) -> bool:
+        """Whether the suite works: in a hunt a test passed, and in a screening any ran."""
+        seen = self._seen
+        if self._patched:
+            return bool(seen.passed or self._broken or self._stuck or self._executions)
+        return any(seen.passed.values())
 
     def _be_about(self, tests: tuple[str, ...]) -> None:
         self.tests, self._own = tests, set(tests)
@@ -65,10 +79,11 @@ class Hunter:
         )
         # It may take all the time to start, but its tests must leave time for the other sweeps.
         for seconds in (_FIRST_SWEEP * ground.budget, (1 - _KEPT - _FIRST_SWEEP) * ground.budget):
-            self.first = self._sweep(sweep, seconds)
-            if self._latest or not self.first.is_cut:
+            self._untried, self._out_of_time, self._made = [], False, 0
+            first = self._sweep(sweep, seconds)
+            if self._latest or self._stuck or not first.is_cut:
                 break
-        self._first_seconds = self.first.seconds
+        self._first_seconds = first.seconds
         return self._latest
 
     def _work_through(self, plan: Iterable[Sweep]) -> None:
@@ -79,6 +94,7 @@ class Hunter:
             spare = ground.left - _KEPT * ground.budget
             if spare < 1:
                 skipped[sweep.name] += 1
+                self._out_of_time = True
                 continue
             usual = max(_ONE_SWEEP * ground.budget, _SLOWER * self._first_seconds)
             self._sweep(sweep, min(spare, usual))
@@ -104,7 +120,7 @@ class Hunter:
             self._seen.add(rest, swept)
             self._executions += len(swept.order)
             ran += tests_of(swept)
-            if not self._leave_out(sweep, swept.stuck) or ground.left - end < 1:
+            if not self._leave_out(sweep, swept) or ground.left - end < 1:
                 break
             rest = _without(sweep, [*ran, *self._stuck])
             if not (rest.conditions.after if sweep.conditions.after else self._can(Ability.FORK)):
@@ -112,19 +128,22 @@ class Hunter:
         self._latest = tuple(test for test in ran if test not in self._stuck)
         if swept.is_cut or (sweep.chains and not ran):
             self._untried += _left_of(sweep, ran)
+        self._out_of_time |= swept.is_cut
         return swept
 
     def _can(self, ability: Ability) -> bool:
         return ability in self._ground.probes.abilities
 
-    def _leave_out(self, sweep: Sweep, stuck: str) -> bool:
+    def _leave_out(self, sweep: Sweep, swept: Swept) -> bool:
+        stuck = swept.stuck
         if not stuck or sweep.is_rough or len(self._stuck) == _MOST_STUCK:
             return False
         name = TestId.parse(stuck).container if is_outside(stuck) else stuck
         if name in self._stuck or is_outside(name):
             return False
         self._stuck.append(name)
-        self._untried.append(f"{name}, after it hung or ended its process {sweep.name}")
+        did = f"ran for over {swept.hung_for} s" if swept.hung_for else "ended its process"
+        self._untried.append(f"{name} in further runs, as it {did} {sweep.name}")
         return True
 
     def _try_the_broken_alone(self) -> None:
@@ -141,14 +160,18 @@ class Hunter:
         return [t for t in self._seen.failed if self._seen.is_unsteady(t) and self._may_concern(t)]
 
     def _may_concern(self, test: str) -> bool:
-        """An older test does only if it has failed after a new one, and never without."""
-        return test in self._own or all(
-            not self._own.isdisjoint(one.before) for one in self._seen.failed[test]
+        """An older test does if it fails only after new ones, or only beside their files."""
+        failed, passed = self._seen.failed[test], self._seen.passed[test]
+        return (
+            test in self._own
+            or all(not self._own.isdisjoint(one.before) for one in failed)
+            or all(one.sweep.name == UNPATCHED for one in passed)
         )
 
     def _concerns(self, test: str, others: tuple[str, ...]) -> bool:
-        files = containers_of(self.tests)
-        return test in self._own or any(one in self._own or one in files for one in others)
+        imports = containers_of(one for one in others if is_outside(one) or one in self._patched)
+        is_patched = any(file in self._patched for file in imports)
+        return test in self._own or is_patched or not self._own.isdisjoint(others)
 
     @property
     def _broken(self) -> list[str]:
@@ -157,8 +180,13 @@ class Hunter:
             test
             for test, failed in seen.failed.items()
             if not seen.passed.get(test)
-            if (failed[0].sweep.seed == 1 if is_outside(test) else test in self._own)
+            if test in self._own or (is_outside(test) and self._is_first(test, failed[0].sweep))
         ]
+
+    def _is_first(self, group: str, sweep: Sweep) -> bool:
+        """Whether this is the first sweep, and the group is among what it was asked for."""
+        own = not self._patched or TestId.parse(group).container in self._patched
+        return sweep.seed == 1 and (own or Ability.FORK not in self._ground.probes.abilities)
 
     @property
     def answer(self) -> dict[str, Any]:
@@ -178,7 +206,8 @@ class Hunter:
             "broken": _listed(self._broken, failed),
             "unconfirmed": _listed([*unexplained, *groups], failed),
             "need_services": _listed(sorted(findings.need_services), failed),
-            "untried": (*self._untried, *late),
+            "untried": (*dict.fromkeys(self._untried), *late),
+            "out_of_time": self._out_of_time or bool(late),
             "executions": self._executions,
         }
 

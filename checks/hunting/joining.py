@@ -23,9 +23,15 @@ def joined(start: Hunt, parts: Sequence[tuple[str, Hunt]]) -> Hunt:
     lists["untried"] = tuple(
         f"{label}: {one}"
         for label, hunt in parts
-        for one in (*hunt.untried, *[hunt.detail] * (hunt.ended != "finished"))
+        for one in (*hunt.untried, *[_ending(hunt)] * (hunt.ended != "finished"))
     )
-    return ending.model_copy(update={"suite": start.suite, **fields, **lists})
+    late = {"out_of_time": any(hunt.out_of_time for hunt in hunts)}
+    return ending.model_copy(update={"suite": start.suite, **fields, **lists, **late})
+
+
+def _ending(hunt: Hunt) -> str:
+    said = hunt.output.strip().rpartition("\n")[2][:_SAID_CHARS]
+    return f"{hunt.detail} ({said})" if said else hunt.detail
 
 
 def redacted(hunt: Hunt, redactor: Redactor) -> Hunt:

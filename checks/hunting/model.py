@@ -51,6 +51,7 @@ class Hunt(SeriesResult):
     unconfirmed: tuple[Failed, ...] = ()  # they failed, and no later run showed why
     need_services: tuple[Failed, ...] = ()  # they reach the network, or a service of this machine
     untried: tuple[str, ...] = ()
+    out_of_time: bool = False  # a larger budget would try more
     unable: tuple[str, ...] = ()  # conditions that the framework or the command cannot follow
     executions: int = 0  # of tests, in all sweeps
     seconds: int = 0

@@ -12,6 +12,7 @@ from flakewarden.checks.identity.ids import TestId, containers_of, without_param
 from flakewarden.checks.runs.abilities import Ability
 
 OWN_ORDER = "in the suite's own order"
+UNPATCHED = "without the files of the patch"
 _ORDERS, _EARLY_ORDERS = 12, 3
 _POLLUTERS = 3  # that a hunt runs every other test after
 _PLAIN_RUNS = 20  # of a screening
@@ -133,11 +134,14 @@ def of_a_hunt(sweeps: Sweeps, polluters: Callable[[], list[tuple[str, ...]]]) ->
 
 
 def of_a_screening(
-    new: Sweeps, near: Sweeps, whole_suite: Callable[[], tuple[str, ...]]
+    new: Sweeps,
+    near: Sweeps,
+    whole_suite: Callable[[], tuple[str, ...]],
+    never_passed: Callable[[], Sequence[str]],
 ) -> Iterator[Sweep]:
     """`near` has all the tests of the new ones' files.
 
-    `whole_suite` gives those of the latest sweep, which has listed them all.
+    The last two give the tests of the latest sweep, which has listed them all, and some of those.
     """
     yield from new.opening()
     yield from new.alone()
@@ -150,6 +154,9 @@ def of_a_screening(
     yield Sweep(name=OWN_ORDER, conditions=new.probes.base)
     suite = replace(new, tests=whole_suite(), files=())
     known = set(near.tests)
+    failing = tuple(test for test in never_passed() if test not in known)
+    if failing and Ability.FORK in new.probes.abilities:  # importing a new file may be enough
+        yield from replace(new, files=containers_of(failing)).in_orders(UNPATCHED, [failing])
     if far := [test for test in suite.tests if test not in known]:
         yield from _among(suite, new.tests, "of the suite")
     yield from new.plain(_PLAIN_RUNS // 2)

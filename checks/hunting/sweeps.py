@@ -35,6 +35,7 @@ class Swept:
     results: Sequence[tuple[str, RunOutcome]] = ()
     said: Mapping[str, Failure] = field(default_factory=dict)
     stuck: str = ""  # the test that hung, or ended the process
+    hung_for: int = 0  # seconds, at least, if it hung
     is_cut: bool = False  # its time ran out
     seconds: float = 0
 

@@ -84,12 +84,12 @@ def _definitions(path: str, source: bytes) -> list[Touched] | None:
 
 
 class _Uses:
-    """What the tests of one file use of it: the hooks round them, helpers, fixtures, constants."""
+    """What the tests of one file use of it: the hooks round them, and whatever they name."""
 
     def __init__(self, outline: Outline, text: str) -> None:
         self._lines = text.split("\n") if outline.path.endswith(".py") else []
         self._hooks: dict[tuple[str, ...], list[Code]] = defaultdict(list)
-        self._named = {**outline.constants, **outline.helpers}
+        self._named = {**dict(_imports(outline)), **outline.constants, **outline.helpers}
         for code in outline.code:
             if code.kind == "function" and is_hook(code) and not outline.in_case(code):
                 self._hooks[outline.scope_of(code)].append(code)
@@ -108,15 +108,32 @@ class _Uses:
     def _of(self, code: Code) -> tuple[str, list[Code]]:
         if code not in self._read:
             fixtures = self._parameters(code)
-            names = {*fixtures, *(part.text for part in code.walk())} & self._named.keys()
+            said = (part.text for part in code.walk() if self._may_name(part))
+            names = {*fixtures, *said} & self._named.keys()
             self._read[code] = _digest(code.spelling, *fixtures), [self._named[n] for n in names]
         return self._read[code]
+
+    def _may_name(self, part: Code) -> bool:
+        """A string may name a fixture, and a member a method. Neither names an import."""
+        named = self._named.get(part.text)
+        return part.kind == "name" or bool(named and named.kind != "import")
 
     def _parameters(self, code: Code) -> list[str]:
         """`Code` has none, and pytest's ask for fixtures."""
         start = "\n".join(self._lines[code.line - 1 : code.line + _HEADER_LINES])
         found = code.kind == "function" and _PARAMETERS.search(re.sub("#.*", "", start))
         return re.findall(r"\w+", found[1]) if found else []
+
+
+def _imports(outline: Outline) -> Iterator[tuple[str, Code]]:
+    """Each name that Python imports, with where it comes from and not what comes with it."""
+    for code in outline.module.parts if outline.path.endswith(".py") else ():
+        if code.kind in ("import_statement", "import_from_statement"):
+            source = code.parts[: code.kind == "import_from_statement"]
+            for one in code.parts[len(source) :]:
+                names = [part.text for part in one.walk() if part.kind == "name"] or ["*"]
+                spelt = " ".join(part.spelling for part in (*source, one))
+                yield names[-1 if one.kind == "aliased_import" else 0], Code("import", 1, spelt)
 
 
 def _in_rust(path: str, source: str) -> Iterator[Touched]:

@@ -51,7 +51,7 @@ class Ground:
                 self.left -= self.seconds
                 if test in self.hangs or self.left < end:
                     stuck = test if test in self.hangs else ""
-                    return self.swept(results, stuck=stuck, is_cut=not stuck)
+                    return self.swept(results, stuck=stuck, hung_for=30, is_cut=not stuck)
                 results.append((test, "failed" if self.fails(test, before, asked) else "passed"))
                 before.append(test)
         return self.swept(results)
@@ -197,7 +197,7 @@ def test_a_test_that_hangs_is_left_out_and_said_and_the_rest_are_hunted():
     answer = hunt(Ground(only(C[2], lambda before, _: C[2] in before), hangs=[A[1]]))
     assert ([*found(answer)], answer.tests) == ([C[2]], len(TESTS) - 1)
     assert answer.untried == (
-        f"{A[1]}, after it hung or ended its process in the suite's own order",
+        f"{A[1]} in further runs, as it ran for over 30 s in the suite's own order",
     )
 
 

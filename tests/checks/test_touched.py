@@ -9,6 +9,7 @@ from flakewarden.checks.screening.touched import touched_tests, version_of
 FILE = "tests/test_a.py"
 SOURCE = """\
 import pytest
+from shop import rows
 
 LIMIT = 3
 
@@ -62,6 +63,8 @@ def touched(project, before, after):
         ("assert helper()", "assert (\n        helper()  # why\n    )", []),
         ("def helper", "def unused():\n    pass\ndef helper", []),
         ("def helper", "def test_new():\n    pass\ndef helper", ["test_new"]),
+        ("import rows", "import other, rows", []),
+        ("from shop import", "from other import", CASES),
         ("LIMIT = 3", "LIMIT = 4", ["test_helped"]),
         ("[1, 2]", "[2, 1]", CASES),
         ("(n, fresh)", "(n)", CASES),

@@ -65,6 +65,37 @@ def test_a_screening_blames_the_new_test_that_pollutes_older_ones(door):
     ] * 2
 
 
+def test_a_screening_blames_a_new_file_whose_import_is_enough(door):
+    door.commit(SHOP | {"test_old.py": "import absent"})
+    door.commit({"test_z.py": "import shop\nshop.currency = 'GBP'\ndef test_new():\n    pass\n"})
+    answer = json.loads(door.flakewarden("screen", "HEAD^", "HEAD", "--json").stdout)
+    found = [(one["test"], one["file"], one["line"]) for one in answer["flakes"]]
+    assert (found, answer["broken"]) == ([("test_shop.py::test_euros", "test_z.py", 2)], [])
+
+
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ("import absent\ndef test_new():\n    pass\n", "No module named 'absent'"),
+        (
+            "import os\ndef test_new():\n    os._exit(1)\n",
+            "test_new in further runs, as it ended its",
+        ),
+        (
+            "import signal\ndef test_new():\n    signal.pause()\n",
+            "test_new in further runs, as it ran for",
+        ),
+    ],
+)
+def test_a_new_test_that_cannot_run_is_named(door, source, said):
+    door.commit(SHOP)
+    door.commit({"test_z.py": source})
+    done = door.flakewarden("screen", "HEAD^", "HEAD", "--budget", "40")
+    assert (done.returncode, said in done.stdout) == (0, True), done.stdout + done.stderr
+    assert "Not everything was tried" in done.stdout
+    assert "more time" not in done.stdout
+
+
 def test_a_patch_with_no_test_runs_nothing(door):
     door.commit(SHOP | {"conftest.py": "open(__import__('os').environ['OUTSIDE'] + '/ran', 'w')"})
     door.commit({"shop.py": "currency = 'GBP'\n"})
@@ -99,6 +130,7 @@ def test_ctrl_c_keeps_what_was_found(door):
         (SHOP, ["hunt", "--budget", "0"], "--budget must be"),
         (SHOP, ["screen", "nothing", "HEAD"], "is not a commit"),
         (SHOP | {"conftest.py": "import absent"}, ["hunt"], "No module named 'absent'"),
+        ({"test_a.py": "def test_a(db):\n    pass\n"}, ["hunt"], "no test passed"),
         ({"test_a.py": "import absent"}, ["hunt"], "No module named 'absent'"),
         (SHOP | {POLICY_PATH: "[suites.live]\nhermetic = false"}, ["hunt"], "--suite"),
     ],

@@ -9,6 +9,7 @@ from flakewarden.checks.identity.ids import TestId
 # Gives the files that may hold a test, with their text.
 Sources = Callable[[str], Mapping[str, str]]
 
+NO_LINE = "No run showed the line at fault."
 _COMMENTS = ("//", "#", "*", "/*")
 _AT_RANDOM = (
     "It fails at random, and its framework or command cannot be given a seed or have its work "
@@ -30,7 +31,7 @@ def with_pointers(answer: Diagnosis, sources: Sources, takes_shims: bool) -> Dia
             places.append(f"{test} is at {declared[0]}:{declared[1]}")
             causes.append(declared[0])
     if places:
-        said.append(f"No run showed the line at fault. To start from: {'; '.join(places)}.")
+        said.append(f"{NO_LINE} To start from: {'; '.join(places)}.")
     return answer.model_copy(
         update={"evidence": (*answer.evidence, *said), "causes": tuple(dict.fromkeys(causes))}
     )

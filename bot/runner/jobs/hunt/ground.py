@@ -20,7 +20,7 @@ from flakewarden.checks.hunting.sweeps import Sweep, Swept
 from flakewarden.checks.identity.ids import containers_of
 from flakewarden.checks.runs.abilities import Ability
 
-_PATIENCE, _PATIENT_SHARE = 15, 0.05  # for one test of a sweep: seconds, or a share of the budget
+_PATIENT_SHARE = 0.1  # of the budget, for one test of a sweep
 
 
 class SuiteGround:
@@ -70,13 +70,14 @@ class SuiteGround:
             results=[result for result in seen.results if result[0] != cut],
             said=seen.said,
             stuck="" if cut else seen.stuck,
+            hung_for=self._patience if is_late else 0,
             is_cut=is_late and (bool(cut) or not seen.stuck),
             seconds=seen.milliseconds / 1000,
         )
 
     @property
-    def _patience(self) -> float:
-        return max(_PATIENCE, _PATIENT_SHARE * self.budget)
+    def _patience(self) -> int:
+        return math.ceil(_PATIENT_SHARE * self.budget)
 
     def _trial(self, sweep: Sweep, seconds: float) -> Trial:
         asked, forks = sweep.conditions, Ability.FORK in self.probes.abilities

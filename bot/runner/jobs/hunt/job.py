@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import PurePosixPath
 
 from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.suites import FoundSuite, is_test_file, suites_of
 from flakewarden.bot.runner.jobs.hunt.ground import SuiteGround
@@ -15,7 +16,7 @@ from flakewarden.checks.errors import BadInput
 from flakewarden.checks.hunting.hunter import Hunter
 from flakewarden.checks.hunting.joining import joined, redacted
 from flakewarden.checks.hunting.model import Flake, Hunt
-from flakewarden.checks.hunting.sweeps import tests_of
+from flakewarden.checks.identity.ids import group_of, is_outside
 from flakewarden.checks.screening.matching import Matcher
 from flakewarden.checks.screening.touched import touched_tests
 from flakewarden.checks.text.documents import shown
@@ -114,10 +115,10 @@ class Hunting:
                 found |= {"screened": hunter.tests} if lists_tests else {}
             first = ground.first
             # The files that a patch touches may be none of the suite's.
-            may_be_empty = hunter.first.is_cut or (lists_tests and first and first.finished)
-            may_be_empty = may_be_empty and not found["broken"]
-            if first and not (tests_of(hunter.first) or hunter.tests or may_be_empty):
-                raise series.cannot_run("the suite ran no test", first)
+            is_elsewhere = lists_tests and first and first.finished and not _stops_all(first)
+            if first and not (hunter.has_run or found["out_of_time"] or is_elsewhere):
+                cause = "no test passed" if hunter.tests else "the suite ran no test"
+                raise series.cannot_run(cause, first)
         if self.progress.stop.is_set():
             found |= {"ended": "cancelled", "detail": "It was cancelled."}
         return redacted(Hunt(**series.heading | found), series.redactor)
@@ -128,8 +129,14 @@ def _tests_in(path: str, files: dict[str, str]) -> list[str]:
         return [path]
     below = (file for file in files if PurePosixPath(file).is_relative_to(path))
     if not (found := list(filter(is_test_file, below))):
-        raise BadInput(f"the commit has no tests in {shown(path)}")
+        raise BadInput(f"the commit has no tests in {shown(path)}, and only what is committed runs")
     return found
+
+
+def _stops_all(seen: Observation) -> bool:
+    """Whether a folder or the whole suite failed outside its tests."""
+    groups = (group_of(test) for test, _ in seen.results if is_outside(test))
+    return any(group[-1:] in ("", "/") for group in groups)
 
 
 def _label(suite: FoundSuite) -> str:
