@@ -96,9 +96,10 @@ class Sweeps:
     def with_clocks(self, reading: int) -> Iterator[Sweep]:
         """At this reading of the clock in each test."""
         readings = range(reading, reading + _READINGS)
-        name = "when the year ends between two readings of the clock"
+        two = "two readings" if reading == 1 else "two later readings"
+        name = f"when the year ends between {two} of the clock"
         yield from self.under(*map(self.probes.new_year, readings), name=name)
-        name = "when the process stalls between two readings of a clock"
+        name = f"when the process stalls between {two} of a clock"
         yield from self.under(*map(self.probes.stall, readings), name=name)
 
     def with_timing(self) -> Iterator[Sweep]:
@@ -151,7 +152,7 @@ def of_a_screening(
     yield from _in_pairs(near, new.tests, near.tests, "of its file")
     if Ability.FORK not in new.probes.abilities:
         yield from near.in_other_orders()
-    yield Sweep(name=OWN_ORDER, conditions=new.probes.base)
+    yield Sweep(name="among all the tests of the suite", conditions=new.probes.base)
     suite = replace(new, tests=whole_suite(), files=())
     known = set(near.tests)
     failing = tuple(test for test in never_passed() if test not in known)

@@ -317,3 +317,13 @@ def test_with_no_runner_the_commands_give_the_same_for_a_checkout(begin):
         pull, "/flake screen"
     )
     assert "flakewarden hunt" in story.comment(story.issue(), "/flake hunt")
+
+
+def test_5000_new_tests_are_one_job(begin):
+    story = begin(RUNNER)
+    source = "".join(f"def test_{n}():\n    assert {n}\n" for n in range(5000))
+    story.ci(pull := story.open_pr({"tests/test_many.py": source}))
+    left = ("twice in one process, for 3,800 of 5,000 tests",)
+    Runner(story).claim().answer(hunt=hunt(tests=5000, untried=left, out_of_time=True))
+    assert (story.verdict(pull)[0], len(story.repo.dispatched)) == ("neutral", 1)
+    assert "`screen.budget` in the policy" in story.summary(pull)
