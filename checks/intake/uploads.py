@@ -6,7 +6,6 @@ from itertools import chain
 
 from flakewarden.checks.bodies.body import validator
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.hunting.sending import read_screening
 from flakewarden.checks.properties.records import property_faults
 from flakewarden.checks.runs.upload import (
     MAX_FAILURES,
@@ -52,11 +51,6 @@ def _faults(upload: Upload) -> Iterator[str]:
     names += [ci.run, ci.job, ci.workflow, ci.url, upload.instance]
     if any(len(name) > MAX_NAME_CHARS or "\0" in name for name in names if name):
         yield f"a name or link in it has a NUL, or more than {MAX_NAME_CHARS:,} characters"
-    if upload.screening is not None:
-        try:
-            read_screening(upload.screening)
-        except BadInput as error:
-            yield f"its screening cannot be read: {error}"
     if not upload.suite:
         yield "it names no suite"
     numbers = [ci.attempt, origin.pull or 0, *(failure.line or 0 for failure in upload.failures)]

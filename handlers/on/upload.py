@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 
 from flakewarden.checks.bodies.body import Body
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.hunting.sending import read_screening
 from flakewarden.checks.intake.origins import Witness
 from flakewarden.checks.intake.uploads import read_upload
 from flakewarden.checks.repository.git import UnknownCommit
 from flakewarden.checks.runs.history import Message, Run
-from flakewarden.checks.runs.upload import Origin, Owned, Receipt
+from flakewarden.checks.runs.upload import Origin, Owned, Receipt, Upload
 from flakewarden.checks.signatures import has_text, sign, wording_of
 from flakewarden.checks.suspects.inventory import left_out
 from flakewarden.checks.verdict import Suspect, judge
@@ -50,7 +52,7 @@ def store(warden: Warden, body: Body, witness: Witness | None) -> StoredUpload:
     With no witness, the upload came with the repository's own token.
     """
     with body.room():
-        upload = read_upload(body.read())
+        upload = _read(body)
         notes = []
         if witness is None:
             run, new = warden.ledger.record(upload, fork=False, now=warden.now)
@@ -68,11 +70,23 @@ def store(warden: Warden, body: Body, witness: Witness | None) -> StoredUpload:
 def store_left(warden: Warden, body: Body, witness: Witness, *, is_last: bool) -> Receipt:
     """Records an upload that a CI job left behind. `is_last` says that no later attempt exists."""
     with body.room():
-        upload = read_upload(body.read())
+        upload = _read(body)
         if upload.ci.attempt > witness.attempt and not is_last:
             raise OfALaterAttempt
         run, new = record_witnessed(warden, upload, witness)
     return Receipt(run=run.id, new=new)
+
+
+def _read(body: Body) -> Upload:
+    upload = read_upload(body.read())
+    if upload.screening is not None:
+        try:
+            read_screening(upload.screening)
+        except BadInput as error:
+            raise BadInput(
+                f"the upload is refused: its screening cannot be read: {error}"
+            ) from None
+    return upload
 
 
 def _origin_note(witness: Witness) -> str:

@@ -22,9 +22,11 @@ def test_every_kind_is_known_everywhere():
 
 @pytest.mark.parametrize("kind", sorted(tasks.BY_KIND))
 def test_a_task_reaches_the_runner_as_it_was_stored(kind):
-    task = get_type_hints(KINDS[kind])["task"](gate="g", commit="c", tests=(Identity("s", "t"),))
+    own = dict.fromkeys(("tree", "start", "target", "version") if kind == "screen" else (), "x")
+    usual = {"gate": "g", "commit": "c", "tests": (Identity("s", "t"),)}
+    task = get_type_hints(KINDS[kind])["task"](**usual, **own)
     dispatch = Dispatch(id="1", workflow="w.yml", requested_at=datetime(2027, 1, 4, tzinfo=UTC))
     job, stored = KINDS[kind](dispatch=dispatch, task=task), TypeAdapter(KINDS[kind])
-    assert (task.kind, job.is_telling) == (kind, True)
+    assert (task.kind, job.is_telling) == (kind, kind not in ("hunt", "screen"))
     assert stored.validate_json(stored.dump_json(job)) == job
     assert ORDERS.validate_json(ORDERS.dump_json(TaskOrder(task=task))).task == task

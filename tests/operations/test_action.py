@@ -95,8 +95,8 @@ def test_one_program_is_started_directly_and_anything_else_as_a_script(typed, wo
 @pytest.mark.parametrize(
     ("inputs", "said"),
     [
-        ({}, "either `run`"),
-        ({"run": "echo out''side", "job": "1"}, "either `run`"),
+        ({}, "one of `run`"),
+        ({"run": "echo out''side", "job": "1"}, "one of `run`"),
     ],
 )
 def test_a_wrong_call_is_refused_and_runs_nothing(job, inputs, said):
