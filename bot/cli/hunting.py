@@ -17,12 +17,12 @@ from flakewarden.bot.cli.measuring import raise_unless_it_ran
 from flakewarden.bot.cli.output import print_json
 from flakewarden.bot.cli.run_progress import RunProgress, commit_to_run
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.ci.screening import Reporter
 from flakewarden.bot.runner.context import Flags
 from flakewarden.bot.runner.harness.naming import check_suite_name, from_root
 from flakewarden.bot.runner.harness.processes import stop_on_signals
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.hunt.job import DEFAULT_BUDGET, Hunting
+from flakewarden.bot.runner.jobs.hunt.reporting import Reporter
 from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts.conditions import MAX_TIMEOUT, check_conditions
 from flakewarden.checks.errors import BadInput
