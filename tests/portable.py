@@ -10,7 +10,8 @@ import grimp
 
 from flakewarden.bot.cli.catalog import COMMANDS
 
-POSIX_ONLY = {"flakewarden_forks", "flakewarden_state"}  # only `diagnose` loads these hooks
+# Only `diagnose` and `hunt` load these hooks.
+POSIX_ONLY = {"flakewarden_chains", "flakewarden_forks", "flakewarden_state"}
 
 
 def base_modules():
