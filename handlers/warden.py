@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from flakewarden.checks.gate.files import Gate, read_gate
+from flakewarden.checks.repository.subject import Subject
 from flakewarden.checks.suspects.expected_reports import WorkflowStats
 from flakewarden.checks.suspects.moves import RecordedMove
 from flakewarden.handlers.ports import records
@@ -67,6 +68,10 @@ class Warden:
         branch = branch or self.repository.default_branch
         known = self.tips.get(branch)
         return known.commit if known else self.remote.branch_tip(branch)
+
+    def is_default_tip(self, subject: Subject) -> bool:
+        on_default = subject.pull is None and subject.branch == self.repository.default_branch
+        return on_default and subject.commit == self.tip()
 
     def gate(self, branch: str | None = None) -> Gate:
         tip = self.tip(branch)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from flakewarden.bot.cli import condition_flags as flags
@@ -34,11 +34,14 @@ class Sought:
 
     def again(self, name: str, answer: Diagnosis, *more: str) -> str:
         """The command of this name, for the same test, commit and surroundings."""
-        words = (
-            [] if self.checkout.resolve("HEAD") == answer.commit else ["--rev", answer.commit[:12]]
-        )
-        words += [word for location in self.locations for word in ("--location", location)]
-        return command_for(name, answer, answer.test, *words, *self.surroundings, *more)
+        words = [word for location in self.locations for word in ("--location", location)]
+        return command_for(name, answer, answer.test, *self.rev, *words, *self.surroundings, *more)
+
+    @cached_property
+    def rev(self) -> list[str]:
+        """The flag that names the commit, unless that is HEAD."""
+        commit = self.request.commit
+        return [] if self.checkout.resolve("HEAD") == commit else ["--rev", commit[:12]]
 
     @property
     def surroundings(self) -> list[str]:

@@ -110,9 +110,7 @@ def _cause(sought: Sought, number: int, group: Sequence[Flake]) -> Iterator[str]
 
 
 def _showing(sought: Sought, flake: Flake) -> str:
-    is_head = sought.checkout.resolve("HEAD") == flake.commit
-    rev = [] if is_head else ["--rev", flake.commit[:12]]
-    return command_for("measure", flake, flake.test, *rev, *flake.showing(flake.conditions))
+    return command_for("measure", flake, flake.test, *sought.rev, *flake.showing(flake.conditions))
 
 
 def _others(heading: str, tests: Sequence[Failed]) -> Iterator[str]:

@@ -54,7 +54,7 @@ def hunt_here(sought: Sought, paths: Sequence[str], *, fixing: bool, as_json: bo
         found = _follow(
             sought, "Hunting", stop, lambda job: job.hunt([] if "." in whole else whole)
         )
-        again = _again(sought, "hunt", *paths, *_rev(sought))
+        again = _again(sought, "hunt", *paths, *sought.rev)
         if not as_json:
             print("\n".join(hunt_report.of_a_hunt(sought, found, again)), flush=True)
         fixes = patches(sought, found, stop, quiet=as_json) if fixing else None
@@ -97,11 +97,6 @@ def _follow(
     if not found.flakes:
         raise_unless_it_ran(found)
     return found
-
-
-def _rev(sought: Sought) -> list[str]:
-    commit = sought.request.commit
-    return [] if sought.checkout.resolve("HEAD") == commit else ["--rev", commit[:12]]
 
 
 def _again(sought: Sought, *words: str) -> hunt_report.Again:

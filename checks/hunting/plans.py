@@ -128,7 +128,7 @@ def of_a_hunt(sweeps: Sweeps, polluters: Callable[[], list[tuple[str, ...]]]) ->
     yield from sweeps.with_timing()
     yield from orders
     known = set(sweeps.tests)
-    for tests in islice(filter(known.issuperset, dict.fromkeys(polluters())), _POLLUTERS):
+    for tests in islice(filter(known.issuperset, polluters()), _POLLUTERS):
         yield from sweeps.after(tests)
     yield from sweeps.less_likely()
     yield from sweeps.each_file()

@@ -17,9 +17,7 @@ _KINDS = (DiagnoseJob, FixJob)
 
 class DiagnoseHandler(JobHandler[DiagnoseJob]):
     def ask_if_due(self, warden: Warden, facts: Facts, verdict: Verdict) -> bool:
-        subject = facts.subject
-        on_default = subject.pull is None and subject.branch == warden.repository.default_branch
-        if not on_default or subject.commit != warden.tip() or verdict.gate.broken:
+        if not warden.is_default_tip(facts.subject) or verdict.gate.broken:
             return False
         new = [one for one in verdict.suspects if _is_new(facts, one)]
         new.sort(key=lambda one: (one.state == "red", one.standing[-1].row.run.id), reverse=True)

@@ -19,9 +19,8 @@ _LOOKED_BACK = 10  # hunts
 
 class HuntHandler(JobHandler[HuntJob]):
     def ask_if_due(self, warden: Warden, facts: Facts, verdict: Verdict) -> bool:
-        subject, days = facts.subject, facts.gate.policy.hunt.days
-        on_default = subject.pull is None and subject.branch == warden.repository.default_branch
-        if not (days and on_default) or subject.commit != warden.tip() or under_way(warden):
+        days = facts.gate.policy.hunt.days
+        if not (days and warden.is_default_tip(facts.subject)) or under_way(warden):
             return False
         for last in warden.jobs.ended(HuntJob, newest=1):
             since = (warden.today - last.dispatch.requested_at.astimezone(UTC).date()).days
