@@ -11,8 +11,10 @@ default_permissions:
   # Reads commits, the policy and the leases. Writes only the flakewarden/* branches of its own
   # pull requests.
   contents: write
-  # Hears slash commands, answers them, and keeps each lease's expiry issue.
+  # Hears slash commands, answers them, posts notices, and keeps each lease's expiry issue.
   issues: write
+  # Never called. Without it a mention of a team, as a code owner or a lease's owner, notifies nobody.
+  members: read
   # Without it no merge_group event arrives, and a queued pull request waits until it is ejected.
   merge_queues: read
   # Tells whether a commenter or an approver has write access.

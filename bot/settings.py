@@ -38,6 +38,8 @@ class Settings(BaseSettings):
     data_dir: Path = Path("flakewarden-data")
     database_url: SecretStr | None = None
     sentry_dsn: SecretStr | None = None
+    notice_url: SecretStr | None = None
+    notices_file: Path | None = None
     github_api_url: str = "https://api.github.com"
     github_web_url: str = ""  # follows from the API's address, as does the next
     oidc_issuer: str = ""

@@ -11,6 +11,7 @@ from flakewarden.checks.repository.git import UnknownCommit
 from flakewarden.handlers.commands import on_comment
 from flakewarden.handlers.jobs import dispatching, repairing
 from flakewarden.handlers.leases import issues
+from flakewarden.handlers.notices import making, posting
 from flakewarden.handlers.on import (
     checks_due,
     issue,
@@ -129,10 +130,13 @@ class Router:
                 if (present := self._roster.read_repository(known)) and not present.archived:
                     for number in timer.tend(self.warden(present)):
                         yield events.PullChanged(**where(present), number=number)
-        if (present := self.ledger.repository(known.id)) and timer.is_to_repair(
-            warden := self.warden(present)
-        ):
+        if (present := self.ledger.repository(known.id)) is None:
+            return
+        if timer.is_to_repair(warden := self.warden(present)):
             repairing.move_on(warden)
+        if making.is_to_tell(warden):
+            with self._or_later(warden, setbacks.NOTICES):
+                making.make_notices(warden)
 
     @contextmanager
     def _or_later(self, warden: Warden, about: str) -> Iterator[None]:
@@ -186,7 +190,8 @@ def _summon(warden: Warden, event: events.InRepository) -> Iterator[Event]:
     # However many events make checks due, one more waits to work through them.
     # The queue's de-duplication cannot serve: it would drop the next that a running one asks for.
     if not upkeep.summoned or isinstance(event, events.TimePassed):  # it may have been dropped
-        if due := bool(warden.ledger.due_checks.next(warden.now) or warden.drafts.first()):
+        writes = warden.ledger.due_checks.next(warden.now) or warden.drafts.first()
+        if due := bool(writes or posting.next_post(warden)):
             yield events.ChecksDue(**where(warden.repository))
         if due != upkeep.summoned:
             warden.upkeep = replace(warden.upkeep, summoned=due)
@@ -196,8 +201,10 @@ def _work_off(warden: Warden) -> Iterator[Event]:
     """Does one turn of what is due. Checks come first, however many issues wait."""
     if warden.ledger.due_checks.next(warden.now):
         checks_due.work_due_checks(warden)
-    else:
+    elif warden.drafts.first():
         issues.work_drafts(warden)
+    else:
+        posting.post_next(warden)
     if (adoption := warden.upkeep.adoption) and not warden.drafts.first():
         yield adoption
         warden.upkeep = replace(warden.upkeep, adoption=None)

@@ -42,6 +42,9 @@ class Warden:
         self.jobs = ledger.jobs
         self.weekly_events = ledger.records(records.WeeklyEvent)
         self.moves = ledger.records(RecordedMove)
+        self.news = ledger.records(records.News)
+        self.posts = ledger.records(records.NoticePost)
+        self.red_issues = ledger.records(records.RedIssue)
         self.command_rates = ledger.records(records.CommandRate)
         self.proposals = ledger.records(records.Proposal)
         self.pulls = ledger.records(records.PullState)

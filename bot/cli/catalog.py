@@ -45,9 +45,11 @@ COMMANDS = {
     "serve": Listed("server", "Run the App."),
     "token": Listed("server", "Manage tokens for CI systems without Actions OIDC."),
     "jobs": Listed("server", "List, retry or drop what failed in the App's queue."),
+    "notices": Listed("server", "Send a trial notice to each receiver."),
     "export": Listed("server", "Print the ledger as JSON Lines."),
     "strike": Listed("server", "Strike a leaked value from what the App stored and posted."),
     "backup": Listed("server", "Copy the App's data to one file."),
     "restore": Listed("server", "Fill an empty store from a backup."),
+    "mcp": Listed("all", "Serve a coding agent, on standard input and output.", needs_posix=True),
     "demo": Listed("all", "Tell the whole story on this machine.", needs_posix=True),
 }

@@ -62,6 +62,7 @@ class Stage:
         self.clock.now += time
         self.service.engine.tick()
         self.settle(order)
+        self.service.courier.deliver()
 
 
 def stand_in(folder: Path, clock: Callable[[], datetime]) -> StandIn:
@@ -112,11 +113,11 @@ def open_stage(folder: Path, **more: str) -> Iterator[Stage]:
 def _serving(app: web.Application, listener: socket.socket) -> Iterator[None]:
     options: dict[str, Any] = SERVER_OPTIONS
     loop, runner = asyncio.new_event_loop(), web.AppRunner(app, **options)
-    loop.run_until_complete(runner.setup())
-    loop.run_until_complete(web.SockSite(runner, listener).start())
     thread = threading.Thread(target=loop.run_forever, name="app", daemon=True)
     thread.start()
     try:
+        asyncio.run_coroutine_threadsafe(runner.setup(), loop).result()
+        asyncio.run_coroutine_threadsafe(web.SockSite(runner, listener).start(), loop).result()
         yield
     finally:
         asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()

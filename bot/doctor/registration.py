@@ -16,12 +16,13 @@ _WITHOUT_PERMISSION = {
     "checks": "it cannot post the check",
     "contents": "it cannot open the pull requests that change leases, and may not read the policy",
     "issues": "it cannot answer commands or keep expiry issues",
+    "members": "a team that owns a test is not notified",
     "merge_queues": f"no merge_group event arrives: {_QUEUE}",
     "metadata": "it cannot tell who has write access",
     "pull_requests": "it cannot open the pull requests that change leases, and may judge none",
     "statuses": "a ruleset cannot name it as the only source of the check",
 }
-_WORKS_WITHOUT = {"statuses"}
+_WORKS_WITHOUT = {"members", "statuses"}
 _WITHOUT_EVENT = {
     "check_run": "the check's Re-run button does nothing",
     "check_suite": "re-running all checks does nothing",
@@ -107,6 +108,7 @@ def examine_installation(
         )
         for name, level in lacking.items()
         if name not in dict(_lacking(app.permissions, wanted))
+        if name != "members" or installation.of_organisation  # a person has none to grant
     ]
     found += [
         problem(

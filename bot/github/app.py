@@ -132,11 +132,15 @@ class GitHubApp:
     def redeliver(self, delivery: int) -> None:
         self._paced.write("POST", "/app/hook/deliveries/{id}/attempts", {"id": delivery})
 
+    def page(self) -> str:
+        """The App's page on GitHub, from which it is installed."""
+        return self._identity().url
+
     def _identity(self) -> AppIdentity:
         # The id that we were given may be the client id, which check runs do not carry.
         if self._known_as is None:
             app = self._api.get("/app", {})
-            self._known_as = AppIdentity(app["id"], f"{app['slug']}[bot]")
+            self._known_as = AppIdentity(app["id"], f"{app['slug']}[bot]", app["html_url"])
         return self._known_as
 
     def _as(self, installation: int) -> Api:

@@ -35,6 +35,7 @@ class Registration:
 class Installation:
     id: int
     account: str
+    of_organisation: bool
     settings_url: str
     permissions: Mapping[str, str]
     events: frozenset[str]
@@ -83,6 +84,7 @@ class RegistrationClient(GitHubApp):
                 id=item["id"],
                 # An enterprise has a slug in place of a login.
                 account=item["account"].get("login") or item["account"]["slug"],
+                of_organisation=item["target_type"] == "Organization",
                 settings_url=item["html_url"],
                 permissions=item["permissions"],
                 events=frozenset(item["events"]),

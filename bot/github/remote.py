@@ -37,6 +37,7 @@ _ABSENT = (404, 409, 410)  # 409: the repository is empty
 class AppIdentity:
     id: int
     login: str  # NAME[bot]
+    url: str
 
 
 class GitHubRemote(Objects):

@@ -16,6 +16,10 @@ from flakewarden.handlers.ports.github import Refused
 _ETAG_BYTES = 2**20
 
 
+class Revoked(Exception):
+    """GitHub no longer accepts the person's token."""
+
+
 class Visitors:
     """The client for people who sign in. Its calls block, and any thread may make them."""
 
@@ -35,11 +39,12 @@ class Visitors:
         return self._as(token).get("/user", {}, etag=False)["login"], token
 
     def repository_id(self, token: str, name: str) -> int | None:
-        """A repository's id. None if the person cannot read it, or has revoked the token."""
+        """A repository's id. None if the person cannot read it."""
         owner, _, repo = name.partition("/")
         try:
             return int(self._as(token).get(REPO, {"owner": owner, "repo": repo}, etag=False)["id"])
-        except Refused:
+        except Refused as error:
+            _raise_if_revoked(error)
             return None
 
     def repository_ids(self, token: str) -> set[int]:
@@ -52,8 +57,14 @@ class Visitors:
                 if not one["suspended_at"]
                 for repository in api.pages(path, {"id": one["id"]}, "repositories")
             }
-        except Refused:
-            return set()
+        except Refused as error:
+            _raise_if_revoked(error)
+            raise
 
     def _as(self, token: str) -> Api:
         return Api(self._connection, Credential(lambda: token, 0, time.time))
+
+
+def _raise_if_revoked(error: Refused) -> None:
+    if error.status == 401:
+        raise Revoked from None

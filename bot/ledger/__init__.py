@@ -1,6 +1,7 @@
 """The ledger: the database of runs, failures and state. It keeps what GitHub would let expire."""
 
 import secrets
+from collections.abc import Collection
 from dataclasses import asdict, fields
 
 import sqlalchemy as sa
@@ -9,12 +10,18 @@ from flakewarden.bot.ledger import tables
 from flakewarden.bot.ledger.database import Store, connect, migrate, transaction, upsert
 from flakewarden.bot.ledger.failures import sign_again
 from flakewarden.bot.ledger.moments import Moments
+from flakewarden.bot.ledger.records import json_of
 from flakewarden.bot.ledger.repo_ledger import RepoLedger
 from flakewarden.bot.ledger.setbacks import AllSetbacks
-from flakewarden.bot.ledger.tables import issuer_keys, repositories
+from flakewarden.bot.ledger.suspects import listed
+from flakewarden.bot.ledger.tables import former_names, issuer_keys, repositories
+from flakewarden.bot.ledger.tallies import take_missing_tolls
 from flakewarden.bot.ledger.text import AnyText
 from flakewarden.bot.ledger.tokens import Tokens
+from flakewarden.checks.notices.model import Notice
 from flakewarden.handlers.ports.github import Repository
+from flakewarden.handlers.ports.ledger import Listed
+from flakewarden.handlers.ports.records import RECORD_KINDS
 
 _DESCRIPTION = repositories.c[tuple(field.name for field in fields(Repository))]
 
@@ -33,6 +40,7 @@ class Ledger:
         self.setbacks = AllSetbacks(self.engine)
         migrate(self.engine)
         sign_again(self.engine)
+        take_missing_tolls(self.engine)
 
     def close(self) -> None:
         self.engine.dispose()
@@ -46,8 +54,28 @@ class Ledger:
     def named(self, name: str) -> Repository | None:
         return next(iter(self._installed(_is_called(name))), None)
 
+    def once_named(self, name: str) -> Repository | None:
+        """The repository that last gave up this name."""
+        former = sa.select(former_names.c.repository).where(former_names.c.name == name.lower())
+        return next(iter(self._installed(repositories.c.id.in_(former))), None)
+
     def repositories(self) -> list[Repository]:
         return self._installed(sa.true())
+
+    def suspects_of(self, repositories: Collection[int]) -> list[Listed]:
+        return listed(self.engine, repositories)
+
+    def notices(self) -> list[tuple[Repository, Notice]]:
+        """The notices of every repository that the App is installed on."""
+        records, ours = tables.records, sa.select(repositories.c.id).where(repositories.c.installed)
+        query = sa.select(*_DESCRIPTION, records.c.value).join_from(records, repositories)
+        query = query.where(records.c.repository.in_(ours.correlate(None)))
+        with self.engine.connect() as connection:
+            rows = connection.execute(query.where(records.c.shelf == RECORD_KINDS[Notice].name))
+            return [
+                (Repository(*described), json_of(Notice).validate_json(value))
+                for *described, value in rows
+            ]
 
     def names(self, only: str | None = None) -> dict[int, str]:
         """The repositories' names by id, including those that the App has left."""
@@ -62,7 +90,10 @@ class Ledger:
         Any other of this name has lost it, and is set aside until it is read again.
         """
         former = _is_called(repository.name) & (repositories.c.id != repository.id)
+        before = sa.select(repositories.c.name).where(repositories.c.id == repository.id)
         with transaction(self.engine) as connection:
+            if (old := connection.scalar(before)) and old != repository.name:
+                upsert(connection, former_names, {"name": old.lower(), "repository": repository.id})
             connection.execute(repositories.update().where(former).values(installed=False))
             upsert(connection, repositories, asdict(repository) | {"installed": True})
 

@@ -17,6 +17,7 @@ SCHEMA = 1
 # Named one by one, so that a new table cannot carry a secret out. Each refers only to earlier ones.
 _KINDS = {
     "repository": tables.repositories,
+    "former_name": tables.former_names,
     "inventory": tables.inventories,
     "run": tables.runs,
     "failure": tables.failures,
@@ -35,6 +36,8 @@ _UNPACKED: dict[sa.Column[Any], Callable[[Any], object]] = {
     tables.records.c.value: json.loads,
     tables.jobs.c.value: json.loads,
     tables.suspect_changes.c.value: json.loads,
+    tables.suspects.c.code_owners: lambda spaced: (spaced or "").split(),
+    tables.suspects.c.earlier: lambda listed: json.loads(listed or "[]"),
     tables.attempt_files.c.content: bytes.decode,  # kept as text, since its digest names it
 }
 

@@ -36,6 +36,7 @@ class Failures:
     def watch(self, identity: Identity) -> None:
         with self._store.locked() as store:
             tallies.begin(store, identity.suite, {identity.test})
+            tallies.take_toll(store, identity.suite, {identity.test})
 
     def still_open(self, lane: str) -> dict[Run, set[str]]:
         query = sa.select(failures.c.run, failures.c.test)
@@ -61,6 +62,7 @@ class Failures:
                 store.write(failures.update().where(which).values(values))
             if went_away:
                 tallies.begin(store, run.suite, set(tests))
+            tallies.take_toll(store, run.suite, set(tests))
 
 
 def sign_again(engine: sa.Engine) -> None:

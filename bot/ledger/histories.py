@@ -1,7 +1,7 @@
 """Tests' histories: whole, or only the rows that one verdict can turn on."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,8 +10,10 @@ from flakewarden.bot.ledger.database import Row, Store, batches
 from flakewarden.bot.ledger.runs import Runs
 from flakewarden.bot.ledger.tables import failures, holdings, last_failures, passes, runs, tallies
 from flakewarden.checks.identity.names import without_parameters
-from flakewarden.checks.runs.history import FailingRow, History, Identity
+from flakewarden.checks.runs.history import FailingRow, History, Identity, Toll
 from flakewarden.handlers.ports.history_filter import HistoryFilter
+
+COUNTS = (tallies.c.runs - tallies.c.failed, *tallies.c["flakes", "pulls_blocked", "seconds_lost"])
 
 _SIGNED = ("headline", "digest", "location", "wording", "assertion", "has_text")
 _SHOWN = ("id", "file", "blob", "line", "ambiguous", *_SIGNED)
@@ -22,20 +24,49 @@ def read_histories(
     store: Store, names: Iterable[str], wanted: HistoryFilter | None
 ) -> list[History]:
     """The histories of the watched tests and the named ones. Those named are always whole."""
-    query = sa.select(*tallies.c["suite", "test", "runs", "failed"]).where(store.owns(tallies))
-    counts = {Identity(suite, test): counted for suite, test, *counted in store.read(query)}
+    query = sa.select(*tallies.c["suite", "test"], *COUNTS).where(store.owns(tallies))
+    counts = {Identity(suite, test): counted(*rest) for suite, test, *rest in store.read(query)}
     named, watched = functions_of(names), {without_parameters(test) for _, test in counts}
     if wanted:
         rows = _filtered_rows(store, wanted, named, (watched | functions_of(wanted.also)) - named)
     else:
         rows = _rows_of(store, named | watched)
+    found = _as_failing_rows(store, rows)
+    return [
+        History(identity=identity, rows=tuple(found.get(identity, ())), passed=passed, toll=toll)
+        for identity in sorted({*counts, *found})
+        for passed, toll in [counts.get(identity, (0, Toll()))]
+    ]
+
+
+def counted(passed: int | None, *toll: int | None) -> tuple[int, Toll]:
+    """A test's passes and toll, from the columns of `COUNTS`."""
+    flakes, pulls, seconds = (number or 0 for number in toll)
+    return passed or 0, Toll(flakes=flakes, pulls_blocked=pulls, seconds_lost=seconds)
+
+
+def possible_flakes(store: Store, suite: str, tests: Set[str]) -> dict[str, list[FailingRow]]:
+    """These tests' failures that may be flakes: the open ones, and any like a telling one."""
+    functions, other = set(map(without_parameters, tests)), failures.alias()
+    alike = sa.exists().where(
+        other.c.repository == failures.c.repository,
+        other.c.function == failures.c.function,
+        other.c.telling == sa.true(),
+        other.c.location == failures.c.location,
+    )
+    rows = _rows_of(store, functions, failures.c.open_in.is_not(None) | alike)
+    found = _as_failing_rows(store, [row for row in rows if row.test in tests])
+    return {identity.test: rows for identity, rows in found.items() if identity.suite == suite}
+
+
+def _as_failing_rows(store: Store, rows: list[Row]) -> dict[Identity, list[FailingRow]]:
     rows = sorted({row[0]: row for row in rows}.values(), key=lambda row: row[0])
     passing = _passes(store, [row[0] for row in rows])
     run_of = Runs(store).by_id(
         id for number, run, _, away, *_ in rows for id in (run, away, *passing[number]) if id
     )
     failed_on = {(run_of[run].commit, test) for _, run, test, *_ in rows}
-    found: dict[Identity, list[FailingRow]] = {identity: [] for identity in counts}
+    found: dict[Identity, list[FailingRow]] = {}
     for number, run, test, went_away, base, open_in, *shown in rows:
         # Known only now: the base's own run may have come in after the pull request's.
         inherited = (base, test) in failed_on
@@ -48,11 +79,7 @@ def read_histories(
                 **dict(zip(_SHOWN, shown, strict=True)),
             )
         )
-    return [
-        History(identity=identity, rows=tuple(found[identity]), runs=ran, failed=failed)
-        for identity in sorted(found)
-        for ran, failed in [counts.get(identity, (0, 0))]
-    ]
+    return found
 
 
 def functions_of(names: Iterable[str]) -> set[str]:

@@ -51,7 +51,8 @@ def pair(store: Store, run: Run, *, succeeded: bool = False) -> bool:
     settled = [row.number for row, other in pairs.values() if not other.fork or other.id == row.run]
     for batch in batches(settled):
         store.write(failures.update().where(failures.c.number.in_(batch)).values(open_in=None))
-    tallies.begin(store, run.suite, {row.test for row, _ in pairs.values()})
+    tallies.begin(store, run.suite, paired := {row.test for row, _ in pairs.values()})
+    tallies.take_toll(store, run.suite, paired | {row.test for row in rows if row.run == run.id})
     return bool(pairs)
 
 

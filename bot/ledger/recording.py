@@ -78,12 +78,22 @@ def record(
 
 def move(store: Store, run: Run, place: Place) -> Run:
     """Moves a run from where it waited to its confirmed place, and pairs it there."""
-    run = replace(run, **vars(place))
+    was_counted, run = not run.fork, replace(run, **vars(place))
     with store.locked() as store:
+        if was_counted and run.fork:
+            tallies.uncount(store, run)
         store.write(runs.update().where(runs.c.id == run.id).values(_place_columns(run)))
         store.write(failures.update().where(failures.c.run == run.id).values(open_in=run.lane))
         pair(store, run)
     return run
+
+
+def conclude(store: Store, run: Run, *, forgiven: bool) -> None:
+    facts = RUN_JSON.dump_json(replace(run, whole=True, forgiven=forgiven)).decode()
+    with store.locked() as store:
+        store.write(runs.update().where(runs.c.id == run.id).values(facts=facts))
+        if forgiven:
+            tallies.take_toll(store, run.suite, tallies.failing_in(store, run))
 
 
 def _place_columns(run: Run) -> dict[str, str]:
@@ -136,6 +146,7 @@ def _insert_run(store: Store, upload: Upload, place: Place, key: str, now: datet
         shard=upload.shard,
         ci=upload.ci,
         ran_at=datetime.fromtimestamp(min(upload.ran_at, int(now.timestamp())), UTC),
+        seconds=upload.seconds,
         exit_code=upload.exit_code,
         executed=len(executed),
         failed=len(upload.failures),

@@ -54,6 +54,9 @@ class RepoLedger:
     def move(self, run: Run, place: Place) -> Run:
         return recording.move(self._store, run, place)
 
+    def conclude(self, run: Run, *, forgiven: bool) -> None:
+        recording.conclude(self._store, run, forgiven=forgiven)
+
     def pair_again(self, run: Run) -> bool:
         with self._store.locked() as store:
             return pair(store, run, succeeded=True)

@@ -97,10 +97,6 @@ class Runs:
         places = [runs.c.tree == run.tree, *(runs.c.lane == lane for lane in lanes)]
         return [one for at in places for one in reversed(self.where(cell, at, newest=newest))]
 
-    def conclude(self, run: Run, *, whole: bool, forgiven: bool) -> None:
-        facts = RUN_JSON.dump_json(replace(run, whole=whole, forgiven=forgiven)).decode()
-        self._store.write(runs.update().where(runs.c.id == run.id).values(facts=facts))
-
     def compact(self, kept: int, *, heads: Collection[str]) -> int:
         removed = 0
         with self._store.locked() as store:

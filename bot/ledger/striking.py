@@ -164,10 +164,13 @@ class Striking:
     def _renamed(self, store: Store, table: sa.Table) -> None:
         """Renames a table's tests. A row that later, masked uploads made under the name stays."""
         for row in store.read(sa.select(table).where(store.owns(table))):
-            if (test := self._strike(row.test)) != row.test and self._found("names"):
+            named = {"test": (test := self._strike(row.test))}
+            if earlier := row._mapping.get("earlier"):
+                named["earlier"] = struck_json(earlier, self._strike)
+            if not named.items() <= row._asdict().items() and self._found("names"):
                 which = (table.c.suite_key == row.suite) & (table.c.test_key == row.test)
                 store.write(table.delete().where(store.owns(table), which))
-                named = {"test": test, "test_key": test, "suite_key": row.suite}
+                named |= {"test_key": test, "suite_key": row.suite}
                 named |= {"function": without_parameters(test)} if "function" in table.c else {}
                 named |= {"lane_key": row.lane} if "lane" in table.c else {}
                 insert = insert_into(store.engine, table).on_conflict_do_nothing()

@@ -37,6 +37,9 @@ repositories = sa.Table(
     sa.Column("archived", sa.Boolean, nullable=False, server_default=sa.false()),
 )
 
+# What repositories were called, in lower case. Checks that were posted then link there.
+former_names = sa.Table("former_names", metadata, _text("name", primary_key=True), _repository())
+
 # With no foreign key, since an event may wait for GitHub to list its repository.
 setbacks = sa.Table(
     "setbacks",
@@ -171,8 +174,12 @@ tallies = sa.Table(
     _key("test_key", primary_key=True),
     _text("suite"),
     _text("test"),
-    sa.Column("runs", sa.Integer, nullable=False),
-    sa.Column("failed", sa.Integer, nullable=False),
+    sa.Column("runs", sa.Integer, nullable=False),  # without forks', as is the next
+    sa.Column("failed", sa.Integer, nullable=False),  # plain breakage too
+    # Its Toll, which follows from its failures. Null until they are counted.
+    sa.Column("flakes", sa.Integer),
+    sa.Column("pulls_blocked", sa.Integer),
+    sa.Column("seconds_lost", sa.BigInteger),
 )
 
 # Every commit and tree that a pull request has held.
@@ -237,6 +244,9 @@ suspects = sa.Table(
     sa.Column("owner", AnyText),
     sa.Column("expires_on", sa.Text),
     sa.Column("since", sa.BigInteger, nullable=False),  # its latest change
+    sa.Column("ends_soon", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("code_owners", AnyText),  # with spaces between
+    sa.Column("earlier", sa.Text),  # its identities before its moves, as JSON
 )
 
 suspect_changes = sa.Table(

@@ -1,47 +1,56 @@
-"""How often each watched test has run and failed."""
+"""How often each watched test has run and failed, and the toll of its flakes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Set
 
 import sqlalchemy as sa
 
 from flakewarden.bot.ledger import inventories
 from flakewarden.bot.ledger.database import Store, batches
+from flakewarden.bot.ledger.histories import possible_flakes
+from flakewarden.bot.ledger.runs import Runs, as_run
 from flakewarden.bot.ledger.tables import failures, runs, tallies
 from flakewarden.checks.identity.ids import is_outside
 from flakewarden.checks.identity.inventory import Inventory
 from flakewarden.checks.runs.history import Results, Run
+from flakewarden.checks.runs.tolls import toll_of
 from flakewarden.checks.runs.upload import Upload
 
 _RUNS_COUNTED_BACK = 200
 
 
 def count(store: Store, run: Run, upload: Upload) -> None:
-    """Adds a run to the counts of the watched tests that it executed."""
-    if not (watched := _watched(store, run.suite)):
+    """Adds a run to the counts of the watched tests that it executed. A fork's adds nothing."""
+    if run.fork or not (watched := _watched(store, run.suite)):
         return
     failing = {failure.test for failure in upload.failures}
     executed = watched.intersection(upload.passed) | (watched & failing)
     if groups := [name for name in watched if is_outside(name)]:
         passed = Inventory(upload.passed)
         executed.update(name for name in groups if any(passed.in_group(name)))
-    which = (tallies.c.suite_key == run.suite) & (tallies.c.test_key == sa.bindparam("name"))
-    more = {"runs": tallies.c.runs + 1, "failed": tallies.c.failed + sa.bindparam("more")}
-    store.write(
-        tallies.update().where(store.owns(tallies), which).values(more),
-        [{"name": t, "more": int(t in failing)} for t in executed],
-    )
+    _add(store, run.suite, executed, failing, 1)
+
+
+def uncount(store: Store, run: Run) -> None:
+    """Takes back a run that has turned out to be a fork's."""
+    executed = set(filter(Runs(store).results(run).executed, _watched(store, run.suite)))
+    _add(store, run.suite, executed, failing_in(store, run), -1)
+
+
+def failing_in(store: Store, run: Run) -> set[str]:
+    query = sa.select(failures.c.test).where(failures.c.run == run.id)
+    return {test for (test,) in store.read(query)}
 
 
 def begin(store: Store, suite: str, tests: Set[str]) -> None:
     """Starts to watch these tests, with their counts in the suite's latest runs."""
     if not tests or not (new := tests - _watched(store, suite)):
         return
-    lists = sa.select(runs.c.id, runs.c.inventory, runs.c.skipped).order_by(runs.c.id.desc())
+    lists = sa.select(*runs.c["id", "facts", "inventory", "skipped"]).order_by(runs.c.id.desc())
     lists = lists.where(store.owns(runs), runs.c.suite_key == suite).limit(_RUNS_COUNTED_BACK)
-    latest = store.read(lists)
+    latest = [row for row in store.read(lists) if not as_run(row).fork]
     ran: Counter[str] = Counter()
-    for (listed, skipped), times in Counter(tuple(digests) for _, *digests in latest).items():
+    for (listed, skipped), times in Counter((it.inventory, it.skipped) for it in latest).items():
         results = Results(
             inventory=inventories.load(store, listed), skipped=inventories.load(store, skipped)
         )
@@ -55,6 +64,37 @@ def begin(store: Store, suite: str, tests: Set[str]) -> None:
     )
     rows = [{"test_key": t, "test": t, "runs": ran[t], "failed": failed[t]} for t in new]
     store.insert(tallies, [{"suite_key": suite, "suite": suite, **row} for row in rows])
+
+
+def take_toll(store: Store, suite: str, tests: Set[str]) -> None:
+    """Works out the toll of those that are watched, once news of their failures has come."""
+    if tests and (watched := tests & _watched(store, suite)):
+        found = possible_flakes(store, suite, watched)
+        rows = [{"name": test, **vars(toll_of(found.get(test, ())))} for test in watched]
+        store.write(_update(store, suite), rows)
+
+
+def take_missing_tolls(engine: sa.Engine) -> None:
+    """Works out the tolls that an older release did not keep."""
+    query = sa.select(*tallies.c["repository", "suite", "test"]).where(tallies.c.flakes.is_(None))
+    missing = defaultdict(set)
+    with engine.connect() as connection:
+        for repository, suite, test in connection.execute(query):
+            missing[repository, suite].add(test)
+    for (repository, suite), tests in missing.items():
+        with Store(engine, repository).locked() as store:
+            take_toll(store, suite, tests)
+
+
+def _add(store: Store, suite: str, executed: Set[str], failing: Set[str], times: int) -> None:
+    more = {"runs": tallies.c.runs + times, "failed": tallies.c.failed + sa.bindparam("more")}
+    rows = [{"name": test, "more": times * (test in failing)} for test in executed]
+    store.write(_update(store, suite).values(more), rows)
+
+
+def _update(store: Store, suite: str) -> sa.Update:
+    which = (tallies.c.suite_key == suite) & (tallies.c.test_key == sa.bindparam("name"))
+    return tallies.update().where(store.owns(tallies), which)
 
 
 def _watched(store: Store, suite: str) -> set[str]:

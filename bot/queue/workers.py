@@ -65,6 +65,7 @@ class Timer:
     repair: str = "*/5 * * * *"
     longest_backoff: timedelta = LONGEST_BACKOFF  # of a failed event
     put_off_every: float = 5  # seconds between two looks for events whose wait is over
+    notices_every: float = 10  # seconds between two rounds of the courier
     # Seconds. When the database restarts, live replicas need a moment to take their locks again.
     takeover_after: float = 10
 

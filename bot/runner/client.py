@@ -3,7 +3,7 @@
 import gzip
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from http.client import HTTPException, InvalidURL
 from typing import Any
 from urllib.error import HTTPError
@@ -11,7 +11,7 @@ from urllib.parse import quote
 from urllib.request import HTTPRedirectHandler, Request, build_opener, getproxies
 
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.runs.upload import Owned, Receipt, Upload
+from flakewarden.checks.runs.upload import Owned, Receipt, Triaged, Upload
 
 _TIMEOUT = 30
 _ASKED_AGAIN = 5
@@ -108,8 +108,16 @@ class Client:
                 for row in answer.get("owned", ())
             )
             notes = tuple(map(str, answer.get("notes", ())))
-            signs = {name: bool(answer.get(name)) for name in ("unfinished", "whole")}
-            return Receipt(run=answer["run"], new=answer["new"], owned=owned, notes=notes, **signs)
+            signs: dict[str, Any] = {
+                name: bool(answer.get(name)) for name in ("unfinished", "whole")
+            }
+            # A later App may say more of each.
+            keys = {one.name for one in fields(Triaged)}
+            known = (
+                {key: row[key] for key in keys & set(row)} for row in answer.get("triaged", ())
+            )
+            found = Receipt(run=answer["run"], new=answer["new"], owned=owned, notes=notes)
+            return replace(found, triaged=tuple(Triaged(**row) for row in known), **signs)
         except (KeyError, TypeError) as error:
             raise AppError(f"the answer from {self.url} is not a receipt") from error
 

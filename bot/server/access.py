@@ -3,17 +3,19 @@
 import re
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal, NamedTuple
 
 from aiohttp import web
 
 from flakewarden.bot.github.oidc import ActionsToken
+from flakewarden.bot.github.visitors import Revoked
 from flakewarden.bot.ledger.tokens import PREFIX
 from flakewarden.bot.server.http import HttpRefusal
 from flakewarden.bot.server.service import SERVICE, Service
 from flakewarden.bot.server.signin import SIGN_IN, visitor_of
 from flakewarden.checks.errors import BadInput
 from flakewarden.handlers.jobs.runner_api import RunnerRun
-from flakewarden.handlers.ports.github import Repository, Unavailable
+from flakewarden.handlers.ports.github import GitHubError, Repository, Unavailable
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ async def readable(request: web.Request) -> Repository:
     if "Authorization" in request.headers:
         return (await caller_of(request)).repository
     service, name = request.app[SERVICE], _name(request)
-    repository = await service.reading.call(service.ledger.named, name)
+    ledger = service.ledger
+    repository = await service.reading.call(lambda: ledger.named(name) or ledger.once_named(name))
     known = [repository] if repository else []
     if await service.reading.call(service.publicity.open_among, known):
         return known[0]
@@ -67,9 +70,39 @@ async def readable(request: web.Request) -> Repository:
         raise HttpRefusal(404, f"no public repository is called {name}; sign in, or send a token")
     # Asked even of one that is not here, so that neither a delay nor an outage tells them apart.
     theirs = await request.app[SIGN_IN].repository_id(visitor, name)
+    # GitHub, too, follows a former name.
     if repository is None or repository.id != theirs:
         raise HttpRefusal(404, f"the App has no repository {name} that {visitor.login} can read")
     return repository
+
+
+class Readable(NamedTuple):
+    repositories: list[Repository]
+    lacking: Literal["outage", "revoked"] | None  # why there may be more
+
+
+async def all_readable(request: web.Request) -> Readable:
+    """Every repository that the caller may read, or with an owner in the path, that one's."""
+    service, owner = request.app[SERVICE], request.match_info.get("owner", "").lower()
+    installed = await service.reading.call(service.ledger.repositories)
+    known = [one for one in installed if owner in ("", one.name.lower().partition("/")[0])]
+    if "Authorization" in request.headers:
+        own = await service.reading.call(service.ledger.tokens.repository_of, _credential(request))
+        if own is None:
+            raise HttpRefusal(401, "this token is unknown, or was revoked")
+        return Readable([one for one in known if one.id == own], None)
+    ids = await service.reading.call(service.publicity.open_among, known)
+    found = Readable([], "outage" if service.publicity.is_unsure(known) else None)
+    if visitor := visitor_of(request):
+        try:
+            ids |= await service.reading.call(
+                request.app[SIGN_IN].github.repository_ids, visitor.token
+            )
+        except Revoked:
+            found = Readable([], "revoked")
+        except GitHubError:
+            found = Readable([], "outage")
+    return found._replace(repositories=[one for one in known if one.id in ids])
 
 
 def _name(request: web.Request) -> str:

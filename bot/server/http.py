@@ -1,7 +1,7 @@
 """How every route reads a body and says no."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from functools import partial
 from tempfile import SpooledTemporaryFile
@@ -57,6 +57,14 @@ async def refusals(request: web.Request, handler: Handler) -> web.StreamResponse
         status, cause = error.status, f"{error.reason}: {request.method} {request.path[:200]}"
     log.info("%s %s refused with %s: %r", request.method, request.rel_url.raw_path, status, cause)
     return web.json_response({"error": cause}, status=status)
+
+
+def number_in(parameters: Mapping[str, str], name: str) -> int:
+    """A parameter as a number; 0 if it is not given."""
+    text = parameters.get(name, "").strip().removeprefix("#") or "0"
+    if not (text.isascii() and text.isdecimal() and len(text) < 10):
+        raise BadInput(f"{name} should be a number")
+    return int(text)
 
 
 @asynccontextmanager

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from datetime import datetime, timedelta
 
 from flakewarden.bot.ledger import Ledger
-from flakewarden.handlers.ports.github import GitHub, GitHubError, Repository
+from flakewarden.handlers.ports.github import GitHub, GitHubError, Repository, Unavailable
 
 _YES_HOLDS = timedelta(seconds=60)
 _NO_HOLDS = timedelta(seconds=5)  # as does an outage, so that readers cannot spend the rate limit
@@ -35,6 +35,7 @@ class Publicity:
         self._yes: dict[int, datetime] = {}
         self._no: dict[int, datetime] = {}
         self._private: dict[int, datetime] = {}
+        self._unanswered: set[int] = set()  # the last time that GitHub was asked
 
     def doubt(self, names: Collection[str]) -> None:
         """Notes a sign that these repositories or installations are private, or out of sight."""
@@ -65,6 +66,10 @@ class Publicity:
                 to_ask[one.installation].append(one)
         return confirmed.union(*map(self._ask, to_ask.values()))
 
+    def is_unsure(self, repositories: Iterable[Repository]) -> bool:
+        """Whether any of these is closed only because GitHub could not be asked."""
+        return any(one.id in self._unanswered and not one.private for one in repositories)
+
     def _ask(self, repositories: list[Repository]) -> set[int]:
         """Asks GitHub which of these repositories, all of one installation, are public."""
         first, ids, began = repositories[0], {one.id for one in repositories}, self._clock()
@@ -73,8 +78,11 @@ class Publicity:
                 found = [self._github.remote(first).describe()]
             else:
                 found = list(self._github.installed(first.installation))
-        except GitHubError:
+        except GitHubError as error:
             found = []
+            self._unanswered |= ids if isinstance(error, Unavailable) else set()
+        else:
+            self._unanswered -= ids
         public = ids & {one.id for one in found if not one.private}
         self._yes.update(dict.fromkeys(public, began))
         self._no.update(dict.fromkeys(ids - public, self._clock()))

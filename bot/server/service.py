@@ -18,8 +18,11 @@ from flakewarden.bot.ledger import Ledger
 from flakewarden.bot.ledger.database import connect
 from flakewarden.bot.ledger.servers import SERVE_LOCK
 from flakewarden.bot.queue import Engine, Queue, Timer
+from flakewarden.bot.queue.replicas import repeating
+from flakewarden.bot.server.courier import Courier
 from flakewarden.bot.server.disk import Disk
 from flakewarden.bot.server.publicity import Publicity
+from flakewarden.bot.server.receivers import read_receivers
 from flakewarden.bot.server.repair import Repair
 from flakewarden.bot.server.threads import Threads
 from flakewarden.bot.settings import Settings
@@ -38,11 +41,13 @@ class Service:
     """What a request's handler works with."""
 
     settings: Settings
+    github: GitHubApp
     ledger: Ledger
     router: Router
     engine: Engine
     oidc: Verifier
     publicity: Publicity
+    courier: Courier
     disk: Disk
     probing: Threads
     queueing: Threads  # for events and doubts
@@ -85,6 +90,7 @@ def open_service(
 ) -> Iterator[Service]:
     """Opens the App. The options let the demo and the tests pass the time themselves."""
     settings.require_credentials()
+    receivers = read_receivers(settings)
     with ExitStack() as stack:
         github = stack.enter_context(
             GitHubApp(
@@ -116,17 +122,24 @@ def open_service(
             timer=timer or None,
         )
 
+        publicity = Publicity(github, ledger, clock)
+        courier = Courier(ledger, receivers, publicity, clock, settings.public_url)
+        if timer:
+            stack.enter_context(repeating(courier.deliver, "sending notices", timer.notices_every))
+
         def threads(count: int, name: str, patience: float) -> Threads:
             return stack.enter_context(Threads(count, name, patience=patience))
 
         yield Service(
             settings=settings,
+            github=github,
             ledger=ledger,
             router=router,
             disk=Disk([ledger.engine, queue]),
             engine=stack.enter_context(engine),
             oidc=oidc,
-            publicity=Publicity(github, ledger, clock),
+            publicity=publicity,
+            courier=courier,
             probing=threads(1, "probe", 0),
             queueing=threads(4, "queue", 0),
             for_webhooks=threads(2, "webhook", 0),

@@ -152,7 +152,9 @@ class _Setup:
         )
 
     def _failed(self, status: int, cause: str) -> web.Response:
-        return self._page("refusal", status=status, cause=cause, absent=False, elsewhere=None)
+        return self._page(
+            "refusal", status=status, cause=cause, absent=False, elsewhere=None, retry=False
+        )
 
     def _page(self, template: str, cause: str = "", **values: Any) -> web.Response:
         github = URL(self._settings.github_web_url).host

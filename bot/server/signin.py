@@ -17,7 +17,7 @@ from aiohttp import web
 from cachetools import TTLCache
 from cryptography.fernet import Fernet, InvalidToken
 
-from flakewarden.bot.github.visitors import Visitors
+from flakewarden.bot.github.visitors import Revoked, Visitors
 from flakewarden.bot.server.http import HttpRefusal
 from flakewarden.bot.server.service import SERVICE, Service
 
@@ -27,6 +27,8 @@ _SESSION, _PENDING = "flakewarden-session", "flakewarden-sign-in"
 # In seconds. GitHub's user tokens last as long as a session.
 _LIFETIMES = {_SESSION: 8 * 3600, _PENDING: 600}
 _ACCESS_KEPT_SECONDS = 60
+REVOKED = "GitHub no longer accepts your sign-in, as its authorization was revoked. Sign in again"
+BACK = web.RequestKey("back", str)  # where a sign-in that has failed was to lead
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class SignIn:
     def begin(self, response: web.StreamResponse, back: str) -> str:
         """Starts a sign-in, and returns the address on GitHub to send the browser to."""
         state, verifier = secrets.token_urlsafe(32), secrets.token_urlsafe(48)
-        self._set(response, _PENDING, [state, verifier, back])
+        self._set(response, _PENDING, [state, verifier, back], state)
         challenge = urlsafe_b64encode(sha256(verifier.encode()).digest()).rstrip(b"=").decode()
         proof = {"state": state, "code_challenge": challenge, "code_challenge_method": "S256"}
         web_url = self._service.settings.github_web_url
@@ -67,15 +69,17 @@ class SignIn:
 
     async def finish(self, request: web.Request, response: web.StreamResponse) -> str:
         """Completes a sign-in, and returns the path that the person came from."""
-        state, verifier, back = self._get(request, _PENDING) or (None, "", "")
-        if state is None or request.query.get("state") != state:
+        given = request.query.get("state", "")
+        state, verifier, back = self._get(request, _PENDING, given) or (None, "", "")
+        if given != state:
             raise HttpRefusal(400, "this sign-in did not start in this browser, or took too long")
+        request[BACK] = back
         if not (code := request.query.get("code")):
             raise HttpRefusal(403, "the sign-in was cancelled on GitHub")
         proof = {"client_secret": self._client_secret, "code": code, "code_verifier": verifier}
         visitor = await self._service.reading.call(self.github.sign_in, self._client | proof)
         self._set(response, _SESSION, visitor)
-        self._set(response, _PENDING, None)
+        self._set(response, _PENDING, None, state)
         return str(back)
 
     def end(self, response: web.StreamResponse) -> None:
@@ -92,7 +96,11 @@ class SignIn:
         """
         key = visitor.token, name.lower()
         if (found := self._seen.get(key)) is None:
-            found = await self._service.reading.call(self.github.repository_id, visitor.token, name)
+            reading = self._service.reading
+            try:
+                found = await reading.call(self.github.repository_id, visitor.token, name)
+            except Revoked:
+                raise HttpRefusal(401, REVOKED) from None
             if found is not None:
                 self._seen[key] = found
         return found
@@ -100,15 +108,21 @@ class SignIn:
     def _now(self) -> int:
         return int(self._service.router.clock().timestamp())
 
+    def _named(self, cookie: str, state: str) -> str:
+        """Each sign-in under way has a cookie of its own, since each tab may begin one."""
+        return f"{self._prefix}{cookie}-{state[:8]}" if state else self._prefix + cookie
+
     def _seal(self, cookie: str) -> Fernet:
         """The cipher for a cookie. Each has its own key, so that one cannot pass for the other."""
         key = hmac.digest(self._client_secret.encode(), cookie.encode(), "sha256")
         return Fernet(urlsafe_b64encode(key))
 
-    def _set(self, response: web.StreamResponse, cookie: str, value: object) -> None:
+    def _set(
+        self, response: web.StreamResponse, cookie: str, value: object, state: str = ""
+    ) -> None:
         sealed = self._seal(cookie).encrypt_at_time(json.dumps(value).encode(), self._now())
         response.set_cookie(
-            self._prefix + cookie,
+            self._named(cookie, state),
             sealed.decode() if value else "",
             max_age=_LIFETIMES[cookie] if value else 0,
             httponly=True,
@@ -116,8 +130,8 @@ class SignIn:
             secure=self._secure,
         )
 
-    def _get(self, request: web.Request, cookie: str) -> Any:
-        sealed = request.cookies.get(self._prefix + cookie, "")
+    def _get(self, request: web.Request, cookie: str, state: str = "") -> Any:
+        sealed = request.cookies.get(self._named(cookie, state), "")
         try:
             opened = self._seal(cookie).decrypt_at_time(sealed, _LIFETIMES[cookie], self._now())
         except (InvalidToken, ValueError):

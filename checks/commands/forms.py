@@ -23,6 +23,8 @@ class LeaseCommand:
     days: int | None = None
     # Without quotes the name may run on into the reason, which `with_known_test` settles.
     quoted: bool = False
+    by_cause: bool = False  # `test` is the cause: a file, or a test
+    comma: bool = field(default=False, compare=False)  # follows the name, so another may
 
 
 @dataclass(frozen=True)
@@ -155,9 +157,9 @@ USAGE = {
     "status": Usage("/flake status [test]", _ANYWHERE, "gives the verdict, with its reasons"),
     "help": Usage("/flake help", _ANYWHERE, "lists these commands"),
     "lease": Usage(
-        "/flake lease <test> [owner=@name] [days=N] <reason>",
+        "/flake lease <tests or cause=X> [owner=@name] [days=N] <reason>",
         _ANYWHERE,
-        "opens a pull request that leases the test",
+        "opens a pull request that leases the tests",
     ),
     "renew": Usage(
         "/flake renew [days=N] <reason>",

@@ -1,16 +1,17 @@
 """Where a test's name starts and ends in a command."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import TypeVar
 
 from flakewarden.checks.attempts.conditions import Conditions
-from flakewarden.checks.commands.arguments import Word
+from flakewarden.checks.commands.arguments import Arguments, Word
 from flakewarden.checks.commands.forms import CloseCommand, LeaseCommand
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.identity.ids import Notation, TestId, is_separator
-from flakewarden.checks.identity.names import find_test
+from flakewarden.checks.identity.ids import Notation, TestId, endings, is_separator
+from flakewarden.checks.identity.names import candidates, find_test
 from flakewarden.checks.text.quoting import QUOTE_MARKS, is_inert, json_string
 
 Named = TypeVar("Named", LeaseCommand, CloseCommand)
@@ -18,6 +19,7 @@ Named = TypeVar("Named", LeaseCommand, CloseCommand)
 TERM = re.compile(r"([1-9][0-9]{0,3})d(?:ays?)?", re.IGNORECASE)
 NO_REASON = "a reason is missing: say why, in your own words"
 
+_NEARLY = 0.85
 _PLAIN_FILE = re.compile(r"\w[\w./:-]*\.py")
 _PLAIN_PART = re.compile(r"\w+")
 _PLAIN_CASE = re.compile(r"(?:\[[\w./:-]+\])?")
@@ -90,12 +92,56 @@ def with_known_test(command: Named, identities: Iterable[str]) -> Named:
     taken: int = _words_in_name(command.test, words, known)
     test = find_test(" ".join([command.test, *words[:taken]]).rstrip(":,"), known)
     rest = words[taken:]
+    if taken and isinstance(command, LeaseCommand):
+        command = replace(command, comma=words[taken - 1].endswith(","))
     term = TERM.fullmatch(rest[0]) if rest else None
     if term and isinstance(command, LeaseCommand) and command.days is None:
         command, rest = replace(command, days=int(term[1])), rest[1:]
     if not any(rest):
         raise BadInput(NO_REASON)
     return replace(command, test=test, reason=" ".join(rest), quoted=True)
+
+
+def listed_tests(command: LeaseCommand, known: Set[str]) -> tuple[list[str], LeaseCommand]:
+    """Every test that a lease names, and the command with only the words after them as its reason.
+
+    A comma or an "and" may as well begin the reason. So only a test's whole title goes on the
+    list, or a part in quotes.
+    """
+    command = with_known_test(command, known)
+    tests, comma = [command.test], command.comma
+    words = Arguments(command.reason, prose=True).words
+    while words:
+        has_and = words[0].typed.lower() in ("and", "&")
+        if not (comma or has_and) or not (rest := words[has_and:]):
+            break
+        if not (found := _test_at(rest, known)):
+            break
+        taken, test = found
+        tests.append(test)
+        comma, words = rest[taken - 1].typed.endswith(","), rest[taken:]
+    if len(tests) == 1:
+        return tests, command
+    if command.days is None and words and (term := TERM.fullmatch(words[0].typed)):
+        command, words = replace(command, days=int(term[1])), words[1:]
+    if not words:
+        raise BadInput(NO_REASON)
+    return list(dict.fromkeys(tests)), replace(command, reason=joined(words))
+
+
+def _test_at(words: list[Word], known: Set[str]) -> tuple[int, str] | None:
+    """The test that these words begin with, after how many of them its name takes."""
+    if inside := words[0].inside:
+        return (1, find_test(inside, known)) if candidates(inside, known) else None
+    if words[0].typed[0] in QUOTE_MARKS:
+        return None
+    name, rest = split_name(words)
+    titles = {TestId.parse(test).title for test in known}
+    is_whole = any(test == name or test.endswith(endings(name)) for test in known)
+    # What is nearly a title is a slip of the finger, which `find_test` then names.
+    if is_whole or get_close_matches(TestId.parse(name).title, titles, cutoff=_NEARLY):
+        return len(words) - len(rest), find_test(name, known)
+    return None
 
 
 def _words_in_name(start: str, words: list[str], known: set[str]) -> int:

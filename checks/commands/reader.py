@@ -26,6 +26,7 @@ _CONDITIONS = (
 )
 # Conditions are checked as the command line spells them.
 _FLAG = re.compile(r"(?<!\S)--(runs|env|order-seed|load|copies|jobs|timeout|preload)\b")
+_CAUSE = re.compile(r"(?:(?:--|[–—])cause(?: ?= ?| )|cause ?= ?)(?P<rest>.*)", re.IGNORECASE)
 _LINK = r"https?://[^\s/]+/[^\s<>]*[^\s<>,;.]"
 _URL = rf"<?({_LINK})>?"
 _RUN = rf"<?({_LINK}|upload-\d+)>?"  # the latter has no link
@@ -59,10 +60,15 @@ def _lease(text: str) -> Command:
     arguments = Arguments(text, ("owner", "days"), prose=True)
     owner = arguments.matching("owner", r"@?(\w[\w-]*(?:/[\w.-]*\w)?)", "@user or @org/team")
     days, words = _term(arguments.count("days", "d|days?"), arguments.words)
+    # Only in the name's place, since a reason may well have the word.
+    if cause := _CAUSE.match(" ".join(word.typed for word in words)):
+        words = Arguments(cause["rest"], prose=True).words
     test, rest = split_name(words)
+    comma = words[-len(rest) - 1].typed.endswith(",")
     days, rest = _term(days, rest)
     quoted = words[0].inside is not None
-    return forms.LeaseCommand(test, _reason(rest), owner and f"@{owner}", days, quoted)
+    owner = owner and f"@{owner}"
+    return forms.LeaseCommand(test, _reason(rest), owner, days, quoted, bool(cause), comma)
 
 
 def _renew(text: str) -> Command:

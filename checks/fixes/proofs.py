@@ -23,6 +23,7 @@ class Proof:
     test: str  # as claimed
     suite: str  # empty: any
     pull: int | None = None  # in which it was claimed
+    by_runner: bool = False  # and not committed, so the App has its evidence
     fix: str
     causes: tuple[Blobs, ...]
     test_file: Blobs | None

@@ -42,9 +42,7 @@ def recurrences(
         if not own and not any(map(history.answers_to, proof.declared_for)):
             continue
         indicting = {one.row.id: one.wide for one in indictments(history.rows, scope)}
-        broken = plain_breakage(
-            history.rows, lambda run: scope.is_trusted(run) or scope.is_own(run)
-        )
+        broken = plain_breakage(history.rows, scope.believes)
         for row in history.rows:
             if row.id in broken and row.id not in indicting:
                 continue

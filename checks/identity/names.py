@@ -7,8 +7,9 @@ from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import TestId, endings, with_parents, without_parameters
 from flakewarden.checks.text.documents import shown
 
-__all__ = ["candidates", "find_test", "names_test", "suggestion", "without_parameters"]
+__all__ = ["NONE_FITS", "candidates", "find_test", "names_test", "suggestion", "without_parameters"]
 
+NONE_FITS = "no test on record fits"
 _LISTED = 10
 
 
@@ -27,8 +28,14 @@ def candidates(query: str, identities: Iterable[str]) -> list[str]:
         [test for test in found if test.casefold() == folded]
         or [test for test in found if test.casefold().endswith(ends)]
         or [test for test in found if f":{without_parameters(test)}".casefold().endswith(ends)]
-        or found
+        or _without_cases(found)
     )
+
+
+def _without_cases(tests: list[str]) -> list[str]:
+    """Leaves out the cases of a test that is there itself, since it stands for them."""
+    there = set(tests)
+    return [test for test in tests if there.intersection(with_parents(test)) == {test}]
 
 
 def find_test(query: str, identities: Iterable[str]) -> str:
@@ -39,7 +46,7 @@ def find_test(query: str, identities: Iterable[str]) -> str:
         return found[0]
     if found:
         raise BadInput(f"{shown(query)} fits {len(found)} tests; name one of {_listed(found)}")
-    raise BadInput(f"no test on record fits {shown(query)}{suggestion(query, known)}")
+    raise BadInput(f"{NONE_FITS} {shown(query)}{suggestion(query, known)}")
 
 
 def suggestion(query: str, known: Iterable[str]) -> str:

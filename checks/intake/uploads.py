@@ -53,7 +53,8 @@ def _faults(upload: Upload) -> Iterator[str]:
         yield f"a name or link in it has a NUL, or more than {MAX_NAME_CHARS:,} characters"
     if not upload.suite:
         yield "it names no suite"
-    numbers = [ci.attempt, origin.pull or 0, *(failure.line or 0 for failure in upload.failures)]
+    numbers = [upload.seconds, ci.attempt, origin.pull or 0]
+    numbers += [failure.line or 0 for failure in upload.failures]
     if upload.ran_at < 0 or not all(0 <= number <= _LARGEST for number in numbers):
         yield "a time, attempt, pull request or line number in it is out of range"
     for failure in upload.failures:

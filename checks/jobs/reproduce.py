@@ -108,6 +108,7 @@ class Look(Job):
             test=self.identity.test,
             suite=self.identity.suite,
             pull=self.pull,
+            by_runner=True,
             fix=self.task.fix,
             causes=self.task.causes,
             test_file=self.result.test_file,

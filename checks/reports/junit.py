@@ -15,6 +15,7 @@ MAX_TAG_BYTES = 16 * 2**20  # expat reads an unfinished tag again with every chu
 MAX_DEPTH = 100
 MAX_FAULTS = 10_000  # of one case, or in none
 
+_LONGEST_SECONDS = 7 * 86_400
 _PROPERTIES_KEPT = 1_000
 _OUTPUT_KEPT = 2**14  # characters of a suite's own output
 _LAST_TRY = frozenset({"failure", "error"})
@@ -35,6 +36,17 @@ def read_junit(chunks: Iterable[bytes], name: str) -> Report:
 def check_size(size: int, name: str) -> None:
     if size > MAX_REPORT_BYTES:
         raise BadInput(f"{name}: larger than the limit of {MAX_REPORT_BYTES >> 20} MiB")
+
+
+def seconds_of(report: Report) -> float:
+    """How long a report says that its tests took. 0 if it does not say, or says nonsense."""
+    try:
+        # Suites may nest, but a producer that nests them gives a total.
+        timed = [report.root] if "time" in report.root else report.suites
+        seconds = sum(float(one.get("time", "0").replace(",", "")) for one in timed)
+    except ValueError:
+        return 0
+    return seconds if 0 < seconds < _LONGEST_SECONDS else 0
 
 
 class _Reader:

@@ -25,7 +25,7 @@ def plain_breakage(rows: Iterable[FailingRow], believed: Callable[[Run], bool]) 
     for alike in by_tree.values():
         if any(believed(run) for row in alike for run in row.passes):
             continue
-        spells = set(map(_spell, alike))
+        spells = set(map(spell_of, alike))
         if len({row.run.id for row in alike}) >= STEADY:
             steady |= spells
         if spells & steady or any(row.was_mended for row in alike):
@@ -33,7 +33,7 @@ def plain_breakage(rows: Iterable[FailingRow], believed: Callable[[Run], bool]) 
     return found
 
 
-def _spell(row: FailingRow) -> _Spell:
+def spell_of(row: FailingRow) -> _Spell:
     """The same for the failures of one lane that no pass came between."""
     run = row.run
     return run.lane, run.suite, run.variant, row.ended, row.went_away.id if row.went_away else None

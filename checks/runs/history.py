@@ -35,6 +35,7 @@ class Run:
     ci: CiJob
     fork: bool = False
     ran_at: datetime
+    seconds: int = 0  # that its command took; 0 if that is not known
     exit_code: int = 0
     executed: int = 1  # tests that passed or failed
     failed: int = 0  # failing rows
@@ -166,9 +167,29 @@ class FailingRow:
         return not (self.ended or self.passes or self.went_away)
 
     @property
+    def likeness(self) -> set[tuple[str, str]]:
+        """Two failures are alike if they share any of these.
+
+        One assertion with one expected value is the same failure, whatever it observed.
+        """
+        return {(self.location, it) for it in (self.digest, self.assertion.partition(":")[0]) if it}
+
+    @property
     def was_mended(self) -> bool:
         """Whether it ended with a change that bears on it."""
         return self.ended and not (self.passes or self.went_away)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Toll:
+    """What one test's flakes have cost."""
+
+    flakes: int = 0  # the runs in which it flaked
+    pulls_blocked: int = 0  # that had such a run, which no lease forgave
+    seconds_lost: int = 0  # its share of those that failed their job
+
+    def __add__(self, other: "Toll") -> "Toll":
+        return Toll(**{name: value + vars(other)[name] for name, value in vars(self).items()})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -177,9 +198,18 @@ class History:
 
     identity: Identity
     rows: tuple[FailingRow, ...] = ()
-    runs: int = 0
-    failed: int = 0
+    passed: int = 0  # runs, at the first try
+    toll: Toll = Toll()
     earlier: tuple[Identity, ...] = ()  # what it was called before its recorded moves
+
+    @property
+    def failed(self) -> int:
+        """The runs in which it flaked. With `runs` it is the test's rate in CI."""
+        return self.toll.flakes
+
+    @property
+    def runs(self) -> int:
+        return self.passed + self.failed
 
     @property
     def file(self) -> str | None:

@@ -99,6 +99,7 @@ class Upload:
     origin: Origin
     ci: CiJob
     ran_at: int  # when the command started, in seconds since the epoch
+    seconds: int = 0  # that it took; 0 if that is not known
     exit_code: int  # the command's own, before leases
     reports: tuple[str, ...]  # SHA-256 of each, which tells two executions apart
     # Why the results are not the whole story: a crash, a collection error, an early stop.
@@ -133,12 +134,28 @@ class Owned:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Triaged:
+    """What the App knows of a test that failed in the run."""
+
+    test: str
+    # `known` flake, a flake that `recurred`, a flaky test that failed in an `other` way, or `new`
+    kind: str
+    state: str | None = None  # as a suspect
+    runs: int = 0
+    failed: int = 0
+    owner: str = ""
+    cause: str = ""
+    url: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Receipt:
     """The App's answer to an upload."""
 
     run: int
     new: bool  # False when this run was on record already
     owned: tuple[Owned, ...] = ()  # tests whose every failure in this run is under a live lease
+    triaged: tuple[Triaged, ...] = ()
     notes: tuple[str, ...] = ()  # lines for the job's log
     unfinished: bool = False  # GitHub was slow: the same upload, sent again, may get its leases
     whole: bool = False  # the run has every test of the suite's known inventory

@@ -45,6 +45,10 @@ class Scope:
         """Whether the run is believed everywhere. A fork's is not, until its code has landed."""
         return not run.fork or self.is_wide(run)
 
+    def believes(self, run: Run) -> bool:
+        """Whether the run is believed here: everywhere, or as the judged pull request's own."""
+        return self.is_trusted(run) or self.is_own(run)
+
     def pull_of(self, run: Run) -> int | None:
         """The pull request that the run was for. That of a push is the first to hold its commit."""
         return run.origin.pull or min(filter(None, self.pulls_of.get(run.id, ())), default=None)
@@ -87,7 +91,7 @@ def indictments(rows: Iterable[FailingRow], scope: Scope) -> list[Indictment]:
             found.append(Indictment(row, passed, wide=True))
         elif indictment := _on_one_tree(row, scope):
             found.append(indictment)
-        elif row.went_away and (scope.is_trusted(row.run) or scope.is_own(row.run)):
+        elif row.went_away and scope.believes(row.run):
             went_away[row.location].append(row)
     for alike in went_away.values():
         if _episodes(alike) > 1:
@@ -126,8 +130,7 @@ def _on_one_tree(row: FailingRow, scope: Scope) -> Indictment | None:
         if all(map(scope.is_trusted, pair)) and any(map(scope.is_wide, pair)):
             return Indictment(row, pair[1], wide=True)
     for pair in pairs:
-        believed = all(scope.is_trusted(run) or scope.is_own(run) for run in pair)
-        if believed and any(map(scope.is_own, pair)):
+        if all(map(scope.believes, pair)) and any(map(scope.is_own, pair)):
             return Indictment(row, pair[1], wide=False)
     return None
 

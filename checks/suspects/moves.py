@@ -132,6 +132,6 @@ def _joined(one: History, other: History) -> History:
         one,
         rows=tuple(sorted(one.rows + other.rows, key=lambda row: row.run.id)),
         earlier=one.earlier + other.earlier,
-        runs=one.runs + other.runs,
-        failed=one.failed + other.failed,
+        passed=one.passed + other.passed,
+        toll=one.toll + other.toll,
     )

@@ -17,6 +17,14 @@ class Standing:
     state: SuspectState
     owner: str | None = None
     expires_on: date | None = None
+    ends_soon: bool = False  # or has ended
+    code_owners: tuple[str, ...] = ()
+    earlier: tuple[Identity, ...] = ()  # its names before its recorded moves
+
+    @property
+    def owners(self) -> tuple[str, ...]:
+        """Who answers for it: its lease's owner, or else its code owners."""
+        return (self.owner,) if self.owner else self.code_owners
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +33,6 @@ class JudgedSuspect:
 
     identity: Identity
     standing: Standing
-    earlier: Sequence[Identity] = ()  # its names before its recorded moves
     reasons: tuple[str, ...] = ()  # their codes
 
 
@@ -42,6 +49,12 @@ class StateChange:
     moved_from: Identity | None = None
     reasons: tuple[str, ...] = ()
 
+    @property
+    def is_of_details(self) -> bool:
+        """Whether its state, its lease's owner and its last day have all stayed."""
+        both = [(it.state, it.owner, it.expires_on) for it in (self.before, self.after) if it]
+        return len(both) == 2 and both[0] == both[1]
+
 
 def state_changes(
     known: Mapping[Identity, Standing],
@@ -53,7 +66,10 @@ def state_changes(
     """What tells the suspects of a lane's new verdict from those on record for it."""
     gone = known.keys() - {one.identity for one in seen}
     for one in seen:
-        old = None if one.identity in known else next((i for i in one.earlier if i in gone), None)
+        # A leased test has no suite until it has reported.
+        suiteless = one.identity._replace(suite="")
+        earlier = () if one.identity in known else (*one.standing.earlier, suiteless)
+        old = next((identity for identity in earlier if identity in gone), None)
         gone.discard(old or one.identity)
         if old or known.get(one.identity) != one.standing:
             yield StateChange(

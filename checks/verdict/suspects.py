@@ -103,10 +103,7 @@ def _suspect(
     reasons += [because("lease-invalid", problems=found) for found in problems.values() if found]
     if live := [lease for lease in leases if not problems[lease]]:
         covers = frozenset(place for lease in live for place in _covered(facts, lease, history))
-        scope = facts.scope
-        messages = lease_messages(
-            history, facts.subject.branch, lambda run: scope.is_trusted(run) or scope.is_own(run)
-        )
+        messages = lease_messages(history, facts.subject.branch, facts.scope.believes)
         suspect = replace(suspect, covers=covers, messages=messages, lease=live[0])
     uncovered = [one for one in account.standing if not suspect.owns(one.row)]
     if live:

@@ -7,7 +7,16 @@ from typing import Any, NamedTuple
 
 from flakewarden.checks.commands import USAGE, Command, Mistake, forms, read_command
 from flakewarden.checks.errors import BadInput
-from flakewarden.handlers.commands import decisions, fix, hunts, jobs, leases, pulls, status
+from flakewarden.handlers.commands import (
+    adoption,
+    decisions,
+    fix,
+    hunts,
+    jobs,
+    leases,
+    pulls,
+    status,
+)
 from flakewarden.handlers.commands.call import Call, Declined, Explained
 from flakewarden.handlers.ports.events import Commented
 from flakewarden.handlers.ports.github import IssuesDisabled, Refused
@@ -39,7 +48,7 @@ _ROUTES: dict[type, _Route] = {
     forms.LeaseCommand: _Route("lease", leases.lease),
     forms.RenewCommand: _Route("renew", leases.renew, on_pull=False),
     forms.ReleaseCommand: _Route("release", leases.release),
-    forms.AdoptCommand: _Route("adopt", leases.adopt, on_pull=False),
+    forms.AdoptCommand: _Route("adopt", adoption.adopt, on_pull=False),
     forms.CloseCommand: _Route("close", decisions.close),
     forms.OverrideCommand: _Route("override", pulls.override, on_pull=True),
     forms.ApproveCommand: _Route("approve", pulls.approve, on_pull=True),

@@ -1,15 +1,15 @@
-"""`/flake lease`, `renew`, `release` and `adopt`"""
+"""`/flake lease`, `renew` and `release`"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from flakewarden.checks.commands import with_known_test
 from flakewarden.checks.commands.forms import (
-    AdoptCommand,
     LeaseCommand,
     ReleaseCommand,
     RenewCommand,
 )
+from flakewarden.checks.commands.naming import listed_tests
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.amendments import Amendment
 from flakewarden.checks.gate.leases import (
@@ -24,44 +24,76 @@ from flakewarden.checks.properties.replay import judge_replay, write_counterexam
 from flakewarden.checks.repository.owners import owners_in
 from flakewarden.checks.runs.history import History
 from flakewarden.checks.text.documents import shown
-from flakewarden.checks.verdict import Facts, Suspect
-from flakewarden.checks.verdict.lease_drafts import locations_of, rate_of, staggered_ends
+from flakewarden.checks.verdict import Facts, Suspect, Verdict
+from flakewarden.checks.verdict.causes import MOST_LEASED, of_one_cause
+from flakewarden.checks.verdict.lease_drafts import locations_of, rate_of
 from flakewarden.checks.verdict.properties import lease_problems_of_property, replays_of
 from flakewarden.handlers.commands.call import Call, Declined, Explained
 from flakewarden.handlers.jobs.measure import measured_rates
 from flakewarden.handlers.leases import proposals
 from flakewarden.handlers.leases.issues import Issues
 from flakewarden.handlers.ports.github import IssuesDisabled
-from flakewarden.handlers.ports.records import IssueDraft, LeaseState, Proposal
+from flakewarden.handlers.ports.records import Proposal
 from flakewarden.handlers.views import leases as views
 from flakewarden.handlers.views.markdown import said, say
 
-_TICKETS_AT_ONCE = 10
 _TITLES = {"lease": "Lease", "renewal": "Renew the lease of", "change": "Change the lease of"}
 
 
+class _Asked(NamedTuple):
+    """A row to propose, and the one that it replaces."""
+
+    kind: str
+    row: Lease
+    old: Lease | None = None
+
+
 def lease(call: Call, command: LeaseCommand) -> str:
-    warden = call.warden
     facts, verdict = call.judged()
-    command = with_known_test(command, call.names(verdict))
-    for history in call.judged([command.test])[0].named(command.test):
-        warden.ledger.failures.watch(history.identity)  # which gives it a rate
-    facts, verdict = call.judged([command.test])
-    suspects = [one for one in verdict.suspects if one.history.answers_to(command.test)]
-    histories = [one.history for one in suspects]
-    histories = histories or facts.named(command.test)
+    if command.by_cause:
+        tests = [one.name for one in of_one_cause(facts, verdict, command.test)]
+    else:
+        tests, command = listed_tests(command, call.names(verdict))
+    if not tests:
+        raise Declined("no red suspect has that cause")
+    if len(tests) > MOST_LEASED:
+        raise Declined(
+            f"that is {len(tests):,} tests, and one command leases {MOST_LEASED} at most"
+        )
+    facts, _ = call.judged(tests)
+    for history in (history for test in tests for history in facts.named(test)):
+        call.warden.ledger.failures.watch(history.identity)  # which gives it a rate
+    facts, verdict = call.judged(tests)
+    asked = [_row_for(call, facts, verdict, replace(command, test=test)) for test in tests]
+    return _propose(call, facts, _each_row_once(asked))
+
+
+def _row_for(call: Call, facts: Facts, verdict: Verdict, command: LeaseCommand) -> _Asked:
+    warden, suspects = call.warden, verdict.suspects_named(command.test)
+    histories = [one.history for one in suspects] or facts.named(command.test)
     old = _held(warden.gate(call.target).leases, command.test, suspects)
     if old is None:
-        row = _draft(call, facts, command.test, suspects, histories)
+        row = draft_lease(call, facts, command.test, suspects, histories)
         row = replace(row, owner=command.owner or row.owner, reason=command.reason)
-        return _propose(call, "lease", _for_a_term(call, row, command.days))
+        return _Asked("lease", _for_a_term(call, row, command.days))
     row = replace(old, owner=command.owner or old.owner, reason=command.reason)
     if any(one.uncovered for one in suspects if one.covers is not None):
         covered = {place for one in suspects for place in one.covers or ()}
         row = replace(row, locations=tuple(sorted({*covered, *locations_of(suspects, histories)})))
     if (row.locations, row.owner) != (old.locations, old.owner) and old.expires_on >= warden.today:
-        return _propose(call, "change", row, old)
-    return _renew(call, old, row, histories, command.days)
+        return _Asked("change", row, old)
+    return _renewal(call, old, row, histories, command.days)
+
+
+def _each_row_once(asked: Sequence[_Asked]) -> list[_Asked]:
+    """Joins what several cases of a test ask of the one row that they share."""
+    by_test: dict[str, _Asked] = {}
+    for one in asked:
+        first = by_test.setdefault(one.row.test_id, one)
+        places = tuple(sorted({*first.row.locations, *one.row.locations}))
+        if one is not first:
+            by_test[one.row.test_id] = first._replace(row=replace(first.row, locations=places))
+    return list(by_test.values())
 
 
 def renew(call: Call, command: RenewCommand) -> str:
@@ -72,7 +104,8 @@ def renew(call: Call, command: RenewCommand) -> str:
     if any(suspect.spent for suspect in suspects):
         raise Declined("this lease is spent: its test is explained")
     histories = [one.history for one in suspects]
-    return _renew(call, old, replace(old, reason=command.reason), histories, command.days)
+    asked = _renewal(call, old, replace(old, reason=command.reason), histories, command.days)
+    return _propose(call, call.judged([old.test_id])[0], [asked])
 
 
 def release(call: Call, command: ReleaseCommand) -> str:
@@ -96,66 +129,6 @@ def release(call: Call, command: ReleaseCommand) -> str:
     return say("replies", "released", pull=pull, test=row.test_id, still_suspect=standing)
 
 
-def adopt(call: Call, command: AdoptCommand) -> str | None:
-    warden, login = call.warden, call.event.login
-    facts, verdict = call.judged()
-    if warden.upkeep.adopted or any(row.adopted for row in facts.gate.leases):
-        raise Declined("this repository has had its one adoption; lease each test by itself")
-    suspects = [one for one in verdict.in_state("red") if not one.lease]
-    if not suspects:
-        raise Declined("no red suspect lacks a lease, so there is nothing to adopt")
-    suspects.sort(key=lambda one: -one.history.failed / max(one.history.runs, 1))
-    ends = staggered_ends(warden.today, facts.gate.policy.lease_days, len(suspects))
-    issues, tests = Issues(warden), tuple(one.name for one in suspects)
-    proposal = Proposal(
-        branch=proposals.branch_for("adoption", call.target),
-        title=views.titled("Adopt", tests, "Adopt {} flaky tests"),
-        requesters=frozenset([login.lower()]),
-        tests=tests,
-        adoption=True,
-    )
-    if _awaits_tickets(call, issues, proposal):
-        return None
-    rows = [
-        replace(
-            _draft(call, facts, one.name, [one], [one.history]),
-            reason=f"flaky before Flakewarden was adopted, #{issues.open_for(one.name)}",
-            expires_on=end,
-            adopted=True,
-        )
-        for one, end in zip(suspects, ends, strict=True)
-    ]
-    change = Amendment(leases=tuple(rows))
-    pull = proposals.propose(warden, proposal, call.target, change, views.pull_body(change, login))
-    return say("replies", "adopted", pull=pull, leases=rows, **call.approver)
-
-
-def _awaits_tickets(call: Call, issues: Issues, proposal: Proposal) -> bool:
-    """Whether an adoption has to wait for its tickets.
-
-    Many are opened between checks, and the command is then handled again.
-    """
-    warden = call.warden
-    lease_states = {lease_state.test_id: lease_state for lease_state in warden.lease_states.all()}
-    wanted = [lease_states.get(test) or LeaseState(test_id=test) for test in proposal.tests]
-    if (
-        len(lacking := [lease_state for lease_state in wanted if not lease_state.issue])
-        <= _TICKETS_AT_ONCE
-    ):
-        return False
-    issues.open_for(lacking[0].test_id)  # which fails now if the others would
-    drafts = [issues.proposed(lease_state) for lease_state in lacking[1:]]
-    earlier = warden.proposals.get(proposal.branch)
-    with warden.ledger.locked() as ledger:
-        # While it stands, no ticket is closed for want of a lease.
-        requesters = proposal.requesters | (earlier.requesters if earlier else set())
-        ledger.records(Proposal).put(replace(proposal, requesters=requesters))
-        for draft in drafts:
-            ledger.records(IssueDraft).put(draft)
-    warden.upkeep = replace(warden.upkeep, adoption=call.event)
-    return True
-
-
 def _held(leases: Sequence[Lease], test: str, suspects: Sequence[Suspect]) -> Lease | None:
     """The lease that the command is about. One case's row is not the lease of every case."""
     rows = [one.lease for one in suspects if one.lease and one.lease in leases and not one.spent]
@@ -171,7 +144,7 @@ def _named(typed: str, leases: Collection[Lease], suspects: Sequence[Suspect]) -
     return found.pop() if len(found) == 1 else named[find_test(typed, named)]
 
 
-def _draft(
+def draft_lease(
     call: Call, facts: Facts, test: str, suspects: Sequence[Suspect], histories: Sequence[History]
 ) -> Lease:
     file = next((history.file for history in histories if history.file), None)
@@ -193,43 +166,50 @@ def _for_a_term(call: Call, row: Lease, days: int | None) -> Lease:
     return replace(row, leased_on=today, expires_on=lease_end(today, days or longest))
 
 
-def _renew(
+def _renewal(
     call: Call, old: Lease, row: Lease, histories: Sequence[History], days: int | None
-) -> str:
+) -> _Asked:
     row = _for_a_term(call, row, days)
     if row.expires_on <= old.expires_on:
-        raise Declined(f"the lease holds through {old.expires_on}; a new term would end no later")
+        raise Declined(
+            f"the lease of {shown(old.test_id)} holds through {old.expires_on}; "
+            "a new term would end no later"
+        )
     rates = old.failure_rate | rate_of(histories)
     row = replace(row, renewals=old.renewals + 1, failure_rate=rates, adopted=False)
-    return _propose(call, "renewal", row, old)
+    return _Asked("renewal", row, old)
 
 
-def _propose(call: Call, kind: str, row: Lease, old: Lease | None = None) -> str:
+def _propose(call: Call, facts: Facts, asked: Sequence[_Asked]) -> str:
     warden, login = call.warden, call.event.login
-    problems = lease_problems(row, warden.gate(call.target).policy, warden.today)
-    for problem in problems:
-        if problem.code != "no-ticket":
-            raise Declined(f"the lease would be invalid: {problem.message}")
-    row, files = _with_counterexample(call, row)
-    row, issue = _with_ticket(call, row, old)
-    change = Amendment(leases=(row,))
+    policy, rows, files = warden.gate(call.target).policy, [], dict[str, bytes]()
+    for one in asked:
+        for problem in lease_problems(one.row, policy, warden.today):
+            if problem.code != "no-ticket":
+                raise Declined(f"the lease would be invalid: {problem.message}")
+        row, beside = _with_counterexample(facts, one.row)
+        rows.append(row)
+        files |= beside
+    if issue := _ticket_for(call, rows[0], asked[0].old):
+        rows = [replace(row, reason=f"{row.reason}, #{issue}") for row in rows]
+    change, kind = Amendment(leases=tuple(rows)), asked[0].kind
+    tests = tuple(row.test_id for row in rows)
     proposal = Proposal(
-        branch=proposals.branch_for("lease", call.target, row.test_id),
-        title=views.titled(_TITLES[kind], [row.test_id]),
+        branch=proposals.branch_for("lease", call.target, *sorted(tests)),
+        title=views.titled(_TITLES[kind], tests, "Lease {} flaky tests"),
         requesters=frozenset([login.lower()]),
-        tests=(row.test_id,),
+        tests=tests,
     )
     body = views.pull_body(change, login)
     pull = proposals.propose(warden, proposal, call.target, change, body, files)
     asks = call.verdict_on(pull).asks
     escalated = next((ask.escalated for ask in asks if ask.escalated), None)
-    values = {"kind": kind, "lease": row, "issue": issue, "escalated": escalated}
+    values = {"kind": kind, "leases": rows, "issue": issue, "escalated": escalated}
     return say("replies", "leased", pull=pull, **values, **call.approver)
 
 
-def _with_counterexample(call: Call, row: Lease) -> tuple[Lease, dict[str, bytes]]:
+def _with_counterexample(facts: Facts, row: Lease) -> tuple[Lease, dict[str, bytes]]:
     """The row and the files to land with it: a property's lease names its counterexample."""
-    facts, _ = call.judged([row.test_id])
     files = {}
     for problem in lease_problems_of_property(facts, row):
         if problem.code != "property-lease-unnamed":
@@ -241,8 +221,8 @@ def _with_counterexample(call: Call, row: Lease) -> tuple[Lease, dict[str, bytes
     return row, files
 
 
-def _with_ticket(call: Call, row: Lease, old: Lease | None) -> tuple[Lease, int | None]:
-    """The row, and the issue that we gave it as its ticket if its reason named none."""
+def _ticket_for(call: Call, row: Lease, old: Lease | None) -> int | None:
+    """The issue that we give the row as its ticket, if its reason names none."""
     warden, policy = call.warden, call.warden.gate(call.target).policy
 
     def is_open(number: int | None) -> bool:
@@ -251,16 +231,15 @@ def _with_ticket(call: Call, row: Lease, old: Lease | None) -> tuple[Lease, int 
     if names_ticket(row.reason, policy):
         if (number := ticket_issue(row, warden.repository.name)) and not is_open(number):
             raise Declined(f"the ticket, issue {number}, is closed or does not exist")
-        return row, None
+        return None
     number = ticket_issue(old, warden.repository.name) if old else None
     try:
-        number = number if is_open(number) else Issues(warden).open_for(row.test_id)
+        return number if is_open(number) else Issues(warden).open_for(row.test_id)
     except IssuesDisabled:
         raise BadInput(
             "Issues are switched off here, so the reason has to name a ticket elsewhere, "
             f"one that matches {shown(policy.ticket_pattern)}"
         ) from None
-    return replace(row, reason=f"{row.reason}, #{number}"), number
 
 
 def _lease_of_issue(call: Call) -> Lease | None:

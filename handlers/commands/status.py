@@ -3,14 +3,13 @@
 from flakewarden.checks.commands import USAGE
 from flakewarden.checks.commands.forms import HelpCommand, StatusCommand
 from flakewarden.checks.identity.names import find_test
-from flakewarden.checks.identity.trailers import MECHANISMS
 from flakewarden.handlers.commands.call import Call
 from flakewarden.handlers.views.check import Page, fitted, title
 from flakewarden.handlers.views.markdown import say
 
 
 def help(call: Call, command: HelpCommand) -> str:
-    return say("replies", "help", usages=USAGE.values(), mechanisms=MECHANISMS)
+    return say("replies", "help", usages=USAGE.values())
 
 
 def status(call: Call, command: StatusCommand) -> str:

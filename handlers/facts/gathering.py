@@ -15,6 +15,7 @@ from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.reasons import because
 from flakewarden.checks.repository.subject import Subject
 from flakewarden.checks.runs.history import History, Results, Run, is_whole
+from flakewarden.checks.runs.tolls import with_forks
 from flakewarden.checks.runs.upload import Origin
 from flakewarden.checks.suspects.expected_reports import START_GRACE, judge_reporting
 from flakewarden.checks.suspects.indictment import Scope, pulls_followed
@@ -145,14 +146,15 @@ def gather(
         attendance=head.attendance,
         has_results=bool(runs or ledger.runs.newest_id()),
     )
+    scope = _scope(warden, subject, histories)
     facts = Facts(
         git=git,
         now=warden.now,
         subject=subject,
         gate=gate,
-        scope=_scope(warden, subject, histories),
+        scope=scope,
         trunk=None if warden.judged([subject.branch]) else warden.tip(),
-        histories=histories,
+        histories=[with_forks(history, scope.believes) for history in histories],
         lease_facts=LeaseFacts(
             repository=warden.repository.name,
             today=warden.today,

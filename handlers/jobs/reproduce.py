@@ -20,6 +20,7 @@ from flakewarden.handlers.facts.proofs import committed, moves_on_record
 from flakewarden.handlers.jobs.dispatching import ask
 from flakewarden.handlers.jobs.handler import JobHandler, Unverified, has_had_report, read_report
 from flakewarden.handlers.tracking.landings import note_merge
+from flakewarden.handlers.tracking.news import note_accepted
 from flakewarden.handlers.warden import Warden
 
 # The report is held as text, as bytes and as evidence at once.
@@ -121,6 +122,8 @@ class LookHandler(JobHandler[Look]):
     def follow_up(self, warden: Warden, job: Look) -> None:
         if not job.proof:
             return
+        if not job.task.plan.after_landing:
+            note_accepted(warden, job)
         if (own := warden.pulls.get(job.pull)) and own.pull.state == "merged":
             note_merge(warden, own, [job])
         for state in warden.open_pulls():  # another pull request may carry the same fix

@@ -13,6 +13,7 @@ from flakewarden.handlers.facts.moves import keep_moves
 from flakewarden.handlers.jobs.kinds import ask_for_what_is_due
 from flakewarden.handlers.jobs.measure import run_leased
 from flakewarden.handlers.leases import expiry, proposals
+from flakewarden.handlers.notices.posting import close_settled
 from flakewarden.handlers.on.workflow import read_attempts
 from flakewarden.handlers.ports.events import MOST_STARTS
 from flakewarden.handlers.ports.github import CheckRun, GitHubError, Refused
@@ -21,7 +22,13 @@ from flakewarden.handlers.ports.records import Head, Posted, Tip
 from flakewarden.handlers.ports.setbacks import LONGEST_LAG, Lagging, Setback
 from flakewarden.handlers.tracking import freshness, setbacks, weekly
 from flakewarden.handlers.tracking.landings import note_tip
-from flakewarden.handlers.tracking.suspects import note_branch, note_pull
+from flakewarden.handlers.tracking.news import note_approvals
+from flakewarden.handlers.tracking.suspects import (
+    branch_lane,
+    judged_suspects,
+    note_pull,
+    note_suspects,
+)
 from flakewarden.handlers.views.check import render_check, unjudged_check, without_counts
 from flakewarden.handlers.warden import Warden
 
@@ -150,14 +157,16 @@ def _follow_up(warden: Warden, facts: Facts, verdict: Verdict) -> None:
     """Acts on what the verdict on a branch's tip means for other checks, leases and jobs."""
     subject = facts.subject
     if subject.pull is not None and subject.commit == subject.head:
-        note_pull(warden, subject.pull, subject.head, verdict.suspects)
+        note_pull(warden, subject.pull, facts, verdict.suspects)
+        note_approvals(warden, subject.pull, facts, verdict)
         freshness.note_stake(warden, subject.pull, facts, verdict)
     if (tip := _tip_of(warden, subject)) is None:
         return
     standing = freshness.standing(warden, facts, verdict)
     evidence = freshness.evidence(warden, facts)
+    seen = judged_suspects(facts, verdict.suspects)
+    note_suspects(warden, branch_lane(subject.branch), subject.commit, seen)
     if standing != tip.standing:
-        note_branch(warden, subject.branch, subject.commit, verdict.suspects)
         warden.judge_pulls_soon()
         warden.judge_branches_soon()
     elif evidence != tip.evidence:
@@ -169,6 +178,7 @@ def _follow_up(warden: Warden, facts: Facts, verdict: Verdict) -> None:
     proposals.keep_fresh(warden, subject.branch)
     if subject.branch == warden.repository.default_branch:
         expiry.draft_issues(warden, facts, verdict)
+        close_settled(warden, verdict)
         run_leased(warden, facts, verdict)
 
 

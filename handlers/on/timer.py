@@ -7,6 +7,8 @@ from datetime import timedelta
 from flakewarden.handlers.facts.proofs import keep_signed_anew
 from flakewarden.handlers.jobs import dispatching, repairing
 from flakewarden.handlers.leases.expiry import judge_lease_pulls_soon
+from flakewarden.handlers.notices.making import is_to_tell
+from flakewarden.handlers.notices.posting import next_post
 from flakewarden.handlers.ports.records import LeaseState
 from flakewarden.handlers.tracking.branches import advance
 from flakewarden.handlers.tracking.setbacks import DISPATCHES, UPKEEP, forget_unwanted, is_waiting
@@ -17,9 +19,10 @@ HEADS_KEPT = timedelta(days=35)  # GitHub allows a re-run for 30
 
 def is_due(warden: Warden) -> bool:
     """Whether the timer has anything to do in this repository. Reads only the ledger."""
-    if is_to_tend(warden) or is_to_watch(warden) or is_to_repair(warden):
+    if is_to_tend(warden) or is_to_watch(warden) or is_to_repair(warden) or is_to_tell(warden):
         return True
-    return not warden.repository.archived and warden.ledger.due_checks.next(warden.now) is not None
+    waiting = warden.ledger.due_checks.next(warden.now) or next_post(warden)
+    return bool(waiting) and not warden.repository.archived
 
 
 def is_new_day(warden: Warden) -> bool:

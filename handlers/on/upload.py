@@ -1,5 +1,6 @@
 """A run arrives: from the CI job itself, or later from its artifact or its log."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from flakewarden.checks.bodies.body import Body
@@ -13,11 +14,13 @@ from flakewarden.checks.runs.upload import Origin, Owned, Receipt, Upload
 from flakewarden.checks.signatures import has_text, sign, wording_of
 from flakewarden.checks.suspects.inventory import left_out
 from flakewarden.checks.verdict import Suspect, judge
+from flakewarden.checks.verdict.triage import triage
 from flakewarden.handlers.facts.gathering import gather, subject_of_run
 from flakewarden.handlers.ports.events import RunRecorded
 from flakewarden.handlers.ports.github import GitHubError
 from flakewarden.handlers.tracking.placing import placed, record_witnessed
 from flakewarden.handlers.tracking.unconfirmed import settle
+from flakewarden.handlers.views.check import links_of
 from flakewarden.handlers.warden import Warden
 
 _RUNS_LOOKED_BACK = 200
@@ -29,6 +32,7 @@ class StoredUpload:
 
     receipt: Receipt  # with no lease yet
     failing: frozenset[str]
+    failed: frozenset[str]  # those of them that passed on no retry
     forgivable: bool
 
 
@@ -62,8 +66,9 @@ def store(warden: Warden, body: Body, witness: Witness | None) -> StoredUpload:
             run, new = record_witnessed(warden, upload, witness)
             notes += [_origin_note(witness)] if witness.denies(upload.origin) else []
         failing = frozenset(failure.test for failure in upload.failures)
+        failed = frozenset(failure.test for failure in upload.failures if not failure.retried)
     return StoredUpload(
-        Receipt(run=run.id, new=new, notes=tuple(notes)), failing, upload.forgivable
+        Receipt(run=run.id, new=new, notes=tuple(notes)), failing, failed, upload.forgivable
     )
 
 
@@ -103,11 +108,11 @@ def receipt(warden: Warden, stored: StoredUpload) -> Receipt:
     try:
         run = placed(warden, answer.run)
         found = run and subject_of_run(warden, run.commit, run.origin)
-        verdict = found and judge(gather(warden, *found), with_review=False)
+        if not run or not found:
+            return answer
+        verdict = judge(facts := gather(warden, *found), with_review=False)
     except (GitHubError, UnknownCommit) as error:
         return without_leases(answer, f"GitHub cannot be read: {error}")
-    if not run or not verdict:
-        return answer
     owned = tuple(
         Owned(test=test, owner=suspect.lease.owner, expires_on=str(suspect.lease.expires_on))
         for suspect in verdict.owned_in(run)
@@ -117,7 +122,7 @@ def receipt(warden: Warden, stored: StoredUpload) -> Receipt:
     all_owned = {one.test for one in owned} == failing and stored.forgivable and not run.problems
     doubt = None if run.whole or run.problems else _doubt(warden, run)
     if not (run.problems or doubt) and (all_owned or not run.whole):
-        warden.ledger.runs.conclude(run, whole=True, forgiven=all_owned)
+        warden.ledger.conclude(run, forgiven=all_owned)
     notes = [doubt] if doubt and all_owned else []
     notes += [f"{path} cannot be read: {cause}" for path, cause in verdict.gate.broken.items()]
     notes += [
@@ -125,7 +130,14 @@ def receipt(warden: Warden, stored: StoredUpload) -> Receipt:
         for suspect in verdict.suspects
         if suspect.lease and suspect.history.identity.test in failing - {o.test for o in owned}
     ]
-    return replace(answer, owned=owned, notes=(*answer.notes, *notes), whole=not doubt)
+    answer = replace(answer, owned=owned, notes=(*answer.notes, *notes), whole=not doubt)
+    with suppress(GitHubError, UnknownCommit):  # CODEOWNERS is not worth the leases
+        links, triaged = links_of(warden, facts), triage(facts, verdict, run, stored.failed)
+        linked = (
+            it if it.kind == "new" else replace(it, url=links.test(it.test)) for it in triaged
+        )
+        answer = replace(answer, triaged=tuple(linked))
+    return answer
 
 
 def _not_covered(suspect: Suspect, run: Run) -> str:

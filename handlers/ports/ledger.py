@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from datetime import datetime
 from enum import IntEnum
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from flakewarden.checks.intake.origins import Place
 from flakewarden.checks.jobs.model import Job, OfKind, Purpose
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.jobs.screen import ScreenJob
-from flakewarden.checks.runs.history import History, Identity, Results, Run
+from flakewarden.checks.runs.history import History, Identity, Results, Run, Toll
 from flakewarden.checks.runs.upload import Failure, Upload
 from flakewarden.checks.suspects.states import Standing, StateChange
 from flakewarden.handlers.ports.events import Event
@@ -98,9 +98,6 @@ class Runs(Protocol):
     def nearest(self, run: Run, lanes: Iterable[str], *, newest: int) -> Sequence[Run]:
         """Runs of its suite and variant on its tree, then in each lane, each newest first."""
 
-    def conclude(self, run: Run, *, whole: bool, forgiven: bool) -> None:
-        """Notes whether a failing run had every test, and whether leases let its job pass."""
-
     def compact(self, kept: int, *, heads: Collection[str]) -> int:
         """Drops passing runs that prove nothing, but not a suite's newest or those on `heads`."""
 
@@ -165,12 +162,27 @@ class Jobs(Protocol):
         """Edits a job, with no other writer between the read and the write."""
 
 
+class Listed(NamedTuple):
+    """A suspect as last judged in one lane, with its counts."""
+
+    repository: int
+    lane: str
+    identity: Identity
+    standing: Standing
+    since: int  # its latest change, in seconds since the epoch
+    passed: int
+    toll: Toll
+
+
 class Suspects(Protocol):
     """Each suspect's state as last judged. A lane is `branch NAME` or `pull NUMBER`."""
 
     def standings(self, lane: str) -> Mapping[Identity, Standing]: ...
 
-    def changes(self, after: int = 0) -> Mapping[int, StateChange]:
+    def in_pulls(self) -> Mapping[int, Mapping[Identity, Standing]]:
+        """The open pull requests' own suspects."""
+
+    def changes(self, after: int = 0, since: datetime | None = None) -> Mapping[int, StateChange]:
         """The log of changes, by their rising numbers."""
 
     def apply(self, changes: Sequence[StateChange]) -> None:
@@ -210,6 +222,9 @@ class RepoLedger(Protocol):
         """Stores an upload at a place where it waits to be moved, and indicts nothing till then."""
 
     def move(self, run: Run, place: Place) -> Run: ...
+
+    def conclude(self, run: Run, *, forgiven: bool) -> None:
+        """Notes that a failing run had every test, and whether leases let its job pass."""
 
     def pair_again(self, run: Run) -> bool:
         """Holds a run whose CI attempt has succeeded against the failures on its tree.
@@ -251,6 +266,8 @@ class Ledger(Protocol):
     def named(self, name: str) -> Repository | None: ...
 
     def repositories(self) -> Sequence[Repository]: ...
+
+    def suspects_of(self, repositories: Collection[int]) -> Sequence[Listed]: ...
 
     def names(self) -> Mapping[int, str]:
         """The repositories' names by id, including those that the App has left."""

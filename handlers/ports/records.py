@@ -9,6 +9,7 @@ from flakewarden.checks.bodies.size import NOTHING, Size
 from flakewarden.checks.identity.trailers import Move
 from flakewarden.checks.intake.collected import Collected
 from flakewarden.checks.intake.origins import Place, Witness
+from flakewarden.checks.notices.model import Entry, Notice
 from flakewarden.checks.repository.github import Pull, WorkflowRun
 from flakewarden.checks.runs.history import Identity
 from flakewarden.checks.suspects.attendance import Attendance
@@ -225,6 +226,51 @@ class UpkeepState:
     adoption: Commented | None = None  # a command that waits for its tickets
 
 
+@dataclass(frozen=True, kw_only=True)
+class News:
+    """An approval that a pull request awaits, or a fix that the runner has accepted."""
+
+    key: str
+    kind: Literal["approval", "fixed"]
+    at: datetime
+    entries: tuple[Entry, ...] = ()
+    pull: int | None = None  # that awaits it
+    awaited: tuple[str, ...] = ()
+    involved: frozenset[str] = frozenset()  # who cannot give it
+    look: str = ""  # the job that accepted it
+    told: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Told:
+    """How far a repository's notices have got."""
+
+    change: int = 0  # the number of the last change of state that was weighed
+    week: date | None = None  # the Monday on which the last digest was due
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoticePost:
+    """A notice's issue or comment, until GitHub has it."""
+
+    id: str
+    at: datetime
+    body: str
+    number: int | None = None  # where the comment goes; None for a new issue
+    title: str = ""
+    tests: tuple[Identity, ...] = ()  # that the issue is about
+    opening: bool = False  # a call to open it began, and may or may not have happened
+    closing: bool = False  # the issue with that number is to be closed instead
+
+
+@dataclass(frozen=True)
+class RedIssue:
+    """A notice's issue, for as long as it is an open task."""
+
+    number: int
+    tests: tuple[Identity, ...]
+
+
 class RecordKind(NamedTuple):
     """The name under which records of a kind are stored, and what each is found by."""
 
@@ -253,6 +299,13 @@ RECORD_KINDS: dict[type, RecordKind] = {
     WeeklyEvent: RecordKind(
         "marks", lambda mark: f"{mark.kind} {mark.about}", lambda mark: str(mark.monday)
     ),
+    News: RecordKind(
+        "news", lambda news: news.key, lambda news: f"{'told' if news.told else 'new'} {news.kind}"
+    ),
+    Notice: RecordKind("notices", lambda notice: notice.id),
+    NoticePost: RecordKind("notice posts", lambda post: post.id),
+    RedIssue: RecordKind("red issues", lambda issue: issue.number),
+    Told: RecordKind("told", lambda told: ""),
     CommandRate: RecordKind("paces", lambda rate: rate.login),
     Proposal: RecordKind("proposals", lambda proposal: proposal.branch),
     PullState: RecordKind("pulls", lambda state: state.pull.number, _pull_tag),

@@ -25,7 +25,7 @@ class Lagging(Exception):
 class Setback:
     """One piece of work that GitHub has kept from being done, and when to try it again."""
 
-    about: str  # `upkeep`, `dispatches`, `issues`, or `check`, `issue` or `event` with an id
+    about: str  # a kind of work, such as `upkeep`, or one such as `check` with an id
     why: Why
     cause: str
     since: datetime

@@ -1,18 +1,21 @@
 """The looks that were taken at a test, and the evidence of each."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 
 from flakewarden.checks.attempts import VerifiedAttempt, read_bundle
 from flakewarden.checks.attempts.looks import share_looks
+from flakewarden.checks.fixes.proofs import Proof, presence
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.runs.history import History
+from flakewarden.checks.verdict import Suspect
 from flakewarden.handlers.facts.proofs import committed
 from flakewarden.handlers.queries.status import Absent
 from flakewarden.handlers.queries.view import Data, Judgement
 from flakewarden.handlers.warden import Warden
 
 
-def attempts_at(view: Judgement, history: History) -> list[Data]:
+def attempts_at(view: Judgement, history: History, suspect: Suspect | None) -> list[Data]:
     """The attempts at a test, newest first: the App's own, and those that were committed."""
     facts, identities = view.facts, (history.identity, *history.earlier)
 
@@ -23,7 +26,12 @@ def attempts_at(view: Judgement, history: History) -> list[Data]:
         )
 
     looks = view.warden.jobs.looks_at(one.test for one in identities)
-    ours = [_look(look) for look in looks if is_about(*look.identity)]
+    suspects = [suspect] if suspect else []
+    ours = [
+        _look(look) | {"effect": _effect(view, look, suspects)}
+        for look in looks
+        if is_about(*look.identity)
+    ]
     reported = {look["digest"] for look in ours}
     local = [
         _committed(kept)
@@ -52,6 +60,7 @@ def attempt_of(warden: Warden, digest: str, number: int = 0) -> Data:
     number = number or next(odd, min(1, len(attempt.runs)))
     evidence = kept.evidence.get(attempt.runs[number - 1].evidence if number else attempt.log or "")
     return _look(look) | {
+        "effect": _effect_where_claimed(warden, look),
         "repository": warden.repository.name,
         "test": look.identity.test,
         "causes": [cause.path for cause in attempt.causes],
@@ -59,6 +68,38 @@ def attempt_of(warden: Warden, digest: str, number: int = 0) -> Data:
         "runs": [asdict(run) for run in attempt.runs],
         "evidence": evidence and {"run": number or None, **asdict(evidence)},
     }
+
+
+def _effect_where_claimed(warden: Warden, look: Look) -> str | None:
+    """In its pull request while that is open, and then on the branch that it was for."""
+    if not look.proof:
+        return None
+    state = warden.pulls.get(look.pull)
+    pull = state.pull.number if state and state.pull.state == "open" else 0
+    branch = state.pull.target if state else look.branch
+    branch = branch if branch and warden.tips.get(branch) and warden.judged([branch]) else None
+    view = Judgement(warden, pull, branch)
+    return _effect(view, look, [one for one in view.verdict.suspects if look.is_for(one.history)])
+
+
+def _effect(view: Judgement, look: Look, suspects: Sequence[Suspect]) -> str | None:
+    """What an accepted fix does for the test, in what is being judged."""
+    proofs = (one for one in view.facts.proofs if look.proof and one.attempt == look.proof.attempt)
+    if (proof := next(proofs, look.proof)) is None:
+        return None
+    if (where := presence(view.facts.git, proof, view.facts.subject)) not in ("landed", "proposed"):
+        return where
+    codes = {
+        reason.code
+        for suspect in suspects
+        for reason in suspect.reasons
+        if isinstance(its := reason.details.get("proof"), Proof) and its.causes == proof.causes
+    }
+    if "recurred" in codes:
+        return "recurred"
+    if "fixed" not in codes:
+        return "nothing"
+    return "explains" if all(one.state == "explained" for one in suspects) else "partly"
 
 
 def _look(look: Look) -> Data:
@@ -85,6 +126,7 @@ def _committed(kept: VerifiedAttempt) -> Data:
     attempt = kept.attempt
     return {
         "state": "committed",
+        "effect": None,
         "look": attempt.look,
         "at": attempt.made_at.isoformat(),
         "digest": kept.digest,

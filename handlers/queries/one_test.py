@@ -1,23 +1,24 @@
 """All that is on record about one test."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.identity.names import find_test
+from flakewarden.checks.identity.names import candidates, find_test
 from flakewarden.checks.runs.history import FailingRow, History, Results, Run
 from flakewarden.checks.verdict import Suspect
 from flakewarden.checks.verdict.suspects import name_of
 from flakewarden.handlers.facts.gathering import known_names
 from flakewarden.handlers.queries.attempts import attempts_at
-from flakewarden.handlers.queries.status import Absent, diagnosis_data, failure_data
+from flakewarden.handlers.queries.proposals import proposals_for
+from flakewarden.handlers.queries.status import Absent, Ambiguous, diagnosis_data, failure_data
 from flakewarden.handlers.queries.tree import verdict_tree
 from flakewarden.handlers.queries.view import Data, Judgement
-from flakewarden.handlers.views.check import Page
 
 LatestRuns = Callable[[str, int], Iterable[tuple[Run, Results]]]  # of a suite, so many at most
 
 _RUNS_SHOWN = 500
+_MATCHES = 200
 _FAILURES_SHOWN = 10  # for each signature
 
 
@@ -28,7 +29,7 @@ def about_test(view: Judgement, query: str, latest: LatestRuns) -> Data:
     """
     view, name, history = _find(view, query)
     suspect = next((one for one in view.verdict.suspects if one.history == history), None)
-    tree = verdict_tree(view, history, suspect)
+    tree, history = verdict_tree(view, history, suspect), view.believed(history)
     return view.heading() | {
         "test": name,
         "suite": history.identity.suite,
@@ -39,27 +40,40 @@ def about_test(view: Judgement, query: str, latest: LatestRuns) -> Data:
         "runs": history.runs,
         "failed": history.failed,
         "pulls_hit": view.pulls_hit(history),
+        "seconds_lost": history.toll.seconds_lost,
+        "code_owners": view.code_owners(history.file),
+        "open_pulls": view.in_pulls.get(history.identity, []),
+        "proposals": [*proposals_for(view, history)],
         "lease": view.lease(suspect.lease) if suspect and suspect.lease else None,
         "diagnosis": diagnosis_data(view.warden, view.facts, history),
         "tree": tree,
-        "text": "\n\n".join(Page(view.warden, view.facts, view.verdict).about_test(name)),
+        "text": "\n\n".join(view.page.about_test(name)),
         "timeline": _timeline(view, history, latest),
         "signatures": _signatures(view, history, suspect),
-        "attempts": attempts_at(view, history),
+        "attempts": attempts_at(view, history, suspect),
     }
 
 
 def _find(view: Judgement, query: str) -> tuple[Judgement, str, History]:
     if query not in (named := _histories(view)):
-        try:
-            query = find_test(query, known_names(view.warden, view.verdict))
-            view = Judgement(view.warden, *view.asked, also=[query])
-            named = {name: it for name, it in _histories(view).items() if it.answers_to(query)}
-            if query not in named:
-                query = next(iter(named)) if len(named) == 1 else find_test(query, named)
-        except BadInput as error:
-            raise Absent(str(error)) from None
+        query = _one_of(view, query, known_names(view.warden, view.verdict))
+        view = Judgement(view.warden, *view.asked, also=[query])
+        named = {name: it for name, it in _histories(view).items() if it.answers_to(query)}
+        if query not in named:
+            query = next(iter(named)) if len(named) == 1 else _one_of(view, query, named)
     return view, query, named[query]
+
+
+def _one_of(view: Judgement, query: str, names: Collection[str]) -> str:
+    if len(fitting := candidates(query.strip(), names)) > 1:
+        # A fork can name any test, and those are not for a branch's page to offer.
+        view = Judgement(view.warden, *view.asked, also=fitting[:_MATCHES])
+        ours = [one for one in _histories(view).values() if view.believed(one).rows or not one.rows]
+        names = fitting = sorted({name for one in ours for name in one.names}.intersection(fitting))
+    try:
+        return find_test(query, names)
+    except BadInput as error:
+        raise Ambiguous(str(error), fitting) if fitting else Absent(str(error)) from None
 
 
 def _histories(view: Judgement) -> dict[str, History]:

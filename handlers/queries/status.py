@@ -1,16 +1,20 @@
 """The verdict as data, for the API and the command line."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.names import find_test
+from flakewarden.checks.repository.github import Pull
+from flakewarden.checks.repository.owners import owners_in
 from flakewarden.checks.runs.history import FailingRow, History, Run
 from flakewarden.checks.text.documents import shown
 from flakewarden.checks.verdict import Facts, Suspect, Verdict, judge
 from flakewarden.handlers.facts.gathering import Judged, gather, known_names, of_branch, of_pull
+from flakewarden.handlers.queries.next_steps import next_steps
 from flakewarden.handlers.tracking.weekly import weekly_counts
-from flakewarden.handlers.views.check import Page, fitted, title
+from flakewarden.handlers.views.check import Page, fitted, links_of, title
 from flakewarden.handlers.views.jobs import culprits_of
 from flakewarden.handlers.views.markdown import said
 from flakewarden.handlers.warden import Warden
@@ -18,6 +22,22 @@ from flakewarden.handlers.warden import Warden
 
 class Absent(BadInput):
     """What was asked about is not on record."""
+
+
+class Ambiguous(Absent):
+    """Several tests fit the name that was given."""
+
+    def __init__(self, cause: str, names: Sequence[str]) -> None:
+        super().__init__(cause)
+        self.names = names
+
+
+class Over(Absent):
+    """The pull request that was asked about has merged or closed."""
+
+    def __init__(self, cause: str, pull: Pull) -> None:
+        super().__init__(cause)
+        self.pull = pull
 
 
 def status_of(
@@ -41,8 +61,7 @@ def status_of(
         "title": title(verdict),
         "summary": fitted(page.about_test(test) if test else page.sections()),
         "suspects": [
-            _suspect(one) | {"diagnosis": diagnosis_data(warden, facts, one.history)}
-            for one in suspects
+            _suspect(one) | _pointers(warden, facts, one.name, one.history) for one in suspects
         ],
         "unconfirmed": [
             {"test": one.name, "failures": [failure_data(row, row.went_away) for row in one.rows]}
@@ -50,9 +69,12 @@ def status_of(
         ],
         "elsewhere": [
             {"test": one.name, "failures": [failure_data(f.row, f.passed) for f in one.flakes]}
+            | {"runs": one.history.runs, "failed": one.history.failed}
+            | _pointers(warden, facts, one.name, one.history)
             for one in verdict.elsewhere
             if not test or one.history.answers_to(test)
         ],
+        "next": next_steps(page, facts, verdict, test),
         "faults": _faults(verdict),
         "untested": untested_data(verdict),
         "weeks": [asdict(week) | {"monday": str(week.monday)} for week in weekly_counts(warden)],
@@ -64,7 +86,8 @@ def subject_asked(warden: Warden, pull: int, branch: str | None) -> Judged:
     if pull:
         state = warden.pulls.get(pull)
         if state is None or state.pull.state != "open":
-            raise Absent(f"{warden.repository.name} has no open pull request {pull}")
+            cause = f"{warden.repository.name} has no open pull request {pull}"
+            raise Over(cause, state.pull) if state else Absent(cause)
         return of_pull(warden, state)
     if branch and not (
         branch.isprintable() and warden.tips.get(branch) and warden.judged([branch])
@@ -90,6 +113,15 @@ def _suspect(suspect: Suspect) -> dict[str, Any]:
         "lease": lease
         and {"owner": lease.owner, "expires_on": str(lease.expires_on), "spent": suspect.spent},
         "failures": [failure_data(one.row, one.passed) for one in suspect.standing],
+    }
+
+
+def _pointers(warden: Warden, facts: Facts, name: str, history: History) -> dict[str, Any]:
+    file = history.file
+    return {
+        "code_owners": owners_in(facts.git, facts.subject.base, file) if file else (),
+        "diagnosis": diagnosis_data(warden, facts, history),
+        "url": links_of(warden, facts).test(name),
     }
 
 

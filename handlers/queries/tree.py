@@ -17,12 +17,20 @@ def verdict_tree(view: Judgement, history: History, suspect: Suspect | None) -> 
             text = "**Flaky in pull requests.** It blocks only those in which it flaked."
             flakes = _failures("note", listed.flakes, "from pull requests that have not merged")
             return _node("elsewhere", text, [flakes])
+    pulls = view.in_pulls.get(history.identity)
+    if pulls and (not suspect or suspect.state == "explained"):
+        where = count(len(pulls), "open pull request")
+        text = f"**Flaky in pull requests.** It is red in {where}, and blocks nothing else."
+        return _node("elsewhere", text)
     if suspect:
         return _node(suspect.state, _state(view, suspect), _branches(view, suspect))
     for one in view.verdict.unconfirmed:
         if one.history == history:
             text = "**Unconfirmed.** It failed, then passed on other code with no fix in sight."
             return _node("unconfirmed", text, [_node("note", say("check", "unconfirmed", one=one))])
+    if any(row.passes for row in view.believed(history).rows):
+        text = "**No suspect here.** It has flaked only on code that is no part of this."
+        return _node("note", text)
     return _node("note", "**No suspect.** Nothing here shows it failing and passing on one tree.")
 
 

@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from flakewarden.checks.gate.leases import Lease, lease_problems
-from flakewarden.checks.runs.history import History
+from flakewarden.checks.repository.owners import owners_of, read_codeowners
+from flakewarden.checks.runs.history import History, Identity
+from flakewarden.checks.runs.tolls import flakes_among
 from flakewarden.checks.suspects.indictment import indictments
 from flakewarden.checks.verdict import Suspect, judge
 from flakewarden.handlers.facts.gathering import gather
 from flakewarden.handlers.queries.status import subject_asked
-from flakewarden.handlers.views.check import title
+from flakewarden.handlers.views.check import Page, title
 from flakewarden.handlers.warden import Warden
 
 Data = dict[str, Any]
@@ -39,6 +42,10 @@ class Judgement:
             "title": title(self.verdict),
         }
 
+    @cached_property
+    def page(self) -> Page:
+        return Page(self.warden, self.facts, self.verdict)
+
     def indicting(self, history: History) -> set[str]:
         """The ids of the failures that make the test a suspect here, explained or not."""
         found = {one.row.id for one in indictments(history.rows, self.facts.scope)}
@@ -49,10 +56,31 @@ class Judgement:
 
         Those in which it failed in another way and stayed failing are left out: they broke it.
         """
-        flaky = [row for row in history.rows if row.passes or row.went_away]
-        kinds = {(row.location, row.digest) for row in flaky}
-        hit = {row.run.origin.pull for row in history.rows if (row.location, row.digest) in kinds}
-        return sorted(pull for pull in hit if pull)
+        flakes = flakes_among(history.rows, self.facts.scope.believes)
+        return sorted(set(filter(None, (row.run.origin.pull for row in flakes))))
+
+    def code_owners(self, file: str | None) -> tuple[str, ...]:
+        return owners_of(self._codeowners, file) if file else ()
+
+    def believed(self, history: History) -> History:
+        """The history without what forks have said, unless they are judged here or have merged."""
+        rows = tuple(row for row in history.rows if self.facts.scope.believes(row.run))
+        return replace(history, rows=rows)
+
+    @cached_property
+    def in_pulls(self) -> dict[Identity, list[int]]:
+        """For a branch, the open pull requests in which each test is red on its own account.
+
+        A fork can name any test, so it counts only for those that the branch has.
+        """
+        found, present = defaultdict(list), self.facts.present
+        lanes = {} if self.facts.subject.pull else self.warden.ledger.suspects.in_pulls()
+        for state in self.warden.pulls.some(lanes):
+            for (suite, test), standing in lanes[state.pull.number].items():
+                is_known = not state.pull.fork or (suite in present and present[suite].lists(test))
+                if standing.state == "red" and is_known:
+                    found[Identity(suite, test)].append(state.pull.number)
+        return {identity: sorted(numbers) for identity, numbers in found.items()}
 
     def lease(self, lease: Lease) -> Data:
         today = self.warden.today
@@ -83,6 +111,10 @@ class Judgement:
         """Ids that take in other pull requests' failures, which only the verdict can tell."""
         listed = {row.id for one in self.verdict.elsewhere for row in one.rows}
         return listed | {one.row.id for s in self.verdict.suspects for one in s.standing}
+
+    @cached_property
+    def _codeowners(self) -> bytes | None:
+        return read_codeowners(self.facts.git, self.facts.subject.base)
 
     @cached_property
     def _leased(self) -> dict[str, list[Suspect]]:

@@ -8,7 +8,7 @@ from flakewarden.handlers.ports.events import PullChanged, Pushed
 from flakewarden.handlers.ports.records import PullState, Tip
 from flakewarden.handlers.ports.setbacks import LONGEST_LAG, USUAL_LAG
 from flakewarden.handlers.tracking import pulls
-from flakewarden.handlers.tracking.suspects import note_branch
+from flakewarden.handlers.tracking.suspects import branch_lane, note_suspects
 from flakewarden.handlers.warden import Warden
 
 
@@ -35,7 +35,7 @@ def advance(warden: Warden, branch: str, push: Pushed | None = None) -> str | No
         return known.commit
     if commit is None:
         if known:
-            note_branch(warden, branch, known.commit, ())
+            note_suspects(warden, branch_lane(branch), known.commit, ())
         warden.tips.remove(branch)
     elif known is None or known.commit != commit:
         tip = Tip(branch=branch, commit=commit, moved_at=warden.now)

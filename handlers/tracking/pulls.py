@@ -12,7 +12,8 @@ from flakewarden.handlers.digests import shown_pull
 from flakewarden.handlers.ports.events import PullChanged
 from flakewarden.handlers.ports.records import DeclaredMove, PullState, Tip
 from flakewarden.handlers.tracking.landings import note_merge
-from flakewarden.handlers.tracking.suspects import note_pull
+from flakewarden.handlers.tracking.news import forget_approvals
+from flakewarden.handlers.tracking.suspects import note_suspects, pull_lane
 from flakewarden.handlers.tracking.weekly import note_merged
 from flakewarden.handlers.warden import Warden
 
@@ -34,7 +35,8 @@ def refresh(warden: Warden, pull: Pull, event: PullChanged | None = None) -> Pul
     if pull.state == "merged" and (known is None or known.pull.state != "merged"):
         _merged(warden, state)
     if pull.state != "open":
-        note_pull(warden, pull.number, pull.head, ())
+        note_suspects(warden, pull_lane(pull.number), pull.head, ())
+        forget_approvals(warden, pull.number)
     warden.pulls.put(state)
     warden.judge_pull_soon(state)
     # Closed, ours takes its ticket along. On another base, it has other relations.

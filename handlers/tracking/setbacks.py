@@ -15,7 +15,7 @@ from flakewarden.handlers.ports.setbacks import Lagging, Setback, Why
 
 log = logging.getLogger(__name__)
 
-UPKEEP, DISPATCHES, ISSUES = "upkeep", "dispatches", "issues"
+UPKEEP, DISPATCHES, ISSUES, NOTICES = "upkeep", "dispatches", "issues", "notices"
 _CHECK = "check "
 _SHORTEST_WAIT, _LONGEST_WAIT = timedelta(seconds=5), timedelta(days=1)
 # For each other setback of the repository: a thousand refused checks must not all come round soon.
@@ -34,6 +34,10 @@ def about_issue(test: str) -> str:
 
 def about_repair(job: str) -> str:
     return f"repair {job}"
+
+
+def about_notice(id: str) -> str:
+    return f"notice {id}"
 
 
 def about_event(event: Event) -> str:

@@ -2,35 +2,58 @@
 
 from collections.abc import Sequence
 
+from flakewarden.checks.gate.leases.terms import ends_soon
+from flakewarden.checks.repository.owners import owners_of, read_codeowners
 from flakewarden.checks.suspects.states import JudgedSuspect, Standing, state_changes
-from flakewarden.checks.verdict import Suspect
+from flakewarden.checks.verdict import Facts, Suspect
 from flakewarden.handlers.warden import Warden
 
 
-def note_branch(warden: Warden, branch: str, commit: str, suspects: Sequence[Suspect]) -> None:
-    """Records the suspects of a branch's tip."""
-    lane = f"branch {branch}"
-    known, seen = warden.ledger.suspects.standings(lane), [*map(_seen, suspects)]
-    warden.ledger.suspects.apply([*state_changes(known, seen, lane, commit, warden.now)])
+def branch_lane(branch: str) -> str:
+    return f"branch {branch}"
 
 
-def note_pull(warden: Warden, number: int, commit: str, suspects: Sequence[Suspect]) -> None:
-    """Records a pull request's own suspects. Those of the whole repository are its base's."""
-    lane = f"pull {number}"
-    known = warden.ledger.suspects.standings(lane)
-    seen = [
-        _seen(one)
+def pull_lane(number: int) -> str:
+    return f"pull {number}"
+
+
+def judged_suspects(facts: Facts, suspects: Sequence[Suspect]) -> list[JudgedSuspect]:
+    """What is kept of a verdict's suspects."""
+    codeowners = read_codeowners(facts.git, facts.subject.base) if suspects else None
+
+    def standing(suspect: Suspect) -> Standing:
+        lease = None if suspect.spent else suspect.lease
+        return Standing(
+            suspect.state,
+            owner=lease.owner if lease else None,
+            expires_on=lease.expires_on if lease else None,
+            ends_soon=bool(lease and ends_soon(lease.expires_on, facts.lease_facts.today)),
+            code_owners=owners_of(codeowners, suspect.file) if suspect.file else (),
+            earlier=suspect.history.earlier,
+        )
+
+    return [
+        JudgedSuspect(
+            identity=one.history.identity,
+            standing=standing(one),
+            reasons=tuple(reason.code for reason in one.reasons),
+        )
         for one in suspects
-        if not one.wide or not known.keys().isdisjoint([one.history.identity, *one.history.earlier])
     ]
+
+
+def note_suspects(warden: Warden, lane: str, commit: str, seen: Sequence[JudgedSuspect]) -> None:
+    known = warden.ledger.suspects.standings(lane)
     warden.ledger.suspects.apply([*state_changes(known, seen, lane, commit, warden.now)])
 
 
-def _seen(suspect: Suspect) -> JudgedSuspect:
-    lease = None if suspect.spent else suspect.lease
-    return JudgedSuspect(
-        identity=suspect.history.identity,
-        standing=Standing(suspect.state, *((lease.owner, lease.expires_on) if lease else ())),
-        earlier=suspect.history.earlier,
-        reasons=tuple(reason.code for reason in suspect.reasons),
-    )
+def note_pull(warden: Warden, number: int, facts: Facts, suspects: Sequence[Suspect]) -> None:
+    """Records a pull request's own suspects. Those of the whole repository are its base's."""
+    known = warden.ledger.suspects.standings(lane := pull_lane(number)).keys()
+    own = [
+        one
+        for one in suspects
+        if not one.wide or not known.isdisjoint([one.history.identity, *one.history.earlier])
+    ]
+    if known or own:
+        note_suspects(warden, lane, facts.subject.head, judged_suspects(facts, own))

@@ -1,16 +1,18 @@
-"""Four weekly counts. They describe the gate, and rank no person or model."""
+"""The weekly counts. They describe the gate, and rank no person or model."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 from flakewarden.checks.gate.files import GATE_PATHS
 from flakewarden.checks.gate.leases import Lease
 from flakewarden.checks.properties.inputs import is_halved
+from flakewarden.checks.suspects.weeks import Turnover, monday_of, turnover
 from flakewarden.checks.verdict import Facts, Verdict
 from flakewarden.handlers.digests import digest, stored_digests
 from flakewarden.handlers.ports.records import PullState, WeeklyEvent, key_of
+from flakewarden.handlers.tracking.suspects import branch_lane
 from flakewarden.handlers.warden import Warden
 
 _WEEKS = 8
@@ -30,7 +32,6 @@ class Week:
 
 def weekly_counts(warden: Warden) -> list[Week]:
     """The counts of the latest weeks, the present one first."""
-    mondays = [_monday(warden.today) - timedelta(weeks=back) for back in range(_WEEKS)]
     return [
         Week(
             monday=monday,
@@ -40,9 +41,28 @@ def weekly_counts(warden: Warden) -> list[Week]:
             own_renewals_tried=kinds["renewal-tried"],
             own_renewals_landed=kinds["renewal-landed"],
         )
-        for monday in mondays
+        for monday in _mondays(warden)
         for kinds in [Counter(event.kind for event in warden.weekly_events.all(str(monday)))]
     ]
+
+
+def turnovers(warden: Warden) -> dict[date, Turnover]:
+    """The default branch's latest weeks by their Mondays, the present one first."""
+    mondays, suspects = _mondays(warden), warden.ledger.suspects
+    lane = branch_lane(warden.repository.default_branch)
+    # A lease's last days may begin in the week before.
+    since = datetime.combine(mondays[-1] - timedelta(weeks=1), time(), UTC)
+    changes = [one for one in suspects.changes(since=since).values() if one.lane == lane]
+    present = suspects.standings(lane)
+    return {
+        monday: turnover(monday, changes, present, sum(one.kind == "held" for one in events))
+        for monday in mondays
+        for events in [warden.weekly_events.all(str(monday))]
+    }
+
+
+def _mondays(warden: Warden) -> list[date]:
+    return [monday_of(warden.today) - timedelta(weeks=back) for back in range(_WEEKS)]
 
 
 def note_verdict(warden: Warden, facts: Facts, verdict: Verdict) -> None:
@@ -60,7 +80,7 @@ def note_merged(warden: Warden, state: PullState) -> None:
 def _events(warden: Warden, facts: Facts, verdict: Verdict) -> Iterator[tuple[str, object]]:
     """What to count from a verdict, each as its kind and what it is about.
 
-    Each is counted once, but a lease counts again in each week in which it blocks.
+    Each is counted once, but what blocks or is blocked counts again in each week.
     """
     pull, refused = facts.subject.pull, verdict.conclusion == "failure"
     for one in verdict.falsified:
@@ -73,10 +93,12 @@ def _events(warden: Warden, facts: Facts, verdict: Verdict) -> Iterator[tuple[st
             yield "disagreed", pull
     if pull is None:
         return
+    if refused and any(suspect.blocks for suspect in verdict.suspects):
+        yield "held", (pull, monday_of(warden.today))
     for suspect in verdict.suspects:
         lease = suspect.lease
         if refused and suspect.blocks and lease and lease.expires_on < warden.today:
-            yield "blocked", (lease.test_id, lease.expires_on, _monday(warden.today))
+            yield "blocked", (lease.test_id, lease.expires_on, monday_of(warden.today))
     renewed = [ask.row for ask in verdict.asks if ask.kind == "renewal"]
     if any(isinstance(row, Lease) and _serves_own_patch(warden, facts, row) for row in renewed):
         yield "renewal-tried", pull
@@ -109,9 +131,5 @@ def _is_noted(warden: Warden, kind: str, about: object) -> bool:
 def _note(warden: Warden, kind: str, about: object) -> None:
     if not _is_noted(warden, kind, about):
         warden.weekly_events.put(
-            WeeklyEvent(kind=kind, about=digest(about), monday=_monday(warden.today))
+            WeeklyEvent(kind=kind, about=digest(about), monday=monday_of(warden.today))
         )
-
-
-def _monday(day: date) -> date:
-    return day - timedelta(day.weekday())

@@ -3,30 +3,35 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 from typing import TypeVar
 
 from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.commands import quote
 from flakewarden.checks.gate.leases import Lease, lease_end, write_lease
 from flakewarden.checks.gate.leases.terms import ends_soon
 from flakewarden.checks.jobs.measure import MeasureJob
+from flakewarden.checks.jobs.model import Job
 from flakewarden.checks.reasons import because
 from flakewarden.checks.repository.owners import owners_in
 from flakewarden.checks.review import Finding
 from flakewarden.checks.runs.history import Run
+from flakewarden.checks.text.spans import clipped
 from flakewarden.checks.verdict import ClaimState, Facts, Suspect, Verdict
+from flakewarden.checks.verdict.causes import MOST_LEASED
 from flakewarden.checks.verdict.groups import MANY, RUNS_NAMED, Group, attempts_of, grouped
 from flakewarden.checks.verdict.lease_drafts import rate_of
 from flakewarden.checks.verdict.model import Elsewhere, Falsified, Unconfirmed
+from flakewarden.checks.verdict.ways_on import ways_on
 from flakewarden.handlers.ports.github import Annotation, CheckRun
 from flakewarden.handlers.views import markdown
 from flakewarden.handlers.views.hunts import screening_annotations, screening_sections
 from flakewarden.handlers.views.jobs import advice
 from flakewarden.handlers.views.links import Links
-from flakewarden.handlers.views.markdown import MAX_BYTES, clipped, said, say
+from flakewarden.handlers.views.markdown import MAX_BYTES, said, say
 from flakewarden.handlers.warden import Warden
 
 _MAX_ANNOTATIONS = 50
@@ -40,7 +45,7 @@ _Item = TypeVar("_Item")
 
 def render_check(warden: Warden, facts: Facts, verdict: Verdict) -> CheckRun:
     return CheckRun(
-        details_url=warden.pages and _links(warden, facts).to(),
+        details_url=warden.pages and links_of(warden, facts).to(),
         conclusion=verdict.conclusion,
         title=title(verdict),
         summary=fitted(Page(warden, facts, verdict).sections()),
@@ -58,7 +63,7 @@ def unjudged_check(warden: Warden) -> CheckRun:
     return CheckRun("failure", "Could not be judged", summary, details_url=warden.pages)
 
 
-def _links(warden: Warden, facts: Facts) -> Links:
+def links_of(warden: Warden, facts: Facts) -> Links:
     subject = facts.subject
     if subject.pull:
         return Links(warden.pages, {"pull": subject.pull})
@@ -66,7 +71,8 @@ def _links(warden: Warden, facts: Facts) -> Links:
     return Links(warden.pages, {} if is_default else {"branch": subject.branch})
 
 
-def title(verdict: Verdict) -> str:
+def title(verdict: Verdict, listed: Mapping[str, int] | None = None) -> str:
+    """`listed` has the counts of a page that lists more than the check does."""
     waiting = [ask for ask in verdict.asks if not ask.granted]
     counts = {
         "red": len(verdict.in_state("red")),
@@ -78,6 +84,7 @@ def title(verdict: Verdict) -> str:
         "awaiting approval": sum(not ask.problems for ask in waiting),
         "refused": sum(bool(ask.problems) for ask in waiting),
     }
+    counts |= listed or {}
     faults = Counter(fault.code for fault in verdict.faults if fault.code != "latent")
     return str(say("check", "title", verdict=verdict, counts=counts, faults=faults))
 
@@ -110,8 +117,10 @@ class Page:
             yield self._say("fix_consent", consent=verdict.fix_consent)
         yield from self._asks()
         yield from (self.claim(state, verdict.findings) for state in verdict.claims)
-        yield from (say("jobs", "shared", shared=one) for one in verdict.shared)
-        yield from self._red()
+        red = {suspect.history.identity for suspect in verdict.suspects if suspect.blocks}
+        for one in verdict.shared:
+            yield say("jobs", "shared", shared=one, is_red=not red.isdisjoint(one.tests))
+        yield from self.red()
         yield from screening_sections(self._facts, verdict, self._warden.repository.url)
         others = [suspect for suspect in verdict.in_state("red") if not suspect.blocks]
         yield from self._listed(
@@ -143,25 +152,21 @@ class Page:
     def claim(self, state: ClaimState, listed: Sequence[Finding] = ()) -> str:
         """A claim's section. `listed` are the review's findings that the page has already."""
         claim, look = state.claim, state.look
-        conditions = look.task.conditions if look else Conditions()
-        words = ["flakewarden", "reproduce", "--test", claim.test, "--fix", claim.fix[:12]]
-        words += ["--parent", claim.parent[:12], *conditions.flags()]
-        words += [word for cause in claim.causes for word in ("--cause", cause.path)]
-        words += [word for one in state.plan.older for word in ("--failed-on", one.commit[:12])]
         stage = said(
             state.stage,
             state=state,
             look=look,
             test=claim.test,
             policy=self._verdict.gate.policy,
-            locally=shlex.join(words),
+            locally=shlex.join(reproduce_words(state)),
             listed=listed,
+            pages=links_of(self._warden, self._facts),
         )
         return self._say("claim", claim=claim, stage=stage)
 
     def _falsified(self, one: Falsified) -> str:
-        words = ["flakewarden", "replay", "--test", one.identity.test, "--seed", one.seed]
-        return say("properties", "falsified", one=one, facts=self._facts, locally=shlex.join(words))
+        locally = shlex.join(replay_words(one))
+        return say("properties", "falsified", one=one, facts=self._facts, locally=locally)
 
     def _say(self, block: str, **values: object) -> str:
         common = {
@@ -206,7 +211,7 @@ class Page:
         rate = lease.failure_rate or rate_of(theirs) or {"in_ci": "FAILURES/RUNS"}
         return replace(lease, leased_on=today, expires_on=end, failure_rate=rate)
 
-    def _red(self) -> Iterator[str]:
+    def red(self) -> Iterator[str]:
         groups, alone = grouped(self._verdict)
         apart = {suspect.name for suspect in alone}
         yield from (self._group(group, apart) for group in groups)
@@ -218,13 +223,17 @@ class Page:
         shown = group.suspects[:_OF_MANY] if many else group.suspects
         told = [suspect for suspect in shown if suspect.name not in apart]
         told = told[:1] if many and group.failures else told  # so many are seldom each a flake
+        whom = ", ".join(quote(suspect.name) for suspect in told)
+        if many and told and group.kind != "run" and len(group.suspects) <= MOST_LEASED:
+            whom = "cause=" + quote((group.kind == "file" and group.file) or told[0].name)
         return self._say(
             "group",
+            whom=whom,
             group=group,
             lines=[one.name if many else self._suspect("member", one) for one in shown],
             many=many,
             told=told,
-            trailers="\n".join(str(self._advice(suspect)["trailers"]) for suspect in told),
+            trailers="\n".join(str(self.advice(suspect)["trailers"]) for suspect in told),
             runs=_named_runs(group.runs),
             adopted=self._warden.upkeep.adopted,
         )
@@ -252,7 +261,19 @@ class Page:
             job=next((job for job in reversed(jobs) if job.on_base), None),
         )
 
-    def _advice(self, suspect: Suspect) -> dict[str, object]:
+    def issue_of(self, suspect: Suspect) -> int | None:
+        return self._issues.get(suspect.lease.test_id) if suspect.lease else None
+
+    def is_repairable(self, suspect: Suspect) -> bool:
+        """Whether to offer `/flake fix`."""
+        is_coming = any(one.task.kind == "fix" for one in self._pending(suspect))
+        is_coming = is_coming or any(one.code == "fix-absent" for one in suspect.reasons)
+        return self._facts.has_runner and not (suspect.is_outside or is_coming)
+
+    def _pending(self, suspect: Suspect) -> list[Job]:
+        return [one for one in self._awaited if one.is_for(suspect.history)]
+
+    def advice(self, suspect: Suspect) -> dict[str, object]:
         screened = (one for hunt in self._verdict.screening.hunts for one in hunt.flakes)
         own = (one for one in screened if one.mechanism and suspect.history.answers_to(one.test))
         found = self._facts.finding(suspect.history) or next(own, None)
@@ -261,26 +282,39 @@ class Page:
     def _suspect(self, block: str, suspect: Suspect) -> str:
         lease, file = suspect.lease, suspect.file
         owners = owners_in(self._facts.git, self._facts.subject.base, file) if file else ()
-        told, codes = self._advice(suspect), {reason.code for reason in suspect.reasons}
-        pending = [one for one in self._awaited if one.is_for(suspect.history)]
-        is_coming = any(one.task.kind == "fix" for one in pending) or "fix-absent" in codes
+        told, codes = self.advice(suspect), {reason.code for reason in suspect.reasons}
+        issue, pages = self.issue_of(suspect), links_of(self._warden, self._facts)
         return self._say(
             block,
             suspect=suspect,
             codes=codes,
             reasons=[
-                said(reason, test=suspect.name, owned=block == "owned")
+                said(reason, test=suspect.name, owned=block == "owned", pages=pages)
                 for reason in suspect.reasons
             ],
             owners=owners,
-            page=_links(self._warden, self._facts).test(suspect.name),
+            page=pages.test(suspect.name),
             **told,
             cause=told["found"] and say("jobs", "cause", **told),
-            pending=pending,
-            repairable=self._facts.has_runner and not (suspect.is_outside or is_coming),
-            issue=lease and self._issues.get(lease.test_id),
+            pending=self._pending(suspect),
+            repairable=self.is_repairable(suspect),
+            issue=issue,
+            ways=ways_on(self._facts, suspect, has_issue=bool(issue)),
             soon=lease and ends_soon(lease.expires_on, self._warden.today),
         )
+
+
+def reproduce_words(state: ClaimState) -> list[str]:
+    """The command that takes a claim's look in a checkout."""
+    claim, conditions = state.claim, state.look.task.conditions if state.look else Conditions()
+    words = ["flakewarden", "reproduce", "--test", claim.test, "--fix", claim.fix[:12]]
+    words += ["--parent", claim.parent[:12], *conditions.flags()]
+    words += [word for cause in claim.causes for word in ("--cause", cause.path)]
+    return words + [word for one in state.plan.older for word in ("--failed-on", one.commit[:12])]
+
+
+def replay_words(one: Falsified) -> list[str]:
+    return ["flakewarden", "replay", "--test", one.identity.test, "--seed", one.seed]
 
 
 def _named_runs(runs: Sequence[Run]) -> list[str]:

@@ -11,10 +11,11 @@ from flakewarden.checks.hunting.model import Flake, Hunt
 from flakewarden.checks.jobs.diagnose import reusable
 from flakewarden.checks.jobs.hunt import HuntJob
 from flakewarden.checks.repairs.wording import describe_culprit, typable, without_chance
+from flakewarden.checks.text.spans import clipped
 from flakewarden.checks.verdict import Facts, Verdict
 from flakewarden.handlers.ports.github import Annotation
 from flakewarden.handlers.views.jobs import culprits_of
-from flakewarden.handlers.views.markdown import clipped, fitted, say
+from flakewarden.handlers.views.markdown import fitted, say
 
 MARKER = "<!-- flakewarden latent flakes -->"
 _CAUSES_IN_A_CHECK, _OF_A_CAUSE, _CULPRITS = 10, 10, 3

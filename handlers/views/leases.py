@@ -11,12 +11,13 @@ from flakewarden.checks.gate.leases.terms import ends_soon
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.jobs.measure import MeasureJob
 from flakewarden.checks.text.quoting import defanged
+from flakewarden.checks.text.spans import clipped
 from flakewarden.checks.verdict import Facts, Suspect
 from flakewarden.handlers.digests import digest
 from flakewarden.handlers.ports.records import LeaseState
 from flakewarden.handlers.views.check import fitted
 from flakewarden.handlers.views.jobs import advice
-from flakewarden.handlers.views.markdown import clipped, say
+from flakewarden.handlers.views.markdown import say
 from flakewarden.handlers.warden import Warden
 
 _SCHEDULED_SHOWN = 5
@@ -29,7 +30,7 @@ def marker(state: LeaseState) -> str:
 
 def proposed_issue(state: LeaseState) -> tuple[str, str]:
     body = say("leases", "proposed", test=state.test_id)
-    return f"Flaky test: {_titled(state.test_id)}", f"{body!s}{marker(state)}"
+    return f"Flaky test: {titled_test(state.test_id)}", f"{body!s}{marker(state)}"
 
 
 class ExpiryIssues:
@@ -68,7 +69,7 @@ class ExpiryIssues:
             scheduled=self._latest_runs(suspects),
             escalated=lease.renewals >= self._policy.max_renewals,
         )
-        return f"{title}: {_titled(test)}", f"{body!s}\n\n{marker(state)}"
+        return f"{title}: {titled_test(test)}", f"{body!s}\n\n{marker(state)}"
 
     def _latest_runs(self, suspects: Sequence[Suspect]) -> list[str]:
         names = dict.fromkeys(name for suspect in suspects for name in suspect.history.names)
@@ -92,7 +93,7 @@ class ExpiryIssues:
 
 def ended_issue(state: LeaseState) -> tuple[str, str]:
     body = say("leases", "ended", lease_state=state)
-    return f"Not leased: {_titled(state.test_id)}", f"{body!s}\n\n{marker(state)}"
+    return f"Not leased: {titled_test(state.test_id)}", f"{body!s}\n\n{marker(state)}"
 
 
 def removal(tests: Sequence[str]) -> tuple[str, str]:
@@ -102,7 +103,7 @@ def removal(tests: Sequence[str]) -> tuple[str, str]:
 
 def titled(one: str, tests: Sequence[str], many: str = "") -> str:
     """A pull request's title, which is also its commit's message."""
-    return f"{one} {_titled(tests[0])}" if len(tests) == 1 else many.format(len(tests))
+    return f"{one} {titled_test(tests[0])}" if len(tests) == 1 else many.format(len(tests))
 
 
 def pull_body(change: Amendment, requester: str | None) -> str:
@@ -114,5 +115,5 @@ def pull_body(change: Amendment, requester: str | None) -> str:
     return fitted([say("leases", "pull", requester=requester, needs_approval=needs), *rows])
 
 
-def _titled(test: str) -> str:
+def titled_test(test: str) -> str:
     return defanged(clipped(test, _NAME_CHARS))[:200]

@@ -21,3 +21,9 @@ class Links:
     def test(self, name: str) -> str:
         start = name.encode(errors="replace")[:_NAME_BYTES].decode(errors="ignore")
         return self.to("/test", name=start)
+
+    def attempt(self, digest: str) -> str:
+        return f"{self.base}/attempts/{digest}"
+
+    def of_pull(self, number: int) -> "Links":
+        return Links(self.base, {"pull": number})

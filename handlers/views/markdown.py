@@ -7,23 +7,21 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
-from urllib.parse import quote as percent_encoded
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from jinja2.ext import Extension
 from markupsafe import Markup
 
 from flakewarden.checks.commands import quote
-from flakewarden.checks.identity.trailers import write_move
+from flakewarden.checks.identity.trailers import MECHANISMS, write_move
 from flakewarden.checks.reasons import Reason
 from flakewarden.checks.text.quoting import defanged
+from flakewarden.checks.text.spans import clipped, code_span, fence_for, linked
 
 MAX_BYTES = 65_535  # of a body. GitHub documents characters, and counts bytes
-_SPAN_CHARS = 500
 _BLOCK_CHARS = 4_000
 _HANDLE = re.compile(r"@?([A-Za-z0-9][\w-]*(?:/[\w.-]*\w)?)", re.ASCII)
 _SYNTAX = re.compile(r"[\\`*\[\]<>&~|$]|(?<![^\W_])_|_(?![^\W_])")
-_UNSEEN = re.compile(r"[\0-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def say(template: str, block: str, /, **values: Any) -> Markup:
@@ -35,11 +33,6 @@ def say(template: str, block: str, /, **values: Any) -> Markup:
 
 def said(reason: Reason, **more: Any) -> Markup:
     return say("reasons", reason.code, **{**more, **reason.details})
-
-
-def clipped(text: str, chars: int) -> str:
-    text = _UNSEEN.sub("\N{REPLACEMENT CHARACTER}", text)
-    return text if len(text) <= chars else f"{text[: chars - 1]}…"
 
 
 def fitted(sections: Iterable[str], cut: str, limit: int = MAX_BYTES) -> str:
@@ -59,15 +52,12 @@ def fitted(sections: Iterable[str], cut: str, limit: int = MAX_BYTES) -> str:
 
 
 def span(text: str) -> Markup:
-    text = clipped(re.sub(r"[\r\n]+", " ", text), _SPAN_CHARS) or " "
-    fence = _fence(text, 1)
-    padding = " " if "`" in text else ""
-    return Markup(f"{fence}{padding}{text}{padding}{fence}")
+    return Markup(code_span(text))
 
 
 def block(text: str, language: str = "text", chars: int = _BLOCK_CHARS) -> Markup:
     text = clipped(re.sub(r"\r\n?", "\n", text), chars)
-    fence = _fence(text, 3)
+    fence = fence_for(text, 3)
     return Markup(f"{fence}{language}\n{text}\n{fence}")
 
 
@@ -91,9 +81,7 @@ def _padded(text: str) -> Markup:
 
 
 def link(label: Markup, url: str) -> Markup:
-    if not re.match(r"https?://", url):
-        return label
-    return Markup(f"[{label}]({percent_encoded(url, safe=':/?#=&%+,;@')})")
+    return Markup(linked(label, url))
 
 
 def handle_of(owner: str) -> str | None:
@@ -109,10 +97,6 @@ def mention(owner: str) -> Markup:
 
 def count(number: int, one: str, many: str = "") -> Markup:
     return Markup(f"{number:,} {one if number == 1 else many or f'{one}s'}")
-
-
-def _fence(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def _finalize(value: object) -> object:
@@ -150,5 +134,5 @@ def _environment() -> Environment:
         advice=advice, block=block, count=count, link=link, mention=mention, prose=prose, said=said
     )
     environment.filters.update(short=lambda commit: commit[:7], trailer=write_move, typed=quote)
-    environment.globals.update(say=say)
+    environment.globals.update(say=say, mechanisms=MECHANISMS)
     return environment

@@ -11,9 +11,10 @@ from flakewarden.checks.jobs.fix import FixJob
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.jobs.vetting import claim_of
 from flakewarden.checks.text.quoting import defanged
+from flakewarden.checks.text.spans import clipped
 from flakewarden.handlers.views.check import fitted
 from flakewarden.handlers.views.jobs import advice
-from flakewarden.handlers.views.markdown import block, clipped, say
+from flakewarden.handlers.views.markdown import block, say
 from flakewarden.handlers.warden import Warden
 
 _SUBJECT_CHARS = 120

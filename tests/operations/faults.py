@@ -18,11 +18,15 @@ from flakewarden.bot.ledger import Ledger
 from flakewarden.bot.ledger.database import connect
 from flakewarden.bot.queue import Queue
 from flakewarden.bot.runner.client import AppError, Client
+from flakewarden.checks.notices.model import Notice
+from flakewarden.checks.suspects.weeks import monday_of
 from flakewarden.handlers.jobs.dispatching import open_dispatches
+from flakewarden.handlers.ports.records import Told
 from flakewarden.handlers.warden import Warden
 from tests.operations import replica
 from tests.operations.fortnight import fortnight, seen
 from tests.operations.processes import PUBLIC_URL, Host, eventually
+from tests.receiver import Inbox
 from tests.stories.driver import RUNNER, Story
 
 _NEVER = START + timedelta(days=1000)
@@ -67,6 +71,8 @@ class Peace:
         self.period = 1 + teams // 5  # seconds between ticks, each of which reads every team
         with ExitStack() as stack:
             self.hub = stack.enter_context(stand_in(self.folder / "github", self.clock))
+            self.inbox = stack.enter_context(Inbox())
+            self.settings["notice_url"] = self.inbox.url()
             self.host = stack.enter_context(Host(self.hub, self.folder / "host", **self.settings))
             self.set_time(START)
             self.servers = [self.start() for _ in range(self.replicas)]  # all at once
@@ -80,7 +86,7 @@ class Peace:
                 if None in (days := [next(plot, None) for plot in plots]):
                     return Outcome(rounds, self.counts)
                 self.catch_up()
-                rounds.append({it.repo.name: seen(it, self.repo_ledger(it)) for it in self.stories})
+                rounds.append({it.repo.name: self.seen(it) for it in self.stories})
                 print(
                     f"{self.folder.name}: round {len(rounds)} is over",
                     dict(self.counts),
@@ -89,6 +95,9 @@ class Peace:
                 now += timedelta(days=days[0], hours=3)
                 assert self.clock.now < now, "catching up has used more than its share of the clock"
                 self.set_time(now)
+
+    def seen(self, story):
+        return seen(story, self.repo_ledger(story), self.inbox)
 
     def open_stores(self, stack):
         def url(name):
@@ -148,7 +157,7 @@ class Peace:
                 return True
             if time.monotonic() - hurried > self.period:
                 hurried = time.monotonic()
-                self.set_time(self.clock.now + timedelta(minutes=2))
+                self.set_time(self.clock.now + timedelta(minutes=6))
             return False
 
         eventually(done, self.within, lambda: f"{self.loose_ends()}\n{self.host.logs()}")
@@ -170,8 +179,14 @@ class Peace:
         warden = Warden(None, None, self.repo_ledger(story), self.clock.now)
         return (
             warden.upkeep.tended_on != warden.today
+            or (told := warden.ledger.records(Told).get("")) is None
+            or told.week != monday_of(warden.today)
             or any(dispatch.is_to_send(_NEVER) for dispatch in open_dispatches(warden))
             or warden.ledger.due_checks.next(_NEVER)
+            or warden.ledger.suspects.changes(told.change)
+            or warden.news.starting("new ")
+            or warden.posts.first()
+            or warden.ledger.records(Notice).first()
         )
 
 

@@ -1,5 +1,7 @@
 """What each team of the fault run does, and what it can see of the App."""
 
+import re
+
 from flakewarden.checks.jobs.reproduce import Look
 from tests.stories.driver import OTHER, TEST, failure
 from tests.stories.runner import Runner, propose_fix
@@ -34,7 +36,7 @@ def fortnight(story, dice):
     yield 0  # the lease has lapsed
 
 
-def seen(story, repo_ledger):
+def seen(story, repo_ledger, inbox):
     """Without ids, times and the numbers of the App's own issues, which differ from run to run."""
     repo, bot = story.repo, story.hub.bot
 
@@ -54,6 +56,11 @@ def seen(story, repo_ledger):
             for pull in repo.pulls
         ),
         "issues": sorted((it.title, it.state, it.assignees, replies(it)) for it in repo.issues),
+        "notices": sorted(
+            re.sub(r"request \d+", "request", title.removeprefix(f"{repo.name}: "))
+            for title in (said["title"] for said in inbox.at())
+            if title.startswith((f"{repo.name}: ", "Flaky tests in the week"))
+        ),
         "dispatches": len(repo.dispatched),
         "looks": sorted(
             (look.number or 0, look.dispatch.state, bool(look.result and look.result.accepted))

@@ -32,7 +32,11 @@ def main(clock, seconds):
         settings,
         clock=lambda: datetime.fromisoformat(clock.read_text()),
         timer=Timer(
-            tick=often, repair=often, longest_backoff=timedelta(0), takeover_after=3 * seconds
+            tick=often,
+            repair=often,
+            longest_backoff=timedelta(0),
+            takeover_after=3 * seconds,
+            notices_every=seconds / 2,
         ),
         wait=lambda seconds: time.sleep(min(seconds, 0.02)),
     )

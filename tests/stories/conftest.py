@@ -13,3 +13,12 @@ def begin(stage):
 @pytest.fixture
 def story(begin):
     return begin()
+
+
+@pytest.fixture
+def browser():
+    """For one test only, since Playwright keeps an event loop on this thread."""
+    from tests.stories.visiting import open_browser
+
+    with open_browser() as page:
+        yield page

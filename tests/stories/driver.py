@@ -147,7 +147,16 @@ class Story(Team):
 
     @property
     def expiry_issues(self):
-        return [issue for issue in self.repo.issues if issue.author == self.hub.bot]
+        ours = (issue for issue in self.repo.issues if issue.author == self.hub.bot)
+        return [issue for issue in ours if issue not in self.red_issues]
+
+    @property
+    def red_issues(self):
+        return [issue for issue in self.repo.issues if "<!-- flakewarden notice" in issue.body]
+
+    def notices_on(self, issue):
+        comments = (one.body for one in self.repo.comments(issue))
+        return [body.rpartition("\n\n")[0] for body in comments if "reply notice-" in body]
 
     def leases(self, ref="main"):
         ref = ref.head if isinstance(ref, Pull | Group) else ref

@@ -62,3 +62,15 @@ def test_what_init_writes_gives_an_observing_check_and_working_hooks(story, proj
     project.write({"ci/flake_leases.json": "{"})
     refused = project.shell("git add --all && git commit --message Leases")
     assert (refused.returncode, "ci/flake_leases.json, line 1" in refused.stderr) == (1, True)
+
+
+def test_init_offers_lines_for_agents_and_adds_them_once(project):
+    assert "init --agents" in project.flakewarden("init").stdout
+    file = project.root / "AGENTS.md"
+    assert not file.exists()
+    file.write_bytes(b"# Ours\r\nKeep it short.")
+    for _ in range(2):
+        assert "init --agents" not in project.flakewarden("init", "--agents").stdout
+    text = file.read_bytes()
+    assert text.startswith(b"# Ours\r\nKeep it short.\r\n\r\n## Flaky tests\r\n")
+    assert text.count(b"## Flaky tests") == 1

@@ -41,10 +41,10 @@ def test_suspects_are_ranked_by_the_pull_requests_that_they_hit(story, visitor):
     assert (found["conclusion"], found["title"]) == story.verdict() == ("failure", "2 red")
     assert [(one["test"], one["pulls_hit"], one["failed"]) for one in found["suspects"]] == [
         (TEST, [hit.number], 2),
-        (OTHER, [], 3),
+        (OTHER, [], 2),  # the NameError is no flake
     ]
     page = visitor.get(f"/{story.repo.name.upper()}/")
-    assert f"red {TEST} AssertionError: assert 41 == 42 1 2 of 5" in page.text
+    assert f"red {TEST} AssertionError: assert 41 == 42 1 0 s 40.0% 2 of 5" in page.text
     assert page.text.index(TEST) < page.text.index(OTHER)
 
 
@@ -61,8 +61,9 @@ def test_a_pull_request_is_judged_with_its_own_suspects(story, visitor):
 
     story.merge(pull)
     stale = visitor.get(link)
-    assert (stale.status, f"no open pull request {pull.number}" in stale.text) == (404, True)
-    assert "Red. It blocks main." in visitor.get(stale.links[-1]).text
+    assert f"Pull request #{pull.number} has merged" in stale.text
+    assert "Red. It blocks main." in stale.text
+    assert visitor.get(f"/api/v1/repos{base}/suspects", pull=pull.number).status == 404
 
 
 def test_a_tests_runs_signatures_lease_and_verdict(begin, visitor):
@@ -179,8 +180,9 @@ def test_how_a_test_may_be_named_and_what_is_refused(story, visitor):
     links = [link for link in visitor.get(base).links if "/test?" in link]
 
     assert [visitor.get(link).status for link in links] == [200] * 3
+    several = visitor.get(f"/api/v1/repos{base}/test", name="test_case")
+    assert (several.status, several.json["tests"]) == (404, cases)
     for path, query, status, cause in [
-        ("/test", {"name": "test_case"}, 404, "fits 2 tests; name one of"),
         ("/test", {"name": "absent\0"}, 404, "no test on record fits"),
         ("/test", {}, 400, "say which test"),
         ("/leases", {"pull": "1e3"}, 400, "pull should be a number"),

@@ -185,7 +185,7 @@ def test_how_a_sign_in_ends(begin, stage, url):
     left.post("/sign-out")
     stage.clock.now += timedelta(seconds=61)
 
-    assert [one.get(base).status for one in (removed, revoked, left, aged)] == [404, 404, 404, 200]
+    assert [one.get(base).status for one in (removed, revoked, left, aged)] == [404, 401, 404, 200]
     stage.clock.now += timedelta(hours=8)
     assert aged.get(base).status == 404
 

@@ -17,7 +17,7 @@ from flakewarden.bot.demo.standin import StandIn
 from flakewarden.bot.demo.team import FLAKEWARDEN
 from flakewarden.bot.shipped import shipped, shipped_workflow
 from tests.github import openapi
-from tests.stories.visiting import Visitor, open_browser
+from tests.stories.visiting import Visitor, follow, open_browser
 
 MANIFEST = yaml.safe_load(shipped("app.yml"))
 
@@ -67,22 +67,25 @@ def is_on_results(check):
     return check.get("conclusion") and not check["output"]["title"].startswith("No test results")
 
 
-def test_an_organisation_gets_from_nothing_to_its_first_check(host, project, node_modules):
+def test_an_organisation_gets_from_nothing_to_its_first_check(host, project):
     hub = host.hub
-    with open_browser(node_modules) as browser:
+    with open_browser() as browser:
         host.serve()
         browser.goto(host.link)
         browser.fill("[name=public_url]", f" {host.url}/ ")
         browser.fill("[name=organisation]", "@acme")
-        browser.follow("text=Continue")
-        assert re.search(r"Merge queues\sread", browser.innerText("table"))
-        browser.follow("text=Create the App on GitHub")
-        install = browser.getAttribute("text=Install it", "href")
-        assert browser.complaints() == []
-        browser.goto(f"{host.url}/installed")  # the same port, and now the App
-        assert f"FLAKEWARDEN_URL to {host.url}" in browser.innerText("main")
-        browser.follow("text=Sign in with GitHub")
-        assert "maintainer" in browser.innerText("header")
+        follow(browser, "text=Continue")
+        assert re.search(r"Merge queues\sread", browser.inner_text("table"))
+        follow(browser, "text=Create the App on GitHub")
+        install = browser.get_attribute("text=Install it", "href")
+        assert browser.complaints == []
+        for again in (browser.reload, lambda: browser.goto(host.link)):
+            assert again().status == 200  # the same port, and now the App
+            assert browser.get_attribute("text=Install it", "href") == install
+        browser.goto(f"{host.url}/installed")
+        assert f"FLAKEWARDEN_URL to {host.url}" in browser.inner_text("main")
+        follow(browser, "text=Sign in with GitHub")
+        assert "maintainer" in browser.inner_text("header")
     assert install == f"{hub.web_url}/apps/{hub.slug}/installations/new"
     assert (hub.owner, hub.webhook_url) == ("acme", f"{host.url}/webhook")
     assert (hub.permissions, hub.events) == (
@@ -93,7 +96,6 @@ def test_an_organisation_gets_from_nothing_to_its_first_check(host, project, nod
         0o600,
         0o700,
     ]
-    assert Visitor(host.url).get(host.link).status == 404
 
     assert host.run("init", "--action", "acme/tools@v1", cwd=project.root).returncode == 0
     tests = shipped_workflow("tests.yml", "acme/tools/deploy/action@v1")
@@ -159,4 +161,5 @@ def test_only_the_secret_opens_the_page_and_only_until_a_person_has_registered(h
     assert hub.owner == "maintainer"
     assert str(host.stored) in host.process.stdout.readline()
     assert host.process.stdout.readline() == f"Flakewarden listens on {host.url}\n"
-    assert {visitor.get(outage.url).status, visitor.post("/setup", **form).status} == {404}
+    assert "set-up page is closed" in visitor.get(outage.url).text
+    assert visitor.post("/setup", **form).status == 405

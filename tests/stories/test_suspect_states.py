@@ -56,6 +56,8 @@ def test_a_moved_suspect_is_no_new_one(story):
     source = FILES[FILE].replace("test_total", "test_sum")
     story.push("main", {FILE: source}, f"Rename\n\nFlake-move: {TEST} => {renamed.test}")
     story.ci()
-    assert suspects(story).standings("branch main") == {renamed: Standing("red")}
+    assert suspects(story).standings("branch main") == {
+        renamed: Standing("red", earlier=(Identity("tests", TEST),))
+    }
     assert steps(story) == [(None, "red"), ("red", "red")]
     assert [one.moved_from for one in suspects(story).changes().values()] == [None, TOTAL]

@@ -68,7 +68,7 @@ def test_a_refused_pull_request_is_not_proposed_again(begin, monkeypatch):
         story.ci()
         [removal] = [pull for pull in story.repo.pulls if pull.open]
         story.repo.close_issue(removal)
-        story.settle()
+        story.advance(hours=1)
     story.advance(days=1)
     assert [pull for pull in story.repo.pulls if pull.open] == []
     assert writes(story) == []

@@ -3,21 +3,29 @@
 import json
 import shutil
 import socket
-import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from html.parser import HTMLParser
-from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 import pytest
+from playwright.sync_api import sync_playwright
 from pydantic import SecretStr
 
 from flakewarden.bot.demo.stage import _serving
 from flakewarden.bot.server.app import build
+
+DESKTOP, PHONE = {"width": 1100, "height": 800}, {"width": 390, "height": 800}
+_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 
 class _Reader(HTMLParser):
@@ -94,28 +102,22 @@ def with_sign_in(stage, **settings):
             yield url
 
 
-class Browser:
-    """Has the methods of Playwright's page, and those that browser.cjs adds."""
-
-    def __init__(self, process):
-        self._process = process
-
-    def __getattr__(self, method):
-        return partial(self._call, method)
-
-    def _call(self, *call):
-        print(json.dumps(call), file=self._process.stdin, flush=True)
-        answer = json.loads(self._process.stdout.readline())
-        assert "error" not in answer, answer["error"]
-        return answer["result"]
-
-
 @contextmanager
-def open_browser(node_modules):
+def open_browser():
+    """A page of headless Chromium, whose `complaints` has all that its console and dialogs said."""
     names = ("chromium", "chromium-browser", "google-chrome")
     if not (program := next(filter(None, map(shutil.which, names)), None)):
         pytest.skip("needs Chromium on PATH, as from `apt install chromium`")
-    script = Path(__file__).with_name("browser.cjs")
-    command = ["node", script, node_modules / "playwright-core", program]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as it:
-        yield Browser(it)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=_FLAGS)
+        page = browser.new_context(viewport=DESKTOP).new_page()
+        page.complaints = []
+        page.on("console", lambda message: page.complaints.append(message.text))
+        page.on("dialog", lambda dialog: page.complaints.append(dialog.message) or dialog.dismiss())
+        yield page
+        browser.close()
+
+
+def follow(page, selector):
+    with page.expect_event("load"):
+        page.click(selector)

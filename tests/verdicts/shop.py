@@ -22,7 +22,7 @@ from flakewarden.checks.identity.inventory import Inventory
 from flakewarden.checks.identity.trailers import Move
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.repository.subject import Subject
-from flakewarden.checks.runs.history import FailingRow, History, Identity, Results, Run
+from flakewarden.checks.runs.history import FailingRow, History, Identity, Results, Run, Toll
 from flakewarden.checks.runs.upload import CiJob, Origin
 from flakewarden.checks.suspects.indictment import Scope
 from flakewarden.checks.suspects.moves import RecordedMove
@@ -248,7 +248,12 @@ class Shop:
         """The facts of a pull request, or of main. `fields` replace those of `Facts`."""
         subject = self._subject(pull)
         histories = [
-            History(identity=test, rows=tuple(rows), runs=runs_each * len(rows), failed=len(rows))
+            History(
+                identity=test,
+                rows=tuple(rows),
+                passed=(runs_each - 1) * len(rows),
+                toll=Toll(flakes=len(rows)),
+            )
             for test, rows in self.rows.items()
         ]
         usual = {

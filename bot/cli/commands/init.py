@@ -41,6 +41,17 @@ _DEPENDENCIES = (
 _COMMIT = (
     "Commit the files above. Once they have merged, `/flake adopt` leases the flakes that you have."
 )
+_AGENTS = """\
+## Flaky tests
+
+- When a test fails, run `flakewarden status TEST --json`. It says whether that is a known flake,
+  and `next` has the steps.
+- To fix a flake, run `flakewarden fix --test TEST --apply`, and commit as it says. Prove a fix of
+  your own with `flakewarden reproduce`. `flakewarden mcp` offers the same as tools.
+- Never retry, skip, sleep or loosen an assertion to get green. Leave leases, approvals and
+  decisions to people: `/flake lease`, `/flake approve`, `/flake close` and `ci/flake_*.json`.
+"""
+_OFFER = "If coding agents work here, `flakewarden init --agents` adds a few lines to AGENTS.md."
 
 
 @click.command()
@@ -56,7 +67,8 @@ _COMMIT = (
     metavar="OWNER/REPO@REF",
     help="The copy of Flakewarden on GitHub that CI uses. By default, where this one came from.",
 )
-def init(solo: bool, runs_on: str, action: str | None) -> None:
+@click.option("--agents", is_flag=True, help="Add a few lines for coding agents to AGENTS.md.")
+def init(solo: bool, runs_on: str, action: str | None, agents: bool) -> None:
     """Write the policy, the runner workflow and the git hooks. Nothing is overwritten."""
     from flakewarden.checks.gate.policy import POLICY_PATH
 
@@ -75,7 +87,30 @@ def init(solo: bool, runs_on: str, action: str | None) -> None:
     for name in ("commit-msg", "pre-commit"):
         advice = f"; have it call `flakewarden hook {name}`"
         _write(checkout, f"{hooks}/{name}", _HOOK.format(name=name), 0o755, advice)
+    has_lines = _has_lines_for_agents(checkout)
+    if agents and has_lines:
+        print("kept   AGENTS.md")
+    elif agents:
+        _add_lines_for_agents(checkout)
     _say_what_is_next(checkout, address)
+    if not (agents or has_lines):
+        print(f"\n{_OFFER}")
+
+
+def _has_lines_for_agents(checkout: Checkout) -> bool:
+    return b"flakewarden " in (checkout.working_file("AGENTS.md") or b"")
+
+
+def _add_lines_for_agents(checkout: Checkout) -> None:
+    before = checkout.working_file("AGENTS.md") or b""
+    gap = "\n" * (1 if before.endswith(b"\n") else 2) if before else ""
+    ending = "\r\n" if b"\r\n" in before else "\n"
+    try:
+        with (checkout.root / "AGENTS.md").open("a", encoding="utf-8", newline=ending) as file:
+            file.write(gap + _AGENTS)
+    except OSError as error:
+        raise BadInput(f"cannot write AGENTS.md: {error.strerror}") from error
+    print(f"{'added to' if before else 'wrote '} AGENTS.md")
 
 
 def _say_what_is_next(checkout: Checkout, address: ActionAddress) -> None:

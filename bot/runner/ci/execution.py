@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
+from math import ceil
 from pathlib import Path
 from secrets import token_hex
 
@@ -23,6 +24,7 @@ from flakewarden.checks.identity.ids import OUTSIDE
 from flakewarden.checks.reports import Report, ReportedTest
 from flakewarden.checks.reports.dialects import DIALECTS, dialect_of
 from flakewarden.checks.reports.dialects.unknown import Unknown
+from flakewarden.checks.reports.junit import seconds_of
 from flakewarden.checks.reports.model import CRASH
 from flakewarden.checks.reports.record import Stop, fold_reruns, read_record
 from flakewarden.checks.runs.upload import PropertyRun
@@ -49,6 +51,7 @@ class Execution:
 
     ran_at: int
     exit_code: int
+    seconds: int = 0
     reports: list[Report] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)  # beside those that the reports show
     command: Sequence[str] = ()  # empty for `upload`
@@ -61,7 +64,8 @@ def from_reports(patterns: Sequence[str], exit_code: int, files: ReportFiles) ->
     found = require(patterns)
     reports = [files.read(file) for file in found]
     # Not the present time, so that the same reports make the same upload.
-    return Execution(int(min(file.stat().st_mtime for file in found)), exit_code, reports)
+    ran_at = int(min(file.stat().st_mtime for file in found))
+    return Execution(ran_at, exit_code, ceil(sum(map(seconds_of, reports))), reports)
 
 
 def execute(
@@ -104,7 +108,9 @@ def execute(
         # A framework that the command names is its only step, and its silence is noticed anyway.
         steps = nullcontext(dict[str, str]()) if frameworks else watching(folder)
         with answering(folder, may_set_aside), steps as lost:
+            began = time.monotonic()
             ending = run_child(command, environ, meanwhile)
+            execution.seconds = ceil(time.monotonic() - began)
         execution.exit_code, execution.unhooked = ending.exit_code, recording.unhooked()
         with _reading(execution):
             execution.reports += recording.reports(files, _stop(ending, execution.command))

@@ -57,6 +57,7 @@ def pack(
         origin=context.origin,
         ci=context.ci,
         ran_at=execution.ran_at,
+        seconds=execution.seconds,
         exit_code=standing.exit_code,
         reports=tuple(report.digest for report in execution.reports),
         problems=tuple(clip(one, MAX_MESSAGE_CHARS) for one in results.problems[:_MAX_PROBLEMS]),

@@ -136,6 +136,7 @@ def _settle(
             return code
         except BadInput as error:
             _say(f"no lease applies: {error}")
+    _tell_apart(receipt)
     _list(receipt.notes)
     _list([f"owned by {one.owner} until {one.expires_on}: {one.test}" for one in receipt.owned])
     if standing.exit_code and not (execution.exit_code or receipt.owned):
@@ -143,6 +144,20 @@ def _settle(
     if standing.exit_code:
         return _after_leases(standing, results, receipt)
     return _after_success(results, flags)
+
+
+def _tell_apart(receipt: Receipt) -> None:
+    if not receipt.triaged:
+        return
+    from flakewarden.bot.runner.ci.job_log import lines_by_kind, write_summary
+
+    for lines in lines_by_kind(receipt.triaged):
+        _list(lines)
+    if file := os.environ.get("GITHUB_STEP_SUMMARY"):
+        try:
+            write_summary(receipt.triaged, file)
+        except OSError as error:
+            _say(f"the step's summary cannot be written: {error.strerror}")
 
 
 def _with_problems(execution: Execution, results: Summary, standing: Standing) -> Summary:

@@ -2,14 +2,15 @@
 
 from aiohttp import web
 
-from flakewarden.bot.server.pages import repository, site
+from flakewarden.bot.server.pages import overview, repository, site
 from flakewarden.bot.server.signin import offer_sign_in
 
 
 def add_to(app: web.Application) -> None:
     app.cleanup_ctx.append(offer_sign_in)
     app.on_response_prepare.append(_keep_private)
-    app.add_routes([*site.routes, *repository.routes])
+    app.middlewares.append(site.strays)
+    app.add_routes([*site.routes, *overview.routes, *repository.routes])
 
 
 async def _keep_private(request: web.Request, response: web.StreamResponse) -> None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-WIDTH, HEIGHT = 880, 130
+WIDTH, HEIGHT = 100, 120  # in percent of the page's column, and in pixels
 
-_MOST_BARS, _FEWEST_BARS, _LABELS = 60, 14, 7
+_MOST_BARS, _FEWEST_BARS = 60, 14
 _LEAST_HEIGHT = 3  # one failure among hundreds of passes must still show
 _DAY = 86_400
 _STEPS = {60: "minute", 600: "10 minutes", 3600: "hour", _DAY: "day"}
@@ -23,7 +23,6 @@ class Bar:
     x: float
     width: float
     when: str
-    labelled: bool
     counts: Counter[str]
     parts: list[tuple[str, float, float]]  # outcome, top, height
 
@@ -33,7 +32,6 @@ class Chart:
     bars: list[Bar]
     step: str
     tallest: int
-    width: int = WIDTH
     height: int = HEIGHT
 
 
@@ -44,20 +42,19 @@ def chart(runs: Sequence[Mapping[str, Any]]) -> Chart:
     stretches: dict[int, Counter[str]] = defaultdict(Counter)
     for at, run in zip(times, runs, strict=True):
         stretches[at // step][run["outcome"]] += 1
-    first, last = min(stretches), max(stretches)
-    slots = max(last - first + 1, _FEWEST_BARS)
+    slots = max(max(stretches) - min(stretches) + 1, _FEWEST_BARS)
+    first = max(stretches) - slots + 1  # so that the newest is at the right edge
     pitch, tallest = WIDTH / slots, max(counts.total() for counts in stretches.values())
     form = "%b %d" if step >= _DAY else "%b %d %H:%M"
     bars = [
         Bar(
-            x=round((slot + 0.1) * pitch, 1),
-            width=round(pitch * 0.8, 1),
+            x=round((slot + 0.1) * pitch, 2),
+            width=round(pitch * 0.8, 2),
             when=datetime.fromtimestamp((first + slot) * step, UTC).strftime(form),
-            labelled=slot % math.ceil(slots / _LABELS) == 0,
             counts=stretches[first + slot],
             parts=_stack(stretches[first + slot], tallest),
         )
-        for slot in range(last - first + 1)
+        for slot in range(slots)
     ]
     return Chart(bars, _STEPS.get(step, f"{step // _DAY} days"), tallest)
 

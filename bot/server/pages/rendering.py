@@ -14,7 +14,8 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from flakewarden.bot.server.pages.chart import chart
-from flakewarden.handlers.views.markdown import clipped, count
+from flakewarden.checks.text.spans import clipped
+from flakewarden.handlers.views.markdown import count
 
 _TEXT_CHARS = 200_000
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).disable(["image", "autolink"])
@@ -60,6 +61,12 @@ def _moment(at: str, form: str = "%Y-%m-%d %H:%M") -> str:
     return datetime.fromisoformat(at).astimezone(UTC).strftime(form)
 
 
+def _duration(seconds: int) -> str:
+    if seconds < 90:
+        return f"{seconds} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -74,6 +81,8 @@ def _environment() -> Environment:
     environment.filters.update(
         chart=chart,
         count=count,
+        duration=_duration,
+        thousands=lambda number: f"{number:,}",
         markdown=lambda text: Markup(_MARKDOWN.render(text)),
         moment=_moment,
         shell=shlex.join,

@@ -1,4 +1,4 @@
-"""The front page and signing in, and the frame and the refusals of every page."""
+"""Signing in and the pages about the App itself, and the frame and the refusals of every page."""
 
 import json
 from collections.abc import Awaitable, Callable
@@ -7,12 +7,13 @@ from typing import Any
 from urllib.parse import urlencode
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 from yarl import URL
 
 from flakewarden.bot.server.http import HttpRefusal, refusals
 from flakewarden.bot.server.pages.rendering import render
 from flakewarden.bot.server.service import SERVICE
-from flakewarden.bot.server.signin import CALLBACK, SIGN_IN, SignIn, visitor_of
+from flakewarden.bot.server.signin import BACK, CALLBACK, REVOKED, SIGN_IN, SignIn, visitor_of
 
 Route = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
@@ -24,7 +25,7 @@ routes = web.RouteTableDef()
 def frame(request: web.Request) -> dict[str, Any]:
     """The values that every page's frame needs: the root path, the login and the sign-in link."""
     public_url, visitor = request.app[SERVICE].settings.public_url, visitor_of(request)
-    here = "/" if request.path in (CALLBACK, "/sign-in") else request.raw_path
+    here = request.get(BACK, "/") if request.path in (CALLBACK, "/sign-in") else request.raw_path
     # At the public address, because GitHub sends the browser back there.
     sign_in = f"{public_url}/sign-in?{urlencode({'next': here}, errors='replace')}"
     return {
@@ -42,27 +43,55 @@ def page(route: Route) -> Route:
         response = await refusals(request, route)
         if not (isinstance(response, web.Response) and response.status >= 400):
             return response
-        cause = json.loads(response.text or "")["error"]
-        # A check's links outlive its pull request.
-        default = request.rel_url.without_query_params("pull", "branch")
-        elsewhere = default if default != request.rel_url else None
-        said = {"cause": cause, "elsewhere": elsewhere, "absent": response.status == 404}
-        return render("refusal", status=response.status, **said, **frame(request))
+        return refused(request, response.status, json.loads(response.text or "")["error"])
 
     return answer
 
 
-@routes.get("/")
+def refused(request: web.Request, status: int, cause: str) -> web.Response:
+    # A check's links outlive its branch.
+    default = request.rel_url.without_query_params("pull", "branch")
+    elsewhere = default if default != request.rel_url else None
+    said: dict[str, Any] = {"cause": cause, "elsewhere": elsewhere, "absent": status == 404}
+    if cause == REVOKED:
+        return signed_out(request, "refusal", status=status, retry=True, **said)
+    retry = request.path == CALLBACK
+    return render("refusal", status=status, retry=retry, **said, **frame(request))
+
+
+def signed_out(request: web.Request, template: str, **values: Any) -> web.Response:
+    """A page for a visitor whose sign-in GitHub has ended, which ends it here too."""
+    response = render(template, **{**frame(request), **values, "login": None})
+    request.app[SIGN_IN].end(response)
+    return response
+
+
+def moved(request: web.Request, address: URL, status: int = 302) -> web.Response:
+    """Sends the browser to another of our pages."""
+    return web.Response(status=status, headers={"Location": f"{frame(request)['root']}{address}"})
+
+
+@web.middleware
+async def strays(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Answers with a page where a person has typed an address that is none of ours."""
+    is_stray = isinstance(request.match_info.http_exception, web.HTTPNotFound)
+    if not is_stray or request.method not in ("GET", "HEAD") or request.path.startswith("/api/"):
+        return await handler(request)
+    path = "/" + "/".join(filter(None, request.rel_url.raw_path.split("/")))
+    if path != request.rel_url.raw_path and not path.startswith("/\\"):
+        query = request.rel_url.raw_query_string
+        return moved(request, URL.build(path=path, query_string=query, encoded=True))
+    return refused(request, 404, "no page has that address")
+
+
+@routes.get("/setup")
+@routes.get("/setup/done")
 @page
-async def front(request: web.Request) -> web.Response:
-    service, theirs = request.app[SERVICE], set[int]()
-    if visitor := visitor_of(request):
-        github = request.app[SIGN_IN].github
-        theirs = await service.reading.call(github.repository_ids, visitor.token)
-    installed = await service.reading.call(service.ledger.repositories)
-    theirs |= await service.reading.call(service.publicity.open_among, installed)
-    shown = [one for one in installed if one.id in theirs]
-    return render("front", repositories=shown, **frame(request))
+async def registered(request: web.Request) -> web.Response:
+    """What is left of the set-up, for a reload or a link that has been used."""
+    service = request.app[SERVICE]
+    install = await service.reading.call(service.github.page) + "/installations/new"
+    return render("registered", install_url=install, **frame(request))
 
 
 @routes.get("/installed")

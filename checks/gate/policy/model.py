@@ -118,6 +118,7 @@ class Policy(Table):
     blocking: Literal["repo", "affected"] = "repo"
     branches: tuple[str, ...] = ()
     workflows: tuple[str, ...] | None = None  # None: those that usually report
+    notify: StrictBool = True  # by issues and comments
     history_kept: StrictInt = Field(default=1000, ge=1)
 
     second_person: StrictBool = True

@@ -1,31 +1,24 @@
 """Reads the policy file."""
 
 import re
-from bisect import bisect_left
-from functools import partial, reduce
-from operator import getitem
-from typing import Any
 
-import tomli
 from pydantic import TypeAdapter
 
 from flakewarden.checks.gate.policy.model import POLICY_PATH, USUAL_LEASE_DAYS, Policy
-from flakewarden.checks.text.documents import KeyPath, decode, refusal, syntax_refusal, validate
+from flakewarden.checks.text.documents import decode, refusal
+from flakewarden.checks.text.toml import line_of, read_toml
 
 MAX_BYTES = 100_000
-
-_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
 
 def read_policy(data: bytes | None) -> Policy:
     """The policy in these bytes. No file, or an empty one, gives the defaults."""
     text = decode(POLICY_PATH, data or b"", "utf-8-sig", MAX_BYTES)
-    line_of = partial(_line_of, text)
-    policy = validate(POLICY_PATH, TypeAdapter(Policy), _parse(text), line_of)
+    policy = read_toml(POLICY_PATH, text, TypeAdapter(Policy))
     if policy.lease_days > USUAL_LEASE_DAYS and not _names_incident(policy):
         raise refusal(
             POLICY_PATH,
-            line_of(("lease_days",)),
+            line_of(text, ("lease_days",)),
             f"'lease_days' above {USUAL_LEASE_DAYS} needs 'lease_days_incident' beside it, "
             "with a link to the incident that calls for longer leases",
         )
@@ -35,48 +28,3 @@ def read_policy(data: bytes | None) -> Policy:
 def _names_incident(policy: Policy) -> bool:
     incident = policy.lease_days_incident or ""
     return any(re.search(link, incident) for link in (r"https?://\S|#\d", policy.ticket_pattern))
-
-
-def _parse(text: str) -> dict[str, Any]:
-    try:
-        return tomli.loads(text)
-    except tomli.TOMLDecodeError as error:
-        message, line, column = _POSITION.split(str(error))[:3]
-        cause = f"this is not TOML ({message})"
-        if message == "Invalid value":
-            cause += "; text goes in quotes, and true and false are lower case"
-        elif message.startswith(("Cannot overwrite", "Cannot declare")):
-            cause = "this key or table is given twice"
-        number = int(line or text.rstrip().count("\n") + 1)
-        raise syntax_refusal(POLICY_PATH, text, number, int(column or 1), cause) from error
-    except (RecursionError, ValueError) as error:
-        cause = "a value is too deeply nested, or a number too long"
-        raise refusal(POLICY_PATH, 1, cause) from error
-
-
-def _line_of(text: str, keys: KeyPath) -> int:
-    """The line on which the key stands.
-
-    tomli keeps no positions, so this finds the shortest start of the file with the key.
-    """
-    lines = text.split("\n")
-
-    def reached_by(last: int) -> bool:
-        for end in range(last, len(lines)):
-            # A value that spans lines can only end on one that closes a bracket or a string.
-            if end > last and not re.search(r"""([\]}]|"{3}|'{3})\s*(#|$)""", lines[end]):
-                continue
-            try:
-                start: Any = tomli.loads("\n".join([*lines[: end + 1], ""]))
-                reduce(getitem, keys, start)
-            except tomli.TOMLDecodeError:
-                continue
-            except LookupError:
-                return False
-            return True
-        return True
-
-    first = bisect_left(range(len(lines)), True, key=reached_by)
-    # Inside a list of inline tables, the key stands below the line that opens the list.
-    name = next(key for key in reversed(keys) if isinstance(key, str))
-    return next((at for at in range(first, len(lines)) if name in lines[at]), first) + 1

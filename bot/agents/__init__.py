@@ -1,0 +1,1 @@
+"""The MCP server, through which a coding agent uses the command line."""

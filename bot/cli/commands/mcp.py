@@ -1,0 +1,15 @@
+"""`flakewarden mcp`: tools for a coding agent."""
+
+import click
+
+
+@click.command()
+def mcp() -> None:
+    """Serve a coding agent in this checkout, on standard input and output.
+
+    It can ask about a failure, diagnose, fix, reproduce and hunt. It cannot approve, lease or
+    decide.
+    """
+    from flakewarden.bot.agents.tools import server
+
+    server.run()

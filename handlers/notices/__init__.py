@@ -1,0 +1,1 @@
+"""Notices: made from the stored news, and posted on GitHub."""
