@@ -26,7 +26,7 @@ from flakewarden.handlers.ports.records import RECORD_KINDS, Head, OpenRepair
 from tests.postgres import running_postgres
 from tests.stories.driver import OTHER, TEST
 
-FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH = map(Path(__file__).with_name, "123456")
+FIRST, SECOND, THIRD, FOURTH, FIFTH, SIXTH, SEVENTH = map(Path(__file__).with_name, "1234567")
 # In a process of its own, since a process has one engine.
 WORK_OFF = """
 import sys
@@ -204,3 +204,22 @@ def test_a_subtest_of_format_1_is_found_by_its_own_name_and_its_tests(case, test
             [history] = [one for one in ledger.failures.histories([name]) if one.answers_to(name)]
             assert (history.identity.test, len(history.rows[0].passes)) == (case, 1)
             assert len(ledger.jobs.ended(Look, tests=[name])) == 1
+
+
+def test_format_7_keeps_tolls_owners_names_and_notices_under_way(tmp_path):
+    with closing(Ledger(f"sqlite:///{loaded(SEVENTH / 'ledger.sql', tmp_path)}")) as opened:
+        [(repository, notice)] = opened.notices()
+        ledger, [listed] = opened.of(repository.id), opened.suspects_of([repository.id])
+        assert opened.once_named(repository.name.replace("store", "shop")) == repository
+        counts = {kind.__name__: len(ledger.records(kind).all()) for kind in RECORD_KINDS}
+    assert (listed.standing.code_owners, listed.toll.seconds_lost) == (("@reviewer",), 90)
+    assert ([one.test for one in notice.entries], len(notice.deliveries)) == ([TEST], 1)
+    assert [counts[kind] for kind in ("News", "NoticePost", "RedIssue", "Told")] == [1, 1, 1, 1]
+    assert [(sum(counts.values()),)] == rows_of(
+        SEVENTH / "ledger.sql", "SELECT count(*) FROM records"
+    )
+
+
+def test_an_older_ledger_gets_its_tolls(ledger):
+    rates = {one.identity.test: one.failed for one in ledger.failures.histories([])}
+    assert (rates[TEST], rates[OTHER]) == (1, 1)
