@@ -21,7 +21,7 @@ PAGES = {
     f"the overview of {REPOSITORIES} repositories": ("/many", f"of {REPOSITORIES * EACH:,} sus"),
     f"a list of {LONG:,} suspects": ("/?repository=one/shop", f"of {LONG:,} suspects"),
     "its last page by CI time": ("/?repository=one/shop&sort=time&page=200", "Page 200 of 200"),
-    "a search of both": ("/?q=test_1", "suspects"),
+    "a search of both": ("/?q=test+1", "Page 1 of"),
 }
 
 

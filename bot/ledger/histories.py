@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Set
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -39,6 +40,7 @@ def read_histories(
     ]
 
 
+@lru_cache(1024)
 def counted(passed: int | None, *toll: int | None) -> tuple[int, Toll]:
     """A test's passes and toll, from the columns of `COUNTS`."""
     flakes, pulls, seconds = (number or 0 for number in toll)

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date, datetime
+from functools import lru_cache
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
@@ -105,6 +106,7 @@ def listed(engine: sa.Engine, repositories: Collection[int]) -> list[Listed]:
     return found
 
 
+@lru_cache(1024)  # the suspects of a long list have few between them
 def _as_standing(
     state: SuspectState,
     owner: str | None,
