@@ -1,9 +1,11 @@
 """Runs one of our commands for an agent, in a process of its own."""
 
 import json
+import os
+import signal
 import sys
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from subprocess import DEVNULL
 from typing import Any
@@ -16,7 +18,13 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 _BEAT = 5  # seconds. A client gives up on a call that shows no progress
 _TIDY_WITHIN = 30
-_LINES_KEPT = 20
+_LINES_KEPT = 40
+_OURS = "flakewarden: "
+_BY_POLICY = (
+    "These tools take no --command or --setup. Check the name first; those go in the policy."
+)
+
+_running: set[int] = set()
 
 
 async def call(words: Sequence[str], context: Context[Any, Any]) -> dict[str, Any]:
@@ -28,6 +36,7 @@ async def call(words: Sequence[str], context: Context[Any, Any]) -> dict[str, An
     async with await anyio.open_process(command, stdin=DEVNULL) as process:
         assert process.stdout
         assert process.stderr
+        _running.add(process.pid)
         try:
             async with anyio.create_task_group() as group:
                 group.start_soon(progress.beat)
@@ -37,13 +46,29 @@ async def call(words: Sequence[str], context: Context[Any, Any]) -> dict[str, An
                 group.cancel_scope.cancel()
             await process.wait()
         finally:
+            _running.discard(process.pid)
             await _end(process)
     try:
         answer: dict[str, Any] = json.loads(output)
     except ValueError:
-        cause = "\n".join(progress.said) or f"it ended with exit code {process.returncode}"
-        raise ToolError(cause) from None
+        raise ToolError(_cause(progress.said, process.returncode)) from None
     return answer
+
+
+def pass_on(number: int, _: object) -> None:
+    """Ends the running commands with the server, which a signal would otherwise leave behind."""
+    for pid in _running:
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGTERM)
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+
+
+def _cause(lines: Iterable[str], code: int | None) -> str:
+    """The command's own last word, without the progress before it."""
+    said = "\n".join(lines)
+    cause = f"\n{said}".rpartition(f"\n{_OURS}")[2].strip() or f"it ended with exit code {code}"
+    return f"{cause}\n{_BY_POLICY}" if "--command" in cause or "--setup" in cause else cause
 
 
 async def _end(process: Process) -> None:
@@ -64,7 +89,7 @@ class _Progress:
         async for text in TextReceiveStream(stream, errors="replace"):
             *lines, rest = (rest + text).split("\n")
             for line in filter(str.strip, lines):
-                self.said.append(line.removeprefix("flakewarden: "))
+                self.said.append(line)
                 await self._report()
 
     async def beat(self) -> None:

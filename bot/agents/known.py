@@ -13,26 +13,45 @@ _ADVICE = {
     "explained": "It was flaky, and that was fixed or closed. Suspect your change first.",
     "new": "It is no known flake. Suspect your change first; diagnose tells whether it is flaky.",
 }
+_COMPARE = "Compare your failure with its `messages`."
+_LOG_LINE = re.compile(r"\s*(?:FAILED|ERROR) (\S.*?::.*?)(?: - (.*))?\s*")
+
+
+def from_log_line(test: str) -> tuple[str, str | None]:
+    """The test and its message, if this is a line of pytest's summary."""
+    found = _LOG_LINE.fullmatch(test)
+    # pytest cuts a message to the terminal's width.
+    return (found[1], found[2] and found[2].removesuffix("...")) if found else (test, None)
 
 
 def known_flake(status: dict[str, Any], message: str | None) -> dict[str, Any]:
     flaky = [one for one in status["suspects"] if one["state"] != "explained"] + status["elsewhere"]
     tests = [_test(one) for one in flaky]
     said = [text for one in flaky for text in _messages(one)]
-    is_same = any(_is_within(text, message) for text in said) if message and said else None
+    # An exception's type alone tells nothing.
+    is_telling = message and said and len(message.split()) > 1
+    is_same = any(_is_within(text, message or "") for text in said) if is_telling else None
     kind = "explained" if status["suspects"] else "new"
     if flaky:  # a flake may well observe another number each time
         alike = (_is_within(_NUMBER.sub("0", one), _NUMBER.sub("0", message or "")) for one in said)
         kind = "other" if is_same is False and not any(alike) else "known"
-    return _answer(kind) | {"same_message": is_same, "tests": tests, "next": status["next"]}
+    return _answer(kind, "" if is_same or kind != "known" else _COMPARE) | {
+        "same_message": is_same,
+        "tests": tests,
+        "next": status["next"],
+    }
 
 
 def unknown_test(cause: str) -> dict[str, Any]:
-    return _answer("new") | {"same_message": None, "tests": [], "next": [], "note": cause}
+    return _answer("new", f"But see that the name is right: {cause}.") | {
+        "same_message": None,
+        "tests": [],
+        "next": [],
+    }
 
 
-def _answer(kind: str) -> dict[str, Any]:
-    return {"known": kind == "known", "advice": _ADVICE[kind]}
+def _answer(kind: str, more: str) -> dict[str, Any]:
+    return {"known": kind == "known", "advice": f"{_ADVICE[kind]} {more}".strip()}
 
 
 def _test(one: dict[str, Any]) -> dict[str, Any]:

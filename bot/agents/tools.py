@@ -11,7 +11,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from flakewarden.bot.agents.calls import call
-from flakewarden.bot.agents.known import known_flake, unknown_test
+from flakewarden.bot.agents.known import from_log_line, known_flake, unknown_test
 from flakewarden.checks.identity.names import NONE_FITS
 
 _INSTRUCTIONS = """\
@@ -60,6 +60,8 @@ async def is_known_flake(
 
     Gives its rate, owner, diagnosed cause, earlier messages and next steps. It runs no test.
     """
+    test, logged = from_log_line(test)
+    message = message or logged
     try:
         return known_flake(await call(["status", *_flags(pull=pull), "--", test], context), message)
     except ToolError as error:
@@ -74,7 +76,7 @@ async def diagnose(
 ) -> Answer:
     """Finds the condition under which a test fails at HEAD, its mechanism, and the line at fault.
 
-    It takes up to 10 minutes, and changes nothing. Pass its `conditions` on to reproduce.
+    It searches for 10 minutes at most, and changes nothing. Pass its `conditions` on to reproduce.
     """
     return await call(
         ["diagnose", *_flags(test=test, suite=suite, budget=budget, env=env)], context
@@ -111,8 +113,8 @@ async def reproduce(
 ) -> Answer:
     """Proves a fix that you committed: the test must fail on its parent, and never on the fix.
 
-    Each call spends a look and raises the bar for the next, so diagnose first. The attempt is
-    written to ci/flake_attempts/.
+    Each try at a test raises the bar for the next, so diagnose first. The evidence is written
+    to ci/flake_attempts/; commit it with the fix.
     """
     flags = _flags(test=test, fix=fix, parent=parent, runs=runs, suite=suite)
     return await call(["reproduce", *flags, *_conditions(conditions or ())], context)
@@ -126,7 +128,7 @@ async def hunt(
     budget: Budget = None,
     env: Variables = None,
 ) -> Answer:
-    """Finds the flaky tests of a suite at HEAD, with their causes. It takes up to 5 minutes."""
+    """Finds the flaky tests of a suite at HEAD, with their causes. It searches for 5 minutes."""
     flags = _flags(suite=suite, budget=budget, env=env)
     return await call(["hunt", *flags, "--", *(paths or ())], context)
 

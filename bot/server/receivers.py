@@ -1,6 +1,7 @@
 """The receivers of notices that the operator has set, reached through Apprise."""
 
 import logging
+import re
 import time
 from collections import defaultdict
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from flakewarden.handlers.views.messages import Message
 # "unanswered" may have arrived.
 Outcome = Literal["sent", "failed", "unanswered"]
 
+_BETWEEN = re.compile(r"[,;](?=\s|$|\w+://)")
 _MAX_BYTES = 1_000_000
 # Well above the time to connect, which tells a slow receiver from one that is down.
 _ANSWER_WITHIN = 20
@@ -71,9 +73,13 @@ def read_receivers(settings: Settings) -> list[Receiver]:
 
 def _routes(settings: Settings) -> list[tuple[str, Route]]:
     """Each route, with where it was set."""
-    urls = settings.notice_url.get_secret_value().split() if settings.notice_url else []
+    urls = (
+        _BETWEEN.sub(" ", settings.notice_url.get_secret_value()).split()
+        if settings.notice_url
+        else []
+    )
     found = [
-        (f"address {at} of {PREFIX}NOTICE_URL", Route.model_validate({"url": url.rstrip(",")}))
+        (f"address {at} of {PREFIX}NOTICE_URL", Route.model_validate({"url": url}))
         for at, url in enumerate(urls, 1)
     ]
     if path := settings.notices_file:

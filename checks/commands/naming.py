@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Set
 from dataclasses import replace
 from difflib import get_close_matches
+from itertools import takewhile
 from typing import TypeVar
 
 from flakewarden.checks.attempts.conditions import Conditions
@@ -12,7 +13,7 @@ from flakewarden.checks.commands.forms import CloseCommand, LeaseCommand
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import Notation, TestId, endings, is_separator
 from flakewarden.checks.identity.names import candidates, find_test
-from flakewarden.checks.text.quoting import QUOTE_MARKS, is_inert, json_string
+from flakewarden.checks.text.quoting import QUOTE_MARKS, QUOTED, is_inert, json_string
 
 Named = TypeVar("Named", LeaseCommand, CloseCommand)
 
@@ -20,6 +21,9 @@ TERM = re.compile(r"([1-9][0-9]{0,3})d(?:ays?)?", re.IGNORECASE)
 NO_REASON = "a reason is missing: say why, in your own words"
 
 _NEARLY = 0.85
+_LONGEST_NAME = 60  # words
+_BULLET = re.compile(r"^(?:[-*+•]|\d+[.)])\s+")
+_ONE_WORD = re.compile(rf"(?:[^\s=]+|{QUOTED}),?")
 _PLAIN_FILE = re.compile(r"\w[\w./:-]*\.py")
 _PLAIN_PART = re.compile(r"\w+")
 _PLAIN_CASE = re.compile(r"(?:\[[\w./:-]+\])?")
@@ -59,6 +63,16 @@ def whole_name(words: list[Word]) -> str | None:
     """The name in a command that takes no reason."""
     _refuse_open_quote(words)
     return joined(words) or None
+
+
+def with_commas(text: str) -> str:
+    """Turns a list of names at the start, with a line for each, into one with commas."""
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    items = [*takewhile(_BULLET.match, lines)] or [*takewhile(_ONE_WORD.fullmatch, lines[:-1])]
+    if not items:
+        return text
+    names = ", ".join(_BULLET.sub("", item).rstrip(",") for item in items)
+    return "\n".join([names + "," * items[-1].endswith(","), *lines[len(items) :]])
 
 
 def split_name(words: list[Word]) -> tuple[str, list[Word]]:
@@ -126,7 +140,7 @@ def listed_tests(command: LeaseCommand, known: Set[str]) -> tuple[list[str], Lea
         command, words = replace(command, days=int(term[1])), words[1:]
     if not words:
         raise BadInput(NO_REASON)
-    return list(dict.fromkeys(tests)), replace(command, reason=joined(words))
+    return list(dict.fromkeys(tests)), replace(command, reason=joined(words), comma=comma)
 
 
 def _test_at(words: list[Word], known: Set[str]) -> tuple[int, str] | None:
@@ -135,6 +149,9 @@ def _test_at(words: list[Word], known: Set[str]) -> tuple[int, str] | None:
         return (1, find_test(inside, known)) if candidates(inside, known) else None
     if words[0].typed[0] in QUOTE_MARKS:
         return None
+    for taken in range(min(len(words), _LONGEST_NAME), 1, -1):  # a name with spaces
+        if (name := joined(words[:taken]).rstrip(":,")) in known:
+            return taken, name
     name, rest = split_name(words)
     titles = {TestId.parse(test).title for test in known}
     is_whole = any(test == name or test.endswith(endings(name)) for test in known)

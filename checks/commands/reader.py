@@ -8,7 +8,14 @@ from flakewarden.checks.attempts.shims import is_builtin
 from flakewarden.checks.commands import forms
 from flakewarden.checks.commands.arguments import Arguments, Word
 from flakewarden.checks.commands.forms import USAGE, Command, Mistake
-from flakewarden.checks.commands.naming import NO_REASON, TERM, joined, split_name, whole_name
+from flakewarden.checks.commands.naming import (
+    NO_REASON,
+    TERM,
+    joined,
+    split_name,
+    whole_name,
+    with_commas,
+)
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.trailers import read_move
 from flakewarden.checks.properties.seeds import read_seed
@@ -57,7 +64,7 @@ def read_command(body: str) -> Command | Mistake | None:
 
 
 def _lease(text: str) -> Command:
-    arguments = Arguments(text, ("owner", "days"), prose=True)
+    arguments = Arguments(with_commas(text), ("owner", "days"), prose=True)
     owner = arguments.matching("owner", r"@?(\w[\w-]*(?:/[\w.-]*\w)?)", "@user or @org/team")
     days, words = _term(arguments.count("days", "d|days?"), arguments.words)
     # Only in the name's place, since a reason may well have the word.

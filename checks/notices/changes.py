@@ -26,7 +26,13 @@ def news_in(changes: Iterable[StateChange], today: date) -> dict[NoticeKind, set
     net: dict[Identity, StateChange] = {}
     for change in changes:
         first = net.pop(change.moved_from or change.identity, change)
-        net[change.identity] = replace(change, before=first.before)
+        # Whoever has just leased a red test knows when that ends.
+        is_leased = (
+            change.before
+            and change.after
+            and (change.before.state, change.after.state) == ("red", "owned")
+        )
+        net[change.identity] = replace(change, before=change.after if is_leased else first.before)
     news = defaultdict(set)
     for identity, change in net.items():
         if change.after and (kind := _kind(change, change.after, today)):

@@ -16,6 +16,7 @@ class Entry:
     test: str
     owners: tuple[str, ...] = ()
     expires_on: date | None = None  # its lease's last day
+    issue: int | None = None  # its lease's
     failure: str = ""  # what it said, which is not for every receiver
 
 

@@ -11,13 +11,19 @@ MOST_LEASED = 200  # by one command
 
 
 def of_one_cause(facts: Facts, verdict: Verdict, cause: str) -> list[Suspect]:
-    """The red suspects whose cause is this file, or the same as this test's.
+    """The red suspects whose cause is this file or in this folder, or the same as this test's.
 
     A file is the cause of its own tests, and of those whose diagnosis blames it. Two tests have one
     cause if they fail alike, or if their diagnoses give one mechanism and blame one file first.
     """
     red, path = verdict.in_state("red"), repository_path(cause)
-    if found := [one for one in red if path and path in (one.file, *_blamed(facts, one)[1:])]:
+
+    def is_in_path(one: Suspect) -> bool:
+        files = filter(None, (one.file, *_blamed(facts, one)[1:]))
+        return any(f"/{file}".endswith(f"/{path}") or file.startswith(f"{path}/") for file in files)
+
+    exact = [one for one in red if path in (one.file, *_blamed(facts, one)[1:])]
+    if path and (found := exact or [*filter(is_in_path, red)]):
         return found
     by_name = {one.name: one for one in verdict.suspects}
     if not candidates(cause, by_name):

@@ -1,5 +1,6 @@
 """`/flake lease`, `renew` and `release`"""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from flakewarden.checks.gate.leases import (
     names_ticket,
     ticket_issue,
 )
+from flakewarden.checks.identity.ids import TestId, without_parameters
 from flakewarden.checks.identity.names import candidates, find_test
 from flakewarden.checks.properties.replay import judge_replay, write_counterexample
 from flakewarden.checks.repository.owners import owners_in
@@ -64,8 +66,26 @@ def lease(call: Call, command: LeaseCommand) -> str:
     for history in (history for test in tests for history in facts.named(test)):
         call.warden.ledger.failures.watch(history.identity)  # which gives it a rate
     facts, verdict = call.judged(tests)
-    asked = [_row_for(call, facts, verdict, replace(command, test=test)) for test in tests]
-    return _propose(call, facts, _each_row_once(asked))
+    # Among several, a test that has its owner is not meant to be renewed.
+    kept = [test for test in tests if tests[1:] and _is_owned(verdict, test)]
+    if not (wanted := [test for test in tests if test not in kept]):
+        raise Declined("each of these is under a live lease already")
+    asked = [_row_for(call, facts, verdict, replace(command, test=test)) for test in wanted]
+    reply = _propose(call, facts, _each_row_once(asked))
+    said = set(re.findall(r"\w+", command.reason))
+    unleased = [
+        one.name
+        for one in verdict.in_state("red")
+        if TestId.parse(without_parameters(one.name)).title in said
+        if not any(map(one.history.answers_to, tests))
+    ]
+    reason = command.reason if command.comma or unleased else ""
+    notes = say("replies", "left_out", kept=kept, unleased=unleased, reason=reason)
+    return f"{reply!s}\n\n{notes!s}".strip()
+
+
+def _is_owned(verdict: Verdict, test: str) -> bool:
+    return {one.state for one in verdict.suspects_named(test)} == {"owned"}
 
 
 def _row_for(call: Call, facts: Facts, verdict: Verdict, command: LeaseCommand) -> _Asked:
@@ -204,7 +224,13 @@ def _propose(call: Call, facts: Facts, asked: Sequence[_Asked]) -> str:
     pull = proposals.propose(warden, proposal, call.target, change, body, files)
     asks = call.verdict_on(pull).asks
     escalated = next((ask.escalated for ask in asks if ask.escalated), None)
-    values = {"kind": kind, "leases": rows, "issue": issue, "escalated": escalated}
+    values = {
+        "kind": kind,
+        "leases": rows,
+        "kinds": [one.kind for one in asked],
+        "issue": issue,
+        "escalated": escalated,
+    }
     return say("replies", "leased", pull=pull, **values, **call.approver)
 
 

@@ -148,15 +148,12 @@ class _Maker:
     def _to_owners(self, notice: Notice, suspects: Sequence[Suspect]) -> Iterator[NoticePost]:
         """One comment for each owner, on the issue of the first of their leases."""
         by_owner = defaultdict(list)
-        for entry, suspect in zip(self._entries(suspects), suspects, strict=True):
-            by_owner[entry.owners].append((entry, suspect))
+        for entry in self._entries(suspects):
+            by_owner[entry.owners].append(entry)
         for owners, theirs in by_owner.items():
-            part = replace(
-                notice, id=digest(notice.id, owners), entries=tuple(e for e, _ in theirs)
-            )
-            issues = {entry.test: self._issue_of([suspect]) for entry, suspect in theirs}
-            if number := next(filter(None, issues.values()), None):
-                yield views.comment(self._warden, part, number, views.callable_owners(part), issues)
+            part = replace(notice, id=digest(notice.id, owners), entries=tuple(theirs))
+            if number := next((entry.issue for entry in theirs if entry.issue), None):
+                yield views.comment(self._warden, part, number, views.callable_owners(part))
 
     def _issue_of(self, suspects: Sequence[Suspect]) -> int | None:
         """The issue that follows these tests: a lease's, or a notice's."""
@@ -175,11 +172,15 @@ class _Maker:
 
     def _entries(self, suspects: Sequence[Suspect]) -> list[Entry]:
         judged = judged_suspects(self._verdict[0], suspects) if suspects else []
+        issues = {state.test_id: state.issue for state in self._warden.lease_states.all()}
         return [
             Entry(
                 test=suspect.name,
                 owners=one.standing.owners,
                 expires_on=one.standing.expires_on,
+                issue=issues.get(suspect.lease.test_id)
+                if suspect.lease and not suspect.spent
+                else None,
                 failure=failures[-1].row.headline if failures else "",
             )
             for suspect, one in zip(suspects, judged, strict=True)

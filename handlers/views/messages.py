@@ -28,23 +28,35 @@ def message(repository: Repository, notice: Notice, public_url: str) -> Message:
     tests = count(len(entries), "flaky test")
     leases = count(len(entries), "lease ends", "leases end")
     command = quote(entries[0].test) if len(entries) == 1 and _is_short(entries[0]) else "TEST"
-    fix_or_own = f"Fix it, or own it by commenting on GitHub: /flake lease {command} REASON"
+    fix_or_own = f"Fix it, or own it by commenting on any issue: /flake lease {command} REASON"
     renew = "Fix it, delete it, or comment on its issue: /flake renew REASON"
     pull = f"{repository.url}/pull/{notice.pull}" if notice.pull else ""
     awaited = " and ".join(AWAITED[kind] for kind in notice.awaited)
     title, step = {
         "red": (f"{tests} turned red", fix_or_own),
-        "recurred": (f"{tests} came back after a fix", fix_or_own),
+        "recurred": (
+            f"{tests} came back after a fix",
+            renew if all(one.issue for one in entries) else fix_or_own,
+        ),
         "ending": (f"{leases} soon", renew),
         "ended": (
             f"{count(len(entries), 'lease')} expired",
             f"Red until it is dealt with. {renew}",
         ),
-        "approval": (f"pull request {notice.pull} awaits approval", f"It has {awaited}."),
-        "fixed": (f"the fix for {tests} is accepted", "The runner reproduced it."),
+        "approval": (
+            f"pull request {notice.pull} awaits approval",
+            f"A second person has to approve {awaited}.",
+        ),
+        "fixed": (
+            f"the fix for {tests} is accepted",
+            "It failed without the fix, and never with it.",
+        ),
     }[notice.kind]
     page = links.test(entries[0].test) if command != "TEST" else links.to()
-    lines = [*_listed(entries, _LISTED), *[""] * bool(entries), step, pull or page]
+    issues = f"{repository.url}/issues"
+    has_own = len(entries) == 1 and entries[0].issue and notice.kind != "red"
+    places = [pull] if pull else [f"{issues}/{entries[0].issue}" if has_own else issues, page]
+    lines = [*_listed(entries, _LISTED), *[""] * bool(entries), step, *places]
     return Message(f"{repository.name}: {title}", "\n".join(lines))
 
 
@@ -76,6 +88,7 @@ def _listed(entries: Sequence[Entry], most: int) -> Iterator[str]:
     for entry in entries[:most]:
         owners = ", ".join(_inert(owner.removeprefix("@")) for owner in entry.owners[:3])
         lease = f", lease through {entry.expires_on}" if entry.expires_on else ""
+        lease += f", issue {entry.issue}" if entry.issue else ""
         yield f"\N{BULLET} {_inert(entry.test)} ({owners or 'no owner'}{lease})"
         if entry.failure and entry.failure not in said:
             said.add(entry.failure)

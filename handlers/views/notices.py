@@ -1,6 +1,6 @@
 """Notices on GitHub: a new issue or a comment, since only those notify for certain."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from flakewarden.checks.notices.model import Notice
@@ -63,13 +63,8 @@ def red_issue(
 
 
 def comment(
-    warden: Warden,
-    notice: Notice,
-    number: int | None,
-    called: Sequence[str],
-    issues: Mapping[str, int | None] | None = None,
+    warden: Warden, notice: Notice, number: int | None, called: Sequence[str]
 ) -> NoticePost:
-    """A notice as a comment. `issues` has each test's expiry issue."""
     state = warden.pulls.get(notice.pull) if notice.pull else None
     lead = say(
         "notices",
@@ -80,9 +75,6 @@ def comment(
         is_open=bool(state and state.pull.state == "open"),
     )
     several = len(notice.entries) > 1
-    lines = [
-        say("notices", "entry", entry=entry, issue=(issues or {}).get(entry.test))
-        for entry in notice.entries[:_LISTED]
-    ]
+    lines = [say("notices", "entry", entry=entry) for entry in notice.entries[:_LISTED]]
     listed = several and say("check", "list", lines=lines, more=len(notice.entries) - _LISTED)
     return NoticePost(id=notice.id, at=notice.at, number=number, body=fitted([lead, listed or ""]))

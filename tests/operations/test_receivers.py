@@ -47,3 +47,10 @@ def test_a_trial_says_which_receiver_failed(project):
         "Sent to address 1 of FLAKEWARDEN_NOTICE_URL.",
         "Could not send to the url on line 2 of routes.toml: it refused, or cannot be reached.",
     ]
+
+
+@pytest.mark.parametrize("between", [" ", ",", ", ", "\n"])
+def test_several_addresses_in_the_variable(between):
+    urls = [f"json://127.0.0.1:1/{name}" for name in ("a,b", "c")]
+    found = read_receivers(Settings(notice_url=between.join(urls)))
+    assert [one.routes[0].url.get_secret_value() for one in found] == urls

@@ -76,6 +76,9 @@ def test_from_a_failing_tests_name_to_a_proven_patch(story, project):
         )
         assert not ask(message="NameError: name 'receipt' is not defined")["known"]
         assert not ask(test="--help")["known"]
+        assert ask(message="AssertionError")["same_message"] is None
+        assert ask(test=f"FAILED {shop.TEST} - AssertionError: assert 'tea: 3...")["same_message"]
+        assert f"the nearest: '{shop.TEST}'" in ask(test="test_shows_euors")["advice"]
         assert known["next"][0]["action"] == "fix"
         fixed = agent.ask("fix", test=known["next"][0]["test"], apply=True)
 

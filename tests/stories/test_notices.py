@@ -61,7 +61,7 @@ def test_a_red_test_calls_its_code_owner_once_and_its_issue_ends_with_a_lease(be
         f"• {TEST} (reviewer)",
         "   AssertionError: assert 41 == 42",
         "",
-        f"Fix it, or own it by commenting on GitHub: /flake lease {TEST} REASON",
+        f"Fix it, or own it by commenting on any issue: /flake lease {TEST} REASON",
     ]
 
     story.land(story.ask(issue, "/flake lease test_total the order of a set"))
@@ -114,7 +114,15 @@ def test_an_owner_hears_once_that_leases_end_and_once_that_they_have(begin, inbo
     assert ended.startswith("@author: the leases of 2 tests have expired")
     assert all(f"(#{issue.number})" in ended for issue in story.expiry_issues)
     assert not any("@author" in one.body.replace("`@author`", "") for one in story.expiry_issues)
+    assert all(f"issue {one.number})" in inbox.at()[0]["message"] for one in story.expiry_issues)
     assert story.red_issues == []
+
+
+def test_a_short_lease_is_not_warned_of_as_it_lands(story, inbox):
+    story.flake()
+    story.push("main", lease_file(lease_row(expires_on="2027-01-06")))
+    pause(story)
+    assert inbox.at() == []
 
 
 def test_an_approval_is_asked_for_once_unless_it_comes_first(begin, inbox, route):
@@ -307,10 +315,10 @@ def test_a_hostile_name_stays_text_in_every_notice(begin, inbox, route, monkeypa
     story.tests = [HOSTILE]
     story.flake("main", hostile := failure(HOSTILE, "@here <!here> <i>see</i> http://evil.test"))
     pause(story)
-    lease = story.ask(story.red_issues[0], f"/flake lease {json.dumps(HOSTILE)} 5d a set")
+    lease = story.ask(story.red_issues[0], f"/flake lease {json.dumps(HOSTILE)} 9d a set")
     pause(story)
     story.land(lease)
-    for days in (2, 6):
+    for days in (7, 3):
         story.advance(days=days)
         story.advance(hours=1)
     pull = propose_fix(story)

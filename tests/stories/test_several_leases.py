@@ -23,6 +23,12 @@ def proposed(story, command):
         (f"`{TEST}` and `{OTHER}` 7d the network", [TEST, OTHER], "the network"),
         ('total, "adds up", and test_empty: the network', [TEST, OTHER, SPACED], "the network"),
         ("test_total,\r\ntest_empty,\r\ntest_total\r\nthe network", [TEST, OTHER], "the network"),
+        ("\n- test_total\n- `test_empty`\nthe network", [TEST, OTHER], "the network"),
+        (f"{TEST}\n{OTHER}\n\nthe network", [TEST, OTHER], "the network"),
+        (f"test_total, {SPACED} the network", [TEST, SPACED], "the network"),
+        ("test_total\nflaky\non CI", [TEST], "flaky on CI"),
+        ("cause=test_cart.py a fixture", [TEST, OTHER], "a fixture"),
+        ("cause=tests/ a fixture", [TEST, OTHER, ALIKE], "a fixture"),
         ("test_total, empty carts flake", [TEST], "empty carts flake"),
         ("test_total test_empty pollutes it", [TEST], "test_empty pollutes it"),
         ("test_total the cause=unknown", [TEST], "the cause=unknown"),
@@ -80,3 +86,13 @@ def test_a_diagnosed_cause_takes_in_a_renewal(begin):
         TEST: 0,
         OTHER: 1,
     }
+
+
+def test_the_reply_says_what_is_left_out(begin):
+    story = begin(lease_file(lease_row(OTHER)))
+    story.tests += [ALIKE]
+    story.flake("main", TEST, OTHER, ALIKE)
+    pull = story.ask(story.issue(), "/flake lease test_total, test_empty test_change the clock")
+    assert f"`{ALIKE}` is only named there, and stays red." in story.reply
+    assert f"`{OTHER}` keeps the lease that it has." in story.reply
+    assert [row["test_id"] for row in story.leases(pull) if "clock" in row["reason"]] == [TEST]

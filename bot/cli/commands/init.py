@@ -45,9 +45,9 @@ _AGENTS = """\
 ## Flaky tests
 
 - When a test fails, run `flakewarden status TEST --json`. It says whether that is a known flake,
-  and `next` has the steps.
-- To fix a flake, run `flakewarden fix --test TEST --apply`, and commit as it says. Prove a fix of
-  your own with `flakewarden reproduce`. `flakewarden mcp` offers the same as tools.
+  and `next` has the steps. It needs the App's address in `FLAKEWARDEN_URL`.
+- To fix a flake, run `flakewarden fix --test TEST --apply`, and commit the patch and its proof as
+  it says. Prove a fix of your own with `flakewarden reproduce`. `flakewarden mcp` has the same.
 - Never retry, skip, sleep or loosen an assertion to get green. Leave leases, approvals and
   decisions to people: `/flake lease`, `/flake approve`, `/flake close` and `ci/flake_*.json`.
 """

@@ -1,5 +1,7 @@
 """`flakewarden mcp`: tools for a coding agent."""
 
+import signal
+
 import click
 
 
@@ -10,6 +12,8 @@ def mcp() -> None:
     It can ask about a failure, diagnose, fix, reproduce and hunt. It cannot approve, lease or
     decide.
     """
+    from flakewarden.bot.agents.calls import pass_on
     from flakewarden.bot.agents.tools import server
 
+    signal.signal(signal.SIGTERM, pass_on)
     server.run()
