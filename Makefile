@@ -46,8 +46,8 @@ test-long: compiled $(NODE_TOOLS)
 
 # Between them these send every SQL statement of ours that the stories of `make test` do.
 # ON_POSTGRESQL='*' runs all the stories there.
-ON_POSTGRESQL := cells commands empty_diagnosis evidence export intake moves_by_file pages_access \
-	refusals same_failure suspect_states suspects upkeep
+ON_POSTGRESQL := cells commands empty_diagnosis evidence export intake moves_by_file notices \
+	overview pages_access refusals same_failure suspect_states suspects upkeep
 test-postgresql: compiled $(NODE_TOOLS)
 	TEST_STORE=postgresql $(RUN) pytest --random-order -p no:cacheprovider \
 		$(ON_POSTGRESQL:%=tests/stories/test_%.py) $(ARGS)
