@@ -33,7 +33,7 @@ def test_each_look_raises_the_bar(red):
     answer = runner.finish(failed=20)
     assert red.verdict(pull) == EXPLAINED
     assert "Parent: 20 of 80 failed. Fix: 0 of 80 failed." in red.summary(pull)
-    assert f"Attempt `{answer['attempt'][:16]}`" in red.summary(pull)
+    assert f"Attempt [`{answer['attempt'][:16]}`" in red.summary(pull)
 
 
 def test_a_job_that_nobody_picks_up_ends_and_costs_no_look(red):
