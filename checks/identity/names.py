@@ -7,7 +7,15 @@ from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import TestId, endings, with_parents, without_parameters
 from flakewarden.checks.text.documents import shown
 
-__all__ = ["NONE_FITS", "candidates", "find_test", "names_test", "suggestion", "without_parameters"]
+__all__ = [
+    "NONE_FITS",
+    "candidates",
+    "find_test",
+    "names_test",
+    "spellings",
+    "suggestion",
+    "without_parameters",
+]
 
 NONE_FITS = "no test on record fits"
 _LISTED = 10
@@ -15,7 +23,11 @@ _LISTED = 10
 
 def names_test(name: str, suite: str, test: str) -> bool:
     """Whether the name is this identity or a test that it is a case of, perhaps with its suite."""
-    return any(name in (form, f"{suite}:{form}") for form in with_parents(test))
+    return name in spellings(suite, test)
+
+
+def spellings(suite: str, test: str) -> list[str]:
+    return [name for form in with_parents(test) for name in (form, f"{suite}:{form}")]
 
 
 def candidates(query: str, identities: Iterable[str]) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from flakewarden.checks.identity.names import names_test
+from flakewarden.checks.identity.names import spellings
 from flakewarden.checks.repository.git import Git
 from flakewarden.checks.review.files import Found
 from flakewarden.checks.review.helpers import asserted, delegated
@@ -80,7 +80,8 @@ def _judge(file: ChangedFile, mark: Mark, added: bool, facts: PatchFacts) -> Ite
 
 def _must_run(facts: PatchFacts) -> list[KnownTest]:
     """A fix spends its test's lease, so a claimed test has to run whether it has one or not."""
-    unowned = (test for test in facts.suspects if not _listed(test, facts.leased))
+    leased = set(facts.leased)
+    unowned = (test for test in facts.suspects if not _listed(test, leased))
     return list({test.id: test for test in (*facts.claimed, *unowned)}.values())
 
 
@@ -111,7 +112,7 @@ def _covers(file: ChangedFile, mark: Mark, test: KnownTest) -> bool:
 
 
 def _listed(test: KnownTest, names: Collection[str]) -> bool:
-    return any(names_test(name, test.suite, test.id) for name in names)
+    return any(name in names for name in spellings(test.suite, test.id))
 
 
 def _deletions(patch: Patch, facts: PatchFacts) -> Iterator[Finding]:

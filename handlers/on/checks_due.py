@@ -164,9 +164,9 @@ def _follow_up(warden: Warden, facts: Facts, verdict: Verdict) -> None:
         return
     standing = freshness.standing(warden, facts, verdict)
     evidence = freshness.evidence(warden, facts)
-    seen = judged_suspects(facts, verdict.suspects)
-    note_suspects(warden, branch_lane(subject.branch), subject.commit, seen)
     if standing != tip.standing:
+        seen = judged_suspects(facts, verdict.suspects)
+        note_suspects(warden, branch_lane(subject.branch), subject.commit, seen)
         warden.judge_pulls_soon()
         warden.judge_branches_soon()
     elif evidence != tip.evidence:

@@ -12,6 +12,7 @@ from flakewarden.checks.gate.decisions import write_decisions
 from flakewarden.checks.gate.files import GATE_PATHS, Gate
 from flakewarden.checks.gate.leases.terms import ends_soon
 from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.repository.owners import CODEOWNERS_PATHS
 from flakewarden.checks.verdict import Facts, Verdict
 from flakewarden.checks.verdict.deletions import deleted_new_tests
 from flakewarden.checks.verdict.groups import RUNS_NAMED, grouped
@@ -31,7 +32,9 @@ def standing(warden: Warden, facts: Facts, verdict: Verdict) -> str:
     # A red suspect's section names the latest, and its pull request.
     proofs = [(proof.attempt, proof.pull) for proof in facts.proofs]
     advice = facts.has_runner, ending, (diagnoses, proofs) if verdict.in_state("red") else []
-    return digest(_suspects(verdict), _rules(verdict.gate), moves, expected, advice)
+    places = CODEOWNERS_PATHS if verdict.suspects else ()
+    owners = [facts.git.blob_id(facts.subject.base, path) for path in places]
+    return digest(_suspects(verdict), _rules(verdict.gate), moves, expected, advice, owners)
 
 
 def evidence(warden: Warden, facts: Facts) -> str:
@@ -101,7 +104,16 @@ def _suspects(verdict: Verdict) -> list[object]:
     """The suspects' states, with all that decides which commands are printed for them."""
     each = [
         (
-            (one.name, one.state, one.blocks, one.wide, one.spent, one.lease),
+            (
+                one.name,
+                one.history.identity.suite,
+                one.file,
+                one.state,
+                one.blocks,
+                one.wide,
+                one.spent,
+                one.lease,
+            ),
             (one.addressed, bool(one.beyond_fix), [reason.code for reason in one.reasons]),
             sorted({indictment.row.location for indictment in one.uncovered}),
         )

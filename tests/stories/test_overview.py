@@ -70,6 +70,13 @@ def test_it_ranks_filters_and_groups_with_no_judgement(shop, monkeypatch):
     assert (refused.status, "state should be one of red" in refused.text) == (400, True)
 
 
+def test_it_follows_a_change_of_code_owners_and_the_test_has_been_red_no_shorter(story):
+    story.flake()
+    [before] = overview(story)["suspects"]
+    story.push("main", {"CODEOWNERS": "* @reviewer"})
+    assert overview(story)["suspects"] == [before | {"owners": ["@reviewer"]}]
+
+
 def test_a_moved_test_keeps_its_toll(story):
     story.flake(seconds=120)
     renamed = f"{FILE}::test_sum"
