@@ -24,7 +24,8 @@ SLOW := test_demo test_installing checks/test_limits play/test_play \
 	$(addprefix runner/test_,properties recording_node recording_pytest) \
 	$(addprefix stories/test_,first_month looks properties real_frameworks real_rerecording real_runners) \
 	$(addprefix stories/test_,containers honest_fixes next_steps reach secrets setup ways_on) \
-	$(addprefix stories/test_,job_log mcp overview pages_untidy screening_step) \
+	$(addprefix stories/test_,job_log mcp notices overview pages_browser pages_untidy) \
+	$(addprefix stories/test_,screening_step several_leases) \
 	$(addprefix operations/test_,crash faults floods queue serve stalls) \
 	$(addprefix frameworks/test_,go jest maven mocha nextest playwright sweeps vitest)
 # Their runs take longest to start, so their part of the contract is slow too.
