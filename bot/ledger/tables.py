@@ -243,7 +243,7 @@ suspects = sa.Table(
     _text("state"),
     sa.Column("owner", AnyText),
     sa.Column("expires_on", sa.Text),
-    sa.Column("since", sa.BigInteger, nullable=False),  # its latest change
+    sa.Column("since", sa.BigInteger, nullable=False),  # when its state last changed
     sa.Column("ends_soon", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("code_owners", AnyText),  # with spaces between
     sa.Column("earlier", sa.Text),  # its identities before its moves, as JSON

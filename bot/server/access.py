@@ -76,9 +76,12 @@ async def readable(request: web.Request) -> Repository:
     return repository
 
 
+_Lack = Literal["outage", "revoked"]
+
+
 class Readable(NamedTuple):
     repositories: list[Repository]
-    lacking: Literal["outage", "revoked"] | None  # why there may be more
+    lacking: _Lack | None  # why there may be more
 
 
 async def all_readable(request: web.Request) -> Readable:
@@ -92,17 +95,17 @@ async def all_readable(request: web.Request) -> Readable:
             raise HttpRefusal(401, "this token is unknown, or was revoked")
         return Readable([one for one in known if one.id == own], None)
     ids = await service.reading.call(service.publicity.open_among, known)
-    found = Readable([], "outage" if service.publicity.is_unsure(known) else None)
+    lacking: _Lack | None = "outage" if service.publicity.is_unsure(known) else None
     if visitor := visitor_of(request):
         try:
             ids |= await service.reading.call(
                 request.app[SIGN_IN].github.repository_ids, visitor.token
             )
         except Revoked:
-            found = Readable([], "revoked")
+            lacking = "revoked"
         except GitHubError:
-            found = Readable([], "outage")
-    return found._replace(repositories=[one for one in known if one.id in ids])
+            lacking = "outage"
+    return Readable([one for one in known if one.id in ids], lacking)
 
 
 def _name(request: web.Request) -> str:

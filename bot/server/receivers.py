@@ -7,10 +7,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, field_validator
+from pydantic import TypeAdapter, field_validator
 
 from flakewarden.bot.settings import PREFIX, Settings
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.policy.model import Table
 from flakewarden.checks.notices.routes import Route
 from flakewarden.checks.text.documents import decode
 from flakewarden.checks.text.toml import line_of, read_toml
@@ -27,9 +28,7 @@ _ANSWER_WITHIN = 20
 _NOT_A_URL = "is no address that Apprise knows, such as slack://, mailtos:// or jsons://"
 
 
-class _File(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class _File(Table):
     route: tuple[Route, ...] = ()
 
     @field_validator("route", mode="before")

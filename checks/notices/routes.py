@@ -5,15 +5,15 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, SecretStr, StrictBool, field_validator
+from pydantic import SecretStr, StrictBool, field_validator
 
+from flakewarden.checks.gate.policy.model import Table
 from flakewarden.checks.notices.model import Entry, Notice, NoticeKind
+from flakewarden.checks.repository.owners import plain_owner
 
 
-class Route(BaseModel):
+class Route(Table):
     """One receiver, and what it gets. A filter that is empty lets everything through."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
     url: SecretStr
     repositories: tuple[str, ...] = ()  # patterns
@@ -44,8 +44,8 @@ class Route(BaseModel):
         )
 
     def concerns(self, entry: Entry) -> bool:
-        ours = set(map(_plain, self.owners))
-        return not ours or not ours.isdisjoint(map(_plain, entry.owners))
+        ours = set(map(plain_owner, self.owners))
+        return not ours or not ours.isdisjoint(map(plain_owner, entry.owners))
 
 
 def share_of(
@@ -59,7 +59,3 @@ def share_of(
         if (own := [route for route in taking if route.concerns(entry)])
     ]
     return replace(notice, entries=tuple(entries)) if taking else None
-
-
-def _plain(owner: str) -> str:
-    return owner.strip().removeprefix("@").lower()

@@ -13,8 +13,9 @@ CODEOWNERS_PATHS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _MAX_BYTES = 3 * 2**20
 
 
-def owners_in(git: Git, commit: str, path: str) -> tuple[str, ...]:
-    return owners_of(read_codeowners(git, commit), path)
+def plain_owner(owner: str) -> str:
+    """An owner's name as it is compared: people type it in any case, with or without `@`."""
+    return owner.strip().removeprefix("@").casefold()
 
 
 def read_codeowners(git: Git, commit: str) -> bytes | None:

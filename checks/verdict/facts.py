@@ -22,6 +22,7 @@ from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.jobs.screen import ScreenJob
 from flakewarden.checks.reasons import Reason
 from flakewarden.checks.repository.git import Git
+from flakewarden.checks.repository.owners import owners_of, read_codeowners
 from flakewarden.checks.repository.subject import Subject
 from flakewarden.checks.runs.history import History, Run
 from flakewarden.checks.screening.touched import Touched
@@ -91,6 +92,10 @@ class Facts:
         names = (history.identity, *reversed(history.earlier))
         return next(filter(None, (latest_finding(self.diagnoses, one) for one in names)), None)
 
+    def code_owners(self, file: str | None) -> tuple[str, ...]:
+        """Who the base's CODEOWNERS names for a test's file, where that is known."""
+        return owners_of(self._codeowners, file) if file else ()
+
     def trunk_under(self, run: Run) -> str:
         """A commit of the judged branch that a pull request's run goes back to.
 
@@ -106,6 +111,10 @@ class Facts:
     def named(self, name: str) -> list[History]:
         """The histories that answer to this name."""
         return self._by_name.get(name, [])
+
+    @cached_property
+    def _codeowners(self) -> bytes | None:
+        return read_codeowners(self.git, self.subject.base)
 
     @cached_property
     def _by_kind(self) -> dict[type, list[Any]]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Set
 
 from flakewarden.checks.repairs.wording import place_of
-from flakewarden.checks.repository.owners import owners_in
 from flakewarden.checks.runs.history import History, Identity, Run
 from flakewarden.checks.runs.upload import Triaged
 from flakewarden.checks.verdict.facts import Facts
@@ -26,14 +25,13 @@ def triage(facts: Facts, verdict: Verdict, run: Run, tests: Set[str]) -> Iterato
             yield Triaged(test=test, kind="new")
             continue
         lease = suspect.lease if suspect and not suspect.spent else None
-        owners = owners_in(facts.git, facts.subject.base, history.file) if history.file else ()
         yield Triaged(
             test=test,
             kind=kind,
             state=suspect.state if suspect else None,
             runs=history.runs,
             failed=history.failed,
-            owner=lease.owner if lease else ", ".join(owners),
+            owner=lease.owner if lease else ", ".join(facts.code_owners(history.file)),
             cause=_cause(facts, history),
         )
 

@@ -23,7 +23,6 @@ from flakewarden.checks.gate.leases import (
 from flakewarden.checks.identity.ids import TestId, without_parameters
 from flakewarden.checks.identity.names import candidates, find_test
 from flakewarden.checks.properties.replay import judge_replay, write_counterexample
-from flakewarden.checks.repository.owners import owners_in
 from flakewarden.checks.runs.history import History
 from flakewarden.checks.text.documents import shown
 from flakewarden.checks.verdict import Facts, Suspect, Verdict
@@ -72,11 +71,11 @@ def lease(call: Call, command: LeaseCommand) -> str:
         raise Declined("each of these is under a live lease already")
     asked = [_row_for(call, facts, verdict, replace(command, test=test)) for test in wanted]
     reply = _propose(call, facts, _each_row_once(asked))
-    said = set(re.findall(r"\w+", command.reason))
+    words = set(re.findall(r"\w+", command.reason))
     unleased = [
         one.name
         for one in verdict.in_state("red")
-        if TestId.parse(without_parameters(one.name)).title in said
+        if TestId.parse(without_parameters(one.name)).title in words
         if not any(map(one.history.answers_to, tests))
     ]
     reason = command.reason if command.comma or unleased else ""
@@ -168,7 +167,7 @@ def draft_lease(
     call: Call, facts: Facts, test: str, suspects: Sequence[Suspect], histories: Sequence[History]
 ) -> Lease:
     file = next((history.file for history in histories if history.file), None)
-    owners = owners_in(facts.git, facts.subject.base, file) if file else ()
+    owners = facts.code_owners(file)
     return Lease(
         test_id=test,
         owner=next((one for one in owners if one.startswith("@")), f"@{call.event.login}"),

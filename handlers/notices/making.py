@@ -172,13 +172,12 @@ class _Maker:
 
     def _entries(self, suspects: Sequence[Suspect]) -> list[Entry]:
         judged = judged_suspects(self._verdict[0], suspects) if suspects else []
-        issues = {state.test_id: state.issue for state in self._warden.lease_states.all()}
         return [
             Entry(
                 test=suspect.name,
                 owners=one.standing.owners,
                 expires_on=one.standing.expires_on,
-                issue=issues.get(suspect.lease.test_id)
+                issue=self._issues.get(suspect.lease.test_id)
                 if suspect.lease and not suspect.spent
                 else None,
                 failure=failures[-1].row.headline if failures else "",
@@ -190,6 +189,10 @@ class _Maker:
     @property
     def _suspects(self) -> Sequence[Suspect]:
         return self._verdict[1].suspects if self._warden.tip() else ()
+
+    @cached_property
+    def _issues(self) -> dict[str, int | None]:
+        return {state.test_id: state.issue for state in self._warden.lease_states.all()}
 
     @cached_property
     def _verdict(self) -> tuple[Facts, Verdict]:

@@ -169,7 +169,7 @@ class Listed(NamedTuple):
     lane: str
     identity: Identity
     standing: Standing
-    since: int  # its latest change, in seconds since the epoch
+    since: int  # when its state last changed, in seconds since the epoch
     passed: int
     toll: Toll
 

@@ -101,15 +101,15 @@ def _suspect(view: Judgement, suspect: Suspect) -> Data:
     return _counts(view, suspect.name, suspect.history) | {
         "state": suspect.state,
         "blocks": suspect.blocks,
-        "code_owners": view.code_owners(suspect.file),
+        "code_owners": view.facts.code_owners(suspect.file),
         "lease": suspect.lease and view.lease(suspect.lease),
     }
 
 
 def _counts(view: Judgement, name: str, history: History) -> Data:
-    indicting, scope = view.indicting(history), view.facts.scope
-    rows = [row for row in history.rows if row.id in indicting]
-    rows = flakes_among(history.rows, scope.believes) or rows
+    if not (rows := flakes_among(history.rows, view.facts.scope.believes)):
+        indicting = view.indicting(history)
+        rows = [row for row in history.rows if row.id in indicting]
     return {
         "test": name,
         "pulls_hit": view.pulls_hit(history),

@@ -41,7 +41,7 @@ def about_test(view: Judgement, query: str, latest: LatestRuns) -> Data:
         "failed": history.failed,
         "pulls_hit": view.pulls_hit(history),
         "seconds_lost": history.toll.seconds_lost,
-        "code_owners": view.code_owners(history.file),
+        "code_owners": view.facts.code_owners(history.file),
         "open_pulls": view.in_pulls.get(history.identity, []),
         "proposals": [*proposals_for(view, history)],
         "lease": view.lease(suspect.lease) if suspect and suspect.lease else None,

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.leases.terms import ends_soon
+from flakewarden.checks.repository.owners import plain_owner
 from flakewarden.checks.text.documents import shown
 from flakewarden.handlers.ports.github import Repository
 from flakewarden.handlers.ports.ledger import Ledger, Listed
@@ -66,8 +67,8 @@ def overview_of(
     rows = [*_rows(ledger.suspects_of(by_id), by_id, today)]
     if asked.q:
         rows = [row for row in rows if fits(asked.q, row.listed.identity.test)]
-    if owner := _plain(asked.owner):
-        rows = [row for row in rows if owner in map(_plain, _owners(row))]
+    if owner := plain_owner(asked.owner):
+        rows = [row for row in rows if owner in map(plain_owner, _owners(row))]
     open_rows = [row for row in rows if row.state != "explained"]
     if asked.state == "ending":
         rows = [row for row in rows if row.is_ending]
@@ -81,7 +82,7 @@ def overview_of(
     for row in open_rows:
         by_name[row.repository].append(row)
         for one in _owners(row):
-            by_owner[spelt.setdefault(_plain(one), one)].append(row)
+            by_owner[spelt.setdefault(plain_owner(one), one)].append(row)
     owners = [{"owner": name, **_counts(theirs)} for name, theirs in by_owner.items()]
     homes = [
         {"name": one.name, "private": one.private, **_counts(by_name[one.name])}
@@ -119,10 +120,6 @@ def _rows(
 
 def _owners(row: _Row) -> tuple[str, ...]:
     return row.listed.standing.owners or (NOBODY,)
-
-
-def _plain(owner: str) -> str:
-    return owner.strip().removeprefix("@").casefold()
 
 
 def _counts(rows: Sequence[_Row]) -> Data:

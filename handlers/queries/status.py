@@ -7,7 +7,6 @@ from typing import Any
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.names import find_test
 from flakewarden.checks.repository.github import Pull
-from flakewarden.checks.repository.owners import owners_in
 from flakewarden.checks.runs.history import FailingRow, History, Run
 from flakewarden.checks.text.documents import shown
 from flakewarden.checks.verdict import Facts, Suspect, Verdict, judge
@@ -117,9 +116,8 @@ def _suspect(suspect: Suspect) -> dict[str, Any]:
 
 
 def _pointers(warden: Warden, facts: Facts, name: str, history: History) -> dict[str, Any]:
-    file = history.file
     return {
-        "code_owners": owners_in(facts.git, facts.subject.base, file) if file else (),
+        "code_owners": facts.code_owners(history.file),
         "diagnosis": diagnosis_data(warden, facts, history),
         "url": links_of(warden, facts).test(name),
     }

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 from flakewarden.checks.gate.leases import Lease, lease_problems
-from flakewarden.checks.repository.owners import owners_of, read_codeowners
 from flakewarden.checks.runs.history import History, Identity
 from flakewarden.checks.runs.tolls import flakes_among
 from flakewarden.checks.suspects.indictment import indictments
@@ -59,9 +58,6 @@ class Judgement:
         flakes = flakes_among(history.rows, self.facts.scope.believes)
         return sorted(set(filter(None, (row.run.origin.pull for row in flakes))))
 
-    def code_owners(self, file: str | None) -> tuple[str, ...]:
-        return owners_of(self._codeowners, file) if file else ()
-
     def believed(self, history: History) -> History:
         """The history without what forks have said, unless they are judged here or have merged."""
         rows = tuple(row for row in history.rows if self.facts.scope.believes(row.run))
@@ -111,10 +107,6 @@ class Judgement:
         """Ids that take in other pull requests' failures, which only the verdict can tell."""
         listed = {row.id for one in self.verdict.elsewhere for row in one.rows}
         return listed | {one.row.id for s in self.verdict.suspects for one in s.standing}
-
-    @cached_property
-    def _codeowners(self) -> bytes | None:
-        return read_codeowners(self.facts.git, self.facts.subject.base)
 
     @cached_property
     def _leased(self) -> dict[str, list[Suspect]]:

@@ -1,8 +1,9 @@
 """Keeps the news that is no change of a suspect's state: approvals awaited and fixes accepted."""
 
+from collections.abc import Iterable
+
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.notices.model import Entry
-from flakewarden.checks.repository.owners import owners_in
 from flakewarden.checks.verdict import Facts, Verdict
 from flakewarden.checks.verdict.awaited import Awaited, awaited_approvals
 from flakewarden.handlers.digests import digest
@@ -21,17 +22,16 @@ def note_approvals(warden: Warden, pull: int, facts: Facts, verdict: Verdict) ->
         return
     kinds = tuple(sorted({one.kind for one in awaited}))
     entries = {one.test: _entry(facts, one) for one in awaited if one.test}
-    is_old = known and {*kinds} <= {*known.awaited}
-    is_old = is_old and known and entries.keys() <= {one.test for one in known.entries}
+    old = known if known and _covers(known, kinds, entries) else None
     news = News(
         key=key,
         kind="approval",
-        at=known.at if known and is_old else warden.now,
+        at=old.at if old else warden.now,
         entries=tuple(entries.values()),
         pull=pull,
         awaited=kinds,
         involved=facts.people.involved,
-        told=bool(known and is_old and known.told),
+        told=bool(old and old.told),
     )
     if news != known:
         warden.news.put(news)
@@ -52,8 +52,11 @@ def _of_pull(number: int) -> str:
     return f"approval {number}"
 
 
+def _covers(news: News, kinds: Iterable[str], tests: Iterable[str]) -> bool:
+    return {*kinds} <= {*news.awaited} and {*tests} <= {one.test for one in news.entries}
+
+
 def _entry(facts: Facts, awaited: Awaited) -> Entry:
     file = next((history.file for history in facts.named(awaited.test) if history.file), None)
-    owners = owners_in(facts.git, facts.subject.base, file) if file else ()
-    owners = (awaited.owner, *owners)
+    owners = (awaited.owner, *facts.code_owners(file))
     return Entry(test=awaited.test, owners=tuple(dict.fromkeys(filter(None, owners))))

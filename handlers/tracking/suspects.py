@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from flakewarden.checks.gate.leases.terms import ends_soon
-from flakewarden.checks.repository.owners import owners_of, read_codeowners
 from flakewarden.checks.suspects.states import JudgedSuspect, Standing, state_changes
 from flakewarden.checks.verdict import Facts, Suspect
 from flakewarden.handlers.warden import Warden
@@ -19,7 +18,6 @@ def pull_lane(number: int) -> str:
 
 def judged_suspects(facts: Facts, suspects: Sequence[Suspect]) -> list[JudgedSuspect]:
     """What is kept of a verdict's suspects."""
-    codeowners = read_codeowners(facts.git, facts.subject.base) if suspects else None
 
     def standing(suspect: Suspect) -> Standing:
         lease = None if suspect.spent else suspect.lease
@@ -28,7 +26,7 @@ def judged_suspects(facts: Facts, suspects: Sequence[Suspect]) -> list[JudgedSus
             owner=lease.owner if lease else None,
             expires_on=lease.expires_on if lease else None,
             ends_soon=bool(lease and ends_soon(lease.expires_on, facts.lease_facts.today)),
-            code_owners=owners_of(codeowners, suspect.file) if suspect.file else (),
+            code_owners=facts.code_owners(suspect.file),
             earlier=suspect.history.earlier,
         )
 

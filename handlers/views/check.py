@@ -16,7 +16,6 @@ from flakewarden.checks.gate.leases.terms import ends_soon
 from flakewarden.checks.jobs.measure import MeasureJob
 from flakewarden.checks.jobs.model import Job
 from flakewarden.checks.reasons import because
-from flakewarden.checks.repository.owners import owners_in
 from flakewarden.checks.review import Finding
 from flakewarden.checks.runs.history import Run
 from flakewarden.checks.text.spans import clipped
@@ -280,8 +279,7 @@ class Page:
         return advice(suspect.name, found, self._warden.repository.url)
 
     def _suspect(self, block: str, suspect: Suspect) -> str:
-        lease, file = suspect.lease, suspect.file
-        owners = owners_in(self._facts.git, self._facts.subject.base, file) if file else ()
+        lease = suspect.lease
         told, codes = self.advice(suspect), {reason.code for reason in suspect.reasons}
         issue, pages = self.issue_of(suspect), links_of(self._warden, self._facts)
         return self._say(
@@ -292,7 +290,7 @@ class Page:
                 said(reason, test=suspect.name, owned=block == "owned", pages=pages)
                 for reason in suspect.reasons
             ],
-            owners=owners,
+            owners=self._facts.code_owners(suspect.file),
             page=pages.test(suspect.name),
             **told,
             cause=told["found"] and say("jobs", "cause", **told),

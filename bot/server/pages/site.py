@@ -66,9 +66,9 @@ def signed_out(request: web.Request, template: str, **values: Any) -> web.Respon
     return response
 
 
-def moved(request: web.Request, address: URL, status: int = 302) -> web.Response:
+def moved(request: web.Request, address: URL) -> web.Response:
     """Sends the browser to another of our pages."""
-    return web.Response(status=status, headers={"Location": f"{frame(request)['root']}{address}"})
+    return web.Response(status=302, headers={"Location": f"{frame(request)['root']}{address}"})
 
 
 @web.middleware
