@@ -136,3 +136,9 @@ def test_run_loads_none_of_the_servers_libraries(project):
     assert "flakewarden.bot.runner.ci.wrapping" in loaded
     assert not loaded & {"aiohttp", "alembic", "dbos", "gidgethub", "jwt", "sqlalchemy"}
     assert "flakewarden.handlers" not in loaded
+
+
+def test_a_run_is_sent_with_its_duration_rounded_up_to_a_second(project):
+    project.commit({"a.py": ""})
+    untimed = '<testsuite><testcase classname="C" name="t"/></testsuite>'
+    assert job(project, "run", *writing(untimed, 0)).upload.seconds > 0

@@ -36,6 +36,26 @@ def test_the_apps_receipt_decides_and_git_does_not(project, commit, owned, code)
     assert sent.variant.startswith("build/")
 
 
+@pytest.mark.parametrize(
+    ("total", "times", "seconds"),
+    [
+        ("", ("2.5", "4.1"), 7),
+        ('time="5"', ("2.5", "4.1"), 5),
+        ("", ("1,200.5", "0"), 1201),
+        ("", ("soon", "4"), 0),
+        ("", ("nan", "4"), 0),
+        ("", ("-9", "4"), 0),
+    ],
+)
+def test_an_upload_takes_its_duration_from_the_report(project, total, times, seconds):
+    suites = "".join(
+        f'<testsuite time="{time}"><testcase classname="C" name="t{n}"/></testsuite>'
+        for n, time in enumerate(times)
+    )
+    project.write({"out.xml": f"<testsuites {total}>{suites}</testsuites>"})
+    assert job(project, *UPLOAD).upload.seconds == seconds
+
+
 def test_an_app_out_of_reach_keeps_the_exit_code_and_the_upload(project):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))

@@ -40,7 +40,7 @@ def test_an_outage_that_fails_800_tests_takes_one_command(story):
     pull = story.docs_pr()
     assert story.verdict(pull) == ("failure", "800 red")
     assert story.summary(pull).count("### Red") == 1
-    assert len(story.summary(pull)) < 1_800
+    assert len(story.summary(pull)) < 1_550
     command = command_in(story.summary(pull), "close").replace("<reason>", "the database was down")
 
     story.land(story.ask(pull, command))

@@ -193,6 +193,26 @@ def test_a_leaked_value_is_struck_from_what_is_stored_and_posted(begin):
     assert TEST.encode() in stored or story.stage.service.settings.database_url
 
 
+def test_a_value_is_struck_from_a_suspects_former_name(story):
+    old, new = f"{FILE}::test_{LEAKED}", f"{FILE}::test_login"
+    story.tests = [old, OTHER]
+    story.flake("main", old)
+    story.tests = [new, OTHER]
+    pull = story.open_pr({FILE: "def test_login(): pass"}, f"Rename\n\nFlake-move: {old} => {new}")
+    story.ci(pull)
+    story.merge(pull)
+    story.ci()
+
+    def former_names():
+        ledger = export(story.stage.service.settings.store_url("ledger"), story.repo.name)
+        return repr([one["earlier"] for one in ledger if one.get("earlier")])
+
+    assert LEAKED in former_names()
+    strike(story)
+    assert f"{FILE}::test_[redacted]" in former_names()
+    assert LEAKED not in former_names()
+
+
 def test_a_strike_that_github_cuts_short_is_finished_by_the_next(story):
     story.flake("main", failure(said=f"refused {LEAKED}"))
     outage = story.hub.fail(403, method="PATCH", path="/check-runs/", times=99)
