@@ -12,6 +12,7 @@ from flakewarden.bot.ledger.runs import Runs
 from flakewarden.bot.ledger.tables import failures, holdings, last_failures, passes, runs, tallies
 from flakewarden.checks.identity.names import without_parameters
 from flakewarden.checks.runs.history import FailingRow, History, Identity, Toll
+from flakewarden.checks.runs.lanes import branch_lane, pull_lane
 from flakewarden.handlers.ports.history_filter import HistoryFilter
 
 COUNTS = (tallies.c.runs - tallies.c.failed, *tallies.c["flakes", "pulls_blocked", "seconds_lost"])
@@ -104,13 +105,13 @@ def _filtered_rows(
     heads, trees = {wanted.commit, *(row.base for row in telling if row.base)}, set[str]()
     if leased := others & functions_of(wanted.also):  # it may have come broken from the base
         heads |= {run.origin.base for run in Runs(store).on(wanted.commit) if run.origin.base}
-        rows += _latest_open(store, leased, f"branch {wanted.branch}")
+        rows += _latest_open(store, leased, branch_lane(wanted.branch))
     ours = sa.select(runs.c.id).where(store.owns(runs))
     near: list[Row] = []
     if wanted.pull:
         held = sa.select(holdings.c.object).where(holdings.c.pull == wanted.pull)
         trees = {id for (id,) in store.read(held.where(store.owns(holdings)))}
-        near += store.read(ours.where(runs.c.lane == f"pull {wanted.pull}"))
+        near += store.read(ours.where(runs.c.lane == pull_lane(wanted.pull)))
     near += _among(store, ours, runs.c.head, heads | trees)
     near += _among(store, ours, runs.c.tree, trees)
     nearby = _among(store, _ROWS, failures.c.run, {id for (id,) in near})

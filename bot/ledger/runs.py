@@ -12,6 +12,7 @@ from flakewarden.bot.ledger import inventories, tables
 from flakewarden.bot.ledger.database import Row, Store, batches
 from flakewarden.bot.ledger.tables import failures, passes, runs
 from flakewarden.checks.runs.history import Results, Run, is_whole
+from flakewarden.checks.runs.lanes import branch_lane
 from flakewarden.checks.runs.upload import SCREENING
 
 RUN_JSON = TypeAdapter(Run)
@@ -50,7 +51,7 @@ class Runs:
         return self.where(runs.c.lane == run.lane, cell, runs.c.tree != run.tree, newest=newest)
 
     def first_on(self, branch: str, since: datetime) -> Run | None:
-        every = self.where(runs.c.lane == f"branch {branch}")
+        every = self.where(runs.c.lane == branch_lane(branch))
         return next(
             (run for run in reversed(every) if run.ran_at <= since), next(iter(every), None)
         )
@@ -64,7 +65,7 @@ class Runs:
         return sorted(row.suite for row in self._store.read(query))
 
     def latest_whole(self, suite: str, branch: str) -> list[Run]:
-        lane = runs.c.lane == f"branch {branch}"
+        lane = runs.c.lane == branch_lane(branch)
         by_head = defaultdict(list)
         for run in reversed(self.where(lane, runs.c.suite == suite, newest=200)):
             by_head[run.origin.head].append(run)

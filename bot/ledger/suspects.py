@@ -13,6 +13,7 @@ from flakewarden.bot.ledger.database import Store, batches
 from flakewarden.bot.ledger.histories import COUNTS, counted
 from flakewarden.bot.ledger.tables import suspect_changes, suspects, tallies
 from flakewarden.checks.runs.history import Identity
+from flakewarden.checks.runs.lanes import PULL_PREFIX
 from flakewarden.checks.suspects.states import Standing, StateChange, SuspectState
 from flakewarden.handlers.ports.ledger import Listed
 
@@ -43,10 +44,10 @@ class Suspects:
 
     def in_pulls(self) -> dict[int, dict[Identity, Standing]]:
         query = sa.select(*suspects.c["lane", "suite", "test"], *_STANDING)
-        query = query.where(self._store.owns(suspects), suspects.c.lane.startswith("pull "))
+        query = query.where(self._store.owns(suspects), suspects.c.lane.startswith(PULL_PREFIX))
         found: dict[int, dict[Identity, Standing]] = defaultdict(dict)
         for lane, suite, test, *rest in self._store.read(query):
-            found[int(lane.removeprefix("pull "))][Identity(suite, test)] = _as_standing(*rest)
+            found[int(lane.removeprefix(PULL_PREFIX))][Identity(suite, test)] = _as_standing(*rest)
         return found
 
     def changes(self, after: int = 0, since: datetime | None = None) -> dict[int, StateChange]:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from flakewarden.checks.identity.ids import is_outside, with_parents
 from flakewarden.checks.identity.inventory import Inventory
 from flakewarden.checks.repository.github import WorkflowRun
+from flakewarden.checks.runs.lanes import branch_lane, pull_lane
 from flakewarden.checks.runs.upload import SCREENING, CiJob, Origin, PropertyRun
 
 
@@ -77,8 +78,8 @@ class Run:
     def lane(self) -> str:
         """Runs of one lane follow each other: a pull request's, or a branch's."""
         if self.origin.pull is not None:
-            return f"pull {self.origin.pull}"
-        return f"{'fork' if self.fork else 'branch'} {self.origin.branch or self.origin.head}"
+            return pull_lane(self.origin.pull)
+        return branch_lane(self.origin.branch or self.origin.head, fork=self.fork)
 
 
 def is_whole(runs: Iterable[Run]) -> bool:

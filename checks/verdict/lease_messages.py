@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from flakewarden.checks.runs.breakage import plain_breakage
 from flakewarden.checks.runs.history import FailingRow, History, Message, Run
+from flakewarden.checks.runs.lanes import branch_lane
 from flakewarden.checks.runs.upload import Origin
 from flakewarden.checks.signatures import varies
 
@@ -37,7 +38,7 @@ def lease_messages(history: History, branch: str, believed: Callable[[Run], bool
         if row.has_text and believed(row.run) and row.id not in broken:
             by_location[row.location].append(row)
     usual = {place: _usual(_flakes(rows, believed)) for place, rows in by_location.items()}
-    own = [row for row in history.rows if row.run.lane == f"branch {branch}"]
+    own = [row for row in history.rows if row.run.lane == branch_lane(branch)]
     failing: set[tuple[str | None, Message]] = {(row.run.commit, row.message) for row in own}
     failing |= {(None, row.message) for row in own if row.is_open}
     return LeaseMessages(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from flakewarden.checks.repository.git import Git, UnknownCommit, contains
 from flakewarden.checks.runs.history import FailingRow, History
+from flakewarden.checks.runs.lanes import branch_lane
 from flakewarden.checks.suspects.documents import is_document
 from flakewarden.checks.verdict.facts import Facts
 
@@ -23,7 +24,7 @@ def with_mended(facts: Facts, histories: Sequence[History]) -> list[History]:
 
 
 def _mended(facts: Facts, history: History) -> History:
-    branch = f"branch {facts.subject.branch}"
+    branch = branch_lane(facts.subject.branch)
     failing = [row for row in history.rows if row.is_open and row.run.lane == branch]
     if failing and not _has_gone(facts, history):
         failing = _mended_here(facts, history, failing)

@@ -15,6 +15,7 @@ from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.reasons import because
 from flakewarden.checks.repository.subject import Subject
 from flakewarden.checks.runs.history import History, Results, Run, is_whole
+from flakewarden.checks.runs.lanes import branch_lane
 from flakewarden.checks.runs.tolls import with_forks
 from flakewarden.checks.runs.upload import Origin
 from flakewarden.checks.suspects.expected_reports import START_GRACE, judge_reporting
@@ -271,7 +272,7 @@ def _lineage(warden: Warden, number: int) -> set[str]:
         under = [s.pull for s in warden.open_pulls() if s.pull.branch in below and not s.pull.fork]
         found.update(*(warden.ledger.held_by(pull.number) for pull in under))
         below = {pull.target for pull in under}
-    return found | {f"branch {name}" for name in branches}
+    return found | set(map(branch_lane, branches))
 
 
 def _before(warden: Warden, subject: Subject) -> Inventories:

@@ -10,6 +10,7 @@ from typing import Any
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.notices.changes import is_ripe, news_in
 from flakewarden.checks.notices.model import Digest, Entry, Notice, NoticeKind
+from flakewarden.checks.runs.lanes import branch_lane
 from flakewarden.checks.suspects.states import StateChange
 from flakewarden.checks.suspects.weeks import Turnover, monday_of
 from flakewarden.checks.verdict import Facts, Suspect, Verdict, judge
@@ -17,9 +18,10 @@ from flakewarden.handlers.digests import digest
 from flakewarden.handlers.facts.gathering import gather, of_branch
 from flakewarden.handlers.ports.records import News, NoticePost, Told
 from flakewarden.handlers.tracking.setbacks import NOTICES, is_waiting
-from flakewarden.handlers.tracking.suspects import branch_lane, judged_suspects
+from flakewarden.handlers.tracking.suspects import judged_suspects
 from flakewarden.handlers.tracking.weekly import turnovers
 from flakewarden.handlers.views import notices as views
+from flakewarden.handlers.views.check import lease_issues
 from flakewarden.handlers.warden import Warden
 
 _STATES = {"ending": ("owned",), "recurred": ("red", "owned")}  # of those told of, if not red
@@ -192,7 +194,7 @@ class _Maker:
 
     @cached_property
     def _issues(self) -> dict[str, int | None]:
-        return {state.test_id: state.issue for state in self._warden.lease_states.all()}
+        return lease_issues(self._warden)
 
     @cached_property
     def _verdict(self) -> tuple[Facts, Verdict]:

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from flakewarden.checks.repository.git import UnknownCommit
 from flakewarden.checks.repository.subject import Subject
+from flakewarden.checks.runs.lanes import branch_lane
 from flakewarden.checks.verdict import Facts, Verdict, judge
 from flakewarden.handlers.digests import digest, stored_digests
 from flakewarden.handlers.facts.gathering import Judged, gather, subjects_on
@@ -23,12 +24,7 @@ from flakewarden.handlers.ports.setbacks import LONGEST_LAG, Lagging, Setback
 from flakewarden.handlers.tracking import freshness, setbacks, weekly
 from flakewarden.handlers.tracking.landings import note_tip
 from flakewarden.handlers.tracking.news import note_approvals
-from flakewarden.handlers.tracking.suspects import (
-    branch_lane,
-    judged_suspects,
-    note_pull,
-    note_suspects,
-)
+from flakewarden.handlers.tracking.suspects import judged_suspects, note_pull, note_suspects
 from flakewarden.handlers.views.check import render_check, unjudged_check, without_counts
 from flakewarden.handlers.warden import Warden
 

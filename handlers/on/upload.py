@@ -10,6 +10,7 @@ from flakewarden.checks.intake.origins import Witness
 from flakewarden.checks.intake.uploads import read_upload
 from flakewarden.checks.repository.git import UnknownCommit
 from flakewarden.checks.runs.history import Message, Run
+from flakewarden.checks.runs.lanes import branch_lane
 from flakewarden.checks.runs.upload import Origin, Owned, Receipt, Upload
 from flakewarden.checks.signatures import has_text, sign, wording_of
 from flakewarden.checks.suspects.inventory import left_out
@@ -154,7 +155,7 @@ def _not_covered(suspect: Suspect, run: Run) -> str:
 def _doubt(warden: Warden, run: Run) -> str | None:
     """Why the suite's known inventory does not show that this run had every test."""
     runs, base = warden.ledger.runs, run.origin.target or warden.repository.default_branch
-    earlier = runs.nearest(run, (run.lane, f"branch {base}"), newest=_RUNS_LOOKED_BACK)
+    earlier = runs.nearest(run, (run.lane, branch_lane(base)), newest=_RUNS_LOOKED_BACK)
     missing = left_out(run, earlier, runs.results)
     if missing is None:
         return "no green run of this job is on record, to show which tests it has"

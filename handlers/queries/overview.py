@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.leases.terms import ends_soon
 from flakewarden.checks.repository.owners import plain_owner
+from flakewarden.checks.runs.lanes import PULL_PREFIX, branch_lane
 from flakewarden.checks.text.documents import shown
 from flakewarden.handlers.ports.github import Repository
 from flakewarden.handlers.ports.ledger import Ledger, Listed
 from flakewarden.handlers.queries.paging import fits, paged
 from flakewarden.handlers.queries.view import Data
-from flakewarden.handlers.tracking.suspects import branch_lane
 
 NOBODY = "nobody"
 _COUNTED = ("red", "owned", "ending", "elsewhere")
@@ -107,7 +107,7 @@ def _rows(
         if one.lane == lanes[one.repository]:
             on_branch[one.repository, one.identity] = one
         # A fork's runs leave no toll, and what only a fork has said is not for this list.
-        elif one.lane.startswith("pull ") and one.standing.state == "red" and one.toll.flakes:
+        elif one.lane.startswith(PULL_PREFIX) and one.standing.state == "red" and one.toll.flakes:
             in_pulls[one.repository, one.identity] = one
     for key, one in (in_pulls | on_branch).items():
         name, standing = repositories[one.repository].name, one.standing

@@ -13,7 +13,7 @@ from flakewarden.checks.suspects.indictment import indictments
 from flakewarden.checks.verdict import Suspect, judge
 from flakewarden.handlers.facts.gathering import gather
 from flakewarden.handlers.queries.status import subject_asked
-from flakewarden.handlers.views.check import Page, title
+from flakewarden.handlers.views.check import Page, lease_issues, title
 from flakewarden.handlers.warden import Warden
 
 Data = dict[str, Any]
@@ -118,4 +118,4 @@ class Judgement:
 
     @cached_property
     def _issues(self) -> dict[str, int | None]:
-        return {state.test_id: state.issue for state in self.warden.lease_states.all()}
+        return lease_issues(self.warden)

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from flakewarden.checks.fixes.declared import has_trailers
 from flakewarden.checks.repository.git import UnknownCommit
+from flakewarden.checks.runs.lanes import branch_lane
 from flakewarden.handlers.ports.events import PullChanged, Pushed
 from flakewarden.handlers.ports.records import PullState, Tip
 from flakewarden.handlers.ports.setbacks import LONGEST_LAG, USUAL_LAG
 from flakewarden.handlers.tracking import pulls
-from flakewarden.handlers.tracking.suspects import branch_lane, note_suspects
+from flakewarden.handlers.tracking.suspects import note_suspects
 from flakewarden.handlers.warden import Warden
 
 

@@ -8,12 +8,13 @@ from flakewarden.checks.identity.trailers import read_claims
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.repository.git import Commit
 from flakewarden.checks.repository.github import Pull
+from flakewarden.checks.runs.lanes import pull_lane
 from flakewarden.handlers.digests import shown_pull
 from flakewarden.handlers.ports.events import PullChanged
 from flakewarden.handlers.ports.records import DeclaredMove, PullState, Tip
 from flakewarden.handlers.tracking.landings import note_merge
 from flakewarden.handlers.tracking.news import forget_approvals
-from flakewarden.handlers.tracking.suspects import note_suspects, pull_lane
+from flakewarden.handlers.tracking.suspects import note_suspects
 from flakewarden.handlers.tracking.weekly import note_merged
 from flakewarden.handlers.warden import Warden
 

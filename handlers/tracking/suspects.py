@@ -3,17 +3,10 @@
 from collections.abc import Sequence
 
 from flakewarden.checks.gate.leases.terms import ends_soon
+from flakewarden.checks.runs.lanes import pull_lane
 from flakewarden.checks.suspects.states import JudgedSuspect, Standing, state_changes
 from flakewarden.checks.verdict import Facts, Suspect
 from flakewarden.handlers.warden import Warden
-
-
-def branch_lane(branch: str) -> str:
-    return f"branch {branch}"
-
-
-def pull_lane(number: int) -> str:
-    return f"pull {number}"
 
 
 def judged_suspects(facts: Facts, suspects: Sequence[Suspect]) -> list[JudgedSuspect]:

@@ -8,11 +8,11 @@ from datetime import UTC, date, datetime, time, timedelta
 from flakewarden.checks.gate.files import GATE_PATHS
 from flakewarden.checks.gate.leases import Lease
 from flakewarden.checks.properties.inputs import is_halved
+from flakewarden.checks.runs.lanes import branch_lane
 from flakewarden.checks.suspects.weeks import Turnover, monday_of, turnover
 from flakewarden.checks.verdict import Facts, Verdict
 from flakewarden.handlers.digests import digest, stored_digests
 from flakewarden.handlers.ports.records import PullState, WeeklyEvent, key_of
-from flakewarden.handlers.tracking.suspects import branch_lane
 from flakewarden.handlers.warden import Warden
 
 _WEEKS = 8

@@ -70,6 +70,11 @@ def links_of(warden: Warden, facts: Facts) -> Links:
     return Links(warden.pages, {} if is_default else {"branch": subject.branch})
 
 
+def lease_issues(warden: Warden) -> dict[str, int | None]:
+    """The number of each lease's issue, by the lease's test."""
+    return {state.test_id: state.issue for state in warden.lease_states.all()}
+
+
 def title(verdict: Verdict, listed: Mapping[str, int] | None = None) -> str:
     """`listed` has the counts of a page that lists more than the check does."""
     waiting = [ask for ask in verdict.asks if not ask.granted]
@@ -102,7 +107,7 @@ class Page:
         # Not on other pull requests, or every step of a job would rewrite all their checks.
         near = (job for job in facts.jobs if facts.subject.pull in (None, *job.pulls))
         self._awaited = [job for job in near if job.asked_in and job.is_under_way]
-        self._issues = {one.test_id: one.issue for one in warden.lease_states.all()}
+        self._issues = lease_issues(warden)
 
     def sections(self) -> Iterator[str]:
         verdict = self._verdict
