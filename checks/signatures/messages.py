@@ -14,13 +14,14 @@ MAX_LINES = 40
 _MAX_WIDTH = 2_000
 
 # XML cannot hold ESC: pytest spells it out, and others swap it for a symbol.
-_COLOUR = re.compile(r"(?:\x1b|#x1B|\\x1b|\\u001b|&#27;|[\u241b\ufffd])\[[0-9;]{0,40}[A-Za-z]")
+_COLOUR = re.compile(r"(?:\x1b|#x1B|\\x1b|\\u001b|&#27;|\u241b|\ufffd)\[[0-9;]{0,40}[A-Za-z]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _PYTHON_CHAIN = ("During handling of the above exception", "The above exception was the direct")
 _PYTEST_PHASE = re.compile(r'failed on (?:setup|teardown) with "(.*?)"?\Z', re.DOTALL)
 _PYTEST_ERROR = re.compile(r"\s*+E(?: |$)")
 _PLAYWRIGHT_TITLE = re.compile(r":\d++:\d++ \u203a ")
 _TYPE = re.compile(r"([A-Za-z_][\w.$<>]*+(?>::\w++)*+)(?: \[\w++\])?(?: ?:(?: |$)|$)")
+_QUALIFIER = re.compile(r"\.|::|\$")
 _ERROR_NAME = re.compile(r"Error|Exception|Failure$")
 # What follows is a stack, a source excerpt or a log.
 _END = re.compile(
@@ -46,7 +47,7 @@ class Said:
     def frames(self) -> list[stacks.Frame]:
         return stacks.read(self.trace)
 
-    @property
+    @cached_property
     def raiser(self) -> stacks.Frame | None:
         """The innermost frame of the project's own code."""
         return next((frame for frame in self.frames if not frame.in_library), None)
@@ -61,7 +62,7 @@ def read(failure: Failure) -> Said:
 
 
 def _lines(text: str) -> list[str]:
-    plain = _CONTROL.sub("", _COLOUR.sub("", text))
+    plain = _CONTROL.sub("", _COLOUR.sub("", text) if "[" in text else text)
     return [line[:_MAX_WIDTH].rstrip() for line in plain.split("\n") if line.strip()]
 
 
@@ -136,5 +137,6 @@ def _error_type(line: str) -> str:
     return found[1] if found and _ERROR_NAME.search(found[1]) else ""
 
 
+@lru_cache(maxsize=256)
 def _short(name: str) -> str:
-    return " ".join(re.split(r"\.|::|\$", name)[-1].split())
+    return " ".join(_QUALIFIER.split(name)[-1].split())

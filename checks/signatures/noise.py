@@ -5,8 +5,10 @@ grows with the text's length and no faster.
 """
 
 import re
+from functools import lru_cache
 
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_IPV6 = r"\[[0-9a-f]{0,4}:[0-9a-f:]{1,40}\]|(?<!\w)::1\b"
 _PATH = re.compile(
     r"(?<![\w./\\:~<-])(?:file://|[A-Za-z]:|~|\.\.(?=[/\\]))?(?>[/\\]{1,4}+[\w.@+~%=-]++){2,}+[/\\]?"
 )
@@ -21,26 +23,29 @@ _NUMBER = re.compile(r"(?<![A-Za-z\d])[-+]?\d++(?:\.\d++)?|<n>")
 _MORE_ITEMS = re.compile(r", (?:…|\.\.\.)(?:\(\d++\))?(?= ?[\])}])")
 _TOKEN = re.compile(r"<\w++>|\w++")
 
+# Each begins with a text that a line must hold for the pattern to be worth a search.
 _MASKS = [
-    (re.compile(pattern), mask)
-    for pattern, mask in (
-        (r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b", "<id>"),
-        (r"\b0x[0-9a-fA-F]{5,}+|(?<=\w)@[0-9a-f]{5,8}\b", "<id>"),
-        (r"(?<=' \()\d++(?=\) (?:panicked|has overflowed))", "<n>"),  # the id of a Rust thread
-        (r"\btmp[a-z0-9_]{8}\b", "<tmp>"),
-        (r"\bdatetime\.(?:datetime|date|time|timedelta)\([^()]*+", "<time>"),
-        (rf"\b(?:[A-Z][a-z]{{2}},? )?(?:\d\d? {_MONTH}|{_MONTH} {{1,2}}\d\d?)\b", "<time>"),
-        (r"\b(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?/\d\d?/\d{4})T?", "<time>"),
-        (r"(?<![\d:])\d\d?:\d\d:\d\d(?:[.,]\d++)?(?:Z| ?[-+]\d\d:?\d\d| [AP]M)?", "<time>"),
-        (r"\b\d{1,3}(?:\.\d{1,3}){3}\b|\[[0-9a-f]{0,4}:[0-9a-f:]{1,40}\]|(?<!\w)::1\b", "<host>"),
-        (r"(?:(?<=<host>)|(?<=localhost)):\d++", ":<n>"),
-        (r"(\.[a-z]{1,6}):\d++(?::\d++)?", r"\1"),
+    (needed, re.compile(pattern), mask)
+    for needed, pattern, mask in (
+        ("-", r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b", "<id>"),
+        ("", r"\b0x[0-9a-fA-F]{5,}+|(?<=\w)@[0-9a-f]{5,8}\b", "<id>"),
+        ("' (", r"(?<=' \()\d++(?=\) (?:panicked|has overflowed))", "<n>"),  # a Rust thread's id
+        ("tmp", r"\btmp[a-z0-9_]{8}\b", "<tmp>"),
+        ("datetime", r"\bdatetime\.(?:datetime|date|time|timedelta)\([^()]*+", "<time>"),
+        (" ", rf"\b(?:[A-Z][a-z]{{2}},? )?(?:\d\d? {_MONTH}|{_MONTH} {{1,2}}\d\d?)\b", "<time>"),
+        ("", r"\b(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?/\d\d?/\d{4})T?", "<time>"),
+        (":", r"(?<![\d:])\d\d?:\d\d:\d\d(?:[.,]\d++)?(?:Z| ?[-+]\d\d:?\d\d| [AP]M)?", "<time>"),
+        ("", rf"\b\d{{1,3}}(?:\.\d{{1,3}}){{3}}\b|{_IPV6}", "<host>"),
+        ("host", r"(?:(?<=<host>)|(?<=localhost)):\d++", ":<n>"),
+        (":", r"(\.[a-z]{1,6}):\d++(?::\d++)?", r"\1"),
         (
+            "",
             r"(?<![\w.])(?:\d++h)?(?:\d++m(?=\d))?\d++(?:\.\d++)? ?"
             r"(?:[nuµm]?s|(?:milli|micro|nano)?sec(?:ond)?s?|min(?:ute)?s?)\b",
             "<duration>",
         ),
         (
+            "",
             r"(?i)(?<![a-z])(pid|port|process|thread|goroutine|worker|gw|id|seed|line|fd|attempt)"
             r"[ =:#'\"-]{0,4}+\d++\b",
             r"\1 <n>",
@@ -50,14 +55,17 @@ _MASKS = [
 _LONG_NUMBER = re.compile(r"(?<!\d)(?:\d++\.\d++(?:e[-+]?\d++)?|\d{4,}+)")
 
 
+@lru_cache(maxsize=256)  # an outage fails thousands of tests with the same words
 def mask(line: str) -> str:
     """Masks what changes from run to run.
 
     Short whole numbers stay: a status or an exit code tells faults apart.
     """
-    line = _PATH.sub(_file_name, line)
-    for pattern, replacement in _MASKS:
-        line = pattern.sub(replacement, line)
+    if "/" in line or "\\" in line:
+        line = _PATH.sub(_file_name, line)
+    for needed, pattern, replacement in _MASKS:
+        if needed in line:
+            line = pattern.sub(replacement, line)
     line = _LONG_WORD.sub(lambda word: "<id>" if _is_base64(word[0]) else word[0], line)
     line = _WORD.sub(lambda word: "<id>" if _is_random(word[0]) else word[0], line)
     line = _LONG_NUMBER.sub("<n>", line)
@@ -91,6 +99,7 @@ def _is_base64(word: str) -> bool:
     return mixed and len(word) < 3 * len(_CHARACTER_RUN.findall(word))
 
 
+@lru_cache(maxsize=256)
 def _is_random(word: str) -> bool:
     """Hex, or letters and digits that change kind more often than any name's do."""
     if word.isdigit():

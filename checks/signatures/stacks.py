@@ -1,7 +1,8 @@
 """Reads stack frames, innermost first, and picks those of the test's own file."""
 
 import re
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 from flakewarden.checks.runs.upload import Failure
 
@@ -10,7 +11,9 @@ _PYTEST = re.compile(
     r"\s*+(?!E )(?P<file>(?:[A-Za-z]:)?[^:]++)(?<=\.py):(?P<line>\d++):"
     r"(?: in (?P<function>\S++)| \w++)?$"
 )
-_DEF = re.compile(r"[> ]( *+)(?:async )?def (\w++)")
+_DEF = re.compile(r" *+(?:async )?def (\w++)")
+_MARKED = re.compile(r"\s*+> ")
+_WORD_END = re.compile(r"[^\w-]")
 _RUBY = re.compile(r"[\s#]*+(?P<file>(?:[A-Za-z]:)?[^:]++:\d++):in [`'](?P<function>[^']*+)'$")
 _OTHERS = (
     # .NET, then V8 and the JVM, then V8 without a name, then vitest.
@@ -32,16 +35,12 @@ _UNNAMED = re.compile(r"^<\w+>$|^lambda\$|^block |^<top |^__vi|^_callee|^eval$|^
 _DOTNET_ASYNC = re.compile(r"<(\w++)>")
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(NamedTuple):
     file: str
     function: str  # empty when it has no name
     statement: str = ""  # the first line of it; only Python prints one
     line: str = ""  # its number
-
-    @property
-    def in_library(self) -> bool:
-        return bool(_LIBRARY.search(self.file))
+    in_library: bool = False
 
 
 def is_python(trace: list[str]) -> bool:
@@ -53,9 +52,8 @@ def is_ruby(line: str) -> bool:
 
 
 def read(trace: list[str]) -> list[Frame]:
-    if is_python(trace):
-        return _python(trace)[::-1]
-    frames: list[Frame] = []
+    if frames := _python(trace):
+        return frames[::-1]
     for line in trace:
         if line == "stack backtrace:":  # Rust's, which is there only with RUST_BACKTRACE
             break
@@ -72,7 +70,7 @@ def in_test_file(frames: list[Frame], failure: Failure) -> list[Frame]:
     if failure.file and not failure.file.endswith(_JVM):
         return [frame for frame in ours if _name(frame.file) == _name(failure.file)]
     # An identity without a file usually names the class or module that the file is called after.
-    words = set(re.split(r"[^\w-]", failure.test))
+    words = set(_WORD_END.split(failure.test))
     named = [frame for frame in ours if _name(frame.file).partition(".")[0] in words]
     tests = [frame for frame in ours if _TEST_FILE.search(_name(frame.file))]
     return [frame for frame in ours if frame.file == (tests or named)[-1].file] if tests else named
@@ -84,30 +82,27 @@ def _python(trace: list[str]) -> list[Frame]:
     The short styles name a frame above its source. pytest's long style does so below it.
     """
     frames = []
-    excerpt: list[str] = []
-    for line, following in zip(trace, [*trace[1:], ""], strict=True):
-        found = (_PYTHON.match(line) or _PYTEST.match(line)) if ".py" in line else None
-        if not found:
-            excerpt.append(line)
+    start = 0  # of the lines since the last frame
+    for at, line in enumerate(trace):
+        if ".py" not in line or not (found := _PYTHON.match(line) or _PYTEST.match(line)):
             continue
         place = f"{found['file']}:{found['line'][:9]}"
         if found["function"]:
-            frames.append(_frame(place, found["function"], following))
+            frames.append(_frame(place, found["function"], "".join(trace[at + 1 : at + 2])))
         else:
-            frames.append(_frame(place, *_marked(excerpt)))
-        excerpt = []
+            frames.append(_frame(place, *_marked(trace[start:at])))
+        start = at + 1
     return frames
 
 
 def _marked(excerpt: list[str]) -> tuple[str, str]:
     """The function and statement of a long entry, which starts at the function's own `def`."""
-    function = next((found[2] for line in excerpt if (found := _DEF.match(f" {line}"))), "")
-    marked = next((line.lstrip()[1:] for line in excerpt if re.match(r"\s*+> ", line)), "")
-    if not function and (found := _DEF.match(marked)):
-        function = found[2]
-    return function, marked
+    marked = next(filter(_MARKED.match, excerpt), "").lstrip()[1:]
+    found = next(filter(None, map(_DEF.match, excerpt)), None) or _DEF.match(marked)
+    return found[1] if found else "", marked
 
 
+@lru_cache(maxsize=256)  # failures share the frames of helpers and libraries
 def _frame(place: str, function: str, statement: str = "") -> Frame:
     file, line, *_ = *_POSITION.split(place.replace("\\", "/")), ""
     function = function.strip().removeprefix("async ").partition(" [as ")[0]
@@ -120,7 +115,8 @@ def _frame(place: str, function: str, statement: str = "") -> Frame:
         elif "." not in file:
             file = owner.rpartition(".")[2]
     unnamed = _UNNAMED.search(name) or function.startswith("block ")
-    return Frame(file, "" if unnamed else name, statement.strip(), line)
+    in_library = bool(_LIBRARY.search(file))
+    return Frame(file, "" if unnamed else name, statement.strip(), line, in_library)
 
 
 def _name(file: str) -> str:
