@@ -67,7 +67,7 @@ def measure() -> list[Result]:
         )
 
     return [
-        compared(f"time to read {_CASES:,} cases and sign {_FAILURES:,}", "seconds", "s", 1),
+        compared(f"time to read {_CASES:,} cases and sign {_FAILURES:,}", "seconds", "s", 0.8),
         compared("memory that the reading adds", "added", "MiB", 0.5),
         compared("peak memory of the process, with Python and imports", "peak", "MiB", None),
     ]

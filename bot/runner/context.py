@@ -104,7 +104,7 @@ class Context:
 
     def uncommitted(self, reports: Iterable[Report]) -> str | None:
         """A file that makes these results something other than the commit's."""
-        tested = {case.file for report in reports for case in report.cases}
+        tested = {entry.file for report in reports for entry in report.entries}
         return min(self.modified or self.untracked & tested, default=None)
 
 

@@ -29,7 +29,7 @@ _MASK = re.compile(f"({'|'.join(_MASKS)})")
 def may_hold_noise(text: str) -> bool:
     """Whether `noise_in` could find any. This is quick, and takes many names at once."""
     shape = text.encode(errors="replace").translate(_HEX_AS_ZERO)
-    return b"00000000" in shape or b"@00000" in shape or b"00:00" in shape
+    return b"00000000" in shape or b"00:00" in shape or ("@" in text and b"@00000" in shape)
 
 
 def noise_in(name: str, now: float) -> Iterator[str]:

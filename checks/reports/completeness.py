@@ -29,7 +29,7 @@ def standing_of(
     """`script` is the word by which the command runs steps that we cannot see."""
     if exit_code == 0:
         return Standing(exit_code=int(any(report.set_aside for report in reports)))
-    failing = [one for one in reports if not one.set_aside and any(c.faults for c in one.cases)]
+    failing = [one for one in reports if not one.set_aside and one.failing]
     if not failing:
         why = (
             "apart from its leased tests" if results.failed else "but no test in its reports failed"
@@ -46,7 +46,7 @@ def standing_of(
         )
         return Standing(exit_code=exit_code, obstacle=obstacle, whole=whole)
     dialects = dict.fromkeys(map(dialect_of, failing))
-    failed = sum(case.outcome == "failed" for report in failing for case in report.cases)
+    failed = sum(case.outcome == "failed" for report in failing for case in report.entries)
     if exit_code not in (codes := [dialect.exit_code(failed, command) for dialect in dialects]):
         problem = f"the command exited {exit_code}, and its failing tests alone give {codes[0]}"
         return Standing(exit_code=exit_code, problem=problem)

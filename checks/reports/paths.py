@@ -34,7 +34,8 @@ class Paths:
 
     def module(self, dotted: str) -> str | None:
         """The Python file that pytest would write this way. A folder's name may hold dots too."""
-        named = self._by_name.get(f"{dotted.rpartition('.')[2]}.py", ())
+        if not (named := self.named(f"{dotted.rpartition('.')[2]}.py")):
+            return None
         ending = f".{dotted}.py"
         return self._nearest(
             [path for path in named if f".{path.replace('/', '.')}".endswith(ending)], len(ending)
@@ -59,7 +60,7 @@ class Paths:
         start = path[: len(root)]
         if root and (start.lower() == root.lower() if is_on_a_drive else start == root):
             return path[len(root) :]
-        named = self._by_name.get(posixpath.basename(path), ())
+        named = self.named(posixpath.basename(path))
         if path.startswith("/") or is_on_a_drive:  # written in another checkout folder
             return max((own for own in named if path.endswith(f"/{own}")), key=len, default=path)
         return self.ending(path.rpartition("../")[2]) or path

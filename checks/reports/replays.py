@@ -19,11 +19,12 @@ def passes_of_old_reports(reports: Sequence[Report], began: int | None) -> dict[
         (old if date is not None and (began is None or date < began) else fresh).append(report)
     if not old:
         return {}
-    ran = {case.id for report in fresh for case in report.cases}
-    return {
-        report.digest: {case.id for case in report.cases if case.outcome == "passed"} - ran
-        for report in old
-    }
+    ran = {test for report in fresh for test in report.ids()}
+    return {report.digest: _passed(report) - ran for report in old}
+
+
+def _passed(report: Report) -> set[str]:
+    return {test for entry in report.entries if entry.outcome == "passed" for test in entry.ids}
 
 
 def _date(report: Report) -> float | None:

@@ -3,10 +3,11 @@
 import posixpath
 import re
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from itertools import chain, groupby, pairwise
+from itertools import chain, compress, groupby, islice
+from operator import eq
 
 from flakewarden.checks.identity.ids import group_of
 from flakewarden.checks.identity.noise import is_masked
@@ -41,17 +42,18 @@ class Summary:
 
 def summarise(reports: Sequence[Report]) -> Summary:
     """Merges identified reports into one result for each test."""
-    repeats = [(report, entries) for report in reports for entries in _repeated(report)]
     tests: dict[ReportedOutcome, list[str]] = defaultdict(list)
     faulty = []
-    for case in chain.from_iterable(report.cases for report in reports):
-        tests[case.outcome].append(case.id)
-        if case.faults or case.earlier:
-            faulty.append(case)
+    for entry in chain.from_iterable(report.entries for report in reports):
+        tests[entry.outcome] += entry.ids
+        if entry.faults or entry.earlier:
+            faulty.append(entry)
     failed = set(tests["failed"])
-    # Sorted and not put in a set, which would take a sixth more memory for a large report.
-    tests["passed"].sort()
-    passed = tuple(test for test, _ in groupby(tests.pop("passed")) if test not in failed)
+    # Sorted and not put in a set, which would take a quarter more memory for a large report.
+    passed = tuple(sorted(tests.pop("passed", ())))
+    if repeated := _repeated(passed, chain.from_iterable(tests.values())):
+        passed = tuple(test for test, _ in groupby(passed) if test not in failed)
+    repeats = [(report, same) for report in reports for same in _repeats(report, repeated)]
     skipped = {test for test in tests["skipped"] if test not in failed and not _has(passed, test)}
     listed = {test for test in tests["listed"] if test not in failed and not _has(passed, test)}
     shared = {same[0].id for at, same in repeats if _different_tests(at, same)}
@@ -64,7 +66,7 @@ def summarise(reports: Sequence[Report]) -> Summary:
         skipped=tuple(sorted(skipped - listed)),
         listed=tuple(sorted(listed)),
         failures=tuple(dict.fromkeys(failures)),
-        ambiguous=tuple(sorted(shared | _in_several_reports(reports, failed))),
+        ambiguous=tuple(sorted(shared | _in_several_reports(reports, failed & repeated))),
         possible_retries=tuple(sorted(hiding - failed)),
         problems=tuple(dict.fromkeys(found for report in reports for found in _problems(report))),
     )
@@ -104,27 +106,31 @@ def _line(case: ReportedTest, text: str) -> int | None:
     return case.line or None
 
 
-def _repeated(report: Report) -> list[list[ReportedTest]]:
-    """The entries of each name that has several.
+def _repeated(in_order: Sequence[str], others: Iterable[str]) -> set[str]:
+    """The names that are there more than once, in the two together."""
+    twice = compress(in_order, map(eq, in_order, islice(in_order, 1, None)))
+    counted = Counter(others).items()
+    return {*twice, *(test for test, times in counted if times > 1 or _has(in_order, test))}
+
+
+def _repeats(report: Report, repeated: Set[str]) -> list[list[ReportedTest]]:
+    """The cases of each name that has several in this report.
 
     One test in two projects is no repeat, nor are cases that differ in what is masked.
     """
-    tests = [case.id for case in report.cases]
-    tests.sort()
-    repeated = {test for test, after in pairwise(tests) if test == after}
-    entries = defaultdict(list)
-    for case in report.cases if repeated else ():
-        if case.id in repeated and not case.outside and case.outcome != "listed":
-            entries[case.id, case.project, case.name if is_masked(case.id) else ""].append(case)
-    return [same for same in entries.values() if len(same) > 1]
+    cases = defaultdict(list)
+    for case in report.cases_of(repeated):
+        if not case.outside and case.outcome != "listed":
+            cases[case.id, case.project, case.name if is_masked(case.id) else ""].append(case)
+    return [same for same in cases.values() if len(same) > 1]
 
 
 def _in_several_reports(reports: Sequence[Report], failed: set[str]) -> set[str]:
     """The failed names that two JUnit files have, with no file to show that it is one test."""
     found: dict[str, dict[int, str | None]] = defaultdict(dict)
-    for number, report in enumerate(reports if failed and len(reports) > 1 else ()):
-        for case in () if report.recorded else report.cases:
-            if case.id in failed and not case.outside:
+    for number, report in enumerate(reports):
+        for case in () if report.recorded else report.cases_of(failed):
+            if not case.outside:
                 found[case.id][number] = case.file
     return {
         test
@@ -147,9 +153,7 @@ def _may_hide_tries(report: Report, same: list[ReportedTest]) -> bool:
 
 def _problems(report: Report) -> Iterator[str]:
     """Why a report is not the whole story. What is not a test's own failure, no lease covers."""
-    for case in report.cases:
-        if not case.faults:
-            continue
+    for case in report.failing:
         if case.outside:
             yield f"{group_of(case.id) or 'the suite'} failed outside its tests"
         elif CRASH in case.faults:

@@ -146,7 +146,7 @@ def _conclude(execution: Execution) -> None:
         )
     if not execution.reports and fault:
         suite = ReportedTest("", "", "failed", faults=(fault,), id=OUTSIDE, outside=True)
-        execution.reports.append(Report("the exit", token_hex(32), cases=[suite], recorded=True))
+        execution.reports.append(Report("the exit", token_hex(32), entries=[suite], recorded=True))
     for framework in execution.frameworks if execution.exit_code else ():
         own = [one for one in execution.reports if one.framework == framework.name]
         framework.vouch(execution.command, own)
@@ -157,8 +157,9 @@ def _add_properties(
 ) -> None:
     from flakewarden.bot.runner.properties.records import read_properties
 
-    cases = [case for report in execution.reports for case in report.cases]
-    tests, failed = {c.id for c in cases}, {c.id for c in cases if c.faults or c.earlier}
+    tests = {test for report in execution.reports for test in report.ids()}
+    entries = (entry for report in execution.reports for entry in report.entries)
+    failed = {entry.id for entry in entries if entry.faults or entry.earlier}
     with _reading(execution):
         execution.properties = read_properties(folder, files, tests, failed, redact)
     execution.problems += (
@@ -192,13 +193,13 @@ def _add_reports(
     execution: Execution, written: list[Path], files: ReportFiles, lost: Mapping[str, str]
 ) -> None:
     own = list(execution.reports)
-    recorded = {case.id for record in own for case in record.cases} if lost else set()
+    recorded = {test for record in own for test in record.ids()} if lost else set()
     for file in written:
         with _reading(execution):
             report = files.read(file)
             for record in own:
                 dialect_of(record).names_record(report, record)
-            is_news = report.framework in lost and any(c.id not in recorded for c in report.cases)
+            is_news = report.framework in lost and not recorded.issuperset(report.ids())
             if is_news or not _repeats_a_record(report, own, execution.frameworks):
                 execution.reports.append(report)
 
@@ -230,13 +231,13 @@ def _repeats_a_record(report: Report, own: list[Report], frameworks: list[Framew
     records = [one for one in own if one.framework in writers]
     if not records:
         return False
-    if not any(case.faults for case in report.cases):
+    if not report.failing:
         return True
-    failing = [case for one in records for case in one.cases if case.faults or case.earlier]
+    failing = [case for one in records for case in one.entries if case.faults or case.earlier]
     names = "\n".join(_letters(case.id + case.name) for case in failing)
     # A framework's file pins a hook or a crash on whichever test it likes.
     return any(case.outside for case in failing) or all(
-        _letters(case.name) in names for case in report.cases if case.faults
+        _letters(case.name) in names for case in report.failing
     )
 
 

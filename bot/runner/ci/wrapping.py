@@ -232,7 +232,7 @@ def _shows_retries(report: Report) -> bool:
     return (
         report.recorded
         or dialect_of(report).shows_retries
-        or any(case.earlier for case in report.cases)
+        or any(entry.earlier for entry in report.entries)
     )
 
 

@@ -49,7 +49,7 @@ def _read(file: Path) -> CounterexampleFile:
 
 def _probed(record: CounterexampleFile, files: ReportFiles) -> str:
     case = ReportedTest(record.file, record.test, file=record.file)
-    files.identify(Report("", "", record.runner, cases=[case], recorded=True))
+    files.identify(Report("", "", record.runner, entries=[case], recorded=True))
     return case.id
 
 

@@ -43,7 +43,7 @@ def producer(report: Report) -> str:
     """The name of what wrote a JUnit report."""
     dialects, root_name = DIALECTS.values(), report.root.get("name")
     named = (one for one in dialects if one.root_name and one.root_name == root_name)
-    shown = (one for one in dialects if report.cases and one.wrote(report))
+    shown = (one for one in dialects if report.entries and one.wrote(report))
     return next((one.name for found in (named, shown) for one in found), Unknown.name)
 
 
@@ -55,21 +55,28 @@ def identify(report: Report, paths: Paths) -> Report:
     """Gives each case its `id` and its `file` from the root, and each failure its subject."""
     dialect = dialect_of(report)
     namer = dialect.namer(report, paths)
-    for case in report.cases:
+    report.entries[:] = [
+        case
+        for entry in report.entries
+        for case in (
+            entry.spread() if entry.followers and not dialect.is_regular(entry) else [entry]
+        )
+    ]
+    for case in report.entries:
         name = case.name
         is_the_suite = case.outside and not (case.classname or name)
         case.identify_as("" if is_the_suite else namer(case, name), name)
-    for case in () if report.recorded else report.cases:
-        for other in DIALECTS.values() if case.faults else ():
+    for case in () if report.recorded else report.failing:
+        for other in DIALECTS.values():
             if not case.outside:
                 other.accident(case)
     dialect.interpret(report, paths)
-    tests = Inventory(case.id for case in (report.cases if report.strays else ()))
+    tests = Inventory(report.ids() if report.strays else ())
     for stray in report.strays:
         suite = stray.suites[-1] if stray.suites else ""
         stray.blame(suite if any(tests.in_group(outside(suite, dialect.notation))) else "")
-    report.cases += report.strays
-    for case in report.cases:
+    report.entries += report.strays
+    for case in report.entries:
         if case.outside:
             case.rename(outside(case.id, dialect.notation_of(case)))
     return report

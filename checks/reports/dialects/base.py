@@ -34,6 +34,13 @@ class Dialect:
         """
         return partial(by_class, paths)
 
+    def is_regular(self, entry: ReportedTest) -> bool:
+        """Whether naming an entry names its followers too.
+
+        Each then has its file, and its identity up to a separator, with their own name after that.
+        """
+        return False
+
     def notation_of(self, case: ReportedTest) -> Notation:
         """That of the tests in the group which a case is blamed on."""
         return self.notation
@@ -71,7 +78,16 @@ class Dialect:
 def by_class(paths: Paths, case: ReportedTest, name: str) -> str:
     """The identity of a case that has only a class and a name."""
     case.file = case.file and paths.file(case.file)
-    scope, name = case.classname.strip(), name.strip()
-    if scope in ("", "test"):  # node:test calls every class "test"
-        scope = Notation.COLONS.join(filter(None, case.suites))
-    return Notation.COLONS.join(dict.fromkeys(filter(None, (scope, name)))) or "(unnamed)"
+    parts = dict.fromkeys(filter(None, (_scope(case), name.strip())))
+    return Notation.COLONS.join(parts) or "(unnamed)"
+
+
+def is_regular_by_class(entry: ReportedTest) -> bool:
+    names = entry.names
+    return {"", _scope(entry)}.isdisjoint(names) and names == [*map(str.strip, names)]
+
+
+def _scope(case: ReportedTest) -> str:
+    scope = case.classname.strip()
+    # node:test calls every class "test".
+    return Notation.COLONS.join(filter(None, case.suites)) if scope in ("", "test") else scope

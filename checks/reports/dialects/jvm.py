@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from functools import lru_cache, partial
 
-from flakewarden.checks.reports.dialects.base import Dialect, Namer, by_class
+from flakewarden.checks.reports.dialects.base import Dialect, Namer, by_class, is_regular_by_class
 from flakewarden.checks.reports.model import Report, ReportedTest
 from flakewarden.checks.reports.paths import Paths
 
@@ -14,7 +14,7 @@ SOURCE_FILE = re.compile(r".*\.(?:java|kt|groovy|scala)")
 _CLASS = re.compile(r"(?:((?:\w+\.)*\w+)\.)?(\w+)(?:\$[\w$]*)?(?:\(.*\))?")
 _PACKAGE = re.compile(r"^\s*package\s+([\w.`]+)", re.MULTILINE)
 _FRAME = re.compile(r"^\s+at [\w./@$<>-]+\((?:\w+\.(?:java|kt|groovy|scala)|Unknown|Native)", re.M)
-_HOOKS = ("initializationError", "executionError", "classMethod")
+_HOOKS = {"initializationError", "executionError", "classMethod"}
 # TestNG writes a hook under the name of its method.
 _TESTNG_HOOK = re.compile(r"at org\.testng\.[\w.]+\.invokeConfigurationMethod\(")
 _HOLDS_CLASSES = re.compile(r"@(?:[\w.]+\.)?(?:Nested|Suite)\b|\b(?:Suite|Enclosed)(?:\.|:+)class")
@@ -28,13 +28,16 @@ class Jvm(Dialect):
     def namer(self, report: Report, paths: Paths) -> Namer:
         return partial(with_source, paths)
 
+    def is_regular(self, entry: ReportedTest) -> bool:
+        return is_regular_by_class(entry) and _HOOKS.isdisjoint(entry.names)
+
     def accident(self, case: ReportedTest) -> None:
         if is_hook(case):
             blame_class(case)
 
     def interpret(self, report: Report, paths: Paths) -> None:
-        with_tests = {c.classname for c in report.cases if not (c.outside or is_hook(c))}
-        for case in report.cases:
+        with_tests = {c.classname for c in report.entries if not (c.outside or is_hook(c))}
+        for case in report.entries:
             if is_hook(case) and not case.outside:
                 blame_class(case)
             # Where its tests are all in other classes, their passes would never speak for it.

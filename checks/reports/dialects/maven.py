@@ -26,7 +26,7 @@ class Maven(Jvm):
         return partial(_from_record, paths) if report.recorded else super().namer(report, paths)
 
     def interpret(self, report: Report, paths: Paths) -> None:
-        for case in report.cases:
+        for case in report.entries:
             if (case.faults or case.earlier) and not case.outside and _made_no_case(case, paths):
                 blame_class(case)
         super().interpret(report, paths)

@@ -25,7 +25,7 @@ class Nextest(Dialect):
     shows_retries = True
 
     def wrote(self, report: Report) -> bool:
-        first = report.cases[0]
+        first = report.entries[0]
         suites = tuple(suite.partition(_STRESS)[0] for suite in first.suites)
         return "uuid" in report.root and suites == (first.classname.partition(_STRESS)[0],)
 

@@ -31,11 +31,10 @@ class NodeTest(Dialect):
         return not report.root and any(one.startswith("duration_ms ") for one in report.comments)
 
     def interpret(self, report: Report, paths: Paths) -> None:
-        failed = [case for case in report.cases if case.faults]
-        for case in failed:
+        for case in report.failing:
             if case.skipped_as == "todo":  # which fails no run
                 case.outcome, case.faults = "skipped", ()
-        failed = [case for case in failed if case.faults]
+        failed = report.failing
         groups, found = _Groups(report), filter(None, map(_TOTAL.fullmatch, report.comments))
         totals = Counter({total[1]: int(total[2]) for total in found})
         # A describe block with no tests is written as one, and not counted as one.
@@ -109,7 +108,7 @@ def _add_unwritten(report: Report, groups: _Groups, failed: int) -> None:
             report.problems.append(low[1])
     # Its total of failures takes in a parent that failed through a subtest.
     failing_suites = sum(suite.get("failures", "0") != "0" for suite in report.suites)
-    written = sum(bool(case.faults) for case in report.cases)
+    written = len(report.failing)
     if failed > written + max(failing_suites, len(groups.failing)):
         possible = groups.all - groups.failing
         group = groups.name(possible.pop()) if len(possible) == 1 else ""

@@ -29,7 +29,7 @@ class Playwright(Dialect):
     notation = Notation.CHEVRON
 
     def wrote(self, report: Report) -> bool:
-        first = report.cases[0]
+        first = report.entries[0]
         by_file = first.suites == (first.classname,) and SCRIPT_FILE.fullmatch(first.classname)
         return bool(by_file) and "id" in report.root
 
@@ -37,12 +37,13 @@ class Playwright(Dialect):
         return partial(_identity, paths)
 
     def accident(self, case: ReportedTest) -> None:
-        if any(_CRASH.search(fault.text) for fault in case.faults):
+        texts = (fault.text for fault in case.faults if "unexpectedly" in fault.text.lower())
+        if any(map(_CRASH.search, texts)):
             case.faults = (CRASH,)
 
     def interpret(self, report: Report, paths: Paths) -> None:
         """Its XML is never whole: a global or a worker's teardown fails without a trace in it."""
-        failed = [] if report.recorded else [case for case in report.cases if case.faults]
+        failed = [] if report.recorded else report.failing
         is_skipping = any(case.outcome == "skipped" for case in report.cases)
         if failed and is_skipping and report.properties.isdisjoint(("skip", "fixme")):
             report.problems.append("Playwright left tests unrun")

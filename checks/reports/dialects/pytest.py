@@ -22,16 +22,19 @@ class Pytest(Dialect):
     repeats = "tries"  # pytest-rerunfailures writes a failed try as a passing entry
 
     def wrote(self, report: Report) -> bool:
-        return report.cases[0].suites == ("pytest",)
+        return report.entries[0].suites == ("pytest",)
 
     def namer(self, report: Report, paths: Paths) -> Namer:
         if report.recorded:
             return partial(_from_record, paths)
         return partial(_from_junit, cache(partial(_file_and_scope, paths)))
 
+    def is_regular(self, entry: ReportedTest) -> bool:
+        return bool(entry.classname) and all(names := entry.names) and "@" not in "".join(names)
+
     def interpret(self, report: Report, paths: Paths) -> None:
-        for case in report.cases:
-            if case.faults and case.id == case.file:  # it could not be collected
+        for case in report.failing:
+            if case.id == case.file:  # it could not be collected
                 case.blame(case.id)
             elif not report.recorded and any(
                 f.message.startswith(_IN_TEARDOWN) for f in case.faults
@@ -79,7 +82,7 @@ def _split_classname(paths: Paths, classname: str, reported: str | None) -> list
     """The file, then the classes. pytest joins folders, module and classes with dots."""
     parts = classname.split(".")
     # For an inherited test the reported file is the base class's, and does not match.
-    stem = re.sub(r"[/\\]", ".", (reported or "").removesuffix(".py"))
+    stem = (reported or "").removesuffix(".py").replace("/", ".").replace("\\", ".")
     if reported and f"{classname}.".startswith(f"{stem}."):
         return [paths.file(reported), *parts[stem.count(".") + 1 :]]
     for end in range(len(parts), 0, -1):

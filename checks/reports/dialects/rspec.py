@@ -36,7 +36,7 @@ class RSpec(Dialect):
     def interpret(self, report: Report, paths: Paths) -> None:
         # With --fail-fast, wherever it is set, no example follows the last failure.
         report.whole = bool(report.cases) and not report.cases[-1].faults
-        failed = [case for case in report.cases if case.faults]
+        failed = report.failing
         lines_of = cache(lambda file: paths.read(file).splitlines())
         for case in failed:
             if _UNNAMED.search(case.name) or any(

@@ -19,16 +19,19 @@ class Vitest(Dialect):
     notation = Notation.ARROW
 
     def wrote(self, report: Report) -> bool:
-        first = report.cases[0]
+        first = report.entries[0]
         by_file = first.suites == (first.classname,) and SCRIPT_FILE.fullmatch(first.classname)
         return bool(by_file) and "id" not in report.root
 
     def namer(self, report: Report, paths: Paths) -> Namer:
         return partial(_identity, paths)
 
+    def is_regular(self, entry: ReportedTest) -> bool:
+        return {"", _reported_file(entry)}.isdisjoint(entry.names)
+
     def interpret(self, report: Report, paths: Paths) -> None:
         """A file or a describe block that failed by itself is written as a test of its name."""
-        failed = [case for case in report.cases if case.faults]
+        failed = report.failing
         if report.recorded or not failed:
             return
         tell_projects_apart(report)
@@ -58,7 +61,11 @@ def _doubt_unfinished(report: Report) -> None:
             report.problems.append(f"nothing shows that vitest finished {case.file}")
 
 
+def _reported_file(case: ReportedTest) -> str:
+    return case.file or (case.suites[0] if case.suites else case.classname)
+
+
 def _identity(paths: Paths, case: ReportedTest, name: str) -> str:
-    reported = case.file or (case.suites[0] if case.suites else case.classname)
+    reported = _reported_file(case)
     case.file = paths.file(reported)
     return case.file if name in ("", reported) else _join((case.file, name))

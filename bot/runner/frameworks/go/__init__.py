@@ -59,7 +59,7 @@ class Go(Framework):
         most = (invocation.gotestsum or {}).get("max-fails", "")
         for report in (report for report in reports if not report.recorded):
             failures = report.root.get("failures", most)
-            failing = [case.name for case in report.cases if case.faults]
+            failing = [case.name for case in report.failing]
             if undone := left_undone(invocation, goflags, failing):
                 report.problems.append(undone)
             elif most.isdecimal() and failures.isdecimal() and 0 < int(most) <= int(failures):
