@@ -5,11 +5,16 @@ import json
 import pytest
 
 from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.measure import check_suite, measure
 from flakewarden.bot.runner.jobs.series import JobRequest
+from flakewarden.bot.runner.jobs.tasks import carry_out
 from flakewarden.checks.attempts import Count
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.gate.policy import Policy
+from flakewarden.checks.jobs.measure import MeasureTask
+from flakewarden.checks.runs.history import Identity
+from flakewarden.checks.signatures import sign
 from tests.door import COMMAND, SCRIPT, SHELL_TEST, TEST, shell_test
 
 ORDERED = {
@@ -40,6 +45,13 @@ def test_it_counts_alone_and_in_the_suite(door, jobs):
     assert answer["intervals"]["alone"] == pytest.approx([0, 1 - 0.025**0.5])
     assert [failure["test"] for failure in answer["failures"]] == [TEST]
     assert not door.attempts()
+
+
+def test_a_runner_tells_the_app_where_a_single_test_failed(door):
+    commit = door.commit({"test_a.py": "def test_a(): raise KeyError"})
+    task = MeasureTask(commit=commit, gate=commit, tests=(Identity("", TEST),), runs=1)
+    [found] = carry_out(task, Checkout(door.root), Progress()).measurements
+    assert [sign(failure).location for failure in found.failures] == ["KeyError in test_a"]
 
 
 def test_it_prints_the_interval_and_the_next_step(door):

@@ -46,9 +46,10 @@ def _requests(task: CommitTask, policy: Policy, runs: int | None = None) -> list
 
 def _measure(task: MeasureTask, policy: Policy, checkout: Checkout, progress: Progress) -> Result:
     found = (measure(one, checkout, progress) for one in _requests(task, policy, task.runs))
-    # The App shows only counts, and one job may measure hundreds of tests.
-    brief = (one.model_copy(update={"failures": (), "output": one.output[-2000:]}) for one in found)
-    return MeasureResult(measurements=tuple(brief))
+    # The App compares where a single test failed. Of a job's hundreds it shows only the counts.
+    dropped = {"failures": ()} if task.tests[1:] else {}
+    cut = (one.model_copy(update={"output": one.output[-2000:], **dropped}) for one in found)
+    return MeasureResult(measurements=tuple(cut))
 
 
 def _diagnose(task: DiagnoseTask, policy: Policy, checkout: Checkout, progress: Progress) -> Result:
