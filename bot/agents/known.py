@@ -29,8 +29,8 @@ def known_flake(status: dict[str, Any], message: str | None) -> dict[str, Any]:
     tests = [_test(one) for one in flaky]
     said = [text for one in flaky for text in _messages(one)]
     # An exception's type alone tells nothing.
-    is_telling = message and said and len(message.split()) > 1
-    is_same = any(_is_within(text, message or "") for text in said) if is_telling else None
+    can_compare = message and said and len(message.split()) > 1
+    is_same = any(_is_within(text, message or "") for text in said) if can_compare else None
     kind = "explained" if status["suspects"] else "new"
     if flaky:  # a flake may well observe another number each time
         alike = (_is_within(_NUMBER.sub("0", one), _NUMBER.sub("0", message or "")) for one in said)
@@ -55,10 +55,10 @@ def _answer(kind: str, more: str) -> dict[str, Any]:
 
 
 def _test(one: dict[str, Any]) -> dict[str, Any]:
-    lease = one.get("lease")
+    owner = (one.get("lease") or {}).get("owner")  # never a spent lease's: its test is explained
     return {key: one[key] for key in ("test", "runs", "failed", "diagnosis", "url")} | {
         "state": one.get("state", "elsewhere"),
-        "owners": [lease["owner"]] if lease else one["code_owners"],
+        "owners": [owner] if owner else one["code_owners"],
         "messages": _messages(one)[-_MESSAGES:],
     }
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from flakewarden.checks.gate.amendments import Amendment
-from flakewarden.checks.gate.leases import LEASES_PATH, Lease, ticket_issue
+from flakewarden.checks.gate.leases import LEASES_PATH, Lease
 from flakewarden.checks.verdict import Facts, Suspect, Verdict
 from flakewarden.handlers.digests import digest, stored_digests
 from flakewarden.handlers.leases import proposals
@@ -61,7 +61,7 @@ def draft_issues(warden: Warden, facts: Facts, verdict: Verdict) -> None:
 
 class _Drafter:
     def __init__(self, warden: Warden, facts: Facts, verdict: Verdict) -> None:
-        self._warden, self._issues = warden, Issues(warden)
+        self._issues = Issues(warden)
         self._view = views.ExpiryIssues(warden, verdict.gate.policy, facts)
         self._suspects: dict[str, list[Suspect]] = defaultdict(list)
         for suspect in verdict.suspects:
@@ -97,12 +97,8 @@ class _Drafter:
 
     def _find_issue(self, state: LeaseState, lease: Lease) -> int | None:
         """The number of an issue of ours that is this lease's, though the ledger lacks it."""
-        if issue := self._issues.marked(state):
-            return issue.number
-        # A proposal that was closed and then reopened still names the issue that it began with.
-        earlier = state.round and self._issues.marked(replace(state, round=state.round - 1))
-        named = ticket_issue(lease, self._warden.repository.name)
-        return named if earlier and earlier.number == named else None
+        issue = self._issues.marked(state)
+        return issue.number if issue else self._issues.former(state, lease)
 
 
 def _update_lease_states(warden: Warden, leased: Set[str]) -> list[LeaseState]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 
+from flakewarden.checks.gate.leases import Lease, ticket_issue
 from flakewarden.handlers.digests import digest
 from flakewarden.handlers.ports.github import Issue, IssuesDisabled, Refused
 from flakewarden.handlers.ports.records import IssueDraft, LeaseState
@@ -23,11 +24,10 @@ class Issues:
 
     def open_for(self, test: str) -> int:
         """Opens a test's issue ahead of its lease, to be its ticket, and returns the number."""
-        state = self._warden.lease_states.get(test) or LeaseState(test_id=test)
-        self.write(self.proposed(state))
-        state = self._warden.lease_states.get(test) or state
-        assert state.issue
-        return state.issue
+        self.write(self.proposed(self._state(test)))
+        number = self._state(test).issue
+        assert number
+        return number
 
     def proposed(self, state: LeaseState) -> IssueDraft:
         """The draft of the issue for a lease that has not landed yet."""
@@ -43,10 +43,19 @@ class Issues:
         """
         return self._by_marker.get(views.marker(state))
 
+    def former(self, state: LeaseState, lease: Lease) -> int | None:
+        """The number of the test's last closed issue, if the row names that as its ticket.
+
+        The row of a pull request that was closed and then reopened does.
+        """
+        named = ticket_issue(lease, self._warden.repository.name)
+        earlier = named and state.round and self.marked(replace(state, round=state.round - 1))
+        return named if earlier and earlier.number == named else None
+
     def write(self, draft: IssueDraft) -> bool:
         """Makes the issue on GitHub match the draft. Returns False if it did already."""
         warden, remote = self._warden, self._warden.remote
-        state = warden.lease_states.get(draft.test_id) or LeaseState(test_id=draft.test_id)
+        state = self._state(draft.test_id)
         number = state.issue or draft.found
         issue = remote.issue(number) if number else None
         issue = issue or (self.marked(state) if number or draft.opening else None)
@@ -64,9 +73,11 @@ class Issues:
         # A spent lease is no open task: the fix's merge may well have closed its issue.
         reopen = not issue.open and draft.stage != "spent"
         if draft.stage == "proposed":
-            if reopen:
+            if is_former := bool(draft.found) and views.marker(state) not in issue.body:
+                remote.edit_issue(issue.number, title=draft.title, body=draft.body, open=True)
+            elif reopen:
                 remote.edit_issue(issue.number, open=True)
-            return self._done(draft, state, wrote=wrote or reopen)
+            return self._done(draft, state, wrote=wrote or reopen or is_former)
         if state.assigned != draft.owner:
             login = assignee(draft.owner)
             done = login and remote.assign(issue.number, login)
@@ -75,6 +86,9 @@ class Issues:
         if edit := reopen or (issue.title, issue.body) != (title, body):
             remote.edit_issue(issue.number, title=title, body=body, open=reopen or None)
         return self._done(draft, replace(state, shown=digest((title, body))), wrote=wrote or edit)
+
+    def _state(self, test: str) -> LeaseState:
+        return self._warden.lease_states.get(test) or LeaseState(test_id=test)
 
     def _done(self, draft: IssueDraft, state: LeaseState, *, wrote: bool) -> bool:
         with self._warden.ledger.locked() as ledger:

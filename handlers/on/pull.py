@@ -1,6 +1,7 @@
 """A pull request was opened, changed, reviewed or closed."""
 
 from flakewarden.handlers.facts.people import needs_approval
+from flakewarden.handlers.leases.tickets import restore_tickets
 from flakewarden.handlers.ports.events import PullChanged
 from flakewarden.handlers.ports.setbacks import USUAL_LAG
 from flakewarden.handlers.tracking.branches import read_pull
@@ -12,6 +13,7 @@ def on_pull(warden: Warden, event: PullChanged) -> None:
     if (state := read_pull(warden, event.number, event)) is None:
         return
     pull = state.pull
+    restore_tickets(warden, state)
     # GitHub's times are whole seconds, and we do not know that a head moves together with them.
     is_as_late = pull.updated_at == event.updated_at
     has_earlier_head = event.at and state.pushes.get(pull.head, event.at) < event.at

@@ -192,7 +192,7 @@ class Page:
         asks = sorted(self._verdict.asks, key=lambda ask: (ask.granted, not ask.problems))
         if not asks:
             return
-        waiting = [ask for ask in asks if not ask.consent.by]
+        waiting = [ask for ask in asks if not (ask.consent.by or ask.problems)]
         refused = {str(one): one for ask in waiting for one in ask.consent.refused}
         yield from self._listed(asks, lambda ask: self._say("ask", ask=ask), "asks_heading")
         for ask in asks[:MANY]:

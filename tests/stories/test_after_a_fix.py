@@ -2,6 +2,7 @@
 
 import re
 
+from flakewarden.bot.agents.known import known_flake
 from tests.stories.driver import FILE, FILES, OTHER, RUNNER, TEST, failure
 from tests.stories.runner import accepted_fix
 
@@ -25,6 +26,8 @@ def test_a_revert_can_renew_a_lease_that_is_spent_on_main(begin):
     story.flake()
     story.land(story.ask(story.issue(), "/flake lease test_total the order of a set"))
     story.merge(accepted_fix(story))
+    assert story.status()["suspects"][0]["lease"]["spent"]
+    assert known_flake(story.status(), None)["tests"] == []  # so it names no owner
     story.advance(days=16)
     revert = story.open_pr({"cart.py": FILES["cart.py"]})
     story.ci(revert)

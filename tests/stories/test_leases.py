@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from flakewarden.bot.agents.known import known_flake
 from tests.stories.driver import (
     FILE,
     LEASES,
@@ -149,6 +150,12 @@ def test_an_owner_who_cannot_be_assigned_is_mentioned(begin, owner):
     assert issue.body.startswith(f"{owner} owns")
 
 
+def test_an_agent_is_told_the_code_owner_where_a_lease_has_no_owner(begin):
+    story = begin(lease_file(lease_row(owner="")) | {".github/CODEOWNERS": "tests/ @reviewer\n"})
+    story.flake()
+    assert known_flake(story.status(), None)["tests"][0]["owners"] == ["@reviewer"]
+
+
 def test_with_issues_off_the_check_warns_and_a_command_renews(begin):
     story = begin(issues=False)
     story.flake()
@@ -180,17 +187,24 @@ def test_a_lease_has_one_issue_past_a_page_of_others_a_lost_reply_and_two_upload
     assert issue.assignees == ["author"]
 
 
-def test_a_lease_that_is_turned_down_takes_its_issue_along_and_has_it_back_if_it_lands(story):
+def test_a_lease_that_is_turned_down_takes_its_issue_along_and_has_it_back_if_reopened(story):
     story.flake()
     pull = story.ask(story.issue(), LEASE)
-    story.repo.close_pull(pull)
-    story.settle()
     [issue] = story.expiry_issues
-    assert not issue.open
+    for _ in range(2):
+        story.repo.close_pull(pull)
+        story.settle()
+        assert not issue.open
 
-    story.repo.reopen_pull(pull)
+        story.repo.reopen_pull(pull)
+        story.settle()
+        assert (issue.open, issue.title) == (True, f"Flaky test: {TEST}")
+        assert "It awaits approval" in story.summary(pull)
+
+    story.repo.close_issue(issue)
     story.settle()
     assert f"issue {issue.number}, is closed. Reopen that" in story.summary(pull)
+    assert "/flake approve" not in story.summary(pull)
     story.repo.reopen_issue(issue)
     story.land(pull)
     assert story.expiry_issues == [issue]
