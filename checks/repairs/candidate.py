@@ -22,6 +22,11 @@ class Candidate:
     files: Mapping[str, bytes]  # the whole new content of each file that it changes or adds
 
 
+def in_one_sentence(first: str, *rest: str) -> str:
+    """The summaries of several changes, as that of one patch."""
+    return ", and ".join([first, *(one[:1].lower() + one[1:] for one in rest)])
+
+
 class WouldHide(Exception):
     """A writer's patches would all make the test pass by hiding a fault. It says which."""
 

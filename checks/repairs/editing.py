@@ -3,6 +3,7 @@
 from codecs import BOM_UTF8
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import NamedTuple
 
 
@@ -29,3 +30,7 @@ def edited(saved: bytes, source: bytes, edits: Iterable[Edit]) -> bytes:
     for old_at, new_at, size in matcher.get_matching_blocks():
         lines[new_at : new_at + size] = kept[old_at : old_at + size]
     return mark + b"".join(lines)
+
+
+def overlap(edits: Iterable[Edit]) -> bool:
+    return any(one.end > other.start for one, other in pairwise(sorted(edits)))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.fixes.patching import Conflict, patched
 from flakewarden.checks.identity.ids import without_parameters
-from flakewarden.checks.repairs.candidate import Candidate, Sources
+from flakewarden.checks.repairs.candidate import Candidate, Sources, in_one_sentence
 
 
 def with_more_setters(first: Diagnosis, second: Diagnosis) -> Diagnosis | None:
@@ -17,7 +17,7 @@ def with_more_setters(first: Diagnosis, second: Diagnosis) -> Diagnosis | None:
 
 
 def functions_of(tests: Iterable[str]) -> list[str]:
-    """The cases of one function share their set-up."""
+    """The tests without their parameters: the cases of one function share their set-up."""
     return [*dict.fromkeys(map(without_parameters, tests))]
 
 
@@ -44,8 +44,7 @@ def by_itself(first: Candidate, second: Candidate, sources: Sources) -> Candidat
 
 
 def joined(first: Candidate, second: Candidate) -> Candidate:
-    """The second was written on top of the first."""
-    then = f", and {second.summary[:1].lower()}{second.summary[1:]}"
+    """Both as one patch. The second was written on top of the first."""
     is_said = second.summary.lower() in first.summary.lower().split(", and ")
-    summary = first.summary + then * (not is_said) if first.files else second.summary
-    return Candidate(summary, {**first.files, **second.files})
+    both = first.summary if is_said else in_one_sentence(first.summary, second.summary)
+    return Candidate(both if first.files else second.summary, {**first.files, **second.files})

@@ -11,7 +11,8 @@ from flakewarden.checks.repairs.editing import Edit, edited
 from flakewarden.checks.repairs.python import tree
 from flakewarden.checks.repairs.python.imports import imports_of
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.script.source import Script, parts
+from flakewarden.checks.repairs.script.source import Script
+from flakewarden.checks.teeth.braced_forms import parts
 
 
 def without_unused(candidate: Candidate, sources: Sources) -> Candidate:

@@ -10,10 +10,10 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.entries.places import Case, InPython, InScript
 from flakewarden.checks.repairs.python import tree
 from flakewarden.checks.repairs.python.imports import Imports, meaning
-from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.script.imports import from_framework, imported
 from flakewarden.checks.repairs.script.outline import scopes_around
-from flakewarden.checks.repairs.script.source import Script, parts
+from flakewarden.checks.repairs.script.source import Script, arguments
+from flakewarden.checks.teeth.braced_forms import parts
 
 _SHARED_FOLDERS = ("/tmp", "/var/tmp", ".")
 
@@ -96,9 +96,9 @@ class _Rewriter:
     def _constants(self, body: Node) -> Iterator[tuple[str, str]]:
         """The module's constants that the function uses for the path, with their private values."""
         module = self._module
-        for name, value in filter(None, map(tree.assignment, tree.statements(module.root))):
+        for name, value in tree.assignments(module.root):
             if module.text(name) in module.names(body) and (edits := list(self._within(value))):
-                yield module.text(name), _applied(module, value, edits)
+                yield module.text(name), module.between(*value.byte_range, edits)
 
     def _within(self, scope: Node) -> Iterator[Edit]:
         module = self._module
@@ -148,13 +148,6 @@ class _Rewriter:
         return _private_name(text.strip("'\""), self._path) if text[:1] in ("'", '"') else None
 
 
-def _applied(module: Module, node: Node, edits: list[Edit]) -> str:
-    text, done = "", node.start_byte
-    for edit in edits:
-        text, done = text + module.between(done, edit.start) + edit.text, edit.end
-    return text + module.between(done, node.end_byte)
-
-
 def in_script(case: Case) -> Iterator[Candidate]:
     path = str(case.culprit.clues.get("path", case.culprit.name))
     for place in case.in_script():
@@ -169,7 +162,7 @@ def _spellings(script: Script, scope: Node, path: str) -> list[tuple[Node, str]]
 def _joins(script: Script, scope: Node, path: str) -> Iterator[tuple[Node, str]]:
     """Such as `path.join(__dirname, "out")`."""
     for call in script.find("call_expression", within=scope):
-        given = parts(call.child_by_field_name("arguments"))
+        given = arguments(call)
         is_join = script.field(call, "function").split(".")[-1] in ("join", "resolve")
         if is_join and given[1:] and (name := _last_name(script.text(given[-1]), path)):
             yield call, posixpath.basename(name)
@@ -200,7 +193,7 @@ def _in_script(place: InScript, path: str) -> list[Edit]:
     fs, for_fs = imported(script, "node:fs", "mkdtempSync", "rmSync")
     os, for_os = imported(script, "node:os", "tmpdir")
     paths, for_paths = imported(script, "node:path", "join")
-    folder = script.fresh_name("folder")
+    folder = script.unused("folder")
     lines = [
         f"const {folder} = {fs}mkdtempSync({paths}join({os}tmpdir(), {script.string('test-')}));",
         f"afterAll(() => {fs}rmSync({folder}, {{ recursive: true, force: true }}));",

@@ -11,6 +11,7 @@ from flakewarden.checks.diagnosis.culprits import Culprit, Frame
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.repairs.candidate import Sources
 from flakewarden.checks.repairs.python import tree
+from flakewarden.checks.repairs.python.leaks import stack_of
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.script.outline import Block, block_at
 from flakewarden.checks.repairs.script.source import Script
@@ -18,6 +19,8 @@ from flakewarden.checks.review.paths import Kind, kind_of
 
 
 class InPython(NamedTuple):
+    """A statement of a Python test, fixture or helper."""
+
     module: Module
     function: Node
     statement: Node
@@ -31,8 +34,10 @@ class InPython(NamedTuple):
 
 
 class InScript(NamedTuple):
+    """A statement of a test or hook in JavaScript or TypeScript."""
+
     script: Script
-    block: Block  # a test or a hook
+    block: Block
     statement: Node
 
 
@@ -46,7 +51,7 @@ class Case:
 
     @property
     def test_name(self) -> str:
-        """For a subject. A title is in quotes, or it would read as part of the sentence."""
+        """The test as a subject names it. A title is in quotes, to stand out of the sentence."""
         name = "".join(TestId.parse(self.diagnosis.test).path[-1:])
         is_function = name.isidentifier() and name.startswith("test")
         return name if is_function else f'"{name}"' if name else "the test"
@@ -56,9 +61,7 @@ class Case:
         return file is not None and (file == own or kind_of(file) is Kind.TEST)
 
     def _frames(self) -> list[Frame]:
-        one = self.culprit
-        last = [Frame(file=one.file, line=one.line)] if one.file and one.line else []
-        return [frame for frame in reversed(one.stack or last) if self.is_test_code(frame.file)]
+        return [one for one in reversed(stack_of(self.culprit)) if self.is_test_code(one.file)]
 
     def in_python(self) -> Iterator[InPython]:
         for frame in self._frames():

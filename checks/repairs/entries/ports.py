@@ -11,7 +11,8 @@ from flakewarden.checks.repairs.entries.places import Case, InPython
 from flakewarden.checks.repairs.python import tree
 from flakewarden.checks.repairs.python.imports import Imports
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.script.source import Script, parts
+from flakewarden.checks.repairs.python.project import callee
+from flakewarden.checks.repairs.script.source import Script, arguments
 
 # Where a socket, a server of socketserver and one of asyncio say which port they were given.
 _GIVEN = ("getsockname()[1]", "server_address[1]", "sockets[0].getsockname()[1]")
@@ -23,8 +24,7 @@ def _in_address(port: str) -> re.Pattern[str]:
 
 
 def _constants(module: Module, port: str) -> list[tuple[Node, Node]]:
-    pairs = filter(None, map(tree.assignment, tree.statements(module.root)))
-    return [(name, value) for name, value in pairs if module.text(value) == port]
+    return [sides for sides in tree.assignments(module.root) if module.text(sides[1]) == port]
 
 
 def _spellings(module: Module, scope: Node, port: str) -> list[Node]:
@@ -85,7 +85,7 @@ def _holder(module: Module, statement: Node) -> str | None:
     if sides := tree.assignment(statement):
         return module.text(sides[0])
     if call := tree.call(statement):
-        holder, _, method = module.text(tree.field(call, "function")).rpartition(".")
+        holder, _, method = callee(module, call).rpartition(".")
         return holder if method == "bind" else None
     names = (one for one in tree.nodes(statement) if one.type == "as_pattern_target")
     return next(map(module.text, names), None) if statement.type == "with_statement" else None
@@ -135,7 +135,7 @@ def in_script(case: Case) -> Iterator[Candidate]:
         }
         for call in script.find("call_expression", within=statement):
             holder, _, method = script.field(call, "function").rpartition(".")
-            given = parts(call.child_by_field_name("arguments"))
+            given = arguments(call)
             if method == "listen" and given and script.text(given[0]) in names:
                 if call.parent and (side := _NAMED_BY.get(call.parent.type)):
                     holder = script.field(call.parent, side)  # as in `server = app.listen(...)`

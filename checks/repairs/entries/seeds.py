@@ -10,8 +10,8 @@ from flakewarden.checks.repairs.python import draws, tree
 from flakewarden.checks.repairs.python.imports import Imports
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.script.imports import from_framework
-from flakewarden.checks.repairs.script.source import parts
 from flakewarden.checks.signatures import messages
+from flakewarden.checks.teeth.braced_forms import parts
 
 _SEEDS = (0, 1, 2, 3, 4, 42)  # under some of them the test fails every time
 _MAKERS = re.compile(r"random\.Random|numpy\.random\.(?:RandomState|default_rng)")
@@ -63,7 +63,7 @@ def in_python(case: Case) -> Iterator[Candidate]:
 
 def _kept_generator(draw: InPython, module: Module) -> str | None:
     """The module's own generator, if this statement draws from it."""
-    for name, value in filter(None, map(tree.assignment, tree.statements(module.root))):
+    for name, value in tree.assignments(module.root):
         maker = next((made for call, made in draws.calls(module, value) if call == value), "")
         is_drawn = module.text(name) in draw.module.names(draw.statement)
         if is_drawn and maker in (f"{origin}.{kind}" for origin, kind in draws.GENERATORS.items()):
@@ -85,7 +85,7 @@ def in_script(case: Case) -> Iterator[Candidate]:
         for one in script.find("member_expression", within=scope)
         if script.text(one) == "Math.random"
     }
-    state, random = script.fresh_name("seed"), script.fresh_name("seededRandom")
+    state, random = script.unused("seed"), script.unused("seededRandom")
     drawer = f"const {random} = () => ({state} = ({state} * 48271) % 2147483647) / 2147483647;"
     for seed in (12345 * (one + 1) for one in _SEEDS if calls):
         made = [f"let {state} = {seed};", drawer]

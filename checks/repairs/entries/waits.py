@@ -11,7 +11,8 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.entries.places import Case, InPython, InScript
 from flakewarden.checks.repairs.python import tree
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.script.source import FUNCTIONS, Script, above, parts
+from flakewarden.checks.repairs.script.source import FUNCTIONS, Script, above
+from flakewarden.checks.teeth.braced_forms import parts
 
 # No time-outs: with work that never ends, a wait that gives up would be a sleep by another name.
 _WAITS = {

@@ -1,4 +1,4 @@
-"""Puts a value back by the setter that a test calls, and the getter that goes with it."""
+"""Puts a value back by the `set` function that a test calls, and the `get` that goes with it."""
 
 import re
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from flakewarden.checks.repairs.python.project import Draft, callee
 _SETS = re.compile(r"(?i)set|use|select|switch|change|choose|put|store|write")
 
 
-def by_its_setter(leak: Leak) -> Iterator[Draft]:
+def by_its_accessors(leak: Leak) -> Iterator[Draft]:
     module, maker = leak.module, leak.maker
     if not maker or (leak.clues and leak.clues.what != "value"):
         return
@@ -23,22 +23,22 @@ def by_its_setter(leak: Leak) -> Iterator[Draft]:
     for at, step in enumerate(steps[start:], start):
         if not (called := tree.call(step)) or not (given := tree.arguments(called)):
             continue
-        setter = callee(module, called)
-        if setter in seen or not _SETS.match(setter.rpartition(".")[2]) or "(" in setter:
+        mutator = callee(module, called)
+        if mutator in seen or not _SETS.match(mutator.rpartition(".")[2]) or "(" in mutator:
             continue
-        seen.add(setter)
+        seen.add(mutator)
         *keys, value = given
         if any(one.type == "keyword_argument" for one in given) or not all(
-            map(names.is_literal, keys)
+            map(tree.is_constant, keys)
         ):
             continue
         arguments = tuple(map(module.text, keys))
-        getter = _compared(module, steps[at:], value) or _named_alike(leak, setter, arguments)
+        getter = _compared(module, steps[at:], value) or _named_alike(leak, mutator, arguments)
         if getter:
             subject = re.sub(r"(?i)(?:^|(?<=\.))get_?|\(.*", "", getter).rstrip(".")
-            guard = Guard(subject=subject, function=setter, arguments=arguments, saved=getter)
+            guard = Guard(subject=subject, function=mutator, arguments=arguments, saved=getter)
             if edits := guards.in_function(guard, maker, step):
-                yield Draft(f"Restore what {maker.title} sets with {setter}()", module, edits)
+                yield Draft(f"Restore what {maker.title} sets with {mutator}()", module, edits)
 
 
 def to_what_it_expects(leak: Leak) -> Iterator[Draft]:
@@ -52,11 +52,11 @@ def to_what_it_expects(leak: Leak) -> Iterator[Draft]:
     for at in range(steps.index(first) + 1, len(steps)):
         if not (called := tree.call(steps[at])) or not (given := tree.arguments(called)):
             continue
-        setter, getter = callee(module, called), _compared(module, steps[at:], given[-1])
+        mutator, getter = callee(module, called), _compared(module, steps[at:], given[-1])
         values = [one for one in expected if module.text(one) != getter]
-        is_pair = _SETS.match(setter.rpartition(".")[2]) and len(values) == 1
-        if is_pair and names.is_literal(values[0]):
-            line = f"{setter}({', '.join(map(module.text, (*given[:-1], values[0])))})"
+        is_pair = _SETS.match(mutator.rpartition(".")[2]) and len(values) == 1
+        if is_pair and tree.is_constant(values[0]):
+            line = f"{mutator}({', '.join(map(module.text, (*given[:-1], values[0])))})"
             summary = f"Have {victim.name} set the value that it starts from"
             yield Draft(summary, module, [module.before(first, line)])
             return
@@ -67,9 +67,7 @@ def _equals(module: Module, assertion: Node) -> list[Node]:
     if called := tree.call(assertion):
         is_equal = callee(module, called).endswith(("assertEqual", "assertIs", "assert_equal"))
         return tree.arguments(called)[:2] if is_equal else []
-    test = tree.parts(assertion)[0]
-    while test.type == "parenthesized_expression":
-        test = tree.parts(test)[0]
+    test = tree.bare(tree.parts(assertion)[0])
     is_equal = len(test.children) == 3 and test.children[1].type in ("==", "is")
     return tree.parts(test) if is_equal else []
 
@@ -86,9 +84,9 @@ def _compared(module: Module, steps: list[Node], value: Node) -> str | None:
     return None
 
 
-def _named_alike(leak: Leak, setter: str, arguments: tuple[str, ...]) -> str | None:
+def _named_alike(leak: Leak, mutator: str, arguments: tuple[str, ...]) -> str | None:
     """`a.get_level()` for `a.set_level`, if the project has it."""
-    receiver, _, name = setter.rpartition(".")
+    receiver, _, name = mutator.rpartition(".")
     getter = f"get{name.removeprefix('set')}"
     if receiver and name.startswith("set") and any(leak.project.mentioning(f"def {getter}(")):
         return f"{receiver}.{getter}({', '.join(arguments)})"

@@ -14,9 +14,11 @@ from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import (
     Draft,
     Function,
+    called_name,
     callee,
     functions_in,
     is_product,
+    tests_in,
 )
 from flakewarden.checks.repairs.python.reach import Reach
 
@@ -33,7 +35,7 @@ def _statement(leak: Leak) -> Node | None:
 def for_its_tests(leak: Leak) -> Iterator[Draft]:
     """The statement moves into the set-up of the file's tests, and is undone after each."""
     module, statement = leak.module, _statement(leak)
-    tests = [one for one in functions_in(module, module.root) if one.is_test]
+    tests = tests_in(module, module.root)
     if not statement or not tests:
         return
     ways: list[tuple[list[Node], list[str], Guard]] = []
@@ -94,13 +96,13 @@ def for_its_own_lines(leak: Leak) -> Iterator[Draft]:
     module, statement = leak.module, _statement(leak)
     if not statement or not tree.call(statement):
         return
-    if any(one.is_test for one in functions_in(module, module.root)):
+    if tests_in(module, module.root):
         return
     last = tree.body(module.root)[-1]
     for guard in _undoings(leak, statement):
         if (guard.function or guard.assigns) and last != statement:
             saving, undo = guard.around()
-            gap = [""] * (2 if tree.undecorated(last).type.endswith("definition") else 1)
+            gap = [""] * (2 if tree.is_definition(last) else 1)
             note = "# Leave nothing changed for the tests that run after this import."
             edits = [module.before(statement, *saving), module.after(last, *gap, note, undo)]
             name = module.path.rpartition("/")[2]
@@ -114,7 +116,7 @@ def _as_a_patcher(leak: Leak, statement: Node) -> tuple[list[Node], Guard] | Non
     if not sides or sides[0].type not in ("attribute", "subscript"):
         return None
     holder, key = map(module.text, (tree.parts(sides[0])[0], tree.parts(sides[0])[-1]))
-    patch = leak.project.imports(module).out_of("unittest", "mock.patch")
+    patcher = leak.project.imports(module).patcher
 
     def entry(step: Node) -> str | None:
         found = tree.assignment(step)
@@ -123,14 +125,14 @@ def _as_a_patcher(leak: Leak, statement: Node) -> tuple[list[Node], Guard] | Non
         return f"{module.text(given[1])}: {module.text(found[1])}" if found and is_alike else None
 
     if sides[0].type == "attribute":
-        new = ", create=True" * bool(leak.clues and leak.clues.change == "added")
+        new = ["create=True"] * bool(leak.clues and leak.clues.change == "added")
         moved, subject = [statement], module.text(sides[0])
-        manager = f"{patch}.object({holder}, {module.string(key)}, {module.text(sides[1])}{new})"
+        manager = patcher("object", holder, module.string(key), module.text(sides[1]), *new)
     elif entry(statement):
         at, subject = steps.index(statement), holder
         at -= len([*takewhile(entry, reversed(steps[:at]))])
         moved = [*takewhile(entry, steps[at:])]
-        manager = f"{patch}.dict({holder}, {{{', '.join(filter(None, map(entry, moved)))}}})"
+        manager = patcher("dict", holder, f"{{{', '.join(filter(None, map(entry, moved)))}}}")
     else:
         return None
     return None if "\n" in manager else (moved, Guard(subject=subject, manager=manager))
@@ -143,7 +145,7 @@ def _undoings(leak: Leak, statement: Node) -> Iterator[Guard]:
     if leak.clues:
         is_hidden = leak.project.is_hidden(leak.clues.module_file)
         reach = Reach(leak.module, leak.project.imports(leak.module), leak.clues, None, is_hidden)
-        yield from resets.setters(leak, reach)
+        yield from resets.with_the_old_value(leak, reach)
         yield from resets.defined_resets(leak, reach)
         yield from restoring.restorers(reach)
 
@@ -157,7 +159,7 @@ def _as_in_tear_downs(leak: Leak, called: Node) -> Iterator[Guard]:
         ends = (one.node for one in found if one.name in hooks.TEAR_DOWN.values())
         for one in (one for end in ends for one in names.calls_in(end)):
             given = tree.arguments(one)
-            if callee(module, one).rpartition(".")[2] == name and all(map(names.is_literal, given)):
+            if called_name(module, one) == name and all(map(tree.is_constant, given)):
                 usual[tuple(map(module.text, given))] += 1
     del usual[tuple(map(leak.module.text, tree.arguments(called)))]
     subject = names.word_for(leak.name)

@@ -179,7 +179,7 @@ class Borrowing:
             return True
         if value := marks.first_case(source, name):
             self.lines.append(f"{name} = {source.module.text(value)}")
-            return names.is_literal(value) and "\n" not in self.lines[-1]
+            return tree.is_constant(value) and "\n" not in self.lines[-1]
         self.fixtures.append(name)
         is_same = self.project.fixture(name, source) == self.project.fixture(name, user)
         return is_same and guards.takes_fixtures(user)

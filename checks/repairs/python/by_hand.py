@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from flakewarden.checks.repairs.python import names, tree
 from flakewarden.checks.repairs.python.changes import Change
-from flakewarden.checks.repairs.python.project import Function, callee
+from flakewarden.checks.repairs.python.project import Function, called_name
 
 _BRANCHES = ("elif_clause", "else_clause")
 
@@ -36,6 +36,6 @@ def _only_changes(step: Node, changing: set[Node]) -> bool:
 
 def _saves(function: Function, step: Node, spare: set[str]) -> bool:
     module, sides = function.module, tree.assignment(step)
-    called = (callee(module, one).rpartition(".")[2] for one in names.calls_in(step))
+    called = (called_name(module, one) for one in names.calls_in(step))
     only_reads = all(one in ("get", "getenv", "getattr", "getcwd") for one in called)
     return bool(sides and module.text(sides[0]) in spare and only_reads)

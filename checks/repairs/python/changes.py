@@ -10,10 +10,7 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import names, tear_downs, tree
 from flakewarden.checks.repairs.python.imports import imports_of, meaning
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import (
-    Function,
-    callee,
-)
+from flakewarden.checks.repairs.python.project import Function, callee
 
 _PLAIN_TEXT = re.compile(r"""["']([^"']*)["']""")
 _CONTINUED = re.compile(rb" *\\(?=\n)")

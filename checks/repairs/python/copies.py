@@ -72,9 +72,8 @@ def _hosts(leak: Leak) -> list[Function]:
     """The maker, and what sets up for it alone."""
     if not (maker := leak.maker):
         return []
-    asked = (leak.project.fixture(name, maker) for name in maker.module.parameters(maker.node))
     set_up = hooks.set_up_of(maker.module, maker.cls or maker.module.root)
-    hosts = [maker, *(one for one in asked if one and not one.scope)]
+    hosts = [maker, *(one for one in leak.project.fixtures_of(maker) if not one.scope)]
     return hosts + ([Function(maker.module, set_up)] if set_up else [])
 
 
@@ -244,7 +243,7 @@ def of_its_cases(leak: Leak) -> Iterator[Draft]:
 
 def _copied_parameter(leak: Leak, user: Function, name: str) -> Iterator[Draft]:
     module = user.module
-    uses = [node for one, node in names.mentions(module, user.node) if one == name]
+    uses = names.places_of(module, name, user.node)
     if step := _first_use(user, [one for one in uses if not names.is_bound(one)]):
         line = f"{name} = {leak.project.imports(module).of('copy', 'deepcopy')}({name})"
         yield Draft(f"Give {user.name} a copy of {name}", module, [module.before(step, line)])

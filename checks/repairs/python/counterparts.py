@@ -4,14 +4,14 @@ from tree_sitter import Node
 
 from flakewarden.checks.repairs.python import hooks, names, tree
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Function, callee
+from flakewarden.checks.repairs.python.project import Function, called_name, callee
 from flakewarden.checks.repairs.python.resets import opposites_of
 from flakewarden.checks.repairs.python.slices import Slice
 
 
 def calls_base_hook(module: Module, step: Node) -> bool:
     called = tree.call(step)
-    name = callee(module, called).rpartition(".")[2] if called else ""
+    name = called_name(module, called) if called else ""
     return name in (*hooks.TEAR_DOWN, *hooks.TEAR_DOWN.values())
 
 
@@ -26,6 +26,5 @@ def undoing(piece: Slice, hook: Function) -> list[Node]:
     return [
         called
         for called in filter(None, map(tree.call, steps))
-        if callee(module, called).rpartition(".")[2] in opposites
-        or names.read(module, called) & built
+        if called_name(module, called) in opposites or names.read(module, called) & built
     ]

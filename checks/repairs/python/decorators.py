@@ -4,13 +4,11 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import hooks, marks, tree
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import Draft, Function
-
-_BUILT = ("call", "generator_expression", "list", "dictionary", "set", "comprehension")
+from flakewarden.checks.repairs.python.shared import BUILT
 
 
 def into_the_test(leak: Leak) -> Iterator[Draft]:
@@ -21,7 +19,7 @@ def into_the_test(leak: Leak) -> Iterator[Draft]:
     for mark, keyword in _suspected(leak, test):
         given, mock = marks.keywords(module, mark).get(keyword), asked.get(mark)
         if given and mock and (lines := _assigned(module, mock, given)):
-            edits = [_without(given), module.at_start(test.node, *lines)]
+            edits = [module.take_out(given), module.at_start(test.node, *lines)]
             yield Draft(f"Build the {keyword} of {mock} for each run", module, edits)
         elif mark not in asked and mark.parent and (manager := hooks.lines_of(module, mark)):
             steps, header = tree.body(test.node), ("with " + "\n".join(manager) + ":").split("\n")
@@ -43,7 +41,7 @@ def _suspected(leak: Leak, test: Function) -> Iterator[tuple[Node, str]]:
         for mark in patches if test == leak.victim else ():
             given = marks.keywords(test.module, mark)
             for keyword in filter(given.get, ("side_effect", "return_value")):
-                is_built = tree.field(given[keyword], "value").type.endswith(_BUILT)
+                is_built = tree.field(given[keyword], "value").type.endswith(BUILT)
                 if is_built and ("kwargs" not in path or repr(keyword) in path):
                     yield mark, keyword
             yield from [(mark, "")] * (path[-1:] == ["new"])
@@ -52,18 +50,10 @@ def _suspected(leak: Leak, test: Function) -> Iterator[tuple[Node, str]]:
 def _assigned(module: Module, mock: str, keyword: Node) -> list[str]:
     """The argument as a statement. Lines that were aligned with its value still are."""
     value, start = tree.field(keyword, "value"), f"{mock}.{module.name(keyword)} = "
-    texts = (one for one in tree.nodes(value) if one.type == "string")
-    if any("\n" in module.text(one) for one in texts):
+    if module.tall_strings(value):
         return []
     first, *rest = module.text(value).split("\n")
     if first.endswith(("(", "[", "{")):
         return [start + first, *(line.removeprefix(module.margin(value)) for line in rest)]
     column = value.start_byte - module.line_start(value.start_byte)
     return [start + first, *(" " * len(start) + line.removeprefix(" " * column) for line in rest)]
-
-
-def _without(argument: Node) -> Edit:
-    if after := argument.next_named_sibling:
-        return Edit(argument.start_byte, after.start_byte, "")
-    before = argument.prev_named_sibling or argument
-    return Edit(before.end_byte, argument.end_byte, "")

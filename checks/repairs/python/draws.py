@@ -8,6 +8,7 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import names, tree
 from flakewarden.checks.repairs.python.imports import Imports, meaning
 from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.project import callee
 
 GENERATORS = {"random": "Random", "numpy.random": "RandomState"}
 
@@ -15,7 +16,7 @@ GENERATORS = {"random": "Random", "numpy.random": "RandomState"}
 def calls(module: Module, scope: Node) -> Iterator[tuple[Node, str]]:
     """Each with the full name of what it calls."""
     for call in names.calls_in(scope):
-        yield call, meaning(module, module.text(tree.field(call, "function")))
+        yield call, meaning(module, callee(module, call))
 
 
 def own_generator(module: Module, function: Node, origin: str, seed: int) -> list[Edit]:

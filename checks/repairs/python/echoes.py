@@ -54,11 +54,11 @@ def _read_back(victim: Function, setter: Function) -> str | None:
     own = names.locals_of(module, victim.node) - {"self", *module.parameters(victim.node)}
     if names.read(module, *checks) & own:
         return None
-    for sides in filter(None, map(tree.assignment, tree.body(setter.node))):
+    for sides in tree.assignments(setter.node):
         target, value = map(setter.module.text, sides)
         # What the test calls may work on the value, unless it expects the same one afterwards.
         allowed = [{target, value}] if _acts(victim) else [{target}, {target, value}]
-        if names.is_literal(sides[1]) and all(_operands(victim, one) in allowed for one in checks):
+        if tree.is_constant(sides[1]) and all(_operands(victim, one) in allowed for one in checks):
             return target
     return None
 

@@ -21,9 +21,7 @@ def _private_folder(leak: Leak, maker: Function) -> tuple[list[Edit], list[str],
     """The edits and lines that give the maker a folder of its own, and its name."""
     module = maker.module
     if guards.takes_fixtures(maker):
-        is_old = "tmpdir" in module.names(module.root) and "tmp_path" not in module.names(
-            module.root
-        )
+        is_old = module.names(module.root) & {"tmpdir", "tmp_path"} == {"tmpdir"}
         name = "tmpdir" if is_old else "tmp_path"
         return module.add_parameters(maker.node, name), [], name
     if not (register := guards.registrar(maker)):
@@ -69,15 +67,14 @@ def _elsewhere(leak: Leak, maker: Function, path: str) -> Iterator[Draft]:
     _, lines, home = folder
     register, variable = guards.registrar(maker) or "", module.string("HOME")
     if path.startswith("~"):
-        patch, environ = imports.out_of("unittest", "mock.patch"), imports.of("os", "environ")
-        guard = Guard(subject="", manager=f"{patch}.dict({environ}, HOME={home})")
+        environ = imports.of("os", "environ")
+        guard = Guard(subject="", manager=imports.patcher("dict", environ, f"HOME={home}"))
         more = (
             guard.cleanup(register) if lines else [f"monkeypatch.setenv({variable}, str({home}))"]
         )
     elif path.startswith("$"):
         given = f"{imports.of('tempfile')}, {module.string('tempdir')}"
-        patch = imports.out_of("unittest", "mock.patch")
-        guard = Guard(subject="", manager=f"{patch}.object({given}, {home})")
+        guard = Guard(subject="", manager=imports.patcher("object", given, home))
         more = guard.cleanup(register) if lines else [f"monkeypatch.setattr({given}, str({home}))"]
     else:
         chdir, here = imports.of("os", "chdir"), f"{imports.of('os', 'getcwd')}()"
@@ -102,7 +99,7 @@ def _removed(leak: Leak, maker: Function, path: str, uses: list[Node]) -> Iterat
     remover = ("shutil", "rmtree") if leak.clues.what == "folder" else ("os", "remove")
     guard = Guard(subject=path, function=imports.of(*remover), arguments=(written,), follows=True)
     step = tree.step_of(leak.statement, maker.node)
-    if any(names.is_assertion(module, one) for one in tree.nodes(step)):
+    if names.has_assertion(module, step):
         # That statement may fail before or after it has made the file.
         function = guard.function
         if leak.clues.what == "file":

@@ -51,10 +51,7 @@ def own_count(leak: Leak) -> Iterator[Draft]:
 
 def own_stream(leak: Leak) -> Iterator[Draft]:
     """The polluter, or what it calls, closes a standard stream."""
-    maker, frame = leak.maker, leak.stack[-1] if leak.stack else None
-    home = leak.project.module(frame.file) if frame else None
-    last = home.statement_at(frame.line) if home and frame else None
-    closes = _CLOSES.search(home.text(last)) if home and last else None
+    maker, closes = leak.maker, _CLOSES.search(leak.last_statement)
     if not closes or not maker or maker.name in hooks.TEAR_DOWN.values():
         return
     module, imports = leak.module, leak.project.imports(leak.module)

@@ -9,7 +9,7 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import hooks, names, subjects, tear_downs, tree
 from flakewarden.checks.repairs.python.imports import Imports, uses_mock
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Function, functions_in
+from flakewarden.checks.repairs.python.project import Function, tests_in
 
 RESTORED = "  # restored afterwards"
 _MOST_LINES_INDENTED = 8
@@ -17,7 +17,7 @@ _MOST_LINES_INDENTED = 8
 
 @dataclass(frozen=True, kw_only=True)
 class Guard:
-    """Has one or more spellings. The first that a place can take is used."""
+    """One way to undo a leak, in one or more spellings. A place uses the first that it can."""
 
     verb: str = "Restore"
     subject: str
@@ -64,7 +64,7 @@ class Guard:
         return replace(self, manager="") if is_plain and not uses_mock(module) else self
 
     def cleanup(self, register: str, patcher: str = "patcher") -> list[str]:
-        """For unittest."""
+        """The lines that have unittest undo it."""
         if self.manager:
             return [
                 f"{patcher} = {self.manager}",
@@ -84,11 +84,11 @@ def putting_back(whole: str, arguments: tuple[str, ...]) -> Guard:
 def setting(module: Module, imports: Imports, whole: str, value: str) -> Guard:
     """Gives an attribute, which is there already, another value for a while."""
     holder, _, name = whole.rpartition(".")
-    key, patch = module.string(name), imports.out_of("unittest", "mock.patch")
+    key = module.string(name)
     return replace(
         putting_back(whole, (holder, key)),
         monkeypatch=(f"monkeypatch.setattr({holder}, {key}, {value})",),
-        manager=f"{patch}.object({holder}, {key}, {value})",
+        manager=imports.patcher("object", holder, key, value),
         sets=f"{whole} = {value}",
     )
 
@@ -184,7 +184,7 @@ def _in_body(guard: Guard, function: Function, step: Node) -> list[Edit]:
     rest = steps[steps.index(step) + guard.follows :]
     if function.fixture:
         last = steps[-1]
-        if any(one.type == "yield" for one in tree.nodes(function.node)):
+        if function.is_generator:
             return [*saves, module.after(last, undo)]
         if last.type == "return_statement":
             return [*saves, module.replace(last.children[0], "yield"), module.after(last, undo)]
@@ -217,12 +217,12 @@ def in_scope(guard: Guard, module: Module, imports: Imports, scope: Node) -> lis
         lines = guard.cleanup("self.addCleanup")
         return [hooks.to_set_up(module, scope, lines)] if lines else []
     own = (Function(module, one) for one in tree.definitions(scope))
-    hosts = [one for one in own if one.fixture and "autouse=True" in module.text(one.fixture)]
+    hosts = [one for one in own if one.is_autouse]
     hosts = [one for one in hosts if not one.scope] + ([Function(module, set_up)] if set_up else [])
     for host in hosts:
         if (steps := tree.body(host.node)) and (edits := in_function(guard, host, steps[0])):
             return edits
-    tests = [one for one in functions_in(module, scope) if one.is_test]
+    tests = tests_in(module, scope)
     if tests and all(module.is_unittest(one.node) for one in tests):
         return []  # such a file may well be run without pytest
     saving, undo = guard.around()

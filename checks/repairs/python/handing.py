@@ -25,7 +25,7 @@ def directly(borrowing: Borrowing, summary: str) -> Draft | None:
     wanted, body = _spelled(user, code.text(place)), tree.field(user.node, "body")
     found = (one for one in tree.nodes(body) if one.type in _PLACES)
     uses = [one for one in found if _spelled(user, module.text(one)) == wanted]
-    if not uses or any(map(names.is_bound, uses)) or names.is_literal(value):
+    if not uses or any(map(names.is_bound, uses)) or tree.is_constant(value):
         return None
     step = tree.step_of(uses[0], user.node)
     named = tree.assignment(step)
@@ -56,16 +56,16 @@ def _named(code: Module, place: Node, value: Node, name: str) -> list[Edit]:
     if old not in names.bound(code, code.root):
         return [code.replace(place, name)]
     last = tree.statement_of(place)
-    found = (node for one, node in names.mentions(code, code.root) if one == old)
+    found = names.places_of(code, old, code.root)
     return [*(code.replace(one, name) for one in found if one != value), code.instead(last)]
 
 
 def _only_for(code: Module, place: Node, user: Function, uses: list[Node]) -> str | None:
     """What holds the place, unless the lines or the test have another use for it."""
     name = code.text(tree.root_of(place))
-    theirs = (node for one, node in names.mentions(code, code.root) if one == name)
-    own = (node for one, node in names.mentions(user.module, tree.field(user.node, "body")))
-    own = (one for one in own if user.module.text(one) == name)
+    theirs = names.places_of(code, name, code.root)
+    found = names.mentions(user.module, tree.field(user.node, "body"))
+    own = (node for _, node in found if user.module.text(node) == name)
     is_elsewhere = any(not tree.holds(place, one) for one in theirs) or any(
         not any(tree.holds(use, one) for use in uses) for one in own
     )

@@ -42,7 +42,7 @@ def as_a_helper(piece: Slice, setter: Function, user: Function) -> Helper | None
         return None
     start, end = all_steps.index(steps[0]), all_steps.index(steps[-1]) + 1
     kinds = {one.type for step in steps for one in tree.nodes(step)}
-    has_checks = any(names.is_assertion(module, one) for step in steps for one in tree.nodes(step))
+    has_checks = names.has_assertion(module, *steps)
     if has_checks or kinds & {"await", "return_statement", "global_statement"}:
         return None
     # It may pass over a check of the state before, which then still runs before it.

@@ -31,7 +31,7 @@ def gap(module: Module, scope: Node) -> list[str]:
     """The blank lines that this class or module has between its definitions."""
     members = tree.statements(scope)
     for before, one in pairwise(members):
-        if tree.undecorated(before).type in (tree.FUNCTION, tree.CLASS):
+        if tree.is_definition(before):
             lines = module.between(before.end_byte, one.start_byte).split("\n")[1:-1]
             return [""] * min(max(sum(not line.strip() for line in lines), 1), 2)
     return [""] * (2 if scope.type == "module" else 1)
@@ -39,8 +39,7 @@ def gap(module: Module, scope: Node) -> list[str]:
 
 def define(module: Module, scope: Node, lines: Sequence[str]) -> Edit:
     """A new function, above the first test."""
-    found = [tree.undecorated(one) for one in tree.statements(scope)]
-    found = [one for one in found if one.type in (tree.FUNCTION, tree.CLASS)]
+    found = [*map(tree.undecorated, filter(tree.is_definition, tree.statements(scope)))]
     tests = (
         one
         for one in found
@@ -133,22 +132,17 @@ def lines_of(
     *,
     keeps_text: bool = False,
 ) -> list[str] | None:
-    """A statement as new lines are given, with those of the edits that are in it.
+    """A statement as lines for another place, with those of the edits that are in it.
 
     None if a string in it spans lines, since a new margin would change its text. With
     `keeps_text`, such a string is a part of one line.
     """
     end = end or node.end_byte
-    inner = (one for one in tree.nodes(node) if one.start_byte < end)
-    texts = [one for one in inner if one.type == "string" and "\n" in module.text(one)]
+    texts = [one for one in module.tall_strings(node) if one.start_byte < end]
     if texts and not keeps_text:
         return None
     edits = [*edits, *(module.replace(one, module.text(one).replace("\n", "\0")) for one in texts)]
-    text, done = "", node.start_byte
-    for edit in sorted(edits):
-        if done <= edit.start and edit.end <= end:
-            text, done = text + module.between(done, edit.start) + edit.text, edit.end
-    first, *rest = (text + module.between(done, end)).split("\n")
+    first, *rest = module.between(node.start_byte, end, edits).split("\n")
     lines = [first, *(_spaced(module, line.removeprefix(module.margin(node))) for line in rest)]
     return [line.replace("\0", "\n") for line in lines]
 

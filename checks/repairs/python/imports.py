@@ -103,6 +103,10 @@ class Imports:
         self._lines.add(f"from {origin} import {first}")
         return name
 
+    def patcher(self, how: str, *given: str) -> str:
+        """A call of `patch.dict` or `patch.object`."""
+        return f"{self.out_of('unittest', 'mock.patch')}.{how}({', '.join(given)})"
+
     def add(self, line: str) -> None:
         self._lines.add(line)
 
@@ -142,10 +146,9 @@ class Imports:
         if leading := _leading(module):
             return [_place(module, leading, line) for line in lines]
         first = tree.body(module.root)[0]
-        is_definition = tree.undecorated(first).type in (tree.FUNCTION, tree.CLASS)
         sections = groupby(lines, key=lambda line: _order(line)[0])
         spaced = [line for _, some in sections for line in (*some, "")]
-        return [module.before(first, *spaced, *[""] * is_definition)]
+        return [module.before(first, *spaced, *[""] * tree.is_definition(first))]
 
 
 def _merged(lines: set[str]) -> Iterator[str]:
@@ -161,7 +164,7 @@ def _leading(module: Module) -> list[Node]:
     for one in tree.body(module.root):
         if one.type in IMPORTS:
             found.append(one)
-        elif found or tree.undecorated(one).type in (tree.FUNCTION, tree.CLASS):
+        elif found or tree.is_definition(one):
             break
     return found
 

@@ -19,14 +19,13 @@ def inlined(lines: list[str], wanted: set[str]) -> list[str]:
     """With each short literal that is used once written where it is used."""
     if not (code := parsed(lines)):
         return lines
-    mentions = [*names.mentions(code, code.root)]
     for step in tree.statements(code.root):
         if not (sides := tree.assignment(step)) or sides[1].type not in _PLAIN:
             continue
         name, value = map(code.text, sides)
-        uses = [node for one, node in mentions if one == name and node != sides[0]]
+        uses = [one for one in names.places_of(code, name, code.root) if one != sides[0]]
         is_given = len(uses) == 1 and uses[0].parent and "argument" in uses[0].parent.type
-        if is_given and name not in wanted and names.is_literal(sides[1]):
+        if is_given and name not in wanted and tree.is_constant(sides[1]):
             is_formatted = tree.around(uses[0], "string")
             if not is_formatted and len(value) <= _LONGEST_INLINED:
                 edits = [code.instead(step), code.replace(uses[0], value)]

@@ -16,8 +16,8 @@ from flakewarden.checks.repairs.python.project import (
     Function,
     Project,
     callee,
-    functions_in,
     is_product,
+    tests_in,
 )
 
 
@@ -40,12 +40,19 @@ class Leak:
 
     @property
     def reads_arguments(self) -> bool:
-        """Whether the fault is that the victim reads the runner's own command line."""
+        """Whether the fault is that the victim reads the framework's own command line."""
         return bool(self.culprit and self.culprit.kind == "arguments")
 
     @property
     def stack(self) -> tuple[Frame, ...]:
-        return _stack(self.culprit) if self.culprit else ()
+        return stack_of(self.culprit) if self.culprit else ()
+
+    @property
+    def last_statement(self) -> str:
+        """The text of the one that changed the state, in whichever of the project's files."""
+        home = self.project.module(self.stack[-1].file) if self.stack else None
+        found = home and home.statement_at(self.stack[-1].line)
+        return home.text(found) if home and found else ""
 
     @property
     def deepest(self) -> tuple[Function, Node] | None:
@@ -67,7 +74,7 @@ class Leak:
         called = [callee(module, one) for one in calls_in(self.statement)]
         called = [one for one in called if not one.startswith("self.assert")]
         wanted = {one for one in called if one.rpartition(".")[2] in entered} or set(called[:1])
-        for test in (one for one in functions_in(module, module.root) if one.is_test):
+        for test in tests_in(module, module.root):
             calls = calls_in(tree.field(test.node, "body"))
             if call := next((one for one in calls if callee(module, one) in wanted), None):
                 found.append(replace(self, maker=test, statement=tree.statement_of(call)))
@@ -80,7 +87,8 @@ def others_of(diagnosis: Diagnosis) -> tuple[str, ...]:
     return diagnosis.leans_on or diagnosis.polluters or own
 
 
-def _stack(culprit: Culprit) -> tuple[Frame, ...]:
+def stack_of(culprit: Culprit) -> tuple[Frame, ...]:
+    """Its frames, outermost first, or else just its own line."""
     if culprit.stack or not (culprit.file and culprit.line):
         return culprit.stack
     return (Frame(file=culprit.file, line=culprit.line),)
@@ -92,7 +100,7 @@ def leaks_of(diagnosis: Diagnosis, project: Project, victim: Function) -> Iterat
         named = filter(None, (culprit.test, *others_of(diagnosis)))
         test = next(filter(None, map(project.test, named)), None)
         module, maker, statement = (test or victim).module, test, None
-        frames = _stack(culprit)
+        frames = stack_of(culprit)
         # A decorator of the project's own may come before the test.
         own = [one for one in frames if test and _is_in(one, test)]
         # An import only passes on what the imported file of the tests does.

@@ -139,13 +139,13 @@ def _paths_to(module: Module, step: Node, folder: str) -> Iterator[str]:
 
 
 def its_arguments(leak: Leak) -> Iterator[Draft]:
-    """It parses the runner's command line, unless another test has replaced that."""
+    """It parses the framework's command line, unless another test has replaced that."""
     clues, victim, module = leak.clues, leak.victim, leak.victim.module
     is_set = clues and clues.module == "sys" and [one.name for one in clues.path[:1]] == ["argv"]
     if not is_set and not leak.reads_arguments:
         return
     found = tree.nodes(leak.statement) if leak.statement else ()
-    lists = (one for one in found if one.type == "list" and names.is_literal(one))
+    lists = (one for one in found if one.type == "list" and tree.is_constant(one))
     theirs = [leak.module.text(one) for one in next(map(tree.parts, lists), [])]
     program = module.string("prog")
     is_whole = (
@@ -192,7 +192,7 @@ def its_value(leak: Leak) -> Iterator[Draft]:
     if clues.what == "variable":
         key, environ = module.string(clues.subject), reach.imports.of("os", "environ")
         line = f"monkeypatch.setenv({key}, {value})"
-        patcher = reach.patcher("dict", environ, f"{{{key}: {value}}}")
+        patcher = reach.imports.patcher("dict", environ, f"{{{key}: {value}}}")
     elif clues.what == "value" and clues.path and (holder := reach.to(clues.path[:-1])):
         last = clues.path[-1]
         loose = ", raising=False" * (clues.change == "added" and last.by == "attribute")
@@ -200,11 +200,11 @@ def its_value(leak: Leak) -> Iterator[Draft]:
         line = f"monkeypatch.{method}({holder}, {reach.key(last)}, {value}{loose})"
         if last.by == "attribute":
             create = ["create=True"] * bool(loose)
-            patcher = reach.patcher("object", holder, reach.key(last), value, *create)
+            patcher = reach.imports.patcher("object", holder, reach.key(last), value, *create)
             whole = f"{holder}.{last.name}"
             plain = None if loose else guards.setting(module, reach.imports, whole, value)
         else:
-            patcher = reach.patcher("dict", holder, f"{{{reach.key(last)}: {value}}}")
+            patcher = reach.imports.patcher("dict", holder, f"{{{reach.key(last)}: {value}}}")
     else:
         return
     if guards.takes_fixtures(victim):

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from flakewarden.checks.repairs.python import tree
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Function, callee
+from flakewarden.checks.repairs.python.project import Function, called_name, callee
 
 _ROWS = ("list", "tuple")
 _PATCHES = re.compile(r"\bpatch\b|\bmock_|\.activate\b|freeze_time|\.Mocker\b")
@@ -71,7 +71,7 @@ def keywords(module: Module, mark: Node) -> dict[str, Node]:
 
 
 def _kind(module: Module, mark: Node) -> str:
-    return callee(module, mark).rpartition(".")[2] if mark.type == "call" else ""
+    return called_name(module, mark) if mark.type == "call" else ""
 
 
 def _hands_a_mock(module: Module, mark: Node) -> bool:

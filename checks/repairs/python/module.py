@@ -57,6 +57,10 @@ class Module:
         """Every identifier in it."""
         return {self.text(one) for one in nodes(node) if one.type == "identifier"}
 
+    def tall_strings(self, node: Node) -> list[Node]:
+        """The strings in it that span lines, whose text a new margin would change."""
+        return [one for one in nodes(node) if one.type == "string" and "\n" in self.text(one)]
+
     def unused(self, name: str, scope: Node) -> str:
         """This name, with a number if the scope has it already."""
         dotted = (field(one, "attribute") for one in nodes(scope) if one.type == "attribute")
@@ -191,8 +195,8 @@ class Module:
             if not above or source[above : comments[above]] != self.margin(statement).encode():
                 break
             at = above
-        is_inner = tree.undecorated(statement).type in (FUNCTION, CLASS)
-        is_tight = is_inner and lines and lines[-1] and tree.around(statement, FUNCTION)
+        is_inner = tree.is_definition(statement) and tree.around(statement, FUNCTION)
+        is_tight = is_inner and lines and lines[-1]
         return self.insert(at, self.margin(statement), [*lines, *[""] * bool(is_tight)])
 
     def after(self, statement: Node, *lines: str) -> Edit:
@@ -264,8 +268,20 @@ class Module:
         is_stacked = is_stacked and self.line(given[0]) != self.line(listed)
         return Edit(at, at, name + (f",\n{self.margin(given[0])}" if is_stacked else ", "))
 
-    def between(self, start: int, end: int) -> str:
-        return text_at(self.syntax.source, (start, end))
+    def take_out(self, argument: Node) -> Edit:
+        """Removes one of several arguments, with its comma."""
+        if after := argument.next_named_sibling:
+            return Edit(argument.start_byte, after.start_byte, "")
+        before = argument.prev_named_sibling or argument
+        return Edit(before.end_byte, argument.end_byte, "")
+
+    def between(self, start: int, end: int, edits: Iterable[Edit] = ()) -> str:
+        """The text of this span, with those of the edits that are in it."""
+        source, text, done = self.syntax.source, "", start
+        for edit in sorted(edits):
+            if done <= edit.start and edit.end <= end:
+                text, done = text + text_at(source, (done, edit.start)) + edit.text, edit.end
+        return text + text_at(source, (done, end))
 
     def with_edits(self, edits: Iterable[Edit]) -> bytes:
         return edited(self.saved, self.syntax.source, edits)

@@ -15,7 +15,7 @@ def into_the_fixture(
     moved, rest = steps[: len(piece.steps)], steps[len(piece.steps) :]
     if not moved or moved != piece.steps or not setter.is_test or tree.decorators(setter.node):
         return
-    if any(names.is_assertion(module, one) for step in moved for one in tree.nodes(step)):
+    if names.has_assertion(module, *moved):
         return
     if not rest or names.bound(module, *moved) & names.read(module, *rest):
         return
@@ -38,8 +38,7 @@ def into_the_fixture(
         own = module.text(given[0]) if is_named else name
         if names.bound(module, *moved) & names.locals_of(module, fixture.node):
             return
-        uses = (node for at in moved for one, node in names.mentions(module, at) if one == name)
-        renamed = [module.replace(node, own) for node in uses]
+        renamed = [module.replace(one, own) for one in names.places_of(module, name, *moved)]
         lines = [
             line
             for one in moved

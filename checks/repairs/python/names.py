@@ -31,6 +31,11 @@ def mentions(module: Module, code: Node) -> Iterator[tuple[str, Node]]:
             yield module.text(one), one
 
 
+def places_of(module: Module, name: str, *code: Node) -> list[Node]:
+    """Where the code mentions this name."""
+    return [node for some in code for one, node in mentions(module, some) if one == name]
+
+
 def used(module: Module, *code: Node) -> set[str]:
     return {name for one in code for name, _ in mentions(module, one)}
 
@@ -75,12 +80,12 @@ def is_assertion(module: Module, statement: Node) -> bool:
     return statement.type == "assert_statement"
 
 
+def has_assertion(module: Module, *code: Node) -> bool:
+    return any(is_assertion(module, one) for some in code for one in nodes(some))
+
+
 def calls_in(code: Node) -> list[Node]:
     return [one for one in nodes(code) if one.type == "call"]
-
-
-def is_literal(node: Node) -> bool:
-    return all(one.type != "identifier" for one in nodes(node))
 
 
 def is_of_a_class(name: str) -> bool:

@@ -10,7 +10,7 @@ from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.tracing.state_clues import python_clues
 from flakewarden.checks.repairs.candidate import Candidate, Sources
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.python import tree
+from flakewarden.checks.repairs.python import names, tree
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import callee
 
@@ -50,8 +50,7 @@ def _respelled(candidate: Candidate, sources: Sources, lists: Collection[str]) -
     patched = Sources(sources.paths, candidate.files.get)
     for module in filter(None, (Module.read(patched, path) for path in candidate.files)):
         old = (sources.read(module.path) or b"").decode()
-        calls = (one for one in tree.nodes(module.root) if one.type == "call")
-        new = (one for one in calls if module.text(one) not in old)
+        new = (one for one in names.calls_in(module.root) if module.text(one) not in old)
         edits = filter(None, (_for_both(module, one, lists) for one in new))
         files[module.path] = module.with_edits(edits)
     return replace(candidate, files=files)

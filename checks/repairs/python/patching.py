@@ -20,6 +20,7 @@ from flakewarden.checks.repairs.python.project import (
     callee,
     functions_in,
     is_product,
+    tests_in,
 )
 
 _MOST_FUNCTIONS = 8
@@ -43,7 +44,7 @@ def _patched(leak: Leak, function: Function, change: Change, is_alone: bool) -> 
     """For unittest, and for hooks and fixtures that cannot ask for `monkeypatch`."""
     module, statement, value = function.module, change.statement, change.value
     imports, is_new = leak.project.imports(module), _is_new(leak)
-    patch, step = imports.out_of("unittest", "mock.patch"), tree.step_of(statement, function.node)
+    step = tree.step_of(statement, function.node)
     subject, register = change.subject, guards.registrar(function)
     if change.method == "chdir":
         here = f"{imports.of('os', 'getcwd')}()"
@@ -54,16 +55,16 @@ def _patched(leak: Leak, function: Function, change: Change, is_alone: bool) -> 
     key, written = change.arguments[-1], module.text(value)
     steps = tree.body(function.node)
     if change.method == "setattr":
-        manager = f"{patch}.object({change.holder}, {key}, {written}{', create=True' * is_new})"
+        manager = imports.patcher("object", change.holder, key, written, *["create=True"] * is_new)
     else:
-        manager = f"{patch}.dict({change.holder}, {{{key}: {written}}})"
+        manager = imports.patcher("dict", change.holder, f"{{{key}: {written}}}")
     if not module.stands_alone(statement):
         return []
     can_save = change.method == "setattr" and _can_be_read(leak)
     if can_save and step == statement and not uses_mock(module):
         return guards.in_function(_saved(change), function, step)
     # A decorator's arguments are worked out once, at import.
-    is_fixed = names.is_literal(value) and value.type not in ("list", "dictionary", "set")
+    is_fixed = tree.is_constant(value) and value.type not in ("list", "dictionary", "set")
     is_fixed = is_fixed and not is_local(function, change)
     if is_fixed and register and function.takes_patchers and steps[0] == statement and steps[1:]:
         return [module.decorate(function.node, manager), *hooks.remove(module, statement)]
@@ -78,7 +79,7 @@ def _patched(leak: Leak, function: Function, change: Change, is_alone: bool) -> 
         # The blank lines below the statement go.
         header = module.instead(statement, f"with {manager}:")
         return [header._replace(end=module.before(rest[0]).start), *module.indent(rest)]
-    is_idiom = register and not function.is_test and not names.is_literal(value)
+    is_idiom = register and not function.is_test and not tree.is_constant(value)
     if can_save and not is_idiom:
         return guards.in_function(_saved(change), function, step) if step == statement else []
     if not register:
@@ -100,8 +101,8 @@ def _in(leak: Leak, function: Function, subjects: set[str]) -> list[Edit]:
     firsts = {one.subject: one for one in reversed(found)}.values()
     first, is_alone = found[0], len(firsts) == 1
     if not is_alone and all(one.method.endswith(("env", "item")) for one in firsts):
-        patch = leak.project.imports(module).out_of("unittest", "mock.patch")
-        guard = Guard(subject=first.holder, manager=f"{patch}.dict({first.holder})")
+        manager = leak.project.imports(module).patcher("dict", first.holder)
+        guard = Guard(subject=first.holder, manager=manager)
         return guards.in_function(guard, function, tree.step_of(first.statement, function.node))
     return [edit for one in firsts for edit in _patched(leak, function, one, is_alone)]
 
@@ -110,7 +111,7 @@ def _in_a_helper(leak: Leak, helper: Function, change: Change) -> Iterator[Draft
     """Its few callers hand it their `monkeypatch`."""
     module, given = helper.module, tree.field(helper.node, "parameters")
     found = [one for one in names.calls_in(module.root) if callee(module, one) == helper.name]
-    uses = [one for name, one in names.mentions(module, module.root) if name == helper.name]
+    uses = names.places_of(module, helper.name, module.root)
     callers = [module.function_at(module.line(one)) for one in found]
     asking = [Function(module, one) for one in dict.fromkeys(callers) if one]
     if helper.cls or len(uses) != len(found) + 1 or not 0 < len(found) < _MOST_FUNCTIONS:
@@ -204,8 +205,7 @@ def _at_import(leak: Leak, change: Change) -> Iterator[Draft]:
     """What a file sets for all its tests becomes a fixture of that file."""
     module, statement = leak.module, change.statement
     lines = hooks.lines_of(module, statement, monkeypatched(module, change, _is_new(leak)))
-    has_tests = any(one.is_test for one in functions_in(module, module.root))
-    if lines and has_tests and statement.parent == module.root:
+    if lines and tests_in(module, module.root) and statement.parent == module.root:
         name = module.unused(f"patch_{names.word_for(change.subject)}", module.root)
         new = hooks.autouse(leak.project.imports(module), module.root, name, ["monkeypatch"], lines)
         edits = [*hooks.remove(module, statement), hooks.define(module, module.root, new)]

@@ -82,7 +82,7 @@ def is_handed_over(function: Function, uses: Iterable[Node]) -> bool:
         sides = tree.assignment(tree.statement_of(use))
         if sides and sides[1] == use and sides[0].type == "identifier":
             name = module.text(sides[0])
-            later = (node for one, node in names.mentions(module, function.node) if one == name)
+            later = names.places_of(module, name, function.node)
             if is_handed_over(function, [one for one in later if one.start_byte > use.end_byte]):
                 return True
             continue

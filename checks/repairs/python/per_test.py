@@ -45,8 +45,7 @@ def _built_for_each(project: Project, shared: Shared) -> Iterator[Draft]:
 def _is_needed_earlier(shared: Shared) -> bool:
     """Whether anything but a test's own run refers to it."""
     for one in tree.body(shared.home):
-        is_definition = tree.undecorated(one).type in (tree.FUNCTION, tree.CLASS)
-        if one not in shared.statements and not is_definition and shared.uses(one):
+        if one not in shared.statements and not tree.is_definition(one) and shared.uses(one):
             return True
     once = {*hooks.PER_CLASS, *hooks.PER_CLASS.values(), *hooks.PER_MODULE.values()}
     return any(one.name in once or one.scope for one in shared.users())

@@ -29,7 +29,7 @@ def bare_logger(reach: Reach) -> Iterator[Guard]:
         yield Guard(
             subject=f"the logger's {part}",
             monkeypatch=(f"monkeypatch.setattr({', '.join(given)})",),
-            manager=reach.patcher("object", *given),
+            manager=reach.imports.patcher("object", *given),
         )
 
 
@@ -54,13 +54,17 @@ def of_logger(reach: Reach) -> Iterator[Guard]:
 def of_process(reach: Reach) -> Iterator[Guard]:
     clues, of = reach.clues, reach.imports.of
     if clues.what == "variable":
-        yield Guard(subject="the environment", manager=reach.patcher("dict", of("os", "environ")))
+        yield Guard(
+            subject="the environment", manager=reach.imports.patcher("dict", of("os", "environ"))
+        )
     elif clues.what == "cwd":
         here = f"{of('os', 'getcwd')}()"
         line = f"monkeypatch.chdir({here}){RESTORED}"
         yield Guard(subject="the cwd", monkeypatch=(line,), function=of("os", "chdir"), saved=here)
     elif clues.what == "module":
-        yield Guard(subject="sys.modules", manager=reach.patcher("dict", of("sys", "modules")))
+        yield Guard(
+            subject="sys.modules", manager=reach.imports.patcher("dict", of("sys", "modules"))
+        )
     elif clues.what == "logging.disable":
         level = (of("logging", "NOTSET"),)
         yield Guard(subject="logging", function=of("logging", "disable"), arguments=level)

@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -13,10 +12,11 @@ from tree_sitter import Node
 
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.repairs.candidate import Candidate, Sources
-from flakewarden.checks.repairs.editing import Edit
+from flakewarden.checks.repairs.editing import Edit, overlap
 from flakewarden.checks.repairs.python import subjects, tree
 from flakewarden.checks.repairs.python.imports import Imports, imports_of
 from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.python.names import calls_in
 from flakewarden.checks.semantic.form import DoesNotParse, TooLarge
 from flakewarden.checks.semantic.python_syntax import python_syntax
 
@@ -63,6 +63,14 @@ class Function(NamedTuple):
         return self.node.children[0].type == "async"
 
     @property
+    def is_generator(self) -> bool:
+        return any(one.type == "yield" for one in tree.nodes(self.node))
+
+    @property
+    def is_autouse(self) -> bool:
+        return bool(self.fixture and "autouse=True" in self.module.text(self.fixture))
+
+    @property
     def takes_patchers(self) -> bool:
         """Whether a decorator of `mock` lasts for its body. Older ones end before a coroutine's."""
         return self.is_test and not self.is_async
@@ -89,12 +97,21 @@ def callee(module: Module, node: Node) -> str:
     return module.text(tree.parts(node)[0] if node.type == "call" else node)
 
 
+def called_name(module: Module, node: Node) -> str:
+    """The `c` of `a.b.c()`."""
+    return callee(module, node).rpartition(".")[2]
+
+
 def functions_in(module: Module, scope: Node) -> list[Function]:
     """Those of a class, or of a module and its classes."""
     inner = (functions_in(module, one) for one in tree.definitions(scope, tree.CLASS))
     found = [Function(module, one) for one in tree.definitions(scope)]
     found += [one for some in inner for one in some]
     return sorted(found, key=lambda one: one.node.start_byte)
+
+
+def tests_in(module: Module, scope: Node) -> list[Function]:
+    return [one for one in functions_in(module, scope) if one.is_test]
 
 
 class Draft(NamedTuple):
@@ -107,6 +124,8 @@ class Draft(NamedTuple):
 
 
 class Project:
+    """The Python files of one commit. Each is parsed once, and gathers its new imports."""
+
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self.module = cache(lambda path: Module.read(sources, path))
@@ -196,7 +215,7 @@ class Project:
             edits = _joined(own)
             lines = self.imports(module).used_in(edits)
             lines += [line for draft in own for line in draft.imports]
-            if _overlap(edits) or not (content := _patched(module, edits, lines)):
+            if overlap(edits) or not (content := _patched(module, edits, lines)):
                 return None
             files[module.path] = content
         return Candidate(subjects.joined([one.summary for one in drafts], victim.name), files)
@@ -229,10 +248,6 @@ def _one_hook(one: Edit, other: Edit) -> Edit:
     return one._replace(text="\n".join([*lines[:at], *more, *lines[at:]]) + blanks)
 
 
-def _overlap(edits: Iterable[Edit]) -> bool:
-    return any(one.end > other.start for one, other in pairwise(sorted(edits)))
-
-
 def _patched(module: Module, edits: Sequence[Edit], lines: Sequence[str]) -> bytes | None:
     """The file with the edits and imports, if it differs, parses, and has no new double."""
     content = module.with_edits(edits)
@@ -255,7 +270,7 @@ def _folds(module: Module, patched: Module) -> Iterator[Edit]:
         is_wide = len(line) > width and line.strip() not in known
         if not is_wide or not (statement := patched.statement_at(number)):
             continue
-        calls = (one for one in tree.nodes(statement) if one.type == "call")
+        calls = calls_in(statement)
         own = (one for one in calls if patched.line(one) == number and tree.arguments(one))
         called = next((one for one in own if line.rstrip(":").endswith(patched.text(one))), None)
         if called and not statement.type.startswith("assert"):

@@ -70,10 +70,6 @@ class Reach:
         is_plain = step.name.startswith("'") and "\\" not in step.name
         return self.module.string(step.name[1:-1]) if is_plain else step.name
 
-    def patcher(self, how: str, *given: str) -> str:
-        """A call of `patch.dict` or `patch.object`."""
-        return f"{self.imports.out_of('unittest', 'mock.patch')}.{how}({', '.join(given)})"
-
     def literal(self, written: str) -> str:
         """A `repr` in the file's quotes."""
         is_plain = '"' not in written and "\\" not in written

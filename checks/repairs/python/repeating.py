@@ -8,7 +8,7 @@ from tree_sitter import Node
 from flakewarden.checks.repairs.python import names, tree
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Function, callee, functions_in
+from flakewarden.checks.repairs.python.project import Function, called_name, callee, functions_in
 from flakewarden.checks.repairs.python.reach import Reach
 from flakewarden.checks.repairs.python.slices import Slice
 
@@ -49,7 +49,7 @@ def _as_checked(piece: Slice, setter: Function) -> Iterator[str | None]:
 def _opposite(module: Module, assertion: Node) -> str | None:
     """Only of a check that something is there: a count or a value may have moved on since."""
     if called := tree.call(assertion):
-        method, given = callee(module, called).rpartition(".")[2], tree.arguments(called)
+        method, given = called_name(module, called), tree.arguments(called)
         if method == "assertIn" and len(given) > 1:
             return f"{module.text(given[0])} not in {module.text(given[1])}"
         if method == "assertIsNotNone" and given:

@@ -64,7 +64,9 @@ def opposites(leak: Leak) -> Iterator[Guard]:
         given = tree.arguments(called)
         for opposite in opposites_of(name):
             count = _KNOWN.get(opposite, _takes(leak, opposite))
-            if count is None or count > len(given) or not all(map(_is_stable, given[:count])):
+            if count is None or count > len(given):
+                continue
+            if not all(_is_stable(module, one) for one in given[:count]):
                 continue
             if function := receiver + dot + opposite if dot else _beside(leak, name, opposite):
                 yield Guard(
@@ -91,11 +93,11 @@ def of_the_receiver(leak: Leak) -> Iterator[Guard]:
                 yield Guard(verb="Reset", subject=receiver, function=function, follows=True)
 
 
-def _is_stable(argument: Node) -> bool:
+def _is_stable(module: Module, argument: Node) -> bool:
     """Whether writing it again gives the same object."""
     kinds = ("call", "lambda", "keyword_argument", "list_splat", "dictionary_splat")
-    is_one_line = argument.start_point.row == argument.end_point.row
-    return is_one_line and all(one.type not in kinds for one in tree.nodes(argument))
+    is_plain = all(one.type not in kinds for one in tree.nodes(argument))
+    return is_plain and not module.tall_strings(argument)
 
 
 def _beside(leak: Leak, name: str, opposite: str) -> str | None:
@@ -127,7 +129,7 @@ def _reset(function: str) -> Guard:
     return Guard(verb="Call", subject=f"{function}()", function=function, resets=True)
 
 
-def setters(leak: Leak, reach: Reach) -> Iterator[Guard]:
+def with_the_old_value(leak: Leak, reach: Reach) -> Iterator[Guard]:
     """For `set_level(3)`, the same call with the value that was there."""
     clues, module = reach.clues, leak.module
     called = leak.statement and module is reach.module and tree.call(leak.statement)

@@ -76,11 +76,11 @@ def _of_mapping(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
         yield from _of_list(reach, path, mapping)
         return
     if clues.change == "rebound" and (whole := reach.to(clues.path)):
-        key, manager = reach.key(clues.path[-1]), reach.patcher("dict", mapping)
+        key, manager = reach.key(clues.path[-1]), reach.imports.patcher("dict", mapping)
         line = f"monkeypatch.setitem({mapping}, {key}, {whole}){RESTORED}"
         yield Guard(subject=mapping, monkeypatch=(line,), manager=manager)
     else:
-        yield Guard(subject=mapping, manager=reach.patcher("dict", mapping))
+        yield Guard(subject=mapping, manager=reach.imports.patcher("dict", mapping))
     if clues.change == "added" and reach.to(clues.path):
         given = (reach.key(clues.path[-1]), "None")
         yield Guard(subject=mapping, function=f"{mapping}.pop", arguments=given, resets=True)
@@ -92,7 +92,7 @@ def _of_container(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
         return
     is_mapping = kind.lower().endswith(("dict", "dictionary", "counter"))
     if is_mapping:
-        yield Guard(subject=whole, manager=reach.patcher("dict", whole))
+        yield Guard(subject=whole, manager=reach.imports.patcher("dict", whole))
     if clues.before in EMPTY:
         yield Guard(verb="Clear", subject=whole, function=f"{whole}.clear", resets=True)
     if "Mock" in kind:
@@ -122,7 +122,7 @@ def _replaced(reach: Reach, path: Sequence[Step], value: str) -> Iterator[Guard]
     key = reach.key(path[-1])
     if path[-1].by == "item":
         line = f"monkeypatch.setitem({holder}, {key}, {value})"
-        manager = reach.patcher("dict", holder, f"{{{key}: {value}}}")
+        manager = reach.imports.patcher("dict", holder, f"{{{key}: {value}}}")
         yield Guard(subject=whole, monkeypatch=(line,), manager=manager)
     else:
         yield setting(reach.module, reach.imports, f"{holder}.{path[-1].name}", value)
@@ -154,7 +154,7 @@ def _of_attribute(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
 def as_a_whole(reach: Reach, path: Sequence[Step]) -> Iterator[Guard]:
     """Puts back every attribute of an object or module. Its place in a list may not last."""
     if (holder := reach.to(path)) and not any(step.name.isdigit() for step in path):
-        yield Guard(subject=holder, manager=reach.patcher("dict", f"vars({holder})"))
+        yield Guard(subject=holder, manager=reach.imports.patcher("dict", f"vars({holder})"))
 
 
 def first_value(reach: Reach, home: Module | None) -> Iterator[Guard]:
@@ -198,9 +198,9 @@ def _as_defined(reach: Reach, home: Module) -> Iterator[Guard]:
     is_rebound = path == reach.clues.path and reach.clues.change == "rebound"
     if not is_rebound and (empty := _EMPTY_CODE.fullmatch(written)):
         if empty["mapping"]:
-            yield Guard(subject=whole, manager=reach.patcher("dict", whole, "clear=True"))
+            yield Guard(subject=whole, manager=reach.imports.patcher("dict", whole, "clear=True"))
         yield Guard(verb="Clear", subject=whole, function=f"{whole}.clear", resets=True)
-    elif names.is_literal(values[0]) and len(written) <= _LONGEST_LITERAL and "\n" not in written:
+    elif tree.is_constant(values[0]) and len(written) <= _LONGEST_LITERAL and "\n" not in written:
         yield from _replaced(reach, path, reach.literal(written))
     elif home.member(home.root, name := written.removesuffix("()")) and name != written:
         yield from _replaced(reach, path, f"{reach.to([Step(by='attribute', name=name)])}()")

@@ -46,7 +46,7 @@ def _wide_set_ups(leak: Leak) -> Iterator[Function]:
     """The fixtures and hooks that ran for the victim, and had already run for an earlier test."""
     victim, module = leak.victim, leak.victim.module
     own = (one for one in functions_in(module, module.root) if one.cls in (None, victim.cls))
-    unasked = [one for one in own if one.fixture and "autouse=True" in module.text(one.fixture)]
+    unasked = [one for one in own if one.is_autouse]
     used = [*module.parameters(victim.node), *(one.name for one in unasked)]
     yield from leak.project.wide_fixtures(used, victim)
     # `setup_function` serves no class.
@@ -72,10 +72,8 @@ def _unscoped(fixture: Function) -> Edit:
     module, scope = fixture.module, fixture.scope
     assert scope is not None
     assert scope.parent is not None
-    if after := scope.next_named_sibling:
-        return Edit(scope.start_byte, after.start_byte, "")
-    if before := scope.prev_named_sibling:
-        return Edit(before.end_byte, scope.end_byte, "")
+    if scope.parent.named_child_count > 1:
+        return module.take_out(scope)
     return module.replace(scope.parent, "()" * (".fixture()" in module.text(module.root)))
 
 

@@ -11,7 +11,8 @@ from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
 from flakewarden.checks.repairs.python.project import Function, callee, functions_in, is_product
 
-_BUILT = ("call", "list", "dictionary", "set", "generator_expression", "comprehension")
+# How the kinds of expression that make a new object end.
+BUILT = ("call", "list", "dictionary", "set", "generator_expression", "comprehension")
 _HELD = ("value", "iterator", "random", "file", "folder", "statement")
 
 
@@ -30,10 +31,6 @@ class Shared(NamedTuple):
     @property
     def cls(self) -> Node | None:
         return self.home if self.home.type == tree.CLASS else tree.around(self.home, tree.CLASS)
-
-    @property
-    def target(self) -> Node:
-        return tree.field(tree.parts(self.statements[0])[0], "left")
 
     @property
     def value(self) -> Node:
@@ -57,7 +54,7 @@ class Shared(NamedTuple):
                 return found
         elif code.type == tree.FUNCTION and self.word in names.locals_of(module, code):
             return []
-        return [node for name, node in names.mentions(module, code) if name == self.word]
+        return names.places_of(module, self.word, code)
 
     def users(self) -> list[Function]:
         found = functions_in(self.module, self.cls or self.module.root)
@@ -141,7 +138,7 @@ def shared_as(user: Function, name: str) -> Shared | None:
     elif name in names.locals_of(module, user.node):
         return None
     found = (_built_in(module, home, name) for home in homes if home)
-    return next((one for one in found if one and one.value.type.endswith(_BUILT)), None)
+    return next((one for one in found if one and one.value.type.endswith(BUILT)), None)
 
 
 def suspected(leak: Leak) -> list[str]:

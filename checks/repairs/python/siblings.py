@@ -21,9 +21,7 @@ def on_its_own_fixture(project: Project, victim: Function, set_up: Draft) -> Ite
         one for one in set_up.edits if victim.node.start_byte < one.start < victim.node.end_byte
     ]
     words = {word for one in inner for word in re.findall(r"\w+", one.text)}
-    asked = [one for one in victim.module.parameters(victim.node) if one in words]
-    found = filter(None, (project.fixture(name, victim) for name in asked))
-    wide = [one for one in found if one.scope]
+    wide = [one for one in project.fixtures_of(victim) if one.name in words and one.scope]
     for draft in filter(None, (narrowed(one) for one in wide if one.module is victim.module)):
         summary = f"{draft.summary}, and set up {victim.name}"
         yield set_up._replace(summary=summary, edits=[*draft.edits, *set_up.edits])
@@ -49,12 +47,11 @@ def _twins(victim: Function, fixtures: Iterable[Function]) -> Iterator[tuple[str
             continue
         maker, twin = (module.unused(f"{word}_{name}", module.root) for word in ("make", "fresh"))
         given = ", ".join(module.parameters(fixture.node))
-        is_generator = any(one.type == "yield" for one in tree.nodes(fixture.node))
-        line = f"    {'yield from' if is_generator else 'return'} {maker}({given})"
+        line = f"    {'yield from' if fixture.is_generator else 'return'} {maker}({given})"
         gap, whole = hooks.gap(module, module.root), tree.statement_of(fixture.node)
         wide = [f"@{module.text(mark)}", f"def {name}({given}):", line]
         narrow = [f"@{callee(module, mark)}", f"def {twin}({given}):", line]
-        uses = (node for one, node in names.mentions(module, victim.node) if one == name)
+        uses = names.places_of(module, name, victim.node)
         edits = [
             module.instead(mark),
             module.replace(tree.field(fixture.node, "name"), maker),

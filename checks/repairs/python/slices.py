@@ -10,7 +10,7 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import hooks, names, tree
 from flakewarden.checks.repairs.python.imports import meaning
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Function, callee
+from flakewarden.checks.repairs.python.project import Function, called_name, callee
 
 _IDLE = ("pass_statement", "global_statement", "return_statement")
 _ONLY_READS = re.compile(r"""with open\([^,]*(?:, *["']r[bt]?["'])?\) as \w+:""")
@@ -86,7 +86,7 @@ class Slice:
             lines = [line for some in inner for line in some or ()]
             is_wanted = lines or (step in self.acting and not _ONLY_READS.fullmatch(header[0]))
             return [*header, *hooks.deeper(lines or ["pass"])] if is_wanted else []
-        if any(names.is_assertion(module, one) for one in tree.nodes(step)):
+        if names.has_assertion(module, step):
             return None
         sides = tree.assignment(step)
         if sides and sides[0].type == "identifier" and module.text(sides[0]) not in wanted:
@@ -109,8 +109,9 @@ def _is_simple_block(step: Node) -> bool:
 def _repeatable(module: Module, step: Node) -> list[Edit]:
     """A folder is there already when the setter has run."""
     called = tree.call(step)
-    if not called or "exist_ok" in module.text(called) or not (name := callee(module, called)):
+    if not called or "exist_ok" in module.text(called):
         return []
+    name = callee(module, called)
     end, comma = called.end_byte - 1, ", " * bool(tree.arguments(called))
     if name == "os.mkdir":
         return [
@@ -129,7 +130,7 @@ def acts_in(module: Module, assertion: Node) -> list[Node]:
     found, pending = [], (tree.arguments(called) if called else tree.parts(assertion)[:1])[::-1]
     while pending:
         one = pending.pop()
-        if one.type == "call" and callee(module, one).rpartition(".")[2] not in _CHECKING:
+        if one.type == "call" and called_name(module, one) not in _CHECKING:
             found.append(one)
         elif one.type != "lambda" and not one.type.endswith(("comprehension", "r_expression")):
             pending += tree.parts(one)[::-1]
@@ -141,7 +142,7 @@ def changes(module: Module, step: Node) -> set[str]:
     if names.is_assertion(module, step):
         return set()
     found = names.bound(module, step)
-    if tree.undecorated(step).type in (tree.FUNCTION, tree.CLASS):
+    if tree.is_definition(step):
         return {module.name(tree.undecorated(step))}
     for one in tree.nodes(step):
         if one.type in ("assignment", "augmented_assignment"):

@@ -72,7 +72,7 @@ _FOR_A_POLLUTER: tuple[_Way, ...] = (
     undoing.by_its_opposite,
     copies.for_the_polluter,
     copies.with_its_neighbours,
-    accessors.by_its_setter,
+    accessors.by_its_accessors,
     per_test.built_again,
     siblings.victim_apart,
     siblings.own_fixture,
@@ -138,17 +138,17 @@ def _for_pollution(
         guessed = [*guesses(diagnosis, project, victim)]
         yield from ([one] for way in _FOR_A_POLLUTER for leak in guessed for one in way(leak))
         return
-    is_product = [product.is_its_fault(leak) for leak in leaks]
+    in_the_product = [product.is_its_fault(leak) for leak in leaks]
     options = [
         _drafts(leak, [product.at_the_root] if is_fault else _ways(leak))
-        for leak, is_fault in zip(leaks, is_product, strict=True)
+        for leak, is_fault in zip(leaks, in_the_product, strict=True)
     ]
-    if not any(is_product):
+    if not any(in_the_product):
         everywhere = [one for leak in leaks for one in patching.as_patches_everywhere(leak)]
         yield from [everywhere] * (1 < len({one.module for one in everywhere}) <= _MOST_FILES)
         yield from ([one] for one in _common(options))
     yield from _together(options)
-    if not any(is_product):
+    if not any(in_the_product):
         # One reset may cure them all.
         yield from ([one] for one in chain(*options))
 
@@ -208,7 +208,6 @@ def _for_leaning(
         if user not in (leak.maker for leak in leaks) and tree.body(hook):
             yield from ([one] for one in set_ups.its_set_up(project, user, leaks, setters))
     for setter in setters if not leaks else ():
-        for name in setter.module.parameters(setter.node):
-            if fixture := project.fixture(name, setter):
-                leak = Leak(project, victim, fixture.module, fixture)
-                yield from ([one] for one in leaning.its_fixture(leak))
+        for fixture in project.fixtures_of(setter):
+            leak = Leak(project, victim, fixture.module, fixture)
+            yield from ([one] for one in leaning.its_fixture(leak))

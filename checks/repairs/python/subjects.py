@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from flakewarden.checks.repairs.candidate import in_one_sentence
+
 _LONGEST = 72
 _PLACED = re.compile(r"(\w+) (.+?)( (?:after|before|for|in) .+)")
 
@@ -21,7 +23,7 @@ def joined(summaries: Sequence[str], victim: str) -> str:
     first, *rest = summaries = list(dict.fromkeys(summaries))
     if not rest:
         return first
-    found = [", and ".join([first, *(one[0].lower() + one[1:] for one in rest)])]
+    found = [in_one_sentence(*summaries)]
     parts = [match for one in summaries if (match := _PLACED.fullmatch(one))]
     if len(parts) == len(summaries) and len({(one[1], one[3]) for one in parts}) == 1:
         *some, last = (one[2] for one in parts)

@@ -44,7 +44,7 @@ def to_what_was_there(leak: Leak) -> Iterator[Draft]:
     else:
         return
     summary = f"Have {maker.title} put {subjects.plain(subject)} back as it was"
-    for first in _first_values(leak) if sides and names.is_literal(value) else ():
+    for first in _first_values(leak) if sides and tree.is_constant(value) else ():
         if first != module.text(value):
             yield Draft(summary, module, [module.replace(value, first)])
     name = f"original_{names.word_for(subject)}"
@@ -67,7 +67,7 @@ def _first_values(leak: Leak) -> list[str]:
     for home in (one for one in leak.project.mentioning(name) if is_product(one.path)):
         for scope in (home.root, *tree.definitions(home.root, tree.CLASS)):
             values = names.values_of(home, name, tree.body(scope))
-            found |= {home.text(one) if names.is_literal(one) else "\n" for one in values}
+            found |= {home.text(one) if tree.is_constant(one) else "\n" for one in values}
     return [
         one for one in found if len(found) == 1 and len(one) <= _LONGEST_LITERAL and "\n" not in one
     ]

@@ -11,7 +11,13 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.python import names, tree
 from flakewarden.checks.repairs.python.imports import meaning
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee, functions_in
+from flakewarden.checks.repairs.python.project import (
+    Draft,
+    Function,
+    Project,
+    callee,
+    tests_in,
+)
 
 _OF_A_FILE = re.compile(r"^os\.remove$|\.unlink$")
 _OF_A_FOLDER = re.compile(r"\.(?:rmdir|removedirs|rmtree)$")
@@ -29,7 +35,7 @@ class _KeyRemoval(NamedTuple):
 def whether_or_not_it_is_there(test: Function) -> Iterator[Draft]:
     """It takes a key out to get a clean start, and so may other tests of its file."""
     module, own = test.module, dict(_lenient(test))
-    tests = (one for one in functions_in(module, module.root) if one.is_test)
+    tests = tests_in(module, module.root)
     if edits := [edit for one in tests for written, edit in _lenient(one) if written in own]:
         yield Draft(f"Have {test.name} remove only what is there", module, edits)
 
@@ -79,11 +85,11 @@ def in_a_tear_down(project: Project, tear_down: Function, line: int) -> Iterator
 
 
 def with_what_it_removes(project: Project, test: Function) -> Iterator[Draft]:
-    """It checks nothing, so empty ones will do. To pass over a removal would take its teeth."""
+    """It checks nothing, so empty ones will do. If it passed over a removal, it could not fail."""
     module = test.module
     steps = [one for one in tree.body(test.node) if tree.call(one)]
     lines = [_making(project, test, tree.parts(one)[0]) for one in steps]
-    checks = any(names.is_assertion(module, one) for one in tree.nodes(test.node))
+    checks = names.has_assertion(module, test.node)
     if steps and all(lines) and not checks and module.stands_alone(steps[0]):
         edit = module.before(steps[0], *lines, *[""] * (len(lines) > 1))
         yield Draft(f"Have {test.name} make what it removes", module, [edit])
@@ -95,7 +101,7 @@ def _making(project: Project, test: Function, called: Node) -> str:
     name, given = callee(module, called), tree.arguments(called)
     own = module.member(test.node, name) or module.member(module.root, name)
     written = [callee(module, one) for one in names.calls_in(own)] if own else [name]
-    used = [meaning(module, one) or one for one in written]
+    used = [meaning(module, one) for one in written]
     is_folder, is_file = (any(map(one.search, used)) for one in (_OF_A_FOLDER, _OF_A_FILE))
     if not (is_folder or is_file) or len(given) > 1 or (own and not given):
         return ""

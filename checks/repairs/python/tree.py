@@ -1,13 +1,13 @@
-"""Ways about Python's syntax tree that need none of its text."""
+"""Finds things in Python's syntax tree, with no need of its text."""
 
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from flakewarden.checks.semantic.grammar import nodes
-from flakewarden.checks.teeth.python_forms import parts
+from flakewarden.checks.teeth.python_forms import bare, is_constant, parts
 
-__all__ = ["nodes", "parts"]
+__all__ = ["bare", "is_constant", "nodes", "parts"]
 
 FUNCTION, CLASS = "function_definition", "class_definition"
 IMPORTS = ("import_statement", "import_from_statement", "future_import_statement")
@@ -50,6 +50,10 @@ def undecorated(node: Node) -> Node:
     return node.child_by_field_name("definition") or node
 
 
+def is_definition(statement: Node) -> bool:
+    return undecorated(statement).type in (FUNCTION, CLASS)
+
+
 def decorators(definition: Node) -> list[Node]:
     """The expressions after each `@`."""
     return [parts(one)[0] for one in parts(statement_of(definition)) if one.type == "decorator"]
@@ -84,6 +88,11 @@ def assignment(statement: Node) -> tuple[Node, Node] | None:
     if not found or not value or value.type == "assignment":
         return None
     return field(found, "left"), value
+
+
+def assignments(scope: Node) -> list[tuple[Node, Node]]:
+    """The two sides of each that is a statement of this very function, class or module."""
+    return [*filter(None, map(assignment, statements(scope)))]
 
 
 def call(statement: Node) -> Node | None:

@@ -12,7 +12,13 @@ from flakewarden.checks.repairs.python import echoes, guards, hooks, names, rese
 from flakewarden.checks.repairs.python.guards import Guard
 from flakewarden.checks.repairs.python.leaks import Leak
 from flakewarden.checks.repairs.python.module import Module
-from flakewarden.checks.repairs.python.project import Draft, Function, Project, callee, functions_in
+from flakewarden.checks.repairs.python.project import (
+    Draft,
+    Function,
+    Project,
+    called_name,
+    tests_in,
+)
 from flakewarden.checks.repairs.python.reach import Reach
 
 _CLEANS = re.compile(r"(?i)^_?(?:reset|clea[rn]|restore|remove|delete|un|rm|stop|close|chdir|tear)")
@@ -37,7 +43,11 @@ def reach_of(leak: Leak, module: Module, function: Node | None = None) -> Reach 
 def _guards(leak: Leak, module: Module, function: Node | None = None) -> Iterator[Guard]:
     """The project's own resets come before what reaches into its private state."""
     reach = reach_of(leak, module, function)
-    own = [*resets.setters(leak, reach), *resets.defined_resets(leak, reach)] if reach else []
+    own = (
+        [*resets.with_the_old_value(leak, reach), *resets.defined_resets(leak, reach)]
+        if reach
+        else []
+    )
     own += resets.library_resets(reach) if reach else ()
     own += resets.borrowed_resets(leak, module)
     general = [*restoring.restorers(reach)] if reach else []
@@ -98,7 +108,7 @@ def whatever_happens(leak: Leak) -> Iterator[Draft]:
 
 def _cleans(module: Module, leaking: Node, step: Node) -> bool:
     if called := tree.call(step):
-        return bool(_CLEANS.search(callee(module, called).rpartition(".")[2]))
+        return bool(_CLEANS.search(called_name(module, called)))
     sides, first = tree.assignment(step), tree.assignment(leaking)
     is_put_back = sides and first and module.text(sides[0]) == module.text(first[0])
     return bool(is_put_back) or step.type == "delete_statement"
@@ -150,7 +160,9 @@ def in_the_whole_folder(leak: Leak) -> Iterator[Draft]:
         return  # each test would import anew, and get other classes than those already in use
     if not leak.clues or leak.clues.module_file in (leak.module.path, leak.victim.module.path):
         return
-    steps = (one.text(step) for one in (leak.module, leak.victim.module) for step in _top(one))
+    steps = (
+        one.text(step) for one in (leak.module, leak.victim.module) for step in _run_at_import(one)
+    )
     if not leak.clues.module_file or not any("sys.path." in step for step in steps):
         yield from _after_each(leak, conftest, conftest.root)
         return
@@ -166,9 +178,8 @@ def in_the_whole_folder(leak: Leak) -> Iterator[Draft]:
             yield draft._replace(edits=[draft.edits[0]._replace(text=text)], imports=early)
 
 
-def _top(module: Module) -> list[Node]:
-    """What it runs as it is imported."""
-    return [one for one in tree.body(module.root) if not one.type.endswith("definition")]
+def _run_at_import(module: Module) -> list[Node]:
+    return [one for one in tree.body(module.root) if not tree.is_definition(one)]
 
 
 def through_private_names(leak: Leak) -> Iterator[Draft]:
@@ -193,7 +204,7 @@ def in_the_victim(leak: Leak) -> Iterator[Draft]:
 def as_its_siblings_do(leak: Leak) -> Iterator[Draft]:
     """Other tests of its file open with a reset, which the victim lacks."""
     victim, module = leak.victim, leak.victim.module
-    tests = (one for one in functions_in(module, module.root) if one.is_test)
+    tests = tests_in(module, module.root)
     openings = [module.text(step) for step in map(_first_step, tests) if step]
     if not (first := _first_step(victim)) or not module.stands_alone(first):
         return
@@ -231,36 +242,32 @@ def in_a_fixture_of_the_victim(leak: Leak) -> Iterator[Draft]:
 
 def for_a_counter(leak: Leak) -> Iterator[Draft]:
     """Any test may move the product's counter on, so the one that counts on it sets it."""
-    clues, frames = leak.clues, leak.stack
-    if not clues or clues.type != "int" or not frames:
-        return
-    home = leak.project.module(frames[-1].file)
-    last = home.statement_at(frames[-1].line) if home else None
-    if home and last and _COUNTS.search(home.text(last)):
+    if leak.clues and leak.clues.type == "int" and _COUNTS.search(leak.last_statement):
         yield from in_a_fixture_of_the_victim(leak)
         yield from in_the_victim(leak)
 
 
-def _clean_start(leak: Leak, victim: Function, *, only_resets: bool = False) -> Iterator[Draft]:
-    module = victim.module
-    if not (first := _first_step(victim)) or not module.stands_alone(first):
+def _clean_start(leak: Leak, host: Function, *, only_resets: bool = False) -> Iterator[Draft]:
+    """Resets the state as the victim, or a fixture of it, starts."""
+    module = host.module
+    if not (first := _first_step(host)) or not module.stands_alone(first):
         return
-    reach = reach_of(leak, module, victim.node)
-    found = [one for one in _guards(leak, module, victim.node) if one.resets]
+    reach = reach_of(leak, module, host.node)
+    found = [one for one in _guards(leak, module, host.node) if one.resets]
     home = leak.project.module(leak.clues.module_file) if leak.clues else None
-    set_up = hooks.set_up_of(module, victim.cls) if victim.cls and victim.is_test else None
+    set_up = hooks.set_up_of(module, host.cls) if host.cls and host.is_test else None
     fresh = restoring.first_value(reach, home) if reach and not only_resets else ()
     # To take out one key is the last thing to try.
     for guard in sorted((*found, *fresh), key=lambda one: bool(one.arguments and not one.fixtures)):
         summary = f"{guard.summary.replace('Restore', 'Reset', 1)} before"
-        if not guard.resets or (guard.monkeypatch and guards.takes_fixtures(victim)):
-            if edits := guards.in_function(guard, victim, first):
-                yield Draft(f"{summary} {victim.title}", module, edits)
+        if not guard.resets or (guard.monkeypatch and guards.takes_fixtures(host)):
+            if edits := guards.in_function(guard, host, first):
+                yield Draft(f"{summary} {host.title}", module, edits)
             continue
-        if victim.cls and set_up:
-            edit = hooks.to_set_up(module, victim.cls, [guard.undo()])
+        if host.cls and set_up:
+            edit = hooks.to_set_up(module, host.cls, [guard.undo()])
             yield Draft(f"{summary} each test", module, [edit])
-        yield Draft(f"{summary} {victim.title}", module, [module.before(first, guard.undo())])
+        yield Draft(f"{summary} {host.title}", module, [module.before(first, guard.undo())])
 
 
 def in_a_lone_polluter(leak: Leak) -> Iterator[Draft]:

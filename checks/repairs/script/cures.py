@@ -1,19 +1,19 @@
-"""What a repair adds to a test file's hooks, and the patch that makes."""
+"""What a repair adds to a test file's hooks, and the patch that comes of it."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from tree_sitter import Node
 
-from flakewarden.checks.repairs.candidate import Candidate
-from flakewarden.checks.repairs.editing import Edit
+from flakewarden.checks.repairs.candidate import Candidate, in_one_sentence
+from flakewarden.checks.repairs.editing import Edit, overlap
 from flakewarden.checks.repairs.script.imports import from_framework
 from flakewarden.checks.repairs.script.leak import Leak
 from flakewarden.checks.repairs.script.outline import HOOKS, Block, blocks, own_blocks
-from flakewarden.checks.repairs.script.source import Script, parts
+from flakewarden.checks.repairs.script.source import Script
+from flakewarden.checks.teeth.braced_forms import parts
 
 # The hooks, and the object that has the methods for mocks and timers.
 _OF_THE_FRAMEWORK = re.compile(
@@ -86,12 +86,12 @@ def at_its_end(
         tried: list[str] = []
         for number, one in enumerate(rest):
             gap = one.start_point.row - rest[number - 1].end_point.row if number else 1
-            text = [line and f"\t{line}" for line in script.lines_of(one)]
+            text = deeper(script.lines_of(one))
             if not gap:  # a comment at a line's end
                 text[0] = f"{tried.pop()} {text[0].lstrip()}"
             tried += [""] * (gap > 1) + text
         margin = script.margin(rest[0])
-        wrapped = ["try {", *tried, "} finally {", *_indented(lines), "}"]
+        wrapped = ["try {", *tried, "} finally {", *deeper(lines), "}"]
         text_now = script.styled(wrapped, margin).removeprefix(margin)
         own.append(Edit(rest[0].start_byte, rest[-1].end_byte, text_now))
     else:
@@ -107,7 +107,7 @@ def declarator(script: Script, scope: Node, name: str) -> Node | None:
     return next((one for one in is_it if script.field(one, "name") == name), None)
 
 
-def _indented(lines: Iterable[str]) -> list[str]:
+def deeper(lines: Iterable[str]) -> list[str]:
     return [line and f"\t{line}" for line in lines]
 
 
@@ -136,7 +136,7 @@ def extended(script: Script, block: Block, first: Sequence[str], last: Sequence[
             edits = [] if block.is_async else [Edit(at, at, "async ")]
     if kept and not kept[-1].endswith((";", "}")):
         kept[-1] += ";"
-    return [*edits, script.replace(body, ["{", *_indented([*first, *kept, *last]), "}"])]
+    return [*edits, script.replace(body, ["{", *deeper([*first, *kept, *last]), "}"])]
 
 
 def _hook_edits(script: Script, scope: Node, hook: str, added: list[Addition]) -> list[Edit]:
@@ -156,7 +156,7 @@ def _hook_edits(script: Script, scope: Node, hook: str, added: list[Addition]) -
         return edits + extended(script, present[0], first, last)
     earlier = {one.statement for one in own_blocks(script, scope, *HOOKS[: HOOKS.index(hook)])}
     opening = f"{hook}({'async ' * _awaits(first + last)}() => {{"
-    new = [opening, *_indented(first + last), "});", ""]
+    new = [opening, *deeper(first + last), "});", ""]
     return [*edits, script.before(next((s for s in own if s not in earlier), own[0]), new)]
 
 
@@ -175,13 +175,11 @@ def _edits(script: Script, cures: Sequence[Cure]) -> list[Edit]:
 
 def patch_of(cures: Sequence[Cure]) -> Candidate | None:
     """All of them in one patch, unless two edit the same text."""
-    summaries = [*dict.fromkeys(cure.summary for cure in cures)]
-    summary = ", and ".join([summaries[0], *(one[0].lower() + one[1:] for one in summaries[1:])])
+    summary = in_one_sentence(*dict.fromkeys(cure.summary for cure in cures))
     files: dict[str, bytes] = {}
     for path, script in {cure.script.path: cure.script for cure in cures}.items():
         edits = _edits(script, [cure for cure in cures if cure.script.path == path])
-        spans = sorted(edit[:2] for edit in edits)
-        if any(end > start for (_, end), (start, _) in pairwise(spans)):
+        if overlap(edits):
             return None
         files |= script.candidate(summary, edits).files
     return Candidate(summary, files)

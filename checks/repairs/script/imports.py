@@ -6,7 +6,8 @@ import re
 from tree_sitter import Node
 
 from flakewarden.checks.repairs.editing import Edit
-from flakewarden.checks.repairs.script.source import Script, parts
+from flakewarden.checks.repairs.script.source import Script
+from flakewarden.checks.teeth.braced_forms import parts
 
 _DEFINE_TESTS = {"it", "test", "describe", "suite"}
 _REQUIRE = re.compile(r"""require\(\s*(['"])([^'"]+)\1\s*\)""")

@@ -15,7 +15,8 @@ from flakewarden.checks.diagnosis.culprits import Culprit
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.repairs.candidate import Sources
 from flakewarden.checks.repairs.script.outline import Block, block_at, named_test, scopes_around
-from flakewarden.checks.repairs.script.source import FUNCTIONS, Script, above, parts
+from flakewarden.checks.repairs.script.source import FUNCTIONS, Script, above
+from flakewarden.checks.teeth.braced_forms import parts
 
 What = Literal[
     "binding",  # a variable that was given another value
@@ -174,15 +175,6 @@ def declared(script: Script, nodes: Iterable[Node]) -> set[str]:
     fields = ("name", "left", "parameter", "parameters")
     names = (one.child_by_field_name(field) for one in holders for field in fields)
     return mentioned(script, filter(None, names))
-
-
-def arguments(call: Node) -> list[Node]:
-    return parts(call.child_by_field_name("arguments"))
-
-
-def receiver(call: Node) -> Node | None:
-    function = call.child_by_field_name("function")
-    return function and function.child_by_field_name("object")
 
 
 def literal(script: Script, written: str) -> str:

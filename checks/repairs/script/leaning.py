@@ -7,8 +7,9 @@ from tree_sitter import Node
 
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.repairs.script.cures import Cure, extended
-from flakewarden.checks.repairs.script.leak import Leak, arguments, declared, mentioned
-from flakewarden.checks.repairs.script.source import Script, parts
+from flakewarden.checks.repairs.script.leak import Leak, declared, mentioned
+from flakewarden.checks.repairs.script.source import Script, arguments
+from flakewarden.checks.teeth.braced_forms import parts
 
 _ASSERTION = re.compile(r"(?:await |return )?(?:expect|assert)\b")
 

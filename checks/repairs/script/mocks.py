@@ -13,9 +13,9 @@ from flakewarden.checks.repairs.script.cures import (
     at_its_end,
     beforehand,
 )
-from flakewarden.checks.repairs.script.leak import Leak, arguments, receiver
+from flakewarden.checks.repairs.script.leak import Leak
 from flakewarden.checks.repairs.script.outline import blocks_around
-from flakewarden.checks.repairs.script.source import Script, statement_of
+from flakewarden.checks.repairs.script.source import Script, arguments, receiver, statement_of
 
 _SETS = r".*\.mock(?:Implementation|(?:Return|Resolved|Rejected)Value)"
 _TIMERS = {
@@ -126,7 +126,7 @@ def cure_spy(leak: Leak) -> Iterator[Cure]:
     if not statement or statement != leak.step:
         return
     if statement.type == "expression_statement":
-        spy, at = script.fresh_name(f"{_last_word(leak)}Spy"), statement.start_byte
+        spy, at = script.unused(f"{_last_word(leak)}Spy"), statement.start_byte
         named = [Edit(at, at, f"const {spy} = ")]
         yield from at_its_end(leak, summary, f"{spy}.mockRestore();", edits=named)
     elif held := script.find("variable_declarator", within=statement):

@@ -7,7 +7,13 @@ from typing import Literal
 from tree_sitter import Node
 
 from flakewarden.checks.identity.ids import TestId
-from flakewarden.checks.repairs.script.source import FUNCTIONS, Script, above, parts, statement_of
+from flakewarden.checks.repairs.script.source import (
+    FUNCTIONS,
+    Script,
+    above,
+    arguments,
+    statement_of,
+)
 
 HOOKS = ("beforeAll", "beforeEach", "afterEach", "afterAll")
 _GROUP = re.compile(r"(?:f?describe|suite|context)\b|test\.describe\b")
@@ -40,7 +46,7 @@ class Block:
 def block_of(script: Script, call: Node) -> Block | None:
     if call.type != "call_expression":
         return None
-    given = parts(call.child_by_field_name("arguments"))
+    given = arguments(call)
     function = next((one for one in given if one.type in FUNCTIONS), None)
     name = script.field(call, "function")
     kind = "group" if _GROUP.match(name) else "test" if _TEST.match(name) else name
@@ -96,7 +102,7 @@ def named_test(script: Script, test: str) -> Block | None:
 
 def _title(script: Script, block: Block) -> list[str]:
     """The stretches of a title that are written out."""
-    first = parts(block.call.child_by_field_name("arguments"))[0]
+    first = arguments(block.call)[0]
     if first.type not in ("string", "template_string"):
         return ["", ""]
     return _PLACEHOLDER.split(re.sub(r"\\(.)", r"\1", script.text(first)[1:-1]))

@@ -9,9 +9,10 @@ from tree_sitter import Node
 from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.script.cures import Cure, afterwards, at_its_end, beforehand
 from flakewarden.checks.repairs.script.imports import imported, specifier_of
-from flakewarden.checks.repairs.script.leak import Leak, arguments, literal, receiver
+from flakewarden.checks.repairs.script.leak import Leak, literal
 from flakewarden.checks.repairs.script.restoring import emptying
-from flakewarden.checks.repairs.script.source import FUNCTIONS, Script, parts
+from flakewarden.checks.repairs.script.source import FUNCTIONS, Script, arguments, receiver
+from flakewarden.checks.teeth.braced_forms import parts
 
 _RESETS = re.compile(r"reset|clear|restore|stop|close|dispose|destroy|clean|tear|flush", re.I)
 _LITERALS = ("string", "number", "true", "false", "null")

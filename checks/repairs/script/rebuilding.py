@@ -9,7 +9,8 @@ from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.script.cures import Addition, Cure, declarator
 from flakewarden.checks.repairs.script.leak import Leak, mentioned
 from flakewarden.checks.repairs.script.outline import own_blocks
-from flakewarden.checks.repairs.script.source import Script, parts
+from flakewarden.checks.repairs.script.source import Script
+from flakewarden.checks.teeth.braced_forms import parts
 
 _EACH = {"beforeAll": "beforeEach", "afterAll": "afterEach"}
 
@@ -69,7 +70,7 @@ def _typed(
     if function.isidentifier() and not script.field(value, "type_arguments"):
         return [], built, f": ReturnType<typeof {function}>"
     # Only inference knows the type, so a function gives both it and the value.
-    factory = script.fresh_name(f"create{root[0].upper()}{root[1:]}")
+    factory = script.unused(f"create{root[0].upper()}{root[1:]}")
     opening, closing = "()" if value.type == "object" else ("", "")
     above = [f"const {factory} = () => {opening}{built[0]}", *built[1:]]
     above[-1] += f"{closing};"

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.script.cures import Cure, afterwards, at_its_end, beforehand
 from flakewarden.checks.repairs.script.imports import imported
-from flakewarden.checks.repairs.script.leak import Leak, arguments, literal
+from flakewarden.checks.repairs.script.leak import Leak, literal
 from flakewarden.checks.repairs.script.mocks import cure_spy
+from flakewarden.checks.repairs.script.source import arguments
 
 _WRITES = r"(?:.*\.)?(?:writeFile|appendFile|mkdir|outputFile|writeJson|createWriteStream)(?:Sync)?"
 _COPIES = r"(?:.*\.)?(?:copyFile|cp|rename|symlink)(?:Sync)?"
@@ -17,7 +18,7 @@ def _original(leak: Leak, text: str) -> str:
     """A free name for what this was before: `originalApiUrl` for `process.env.API_URL`."""
     last = ["value", *re.findall(r"\w+", text)][-1]
     words = last.lower().split("_") if last.isupper() else last.split("_")
-    return leak.script.fresh_name("original" + "".join(w[:1].upper() + w[1:] for w in words))
+    return leak.script.unused("original" + "".join(w[:1].upper() + w[1:] for w in words))
 
 
 def emptying(name: str, kind: str) -> str:
@@ -153,7 +154,7 @@ def cure_pending_timer(leak: Leak) -> Iterator[Cure]:
             leak, "Clear the timer", f"{clear}({script.field(call.parent, 'name')});"
         )
     elif call.start_byte == statement.start_byte:
-        timer, at = script.fresh_name("timer"), statement.start_byte
+        timer, at = script.unused("timer"), statement.start_byte
         named = [Edit(at, at, f"const {timer} = ")]
         yield from at_its_end(leak, "Clear the timer", f"{clear}({timer});", edits=named)
 

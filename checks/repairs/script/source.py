@@ -17,6 +17,7 @@ from flakewarden.checks.semantic import script
 from flakewarden.checks.semantic.form import DoesNotParse, TooLarge, decode
 from flakewarden.checks.semantic.grammar import nodes
 from flakewarden.checks.semantic.script_gaps import parse_script
+from flakewarden.checks.teeth.braced_forms import parts
 
 FUNCTIONS = ("arrow_function", "function_expression", "function_declaration", "method_definition")
 BODIES = ("program", "statement_block")
@@ -31,9 +32,14 @@ def above(node: Node) -> Iterator[Node]:
         at = at.parent
 
 
-def parts(node: Node | None) -> list[Node]:
-    """A block's statements or a call's arguments, without comments."""
-    return [part for part in node.named_children if part.type != "comment"] if node else []
+def arguments(call: Node) -> list[Node]:
+    return parts(call.child_by_field_name("arguments"))
+
+
+def receiver(call: Node) -> Node | None:
+    """The `a` of `a.b()`."""
+    function = call.child_by_field_name("function")
+    return function and function.child_by_field_name("object")
 
 
 def statement_of(node: Node) -> Node:
@@ -91,7 +97,8 @@ class Script:
                     found = node
         return found
 
-    def fresh_name(self, wanted: str) -> str:
+    def unused(self, wanted: str) -> str:
+        """This name, with a number if the file has it already."""
         taken = set(re.findall(r"[\w$]+", self.source.decode()))
         names = (wanted, *(f"{wanted}{number}" for number in range(2, len(taken) + 3)))
         return next(name for name in names if name not in taken)
@@ -113,11 +120,11 @@ class Script:
         return ";" * (2 * sum(ended) >= len(ended))
 
     @cached_property
-    def step(self) -> str:
+    def level(self) -> str:
         """One level of indentation."""
         margins = re.findall(r"(?m)^([ \t]*)[^\s*]", self.source.decode())
-        steps = Counter(b[len(a) :] for a, b in pairwise(margins) if len(b) > len(a))
-        return steps.most_common(1)[0][0] if steps else "  "
+        levels = Counter(b[len(a) :] for a, b in pairwise(margins) if len(b) > len(a))
+        return levels.most_common(1)[0][0] if levels else "  "
 
     def margin(self, node: Node) -> str:
         """The indentation of the line on which the node starts."""
@@ -144,7 +151,7 @@ class Script:
         done = []
         for line in lines:
             code = line.lstrip("\t")
-            own = margin + self.step * (len(line) - len(code))
+            own = margin + self.level * (len(line) - len(code))
             if code.startswith(("(", "[")) and code.endswith(";") and not self.semicolon:
                 code = f";{code}"
             code = code[:-1] + self.semicolon if code.endswith(";") else code

@@ -11,10 +11,7 @@ from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.jobs.diagnose import DEFAULT_BUDGET, diagnose
 from flakewarden.bot.runner.jobs.fix.agent import agent_at_work
 from flakewarden.bot.runner.jobs.fix.own import OwnPatches
-from flakewarden.bot.runner.jobs.fix.proposal import (
-    Files,
-    Refused,
-)
+from flakewarden.bot.runner.jobs.fix.proposal import Files, Refused
 from flakewarden.bot.runner.jobs.fix.suites import SuiteUnknown
 from flakewarden.bot.runner.jobs.fix.trials import Trials
 from flakewarden.bot.runner.jobs.fix.tries import OUTPUT_CHARS, Tries
