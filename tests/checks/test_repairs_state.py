@@ -354,3 +354,11 @@ def test_an_import_goes_with_its_last_use():
     diagnosis, files = diagnosed(SAMPLES["variable_put_back_only_if_it_was_set"])
     files[TEST_FILE] = files[TEST_FILE].replace(b"os.getenv", b"read")
     assert b"import os" not in patches(diagnosis, files)[0].files[TEST_FILE]
+
+
+def test_a_parametrize_that_is_kept_in_a_variable_costs_no_patch():
+    diagnosis, files = diagnosed(SAMPLES["shallow_copy"])
+    usual = [one.summary for one in patches(diagnosis, files)]
+    files[TEST_FILE] = files[TEST_FILE].replace(b"\ndef test_a", b"@sizes_parametrize\ndef test_a")
+    assert usual
+    assert [one.summary for one in patches(diagnosis, files)] == usual

@@ -19,7 +19,7 @@ def _parametrized(function: Function) -> Iterator[tuple[Node, list[str], Node]]:
     """Each `parametrize`, with the parameters that it fills and its cases."""
     module = function.module
     for mark in tree.decorators(function.node):
-        given = tree.arguments(mark) if callee(module, mark).endswith("parametrize") else []
+        given = tree.arguments(mark) if _kind(module, mark).endswith("parametrize") else []
         if len(given) > 1:
             yield mark, re.findall(r"\w+", module.text(given[0])), given[1]
 
