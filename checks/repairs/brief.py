@@ -18,7 +18,8 @@ The patch is refused if it:
 - retries, sleeps, skips, expects a failure, pins the order of tests, or loosens an assertion;
 - leaves a test that can no longer fail;
 - makes any other test fail, or keeps one from running;
-- deletes a file, or changes .github/, ci/flake_*, a sealed path, a link or a file's mode.
+- deletes a file, or changes .github/, ci/flake_*, a link, a file's mode, or a path that
+  `[properties]` in .github/flakewarden.toml seals against changes.
 
 If the fault is in the product's own code, mend it there, and do not hide it in the test.
 When you exit with 0, the test is run under those conditions, alone and in the whole suite."""

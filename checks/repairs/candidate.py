@@ -28,7 +28,7 @@ def in_one_sentence(first: str, *rest: str) -> str:
 
 
 class WouldHide(Exception):
-    """A writer's patches would all make the test pass by hiding a fault. It says which."""
+    """Raised by a writer whose patches would all hide a fault. Its message says which fault."""
 
 
 # Yields nothing for a diagnosis or a language that is not its own.

@@ -48,15 +48,15 @@ def off_limits(path: str, policy: Policy) -> str | None:
     if any(part in _GITS_OWN for part in folded.split("/")):
         return "git's own"
     if reaches(*GATE_PATHS, *(shim.path for shim in policy.shims)):
-        return "one of the gate's files"
+        return "one of the gate's files, which set the rules of Flakewarden's check"
     if reaches(ATTEMPTS_PATH):
-        return "where attempts are kept"
+        return "where attempts to prove a fix are kept"
     if reaches(".github") or kind_of(folded) is Kind.WORKFLOW:
         return "a workflow or a setting of GitHub's"
     if folded.rpartition("/")[2] == "codeowners":
         return "the list of code owners"
     if policy.properties and is_sealed(policy.properties, path):
-        return "sealed"
+        return "sealed: the policy lets it change only with a second person's approval"
     return None
 
 

@@ -17,7 +17,7 @@ _LISTED = 3
 _CHANCE = re.compile(r" \(probability by chance: [^()]*\)")
 _ANY_SUBJECT = "Fix a flaky test"
 _BRINGS_IN = {
-    "arguments": "gives the runner's own command line",
+    "arguments": "gives the test framework's own command line",
     "clock": "reads the clock",
     "generator": "draws at random",
     "set": "takes a set's order",
@@ -74,7 +74,7 @@ def without_chance(evidence: str) -> str:
 
 
 def _why_it_failed(diagnosis: Diagnosis) -> str:
-    """With tests under their short names: the trailer has the whole one."""
+    """The commit's body. Tests go by their short names, since the trailer has the whole one."""
     culprits = [one.model_copy(update={"test": None}) for one in diagnosis.culprits[:_LISTED]]
     shown = list(map(without_chance, diagnosis.evidence[:1]))
     test = typable(diagnosis.test)

@@ -86,7 +86,7 @@ def changes_in(function: Function, subjects: set[str]) -> list[Change]:
 
 
 def monkeypatched(module: Module, change: Change, is_new: bool) -> list[Edit]:
-    """The value keeps its own lines."""
+    """Turns the statement into the call of `monkeypatch`. The value keeps its own lines."""
     statement, value = change.statement, change.value
     start = f"monkeypatch.{change.method}({', '.join(change.arguments)}"
     end = ", raising=False)" if is_new and change.method == "setattr" else ")"
@@ -101,7 +101,7 @@ def monkeypatched(module: Module, change: Change, is_new: bool) -> list[Edit]:
 
 
 def _without_backslashes(module: Module, value: Node) -> Iterator[Edit]:
-    """In brackets, a line goes on without one."""
+    """Drops those that continue a line, which in brackets goes on without one."""
     texts = [one for one in tree.nodes(value) if one.type == "string"]
     for found in _CONTINUED.finditer(module.syntax.source, value.start_byte, value.end_byte):
         if not any(one.start_byte < found.end() < one.end_byte for one in texts):

@@ -14,13 +14,13 @@ GENERATORS = {"random": "Random", "numpy.random": "RandomState"}
 
 
 def calls(module: Module, scope: Node) -> Iterator[tuple[Node, str]]:
-    """Each with the full name of what it calls."""
+    """Each call in the scope, with the full name of what it calls."""
     for call in names.calls_in(scope):
         yield call, meaning(module, callee(module, call))
 
 
 def own_generator(module: Module, function: Node, origin: str, seed: int) -> list[Edit]:
-    """Leaves the shared generator as it is, for the tests that follow."""
+    """Has the function draw from a seeded generator of its own, and leave the shared one be."""
     draws = [
         (tree.field(call, "function"), name.rpartition(".")[2])
         for call, name in calls(module, function)

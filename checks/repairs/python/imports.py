@@ -139,7 +139,7 @@ class Imports:
 
     @property
     def edits(self) -> list[Edit]:
-        """Put these first among a patch's edits."""
+        """Those that add the new imports. They go first among a patch's edits."""
         module, lines = self._module, sorted(_merged(self._lines), key=_order)
         if not lines:
             return []
@@ -152,7 +152,7 @@ class Imports:
 
 
 def _merged(lines: set[str]) -> Iterator[str]:
-    """With one line for the names from one module."""
+    """The imports, with one line for the names from one module."""
     for start, some in groupby(sorted(lines), key=lambda line: line.partition(" import ")[0]):
         given = [line.rpartition(" import ")[2] for line in some]
         yield f"{start} import {', '.join(given)}" if start.startswith("from ") else start

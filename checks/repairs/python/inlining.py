@@ -9,14 +9,14 @@ _PLAIN, _LONGEST_INLINED = ("string", "integer", "float"), 24
 
 
 def parsed(lines: list[str]) -> Module | None:
-    """None if there are none, or if one holds a string that spans lines."""
+    """The lines as a module. None if there are none, or if a string in them spans lines."""
     source = "".join(f"{line}\n" for line in lines).encode()
     is_plain = 0 < len(lines) == height(lines)
     return Module.read(Sources((), lambda _: source), "lines.py") if is_plain else None
 
 
 def inlined(lines: list[str], wanted: set[str]) -> list[str]:
-    """With each short literal that is used once written where it is used."""
+    """The lines, with each short literal that is used once written where it is used."""
     if not (code := parsed(lines)):
         return lines
     for step in tree.statements(code.root):

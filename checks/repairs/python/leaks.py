@@ -95,7 +95,7 @@ def stack_of(culprit: Culprit) -> tuple[Frame, ...]:
 
 
 def leaks_of(diagnosis: Diagnosis, project: Project, victim: Function) -> Iterator[Leak]:
-    """One for each culprit."""
+    """A leak for each culprit."""
     for culprit in diagnosis.culprits:
         named = filter(None, (culprit.test, *others_of(diagnosis)))
         test = next(filter(None, map(project.test, named)), None)

@@ -31,7 +31,7 @@ class Module:
 
     @classmethod
     def read(cls, sources: Sources, path: str | None) -> "Module | None":
-        """None unless that is a Python file which parses, in UTF-8."""
+        """The file at this path. None unless it is Python that parses, in UTF-8."""
         if not path or not path.endswith(".py") or (saved := sources.read(path)) is None:
             return None
         try:

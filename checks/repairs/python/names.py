@@ -89,7 +89,7 @@ def calls_in(code: Node) -> list[Node]:
 
 
 def is_of_a_class(name: str) -> bool:
-    """By its spelling."""
+    """Whether it is spelled as a class's name is."""
     return name[0].isupper() and not name.isupper()
 
 

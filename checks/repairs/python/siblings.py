@@ -36,7 +36,7 @@ def on_its_own_fixture(project: Project, victim: Function, set_up: Draft) -> Ite
 
 
 def _twins(victim: Function, fixtures: Iterable[Function]) -> Iterator[tuple[str, str, Draft]]:
-    """Each with the fixture's name, and its twin's."""
+    """For each fixture: its name, its twin's, and the draft that gives the victim the twin."""
     for fixture in fixtures:
         module, name = fixture.module, fixture.name
         asked = victim.module.parameters(victim.node)

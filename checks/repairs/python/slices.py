@@ -32,7 +32,7 @@ class Slice:
     edits: list[Edit] = field(default_factory=list)
 
     def lines(self, wanted: set[str]) -> list[str] | None:
-        """Without the assertions, and the names that neither it nor `wanted` has a use for."""
+        """Its lines, without assertions, or names that neither it nor `wanted` has a use for."""
         read = names.read(self.module, *self.code())
         while True:
             found = [self._lines(step, wanted | read) for step in self.steps]

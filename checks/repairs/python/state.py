@@ -34,6 +34,7 @@ from flakewarden.checks.repairs.python.leaks import Leak, guesses, leaks_of, oth
 from flakewarden.checks.repairs.python.project import Draft, Function, Project
 from flakewarden.checks.signatures import messages
 
+# A way yields drafts for one shape of leak, which its docstring tells, and nothing for others.
 _Way = Callable[[Leak], Iterable[Draft]]
 
 _FOR_A_POLLUTER: tuple[_Way, ...] = (

@@ -100,7 +100,7 @@ def at_its_end(
 
 
 def declarator(script: Script, scope: Node, name: str) -> Node | None:
-    """Of a variable of this very group or file."""
+    """What declares this variable in this very group or file."""
     declarations = (one for one in parts(scope) if one.type.endswith("_declaration"))
     found = (one for statement in declarations for one in parts(statement))
     is_it = (one for one in found if one.type == "variable_declarator")

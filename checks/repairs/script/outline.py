@@ -35,7 +35,7 @@ class Block:
 
     @property
     def body(self) -> Node:
-        """In braces, or else an expression."""
+        """Its function's body: in braces, or else an expression."""
         return self.function.child_by_field_name("body") or self.function
 
     @property
@@ -59,7 +59,7 @@ def blocks(script: Script, *kinds: str, within: Node | None = None) -> list[Bloc
 
 
 def blocks_around(script: Script, node: Node) -> list[Block]:
-    """Innermost first."""
+    """The groups, tests and hooks that hold the node, innermost first."""
     return [block for at in above(node) if (block := block_of(script, at))]
 
 

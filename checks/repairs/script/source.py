@@ -61,7 +61,7 @@ class Script:
 
     @classmethod
     def read(cls, sources: Sources, path: str | None) -> "Script | None":
-        """None for another language, and for a file that is missing or does not parse."""
+        """The file at this path. None if it is missing, of another language, or does not parse."""
         saved = sources.read(path) if path and SCRIPT_FILE.search(path) else None
         if not path or saved is None:
             return None

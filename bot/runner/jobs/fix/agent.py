@@ -39,7 +39,7 @@ def agent_at_work(
 
 
 class Agent:
-    """Its repository only reads the checkout's objects.
+    """The agent's command, in a repository that only reads the checkout's objects.
 
     A worktree would share the checkout's branches, stash, settings and remotes.
     """
@@ -106,7 +106,7 @@ class Agent:
         raise Refused("agent-failed", why, read_output(log))
 
     def subject(self) -> str | None:
-        """That of its last commit, if it made one."""
+        """The subject of its last commit, if it made one."""
         with suppress(BadInput):
             return self._git(self._its, "log", "-1", "--format=%s", f"{self._commit}..").strip()
         return None

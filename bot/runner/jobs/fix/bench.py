@@ -40,7 +40,7 @@ class UndoingHarness(Harness):
 
 
 class Bench:
-    """Opens its harness when a run needs it. It holds the host's lock until it is closed."""
+    """A harness that opens when a run needs it, and holds the host's lock until it is closed."""
 
     def __init__(
         self,
@@ -65,7 +65,7 @@ class Bench:
         return self._harness
 
     def tree(self, commit: str) -> Worktree:
-        """Each patch has its own: a set-up may compile what the patch changes."""
+        """The commit's worktree. Each patch has one, as a set-up may compile what it changes."""
         for needed in (self.parent, commit):  # the harness takes its first for the parent's
             if needed not in self._trees:
                 self._trees[needed] = self.harness.prepare(needed)

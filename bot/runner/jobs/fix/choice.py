@@ -47,7 +47,7 @@ def choose(
     if progress.stop.is_set():
         return Repair(diagnosis=diagnosis, outcome="cancelled", detail="It was cancelled.")
     if not diagnosis.mechanism:
-        detail = "No mechanism was found, so there is nothing to aim a patch at."
+        detail = "No cause of the flake was found, so there is nothing to aim a patch at."
         return Repair(diagnosis=diagnosis, outcome="no-mechanism", detail=detail)
     return choose_for(Tries(request, checkout, progress, diagnosis), budget, agent, only_agent)
 
@@ -55,7 +55,7 @@ def choose(
 def choose_for(
     tries: Tries, budget: int, agent: str | None = None, only_agent: bool = False
 ) -> Repair:
-    """The same for a diagnosis that has been made, and has a mechanism."""
+    """Chooses a patch for a diagnosis that has been made, and has a mechanism."""
     answer = partial(_answer, tries)
     try:
         trials = Trials(tries.request, tries.checkout, tries.progress, tries.diagnosis)
@@ -82,7 +82,7 @@ def choose_for(
         return answer("all-refused", "Every patch that was tried was refused.")
     if tries.diagnosis.culprits:
         return answer("no-candidate", "Flakewarden knows no patch for this cause.")
-    return answer("no-candidate", "No one state or line was shown to be at fault.")
+    return answer("no-candidate", "The cause was not traced to one value, file or line to patch.")
 
 
 def _answer(tries: Tries, outcome: Outcome, detail: str, output: str = "") -> Repair:
@@ -101,7 +101,7 @@ def _agents(tries: Tries, trials: Trials, command: str, seconds: int) -> Patch |
     usual, tried = f"Fix the flake in {TestId.parse(diagnosis.test).title}", list[Files]()
     with agent_at_work(command, tries.checkout, request.commit, progress, seconds) as agent:
         for turn in range(1 + MOST_FED_BACK):
-            trials.close()  # the agent may want the door, and so may others on this host
+            trials.close()  # the agent may run `reproduce`, and so may others on this host
             progress.say(f"The agent is at work (turn {turn + 1}).")
             summary = usual
             try:

@@ -33,7 +33,7 @@ _Tried = list[tuple[Candidate, Refused]]
 
 
 class OwnPatches:
-    """Patches are begun for so many seconds. `is_late` says that those ran out."""
+    """The search for a patch of ours. It begins none after `seconds`, and then `is_late`."""
 
     def __init__(self, tries: Tries, trials: Trials, seconds: int) -> None:
         self._tries, self._trials, self._deadline = tries, trials, time.monotonic() + seconds
@@ -110,7 +110,7 @@ class OwnPatches:
         return None
 
     def _first_to_pass(self, written: Iterable[Candidate], tried: _Tried) -> Patch | None:
-        """Adds the others to `tried`."""
+        """The first patch that passes the trials. Those that are refused are added to `tried`."""
         for candidate in written:
             if self._tries.refusals and self._has_no_time():
                 break

@@ -41,7 +41,7 @@ class SuiteUnknown(Exception):
 
 
 class WholeSuite:
-    """Its runs without a patch are made once, and serve every patch."""
+    """A suite that judges patches. Its runs without one are made once, and serve them all."""
 
     def __init__(self, name: str, bench: Bench, test: str = "", trial: Trial | None = None) -> None:
         """The `test` is the one to mend, if it is of this suite. A `trial` runs only a part."""
@@ -94,7 +94,7 @@ class WholeSuite:
         return SuiteShown(suite=self.name, passed=passed, failing=failing, left_out=self.left_out)
 
     def with_patience(self) -> Conditions:
-        """Those of a run with a patch, which is not waited for far longer than one without."""
+        """The conditions of a run with a patch, which may not take far longer than one without."""
         seconds = self._usual().milliseconds // 1000
         asked = self.bench.conditions
         return replace(asked, timeout=min(asked.timeout, _SPARE_SECONDS + _SLOWER * seconds))

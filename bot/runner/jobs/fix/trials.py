@@ -1,6 +1,6 @@
 """The runs that a patch must pass to be chosen, cheapest first. They spend no look."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 
@@ -127,7 +127,7 @@ class Trials:
         if files := containers_of(mended):
             conditions = replace(calm.conditions, after=files)
             trial = replace(calm, conditions=conditions, without=(*calm.without, *mended))
-            self._reorder(commit, trial, "after the other tests of the polluter's file")
+            self._reorder(commit, trial, f"after the other tests of {_listed(files)}")
 
     def _before_its_setters(self, commit: str, calm: Trial) -> None:
         """A set-up that the test has borrowed must not make a polluter of it."""
@@ -179,10 +179,11 @@ class Trials:
         yield "after the rest of its file", (TestId.parse(self._trial.test).container,)
         for tests in (found.polluters, found.other_polluters, found.leans_on):
             if tests and tests != self._conditions.after:
-                yield f"after {', '.join(map(typable, tests))}", tests
+                yield f"after {_listed(tests)}", tests
         # To take away what the polluter made is not enough once an earlier test has made it.
         if earlier := forerunners(found.polluters, found.test, self.suite.without()):
-            yield "after the polluter's file up to the polluter", (*earlier, *found.polluters)
+            where = f"after {_listed(found.polluters)} and the earlier tests of that file"
+            yield where, (*earlier, *found.polluters)
 
     def _show(self, what: str) -> None:
         self._progress.show(0, 1, f"trying the patch, {what}")
@@ -253,6 +254,10 @@ class Trials:
             self._show(f"the suite {whole.name}")
             with closing(whole.bench):
                 yield whole.try_patch(proposal.commit)
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(map(typable, names))
 
 
 def _passes(seen: Observation, where: str) -> None:

@@ -17,7 +17,7 @@ _SUBJECT_CHARS = 200
 
 
 class Tries:
-    """Those for one diagnosis."""
+    """The patches that are tried for one diagnosis, and their refusals."""
 
     def __init__(
         self, request: JobRequest, checkout: Checkout, progress: Progress, diagnosis: Diagnosis
