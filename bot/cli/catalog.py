@@ -9,7 +9,7 @@ from typing import NamedTuple
 class Listed(NamedTuple):
     extra: str | None  # of pyproject.toml; None for the base install
     summary: str
-    needs_posix: bool = False  # as the door does, for process groups and locks
+    needs_posix: bool = False  # for process groups and locks
 
 
 COMMANDS = {
@@ -41,6 +41,9 @@ COMMANDS = {
     "attempts": Listed("runner", "Verify the attempts that `reproduce` keeps."),
     "work": Listed(
         "runner", "Do a job for the App. The runner workflow calls this.", needs_posix=True
+    ),
+    "rehearse": Listed(
+        "server", "Try the App on this checkout, with a stand-in for GitHub.", needs_posix=True
     ),
     "serve": Listed("server", "Run the App."),
     "token": Listed("server", "Manage tokens for CI systems without Actions OIDC."),

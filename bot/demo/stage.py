@@ -26,8 +26,8 @@ START = datetime(2027, 1, 4, 9, tzinfo=UTC)  # a Monday
 class Clock:
     """Stands still until `now` is set."""
 
-    def __init__(self) -> None:
-        self.now = START
+    def __init__(self, start: datetime = START) -> None:
+        self.now = start
 
     def __call__(self) -> datetime:
         return self.now
@@ -86,9 +86,9 @@ def settings_for(hub: StandIn, url: str, data: Path) -> dict[str, str]:
 
 
 @contextmanager
-def open_stage(folder: Path, **more: str) -> Iterator[Stage]:
+def open_stage(folder: Path, *, start: datetime = START, **more: str) -> Iterator[Stage]:
     """Starts the stand-in and the App, with `more` as further settings."""
-    clock = Clock()
+    clock = Clock(start)
     with ExitStack() as stack:
         hub = stack.enter_context(stand_in(folder / "github", clock))
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))

@@ -94,11 +94,21 @@ class Team:
         return self.repo.start_workflow(branch=target)
 
     def job(
-        self, run: Run, arguments: Sequence[str], env: Mapping[str, str] | None = None
+        self,
+        run: Run,
+        arguments: Sequence[str],
+        env: Mapping[str, str] | None = None,
+        *,
+        setup: str = "",
     ) -> CompletedProcess[str]:
-        """Runs `flakewarden` with these arguments as the run's one CI job, and ends the run."""
+        """Runs `flakewarden` with these arguments as the run's one CI job, and ends the run.
+
+        `setup` is a shell command that has to succeed first.
+        """
         self.settle()
-        done = run.job("test", [*FLAKEWARDEN, *arguments], {**self.environment(), **(env or {})})
+        before = ["sh", "-c", 'eval "$0" && exec "$@"', setup] if setup else []
+        command = [*before, *FLAKEWARDEN, *arguments]
+        done = run.job("test", command, {**self.environment(), **(env or {})})
         run.upload_artifact(
             f"flakewarden-{run.attempt}", Path(run.variables["RUNNER_TEMP"], "flakewarden")
         )

@@ -5,18 +5,16 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
-from difflib import unified_diff
 from functools import cache
 from random import Random
 
 from flakewarden.bot.demo.shop import NEW_TEST
+from flakewarden.bot.demo.showing import show, show_check, show_issue, show_patch
 from flakewarden.bot.demo.standin import Issue, Pull, Run
 from flakewarden.bot.demo.standin.state import AUTHOR
 from flakewarden.bot.demo.team import Target, Team
-from flakewarden.bot.terminal import print_markdown
 
 _UNPINNED = {"PYTHONHASHSEED": "random"}
-_MARGIN = "  │ "
 # Whatever plugins sit beside Flakewarden are none of the shop's.
 _PLAIN = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTEST_ADDOPTS": ""}
 
@@ -46,42 +44,33 @@ class Teller:
         return run
 
     def work(self, *, refused: bool = False) -> None:
-        lock = self.team.stage.hub.folder / "door.lock"  # its own, so that it waits for no other
+        lock = self.team.stage.hub.folder / "runs.lock"  # its own, so that it waits for no other
         done = self.team.work(_PLAIN | {"SHUFFLE": "", "FLAKEWARDEN_LOCK": str(lock)} | _UNPINNED)
         if done.returncode != refused:
             raise RuntimeError(f"the runner's job exited {done.returncode}:\n{done.stderr}")
 
     def command(self, where: Issue, body: str, by: str = AUTHOR) -> None:
         self.say(f"@{by} comments: {body}")
-        if reply := self.team.comment(where, body, by):
-            self._quote("Flakewarden replies", reply)
+        if self.team.comment(where, body, by):
+            self.reply(where)
 
     def reply(self, where: Issue) -> None:
-        self._quote("Flakewarden replies", self.team.repo.comments(where)[-1].body)
+        if not self._quiet:
+            show("Flakewarden replies", self.team.repo.comments(where)[-1].body)
 
     def issue(self, issue: Issue) -> None:
-        kind = "Pull request" if isinstance(issue, Pull) else "Issue"
-        self._quote(f"{kind} #{issue.number}: {issue.title}", issue.body)
+        if not self._quiet:
+            show_issue(issue)
 
     def patch(self, pull: Pull) -> None:
-        repo = self.team.repo
-        for path in sorted(repo.store.files(pull.head)):
-            old, new = ((repo.read(at, path) or "").splitlines() for at in (pull.base, pull.head))
-            if lines := [*unified_diff(old, new, lineterm="")][2:]:
-                self._quote(path, "\n".join(["```diff", *lines, "```"]))
+        if not self._quiet:
+            show_patch(self.team.repo, pull)
 
-    def step(self, name: str, target: Target = "main") -> None:
+    def step(self, name: str, target: str | Pull = "main") -> None:
         check = self.team.check(target)
         self.steps.append({"name": name, "conclusion": check.conclusion})
-        where = f"#{target.number}" if isinstance(target, Pull) else target
-        state = check.conclusion or "in progress"
-        self._quote(f"flakewarden on {where}: {state}: {check.title}", check.summary or "")
-
-    def _quote(self, heading: str, markdown: str) -> None:
         if not self._quiet:
-            print(f"  ╭─ {heading}")
-            print_markdown(markdown, _MARGIN)
-            print("  ╰─", flush=True)
+            show_check(check, target)
 
 
 def _shuffle_seed(*, lucky: bool) -> str:
