@@ -30,6 +30,10 @@ def in_one_sentence(first: str, *rest: str) -> str:
 class WouldHide(Exception):
     """Raised by a writer whose patches would all hide a fault. Its message says which fault."""
 
+    def __init__(self, summary: str, message: str) -> None:
+        super().__init__(message)
+        self.summary = summary  # of the patch that is not written
+
 
 # Yields nothing for a diagnosis or a language that is not its own.
 Writer = Callable[[Diagnosis, Sources], Iterable[Candidate]]

@@ -12,7 +12,7 @@ import pytest
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.culprits import Culprit, Frame
 from flakewarden.checks.repairs import candidates
-from flakewarden.checks.repairs.candidate import Sources
+from flakewarden.checks.repairs.candidate import Sources, WouldHide
 from flakewarden.checks.runs.upload import Failure
 
 DRAW, THREAD = ("generator", {"module": "random"}), ("work", {"what": "thread"})
@@ -531,6 +531,55 @@ def test_no_server_is_joined_and_no_poll_rewritten(monkeypatch, target, rest, is
 
 def test_no_seed_hides_the_products_own_draw():
     assert patches("test_draws.py", called=[Frame(file="shop.py", line=2)]) == []
+
+
+DRAWN_FOR_THE_PRODUCT = {
+    "test_given.py": "def test_a():\n    n = randint(0, 9)  # @\n    assert shop.half(n) == n / 2",
+    "test_at_once.py": "def test_a():\n    assert shop.half(randint(0, 9)) > 0  # @",
+    "test_kept.py": "def test_a():\n    cart = shop.Cart()\n    n = randint(0, 9)  # @\n"
+    "    sizes = [n]\n    cart.add(sizes)\n    assert cart.total()",
+    "test_helper.py": "def check(k):\n    assert shop.half(k)\n"
+    "def test_a():\n    n = randint(0, 9)  # @\n    check(n)",
+    "test_drawn_in_a_fixture.py": "@pytest.fixture\ndef size():\n    return randint(0, 9)  # @\n"
+    "def test_a(size):\n    assert shop.half(size)",
+    "test_unknown_fixture.py": "def test_a(cart):\n    assert cart.add(randint(0, 9))  # @",
+    "test_late_import.py": "def test_a():\n    from shop import half\n"
+    "    assert half(randint(0, 9))  # @",
+    "test_subclass.py": "class Box(shop.Cart):\n    pass\n"
+    "def test_a():\n    assert Box(randint(0, 9)).total()  # @",
+    "given.test.js": "it('works', () => {\n  const n = Math.random(); // @\n"
+    "  expect(half(n)).toBe(n / 2);\n});",
+    "helper.test.js": "const check = (k) => expect(half(k)).toBe(0);\n"
+    "it('works', () => {\n  check(Math.random()); // @\n});",
+    "hook.test.js": "let n;\nbeforeEach(() => {\n  n = Math.random(); // @\n});\n"
+    "it('works', () => {\n  expect(half(n)).toBe(0);\n});",
+}
+DRAWN_FOR_ITSELF = {
+    "test_apart.py": "def test_a():\n    assert shop.draw() == 1\n"
+    "    n = randint(0, 9)  # @\n    assert abs(n) > 0\n"
+    "def test_b():\n    n = 2\n    assert shop.half(n)",
+    "apart.test.js": "it('works', () => {\n  expect(half(2)).toBe(1);\n"
+    "  const n = Math.random(); // @\n  expect(n).toBeLessThan(0.6);\n});\n"
+    "it('halves', () => {\n  const n = 2;\n  half(n);\n});",
+}
+
+
+def seeded(monkeypatch, file, code):
+    imports = "from random import randint\nimport pytest\nimport shop"
+    imports = imports if file.endswith(".py") else "const { half } = require('./shop');"
+    monkeypatch.setitem(SAMPLES, file, (DRAW, f"{imports}\n{code}\n"))
+    return written(file)
+
+
+@pytest.mark.parametrize("file", DRAWN_FOR_THE_PRODUCT)
+def test_no_seed_hides_a_wrong_answer_to_some_draws(monkeypatch, file):
+    with pytest.raises(WouldHide, match="A seed would hide that"):
+        seeded(monkeypatch, file, DRAWN_FOR_THE_PRODUCT[file])
+
+
+@pytest.mark.parametrize("file", DRAWN_FOR_ITSELF)
+def test_a_draw_that_the_product_never_sees_is_seeded(monkeypatch, file):
+    assert seeded(monkeypatch, file, DRAWN_FOR_ITSELF[file])[0].summary.startswith("Seed")
 
 
 @pytest.mark.parametrize(("raiser", "is_seeded"), [("shop.py", False), ("test_draws.py", True)])

@@ -362,3 +362,19 @@ def test_a_parametrize_that_is_kept_in_a_variable_costs_no_patch():
     files[TEST_FILE] = files[TEST_FILE].replace(b"\ndef test_a", b"@sizes_parametrize\ndef test_a")
     assert usual
     assert [one.summary for one in patches(diagnosis, files)] == usual
+
+
+@pytest.mark.parametrize(("used", "is_seeded"), [("abs", True), ("shop.price", False)])
+def test_no_victim_gets_a_generator_whose_draws_go_into_the_product(used, is_seeded):
+    source = f"""
+        import random
+        import shop
+
+        def test_a():
+            random.random()  # @
+
+        def test_b():
+            assert {used}(random.randrange(9))
+        """
+    found = patches(*diagnosed(Sample(other("random", change="mutated"), source)))
+    assert ("Give test_b a generator of its own" in [one.summary for one in found]) == is_seeded

@@ -12,7 +12,8 @@ _BY_KIND = {"generator": seeds, "path": paths, "port": ports, "work": waits}
 
 def write(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:
     """Only test code is changed: where the product's own line is at fault, a person decides."""
-    for culprit in diagnosis.culprits:
+    # Seeds come last, as they may end the patches with WouldHide.
+    for culprit in sorted(diagnosis.culprits, key=lambda one: one.kind == "generator"):
         if kind := _BY_KIND.get(culprit.kind):
             case = Case(diagnosis, culprit, sources)
             yield from (*kind.in_python(case), *kind.in_script(case))

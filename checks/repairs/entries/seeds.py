@@ -1,15 +1,20 @@
 """Seeds a test's own generator."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from flakewarden.checks.repairs.candidate import Candidate
+from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.repairs.candidate import Candidate, WouldHide
 from flakewarden.checks.repairs.editing import Edit
 from flakewarden.checks.repairs.entries.places import Case, InPython
+from flakewarden.checks.repairs.links import Piece, draws_meet_product
 from flakewarden.checks.repairs.python import draws, tree
 from flakewarden.checks.repairs.python.imports import Imports
+from flakewarden.checks.repairs.python.leaks import stack_of
 from flakewarden.checks.repairs.python.module import Module
+from flakewarden.checks.repairs.script import draws as script_draws
 from flakewarden.checks.repairs.script.imports import from_framework
+from flakewarden.checks.repairs.script.outline import named_test
 from flakewarden.checks.signatures import messages
 from flakewarden.checks.teeth.braced_forms import parts
 
@@ -27,6 +32,32 @@ def _is_the_tests_own(case: Case) -> bool:
     return case.is_test_code(case.culprit.file) and is_raised_by_test
 
 
+def _refuse_to_hide(case: Case, pieces: Iterable[Piece] | None) -> None:
+    """Raises WouldHide unless the pieces are known, and keep the draws from the product."""
+    if pieces is None or draws_meet_product(pieces):
+        raise WouldHide(
+            f"Seed the generator of {case.test_name}",
+            "What the test draws at random may go into the product, which may be wrong for some "
+            "values. A seed would hide that. Mend the product, or have the test draw only values "
+            "for which its assertion should hold.",
+        )
+
+
+def _lines(case: Case, path: str) -> set[int]:
+    """Those of this file through which any of the test's draws came in."""
+    found = (one for one in case.diagnosis.culprits if one.kind == "generator")
+    return {frame.line for one in found for frame in stack_of(one) if frame.file == path}
+
+
+def _python_pieces(case: Case, drawer: InPython) -> Iterable[Piece] | None:
+    """None for a draw outside the test's file, from where it is not followed."""
+    module, test = drawer.module, case.diagnosis.test
+    if not f"/{module.path}".endswith(f"/{TestId.parse(test).container}"):
+        return None
+    drawing = filter(None, map(module.statement_at, _lines(case, module.path)))
+    return draws.pieces(module, module.test(test), [*drawing])
+
+
 def _summary(case: Case, seed: int) -> str:
     return f"Seed the generator of {case.test_name} with {seed}"
 
@@ -37,6 +68,7 @@ def in_python(case: Case) -> Iterator[Candidate]:
     own = (p for p in places if p.is_run_by_pytest or p.module.name(p.function) in _SET_UPS)
     if not (place := next(own, None)):
         return
+    _refuse_to_hide(case, _python_pieces(case, place))
     module = place.module
     unseeded = [
         tree.field(call, "arguments")
@@ -76,6 +108,9 @@ def in_script(case: Case) -> Iterator[Candidate]:
     if not (_is_the_tests_own(case) and (place := next(case.in_script(), None))):
         return
     script, block, _ = place
+    test = block if block.kind == "test" else named_test(script, case.diagnosis.test)
+    drawing = _lines(case, script.path)
+    _refuse_to_hide(case, script_draws.pieces(script, test, drawing) if test else None)
     lines = (one.line for one in case.diagnosis.culprits if one.file == script.path)
     culprits = [*filter(None, map(script.statement_at, filter(None, lines)))]
     helpers = [one for one in culprits if not tree.holds(block.body, one)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from flakewarden.checks.repairs.links import draws_meet_product
 from flakewarden.checks.repairs.python import draws, guards, hooks, names, tree
 from flakewarden.checks.repairs.python.imports import meaning
 from flakewarden.checks.repairs.python.leaks import Leak
@@ -31,8 +32,9 @@ def own_generator(leak: Leak) -> Iterator[Draft]:
     """The victim's own lines draw from the generator that all tests share."""
     victim, module = leak.victim, leak.victim.module
     origin = leak.clues.what if leak.clues and is_of_draws(leak) and not leak.clues.path else ""
-    called = (name for _, name in draws.calls(module, victim.node))
-    if origin and any(name.rpartition(".")[0] == origin for name in called):
+    found = draws.calls(module, victim.node)
+    drawing = [call for call, name in found if origin and name.rpartition(".")[0] == origin]
+    if drawing and not draws_meet_product(draws.pieces(module, victim.node, drawing)):
         for seed in range(3):  # under some it fails every time
             edits = draws.own_generator(module, victim.node, origin, seed)
             yield Draft(f"Give {victim.name} a generator of its own", module, edits)

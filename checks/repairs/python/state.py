@@ -191,7 +191,7 @@ def _for_leaning(
         yield from ([one] for one in tidying.in_a_tear_down(project, last, failing[last.name]))
         return  # a set-up would be there only for the tear-down's sake
     if reason := echoes.why_no_set_up(victim, setters):
-        raise WouldHide(reason)
+        raise WouldHide("Give the test its own set-up", reason)
     yield from ([one] for one in tidying.whether_or_not_it_is_there(victim))
     yield from ([one] for one in tidying.with_what_it_removes(project, victim))
     yield from ([one] for leak in leaks for one in leaning.its_arguments(leak))

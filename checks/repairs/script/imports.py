@@ -13,7 +13,7 @@ _DEFINE_TESTS = {"it", "test", "describe", "suite"}
 _REQUIRE = re.compile(r"""require\(\s*(['"])([^'"]+)\1\s*\)""")
 
 
-def _loads(script: Script) -> list[tuple[Node, str]]:
+def loads(script: Script) -> list[tuple[Node, str]]:
     """Each statement at the top that loads a module, with the module's name."""
     found = []
     for node in parts(script.root):
@@ -27,8 +27,8 @@ def _loads(script: Script) -> list[tuple[Node, str]]:
 
 def _of(script: Script, module: str) -> list[Node]:
     bare = module.removeprefix("node:")
-    loads = (node for node, name in _loads(script) if name.removeprefix("node:") == bare)
-    return [node for node in loads if not script.text(node).startswith("import type ")]
+    loading = (node for node, name in loads(script) if name.removeprefix("node:") == bare)
+    return [node for node in loading if not script.text(node).startswith("import type ")]
 
 
 def _list_in(script: Script, statement: Node) -> Node | None:
@@ -67,8 +67,8 @@ def imported(script: Script, module: str, *names: str) -> tuple[str, list[Edit]]
             return f"{whole[1]}.", []
         if listed := _list_in(script, statement):
             return "", _extend(script, listed, list(names))
-    loads = _loads(script)
-    if any(name in ("fs", "path", "os", "net", "http", "assert", "util") for _, name in loads):
+    loaded = loads(script)
+    if any(name in ("fs", "path", "os", "net", "http", "assert", "util") for _, name in loaded):
         module = module.removeprefix("node:")
     listing, source = f"{{ {', '.join(sorted(names))} }}", script.string(module)
     is_module = script.is_typed or script.path.endswith(".mjs")
@@ -76,10 +76,10 @@ def imported(script: Script, module: str, *names: str) -> tuple[str, list[Edit]]
         line = f"import {listing} from {source};"
     else:
         line = f"const {listing} = require({source});"
-    if loads and module.startswith("."):
-        return "", [script.after(loads[-1][0], [line])]
-    if loads:
-        return "", [script.before(loads[0][0], [line])]
+    if loaded and module.startswith("."):
+        return "", [script.after(loaded[-1][0], [line])]
+    if loaded:
+        return "", [script.before(loaded[0][0], [line])]
     first = next(n for n in parts(script.root) if "use strict" not in script.text(n)[:13])
     return "", [script.before(first, [line, ""])]
 
@@ -87,7 +87,7 @@ def imported(script: Script, module: str, *names: str) -> tuple[str, list[Edit]]
 def specifier_of(script: Script, path: str) -> str:
     """How the file names, or would name, this other file of the project."""
     folder, stem = posixpath.dirname(script.path), posixpath.splitext(path)[0]
-    near = [name for _, name in _loads(script) if name.startswith(".")]
+    near = [name for _, name in loads(script) if name.startswith(".")]
     for name in near:
         whole = posixpath.normpath(posixpath.join(folder, name))
         if stem in (whole, posixpath.splitext(whole)[0], f"{whole}/index"):
@@ -99,7 +99,7 @@ def specifier_of(script: Script, path: str) -> str:
 
 def from_framework(script: Script, *names: str) -> list[Edit]:
     """The edits for such names as `afterEach` and `vi`. None where the file has them as globals."""
-    for statement, module in _loads(script):
+    for statement, module in loads(script):
         listed = None if module.startswith(".") else _list_in(script, statement)
         if listed and _DEFINE_TESTS & {script.text(entry) for entry in parts(listed)}:
             return _extend(script, listed, list(names))

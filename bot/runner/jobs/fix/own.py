@@ -135,7 +135,7 @@ class OwnPatches:
         try:
             yield from candidates(found, sources) if found.mechanism else ()
         except WouldHide as reason:
-            note("Give the test its own set-up", Refused("no-teeth", str(reason)))
+            note(reason.summary, Refused("no-teeth", str(reason)))
         except Exception as error:  # a gap in a writer must not cost the diagnosis
             said = f"Flakewarden could not write it: {error!r}."
             note("The next patch", Refused("cannot-run", said, traceback.format_exc()))
