@@ -8,7 +8,7 @@ from flakewarden.bot.cli.diagnosing import Sought, conditions_as_flags, source_o
 from flakewarden.bot.cli.measuring import command_for
 from flakewarden.bot.cli.output import one_line
 from flakewarden.checks.diagnosis import REMEDIES
-from flakewarden.checks.diagnosis.tracing.entry_pointers import NO_LINE
+from flakewarden.checks.diagnosis.starting_points import NO_LINE
 from flakewarden.checks.hunting.causes import by_cause
 from flakewarden.checks.hunting.model import Failed, Flake, Hunt
 from flakewarden.checks.repairs.wording import describe_culprit, typable, without_chance

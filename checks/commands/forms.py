@@ -159,7 +159,8 @@ USAGE = {
     "lease": Usage(
         "/flake lease <tests or cause=X> [owner=@name] [days=N] <reason>",
         _ANYWHERE,
-        "opens a pull request that leases the tests",
+        "opens a pull request that gives flaky tests an owner and an end date (a lease), "
+        "so that they block nothing until then",
     ),
     "renew": Usage(
         "/flake renew [days=N] <reason>",
@@ -172,24 +173,30 @@ USAGE = {
     "close": Usage(
         '/flake close <test or run=URL> <reason> [coverage_lost="..."] [reset_looks]',
         _ANYWHERE,
-        "opens a pull request with a decision on failures that no fix can explain",
+        "opens a pull request that writes off failures which no fix can explain",
     ),
-    "adopt": Usage("/flake adopt", "an issue", "opens one pull request that leases every suspect"),
+    "adopt": Usage(
+        "/flake adopt", "an issue", "opens one pull request that leases every red flaky test"
+    ),
     "override": Usage(
-        "/flake override <reason>", _PULL, "asks to let this head through in an emergency"
+        "/flake override <reason>", _PULL, "asks to let this commit through in an emergency"
     ),
-    "approve": Usage("/flake approve", _PULL, "gives the second person's approval"),
+    "approve": Usage(
+        "/flake approve", _PULL, "approves, as a second person, what the check waits for"
+    ),
     "reproduce": Usage(
         "/flake reproduce [test] [runs=N] [env=K=V] [order-seed=N] [after=TEST] [twice] [load=N] "
         "[copies=N] [jobs=N] [timeout=S] [preload=PATH] [alongside=NAME] [commit=SHA]",
         _ANYWHERE,
-        "runs the parent against the fix on a runner",
+        "shows on your runner that the test fails before a fix, and not after it",
     ),
     "measure": Usage(
         "/flake measure <test> [runs=N]", _ANYWHERE, "finds its rate, alone and in its suite"
     ),
     "diagnose": Usage(
-        "/flake diagnose <test> [runs=N]", _ANYWHERE, "finds what makes it fail, and the mechanism"
+        "/flake diagnose <test> [runs=N]",
+        _ANYWHERE,
+        "finds what makes it fail, and why",
     ),
     "fix": Usage(
         "/flake fix <test> [commit=SHA]", _ANYWHERE, "opens a pull request with a proven repair"

@@ -3,16 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 
-MOST_CULPRITS = 8
+MOST_ACTING = 8
 
 Acts = Callable[[Sequence[str]], bool]
 
 
-def find_culprits(tests: Sequence[str], acts: Acts) -> tuple[str, ...] | None:
+def find_acting(tests: Sequence[str], acts: Acts) -> tuple[str, ...] | None:
     """The few tests that change the outcome, or None.
 
-    `acts` runs some of the tests first and says whether the outcome changed. One culprit among n
-    tests takes log2(n) + 1 runs, which together run each test about once.
+    `acts` runs some of the tests first and says whether the outcome changed. One such test
+    among n takes log2(n) + 1 runs, which together run each test about once.
     """
     if not tests:
         return None
@@ -26,7 +26,7 @@ def find_culprits(tests: Sequence[str], acts: Acts) -> tuple[str, ...] | None:
 
 
 def _acting_together(tests: Sequence[str], acts: Acts) -> tuple[str, ...] | None:
-    """The culprits, where no one test is enough.
+    """The tests that act together, where no one test is enough.
 
     The shortest start of the order that is enough ends in a test that is needed.
     """
@@ -35,7 +35,7 @@ def _acting_together(tests: Sequence[str], acts: Acts) -> tuple[str, ...] | None
     def is_enough(count: int) -> bool:
         return acts([*tests[:count], *needed])
 
-    while tests and len(needed) < MOST_CULPRITS:
+    while tests and len(needed) < MOST_ACTING:
         count = bisect_left(range(len(tests)), True, lo=1, key=is_enough)
         tests, needed = tests[: count - 1], (tests[count - 1], *needed)
         if acts(needed):

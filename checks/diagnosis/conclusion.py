@@ -29,7 +29,7 @@ def conclude(
         evidence.insert(0, _not_confirmed(lead, unconfirmed))
     evidence += [
         f"It also failed {name}, but at another location: {location}."
-        for location, name in experiment.elsewhere.items()
+        for location, name in experiment.other_locations.items()
     ]
     if start.untried:
         evidence.append(

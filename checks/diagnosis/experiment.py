@@ -20,6 +20,7 @@ from flakewarden.checks.signatures import sign
 # tries, at every probe and after every pair, so it is held to the second.
 _LEVEL, _STRICT_LEVEL = Fraction(1, 500), Fraction(1, 10_000)
 _MOST_PAIRS = 50
+FALSE_LEADS = 3  # after which a probe is not tried again
 _PATIENCE, _CHANCY_PATIENCE = 2, 6  # pairs before a probe that does not lead is given up
 
 
@@ -75,7 +76,7 @@ class Experiment:
     plain: Count = NO_RUNS  # runs alone, under no condition
     plain_failure: Failure | None = None
     tallies: dict[str, Count] = field(default_factory=dict)
-    elsewhere: dict[str, str] = field(default_factory=dict)  # location to probe
+    other_locations: dict[str, str] = field(default_factory=dict)  # location to probe
     passed_under: str = ""  # the first probe under which it passed
     too_slow: set[str] = field(default_factory=set)
     test: str = ""  # its whole name, once it has run
@@ -99,8 +100,7 @@ class Experiment:
 
     def run_pair(self, probe: Probe, control: Probe) -> Sequence[Seen]:
         """Runs both once: at the same time, unless one minds what else the machine is doing."""
-        is_timed = probe.chancy or probe.conditions.preload
-        pair = None if is_timed else self.run_together(probe, control)
+        pair = None if probe.is_timed else self.run_together(probe, control)
         pair = pair or [self.run_once(probe), self.run_once(control)]
         return [self._count(one, seen) for one, seen in zip((probe, control), pair, strict=True)]
 
@@ -119,7 +119,7 @@ class Experiment:
         found = tuple(located[at] for at in reversed(located) if self.seeks(at))
         for location in located:
             if not self.seeks(location):
-                self.elsewhere.setdefault(location, probe.name)
+                self.other_locations.setdefault(location, probe.name)
         self.tallies[probe.name] = counted(self.tallies.get(probe.name, NO_RUNS), bool(found))
         if is_plain:
             self.plain = counted(self.plain, bool(found))

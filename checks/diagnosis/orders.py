@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from flakewarden.checks.attempts.model import RunOutcome
-from flakewarden.checks.diagnosis.bisection import MOST_CULPRITS, find_culprits
+from flakewarden.checks.diagnosis.bisection import MOST_ACTING, find_acting
 from flakewarden.checks.diagnosis.confirmation import confirm, unconfirmed
-from flakewarden.checks.diagnosis.experiment import Experiment, Seen, location_of
+from flakewarden.checks.diagnosis.experiment import FALSE_LEADS, Experiment, Seen, location_of
 from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.probes import Probe, Probes
 from flakewarden.checks.diagnosis.suite import Suite
@@ -17,7 +17,6 @@ from flakewarden.checks.identity.ids import containers_of
 from flakewarden.checks.runs.abilities import Ability
 from flakewarden.checks.runs.upload import Failure
 
-_FALSE_LEADS = 3  # after which an order is not tried again
 _TRIES = 6  # of each part of an order that fails only at times
 _PAIR_SECONDS = 15  # at a time, so that other probes get their turn
 
@@ -34,7 +33,10 @@ class Finding:
 
 
 class Orders:
-    """With the failure of a test that always fails alone, it looks for an order that passes."""
+    """The search among orders for the tests that change one test's outcome.
+
+    Given the failure of a test that always fails alone, it looks for an order that passes.
+    """
 
     def __init__(
         self, experiment: Experiment, probes: Probes, suite: Suite, alone: Failure | None = None
@@ -47,7 +49,7 @@ class Orders:
 
     def find(self, order: Probe) -> Finding | None:
         """Runs the order, and narrows it down if it changes the outcome."""
-        if order.name in self._experiment.too_slow or self._leads[order.name] == _FALSE_LEADS:
+        if order.name in self._experiment.too_slow or self._leads[order.name] == FALSE_LEADS:
             return None
         return self.narrow(order, self._suite.run(order))
 
@@ -69,7 +71,7 @@ class Orders:
         """Runs further tests right before the test, where no other can undo what they did."""
         spent = 0.0
         for order in self._suite.pairs():
-            if spent > _PAIR_SECONDS or self._leads[order.name] == _FALSE_LEADS:
+            if spent > _PAIR_SECONDS or self._leads[order.name] == FALSE_LEADS:
                 break
             if order.conditions.after not in self._paired:
                 self._paired.add(order.conditions.after)
@@ -96,7 +98,7 @@ class Orders:
             # What runs before it in a suite that passes is less likely to be at fault.
             unusual = tuple(test for test in whole.ran if test not in self._suite.usual)
             for tests in dict.fromkeys((unusual, whole.ran)):
-                if others := find_culprits(tests, partial(self._acts, whole)):
+                if others := find_acting(tests, partial(self._acts, whole)):
                     found = replace(whole, others=others)
                     # One test that acts only at times looks like several that act together.
                     if len(others) == 1 or all(self._acts(whole, others) for _ in range(_TRIES)):
@@ -106,9 +108,9 @@ class Orders:
 
     def _by_files(self, whole: Finding) -> Finding | None:
         """A test may lean on more tests than are worth listing."""
-        is_many = self._alone and len(whole.ran) > MOST_CULPRITS
+        is_many = self._alone and len(whole.ran) > MOST_ACTING
         files = containers_of(whole.ran) if is_many else ()
-        others = find_culprits(files, partial(self._acts, whole))
+        others = find_acting(files, partial(self._acts, whole))
         return replace(whole, others=others) if others else None
 
     def _acts(self, whole: Finding, tests: Sequence[str]) -> bool:
@@ -140,7 +142,7 @@ class Orders:
 
         if self._experiment.plain.failed or not acts(whole.ran):
             return None
-        others = find_culprits(whole.ran, acts)
+        others = find_acting(whole.ran, acts)
         return replace(whole, others=others) if others else None
 
     def _among_imports(self, whole: Finding) -> Finding | None:
@@ -160,7 +162,7 @@ class Orders:
         fresh = replace(found, order=replace(found.order, shortcut=False, loads_suite=False))
         for tests in dict.fromkeys((found.ran, (*self._suite.imports(), *found.others))):
             acts = partial(self._acts, fresh)
-            if tests and acts(tests) and (others := find_culprits(tests, acts)):
+            if tests and acts(tests) and (others := find_acting(tests, acts)):
                 return replace(fresh, others=others, at_import=not found.others)
         return None
 
@@ -168,7 +170,7 @@ class Orders:
         """What the finding claims, before any run has confirmed it."""
         probes, others = self._probes, found.others
         after = replace(probes.after(others), name=f"after {' and '.join(others)}")
-        if not 0 < len(others) <= MOST_CULPRITS:
+        if not 0 < len(others) <= MOST_ACTING:
             after, others = replace(probes.after(()), name=found.order.name), ()
         alone = replace(probes.plain, mechanism=after.mechanism)
         probe, control = (alone, after) if self._alone else (after, probes.plain)

@@ -42,6 +42,11 @@ class Probe:
     without: tuple[str, ...] = ()  # tests and files to leave out, where the framework can
     trace: Mapping[str, Any] | None = None  # what the hooks are to watch or undo, as JSON
 
+    @property
+    def is_timed(self) -> bool:
+        """Whether its outcome may turn on what else the machine is doing."""
+        return self.chancy or bool(self.conditions.preload)
+
 
 @dataclass(frozen=True)
 class Probes:

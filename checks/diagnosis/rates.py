@@ -1,7 +1,7 @@
 """What a count of failures says about the rate behind it. The intervals are Clopper-Pearson."""
 
 from fractions import Fraction
-from math import comb
+from math import ceil, comb, log
 
 from flakewarden.checks.attempts import Count, bar
 
@@ -30,6 +30,11 @@ def runs_to_ask(count: Count, least: int) -> int | None:
     else:
         needed = bar.runs_needed(_lower_bound(count, _CAUTION), 1) or bar.MAX_RUNS
     return needed if needed > least else None
+
+
+def runs_to_see_a_failure(passing: float, luck: float) -> int:
+    """The runs that a test with this rate of passes gets through only with so much luck."""
+    return ceil(log(luck) / log(passing))
 
 
 def chance_of_lead(runs: int, failed: int, control: int) -> Fraction:

@@ -5,7 +5,13 @@ from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 
 from flakewarden.checks.diagnosis.confirmation import confirm, name_the_wait, unconfirmed
-from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped, location_of
+from flakewarden.checks.diagnosis.experiment import (
+    FALSE_LEADS,
+    Experiment,
+    Seen,
+    Stopped,
+    location_of,
+)
 from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.orders import Finding, Orders
 from flakewarden.checks.diagnosis.probes import Probe, Probes
@@ -15,7 +21,6 @@ from flakewarden.checks.diagnosis.suite import Suite
 _ALWAYS = 6  # failures in a row, after which the question is what would make the test pass
 _EARLY_SEEDS = 12
 _SEEDS_A_ROUND = 5
-_FALSE_LEADS = 3  # after which a probe is not tried again
 _NEVER_MET = ("resource-collision", "network")
 
 _Steps = Iterator[Lead | None]
@@ -87,7 +92,10 @@ class Search:
         yield from map(self._try, probes.last_resort(self._starts_services))
 
     def _find(self, order: Probe) -> Generator[Lead | None, None, Finding | None]:
-        """A failure that comes only at times takes many runs to narrow down, and may be a race."""
+        """The order's finding, after a search for races if it fails only at times.
+
+        Such a failure takes many runs to narrow down.
+        """
         with self._orders.putting_off() as unsteady:
             found = self._orders.find(order)
         for whole in unsteady:
@@ -118,7 +126,7 @@ class Search:
             yield from self._in_orders(self._suite.rearranged(quick=False))
 
     def _is_steady(self) -> bool:
-        """Among many runs, a test that fails by chance would always find some test to blame."""
+        """Whether its plain runs agree. If not, many runs would always find a test to blame."""
         return not self._experiment.plain.failed or self._fails_always()
 
     def _between_the_others(self, patient: bool) -> _Steps:
@@ -130,7 +138,7 @@ class Search:
             yield self._orders.confirm(self._orders.find_pair())
 
     def _unless_polluted(self, lead: Lead | None) -> Lead | None:
-        """A condition that the suite never meets hides no polluter: the orders end first."""
+        """The lead, or a polluter's in its place if the suite never meets its condition."""
         if not lead or lead.mechanism not in _NEVER_MET:
             return lead
         try:
@@ -143,9 +151,9 @@ class Search:
         return replace(found, evidence=(*found.evidence, note)) if found else lead
 
     def _after_the_races(self, found: Finding | None) -> _Steps:
-        """A polluter that takes another order than the suite's hides no fault of the test's own.
+        """The finding's lead, after those of the test's own races if it takes an unusual order.
 
-        But where its second execution fails in the same place, the two are one fault, and only
+        Where its second execution fails in the same place, the two are one fault, and only
         the polluter is ever met in CI.
         """
         if not found:
@@ -171,7 +179,7 @@ class Search:
         yield lead
 
     def _try(self, probe: Probe) -> Lead | None:
-        if probe.name in self._experiment.too_slow or self._leads[probe.name] == _FALSE_LEADS:
+        if probe.name in self._experiment.too_slow or self._leads[probe.name] == FALSE_LEADS:
             return None
         if probe.mechanism == "order-dependence":
             # In a fresh world, which may show what the forks of the other orders hide.
@@ -179,7 +187,7 @@ class Search:
         return self._pursue(probe, self._experiment.run(replace(probe, shortcut=True)))
 
     def _pursue(self, probe: Probe, seen: Seen) -> Lead | None:
-        if not seen.failures or self._leads[probe.name] == _FALSE_LEADS:
+        if not seen.failures or self._leads[probe.name] == FALSE_LEADS:
             return None
         is_order = probe.mechanism == "order-dependence"
         self._leads[probe.name] += 1

@@ -20,6 +20,8 @@ _IN_BRACES = re.compile(r"\{[^{}]*\}")
 
 
 class Seeds:
+    """The seeds that have been tried on one test, and what came of them."""
+
     def __init__(self, experiment: Experiment, probes: Probes, runs: int) -> None:
         self._experiment, self._probes, self._runs = experiment, probes, runs
         self.tried = self._pairs = 0

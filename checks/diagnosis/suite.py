@@ -23,7 +23,7 @@ _BETWEEN_SECONDS, _PATIENT_SECONDS = 20, 120
 
 
 class Suite:
-    """Its orders may run in forks, which all have the hash seed `seed`."""
+    """One test's suite, and its orders. Those may run in forks, which have the hash seed `seed`."""
 
     def __init__(self, experiment: Experiment, probes: Probes) -> None:
         self._experiment, self._probes = experiment, probes

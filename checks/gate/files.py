@@ -23,7 +23,7 @@ class Gate:
     policy: Policy = field(default_factory=Policy)
     leases: tuple[Lease, ...] = ()
     decisions: tuple[Decision, ...] = ()
-    # Path to cause, for each file that cannot be read. Its stand-in above loosens nothing.
+    # Path to cause, for each file that cannot be read. The default in its place loosens nothing.
     broken: dict[str, str] = field(default_factory=dict)
 
     @cached_property

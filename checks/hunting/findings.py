@@ -26,7 +26,10 @@ _BY_A_SERVICE = (None, "resource-collision", "load-dependence")
 
 
 class Findings:
-    """`concerns` says whether a test, with the others that are at fault, is to be reported."""
+    """What has come of each test that was followed up.
+
+    `concerns` says whether a test, with the others that are at fault, is to be reported.
+    """
 
     def __init__(
         self, ground: Ground, seen: Sightings, concerns: Callable[[str, tuple[str, ...]], bool]
@@ -87,7 +90,7 @@ class Findings:
         return self._ground.left > _SECONDS_TO_BEGIN
 
     def _failures(self, test: str) -> list[Sighting]:
-        """A condition is not at fault where the test fails in the same order without it."""
+        """Its failures, less those under a condition if it fails in that order without it."""
         failed = self._seen.failed[test]
         fails_anyway = failed[0].sweep.name == OWN_ORDER
         return [one for one in failed if not (fails_anyway and one.sweep.probes)]

@@ -11,7 +11,7 @@ _SAID_CHARS = 200
 
 
 def joined(start: Hunt, parts: Sequence[tuple[str, Hunt]]) -> Hunt:
-    """Each part has its suite's label. One that could not run ends the whole only if none ran."""
+    """The labelled parts as one hunt. A suite that could not run ends it only if none ran."""
     if len(parts) < 2:
         return parts[0][1] if parts else start
     hunts = [hunt for _, hunt in parts]
@@ -35,7 +35,7 @@ def _ending(hunt: Hunt) -> str:
 
 
 def redacted(hunt: Hunt, redactor: Redactor) -> Hunt:
-    """Its flakes and what tests said are redacted already."""
+    """The hunt with its secrets masked. In its flakes, and in what tests said, they are already."""
 
     def hidden(tests: Sequence[Failed]) -> tuple[Failed, ...]:
         return tuple(

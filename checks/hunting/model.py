@@ -1,6 +1,5 @@
 """What `hunt` and `screen` answer. It travels as JSON, so it is redacted and has no floats."""
 
-import math
 from dataclasses import replace
 
 from pydantic import BaseModel, ConfigDict
@@ -8,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from flakewarden.checks.attempts.bar import MAX_RUNS
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis.model import Diagnosis, SeriesResult
+from flakewarden.checks.diagnosis.rates import runs_to_see_a_failure
 
 _SURE_RUNS = 3
 _MISSED = 0.01  # the chance that the runs which are to show a flake all pass
@@ -25,7 +25,7 @@ class Flake(Diagnosis):
         """The flags for `measure` that show it again, given its conditions or a part of them."""
         rate = max(self.failed - 1, 0.5) / max(self.runs, self.failed, 1)  # it was picked for one
         is_sure = self.failed == self.runs > 1
-        runs = _SURE_RUNS if is_sure else math.ceil(math.log(_MISSED) / math.log(1 - rate))
+        runs = _SURE_RUNS if is_sure else runs_to_see_a_failure(1 - rate, _MISSED)
         runs = min(runs, MAX_RUNS)
         is_alone = self.mechanism and conditions.order_seed is None
         return [*["--alone"] * bool(is_alone), *replace(conditions, runs=runs).flags()]

@@ -87,8 +87,11 @@ class Sweeps:
         return self.in_chains("alone", ((test,) for test in backwards))
 
     def after(self, polluters: tuple[str, ...]) -> Iterator[Sweep]:
-        """A polluter seldom has one victim, and most orders hide some of them."""
-        name, rest = "after a known polluter", [t for t in self.tests if t not in polluters]
+        """Every other test after a polluter, since most orders hide some of its victims."""
+        name, rest = (
+            "after a test that breaks others",
+            [t for t in self.tests if t not in polluters],
+        )
         if self._can(Ability.FORK):
             return self.in_chains(name, ((test,) for test in rest), polluters)
         return self.in_orders(name, [(*polluters, *rest)])
@@ -120,7 +123,7 @@ class Sweeps:
 
 
 def of_a_hunt(sweeps: Sweeps, polluters: Callable[[], list[tuple[str, ...]]]) -> Iterator[Sweep]:
-    """`polluters` gives those that have been confirmed so far, each as tests that act together."""
+    """A hunt's sweeps. `polluters` gives those confirmed so far, as tests that act together."""
     orders = sweeps.in_other_orders()
     yield from sweeps.opening()
     yield from islice(orders, _EARLY_ORDERS)
@@ -140,7 +143,7 @@ def of_a_screening(
     whole_suite: Callable[[], tuple[str, ...]],
     never_passed: Callable[[], Sequence[str]],
 ) -> Iterator[Sweep]:
-    """`near` has all the tests of the new ones' files.
+    """A screening's sweeps. `near` has all the tests of the new ones' files.
 
     The last two give the tests of the latest sweep, which has listed them all, and some of those.
     """

@@ -82,8 +82,8 @@ class Pursuit:
             return None
         if probe.control and experiment.run(replace(control, shortcut=True)).outcome != "passed":
             return None
-        is_timed = probe.chancy or bool(probe.conditions.preload)
-        found = confirm(experiment, unconfirmed(probe, control, failure), at_once=not is_timed)
+        lead = unconfirmed(probe, control, failure)
+        found = confirm(experiment, lead, at_once=not probe.is_timed)
         return found and name_the_wait(experiment, self.probes, found)
 
     def _by_hashes(self, seeds: Seeds) -> Lead | None:

@@ -42,7 +42,7 @@ def _brief_flake(flake: Flake, place: int) -> Flake:
 
 
 def read_screening(value: Mapping[str, Any]) -> Hunt:
-    """Raises BadInput."""
+    """The findings that an upload carries. Raises BadInput."""
     if len(text := json.dumps(value)) > MAX_CHARS:
         raise BadInput(f"it has more than {MAX_CHARS:,} characters")
     return _read(text.encode())

@@ -13,6 +13,8 @@ from flakewarden.checks.runs.upload import Failure
 
 @dataclass(frozen=True, kw_only=True)
 class Sweep:
+    """What one sweep is to run, and how."""
+
     name: str  # completes "the test failed ..."
     conditions: Conditions  # `after` has the tests, in their order; with none, all of the files run
     files: tuple[str, ...] = ()  # those to load; with none, the whole suite

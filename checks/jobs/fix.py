@@ -25,7 +25,7 @@ class FixResult(Result):
 
 @dataclass(frozen=True, kw_only=True)
 class FixJob(Job):
-    """Its `pull` or `branch` is where the patch belongs, wherever it was asked for."""
+    """A repair's job. Its `pull` or `branch` is where the patch belongs, wherever it was asked."""
 
     task: FixTask
     result: FixResult = FixResult()

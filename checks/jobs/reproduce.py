@@ -61,7 +61,7 @@ class LookPlan:
     after_landing: bool = False  # nobody claims the fix any more: the look is for `older`
 
     def terms(self, identity: Identity) -> tuple[list[str], bool]:
-        """What the door makes of one and the same fix depends on these."""
+        """All in the plan that could change the verdict on one and the same fix."""
         return all_names(identity.test, self.moves), self.accepted_by is not None
 
 
@@ -81,6 +81,8 @@ class ReproduceTask(Task):
 
 @dataclass(frozen=True, kw_only=True)
 class Look(Job):
+    """One try at reproducing a claim on the runner."""
+
     task: ReproduceTask
     result: Outcome | None = None
     number: int | None = None  # k: set when a runner takes it

@@ -35,7 +35,7 @@ class ScreenJob(Job):
         return False
 
     def awaited_until(self, policy: Screen) -> datetime:
-        """A check that has given up on a runner does not start to wait again when one comes."""
+        """When its check stops waiting. A runner that comes after that starts no new wait."""
         wait, claimed = timedelta(minutes=policy.wait), self.dispatch.claimed_at
         until = self.dispatch.requested_at + wait
         is_in_time = claimed and claimed < until

@@ -41,7 +41,7 @@ def unfit(
     try:
         check_conditions(reusable(repair.diagnosis.conditions))
     except BadInput as error:
-        return f"No look can run under its conditions: {error}."
+        return f"It cannot be reproduced under its conditions: {error}."
     return None
 
 

@@ -14,6 +14,8 @@ _NAMED = 5
 
 
 class Matcher:
+    """Pairs the tests that ran with the definitions that a patch touched."""
+
     def __init__(self, touched: Iterable[Touched]) -> None:
         self._by_path: dict[str, list[Touched]] = defaultdict(list)
         for one in touched:

@@ -13,6 +13,7 @@ T = TypeVar("T")
 KeyPath = tuple[str | int, ...]
 
 _UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
+TOO_DEEP = "a value is too deeply nested, or a number too long"
 _TABLE = "should hold keys with their values"
 _EXPECTED = {
     "bool_type": "should be true or false, without quotes",

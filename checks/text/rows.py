@@ -9,6 +9,7 @@ from typing import Annotated, TypeVar
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, TypeAdapter
 
 from flakewarden.checks.text.documents import (
+    TOO_DEEP,
     KeyPath,
     decode,
     refusal,
@@ -85,7 +86,7 @@ def _parse(path: str, text: str) -> object:
             line, cause = text.count("\n", 0, at) + 1, "remove the trailing comma"
         raise syntax_refusal(path, text, line, error.colno, cause) from error
     except (RecursionError, ValueError) as error:
-        raise refusal(path, 1, "a value is too deeply nested, or a number too long") from error
+        raise refusal(path, 1, TOO_DEEP) from error
 
 
 def _entries(text: str) -> Iterator[tuple[KeyPath, int]]:

@@ -9,7 +9,14 @@ from typing import Any
 import tomli
 from pydantic import TypeAdapter
 
-from flakewarden.checks.text.documents import KeyPath, T, refusal, syntax_refusal, validate
+from flakewarden.checks.text.documents import (
+    TOO_DEEP,
+    KeyPath,
+    T,
+    refusal,
+    syntax_refusal,
+    validate,
+)
 
 _POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 
@@ -32,8 +39,7 @@ def _parse(path: str, text: str) -> dict[str, Any]:
         number = int(line or text.rstrip().count("\n") + 1)
         raise syntax_refusal(path, text, number, int(column or 1), cause) from error
     except (RecursionError, ValueError) as error:
-        cause = "a value is too deeply nested, or a number too long"
-        raise refusal(path, 1, cause) from error
+        raise refusal(path, 1, TOO_DEEP) from error
 
 
 def line_of(text: str, keys: KeyPath) -> int:

@@ -25,7 +25,7 @@ def adopt(call: Call, command: AdoptCommand) -> str | None:
         raise Declined("this repository has had its one adoption; lease each test by itself")
     suspects = [one for one in verdict.in_state("red") if not one.lease]
     if not suspects:
-        raise Declined("no red suspect lacks a lease, so there is nothing to adopt")
+        raise Declined("no red flaky test lacks a lease, so there is nothing to adopt")
     suspects.sort(key=lambda one: -one.history.failed / max(one.history.runs, 1))
     ends = staggered_ends(warden.today, facts.gate.policy.lease_days, len(suspects))
     issues, tests = Issues(warden), tuple(one.name for one in suspects)
@@ -58,15 +58,12 @@ def _awaits_tickets(call: Call, issues: Issues, proposal: Proposal) -> bool:
     Many are opened between checks, and the command is then handled again.
     """
     warden = call.warden
-    lease_states = {lease_state.test_id: lease_state for lease_state in warden.lease_states.all()}
-    wanted = [lease_states.get(test) or LeaseState(test_id=test) for test in proposal.tests]
-    if (
-        len(lacking := [lease_state for lease_state in wanted if not lease_state.issue])
-        <= _TICKETS_AT_ONCE
-    ):
+    states = {state.test_id: state for state in warden.lease_states.some(proposal.tests)}
+    wanted = (states.get(test) or LeaseState(test_id=test) for test in proposal.tests)
+    if len(lacking := [state for state in wanted if not state.issue]) <= _TICKETS_AT_ONCE:
         return False
     issues.open_for(lacking[0].test_id)  # which fails now if the others would
-    drafts = [issues.proposed(lease_state) for lease_state in lacking[1:]]
+    drafts = [issues.proposed(state) for state in lacking[1:]]
     earlier = warden.proposals.get(proposal.branch)
     with warden.ledger.locked() as ledger:
         # While it stands, no ticket is closed for want of a lease.

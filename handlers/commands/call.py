@@ -39,6 +39,11 @@ class Call:
         return state if state and state.pull.state == "open" else None
 
     @property
+    def asked_in(self) -> tuple[int, int]:
+        """Where its reply belongs, as a job stores that."""
+        return self.event.number, self.event.comment
+
+    @property
     def target(self) -> str:
         """Where leases and decisions land: the default branch, whose rows count everywhere."""
         return self.warden.repository.default_branch

@@ -96,7 +96,7 @@ def _runs_meant(typed: str, runs: Collection[Run]) -> list[Run]:
 
 def _of_test(call: Call, command: CloseCommand, verdict: Verdict) -> Amendment:
     test, lost = command.test or "", command.coverage_lost
-    suspects = [one for one in verdict.suspects if one.history.answers_to(test)]
+    suspects = verdict.suspects_named(test)
     gone = any(r.code in ("deleted", "gone") for suspect in suspects for r in suspect.reasons)
     if (gone and not lost) or (lost and lost.startswith("<")):
         raise BadInput("the test is deleted, so say in coverage_lost what is no longer tested")

@@ -8,6 +8,7 @@ from flakewarden.handlers.commands.call import Call
 from flakewarden.handlers.commands.jobs import attend, is_unattended, start
 from flakewarden.handlers.facts.gathering import gather, of_branch
 from flakewarden.handlers.views.markdown import say
+from flakewarden.handlers.views.repairs import fix_words
 
 
 def fix(call: Call, command: FixCommand) -> str | None:
@@ -25,7 +26,7 @@ def fix(call: Call, command: FixCommand) -> str | None:
         if job.is_under_way and job.task.tests == (identity,) and (job.pull, job.branch) == lane:
             if is_unattended(job):
                 attend(call, job)
-            elif job.asked_in != (call.event.number, call.event.comment):
+            elif job.asked_in != call.asked_in:
                 return say("repairs", "under_way", test=name, job=job)
             return None
     if call.pull and subject.pull and facts.has_runner:
@@ -39,7 +40,7 @@ def fix(call: Call, command: FixCommand) -> str | None:
         fork=facts.fork,
         requester=call.event.login,
     )
-    return start(call, facts, task, ["fix", "--test", identity.test, "--rev", subject.head[:12]])
+    return start(call, facts, task, fix_words(task))
 
 
 def _on_base(

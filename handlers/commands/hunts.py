@@ -37,7 +37,7 @@ def hunt(call: Call, command: HuntCommand) -> str | None:
 
 def _join(call: Call, job: Job) -> str | None:
     """Has a job that is under way answer this command, unless it has another's to answer."""
-    if job.asked_in not in (None, (call.event.number, call.event.comment)):
+    if job.asked_in not in (None, call.asked_in):
         return say("hunts", "under_way", job=job)
     attend(call, job)
     return None

@@ -68,7 +68,7 @@ def start(
     if not facts.has_runner:
         command = shlex.join(["flakewarden", *locally])
         return say("jobs", "no_runner", policy=facts.gate.policy, locally=command)
-    key, asked_in = (task.kind, event.comment), (event.number, event.comment)
+    key, asked_in = (task.kind, event.comment), call.asked_in
     if any(job.asked_in == asked_in and job.purpose != "command" for job in facts.jobs):
         return None
     if same := next((j for j in facts.jobs if j.task == task and is_unattended(j)), None):
@@ -84,8 +84,8 @@ def is_unattended(job: Job) -> bool:
 
 def attend(call: Call, job: Job) -> None:
     """Has a job that began unasked answer this command, and spares the runner a second one."""
-    asked_in = call.event.number, call.event.comment
-    if job_now := call.warden.jobs.change(job.dispatch.id, partial(replace, asked_in=asked_in)):
+    attended = partial(replace, asked_in=call.asked_in)
+    if job_now := call.warden.jobs.change(job.dispatch.id, attended):
         after_change(call.warden, job_now)
 
 

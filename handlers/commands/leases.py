@@ -56,7 +56,7 @@ def lease(call: Call, command: LeaseCommand) -> str:
     else:
         tests, command = listed_tests(command, call.names(verdict))
     if not tests:
-        raise Declined("no red suspect has that cause")
+        raise Declined("no red flaky test has that cause")
     if len(tests) > MOST_LEASED:
         raise Declined(
             f"that is {len(tests):,} tests, and one command leases {MOST_LEASED} at most"
@@ -121,7 +121,7 @@ def renew(call: Call, command: RenewCommand) -> str:
         raise BadInput("this is not the expiry issue of a lease; the check links to that")
     suspects = [one for one in call.judged()[1].suspects if one.lease == old]
     if any(suspect.spent for suspect in suspects):
-        raise Declined("this lease is spent: its test is explained")
+        raise Declined("this lease is no longer needed: its test's failures are fixed or closed")
     histories = [one.history for one in suspects]
     asked = _renewal(call, old, replace(old, reason=command.reason), histories, command.days)
     return _propose(call, call.judged([old.test_id])[0], [asked])
@@ -269,7 +269,5 @@ def _ticket_for(call: Call, row: Lease, old: Lease | None) -> int | None:
 
 def _lease_of_issue(call: Call) -> Lease | None:
     leases = call.warden.gate(call.target).leases
-    tests = {
-        lease_state.test_id for lease_state in call.warden.lease_states.all(str(call.event.number))
-    }
+    tests = {state.test_id for state in call.warden.lease_states.all(str(call.event.number))}
     return next((row for row in leases if row.test_id in tests), None)

@@ -87,7 +87,7 @@ def reproduce(call: Call, command: ReproduceCommand) -> str:
             check_suite(warden, facts, shared, call.event.comment)
     look, conditions = claim.look, _conditions(command, claim, facts)
     # After an acceptance, another look may yet show a failure that still stands.
-    stands = any(s.standing and s.history.answers_to(claim.claim.test) for s in verdict.suspects)
+    stands = any(suspect.standing for suspect in verdict.suspects_named(claim.claim.test))
     is_done = look and (look.dispatch.is_open or (look.proof and not stands))
     if not (look and is_done and look.task.conditions == conditions):
         ask_for_look(warden, facts, claim, conditions, call.event.comment)

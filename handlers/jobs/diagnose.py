@@ -38,7 +38,10 @@ def _is_new(facts: Facts, suspect: Suspect) -> bool:
 
 
 def _has_room(warden: Warden, facts: Facts) -> bool:
-    """One at a time, so that no command waits behind many. No more today if no runner came."""
+    """Whether another may start today: not if no runner came for an earlier one.
+
+    They go one at a time, so that no command waits behind many.
+    """
     daily = facts.gate.policy.diagnose.daily
     if not daily or any(job.purpose == "suspect" and job.is_under_way for job in facts.jobs):
         return False

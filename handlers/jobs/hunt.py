@@ -71,7 +71,7 @@ def _write_issue(warden: Warden, jobs: Sequence[HuntJob]) -> int | None:
 
 
 def _issue_of(warden: Warden, jobs: Sequence[HuntJob]) -> Issue | None:
-    """By its marker too: the call that opened it may have timed out."""
+    """The hunts' issue, found by its marker too: the call that opened it may have timed out."""
     remote, numbers = warden.remote, [job.issue for job in jobs if job.issue]
     if numbers and (issue := remote.issue(numbers[-1])):
         return issue

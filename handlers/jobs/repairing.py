@@ -220,7 +220,7 @@ class _Steps:
 
 @contextmanager
 def _if_allowed(what: str) -> Iterator[None]:
-    """A refusal here must not keep the repair open, which would stop the test's next one."""
+    """Only logs a refusal. A repair that stayed open would stop the test's next one."""
     try:
         yield
     except Refused as error:

@@ -61,10 +61,7 @@ def _require_dispatched(warden: Warden, dispatch: Dispatch, runner: RunnerRun) -
 
 
 def _taken(warden: Warden, runner: RunnerRun, dispatch: Dispatch) -> Dispatch:
-    if dispatch.state == "running" and (dispatch.run, dispatch.attempt) == (
-        runner.run,
-        runner.attempt,
-    ):
+    if (dispatch.state, dispatch.run, dispatch.attempt) == ("running", runner.run, runner.attempt):
         return dispatch
     if dispatch.state != "queued":
         raise Ended(f"job {dispatch.id} is {dispatch.state}; a command on GitHub starts a new one")

@@ -10,7 +10,7 @@ from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.runs.history import History
 from flakewarden.checks.verdict import Suspect
 from flakewarden.handlers.facts.proofs import committed
-from flakewarden.handlers.queries.status import Absent
+from flakewarden.handlers.queries.status import Absent, has_verdict
 from flakewarden.handlers.queries.view import Data, Judgement
 from flakewarden.handlers.warden import Warden
 
@@ -33,11 +33,10 @@ def attempts_at(view: Judgement, history: History, suspect: Suspect | None) -> l
         if is_about(*look.identity)
     ]
     reported = {look["digest"] for look in ours}
+    bundle = committed(view.warden, facts.gate, facts.subject.base, facts.subject.head)
     local = [
         _committed(kept)
-        for kept in committed(
-            view.warden, facts.gate, facts.subject.base, facts.subject.head
-        ).attempts
+        for kept in bundle.attempts
         if kept.digest not in reported and is_about(kept.attempt.suite, kept.attempt.test)
     ]
     return sorted([*ours, *local], key=lambda one: one["at"])[::-1]
@@ -77,7 +76,7 @@ def _effect_where_claimed(warden: Warden, look: Look) -> str | None:
     state = warden.pulls.get(look.pull)
     pull = state.pull.number if state and state.pull.state == "open" else 0
     branch = state.pull.target if state else look.branch
-    branch = branch if branch and warden.tips.get(branch) and warden.judged([branch]) else None
+    branch = branch if branch and has_verdict(warden, branch) else None
     view = Judgement(warden, pull, branch)
     return _effect(view, look, [one for one in view.verdict.suspects if look.is_for(one.history)])
 

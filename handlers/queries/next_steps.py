@@ -22,8 +22,8 @@ _TEXTS: dict[Way, str] = {
     "release": "No failure stands against it. Remove its lease, if it needs none.",
     "close": "No fix can explain some of its failures. A maintainer can close them.",
     "fix": "Fix its cause, and put the trailers in the commit message.",
-    "renew": "Renew its lease, on its expiry issue.",
-    "lease": "Own it under a lease, until it is fixed.",
+    "renew": "Renew its lease, by a comment on the lease's issue.",
+    "lease": "Lease it: give it an owner and an end date, until which it blocks nothing.",
 }
 
 
@@ -69,7 +69,7 @@ def next_steps(page: Page, facts: Facts, verdict: Verdict, test: str | None) -> 
 def _of_the_check(verdict: Verdict) -> Iterator[Step]:
     yield from (Step(action="wait", text=said(one), code=one.code) for one in verdict.awaited)
     if verdict.screening.waits:
-        yield Step(action="wait", text="Its new and edited tests are being screened.")
+        yield Step(action="wait", text="Its new and edited tests are being checked for flakes.")
     for one in verdict.falsified:
         text, test = "A property has failed. Replay it, and mend the code.", one.identity.test
         yield Step(
@@ -79,7 +79,7 @@ def _of_the_check(verdict: Verdict) -> Iterator[Step]:
         yield Step(
             action="fix",
             test=flake.test,
-            text="It fails under a provoked condition. Fix its cause.",
+            text="It can be made to fail, though CI has not seen that yet. Fix its cause.",
             blocking=flake.test in verdict.screening.blocking,
             run=["flakewarden", "fix", "--test", flake.test],
             code="latent",

@@ -49,7 +49,7 @@ def status_of(
         test = find_test(test, known_names(warden, verdict))
         verdict = judge(facts := gather(warden, *judged, [test]))
     page = Page(warden, facts, verdict)
-    suspects = [one for one in verdict.suspects if not test or one.history.answers_to(test)]
+    suspects = verdict.suspects_named(test) if test else verdict.suspects
     unconfirmed = [one for one in verdict.unconfirmed if not test or one.history.answers_to(test)]
     return {
         "repository": warden.repository.name,
@@ -60,7 +60,7 @@ def status_of(
         "title": title(verdict),
         "summary": fitted(page.about_test(test) if test else page.sections()),
         "suspects": [
-            _suspect(one) | _pointers(warden, facts, one.name, one.history) for one in suspects
+            _suspect(one) | _where_to_look(warden, facts, one.name, one.history) for one in suspects
         ],
         "unconfirmed": [
             {"test": one.name, "failures": [failure_data(row, row.went_away) for row in one.rows]}
@@ -69,7 +69,7 @@ def status_of(
         "elsewhere": [
             {"test": one.name, "failures": [failure_data(f.row, f.passed) for f in one.flakes]}
             | {"runs": one.history.runs, "failed": one.history.failed}
-            | _pointers(warden, facts, one.name, one.history)
+            | _where_to_look(warden, facts, one.name, one.history)
             for one in verdict.elsewhere
             if not test or one.history.answers_to(test)
         ],
@@ -88,13 +88,16 @@ def subject_asked(warden: Warden, pull: int, branch: str | None) -> Judged:
             cause = f"{warden.repository.name} has no open pull request {pull}"
             raise Over(cause, state.pull) if state else Absent(cause)
         return of_pull(warden, state)
-    if branch and not (
-        branch.isprintable() and warden.tips.get(branch) and warden.judged([branch])
-    ):
+    if branch and not has_verdict(warden, branch):
         raise Absent(f"the branch {shown(branch)} is not judged; ask about its pull request")
     if judged := of_branch(warden, branch):
         return judged
     raise Absent("the default branch has no commit yet")
+
+
+def has_verdict(warden: Warden, branch: str) -> bool:
+    """Whether the branch is on record, and the policy has it judged."""
+    return bool(branch.isprintable() and warden.tips.get(branch) and warden.judged([branch]))
 
 
 def _suspect(suspect: Suspect) -> dict[str, Any]:
@@ -115,7 +118,7 @@ def _suspect(suspect: Suspect) -> dict[str, Any]:
     }
 
 
-def _pointers(warden: Warden, facts: Facts, name: str, history: History) -> dict[str, Any]:
+def _where_to_look(warden: Warden, facts: Facts, name: str, history: History) -> dict[str, Any]:
     return {
         "code_owners": facts.code_owners(history.file),
         "diagnosis": diagnosis_data(warden, facts, history),

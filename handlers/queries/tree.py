@@ -29,16 +29,18 @@ def verdict_tree(view: Judgement, history: History, suspect: Suspect | None) -> 
             text = "**Unconfirmed.** It failed, then passed on other code with no fix in sight."
             return _node("unconfirmed", text, [_node("note", say("check", "unconfirmed", one=one))])
     if any(row.passes for row in view.believed(history).rows):
-        text = "**No suspect here.** It has flaked only on code that is no part of this."
+        text = "**Not known to be flaky here.** It has flaked only on code that is no part of this."
         return _node("note", text)
-    return _node("note", "**No suspect.** Nothing here shows it failing and passing on one tree.")
+    return _node(
+        "note", "**Not known to be flaky.** It has not failed and passed on the same code."
+    )
 
 
 def _state(view: Judgement, suspect: Suspect) -> str:
     if suspect.state == "owned":
         return "**Owned.** It is still a defect, and blocks nothing while its lease lives."
     if suspect.state == "explained":
-        return "**Explained.** No failure stands against it."
+        return "**Explained.** No failure stands against it: each was fixed or closed."
     what = "this pull request" if view.facts.subject.pull else span(view.facts.subject.branch)
     if not suspect.blocks:
         return f"**Red**, but it does not block {what}."
@@ -57,7 +59,7 @@ def _branches(view: Judgement, suspect: Suspect) -> Iterator[Data]:
     if (lease := suspect.lease) and suspect.covers is not None:
         yield _node("owned", f"{span(lease.owner)} owns it through {lease.expires_on} (UTC).")
     elif lease and suspect.spent:
-        yield _node("note", "Its lease is spent, and covers nothing.")
+        yield _node("note", "Its lease is spent: it is no longer needed, and covers nothing.")
     elif not lease and suspect.state == "red":
         yield _node("red", "Nobody owns it.")
     for reason in suspect.reasons:

@@ -76,7 +76,7 @@ def lease_issues(warden: Warden) -> dict[str, int | None]:
 
 
 def title(verdict: Verdict, listed: Mapping[str, int] | None = None) -> str:
-    """`listed` has the counts of a page that lists more than the check does."""
+    """The check's title. `listed` has the counts of a page that lists more than the check does."""
     waiting = [ask for ask in verdict.asks if not ask.granted]
     counts = {
         "red": len(verdict.in_state("red")),
@@ -140,7 +140,7 @@ class Page:
 
     def about_test(self, test: str) -> list[str]:
         verdict = self._verdict
-        suspects = [one for one in verdict.suspects if one.history.answers_to(test)]
+        suspects = verdict.suspects_named(test)
         claims = [
             c for c in verdict.claims if any(s.history.answers_to(c.claim.test) for s in suspects)
         ]
@@ -222,7 +222,7 @@ class Page:
         yield from (self._suspect("red", one) for one in alone)
 
     def _group(self, group: Group, apart: set[str]) -> str:
-        """`apart` names the suspects that have a section of their own, with their commands."""
+        """A group's section. `apart` names the suspects that have their own, with the commands."""
         many = len(group.suspects) >= MANY
         shown = group.suspects[:_OF_MANY] if many else group.suspects
         told = [suspect for suspect in shown if suspect.name not in apart]
@@ -246,8 +246,8 @@ class Page:
         """A list of failures that block nothing, with the commands that take them off it."""
         yield from self._listed(tests, partial(self._entry, block), f"{block}_heading")
         if tests:
-            said = Counter(digest for one in tests for digest in {row.digest for row in one.rows})
-            alike = (row for one in tests for row in one.rows if said[row.digest] > 1)
+            seen = Counter(digest for one in tests for digest in {row.digest for row in one.rows})
+            alike = (row for one in tests for row in one.rows if seen[row.digest] > 1)
             yield self._say(
                 "off_the_list",
                 by_fix=block == "elsewhere",

@@ -38,7 +38,7 @@ def screening_sections(facts: Facts, verdict: Verdict, url: str) -> Iterator[str
 
 
 def screening_annotations(verdict: Verdict) -> Iterator[Annotation]:
-    """They quote no failure: GitHub lets nobody take an annotation back."""
+    """One for each latent flake. None quotes a failure: GitHub lets nobody take one back."""
     screening = verdict.screening
     for flake in (one for one in screening.latent if one.file):
         is_blocking = flake.test in screening.blocking and not verdict.observed
@@ -53,7 +53,7 @@ def screening_annotations(verdict: Verdict) -> Iterator[Annotation]:
 
 
 def latent_issue(listed: HuntJob, latest: HuntJob, url: str) -> tuple[str, str]:
-    """Its title and its body. `latest` is another hunt only if that could not run."""
+    """The issue's title and body. `latest` is another hunt only if that could not run."""
     found = listed.result.hunt
     assert found
     causes = by_cause(found.flakes)
@@ -84,7 +84,10 @@ def _cause(group: Sequence[Flake], commit: str, url: str, repairable: bool) -> s
 
 
 def _showing(flake: Flake) -> str:
-    """The repository's code made the conditions, so only those that a hunt sets are printed."""
+    """The command that shows it again.
+
+    The repository's code made the conditions, so only those that a hunt sets are printed.
+    """
     conditions = reusable(flake.conditions)
     env = {name: conditions.env[name] for name in sorted(conditions.env.keys() & SET_BY_A_SEARCH)}
     suite = ["--suite", flake.suite] if flake.suite else []

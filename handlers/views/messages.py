@@ -10,14 +10,14 @@ from flakewarden.checks.text.spans import clipped
 from flakewarden.handlers.ports.github import Repository
 from flakewarden.handlers.views.links import Links
 from flakewarden.handlers.views.markdown import count
-from flakewarden.handlers.views.notices import AWAITED
+from flakewarden.handlers.views.notices import what_awaits
 
 _LISTED, _COSTLIEST, _REPOSITORIES = 10, 3, 20
 _CHARS = 200
 
 
 class Message(NamedTuple):
-    """A title holds none of users' text, since few services let it be escaped."""
+    """What a receiver is sent. The title has no users' text: few services let it be escaped."""
 
     title: str
     body: str
@@ -31,7 +31,7 @@ def message(repository: Repository, notice: Notice, public_url: str) -> Message:
     fix_or_own = f"Fix it, or own it by commenting on any issue: /flake lease {command} REASON"
     renew = "Fix it, delete it, or comment on its issue: /flake renew REASON"
     pull = f"{repository.url}/pull/{notice.pull}" if notice.pull else ""
-    awaited = " and ".join(AWAITED[kind] for kind in notice.awaited)
+    awaited = what_awaits(notice)
     title, step = {
         "red": (f"{tests} turned red", fix_or_own),
         "recurred": (

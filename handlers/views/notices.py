@@ -29,6 +29,11 @@ def marker(id: str) -> str:
     return f"<!-- flakewarden notice {id} -->"
 
 
+def what_awaits(notice: Notice) -> str:
+    """What needs the approval, in words."""
+    return " and ".join(AWAITED[kind] for kind in notice.awaited)
+
+
 def callable_owners(notice: Notice, but: Collection[str] = ()) -> list[str]:
     """The owners whom a mention reaches. `but` has logins in lower case."""
     owners = (owner for entry in notice.entries for owner in entry.owners)
@@ -44,7 +49,7 @@ def red_issue(
     about = (
         titled_test(suspects[0].name) if len(suspects) == 1 else f"{len(suspects):,} flaky tests"
     )
-    lead = say(
+    opening = say(
         "notices",
         "red",
         notice=notice,
@@ -57,7 +62,7 @@ def red_issue(
         id=notice.id,
         at=notice.at,
         title=f"{word}: {about}",
-        body=fitted([lead, *sections]),
+        body=fitted([opening, *sections]),
         tests=tuple(suspect.history.identity for suspect in suspects),
     )
 
@@ -66,15 +71,17 @@ def comment(
     warden: Warden, notice: Notice, number: int | None, called: Sequence[str]
 ) -> NoticePost:
     state = warden.pulls.get(notice.pull) if notice.pull else None
-    lead = say(
+    opening = say(
         "notices",
         notice.kind,
         notice=notice,
         called=called,
-        awaited=" and ".join(AWAITED[kind] for kind in notice.awaited),
+        awaited=what_awaits(notice),
         is_open=bool(state and state.pull.state == "open"),
     )
     several = len(notice.entries) > 1
     lines = [say("notices", "entry", entry=entry) for entry in notice.entries[:_LISTED]]
     listed = several and say("check", "list", lines=lines, more=len(notice.entries) - _LISTED)
-    return NoticePost(id=notice.id, at=notice.at, number=number, body=fitted([lead, listed or ""]))
+    return NoticePost(
+        id=notice.id, at=notice.at, number=number, body=fitted([opening, listed or ""])
+    )

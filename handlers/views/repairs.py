@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from flakewarden.checks.fixes.declared import has_trailers
 from flakewarden.checks.identity.trailers import write_claim
-from flakewarden.checks.jobs.fix import FixJob
+from flakewarden.checks.jobs.fix import FixJob, FixTask
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.jobs.vetting import claim_of
 from flakewarden.checks.text.quoting import defanged
@@ -43,21 +43,20 @@ class RepairText:
         return f"{self.subject()}\n\n{_inert(clipped(cause, 1_000))}\n\n{self._trailers()}\n"
 
     def body(self, look: Look) -> str:
-        """It may become a squash's message, where a code span protects nothing."""
+        """The pull request's body. In a squash's message, a code span would protect nothing."""
         text = fitted(self._say("body", look=look, subject=self.subject()).split("\n\n"), 50_000)
         return f"{_unskipped(text)}\n\n{self._trailers()}\n"
 
     def reply(self, ending: str, **details: object) -> str:
-        """`ending` is a block of repairs.md."""
+        """The reply to the command. `ending` is a block of repairs.md."""
         text = self._say(ending, diff=self._diff(), **details)
         return fitted([text]) if len(text.encode()) < 60_000 else self._say("too_long")
 
     def _say(self, name: str, **more: object) -> Markup:
         job, task = self._job, self._job.task
-        locally = ["flakewarden", "fix", "--test", task.tests[0].test, "--rev", task.commit[:12]]
         values = {"job": job, "test": task.name, "repair": self._repair, "patch": self._patch}
         values |= {
-            "locally": shlex.join(locally),
+            "locally": shlex.join(["flakewarden", *fix_words(task)]),
             "claim": self._trailers(),
             "advice": self._advice,
         }
@@ -71,6 +70,11 @@ class RepairText:
     def _diff(self) -> Markup | None:
         diff = self._patch.diff.rstrip("\n") if self._patch else ""
         return block(diff, "diff", _DIFF_BYTES) if 0 < len(diff.encode()) < _DIFF_BYTES else None
+
+
+def fix_words(task: FixTask) -> list[str]:
+    """The arguments with which `flakewarden` does the same in a checkout."""
+    return ["fix", "--test", task.tests[0].test, "--rev", task.commit[:12]]
 
 
 def _inert(text: str) -> str:

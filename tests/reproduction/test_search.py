@@ -10,7 +10,7 @@ from scipy.stats import binomtest, fisher_exact
 from flakewarden.checks.attempts import Count
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis, interval
-from flakewarden.checks.diagnosis.bisection import find_culprits
+from flakewarden.checks.diagnosis.bisection import find_acting
 from flakewarden.checks.diagnosis.conclusion import conclude
 from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped, location_of
 from flakewarden.checks.diagnosis.probes import Probes
@@ -211,8 +211,8 @@ def test_a_polluter_among_a_thousand_tests_takes_few_runs_in_fresh_worlds(pollut
 
 def test_bisection_finds_a_polluter_in_any_place():
     for polluter in OTHERS:
-        assert find_culprits(OTHERS, lambda tests: polluter in tests) == (polluter,)  # noqa: B023
-    assert find_culprits(OTHERS, lambda tests: False) is None
+        assert find_acting(OTHERS, lambda tests: polluter in tests) == (polluter,)  # noqa: B023
+    assert find_acting(OTHERS, lambda tests: False) is None
 
 
 @pytest.mark.parametrize(("runs", "failed", "control"), [(5, 5, 0), (12, 9, 2), (30, 4, 7)])

@@ -152,7 +152,7 @@ def test_missing_large_files_stop_it_unless_they_are_excluded(project, worktree)
 
 
 @needs_lfs
-def test_a_diagnosis_makes_do_with_pointers_and_says_so(project):
+def test_a_diagnosis_makes_do_with_starting_points_and_says_so(project):
     commit = track(project, shell_test('test "$TZ" = UTC') | {"a.bin": "a"})
     asked = Conditions(runs=1, command=COMMAND)
     request = JobRequest(test=SHELL_TEST, commit=commit, conditions=asked, policy=Policy())

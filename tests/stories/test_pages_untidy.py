@@ -39,7 +39,7 @@ def test_a_test_that_flaked_on_six_open_pull_requests_is_listed(story, browser, 
     look_at(browser, "elsewhere")
     follow(browser, f"a:has-text('{test}')")
     text = browser.inner_text("main")
-    assert ("No suspect" in text, "Flaky in pull requests" in text) == (False, True)
+    assert ("Not known to be" in text, "Flaky in pull requests" in text) == (False, True)
     follow(browser, f"p:has-text('Red in') >> a:text-is('#{pull.number}')")
     assert "Red. It blocks this pull request." in browser.inner_text("main")
 

@@ -34,7 +34,6 @@ class StandIn(Site):
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         super().__init__(folder, permissions, events, clock)
-        self.webhook_url: str | None = None
         self.sent: list[Delivery] = []
         self._tried: set[str] = set()
         self._names: dict[str, Repo] = {}  # in lower case, former names included

@@ -1,4 +1,4 @@
-"""What all repositories share: the App's registration, the clock, the lock and the outbox."""
+"""What all repositories share: the App's registration, the clock, the lock and the webhooks."""
 
 import itertools
 import secrets

@@ -10,8 +10,8 @@ from itertools import takewhile
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
-from flakewarden.bot.runner.jobs.pointers import pointed
 from flakewarden.bot.runner.jobs.series import USUAL_RUNS, JobRequest, Series
+from flakewarden.bot.runner.jobs.starting_points import add_starting_points
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.conclusion import conclude
 from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped
@@ -89,9 +89,11 @@ def answer_of(
     start = Diagnosis(**heading, untried=probes.untried if probes else ())
     answer = conclude(start, experiment, found, request.policy.reproduce.min_runs)
     if series.lacks:
-        note = f"It ran with pointers in place of large files. {series.lacks}."
+        note = f"It ran with Git LFS pointers in place of large files. {series.lacks}."
         answer = answer.model_copy(update={"evidence": (*answer.evidence, note)})
-    return _redacted(pointed(answer, request, checkout, bool(language)), series.redactor)
+    return _redacted(
+        add_starting_points(answer, request, checkout, bool(language)), series.redactor
+    )
 
 
 def _redacted(answer: Diagnosis, redactor: Redactor) -> Diagnosis:
@@ -130,6 +132,8 @@ def quick_seconds(first: float, budget: int) -> float:
 
 
 class _Runs:
+    """Makes each run that an experiment asks for, until the budget is spent."""
+
     def __init__(
         self, series: Series, progress: Progress, budget: int, has_lead: Callable[[], bool]
     ) -> None:

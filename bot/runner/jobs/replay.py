@@ -6,7 +6,6 @@ from pathlib import Path
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.frameworks.base import PROPERTIES_FOLDER
-from flakewarden.bot.runner.harness.errors import SetUpFailed, WrongCode
 from flakewarden.bot.runner.harness.harness import Harness, redactor
 from flakewarden.bot.runner.harness.naming import whole_name
 from flakewarden.bot.runner.harness.observation import Observation
@@ -15,9 +14,11 @@ from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.target import find_target
 from flakewarden.bot.runner.harness.trial import Trial
 from flakewarden.bot.runner.harness.worktree import Worktree
+from flakewarden.bot.runner.jobs.endings import EARLY_ENDS, Ending, ending_of
 from flakewarden.bot.runner.properties.records import read_properties
 from flakewarden.bot.runner.report_files import ReportFiles
 from flakewarden.checks.attempts.conditions import Conditions, check_conditions
+from flakewarden.checks.diagnosis.experiment import Stopped
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.gate.policy.model import Properties
@@ -45,38 +46,24 @@ class ReplayRequest:
     conditions: Conditions = field(default_factory=Conditions)
 
 
-class _Stopped(Exception):
-    def __init__(self, ending: ReplayEnd, message: str, seen: Observation) -> None:
-        super().__init__(message)
-        self.ending, self.output = ending, seen.evidence.output
-
-
 def replay(request: ReplayRequest, checkout: Checkout, progress: Progress) -> Replay:
     """Replays a property with one seed.
 
     Writes nothing in the checkout. Raises BadInput only for a seed that is no number.
     """
     session = _Session(request, checkout, progress)
-    ended: ReplayEnd = "finished"
-    detail = output = ""
+    ending = Ending()
     try:
         session.run()
-    except Cancelled:
-        ended, detail = "cancelled", "It was cancelled."
-    except _Stopped as error:
-        ended, detail, output = error.ending, str(error), error.output
-    except SetUpFailed as error:
-        ended, detail, output = "set-up-failed", str(error), error.output
-    except WrongCode as error:
-        ended, detail = "wrong-code", str(error)
-    except BadInput as error:
-        ended, detail = "cancelled" if progress.stop.is_set() else "bad-request", str(error)
-    except OSError as error:
-        ended, detail = "set-up-failed", str(error)
-    return replace(session.seen, ended=ended, detail=session.redact(detail), output=output)
+    except EARLY_ENDS as error:
+        ending = ending_of(error, progress)
+    detail, output = session.redact(ending.detail), ending.output or session.seen.output
+    return replace(session.seen, ended=ending.ended, detail=detail, output=output)
 
 
 class _Session:
+    """The runs of one replay. `seen` has what they have shown so far."""
+
     def __init__(self, request: ReplayRequest, checkout: Checkout, progress: Progress) -> None:
         self._request, self._checkout, self._progress = request, checkout, progress
         self._conditions = request.conditions.surroundings()
@@ -128,9 +115,11 @@ class _Session:
         name = shown(self.seen.test)
         if seen.outcome == "timed-out":
             limit = self._conditions.timeout
-            raise _Stopped("out-of-time", f"{name} ran for over {limit} s with seed {seed}", seen)
+            raise self._stopped(
+                "out-of-time", f"{name} ran for over {limit} s with seed {seed}", seen
+            )
         if not found or seen.outcome == "absent":
-            raise _Stopped("bad-request", f"{name} {_why_unrecorded(seen)}", seen)
+            raise self._stopped("bad-request", f"{name} {_why_unrecorded(seen)}", seen)
         run = merge(found)
         self.seen = replace(self.seen, framework=run.framework, version=run.version)
         failure = next(iter(seen.evidence.failures), None)
@@ -142,6 +131,10 @@ class _Session:
             said=headline(failure) if failure else "",
             signature=sign(failure).digest if failure else "",
         )
+
+    def _stopped(self, ending: ReplayEnd, detail: str, seen: Observation) -> Stopped:
+        self.seen = replace(self.seen, output=seen.evidence.output)
+        return Stopped(ending, detail)
 
     def _observe(self, tree: Worktree, seed: str) -> tuple[Observation, list[PropertyRun]]:
         def scrub(text: str) -> str:

@@ -1,4 +1,4 @@
-"""A series of runs on one commit, and the ways in which it can end."""
+"""A series of runs on one commit."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,6 @@ from itertools import cycle
 from typing import Any
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.harness.errors import SetUpFailed, WrongCode
 from flakewarden.bot.runner.harness.harness import Harness, redactor
 from flakewarden.bot.runner.harness.naming import refuse_later_file, refuse_later_test, whole_name
 from flakewarden.bot.runner.harness.observation import Observation
@@ -20,9 +19,8 @@ from flakewarden.bot.runner.harness.suites import files_of
 from flakewarden.bot.runner.harness.target import Target, find_target
 from flakewarden.bot.runner.harness.trial import Trial, shim_bytes
 from flakewarden.bot.runner.harness.worktree import Worktree
+from flakewarden.bot.runner.jobs.endings import EARLY_ENDS, Ending, ending_of
 from flakewarden.checks.attempts.conditions import Conditions, Selection, check_conditions
-from flakewarden.checks.diagnosis import SeriesEnd
-from flakewarden.checks.diagnosis.experiment import Stopped
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH, Policy
 from flakewarden.checks.identity.ids import TestId
@@ -57,7 +55,7 @@ class Series:
         self.request, self.test = request, request.test
         self.redactor = redactor(checkout, request.conditions)
         self._checkout, self._progress = checkout, progress
-        self._ended: tuple[SeriesEnd, str] = "finished", ""
+        self._ending = Ending()
         self._output = ""
         self._runs, self.lacks = 0, ""
 
@@ -65,17 +63,8 @@ class Series:
     def guarded(self) -> Iterator[None]:
         try:
             yield
-        except Cancelled:
-            self._ended = "cancelled", "It was cancelled."
-        except Stopped as stopped:
-            self._ended = stopped.ending, stopped.detail
-        except SetUpFailed as error:
-            self._ended, self._output = ("set-up-failed", str(error)), error.output
-        except WrongCode as error:
-            self._ended = "wrong-code", str(error)
-        except (BadInput, OSError) as error:
-            ended: SeriesEnd = "bad-request" if isinstance(error, BadInput) else "set-up-failed"
-            self._ended = "cancelled" if self._progress.stop.is_set() else ended, str(error)
+        except EARLY_ENDS as error:
+            self._ending = ending_of(error, self._progress)
 
     @contextmanager
     def in_harness(self, target: Target | None = None) -> Iterator[None]:
@@ -192,9 +181,9 @@ class Series:
             "suite": self.request.suite,
             "commit": self.request.commit,
             "conditions": self.request.conditions.redacted(self.redactor),
-            "ended": self._ended[0],
-            "detail": self.redactor.redact(self._ended[1]),
-            "output": self._output,
+            "ended": self._ending.ended,
+            "detail": self.redactor.redact(self._ending.detail),
+            "output": self._ending.output or self._output,
         }
 
 

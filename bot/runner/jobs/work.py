@@ -77,7 +77,7 @@ def _look(job: str, order: LookOrder, checkout: Checkout, progress: Progress) ->
         plan=order.plan,
         shim=read_file(checkout, order.gate, preload) if preload else None,
     )
-    _say(f"look {order.look} at {order.test}: {order.parent[:12]} against {order.fix[:12]}")
+    _say(f"reproduction {order.look} of {order.test}: {order.parent[:12]} against {order.fix[:12]}")
     result = make_attempt(request, checkout, progress)
     _say(result.verdict.message)
     files = {path: content.decode() for path, content in result.files.items()}

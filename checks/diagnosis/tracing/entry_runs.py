@@ -1,16 +1,16 @@
 """The runs that watch a lead's entries and undo some, and how many of them it takes to be sure."""
 
-import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from flakewarden.checks.attempts.shims import Language, traced
-from flakewarden.checks.diagnosis.bisection import find_culprits
+from flakewarden.checks.diagnosis.bisection import find_acting
 from flakewarden.checks.diagnosis.experiment import Experiment, Seen, location_of
 from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.probes import Probe
+from flakewarden.checks.diagnosis.rates import runs_to_see_a_failure
 from flakewarden.checks.diagnosis.tracing.entry_answer import Site, Watch, orders
 from flakewarden.checks.runs.upload import Failure
 
@@ -48,7 +48,7 @@ class Runs:
     def _repeats(self, luck: float) -> int:
         count = self.experiment.tallies.get(self.lead.probe.name, self.lead.count)
         passes = (count.runs - count.failed + 1) / (count.runs + 2)  # Laplace's rule
-        return min(math.ceil(math.log(luck) / math.log(passes)), _MOST_REPEATS)
+        return min(runs_to_see_a_failure(passes, luck), _MOST_REPEATS)
 
     def failing(self) -> Seen | None:
         """A watched run with the lead's failure. None if watching alone takes that away."""
@@ -90,7 +90,7 @@ class Runs:
         by_id = {site.id: site for site in sites}
         # A pass by luck sends the search astray. It shows in the proof, and is then known.
         for _ in range(2):
-            found = find_culprits(list(by_id), self._seems_to_cure) or self._all_needed(by_id)
+            found = find_acting(list(by_id), self._seems_to_cure) or self._all_needed(by_id)
             if not found:
                 break
             self._passes[frozenset(found)] = 0  # they were picked for the passes so far

@@ -1,6 +1,5 @@
 """Traces a lead to the state that one test leaves and another, or its own second run, finds."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from flakewarden.checks.diagnosis.culprits import Culprit, Frame
 from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped, location_of
 from flakewarden.checks.diagnosis.lead import Lead
 from flakewarden.checks.diagnosis.probes import Probes
+from flakewarden.checks.diagnosis.rates import runs_to_see_a_failure
 from flakewarden.checks.diagnosis.tracing.state_answer import Answer, Change, orders, read_answer
 from flakewarden.checks.diagnosis.tracing.state_clues import with_neighbours
 from flakewarden.checks.diagnosis.tracing.state_narrowing import Effect, narrow
@@ -85,7 +85,7 @@ class _Runs:
         rate = self.lead.count.failed / max(self.lead.count.runs, 1)
         if rate in (0, 1):
             return 1
-        return min(math.ceil(math.log(luck) / math.log(1 - rate)), _MOST_REPEATS)
+        return min(runs_to_see_a_failure(1 - rate, luck), _MOST_REPEATS)
 
     def _until_it_fails(self, luck: float, undo: Sequence[str] = ()) -> Seen:
         for _ in range(self._repeats(luck)):

@@ -13,7 +13,7 @@ from aiohttp import web
 
 from flakewarden.bot.demo.standin.repo import Repo
 from flakewarden.bot.demo.standin.rest import fetches
-from flakewarden.bot.demo.standin.rest.gate import Gate
+from flakewarden.bot.demo.standin.rest.admission import Admission
 from flakewarden.bot.demo.standin.rest.routing import Call, Reply
 from flakewarden.bot.demo.standin.site import Site
 
@@ -68,7 +68,7 @@ class Server:
         self.stalls: list[Stall] = []
         self._site = site
         self._names = names
-        self._gate = Gate()
+        self._admission = Admission()
         self._errors: list[Exception] = []
 
     def start(self) -> str:
@@ -134,7 +134,7 @@ class Server:
         elif not isinstance(call.body, dict):
             reply = Reply(400, {"message": "Problems parsing JSON"})
         elif fault is None or fault.after:
-            reply = self._gate.answer(call)
+            reply = self._admission.answer(call)
         if fault:
             fault.times -= 1
             answer = {"message": fault.message}

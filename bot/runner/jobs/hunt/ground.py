@@ -24,7 +24,7 @@ _PATIENT_SHARE = 0.1  # of the budget, for one test of a sweep
 
 
 class SuiteGround:
-    """`show` is told what is being done."""
+    """The `Ground` of one suite in a real harness. `show` is told what is being done."""
 
     def __init__(
         self,

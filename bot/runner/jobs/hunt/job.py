@@ -10,6 +10,7 @@ from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.suites import FoundSuite, is_test_file, suites_of
+from flakewarden.bot.runner.jobs.endings import CANCELLED
 from flakewarden.bot.runner.jobs.hunt.ground import SuiteGround
 from flakewarden.bot.runner.jobs.series import JobRequest, Series
 from flakewarden.checks.errors import BadInput
@@ -26,7 +27,10 @@ DEFAULT_BUDGET = 300  # seconds
 
 @dataclass
 class Hunting:
-    """The request's suite is the only one to take, if it names one. The budget omits set-ups."""
+    """A hunt or a screening of one commit, within a budget that omits set-ups.
+
+    If the request names a suite, that is the only one taken.
+    """
 
     request: JobRequest
     checkout: Checkout
@@ -115,12 +119,12 @@ class Hunting:
                 found |= {"screened": hunter.tests} if lists_tests else {}
             first = ground.first
             # The files that a patch touches may be none of the suite's.
-            is_elsewhere = lists_tests and first and first.finished and not _stops_all(first)
-            if first and not (hunter.has_run or found["out_of_time"] or is_elsewhere):
+            is_unrelated = lists_tests and first and first.finished and not _stops_all(first)
+            if first and not (hunter.has_run or found["out_of_time"] or is_unrelated):
                 cause = "no test passed" if hunter.tests else "the suite ran no test"
                 raise series.cannot_run(cause, first)
         if self.progress.stop.is_set():
-            found |= {"ended": "cancelled", "detail": "It was cancelled."}
+            found |= {"ended": CANCELLED.ended, "detail": CANCELLED.detail}
         return redacted(Hunt(**series.heading | found), series.redactor)
 
 

@@ -14,6 +14,8 @@ from flakewarden.checks.hunting.sending import as_uploads, brief, empty_run
 
 @dataclass(frozen=True)
 class Reporter:
+    """Sends the screening of one commit as uploads."""
+
     delivery: Delivery
     commit: str
 

@@ -35,7 +35,7 @@ class _Hour:
     used: int = 0
 
 
-class Gate:
+class Admission:
     """Authenticates each call, charges it to the rate limit, and passes it to its endpoint."""
 
     def __init__(self) -> None:

@@ -1,8 +1,8 @@
 """A polluter's line, where its name holds no file."""
 
 from flakewarden.bot.runner.checkout import Checkout
-from flakewarden.bot.runner.jobs.pointers import pointed
 from flakewarden.bot.runner.jobs.series import JobRequest
+from flakewarden.bot.runner.jobs.starting_points import add_starting_points
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.gate.policy import Policy
 from flakewarden.checks.runs.upload import Failure
@@ -14,6 +14,6 @@ def test_a_go_polluter_is_found_in_its_package(door):
     polluters = "shop.test/m/cart::TestFills", "gone::TestGone"
     answer = Diagnosis(commit=commit, failure=Failure(test="a"), polluters=polluters)
     request = JobRequest(test="a", commit=commit, policy=Policy())
-    answer = pointed(answer, request, Checkout(door.root), takes_shims=False)
+    answer = add_starting_points(answer, request, Checkout(door.root), takes_shims=False)
     assert answer.evidence[0].endswith("::TestFills is at cart/fill_test.go:5.")
     assert answer.causes == ("cart/fill_test.go",)

@@ -4,12 +4,12 @@ from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.target import find_target
 from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.diagnosis import Diagnosis
-from flakewarden.checks.diagnosis.tracing.entry_pointers import with_pointers
+from flakewarden.checks.diagnosis.starting_points import with_starting_points
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.repository.git import read_file
 
 
-def pointed(
+def add_starting_points(
     answer: Diagnosis, request: JobRequest, checkout: Checkout, takes_shims: bool
 ) -> Diagnosis:
     def sources(test: str) -> dict[str, str]:
@@ -22,4 +22,4 @@ def pointed(
         contents = {file: read_file(checkout, request.commit, file) or b"" for file in files}
         return {file: content.decode(errors="replace") for file, content in contents.items()}
 
-    return with_pointers(answer, sources, takes_shims)
+    return with_starting_points(answer, sources, takes_shims)

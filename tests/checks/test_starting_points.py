@@ -4,15 +4,15 @@ import pytest
 
 from flakewarden.checks.diagnosis import Diagnosis
 from flakewarden.checks.diagnosis.culprits import Culprit
-from flakewarden.checks.diagnosis.tracing.entry_pointers import with_pointers
+from flakewarden.checks.diagnosis.starting_points import with_starting_points
 from flakewarden.checks.runs.upload import Failure
 
 FAILURE = Failure(test="a", file="a_test.go", line=9)
 
 
-def pointed(source="", takes_shims=False, **fields):
+def add_starting_points(source="", takes_shims=False, **fields):
     answer = Diagnosis(**{"commit": "c", "failure": FAILURE, "runs": 9, "failed": 9} | fields)
-    return with_pointers(answer, lambda test: {"other": source}, takes_shims)
+    return with_starting_points(answer, lambda test: {"other": source}, takes_shims)
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def pointed(source="", takes_shims=False, **fields):
     ],
 )
 def test_a_polluter_is_pointed_at_and_never_called_a_culprit(polluter, source, line):
-    answer = pointed(source, mechanism="order-dependence", polluters=[polluter])
+    answer = add_starting_points(source, mechanism="order-dependence", polluters=[polluter])
     place = f"; {polluter} is at other:{line}" if line else ""
     assert answer.evidence == (
         f"No run showed the line at fault. To start from: it fails at a_test.go:9{place}.",
@@ -45,11 +45,11 @@ def test_a_polluter_is_pointed_at_and_never_called_a_culprit(polluter, source, l
     ],
 )
 def test_what_cannot_be_told_of_a_random_failure_is_said(fields, is_said):
-    assert pointed(**fields).evidence[0].startswith("It fails at random") == is_said
+    assert add_starting_points(**fields).evidence[0].startswith("It fails at random") == is_said
 
 
 @pytest.mark.parametrize(
     "fields", [{"failure": None}, {"culprits": [Culprit(kind="set", name="")]}]
 )
 def test_a_steady_test_and_a_traced_one_need_no_pointer(fields):
-    assert pointed(**fields).evidence == ()
+    assert add_starting_points(**fields).evidence == ()

@@ -18,7 +18,7 @@ _AT_RANDOM = (
 )
 
 
-def with_pointers(answer: Diagnosis, sources: Sources, takes_shims: bool) -> Diagnosis:
+def with_starting_points(answer: Diagnosis, sources: Sources, takes_shims: bool) -> Diagnosis:
     if answer.culprits or not (failure := answer.failure):
         return answer
     said, places, causes = [], [], list(answer.causes)
