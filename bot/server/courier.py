@@ -9,7 +9,7 @@ from prometheus_client import Counter
 
 from flakewarden.bot.ledger import Ledger
 from flakewarden.bot.server.publicity import Publicity
-from flakewarden.bot.server.receivers import Receiver
+from flakewarden.bot.server.receivers import Outcome, Receiver
 from flakewarden.checks.notices.model import Delivery, Notice
 from flakewarden.checks.notices.routes import share_of
 from flakewarden.handlers.ports.github import Repository
@@ -19,14 +19,24 @@ log = logging.getLogger(__name__)
 
 _DIGESTS_GATHER = timedelta(minutes=30)  # each repository makes its own part
 _FIRST_WAIT, _LONGEST_WAIT = timedelta(minutes=1), timedelta(hours=1)
-_SENT_WITHIN, _STALE_AFTER = timedelta(minutes=5), timedelta(days=2)
+_SENT_WITHIN, _STALE_AFTER = timedelta(minutes=20), timedelta(days=2)
+_MOST_UNANSWERED = 3  # a receiver that is only slow has had each of them
+_MISHAPS = {
+    "failed": "failed, and will be sent again",
+    "unanswered": "had no answer, and may not have arrived",
+}
+_GIVEN_UP = "a notice about %s to %s is given up"
 _NOTICES = Counter("flakewarden_notices", "Tries at sending a notice.", ["outcome"])
 
 _Stored = tuple[Repository, Notice]
 
 
 class Courier:
-    """Delivers each notice at most once to each receiver, however many replicas have a courier."""
+    """Delivers each notice to each receiver, however many replicas have a courier.
+
+    A receiver cannot be asked what it has. So a notice that may not have arrived, as after a
+    crash, is sent again.
+    """
 
     def __init__(
         self,
@@ -64,7 +74,6 @@ class Courier:
     def _send(self, receiver: Receiver, batch: Sequence[_Stored]) -> bool:
         quoting = (repo for repo, notice in batch if any(one.failure for one in notice.entries))
         public = self._publicity.open_among(quoting)
-        # Marked first: after a crash in between, nobody could tell whether it had arrived.
         taken = [
             (repo, notice) for repo, one in batch if (notice := self._take(receiver, repo, one))
         ]
@@ -73,49 +82,51 @@ class Courier:
             for repo, notice in taken
             if (share := share_of(receiver.routes, repo.name, notice, public=repo.id in public))
         ]
-        if not shares:
-            return True
-        if shares[0][1].digest:
-            outcome = receiver.send(digest_message(shares, self._public_url))
-        else:
-            outcome = receiver.send(message(*shares[0], self._public_url))
-        _NOTICES.labels(outcome).inc()
-        if outcome == "failed":
-            log.warning("a notice to %s failed, and will be sent again", receiver.name)
-            for repository, notice in taken:
-                self._give_back(receiver, repository, notice)
-        elif outcome == "unanswered":
-            log.warning("a notice to %s had no answer, and may not have arrived", receiver.name)
+        outcome: Outcome = "sent"
+        if shares:
+            url, is_digest = self._public_url, shares[0][1].digest
+            said = digest_message(shares, url) if is_digest else message(*shares[0], url)
+            _NOTICES.labels(outcome := receiver.send(said)).inc()
+        if outcome != "sent":
+            log.warning("a notice to %s %s", receiver.name, _MISHAPS[outcome])
+        for repository, notice in taken:
+            self._note(outcome, receiver, repository, notice)
         return outcome == "sent"
 
     def _take(self, receiver: Receiver, repository: Repository, notice: Notice) -> Notice | None:
-        """Marks the notice as sent, unless another courier has got to it since it was read."""
-        before = notice.deliveries.get(receiver.id)
+        """Keeps other couriers off the notice for a while, unless one has got to it first."""
+        before, now = notice.deliveries.get(receiver.id), self._clock()
         with self._ledger.of(repository.id).locked() as ledger:
             known = ledger.records(Notice).get(notice.id)
             if known is None or known.deliveries.get(receiver.id) != before:
                 return None
-            delivery = Delivery(tries=before.tries + 1 if before else 1, at=self._clock())
+            last = before or Delivery(at=now, tries=0)
+            delivery = replace(last, at=now, tries=last.tries + 1, retry_at=now + _SENT_WITHIN)
             ledger.records(Notice).put(taken := _with(known, receiver, delivery))
         return taken
 
-    def _give_back(self, receiver: Receiver, repository: Repository, notice: Notice) -> None:
-        taken = notice.deliveries[receiver.id]
-        wait = min(_FIRST_WAIT * 2 ** min(taken.tries - 1, 10), _LONGEST_WAIT)
-        delivery = replace(taken, retry_at=self._clock() + wait)
+    def _note(
+        self, outcome: Outcome, receiver: Receiver, repository: Repository, notice: Notice
+    ) -> None:
+        delivery = notice.deliveries[receiver.id]
+        if outcome == "sent":
+            delivery = replace(delivery, retry_at=None)
+        elif outcome == "failed":
+            wait = min(_FIRST_WAIT * 2 ** min(delivery.tries - 1, 10), _LONGEST_WAIT)
+            delivery = replace(delivery, retry_at=self._clock() + wait)
+        elif delivery.unanswered + 1 < _MOST_UNANSWERED:
+            delivery = replace(delivery, unanswered=delivery.unanswered + 1)
+        else:
+            log.error(_GIVEN_UP, repository.name, receiver.name)
+            delivery = replace(delivery, retry_at=None)
         notices = self._ledger.of(repository.id).records(Notice)
         notices.change(notice.id, lambda known: _with(known, receiver, delivery))
 
     def _forget_if_over(self, repository: Repository, notice: Notice) -> None:
-        now = self._clock()
         missed = [one.name for one in self.receivers if _awaits(one, repository, notice)]
-        # Another replica may be sending it now, and have to give it back.
-        is_over = not missed and all(
-            now - it.at > _SENT_WITHIN for it in notice.deliveries.values()
-        )
-        if is_over or now - notice.at >= _STALE_AFTER:
+        if not missed or self._clock() - notice.at >= _STALE_AFTER:
             for name in missed:
-                log.error("a notice about %s to %s is given up", repository.name, name)
+                log.error(_GIVEN_UP, repository.name, name)
             self._ledger.of(repository.id).records(Notice).remove(notice.id)
 
 

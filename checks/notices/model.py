@@ -36,7 +36,8 @@ class Delivery:
 
     at: datetime  # of the last try
     tries: int = 1
-    retry_at: datetime | None = None  # None: it may have arrived, and is never sent again
+    unanswered: int = 0  # of those tries
+    retry_at: datetime | None = None  # None: it is not sent again
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """Who is told what: on GitHub, and through Apprise at a receiver on loopback."""
 
 import json
+import sys
 import threading
 
 import pytest
@@ -11,6 +12,7 @@ from flakewarden.bot.server.courier import Courier
 from flakewarden.bot.server.receivers import Receiver, read_receivers
 from flakewarden.bot.settings import Settings
 from flakewarden.checks.notices.changes import QUIET
+from flakewarden.handlers.views.messages import Message
 from tests.receiver import Inbox
 from tests.stories.driver import FILE, OTHER, POLICY, RUNNER, TEST, failure, lease_file, lease_row
 from tests.stories.runner import Runner, accepted_fix, propose_fix
@@ -255,29 +257,33 @@ def test_a_receiver_that_hangs_delays_no_check_and_no_other_replica_sends_again(
     assert len(inbox.at()) == 1
 
 
-def test_a_crash_after_sending_doubles_nothing(story, inbox, monkeypatch):
-    def dies(receiver, message, send=Receiver.send):
-        send(receiver, message)
-        raise SystemExit
-
+def test_a_crash_before_sending_loses_nothing(story, inbox, monkeypatch):
     story.flake()
     with monkeypatch.context() as patch:
-        patch.setattr(Receiver, "send", dies)
+        patch.setattr(Receiver, "send", lambda *_: sys.exit())
         with pytest.raises(SystemExit):
             pause(story)
-    pause(story)
+    for _ in range(2):
+        story.advance(minutes=21)
     assert len(inbox.at()) == 1
 
 
-def test_a_notice_whose_answer_never_comes_is_not_sent_again(story, inbox, route):
+@pytest.mark.parametrize(("unanswered", "tries"), [(1, 2), (9, 3)])
+def test_a_notice_with_no_answer_is_sent_again_but_not_for_ever(
+    story, inbox, monkeypatch, unanswered, tries
+):
+    outcomes, sent = ["unanswered"] * unanswered + ["sent"], []
+    monkeypatch.setattr(Receiver, "send", lambda _, said: sent.append(said) or outcomes.pop(0))
+    story.flake()
+    for _ in range(4):
+        story.advance(minutes=21)
+    assert (len(sent), story.stage.service.ledger.notices()) == (tries, [])
+
+
+def test_a_receiver_that_takes_a_notice_and_stays_silent_has_not_refused_it(stage, inbox, route):
     route({"url": inbox.url() + "?rto=0.2"})
     inbox.answering.clear()
-    story.flake()
-    pause(story)
-    assert inbox.called.wait(60)
-    inbox.answering.set()
-    pause(story)
-    assert len(inbox.at()) == 1
+    assert stage.service.courier.receivers[0].send(Message("a", "b")) == "unanswered"
 
 
 @pytest.mark.parametrize("path", ["/issues$", "/comments$"])
