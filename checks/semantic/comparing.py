@@ -30,9 +30,19 @@ def compare(path: str, before: bytes | None, after: bytes | None) -> Comparison:
     if reader in _UNREAD or before == after:
         return _concluded(path, _UNREAD.get(reader, ChangeReason.UNCHANGED))
     found = _compare_by(reader, path, before, after)
-    if found.reason == ChangeReason.DOES_NOT_PARSE and path.lower().endswith(".h"):
+    if found.reason == ChangeReason.DOES_NOT_PARSE and _is_beyond_c(path, before):
         return _compare_by("languages.read cpp", path, before, after)
     return found
+
+
+def _is_beyond_c(path: str, before: bytes | None) -> bool:
+    """Whether a file that does not parse may be valid: a header of C++, or C whose macros hide it.
+
+    C that parsed before the edit is taken to be broken by it.
+    """
+    if path.lower().endswith(".c") and before is not None:
+        return _compare_by("c.read", path, before, None).reason == ChangeReason.DOES_NOT_PARSE
+    return path.lower().endswith(".h")
 
 
 def _concluded(path: str, reason: ChangeReason, detail: str = "") -> Comparison:

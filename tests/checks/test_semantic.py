@@ -126,3 +126,16 @@ def test_the_labelled_pairs(shared_data):
     assert wrong == {"unknown-text": "semantic"}
     named = [(p, got) for p, got in judged if p["kind"].endswith("-only")]
     assert [p["id"] for p, got in named if got.reason != p["kind"]] == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("1", "2", "changed"),
+        ("{ f", "{\n  f", "format-only"),
+        ("int", "/* a */ int", "comment-only"),
+    ],
+)
+def test_c_whose_macros_break_its_syntax_is_read_by_its_tokens(old, new, reason):
+    code = "#if A\nint a(void) {\n#else\nint a(int b) {\n#endif\nEACH(x, +) { f(1); } }\n"
+    assert compare("a.c", code.encode(), code.replace(old, new).encode()).reason == reason
