@@ -24,7 +24,7 @@ class Assertion:
     strictness: Strictness
     # Each bound and tolerance, signed so that more lets more through.
     slack: dict[str, float] = field(default_factory=dict)
-    conditional: bool = False
+    guards: int = 0  # the conditions under which it runs
     polled: bool = False
     awaits: bool = False  # it only ends a loop: it can stand for an assertion, and is none itself
     strings: frozenset[str] = frozenset()
@@ -119,8 +119,9 @@ def assertions(body: Code) -> Iterator[Assertion]:
         path = path[: path.index(body) + 1]
         if not _is_caught(path):
             is_guarded = fails(code) or code.kind == "return"  # its `if` is what it asserts
-            conditional = not is_guarded and any(outer.kind == "if" for outer in path)
-            yield from (replace(each, conditional=conditional, body=body) for each in read)
+            tests = [] if is_guarded else [outer.parts[0] for outer in path if outer.kind == "if"]
+            guards = sum(len(test.parts) if test.kind == "and" else 1 for test in tests)
+            yield from (replace(each, guards=guards, body=body) for each in read)
 
 
 def awaited(code: Code) -> list[Assertion]:

@@ -35,6 +35,7 @@ class Code:
     decorators: Sequence["Code"] = ()
     parent: "Code | None" = None
     target: "Code | None" = None  # of an assignment that replaces its value, as `+=` does not
+    is_awaited: bool = False
 
     def __post_init__(self) -> None:
         for part in (*self.decorators, *self.parts):

@@ -6,15 +6,19 @@ from collections.abc import Collection, Iterator
 
 from flakewarden.checks.identity.names import spellings
 from flakewarden.checks.repository.git import Git
+from flakewarden.checks.review.awaits import unawaited
+from flakewarden.checks.review.cases import thinned
 from flakewarden.checks.review.files import Found
-from flakewarden.checks.review.helpers import asserted, delegated
-from flakewarden.checks.review.loosening import UNORDERED, weakened
+from flakewarden.checks.review.helpers import asserted, compared, delegated, retried
+from flakewarden.checks.review.loosening import UNORDERED, weakened, weakened_calls
 from flakewarden.checks.review.model import Finding, KnownTest, Mark, PatchFacts, Rule
 from flakewarden.checks.review.outline import may_define
 from flakewarden.checks.review.patch import ChangedFile, Patch, names_of
 from flakewarden.checks.review.rigging import Rigging, sets_up_more
 from flakewarden.checks.review.selection import newly_left_out, selects
 from flakewarden.checks.review.sleeps import fixed_sleeps
+from flakewarden.checks.review.stubs import stubbed
+from flakewarden.checks.review.wordwise import objections
 from flakewarden.checks.text.documents import shown
 
 _FIX_THE_CAUSE = (
@@ -45,9 +49,15 @@ def review(git: Git, base: str, head: str, facts: PatchFacts) -> list[Finding]:
     for test in facts.claimed:  # perhaps under both its old name and its new one
         names = names_of(test, facts)
         now, was = patch.find(names, after=True), patch.find(names, after=False)
-        if now and now[1] not in judged:
+        blocking = not facts.fix_accepted
+        if unread := _unread(patch, names):
+            how = "its file cannot be read, so nothing shows what became of its assertions"
+            findings.append(_weakening(test, unread, 1, how, blocking))
+        elif not now:
+            findings += _by_words(patch, names, blocking)
+        elif now[1] not in judged:
             judged.add(now[1])
-            findings += _claimed_fix(patch, test, was, now, blocking=not facts.fix_accepted)
+            findings += _claimed_fix(patch, test, was, now, blocking=blocking)
     for file in patch.files:
         if not file.only_moved and (why := file.after.unread):
             message = f"This file was not reviewed: {why}. Look through it for retries and skips."
@@ -140,11 +150,7 @@ def _claimed_fix(
     for mark, is_own in fixed_sleeps(*now):
         old_sleeps[mark.scope] -= 1
         is_fixs = old_sleeps[mark.scope] < 0 or (is_own and changed)
-        message = (
-            f"{mark.what} is a fixed sleep in the claimed fix of {shown(test.id)}. Instead, "
-            f"{_FIX_THE_CAUSE}. If the wait is what it tests, {_OR_ACCEPT}."
-        )
-        yield Finding(Rule.SLEEP, outline.path, mark.line, blocking and is_fixs, message)
+        yield _sleep(test, outline.path, mark.line, mark.what, blocking and is_fixs)
     if was is None:
         return
     before, after = asserted(*was), asserted(*now)
@@ -152,13 +158,44 @@ def _claimed_fix(
     rigging = Rigging(may_pin=elsewhere or sets_up_more(was[0].module, outline.module))
     if any(weakened(before, after, rigging)):  # only then are other files worth their reads
         after += delegated(patch, *now, was[1])
-    for line, how in weakened(before, after, rigging):
-        remedy = (
-            "If the code promises an order, have it keep one. If it does not"
-            if how == UNORDERED
-            else f"Keep the assertion as strict as it was, and {_FIX_THE_CAUSE}. If it was wrong"
-        )
-        message = f"In the claimed fix of {shown(test.id)}, {how}. {remedy}, {_OR_ACCEPT}."
-        yield Finding(
-            Rule.LOOSENED_ASSERTION, outline.path, line or definition.code.line, blocking, message
-        )
+    found = [
+        *weakened(before, after, rigging),
+        *weakened_calls(compared(*was), compared(*now), rigging),
+        *retried(patch, *now, was[1]),
+    ]
+    # What a changed assertion explains is not said twice.
+    found = found or [*thinned(was, now, may_pin=elsewhere), *unawaited(was[1].code, now[1].code)]
+    for line, how in found:
+        yield _weakening(test, outline.path, line or definition.code.line, how, blocking)
+    for path, line, how in stubbed(was, now, patch.support):
+        yield _weakening(test, path, line, how, blocking)
+
+
+def _unread(patch: Patch, names: list[KnownTest]) -> str | None:
+    files = (file for file in patch.files if any(may_define(file.path, one) for one in names))
+    return next((file.path for file in files if file.after.unread or file.before.unread), None)
+
+
+def _by_words(patch: Patch, names: list[KnownTest], blocking: bool) -> Iterator[Finding]:
+    for rule, path, line, what in objections(patch, names):
+        yield (_sleep if rule is Rule.SLEEP else _weakening)(names[0], path, line, what, blocking)
+
+
+def _sleep(test: KnownTest, path: str, line: int, what: str, blocking: bool) -> Finding:
+    message = (
+        f"{what} is a fixed sleep in the claimed fix of {shown(test.id)}. Instead, "
+        f"{_FIX_THE_CAUSE}. If the wait is what it tests, {_OR_ACCEPT}."
+    )
+    return Finding(Rule.SLEEP, path, line, blocking, message)
+
+
+def _weakening(test: KnownTest, path: str, line: int, how: str, blocking: bool) -> Finding:
+    remedy = (
+        "If the code promises an order, have it keep one. If it does not"
+        if how == UNORDERED
+        else f"Keep the assertion as strict as it was, and {_FIX_THE_CAUSE}. If it was wrong"
+        if "assertion" in how
+        else f"Keep testing as much as before, and {_FIX_THE_CAUSE}. If the change is right"
+    )
+    message = f"In the claimed fix of {shown(test.id)}, {how}. {remedy}, {_OR_ACCEPT}."
+    return Finding(Rule.LOOSENED_ASSERTION, path, line, blocking, message)

@@ -46,7 +46,9 @@ class _Converter:
             line = bisect_right(self._line_starts, form.start)
         parts = [part for part in form.parts if part.text or part.kind not in _SYNTAX]
         if form.kind in _WRAPPERS and len(parts) == 1:
-            return self.code(parts[0], line)
+            inner = self.code(parts[0], line)
+            inner.is_awaited |= form.kind == "await_expression"
+            return inner
         return (
             _leaf(form, line)
             or self._access(form, parts, line)

@@ -42,7 +42,9 @@ class _Converter:
     def code(self, node: Node) -> Code:
         line, inner = self._line(node.start_byte), _inner(node)
         if (node.type in _WRAPPERS and len(inner) == 1) or node.type == "as_pattern":
-            return self.code(inner[0])
+            wrapped = self.code(inner[0])
+            wrapped.is_awaited |= node.type == "await"
+            return wrapped
         return (
             self._leaf(node, inner, line)
             or self._expression(node, inner, line)

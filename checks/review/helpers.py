@@ -6,9 +6,18 @@ from dataclasses import replace
 from functools import cache
 from itertools import islice
 
-from flakewarden.checks.review.assertions import Assertion, assertions, awaited, raised, words_in
+from flakewarden.checks.review.assertions import (
+    Assertion,
+    Strictness,
+    assertions,
+    awaited,
+    is_assertion,
+    raised,
+    words_in,
+)
 from flakewarden.checks.review.code import Code
 from flakewarden.checks.review.imports import imported_paths
+from flakewarden.checks.review.loops import tries_again
 from flakewarden.checks.review.outline import Definition, Outline
 from flakewarden.checks.review.patch import Patch
 from flakewarden.checks.review.paths import Kind, is_code, kind_of
@@ -28,10 +37,59 @@ def asserted(outline: Outline, test: Definition) -> list[Assertion]:
     return [each for body in bodies for each in assertions(body)]
 
 
+def compared(outline: Outline, test: Definition) -> list[Assertion]:
+    """The test's calls of helpers that do nothing but assert, each as one assertion."""
+    idle = {one.function_name for one in outline.called_helpers(test) if _only_asserts(one)}
+    found = []
+    for call in (call for call in test.code.calls() if call.last_name in idle):
+        sides = [one for one in call.arguments if one.name != "t"][:2]
+        whole = Assertion(call.line, call.last_name, frozenset(), Strictness.EXACT)
+        found.append(replace(whole, sides=sides, relation="==", body=test.code))
+    return found
+
+
+def _only_asserts(helper: Code) -> bool:
+    checks = [code for code in helper.walk() if is_assertion(code)]
+    own = {link for check in checks for link in check.chain}
+    return bool(checks) and all(call in own or call.name == "t.Helper" for call in helper.calls())
+
+
 def delegated(
     patch: Patch, outline: Outline, test: Definition, old: Definition
 ) -> Iterator[Assertion]:
     """What the test asserts through the calls that are new in it, in whichever file."""
+    find = _finder(patch, outline, test)
+    known = {call.spelling for call in old.code.calls()}
+    calls = (call for call in test.code.calls() if call.spelling not in known)
+    for call in islice(calls, _MOST_CALLS):
+        found = [each for body in _reached(call, find) for each in _of_helper(body, call)]
+        if found:  # `check(a == 1)` asserts what it is given
+            yield from (*awaited(call), *found)
+
+
+def retried(
+    patch: Patch, outline: Outline, test: Definition, old: Definition
+) -> Iterator[tuple[int, str]]:
+    """The helpers that are newly handed the test or its assertions, and try until they pass."""
+    find = _finder(patch, outline, test)
+    known = {use.name for use in (*old.code.decorators, *old.code.calls())}
+    checking = {c.function_name for c in test.code.walk() if c.function_name and _asserts(c)}
+    handed = (
+        call
+        for call in test.code.calls()
+        if any(a.text in checking or (a.kind == "function" and _asserts(a)) for a in call.arguments)
+    )
+    for use in islice((*test.code.decorators, *handed), _MOST_CALLS):
+        if use.name not in known and any(map(tries_again, _reached(use, find))):
+            yield use.line, f"`{use.name}` now runs the test again until it passes"
+
+
+def _asserts(function: Code) -> bool:
+    return any(map(is_assertion, function.walk()))
+
+
+def _finder(patch: Patch, outline: Outline, test: Definition) -> _Find:
+    """What gives the helper that a name in the test stands for."""
 
     @cache
     def elsewhere(name: str) -> Code | None:
@@ -50,12 +108,7 @@ def delegated(
             (inner.get(name) or outline.helpers.get(name) or elsewhere(use.name)) if name else None
         )
 
-    known = {call.spelling for call in old.code.calls()}
-    calls = (call for call in test.code.calls() if call.spelling not in known)
-    for call in islice(calls, _MOST_CALLS):
-        found = [each for body in _reached(call, find) for each in _of_helper(body, call)]
-        if found:  # `check(a == 1)` asserts what it is given
-            yield from (*awaited(call), *found)
+    return find
 
 
 def _reached(call: Code, find: _Find) -> list[Code]:

@@ -20,7 +20,7 @@ def imported_paths(patch: Patch, outline: Outline, name: str) -> Iterator[str]:
         yield from patch.beside(folder)
     if outline.path.endswith(".py"):
         yield from (join(root, "conftest.py") for root in _upwards(folder))
-    for statement in _imports(outline):
+    for statement in import_statements(outline):
         names = [each.text for each in statement.walk() if each.kind in ("name", "assign")]
         strings = [each.text for each in statement.walk() if each.kind == "string"]
         if outline.path.endswith(".go"):
@@ -35,7 +35,7 @@ def imported_paths(patch: Patch, outline: Outline, name: str) -> Iterator[str]:
                 yield from (re.sub(r"\.[cm]?js$", "", stem) + end for end in _SCRIPTS)
 
 
-def _imports(outline: Outline) -> Iterator[Code]:
+def import_statements(outline: Outline) -> Iterator[Code]:
     for statement in outline.module.parts:
         if "import" in statement.kind or any(call.name == "require" for call in statement.calls()):
             yield statement

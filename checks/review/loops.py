@@ -37,6 +37,17 @@ def loops_until_passing(outline: Outline) -> Iterator[Mark]:
             )
 
 
+def tries_again(helper: Code) -> bool:
+    """Whether it repeats what fails, with no deadline and no pause. A poll has one or the other."""
+    for loop in (code for code in helper.walk() if code.kind == "loop"):
+        if any(pauses(call) or _CLOCK.fullmatch(call.last_name) for call in loop.calls()):
+            continue
+        attempts = (code for code in loop.walk(not_into="function") if code.kind == "try")
+        if any(map(swallows_failure, attempts)) and _stops_early(loop.parts[1]):
+            return True
+    return False
+
+
 def _stops_early(body: Code) -> bool:
     """Whether the loop is left on success. Leaving from a catch is giving up."""
     exits = (code for code in body.walk(not_into="function") if code.kind in _EXITS)

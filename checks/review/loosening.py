@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from flakewarden.checks.review.assertions import Assertion, Strictness
 from flakewarden.checks.review.code import Code
-from flakewarden.checks.review.returns import ways_round
+from flakewarden.checks.review.returns import loops_round, ways_round
 from flakewarden.checks.review.rigging import Rigging
 
 UNORDERED = "this assertion no longer checks the order"
@@ -33,8 +33,8 @@ def weakened(
             yield now.line, UNORDERED
         elif how := how or rigging.how(was, now):
             yield now.line, f"this assertion {how}"
-        elif new := _new_returns(was, now):
-            yield new[0].line, f"this `return` leads round the assertion on line {now.line}"
+        elif new := _new_ways_round(was, now):
+            yield new[0].line, f"this `{new[0].kind}` leads round the assertion on line {now.line}"
     # One new poll may wait for what several assertions expected.
     known = {each.spelling for each in before}
     awaited = {s for now in after if now.polled and now.spelling not in known for s in now.strings}
@@ -46,9 +46,19 @@ def weakened(
             )
 
 
-def _new_returns(was: Assertion, now: Assertion) -> list[Code]:
-    returns = ways_round(now)
-    return returns and returns[len(ways_round(was)) :]
+def weakened_calls(
+    before: Sequence[Assertion], after: Sequence[Assertion], rigging: Rigging
+) -> Iterator[tuple[int | None, str]]:
+    """Each call of an asserting helper that is now given rigged values."""
+    for was, now in _pair(before, after)[0] if len(before) == len(after) else ():
+        if how := rigging.how(was, now):
+            yield now.line, f"this assertion {how}"
+
+
+def _new_ways_round(was: Assertion, now: Assertion) -> list[Code]:
+    loops = len(loops_round(was))
+    found = ways_round(now, loops)
+    return found and found[len(ways_round(was, loops)) :]
 
 
 def _pair(
@@ -88,7 +98,7 @@ def _how_looser(was: Assertion, now: Assertion) -> str | None:
         return None
     if now.strictness < was.strictness:
         return _LOOSER[now.strictness]
-    if now.conditional and not was.conditional:
+    if now.guards > was.guards:
         return "now runs only under a condition"
     allowed = _DEFAULT_SLACK | was.slack
     if now.strictness == was.strictness and any(

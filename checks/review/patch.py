@@ -1,5 +1,6 @@
 """The changed files that can hold a finding. Nothing is read until a rule asks for it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from flakewarden.checks.repository.git import Change, Git
 from flakewarden.checks.review.files import Found, Version, read_version
 from flakewarden.checks.review.model import KnownTest, Mark, PatchFacts
 from flakewarden.checks.review.outline import Outline, may_define
-from flakewarden.checks.review.paths import Kind, is_code, kind_of
+from flakewarden.checks.review.paths import Kind, is_code, is_ours, kind_of
 
 
 @dataclass(eq=False)
@@ -49,6 +50,7 @@ class Patch:
         selects: Callable[[str, Kind, Version], bool],
     ) -> None:
         changes = [change for change in git.changes(base, head) if change.before != change.after]
+        self._changes = changes
         self.paths = [change.path for change in changes if change.after]
         self._git, self._head, self._selects = git, head, selects
         self._tests = [
@@ -98,6 +100,27 @@ class Patch:
             or self._selects(path, kind, version)
         )
         return version if is_of_use else replace(version, outline=None, text="")
+
+    def sources(self, paths: re.Pattern[str]) -> Iterator[tuple[str, bytes, bytes]]:
+        """Both versions of each changed file with such a path. One that is missing is empty."""
+        chosen = [one for one in self._changes if paths.fullmatch(one.path) and is_ours(one.path)]
+        self._git.expect([blob for one in chosen for blob in (one.before, one.after)])
+        for one in chosen:
+            before, after = (self._git.blob(id) if id else b"" for id in (one.before, one.after))
+            yield one.path, before, after
+
+    @cached_property
+    def support(self) -> list[tuple[Outline | None, Outline]]:
+        """Both versions of each changed file of test code that defines no test."""
+        found = []
+        for file in self.files:
+            if file.kind is Kind.TEST and not file.only_moved and file.after.scopes == frozenset():
+                before, after = (
+                    read_version(file.path, file.kind, self._git.blob(id)).outline if id else None
+                    for id in (file.change.before, file.change.after)
+                )
+                found += [(before, after)] if after else []
+        return found
 
     def beside(self, folder: str) -> list[str]:
         """The files that are right in this folder at the head."""

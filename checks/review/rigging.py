@@ -18,7 +18,7 @@ class Rigging:
     def how(self, was: Assertion, now: Assertion) -> str | None:
         if not (was.sides and now.sides and was.body and now.body):
             return None
-        old = self._flow(was.body)
+        old = self._flow(was.body, self._flow(was.body).results)
         new = self._flow(now.body, old.results)
         known = dict(_idle(old, was))
         if how := next((how for key, how in _idle(new, now) if key not in known), None):
@@ -78,6 +78,8 @@ def _idle(flow: Flow, assertion: Assertion) -> Iterator[tuple[str, str]]:
     for side, value in zip(sides, values, strict=True):
         rest = [other for other in values if other is not value]
         is_observed = not value.is_literal and (value is seen or seen.is_literal)
+        for call in flow.edits(side):
+            yield call.spelling, f"now checks what line {call.line} makes of it"
         for statement, given in flow.written_into(side):
             is_copied = any(o.key in {given.key, *given.wholes} and not o.is_literal for o in rest)
             if is_copied or (is_observed and given.is_literal):

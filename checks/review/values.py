@@ -16,6 +16,10 @@ _COPIES = re.compile(
 )
 _MEASURES = re.compile(r"len|type|bool|round")
 _PARTS = re.compile(r"date|keys|size|length|[Yy]ear|[Mm]onth|[Dd]ay|get(?:[A-Z]\w*)?|slice")
+_EDITS = re.compile(
+    r"update|extend|append|insert|push|unshift|splice|put(?:All)?|add(?:All)?|set(?:default)?"
+    r"|clear|pop|shift|remove|discard|delete|fill"
+)
 _LOGS = re.compile(r"print|(?:console|log|logger|logging|fmt)\.\w+|t\.(?:Logf?|Helper)")
 _INDEXES = ("subscript", "index", "index_expression", "array_access", "slice_expression")
 _STEPS = (
@@ -109,6 +113,20 @@ class Flow:
                 continue
             if self.is_quiet(statement, side) and not self._is_deleted(statement, side):
                 yield statement, self.value(value)
+
+    def edits(self, side: Code) -> Iterator[Code]:
+        """The statements that add to or take from a result, with no call left before it is read."""
+        path = path_of(side)
+        for call in self._acts if path and path[0] in self._own else ():
+            if call.kind != "call" or call.parent is None or call.parent.kind != "block":
+                continue
+            if call.name == "Object.assign":
+                edited = call.arguments[:1]
+            else:
+                edited = call.parts[0].parts if _EDITS.fullmatch(call.last_name) else ()
+            is_before = self._order[call] < self._order[side]
+            if is_before and path in map(path_of, edited) and self.is_quiet(call, side):
+                yield call
 
     def _is_deleted(self, since: Code, side: Code) -> bool:
         """Whether a later statement of the same block deletes the very part that is read."""

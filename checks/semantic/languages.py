@@ -68,6 +68,15 @@ def _file_names() -> list[tuple[str, str]]:
     ]
 
 
+def lex(language: str, source: bytes) -> list[Token]:
+    check_size(source)
+    return within_budget(_tokens, language, text_of(source))
+
+
+def _tokens(language: str, text: str) -> list[Token]:
+    return [*tokens_of(get_lexer_by_name(language), text)]
+
+
 def read(language: str, source: bytes) -> Reading:
     check_size(source)
     return reading_of(*within_budget(_split, language, text_of(source)))
@@ -80,7 +89,7 @@ def _split(language: str, text: str) -> tuple[list[str], list[str]]:
         text = _FOLDING_MARKS.sub("//", text)
     code: list[Token] = []
     comments = []
-    for token in tokens_of(get_lexer_by_name(language), text):
+    for token in _tokens(language, text):
         if token.kind == "comment":
             comments.append(token.text)
             code += _directives(language, token)

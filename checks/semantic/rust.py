@@ -33,9 +33,13 @@ class _Lexer(RustLexer):
     }
 
 
-def read(source: bytes) -> Reading:
+def lex(source: bytes) -> list[Token]:
     check_size(source)
-    tokens = [*tokens_of(_Lexer(), text_of(source))]
+    return [*tokens_of(_Lexer(), text_of(source))]
+
+
+def read(source: bytes) -> Reading:
+    tokens = lex(source)
     code = _without_wrapping([one for one in tokens if one.kind != "comment"])
     # rustfmt adds a last comma to a list that it breaks into lines.
     kept = [

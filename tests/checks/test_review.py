@@ -176,5 +176,6 @@ UNREADABLE = {
 @pytest.mark.parametrize("path", UNREADABLE)
 def test_a_file_that_cannot_be_read_is_named_and_accuses_nobody(path):
     after = {PY: CLASS, path: UNREADABLE[path].encode()}
-    [finding] = reviewed({PY: CLASS}, after, suspects=[SUSPECT], claimed=[SUSPECT])
+    claimed = [SUSPECT] * (path != PY)
+    [finding] = reviewed({PY: CLASS}, after, suspects=[SUSPECT], claimed=claimed)
     assert (finding.rule, finding.path, finding.blocking) == ("unread", path, False)
