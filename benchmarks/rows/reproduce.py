@@ -2,12 +2,14 @@
 
 The test computes for 0.3 s, then fails on the parent and passes on the fix. The door is timed as a
 command, from its start to its exit. The loop runs in two ready checkouts, in three parts: before,
-between and after the door's two attempts.
+between and after the door's two attempts. Large worktrees are deleted after the command has exited.
+Nothing is timed until they are gone, and how long that took is reported too.
 """
 
 import json
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 from benchmarks.result import Result
@@ -17,6 +19,7 @@ NAME = "reproduce"
 
 _LOOP_PARTS = (17, 16, 17)
 _RUNS = sum(_LOOP_PARTS)  # a side
+_SECONDS_TO_DELETE = 300
 _TEST = "tests/test_work.py::test_work"
 _SOURCE = """\
 import time
@@ -58,9 +61,10 @@ def _compare(files: int) -> list[Result]:
             value=seconds / bare,
             unit="x",
             at_most=target,
-            detail=f"{seconds:.1f} s against {bare:.1f} s, for {_RUNS} runs a side",
+            detail=f"{seconds:.1f} s against {bare:.1f} s, for {_RUNS} runs a side; "
+            f"its worktrees were gone {deleting:.1f} s later",
         )
-        for flag, seconds, target in (("", one, 1.10), (" --jobs 2", two, 0.65))
+        for flag, (seconds, deleting), target in (("", one, 1.10), (" --jobs 2", two, 0.65))
     ]
 
 
@@ -83,14 +87,22 @@ def _loop(folder: Path, pairs: int) -> float:
     return seconds
 
 
-def _door(folder: Path, jobs: int) -> float:
+def _door(folder: Path, jobs: int) -> tuple[float, float]:
+    """The seconds until the command exits, and from then until it has left nothing behind."""
+    (temp := folder / "temp").mkdir(exist_ok=True)
     command = [FLAKEWARDEN, "reproduce", "--json", "--test", _TEST, "--fix", "HEAD"]
-    environ = environment() | {"FLAKEWARDEN_LOCK": str(folder / "door.lock")}
+    environ = environment() | {"FLAKEWARDEN_LOCK": str(folder / "door.lock"), "TMPDIR": str(temp)}
     seconds, printed = timed(
         [*command, f"--runs={_RUNS}", f"--jobs={jobs}"], folder / "fix", environ
     )
+    exited = time.perf_counter()
+    while any(temp.iterdir()):
+        if time.perf_counter() > exited + _SECONDS_TO_DELETE:
+            raise RuntimeError(f"the door left {[*temp.iterdir()]} behind")
+        time.sleep(0.05)
+    deleting = time.perf_counter() - exited
     answer = json.loads(printed)
     if (answer["parent"]["failed"], answer["fix"]["runs"]) != (_RUNS, _RUNS):
         raise RuntimeError(f"the door made other runs than the loop: {answer}")
     shutil.rmtree(folder / "fix" / "ci")
-    return seconds
+    return seconds, deleting

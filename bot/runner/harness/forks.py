@@ -13,10 +13,12 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from flakewarden.bot.runner.harness.leftovers import NOTES, remove, remove_leftovers
+from flakewarden.bot.runner.harness.leftovers import NOTES, remove_leftovers
 from flakewarden.bot.runner.harness.processes import Cancelled, Process
+from flakewarden.bot.runner.harness.removal import discard
 from flakewarden.bot.runner.harness.run_dirs import RunDirs
-from flakewarden.bot.runner.harness.worktree import State, Worktree, scan
+from flakewarden.bot.runner.harness.scanning import Scanner, State
+from flakewarden.bot.runner.harness.worktree import Worktree
 
 _POLL_SECONDS = 0.05
 _SECONDS_TO_DIE = 5
@@ -112,13 +114,13 @@ class Forks:
         if in_tree != self._in_tree:
             self.tree.restore(but=self._in_tree)
         for path in sorted(in_world.keys() - self._in_world.keys(), reverse=True):
-            remove(path)
+            discard(path)
         remove_leftovers(self.dirs.output, self._written.get(self.dirs.output / NOTES, 0))
         for path in self.dirs.output.iterdir():
             if path in self._written:
                 os.truncate(path, self._written[path])
             else:
-                remove(path)
+                discard(path)
         return True
 
     def _records(self) -> list[Path]:
@@ -129,7 +131,8 @@ class Forks:
         return {
             folder / path: state
             for folder in folders
-            for path, state in (("", ()), *scan(folder).items())
+            for listing in Scanner(folder).scan().values()
+            for path, state in listing.items()
         }
 
 

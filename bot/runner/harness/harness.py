@@ -4,7 +4,7 @@ import os
 import tempfile
 import time
 from collections import deque
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -103,21 +103,35 @@ class Harness:
         self, commit: str, added: Mapping[str, bytes] | None = None, *, pointers_do: bool = False
     ) -> Worktree:
         """A worktree of the commit with these files added, and set up."""
-        folder = Path(tempfile.mkdtemp(prefix="", dir=self.folder))
-        tree = self._owned.enter_context(
-            Worktree(self._checkout, commit, folder, pointers_do=pointers_do)
-        )
-        tree.add(added or {})
+        return self.prepare_all([(commit, added or {})], pointers_do=pointers_do)[0]
+
+    def prepare_all(
+        self, wanted: Sequence[tuple[str, Mapping[str, bytes]]], *, pointers_do: bool = False
+    ) -> list[Worktree]:
+        """Such a worktree for each. They are checked out side by side, and set up in turn."""
+
+        def check_out(commit: str) -> Worktree:
+            folder = Path(tempfile.mkdtemp(prefix="", dir=self.folder))
+            tree = Worktree(self._checkout, commit, folder, pointers_do=pointers_do)
+            return self._owned.enter_context(tree)
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            trees = list(pool.map(check_out, (commit for commit, _ in wanted)))
+        for tree, (_, added) in zip(trees, wanted, strict=True):
+            tree.add(added)
+            self._make_ready(tree)
+        return trees
+
+    def _make_ready(self, tree: Worktree) -> None:
         # What the set-up installs may point into its HOME, so that world lasts.
         dirs = self._worlds[tree] = self._owned.enter_context(RunDirs(self.folder))
         set_ups = [*filter(None, (self._target.setup, self._conditions.setup))]
         with provided(tree, self._target, set_ups, self._launcher.environment(tree, dirs)):
             for command in set_ups:
-                self._say(f"Setting up {commit[:12]}: {self._redact(command)}")
+                self._say(f"Setting up {tree.commit[:12]}: {self._redact(command)}")
                 self._set_up(command, tree, dirs)
         self._build(tree)
         self._runs.admit(tree)
-        return tree
 
     def rewrite(self, tree: Worktree, files: Mapping[str, bytes]) -> Worktree:
         """The same worktree with these files from now on, built again and not set up again."""
@@ -186,7 +200,7 @@ class Harness:
         self._await_restoring(tree)
         with RunDirs(self.folder) as dirs:
             seen = self._checked(tree, trial, self._runs.afresh(tree, dirs, trial))
-        # A large worktree takes a while to look through, so that overlaps the other side's run.
+        # To put much back takes a while, so that overlaps the other side's run.
         self._restoring[tree] = self._restorer.submit(tree.restore)
         return seen
 

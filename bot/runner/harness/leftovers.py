@@ -4,9 +4,10 @@ Other programs use those folders too, so only what the run's own hooks saw it ma
 """
 
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
+
+from flakewarden.bot.runner.harness.removal import discard
 
 SHARED_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 NOTES = "leftovers"  # in the run's output
@@ -18,12 +19,4 @@ def remove_leftovers(output: Path, start: int = 0) -> None:
         for name in (output / NOTES).read_bytes()[start:].split(b"\0")[:-1]:
             path = Path(os.fsdecode(name))
             if str(path.parent) in SHARED_FOLDERS and path.name != "..":
-                remove(path)
-
-
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        with suppress(FileNotFoundError, PermissionError):
-            path.unlink()
+                discard(path)

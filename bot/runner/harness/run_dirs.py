@@ -12,6 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from flakewarden.bot.runner.harness.processes import Cancelled
+from flakewarden.bot.runner.harness.removal import discard
 from flakewarden.checks.attempts.conditions import is_reserved
 from flakewarden.checks.errors import BadInput
 
@@ -84,9 +85,7 @@ class RunDirs:
     """A private folder for one run. As a block, it removes the folder at the end."""
 
     def __init__(self, scratch: Path) -> None:
-        # Unlike rmtree, this also removes what a test has made read-only.
-        self._owned = tempfile.TemporaryDirectory("", "", scratch, ignore_cleanup_errors=True)
-        self.folder = Path(self._owned.name)
+        self.folder = Path(tempfile.mkdtemp(prefix="", dir=scratch))
         self.output = self._make("out")
         temp = str(self._make("tmp"))
         self.variables = {
@@ -107,4 +106,4 @@ class RunDirs:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._owned.cleanup()
+        discard(self.folder)

@@ -62,7 +62,7 @@ class Runs:
         self.started = False
 
     def admit(self, tree: Worktree) -> None:
-        self._readers[tree] = ReportFiles(Checkout(tree.root), tree.root / self._target.directory)
+        self._readers[tree] = ReportFiles(tree.own, tree.root / self._target.directory)
 
     def afresh(self, tree: Worktree, dirs: RunDirs, trial: Trial) -> Observation:
         return self._make(tree, dirs, trial, partial(self._execute, tree, dirs, trial))

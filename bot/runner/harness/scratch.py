@@ -9,12 +9,17 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
+from typing import IO
 
-from flakewarden.bot.runner.checkout import Checkout, GitFailed
+from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness import removal
 from flakewarden.bot.runner.harness.processes import Process, end_orphans
+from flakewarden.bot.runner.harness.worktree import forget
 from flakewarden.checks.errors import BadInput
 
 # A short name: the path of a Unix socket in a run's TMPDIR may have about 100 bytes.
@@ -22,6 +27,7 @@ _PREFIX = "fw-"
 # Locked while the door lives. It names the checkout, and then each process that was started.
 _JOURNAL = "flakewarden-door"
 _WAIT_FOR_DEATH = 'read -r _ || exec "$@"'
+_MOST_TO_WAIT_FOR = 5000  # files, which take about half a second to delete
 
 
 class Scratch:
@@ -50,7 +56,7 @@ def scratch_folder(root: Path, checkout: Checkout) -> Iterator[Scratch]:
         journal.write(os.fsencode(checkout.root) + b"\0")
         (folder / "starting").rename(folder / _JOURNAL)  # nobody has seen it unlocked
         stack.enter_context(_watched(folder))
-        stack.callback(_remove, folder)
+        stack.callback(_remove_soon, folder, journal)
         yield Scratch(folder)
 
 
@@ -58,10 +64,7 @@ def scratch_folder(root: Path, checkout: Checkout) -> Iterator[Scratch]:
 def _watched(folder: Path) -> Iterator[None]:
     python = sys.executable, "-I" if sys.flags.isolated else "-P"
     command = ["sh", "-c", _WAIT_FOR_DEATH, "sh", *python, "-m", __name__, str(folder)]
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
-    ) as watcher:
+    with _start_apart(command, stdin=subprocess.PIPE) as watcher:
         try:
             yield
         finally:
@@ -79,9 +82,8 @@ def _clear_if_abandoned(folder: Path, waiting: int) -> None:
         checkout = Checkout(Path(os.fsdecode(root)))
         for tree in _worktrees(checkout):
             if tree.is_relative_to(folder):
-                with suppress(GitFailed):
-                    checkout.git("worktree", "remove", "--force", "--force", str(tree))
-        _remove(folder)
+                forget(checkout, tree)
+        removal.remove_folder(folder / _JOURNAL)
 
 
 def _worktrees(checkout: Checkout) -> list[Path]:
@@ -92,19 +94,25 @@ def _worktrees(checkout: Checkout) -> list[Path]:
     return [Path(line.partition(" ")[2]) for line in lines if line.startswith("worktree ")]
 
 
-def _remove(folder: Path) -> None:
-    """Removes a scratch folder.
+def _remove_soon(folder: Path, journal: IO[bytes]) -> None:
+    """Removes the folder. If that would take long, a process which may outlive us does."""
+    paths = (name for _, folders, files in os.walk(folder) for name in (*folders, *files))
+    if next(islice(paths, _MOST_TO_WAIT_FOR, None), None):
+        with suppress(OSError):
+            # It shares the journal's lock. Should it be killed, the folder is an abandoned one.
+            command = [sys.executable, "-I", "-S", removal.__file__, str(folder / _JOURNAL)]
+            remover = _start_apart(command, stdin=journal.fileno())
+            threading.Thread(target=remover.wait, daemon=True).start()
+            return
+    removal.remove_folder(folder / _JOURNAL)
 
-    The journal goes last, so that whatever stays behind is found again.
-    """
-    with suppress(OSError):
-        # Unlike rmtree, this also removes what a test has made read-only.
-        with tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True) as bin:
-            for path in set(folder.iterdir()) - {Path(bin), folder / _JOURNAL}:
-                path.rename(Path(bin, path.name))
-        if len(list(folder.iterdir())) == 1:
-            (folder / _JOURNAL).unlink()
-            folder.rmdir()
+
+def _start_apart(command: Sequence[str], stdin: int) -> "subprocess.Popen[bytes]":
+    """A process that holds none of our pipes, and that a signal to our group does not reach."""
+    quiet = subprocess.DEVNULL
+    return subprocess.Popen(
+        command, stdin=stdin, stdout=quiet, stderr=quiet, start_new_session=True
+    )
 
 
 if __name__ == "__main__":

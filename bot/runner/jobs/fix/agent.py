@@ -10,10 +10,10 @@ from pathlib import Path
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.observation import read_output
 from flakewarden.bot.runner.harness.progress import Progress
+from flakewarden.bot.runner.harness.repository import NO_HOOKS
 from flakewarden.bot.runner.harness.run_dirs import inherited, temp_root
 from flakewarden.bot.runner.harness.scratch import Scratch, scratch_folder
 from flakewarden.bot.runner.jobs.fix.proposal import Files, Refused
-from flakewarden.bot.runner.jobs.reproduce.unattached import NO_HOOKS
 from flakewarden.checks.attempts.conditions import is_reserved
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import Policy

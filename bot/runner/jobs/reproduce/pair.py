@@ -66,10 +66,9 @@ class Pair:
         self.file, self.commands = target.file, tuple(filter(None, (target.setup, target.command)))
         added = self._added()
         with Harness(terms.checkout, target, conditions, terms.progress) as harness:
-            for side, commit in self._commits.items():
-                files = added if side == "parent" else None
-                a_side = range(worktrees_a_side(conditions.jobs))
-                self._trees[side] = [harness.prepare(commit, files) for _ in a_side]
+            (parent, fix), a_side = self._commits.values(), worktrees_a_side(conditions.jobs)
+            trees = harness.prepare_all([(parent, added)] * a_side + [(fix, {})] * a_side)
+            self._trees = {"parent": trees[:a_side], "fix": trees[a_side:]}
             self._take_stands(harness)
             yield harness
 

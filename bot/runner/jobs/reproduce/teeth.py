@@ -47,7 +47,12 @@ def examine(
     order = harness.usual_order(parent.trial)
     first = order.first if order else {}
     added = fix.tree.files.keys() - parent.tree.files.keys()
-    old, new = (_version(checkout, stand, failures, [*first], added) for stand in (parent, fix))
+    paths = parent.tree.files.keys() | added
+    support = {p for p in paths if (is_support(p) or p in added) and instrumenter_for(p)}
+    old, new = (
+        _version(checkout, stand, failures, [*first], added, support & stand.tree.files.keys())
+        for stand in (parent, fix)
+    )
     change = Change(old, new, failures)
     prober = _Prober(harness, change, parent, fix, runs, keep)
     outcomes = [run.outcome for run in runs if run.side == "parent"]
@@ -67,9 +72,9 @@ def _version(
     failures: Sequence[Failure],
     first: Sequence[str],
     added: set[str],
+    support: set[str],
 ) -> Version:
     tree, name = stand.tree, TestId.parse(stand.trial.test)
-    support = {p for p in tree.files if instrumenter_for(p) and (is_support(p) or p in added)}
 
     @cache
     def read(path: str) -> bytes | None:

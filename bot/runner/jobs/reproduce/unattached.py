@@ -5,8 +5,8 @@ import tempfile
 from collections.abc import Mapping
 
 from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.harness.repository import NO_HOOKS
 
-NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 _WHO = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
