@@ -211,6 +211,22 @@ def test_a_lease_that_is_turned_down_takes_its_issue_along_and_has_it_back_if_re
     assert (issue.open, issue.assignees) == (True, ["author"])
 
 
+def test_a_ticket_stays_open_if_its_pull_request_is_reopened_before_github_closed_it(story):
+    story.flake()
+    pull = story.ask(story.issue(), LEASE)
+    [issue] = story.expiry_issues
+    outage = story.hub.fail(method="PATCH", path=f"/issues/{issue.number}$", times=100)
+    story.repo.close_pull(pull)
+    story.stage.settle(strict=False)
+    story.repo.reopen_pull(pull)
+    story.stage.settle(strict=False)
+    assert outage.times < 100
+    outage.times = 0
+    story.stage.service.engine.sweep(patient=False)
+    story.advance(minutes=1)
+    assert (issue.open, issue.title) == (True, f"Flaky test: {TEST}")
+
+
 def test_a_broken_file_never_reads_as_no_leases(leased):
     text = leased.repo.read("main", LEASES)
     leased.push("main", {LEASES: text.replace('"owner"', "'owner'")})
