@@ -14,6 +14,7 @@ SeriesEnd = Literal[
     "finished", "out-of-time", "cancelled", "set-up-failed", "wrong-code", "bad-request"
 ]
 
+OF_STATE = ("order-dependence", "shared-state")  # the mechanisms in which state is left behind
 NO_RUNS = Count(runs=0, failed=0)
 
 

@@ -15,3 +15,10 @@ def test_measure_finds_it_too(door):
     done = door.flakewarden("measure", "--test", "test_a", "--order-seed", "1", "--runs", "1")
     assert f"whole name is {TEST}" in done.stderr
     assert done.returncode == 0
+
+
+def test_measure_suggests_the_name_that_was_mistyped(door):
+    door.commit({"test_a.py": "def test_vector(): pass"})
+    done = door.flakewarden("measure", "--test", "test_a.py::test_vectro", "--runs", "1")
+    assert "test_a.py has no test 'test_vectro'" in done.stdout + done.stderr
+    assert "test_vector" in done.stdout + done.stderr

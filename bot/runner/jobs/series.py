@@ -11,7 +11,12 @@ from typing import Any
 
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.harness import Harness, redactor
-from flakewarden.bot.runner.harness.naming import refuse_later_file, refuse_later_test, whole_name
+from flakewarden.bot.runner.harness.naming import (
+    refuse_later_file,
+    refuse_later_test,
+    refuse_misspelt,
+    whole_name,
+)
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.processes import Cancelled
 from flakewarden.bot.runner.harness.progress import Progress
@@ -161,6 +166,7 @@ class Series:
             seen = self.run(self.trial(conditions, scope))
         if seen.outcome == "absent":
             refuse_later_test(self._checkout, self.test, self.request.commit)
+            refuse_misspelt(self._checkout, self.test, self.request.commit, seen.reported)
         if seen.outcome in ("absent", "skipped"):
             advice = (
                 "check its name, and give it what it needs in the suite's `setup` or `command` in "

@@ -9,6 +9,7 @@ from itertools import dropwhile, takewhile
 from flakewarden.checks.diagnosis.culprits import Culprit, Frame
 from flakewarden.checks.diagnosis.experiment import Experiment, Seen, Stopped, location_of
 from flakewarden.checks.diagnosis.lead import Lead
+from flakewarden.checks.diagnosis.model import OF_STATE
 from flakewarden.checks.diagnosis.probes import Probes
 from flakewarden.checks.diagnosis.rates import runs_to_see_a_failure
 from flakewarden.checks.diagnosis.tracing.state_answer import Answer, Change, orders, read_answer
@@ -17,14 +18,13 @@ from flakewarden.checks.diagnosis.tracing.state_narrowing import Effect, narrow
 from flakewarden.checks.identity.ids import TestId
 from flakewarden.checks.runs.abilities import Ability
 
-_MECHANISMS = ("order-dependence", "shared-state")
 # How often a test that fails only at times may pass so many runs by luck.
 _LUCK_IN_SEARCH, _LUCK_IN_PROOF = 1 / 20, 1 / 500
 _MOST_REPEATS = 40
 
 
 def trace_state(experiment: Experiment, probes: Probes, lead: Lead) -> Lead:
-    if Ability.TRACE_STATE not in probes.abilities or lead.mechanism not in _MECHANISMS:
+    if Ability.TRACE_STATE not in probes.abilities or lead.mechanism not in OF_STATE:
         return lead
     if lead.probe.conditions.order_seed is not None:
         return lead  # each run has another order, and so other changes

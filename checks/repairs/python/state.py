@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.diagnosis.model import OF_STATE
 from flakewarden.checks.repairs.candidate import Candidate, Sources, WouldHide
 from flakewarden.checks.repairs.python import (
     accessors,
@@ -108,7 +109,7 @@ def state_repairs(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]
 
 def _written(diagnosis: Diagnosis, sources: Sources) -> Iterator[Candidate]:
     project = Project(sources)
-    is_of_state = diagnosis.mechanism in ("order-dependence", "shared-state")
+    is_of_state = diagnosis.mechanism in OF_STATE
     # A polluter can be mended even if the victim is a doctest, or inherited from elsewhere.
     tests = [diagnosis.test, *diagnosis.polluters] if is_of_state else []
     if not (victim := next(filter(None, map(project.test, tests)), None)):

@@ -19,6 +19,7 @@ from flakewarden.bot.runner.jobs.series import JobRequest
 from flakewarden.checks.attempts import SideRun
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.diagnosis import Diagnosis
+from flakewarden.checks.diagnosis.model import OF_STATE
 from flakewarden.checks.diagnosis.probes import SET_BY_A_SEARCH
 from flakewarden.checks.identity.ids import TestId, containers_of, is_outside, outside
 from flakewarden.checks.repairs.regressions import forerunners
@@ -29,7 +30,6 @@ from flakewarden.checks.signatures import sign
 from flakewarden.checks.teeth.examination import repeats_for
 
 _LEAST_RUNS = 2
-_OF_STATE = ("order-dependence", "shared-state")
 
 
 def provoking(asked: Conditions, found: Conditions) -> Conditions:
@@ -102,7 +102,7 @@ class Trials:
         self.suite.without()
         calm = replace(calm, conditions=self.suite.with_patience(), without=self.suite.left_out)
         can_pick = Ability.RUN_AFTER in self._bench.target.abilities
-        is_of_state = can_pick and self._diagnosis.mechanism in _OF_STATE
+        is_of_state = can_pick and self._diagnosis.mechanism in OF_STATE
         if can_pick and self.suite.is_slow:
             self._in_own_file(commit, calm)
         else:

@@ -47,7 +47,7 @@ class Hunting:
         if not suites:
             where = f" in {' or '.join(map(shown, paths))}" * bool(paths)
             raise BadInput(
-                f"found no suite to hunt{where}. One that is not hermetic takes `--suite NAME`"
+                f"found no suite to hunt{where}. One with `hermetic = false` takes `--suite NAME`"
             )
         return self._each(suites, lambda hunter, suite: hunter.hunt(suite.files * bool(paths)))
 
