@@ -26,6 +26,7 @@ class Traffic(NamedTuple):
     edits: list[bytes]  # of a pull request, which is then read from GitHub and judged
     pushes: list[bytes]  # to a branch that is not judged: stored, and the cheapest of events
     ignored: list[bytes]  # news of a check, which the App has to read before it can ignore it
+    unheard: list[bytes]  # the same bodies as a kind of event that it ignores by the headers
 
 
 def traffic(app: App) -> Traffic:
@@ -42,18 +43,19 @@ def traffic(app: App) -> Traffic:
     checks = [one for one in hub.sent if one.name == "check_run.rerequested"]
     for one in checks:
         one.payload["action"] = "completed"
-    kinds = (edits, pushes, checks)
-    return Traffic(*([_signed(one, hub.webhook_secret) for one in kind] for kind in kinds))
+    kinds = [(edits, "pull_request"), (pushes, "push"), (checks, "check_run"), (checks, "status")]
+    secret = hub.webhook_secret
+    return Traffic(*([_signed(one, event, secret) for one in kind] for kind, event in kinds))
 
 
-def _signed(delivery: Delivery, secret: str) -> bytes:
+def _signed(delivery: Delivery, event: str, secret: str) -> bytes:
     """All of the request but its first lines, which give each sending an id of its own."""
     body = json.dumps(delivery.payload).encode()
     headers = {
         "Host": "127.0.0.1",
         "Content-Type": "application/json",
         "Content-Length": len(body),
-        "X-GitHub-Event": delivery.event,
+        "X-GitHub-Event": event,
         "X-Hub-Signature-256": "sha256=" + hmac.digest(secret.encode(), body, "sha256").hex(),
     }
     return "".join(f"{k}: {v}\r\n" for k, v in headers.items()).encode() + b"\r\n" + body

@@ -74,10 +74,23 @@ class Router:
             yield from self._on_own(event)
         else:
             yield from self._on_news(event)
-        if isinstance(event, events.InRepository):
-            repository = self.ledger.repository(event.repository)
-            if repository and not repository.archived:
-                yield from _summon(self.warden(repository), event)
+        changed = isinstance(event, events.RepositoryChanged) and self._at_work(event)
+        if changed and changed.upkeep.tended_on is None:  # unarchived
+            yield _time_passed(changed.repository)
+
+    def summon(self, last: Event) -> Iterator[Event]:
+        """Asks for the work that a repository's events have made due. Call it after the last."""
+        if (warden := self._at_work(last)) is None:
+            return
+        upkeep = warden.upkeep
+        # However many events make checks due, one more waits to work through them.
+        # The queue's de-duplication cannot serve: it would drop what a running one asks for.
+        if not upkeep.summoned or isinstance(last, events.TimePassed):  # it may have been dropped
+            writes = warden.ledger.due_checks.next(warden.now) or warden.drafts.first()
+            if due := bool(writes or posting.next_post(warden)):
+                yield events.ChecksDue(**where(warden.repository))
+            if due != upkeep.summoned:
+                warden.upkeep = replace(warden.upkeep, summoned=due)
 
     def due(self) -> list[Event]:
         """An event for each repository in which the time has made something due."""
@@ -106,6 +119,11 @@ class Router:
     @property
     def _roster(self) -> Roster:
         return Roster(self.github, self.ledger, self.clock)
+
+    def _at_work(self, event: Event) -> Warden | None:
+        """The warden of the event's repository, unless that has left or is archived."""
+        known = isinstance(event, events.InRepository) and self.ledger.repository(event.repository)
+        return self.warden(known) if known and not known.archived else None
 
     def _on_own(self, event: events.TimePassed | events.ChecksDue) -> Iterator[Event]:
         """Does a turn of what the App asks of itself. The ledger has what is left of that."""
@@ -180,21 +198,6 @@ class Router:
         if known := self.ledger.repository(id):
             with suppress(Refused):
                 self._roster.read_repository(known)
-
-
-def _summon(warden: Warden, event: events.InRepository) -> Iterator[Event]:
-    """Asks for the work that an event has made due."""
-    upkeep = warden.upkeep
-    if upkeep.tended_on is None and isinstance(event, events.RepositoryChanged):  # unarchived
-        yield _time_passed(warden.repository)
-    # However many events make checks due, one more waits to work through them.
-    # The queue's de-duplication cannot serve: it would drop the next that a running one asks for.
-    if not upkeep.summoned or isinstance(event, events.TimePassed):  # it may have been dropped
-        writes = warden.ledger.due_checks.next(warden.now) or warden.drafts.first()
-        if due := bool(writes or posting.next_post(warden)):
-            yield events.ChecksDue(**where(warden.repository))
-        if due != upkeep.summoned:
-            warden.upkeep = replace(warden.upkeep, summoned=due)
 
 
 def _work_off(warden: Warden) -> Iterator[Event]:

@@ -96,7 +96,8 @@ class Site:
             [repository] = ledger.repositories()
             events: list[Event] = [RepositoryChanged(**where(repository))]
             while events:
-                events += router.handle(events.pop())
+                events += router.handle(event := events.pop())
+                events += router.summon(event)
 
 
 def measure() -> list[Result]:

@@ -23,7 +23,7 @@ _RECEIVERS = ROOT / "benchmarks" / "receivers"
 
 def measure() -> list[Result]:
     with tempfile.TemporaryDirectory() as name, serving(Path(name)) as app:
-        _, stored, ignored = traffic(app)
+        _, stored, ignored, unheard = traffic(app)
         with _bare(app, Path(name, "bare")) as bare, _probot(app, Path(name, "probot")) as probot:
             loads = {
                 "bare": (bare, stored),
@@ -31,6 +31,8 @@ def measure() -> list[Result]:
                 "stored": (app, stored),
                 "bare, ignored": (bare, ignored),
                 "ignored": (app, ignored),
+                "bare, unheard": (bare, unheard),
+                "unheard": (app, unheard),
             }
             rounds: dict[str, list[Answers]] = {label: [] for label in loads}
             working = 0.0
@@ -54,9 +56,10 @@ def measure() -> list[Result]:
 
     waits = [wait for one in rounds["stored"] for wait in one.waits]
     return [
-        ratio("stored", "probot", "stored events, to Probot's rate", 0.25),
+        ratio("stored", "probot", "stored events, to Probot's rate", 0.4),
         ratio("stored", "bare", "stored events, to bare gidgethub's rate"),
-        ratio("ignored", "bare, ignored", "ignored events, to bare gidgethub's rate", 0.9),
+        ratio("ignored", "bare, ignored", "ignored by their action, to bare gidgethub's rate", 0.9),
+        ratio("unheard", "bare, unheard", "ignored by their headers, to the same", 0.9),
         Result(
             what="p99 of a stored event's answer",
             value=quantiles(waits, n=100)[-1],

@@ -2,9 +2,10 @@
 
 import secrets
 import time
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from hashlib import sha256
@@ -17,12 +18,13 @@ from pydantic import TypeAdapter
 
 from flakewarden.bot.ledger.database import batches, erase_remnants
 from flakewarden.bot.queue import tables
+from flakewarden.bot.queue.deliveries import Delivered, Deliveries
 from flakewarden.checks.redaction.documents import Strike, struck_json
 from flakewarden.handlers.ports.events import Commented, Event, InstallationChanged
 
 # DBOS runs only the workflows of its own version, and by default takes that from our source code.
 # With it pinned, these names are a stored format.
-APPLICATION, VERSION, QUEUE, WORKFLOW = "flakewarden", "1", "events", "event"
+APPLICATION, VERSION, QUEUE, WORKFLOW, TURN = "flakewarden", "1", "events", "event", "turn"
 EVENTS: TypeAdapter[Event] = TypeAdapter(Event)
 LONGEST_BACKOFF = timedelta(minutes=15)
 FINISHED_KEPT = timedelta(days=8)  # GitHub redelivers for three, and Enterprise Server for seven
@@ -59,6 +61,15 @@ class FailedEvent:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Past:
+    """What has befallen an event, as its workflow's attributes keep it."""
+
+    starts: int = 0  # in a turn that was interrupted
+    deaths: int = 0  # of the process, which count against this event
+    error: str = ""  # with which it failed in a turn, until its own workflow has failed with it
+
+
+@dataclass(frozen=True, kw_only=True)
 class Census:
     """How many events are unfinished, over all replicas."""
 
@@ -75,16 +86,19 @@ class Census:
 def create_queue(database: sa.Engine) -> None:
     """Makes the queue's tables, in a store that no Engine has started on."""
     DBOS.migrate(database.url.render_as_string(hide_password=False))
+    Deliveries(database).create()
 
 
 class Queue:
-    """The stored events, each a DBOS workflow whose id is the event's key.
+    """The stored events. Each is a delivery, or a DBOS workflow whose id is the event's key.
 
+    A delivery that fails or is interrupted is handed over to a workflow of its own.
     Its calls raise when the database is away, where those of DBOS itself wait without end.
     """
 
     def __init__(self, database: sa.Engine) -> None:
         self._database = database
+        self.deliveries = Deliveries(database)
         self._client = DBOSClient(
             system_database_engine=database,
             serializer=DBOSPortableJSONSerializer(),
@@ -98,49 +112,81 @@ class Queue:
 
     def add(self, event: Event, key: str | None = None) -> None:
         """Stores the event before it returns. A key that was seen before adds nothing."""
-        self.add_together([(event, key)])
+        self._client.enqueue(_options(lane_of(event), key), _written(event))
 
-    def add_together(self, keyed: Iterable[tuple[Event, str | None]]) -> None:
-        """Stores the events in one transaction, and so with one wait for the disk."""
-        entries = [(_options(event, key), _written(event)) for event, key in keyed]
-        # Two replicas then lock the same keys in the same order.
-        entries.sort(key=lambda entry: entry[0]["workflow_id"])
+    def add_delivered(self, keyed: Iterable[tuple[Event, str]]) -> set[str]:
+        """Stores the events as deliveries, and returns their lanes, which need a turn."""
+        delivered = [
+            Delivered(key, lane_of(event), event.installation, _written(event))
+            for event, key in keyed
+        ]
+        self.deliveries.add(delivered)
+        return {one.lane for one in delivered}
+
+    def add_turns(self, lanes: Iterable[str]) -> None:
+        """Queues a turn in each of the lanes in which a delivery waits, and no turn does.
+
+        It follows the deliveries' commit, so a turn that has yet to start will see them.
+        """
+        waiting = [first for lane in lanes for first in self.deliveries.first(lane, 1)]
+        if not waiting:
+            return
+        served = tables.lanes_awaiting(self._database, QUEUE, TURN)
         with self._database.begin() as connection:
-            for options, written in entries:
-                self._client.enqueue_in_transaction(connection, options, written)
+            for _, lane, installation, _ in waiting:
+                if lane not in served:
+                    options = _options(lane, _new_id())
+                    options["workflow_name"] = TURN
+                    self._client.enqueue_in_transaction(connection, options, lane, installation)
+
+    def end_turn(self, taken: Sequence[Delivered], troubled: Mapping[str, Past]) -> None:
+        """Ends these deliveries, and hands those that are troubled over to their own workflows."""
+        with self._database.begin() as connection:
+            done = [one.key for one in taken if one.key not in troubled]
+            self.deliveries.end(connection, done, [*troubled])
+            for key, lane, _, event in taken:
+                if key in troubled:
+                    options = _options(lane, key)
+                    options["attributes"] = asdict(troubled[key])
+                    self._client.enqueue_in_transaction(connection, options, event)
 
     def add_timed(self, events: Iterable[Event]) -> None:
         """Stores the timer's events, but none that is still in flight from the last time."""
         deadly = {failed.event for failed in self.failed() if failed.is_set_aside}
         for event in events:
             if (written := _written(event)) not in deadly:
-                options = _options(event, None)
+                options = _options(lane_of(event), None)
                 options["deduplication_id"] = f"timer {sha256(written.encode()).hexdigest()}"
                 options["duplication_policy"] = "return-existing"
                 self._client.enqueue(options, written)
 
     def known(self, keys: list[str]) -> set[str]:
         """Those of the keys that are stored, finished or not."""
-        return {one.workflow_id for some in batches(keys) for one in self._list(workflow_ids=some)}
+        delivered = self.deliveries.known(keys)
+        others = batches([key for key in keys if key not in delivered])
+        return delivered | {
+            it.workflow_id for some in others for it in self._list(workflow_ids=some)
+        }
 
-    def starts(self, key: str) -> tuple[int, int]:
-        """How often a replica has taken up the event, and how many deaths count against it."""
+    def starts(self, key: str) -> tuple[int, Past]:
+        """How often a replica has taken up the workflow, and what else has befallen its event."""
         [found] = self._list(workflow_ids=[key])
-        return found.recovery_attempts or 0, (found.attributes or {}).get("deaths", 0)
+        return found.recovery_attempts or 0, Past(**found.attributes or {})
 
-    def count_deaths(self, key: str, deaths: int) -> None:
-        self._client.update_workflow_attributes(key, {"deaths": deaths})
+    def note(self, key: str, past: Past) -> None:
+        self._client.update_workflow_attributes(key, asdict(past))
 
     def any_stored(self) -> bool:
-        return self.exists() and bool(self._list(name=WORKFLOW, limit=1))
+        return self.exists() and bool(self._list(name=[WORKFLOW, TURN], limit=1))
 
     def census(self) -> Census:
-        found, now = tables.count_unfinished(self._database, QUEUE, WORKFLOW), time.time()
-        counts = {status: count for status, (count, _) in found.items()}
+        found, now = tables.count_unfinished(self._database, QUEUE, WORKFLOW, TURN), time.time()
+        counts = Counter({status: count for status, (count, _) in found.items()})
+        in_hand = min(counts["TAKING"], counts["DELIVERED"])
         return Census(
-            waiting=counts.get("ENQUEUED", 0),
-            running=counts.get("PENDING", 0),
-            failed=sum(counts.get(status, 0) for status in _FAILED),
+            waiting=counts["ENQUEUED"] + counts["DELIVERED"] - in_hand,
+            running=counts["PENDING"] + in_hand,
+            failed=sum(counts[status] for status in _FAILED),
             oldest_seconds=max([0, *(int(now - stored / 1000) for _, stored in found.values())]),
         )
 
@@ -150,9 +196,10 @@ class Queue:
 
     def unfinished(self) -> list[str]:
         """The events that wait, run or have failed, as JSON."""
+        delivered = self.deliveries.waiting()  # first, since one may be handed over meanwhile
         states = ["ENQUEUED", "PENDING", *_FAILED]
         found = self._client.list_workflows(status=states, name=WORKFLOW, load_output=False)
-        return [_event_of(one) for one in found]
+        return [*delivered, *map(_event_of, found)]
 
     def failed(self) -> list[FailedEvent]:
         """The failed events, oldest first."""
@@ -192,7 +239,14 @@ class Queue:
             return text if after == event else _written(after)
 
         rewrite = partial(tables.rewrite, self._database, WORKFLOW, dry=dry)
-        found = rewrite("input", lambda text: struck_json(text, in_event))
+        found = self.deliveries.rewrite(in_event, dry=dry)
+        found += rewrite("input", lambda text: struck_json(text, in_event))
+        for one in self._list(status=["ENQUEUED", "PENDING"], name=WORKFLOW):
+            past = Past(**one.attributes or {})
+            if (error := strike(past.error)) != past.error:
+                found += 1
+                if not dry:
+                    self.note(one.workflow_id, replace(past, error=error))
         found += rewrite("output", lambda text: struck_json(text, strike))
         if found and not dry:
             erase_remnants(self._database)
@@ -212,10 +266,12 @@ class Queue:
             elif now >= due:
                 self.retry(failed)
             seen.add(failed.event)
+        self.add_turns(self.deliveries.lanes())  # a turn may have failed, or never been queued
+        self.deliveries.forget(now - FINISHED_KEPT)
         cutoff = (now - FINISHED_KEPT).isoformat()
         # `end_time` bounds when it was stored, which keeps SQLite from reading the newer ones.
         old = partial(self._list, end_time=cutoff, completed_before=cutoff, limit=_SWEPT_AT_ONCE)
-        if over := old(status="SUCCESS") + old(status=_FAILED, name=["tick", "repair"]):
+        if over := old(status="SUCCESS") + old(status=_FAILED, name=["tick", "repair", TURN]):
             self._client.delete_workflows([one.workflow_id for one in over])
 
     def _list(self, **filters: Any) -> list[WorkflowStatus]:
@@ -229,14 +285,18 @@ def lane_of(event: Event) -> str:
     return str(event.repository)
 
 
-def _options(event: Event, key: str | None) -> EnqueueOptions:
+def _new_id() -> str:
+    """Not DBOS's random id: with SQLite before 3.42, the id orders what is stored in one second."""
+    return f"{time.time_ns():x}{secrets.token_hex(4)}"
+
+
+def _options(lane: str, key: str | None) -> EnqueueOptions:
     options: EnqueueOptions = {
         "workflow_name": WORKFLOW,
-        # Not DBOS's random id: with SQLite before 3.42, the id orders what is stored in one second.
-        "workflow_id": key or f"{time.time_ns():x}{secrets.token_hex(4)}",
+        "workflow_id": key or _new_id(),
         "app_version": VERSION,
         "queue_name": QUEUE,
-        "queue_partition_key": lane_of(event),
+        "queue_partition_key": lane,
     }
     if not key:
         options["priority"] = _UNKEYED

@@ -1,4 +1,4 @@
-"""The only SQL on DBOS's private tables, for two things that its API cannot do.
+"""SQL on DBOS's private tables, for what its API cannot do, or only by reading every row.
 
 Check it against DBOS's schema before moving to another minor version.
 """
@@ -15,22 +15,42 @@ def schema_of(database: sa.Engine) -> str:
     return "dbos" if database.name == "postgresql" else "main"
 
 
-def count_unfinished(database: sa.Engine, queue: str, workflow: str) -> dict[str, tuple[int, int]]:
+def count_unfinished(
+    database: sa.Engine, queue: str, workflow: str, turn: str
+) -> dict[str, tuple[int, int]]:
     """For each status, how many have it, and when the oldest was stored, in milliseconds.
 
-    The API has no counts, and on SQLite a list by status reads every finished row too.
+    Waiting deliveries are DELIVERED, and the turns that work them are TAKING. It is one statement,
+    so that an event which moves from one table to the other is never missed.
     """
-    counted = f"SELECT status, count(*), min(created_at) FROM {schema_of(database)}.workflow_status"
+    rows = f"count(*), min(created_at) FROM {schema_of(database)}.workflow_status"
     # SQLite uses a partial index only if the query repeats its condition to the letter.
+    in_flight = f"status IN ('ENQUEUED', 'PENDING') AND queue_name = '{queue}'"
+    failed = "status IN ('ERROR', 'CANCELLED', 'MAX_RECOVERY_ATTEMPTS_EXCEEDED')"
     query = f"""
-        {counted} WHERE status IN ('ENQUEUED', 'PENDING') AND queue_name = '{queue}' GROUP BY status
+        SELECT status, {rows} WHERE {in_flight} AND name = '{workflow}' GROUP BY status
         UNION ALL
-        {counted} WHERE status IN ('ERROR', 'CANCELLED', 'MAX_RECOVERY_ATTEMPTS_EXCEEDED')
-        AND name = '{workflow}' GROUP BY status
+        SELECT status, {rows} WHERE {failed} AND name = '{workflow}' GROUP BY status
+        UNION ALL
+        SELECT 'TAKING', {rows} WHERE {in_flight} AND status = 'PENDING' AND name = '{turn}'
+        UNION ALL
+        SELECT 'DELIVERED', count(*), min(stored_at) / 1000000 FROM deliveries
+        WHERE lane IS NOT NULL
     """
     with database.connect() as connection:
-        rows = connection.exec_driver_sql(query)
-        return {status: (count, oldest) for status, count, oldest in rows}
+        found = connection.exec_driver_sql(query)
+        return {status: (count, oldest) for status, count, oldest in found if count}
+
+
+def lanes_awaiting(database: sa.Engine, queue: str, workflow: str) -> set[str]:
+    """The partitions in which a workflow of this name has yet to start."""
+    query = f"""
+        SELECT queue_partition_key FROM {schema_of(database)}.workflow_status
+        WHERE status IN ('ENQUEUED', 'PENDING') AND queue_name = '{queue}'
+        AND status = 'ENQUEUED' AND priority = 0 AND name = '{workflow}'
+    """
+    with database.connect() as connection:
+        return set(connection.exec_driver_sql(query).scalars())
 
 
 def rewrite(

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import Context, ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Self
@@ -18,8 +18,8 @@ import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer
 from dbos import error as errors
 from prometheus_client import Counter, Gauge, Histogram
-from pydantic import ValidationError
 
+from flakewarden.bot.queue.deliveries import Delivered
 from flakewarden.bot.queue.intake import Intake
 from flakewarden.bot.queue.replicas import Replica, repeating
 from flakewarden.bot.queue.stored import (
@@ -28,10 +28,11 @@ from flakewarden.bot.queue.stored import (
     LONGEST_BACKOFF,
     QUEUE,
     SET_ASIDE,
+    TURN,
     VERSION,
     WORKFLOW,
+    Past,
     Queue,
-    lane_of,
 )
 from flakewarden.handlers.ports.events import MOST_STARTS, Event
 from flakewarden.handlers.ports.github import Unavailable
@@ -43,6 +44,8 @@ current_event: ContextVar[str | None] = ContextVar("current_event", default=None
 _WORKERS = 64
 _AN_OWNER = 4  # of those at most
 _FREE_STARTS = 2  # a restart interrupts events too
+# A turn ends at either limit. So much runs again after a crash, and an upload waits no longer.
+_A_TURN, _TURN_SECONDS = 500, 2
 _POLL_SECONDS = 1.0  # a poll is dear, so the queue is woken whenever there is work
 _FINISH_WITHIN = 5  # seconds, on shutdown; an event that needs more runs again
 _ERROR_CHARS = 2_000
@@ -90,12 +93,14 @@ class Engine:
         due: Callable[[], Iterable[Event]],
         repair: Callable[[], object],
         timer: Timer | None,
+        summon: Callable[[Event], Iterable[Event]] = lambda last: (),
         put_off: Callable[[], Sequence[Event]] = tuple,
     ) -> None:
         self.queue = Queue(database)
         self.intake = Intake(self._store)
         self.repair = repair
         self._handle = handle
+        self._summon = summon
         self._due = due
         self._put_off = put_off
         self._database = database
@@ -104,9 +109,10 @@ class Engine:
         if database.dialect.name == "postgresql":
             self._replica = Replica(database, self.queue, (timer or Timer()).takeover_after)
         self._finished = threading.Event()
-        self._busy: set[str] = set()  # lanes that have an event in hand here
+        self._is_closing = False
+        self._taking: set[str] = set()  # lanes whose turn is in hand here
         self._threads = ThreadPoolExecutor(_WORKERS, "event")
-        self._turns = defaultdict[int, asyncio.Semaphore](lambda: asyncio.Semaphore(_AN_OWNER))
+        self._shares = defaultdict[int, asyncio.Semaphore](lambda: asyncio.Semaphore(_AN_OWNER))
         self._unended: set[str] = set()  # events that are over, though DBOS does not say so
         self._alone = threading.Lock()
 
@@ -129,11 +135,13 @@ class Engine:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._is_closing = True
         self._opened.close()
 
     def enqueue(self, event: Event, key: str | None = None) -> None:
         """Stores the event before it returns. A key that was seen before adds nothing."""
-        self._store([(event, key)])
+        self.queue.add(event, key)
+        DBOS.wake_queue(QUEUE)
 
     def tick(self) -> None:
         """Queues what is due because time has passed."""
@@ -170,39 +178,88 @@ class Engine:
         return {failed.key: failed.error for failed in self.queue.failed()}
 
     async def take(self, written: str) -> None:
-        """Runs an event, which first waits, on no thread, for one of its owner's turns.
+        """Runs an event that is a workflow of its own."""
+        key = self._begin()
+        event = _read(written)
+        await self._in_share(event.installation, self._work_singly, key, event)
+
+    async def take_turn(self, lane: str, installation: int) -> None:
+        """Runs some of the deliveries that wait in the lane."""
+        await self._in_share(installation, self._work_turn, self._begin(), lane)
+
+    def _begin(self) -> str:
+        """Watches for the end of the calling workflow, and returns its id."""
+        key, task = DBOS.workflow_id, asyncio.current_task()
+        assert key
+        assert task
+        task.add_done_callback(partial(self._after_workflow, key))
+        return key
+
+    async def _in_share(self, owner: int, work: Callable[..., None], *arguments: object) -> None:
+        """Does the work, which first waits, on no thread, for its owner's share of the threads.
 
         So an owner whose events sleep for GitHub's sake, or wait for its answer, delays no other.
         DBOS could limit owners only by their partition, and that is the lane.
         """
-        key, task = DBOS.workflow_id, asyncio.current_task()
-        assert key
-        assert task
-        task.add_done_callback(partial(self._after_event, key))
-        try:
-            event = EVENTS.validate_json(written)
-        except ValidationError as error:
-            raise _failure("unreadable", error) from None
-        self._busy.add(lane := lane_of(event))
-        try:
-            async with self._turns[event.installation]:
-                # An empty context hides the work from DBOS, which would take its calls for steps.
-                work = self._threads.submit(Context().run, self._work, key, event)
-                await asyncio.wrap_future(work)
-        finally:
-            self._busy.discard(lane)
+        async with self._shares[owner]:
+            # An empty context hides the work from DBOS, which would take its calls for steps.
+            await asyncio.wrap_future(self._threads.submit(Context().run, work, *arguments))
 
-    def _work(self, key: str, event: Event) -> None:
-        current_event.set(key)
+    def _work_turn(self, id: str, lane: str) -> None:
         try:
-            with self._wary_of(key), _SECONDS.time():
-                for following in self._handle(event):
-                    self.queue.add(following)
-        except EventFailed:
-            raise
-        except Exception as error:
-            raise _failure(event.kind, error) from None
+            self._taking.add(lane)
+            try:
+                self._work_deliveries(self.queue.deliveries.first(lane, _A_TURN), id)
+            finally:
+                self._taking.discard(lane)
+            self.queue.add_turns([lane])
+        except Exception as error:  # the deliveries still wait, and the sweep finds them
+            _report("a turn of webhooks", error)
+            raise EventFailed(type(error).__name__) from None
+
+    def _work_deliveries(self, waiting: list[Delivered], turn: str) -> None:
+        if self.queue.starts(turn)[0] > 1:  # any of them may have killed the process
+            self.queue.end_turn(waiting, {one.key: Past(starts=1) for one in waiting})
+            return
+        taken, failed, last, end = [], {}, None, time.monotonic() + _TURN_SECONDS
+
+        @contextmanager
+        def trying(key: str) -> Iterator[None]:
+            current_event.set(key)
+            try:
+                yield
+            except EventFailed as error:
+                failed[key] = Past(error=str(error))
+
+        for one in waiting:
+            taken.append(one)
+            with trying(one.key):
+                self._work(event := _read(one.event))
+                last = one.key, event
+            if one is waiting[-1] or self._is_closing or time.monotonic() > end:
+                break
+            self.intake.make_way()
+        if last:
+            with trying(last[0]):
+                self._follow_up(last[1])
+        self.queue.end_turn(taken, failed)
+
+    def _work(self, event: Event) -> None:
+        with _failing_as(event.kind), _SECONDS.time():
+            for following in self._handle(event):
+                self.queue.add(following)
         _ENDED.labels(event.kind, "done").inc()
+
+    def _follow_up(self, last: Event) -> None:
+        with _failing_as(last.kind):
+            for following in self._summon(last):
+                self.queue.add(following)
+
+    def _work_singly(self, key: str, event: Event) -> None:
+        current_event.set(key)
+        with _failing_as(event.kind), self._wary_of(key):
+            self._work(event)
+            self._follow_up(event)
 
     @contextmanager
     def _wary_of(self, key: str) -> Iterator[None]:
@@ -210,24 +267,27 @@ class Engine:
 
         DBOS's `max_recovery_attempts` would count a death against every event that was in hand.
         """
-        taken, deaths = self.queue.starts(key)
-        if taken <= _FREE_STARTS:
+        taken, past = self.queue.starts(key)
+        if past.error:  # it has had its try, and now waits as any failed event does
+            self.queue.note(key, Past())
+            raise EventFailed(past.error)
+        if past.starts + taken <= _FREE_STARTS:
             yield
             return
         with self._alone:
             try:
-                if _FREE_STARTS + deaths >= MOST_STARTS:
+                if _FREE_STARTS + past.deaths >= MOST_STARTS:
                     log.error("this job is %s; see `flakewarden jobs list`", SET_ASIDE)
                     raise EventFailed(SET_ASIDE)
-                self.queue.count_deaths(key, deaths + 1)
+                self.queue.note(key, replace(past, deaths=past.deaths + 1))
                 yield
             finally:
-                self.queue.count_deaths(key, 0)
+                self.queue.note(key, Past())
 
-    def _store(self, keyed: Sequence[tuple[Event, str | None]]) -> None:
-        self.queue.add_together(keyed)
-        # A busy lane has to wait anyway, and the end of its event wakes the queue.
-        if any(lane_of(event) not in self._busy for event, _ in keyed):
+    def _store(self, keyed: Sequence[tuple[Event, str]]) -> None:
+        # A turn that is in hand looks for more when it ends.
+        if lanes := self.queue.add_delivered(keyed) - self._taking:
+            self.queue.add_turns(lanes)
             DBOS.wake_queue(QUEUE)
 
     def _launch(self) -> None:
@@ -244,12 +304,14 @@ class Engine:
             }
         )
         logging.getLogger("dbos").addFilter(_is_news)
+        self.queue.deliveries.create()
         DBOS.launch()
         DBOS.register_queue(
             QUEUE,
             partition_concurrency=1,
             polling_interval_sec=_POLL_SECONDS,
         )
+        self.queue.add_turns(self.queue.deliveries.lanes())
         if timer := self._timer:
             DBOS.apply_schedules(
                 [
@@ -259,8 +321,8 @@ class Engine:
             )
             self.tick()
 
-    def _after_event(self, key: str, task: asyncio.Task[object]) -> None:
-        """Wakes the queue, since DBOS has stored this event's end and its lane is free."""
+    def _after_workflow(self, key: str, task: asyncio.Task[object]) -> None:
+        """Wakes the queue, since DBOS has stored this workflow's end and its lane is free."""
         if not task.cancelled() and not isinstance(task.exception(), EventFailed | None):
             self._unended.add(key)  # as on a full disk; it would hold its lane until a restart
         self._finished.set()
@@ -273,10 +335,22 @@ def _is_news(record: logging.LogRecord) -> bool:
     return not logged and not record.getMessage().startswith("Asyncio task cancelled")
 
 
-def _failure(kind: str, error: Exception) -> EventFailed:
-    _ENDED.labels(kind, "failed").inc()
-    _report(f"the {kind} job", error)
-    return EventFailed(f"{type(error).__name__}: {error}"[:_ERROR_CHARS])
+def _read(written: str) -> Event:
+    with _failing_as("unreadable"):
+        return EVENTS.validate_json(written)
+
+
+@contextmanager
+def _failing_as(kind: str) -> Iterator[None]:
+    """Counts and reports an error, and raises what the queue keeps of it."""
+    try:
+        yield
+    except EventFailed:
+        raise
+    except Exception as error:
+        _ENDED.labels(kind, "failed").inc()
+        _report(f"the {kind} job", error)
+        raise EventFailed(f"{type(error).__name__}: {error}"[:_ERROR_CHARS]) from None
 
 
 def _report(what: str, error: Exception) -> None:
@@ -307,6 +381,11 @@ def _chore(name: str, do: Callable[[], object]) -> None:
 @DBOS.workflow(name=WORKFLOW)
 async def _event(event: str) -> None:
     await Engine.running.take(event)
+
+
+@DBOS.workflow(name=TURN)
+async def _turn(lane: str, installation: int) -> None:
+    await Engine.running.take_turn(lane, installation)
 
 
 @DBOS.workflow(name="tick")

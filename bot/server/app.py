@@ -11,7 +11,7 @@ SERVER_OPTIONS = {"auto_decompress": False, "access_log": None}
 
 
 def build(service: Service) -> web.Application:
-    app = web.Application(middlewares=[*health.middlewares, refusals])
+    app = web.Application(middlewares=[health.measured, refusals])
     app[SERVICE] = service
     app.add_routes([*webhook.routes, *api.routes, *health.routes])
     pages.add_to(app)  # last, since its paths would match those above

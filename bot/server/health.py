@@ -2,10 +2,11 @@
 
 import asyncio
 import time
+from functools import cache
 
 import sqlalchemy as sa
 from aiohttp import web
-from aiohttp.typedefs import Handler, Middleware
+from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Counter, Gauge, Histogram, generate_latest
 
 from flakewarden.bot.queue.stored import Census
@@ -36,12 +37,15 @@ async def measured(request: web.Request, handler: Handler) -> web.StreamResponse
         status = answer.status
         raise
     finally:
-        _REQUESTS.labels(route, status).inc()
-        _SECONDS.labels(route).observe(time.monotonic() - began)
+        count, seconds = _series(route, status)
+        count.inc()
+        seconds.observe(time.monotonic() - began)
     return response
 
 
-middlewares: list[Middleware] = [measured]
+@cache  # to look up labels takes longer than to count
+def _series(route: str, status: int) -> tuple[Counter, Histogram]:
+    return _REQUESTS.labels(route, status), _SECONDS.labels(route)
 
 
 @routes.get("/healthz")

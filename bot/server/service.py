@@ -116,6 +116,7 @@ def open_service(
         engine = Engine(
             queue,
             handle=router.handle,
+            summon=router.summon,
             due=router.due,
             put_off=router.put_off,
             repair=repair,

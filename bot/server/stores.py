@@ -36,6 +36,7 @@ def open_queue(settings: Settings) -> Iterator[Queue]:
     with _opened(settings.store_url("queue"), queue=True) as database:
         if not (queue := Queue(database)).exists():
             raise BadInput(f"the App has never run on the database in {PREFIX}DATABASE_URL")
+        queue.deliveries.create()  # only an older release may have run on it
         yield queue
 
 

@@ -1,8 +1,6 @@
 """The receiver: verify, store, and only then answer."""
 
-import asyncio
 import hmac
-import json
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -10,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
 from aiohttp import web
+from pydantic_core import from_json
 
 from flakewarden.bot.server.http import HttpRefusal, received
 from flakewarden.bot.server.payloads import doubts_in, is_heard, private_in, read_event
@@ -21,6 +20,8 @@ from flakewarden.handlers.ports.events import Event
 MAX_BYTES = 32 * 2**20  # GitHub sends up to 25 MB
 _READ_AT_ONCE = 2**16  # bytes, which take the event loop less time than a thread's turn would
 _FORM = "application/x-www-form-urlencoded"
+_JSON = {"Content-Type": "application/json; charset=utf-8"}
+_QUEUED, _IGNORED = (202, b'{"queued": true}'), (200, b'{"queued": false}')
 
 routes = web.RouteTableDef()
 
@@ -36,14 +37,16 @@ async def receive(request: web.Request) -> web.Response:
     service, headers = request.app[SERVICE], request.headers
     if not headers.get("X-Hub-Signature-256", "").startswith("sha256="):
         raise HttpRefusal(401, "X-Hub-Signature-256 is missing: give the App a webhook secret")
-    async with received(request, MAX_BYTES) as chunks:
-        if (request.content_length or MAX_BYTES) <= _READ_AT_ONCE:
-            news = _read(request, chunks, is_small=True)
-        else:
+    if (request.content_length or MAX_BYTES) <= _READ_AT_ONCE:
+        body = await request.content.read()
+        news = _read(request, lambda: (body,), is_small=True)
+    else:
+        async with received(request, MAX_BYTES) as chunks:
             news = await service.for_webhooks.call(_read, request, chunks, is_small=False)
-    if any(news):
+    if news.event or news.doubts or news.private:
         await stored_in_time(_store(service, news, f"delivery {headers['X-GitHub-Delivery']}"))
-    return web.json_response({"queued": bool(news.event)}, status=202 if news.event else 200)
+    status, answer = _QUEUED if news.event else _IGNORED
+    return web.Response(status=status, body=answer, headers=_JSON)
 
 
 async def _store(service: Service, news: _News, key: str) -> None:
@@ -53,7 +56,7 @@ async def _store(service: Service, news: _News, key: str) -> None:
     if news.doubts:
         await service.queueing.call(service.publicity.doubt, news.doubts)
     if news.event:
-        await asyncio.wrap_future(service.engine.intake.submit(news.event, key))
+        await service.engine.intake.submit(news.event, key)
 
 
 def _read(request: web.Request, chunks: Chunks, *, is_small: bool) -> _News:
@@ -63,7 +66,7 @@ def _read(request: web.Request, chunks: Chunks, *, is_small: bool) -> _News:
         raise BadInput("X-GitHub-Event or X-GitHub-Delivery is missing")
     if not is_heard(name):
         return _News()
-    if request.content_type == _FORM:
+    if request.headers.get("Content-Type", "").startswith(_FORM):
         chunks = partial(_unquoted, b"".join(chunks()))
     if is_small:
         return _news(name, b"".join(chunks()))
@@ -91,8 +94,8 @@ def _unquoted(form: bytes) -> Iterator[bytes]:
 
 def _news(name: str, data: bytes) -> _News:
     try:
-        payload = json.loads(data)
-    except (ValueError, RecursionError) as error:
+        payload = from_json(data, cache_strings="keys")
+    except ValueError as error:
         raise BadInput(f"the payload is not JSON: {error}") from None
     try:
         return _News(read_event(name, payload), doubts_in(name, payload), private_in(payload))

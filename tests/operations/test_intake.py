@@ -1,6 +1,8 @@
 """Events that share a commit."""
 
+import asyncio
 import threading
+from types import SimpleNamespace
 
 import pytest
 
@@ -23,28 +25,43 @@ class Disk:
         self.commits.append(keys)
 
 
-def behind_a_commit(disk, *keys):
+async def behind_a_commit(disk, *keys):
     intake = Intake(disk)
     first = intake.submit(None, "first")
-    disk.busy.wait()
+    await asyncio.to_thread(disk.busy.wait)
     return intake, [first, *(intake.submit(None, key) for key in keys)]
 
 
-def test_events_that_wait_share_a_commit_and_none_is_done_before_it():
-    intake, futures = behind_a_commit(disk := Disk(), "a", "given up", "b")
-    assert not any(future.done() for future in futures)
-    futures[2].cancel()
+async def test_events_that_wait_share_a_commit_and_none_is_done_before_it():
+    intake, (first, a, given_up, b) = await behind_a_commit(disk := Disk(), "a", "given up", "b")
+    assert not any(future.done() for future in (first, a, given_up, b))
+    first.cancel()
+    given_up.cancel()
     disk.free.set()
-    intake.close()
+    assert await asyncio.gather(a, b) == [None, None]
     assert disk.commits == [["first"], ["a", "b"]]
-    assert futures[1].result() is futures[3].result() is None
+    intake.close()
 
 
-def test_a_commit_that_fails_fails_each_of_its_events_and_no_other():
-    intake, (first, *shared) = behind_a_commit(disk := Disk(refused="b"), "a", "b")
+async def test_a_commit_that_fails_fails_each_of_its_events_and_no_other():
+    intake, (first, *shared) = await behind_a_commit(disk := Disk(refused="b"), "a", "b")
     disk.free.set()
     for future in shared:
         with pytest.raises(OSError, match="full"):
-            future.result()
-    assert first.result() is intake.submit(None, "c").result() is None
+            await future
+    assert await first is await intake.submit(None, "c") is None
+    intake.close()
+
+
+@pytest.mark.parametrize(("senders", "pauses"), [(2, 0), (32, 1)])
+async def test_work_makes_way_only_for_a_crowd(senders, pauses, monkeypatch):
+    slept = []
+    clock = SimpleNamespace(monotonic=lambda: 0, sleep=slept.append)
+    monkeypatch.setattr("flakewarden.bot.queue.intake.time", clock)
+    intake = Intake(lambda keyed: None)
+    await asyncio.gather(*(intake.submit(None, str(number)) for number in range(senders)))
+    intake.make_way()
+    clock.monotonic = lambda: 1
+    intake.make_way()
+    assert len(slept) == pauses
     intake.close()

@@ -14,6 +14,7 @@ import sqlalchemy as sa
 from flakewarden.bot.ledger import Ledger
 from flakewarden.bot.ledger.database import connect, migrate
 from flakewarden.bot.ledger.export import export
+from flakewarden.bot.queue import Queue
 from flakewarden.checks.attempts import read_bundle
 from flakewarden.checks.gate.decisions import read_decisions
 from flakewarden.checks.gate.leases import read_leases
@@ -50,6 +51,14 @@ def loaded(dump, folder):
     with closing(sqlite3.connect(folder / dump.stem)) as database:
         database.executescript(dump.read_text())
     return folder / dump.stem
+
+
+def worked_off(url):
+    """The kinds of the events that an engine finds in the queue."""
+    command = [sys.executable, "-c", WORK_OFF, url]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    return sorted(done.stdout.split())
 
 
 def rows_of(dump, query):
@@ -119,10 +128,17 @@ def test_a_waiting_event_of_each_kind_is_worked_off(stored, tmp_path):
     inputs = rows_of(stored / "queue.sql", "SELECT inputs FROM workflow_input")
     kinds = {json.loads(json.loads(one)["positionalArgs"][0])["kind"] for (one,) in inputs}
     url = f"sqlite:///{loaded(stored / 'queue.sql', tmp_path)}"
-    command = [sys.executable, "-c", WORK_OFF, url]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert len(kinds) == 13
-    assert sorted(done.stdout.split()) == sorted(kinds), done.stderr
+    assert worked_off(url) == sorted(kinds)
+
+
+def test_format_8_keeps_deliveries_that_wait_failed_or_were_interrupted(tmp_path):
+    url = f"sqlite:///{loaded(Path(__file__).with_name('8') / 'queue.sql', tmp_path)}"
+    assert worked_off(url) == ["comment", "installation", "pull", "workflow"]
+    queue = Queue(database := connect(url, queue=True))
+    [failed], ended = queue.failed(), queue.known(["delivery issue"])
+    database.dispose()
+    assert (failed.key, failed.error[-3:], ended) == ("delivery push", "502", {"delivery issue"})
 
 
 @pytest.mark.parametrize("stored", [SECOND, THIRD], ids=["2", "3"])

@@ -1,0 +1,131 @@
+"""The table of delivered events, beside DBOS's own. One statement stores any number of them.
+
+A workflow for each would cost several times more than to receive and handle it. So one workflow,
+a turn, works through those that wait in a lane. The table is a stored format.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from flakewarden.bot.ledger.database import batches, insert_into, transaction
+from flakewarden.bot.queue.tables import schema_of
+
+_CREATION_LOCK = 0x666C6B77_71756575
+_TABLE = sa.Table(
+    "deliveries",
+    sa.MetaData(),
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("stored_at", sa.BigInteger, nullable=False, index=True),  # in nanoseconds
+    sa.Column("lane", sa.Text),  # only while it waits
+    sa.Column("installation", sa.BigInteger),
+    sa.Column("event", sa.Text),  # as JSON, unless a workflow of its own has it
+)
+_WAITS = _TABLE.c.lane.is_not(None)
+sa.Index(
+    "waiting_deliveries",
+    _TABLE.c.lane,
+    _TABLE.c.stored_at,
+    sqlite_where=_WAITS,
+    postgresql_where=_WAITS,
+)
+_FIRST = (
+    sa.select(_TABLE.c.key, _TABLE.c.lane, _TABLE.c.installation, _TABLE.c.event)
+    .where(_TABLE.c.lane == sa.bindparam("lane"))
+    .order_by(_TABLE.c.stored_at)
+    .limit(sa.bindparam("most"))
+)
+_CHOSEN = _TABLE.c.key.in_(sa.bindparam("keys", expanding=True))
+_END = _TABLE.update().where(_CHOSEN).values(lane=None)
+_HAND_OVER = _END.values(event=None)
+
+
+class Delivered(NamedTuple):
+    key: str
+    lane: str
+    installation: int
+    event: str  # as JSON
+
+
+class Deliveries:
+    """The delivered events that wait, and the keys of those that have lately ended."""
+
+    def __init__(self, database: sa.Engine) -> None:
+        self._database = database
+        self._insert = insert_into(database, _TABLE).on_conflict_do_nothing()
+
+    def create(self) -> None:
+        """Makes the table if it is missing, with the keys that were stored as workflows."""
+        schema = schema_of(self._database)
+        with transaction(self._database) as connection:
+            if self._database.name == "postgresql":  # replicas start together
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_CREATION_LOCK})")
+            if (tables := sa.inspect(connection)).has_table(_TABLE.name):
+                return
+            _TABLE.create(connection)
+            if tables.has_table("workflow_status", schema):
+                earlier = f"""
+                    INSERT INTO deliveries (key, stored_at)
+                    SELECT workflow_uuid, created_at * 1000000 FROM {schema}.workflow_status
+                    WHERE workflow_uuid LIKE 'delivery %'
+                """
+                connection.execute(sa.text(earlier))
+
+    def add(self, delivered: Sequence[Delivered]) -> None:
+        """Stores the events with one wait for the disk. A key that was seen before adds nothing."""
+        now = time.time_ns()
+        rows = [one._asdict() | {"stored_at": now + place} for place, one in enumerate(delivered)]
+        rows.sort(key=lambda row: row["key"])  # two replicas then lock the same keys in one order
+        with self._database.begin() as connection:
+            connection.execute(self._insert, rows)
+
+    def first(self, lane: str, most: int) -> list[Delivered]:
+        """Those that have waited longest in the lane."""
+        with self._database.connect() as connection:
+            rows = connection.execute(_FIRST, {"lane": lane, "most": most})
+            return [Delivered(*row) for row in rows]
+
+    def end(self, connection: sa.Connection, done: list[str], handed_over: list[str]) -> None:
+        for statement, keys in ((_END, done), (_HAND_OVER, handed_over)):
+            if keys:
+                connection.execute(statement, {"keys": keys})
+
+    def lanes(self) -> Sequence[str]:
+        """The lanes in which any waits."""
+        return self._column(sa.select(_TABLE.c.lane).where(_WAITS).distinct())
+
+    def waiting(self) -> Sequence[str]:
+        """The events that wait, as JSON."""
+        return self._column(sa.select(_TABLE.c.event).where(_WAITS).order_by(_TABLE.c.stored_at))
+
+    def known(self, keys: Sequence[str]) -> set[str]:
+        query = sa.select(_TABLE.c.key)
+        return {key for some in batches(keys) for key in self._column(query.where(_CHOSEN), some)}
+
+    def rewrite(self, change: Callable[[str], str], *, dry: bool) -> int:
+        """Changes each stored event, and returns how many differ."""
+        held = _TABLE.c.event.is_not(None)
+        with self._database.connect() as connection:
+            rows = connection.execute(sa.select(_TABLE.c.key, _TABLE.c.event).where(held))
+            changed = [
+                {"of": key, "event": new} for key, old in rows if (new := change(old)) != old
+            ]
+        if changed and not dry:
+            with self._database.begin() as connection:
+                connection.execute(
+                    _TABLE.update().where(_TABLE.c.key == sa.bindparam("of")), changed
+                )
+        return len(changed)
+
+    def forget(self, before: datetime) -> None:
+        """Deletes those that were stored before then, and have ended."""
+        old = _TABLE.c.stored_at < int(before.timestamp() * 1e9)
+        with self._database.begin() as connection:
+            connection.execute(_TABLE.delete().where(old, ~_WAITS))
+
+    def _column(self, query: sa.Executable, keys: Sequence[str] = ()) -> Sequence[str]:
+        with self._database.connect() as connection:
+            return connection.scalars(query, {"keys": keys}).all()
