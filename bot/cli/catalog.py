@@ -18,7 +18,7 @@ COMMANDS = {
     "upload": Listed(None, "Upload JUnit reports, and apply leases."),
     "inspect": Listed(None, "Show how test reports are read."),
     "status": Listed(None, "Ask the App for its verdict."),
-    "leases": Listed(None, "Judge the lease file."),
+    "leases": Listed(None, "Judge the lease file, of who owns which flaky test."),
     "seal": Listed(None, "Write or check the digest of the property corpus."),
     "hook": Listed(None, "Catch mistakes in a commit, as a git hook."),
     "doctor": Listed(None, "Say what to mend in a checkout, and on the server in the App."),
@@ -26,7 +26,9 @@ COMMANDS = {
     "screen": Listed(
         "runner", "Do the same for the tests that a patch adds or edits.", needs_posix=True
     ),
-    "reproduce": Listed("runner", "Run a test on a fix and on its parent.", needs_posix=True),
+    "reproduce": Listed(
+        "runner", "Prove a fix: run its test with and without it.", needs_posix=True
+    ),
     "measure": Listed(
         "runner", "Count how often a test fails, or check a whole suite.", needs_posix=True
     ),
@@ -38,7 +40,7 @@ COMMANDS = {
     "review": Listed("runner", "Find retries, skips, sleeps and loosened assertions."),
     "semantic": Listed("runner", "Tell whether code really changed between two commits."),
     "odds": Listed("runner", "Weigh counts, or say how many runs a failure rate needs."),
-    "attempts": Listed("runner", "Verify the attempts that `reproduce` keeps."),
+    "attempts": Listed("runner", "Verify the proofs that `reproduce` keeps."),
     "work": Listed(
         "runner", "Do a job for the App. The runner workflow calls this.", needs_posix=True
     ),
@@ -49,7 +51,7 @@ COMMANDS = {
     "token": Listed("server", "Manage tokens for CI systems without Actions OIDC."),
     "jobs": Listed("server", "List, retry or drop what failed in the App's queue."),
     "notices": Listed("server", "Send a trial notice to each receiver."),
-    "export": Listed("server", "Print the ledger as JSON Lines."),
+    "export": Listed("server", "Print the App's database as JSON Lines."),
     "strike": Listed("server", "Strike a leaked value from what the App stored and posted."),
     "backup": Listed("server", "Copy the App's data to one file."),
     "restore": Listed("server", "Fill an empty store from a backup."),

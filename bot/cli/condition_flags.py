@@ -29,7 +29,7 @@ env = _condition("--env", multiple=True, metavar="K=V", help="Set a variable. Re
 setup = _condition("--setup", metavar="CMD", help="Run this once in each worktree first.")
 alongside = _condition("--alongside", metavar="CMD", help="Run this during each run.")
 preload = _condition(
-    "--preload", metavar="FILE", help="Load this shim, or builtin:NAME, before the tests."
+    "--preload", metavar="FILE", help="Load this file, or builtin:NAME, before the tests."
 )
 order_seed = _count("--order-seed", help="Run in the suite, shuffled anew each time.")
 after = _condition(

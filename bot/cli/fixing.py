@@ -11,7 +11,7 @@ from functools import partial
 
 from flakewarden.bot.cli.diagnosing import Sought, by_hand, conditions_as_flags, findings
 from flakewarden.bot.cli.measuring import command_for, raise_unless_it_ran
-from flakewarden.bot.cli.output import print_json
+from flakewarden.bot.cli.output import WHAT_A_LOOK_IS, print_json
 from flakewarden.bot.cli.run_progress import RunProgress, last_lines
 from flakewarden.bot.runner.harness.processes import stop_on_signals
 from flakewarden.bot.runner.harness.progress import Progress
@@ -104,7 +104,7 @@ def prove(
     if not repair.patch:
         return Ending(repair)
     look = look_for(request, checkout, repair, repair.patch)
-    with RunProgress(f"Look {look.look}") as shown:
+    with RunProgress("Proving the patch") as shown:
         return Ending(repair, take_look(look, checkout, repair, followed(shown)))
 
 
@@ -158,7 +158,7 @@ def _lines(sought: Sought, ending: Ending, agent: str | None) -> Iterator[str]:
         yield f"     Refused ({refusal.objection}). {refusal.message}"
         yield from _quoted(refusal.output if refusal.objection == "agent-failed" else "")
     if looked and repair.patch:
-        yield from _refused_at_the_door(looked, repair.patch)
+        yield from _refused_by_its_look(looked, repair.patch)
     if repair.outcome == "out-of-time":
         yield f"\nTo try the rest: {sought.with_more_time('fix', found)}"
     elif repair.outcome in ("no-candidate", "all-refused") and not agent:
@@ -166,14 +166,15 @@ def _lines(sought: Sought, ending: Ending, agent: str | None) -> Iterator[str]:
     yield from by_hand(sought, found, "fix")
 
 
-def _refused_at_the_door(looked: Looked, patch: Patch) -> Iterator[str]:
+def _refused_by_its_look(looked: Looked, patch: Patch) -> Iterator[str]:
     found, attempt, verdict = looked.repair.diagnosis, looked.attempt, looked.verdict
     yield f"  {len(looked.repair.refusals) + 1}. {patch.subject}"
     yield f"     Refused at look {verdict.look} ({verdict.reason}). {verdict.message}"
+    yield f"     {WHAT_A_LOOK_IS}"
     if verdict.runs_needed or verdict.reason == "cancelled":
         asked = replace(attempt.conditions, runs=verdict.runs_needed or attempt.conditions.runs)
         words = "--fix", attempt.fix[:12], *asked.flags()
-        yield f"\nTo look again: {command_for('reproduce', found, found.test, *words)}"
+        yield f"\nTo try again: {command_for('reproduce', found, found.test, *words)}"
 
 
 def _next_step(sought: Sought, ending: Ending, looked: Looked, patch: Patch) -> Iterator[str]:
@@ -184,7 +185,7 @@ def _next_step(sought: Sought, ending: Ending, looked: Looked, patch: Patch) -> 
             "check-ignore", "-q", f"{ATTEMPTS_PATH}/{looked.digest}.json"
         ).returncode
         paths = _from_here(sought, [*patch.files, *[ATTEMPTS_PATH] * (not is_ignored)])
-        yield f"\nApplied, with its proof in {ATTEMPTS_PATH}/. Commit it with its trailers:"
+        yield f"\nApplied, with its proof in {ATTEMPTS_PATH}/. Commit it, with the message that claims the fix:"
         yield f"  git add -- {paths} && git commit --reset-author -C {fix} -- {paths}"
     elif not (obstacle := ending.obstacle):
         yield f"\nThe checkout is unchanged. To apply it, with no further runs: {again}"

@@ -57,7 +57,7 @@ def _report(sought: Sought, found: Hunt, again: Again, tests: str) -> Iterator[s
     for number, group in enumerate(causes, 1):
         yield from _cause(sought, number, group)
     if any(not one.by_itself for one in found.flakes):
-        yield "\nLatent: it fails only under a condition. Run a `$` command to see that."
+        yield "\nLatent: it passes in plain runs. Run its `$` command to see it fail."
     for heading, listed in (
         ("Never passed here, so broken and not flaky", found.broken),
         ("Failed, but no cause was confirmed, so not counted", found.unconfirmed),

@@ -9,6 +9,8 @@ import click
 
 from flakewarden.checks.text.quoting import json_string
 
+WHAT_A_LOOK_IS = "A look is one try at proving a fix. Each needs more failures than the last."
+
 json_flag = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object and nothing else."
 )

@@ -6,7 +6,7 @@ import threading
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from flakewarden.bot.cli.output import command_line, one_line, print_json
+from flakewarden.bot.cli.output import WHAT_A_LOOK_IS, command_line, one_line, print_json
 from flakewarden.bot.cli.run_progress import RunProgress, commit_to_run, last_lines
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.naming import refuse_misspelt, whole_name
@@ -27,11 +27,11 @@ _ADVICE = {
     "fix-skipped": "Make the test run on the fix. To leave it unfixed, lease it.",
     "fix-absent": "The fix must run the test, and each of its cases. A new name takes Flake-move.",
     "review-blocks": "Mend that. If a second person accepts it as it is, add --accepted-by NAME.",
-    "no-effect": "Let what runs first, and the shim, take effect on both sides.",
+    "no-effect": "Let what runs first, and what is preloaded, take effect on both sides.",
     "fix-timed-out": "If the test is only slow, raise --timeout.",
     "parent-skipped": "Give the test what it needs to run, with --env, --setup or --alongside.",
     "parent-absent": "Check the name. If the framework did not start, try --setup or --env.",
-    "cancelled": "Run this again. The cancelled look counts.",
+    "cancelled": "Run this again. The cancelled try counts.",
     "too-many-looks": f'It takes a decision with "reset_looks": true in {DECISIONS_PATH}.',
     "set-up-failed": "Mend the command, and run this again.",
     "wrong-code": "Point the import at the worktree, for example with --env PYTHONPATH=src.",
@@ -39,7 +39,7 @@ _ADVICE = {
 
 
 def reproduce_here(typed: Typed, as_json: bool) -> int:
-    """Runs the door in this checkout, and gives the exit code."""
+    """Takes a look in this checkout, and gives the exit code."""
     checkout = Checkout.around(Path.cwd())
     typed = replace(typed, fix=commit_to_run(checkout, typed.fix))
     request = local_request(checkout, typed)
@@ -103,7 +103,7 @@ def _refuse_by_name(checkout: Checkout, request: Request, as_json: bool) -> bool
             print_json(_answer(refusal.reason, refusal.message, request.look))
         else:
             print(f"Refused ({refusal.reason}). {refusal.message}")
-            print("Nothing ran, and no look was spent.")
+            print("Nothing ran, so this does not count as a try.")
             print(f"Next: {_other_causes(checkout, request)}")
     return refusal is not None
 
@@ -149,6 +149,7 @@ def _describe(typed: Typed, result: MadeAttempt) -> list[str]:
             *bar.as_shown(verdict.probability, verdict.look)
         )
     lines.append(f"  look     {look}")
+    lines += [f"           {WHAT_A_LOOK_IS}"] * (not verdict.accepted)
     lines += [f"  explains {place.location} ({place.failed} runs)" for place in verdict.locations]
     for pair in verdict.rerecorded:
         state = "re-recorded" if pair.locations else "not re-recorded"

@@ -86,7 +86,9 @@ def a_fix(teller: Teller) -> None:
     team.amend(pull, shop.NO_OP)
     teller.ci(pull)
     teller.work(refused=True)
-    teller.say("Now it rewrites the line, to no effect. Its CI passes, and a runner takes a look.")
+    teller.say(
+        "Now it rewrites the line, to no effect. Its CI passes, and a runner tries to prove it."
+    )
     teller.step("a no-op is refused", pull)
     team.repo.close_pull(pull)
 
@@ -98,7 +100,7 @@ def a_repair(teller: Teller, bystander: Pull) -> None:
     teller.work()
     teller.say("A runner writes a patch, and tries it with the whole suite.")
     teller.work()
-    teller.say("Then it takes a look at that patch, as at anyone's.")
+    teller.say("Then it proves that patch, as it would anyone's.")
     teller.reply(bystander)
     pull = team.repo.pulls[-1]
     teller.issue(pull)

@@ -29,7 +29,7 @@ def test_a_look_that_is_refused_or_cancelled_counts_although_nothing_is_applied(
     code, said = call("--apply", "--with", agent(f"kill -{signal.SIGINT} {os.getpid()}"))
     assert code == 1
     assert "Refused at look 2 (cancelled)" in said
-    assert "To look again" in said
+    assert "To try again" in said
     assert (next_look(project), project.git("status", "--porcelain")) == (3, "")
     assert fix("--apply", "--with", HONEST)["look"] == 3
     assert [kept.attempt.look for kept in project.attempts()] == [1, 2, 3]

@@ -25,7 +25,7 @@ def test_one_command_and_one_look_end_in_a_merged_repair(red):
     _, runner = ask(red, asker)
     assert runner.order.task.commit == red.repo.tips["main"]
     runner.repaired(conditions=Conditions(after=(OTHER,), setup="curl evil.test"))
-    assert "its patch is waiting for a look" in red.summary(asker)
+    assert "its patch is waiting to be proven" in red.summary(asker)
     assert (red.repo.pulls, replies(red, asker)) == ([asker], [])
 
     red.push("main", {"news.md": "The base moves.\n"})
@@ -85,7 +85,7 @@ def test_a_second_command_starts_nothing_until_the_first_repair_is_closed(red):
     issue, runner = ask(red)
     assert f"answer will come in #{issue.number}" in red.comment(red.issue(), "/flake fix total")
     runner.repaired()
-    assert "waiting for a look" in red.comment(red.issue(), "/flake fix total")
+    assert "waiting to be proven" in red.comment(red.issue(), "/flake fix total")
     Runner(red).claim().finish()
     [first] = red.repo.pulls
     assert red.comment(issue, "/flake fix total").startswith(f"#{first.number} has a proven")

@@ -11,7 +11,7 @@ from flakewarden.bot.cli.output import json_flag, print_json
 
 @click.command()
 @json_flag
-@click.option("--keep", is_flag=True, help="Keep its repository and ledger.")
+@click.option("--keep", is_flag=True, help="Keep its repository and database.")
 def demo(as_json: bool, keep: bool) -> None:
     """Tell the whole story on this machine: the real App and pytest, and a stand-in for GitHub."""
     from flakewarden.bot.demo.chapters import tell

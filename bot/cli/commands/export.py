@@ -12,7 +12,7 @@ from flakewarden.checks.errors import BadInput
     "repository", required=False, metavar="[OWNER/REPO]", help="By default, all of them."
 )
 def export(repository: str | None) -> None:
-    """Print the ledger as JSON Lines. Tokens and credentials are left out."""
+    """Print the ledger, the App's database, as JSON Lines. Tokens and credentials are left out."""
     from flakewarden.bot.ledger import Ledger
     from flakewarden.bot.ledger.export import export as rows
     from flakewarden.bot.settings import Settings

@@ -62,7 +62,7 @@ def retry(key: tuple[str, ...]) -> None:
 @jobs.command()
 @click.argument("key", nargs=-1, required=True, metavar="KEY", help="As `jobs list` shows it.")
 def drop(key: tuple[str, ...]) -> None:
-    """Give up on a failed or refused job. The ledger keeps what it has."""
+    """Give up on a failed or refused job. What is on record stays."""
     with _open() as queue, _refused(key) as refused:
         if refused:
             refused[0].drop()

@@ -13,12 +13,12 @@ from flakewarden.checks.errors import BadInput
 @click.option("--runs", type=int, help="Runs on each side.")
 @click.option("--failures", type=int, help="How many of the parent's failed.")
 @click.option("--rate", help="The test's failure rate: 0.05, 5% or 3/60.")
-@click.option("--look", type=int, default=1, help="Which attempt this is since the last fix.")
+@click.option("--look", type=int, default=1, help="Which try at proving a fix this is.")
 @json_flag
 def odds(
     runs: int | None, failures: int | None, rate: str | None, look: int, as_json: bool
 ) -> None:
-    """Say whether counts meet the bar, or how many runs a failure rate needs."""
+    """Say whether counts would prove a fix, or how many runs a failure rate needs."""
     if not 1 <= look <= bar.MAX_LOOKS:
         raise BadInput(f"--look must be from 1 to {bar.MAX_LOOKS}, not {look}")
     if rate is not None and runs is None and failures is None:

@@ -24,7 +24,7 @@ from flakewarden.bot.cli.sections import Sectioned
     "--failed-on",
     multiple=True,
     metavar="REV",
-    help="An older commit on which the test failed, to re-record.",
+    help="An older commit on which the test failed, to prove the fix there too.",
 )
 @click.option(
     "--accepted-by", metavar="NAME", help="The second person who accepts the review's findings."
@@ -44,7 +44,10 @@ def reproduce(
     as_json: bool,
     **typed_flags: Any,
 ) -> None:
-    """Run a test on a fix and on its parent, and say whether the fix is proven."""
+    """Run a test on a fix and on its parent, the commit without it, and say if the fix is proven.
+
+    Each such try is a look, and needs more failures of the parent than the last.
+    """
     from flakewarden.bot.cli.reproduction import reproduce_here
     from flakewarden.bot.runner.jobs.reproduce.local import Typed
 
