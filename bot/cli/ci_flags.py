@@ -1,4 +1,4 @@
-"""The flags that `run`, `upload` and `screen` share, named as the fields of `Flags`."""
+"""What the commands of a CI job share. The flags are named as the fields of `Flags`."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +9,17 @@ from flakewarden.bot.cli.sections import InSection
 
 _elsewhere = partial(click.option, cls=InSection, section="Outside GitHub Actions")
 _FROM_ONE = click.IntRange(1)
+
+command = click.argument(
+    "command", nargs=-1, required=True, metavar="-- COMMAND...", help="The test command."
+)
+reports = click.argument(
+    "reports",
+    nargs=-1,
+    required=True,
+    metavar="REPORT...",
+    help="JUnit XML files, folders or globs.",
+)
 
 _OPTIONS = (
     click.option("--suite", default="tests", help="The name of this set of tests."),

@@ -124,7 +124,7 @@ def by_hand(sought: Sought, answer: Diagnosis, name: str) -> Iterator[str]:
     )
     if answer.mechanism:
         yield f"\nRemedy: {REMEDIES[answer.mechanism]}"
-        yield "\nCommit the fix with these lines in its message, naming the files that it changes:\n"
+        yield "\nCommit the fix with these lines in its message, naming the files it changes:\n"
         yield write_claim(Claim(answer.test, answer.causes or ("PATH",), None, answer.mechanism))
         yield f"\nThen: {reproduce}"
     elif lead := answer.unconfirmed:

@@ -185,7 +185,7 @@ def _next_step(sought: Sought, ending: Ending, looked: Looked, patch: Patch) -> 
             "check-ignore", "-q", f"{ATTEMPTS_PATH}/{looked.digest}.json"
         ).returncode
         paths = _from_here(sought, [*patch.files, *[ATTEMPTS_PATH] * (not is_ignored)])
-        yield f"\nApplied, with its proof in {ATTEMPTS_PATH}/. Commit it, with the message that claims the fix:"
+        yield f"\nApplied, with its proof in {ATTEMPTS_PATH}/. Commit it, with its message:"
         yield f"  git add -- {paths} && git commit --reset-author -C {fix} -- {paths}"
     elif not (obstacle := ending.obstacle):
         yield f"\nThe checkout is unchanged. To apply it, with no further runs: {again}"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import click
 
+from flakewarden.bot.cli import ci_flags
 from flakewarden.bot.cli.output import json_flag, print_json
 from flakewarden.bot.runner.checkout import Checkout, NoCheckout
 from flakewarden.bot.runner.report_files import ReportFiles, as_written, require
@@ -24,13 +25,7 @@ class _Read(NamedTuple):
 
 
 @click.command()
-@click.argument(
-    "reports",
-    nargs=-1,
-    required=True,
-    metavar="REPORT...",
-    help="JUnit XML files, folders or globs.",
-)
+@ci_flags.reports
 @json_flag
 def inspect(reports: tuple[str, ...], as_json: bool) -> None:
     """Show how test reports are read: counts, identities and signatures."""

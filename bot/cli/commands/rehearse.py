@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from flakewarden.bot.cli import ci_flags
 from flakewarden.bot.cli.sections import Sectioned
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.checks.errors import BadInput
@@ -17,9 +18,7 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=Sectioned, context_settings={"allow_interspersed_args": False})
-@click.argument(
-    "command", nargs=-1, required=True, metavar="-- COMMAND...", help="The test command."
-)
+@ci_flags.command
 @click.option(
     "--setup",
     default="",

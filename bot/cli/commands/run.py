@@ -12,9 +12,7 @@ from flakewarden.bot.runner.context import Flags
 
 
 @click.command(cls=Sectioned, context_settings={"allow_interspersed_args": False})
-@click.argument(
-    "command", nargs=-1, required=True, metavar="-- COMMAND...", help="The test command."
-)
+@ci_flags.command
 @click.option(
     "--report",
     multiple=True,

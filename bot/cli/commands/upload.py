@@ -12,13 +12,7 @@ from flakewarden.bot.runner.context import Flags
 
 
 @click.command(cls=Sectioned)
-@click.argument(
-    "reports",
-    nargs=-1,
-    required=True,
-    metavar="REPORT...",
-    help="JUnit XML files, folders or globs.",
-)
+@ci_flags.reports
 @click.option(
     "--exit-code",
     type=int,
