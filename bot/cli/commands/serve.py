@@ -43,6 +43,7 @@ def serve(host: str, port: int) -> None:
             settings = Settings.load()
             start_monitoring(settings)
         with open_service(settings) as service:
+            gc.freeze()  # or each full collection walks all that was imported
             gc.set_threshold(2_000)  # it has started, and garbage may hold a large body
             print(f"Flakewarden listens on {address}", flush=True)
             web.run_app(build(service), sock=listener, print=None, shutdown_timeout=10, **options)
