@@ -1,11 +1,10 @@
 """What the commands of a CI job share. The flags are named as the fields of `Flags`."""
 
-from collections.abc import Callable
 from functools import partial
 
 import click
 
-from flakewarden.bot.cli.sections import InSection
+from flakewarden.bot.cli.sections import InSection, stacked
 
 _elsewhere = partial(click.option, cls=InSection, section="Outside GitHub Actions")
 _FROM_ONE = click.IntRange(1)
@@ -43,15 +42,5 @@ _OF_THE_JOB = (
     _elsewhere("--attempt", type=_FROM_ONE, metavar="N", help="Which attempt of that run this is."),
 )
 
-
-def options(command: Callable[..., None]) -> Callable[..., None]:
-    command = of_the_job(command)
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
-
-
-def of_the_job(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OF_THE_JOB):
-        command = option(command)
-    return command
+of_the_job = stacked(*_OF_THE_JOB)
+options = stacked(*_OPTIONS, *_OF_THE_JOB)

@@ -1,13 +1,12 @@
 """The flags that the commands which run tests share."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import click
 
-from flakewarden.bot.cli.sections import InSection
+from flakewarden.bot.cli.sections import InSection, stacked
 from flakewarden.checks.attempts.conditions import (
     DEFAULT_TIMEOUT,
     MAX_TIMEOUT,
@@ -53,7 +52,8 @@ command = _condition(
 )
 
 
-_ALL = (
+# Each command words --runs for itself.
+every_condition = stacked(
     env,
     setup,
     alongside,
@@ -69,14 +69,7 @@ _ALL = (
 )
 
 
-def every_condition(function: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the flag of every condition. Each words --runs for itself."""
-    for option in reversed(_ALL):
-        function = option(function)
-    return function
-
-
-_SEARCH = (
+of_a_search = stacked(
     rev,
     suite,
     click.option(
@@ -99,24 +92,20 @@ _SEARCH = (
 )
 
 
-def of_a_search(function: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the flags of a diagnosis."""
-    for option in reversed(_SEARCH):
-        function = option(function)
-    return function
-
-
-def of_a_hunt(function: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the flags of a hunt."""
-    budget = click.option(
+of_a_hunt = stacked(
+    click.option(
         "--budget",
         type=float,
         metavar="S",
         help="Seconds for it, after the set-up; 300 by default.",
-    )
-    for option in reversed((budget, suite, env, setup, alongside, timeout, command)):
-        function = option(function)
-    return function
+    ),
+    suite,
+    env,
+    setup,
+    alongside,
+    timeout,
+    command,
+)
 
 
 def budget_of(typed: float | None, usual: int) -> int:

@@ -1,8 +1,12 @@
 """Headings in `--help`, for commands with many options."""
 
+from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import click
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
 class InSection(click.Option):
@@ -31,3 +35,8 @@ def write_sections(
     for heading, rows in sections.items():
         with formatter.section(heading):
             formatter.write_dl(rows)
+
+
+def stacked(*options: Decorator) -> Decorator:
+    """One decorator that gives a command these flags, in this order."""
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
