@@ -1,6 +1,6 @@
 """How far the App has got with the uploads that an ended attempt of a workflow run left behind."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
@@ -32,7 +32,7 @@ class Collected:
     run: WorkflowRun
     # It was seen to be the last attempt after that, or its logs have been read.
     settled: bool = False
-    # It was seen to be the last, but no report says why it failed: GitHub's list may have lagged.
+    # It was the last, but no report says why one of its jobs failed: GitHub's list may have lagged.
     unexplained: bool = False
     jobs_read: frozenset[int] = frozenset()
     losses: tuple[Loss, ...] = ()
@@ -42,10 +42,17 @@ class Collected:
     def is_at_risk(self) -> bool:
         return not self.settled and self.run.conclusion not in _RAN_NO_JOB
 
-    def as_the_last(self, runs: Iterable[Run]) -> "Collected":
-        """This, once no re-run is known to have overtaken it. `runs` are its commit's."""
-        its = (run for run in runs if run.is_of_attempt(self.run))
-        if self.run.conclusion == "success" or any(run.failed_its_job for run in its):
+    def as_the_last(
+        self, runs: Iterable[Run], jobs: Callable[[], Iterable[WorkflowJob]]
+    ) -> "Collected":
+        """This, once no re-run is known to have overtaken it. `runs` are its commit's.
+
+        `jobs` lists its own. They are counted, since the cells of a matrix report under one key.
+        """
+        if self.run.conclusion == "success":
+            return replace(self, settled=True)
+        told = sum(run.failed_its_job for run in runs if run.is_of_attempt(self.run))
+        if told and told >= sum(job.conclusion == "failure" for job in jobs()):
             return replace(self, settled=True)
         return replace(self, unexplained=True)
 

@@ -2,14 +2,15 @@
 
 "Re-run all jobs" erases a workflow run's artifacts, and nothing says that it has. So an attempt's
 logs are read unless it was seen to be the last one after its artifacts had been taken. If it
-failed and those do not say why, its failed jobs' logs are read all the same.
+failed in more jobs than those account for, its failed jobs' logs are read all the same.
 """
 
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from flakewarden.checks.bodies.body import MAX_PACKED_BYTES, Body
 from flakewarden.checks.bodies.size import LIMIT, require
@@ -23,7 +24,7 @@ from flakewarden.checks.runs.upload import Receipt
 from flakewarden.checks.suspects.expected_reports import WorkflowStats
 from flakewarden.handlers.facts.losses import unread_attempts
 from flakewarden.handlers.on import upload
-from flakewarden.handlers.ports.github import Artifact, LogGone
+from flakewarden.handlers.ports.github import Artifact, GitHubError, LogGone
 from flakewarden.handlers.ports.records import key_of
 from flakewarden.handlers.warden import Warden
 
@@ -58,8 +59,11 @@ def note_last(warden: Warden, last: WorkflowRun) -> None:
     if any(one.id == last.id and one.attempt > last.attempt for one in attempts):
         return  # GitHub's answer lags behind its own news
     for one in _collected(warden, last)[-1:]:
-        if one.run.attempt == last.attempt and one.is_at_risk and not one.losses:
-            _keep(warden, one.as_the_last(warden.ledger.runs.on(last.head)))
+        is_open = one.is_at_risk and not (one.losses or one.unexplained)
+        if one.run.attempt == last.attempt and is_open:
+            jobs = partial(warden.remote.jobs, last.id, last.attempt)
+            with suppress(GitHubError):  # it stays at risk, and the next judgement asks again
+                _keep(warden, one.as_the_last(warden.ledger.runs.on(last.head), jobs))
 
 
 def recover(warden: Warden, run: WorkflowRun) -> None:

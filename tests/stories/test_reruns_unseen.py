@@ -119,6 +119,16 @@ def test_a_rerun_erases_an_artifact_that_github_had_yet_to_list(story, unsent):
     assert (story.verdict(), len(log_calls(story))) == (RED, 1)
 
 
+def test_one_cells_failure_does_not_stand_for_that_of_a_cell_listed_late(story, unsent):
+    unsent(run := story.start_ci(), OTHER, name="mac", variant="mac")
+    with story.hub.lagging(story.repo, "/artifacts$"):
+        unsent(run, TEST)
+        run.finish()
+        story.settle()
+    story.ci(run)
+    assert (story.verdict(), stored(story, run)[:2]) == (RED, [(1, 1), (1, 1)])
+
+
 @pytest.mark.parametrize(
     "attempts",
     [[[], [TEST]], [[], [TEST], []], [[failure(retried=True)], []]],
