@@ -108,7 +108,7 @@ def check_conditions(conditions: Conditions, shim: bytes | None = None) -> None:
     """Raises BadInput for conditions that the harness will not run."""
     for name in conditions.env:
         if is_reserved(name):
-            hint = "use --preload" if name.upper() in _PRELOADS else "the door sets it for each run"
+            hint = "use --preload" if name.upper() in _PRELOADS else "each run has its own"
             raise BadInput(f"the variable {name} is reserved: {hint}")
         if not re.fullmatch(r"[A-Za-z_][\w.-]*", name):
             raise BadInput(f"{name!r} is not the name of an environment variable")

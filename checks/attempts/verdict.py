@@ -267,7 +267,9 @@ def _too_few(
     needed = bar.failures_needed(runs, look)
     if needed is None and attempt.mode != "shim":
         enough = bar.runs_needed(1, look)
-        message = f"At look {look}, {runs} runs a side cannot meet the bar; it takes {enough}."
+        message = (
+            f"At look {look}, {runs} runs a side are too few to rule out luck; it takes {enough}."
+        )
         return AttemptVerdict(reason="too-few-runs", message=message, look=look, runs_needed=enough)
     if not locations:
         message = f"The parent failed in none of its {parent.runs} runs."

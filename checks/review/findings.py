@@ -98,7 +98,7 @@ def _must_run(facts: PatchFacts) -> list[KnownTest]:
 def _hides(origin: str, tests: list[KnownTest]) -> str:
     more = f" and {len(tests) - 1} more" if len(tests) > 1 else ""
     return (
-        f"{origin}, which hides the suspect {shown(tests[0].id)}{more}. It stays red: let it "
+        f"{origin}, which hides the flaky test {shown(tests[0].id)}{more}. It stays red: let it "
         "run, then fix it or own it (`/flake lease`)."
     )
 
@@ -134,9 +134,9 @@ def _deletions(patch: Patch, facts: PatchFacts) -> Iterator[Finding]:
             continue
         for file in (file for file in files if file.before.find(test)):
             message = (
-                f"The suspect {shown(test.id)} is gone, and stays red. If it was renamed, add the "
-                "trailer `Flake-move: <old> => <new>`. Deleting it takes a decision that names the "
-                "coverage lost (`/flake close`)."
+                f"The flaky test {shown(test.id)} is gone, and stays red. If it was renamed, add "
+                "the trailer `Flake-move: <old> => <new>`. Deleting it takes a decision that names "
+                "the coverage lost (`/flake close`)."
             )
             yield Finding(Rule.DELETED_TEST, file.path, 1, True, message)
 

@@ -82,12 +82,12 @@ def filtered(site: Site, choice: Site) -> Teeth:
 
 
 def never_reached(site: Site) -> Teeth:
-    return unshown(f"whether {_named(site)} can still fail, as no probe reached it")
+    return unshown(f"whether {_named(site)} can still fail, as no instrumented run reached it")
 
 
 def no_answer(site: Site, outcome: str) -> Teeth:
     how = "did not end" if outcome == "timed-out" else "left no result"
-    return unshown(f"whether a failure of {_named(site)} is reported, as that probe {how}")
+    return unshown(f"whether a failure of {_named(site)} is reported, as that run {how}")
 
 
 def not_examined(because: str) -> Teeth:

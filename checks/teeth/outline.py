@@ -51,7 +51,7 @@ class Outline:
         if len(self.sources) >= _MOST_FILES or (content := self._read(path)) is None:
             return None
         if not (language := instrumenter_for(path)):
-            self.unreadable[path] = "is in a language that the door cannot instrument"
+            self.unreadable[path] = "is in a language that Flakewarden cannot instrument"
             return None
         try:
             return language.read(path, content)

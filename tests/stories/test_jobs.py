@@ -135,7 +135,7 @@ def test_skipping_a_suspect_fails_even_where_its_red_would_not(begin):
     pull = story.open_pr({FILE: "import pytest\n\n\n@pytest.mark.skip\n" + FILES[FILE]})
     story.ci(pull, skipped=[TEST])
     assert story.verdict(pull) == ("failure", "1 red, 1 finding")
-    assert "hides the suspect" in story.summary(pull)
+    assert "hides the flaky test" in story.summary(pull)
 
 
 @pytest.mark.parametrize(("alone", "conclusion"), [((), "success"), ((OTHER,), "failure")])

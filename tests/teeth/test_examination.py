@@ -330,7 +330,7 @@ def unshown(tmp_path, parent, fix):
 def test_an_assertion_that_only_the_fault_leads_to_is_named_and_not_refused(tmp_path):
     body = "for item in cart:\n    assert item is None"
 
-    assert "as no probe reached it" in unshown(tmp_path, body, project(body, CLEANS))
+    assert "as no instrumented run reached it" in unshown(tmp_path, body, project(body, CLEANS))
 
 
 def test_a_new_filter_in_a_loop_is_named(tmp_path):
