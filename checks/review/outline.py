@@ -10,14 +10,8 @@ from posixpath import dirname
 from flakewarden.checks.identity.ids import Notation, TestId, as_words, without_parameters
 from flakewarden.checks.review.code import Code, constants
 from flakewarden.checks.review.model import KnownTest
+from flakewarden.checks.semantic.definers import DEFINER
 
-_CASE = r"[xf]?(?:it|test|specify)"
-_GROUP = r"[xf]?(?:describe|context|suite)|test\.describe"
-_MODIFIERS = (
-    r"(?:\.(?:only|skip|skipIf|runIf|todo|fixme|fail|fails|failing|each|for|concurrent"
-    r"|sequential|serial|parallel|shuffle))*"
-)
-_DEFINER = re.compile(rf"(?:(?P<group>{_GROUP})|{_CASE}){_MODIFIERS}")
 _JAVA_TEST = re.compile(r"\w*Test|TestFactory|TestTemplate")
 _HOOK = re.compile(
     r"(?:before|after)(?:each|all|class|method)?|(?:async)?(?:setup|teardown)(?:_?(?:method|class|test))?",
@@ -176,7 +170,7 @@ def _by_call(path: str, call: Code) -> tuple[str, bool] | None:
     if path.endswith(".go"):
         is_subtest = call.last_name == "Run" and [a.kind for a in arguments[1:]] == ["function"]
         return (_pattern(arguments[0]).replace(" ", "_"), True) if is_subtest else None
-    definer = _DEFINER.fullmatch(call.name)
+    definer = DEFINER.fullmatch(call.name)
     if not definer or (call.parent and call.parent.kind == "call" and call.parent.parts[0] is call):
         return None  # the latter is the `each(table)` of `it.each(table)(title, body)`
     has_title = arguments[0].kind in ("string", "template")

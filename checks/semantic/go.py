@@ -20,7 +20,7 @@ from flakewarden.checks.semantic.grammar import (
 )
 from flakewarden.checks.semantic.literals import as_bytes, byte_text, typed_number
 
-_LANGUAGE = Language(tree_sitter_go.language())
+LANGUAGE = Language(tree_sitter_go.language())
 # Not `go:generate`, which no build or test runs, nor `+build`, which gofmt copies from `go:build`.
 _DIRECTIVE = re.compile(r"//(?:go:(?!generate\b)[a-z]|export )")
 
@@ -40,7 +40,7 @@ def read(data: bytes) -> Reading:
 
 
 def syntax_tree(source: bytes) -> Tree:
-    return fold(require_clean(parse(_LANGUAGE, source + b"\n"), source), source, _RULES)
+    return fold(require_clean(parse(LANGUAGE, source + b"\n"), source), source, _RULES)
 
 
 def _directives(tree: Tree, source: bytes) -> list[Form]:

@@ -19,7 +19,7 @@ from flakewarden.checks.semantic.grammar import (
 )
 from flakewarden.checks.semantic.literals import typed_number, utf16_text
 
-_LANGUAGE = Language(tree_sitter_java.language())
+LANGUAGE = Language(tree_sitter_java.language())
 # Each `<` may open a type or compare, and the parser's memory grows with the square of a run.
 _OPEN_TYPES = re.compile(rb"(?:<[^<>;{}]++){200}")
 _NUMBERS = (
@@ -45,7 +45,7 @@ def read(data: bytes) -> Reading:
 def syntax_tree(source: bytes) -> Tree:
     if _OPEN_TYPES.search(source):
         raise TooLarge("nested too deeply")
-    return fold(require_clean(parse(_LANGUAGE, source), source), source, _RULES)
+    return fold(require_clean(parse(LANGUAGE, source), source), source, _RULES)
 
 
 def _is_unused(declaration: Form, used: set[str]) -> bool:

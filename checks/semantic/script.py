@@ -23,6 +23,16 @@ _TYPE_WORD = re.compile(r"""[\w$]+|[^\s(),;|&'"\\]""")
 _TYPE_NAME = re.compile(r"(?:export\s+)?(?:interface|type)\s+([\w$]+)")
 
 
+def is_typed(path: str) -> bool:
+    return path.endswith(("ts", "tsx"))
+
+
+def language_of(path: str) -> Language:
+    if not is_typed(path):
+        return JAVASCRIPT
+    return TSX if path.endswith("x") else TYPESCRIPT
+
+
 def read_javascript(data: bytes) -> Reading:
     source = decode(data).encode()
     tree = javascript_tree(source)

@@ -41,7 +41,6 @@ def tree_of(path: str, source: bytes) -> Form:
         return java.syntax_tree(source).form
     from flakewarden.checks.semantic import script
 
-    if path.endswith(("ts", "tsx")):
-        language = script.TSX if path.endswith("x") else script.TYPESCRIPT
-        return script.typescript_tree(source, language).form
+    if script.is_typed(path):
+        return script.typescript_tree(source, script.language_of(path)).form
     return script.javascript_tree(source).form

@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping
 from importlib.resources import files as package_files
 
-import tree_sitter_go
-from tree_sitter import Language, Node
+from tree_sitter import Node
 
+from flakewarden.checks.semantic import go
 from flakewarden.checks.semantic.form import decode
 from flakewarden.checks.semantic.grammar import parse, require_clean, text_at
 from flakewarden.checks.teeth.braced_forms import parts
@@ -16,7 +16,6 @@ from flakewarden.checks.teeth.braced_sites import Within
 from flakewarden.checks.teeth.go_sites import GoFinder
 from flakewarden.checks.teeth.sites import Instrumenter, Source
 
-_LANGUAGE = Language(tree_sitter_go.language())
 _PROBE = "flakewardenProbe"
 
 
@@ -26,7 +25,7 @@ class Go(Instrumenter):
     def read(self, path: str, content: bytes) -> Source:
         source = decode(content).encode() + b"\n"
         finder = GoFinder(path, source, _PROBE)
-        finder.visit(require_clean(parse(_LANGUAGE, source), source), Within())
+        finder.visit(require_clean(parse(go.LANGUAGE, source), source), Within())
         return Source(source, finder.sites)
 
     def equip(self, files: Mapping[str, bytes], folder: str) -> dict[str, bytes]:
@@ -36,7 +35,7 @@ class Go(Instrumenter):
         for path, content in files.items():
             loaded = f"func init() {{ {_PROBE}.loaded({_quoted(path)}) }}\n"
             equipped[path] = content + loaded.encode()
-            package = posixpath.dirname(path), _package(parse(_LANGUAGE, content), content)
+            package = posixpath.dirname(path), _package(parse(go.LANGUAGE, content), content)
             packages[package] = packages.get(package, True) and path.endswith("_test.go")
         for (place, name), only_tests in packages.items():
             file = f"flakewarden_{name}_probe{'_test' if only_tests else ''}.go"

@@ -7,8 +7,7 @@ from dataclasses import replace
 from hashlib import sha256
 from importlib.resources import files as package_files
 
-import tree_sitter_java
-from tree_sitter import Language, Node
+from tree_sitter import Node
 
 from flakewarden.checks.semantic import java
 from flakewarden.checks.semantic.form import decode
@@ -17,7 +16,6 @@ from flakewarden.checks.teeth.braced_forms import field, outside_blocks, parts
 from flakewarden.checks.teeth.braced_sites import Finder, Within
 from flakewarden.checks.teeth.sites import Instrumenter, Source
 
-_LANGUAGE = Language(tree_sitter_java.language())
 _ASSERTS = re.compile(r"assert\w*|verify\w*")
 _POLLS = ("until", "waitFor", "waitUntil")
 _CLASSES = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
@@ -30,7 +28,7 @@ class Java(Instrumenter):
         source = decode(content).encode()
         java.syntax_tree(source)  # it refuses what does not parse, or would exhaust the parser
         finder = _JavaFinder(path, source, _probe(path))
-        finder.visit(parse(_LANGUAGE, source), Within())
+        finder.visit(parse(java.LANGUAGE, source), Within())
         return Source(source, finder.sites)
 
     def equip(self, files: Mapping[str, bytes], folder: str) -> dict[str, bytes]:

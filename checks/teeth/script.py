@@ -5,11 +5,9 @@ import re
 from collections.abc import Mapping
 from importlib.resources import files as package_files
 
-from tree_sitter import Node
-
 from flakewarden.checks.identity.ids import SCRIPT_FILE
-from flakewarden.checks.semantic import script
 from flakewarden.checks.semantic.form import decode
+from flakewarden.checks.semantic.script import is_typed, language_of
 from flakewarden.checks.semantic.script_gaps import parse_script
 from flakewarden.checks.teeth.braced_sites import Within
 from flakewarden.checks.teeth.script_sites import ScriptFinder
@@ -26,7 +24,7 @@ class Script(Instrumenter):
     def read(self, path: str, content: bytes) -> Source:
         source = decode(content).encode()
         finder = ScriptFinder(path, source, _PROBE)
-        finder.visit(_parse(path, source), Within())
+        finder.visit(parse_script(language_of(path), source).root, Within())
         return Source(source, finder.sites)
 
     def equip(self, files: Mapping[str, bytes], folder: str) -> dict[str, bytes]:
@@ -37,15 +35,6 @@ class Script(Instrumenter):
             opening = _OPENING.match(content)
             at = opening.end() if opening else 0
             # ts-jest and ts-node would refuse what the wrapping does to types.
-            unchecked = b"// @ts-nocheck\n" if _is_typed(path) else b""
+            unchecked = b"// @ts-nocheck\n" if is_typed(path) else b""
             equipped[path] = content[:at] + unchecked + content[at:] + f"\n;{own}".encode()
         return equipped
-
-
-def _is_typed(path: str) -> bool:
-    return path.endswith(("ts", "tsx"))
-
-
-def _parse(path: str, source: bytes) -> Node:
-    typed = script.TSX if path.endswith("x") else script.TYPESCRIPT
-    return parse_script(typed if _is_typed(path) else script.JAVASCRIPT, source).root

@@ -5,18 +5,11 @@ from dataclasses import replace
 
 from tree_sitter import Node
 
+from flakewarden.checks.semantic.definers import DEFINER
 from flakewarden.checks.teeth.braced_forms import bare, field, parts
 from flakewarden.checks.teeth.braced_sites import Finder, Within
 from flakewarden.checks.teeth.sites import Site
 
-_MODIFIERS = (
-    r"(?:\.(?:only|skip|skipIf|runIf|todo|fixme|fail|fails|failing|each|for|concurrent"
-    r"|sequential|serial|parallel|shuffle))*"
-)
-_DEFINER = re.compile(
-    rf"(?:(?P<group>[xf]?(?:describe|context|suite)|test\.describe)|[xf]?(?:it|test|specify))"
-    rf"{_MODIFIERS}"
-)
 # Their functions are run in a browser, or are moved above the rest of the file.
 _ELSEWHERE = re.compile(
     r"(?:jest|vi)\.(?:mock|hoisted)"
@@ -96,7 +89,7 @@ class ScriptFinder(Finder):
     def _definer(self, call: Node) -> re.Match[str] | None:
         given = _given(call)
         is_titled = len(given) > 1 and given[0].type not in self.functions
-        return _DEFINER.fullmatch(self.name(call)) if is_titled else None
+        return DEFINER.fullmatch(self.name(call)) if is_titled else None
 
     def is_alarm(self, statement: Node) -> bool:
         if statement.type == "expression_statement":

@@ -66,16 +66,14 @@ class Script:
         if not path or saved is None:
             return None
         source = decode(saved).encode()
-        typed = script.TSX if path.endswith("x") else script.TYPESCRIPT
-        language = typed if path.endswith(("ts", "tsx")) else script.JAVASCRIPT
         try:
-            return cls(path, saved, source, parse_script(language, source).root)
+            return cls(path, saved, source, parse_script(script.language_of(path), source).root)
         except (DoesNotParse, TooLarge):
             return None
 
     @property
     def is_typed(self) -> bool:
-        return self.path.endswith(("ts", "tsx"))
+        return script.is_typed(self.path)
 
     def text(self, node: Node | None) -> str:
         return self.source[node.start_byte : node.end_byte].decode() if node else ""
