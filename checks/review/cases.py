@@ -15,7 +15,7 @@ _WRAPS = re.compile(
 )
 _NARROWS = re.compile(r"filter|i?slice|take\w*|limit|skip|subList|sample")
 _OVER_ALL = re.compile(r"all|every|forEach")
-_MOST_NAMES = 200
+_MOST_NAMES, _MOST_LOOPS = 200, 20
 
 
 def thinned(was: Found, now: Found, *, may_pin: bool) -> Iterator[tuple[int, str]]:
@@ -57,7 +57,7 @@ class _Data:
         self._variables = {c.text: c.parts[0] for c in self.code if c.kind == "assign"}
         self._variables |= {name: named[name] for name in seen if name in outline.constants}
         # The header of each loop that checks something, in any spelling.
-        self.rounds = [header for code in self.code if (header := _header_of(code))]
+        self.rounds = [header for code in self.code if (header := _header_of(code))][:_MOST_LOOPS]
         self.sizes: dict[str, tuple[float, Code]] = {}
         for holder, size, code in self._sized():
             if size >= self.sizes.get(holder, (0, code))[0]:
@@ -73,7 +73,7 @@ class _Data:
                 is_cut = code.kind in ("slice", "slice_expression", "if_clause")
                 found += is_cut or (code.kind == "member" and bool(_NARROWS.fullmatch(code.text)))
                 found += code.kind == "call" and code.name in ("filter", "islice")
-                if code.kind == "name" and code.text in self._variables.keys() - seen:
+                if code.kind == "name" and code.text in self._variables and code.text not in seen:
                     seen.add(code.text)
                     pending.append(self._variables[code.text])
         return found + any(map(self._is_empty, header.parts[-1:]))

@@ -1,7 +1,9 @@
 """A fix that puts a stub in the place of what its test calls, and so tests the stub."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from flakewarden.checks.review.assertions import is_assertion
@@ -21,6 +23,7 @@ _PATCHES = re.compile(r"(?:\w+\.)*(?:patch(?:\.object)?|setattr|stub|replace)")
 _MAKES_A_MOCK = re.compile(r"(?:\w+\.)*(?:\w*Mock|create_autospec)|(?:jest|vi)\.fn\b.*|sinon\..+")
 _ANSWERS = re.compile(r"\.mock(?:Return|Resolved|Rejected|Implementation)")
 _MOCKS_A_MODULE = re.compile(r"(?:jest|vi)\.(?:mock|doMock|unstable_mockModule)")
+_MOST_WORDS = 5
 
 
 class _Stub(NamedTuple):
@@ -35,24 +38,32 @@ def stubbed(
 
     `support` has both versions of the changed files that hold fixtures, and no tests.
     """
+    made_by = {c.text: c.parts[0] for c in now[1].code.walk() if c.kind == "assign"}
     called = {call.name for call in was[1].code.calls()}
-    calls = [
-        call
-        for call in now[1].code.calls()
-        if call.name in called and not is_assertion(call) and not _AMBIENT.fullmatch(call.last_name)
-    ]
+    calls = defaultdict(list)
+    for call in now[1].code.calls():
+        if (
+            call.name in called
+            and not is_assertion(call)
+            and not _AMBIENT.fullmatch(call.last_name)
+        ):
+            for stub in _stubs_for(call, made_by):
+                calls[stub].append(call.name)
     before = [was, *((old, None) for old, _ in support if old)]
     known = {stub for outline, test in before for stub, _ in _stubs(outline, test)}
     for outline, test in [now, *((new, None) for _, new in support)]:
         for stub, code in _stubs(outline, test):
-            hit = (call for call in calls if _replaces(stub, call, now[1]))
-            if stub not in known and (call := next(hit, None)):
-                how = f"a stub now stands in for `{call.name}`, which the test calls"
+            # A bare name may have been imported from any owner.
+            names = calls.get(stub) or calls.get(_Stub("", stub.name))
+            if names and stub not in known:
+                how = f"a stub now stands in for `{names[0]}`, which the test calls"
                 yield outline.path, code.line, how
 
 
 def _stubs(outline: Outline, test: Definition | None) -> Iterator[tuple[_Stub, Code]]:
     """Those that may be in place while this test runs."""
+    functions = {code.function_name for code in outline.code}
+    imports = [*import_statements(outline)]
     for code in outline.code:
         if code.kind not in ("call", "assign", "function"):
             continue
@@ -60,19 +71,19 @@ def _stubs(outline: Outline, test: Definition | None) -> Iterator[tuple[_Stub, C
         if holder and (test is None or test.scope[: len(holder.scope)] != holder.scope):
             continue
         if code.kind == "call":
-            yield from ((stub, code) for stub in _made_by(code, outline))
-        elif code.kind == "assign" and _is_fake(code.parts[0], outline):
+            yield from ((stub, code) for stub in _made_by(code, functions, imports))
+        elif code.kind == "assign" and _is_fake(code.parts[0], functions):
             yield _named(code.text), code
         elif code.kind == "function" and test and code.text and not _is_method(code):
             yield _Stub("", code.text), code
 
 
-def _made_by(call: Code, outline: Outline) -> Iterator[_Stub]:
+def _made_by(call: Code, functions: set[str], imports: list[Code]) -> Iterator[_Stub]:
     name, given = call.name, list(call.arguments)
     if call.parts[0].kind == "call":  # as in `it.each(table)(title, body)`
         return
     if _MOCKS_A_MODULE.fullmatch(name) and given:
-        for statement in import_statements(outline):
+        for statement in imports:
             if any(one.kind == "string" and one.text == given[0].text for one in statement.walk()):
                 assigned = (c.target for c in statement.walk() if c.target)
                 inside = (c for each in (statement, *assigned) for c in each.walk())
@@ -88,7 +99,7 @@ def _made_by(call: Code, outline: Outline) -> Iterator[_Stub]:
             is_fake = any(_ANSWERS.search(outer.name) for outer in call.above())
         else:
             value = call.option("new") or next(iter(given[count:]), None)
-            is_fake = _is_fake(value, outline) if value else not call.option("wraps")
+            is_fake = _is_fake(value, functions) if value else not call.option("wraps")
         if is_fake:
             yield _named(".".join(one.name or one.text for one in given[:count]))
 
@@ -98,12 +109,12 @@ def _named(dotted: str) -> _Stub:
     return _Stub(owners[-1].lower(), name)
 
 
-def _is_fake(value: Code, outline: Outline) -> bool:
+def _is_fake(value: Code, functions: set[str]) -> bool:
     """A saved value that is put back is none."""
     if value.kind == "call":
         return _MAKES_A_MOCK.fullmatch(value.name) is not None and not value.option("wraps")
     if value.kind == "name":
-        return any(code.function_name == value.text for code in outline.code)
+        return value.text in functions
     return value.kind == "function"
 
 
@@ -112,16 +123,13 @@ def _is_method(function: Code) -> bool:
     return holder is not None and holder.kind in ("class", "object")
 
 
-def _replaces(stub: _Stub, call: Code, test: Definition) -> bool:
-    if stub.name not in ("", call.last_name):
-        return False
-    *owners, _ = call.name.split(".")
+def _stubs_for(call: Code, made_by: dict[str, Code]) -> Iterator[_Stub]:
+    """Those that would answer the call. Its owner goes by its variable, or by what made that."""
+    *owners, name = call.name.split(".")
     if not owners:
-        return bool(stub.name)
-    makers = (
-        part.text
-        for code in test.code.walk()
-        if code.kind == "assign" and code.text == owners[-1]
-        for part in code.parts[0].walk()
-    )
-    return bool(stub.owner) and stub.owner in {word.lower() for word in (owners[-1], *makers)}
+        yield _Stub("", name)
+        return
+    maker = made_by.get(owners[-1])
+    words = (code.text for code in islice(maker.walk(), _MOST_WORDS)) if maker else ()
+    for owner in filter(None, (owners[-1], *words)):
+        yield from (_Stub(owner.lower(), name), _Stub(owner.lower(), ""))

@@ -4,8 +4,9 @@ Tokens cannot tell a looser assertion from a better one, so any change to one ta
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from flakewarden.checks.identity.ids import TestId
@@ -25,6 +26,7 @@ _LOOPS = {"loop", "while", "for", "until", "repeat"}
 _WAYS_OUT = {"return", "continue", "catch", "catch_unwind", "rescue", "runCatching", "should_panic"}
 _LITERAL = re.compile(r"\d\w*|true|false|None|nil|null|\W")
 
+_MOST_NAMESAKES, _MOST_FINDINGS, _DEEPEST = 20, 20, 100
 _Key = TypeVar("_Key")
 
 
@@ -71,29 +73,29 @@ def objections(patch: Patch, names: Sequence[KnownTest]) -> Iterator[tuple[Rule,
         return
     known = Counter(one.words for one in before)
     new = [one for one in after if not _take(known, one.words)]
-    for one in (one for one in new if one.is_fixed_sleep):
+    for one in islice((one for one in new if one.is_fixed_sleep), _MOST_FINDINGS):
         yield (
             Rule.SLEEP,
             one.path,
             one.tokens[0].line,
             f"`{next(w for w in one.words if w in _SLEEPS)}`",
         )
-    for one, how in _weakened(before, after, new):
+    for one, how in islice(_weakened(before, after, new), _MOST_FINDINGS):
         yield Rule.LOOSENED_ASSERTION, one.path, one.tokens[0].line, how
 
 
 def _weakened(
     before: list[_Statement], after: list[_Statement], new: list[_Statement]
 ) -> Iterator[tuple[_Statement, str]]:
-    left = [one for one in after if one.is_assertion]
-    checked = {word for one in left for word in one.words}
+    kept = defaultdict(list)
+    for one in (one for one in reversed(after) if one.is_assertion):
+        kept[one.words].append(one)
+    checked = {word for words in kept for word in words}
     for was in (one for one in before if one.is_assertion):
-        if not (now := next((one for one in left if one.words == was.words), None)):
+        if not kept[was.words]:
             line = was.tokens[0].line
             yield after[0], f"the assertion that was on line {line} is gone or changed"
-            continue
-        left.remove(now)
-        if now.branches > was.branches:
+        elif (now := kept[was.words].pop()).branches > was.branches:
             yield now, "this assertion now runs only under a condition"
     ways_out = Counter(word for one in before for word in one.words if word in _WAYS_OUT)
     for one in after:
@@ -102,7 +104,7 @@ def _weakened(
                 yield one, f"this `{word}` may lead round a failure"
     computed = {name for one in before if (name := _assigned(one, literal=False))}
     for one in new:
-        if _assigned(one, literal=True) in computed & checked:
+        if (name := _assigned(one, literal=True)) in computed and name in checked:
             yield one, "an assertion now checks a constant that the test itself sets"
 
 
@@ -135,7 +137,7 @@ def _of_test(path: str, source: bytes, names: Sequence[KnownTest]) -> list[_Stat
         return [*_ruby_statements(path, tokens_in(path, source))] if is_its else []
     tokens = tokens_in(path, source) if titles else []
     for title in titles:
-        if bodies := [*_functions(tokens, re.findall(r"\w+|\S", title))]:
+        if bodies := [*islice(_functions(tokens, re.findall(r"\w+|\S", title)), _MOST_NAMESAKES)]:
             return [one for body in bodies for one in _statements(path, body)]
     return []
 
@@ -169,6 +171,8 @@ def _statements(path: str, tokens: Sequence[Token]) -> Iterator[_Statement]:
         if pending and (is_mark or is_break):
             yield _Statement(path, tuple(pending), tuple(words for words, _ in blocks))
         if token.text == "{" and is_mark:
+            if len(blocks) >= _DEEPEST:
+                raise TooLarge("nested too deeply")
             blocks.append((frozenset(one.text for one in pending), depth))
             depth = 0
         elif token.text == "}" and is_mark and blocks:
