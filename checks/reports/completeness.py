@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from flakewarden.checks.reports.dialects import dialect_of
 from flakewarden.checks.reports.model import Report
@@ -51,7 +52,8 @@ def standing_of(
         problem = f"the command exited {exit_code}, and its failing tests alone give {codes[0]}"
         return Standing(exit_code=exit_code, problem=problem)
     other_work = (dialect.other_work(command) for dialect in dialects if command)
-    return Standing(exit_code=exit_code, obstacle=next(filter(None, other_work), None), whole=whole)
+    obstacles = chain(other_work, (report.obstacle for report in reports))
+    return Standing(exit_code=exit_code, obstacle=next(filter(None, obstacles), None), whole=whole)
 
 
 def is_vacuous(results: Summary) -> bool:

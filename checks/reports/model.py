@@ -108,6 +108,7 @@ class Report:
     set_aside: bool = False
     # There is evidence that the framework did not stop early, but for what `problems` says.
     whole: bool = False
+    obstacle: str = ""  # how it may hide a failure beside those that it shows, and what to do
     # Of a record: its cases in the order in which they started, each as often as it did.
     started: list[ReportedTest] = field(default_factory=list)
     # Of a JUnit file: the attributes of its root and its suites, and its properties' names.

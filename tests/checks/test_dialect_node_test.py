@@ -1,5 +1,7 @@
 import pytest
 
+from flakewarden.checks.reports import summarise
+from flakewarden.checks.reports.completeness import standing_of
 from tests.checks.junit_files import locations, read, results
 
 FILES = {"test/cart.test.js": "", "test/plain.js": ""}
@@ -107,6 +109,22 @@ def test_a_describe_block_that_throws_is_blamed_as_a_group():
     assert results(run(entry, tests=0)).failed == {f"a::{OUTSIDE}"}
     # A test may throw an error that its describe block made.
     assert results(run(entry)).failed == {"a"}
+
+
+@pytest.mark.parametrize(
+    ("source", "hides"),
+    [
+        ("describe('a', () => {\n  after(close);\n});", True),
+        ("suite('a', () => { test.after(close); });", True),
+        ("after(close);\ndescribe('a', () => { afterEach(close); });", False),
+        ("test('a', (t) => { t.after(close); });", False),
+    ],
+)
+def test_no_lease_passes_a_job_in_which_a_blocks_after_hook_may_have_failed(source, hides):
+    files = {"test/cart.test.js": f"require('node:test');\n{source}", "mocha.js": "  after(close)"}
+    reports = [read(run(case("leased", failure()), group("a", case("b")), fail=1), files)]
+    standing = standing_of(1, reports, summarise(reports), command=(), script=None)
+    assert (standing.obstacle or "").startswith("test/cart.test.js has an `after` hook") is hides
 
 
 def test_what_only_a_comment_tells_is_not_lost():

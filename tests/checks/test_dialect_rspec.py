@@ -45,19 +45,8 @@ def test_a_process_of_parallel_tests_is_known():
     assert read(run(("adds", ""), name="rspec12")).framework == "rspec"
 
 
-@pytest.mark.parametrize(
-    ("insides", "whole"),
-    [
-        ([failure(), ""], True),
-        ([failure(), "<skipped/>"], True),
-        (["", ""], True),
-        (["", failure()], False),
-        ([failure(), "", failure()], False),  # as with --fail-fast=2
-        ([], False),
-    ],
-)
-def test_it_is_whole_if_an_example_followed_the_last_failure(insides, whole):
-    assert read(run(*enumerate(insides))).whole is whole
+def test_it_is_not_whole_though_an_example_followed_the_last_failure():
+    assert not read(run(("fails", failure()), ("calls exit", ""))).whole
 
 
 @pytest.mark.parametrize("examples", [[], [("adds", "")]], ids=["load error", "after hook"])

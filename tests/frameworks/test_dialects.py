@@ -30,6 +30,7 @@ def rspec():
 SPEC = """
     RSpec.describe "Cart" do
       it("wobbles") { expect(1).to eq 2 }
+      it("exits") { abort }
       it("adds") { }
     end
 """
@@ -46,13 +47,11 @@ SPEC_WITH_A_HOOK = """
 def test_rspec(rspec, project):
     leased = "spec.cart_spec::Cart wobbles"
     done = run(project, RSPEC, {"spec/cart_spec.rb": SPEC}, leased)
-    assert (done.code, done.upload.runner, done.failed) == (0, "rspec", [leased]), done.output
-
-    done = run(project, RSPEC, {".rspec": "--fail-fast"}, leased)
-    assert (done.code, done.failed) == (1, [leased])
+    assert (done.code, done.upload.runner, done.failed) == (1, "rspec", [leased]), done.output
     assert "does not show that every test ran" in done.said
+    assert (done.upload.whole, done.upload.forgivable, done.upload.problems) == (False, True, ())
 
-    done = run(project, RSPEC, {".rspec": None, "spec/a_spec.rb": SPEC_WITH_A_HOOK}, leased)
+    done = run(project, RSPEC, {"spec/a_spec.rb": SPEC_WITH_A_HOOK}, leased)
     assert (done.code, done.failed) == (1, ["spec.a_spec::(outside tests)", leased])
 
 

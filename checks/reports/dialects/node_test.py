@@ -21,6 +21,8 @@ _IN_DESCRIBE = re.compile(r"^\s*+at (?:Suite\.runInAsyncScope|SuiteContext\.)", 
 _FRAME = re.compile(r"^\s*+at (?:[^(\n]*+\()?(?:file://)?(.+?):\d++:\d++\)?(?: \{)?$", re.MULTILINE)
 # Signatures take such a file for the test's own even unasked, so naming it moves no location.
 _TEST_FILE = re.compile(r"[._](?:test|spec)\.[^/\\]*+$")
+# One at the start of a line is the file's own, and the report shows when that fails.
+_INNER_AFTER = re.compile(r"[^\w.\n](?:test\.)?after\(")
 _AFTER_SUBTESTS = Fault(message="a test failed after its subtests passed; the report omits how")
 
 
@@ -46,6 +48,11 @@ class NodeTest(Dialect):
             else:
                 _read_failure(case, groups, paths)
         _add_unwritten(report, groups, totals["fail"] + totals["cancelled"])
+        if failed and groups.all and (file := _file_with_inner_after(paths)):
+            report.obstacle = (
+                f"{file} has an `after` hook in a block, and node --test's XML does not show when"
+                " that fails; move it to the top level of the file, or use `afterEach`"
+            )
 
 
 class _Groups:
@@ -96,6 +103,12 @@ def _file_in(stack: str, paths: Paths) -> str | None:
     files = [file for file in _FRAME.findall(stack) if "node_modules" not in file]
     own = next(filter(_TEST_FILE.search, reversed(files)), None)
     return own and paths.file(own)
+
+
+def _file_with_inner_after(paths: Paths) -> str | None:
+    """The report does not say which files ran, so any that uses node:test may have."""
+    texts = ((file, paths.read(file)) for file in filter(SCRIPT_FILE.fullmatch, paths.files()))
+    return next((at for at, text in texts if "node:test" in text and _INNER_AFTER.search(text)), None)
 
 
 def _add_unwritten(report: Report, groups: _Groups, failed: int) -> None:

@@ -1,4 +1,7 @@
-"""The JUnit XML of rspec_junit_formatter, whose examples are in the order in which they ran."""
+"""The JUnit XML of rspec_junit_formatter.
+
+It is never whole: an example that calls `exit` is written as a pass, and the rest are left out.
+"""
 
 import re
 from collections.abc import Collection
@@ -34,8 +37,6 @@ class RSpec(Dialect):
         return f"{launcher}rspec --format RspecJunitFormatter --out {{junit}}"
 
     def interpret(self, report: Report, paths: Paths) -> None:
-        # With --fail-fast, wherever it is set, no example follows the last failure.
-        report.whole = bool(report.cases) and not report.cases[-1].faults
         failed = report.failing
         lines_of = cache(lambda file: paths.read(file).splitlines())
         for case in failed:
