@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from flakewarden.bot.ledger.database import Row, Store, batches
 from flakewarden.bot.ledger.runs import Runs
 from flakewarden.bot.ledger.tables import failures, holdings, last_failures, passes, runs, tallies
-from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.identity.ids import without_parameters
 from flakewarden.checks.runs.history import FailingRow, History, Identity, Toll
 from flakewarden.checks.runs.lanes import branch_lane, pull_lane
 from flakewarden.handlers.ports.history_filter import HistoryFilter

@@ -10,7 +10,7 @@ from flakewarden.bot.ledger.database import Store, batches
 from flakewarden.bot.ledger.histories import functions_of
 from flakewarden.bot.ledger.records import json_of
 from flakewarden.bot.ledger.tables import job_tests, jobs
-from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.identity.ids import without_parameters
 from flakewarden.checks.jobs.dispatch import OPEN_STATES
 from flakewarden.checks.jobs.kinds import KINDS
 from flakewarden.checks.jobs.model import Job, OfKind, Purpose

@@ -14,7 +14,7 @@ from flakewarden.bot.ledger.database import Store, batches, insert_into
 from flakewarden.bot.ledger.pairing import pair
 from flakewarden.bot.ledger.runs import RUN_JSON, Runs
 from flakewarden.bot.ledger.tables import failures, last_failures, runs
-from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.identity.ids import without_parameters
 from flakewarden.checks.intake.origins import Place
 from flakewarden.checks.runs.history import Run
 from flakewarden.checks.runs.upload import Failure, Upload

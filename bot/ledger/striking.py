@@ -28,7 +28,7 @@ from flakewarden.bot.ledger.tables import (
     tallies,
 )
 from flakewarden.checks.errors import BadInput
-from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.identity.ids import without_parameters
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.redaction.documents import Strike, resealed, struck_json
 from flakewarden.checks.runs.upload import Failure

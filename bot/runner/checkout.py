@@ -174,6 +174,14 @@ class Checkout:
             raise UnknownCommit(commit) from error
 
 
+def text_of(file: Path) -> str:
+    """A source file's text. Empty if there is none, as in a sparse checkout that lists it."""
+    try:
+        return file.read_text("utf-8", "replace")
+    except OSError:
+        return ""
+
+
 def _up_to_workspace(folder: Path) -> list[Path]:
     """A folder and its parents, as far as they are in the workspace of this Actions job."""
     workspace = os.environ.get("GITHUB_WORKSPACE")

@@ -15,7 +15,7 @@ from flakewarden.bot.runner.checkout import Checkout, GitFailed
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.reports import Report
 from flakewarden.checks.repository.git import Commit
-from flakewarden.checks.runs.upload import QUEUE_BRANCH, CiJob, Origin
+from flakewarden.checks.runs.upload import QUEUE_BRANCH, USUAL_SUITE, CiJob, Origin
 
 _CI_MARKS = ("CI", "GITHUB_ACTIONS", "JENKINS_URL", "TEAMCITY_VERSION", "TF_BUILD")
 _WAYS_TO_REPORT = ("GITHUB_ACTIONS", "FLAKEWARDEN_URL", "FLAKEWARDEN_OUTBOX")
@@ -27,7 +27,7 @@ class Unrecorded(BadInput):
 
 @dataclass(frozen=True)
 class Flags:
-    suite: str = "tests"
+    suite: str = USUAL_SUITE
     variant: str | None = None
     shard: str = ""
     repo: str | None = None

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence, Set
 from functools import cache, partial
 from pathlib import Path
 
-from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.checkout import Checkout, text_of
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.reports import Paths, Report, identify, read_junit
 from flakewarden.checks.reports.junit import check_size
@@ -92,10 +92,7 @@ class ReportFiles:
         return {text for text in texts if text.encode() in found.stdout}
 
     def _text(self, path: str) -> str:
-        try:
-            return Path(self._root or "", path).read_text(encoding="utf-8", errors="replace")
-        except OSError:  # a sparse checkout lists files that it lacks
-            return ""
+        return text_of(Path(self._root or "", path))
 
     def _paths_near(self, folder: Path) -> Paths:
         if self._root is None:

@@ -12,7 +12,7 @@ from flakewarden.checks.gate.approvals import Approval, Consent, People, consent
 from flakewarden.checks.gate.decisions import Decision
 from flakewarden.checks.gate.files import GATE_PATHS, Gate, read_gate
 from flakewarden.checks.gate.leases import Lease, lease_problems, new_row_problems, ticket_issue
-from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.identity.ids import without_parameters
 from flakewarden.checks.reasons import Reason, because
 from flakewarden.checks.repository.git import Git, UnknownCommit
 from flakewarden.checks.repository.subject import Subject

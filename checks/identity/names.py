@@ -7,16 +7,6 @@ from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import TestId, endings, with_parents, without_parameters
 from flakewarden.checks.text.documents import shown
 
-__all__ = [
-    "NONE_FITS",
-    "candidates",
-    "find_test",
-    "names_test",
-    "spellings",
-    "suggestion",
-    "without_parameters",
-]
-
 NONE_FITS = "no test on record fits"
 _LISTED = 10
 

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from flakewarden.checks.gate.leases import Lease
 from flakewarden.checks.gate.policy.model import Properties
-from flakewarden.checks.identity.ids import TestId
-from flakewarden.checks.identity.names import names_test, without_parameters
+from flakewarden.checks.identity.ids import TestId, without_parameters
+from flakewarden.checks.identity.names import names_test
 from flakewarden.checks.properties.replay import Replay, judge_replay
 from flakewarden.checks.properties.sealed import is_under
 from flakewarden.checks.reasons import Reason, because

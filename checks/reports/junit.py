@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.reports.dialects import producer
-from flakewarden.checks.reports.model import BEFORE_NAME, Fault, Report, ReportedTest
+from flakewarden.checks.reports.model import BEFORE_NAME, Fault, Report, ReportedTest, number_in
 from flakewarden.checks.runs.upload import MAX_TESTS
 
 MAX_REPORT_BYTES = 256 * 2**20
@@ -159,14 +159,14 @@ class _Reader:
         self.count += 1
         self._check_count()
         suite = self.suites[-1] if self.suites else {}
-        classname, line = attributes.get("classname", ""), attributes.get("line", "")
+        classname = attributes.get("classname", "")
         file = attributes.get("file") or suite.get("file")
         case = ReportedTest(
             self.shared.setdefault(classname, classname),
             name,
             "skipped" if attributes.get("status") in _NOT_RUN else "passed",
             self.shared.setdefault(file, file) if file else None,
-            int(line) if line.isdecimal() and len(line) < 10 else None,
+            number_in(attributes["line"]) if "line" in attributes else None,
             self.suite_names,
             suite.get("hostname", ""),
         )

@@ -1,7 +1,7 @@
 """A report as read. Not frozen: that would double the time it takes to read a large one."""
 
-from collections import deque
-from collections.abc import Iterator, Set
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -136,6 +136,20 @@ class Report:
         """The cases that have one of these identities, to be read and not changed."""
         having = (one for one in (self.entries if tests else ()) if not tests.isdisjoint(one.ids))
         return (case for entry in having for case in entry.spread() if case.id in tests)
+
+
+def number_in(attribute: str) -> int | None:
+    """A count or a line's number. None for anything else, however long."""
+    return int(attribute) if attribute.isdecimal() and len(attribute) < 10 else None
+
+
+def grouped(
+    cases: Iterable[ReportedTest], key: Callable[[ReportedTest], Hashable]
+) -> Iterable[list[ReportedTest]]:
+    groups = defaultdict(list)
+    for case in cases:
+        groups[key(case)].append(case)
+    return groups.values()
 
 
 def storable(text: str) -> str:

@@ -12,7 +12,14 @@ from operator import eq
 from flakewarden.checks.identity.ids import group_of
 from flakewarden.checks.identity.noise import is_masked
 from flakewarden.checks.reports.dialects import dialect_of
-from flakewarden.checks.reports.model import CRASH, HANG, Report, ReportedOutcome, ReportedTest
+from flakewarden.checks.reports.model import (
+    CRASH,
+    HANG,
+    Report,
+    ReportedOutcome,
+    ReportedTest,
+    grouped,
+)
 from flakewarden.checks.runs.upload import Failure
 
 _STARTS_A_NAME = re.compile(r"(?<![\w.-])")
@@ -118,11 +125,9 @@ def _repeats(report: Report, repeated: Set[str]) -> list[list[ReportedTest]]:
 
     One test in two projects is no repeat, nor are cases that differ in what is masked.
     """
-    cases = defaultdict(list)
-    for case in report.cases_of(repeated):
-        if not case.outside and case.outcome != "listed":
-            cases[case.id, case.project, case.name if is_masked(case.id) else ""].append(case)
-    return [same for same in cases.values() if len(same) > 1]
+    cases = (c for c in report.cases_of(repeated) if not c.outside and c.outcome != "listed")
+    groups = grouped(cases, lambda c: (c.id, c.project, c.name if is_masked(c.id) else ""))
+    return [same for same in groups if len(same) > 1]
 
 
 def _in_several_reports(reports: Sequence[Report], failed: set[str]) -> set[str]:

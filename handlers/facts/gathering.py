@@ -9,7 +9,7 @@ from flakewarden.checks.fixes.declared import Declarations, declarations
 from flakewarden.checks.gate.amendments import LeaseFacts, proposed
 from flakewarden.checks.gate.files import Gate
 from flakewarden.checks.gate.leases import ticket_issue
-from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.identity.ids import without_parameters
 from flakewarden.checks.jobs.counting import NONE_COMMITTED, LookRecord
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.reasons import because

@@ -206,7 +206,7 @@ def test_it_runs_at_the_root_of_the_workspace_that_has_the_package():
         "rust/apart/Cargo.toml": "[package]",
         "rust/own/Cargo.toml": "[package]\n[workspace]",
     }
-    project = Project(root=Path(), files=files, read=lambda path: files[path].encode())
+    project = Project(root=Path(), files=files, read=lambda path: files.get(path, "").encode())
     folders = (".", "rust", "rust/member", "rust/apart", "rust/apart/src", "rust/own")
     chosen = [folder for folder in folders if NEXTEST.certainty(project, folder)]
     assert chosen == ["rust", "rust/apart", "rust/own"]

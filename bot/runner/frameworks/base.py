@@ -1,5 +1,6 @@
 """What Flakewarden asks of a test framework."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -7,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from flakewarden.bot.runner.checkout import text_of
 from flakewarden.bot.runner.frameworks.toolchain import Toolchain
 from flakewarden.bot.runner.report_files import ReportFiles
 from flakewarden.checks.identity.ids import TestId
-from flakewarden.checks.reports import Fault, Report
+from flakewarden.checks.reports import Fault, Paths, Report
 from flakewarden.checks.runs.abilities import Ability
 
 # The variables that name the folders into which hooks write their records and properties.
@@ -28,6 +30,16 @@ class Project:
     files: Collection[str]
     read: Callable[[str], bytes]  # a file of the commit; empty if there is none
 
+    def text(self, path: str) -> str:
+        return self.read(path).decode(errors="replace")
+
+    def has(self, folder: str, *names: str) -> bool:
+        """Whether the folder holds a file of one of these names."""
+        return any(posixpath.normpath(f"{folder}/{name}") in self.files for name in names)
+
+    def paths(self) -> Paths:
+        return Paths(files=lambda: self.files, read=self.text)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Side:
@@ -41,6 +53,9 @@ class Side:
     test_files: Sequence[str]
     built: Path  # a folder of its own outside the worktree, which no run's end puts back
     hooks: Path  # the folder that `install` was given
+
+    def text(self, path: str) -> str:
+        return text_of(self.root / path)
 
 
 @dataclass(frozen=True, kw_only=True)

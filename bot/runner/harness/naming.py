@@ -9,12 +9,11 @@ from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.target import choose_suite
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import Policy
-from flakewarden.checks.identity.ids import Notation, TestId
+from flakewarden.checks.identity.ids import Notation, TestId, without_parameters
 from flakewarden.checks.identity.names import (
     candidates,
     find_test,
     suggestion,
-    without_parameters,
 )
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.text.documents import shown

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Literal
 
-from flakewarden.checks.identity.ids import Notation
+from flakewarden.checks.identity.ids import SCRIPT_FILE, Notation
 from flakewarden.checks.reports.model import Report, ReportedTest
 from flakewarden.checks.reports.paths import Paths
 
@@ -73,6 +73,12 @@ class Dialect:
     def other_work(self, command: Sequence[str]) -> str | None:
         """What else the command does that a failing test may cut short or hide, and what to do."""
         return None
+
+
+def has_suite_for_each_script(report: Report) -> bool:
+    """Whether its first case has a file of JavaScript both for its class and for its one suite."""
+    first = report.entries[0]
+    return first.suites == (first.classname,) and bool(SCRIPT_FILE.fullmatch(first.classname))
 
 
 def by_class(paths: Paths, case: ReportedTest, name: str) -> str:

@@ -1,14 +1,12 @@
 """Go's JUnit XML, as gotestsum and go-junit-report write it, and our record of `go test`."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
 
 from flakewarden.checks.identity.ids import Notation, TestId
 from flakewarden.checks.reports.dialects.base import Dialect, Namer, by_class
 from flakewarden.checks.reports.dialects.go_deaths import TIMED_OUT, parents_of, settle_death
 from flakewarden.checks.reports.dialects.go_sources import TEST_NAME, Sources
-from flakewarden.checks.reports.model import Fault, Report, ReportedTest
+from flakewarden.checks.reports.model import Fault, Report, ReportedTest, grouped
 from flakewarden.checks.reports.paths import Paths
 
 # As go-junit-report writes them.
@@ -55,7 +53,7 @@ class Go(Dialect):
         repeats_all = not report.recorded and _was_repeated(report.cases)
         instant = {one.get("name") for one in report.suites if _took_no_time(one)}
         outputs = {one.get("name"): one.get("system-out", "") for one in report.suites}
-        for cases in _grouped(report.cases, lambda case: case.suites or case.classname):
+        for cases in grouped(report.cases, lambda case: case.suites or case.classname):
             own = [case for case in cases if _is_the_packages(case)]
             tests = [case for case in cases if not case.outside and not _is_the_packages(case)]
             names = (*cases[0].suites[-1:], *(case.classname for case in (*tests, *cases)[:1]))
@@ -66,7 +64,7 @@ class Go(Dialect):
                 _list_passes(tests)
             _list_parents(tests, died, sources, folder)
             _find_files(tests, sources, folder)
-            for same in _grouped(tests, lambda case: case.id):
+            for same in grouped(tests, lambda case: case.id):
                 if len(same) > 1 and folder is not None and sources.is_shared(folder, same[0].name):
                     _keep_apart(same)
                 elif len(same) > 1:
@@ -82,15 +80,6 @@ class Go(Dialect):
         for case in report.cases if record.problems else ():
             if case.id in unended:
                 case.only_list()
-
-
-def _grouped(
-    cases: Iterable[ReportedTest], key: Callable[[ReportedTest], Hashable]
-) -> Iterable[list[ReportedTest]]:
-    groups = defaultdict(list)
-    for case in cases:
-        groups[key(case)].append(case)
-    return groups.values()
 
 
 def _is_the_packages(case: ReportedTest) -> bool:
@@ -169,7 +158,7 @@ def _find_files(tests: list[ReportedTest], sources: Sources, folder: str | None)
 
 def _was_repeated(cases: list[ReportedTest]) -> bool:
     """Whether -count or -cpu ran every test again. gotestsum reruns one only until it passes."""
-    tries = _grouped((c for c in cases if "/" not in c.name), lambda c: (c.suites, c.id))
+    tries = grouped((c for c in cases if "/" not in c.name), lambda c: (c.suites, c.id))
     failed_below = {c.id.removesuffix(c.name) + c.name.partition("/")[0] for c in cases if c.faults}
     return any(
         len(same) > 1 and same[0].id not in failed_below and same[0].outcome == "passed"

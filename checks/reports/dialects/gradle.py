@@ -1,12 +1,11 @@
 """Gradle's JUnit XML. It shows neither an early stop nor, in Gradle 9, a worker that died."""
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import dropwhile, filterfalse, pairwise
 
 from flakewarden.checks.reports.dialects.jvm import Jvm
-from flakewarden.checks.reports.model import Report, ReportedTest
+from flakewarden.checks.reports.model import Report, ReportedTest, grouped
 from flakewarden.checks.reports.paths import Paths
 
 # No other producer has them in this order.
@@ -38,11 +37,8 @@ class Gradle(Jvm):
             super().accident(case)
 
     def interpret(self, report: Report, paths: Paths) -> None:
-        entries = defaultdict(list)
-        for case in report.cases:
-            if case.outcome != "skipped" and _METHOD.fullmatch(case.name):
-                entries[case.classname, case.name].append(case)
-        for *before, last in entries.values():
+        tries = (c for c in report.cases if c.outcome != "skipped" and _METHOD.fullmatch(c.name))
+        for *before, last in grouped(tries, lambda case: (case.classname, case.name)):
             for case in before:
                 last.earlier += case.earlier + case.faults
                 case.only_list()

@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 
 from flakewarden.checks.identity.ids import OUTSIDE, Notation, as_words
 from flakewarden.checks.reports.dialects.base import Dialect, Namer, by_class
-from flakewarden.checks.reports.model import Report, ReportedTest
+from flakewarden.checks.reports.model import Report, ReportedTest, number_in
 from flakewarden.checks.reports.paths import Paths
 
 _ROOT_NAME, _ROOT_SUITE = "Mocha Tests", "Root Suite"
@@ -109,8 +109,7 @@ def _is_xunit(report: Report) -> bool:
 
 def _lacks_tests(report: Report) -> bool:
     """Whether the header counts tests that are neither listed nor pending."""
-    said = (report.root.get(key, "") for key in ("tests", "skipped"))
-    counted, pending = (int(text) if text.isdecimal() and len(text) < 10 else 0 for text in said)
+    counted, pending = (number_in(report.root.get(key, "")) or 0 for key in ("tests", "skipped"))
     tests = [case.outcome == "skipped" for case in report.cases if not case.outside]
     return counted > len(tests) + max(0, pending - sum(tests))
 

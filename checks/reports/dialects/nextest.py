@@ -1,12 +1,11 @@
 """cargo-nextest's JUnit XML."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 from flakewarden.checks.reports.dialects.base import Dialect, Namer, by_class
 from flakewarden.checks.reports.dialects.cargo import Crates
-from flakewarden.checks.reports.model import HANG, Report, ReportedTest
+from flakewarden.checks.reports.model import HANG, Report, ReportedTest, grouped
 from flakewarden.checks.reports.paths import Paths
 
 _SETUP_SCRIPT = "@setup-script:"
@@ -86,11 +85,8 @@ def _read_failure(case: ReportedTest, report: Report) -> None:
 
 def _fold_rounds(cases: Sequence[ReportedTest]) -> None:
     """Makes one result of a test's rounds. Its failures fail the command though it also passed."""
-    rounds = defaultdict(list)
-    for case in cases:
-        if case.outcome != "listed" and not case.outside:
-            rounds[case.classname, case.name].append(case)
-    for first, *later in rounds.values():
+    rounds = (case for case in cases if case.outcome != "listed" and not case.outside)
+    for first, *later in grouped(rounds, lambda case: (case.classname, case.name)):
         for case in later:
             first.faults, first.earlier = first.faults + case.faults, first.earlier + case.earlier
             if case.outcome == "passed":

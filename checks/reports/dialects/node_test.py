@@ -108,7 +108,9 @@ def _file_in(stack: str, paths: Paths) -> str | None:
 def _file_with_inner_after(paths: Paths) -> str | None:
     """The report does not say which files ran, so any that uses node:test may have."""
     texts = ((file, paths.read(file)) for file in filter(SCRIPT_FILE.fullmatch, paths.files()))
-    return next((at for at, text in texts if "node:test" in text and _INNER_AFTER.search(text)), None)
+    return next(
+        (at for at, text in texts if "node:test" in text and _INNER_AFTER.search(text)), None
+    )
 
 
 def _add_unwritten(report: Report, groups: _Groups, failed: int) -> None:

@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 from functools import cache, partial
 
-from flakewarden.checks.identity.ids import SCRIPT_FILE, Notation
-from flakewarden.checks.reports.dialects.base import Dialect, Namer
+from flakewarden.checks.identity.ids import Notation
+from flakewarden.checks.reports.dialects.base import Dialect, Namer, has_suite_for_each_script
+from flakewarden.checks.reports.dialects.blocks import outwards_from
 from flakewarden.checks.reports.model import CRASH, Report, ReportedTest
 from flakewarden.checks.reports.paths import Paths
 
@@ -29,9 +30,7 @@ class Playwright(Dialect):
     notation = Notation.CHEVRON
 
     def wrote(self, report: Report) -> bool:
-        first = report.entries[0]
-        by_file = first.suites == (first.classname,) and SCRIPT_FILE.fullmatch(first.classname)
-        return bool(by_file) and "id" in report.root
+        return has_suite_for_each_script(report) and "id" in report.root
 
     def namer(self, report: Report, paths: Paths) -> Namer:
         return partial(_identity, paths)
@@ -78,23 +77,15 @@ def _places(text: str, file: str, source: list[str]) -> set[_Place]:
         places.add(_OWN)
     for stack in _STACK.findall(text):
         own = [int(at) for name, at in _FRAME.findall(stack) if f"/{file}".endswith(f"/{name}")]
-        places.add(_place_of(source[: own[-1]]) if own and own[-1] <= len(source) else _OWN)
+        places.add(_place_of(source, own[-1]) if own else _OWN)
     return places
 
 
-def _place_of(source: list[str]) -> _Place:
-    """That of the last of these lines, told from the less indented ones above it."""
-    around: list[str] = []
-    for line in filter(str.strip, reversed(source)):
-        if not around or _indent(line) < _indent(around[-1]):
-            around.append(line)
+def _place_of(source: list[str], number: int) -> _Place:
+    around = list(outwards_from(source, number))
     opened = next(filter(None, map(_OPENS.search, around)), None)
     blocks = sum(bool(_OPENS_BLOCK.search(line)) for line in around)
     return (opened[1], blocks) if opened and opened[1] else _OWN
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
 
 
 def _identity(paths: Paths, case: ReportedTest, name: str) -> str:

@@ -2,19 +2,17 @@
 
 from itertools import islice
 
-from flakewarden.checks.reports.model import Report
+from flakewarden.checks.reports.model import Report, number_in
 
 
 def tell_projects_apart(report: Report) -> None:
     """Makes a file's test in two suites one test, run twice. In one suite it is two tests."""
-    counts = [suite.get("tests", "") for suite in report.suites]
-    if not all(count.isdecimal() and len(count) < 10 for count in counts):
-        return
-    if sum(map(int, counts)) != len(report.cases):
+    counts = [number_in(suite.get("tests", "")) for suite in report.suites]
+    if None in counts or sum(filter(None, counts)) != len(report.cases):
         return
     cases = iter(report.cases)
     for number, count in enumerate(counts):
         project = str(number)
-        for case in islice(cases, int(count)):
+        for case in islice(cases, count):
             if case.file:
                 case.project = project

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from functools import cache
 
 from flakewarden.checks.reports.dialects.base import Dialect
+from flakewarden.checks.reports.dialects.blocks import outwards_from
 from flakewarden.checks.reports.model import Fault, Report, ReportedTest
 from flakewarden.checks.reports.paths import Paths
 
@@ -56,11 +57,5 @@ class RSpec(Dialect):
 
 def _is_in_shared_hook(lines: list[str], number: int) -> bool:
     """Whether a line is in a `before(:context)`, whose error is written for each example."""
-    margin = None
-    for line in reversed(lines[:number] if number <= len(lines) else ()):
-        code = line.lstrip()
-        if code and (margin is None or len(line) - len(code) < margin):
-            margin = len(line) - len(code)
-            if block := _BLOCK.match(code):
-                return bool(block["shared"])
-    return False
+    block = next(filter(None, map(_BLOCK.match, outwards_from(lines, number))), None)
+    return bool(block and block["shared"])

@@ -3,8 +3,8 @@
 from bisect import bisect_left
 from functools import partial
 
-from flakewarden.checks.identity.ids import SCRIPT_FILE, Notation
-from flakewarden.checks.reports.dialects.base import Dialect, Namer
+from flakewarden.checks.identity.ids import Notation
+from flakewarden.checks.reports.dialects.base import Dialect, Namer, has_suite_for_each_script
 from flakewarden.checks.reports.dialects.projects import tell_projects_apart
 from flakewarden.checks.reports.model import Report, ReportedTest
 from flakewarden.checks.reports.paths import Paths
@@ -19,9 +19,7 @@ class Vitest(Dialect):
     notation = Notation.ARROW
 
     def wrote(self, report: Report) -> bool:
-        first = report.entries[0]
-        by_file = first.suites == (first.classname,) and SCRIPT_FILE.fullmatch(first.classname)
-        return bool(by_file) and "id" not in report.root
+        return has_suite_for_each_script(report) and "id" not in report.root
 
     def namer(self, report: Report, paths: Paths) -> Namer:
         return partial(_identity, paths)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from flakewarden.bot.ledger.text import AnyText, Key
-from flakewarden.checks.identity.names import without_parameters
+from flakewarden.checks.identity.ids import without_parameters
 
 revision = "0003"
 down_revision = "0002"

@@ -1,7 +1,6 @@
 """Go: `go test`, and gotestsum around it."""
 
 import os
-import posixpath
 import re
 import shlex
 from collections.abc import Sequence
@@ -71,7 +70,7 @@ class Go(Framework):
     def locate(self, project: Project, test: TestId) -> list[str]:
         if not test.path and "/" in test.container and TEST_NAME.match(test.container):
             return _declaring(project, test.container.partition("/")[0])
-        sources = Sources(lambda: project.files, lambda p: project.read(p).decode(errors="replace"))
+        sources = Sources(lambda: project.files, project.text)
         if test.path:
             is_its_own = TEST_NAME.match(test.inner) or is_outside(str(test))
             folder = sources.folder(test.container) if is_its_own else None
@@ -82,7 +81,7 @@ class Go(Framework):
         return sources.files_of(folder, test.inner) or sources.test_files(folder)
 
     def certainty(self, project: Project, folder: str) -> int:
-        return int(posixpath.normpath(f"{folder}/go.mod") in project.files)
+        return int(project.has(folder, "go.mod"))
 
     def install(self, hooks: Path, env: dict[str, str]) -> None:
         write_stand_ins(hooks / _STAND_INS, [p for p in self.programs if on_path(env, p)])

@@ -36,7 +36,7 @@ class Steering:
 
     def __init__(self, side: Side, stand_ins: Path) -> None:
         self._side, self._stand_ins = side, stand_ins
-        self._sources = Sources(lambda: side.tracked, self._read)
+        self._sources = Sources(lambda: side.tracked, side.text)
         is_plain = not _NEEDS_A_SHELL.search(_QUOTED.sub("", side.command.strip()))
         try:
             words = shlex.split(side.command) if is_plain else []
@@ -184,7 +184,7 @@ class Steering:
         added = {}
         every = (file for file in self._side.tracked if file.endswith("_test.go"))
         for file in self._side.test_files or sorted(every):
-            if clause := _PACKAGE_CLAUSE.search(self._read(file)):
+            if clause := _PACKAGE_CLAUSE.search(self._side.text(file)):
                 folder = posixpath.dirname(file)
                 source = self._binary(folder).with_name("order.go")
                 source.parent.mkdir(exist_ok=True)
@@ -193,10 +193,6 @@ class Steering:
                 source.write_text(_ORDER.read_text().replace("PACKAGE", f"{name}_test"))
                 added[str(self._side.root / folder / "flakewarden_order_test.go")] = str(source)
         self._overlay.write_text(json.dumps({"Replace": added}))
-
-    def _read(self, path: str) -> str:
-        file = self._side.root / path
-        return file.read_text("utf-8", "replace") if file.is_file() else ""
 
 
 def _inner(name: TestId) -> str:

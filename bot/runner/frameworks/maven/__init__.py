@@ -12,7 +12,7 @@ from flakewarden.bot.runner.frameworks.toolchain import prepend
 from flakewarden.bot.runner.report_files import ReportFiles, writing_of
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.identity.ids import TestId
-from flakewarden.checks.reports import Paths, Report
+from flakewarden.checks.reports import Report
 from flakewarden.checks.runs.abilities import Ability
 
 _INSTALLED = "FLAKEWARDEN_MAVEN"
@@ -52,20 +52,12 @@ class Maven(Framework):
         ]
 
     def locate(self, project: Project, test: TestId) -> list[str]:
-        paths = Paths(
-            "", lambda: project.files, (), lambda path: project.read(path).decode(errors="replace")
-        )
-        return [
-            file
-            for file in selection.files_of(test, paths)
-            if modules.module_of(file, project.files)
-        ]
+        files = selection.files_of(test, project.paths())
+        return [file for file in files if modules.module_of(file, project.files)]
 
     def certainty(self, project: Project, folder: str) -> int:
         """Not in a module: its siblings are in no repository, so it is built from the top."""
-        return int(
-            modules.pom_in(folder) in project.files and not modules.is_module(folder, project.read)
-        )
+        return int(project.has(folder, modules.POM) and not modules.is_module(folder, project.text))
 
     def pin(self, env: dict[str, str]) -> None:
         """Keeps even the set-up from putting a side where the user's next build would find it."""

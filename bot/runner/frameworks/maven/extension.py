@@ -10,6 +10,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
+from flakewarden.bot.runner.checkout import text_of
 from flakewarden.bot.runner.frameworks.toolchain import append, on_path
 from flakewarden.checks.errors import BadInput
 
@@ -85,7 +86,7 @@ def _compile(classes: Path, env: Mapping[str, str]) -> None:
 def option(classes: Path, folder: Path, env: Mapping[str, str], words: Sequence[str] = ()) -> str:
     """The option that loads it, after the user's own extensions: Maven heeds only one."""
     top = next((at / ".mvn" for at in (folder, *folder.parents) if (at / ".mvn").is_dir()), None)
-    jvm, maven = (_text(top / name) if top else "" for name in ("jvm.config", "maven.config"))
+    jvm, maven = (text_of(top / name) if top else "" for name in ("jvm.config", "maven.config"))
     strongest_last = f"{jvm} {env.get('MAVEN_OPTS', '')} {maven} {env.get('MAVEN_ARGS', '')}"
     theirs = [word for word in (*strongest_last.split(), *words) if word.startswith(_OPTION)]
     return f"{theirs[-1]}{os.pathsep}{classes}" if theirs else f"{_OPTION}{classes}"
@@ -103,10 +104,6 @@ def add_to_options(env: dict[str, str], classes: Path, folder: Path) -> None:
 def add_to_command(command: Sequence[str], classes: Path) -> list[str]:
     others = (word for word in command if not word.startswith(_OPTION))
     return [*others, option(classes, Path.cwd(), os.environ, command)]
-
-
-def _text(file: Path) -> str:
-    return file.read_text("utf-8", "replace") if file.is_file() else ""
 
 
 def _write(file: Path, lines: list[str]) -> None:

@@ -38,7 +38,7 @@ def to_run(launch: Launch) -> str:
         plan["modules"] = os.pathsep.join(str(folder.resolve()) for folder in _modules(side))
         plan["goal"] = "integration-test" if _is_for_failsafe(side) else "test"
         if not launch.in_suite:
-            paths = Paths("", lambda: side.tracked, (), lambda path: _text(side.root / path))
+            paths = Paths(files=lambda: side.tracked, read=side.text)
             plan["tests"] = selection.pattern_for(launch.test, side.test_files, paths)
     words = [
         extension.option(extension.classes_in(side.hooks), side.folder, os.environ),
@@ -94,12 +94,8 @@ def _choice_of_modules(side: Side) -> list[str]:
 def _is_for_failsafe(side: Side) -> bool:
     """Whether a pom above the test names Failsafe, and Surefire's usual names do not fit."""
     return any(
-        "maven-failsafe-plugin" in _text(side.root / folder / modules.POM)
+        "maven-failsafe-plugin" in side.text(modules.pom_in(str(folder)))
         for file in side.test_files[:1]
         if _INTEGRATION_TEST.search(file) or not _UNIT_TEST.search(file)
         for folder in PurePosixPath(file).parents
     )
-
-
-def _text(file: Path) -> str:
-    return file.read_text(errors="replace") if file.is_file() else ""

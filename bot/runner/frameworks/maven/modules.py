@@ -21,13 +21,13 @@ def module_of(file: str, tracked: Collection[str]) -> str | None:
     return next((str(at) for at in PurePosixPath(file).parents if pom_in(str(at)) in tracked), None)
 
 
-def is_module(folder: str, read: Callable[[str], bytes]) -> bool:
+def is_module(folder: str, read: Callable[[str], str]) -> bool:
     """Whether a pom above this folder builds it along with others."""
     own = {posixpath.normpath(folder), pom_in(folder)}
     return any(
         posixpath.normpath(f"{above}/{module}") in own
         for above in PurePosixPath(folder).parents
-        for module in _MODULE.findall(read(pom_in(str(above))).decode(errors="replace"))
+        for module in _MODULE.findall(read(pom_in(str(above))))
         if module
     )
 

@@ -27,9 +27,7 @@ class Mocha(node.Planned):
     programs = ("mocha", "_mocha", "ts-mocha")
 
     def certainty(self, project: Project, folder: str) -> int:
-        configs = (posixpath.normpath(f"{folder}/{name}") for name in _CONFIGS)
-        is_configured = any(config in project.files for config in configs)
-        return _SUREST if is_configured else super().certainty(project, folder)
+        return _SUREST if project.has(folder, *_CONFIGS) else super().certainty(project, folder)
 
     def locate(self, project: Project, test: TestId) -> list[str]:
         """Finds the names that its JUnit reporters give, which are made of titles alone."""
@@ -41,14 +39,10 @@ class Mocha(node.Planned):
             if SCRIPT_FILE.fullmatch(path) and self.toolchain.test_file.search(path)
         )
         folders = {str(folder) for path in files for folder in PurePosixPath(path).parents}
-        manifests = (
-            at for at in folders if posixpath.normpath(f"{at}/package.json") in project.files
-        )
+        manifests = (at for at in folders if project.has(at, "package.json"))
         using = [at for at in {".", *manifests} if self.certainty(project, at) > _ONLY_INSTALLED]
         own = (path for path in files if any(map(PurePosixPath(path).is_relative_to, using)))
-        likeness = {
-            path: _likeness(test, project.read(path).decode(errors="replace")) for path in own
-        }
+        likeness = {path: _likeness(test, project.text(path)) for path in own}
         best = max(likeness.values(), default=0)
         return [path for path, found in likeness.items() if found == best > 0]
 

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 from flakewarden.bot.runner.frameworks.base import Framework, Launch, Project, Side
@@ -18,7 +17,7 @@ from flakewarden.bot.runner.frameworks.nextest.config import (
 from flakewarden.bot.runner.frameworks.nextest.rust import Rust
 from flakewarden.bot.runner.report_files import ReportFiles, writing_of
 from flakewarden.checks.identity.ids import Notation, TestId
-from flakewarden.checks.reports import Fault, Paths, Report
+from flakewarden.checks.reports import Fault, Report
 from flakewarden.checks.reports.dialects.cargo import Crates, table_of
 from flakewarden.checks.runs.abilities import Ability
 
@@ -65,13 +64,13 @@ class Nextest(Framework):
     def vouch(self, command: Sequence[str], reports: Sequence[Report]) -> None:
         arguments = Arguments.parse(command)
         # One command writes one report. After a failed setup script, no test was started.
-        if arguments and len(reports) == 1 and not any(one.outside for one in reports[0].cases):
+        if arguments and len(reports) == 1 and not any(one.outside for one in reports[0].entries):
             evidence.weigh(arguments, reports[0])
 
     def locate(self, project: Project, test: TestId) -> list[str]:
         if not test.path:
             return []
-        crates = Crates(Paths(files=lambda: project.files, read=partial(_text, project)))
+        crates = Crates(project.paths())
         # The second part is the name of a binary, or else of a module in the library.
         parts, join = (test.container, *test.path), Notation.COLONS.join
         found = (crates.file(join(parts[:at]), join(parts[at:])) for at in (2, 1))
@@ -80,7 +79,7 @@ class Nextest(Framework):
     def certainty(self, project: Project, folder: str) -> int:
         """It runs at the root of a workspace, as features depend on what is built together."""
         at = PurePosixPath(folder)
-        return int(workspace_of(at, lambda path: table_of(_text(project, str(path)))) == at)
+        return int(workspace_of(at, lambda path: table_of(project.text(str(path)))) == at)
 
     def build(self, side: Side) -> str | None:
         from flakewarden.bot.runner.frameworks.nextest import steering
@@ -91,7 +90,3 @@ class Nextest(Framework):
         from flakewarden.bot.runner.frameworks.nextest import steering
 
         return steering.command_line(launch)
-
-
-def _text(project: Project, path: str) -> str:
-    return project.read(path).decode(errors="replace") if path in project.files else ""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import Any, TypeVar
 
+from flakewarden.bot.runner.checkout import text_of
 from flakewarden.bot.runner.frameworks.nextest.arguments import Arguments
 from flakewarden.checks.reports.dialects.cargo import MANIFEST, table_of, value_at
 
@@ -13,10 +14,7 @@ _Folder = TypeVar("_Folder", bound=PurePath)
 
 
 def read_table(file: Path) -> dict[str, Any]:
-    try:
-        return table_of(file.read_text(encoding="utf-8", errors="replace"))
-    except OSError:
-        return {}
+    return table_of(text_of(file))
 
 
 def workspace_of(folder: _Folder, read: Callable[[_Folder], dict[str, Any]]) -> _Folder | None:

@@ -45,7 +45,7 @@ def _reached_its_limit(arguments: Arguments, config: Config, report: Report) -> 
     limit = value_at(limit, "max-fail") or limit
     if limit is False or limit == "all":
         return False
-    failures = sum(len(case.faults) for case in report.cases)
+    failures = sum(len(case.faults) for case in report.failing)
     return failures >= (int(limit) if str(limit).isdecimal() else 1)
 
 

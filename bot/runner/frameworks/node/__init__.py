@@ -110,7 +110,7 @@ class Planned(Framework):
 def _package_certainty(name: str, project: Project, folder: str) -> int:
     """How surely the folder's package uses the npm package of this name."""
     config = posixpath.normpath(f"{folder}/{name}.config.")
-    manifest = project.read(posixpath.normpath(f"{folder}/package.json")).decode(errors="replace")
+    manifest = project.text(posixpath.normpath(f"{folder}/package.json"))
     surest_last = (
         folder == "." and (project.root / "node_modules" / name).is_dir(),
         re.search(rf"\b{name}\b", manifest),

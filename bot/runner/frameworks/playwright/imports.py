@@ -22,7 +22,7 @@ _MOST_FILES = 50
 def takes_test_from_playwright(project: Project, file: str) -> bool:
     files = [file]
     for path in files:
-        for names, module in _imports(project.read(path).decode(errors="replace")):
+        for names, module in _imports(project.text(path)):
             # Fixtures often take the whole module, or pass all of it on.
             is_whole = path != file and "{" not in names
             if not (_TEST.search(names) or is_whole):

@@ -1,7 +1,6 @@
 """pytest."""
 
 import os
-import posixpath
 import shutil
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -20,7 +19,7 @@ from flakewarden.checks.runs.abilities import Ability
 
 _INJECTED = Path(__file__).resolve().parent / "injected"
 _STATE = "flakewarden_state"  # imported only by a run that is to trace it
-_DOORS_PARTS = ("between", "chains", "copies", "forks", "leftovers", "temporary")
+_STEERING_PARTS = ("between", "chains", "copies", "forks", "leftovers", "temporary")
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini")
 # What tox calls its environments' defaults in an INI file, in tox.toml and in pyproject.toml.
 _TOX_TABLES = ("testenv", "env_run_base", "tool.tox.env_run_base")
@@ -59,11 +58,11 @@ class Pytest(Framework):
         return None if folder.name in env.get("PYTHONPATH", "") else "PYTHONPATH"
 
     def certainty(self, project: Project, folder: str) -> int:
-        paths = (posixpath.normpath(f"{folder}/{name}") for name in _PROJECT_FILES)
-        return int(folder == "." or any(path in project.files for path in paths))
+        return int(folder == "." or project.has(folder, *_PROJECT_FILES))
 
     def install(self, hooks: Path, env: dict[str, str]) -> None:
-        _add_plugin(hooks, env, "flakewarden_door", *(f"flakewarden_{one}" for one in _DOORS_PARTS))
+        parts = (f"flakewarden_{one}" for one in _STEERING_PARTS)
+        _add_plugin(hooks, env, "flakewarden_steering", *parts)
         shutil.copytree(_INJECTED / _STATE, hooks / _STATE, ignore=shutil.ignore_patterns("*.pyc"))
         prepend(env, "PYTHONPATH", os.pathsep, str(hooks))
 

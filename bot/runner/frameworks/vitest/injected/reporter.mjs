@@ -1,10 +1,10 @@
 // vitest's command line takes no set-up file or sequencer, but a reporter sees its configuration.
 import { fileURLToPath } from "node:url";
-import door from "../../node/injected/plan.cjs";
+import steering from "../../node/injected/plan.cjs";
 
 class Sequencer {
   shard = (files) => files;
-  sort = (files) => door.orderFiles(files, (file) => file.moduleId ?? file[1]);
+  sort = (files) => steering.orderFiles(files, (file) => file.moduleId ?? file[1]);
 }
 
 export default class {
@@ -15,7 +15,7 @@ export default class {
       const { config } = project;
       // For a DOM environment, Vite serves no other file from outside the project.
       (project.vite ?? project.server).config.server.fs.allow.push(beside("../.."));
-      if (door.plan.shim) config.setupFiles.unshift(beside("./shim.mjs"));
+      if (steering.plan.shim) config.setupFiles.unshift(beside("./shim.mjs"));
       config.setupFiles.push(beside("./setup.mjs"));
     }
   }
