@@ -630,7 +630,7 @@ SAMPLES = {
         """,
     ),
     "at_import": Sample(
-        other("variable", "SHOP_C", phase="import"),
+        other("variable", "SHOP_C"),
         """
         import os
 
@@ -649,7 +649,7 @@ SAMPLES = {
         """,
     ),
     "call_at_import": Sample(
-        value("shop currency", "rebound", phase="import", after="'USD'"),
+        value("shop currency", "rebound", after="'USD'"),
         """
         import unittest
 
@@ -671,7 +671,7 @@ SAMPLES = {
         """,
     ),
     "stand_ins_at_import": Sample(
-        other("module", "absent_till", phase="import"),
+        other("module", "absent_till"),
         """
         import sys
         from unittest.mock import Mock
@@ -695,7 +695,7 @@ SAMPLES = {
         best=2,
     ),
     "call_for_data_at_import": Sample(
-        value("shop currency", "rebound", phase="import", after="'USD'"),
+        value("shop currency", "rebound", after="'USD'"),
         """
         import shop
 

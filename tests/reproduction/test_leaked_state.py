@@ -48,8 +48,6 @@ def test_each_kind_of_state_is_named_followed_to_its_line_and_undone(door):
         holder_type="type",
         before="[]",
         after="[1]",
-        built="class-setup",
-        phase="call",
     )
     line = lines.index('@pytest.fixture(scope="module")') + 1
     assert clues["fixture"].fixture == Fixture(

@@ -73,12 +73,7 @@ class PythonClues(_Model):
     # Each is a `repr`, given only for a small literal. An empty list or the like is one.
     before: str | None = None
     after: str | None = None
-    # Where the object came from: "class" is a class's body, "class-setup" is setUpClass or
-    # setup_class, and "module-setup" is setUpModule or setup_module.
-    built: Literal["module", "class", "class-setup", "module-setup", "fixture"] = "module"
     fixture: Fixture | None = None  # that built it
-    # When it was changed. With a stack, the outermost frame is the test, fixture or method.
-    phase: Literal["import", "setup", "call", "teardown"] | None = None
 
     @property
     def is_on_disk(self) -> bool:

@@ -86,8 +86,6 @@ class Changes:
         chain, own = place.chain, next((one for one in group if one.place.id == place.id), None)
         clues = {"language": "python", "what": "value", **place.origin.clues}
         clues["path"] = [_step(one) for one in chain[1:]]
-        if len(chain) > 2 and is_a(chain[1].value, type):
-            clues.setdefault("built", "class")
         for one in chain:
             clues.update(self._built.get(one.id, {}))
         if place.parent and place.parent.value is not ABSENT:

@@ -75,7 +75,6 @@ class Follower(Tracer):
         super().__init__(project)
         self.found: dict[str, dict[str, Any]] = {}
         self.test: str | None = None
-        self.phase = "import"
         self._snapshot, self._known = snapshot, 0
         self._watches: dict[str, list[Watch]] = {one: [] for one in ids}
         self._states: dict[str, Any] = {}
@@ -133,7 +132,7 @@ class Follower(Tracer):
         elif not same(state, earlier) and (not is_placed or _last_line_counts(wanted, now[0])):
             stack = self.project.stack(frame, line)
             if stack or not is_placed:
-                self.found[wanted] = {"stack": stack, "test": self.test, "phase": self.phase}
+                self.found[wanted] = {"stack": stack, "test": self.test}
 
 
 def _last_line_counts(wanted: str, one: Difference) -> bool:

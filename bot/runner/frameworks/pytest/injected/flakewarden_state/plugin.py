@@ -118,21 +118,21 @@ class _Plugin:
         # Cases whose names vary are repeated together, at the end.
         return [*last.values()] if len(last) < len(cases) else cases[len(cases) // 2 :][:1]
 
-    def _enter(self, item: Any, phase: str) -> None:
+    def _enter(self, item: Any) -> None:
         if self._open:
-            self._open.enter(self._identity(item), phase)
+            self._open.enter(self._identity(item))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: Any) -> None:
-        self._enter(item, "setup")
+        self._enter(item)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_call(self, item: Any) -> None:
-        self._enter(item, "call")
+        self._enter(item)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_teardown(self, item: Any) -> None:
-        self._enter(item, "teardown")
+        self._enter(item)
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_makereport(self, call: Any) -> Any:
@@ -162,14 +162,14 @@ class _Plugin:
         function, scope = fixturedef.func, fixturedef.scope
         is_pytests = getattr(function, "__module__", "").startswith("_pytest.")
         if is_pytests and "setup" in fixturedef.argname.lower():
-            return {"built": "class-setup" if scope == "class" else "module-setup"}
+            return {}  # it stands for setUpClass or the like
         while hasattr(function, "__wrapped__"):
             function = function.__wrapped__
         fixture = {"name": fixturedef.argname, "scope": scope}
         code = getattr(function, "__code__", None)
         if code and (file := self._project.file(code.co_filename)):
             fixture.update(file=file, line=code.co_firstlineno)
-        return {"built": "fixture", "fixture": fixture}
+        return {"fixture": fixture}
 
     def _answer(self, *words: set[str]) -> None:
         changes = [change for account in self._finished for change in account.listed(*words)]

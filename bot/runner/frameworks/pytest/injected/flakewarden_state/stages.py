@@ -31,10 +31,10 @@ class ByChanges:
         if self._follows:
             self._follower.start()
 
-    def enter(self, test: str | None, phase: str) -> None:
+    def enter(self, test: str | None) -> None:
         if self._follows:
             self._follower.look()
-        self._follower.test, self._follower.phase = test, phase
+        self._follower.test = test
 
     def add(self, place: Place) -> None:
         with aside():
@@ -51,7 +51,7 @@ class ByChanges:
 
     def finish(self) -> None:
         self._follower.stop()
-        self.enter(None, "")
+        self.enter(None)
         self._snapshot.stop()
         differences = self._snapshot.differences()
         self._changes = Changes(self._snapshot, differences)
@@ -65,7 +65,6 @@ class ByChanges:
         for change in changes:
             if found := self._follower.found.get(change["id"]):
                 change.update(stack=found["stack"], test=found["test"])
-                change["clues"]["phase"] = found["phase"]
         # The answer has a limit, and a change that was followed must be within it.
         return sorted(changes, key=lambda change: "stack" not in change)
 
@@ -78,8 +77,8 @@ class ByStatements:
         self._statements.leave_out(orders["undo"])
         self._statements.start()
 
-    def enter(self, test: str | None, phase: str) -> None:
-        self._statements.test, self._statements.phase = test, phase
+    def enter(self, test: str | None) -> None:
+        self._statements.test = test
 
     def add(self, place: Place) -> None:
         pass

@@ -74,8 +74,7 @@ class Statements(Tracer):
     def __init__(self, project: Project) -> None:
         super().__init__(project)
         self.test: str | None = None
-        self.phase = "setup"
-        self._ran: dict[tuple[CodeType, int], tuple[str | None, str]] = {}
+        self._ran: dict[tuple[CodeType, int], str | None] = {}
         self._originals: list[tuple[FunctionType, CodeType]] = []
 
     def enter(self, frame: FrameType) -> Any:
@@ -85,7 +84,7 @@ class Statements(Tracer):
 
     def _on_event(self, frame: FrameType, event: str, _: Any) -> Any:
         if event == "line":
-            self._ran.setdefault((frame.f_code, frame.f_lineno), (self.test, self.phase))
+            self._ran.setdefault((frame.f_code, frame.f_lineno), self.test)
         return self._on_event
 
     def listed(self) -> list[dict[str, Any]]:
@@ -98,7 +97,7 @@ class Statements(Tracer):
             for node in ast.walk(ast.parse(source))
             if isinstance(node, _FUNCTIONS)
         }
-        for (code, line), (test, phase) in self._ran.items():
+        for (code, line), test in self._ran.items():
             path, file = code.co_filename, str(self.project.file(code.co_filename))
             function = functions.get((path, code.co_firstlineno, code.co_name))
             for one in _statements(function) if function else ():
@@ -113,7 +112,7 @@ class Statements(Tracer):
                         "name": text if len(text) <= _LONGEST_NAME else _shortened(text),
                         "test": test,
                         "stack": [{"file": file, "line": one.lineno, "function": code.co_name}],
-                        "clues": {"language": "python", "what": "statement", "phase": phase},
+                        "clues": {"language": "python", "what": "statement"},
                     }
         return [*found.values()][::-1]
 
