@@ -2,11 +2,13 @@
 
 import ensurepip
 import json
+import re
 import subprocess
 import sys
 import sysconfig
 import tarfile
 import zipfile
+from contextlib import nullcontext
 from io import BytesIO
 from pathlib import Path
 
@@ -16,6 +18,10 @@ from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.frameworks import TOOLCHAINS
 from flakewarden.bot.runner.frameworks.node import NODE
 from flakewarden.bot.runner.harness.manifests import changed_packages, installs_own
+from flakewarden.bot.runner.harness.target import find_target
+from flakewarden.checks.attempts.conditions import Conditions
+from flakewarden.checks.errors import BadInput
+from flakewarden.checks.gate.policy import Policy
 from tests.door import COMMAND, SHELL_TEST, TEST, one_test, shell_test
 
 PIP = "python3 -m venv .venv && .venv/bin/pip install"
@@ -153,3 +159,25 @@ def test_npm_behind_a_script_never_writes_to_the_users_packages(door, node_modul
 
     assert sorted((door.root / "node_modules").rglob("*")) == installed
     assert door.shell("node_modules/.bin/dep1").stdout == "1\n"
+
+
+@pytest.mark.parametrize(
+    ("set_up", "is_refused"),
+    [
+        ("npx patch-package", True),
+        ("npm run build", True),
+        ("sh patch.sh", True),
+        ("npm ci && npx patch-package", False),
+        ("sh install.sh", False),
+        ("npm run lint", False),
+    ],
+)
+def test_a_set_up_may_patch_only_packages_that_it_installs(project, set_up, is_refused):
+    scripts = {"prebuild": "npm run patch", "patch": "patch-package", "lint": "npm run lint"}
+    files = {"package.json": package(scripts=scripts), "package-lock.json": "{}"}
+    files |= {"patch.sh": "# after npm ci\nnpm run patch", "install.sh": "npm ci\nsh patch.sh"}
+    commits, asked = [project.commit(files)], Conditions(command=COMMAND, setup=set_up)
+    (project.root / "node_modules").mkdir()
+    advice = re.escape(f"--setup '(npm ci) && {set_up}'")
+    with pytest.raises(BadInput, match=advice) if is_refused else nullcontext():
+        find_target(Checkout(project.root), commits, SHELL_TEST, "", Policy(), asked)

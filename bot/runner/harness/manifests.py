@@ -6,9 +6,10 @@ import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from flakewarden.bot.runner.checkout import Checkout
+from flakewarden.bot.runner.frameworks.base import Project
 from flakewarden.bot.runner.frameworks.node import NODE
 from flakewarden.bot.runner.frameworks.python import PYTHON
 from flakewarden.bot.runner.frameworks.toolchain import Toolchain
@@ -78,6 +79,7 @@ _INSTALLING = {
         r"|yarn(?: +--\S+)* *(?:$|[;&|)]))"
     ),
 }
+_PATCHING = re.compile(r"(?<![\w.-])patch-package(?![\w.-])")
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,41 @@ class ChangedPackages:
 def installs_own(toolchain: Toolchain, command: str) -> bool:
     """Whether the command plainly installs the project's packages where it is run."""
     return _INSTALLING[toolchain].search(command) is not None
+
+
+def check_set_up(set_up: str, project: Project, suite: str, directory: str) -> None:
+    """Raises BadInput if it would edit the packages that the checkout lends to every side."""
+    folder = project.root / directory
+    lent = (at / "node_modules" for at in (folder, *folder.parents))
+    if not any(map(Path.is_dir, lent)):
+        return
+    commands = _with_scripts(set_up, project, directory)
+    installs = any(installs_own(NODE, command) for command in commands)
+    if not installs and any(map(_PATCHING.search, commands)):
+        install = _install(NODE, f"{directory}/package.json", project.files, directory)
+        raise BadInput(
+            "the set-up runs patch-package and installs nothing, so it would edit this checkout's "
+            "own node_modules, for both sides at once. To install each side's own first, "
+            + flag_or_policy(suite, "setup", f"({install}) && {set_up}")
+        )
+
+
+def _with_scripts(command: str, project: Project, directory: str) -> list[str]:
+    """The command, with each package script and each line of a shell script that it leads to."""
+    try:
+        manifest = decode(project.read(posixpath.normpath(f"{directory}/package.json")))
+        [scripts] = _values(parse_json_with_comments(manifest or "{}"), ["scripts"])
+    except (DoesNotParse, TooLarge):
+        scripts = None
+    found = [command]
+    for line in found:
+        for word in re.findall(r"[\w./:-]+", line):
+            texts = _values(scripts, (word, f"pre{word}", f"post{word}"))
+            path = posixpath.normpath(f"{directory}/{word}")
+            if path.endswith(".sh") and path in project.files:
+                texts += re.sub("#.*", "", project.read(path).decode(errors="replace")).splitlines()
+            found += (text for text in texts if isinstance(text, str) and text not in found)
+    return found
 
 
 def changed_packages(

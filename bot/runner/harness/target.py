@@ -19,7 +19,7 @@ from flakewarden.bot.runner.harness.finding import (
     test_files_in,
     toolchain_of,
 )
-from flakewarden.bot.runner.harness.manifests import ChangedPackages, changed_packages, installs_own
+from flakewarden.bot.runner.harness.manifests import ChangedPackages, changed_packages, check_set_up, installs_own
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH, Policy
@@ -63,7 +63,7 @@ def find_target(
     """The target for a test, or for the whole suite if the name is empty.
 
     The test's file may be in any of the commits. The framework is told from the first.
-    Raises BadInput if the causes change packages that nothing would install.
+    Raises BadInput if the causes or the set-up change packages that nothing would install.
     """
     project = project_at(checkout, commits)
     name, tracked = TestId.parse(test), project.files
@@ -92,6 +92,8 @@ def find_target(
     for one in changed:
         if not (suite.setup or conditions.setup or installs_own(one.toolchain, command)):
             raise one.refusal("no set-up installs them")
+    if set_up := " && ".join(filter(None, (suite.setup, conditions.setup))):
+        check_set_up(set_up, project, suite_name, directory)
     return Target(
         test=test,
         file=file,
