@@ -141,9 +141,10 @@ def test_a_time_out_kills_even_a_daemon(door):
         pass
 
 
-def test_a_server_with_its_own_session_and_environment_ends_with_its_run(door):
+@pytest.mark.parametrize("folder", [".", *["/"] * (sys.platform == "linux")])
+def test_a_server_with_its_own_session_and_environment_ends_with_its_run(door, folder):
     os.mkfifo(door.outside / "pipe")
-    server = "setsid env -i sh -c 'tail -f /dev/null &' 3<> $OUTSIDE/pipe"
+    server = f"setsid env -i sh -c 'cd {folder}; tail -f /dev/null &' 3<> $OUTSIDE/pipe"
     with os.fdopen(os.open(door.outside / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as pipe:
         door.run({"a": "a"}, command=f"true {{junit}}; {server}")
         os.set_blocking(pipe.fileno(), True)

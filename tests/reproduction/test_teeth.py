@@ -109,7 +109,7 @@ FAKES = {
             **edited(ASSERTION, f"    cart.clear()\n{ASSERTION}"),
         },
         "no-effect",
-        "The shim 'shim.py' did not load",
+        "The preloaded file 'shim.py' did not load",
     ),
 }
 

@@ -90,7 +90,7 @@ def unmet(trial: Trial, seen: Observation, usual: Order | None) -> str:
 
 def shim_not_loaded(trial: Trial) -> str:
     return (
-        f"The shim {shown(trial.conditions.preload)} did not load. "
+        f"The preloaded file {shown(trial.conditions.preload)} did not load. "
         "Take out the setting or the hook that keeps it from the test's process."
     )
 

@@ -17,7 +17,8 @@ def fetch_contents(checkout: Checkout, commits: Iterable[str], environ: Mapping[
         for submodule in submodules_of(checkout, commit):
             if not submodule.store:
                 store = next(iter(submodule.stores), None) or _new_store(submodule, environ)
-                _git(store, environ, "fetch", "--quiet", "--no-tags", "origin", submodule.commit)
+                fetch = ("fetch", "--quiet", "--no-tags", "origin", submodule.commit)
+                store.run_git(*fetch, env=environ)
             if found := submodule.store:
                 _fetch_large_files(found, submodule.commit, environ)
 
@@ -50,9 +51,4 @@ def _fetch_large_files(repository: Checkout, commit: str, environ: Mapping[str, 
     except GitFailed:
         return
     if shutil.which("git-lfs", path=environ.get("PATH")):
-        _git(repository, environ, "lfs", "fetch", "origin", commit)
-
-
-def _git(repository: Checkout, environ: Mapping[str, str], *arguments: str) -> None:
-    place = ["--git-dir=.", "--work-tree=."] if isinstance(repository, Store) else []
-    repository.run_git(*place, *arguments, env=environ)
+        repository.run_git("lfs", "fetch", "origin", commit, env=environ)

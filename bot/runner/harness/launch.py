@@ -86,7 +86,7 @@ class Launcher:
         kinds = (f"{'/'.join(one.shim_suffixes)} for {one.language}" for one in loading)
         raise BadInput(
             f"cannot preload {preload} into {framework.label if framework else 'the command'}: "
-            f"a shim is {', '.join(kinds)}, or .so"
+            f"it has to be {', '.join(kinds)}, or .so"
         )
 
     def shim_is_missing(self, trial: Trial, dirs: RunDirs) -> bool:

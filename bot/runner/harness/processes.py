@@ -5,14 +5,14 @@ import signal
 import subprocess
 import threading
 import time
-import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import psutil
 
-_MARK = "FLAKEWARDEN_PROCESS"
+from flakewarden.bot.runner.harness.marks import Mark
+
 _SECONDS_TO_DIE = 5
 _POLL_SECONDS = 0.05
 
@@ -44,15 +44,15 @@ class Process:
         *,
         owner: str,
     ) -> None:
-        self._mark = f"{owner} {uuid.uuid4().hex}"
+        self._mark = Mark.new(owner)
         self._folder = folder
         self._older = set(psutil.pids())
-        with log.open("ab") as output:
+        with log.open("ab") as output, self._mark.passed_on() as variables:
             self._child = subprocess.Popen(
                 command,
                 shell=isinstance(command, str),
                 cwd=folder,
-                env={**env, _MARK: self._mark},
+                env={**env, **variables},
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
@@ -103,7 +103,7 @@ def end_orphans(owner: str, identities: Collection[str]) -> None:
             # The id may have gone to another process since.
             if _identity(leader := psutil.Process(int(identity.split()[0]))) == identity:
                 leaders.append(leader)
-    strays = _strays(psutil.pids(), f"{owner} ", Path(owner))
+    strays = _strays(psutil.pids(), Mark(owner), Path(owner))
     _end([*leaders, *strays], [leader.pid for leader in leaders])
 
 
@@ -111,15 +111,17 @@ def _identity(process: psutil.Process) -> str:
     return f"{process.pid} {process.create_time()}"
 
 
-def _strays(pids: Iterable[int], mark: str, folder: Path) -> Iterator[psutil.Process]:
+def _strays(pids: Iterable[int], mark: Mark, folder: Path) -> Iterator[psutil.Process]:
     """The command's processes that are no longer below it.
 
     One that left both its group and its parent still has our mark, or works in our folder.
     """
     for pid in pids:
         with suppress(psutil.Error, OSError):
-            found = (process := psutil.Process(pid)).environ().get(_MARK)
-            if found.startswith(mark) if found else _is_orphan_in(folder.resolve(), process):
+            is_ours = mark.is_in_environment(process := psutil.Process(pid))
+            if is_ours is None:
+                is_ours = mark.is_in_limits(process) or _is_orphan_in(folder.resolve(), process)
+            if is_ours:
                 yield process
 
 

@@ -2,9 +2,11 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Mapping
+import subprocess
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from flakewarden.bot.runner.checkout import Checkout, GitFailed
 from flakewarden.checks.errors import BadInput
@@ -15,10 +17,8 @@ ON_A_RUNNER = "On a runner, give the checkout step of its workflow"
 class Store(Checkout):
     """A git directory, whose work tree may be gone."""
 
-    def git_bytes(
-        self, *arguments: str, env: Mapping[str, str] | None = None, given: bytes | None = None
-    ) -> bytes:
-        return super().git_bytes("--git-dir=.", "--work-tree=.", *arguments, env=env, given=given)
+    def run_git(self, *arguments: str, **options: Any) -> "subprocess.CompletedProcess[bytes]":
+        return super().run_git("--git-dir=.", "--work-tree=.", *arguments, **options)
 
 
 @dataclass(frozen=True, kw_only=True)

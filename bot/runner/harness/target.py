@@ -19,7 +19,12 @@ from flakewarden.bot.runner.harness.finding import (
     test_files_in,
     toolchain_of,
 )
-from flakewarden.bot.runner.harness.manifests import ChangedPackages, changed_packages, check_set_up, installs_own
+from flakewarden.bot.runner.harness.manifests import (
+    ChangedPackages,
+    changed_packages,
+    check_set_up,
+    installs_own,
+)
 from flakewarden.checks.attempts.conditions import Conditions
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH, Policy
