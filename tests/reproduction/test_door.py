@@ -15,7 +15,7 @@ from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.run_dirs import temp_root
 from flakewarden.bot.runner.harness.target import choose_suite
-from flakewarden.bot.runner.jobs.reproduce.attempt import reproduce
+from flakewarden.bot.runner.jobs.reproduce.attempt import make_attempt
 from flakewarden.bot.runner.jobs.reproduce.folder import read_folder
 from flakewarden.bot.runner.jobs.reproduce.request import Request
 from flakewarden.bot.runner.jobs.reproduce.schedule import EarlyRefusal, schedule, worktrees_a_side
@@ -43,9 +43,9 @@ def look(door, parent, fix, said=None, conditions=None, **fields):
         policy=POLICY,
         look=1,
     )
-    progress = Progress(say=said.append) if said is not None else None
-    folder = door.outside / "attempts"
-    result = reproduce(replace(request, **fields), Checkout(door.root), folder, progress)
+    progress = Progress(say=said.append) if said is not None else Progress()
+    result = make_attempt(replace(request, **fields), Checkout(door.root), progress)
+    result.write(door.outside / "attempts")
     assert door.is_clean()
     return result
 

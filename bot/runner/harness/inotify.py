@@ -4,7 +4,6 @@ import ctypes
 import errno
 import os
 import struct
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -29,7 +28,7 @@ class Inotify:
     _open: ClassVar[set["Inotify"]] = set()
 
     def __init__(self) -> None:
-        if sys.platform != "linux" or len(self._open) >= _half_of("max_user_instances"):
+        if len(self._open) >= _half_of("max_user_instances"):
             raise OSError(errno.EMFILE, "no inotify queue to spare")
         self._most_watches = _half_of("max_user_watches")
         self._watches: set[int] = set()
@@ -62,6 +61,7 @@ class Inotify:
 
 
 def _half_of(limit: str) -> int:
+    """Raises OSError on any system but Linux."""
     return int((_LIMITS / limit).read_text()) // 2
 
 

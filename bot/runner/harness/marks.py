@@ -42,16 +42,18 @@ class Mark:
             yield {_VARIABLE: f"{self.owner} {self.command}"}
 
     def is_in_environment(self, process: psutil.Process) -> bool | None:
-        """None if the process has no such variable."""
-        if not (found := process.environ().get(_VARIABLE)):
-            return None
-        owner, _, command = found.rpartition(" ")
-        return owner == self.owner and (self.command is None or command == str(self.command))
+        """None if the process has no such variable, or hides it."""
+        with suppress(psutil.AccessDenied, KeyError):
+            owner, _, command = process.environ()[_VARIABLE].rpartition(" ")
+            return owner == self.owner and (self.command is None or command == str(self.command))
+        return None
 
     def is_in_limits(self, process: psutil.Process) -> bool:
-        if sys.platform != "linux":
-            return False
-        owner, command = divmod(process.rlimit(psutil.RLIMIT_LOCKS)[0], _COMMANDS)
+        limit = 0
+        if sys.platform == "linux":
+            with suppress(psutil.AccessDenied):
+                limit = process.rlimit(psutil.RLIMIT_LOCKS)[0]
+        owner, command = divmod(limit, _COMMANDS)
         is_marked = owner == self._owners_number and self.command in (None, command)
         # A git that another of our threads started in that moment has it too.
         return is_marked and os.getpid() not in (one.pid for one in process.parents())

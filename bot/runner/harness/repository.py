@@ -1,6 +1,7 @@
 """The git repository of one of our worktrees, or of a submodule in it."""
 
 import os
+import shutil
 import subprocess
 from collections.abc import Sequence
 from functools import cached_property
@@ -53,3 +54,10 @@ class Repository(Checkout):
 
     def _own_files(self) -> dict[Path, bytes]:
         return {path: path.read_bytes() for path in self._folder.iterdir() if path.is_file()}
+
+
+def borrow_objects(folder: Path, store: Path) -> None:
+    """Has a new git directory read another's objects."""
+    (folder / "objects/info/alternates").write_bytes(os.fsencode(store / "objects"))
+    if (store / "shallow").exists():
+        shutil.copyfile(store / "shallow", folder / "shallow")

@@ -1,7 +1,6 @@
 """One commit's private worktree, which can be put back to how its set-up left it."""
 
 import glob
-import os
 import shutil
 import stat
 import threading
@@ -13,7 +12,7 @@ from pathlib import Path
 from flakewarden.bot.runner.checkout import Checkout, GitFailed
 from flakewarden.bot.runner.harness.large_files import lacking, large_files
 from flakewarden.bot.runner.harness.removal import discard, remove
-from flakewarden.bot.runner.harness.repository import PLAINLY, Repository
+from flakewarden.bot.runner.harness.repository import PLAINLY, Repository, borrow_objects
 from flakewarden.bot.runner.harness.scanning import (
     COMPILED,
     Scanner,
@@ -103,9 +102,7 @@ class Worktree:
         self._modules.mkdir(exist_ok=True)
         hashes = f"--object-format={store.git('rev-parse', '--show-object-format')}"
         own.git("init", "--quiet", hashes, f"--separate-git-dir={folder}")
-        (folder / "objects/info/alternates").write_bytes(os.fsencode(store.root / "objects"))
-        if (store.root / "shallow").exists():
-            shutil.copyfile(store.root / "shallow", folder / "shallow")
+        borrow_objects(folder, store.root)
         own.git(*PLAINLY, "checkout", "--no-recurse-submodules", "--detach", commit)
         return own
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.bot.runner.harness.observation import read_output
 from flakewarden.bot.runner.harness.progress import Progress
-from flakewarden.bot.runner.harness.repository import NO_HOOKS
+from flakewarden.bot.runner.harness.repository import NO_HOOKS, borrow_objects
 from flakewarden.bot.runner.harness.run_dirs import inherited, temp_root
 from flakewarden.bot.runner.harness.scratch import Scratch, scratch_folder
 from flakewarden.bot.runner.jobs.fix.proposal import Files, Refused
@@ -74,9 +74,7 @@ class Agent:
         store = checkout.root.resolve() / checkout.git("rev-parse", "--git-common-dir")
         hashes = f"--object-format={checkout.git('rev-parse', '--show-object-format')}"
         self._git(folder, "init", "--quiet", "--template=", hashes)
-        (folder / "objects/info/alternates").write_bytes(os.fsencode(store / "objects"))
-        if (store / "shallow").exists():
-            (folder / "shallow").write_bytes((store / "shallow").read_bytes())
+        borrow_objects(folder, store)
         (folder / "info").mkdir()
         (folder / "info/attributes").write_text(_AS_STORED)
         with (folder / "config").open("a") as config:

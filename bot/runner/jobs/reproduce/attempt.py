@@ -59,19 +59,11 @@ class MadeAttempt:
         write_files(folder, self.files)
 
 
-def reproduce(
-    request: Request, checkout: Checkout, folder: Path, progress: Progress | None = None
-) -> MadeAttempt:
-    """Runs the request and writes its attempt into the folder, however it ends.
+def make_attempt(request: Request, checkout: Checkout, progress: Progress) -> MadeAttempt:
+    """Runs the request, and gives its attempt however it ends.
 
     The checkout must hold both commits, or UnknownCommit is raised.
     """
-    result = make_attempt(request, checkout, progress or Progress())
-    result.write(folder)
-    return result
-
-
-def make_attempt(request: Request, checkout: Checkout, progress: Progress) -> MadeAttempt:
     look = _Look(request, checkout, progress)
     ended, detail, log = _ending(look.run, progress)
     look.rerecord()
