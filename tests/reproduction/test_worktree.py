@@ -210,6 +210,7 @@ def removers(monkeypatch):
 
     monkeypatch.setattr(scratch, "_MOST_TO_WAIT_FOR", 1)
     monkeypatch.setattr(scratch, "_start_apart", held)
+    monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
     yield started
     for remover in started:
         remover.kill()
@@ -234,3 +235,11 @@ def test_a_large_folder_is_deleted_afterwards_or_else_by_the_next(
     assert door.is_clean() == (fate == signal.SIGCONT)
     with scratch.scratch_folder(door.temp, checkout):
         assert not first.folder.exists()
+
+
+def test_an_actions_job_deletes_a_large_folder_before_it_ends(door, removers, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    door.commit(FILES)
+    with scratch.scratch_folder(door.temp, Checkout(door.root)) as one, worktree(door, one.folder):
+        assert not door.is_clean()
+    assert door.is_clean()

@@ -97,7 +97,8 @@ def _worktrees(checkout: Checkout) -> list[Path]:
 def _remove_soon(folder: Path, journal: IO[bytes]) -> None:
     """Removes the folder. If that would take long, a process which may outlive us does."""
     paths = (name for _, folders, files in os.walk(folder) for name in (*folders, *files))
-    if next(islice(paths, _MOST_TO_WAIT_FOR, None), None):
+    # The end of an Actions job ends its processes.
+    if "GITHUB_ACTIONS" not in os.environ and any(islice(paths, _MOST_TO_WAIT_FOR, None)):
         with suppress(OSError):
             # It shares the journal's lock. Should it be killed, the folder is an abandoned one.
             command = [sys.executable, "-I", "-S", removal.__file__, str(folder / _JOURNAL)]
