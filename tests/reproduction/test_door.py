@@ -100,7 +100,10 @@ CASES = "@pytest.mark.parametrize('n', {})\ndef test_a(n):\n    assert n == 1"
 
 @pytest.mark.parametrize(
     ("cases", "reason"),
-    [("[1]", "fix-absent"), ("[1, pytest.param(2, marks=pytest.mark.skip)]", "fix-skipped")],
+    [
+        ("range(1, 2)", "fix-absent"),  # the review would see that a list has lost one
+        ("[1, pytest.param(2, marks=pytest.mark.skip)]", "fix-skipped"),
+    ],
 )
 def test_a_fix_that_drops_or_skips_a_case_has_not_passed_it(door, cases, reason):
     parent, fix = ({"test_a.py": f"import pytest\n{CASES.format(c)}"} for c in ("[1, 2]", cases))
