@@ -14,7 +14,7 @@ from flakewarden.bot.demo.stage import Stage, open_stage
 from flakewarden.checks.jobs.measure import MeasureJob
 from flakewarden.checks.jobs.reproduce import Look
 from flakewarden.checks.verdict import judge
-from flakewarden.handlers.facts.gathering import gather, of_pull
+from flakewarden.handlers.facts.gathering import gather, of_pull, subjects_on
 from flakewarden.handlers.on.checks_due import publish
 from flakewarden.handlers.ports.ledger import Urgency
 from flakewarden.handlers.warden import Warden
@@ -56,7 +56,8 @@ class Site:
             raise RuntimeError("the verdict is not the one to time")
 
     def publish_main(self) -> None:
-        publish(self._warden(), self.story.repo.sha("main"), Urgency.BRANCH)
+        warden, tip = self._warden(), self.story.repo.sha("main")
+        publish(warden, tip, subjects_on(warden, tip), Urgency.BRANCH)
 
     def _warden(self) -> Warden:
         service = self.story.stage.service

@@ -7,12 +7,14 @@ from dataclasses import asdict, fields
 import sqlalchemy as sa
 
 from flakewarden.bot.ledger import tables
-from flakewarden.bot.ledger.database import Store, connect, migrate, transaction, upsert
+from flakewarden.bot.ledger.database import connect, migrate, transaction, upsert
 from flakewarden.bot.ledger.failures import sign_again
+from flakewarden.bot.ledger.memory import Memory
 from flakewarden.bot.ledger.moments import Moments
 from flakewarden.bot.ledger.records import json_of
 from flakewarden.bot.ledger.repo_ledger import RepoLedger
 from flakewarden.bot.ledger.setbacks import AllSetbacks
+from flakewarden.bot.ledger.store import Store
 from flakewarden.bot.ledger.suspects import listed
 from flakewarden.bot.ledger.tables import former_names, issuer_keys, repositories
 from flakewarden.bot.ledger.tallies import take_missing_tolls
@@ -24,6 +26,8 @@ from flakewarden.handlers.ports.ledger import Listed
 from flakewarden.handlers.ports.records import RECORD_KINDS
 
 _DESCRIPTION = repositories.c[tuple(field.name for field in fields(Repository))]
+_INSTALLED = sa.select(*_DESCRIPTION, repositories.c.revision).where(repositories.c.installed)
+_BY_ID = _INSTALLED.where(repositories.c.id == sa.bindparam("id"))
 
 
 def _is_called(name: str) -> sa.ColumnElement[bool]:
@@ -35,6 +39,7 @@ class Ledger:
 
     def __init__(self, url: str) -> None:
         self.engine = connect(url)
+        self._memories: dict[int, Memory] = {}
         self.tokens = Tokens(self.engine)
         self.moments = Moments(self.engine)
         self.setbacks = AllSetbacks(self.engine)
@@ -46,21 +51,21 @@ class Ledger:
         self.engine.dispose()
 
     def of(self, repository: int) -> RepoLedger:
-        return RepoLedger(Store(self.engine, repository))
+        return RepoLedger(Store(self.engine, repository, self._memory_of(repository)))
 
     def repository(self, id: int) -> Repository | None:
-        return next(iter(self._installed(repositories.c.id == id)), None)
+        return next(iter(self._found(_BY_ID, id=id)), None)
 
     def named(self, name: str) -> Repository | None:
-        return next(iter(self._installed(_is_called(name))), None)
+        return next(iter(self._found(_INSTALLED.where(_is_called(name)))), None)
 
     def once_named(self, name: str) -> Repository | None:
         """The repository that last gave up this name."""
         former = sa.select(former_names.c.repository).where(former_names.c.name == name.lower())
-        return next(iter(self._installed(repositories.c.id.in_(former))), None)
+        return next(iter(self._found(_INSTALLED.where(repositories.c.id.in_(former)))), None)
 
     def repositories(self) -> list[Repository]:
-        return self._installed(sa.true())
+        return self._found(_INSTALLED)
 
     def suspects_of(self, repositories: Collection[int]) -> list[Listed]:
         return listed(self.engine, repositories)
@@ -118,7 +123,13 @@ class Ledger:
         with transaction(self.engine) as connection:
             upsert(connection, issuer_keys, {"issuer": issuer, "key_set": key_set})
 
-    def _installed(self, condition: sa.ColumnElement[bool]) -> list[Repository]:
-        query = sa.select(*_DESCRIPTION).where(repositories.c.installed, condition)
+    def _found(self, query: sa.Executable, **values: object) -> list[Repository]:
+        """Every event and request begins here, and so learns of other processes' writes."""
         with self.engine.connect() as connection:
-            return [Repository(**row._asdict()) for row in connection.execute(query)]
+            rows = connection.execute(query, values).all()
+        for row in rows:
+            self._memory_of(row.id).saw(row.revision)
+        return [Repository(*described) for *described, _ in rows]
+
+    def _memory_of(self, repository: int) -> Memory:
+        return self._memories.get(repository) or self._memories.setdefault(repository, Memory())

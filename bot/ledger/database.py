@@ -1,8 +1,7 @@
 """Connections, transactions and migrations."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,7 +13,6 @@ from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
 
-from flakewarden.bot.ledger import tables
 from flakewarden.bot.ledger.servers import is_served
 from flakewarden.checks.errors import BadInput
 
@@ -23,11 +21,6 @@ Row = sa.Row[*tuple[Any, ...]]
 _Item = TypeVar("_Item")
 _VALUES_A_QUERY = 5000
 _MIGRATION_LOCK = 0x666C6B77_6D696772
-_LOCK = (
-    sa.select(tables.repositories.c.id)
-    .where(tables.repositories.c.id == sa.bindparam("id"))
-    .with_for_update()
-)
 _POSTGRESQL = ("postgres", "postgresql", "postgresql+psycopg")
 # Each side gives up on a silent peer within half a minute, which frees a lost host's locks.
 _CLIENT_PATIENCE = {
@@ -82,20 +75,22 @@ def _make_durable(connection: Any, _record: object) -> None:
 
 
 @contextmanager
-def transaction(engine: sa.Engine) -> Iterator[sa.Connection]:
+def transaction(engine: sa.Engine, *, writes_first: bool = False) -> Iterator[sa.Connection]:
     with engine.begin() as connection:
-        # SQLite's driver would begin only at the first write, after what was read to decide on it.
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if engine.name == "sqlite" else "BEGIN")
+        if engine.name != "sqlite":
+            connection.exec_driver_sql("BEGIN")
+        elif not writes_first:  # its driver begins only at a write, after what decided on that
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
         yield connection
 
 
-def insert_into(engine: sa.Engine, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
-    """An INSERT in the engine's own dialect, which can say what to do on a conflict."""
-    return sqlite.insert(table) if engine.name == "sqlite" else postgresql.insert(table)
+def insert_into(dialect: str, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT in an engine's own dialect, which can say what to do on a conflict."""
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 
 def upsert(connection: sa.Connection, table: sa.Table, row: dict[str, Any]) -> None:
-    insert = insert_into(connection.engine, table).values(row)
+    insert = insert_into(connection.engine.name, table).values(row)
     connection.execute(insert.on_conflict_do_update(index_elements=table.primary_key, set_=row))
 
 
@@ -135,42 +130,3 @@ def batches(items: Sequence[_Item]) -> Iterator[Sequence[_Item]]:
     """Slices that are short enough to be the values of one query."""
     for start in range(0, len(items), _VALUES_A_QUERY):
         yield items[start : start + _VALUES_A_QUERY]
-
-
-@dataclass(frozen=True)
-class Store:
-    """One repository's part of the database."""
-
-    engine: sa.Engine
-    repository: int
-    held: sa.Connection | None = None
-
-    def owns(self, table: sa.Table) -> sa.ColumnElement[bool]:
-        """The condition that a row of this table is this repository's."""
-        return table.c.repository == self.repository
-
-    def read(self, query: sa.Executable, **values: object) -> Sequence[Row]:
-        with nullcontext(self.held) if self.held else self.engine.connect() as connection:
-            return connection.execute(query, values).all()
-
-    def write(self, statement: sa.Executable, rows: Sequence[dict[str, Any]] | None = None) -> int:
-        """Runs a statement under the lock, and returns the number of rows that it touched."""
-        if rows is not None and not rows:
-            return 0
-        with self.locked() as store:
-            assert store.held
-            return store.held.execute(statement, rows).rowcount
-
-    def insert(self, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:
-        self.write(table.insert().values(repository=self.repository), rows)
-
-    @contextmanager
-    def locked(self) -> Iterator["Store"]:
-        """One transaction, during which nobody else writes to this repository."""
-        if self.held:
-            yield self
-            return
-        with transaction(self.engine) as connection:
-            if self.engine.name == "postgresql":  # on SQLite, a transaction has the whole file
-                connection.execute(_LOCK, {"id": self.repository})
-            yield replace(self, held=connection)

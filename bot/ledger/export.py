@@ -57,6 +57,7 @@ def export(url: str, name: str | None = None) -> Iterator[dict[str, Any]]:
                 values = {
                     column.name: _UNPACKED[column](value) if column in _UNPACKED else value
                     for column, value in zip(table.c, row, strict=True)
+                    if column.name != "revision"  # it tells only a server what to read again
                 }
                 line = _job_record(values) if table is tables.jobs else {"kind": kind, **values}
                 yield {"schema": SCHEMA, **line}

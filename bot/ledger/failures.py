@@ -1,17 +1,18 @@
 """Reading failing rows, and noting what became of them."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import fields
+from itertools import groupby
 
 import sqlalchemy as sa
 
 from flakewarden.bot.ledger import tallies
-from flakewarden.bot.ledger.database import Store, batches, transaction
+from flakewarden.bot.ledger.database import batches, transaction
 from flakewarden.bot.ledger.histories import read_histories
 from flakewarden.bot.ledger.recording import signature_columns
-from flakewarden.bot.ledger.runs import Runs
-from flakewarden.bot.ledger.tables import failures, last_failures
+from flakewarden.bot.ledger.runs import as_run
+from flakewarden.bot.ledger.store import Store
+from flakewarden.bot.ledger.tables import failures, last_failures, runs
 from flakewarden.checks.runs.history import History, Identity, Run
 from flakewarden.checks.runs.upload import Failure
 from flakewarden.checks.signatures import MASKING
@@ -39,13 +40,11 @@ class Failures:
             tallies.take_toll(store, identity.suite, {identity.test})
 
     def still_open(self, lane: str) -> dict[Run, set[str]]:
-        query = sa.select(failures.c.run, failures.c.test)
-        tests = defaultdict(set)
-        for row in self._store.read(
-            query.where(self._store.owns(failures), failures.c.open_in == lane)
-        ):
-            tests[row.run].add(row.test)
-        return {run: tests[id] for id, run in sorted(Runs(self._store).by_id(tests).items())}
+        query = sa.select(runs.c.id, runs.c.facts, failures.c.test).order_by(runs.c.id)
+        query = query.join_from(failures, runs, failures.c.run == runs.c.id)
+        rows = self._store.read(query.where(self._store.owns(failures), failures.c.open_in == lane))
+        by_run = ([*same] for _, same in groupby(rows, lambda row: row.id))
+        return {as_run(same[0]): {row.test for row in same} for same in by_run}
 
     def as_reported(self, run: Run) -> list[Failure]:
         rows = self._store.read(sa.select(*_AS_REPORTED).where(failures.c.run == run.id))

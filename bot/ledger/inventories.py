@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import partial
 from hashlib import sha256
 from itertools import groupby
 from threading import Lock
@@ -10,7 +11,8 @@ from threading import Lock
 import sqlalchemy as sa
 from cachetools import LRUCache, cached
 
-from flakewarden.bot.ledger.database import Store, batches
+from flakewarden.bot.ledger.database import batches
+from flakewarden.bot.ledger.store import Store
 from flakewarden.bot.ledger.tables import inventories
 from flakewarden.checks.identity.inventory import Inventory
 
@@ -23,7 +25,8 @@ def save(store: Store, tests: Iterable[str]) -> str:
     for piece in _listing(ordered):
         hashed.update(piece)
     digest = hashed.hexdigest()[:32]
-    if not store.read(sa.select(inventories.c.digest).where(_is(store, digest))):
+    read = partial(store.read, sa.select(inventories.c.digest).where(_is(store, digest)))
+    if not store.recall([inventories.name], ("inventory", digest), read):
         packer = zlib.compressobj()
         packed = b"".join([*map(packer.compress, _listing(ordered)), packer.flush()])
         store.insert(inventories, [{"digest": digest, "tests": packed}])

@@ -1,14 +1,16 @@
 """The jobs that the App has handed to a repository's runner."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, cast
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from flakewarden.bot.ledger.database import Store, batches
+from flakewarden.bot.ledger.database import batches
 from flakewarden.bot.ledger.histories import functions_of
 from flakewarden.bot.ledger.records import json_of
+from flakewarden.bot.ledger.store import Store
 from flakewarden.bot.ledger.tables import job_tests, jobs
 from flakewarden.checks.identity.ids import without_parameters
 from flakewarden.checks.jobs.dispatch import OPEN_STATES
@@ -46,7 +48,7 @@ class Jobs:
         return self._read(_OPEN)
 
     def telling(self) -> list[Job]:
-        return self._read(_TELLING)
+        return [*self._store.recall([jobs.name], _TELLING, partial(self._read, _TELLING))]
 
     def ended(
         self,

@@ -6,8 +6,9 @@ from hashlib import sha256
 import sqlalchemy as sa
 
 from flakewarden.bot.ledger import tallies
-from flakewarden.bot.ledger.database import Store, batches
+from flakewarden.bot.ledger.database import batches
 from flakewarden.bot.ledger.runs import Runs
+from flakewarden.bot.ledger.store import Store
 from flakewarden.bot.ledger.tables import failures, passes, runs
 from flakewarden.checks.runs.history import Run
 from flakewarden.checks.suspects.cells import Cells

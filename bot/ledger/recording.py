@@ -1,6 +1,7 @@
 """Storing a run, together with every pass and failure on its tree that it contradicts."""
 
 import json
+from collections.abc import Sequence, Set
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -10,9 +11,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from flakewarden.bot.ledger import inventories, tallies
-from flakewarden.bot.ledger.database import Store, batches, insert_into
+from flakewarden.bot.ledger.database import Row, batches, insert_into
 from flakewarden.bot.ledger.pairing import pair
-from flakewarden.bot.ledger.runs import RUN_JSON, Runs
+from flakewarden.bot.ledger.runs import RUN_JSON, SUITES, Runs, part_of
+from flakewarden.bot.ledger.store import Store
 from flakewarden.bot.ledger.tables import failures, last_failures, runs
 from flakewarden.checks.identity.ids import without_parameters
 from flakewarden.checks.intake.origins import Place
@@ -67,9 +69,8 @@ def record(
             )
 
         for indices in batches(range(len(signed))):
-            store.insert(failures, list(map(row, indices)))
-        if signed:
-            _note_last(store, run)
+            rows = list(map(row, indices))
+            _note_last(store, run, store.insert_returning(failures, rows, "number", "test", "file"))
         tallies.count(store, run, upload)
         if confirmed:
             pair(store, run)
@@ -78,27 +79,25 @@ def record(
 
 def move(store: Store, run: Run, place: Place) -> Run:
     """Moves a run from where it waited to its confirmed place, and pairs it there."""
-    was_counted, run = not run.fork, replace(run, **vars(place))
+    was_counted, was_in, run = not run.fork, part_of(run), replace(run, **vars(place))
     with store.locked() as store:
         if was_counted and run.fork:
             tallies.uncount(store, run)
-        store.write(runs.update().where(runs.c.id == run.id).values(_place_columns(run)))
+        store.changes(was_in)
+        Runs(store).rewrite(run, **_place_columns(run))
         store.write(failures.update().where(failures.c.run == run.id).values(open_in=run.lane))
         pair(store, run)
     return run
 
 
-def conclude(store: Store, run: Run, *, forgiven: bool) -> None:
-    facts = RUN_JSON.dump_json(replace(run, whole=True, forgiven=forgiven)).decode()
+def conclude(store: Store, run: Run, *, forgiven: Set[str]) -> None:
     with store.locked() as store:
-        store.write(runs.update().where(runs.c.id == run.id).values(facts=facts))
-        if forgiven:
-            tallies.take_toll(store, run.suite, tallies.failing_in(store, run))
+        Runs(store).rewrite(replace(run, whole=True, forgiven=bool(forgiven)))
+        tallies.take_toll(store, run.suite, forgiven)
 
 
 def _place_columns(run: Run) -> dict[str, str]:
-    facts = RUN_JSON.dump_json(run).decode()
-    return {"head": run.origin.head, "tree": run.tree, "lane": run.lane, "facts": facts}
+    return {"head": run.origin.head, "tree": run.tree, "lane": run.lane}
 
 
 def signature_columns(failure: Failure) -> dict[str, Any]:
@@ -161,6 +160,7 @@ def _insert_run(store: Store, upload: Upload, place: Place, key: str, now: datet
     row = {
         "key": key,
         **_place_columns(run),
+        "facts": RUN_JSON.dump_json(run).decode(),
         "suite": run.suite,
         "suite_key": run.suite,
         "variant": run.variant,
@@ -170,23 +170,21 @@ def _insert_run(store: Store, upload: Upload, place: Place, key: str, now: datet
             digest[:_DIGEST_KEPT] for digest in upload.reports[:_REPORTS_KEPT] if digest.isalnum()
         ),
     }
-    [new] = store.read(
-        runs.insert().values(repository=store.repository, **row).returning(runs.c.id)
-    )
+    if run.suite not in Runs(store).suites():
+        store.changes(SUITES)
+    [new] = store.insert_returning(runs, [row], "id", part=part_of(run))
     return replace(run, id=new.id)
 
 
-def _note_last(store: Store, run: Run) -> None:
+def _note_last(store: Store, run: Run, rows: Sequence[Row]) -> None:
     """Updates each failed test's latest failure, preferring one that names a file."""
-    columns = failures.c["number", "test", "file"]
-    rows = store.read(sa.select(*columns).where(failures.c.run == run.id).order_by("number"))
     suite = {"repository": store.repository, "suite": run.suite, "suite_key": run.suite}
     filed: dict[str, dict[str, Any]] = {}
     unfiled: dict[str, dict[str, Any]] = {}
-    for number, test, file in rows:
+    for number, test, file in sorted(rows):
         named = {"function": without_parameters(test), "test": test, "test_key": test}
         (filed if file else unfiled)[test] = {"failure": number, **suite, **named}
-    insert, key = insert_into(store.engine, last_failures), last_failures.primary_key
+    insert, key = insert_into(store.engine.name, last_failures), last_failures.primary_key
     newer = {"failure": insert.excluded.failure}
     store.write(insert.on_conflict_do_update(index_elements=key, set_=newer), [*filed.values()])
     store.write(insert.on_conflict_do_nothing(), [*unfiled.values()])

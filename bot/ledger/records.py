@@ -1,13 +1,14 @@
 """The handlers' small records, kept as JSON."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from typing import Any, Generic
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from flakewarden.bot.ledger.database import Store, batches
+from flakewarden.bot.ledger.database import batches, insert_into
+from flakewarden.bot.ledger.store import Store
 from flakewarden.bot.ledger.tables import records
 from flakewarden.handlers.ports.ledger import Stored
 from flakewarden.handlers.ports.records import RECORD_KINDS
@@ -17,14 +18,12 @@ _OURS = (records.c.repository == sa.bindparam("owner")) & (records.c.shelf == sa
 _THIS = records.c.key == sa.bindparam("wanted")
 _ALL = sa.select(records.c.key, records.c.value).where(_OURS)
 _FIRST = _ALL.order_by(records.c.key).limit(1)
-_ONE = _ALL.where(_THIS)
 _SOME = _ALL.where(records.c.key.in_(sa.bindparam("wanted", expanding=True)))
 _TAGGED = _ALL.where(records.c.tag == sa.bindparam("wanted"))
 _STARTING = _ALL.where(
     sa.func.substr(records.c.tag, 1, sa.bindparam("length", type_=sa.Integer))
     == sa.bindparam("wanted")
 )
-_UPDATE = records.update().where(_OURS, _THIS)
 _DELETE = records.delete().where(_OURS, _THIS)
 
 
@@ -32,6 +31,13 @@ _DELETE = records.delete().where(_OURS, _THIS)
 def json_of(kind: type) -> TypeAdapter[Any]:
     """What reads and writes a stored class as JSON. Building one is slow."""
     return TypeAdapter(kind)
+
+
+@cache
+def _upsert(dialect: str) -> sa.Insert:
+    insert = insert_into(dialect, records)
+    anew = {name: insert.excluded[name] for name in ("tag", "value")}
+    return insert.on_conflict_do_update(index_elements=records.primary_key, set_=anew)
 
 
 class Records(Generic[Stored]):
@@ -42,29 +48,31 @@ class Records(Generic[Stored]):
         self._type: type = kind
         self._kind = RECORD_KINDS[kind]
         self._ours = {"owner": store.repository, "name": self._kind.name}
+        self._part = f"records: {self._kind.name}"
 
     def get(self, key: object) -> Stored | None:
-        return next(iter(self._read(_ONE, wanted=str(key))), None)
+        return next(iter(self.some([key])), None)
 
     def some(self, keys: Iterable[object]) -> list[Stored]:
-        wanted = batches([str(key) for key in keys])
-        return [record for batch in wanted for record in self._read(_SOME, wanted=batch)]
+        wanted = sorted({str(key) for key in keys})
+        return [*self._store.memory.each(self._part, wanted, self._by_key).values()]
 
     def all(self, tag: str | None = None) -> list[Stored]:
-        return self._read(_ALL) if tag is None else self._read(_TAGGED, wanted=tag)
+        return self._listed(_ALL) if tag is None else self._listed(_TAGGED, wanted=tag)
 
     def first(self) -> Stored | None:
-        return next(iter(self._read(_FIRST)), None)
+        return next(iter(self._listed(_FIRST)), None)
 
     def starting(self, prefix: str) -> list[Stored]:
-        return self._read(_STARTING, length=len(prefix), wanted=prefix)
+        return self._listed(_STARTING, length=len(prefix), wanted=prefix)
 
     def put(self, record: Stored) -> None:
-        name, key, tag = self._kind.name, str(self._kind.key(record)), self._kind.tag(record)
-        row = {"tag": tag, "value": json_of(self._type).dump_json(record).decode()}
+        key, value = str(self._kind.key(record)), json_of(self._type).dump_json(record).decode()
+        found_by = {"shelf": self._kind.name, "key": key, "tag": self._kind.tag(record)}
         with self._store.locked() as store:
-            if not store.write(_UPDATE, [{"wanted": key, **self._ours, **row}]):
-                store.insert(records, [{"shelf": name, "key": key, **row}])
+            row = {"repository": store.repository, **found_by, "value": value}
+            store.write(_upsert(store.engine.name), [row], part=self._part)
+            store.wrote(self._part, key, json_of(self._type).validate_json(value))
 
     def change(self, key: object, edit: Callable[[Stored], Stored]) -> Stored | None:
         with self._store.locked() as store:
@@ -74,7 +82,17 @@ class Records(Generic[Stored]):
             return record
 
     def remove(self, key: object) -> None:
-        self._store.write(_DELETE, [{"wanted": str(key), **self._ours}])
+        with self._store.locked() as store:
+            store.write(_DELETE, [{"wanted": str(key), **self._ours}], part=self._part)
+            store.wrote(self._part, str(key), None)
+
+    def _by_key(self, keys: list[str]) -> dict[str, Stored]:
+        found = (one for batch in batches(keys) for one in self._read(_SOME, wanted=batch))
+        return {str(self._kind.key(record)): record for record in found}
+
+    def _listed(self, query: sa.Executable, **values: object) -> list[Stored]:
+        asked = self._part, query, *values.values()
+        return [*self._store.recall([self._part], asked, partial(self._read, query, **values))]
 
     def _read(self, query: sa.Executable, **values: object) -> list[Stored]:
         # Sorted here, since PostgreSQL would sort by its locale.

@@ -1,14 +1,14 @@
 """One repository's ledger."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from datetime import datetime
 
 import sqlalchemy as sa
 
 from flakewarden.bot.ledger import recording
-from flakewarden.bot.ledger.database import Store, batches
+from flakewarden.bot.ledger.database import batches, insert_into
 from flakewarden.bot.ledger.due_checks import DueChecks
 from flakewarden.bot.ledger.failures import Failures
 from flakewarden.bot.ledger.jobs import Jobs
@@ -16,6 +16,7 @@ from flakewarden.bot.ledger.pairing import pair
 from flakewarden.bot.ledger.records import Records
 from flakewarden.bot.ledger.runs import Runs
 from flakewarden.bot.ledger.setbacks import Setbacks
+from flakewarden.bot.ledger.store import Store
 from flakewarden.bot.ledger.suspects import Suspects
 from flakewarden.bot.ledger.tables import attempt_files, holdings
 from flakewarden.checks.intake.origins import Place
@@ -54,7 +55,7 @@ class RepoLedger:
     def move(self, run: Run, place: Place) -> Run:
         return recording.move(self._store, run, place)
 
-    def conclude(self, run: Run, *, forgiven: bool) -> None:
+    def conclude(self, run: Run, *, forgiven: Set[str]) -> None:
         recording.conclude(self._store, run, forgiven=forgiven)
 
     def pair_again(self, run: Run) -> bool:
@@ -62,17 +63,23 @@ class RepoLedger:
             return pair(store, run, succeeded=True)
 
     def hold(self, pull: int, objects: Iterable[str]) -> None:
-        with self.locked() as ledger:
-            new = set(objects) - ledger.held_by(pull)
-            ledger._store.insert(holdings, [{"pull": pull, "object": id} for id in new])
+        if new := set(objects) - self.held_by(pull):
+            rows = [
+                {"repository": self._store.repository, "pull": pull, "object": id} for id in new
+            ]
+            insert = insert_into(self._store.engine.name, holdings)
+            self._store.write(insert.on_conflict_do_nothing(), rows)
 
     def held_by(self, pull: int) -> set[str]:
         query = sa.select(holdings).where(self._store.owns(holdings), holdings.c.pull == pull)
         return {row.object for row in self._store.read(query)}
 
-    def holders(self, objects: Iterable[str]) -> Mapping[str, set[int]]:
+    def holders(self, objects: Iterable[str]) -> Mapping[str, Set[int]]:
+        return self._store.memory.each(holdings.name, set(objects), self._read_holders)
+
+    def _read_holders(self, objects: list[str]) -> Mapping[str, Set[int]]:
         found = defaultdict(set)
-        for batch in batches(sorted(set(objects))):
+        for batch in batches(objects):
             which = self._store.owns(holdings) & holdings.c.object.in_(batch)
             for row in self._store.read(sa.select(holdings).where(which)):
                 found[row.object].add(row.pull)

@@ -4,22 +4,55 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
+from typing import NamedTuple
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
 from flakewarden.bot.ledger import inventories, tables
-from flakewarden.bot.ledger.database import Row, Store, batches
+from flakewarden.bot.ledger.database import Row, batches
+from flakewarden.bot.ledger.store import Store
 from flakewarden.bot.ledger.tables import failures, passes, runs
 from flakewarden.checks.runs.history import Results, Run, is_whole
 from flakewarden.checks.runs.lanes import branch_lane
-from flakewarden.checks.runs.upload import SCREENING
 
 RUN_JSON = TypeAdapter(Run)
+# Finer parts than their table, since most runs change neither the suites nor a branch's tests.
+OF_PULLS = "runs of pull requests"
+SUITES = "suites"
+BY_ID = "runs by id"  # which a new run does not change
+LISTS = "lists of runs"  # which only a strike or a compaction changes
+_ANY = (runs.name, OF_PULLS)
+_LISTS = (
+    sa.select(*runs.c["id", "inventory", "skipped"], failures.c.test)
+    .outerjoin(failures, (failures.c.run == runs.c.id) & ~failures.c.retried)
+    .where(runs.c.id.in_(sa.bindparam("ids", expanding=True)))
+)
+_RUN: sa.BindParameter[int] = sa.bindparam("run")
+_TELLS = sa.select(
+    sa.exists().where(failures.c.run == _RUN, failures.c.telling)
+    | sa.exists().where(failures.c.went_away == _RUN)
+    | sa.exists().where(passes.c.run == _RUN)
+    | ~sa.exists().where(runs.c.repository == sa.bindparam("ours"), runs.c.id < _RUN)
+)
+
+
+class _Lists(NamedTuple):
+    """The digests of a run's two inventories, and the tests that failed in it for good."""
+
+    inventory: str
+    skipped: str
+    failed: set[str]
 
 
 def as_run(row: Row) -> Run:
     return replace(RUN_JSON.validate_json(row.facts), id=row.id)
+
+
+def part_of(run: Run) -> str:
+    """The part that a write of this run changes, unless it moves the run to another lane."""
+    return runs.name if run.origin.pull is None else OF_PULLS
 
 
 class Runs:
@@ -33,18 +66,33 @@ class Runs:
         rows = self._store.read(query.order_by(runs.c.id.desc()).limit(newest))
         return [as_run(row) for row in reversed(rows)]
 
+    def get(self, id: int) -> Run | None:
+        return self.by_id([id]).get(id)
+
     def by_id(self, ids: Iterable[int]) -> dict[int, Run]:
-        return {
-            run.id: run
-            for batch in batches(sorted(set(ids)))
-            for run in self.where(runs.c.id.in_(batch))
-        }
+        return self._store.memory.each(BY_ID, sorted(set(ids)), self.read_by_id)
+
+    def read_by_id(self, ids: list[int]) -> dict[int, Run]:
+        return {run.id: run for batch in batches(ids) for run in self.where(runs.c.id.in_(batch))}
+
+    def rewrite(self, run: Run, **columns: str) -> None:
+        """Stores a run's new facts, with the columns that follow from them."""
+        update = runs.update().where(runs.c.id == run.id)
+        with self._store.locked() as store:
+            store.write(
+                update.values(facts=RUN_JSON.dump_json(run).decode(), **columns), part=part_of(run)
+            )
+            store.changes(BY_ID)
+            store.wrote(BY_ID, run.id, run)
 
     def on(self, head: str) -> list[Run]:
-        return self.where(runs.c.head == head, runs.c.variant != SCREENING)
+        return [run for run in self._all_on(head) if not run.is_screening]
 
     def screenings(self, head: str) -> list[Run]:
-        return self.where(runs.c.head == head, runs.c.variant == SCREENING)
+        return [run for run in self._all_on(head) if run.is_screening]
+
+    def _all_on(self, head: str) -> list[Run]:
+        return self._store.recall(_ANY, ("runs on", head), lambda: self.where(runs.c.head == head))
 
     def alongside(self, run: Run, *, newest: int) -> list[Run]:
         cell = (runs.c.suite == run.suite) & (runs.c.variant == run.variant)
@@ -56,15 +104,25 @@ class Runs:
             (run for run in reversed(every) if run.ran_at <= since), next(iter(every), None)
         )
 
+    def tells(self, run: Run) -> bool:
+        return bool(self._store.read(_TELLS, ours=self._store.repository, run=run.id)[0][0])
+
     def newest_id(self) -> int:
         return next((run.id for run in self.where(newest=1)), 0)
 
     def suites(self) -> list[str]:
+        return [*self._store.recall([SUITES], SUITES, self._read_suites)]
+
+    def _read_suites(self) -> list[str]:
         each = sa.select(sa.func.max(runs.c.id)).where(self._store.owns(runs))
         query = sa.select(runs.c.suite).where(runs.c.id.in_(each.group_by(runs.c.suite_key)))
         return sorted(row.suite for row in self._store.read(query))
 
     def latest_whole(self, suite: str, branch: str) -> list[Run]:
+        read = partial(self._read_latest_whole, suite, branch)
+        return [*self._store.recall([runs.name], ("latest whole", suite, branch), read)]
+
+    def _read_latest_whole(self, suite: str, branch: str) -> list[Run]:
         lane = runs.c.lane == branch_lane(branch)
         by_head = defaultdict(list)
         for run in reversed(self.where(lane, runs.c.suite == suite, newest=200)):
@@ -75,22 +133,24 @@ class Runs:
         return self.results_of([run])[run.id]
 
     def results_of(self, wanted: Collection[Run]) -> dict[int, Results]:
-        ids = [run.id for run in wanted]
-        listing = {run.id for run in wanted if run.listed}
-        failed = defaultdict(set)
-        found = {}
+        found = self._store.memory.each(LISTS, [run.id for run in wanted], self._read_lists)
+        return {
+            run.id: Results(
+                inventory=inventories.load(self._store, lists.inventory),
+                skipped=inventories.load(self._store, lists.skipped),
+                only_skipped=not run.listed,
+                failed=lists.failed,
+            )
+            for run in wanted
+            if (lists := found.get(run.id))
+        }
+
+    def _read_lists(self, ids: list[int]) -> dict[int, _Lists]:
+        found: dict[int, _Lists] = {}
         for batch in batches(ids):
-            final = sa.select(failures.c.run, failures.c.test).where(~failures.c.retried)
-            for row in self._store.read(final.where(failures.c.run.in_(batch))):
-                failed[row.run].add(row.test)
-            lists = sa.select(runs.c.id, runs.c.inventory, runs.c.skipped)
-            for row in self._store.read(lists.where(runs.c.id.in_(batch))):
-                found[row.id] = Results(
-                    inventory=inventories.load(self._store, row.inventory),
-                    skipped=inventories.load(self._store, row.skipped),
-                    only_skipped=row.id not in listing,
-                    failed=failed[row.id],
-                )
+            for id, inventory, skipped, test in self._store.read(_LISTS, ids=batch):
+                lists = found.setdefault(id, _Lists(inventory, skipped, set()))
+                lists.failed.update([] if test is None else [test])
         return found
 
     def nearest(self, run: Run, lanes: Iterable[str], *, newest: int) -> list[Run]:
@@ -101,6 +161,8 @@ class Runs:
     def compact(self, kept: int, *, heads: Collection[str]) -> int:
         removed = 0
         with self._store.locked() as store:
+            for part in (BY_ID, LISTS, SUITES):
+                store.changes(part)
             for suite in Runs(store).suites():
                 removed += _compact(store, suite, kept, heads)
             lists = tables.inventories

@@ -1,11 +1,12 @@
 """The work that waits for GitHub to catch up, or to stop refusing."""
 
 from datetime import datetime
+from functools import partial
 
 import sqlalchemy as sa
 
-from flakewarden.bot.ledger.database import Store
 from flakewarden.bot.ledger.records import json_of
+from flakewarden.bot.ledger.store import Store
 from flakewarden.bot.ledger.tables import setbacks
 from flakewarden.handlers.ports.events import Event
 from flakewarden.handlers.ports.setbacks import Setback
@@ -13,6 +14,7 @@ from flakewarden.handlers.ports.setbacks import Setback
 _OURS = setbacks.c.repository == sa.bindparam("owner")
 _THIS = setbacks.c.about == sa.bindparam("wanted")
 _ALL = sa.select(setbacks.c.value).where(_OURS)
+_COUNT = sa.select(sa.func.count()).where(_OURS)
 _ONE = _ALL.where(_THIS)
 
 
@@ -28,6 +30,8 @@ class Setbacks:
         self._store = store
 
     def get(self, about: str) -> Setback | None:
+        if not self.count():  # as nearly always, which the memory knows
+            return None
         rows = self._store.read(_ONE, owner=self._store.repository, wanted=about)
         return next((read_setback(row.value) for row in rows), None)
 
@@ -36,8 +40,9 @@ class Setbacks:
         return [read_setback(row.value) for row in rows]
 
     def count(self) -> int:
-        query = sa.select(sa.func.count()).where(self._store.owns(setbacks))
-        return int(self._store.read(query)[0][0])
+        store = self._store
+        read = partial(store.read, _COUNT, owner=store.repository)
+        return int(store.recall([setbacks.name], _COUNT, read)[0][0])
 
     def put(self, setback: Setback) -> None:
         at = setback.event and setback.retry_at

@@ -11,13 +11,14 @@ import sqlalchemy as sa
 from pydantic import ValidationError
 
 from flakewarden.bot.ledger import inventories, tables
-from flakewarden.bot.ledger.database import Row, Store, insert_into
+from flakewarden.bot.ledger.database import Row, insert_into
 from flakewarden.bot.ledger.jobs import Jobs, read_job
 from flakewarden.bot.ledger.recording import signature_columns
 from flakewarden.bot.ledger.records import Records, json_of
 from flakewarden.bot.ledger.repo_ledger import RepoLedger
 from flakewarden.bot.ledger.runs import RUN_JSON, Runs
 from flakewarden.bot.ledger.setbacks import Setbacks, read_setback
+from flakewarden.bot.ledger.store import Store
 from flakewarden.bot.ledger.suspects import CHANGES
 from flakewarden.bot.ledger.tables import (
     attempt_files,
@@ -71,6 +72,7 @@ class Striking:
             self._run(row)
         for (digest,) in store.read(sa.select(lists.c.digest).where(store.owns(lists))):
             self._inventory(digest)
+        store.memory.forget()  # it changes what nothing else does
 
     def _found(self, kind: str) -> bool:
         """Counts a find, and says whether to write."""
@@ -158,8 +160,7 @@ class Striking:
         with self._store.locked() as store:
             for run in Runs(store).by_id([row.id]).values():
                 if (after := replace(run, **texts)) != run and self._found("runs"):
-                    values = {"facts": RUN_JSON.dump_json(after).decode(), "variant": after.variant}
-                    store.write(runs.update().where(runs.c.id == row.id).values(values))
+                    Runs(store).rewrite(after, variant=after.variant)
 
     def _renamed(self, store: Store, table: sa.Table) -> None:
         """Renames a table's tests. A row that later, masked uploads made under the name stays."""
@@ -173,7 +174,7 @@ class Striking:
                 named |= {"test_key": test, "suite_key": row.suite}
                 named |= {"function": without_parameters(test)} if "function" in table.c else {}
                 named |= {"lane_key": row.lane} if "lane" in table.c else {}
-                insert = insert_into(store.engine, table).on_conflict_do_nothing()
+                insert = insert_into(store.engine.name, table).on_conflict_do_nothing()
                 store.write(insert, [row._asdict() | named])
 
     def _inventory(self, digest: str) -> None:

@@ -4,13 +4,14 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
 
-from flakewarden.bot.ledger.database import Store, batches
+from flakewarden.bot.ledger.database import batches
 from flakewarden.bot.ledger.histories import COUNTS, counted
+from flakewarden.bot.ledger.store import Store
 from flakewarden.bot.ledger.tables import suspect_changes, suspects, tallies
 from flakewarden.checks.runs.history import Identity
 from flakewarden.checks.runs.lanes import PULL_PREFIX
@@ -39,7 +40,8 @@ class Suspects:
         self._store = store
 
     def standings(self, lane: str) -> dict[Identity, Standing]:
-        rows = self._store.read(_STANDINGS, ours=self._store.repository, in_lane=lane)
+        read = partial(self._store.read, _STANDINGS, ours=self._store.repository, in_lane=lane)
+        rows = self._store.recall([suspects.name], (_STANDINGS, lane), read)
         return {Identity(suite, test): _as_standing(*rest) for suite, test, *rest in rows}
 
     def in_pulls(self) -> dict[int, dict[Identity, Standing]]:

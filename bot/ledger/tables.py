@@ -24,6 +24,11 @@ def _key(name: str, *, primary_key: bool = False) -> sa.Column[str]:
     return sa.Column(name, Key, primary_key=primary_key, nullable=False)
 
 
+def _revision() -> sa.Column[int]:
+    """The repository's revision when the row was last written. `Store` fills it in."""
+    return sa.Column("revision", sa.BigInteger)
+
+
 repositories = sa.Table(
     "repositories",
     metadata,
@@ -35,6 +40,8 @@ repositories = sa.Table(
     sa.Column("private", sa.Boolean, nullable=False),
     sa.Column("installed", sa.Boolean, nullable=False),
     sa.Column("archived", sa.Boolean, nullable=False, server_default=sa.false()),
+    # Rises with each transaction on its part of the ledger.
+    sa.Column("revision", sa.BigInteger, nullable=False, server_default=sa.text("0")),
 )
 
 # What repositories were called, in lower case. Checks that were posted then link there.
@@ -96,7 +103,9 @@ runs = sa.Table(
     _text("skipped"),
     _text("facts"),  # a Run, as JSON
     sa.Column("reports", sa.Text),  # the start of each one's digest, to know it if it is replayed
+    _revision(),
     sa.UniqueConstraint("repository", "key", name="runs_once"),
+    sa.Index("runs_by_revision", "repository", "revision"),
     sa.Index("runs_by_head", "repository", "head"),
     sa.Index("runs_by_tree", "repository", "tree"),
     sa.Index("runs_by_lane", "repository", "lane", "id"),
@@ -135,7 +144,9 @@ failures = sa.Table(
     sa.Column("base", sa.Text),
     # It has a pass beside it, went away, or is a property's: any verdict may turn on it.
     sa.Column("telling", sa.Boolean, nullable=False),
+    _revision(),
     sa.Index("failures_by_run", "run"),
+    sa.Index("failures_by_revision", "repository", "revision"),
     sa.Index("failures_by_function", "repository", "function", "telling"),
     sa.Index("failures_still_open", "repository", "open_in"),
     sa.Index("failures_by_departure", "went_away"),

@@ -6,9 +6,10 @@ from collections.abc import Set
 import sqlalchemy as sa
 
 from flakewarden.bot.ledger import inventories
-from flakewarden.bot.ledger.database import Store, batches
-from flakewarden.bot.ledger.histories import possible_flakes
+from flakewarden.bot.ledger.database import batches
+from flakewarden.bot.ledger.histories import COUNTED, possible_flakes
 from flakewarden.bot.ledger.runs import Runs, as_run
+from flakewarden.bot.ledger.store import Store
 from flakewarden.bot.ledger.tables import failures, runs, tallies
 from flakewarden.checks.identity.ids import is_outside
 from flakewarden.checks.identity.inventory import Inventory
@@ -24,7 +25,7 @@ def count(store: Store, run: Run, upload: Upload) -> None:
     if run.fork or not (watched := _watched(store, run.suite)):
         return
     failing = {failure.test for failure in upload.failures}
-    executed = watched.intersection(upload.passed) | (watched & failing)
+    executed = {*watched.intersection(upload.passed), *watched & failing}
     if groups := [name for name in watched if is_outside(name)]:
         passed = Inventory(upload.passed)
         executed.update(name for name in groups if any(passed.in_group(name)))
@@ -34,12 +35,8 @@ def count(store: Store, run: Run, upload: Upload) -> None:
 def uncount(store: Store, run: Run) -> None:
     """Takes back a run that has turned out to be a fork's."""
     executed = set(filter(Runs(store).results(run).executed, _watched(store, run.suite)))
-    _add(store, run.suite, executed, failing_in(store, run), -1)
-
-
-def failing_in(store: Store, run: Run) -> set[str]:
-    query = sa.select(failures.c.test).where(failures.c.run == run.id)
-    return {test for (test,) in store.read(query)}
+    failing = sa.select(failures.c.test).where(failures.c.run == run.id)
+    _add(store, run.suite, executed, {test for (test,) in store.read(failing)}, -1)
 
 
 def begin(store: Store, suite: str, tests: Set[str]) -> None:
@@ -71,7 +68,7 @@ def take_toll(store: Store, suite: str, tests: Set[str]) -> None:
     if tests and (watched := tests & _watched(store, suite)):
         found = possible_flakes(store, suite, watched)
         rows = [{"name": test, **vars(toll_of(found.get(test, ())))} for test in watched]
-        store.write(_update(store, suite), rows)
+        store.write(_update(store, suite), rows, part=COUNTED)
 
 
 def take_missing_tolls(engine: sa.Engine) -> None:
@@ -89,7 +86,7 @@ def take_missing_tolls(engine: sa.Engine) -> None:
 def _add(store: Store, suite: str, executed: Set[str], failing: Set[str], times: int) -> None:
     more = {"runs": tallies.c.runs + times, "failed": tallies.c.failed + sa.bindparam("more")}
     rows = [{"name": test, "more": times * (test in failing)} for test in executed]
-    store.write(_update(store, suite).values(more), rows)
+    store.write(_update(store, suite).values(more), rows, part=COUNTED)
 
 
 def _update(store: Store, suite: str) -> sa.Update:
@@ -97,6 +94,9 @@ def _update(store: Store, suite: str) -> sa.Update:
     return tallies.update().where(store.owns(tallies), which)
 
 
-def _watched(store: Store, suite: str) -> set[str]:
-    query = sa.select(tallies.c.test).where(store.owns(tallies), tallies.c.suite_key == suite)
-    return {row.test for row in store.read(query)}
+def _watched(store: Store, suite: str) -> frozenset[str]:
+    def read() -> frozenset[str]:
+        query = sa.select(tallies.c.test).where(store.owns(tallies), tallies.c.suite_key == suite)
+        return frozenset(test for (test,) in store.read(query))
+
+    return store.recall([tallies.name], ("watched", suite), read)

@@ -41,10 +41,12 @@ async def receive_upload(request: web.Request) -> web.Response:
     witness = caller.claims.witness if caller.claims else None
     stored = await _from_upload(request, lambda body: upload.store(warden, body, witness))
     event = RunRecorded(**where(caller.repository), run=stored.receipt.run)
-    await service.enqueue(event, f"run {event.repository} {event.run}")
     answer = stored.receipt
-    if stored.failing:
-        answer = await _with_leases(service, answer, partial(upload.receipt, warden, stored))
+    try:
+        if stored.failing:
+            answer = await _with_leases(service, answer, partial(upload.receipt, warden, stored))
+    finally:  # only now, so that the check finds what the receipt has judged and concluded
+        await service.enqueue(event, f"run {event.repository} {event.run}")
     return web.json_response(asdict(answer), status=201 if answer.new else 200)
 
 

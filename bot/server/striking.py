@@ -10,7 +10,8 @@ from functools import partial
 
 from flakewarden.bot.github import GitHubApp
 from flakewarden.bot.ledger import Ledger
-from flakewarden.bot.ledger.database import Store, erase_remnants
+from flakewarden.bot.ledger.database import erase_remnants
+from flakewarden.bot.ledger.store import Store
 from flakewarden.bot.ledger.striking import Striking
 from flakewarden.bot.server.stores import open_queue
 from flakewarden.bot.settings import Settings

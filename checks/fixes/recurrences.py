@@ -8,7 +8,7 @@ from flakewarden.checks.repository.git import Git, UnknownCommit, read_file
 from flakewarden.checks.runs.breakage import plain_breakage
 from flakewarden.checks.runs.history import FailingRow, History
 from flakewarden.checks.signatures import Assertion
-from flakewarden.checks.suspects.indictment import Scope, indictments
+from flakewarden.checks.suspects.indictment import Scope, indictments_of
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def recurrences(
         own = [other for other in siblings if other.is_for(history)]
         if not own and not any(map(history.answers_to, proof.declared_for)):
             continue
-        indicting = {one.row.id: one.wide for one in indictments(history.rows, scope)}
+        indicting = {one.row.id: one.wide for one in indictments_of(history, scope)}
         broken = plain_breakage(history.rows, scope.believes)
         for row in history.rows:
             if row.id in broken and row.id not in indicting:

@@ -14,6 +14,8 @@ def settled(histories: Iterable[History], jobs: Sequence[Job]) -> list[History]:
     for job in jobs:
         for row in job.about:
             asked[row].append(job)
+    if not asked:
+        return [*histories]
 
     def settle(row: FailingRow) -> FailingRow:
         return next(filter(None, (job.settle(row) for job in asked.get(row.id, ()))), row)

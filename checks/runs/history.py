@@ -1,18 +1,20 @@
 """What the ledger holds of runs and their failures."""
 
 from collections import Counter
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from flakewarden.checks.identity.ids import is_outside, with_parents
 from flakewarden.checks.identity.inventory import Inventory
 from flakewarden.checks.repository.github import WorkflowRun
 from flakewarden.checks.runs.lanes import branch_lane, pull_lane
 from flakewarden.checks.runs.upload import SCREENING, CiJob, Origin, PropertyRun
+
+_Found = TypeVar("_Found")
 
 
 class Identity(NamedTuple):
@@ -43,7 +45,8 @@ class Run:
     listed: int = 0  # tests with no result of their own, as those replayed from a cache have none
     instance: str = ""  # tells its CI job from the others of a matrix whose cells have no names
     whole: bool = True  # False while nothing shows that the failing command ran every test
-    forgiven: bool = False  # leases let its job pass
+    # Leases let its job pass. That is noted after its receipt, and makes it no other run.
+    forgiven: bool = field(default=False, compare=False)
     problems: tuple[str, ...] = ()
     possible_retries: tuple[str, ...] = ()
     properties: tuple[PropertyRun, ...] = ()
@@ -202,6 +205,26 @@ class History:
     passed: int = 0  # runs, at the first try
     toll: Toll = Toll()
     earlier: tuple[Identity, ...] = ()  # what it was called before its recorded moves
+    # What has been worked out from these rows. The ledger hands it on until they change.
+    memo: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    def recall(self, name: str, given: object, work: Callable[[], _Found]) -> _Found:
+        """What `work` finds, which may turn on nothing but the rows and what is `given`."""
+        known: tuple[object, object, _Found] | None = self.memo.get(name)
+        if known is None or known[0] is not self.rows or known[1] != given:
+            known = self.memo[name] = self.rows, given, work()
+        return known[2]
+
+    @property
+    def seen_in(self) -> Mapping[int, Run]:
+        """The runs of its failures and of the passes beside them, by id."""
+        runs = (run for row in self.rows for run in (row.run, *row.passes))
+        return self.recall("runs", None, lambda: {run.id: run for run in runs})
+
+    def rows_on(self, head: str) -> Sequence[FailingRow]:
+        """Its failures in the runs of one commit."""
+        heads = self.recall("heads", None, lambda: {row.run.origin.head for row in self.rows})
+        return [row for row in self.rows if row.run.origin.head == head] if head in heads else ()
 
     @property
     def failed(self) -> int:

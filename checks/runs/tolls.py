@@ -44,7 +44,8 @@ def toll_of(rows: Sequence[FailingRow]) -> Toll:
 
 def with_forks(history: History, believed: Callable[[Run], bool]) -> History:
     """Adds the flakes of the forks that count here, which the ledger's counts leave out."""
-    rows = [row for row in history.rows if row.run.fork and believed(row.run)]
+    forks = history.recall("forks", None, lambda: [row for row in history.rows if row.run.fork])
+    rows = [row for row in forks if believed(row.run)]
     rows = [row for row in rows if row.went_away or any(map(believed, row.passes))]
     if not rows:
         return history

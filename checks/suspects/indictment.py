@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from itertools import combinations
 
 from flakewarden.checks.repository.subject import Subject
-from flakewarden.checks.runs.history import FailingRow, Identity, Run
+from flakewarden.checks.runs.history import FailingRow, History, Identity, Run
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,6 +59,21 @@ class Scope:
         pulls = {pull for r in runs if r.id not in self.queued_behind and (pull := self.pull_of(r))}
         return any(self.lineage(a).isdisjoint(self.lineage(b)) for a, b in combinations(pulls, 2))
 
+    def view_of(self, history: History) -> object:
+        """All that this scope says of a test's rows. While it stays, so does what they indict."""
+        return history.recall("view", self._itself, partial(self._view_of, history))
+
+    @cached_property
+    def _itself(self) -> object:
+        """Equal for this very scope alone, and holds none of it."""
+        return object()
+
+    def _view_of(self, history: History) -> object:
+        followed = tuple(map(self.pulls_of.get, history.seen_in))
+        pulls = frozenset[int]().union(*filter(None, followed))
+        shared = self.shared and self.shared.intersection(row.id for row in history.rows)
+        return self.judged_branches, followed, self.landed & pulls, self.own & pulls, shared
+
     def _belongs(self, run: Run, pulls: frozenset[int]) -> bool:
         return not pulls.isdisjoint(self.pulls_of.get(run.id, ()))
 
@@ -82,6 +98,12 @@ class Indictment:
     wide: bool
 
 
+def indictments_of(history: History, scope: Scope) -> Sequence[Indictment]:
+    """What indicts the test in this scope. It is worked out again only after a change."""
+    work = partial(indictments, history.rows, scope)
+    return history.recall("indictments", scope.view_of(history), work)
+
+
 def indictments(rows: Iterable[FailingRow], scope: Scope) -> list[Indictment]:
     """The rows of one test that indict it in this scope."""
     found = []
@@ -103,11 +125,16 @@ def indictments(rows: Iterable[FailingRow], scope: Scope) -> list[Indictment]:
     return sorted(found, key=lambda indictment: indictment.row.run.id)
 
 
-def in_pulls(rows: Sequence[FailingRow], scope: Scope) -> list[Indictment]:
+def in_pulls(history: History, scope: Scope) -> Sequence[Indictment]:
     """The rows that indict the test in any pull request of the repository's own.
 
     Empty if all of those have landed. It is the same whatever is being judged.
     """
+    work = partial(_in_pulls, history.rows, scope)
+    return history.recall("in pulls", scope.view_of(history), work)
+
+
+def _in_pulls(rows: Sequence[FailingRow], scope: Scope) -> list[Indictment]:
     ours = [row for row in rows if (row.passes or row.went_away) and not row.run.fork]
     if all(scope.is_wide(row.run) for row in ours):
         return []

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from flakewarden.checks.gate.decisions import Decision
 from flakewarden.checks.jobs.measure import MeasureJob
@@ -38,7 +38,7 @@ def pull_flakes(
         return PullFlakes(frozenset(), {})
     every = frozenset(one.row.id for _, flakes in found for one in flakes)
     # Given no histories it sees no recurrence, so one pull request cannot reopen another's failure.
-    explainer = Explainer(replace(facts, scope=replace(scope, shared=every)), (), decisions)
+    explainer = Explainer(facts.sharing(every), (), decisions)
     shared, others = set[str](), {}
     for history, flakes in found:
         ids = {one.row.id for one in explainer.account(history).standing}
@@ -71,8 +71,8 @@ def listed(
 
 def _in_tests_of_the_base(
     facts: Facts, history: History, measured: Container[str]
-) -> list[Indictment]:
-    if not (flakes := in_pulls(history.rows, facts.scope)):
+) -> Sequence[Indictment]:
+    if not (flakes := in_pulls(history, facts.scope)):
         return []
     suite, test = history.identity
     known = facts.before.get(suite) if facts.subject.pull else facts.present.get(suite)

@@ -20,7 +20,7 @@ from flakewarden.checks.reasons import Reason, because
 from flakewarden.checks.repository.git import read_file
 from flakewarden.checks.runs.history import FailingRow, History
 from flakewarden.checks.suspects.generated_reports import generated_at
-from flakewarden.checks.suspects.indictment import Indictment, indictments
+from flakewarden.checks.suspects.indictment import Indictment, indictments, indictments_of
 from flakewarden.checks.suspects.moves import RecordedMove
 from flakewarden.checks.verdict.claims import is_over
 from flakewarden.checks.verdict.facts import Facts
@@ -71,16 +71,17 @@ class Explainer:
             for found in recurred
             if found.history.identity == history.identity
         ]
-        undecided = [row for row in history.rows if not self._decision(history, row)]
-        ever = _with_recurrences(indictments(history.rows, facts.scope), again)
-        reasons = [
-            because("decided", decision=decision, own=decision not in facts.gate.decisions)
-            for decision in dict.fromkeys(self._decision(history, one.row) for one in ever)
-            if decision
-        ]
-        ids = {row.id for row in undecided}
-        standing = indictments(undecided, facts.scope)
-        standing = _with_recurrences(standing, [found for found in again if found.row.id in ids])
+        ever = standing = _with_recurrences(indictments_of(history, facts.scope), again)
+        undecided, reasons = self._undecided(history), []
+        if len(undecided) < len(history.rows):
+            reasons = [
+                because("decided", decision=decision, own=decision not in facts.gate.decisions)
+                for decision in dict.fromkeys(self._decision(history, one.row) for one in ever)
+                if decision
+            ]
+            ids = {row.id for row in undecided}
+            again = [found for found in again if found.row.id in ids]
+            standing = _with_recurrences(indictments(undecided, facts.scope), again)
         for reason, explains in self._explanations(history, proofs):
             rest = [one for one in standing if not explains(one.row)]
             reasons += [reason] if len(rest) < len(standing) else []
@@ -88,7 +89,7 @@ class Explainer:
         rows = [one.row for one in standing]
         shortfalls, beyond = self._shortfalls(history, proofs, rows)
         reasons += shortfalls
-        if possible := [found.row for found in again if not found.certain and found.row.id in ids]:
+        if possible := [found.row for found in again if not found.certain]:
             reasons.append(because("possible-recurrence", rows=possible))
         unapproved = bool(rows) and any(
             moved.pull and moved.pull == facts.subject.pull and not moved.approved
@@ -121,6 +122,11 @@ class Explainer:
 
     def _is_in(self, proof: Proof) -> bool:
         return self.presence[proof.attempt] in ("landed", "proposed")
+
+    def _undecided(self, history: History) -> Sequence[FailingRow]:
+        if not (self._by_failure or self._by_run):
+            return history.rows
+        return [row for row in history.rows if not self._decision(history, row)]
 
     def _decision(self, history: History, row: FailingRow) -> Decision | None:
         decision = self._by_failure.get(row.id)
@@ -229,11 +235,15 @@ class Explainer:
         return reasons, [row for one in found.unreached for row in one.rows]
 
 
-def _with_recurrences(found: list[Indictment], again: Sequence[Recurrence]) -> list[Indictment]:
+def _with_recurrences(
+    found: Sequence[Indictment], again: Sequence[Recurrence]
+) -> Sequence[Indictment]:
     """The indictments, with each reproduced failure that is certainly back.
 
     On a judged branch such a failure indicts with no pass beside it.
     """
+    if not again:
+        return found
     known = {one.row.id for one in found}
     added = {
         recurrence.row.id: Indictment(recurrence.row, None, recurrence.wide)

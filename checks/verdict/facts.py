@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
@@ -69,9 +69,13 @@ class Facts:
     screen_runs: Sequence[Run] = ()  # with what CI jobs found on its head
     head_age: timedelta = timedelta(0)
 
-    @property
+    @cached_property
     def present(self) -> Inventories:
         return {**self.before, **self.after}
+
+    def sharing(self, failures: frozenset[str]) -> "Facts":
+        """The facts, once these failures of pull requests are known to concern everyone."""
+        return replace(self, scope=replace(self.scope, shared=failures)) if failures else self
 
     @cached_property
     def record(self) -> LookRecord:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from flakewarden.checks.runs.history import FailingRow, Run
@@ -12,8 +13,6 @@ from flakewarden.checks.verdict.model import Suspect, Verdict
 MANY = 10  # so many in one run or one file are a group, whatever each said
 RUNS_NAMED = 20  # in one command; the check names the rest once those are closed
 _NOTHING_TO_ADD = {"decided", "new-location"}
-
-_Failure = tuple[Suspect, Indictment]
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Group:
         files = {suspect.file for suspect in self.suspects}
         return files.pop() if len(files) == 1 else None
 
-    @property
+    @cached_property
     def runs(self) -> list[Run]:
         return attempts_of(one.row for one in self.failures)
 
@@ -44,13 +43,12 @@ def attempts_of(rows: Iterable[FailingRow]) -> list[Run]:
 def grouped(verdict: Verdict) -> tuple[list[Group], list[Suspect]]:
     """The groups among the suspects that block, and those of which there is more to say."""
     red = [suspect for suspect in verdict.suspects if suspect.blocks]
-    left = [(s, one) for s in red if not s.addressed for one in s.uncovered]
-    by_run = _by(left, lambda row: row.run.linked_attempt)
-    groups = [_group("run", found) for found in by_run if _is_mixed_outage(found)]
+    left = [(suspect, suspect.uncovered) for suspect in red if not suspect.addressed]
+    by_run = _by("run", left, lambda row: row.run.linked_attempt, least=MANY)
+    groups = [group for group in by_run if _is_mixed(group)]
     taken = {one.row.id for group in groups for one in group.failures}
-    left = [(s, one) for s, one in left if one.row.has_text and one.row.id not in taken]
-    alike = (_group("alike", found) for found in _by(left, lambda row: row.digest))
-    groups += [group for group in alike if len(group.suspects) > 1]
+    left = [(s, [o for o in own if o.row.has_text and o.row.id not in taken]) for s, own in left]
+    groups += _by("alike", left, lambda row: row.digest, least=2)
     taken = {one.row.id for group in groups for one in group.failures}
     alone = [suspect for suspect in red if not _is_told(suspect, taken)]
     by_file = defaultdict(list)
@@ -63,22 +61,27 @@ def grouped(verdict: Verdict) -> tuple[list[Group], list[Suspect]]:
     return groups + files, [suspect for suspect in alone if suspect.name not in folded]
 
 
-def _by(failures: Iterable[_Failure], key: Callable[[FailingRow], str]) -> list[list[_Failure]]:
-    found = defaultdict(list)
-    for failure in failures:
-        found[key(failure[1].row)].append(failure)
-    return list(found.values())
+def _by(
+    kind: Literal["alike", "run"],
+    left: Iterable[tuple[Suspect, Sequence[Indictment]]],
+    key: Callable[[FailingRow], str],
+    *,
+    least: int,
+) -> list[Group]:
+    """The groups of failures with one key that have at least so many suspects."""
+    suspects: dict[str, dict[str, Suspect]] = defaultdict(dict)
+    failures = defaultdict(list)
+    for suspect, own in left:
+        for one in own:
+            failures[at := key(one.row)].append(one)
+            suspects[at][suspect.name] = suspect
+    large = (at for at, named in suspects.items() if len(named) >= least)
+    return [Group(kind, [*suspects[at].values()], failures[at]) for at in large]
 
 
-def _is_mixed_outage(failures: Sequence[_Failure]) -> bool:
-    """Whether many tests failed in this run, and their messages would not make one group."""
-    said = {one.row.digest if one.row.has_text else one.row.id for _, one in failures}
-    return len(said) > 1 and len({suspect.name for suspect, _ in failures}) >= MANY
-
-
-def _group(kind: Literal["alike", "run"], failures: Sequence[_Failure]) -> Group:
-    suspects = {suspect.name: suspect for suspect, _ in failures}
-    return Group(kind, [*suspects.values()], [one for _, one in failures])
+def _is_mixed(group: Group) -> bool:
+    """Whether its messages would not make one group."""
+    return len({one.row.digest if one.row.has_text else one.row.id for one in group.failures}) > 1
 
 
 def _is_told(suspect: Suspect, in_groups: set[str]) -> bool:

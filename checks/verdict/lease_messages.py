@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from flakewarden.checks.runs.breakage import plain_breakage
 from flakewarden.checks.runs.history import FailingRow, History, Message, Run
 from flakewarden.checks.runs.lanes import branch_lane
 from flakewarden.checks.runs.upload import Origin
 from flakewarden.checks.signatures import varies
+from flakewarden.checks.suspects.indictment import Scope
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +33,14 @@ class LeaseMessages:
         return self.on_branch.isdisjoint([(None, message), (origin.base, message)])
 
 
-def lease_messages(history: History, branch: str, believed: Callable[[Run], bool]) -> LeaseMessages:
+def lease_messages(history: History, branch: str, scope: Scope) -> LeaseMessages:
+    work = partial(_lease_messages, history, branch, scope.believes)
+    return history.recall("lease messages", (branch, scope.view_of(history)), work)
+
+
+def _lease_messages(
+    history: History, branch: str, believed: Callable[[Run], bool]
+) -> LeaseMessages:
     by_location = defaultdict(list)
     broken = plain_breakage(history.rows, believed)
     for row in history.rows:

@@ -213,7 +213,8 @@ class Verdict:
         return [
             suspect
             for suspect in self.suspects
-            if (rows := [row for row in suspect.history.rows if row.run.id == run.id])
+            if run.id in suspect.history.seen_in
+            and (rows := [row for row in suspect.history.rows if row.run.id == run.id])
             and all(suspect.owns(row) and not row.ambiguous for row in rows)
             and not any(map(suspect.says_something_new, rows))
         ]

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from flakewarden.checks.fixes.declared import DeclaredFix, against
 from flakewarden.checks.repository.git import UnknownCommit, contains
-from flakewarden.checks.suspects.indictment import indictments
+from flakewarden.checks.suspects.indictment import indictments_of
 from flakewarden.checks.verdict.facts import Facts
 
 
@@ -20,7 +20,7 @@ def _with_own_parent(facts: Facts, claim: DeclaredFix) -> DeclaredFix:
     """
     if facts.subject.pull is None or facts.fork:
         return claim
-    found = [one for h in facts.named(claim.test) for one in indictments(h.rows, facts.scope)]
+    found = [one for h in facts.named(claim.test) for one in indictments_of(h, facts.scope)]
     own = [one.row.run for one in found if facts.scope.is_own(one.row.run) and not one.row.run.fork]
     if len(own) < len(found):
         return claim

@@ -47,13 +47,9 @@ def judge_suspects(facts: Facts, gate: Gate, accounts: Sequence[Account]) -> Ite
 
 def unconfirmed(facts: Facts, accounts: Sequence[Account]) -> Iterator[Unconfirmed]:
     for account in accounts:
-        indicting = {one.row.id for one in account.ever}
-        rows = tuple(
-            row
-            for row in account.undecided
-            if row.went_away and row.id not in indicting and facts.scope.reaches(row.run)
-        )
-        if rows:
+        gone = [row for row in account.undecided if row.went_away and facts.scope.reaches(row.run)]
+        indicting = {one.row.id for one in account.ever} if gone else ()
+        if rows := tuple(row for row in gone if row.id not in indicting):
             yield Unconfirmed(name_of(facts, account.history), account.history, rows)
 
 
@@ -103,15 +99,18 @@ def _suspect(
     reasons += [because("lease-invalid", problems=found) for found in problems.values() if found]
     if live := [lease for lease in leases if not problems[lease]]:
         covers = frozenset(place for lease in live for place in _covered(facts, lease, history))
-        messages = lease_messages(history, facts.subject.branch, facts.scope.believes)
+        messages = lease_messages(history, facts.subject.branch, facts.scope)
         suspect = replace(suspect, covers=covers, messages=messages, lease=live[0])
     uncovered = [one for one in account.standing if not suspect.owns(one.row)]
-    if live:
+    broken = []
+    if live and history.rows_on(facts.subject.commit):
         uncovered += _new_failures_here(facts, account, suspect)
-        reasons += [because("new-location", rows=[o.row for o in uncovered])] if uncovered else []
-        if broken := _new_messages_here(facts, account, suspect):
-            reasons.append(because("new-message", rows=broken))
-            uncovered += [Indictment(row, None, wide=False) for row in broken]
+        broken = _new_messages_here(facts, account, suspect)
+    if live and uncovered:
+        reasons.append(because("new-location", rows=[one.row for one in uncovered]))
+    if broken:
+        reasons.append(because("new-message", rows=broken))
+        uncovered += [Indictment(row, None, wide=False) for row in broken]
     absence = _absence(facts, history)
     deleted = absence is not None and absence.code == "deleted"
     red = uncovered or deleted or any(problems.values())

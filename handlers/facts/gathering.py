@@ -227,12 +227,10 @@ def _declarations(warden: Warden, subject: Subject, state: PullState | None) -> 
 
 
 def _scope(warden: Warden, subject: Subject, histories: Sequence[History]) -> Scope:
-    runs = {
-        run.id: run
-        for history in histories
-        for row in history.rows
-        for run in (row.run, *row.passes)
-    }.values()
+    by_id: dict[int, Run] = {}
+    for history in histories:
+        by_id |= history.seen_in
+    runs = by_id.values()
     queued = {r.id: r.origin.base for r in runs if r.origin.base and r.commit == r.origin.head}
     ids = (id for run in runs for id in (run.origin.head, run.tree))
     holders = warden.ledger.holders([*ids, *queued.values()])

@@ -10,6 +10,7 @@ from flakewarden.checks.runs.lanes import branch_lane
 from flakewarden.checks.verdict import Facts, Verdict, judge
 from flakewarden.handlers.digests import digest, stored_digests
 from flakewarden.handlers.facts.gathering import Judged, gather, subjects_on
+from flakewarden.handlers.facts.judging import judge_for_check
 from flakewarden.handlers.facts.moves import keep_moves
 from flakewarden.handlers.jobs.kinds import ask_for_what_is_due
 from flakewarden.handlers.jobs.measure import run_leased
@@ -44,13 +45,15 @@ def work_due_checks(warden: Warden) -> None:
         commit, urgency = due
         setback = warden.ledger.setbacks.get(about := setbacks.about_check(commit))
         again: datetime | None = warden.now + _AFTER_ERROR
-        later = Urgency.OWN
+        later, begun = Urgency.OWN, False
         try:
             # Only news of this very commit cuts its wait short.
             if setback and urgency != Urgency.OWN and setback.is_waiting(warden.now):
                 again, later = setback.retry_at, Urgency.OPEN
                 continue
-            again = publish(warden, commit, Urgency.OWN if setback else urgency)
+            subjects, urgency = subjects_on(warden, commit), Urgency.OWN if setback else urgency
+            begun = bool(subjects) and _begin(warden, commit)
+            again = publish(warden, commit, subjects, urgency) if begun else None
         except UnknownCommit as error:
             again = _await_commit(warden, commit, error, setback)
             later = Urgency.OPEN
@@ -63,6 +66,8 @@ def work_due_checks(warden: Warden) -> None:
         finally:
             # Also after an error, so that one commit cannot hold up the others.
             with warden.ledger.locked() as ledger:
+                if begun:
+                    ledger.records(Head).change(commit, lambda ended: replace(ended, begun=0))
                 ledger.due_checks.remove(commit)
                 if again:
                     ledger.due_checks.add([commit], again, later)
@@ -81,20 +86,17 @@ def _await_commit(
     return None
 
 
-def publish(warden: Warden, commit: str, urgency: Urgency) -> datetime | None:
-    """Judges a commit and posts its check. Returns when to judge again, if the check waits."""
-    if not (subjects := subjects_on(warden, commit)):
-        return None
-    # Every event asks for a branch's check again, so setting one event aside would not be enough.
+def _begin(warden: Warden, commit: str) -> bool:
+    """Notes that a judgement begins. False if too many in a row have killed the process.
+
+    Every event asks for a branch's check again, so setting one event aside would not be enough.
+    """
     head = warden.head(commit)
     if head.begun >= MOST_STARTS:
         _give_up(warden, head)
-        return None
+        return False
     warden.heads.put(replace(head, begun=head.begun + 1))
-    try:
-        return _publish(warden, commit, subjects, urgency)
-    finally:
-        warden.heads.change(commit, lambda ended: replace(ended, begun=0))
+    return True
 
 
 def _give_up(warden: Warden, head: Head) -> None:
@@ -110,9 +112,10 @@ def _give_up(warden: Warden, head: Head) -> None:
         raise
 
 
-def _publish(
+def publish(
     warden: Warden, commit: str, subjects: list[Judged], urgency: Urgency
 ) -> datetime | None:
+    """Judges a commit and posts its check. Returns when to judge again, if the check waits."""
     if urgency == Urgency.OWN:
         read_attempts(warden, commit)
     judged = [_judge(warden, subject) for subject in subjects]
@@ -133,7 +136,7 @@ def _judge(warden: Warden, judged: Judged) -> tuple[Facts, Verdict]:
     facts, subject = gather(warden, *judged), judged[0]
     if _tip_of(warden, subject) and note_tip(warden, facts.proofs, subject.branch, subject.commit):
         facts = gather(warden, *judged)
-    verdict = judge(facts)
+    verdict = judge_for_check(facts)
     keep_moves(warden, facts)
     if facts.subject.commit != facts.subject.head:  # the queue inherits, and asks for nothing
         return facts, verdict

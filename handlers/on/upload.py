@@ -17,6 +17,7 @@ from flakewarden.checks.suspects.inventory import left_out
 from flakewarden.checks.verdict import Suspect, judge
 from flakewarden.checks.verdict.triage import triage
 from flakewarden.handlers.facts.gathering import gather, subject_of_run
+from flakewarden.handlers.facts.judging import judge_for_receipt
 from flakewarden.handlers.ports.events import RunRecorded
 from flakewarden.handlers.ports.github import GitHubError
 from flakewarden.handlers.tracking.placing import placed, record_witnessed
@@ -111,7 +112,7 @@ def receipt(warden: Warden, stored: StoredUpload) -> Receipt:
         found = run and subject_of_run(warden, run.commit, run.origin)
         if not run or not found:
             return answer
-        verdict = judge(facts := gather(warden, *found), with_review=False)
+        verdict = judge_for_receipt(facts := gather(warden, *found))
     except (GitHubError, UnknownCommit) as error:
         return without_leases(answer, f"GitHub cannot be read: {error}")
     owned = tuple(
@@ -123,7 +124,7 @@ def receipt(warden: Warden, stored: StoredUpload) -> Receipt:
     all_owned = {one.test for one in owned} == failing and stored.forgivable and not run.problems
     doubt = None if run.whole or run.problems else _doubt(warden, run)
     if not (run.problems or doubt) and (all_owned or not run.whole):
-        warden.ledger.conclude(run, forgiven=all_owned)
+        warden.ledger.conclude(run, forgiven=failing if all_owned else set())
     notes = [doubt] if doubt and all_owned else []
     notes += [f"{path} cannot be read: {cause}" for path, cause in verdict.gate.broken.items()]
     notes += [
@@ -209,11 +210,14 @@ def follow_up_run(warden: Warden, id: int) -> None:
 
 def _follow_up(warden: Warden, run: Run) -> None:
     ledger = warden.ledger
-    settle(warden, run)
+    has_settled = settle(warden, run)
     holders = ledger.holders([run.origin.head, run.tree]).values()
-    numbers = {number for held in holders for number in held}
-    for state in warden.pulls.some(numbers | {run.origin.pull or 0}):
-        if state.pull.state == "open":
-            warden.judge_pull_soon(state)
-    warden.judge_soon(run.origin.head)
-    warden.judge_branches_soon()
+    numbers = {run.origin.pull or 0}.union(*holders)
+    pulls = [state.pull for state in warden.pulls.some(numbers)]
+    heads = {pull.number: pull.head for pull in pulls if pull.state == "open"}
+    queued = (group.head for group in warden.groups.all() if group.pull in heads)
+    warden.judge_soon(run.origin.head, *heads.values(), *queued)
+    # What passes or plainly fails in code that has not landed is no news to a branch.
+    is_apart = run.origin.pull in heads and all(pull.state != "merged" for pull in pulls)
+    if has_settled or not is_apart or ledger.runs.tells(run):
+        warden.judge_branches_soon()

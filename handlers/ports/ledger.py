@@ -1,6 +1,6 @@
 """What the handlers need of the ledger."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from contextlib import AbstractContextManager
 from datetime import datetime
 from enum import IntEnum
@@ -73,7 +73,12 @@ class DueChecks(Protocol):
 class Runs(Protocol):
     """The test runs on record. Lists come oldest first."""
 
+    def get(self, id: int) -> Run | None: ...
+
     def by_id(self, ids: Iterable[int]) -> Mapping[int, Run]: ...
+
+    def tells(self, run: Run) -> bool:
+        """Whether it has a telling failure, makes another run's telling, or is the very first."""
 
     def on(self, head: str) -> Sequence[Run]:
         """Without its screenings, which stand in for no report of CI's tests."""
@@ -223,8 +228,8 @@ class RepoLedger(Protocol):
 
     def move(self, run: Run, place: Place) -> Run: ...
 
-    def conclude(self, run: Run, *, forgiven: bool) -> None:
-        """Notes that a failing run had every test, and whether leases let its job pass."""
+    def conclude(self, run: Run, *, forgiven: Set[str]) -> None:
+        """Notes that a failing run had every test, and its failures if leases let its job pass."""
 
     def pair_again(self, run: Run) -> bool:
         """Holds a run whose CI attempt has succeeded against the failures on its tree.
@@ -237,7 +242,7 @@ class RepoLedger(Protocol):
 
     def held_by(self, pull: int) -> set[str]: ...
 
-    def holders(self, objects: Iterable[str]) -> Mapping[str, set[int]]: ...
+    def holders(self, objects: Iterable[str]) -> Mapping[str, Set[int]]: ...
 
     def keep_attempt(self, digest: str, files: Mapping[str, bytes]) -> None: ...
 

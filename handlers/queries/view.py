@@ -9,7 +9,7 @@ from typing import Any
 from flakewarden.checks.gate.leases import Lease, lease_problems
 from flakewarden.checks.runs.history import History, Identity
 from flakewarden.checks.runs.tolls import flakes_among
-from flakewarden.checks.suspects.indictment import indictments
+from flakewarden.checks.suspects.indictment import indictments_of
 from flakewarden.checks.verdict import Suspect, judge
 from flakewarden.handlers.facts.gathering import gather
 from flakewarden.handlers.queries.status import subject_asked
@@ -47,7 +47,7 @@ class Judgement:
 
     def indicting(self, history: History) -> set[str]:
         """The ids of the failures that make the test a suspect here, explained or not."""
-        found = {one.row.id for one in indictments(history.rows, self.facts.scope)}
+        found = {one.row.id for one in indictments_of(history, self.facts.scope)}
         return found | self._from_pulls.intersection(row.id for row in history.rows)
 
     def pulls_hit(self, history: History) -> list[int]:

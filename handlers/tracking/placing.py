@@ -27,10 +27,10 @@ def placed(warden: Warden, id: int) -> Run | None:
         place = confirmed_place(warden.remote, _Refs(warden), unplaced.said, unplaced.witness)
         # Its receipt and its event may both have come this far.
         with warden.ledger.locked() as ledger:
-            if ledger.records(Unplaced).get(id) and (run := ledger.runs.by_id([id]).get(id)):
+            if ledger.records(Unplaced).get(id) and (run := ledger.runs.get(id)):
                 ledger.move(run, place)
             ledger.records(Unplaced).remove(id)
-    return warden.ledger.runs.by_id([id]).get(id)
+    return warden.ledger.runs.get(id)
 
 
 @dataclass(frozen=True)

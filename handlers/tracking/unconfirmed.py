@@ -18,8 +18,11 @@ from flakewarden.handlers.warden import Warden
 _LATER_RUNS = 20
 
 
-def settle(warden: Warden, run: Run) -> None:
-    """Closes the open failures that this run passes, and its own that later runs have passed."""
+def settle(warden: Warden, run: Run) -> bool:
+    """Closes the open failures that this run passes, and its own that later runs have passed.
+
+    False if there are none.
+    """
     first: dict[str, Run] = {}
     for failing, tests in warden.ledger.failures.still_open(run.lane).items():
         alike = (failing.suite, failing.variant) == (run.suite, run.variant)
@@ -29,6 +32,7 @@ def settle(warden: Warden, run: Run) -> None:
             )
         elif alike and failing.tree != run.tree:
             _close_passed(warden, failing, tests, [run], first)
+    return bool(first)
 
 
 def _close_passed(

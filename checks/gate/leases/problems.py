@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
+from functools import lru_cache
 
 from flakewarden.checks.gate.leases.file import Lease
 from flakewarden.checks.gate.leases.terms import ADOPTION_TERMS
@@ -67,6 +68,7 @@ def _wording_problems(lease: Lease, policy: Policy) -> Iterator[Problem]:
         yield Problem("no-ticket")
 
 
+@lru_cache(4096)  # every judgement asks again, for each lease and each waiver phrase
 def _words(text: str) -> str:
     """The text without case, punctuation and possessives, which do not change what was said."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"['’]s\b", "", text.casefold())))
