@@ -1,15 +1,15 @@
-"""From an upload to the updated Check Run, with a large history and with a tenth of it."""
+"""From an upload to its Check Run: against a tenth of the history, and the first release."""
 
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from queue import SimpleQueue
 from statistics import median, quantiles
 
-from benchmarks import past, shop
+from benchmarks import first_release, past, shop
 from benchmarks.result import Result
 from benchmarks.serving import PUBLIC_URL, App, serving
 from flakewarden.bot.demo.standin import Exchange
@@ -28,6 +28,8 @@ SUSPECTS = TESTS[:: shop.TESTS_A_FILE]
 LEASED = SUSPECTS[::2]
 FLAKES = 2  # of each suspect
 PAIRS = 20
+
+_Sample = Callable[[], float]
 
 
 class Site:
@@ -102,11 +104,13 @@ class Site:
 
 def measure() -> list[Result]:
     with _site(RUNS // 10) as small, _site(RUNS) as large:
-        same = _compare(large, small, PAIRS)
+        same = _compare(large.sample, small.sample, PAIRS)
         sizes = [past.size_of(site.app.ledger_url) for site in (large, small)]
         more = range(FLAKES, 10 * FLAKES)
         past.write_flakes(large.app.ledger_url, large.repo.id, TESTS, SUSPECTS, more)
-        flakier = _compare(large, small, PAIRS // 4)
+        large.sample()
+        with first_release.sampling(RUNS, 10 * FLAKES) as first:
+            flakier = _compare(large.sample, first, PAIRS // 2)
     return [
         _ratio("upload to Check Run, to a tenth of the history", same, 1.3),
         Result(
@@ -116,7 +120,7 @@ def measure() -> list[Result]:
             at_most=2,
             detail=" against ".join(sizes),
         ),
-        _ratio(f"the same, if each suspect has flaked {10 * FLAKES} times, not {FLAKES}", flakier),
+        _ratio(f"with {10 * FLAKES} flakes for each suspect, to the first release", flakier, 0.25),
     ]
 
 
@@ -128,13 +132,13 @@ def _site(runs: int) -> Iterator[Site]:
         yield site
 
 
-def _compare(large: Site, small: Site, pairs: int) -> list[tuple[float, float]]:
-    orders = [(large, small) if pair % 2 else (small, large) for pair in range(pairs)]
-    times = [{site: site.sample() for site in order} for order in orders]
-    return [(pair[large], pair[small]) for pair in times]
+def _compare(ours: _Sample, theirs: _Sample, pairs: int) -> list[tuple[float, float]]:
+    orders = [(ours, theirs) if pair % 2 else (theirs, ours) for pair in range(pairs)]
+    times = [{sample: sample() for sample in order} for order in orders]
+    return [(pair[ours], pair[theirs]) for pair in times]
 
 
-def _ratio(what: str, pairs: list[tuple[float, float]], at_most: float | None = None) -> Result:
+def _ratio(what: str, pairs: list[tuple[float, float]], at_most: float) -> Result:
     ours, theirs = map(median, zip(*pairs, strict=True))
     detail = f"{ours:.2f} s against {theirs:.2f} s, medians of {len(pairs)} pairs"
     return Result(what=what, value=ours / theirs, unit="x", at_most=at_most, detail=detail)

@@ -27,7 +27,9 @@ def of_one_cause(facts: Facts, verdict: Verdict, cause: str) -> list[Suspect]:
         return found
     by_name = {one.name: one for one in verdict.suspects}
     if not candidates(cause, by_name):
-        raise BadInput(f"{shown(cause)} is no suspect, and no red test's file or diagnosed cause")
+        raise BadInput(
+            f"{shown(cause)} is no flaky test, and no red test's file or diagnosed cause"
+        )
     named = by_name[find_test(cause, by_name)]
     said, blamed = _said(named), _blamed(facts, named)[:2]
 

@@ -43,6 +43,7 @@ def attempts_of(rows: Iterable[FailingRow]) -> list[Run]:
 def grouped(verdict: Verdict) -> tuple[list[Group], list[Suspect]]:
     """The groups among the suspects that block, and those of which there is more to say."""
     red = [suspect for suspect in verdict.suspects if suspect.blocks]
+    left: Sequence[tuple[Suspect, Sequence[Indictment]]]
     left = [(suspect, suspect.uncovered) for suspect in red if not suspect.addressed]
     by_run = _by("run", left, lambda row: row.run.linked_attempt, least=MANY)
     groups = [group for group in by_run if _is_mixed(group)]

@@ -236,7 +236,7 @@ def _scope(warden: Warden, subject: Subject, histories: Sequence[History]) -> Sc
     holders = warden.ledger.holders([*ids, *queued.values()])
     ahead = {run: holders[base] for run, base in queued.items() if base in holders}
     pulls_of = {run.id: pulls_followed(run, holders) for run in runs}
-    states = warden.pulls.some(set[int]().union(*pulls_of.values(), *ahead.values()))
+    states = warden.pulls.some(set[int]().union(*pulls_of.values(), *ahead.values()) - {0})
     merged = [state for state in states if state.pull.state == "merged"]
     branches = [*(run.origin.branch or "" for run in runs), *(s.pull.target for s in merged)]
     judged = warden.judged(filter(None, {*branches, *(run.origin.target for run in runs)}))
