@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from flakewarden.bot.ledger import inventories, tallies
 from flakewarden.bot.ledger.database import Row, batches, insert_into
 from flakewarden.bot.ledger.pairing import pair
-from flakewarden.bot.ledger.runs import RUN_JSON, SUITES, Runs, part_of
+from flakewarden.bot.ledger.runs import BY_ID, RUN_JSON, SUITES, Runs, part_of
 from flakewarden.bot.ledger.store import Store
 from flakewarden.bot.ledger.tables import failures, last_failures, runs
 from flakewarden.checks.identity.ids import without_parameters
@@ -173,7 +173,8 @@ def _insert_run(store: Store, upload: Upload, place: Place, key: str, now: datet
     if run.suite not in Runs(store).suites():
         store.changes(SUITES)
     [new] = store.insert_returning(runs, [row], "id", part=part_of(run))
-    return replace(run, id=new.id)
+    store.wrote(BY_ID, new.id, run := replace(run, id=new.id))
+    return run
 
 
 def _note_last(store: Store, run: Run, rows: Sequence[Row]) -> None:

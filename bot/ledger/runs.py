@@ -21,7 +21,7 @@ RUN_JSON = TypeAdapter(Run)
 # Finer parts than their table, since most runs change neither the suites nor a branch's tests.
 OF_PULLS = "runs of pull requests"
 SUITES = "suites"
-BY_ID = "runs by id"  # which a new run does not change
+BY_ID = "runs by id"
 LISTS = "lists of runs"  # which only a strike or a compaction changes
 _ANY = (runs.name, OF_PULLS)
 _LISTS = (
@@ -82,7 +82,6 @@ class Runs:
             store.write(
                 update.values(facts=RUN_JSON.dump_json(run).decode(), **columns), part=part_of(run)
             )
-            store.changes(BY_ID)
             store.wrote(BY_ID, run.id, run)
 
     def on(self, head: str) -> list[Run]:

@@ -87,6 +87,7 @@ class Store:
 
     def wrote(self, part: str, key: Hashable, value: object) -> None:
         """Lets the memory keep a value that this transaction has written, once it is committed."""
+        self.changes(part)
         assert self._held
         self._held.written[part][key] = value
 

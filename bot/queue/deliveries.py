@@ -55,7 +55,7 @@ class Deliveries:
 
     def __init__(self, database: sa.Engine) -> None:
         self._database = database
-        self._insert = insert_into(database, _TABLE).on_conflict_do_nothing()
+        self._insert = insert_into(database.name, _TABLE).on_conflict_do_nothing()
 
     def create(self) -> None:
         """Makes the table if it is missing, with the keys that were stored as workflows."""

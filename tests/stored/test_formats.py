@@ -23,6 +23,7 @@ from flakewarden.checks.jobs.fix import FixJob
 from flakewarden.checks.jobs.kinds import KINDS
 from flakewarden.checks.jobs.measure import MeasureJob
 from flakewarden.checks.jobs.reproduce import Look
+from flakewarden.handlers.ports.history_filter import HistoryFilter
 from flakewarden.handlers.ports.records import RECORD_KINDS, Head, OpenRepair
 from tests.postgres import running_postgres
 from tests.stories.driver import OTHER, TEST
@@ -234,6 +235,15 @@ def test_format_7_keeps_tolls_owners_names_and_notices_under_way(tmp_path):
     assert [(sum(counts.values()),)] == rows_of(
         SEVENTH / "ledger.sql", "SELECT count(*) FROM records"
     )
+
+
+def test_format_8_keeps_failures_from_before_revisions_and_after(tmp_path):
+    dump = FIRST.with_name("8") / "ledger.sql"
+    wanted = HistoryFilter(commit="", pull=None, also=(), is_moved=lambda _: False)
+    with closing(Ledger(f"sqlite:///{loaded(dump, tmp_path)}")) as opened:
+        histories = opened.of(opened.repositories()[0].id).failures.histories([], wanted)
+    assert rows_of(dump, "SELECT test, revision FROM failures") == [(TEST, None), (OTHER, 1)]
+    assert {one.identity.test: len(one.rows[0].passes) for one in histories} == {TEST: 1, OTHER: 1}
 
 
 def test_an_older_ledger_gets_its_tolls(ledger):

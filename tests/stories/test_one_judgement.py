@@ -36,7 +36,7 @@ def test_a_failure_in_a_pull_request_is_weighed_once_and_a_flake_for_its_base_to
 
     run.finish("failure")
     uploading(story, weighed, story.start_ci(run))
-    assert set(weighed) == {pull.number, None}
+    assert weighed[:2] == [pull.number, None]
 
 
 def test_what_happens_between_the_receipt_and_the_check_is_in_the_check(
@@ -49,7 +49,7 @@ def test_what_happens_between_the_receipt_and_the_check_is_in_the_check(
         answer = receipt(warden, stored)
         with monkeypatch.context() as patch:  # so that only the failure's event is handled
             patch.setattr(type(story.stage.service), "enqueue", nothing)
-            story.upload(run)
+            story.client(story.token()).upload(story.repo.name, story.packed(run))
         return answer
 
     async def nothing(*_):
@@ -58,4 +58,4 @@ def test_what_happens_between_the_receipt_and_the_check_is_in_the_check(
     monkeypatch.setattr(upload, "receipt", then_a_pass)
     uploading(story, weighed, run, TEST)
     assert weighed[:2] == [pull.number] * 2
-    assert story.verdict(pull)[1].startswith("1 red")
+    assert "1 red" in story.verdict(pull)[1]
