@@ -107,5 +107,9 @@ class Warden:
         self.judge_soon(*merging, urgency=Urgency.MERGING)
 
     def judge_pull_soon(self, state: records.PullState) -> None:
-        queued = [group.head for group in self.groups.all() if group.pull == state.pull.number]
-        self.judge_soon(state.pull.head, *queued)
+        self.judge_soon(*self.commits_of([state]))
+
+    def commits_of(self, states: Iterable[records.PullState]) -> list[str]:
+        """The commits that carry these pull requests' checks: their heads, and queue entries."""
+        heads = {state.pull.number: state.pull.head for state in states}
+        return [*heads.values(), *(one.head for one in self.groups.all() if one.pull in heads)]

@@ -25,7 +25,7 @@ class Unreached:
 
     why: str  # lost, fork, conflict, cap, no-runner or refused
     rows: tuple[FailingRow, ...]
-    said: str = ""  # by the door, of a pair that it refused
+    said: str = ""  # by `reproduce`, of a pair that it refused
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -157,10 +157,8 @@ def _read_logs(warden: Warden, collected: Collected) -> None:
 
 
 def _judge_again(warden: Warden, commit: str) -> None:
-    warden.judge_soon(commit)
-    for state in warden.pulls.some(warden.ledger.holders([commit]).get(commit, ())):
-        if state.pull.state == "open":
-            warden.judge_pull_soon(state)
+    states = warden.pulls.some(warden.ledger.holders([commit]).get(commit, ()))
+    warden.judge_soon(commit, *warden.commits_of(s for s in states if s.pull.state == "open"))
 
 
 def _take_log(warden: Warden, taker: "_Taker", job: WorkflowJob) -> list[Cause] | None:
@@ -221,9 +219,7 @@ class _Taker:
         witness = Witness.of_run(self._last or self.run)
         try:
             receipt = upload.store_left(self.warden, body, witness, is_last=bool(self._last))
-        except (
-            upload.OfALaterAttempt
-        ):  # artifacts are the whole run's, whichever attempt we ask for
+        except upload.OfALaterAttempt:  # artifacts are the whole run's, whichever we ask for
             self._last = self.warden.remote.workflow_run(self.run.id) or self.run
             return self._record(body)
         self._stored.add(receipt.run)

@@ -213,11 +213,11 @@ def _follow_up(warden: Warden, run: Run) -> None:
     has_settled = settle(warden, run)
     holders = ledger.holders([run.origin.head, run.tree]).values()
     numbers = {run.origin.pull or 0}.union(*holders)
-    pulls = [state.pull for state in warden.pulls.some(numbers)]
-    heads = {pull.number: pull.head for pull in pulls if pull.state == "open"}
-    queued = (group.head for group in warden.groups.all() if group.pull in heads)
-    warden.judge_soon(run.origin.head, *heads.values(), *queued)
+    states = warden.pulls.some(numbers)
+    standing = {state.pull.number: state.pull.state for state in states}
+    still_open = (state for state in states if state.pull.state == "open")
+    warden.judge_soon(run.origin.head, *warden.commits_of(still_open))
     # What passes or plainly fails in code that has not landed is no news to a branch.
-    is_apart = run.origin.pull in heads and all(pull.state != "merged" for pull in pulls)
+    is_apart = standing.get(run.origin.pull or 0) == "open" and "merged" not in standing.values()
     if has_settled or not is_apart or ledger.runs.tells(run):
         warden.judge_branches_soon()

@@ -52,12 +52,7 @@ def status_of(
     suspects = verdict.suspects_named(test) if test else verdict.suspects
     unconfirmed = [one for one in verdict.unconfirmed if not test or one.history.answers_to(test)]
     return {
-        "repository": warden.repository.name,
-        "branch": facts.subject.branch,
-        "pull": facts.subject.pull,
-        "commit": facts.subject.commit,
-        "conclusion": verdict.conclusion,
-        "title": title(verdict),
+        **heading(warden, facts, verdict),
         "summary": fitted(page.about_test(test) if test else page.sections()),
         "suspects": [
             _suspect(one) | _where_to_look(warden, facts, one.name, one.history) for one in suspects
@@ -77,6 +72,18 @@ def status_of(
         "faults": _faults(verdict),
         "untested": untested_data(verdict),
         "weeks": [asdict(week) | {"monday": str(week.monday)} for week in weekly_counts(warden)],
+    }
+
+
+def heading(warden: Warden, facts: Facts, verdict: Verdict) -> dict[str, Any]:
+    """What every answer about a verdict begins with."""
+    return {
+        "repository": warden.repository.name,
+        "branch": facts.subject.branch,
+        "pull": facts.subject.pull,
+        "commit": facts.subject.commit,
+        "conclusion": verdict.conclusion,
+        "title": title(verdict),
     }
 
 

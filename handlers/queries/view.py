@@ -12,8 +12,8 @@ from flakewarden.checks.runs.tolls import flakes_among
 from flakewarden.checks.suspects.indictment import indictments_of
 from flakewarden.checks.verdict import Suspect, judge
 from flakewarden.handlers.facts.gathering import gather
-from flakewarden.handlers.queries.status import subject_asked
-from flakewarden.handlers.views.check import Page, lease_issues, title
+from flakewarden.handlers.queries.status import heading, subject_asked
+from flakewarden.handlers.views.check import Page, lease_issues
 from flakewarden.handlers.warden import Warden
 
 Data = dict[str, Any]
@@ -31,15 +31,7 @@ class Judgement:
         self.verdict = judge(self.facts)
 
     def heading(self) -> Data:
-        subject = self.facts.subject
-        return {
-            "repository": self.warden.repository.name,
-            "branch": subject.branch,
-            "pull": subject.pull,
-            "commit": subject.commit,
-            "conclusion": self.verdict.conclusion,
-            "title": title(self.verdict),
-        }
+        return heading(self.warden, self.facts, self.verdict)
 
     @cached_property
     def page(self) -> Page:

@@ -1,7 +1,7 @@
 """Follows each failure until its test passes again on another tree."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from flakewarden.checks.repository.git import UnknownCommit, contains
 from flakewarden.checks.runs.history import Run
@@ -24,15 +24,24 @@ def settle(warden: Warden, run: Run) -> bool:
     False if there are none.
     """
     first: dict[str, Run] = {}
-    for failing, tests in warden.ledger.failures.still_open(run.lane).items():
-        alike = (failing.suite, failing.variant) == (run.suite, run.variant)
+    still_open = warden.ledger.failures.still_open(run.lane)
+    for failing in _placed(warden, still_open, run):
+        tests, alike = (
+            still_open[failing],
+            (failing.suite, failing.variant) == (run.suite, run.variant),
+        )
         if failing.id == run.id:  # a later run's upload may have overtaken this one
-            _close_passed(
-                warden, run, tests, warden.ledger.runs.alongside(run, newest=_LATER_RUNS), first
-            )
+            later = _placed(warden, warden.ledger.runs.alongside(run, newest=_LATER_RUNS), run)
+            _close_passed(warden, run, tests, later, first)
         elif alike and failing.tree != run.tree:
             _close_passed(warden, failing, tests, [run], first)
     return bool(first)
+
+
+def _placed(warden: Warden, runs: Collection[Run], known: Run) -> list[Run]:
+    """Without those that still wait under made-up ids. Each is settled when it has its place."""
+    waiting = {one.run for one in warden.unplaced.some(run.id for run in runs if run != known)}
+    return [run for run in runs if run.id not in waiting]
 
 
 def _close_passed(

@@ -15,6 +15,10 @@ def weighed(monkeypatch):
     return pulls
 
 
+async def nothing(*_):
+    pass
+
+
 def uploading(story, weighed, run, *failing):
     story.settle()
     weighed.clear()
@@ -51,9 +55,6 @@ def test_what_happens_between_the_receipt_and_the_check_is_in_the_check(
             patch.setattr(type(story.stage.service), "enqueue", nothing)
             story.client(story.token()).upload(story.repo.name, story.packed(run))
         return answer
-
-    async def nothing(*_):
-        pass
 
     monkeypatch.setattr(upload, "receipt", then_a_pass)
     uploading(story, weighed, run, TEST)

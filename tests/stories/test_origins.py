@@ -7,6 +7,8 @@ import pytest
 
 from flakewarden.bot.runner.client import encode
 from flakewarden.checks.runs.upload import Origin
+from flakewarden.handlers.ports.events import RunRecorded
+from flakewarden.handlers.routing import where
 from tests.stories.driver import TEST, failure, lease_file
 from tests.stories.real import Real
 from tests.stories.test_real_runners import FLAKY, PYTEST
@@ -153,3 +155,27 @@ def test_branch_main_in_a_pull_requests_job_is_ignored(begin, tmp_path):
     real.ci(real.run, "--branch", "main", LUCK="good")
     listed = ("neutral", f"No test results for this commit, {LISTED[1]}")
     assert (story.verdict(pull)[1][:5], story.verdict()) == ("1 red", listed)
+
+
+def test_a_run_that_waits_for_its_place_does_not_make_a_mended_failure_unconfirmed(
+    story, monkeypatch
+):
+    async def held_up(*_):
+        pass
+
+    story.ci()
+    pull = story.open_pr({"cart.py": "total = 41\n"})
+    with monkeypatch.context() as patch:
+        patch.setattr(type(story.stage.service), "enqueue", held_up)
+        failed = story.upload(story.start_ci(pull), TEST)
+    story.push(pull.branch, {"cart.py": "total = 42\n"})
+    with monkeypatch.context() as patch:
+        patch.setattr(type(story.stage.service), "enqueue", held_up)
+        passed = story.upload(story.start_ci(pull))
+    for receipt in (failed, passed):
+        its = where(story.stage.service.ledger.repository(story.repo.id))
+        story.stage.service.engine.enqueue(RunRecorded(**its, run=receipt.run))
+        story.settle()
+    assert story.status(f"pull={pull.number}")["unconfirmed"] == []
+    [history] = story.stage.service.ledger.of(story.repo.id).failures.histories([TEST])
+    assert history.rows[0].was_mended
