@@ -14,7 +14,7 @@ from flakewarden.bot.runner.harness.naming import whole_name
 from flakewarden.bot.runner.harness.observation import Observation
 from flakewarden.bot.runner.harness.progress import Progress
 from flakewarden.bot.runner.harness.run_dirs import temp_root
-from flakewarden.bot.runner.harness.target import choose_suite
+from flakewarden.bot.runner.harness.target import choose_suite, find_target
 from flakewarden.bot.runner.jobs.reproduce.attempt import make_attempt
 from flakewarden.bot.runner.jobs.reproduce.folder import read_folder
 from flakewarden.bot.runner.jobs.reproduce.request import Request
@@ -259,3 +259,9 @@ def test_bad_spells_that_fail_two_runs_at_once_get_no_no_op_past_the_bar(rate):
         return not failed["fix"] and is_accepted(failed["parent"], 50 - failed["parent"], 0, 50, 1)
 
     assert sum(look() for _ in range(2000)) < 20
+
+
+def test_a_mistyped_bare_name_is_told_the_nearest(door):
+    commits = [door.commit({"test_a.py": "def test_veceq(): pass"})]
+    with pytest.raises(BadInput, match="has a test 'test_vecqe'; the nearest: 'test_veceq'"):
+        find_target(Checkout(door.root), commits, "test_vecqe", "", POLICY, Conditions())

@@ -8,6 +8,7 @@ from flakewarden.bot.runner.frameworks.toolchain import Toolchain
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.gate.policy import POLICY_PATH
 from flakewarden.checks.identity.ids import TestId
+from flakewarden.checks.identity.names import suggestion
 from flakewarden.checks.text.documents import shown
 
 MOST_FILES = 20  # in which a part of a name is looked for
@@ -40,15 +41,21 @@ def files_mentioning(
     if ending := sorted(path for path in tracked if path.endswith(f"/{test.container}")):
         return ending
     title, typed = test.title.partition("[")[0], shown(str(test))
-    try:
-        listing = checkout.git("grep", "-zliF", "-e", title, commit).split("\0")
-    except GitFailed:
-        listing = []
+    listing = _grep(checkout, "-zliF", title, commit).split("\0")
     if not (files := _test_files(row.partition(":")[2] for row in listing)):
-        raise NotDriven(f"no {_KNOWN} file has a test {typed}")
+        names = "" if any(listing) else _grep(checkout, "-ohIwE", "[Tt]est[[:alnum:]_]+", commit)
+        near = suggestion(title, set(names.split()))
+        raise NotDriven(f"no {_KNOWN} file has a test {typed}{near}")
     if len(files) > MOST_FILES or len(_languages(files)) > 1:
         raise NotDriven(f"{typed} may be in {len(files)} files, such as {files[0]}: name one")
     return files
+
+
+def _grep(checkout: Checkout, flags: str, pattern: str, commit: str) -> str:
+    try:
+        return checkout.git("grep", "--no-color", "--no-line-number", flags, "-e", pattern, commit)
+    except GitFailed:  # as when it finds nothing
+        return ""
 
 
 def test_files_in(folder: str, tracked: Collection[str]) -> list[str]:
