@@ -7,6 +7,7 @@ from xml.parsers import expat
 
 from flakewarden.checks.errors import BadInput
 from flakewarden.checks.reports.dialects import producer
+from flakewarden.checks.reports.followers import alike_in
 from flakewarden.checks.reports.model import BEFORE_NAME, Fault, Report, ReportedTest, number_in
 from flakewarden.checks.runs.upload import MAX_TESTS
 
@@ -57,18 +58,13 @@ class _Reader:
         self.suite_names: tuple[str, ...] = ()
         self.cases: list[ReportedTest] = []  # those still open
         self.count = 0  # of the cases
-        self.time = ""  # of the case that began last
-        # That case's attributes but for its name and time, if it may have followers:
-        self.empty: dict[str, str] | None = None  # while it is open, and holds nothing
-        self.passed: dict[str, str] | None = None  # from its end to the next tag
-        self.followers: list[str] = []  # the names of the cases like it that have begun since
-        self.ended: list[str] = []  # the tags that have closed meanwhile
+        self.time, self.place = "", -1  # of the case that began last
         self.fault: dict[str, str] = {}
         self.fault_depth = 0
         self.text: list[str] = []
         self.shared: dict[str, str] = {}  # one copy of each class name and file name
 
-        self.parser = expat.ParserCreate(intern=None)  # interning tags costs more than it saves
+        self.parser = expat.ParserCreate()
         self.parser.buffer_text = True
         self.parser.StartDoctypeDeclHandler = self._doctype
         self.parser.StartElementHandler = self._start_root
@@ -78,25 +74,38 @@ class _Reader:
     def read(self, chunks: Iterable[bytes]) -> Report:
         digest, size = hashlib.sha256(), 0
         for chunk in chunks:
-            size += len(chunk)
-            check_size(size, self.report.name)
+            check_size(size + len(chunk), self.report.name)
             digest.update(chunk)
-            self.parser.Parse(chunk, False)
-            self._check_count()
+            self._parse(chunk, size)
+            size += len(chunk)
             if size - self.parser.CurrentByteIndex > MAX_TAG_BYTES:
                 raise ValueError(f"one tag is larger than the limit of {MAX_TAG_BYTES >> 20} MiB")
         if not size:
             raise ValueError("the file is empty; did the test framework stop before writing it?")
         self.parser.Parse(b"", True)
-        if self.followers:
-            self._end_followers()
         del self.parser  # it refers back to us, so its buffer would wait for the collector
         self.report.digest = digest.hexdigest()
         self.report.framework = producer(self.report)
         return self.report
 
-    def _check_count(self) -> None:
-        if self.count + len(self.followers) > MAX_TESTS:
+    def _parse(self, chunk: bytes, place: int) -> None:
+        """`place` is the chunk's in the file."""
+        parser, done = self.parser, 0
+        for alike in alike_in(chunk):
+            parser.Parse(chunk[done : alike.followers_start], False)
+            done = alike.followers_start
+            if self.place != place + alike.start:
+                break  # it is quoted text, which expat may read again with every piece
+            entry = self.report.entries[-1]
+            if entry.outcome == "passed" and not (self.cases or parser.CharacterDataHandler):
+                parser.Parse(alike.blanked, False)
+                entry.followers, done = alike.followers, done + len(alike.blanked)
+                self._count(alike.followers.count(BEFORE_NAME))
+        parser.Parse(chunk[done:], False)
+
+    def _count(self, cases: int) -> None:
+        self.count += cases
+        if self.count > MAX_TESTS:
             raise ValueError(f"more than the limit of {MAX_TESTS:,} test cases")
 
     def _doctype(self, name: str, system: str | None, public: str | None, subset: bool) -> None:
@@ -111,12 +120,6 @@ class _Reader:
         self._start(tag, attributes)
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
-        if tag == "testcase" and not self.fault_depth:
-            name, self.time = attributes.pop("name", ""), attributes.pop("time", "")
-            if attributes == self.passed:
-                self._start_followers(name)
-                return
-        self.passed = self.empty = None
         self.open.append(tag)
         if len(self.open) > MAX_DEPTH:
             raise ValueError(f"elements are nested more than {MAX_DEPTH} deep")
@@ -124,7 +127,7 @@ class _Reader:
             if tag in ("system-out", "system-err"):
                 self.parser.CharacterDataHandler = None
         elif tag == "testcase":
-            self._start_case(name, attributes)
+            self._start_case(attributes)
         elif tag == "testsuite":
             self._start_suite(attributes)
         elif tag in _LAST_TRY or tag in _EARLIER_TRY:
@@ -155,59 +158,26 @@ class _Reader:
         if name == "java.specification.version":
             self.report.runtime = f"java{value}"
 
-    def _start_case(self, name: str, attributes: dict[str, str]) -> None:
-        self.count += 1
-        self._check_count()
+    def _start_case(self, attributes: dict[str, str]) -> None:
+        self._count(1)
         suite = self.suites[-1] if self.suites else {}
-        classname = attributes.get("classname", "")
+        classname, line = attributes.get("classname", ""), attributes.get("line", "")
         file = attributes.get("file") or suite.get("file")
         case = ReportedTest(
             self.shared.setdefault(classname, classname),
-            name,
+            attributes.get("name", ""),
             "skipped" if attributes.get("status") in _NOT_RUN else "passed",
             self.shared.setdefault(file, file) if file else None,
-            number_in(attributes["line"]) if "line" in attributes else None,
+            number_in(line) if line else None,
             self.suite_names,
             suite.get("hostname", ""),
         )
+        self.time, self.place = attributes.get("time", ""), self.parser.CurrentByteIndex
         self.cases.append(case)
         self.report.entries.append(case)
-        if case.outcome == "passed" and not self.parser.CharacterDataHandler:
-            self.empty = attributes
-
-    def _start_followers(self, name: str) -> None:
-        """Most of a large report is such cases. Each costs one short call, and no object."""
-        self.followers.append(name)
-        self.parser.StartElementHandler = self._start_follower
-        self.parser.EndElementHandler = self.ended.append
-
-    def _start_follower(self, tag: str, attributes: dict[str, str]) -> None:
-        if tag == "testcase" and len(self.ended) == len(self.followers):
-            name, self.time = attributes.pop("name", ""), attributes.pop("time", "")
-            if attributes == self.passed:
-                self.followers.append(name)
-                return
-            attributes |= {"name": name, "time": self.time}
-        self._end_followers()
-        self._start(tag, attributes)
-
-    def _end_followers(self) -> None:
-        """Catches up. A case that is still open holds something, and so is no follower."""
-        names, ended, attributes = self.followers, self.ended, self.passed or {}
-        self.followers, self.ended, self.passed = [], [], None
-        self.parser.StartElementHandler, self.parser.EndElementHandler = self._start, self._end
-        closed = names[: len(ended)]
-        self.report.entries[-1].followers = BEFORE_NAME.join(["", *closed])
-        self.count += len(closed)
-        for name in names[len(ended) :]:
-            self.open.append("testcase")
-            self._start_case(name, attributes)
-        for tag in ended[len(names) :]:
-            self._end(tag)
 
     def _end(self, tag: str) -> None:
         self.open.pop()
-        self.passed, self.empty = self.empty, None
         if self.fault_depth:
             if len(self.open) < self.fault_depth:
                 self._end_fault(tag)

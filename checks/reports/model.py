@@ -61,8 +61,8 @@ class ReportedTest:
         """Its identity, and those of its followers, which start as its own does."""
         if not self.followers:
             return [self.id]
-        start = BEFORE_NAME + self.id.removesuffix(self.name)
-        return (self.id + self.followers.replace(BEFORE_NAME, start)).split(BEFORE_NAME)
+        start = self.id.removesuffix(self.name)
+        return [start + name for name in self.names]
 
     def spread(self) -> list["ReportedTest"]:
         """The cases that it stands for."""

@@ -3,9 +3,11 @@
 import re
 from dataclasses import replace
 from itertools import count
+from xml.parsers import expat
 
 import pytest
 
+from flakewarden.checks.errors import BadInput
 from flakewarden.checks.reports import summarise
 from flakewarden.checks.reports.completeness import standing_of
 from flakewarden.checks.reports.masking import mask_names
@@ -21,7 +23,8 @@ ROOTS = {
 
 
 def case(name, inside="", more="", classname="cart"):
-    return f'<testcase classname="{classname}" name="{name}" {more}>{inside}</testcase>'
+    start = f'<testcase classname="{classname}" name="{name}" time="0.{len(name)}"{more}'
+    return f"{start}>{inside}</testcase>" if inside else f"{start} />"
 
 
 def report(root, *middle):
@@ -48,12 +51,18 @@ def reading(xml):
     "middle",
     [
         *map(case, ("c", "a", "", " c", "c@group", "cart", "classMethod", "c[0x7f3a12345678]")),
-        case("c", '<failure message="m"/>', 'time="2"'),
+        case("c", '<failure message="m"/>'),
         case("a", '<failure message="m"/>'),
         case("c", "<flakyFailure>at x</flakyFailure>"),
         case("c", "<skipped/>"),
-        case("c", more='status="notrun"'),
-        case("c", more='file="other.py" line="3"'),
+        *map(case, ("c &gt; &amp;lt;", "c&#10;", "c\td", "café", "c name=")),
+        case("c", "\n") + case("d", "\n"),
+        case("c", more=' status="notrun"') + case("d", more=' status="notrun"'),
+        case("c", classname="a name=") + case("d", classname="a name="),
+        f"<!-- {case('c')}{case('d')} -->",
+        f"<![CDATA[{case('c')}{case('d')}]]>",
+        case("c", f"<failure>{case('d')}{case('e')}</failure>"),
+        case("c", more=' file="other.py" line="3"'),
         case("c", case("d") + case("e") + "<error/>"),
         case("c", classname="") + case("d", classname=""),
         '</testsuite><testsuite name="till">',
@@ -64,6 +73,16 @@ def reading(xml):
 def test_followers_change_no_result(root, middle):
     xml = report(root, middle)
     assert reading(xml) == reading(one_by_one(xml))
+
+
+@pytest.mark.parametrize("broken", ["c<", "c&nothing;", "c\x1b"])
+@pytest.mark.parametrize("between", ["", "\r\n\t"])
+def test_broken_xml_among_followers_is_refused_at_its_place(broken, between):
+    xml = report("pytest", case("c"), case(broken)).replace("<testcase", f"{between}<testcase")
+    with pytest.raises(expat.ExpatError) as expected:
+        expat.ParserCreate().Parse(xml, True)
+    with pytest.raises(BadInput, match=f"{re.escape(str(expected.value))}$"):
+        read(xml)
 
 
 @pytest.mark.parametrize("root", ["pytest", "maven", "unknown"])

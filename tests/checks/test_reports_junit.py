@@ -112,6 +112,7 @@ def test_refusals_name_the_file_and_the_cause(data, cause):
         ("MAX_REPORT_BYTES", b"<testsuite>", b" ", "larger than the limit"),
         ("MAX_TAG_BYTES", b'<testsuite name="', b"x", "one tag is larger"),
         ("MAX_TESTS", b"<testsuite>", b"<testcase/>", "limit of 100 test cases"),
+        ("MAX_TESTS", b"<testsuite>", b'<testcase name="a" time="0"/>' * 9, "100 test cases"),
     ],
 )
 def test_endless_input_stops_at_a_limit(monkeypatch, limit, start, more, cause):
