@@ -17,7 +17,7 @@ demo: $(UV)
 
 PYTEST := $(RUN) pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal --random-order
 # Their time goes to hundreds of real test runs, to installs, or to servers as processes.
-SLOW := test_demo test_installing checks/test_limits play/test_play \
+SLOW := test_demo test_installing cli/test_rehearse checks/test_limits play/test_play \
 	$(addprefix reproduction/test_,dependencies diagnose door harness measure older_and_renamed) \
 	$(addprefix reproduction/test_,partial_names reproduce shims submodules teeth teeth_frameworks) \
 	$(addprefix reproduction/test_,entries hunt leaked_state script_state) \
