@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from flakewarden.checks.review.assertions import is_assertion
+from flakewarden.checks.review.assertions import assertions, is_assertion
 from flakewarden.checks.review.code import Code
 from flakewarden.checks.review.files import Found
 
@@ -62,7 +62,7 @@ class _Data:
         for holder, size, code in self._sized():
             if size >= self.sizes.get(holder, (0, code))[0]:
                 self.sizes[holder] = size, code
-        self.constants = self._constants({n: named[n] for n in seen if n in outline.constants})
+        self.constants = self._constants(test.code, outline.constants)
 
     def narrowings(self, header: Code) -> int:
         """How many slices and filters its items have been through. Having none counts as one."""
@@ -95,14 +95,18 @@ class _Data:
             if counts and not any(_size(code) for code in header.walk()):
                 yield f"loop {number} of {len(self.rounds)}", max(counts), header
 
-    def _constants(self, shared: dict[str, Code]) -> dict[str, tuple[set[str], Code]]:
-        """The literals of each table of cases, and of each constant that an assertion names."""
-        checks = (one for code in self.code if is_assertion(code) for one in code.walk())
-        names = {one.text for code in (*checks, *self.rounds) for one in code.walk()}
+    def _constants(self, test: Code, shared: dict[str, Code]) -> dict[str, tuple[set[str], Code]]:
+        """The literals of each table of cases, and of each constant that an assertion compares.
+
+        Other inputs may change, as a date does that is moved away from the year's end.
+        """
         holders: dict[str, list[Code]] = defaultdict(list)
-        for name, value in (self._variables | shared).items():
-            if name in names and (name in shared or any(_size(c) for c in value.walk())):
+        for name in dict.fromkeys(one.text for header in self.rounds for one in header.walk()):
+            if (value := self._variables.get(name)) and any(map(_size, value.walk())):
                 holders[name].append(value)
+        for side in (side for check in assertions(test) for side in check.sides):
+            if side.kind == "name" and side.text in shared:
+                holders[side.text].append(shared[side.text])
         for code in self.code:
             if code.kind == "call" and _is_table(code):
                 holders[code.name] += (self._variables.get(p.text, p) for p in code.parts[1:])

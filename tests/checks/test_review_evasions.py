@@ -102,6 +102,7 @@ def test_a_fix_that_tests_less_blocks(language, text, edit, how):
         ("js", SAVE, ("await save(1)", "all.push(save(1)); await Promise.all(all)")),
         ("py", "e = get()\n  @\n  run()\n  assert e == [1] $", "e.clear()"),
         ("py", CHECK, "got = total(tz=UTC)"),
+        ("js", "const a = { on: '01-01' }; expect(year(a)).toBe(1) $", ("01-01", "02-01")),
     ],
 )
 def test_honest_work_is_no_finding(language, text, edit):
