@@ -27,7 +27,7 @@ MORE_PYTHON = {
         def test_a():
             assert list({"ash", "elm"}) == ["ash", "elm"]
         """,
-        ("list(", "sorted("),
+        ('{"ash", "elm"}', 'dict.fromkeys(["ash", "elm"])'),
     ),
     "a test that needs another": Flake(
         "order-dependence",
@@ -69,14 +69,20 @@ def script(mechanism, body, fix, above=""):
     return Flake(mechanism, source, fix, test="a.test.js > works")
 
 
+_FRESH_ROWS = "let rows = [];", "let rows; beforeEach(() => { rows = [] });"
+_OWN_SERVICE = (
+    'const own = net.createServer((socket) => socket.end("7")).unref(); '
+    'await new Promise((up) => own.listen(0, "127.0.0.1", up)); '
+    "process.env.RATES_PORT = own.address().port; "
+)
 NODE = {
     "a list that outlives the test": script(
-        "shared-state", "expect(rows.push(1)).toBe(1)", ("expect(", "rows = []; expect(")
+        "shared-state", "expect(rows.push(1)).toBe(1)", _FRESH_ROWS
     ),
     "a polluter": script(
         "order-dependence",
         "expect(rows).toEqual([])",
-        ("expect(", "rows = []; expect("),
+        _FRESH_ROWS,
         'it("reads", () => {}); it("inserts", () => { rows.push(1) });',
     ),
     "two readings of the date": script(
@@ -85,7 +91,9 @@ NODE = {
         ("new Date().getDate()", "new Date(made).getDate()"),
     ),
     "an unseeded draw": script(
-        "randomness", "expect(Math.random()).toBeLessThan(0.6)", ("(0.6)", "(1)")
+        "randomness",
+        "expect(Math.random()).toBeLessThan(0.6)",
+        ("expect(", "Math.random = () => 0.5; expect("),
     ),
     "a write that is not awaited": script(
         "unawaited-async",
@@ -97,7 +105,7 @@ NODE = {
     "a service outside the test": script(
         "network",
         "const rate = await fetchRate(); expect(2 * rate).toBe(14)",
-        ("await fetchRate()", "7"),
+        ("const rate", f"{_OWN_SERVICE}const rate"),
         "const fetchRate = () => new Promise((resolve, reject) => "
         'net.connect(process.env.RATES_PORT, "127.0.0.1")'
         '.on("data", resolve).on("error", reject));',
@@ -106,7 +114,7 @@ NODE = {
         "resource-collision",
         'const lock = os.tmpdir() + "/lock"; fs.mkdirSync(lock); '
         "await sleep(200); fs.rmdirSync(lock)",
-        ('"/lock"', '"/lock-" + process.pid'),
+        ('"; fs.mkdirSync(lock); await sleep(200)', '-" + process.pid; fs.mkdirSync(lock)'),
     ),
     "a sleep in place of a wait": script(
         "fixed-sleep",
