@@ -23,12 +23,12 @@ ROOT = Path(__file__).resolve().parent.parent
 PUBLIC_URL = "http://127.0.0.1:1"  # only ever the start of links
 
 
-def wait_for(condition: Callable[[], object], within: float = 600, every: float = 0.05) -> None:
+def wait_for(condition: Callable[[], object], within: float = 600) -> None:
     deadline = time.monotonic() + within
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError(f"the benchmark has waited for {within} s")
-        time.sleep(every)
+        time.sleep(0.05)
 
 
 class Server:

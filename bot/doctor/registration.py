@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from flakewarden.bot.doctor.findings import Remark, ok, problem, warning
-from flakewarden.bot.github.registry import Delivery, Installation, Registration
+from flakewarden.bot.github import Delivery
+from flakewarden.bot.github.registry import Installation, Registration
 
 _LEVELS = {"read": 1, "write": 2, "admin": 3}
 # GitHub sends these to every App that may write checks, and need not list them.

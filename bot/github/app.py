@@ -18,7 +18,7 @@ from flakewarden.bot.github.cache import Cache
 from flakewarden.bot.github.credentials import Credential
 from flakewarden.bot.github.pacing import PacedApi
 from flakewarden.bot.github.remote import AppIdentity, GitHubRemote
-from flakewarden.bot.github.source import REPO
+from flakewarden.bot.github.source import REPO, named
 from flakewarden.bot.github.transport import Transport
 from flakewarden.checks.errors import BadInput
 from flakewarden.handlers.ports.github import Refused, Remote, Repository
@@ -95,8 +95,7 @@ class GitHubApp:
             raise
 
     def find(self, name: str) -> Repository | None:
-        owner, _, repo = name.partition("/")
-        where = {"owner": owner, "repo": repo}
+        where = named(name)
         try:
             installation = self._api.get(REPO + "/installation", where)
             if installation.get("suspended_at"):

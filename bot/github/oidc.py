@@ -38,7 +38,6 @@ class ActionsToken:
     ref: str
     sha: str
     workflow: str  # .github/workflows/NAME.yml
-    runner_environment: str  # github-hosted or self-hosted; empty where the issuer does not say
     head_ref: str = ""  # of a pull request, as is the next
     base_ref: str = ""
     visibility: str = ""  # public, private or internal
@@ -199,7 +198,6 @@ def _actions_token(proven: dict[str, Any]) -> ActionsToken:
         sha=text("sha"),
         # OWNER/REPO/PATH@REF
         workflow=text("workflow_ref").split("/", 2)[-1].partition("@")[0],
-        runner_environment=str(proven.get("runner_environment", "")),
         head_ref=str(proven.get("head_ref", "")),
         base_ref=str(proven.get("base_ref", "")),
         visibility=str(proven.get("repository_visibility", "")),

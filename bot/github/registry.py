@@ -6,17 +6,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from flakewarden.bot.github.app import Delivery, GitHubApp
-from flakewarden.bot.github.source import REPO
+from flakewarden.bot.github.source import REPO, named
 from flakewarden.handlers.ports.github import CHECK_NAME, Refused, Repository
-
-__all__ = [
-    "BranchRules",
-    "Delivery",
-    "Installation",
-    "Registration",
-    "RegistrationClient",
-    "registration_from",
-]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,8 +87,7 @@ class RegistrationClient(GitHubApp):
     def branch_rules(self, repository: Repository) -> BranchRules:
         """What requires the check on the default branch."""
         rules, api = BranchRules([], []), self._as(repository.installation)
-        owner, _, repo = repository.name.partition("/")
-        where = {"owner": owner, "repo": repo, "branch": repository.default_branch}
+        where = named(repository.name) | {"branch": repository.default_branch}
         try:
             for rule in api.pages(REPO + "/rules/branches/{branch}", where):
                 rules.requirements.extend(_in_ruleset(rule, repository))

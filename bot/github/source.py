@@ -10,6 +10,12 @@ from flakewarden.handlers.ports.github import Repository
 REPO = "/repos/{owner}/{repo}"
 
 
+def named(name: str) -> dict[str, Any]:
+    """The variables of `REPO` for a repository's full name."""
+    owner, _, repo = name.partition("/")
+    return {"owner": owner, "repo": repo}
+
+
 @dataclass
 class Source:
     api: Api
@@ -17,8 +23,7 @@ class Source:
     cache: Cache
 
     def where(self, **variables: Any) -> dict[str, Any]:
-        owner, _, repo = self.repository.name.partition("/")
-        return {"owner": owner, "repo": repo, **variables}
+        return named(self.repository.name) | variables
 
     def get(self, path: str, **variables: str | int) -> Any:
         return self.api.get(REPO + path, self.where(**variables), etag=False)

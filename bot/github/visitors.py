@@ -9,7 +9,7 @@ from flakewarden.bot.github.api import Api, Connection
 from flakewarden.bot.github.cache import Cache
 from flakewarden.bot.github.credentials import Credential
 from flakewarden.bot.github.exchanges import TIMEOUT, user_token
-from flakewarden.bot.github.source import REPO
+from flakewarden.bot.github.source import REPO, named
 from flakewarden.bot.github.transport import Transport
 from flakewarden.handlers.ports.github import Refused
 
@@ -40,9 +40,8 @@ class Visitors:
 
     def repository_id(self, token: str, name: str) -> int | None:
         """A repository's id. None if the person cannot read it."""
-        owner, _, repo = name.partition("/")
         try:
-            return int(self._as(token).get(REPO, {"owner": owner, "repo": repo}, etag=False)["id"])
+            return int(self._as(token).get(REPO, named(name), etag=False)["id"])
         except Refused as error:
             _raise_if_revoked(error)
             return None

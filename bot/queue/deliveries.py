@@ -38,8 +38,9 @@ _FIRST = (
     .order_by(_TABLE.c.stored_at)
     .limit(sa.bindparam("most"))
 )
-_CHOSEN = _TABLE.c.key.in_(sa.bindparam("keys", expanding=True))
-_END = _TABLE.update().where(_CHOSEN).values(lane=None)
+# Row by row: the driver would keep a prepared statement for each length of a list of keys.
+_CHANGE = _TABLE.update().where(_TABLE.c.key == sa.bindparam("of"))
+_END = _CHANGE.values(lane=None)
 _HAND_OVER = _END.values(event=None)
 
 
@@ -91,7 +92,7 @@ class Deliveries:
     def end(self, connection: sa.Connection, done: list[str], handed_over: list[str]) -> None:
         for statement, keys in ((_END, done), (_HAND_OVER, handed_over)):
             if keys:
-                connection.execute(statement, {"keys": keys})
+                connection.execute(statement, [{"of": key} for key in keys])
 
     def lanes(self) -> Sequence[str]:
         """The lanes in which any waits."""
@@ -102,8 +103,8 @@ class Deliveries:
         return self._column(sa.select(_TABLE.c.event).where(_WAITS).order_by(_TABLE.c.stored_at))
 
     def known(self, keys: Sequence[str]) -> set[str]:
-        query = sa.select(_TABLE.c.key)
-        return {key for some in batches(keys) for key in self._column(query.where(_CHOSEN), some)}
+        queries = (sa.select(_TABLE.c.key).where(_TABLE.c.key.in_(some)) for some in batches(keys))
+        return {key for query in queries for key in self._column(query)}
 
     def rewrite(self, change: Callable[[str], str], *, dry: bool) -> int:
         """Changes each stored event, and returns how many differ."""
@@ -115,9 +116,7 @@ class Deliveries:
             ]
         if changed and not dry:
             with self._database.begin() as connection:
-                connection.execute(
-                    _TABLE.update().where(_TABLE.c.key == sa.bindparam("of")), changed
-                )
+                connection.execute(_CHANGE, changed)
         return len(changed)
 
     def forget(self, before: datetime) -> None:
@@ -126,6 +125,6 @@ class Deliveries:
         with self._database.begin() as connection:
             connection.execute(_TABLE.delete().where(old, ~_WAITS))
 
-    def _column(self, query: sa.Executable, keys: Sequence[str] = ()) -> Sequence[str]:
+    def _column(self, query: sa.Executable) -> Sequence[str]:
         with self._database.connect() as connection:
-            return connection.scalars(query, {"keys": keys}).all()
+            return connection.scalars(query).all()

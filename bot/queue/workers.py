@@ -5,11 +5,11 @@ import logging
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
-from contextvars import Context, ContextVar
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, suppress
+from contextvars import Context
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Self
@@ -17,46 +17,30 @@ from typing import Self
 import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer
 from dbos import error as errors
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import Gauge
 
-from flakewarden.bot.queue.deliveries import Delivered
 from flakewarden.bot.queue.intake import Intake
 from flakewarden.bot.queue.replicas import Replica, repeating
+from flakewarden.bot.queue.running import EventFailed, Step, Worker, read, report
 from flakewarden.bot.queue.stored import (
     APPLICATION,
-    EVENTS,
     LONGEST_BACKOFF,
     QUEUE,
-    SET_ASIDE,
     TURN,
     VERSION,
     WORKFLOW,
-    Past,
     Queue,
 )
-from flakewarden.handlers.ports.events import MOST_STARTS, Event
-from flakewarden.handlers.ports.github import Unavailable
-
-log = logging.getLogger(__name__)
-
-current_event: ContextVar[str | None] = ContextVar("current_event", default=None)
+from flakewarden.handlers.ports.events import Event
 
 _WORKERS = 64
 _AN_OWNER = 4  # of those at most
-_FREE_STARTS = 2  # a restart interrupts events too
-# A turn ends at either limit. So much runs again after a crash, and an upload waits no longer.
-_A_TURN, _TURN_SECONDS = 500, 2
 _POLL_SECONDS = 1.0  # a poll is dear, so the queue is woken whenever there is work
 _FINISH_WITHIN = 5  # seconds, on shutdown; an event that needs more runs again
-_ERROR_CHARS = 2_000
-# Mended by waiting, so no defect to report.
-_OUTAGES = (Unavailable, sa.exc.OperationalError, sa.exc.TimeoutError)
 
 # Held while a chore runs, since a DBOS schedule cannot skip a turn while its last one goes on.
 _BUSY = {name: threading.Lock() for name in ("sweep", "tick", "repair")}
 
-_ENDED = Counter("flakewarden_jobs_ended", "Runs of a job.", ["kind", "outcome"])
-_SECONDS = Histogram("flakewarden_job_seconds", "How long a job ran.")
 _CHORES = Gauge("flakewarden_chore_done_timestamp_seconds", "When it last ended well.", ["chore"])
 
 
@@ -73,10 +57,6 @@ class Timer:
     takeover_after: float = 10
 
 
-class EventFailed(Exception):
-    """What the queue keeps of an error. The error itself has been logged."""
-
-
 class Engine:
     """Works the queue while it is entered.
 
@@ -89,18 +69,17 @@ class Engine:
         self,
         database: sa.Engine,
         *,
-        handle: Callable[[Event], Iterable[Event]],
+        handle: Step,
         due: Callable[[], Iterable[Event]],
         repair: Callable[[], object],
         timer: Timer | None,
-        summon: Callable[[Event], Iterable[Event]] = lambda last: (),
+        summon: Step = lambda last: (),
         put_off: Callable[[], Sequence[Event]] = tuple,
     ) -> None:
         self.queue = Queue(database)
         self.intake = Intake(self._store)
         self.repair = repair
-        self._handle = handle
-        self._summon = summon
+        self._worker = Worker(self.queue, handle, summon, self.intake.make_way)
         self._due = due
         self._put_off = put_off
         self._database = database
@@ -109,12 +88,9 @@ class Engine:
         if database.dialect.name == "postgresql":
             self._replica = Replica(database, self.queue, (timer or Timer()).takeover_after)
         self._finished = threading.Event()
-        self._is_closing = False
-        self._taking: set[str] = set()  # lanes whose turn is in hand here
         self._threads = ThreadPoolExecutor(_WORKERS, "event")
         self._shares = defaultdict[int, asyncio.Semaphore](lambda: asyncio.Semaphore(_AN_OWNER))
         self._unended: set[str] = set()  # events that are over, though DBOS does not say so
-        self._alone = threading.Lock()
 
     def __enter__(self) -> Self:
         Engine.running = self
@@ -135,7 +111,7 @@ class Engine:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._is_closing = True
+        self._worker.is_closing = True
         self._opened.close()
 
     def enqueue(self, event: Event, key: str | None = None) -> None:
@@ -180,12 +156,12 @@ class Engine:
     async def take(self, written: str) -> None:
         """Runs an event that is a workflow of its own."""
         key = self._begin()
-        event = _read(written)
-        await self._in_share(event.installation, self._work_singly, key, event)
+        event = read(written)
+        await self._in_share(event.installation, self._worker.run, key, event)
 
     async def take_turn(self, lane: str, installation: int) -> None:
         """Runs some of the deliveries that wait in the lane."""
-        await self._in_share(installation, self._work_turn, self._begin(), lane)
+        await self._in_share(installation, self._worker.run_turn, self._begin(), lane)
 
     def _begin(self) -> str:
         """Watches for the end of the calling workflow, and returns its id."""
@@ -205,88 +181,8 @@ class Engine:
             # An empty context hides the work from DBOS, which would take its calls for steps.
             await asyncio.wrap_future(self._threads.submit(Context().run, work, *arguments))
 
-    def _work_turn(self, id: str, lane: str) -> None:
-        try:
-            self._taking.add(lane)
-            try:
-                self._work_deliveries(self.queue.deliveries.first(lane, _A_TURN), id)
-            finally:
-                self._taking.discard(lane)
-            self.queue.add_turns([lane])
-        except Exception as error:  # the deliveries still wait, and the sweep finds them
-            _report("a turn of webhooks", error)
-            raise EventFailed(type(error).__name__) from None
-
-    def _work_deliveries(self, waiting: list[Delivered], turn: str) -> None:
-        if self.queue.starts(turn)[0] > 1:  # any of them may have killed the process
-            self.queue.end_turn(waiting, {one.key: Past(starts=1) for one in waiting})
-            return
-        taken, failed, last, end = [], {}, None, time.monotonic() + _TURN_SECONDS
-
-        @contextmanager
-        def trying(key: str) -> Iterator[None]:
-            current_event.set(key)
-            try:
-                yield
-            except EventFailed as error:
-                failed[key] = Past(error=str(error))
-
-        for one in waiting:
-            taken.append(one)
-            with trying(one.key):
-                self._work(event := _read(one.event))
-                last = one.key, event
-            if one is waiting[-1] or self._is_closing or time.monotonic() > end:
-                break
-            self.intake.make_way()
-        if last:
-            with trying(last[0]):
-                self._follow_up(last[1])
-        self.queue.end_turn(taken, failed)
-
-    def _work(self, event: Event) -> None:
-        with _failing_as(event.kind), _SECONDS.time():
-            for following in self._handle(event):
-                self.queue.add(following)
-        _ENDED.labels(event.kind, "done").inc()
-
-    def _follow_up(self, last: Event) -> None:
-        with _failing_as(last.kind):
-            for following in self._summon(last):
-                self.queue.add(following)
-
-    def _work_singly(self, key: str, event: Event) -> None:
-        current_event.set(key)
-        with _failing_as(event.kind), self._wary_of(key):
-            self._work(event)
-            self._follow_up(event)
-
-    @contextmanager
-    def _wary_of(self, key: str) -> Iterator[None]:
-        """Runs often interrupted events one at a time, and sets aside one that goes on killing.
-
-        DBOS's `max_recovery_attempts` would count a death against every event that was in hand.
-        """
-        taken, past = self.queue.starts(key)
-        if past.error:  # it has had its try, and now waits as any failed event does
-            self.queue.note(key, Past())
-            raise EventFailed(past.error)
-        if past.starts + taken <= _FREE_STARTS:
-            yield
-            return
-        with self._alone:
-            try:
-                if _FREE_STARTS + past.deaths >= MOST_STARTS:
-                    log.error("this job is %s; see `flakewarden jobs list`", SET_ASIDE)
-                    raise EventFailed(SET_ASIDE)
-                self.queue.note(key, replace(past, deaths=past.deaths + 1))
-                yield
-            finally:
-                self.queue.note(key, Past())
-
     def _store(self, keyed: Sequence[tuple[Event, str]]) -> None:
-        # A turn that is in hand looks for more when it ends.
-        if lanes := self.queue.add_delivered(keyed) - self._taking:
+        if lanes := self.queue.add_delivered(keyed) - self._worker.taking:
             self.queue.add_turns(lanes)
             DBOS.wake_queue(QUEUE)
 
@@ -335,31 +231,6 @@ def _is_news(record: logging.LogRecord) -> bool:
     return not logged and not record.getMessage().startswith("Asyncio task cancelled")
 
 
-def _read(written: str) -> Event:
-    with _failing_as("unreadable"):
-        return EVENTS.validate_json(written)
-
-
-@contextmanager
-def _failing_as(kind: str) -> Iterator[None]:
-    """Counts and reports an error, and raises what the queue keeps of it."""
-    try:
-        yield
-    except EventFailed:
-        raise
-    except Exception as error:
-        _ENDED.labels(kind, "failed").inc()
-        _report(f"the {kind} job", error)
-        raise EventFailed(f"{type(error).__name__}: {error}"[:_ERROR_CHARS]) from None
-
-
-def _report(what: str, error: Exception) -> None:
-    if isinstance(error, _OUTAGES):
-        log.warning("%s failed, and will run again: %s", what, error)
-    else:
-        log.error("%s failed, and will run again", what, exc_info=error)
-
-
 def _chore(name: str, do: Callable[[], object]) -> None:
     """Runs a chore unless it is running: each that joined a slow one would slow it further."""
     if not _BUSY[name].acquire(blocking=False):
@@ -368,7 +239,7 @@ def _chore(name: str, do: Callable[[], object]) -> None:
         # Outside DBOS's context, which would record each call on the queue as a step to replay.
         Context().run(do)
     except Exception as error:
-        _report(f"the {name}", error)
+        report(f"the {name}", error)
     else:
         _CHORES.labels(name).set(time.time())
     finally:

@@ -67,7 +67,6 @@ def test_claims_are_read_and_keys_are_fetched_once(issuer, verify, token):
         ref="refs/heads/a@b",
         sha="abc",
         workflow=".github/workflows/ci.yml",
-        runner_environment="self-hosted",
     )
     assert verify(token()) == verify(token()) == expected
     assert len(issuer.seen) == 2

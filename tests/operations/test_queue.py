@@ -25,7 +25,7 @@ import os, sys
 from flakewarden.bot.ledger.database import connect
 from flakewarden.bot.queue import Engine
 from flakewarden.bot.queue.stored import EVENTS, SET_ASIDE
-from flakewarden.bot.queue.workers import EventFailed
+from flakewarden.bot.queue.running import EventFailed
 
 def handle(event):
     print(EVENTS.dump_json(event).decode(), flush=True)
