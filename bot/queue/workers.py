@@ -12,7 +12,7 @@ from contextvars import Context
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
 import sqlalchemy as sa
 from dbos import DBOS, DBOSPortableJSONSerializer
@@ -87,6 +87,8 @@ class Engine:
         self._replica = None
         if database.dialect.name == "postgresql":
             self._replica = Replica(database, self.queue, (timer or Timer()).takeover_after)
+        else:
+            sa.event.listen(database, "connect", _cache_little)
         self._finished = threading.Event()
         self._threads = ThreadPoolExecutor(_WORKERS, "event")
         self._shares = defaultdict[int, asyncio.Semaphore](lambda: asyncio.Semaphore(_AN_OWNER))
@@ -224,6 +226,15 @@ class Engine:
         self._finished.set()
         with suppress(errors.DBOSException):  # it has shut down meanwhile
             DBOS.wake_queue(QUEUE)
+
+
+def _cache_little(connection: Any, _record: object) -> None:
+    """Keeps SQLite's page cache to 128 KiB.
+
+    Each write by another connection drops it, and whichever thread comes next fills it again. So
+    the heap of one thread after another would grow by all of it.
+    """
+    connection.execute("PRAGMA cache_size=-128")
 
 
 def _is_news(record: logging.LogRecord) -> bool:
