@@ -5,15 +5,20 @@ a turn, works through those that wait in a lane. The table is a stored format.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from itertools import chain
+from operator import itemgetter
+from typing import NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
-from flakewarden.bot.ledger.database import batches, insert_into, transaction
+from flakewarden.bot.ledger.database import batches, transaction
 from flakewarden.bot.queue.tables import schema_of
 
+_Row = TypeVar("_Row")
+
+_ROWS_AT_ONCE = 32
 _CREATION_LOCK = 0x666C6B77_71756575
 _TABLE = sa.Table(
     "deliveries",
@@ -32,15 +37,18 @@ sa.Index(
     sqlite_where=_WAITS,
     postgresql_where=_WAITS,
 )
+_INSERT = """
+    INSERT INTO deliveries (key, lane, installation, event, stored_at) VALUES {}
+    ON CONFLICT DO NOTHING
+"""
 _FIRST = (
     sa.select(_TABLE.c.key, _TABLE.c.lane, _TABLE.c.installation, _TABLE.c.event)
     .where(_TABLE.c.lane == sa.bindparam("lane"))
     .order_by(_TABLE.c.stored_at)
     .limit(sa.bindparam("most"))
 )
-# Row by row: the driver would keep a prepared statement for each length of a list of keys.
 _CHANGE = _TABLE.update().where(_TABLE.c.key == sa.bindparam("of"))
-_END = _CHANGE.values(lane=None)
+_END = _TABLE.update().where(_TABLE.c.key.in_(sa.bindparam("of", expanding=True))).values(lane=None)
 _HAND_OVER = _END.values(event=None)
 
 
@@ -56,7 +64,7 @@ class Deliveries:
 
     def __init__(self, database: sa.Engine) -> None:
         self._database = database
-        self._insert = insert_into(database.name, _TABLE).on_conflict_do_nothing()
+        self._row = "(?, ?, ?, ?, ?)" if database.name == "sqlite" else "(%s, %s, %s, %s, %s)"
 
     def create(self) -> None:
         """Makes the table if it is missing, with the keys that were stored as workflows."""
@@ -78,10 +86,12 @@ class Deliveries:
     def add(self, delivered: Sequence[Delivered]) -> None:
         """Stores the events with one wait for the disk. A key that was seen before adds nothing."""
         now = time.time_ns()
-        rows = [one._asdict() | {"stored_at": now + place} for place, one in enumerate(delivered)]
-        rows.sort(key=lambda row: row["key"])  # two replicas then lock the same keys in one order
+        # By key, so that two replicas lock the same keys in the same order.
+        rows = sorted(((*one, now + at) for at, one in enumerate(delivered)), key=itemgetter(0))
         with self._database.begin() as connection:
-            connection.execute(self._insert, rows)
+            for some in _slices(rows):
+                insert = _INSERT.format(", ".join([self._row] * len(some)))
+                connection.exec_driver_sql(insert, tuple(chain.from_iterable(some)))
 
     def first(self, lane: str, most: int) -> list[Delivered]:
         """Those that have waited longest in the lane."""
@@ -91,8 +101,8 @@ class Deliveries:
 
     def end(self, connection: sa.Connection, done: list[str], handed_over: list[str]) -> None:
         for statement, keys in ((_END, done), (_HAND_OVER, handed_over)):
-            if keys:
-                connection.execute(statement, [{"of": key} for key in keys])
+            for some in _slices(keys):
+                connection.execute(statement, {"of": some})
 
     def lanes(self) -> Sequence[str]:
         """The lanes in which any waits."""
@@ -128,3 +138,12 @@ class Deliveries:
     def _column(self, query: sa.Executable) -> Sequence[str]:
         with self._database.connect() as connection:
             return connection.scalars(query).all()
+
+
+def _slices(rows: Sequence[_Row]) -> Iterator[Sequence[_Row]]:
+    """The rows of each statement.
+
+    After each statement a thread waits for the interpreter, and holds the write lock meanwhile.
+    But the driver keeps a prepared statement for each number of rows.
+    """
+    return (rows[at : at + _ROWS_AT_ONCE] for at in range(0, len(rows), _ROWS_AT_ONCE))

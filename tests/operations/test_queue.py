@@ -113,6 +113,13 @@ def test_deliveries_run_once_and_in_order_and_one_that_fails_waits_alone(queue, 
     assert queue.known(keys) == {"delivery 5"}
 
 
+def test_more_deliveries_than_one_statement_takes_are_stored_and_ended(queue):
+    events = deliver(queue, *range(100))
+    assert [EVENTS.validate_json(one) for one in queue.unfinished()] == events
+    queue.end_turn(queue.deliveries.first("1", 99), {})
+    assert [EVENTS.validate_json(one) for one in queue.unfinished()] == events[99:]
+
+
 def test_the_deliveries_of_an_interrupted_turn_go_on_singly(queue, url):
     events = deliver(queue, 1, 2, 3)
     assert work(url, "die at 2", status=-signal.SIGKILL) == events[:2]
