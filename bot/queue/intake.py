@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from flakewarden.handlers.ports.events import Event
 
 _CROWD, _CROWD_SECONDS = 8, 0.3  # so many that wait together make a crowd, for so long
-_MAKING_WAY = 0.1  # seconds
+_MAKING_WAY, _GATHERING = 0.2, 0.001  # seconds
 
 
 class Intake:
@@ -58,3 +58,5 @@ class Intake:
                     stored.set_exception(failure)
                 else:
                     stored.set_result(None)
+            if len(batch) >= _CROWD:  # more are coming, and each commit saved is time to read them
+                await asyncio.sleep(_GATHERING)
