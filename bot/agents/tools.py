@@ -15,7 +15,7 @@ from flakewarden.bot.agents.known import from_log_line, known_flake, unknown_tes
 from flakewarden.checks.identity.names import NONE_FITS
 
 _INSTRUCTIONS = """\
-Flakewarden treats a flaky test as a defect: it stays red until a fix is reproduced or a person owns
+Flakewarden treats a flaky test as a defect: it stays red until a fix is proven or a person owns
 it. When a test fails, ask is_known_flake before you change anything. For a flake, call fix, which
 writes a patch and proves it. If it has none, write the fix from its diagnosis, commit, and call
 reproduce. Never add a retry, a skip or a sleep, or loosen an assertion: the check refuses those.

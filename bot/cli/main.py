@@ -56,7 +56,7 @@ _HELP = {"show_default": True, "max_content_width": 100, "help_option_names": ["
     package_name="flakewarden", message="flakewarden %(version)s", help="Print the version."
 )
 def cli() -> None:
-    """Keeps a flaky test red until a fix is reproduced or a person owns it."""
+    """Keeps a flaky test red until a fix is proven or a person owns it."""
 
 
 def main() -> None:

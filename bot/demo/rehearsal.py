@@ -18,6 +18,7 @@ from flakewarden.bot.demo.standin.state import AUTHOR, MAINTAINER
 from flakewarden.bot.demo.team import Team
 from flakewarden.bot.runner.checkout import Checkout
 from flakewarden.checks.errors import BadInput
+from flakewarden.checks.text.documents import shown
 
 HELP = """\
   ci [ARG]...    Run your test command here as a CI job, with these further arguments
@@ -89,8 +90,10 @@ class Rehearsal:
                 raise BadInput(f"GitHub would refuse that: {refusal}") from refusal
             self._team.settle()
             self._tell_news()
-        else:
+        elif verb == "help":
             print(HELP)
+        else:
+            raise BadInput(f"there is no command {shown(verb)}. `help` lists them")
 
     def _ci(self, further: str) -> None:
         try:
@@ -157,8 +160,8 @@ class Rehearsal:
             self._read |= {issue.id, *(comment.id for comment in issue.comments)}
         target = self._target()
         check = self._repo.check(target)
-        if check and (shown := (check.head, check.conclusion, check.summary)) != self._shown:
-            self._shown = shown
+        if check and (said := (check.head, check.conclusion, check.summary)) != self._shown:
+            self._shown = said
             show_check(check, target)
         if jobs := {run.id for run in self._waiting()} - self._read:
             self._read |= jobs

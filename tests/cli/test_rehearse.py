@@ -19,6 +19,7 @@ ci
 ci --verbose
 approve
 go 9
+runer
 !echo A coin. > README.md && git add README.md && git commit -qm "Add a README"
 push HEAD
 merge
@@ -52,6 +53,7 @@ def test_a_flake_turns_red_blocks_a_merge_and_is_leased_for_a_time(project):
     assert re.findall(r"Not done: (.*)", done.stdout) == [
         "that is for a pull request. `go N` goes to one.",
         "`go` takes main, or a number up to 1.",
+        "there is no command 'runer'. `help` lists them.",
         "the required check is waiting, so GitHub would not merge this.",
     ]
     assert "New pull request #2: Add a README" in done.stdout

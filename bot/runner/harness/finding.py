@@ -45,7 +45,8 @@ def files_mentioning(
     if not (files := _test_files(row.partition(":")[2] for row in listing)):
         names = "" if any(listing) else _grep(checkout, "-ohIwE", "[Tt]est[[:alnum:]_]+", commit)
         near = suggestion(title, set(names.split()))
-        raise NotDriven(f"no {_KNOWN} file has a test {typed}{near}")
+        # A slip of the hand needs no advice on other frameworks.
+        raise (BadInput if near else NotDriven)(f"no {_KNOWN} file has a test {typed}{near}")
     if len(files) > MOST_FILES or len(_languages(files)) > 1:
         raise NotDriven(f"{typed} may be in {len(files)} files, such as {files[0]}: name one")
     return files

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-UNCONFINED = "This runs the commits' own code on this machine, unconfined."
+UNCONFINED = "This runs the commits' own code on this machine, with no sandbox."
 
 
 @dataclass(frozen=True)
