@@ -66,8 +66,8 @@ def junit(**outcomes):
 
 
 def whole(report):
-    """The report as RSpec's, in which a test after the last failure shows that every one ran."""
-    return report.replace("<testsuite>", '<testsuite name="rspec">')
+    """The report as mocha's, in which a test after the last failure shows that every one ran."""
+    return f'<testsuites name="Mocha Tests">{report}</testsuites>'
 
 
 def writing(report, code):
