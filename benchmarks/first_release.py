@@ -1,5 +1,6 @@
 """The `history` row's site as the first release serves it, from this repository's own history."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -9,17 +10,11 @@ from contextlib import contextmanager
 from benchmarks.serving import ROOT
 
 COMMIT = "674a90c"
-# It runs among that release's modules, and takes one sample for each line that it reads.
+# It runs with that release's modules and locked packages, and takes a sample for each line.
 _SAMPLER = """
-import os, sys
-from benchmarks import past, serving
+import sys
+from benchmarks import past
 from benchmarks.rows import history
-
-start = serving.Server.start
-def start_here(server):
-    server._environ["PYTHONPATH"] = os.getcwd()
-    start(server)
-serving.Server.start = start_here
 
 with history._site(int(sys.argv[1])) as site:
     more = range(history.FLAKES, int(sys.argv[2]))
@@ -35,7 +30,10 @@ def sampling(runs: int, flakes: int) -> Iterator[Callable[[], float]]:
     with tempfile.TemporaryDirectory() as folder:
         tree = subprocess.check_output(["git", "archive", COMMIT], cwd=ROOT)
         subprocess.run(["tar", "-x"], input=tree, cwd=folder, check=True)
-        command, pipe = [sys.executable, "-c", _SAMPLER, str(runs), str(flakes)], subprocess.PIPE
+        install = ["sync", "--locked", "--quiet", "--no-active", "--python", sys.executable]
+        subprocess.run([os.environ.get("UV", "uv"), *install], cwd=folder, check=True)
+        python, pipe = f"{folder}/.venv/bin/python", subprocess.PIPE
+        command = [python, "-c", _SAMPLER, str(runs), str(flakes)]
         with subprocess.Popen(command, cwd=folder, stdin=pipe, stdout=pipe, text=True) as child:
 
             def sample() -> float:
