@@ -59,6 +59,7 @@ class Site:
         self._uploads += 1
         head = self.repo.commit("topic", {"shop.py": f"COUNT = {self._uploads}\n"}, "Count")
         self.app.settle()
+        time.sleep(1)  # or the pacing of writes to GitHub would be what is timed
         origin = Origin(head=head, base=self.repo.sha("main"), pull=self.pull.number, target="main")
         failures = [shop.failure(LEASED[self._uploads])]
         upload = shop.upload(origin, self.repo.store.commits[head].tree, TESTS, failures)

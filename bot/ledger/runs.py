@@ -107,7 +107,10 @@ class Runs:
         return bool(self._store.read(_TELLS, ours=self._store.repository, run=run.id)[0][0])
 
     def newest_id(self) -> int:
-        return next((run.id for run in self.where(newest=1)), 0)
+        [(newest,)] = self._store.read(
+            sa.select(sa.func.max(runs.c.id)).where(self._store.owns(runs))
+        )
+        return newest or 0
 
     def suites(self) -> list[str]:
         return [*self._store.recall([SUITES], SUITES, self._read_suites)]

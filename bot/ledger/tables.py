@@ -200,7 +200,8 @@ holdings = sa.Table(
     _repository(primary_key=True),
     _text("object", primary_key=True),
     sa.Column("pull", sa.Integer, primary_key=True, autoincrement=False),
-    sa.Index("holdings_by_pull", "repository", "pull"),
+    # With the object, or SQLite would rather go through all of the primary key.
+    sa.Index("holdings_by_pull", "repository", "pull", "object"),
 )
 
 # Commits whose check has to be judged again.

@@ -145,7 +145,7 @@ def gather(
         now=warden.now,
         waited=waited,
         attendance=head.attendance,
-        has_results=bool(runs or ledger.runs.newest_id()),
+        has_results=bool(ledger.runs.suites()),
     )
     scope = _scope(warden, subject, histories)
     facts = Facts(

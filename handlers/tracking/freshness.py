@@ -26,7 +26,7 @@ def standing(warden: Warden, facts: Facts, verdict: Verdict) -> str:
     """A digest of what a branch's verdict means for every pull request."""
     moves = [(key_of(moved), moved.approved) for moved in facts.moves]
     expected = [key_of(stats) for stats in warden.workflow_stats.all() if stats.usual]
-    expected += [] if warden.ledger.runs.newest_id() else ["a first result"]
+    expected += [] if warden.ledger.runs.suites() else ["a first result"]
     ending = [row.test_id for row in verdict.gate.leases if ends_soon(row.expires_on, warden.today)]
     diagnoses = [job.dispatch.id for job in facts.diagnoses]
     # A red suspect's section names the latest, and its pull request.

@@ -55,7 +55,7 @@ INSERT INTO "failures" VALUES(1,5000000001,1,'ff3866ed1778','tests/test_cart.py:
 E       AssertionError: assert 41 == 42
 
 tests/test_cart.py:2: AssertionError',0,0,3,'addce3c958130c57','AssertionError in test_total','AssertionError: assert 41 == 42',1,NULL,NULL,NULL,1,'1a72efb7d7b756a6:2:d4735e3a','46bfa7230057bd88',NULL);
-INSERT INTO "failures" VALUES(2,5000000001,4,'24d34b172dce','tests/test_cart.py::test_empty','tests/test_cart.py::test_empty','tests/test_cart.py',NULL,2,'','AssertionError: assert 41 == 42','    def test_empty():
+INSERT INTO "failures" VALUES(2,5000000001,4,'efbab3ee4905','tests/test_cart.py::test_empty','tests/test_cart.py::test_empty','tests/test_cart.py',NULL,2,'','AssertionError: assert 41 == 42','    def test_empty():
 >       check()
 E       AssertionError: assert 41 == 42
 
@@ -197,7 +197,7 @@ CREATE TABLE runs (
 INSERT INTO "runs" VALUES(1,5000000001,'fbd441506e076a33a0b7f3121ef6d6b7b14c3b86488f4d071bb57c8b471274ee','07534a4483cddb815aea5942ff2f790eac134876','e2fc064264e24bd100065f3920310e90643a2ca9','branch main','tests','tests','linux','6f2994dc0b11d8cc64afb96c304b397a','4f53cda18c2baa0c0354bb5f9a3ecbe5','{"id":1,"commit":"07534a4483cddb815aea5942ff2f790eac134876","tree":"e2fc064264e24bd100065f3920310e90643a2ca9","suite":"tests","variant":"linux","shard":"","origin":{"head":"07534a4483cddb815aea5942ff2f790eac134876","base":null,"branch":"main","pull":null,"target":null},"ci":{"run":"5000000006","attempt":1,"job":"","workflow":".github/workflows/ci.yml","url":"https://github.test/team1/store/actions/runs/5000000006/attempts/1"},"fork":false,"ran_at":"2027-01-04T09:00:04Z","seconds":90,"exit_code":1,"executed":2,"failed":1,"listed":0,"instance":"","whole":true,"forgiven":false,"problems":[],"possible_retries":[],"properties":[],"screening":null}','770785607dba',NULL);
 INSERT INTO "runs" VALUES(2,5000000001,'79c5fdbc1beacb854f25876fe55cb232d7b12605c5822d6ad1d7f5ce3bc109c1','07534a4483cddb815aea5942ff2f790eac134876','e2fc064264e24bd100065f3920310e90643a2ca9','branch main','tests','tests','linux','6f2994dc0b11d8cc64afb96c304b397a','4f53cda18c2baa0c0354bb5f9a3ecbe5','{"id":2,"commit":"07534a4483cddb815aea5942ff2f790eac134876","tree":"e2fc064264e24bd100065f3920310e90643a2ca9","suite":"tests","variant":"linux","shard":"","origin":{"head":"07534a4483cddb815aea5942ff2f790eac134876","base":null,"branch":"main","pull":null,"target":null},"ci":{"run":"5000000006","attempt":2,"job":"","workflow":".github/workflows/ci.yml","url":"https://github.test/team1/store/actions/runs/5000000006/attempts/2"},"fork":false,"ran_at":"2027-01-04T09:00:06Z","seconds":90,"exit_code":0,"executed":2,"failed":0,"listed":0,"instance":"","whole":true,"forgiven":false,"problems":[],"possible_retries":[],"properties":[],"screening":null}','6f6e432c14ee',NULL);
 INSERT INTO "runs" VALUES(3,5000000001,'d74db4bd02c181e5c2ac328c989862aec24c3ebcfe59038eec8e12d1b9ee3ed2','7bc9dcaf06d011a94ca4b6c1488430951a8e4efe','64a18b8ba1004dc157d7a477bca7f3a7d48d4d67','pull 3','tests','tests','linux','6f2994dc0b11d8cc64afb96c304b397a','4f53cda18c2baa0c0354bb5f9a3ecbe5','{"id":3,"commit":"88fe426c7a449a79ffacb8cc1448ba696f4530e4","tree":"64a18b8ba1004dc157d7a477bca7f3a7d48d4d67","suite":"tests","variant":"linux","shard":"","origin":{"head":"7bc9dcaf06d011a94ca4b6c1488430951a8e4efe","base":"07534a4483cddb815aea5942ff2f790eac134876","branch":null,"pull":3,"target":"main"},"ci":{"run":"5000000016","attempt":1,"job":"","workflow":".github/workflows/ci.yml","url":"https://github.test/team1/store/actions/runs/5000000016/attempts/1"},"fork":false,"ran_at":"2027-01-04T09:06:12Z","seconds":0,"exit_code":0,"executed":2,"failed":0,"listed":0,"instance":"","whole":true,"forgiven":false,"problems":[],"possible_retries":[],"properties":[],"screening":null}','80ce0227bca8',NULL);
-INSERT INTO "runs" VALUES(4,5000000001,'9dba680ad83e6d418573e6f3b4fb2055f0b76f46e31fadf78bc3a30fcddef38e','aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa','aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa','branch main','tests','tests','linux','f09cf8238284a31d5a6d2ad1412f6d3c','4f53cda18c2baa0c0354bb5f9a3ecbe5','{"id":0,"commit":"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa","tree":"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa","suite":"tests","variant":"linux","shard":"","origin":{"head":"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa","base":null,"branch":"main","pull":null,"target":null},"ci":{"run":"d35eeab51efa45fa96a1e8d28fc3966d","attempt":1,"job":"","workflow":"","url":""},"fork":false,"ran_at":"2027-01-04T09:00:00Z","seconds":0,"exit_code":1,"executed":1,"failed":1,"listed":0,"instance":"","whole":true,"forgiven":false,"problems":[],"possible_retries":[],"properties":[],"screening":null}','1906d7f5ee19',1);
+INSERT INTO "runs" VALUES(4,5000000001,'d1ab268ff3ee693f885ae5573d53911cba3a14a9926f3a466299b02b24352001','aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa','aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa','branch main','tests','tests','linux','f09cf8238284a31d5a6d2ad1412f6d3c','4f53cda18c2baa0c0354bb5f9a3ecbe5','{"id":0,"commit":"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa","tree":"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa","suite":"tests","variant":"linux","shard":"","origin":{"head":"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa","base":null,"branch":"main","pull":null,"target":null},"ci":{"run":"c34ddcecdedb4d6cb41e18359c1323e6","attempt":1,"job":"","workflow":"","url":""},"fork":false,"ran_at":"2027-01-04T09:00:00Z","seconds":0,"exit_code":1,"executed":1,"failed":1,"listed":0,"instance":"","whole":true,"forgiven":false,"problems":[],"possible_retries":[],"properties":[],"screening":null}','d13d1e4f5522',1);
 CREATE TABLE setbacks (
 	repository BIGINT NOT NULL, 
 	about TEXT NOT NULL, 
@@ -252,7 +252,6 @@ CREATE TABLE tokens (
 	PRIMARY KEY (digest), 
 	FOREIGN KEY(repository) REFERENCES repositories (id)
 );
-CREATE INDEX holdings_by_pull ON holdings (repository, pull);
 CREATE INDEX records_by_tag ON records (repository, shelf, tag);
 CREATE INDEX runs_by_head ON runs (repository, head);
 CREATE INDEX runs_by_lane ON runs (repository, lane, id);
@@ -270,6 +269,7 @@ CREATE INDEX jobs_by_time ON jobs (repository, kind, purpose, requested_at);
 CREATE INDEX suspect_changes_by_repository ON suspect_changes (repository, number);
 CREATE INDEX runs_by_revision ON runs (repository, revision);
 CREATE INDEX failures_by_revision ON failures (repository, revision);
+CREATE INDEX holdings_by_pull ON holdings (repository, pull, object);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('runs',4);
 INSERT INTO "sqlite_sequence" VALUES('suspect_changes',1);

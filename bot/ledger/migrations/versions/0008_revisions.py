@@ -15,3 +15,5 @@ def upgrade() -> None:
     for table in ("runs", "failures"):
         op.add_column(table, sa.Column("revision", sa.BigInteger()))
         op.create_index(f"{table}_by_revision", table, ["repository", "revision"])
+    op.drop_index("holdings_by_pull", "holdings")
+    op.create_index("holdings_by_pull", "holdings", ["repository", "pull", "object"])
