@@ -6,7 +6,9 @@ import pkgutil
 import platform
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
+from multiprocessing import get_context
 
 import psutil
 
@@ -31,7 +33,10 @@ def main() -> int:
     for name in names:
         print(f"\n{name}", flush=True)
         began = time.monotonic()
-        for result in by_name[name].measure():
+        # In a process of its own, or its garbage collections would walk what earlier rows left.
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            results = process.submit(by_name[name].measure).result()
+        for result in results:
             print(result)
             missed |= result.missed
         print(f"{'':10}[{time.monotonic() - began:.0f} s, load {psutil.getloadavg()[0]:.1f}]")

@@ -61,8 +61,12 @@ class Jobs:
         query = _OURS.where(jobs.c.kind == _NAMES[kind], jobs.c.state.not_in(OPEN_STATES))
         query = query.where(jobs.c.purpose == purpose) if purpose else query
         query = query.order_by(jobs.c.requested_at.desc()).limit(newest)
-        queries = [query] if tests is None else self._by_test(query, tests)
-        return cast(list[OfKind], self._read(*queries)[-(newest or 0) :])
+        if tests is None:
+            asked = "ended", kind, purpose, newest
+            found = self._store.recall([jobs.name], asked, partial(self._read, query))
+        else:
+            found = self._read(*self._by_test(query, tests))
+        return cast(list[OfKind], found[-(newest or 0) :])
 
     def screenings(self, pull: int) -> list[ScreenJob]:
         query = _OURS.where(jobs.c.kind == _NAMES[ScreenJob], jobs.c.pull == pull)

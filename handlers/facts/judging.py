@@ -8,8 +8,12 @@ from flakewarden.checks.verdict import Facts, Verdict
 from flakewarden.checks.verdict.judgement import verdict_of
 from flakewarden.checks.verdict.weighing import Weighing, weigh
 
+_MOST_TESTS = 5_000  # of all that wait: another replica may write the check, and never take one
+
 _lock = Lock()
-_for_checks: LRUCache[str, Weighing] = LRUCache(8)  # by commit
+_for_checks: LRUCache[str, Weighing] = LRUCache(  # by commit
+    _MOST_TESTS, lambda weighed: min(len(weighed.histories) + 100, _MOST_TESTS)
+)
 
 
 def judge_for_receipt(facts: Facts) -> Verdict:
