@@ -62,7 +62,7 @@ class Jobs:
         query = query.where(jobs.c.purpose == purpose) if purpose else query
         query = query.order_by(jobs.c.requested_at.desc()).limit(newest)
         if tests is None:
-            asked = "ended", kind, purpose, newest
+            asked = "ended", _NAMES[kind], purpose, newest
             found = self._store.recall([jobs.name], asked, partial(self._read, query))
         else:
             found = self._read(*self._by_test(query, tests))
