@@ -205,7 +205,7 @@ def test_a_patch_holds_when_an_earlier_test_has_made_what_the_polluter_changes(d
     door.commit({"shop.py": shop, "test_tills.py": tests, "test_shop.py": victim})
     answer = fix(door, "--apply")
     assert answer["verdict"] == "fixed"
-    assert "up to the polluter" in answer["refusals"][0]["message"]
+    assert "and the earlier tests of that file" in answer["refusals"][0]["message"]
     order = f"test_tills.py::test_till test_tills.py::test_sale {VICTIM}"
     assert "3 passed" in door.shell(f"pytest {order}").stdout
 
