@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from flakewarden.bot.demo.mirror import Mirror
+from flakewarden.bot.demo.copier import Copier
 from flakewarden.bot.demo.showing import show, show_check, show_issue, show_patch
 from flakewarden.bot.demo.stage import open_stage
 from flakewarden.bot.demo.standin import Conflict, Issue, Pull, Run, history
@@ -41,18 +41,18 @@ def open_rehearsal(
 ) -> Iterator["Rehearsal"]:
     with open_stage(folder, start=datetime.now(UTC).replace(microsecond=0)) as stage:
         repo = stage.hub.create_repository("you/project")
-        mirror = Mirror(checkout, repo)
-        yield Rehearsal(Team(stage, repo), mirror, checkout, command, setup)
+        copier = Copier(checkout, repo)
+        yield Rehearsal(Team(stage, repo), copier, checkout, command, setup)
 
 
 class Rehearsal:
     """One user's place on the stand-in, and what each typed line does there."""
 
     def __init__(
-        self, team: Team, mirror: Mirror, checkout: Checkout, command: Sequence[str], setup: str
+        self, team: Team, copier: Copier, checkout: Checkout, command: Sequence[str], setup: str
     ) -> None:
         self._team, self._repo = team, team.repo
-        self._mirror, self._checkout = mirror, checkout
+        self._copier, self._checkout = copier, checkout
         self._command, self._setup = command, setup
         self._desk = self._repo.open_issue("Comments on main")  # a branch takes none
         self._here: Issue = self._desk
@@ -135,7 +135,7 @@ class Rehearsal:
     def _push(self, revision: str) -> None:
         if not revision:
             raise BadInput("`push` takes a branch of your checkout, or HEAD")
-        head, branch = self._mirror.copy(revision), "yours/" + re.sub(r"\W+", "-", revision)
+        head, branch = self._copier.copy(revision), "yours/" + re.sub(r"\W+", "-", revision)
         if not history.between(self._repo.store, self._repo.tips["main"], head):
             raise BadInput(f"{revision} has no commit that main lacks")
         self._repo.force_push(branch, head)

@@ -29,7 +29,7 @@ from flakewarden.bot.ledger.tables import failures, last_failures, repositories,
 from flakewarden.checks.identity.ids import without_parameters
 from flakewarden.checks.runs.history import History, Run
 
-_MOST_FAILURES = 30_000  # of all repositories together, at about 2 kB each
+_MOST_FAILURES = 30_000  # of all repositories together
 _MOST_CHANGES = 5_000  # past this, it is quicker to begin again
 
 _OF_FUNCTIONS = (failures.c.repository == OWNER) & failures.c.function.in_(AMONG)

@@ -75,8 +75,6 @@ class Runs(Protocol):
 
     def get(self, id: int) -> Run | None: ...
 
-    def by_id(self, ids: Iterable[int]) -> Mapping[int, Run]: ...
-
     def tells(self, run: Run) -> bool:
         """Whether it has a telling failure, makes another run's telling, or is the very first."""
 

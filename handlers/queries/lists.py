@@ -54,7 +54,7 @@ def suspects_of(view: Judgement, query: str = "", state: str = "", page: int = 0
                 {"code": one.code, "text": said(one)} for one in verdict.awaited + verdict.faults
             ],
             "approvals_awaited": sum(not ask.granted for ask in verdict.asks),
-            "reported": bool(view.warden.ledger.runs.newest_id()),
+            "reported": bool(view.warden.ledger.runs.suites()),
             "untested": untested_data(verdict),
         }
     )

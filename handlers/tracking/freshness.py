@@ -52,9 +52,10 @@ def evidence(warden: Warden, facts: Facts) -> str:
 
 def note_stake(warden: Warden, number: int, facts: Facts, verdict: Verdict) -> None:
     """Keeps what only the verdict on a pull request's head can tell of it."""
-    own = {run for run, pulls in facts.scope.pulls_of.items() if number in pulls}
     rows = (row for history in facts.histories for row in history.rows)
-    has_stake = bool(verdict.faults or verdict.falsified) or any(r.run.id in own for r in rows)
+    has_stake = bool(verdict.faults or verdict.falsified) or any(
+        facts.scope.is_own(row.run) for row in rows
+    )
     if state := warden.pulls.get(number):
         noted = replace(state, has_stake=has_stake, deleted_tests=deleted_new_tests(facts))
         if noted != state:

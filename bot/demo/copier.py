@@ -8,7 +8,7 @@ from flakewarden.bot.demo.standin.state import AUTHOR, MAINTAINER
 from flakewarden.bot.runner.checkout import Checkout
 
 
-class Mirror:
+class Copier:
     """A checkout's history from its present HEAD on, which becomes the default branch."""
 
     def __init__(self, checkout: Checkout, repo: Repo) -> None:
